@@ -1,0 +1,155 @@
+package dev.freshet.sandbox;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A PostgreSQL server with logical decoding on, which trusts every loopback connection. */
+public final class Postgres {
+  /** The superuser. */
+  public static final String USER = "postgres";
+
+  private final Sandbox sandbox;
+  private final Path data;
+  private final List<String> settings;
+  private final int port = Ports.next();
+  private Child server;
+
+  private Postgres(Sandbox sandbox, Path data, List<String> settings) {
+    this.sandbox = sandbox;
+    this.data = data;
+    this.settings = settings;
+    this.server = launch();
+  }
+
+  static Postgres create(Sandbox sandbox, List<String> settings) {
+    Path data = dataFolder(sandbox);
+    List<String> options =
+        List.of(
+            "-D",
+            data.toString(),
+            "-U",
+            USER,
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync");
+    runTool(sandbox, "initdb", options).awaitSuccess();
+    return new Postgres(sandbox, data, settings);
+  }
+
+  /** Starts a streaming replica of this server. */
+  public Postgres replica() {
+    Path copy = dataFolder(sandbox);
+    List<String> options =
+        List.of(
+            "-d", uri("postgres"), "-D", copy.toString(), "-R", "--checkpoint=fast", "--no-sync");
+    runTool(sandbox, "pg_basebackup", options).awaitSuccess();
+    return new Postgres(sandbox, copy, settings);
+  }
+
+  /** Creates a database and returns it. */
+  public Database createDatabase(String name) {
+    database("postgres").execute("create database \"" + name + "\"");
+    return database(name);
+  }
+
+  /** Returns a database that exists. */
+  public Database database(String name) {
+    return new Database("jdbc:postgresql://127.0.0.1:" + port + "/" + name);
+  }
+
+  /**
+   * Runs a script with psql, beginning in a new database, and returns the name of the database that
+   * the script ends in: a dump may create its own and connect to it.
+   */
+  public String load(String database, Path script) {
+    createDatabase(database);
+    List<String> command =
+        List.of(
+            Program.POSTGRES.path("psql"),
+            "-XqAt",
+            "-d",
+            uri(database),
+            "-v",
+            "ON_ERROR_STOP=1",
+            "-f",
+            script.toAbsolutePath().toString(),
+            "-c",
+            "select current_database()");
+    List<String> lines = sandbox.start("psql", "KILL", command).awaitSuccess().lines().toList();
+    return lines.get(lines.size() - 1);
+  }
+
+  /** Returns the command that opens psql on a database. */
+  public String psqlCommand(String database) {
+    return Program.POSTGRES.path("psql") + " " + uri(database);
+  }
+
+  /** Shuts down cleanly. */
+  public void stop() {
+    server.signal("INT");
+    server.awaitExit();
+  }
+
+  /** Stops without a checkpoint, so that the next start runs crash recovery. */
+  public void crash() {
+    server.kill();
+  }
+
+  /** Starts again on the same port, with the same data. */
+  public void start() {
+    server = launch();
+  }
+
+  private String uri(String database) {
+    return "postgresql://" + USER + "@127.0.0.1:" + port + "/" + database;
+  }
+
+  private Child launch() {
+    List<String> options = new ArrayList<>(List.of("-D", data.toString(), "-p", "" + port));
+    Stream<String> defaults =
+        Stream.of(
+            "listen_addresses=127.0.0.1",
+            "unix_socket_directories=",
+            "wal_level=logical",
+            "fsync=off",
+            "max_connections=300",
+            "max_replication_slots=100",
+            "max_slot_wal_keep_size=2GB");
+    Stream.concat(defaults, settings.stream()).forEach(each -> options.addAll(List.of("-c", each)));
+    Child started = runTool(sandbox, "postgres", options);
+    started.awaitUntil(database("postgres")::answers);
+    return started;
+  }
+
+  private static Path dataFolder(Sandbox sandbox) {
+    Path data = sandbox.newFolder("postgres-data");
+    try {
+      return Program.AS_ROOT
+          ? Files.setOwner(
+              data,
+              data.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody"))
+          : data;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** PostgreSQL refuses to run as root. */
+  private static Child runTool(Sandbox sandbox, String tool, List<String> options) {
+    List<String> command = new ArrayList<>();
+    if (Program.AS_ROOT) {
+      command.addAll(List.of("setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"));
+    }
+    command.add(Program.POSTGRES.path(tool));
+    command.addAll(options);
+    return sandbox.start(tool, "QUIT", command);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.freshet.sandbox;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+
+/**
+ * Stands between a client and a Redis server, and passes on one command and its reply at a time, so
+ * that a test can act at an exact point in the conversation.
+ */
+public final class RedisProxy implements AutoCloseable {
+  private final int target;
+  private final ServerSocket listener;
+  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Map<String, Runnable> hooks = new ConcurrentHashMap<>();
+  private final Queue<String> commands = new ConcurrentLinkedQueue<>();
+
+  /** Listens on a free loopback port. */
+  public RedisProxy(Redis target) throws IOException {
+    this.target = target.port();
+    this.listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    inBackground(this::accept);
+  }
+
+  /** Returns the URI for clients. */
+  public String uri() {
+    return "redis://127.0.0.1:" + listener.getLocalPort();
+  }
+
+  /** Runs an action once: when the server has answered this command, before the client hears. */
+  public void onceAfter(String command, Runnable action) {
+    hooks.put(command, action);
+  }
+
+  /** Returns the names of the commands seen since the last call. */
+  public List<String> takeCommands() {
+    return Stream.generate(commands::poll).takeWhile(Objects::nonNull).toList();
+  }
+
+  @Override
+  public void close() throws IOException {
+    listener.close();
+    for (Socket socket : sockets) {
+      socket.close();
+    }
+  }
+
+  private interface Conversation {
+    void untilClosed() throws IOException;
+  }
+
+  private static void inBackground(Conversation conversation) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                conversation.untilClosed();
+              } catch (IOException closed) {
+                // Every conversation ends this way.
+              }
+            },
+            "redis-proxy");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void accept() throws IOException {
+    while (true) {
+      Socket client = listener.accept();
+      sockets.add(client);
+      inBackground(() -> relay(client));
+    }
+  }
+
+  private void relay(Socket client) throws IOException {
+    try (client;
+        Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
+      client.setTcpNoDelay(true);
+      DataInputStream requests =
+          new DataInputStream(new BufferedInputStream(client.getInputStream()));
+      DataInputStream replies =
+          new DataInputStream(new BufferedInputStream(server.getInputStream()));
+      while (true) {
+        String request = frame(requests);
+        String command = request.split("\r\n", 4)[2];
+        commands.add(command);
+        server.getOutputStream().write(request.getBytes(StandardCharsets.ISO_8859_1));
+        String reply = frame(replies);
+        Optional.ofNullable(hooks.remove(command)).ifPresent(Runnable::run);
+        client.getOutputStream().write(reply.getBytes(StandardCharsets.ISO_8859_1));
+      }
+    }
+  }
+
+  /** Reads one RESP value, with each byte as one character. */
+  private static String frame(DataInputStream in) throws IOException {
+    StringBuilder frame = new StringBuilder();
+    while (frame.isEmpty() || frame.charAt(frame.length() - 1) != '\n') {
+      frame.append((char) in.readUnsignedByte());
+    }
+    char type = frame.charAt(0);
+    int size = "$=*~%".indexOf(type) < 0 ? -1 : Integer.parseInt(frame.substring(1).strip());
+    if (size >= 0 && (type == '$' || type == '=')) {
+      return frame + new String(in.readNBytes(size + 2), StandardCharsets.ISO_8859_1);
+    }
+    for (int i = 0; i < (type == '%' ? 2 * size : size); i++) {
+      frame.append(frame(in));
+    }
+    return frame.toString();
+  }
+}

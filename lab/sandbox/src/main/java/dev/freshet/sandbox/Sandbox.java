@@ -1,0 +1,106 @@
+package dev.freshet.sandbox;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Owns a temporary folder and every process started in it. Closing it, or the end of this JVM by
+ * any means, stops them all.
+ */
+public final class Sandbox implements AutoCloseable {
+  private final Path folder;
+  private final Deque<Child> children = new ArrayDeque<>();
+  private boolean closed;
+
+  /** Creates an empty sandbox. */
+  public Sandbox() {
+    try {
+      folder = Files.createTempDirectory("sandbox-");
+      // PostgreSQL runs as another user when we are root, and must reach its own subfolder.
+      Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx--x--x"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close, "sandbox-close"));
+  }
+
+  /** Starts a PostgreSQL server; each setting is {@code name=value}. */
+  public Postgres postgres(String... settings) {
+    return Postgres.create(this, List.of(settings));
+  }
+
+  /** Starts a Kafka broker from the jars on the class path. */
+  public Kafka kafka() {
+    return Kafka.create(this);
+  }
+
+  /** Starts one Redis server. */
+  public Redis redis() {
+    return Redis.create(this, false);
+  }
+
+  /** Starts a Redis Cluster of this many primaries, and returns them in slot order. */
+  public List<Redis> redisCluster(int shards) {
+    return RedisCluster.form(
+        Stream.generate(() -> Redis.create(this, true)).limit(shards).toList());
+  }
+
+  /** Runs a class from this JVM's class path in a JVM of its own. */
+  public Child java(String name, List<String> options, String mainClass, String... arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(options);
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
+    command.addAll(List.of(arguments));
+    return start(name, "KILL", command);
+  }
+
+  /** Creates a new folder that is removed with the sandbox. */
+  public Path newFolder(String name) {
+    try {
+      return Files.createTempDirectory(folder, name + "-");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Returns a loopback port that nothing listens on. */
+  public static int freePort() {
+    return Ports.next();
+  }
+
+  /** Starts a process that {@code fatalSignal} ends at once, with all its own children. */
+  synchronized Child start(String name, String fatalSignal, List<String> command) {
+    if (closed) {
+      throw new IllegalStateException("The sandbox is closed");
+    }
+    Child child = Child.start(name, fatalSignal, command, newFolder(name));
+    children.push(child);
+    return child;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    children.forEach(Child::kill);
+    try (Stream<Path> paths = Files.walk(folder)) {
+      for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
+        Files.deleteIfExists(path);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
