@@ -1,0 +1,124 @@
+package dev.freshet.core.entry;
+
+import dev.freshet.core.mark.Mark;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import net.jpountz.lz4.LZ4CompressorWithLength;
+import net.jpountz.lz4.LZ4DecompressorWithLength;
+import net.jpountz.lz4.LZ4Exception;
+import net.jpountz.lz4.LZ4Factory;
+import net.jpountz.xxhash.XXHash32;
+import net.jpountz.xxhash.XXHashFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A loaded value, or the knowledge that there is none. The layout is in docs/formats.md.
+ *
+ * <p>An instance always wraps bytes whose checksum is right. The payload is unpacked only on
+ * demand, so that the work falls to the reader's thread and not to a network thread.
+ */
+public final class Entry {
+  /** The limit on a value before compression. */
+  public static final int LARGEST_VALUE_BYTES = 64 << 20;
+
+  /** The header tells one fill from another, as the lease script needs to. */
+  static final int HEADER_BYTES = 28;
+
+  private static final int COMPRESS_ABOVE_BYTES = 1024;
+  private static final byte VERSION = 1;
+  private static final byte ABSENT = 0;
+  private static final byte PLAIN = 1;
+  private static final byte LZ4 = 2;
+
+  private static final int CHECKSUM_AT = 1;
+  private static final int KIND_AT = 5;
+  private static final int GENERATION_AT = 6;
+  private static final int LOAD_AT = 14;
+  private static final int EXPIRY_AT = 22;
+
+  // The pure Java forms check their bounds, and load no native library into the application.
+  private static final LZ4Factory COMPRESSION = LZ4Factory.safeInstance();
+  private static final XXHash32 CHECKSUM = XXHashFactory.safeInstance().hash32();
+
+  private final ByteBuffer bytes;
+
+  private Entry(byte[] bytes) {
+    this.bytes = ByteBuffer.wrap(bytes);
+  }
+
+  /**
+   * When and under what an entry was loaded. Times are milliseconds of the loader's wall clock.
+   *
+   * @param generation the one read before the load began, or {@link Mark#NO_GENERATION}
+   * @param loadMillis how long the load took; at most 65,535 is stored
+   */
+  public record Header(long generation, long loadedAt, long loadMillis, long expiresAt) {}
+
+  /** Packs a value, or absence if it is null. */
+  public static Entry of(Header header, byte @Nullable [] value) {
+    byte[] payload = value == null ? new byte[0] : value;
+    byte kind = value == null ? ABSENT : PLAIN;
+    if (payload.length > LARGEST_VALUE_BYTES) {
+      throw new IllegalArgumentException(
+          "the value has " + payload.length + " bytes, and the limit is 64 MiB");
+    }
+    if (payload.length > COMPRESS_ABOVE_BYTES) {
+      byte[] packed = new LZ4CompressorWithLength(COMPRESSION.fastCompressor()).compress(payload);
+      if (packed.length < payload.length) {
+        payload = packed;
+        kind = LZ4;
+      }
+    }
+    ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + payload.length);
+    out.put(VERSION).putInt(0).put(kind).putLong(header.generation());
+    out.putLong(header.loadedAt() << 16 | Math.min(header.loadMillis(), 0xFFFF));
+    out.putShort((short) (header.expiresAt() >>> 32)).putInt((int) header.expiresAt());
+    out.put(payload).putInt(CHECKSUM_AT, checksum(out.array()));
+    return new Entry(out.array());
+  }
+
+  /** Opens stored bytes; null if they are damaged or of a later version, which is a miss. */
+  static @Nullable Entry open(byte[] stored) {
+    if (stored.length < HEADER_BYTES || stored[0] != VERSION) {
+      return null;
+    }
+    Entry entry = new Entry(stored);
+    boolean knownKind = stored[KIND_AT] >= ABSENT && stored[KIND_AT] <= LZ4;
+    return knownKind && entry.bytes.getInt(CHECKSUM_AT) == checksum(stored) ? entry : null;
+  }
+
+  /** Returns when and under what the entry was loaded. */
+  public Header header() {
+    long load = bytes.getLong(LOAD_AT);
+    long expiresAt = bytes.getLong(EXPIRY_AT - 2) & 0xFFFF_FFFF_FFFFL;
+    return new Header(bytes.getLong(GENERATION_AT), load >>> 16, load & 0xFFFF, expiresAt);
+  }
+
+  /** Whether the loader found nothing. */
+  public boolean isAbsent() {
+    return bytes.get(KIND_AT) == ABSENT;
+  }
+
+  /** Unpacks a fresh copy of the value; throws if the payload is not what its kind says. */
+  public byte[] value() {
+    byte[] stored = stored();
+    if (stored[KIND_AT] != LZ4) {
+      return Arrays.copyOfRange(stored, HEADER_BYTES, stored.length);
+    }
+    int length = LZ4DecompressorWithLength.getDecompressedLength(stored, HEADER_BYTES);
+    if (length < 0 || length > LARGEST_VALUE_BYTES) {
+      throw new LZ4Exception("The entry claims a length past the limit");
+    }
+    int block = HEADER_BYTES + Integer.BYTES;
+    return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps exactly one whole array.
+  byte[] stored() {
+    return bytes.array();
+  }
+
+  private static int checksum(byte[] stored) {
+    return CHECKSUM.hash(stored, KIND_AT, stored.length - KIND_AT, 0);
+  }
+}

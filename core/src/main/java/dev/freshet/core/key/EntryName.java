@@ -1,0 +1,40 @@
+package dev.freshet.core.key;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.settings.Fingerprint;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * Names one entry within a deployment, as {@code cache:hash:part[:part...]}. Different keys have
+ * different names, and no text in a key can act as a hash tag or break a line of output.
+ */
+public record EntryName(String text) {
+  /** Names the entry for a key's {@linkplain KeyShape#canonical canonical parts}. */
+  public static EntryName of(Fingerprint cache, List<String> parts) {
+    StringBuilder name = new StringBuilder(cache.text());
+    for (String part : parts) {
+      name.append(':');
+      for (int i = 0; i < part.length(); i++) {
+        char c = part.charAt(i);
+        if (c == '%' || c == ':' || c == '{' || c == '}' || Character.isISOControl(c)) {
+          name.append('%').append(HexFormat.of().toHexDigits((byte) c));
+        } else {
+          name.append(c);
+        }
+      }
+    }
+    return new EntryName(name.toString());
+  }
+
+  /** Returns the entry's key in Redis. */
+  public byte[] redisKey(String deployment) {
+    return (deployment + ":" + text).getBytes(UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+}

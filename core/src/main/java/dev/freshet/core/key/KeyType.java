@@ -1,0 +1,163 @@
+package dev.freshet.core.key;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.temporal.TemporalAccessor;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/**
+ * The type of a key column. Each gives every value that the database treats as equal one canonical
+ * text, whether it comes as a Java object or as a string. Names and texts are stored formats.
+ */
+public enum KeyType {
+  INTEGER,
+  NUMERIC,
+  /** Text that is compared exactly, which includes the labels of enums. */
+  TEXT,
+  /** {@code char(n)}, whose trailing spaces mean nothing. */
+  PADDED_TEXT,
+  UUID,
+  BOOLEAN,
+  DATE,
+  /** A timestamp without time zone. */
+  TIMESTAMP,
+  /** A timestamp with time zone. */
+  INSTANT,
+  BYTES,
+  /** No column is known, so the value's Java type decides. */
+  ANY;
+
+  private static final Pattern UUID_TEXT =
+      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+  /**
+   * Returns the canonical text of a value.
+   *
+   * @throws IllegalArgumentException if it is no value of this type; the message does not quote it
+   */
+  public String canonical(Object value) {
+    try {
+      return switch (this) {
+        case INTEGER -> integer(value);
+        case NUMERIC -> number(value).toPlainString();
+        case TEXT -> text(value);
+        case PADDED_TEXT -> withoutPadding(text(value));
+        case UUID -> uuid(value);
+        case BOOLEAN -> bool(value);
+        case DATE -> TimeKeys.date(value);
+        case TIMESTAMP -> TimeKeys.timestamp(value);
+        case INSTANT -> TimeKeys.instant(value);
+        case BYTES -> "\\x" + HexFormat.of().formatHex(bytes(value));
+        case ANY -> of(value).canonical(value);
+      };
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+      // The cause would quote the value.
+      throw new IllegalArgumentException(
+          "expected "
+              + expectation()
+              + ", and this "
+              + value.getClass().getSimpleName()
+              + " is not one");
+    }
+  }
+
+  /** Returns the type that a Java value has by itself. */
+  public static KeyType of(Object value) {
+    if (value instanceof Number) {
+      return value instanceof BigDecimal || value instanceof BigInteger ? NUMERIC : INTEGER;
+    } else if (value instanceof java.util.UUID) {
+      return UUID;
+    } else if (value instanceof Boolean) {
+      return BOOLEAN;
+    } else if (value instanceof LocalDate) {
+      return DATE;
+    } else if (value instanceof LocalDateTime) {
+      return TIMESTAMP;
+    } else if (value instanceof TemporalAccessor) {
+      return INSTANT;
+    }
+    return value instanceof byte[] ? BYTES : TEXT;
+  }
+
+  private String expectation() {
+    return switch (this) {
+      case INTEGER -> "a whole number of at most 64 bits";
+      case NUMERIC -> "an exact number";
+      case TEXT, PADDED_TEXT -> "well-formed text";
+      case UUID -> "a UUID";
+      case BOOLEAN -> "true or false";
+      case DATE -> "a date in the years 1 to 9999, such as 2024-02-29";
+      case TIMESTAMP -> "a time without a zone, in whole microseconds, such as 2024-02-29T12:00:00";
+      case INSTANT -> "a time with a zone, in whole microseconds, such as 2024-02-29T12:00:00Z";
+      case BYTES -> "a byte[], or \\x and hex digits";
+      case ANY -> "an exact number, text, a UUID, a boolean, a java.time value or a byte[]";
+    };
+  }
+
+  private static String integer(Object value) {
+    boolean plain = value instanceof Integer || value instanceof Long;
+    return plain ? value.toString() : Long.toString(number(value).longValueExact());
+  }
+
+  private static BigDecimal number(Object value) {
+    require(value instanceof Number || value instanceof String);
+    require(!(value instanceof Double || value instanceof Float));
+    // The database pads a numeric with zeros up to its scale, which is at most 16,383.
+    String text = value.toString();
+    require(text.length() <= 16_384 + KeyShape.LARGEST_KEY_BYTES);
+    BigDecimal number = new BigDecimal(text).stripTrailingZeros();
+    require(Math.abs((long) number.scale()) <= KeyShape.LARGEST_KEY_BYTES);
+    return number;
+  }
+
+  private static String text(Object value) {
+    if (value instanceof Enum<?> constant) {
+      return constant.name();
+    }
+    require(value instanceof String || value instanceof Character);
+    String text = value.toString();
+    // UTF-8 turns every lone surrogate into the same byte, so two keys would share a name.
+    require(text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE));
+    return text;
+  }
+
+  private static String withoutPadding(String text) {
+    int end = text.length();
+    while (end > 0 && text.charAt(end - 1) == ' ') {
+      end--;
+    }
+    return text.substring(0, end);
+  }
+
+  private static String uuid(Object value) {
+    require(value instanceof java.util.UUID || UUID_TEXT.matcher(text(value)).matches());
+    return value.toString().toLowerCase(Locale.ROOT);
+  }
+
+  private static String bool(Object value) {
+    String text =
+        value instanceof Boolean ? value.toString() : text(value).toLowerCase(Locale.ROOT);
+    require(text.equals("true") || text.equals("false"));
+    return text;
+  }
+
+  private static byte[] bytes(Object value) {
+    if (value instanceof byte[] bytes) {
+      return bytes;
+    }
+    require(text(value).startsWith("\\x"));
+    return HexFormat.of().parseHex(text(value).substring(2));
+  }
+
+  static void require(boolean condition) {
+    if (!condition) {
+      throw new IllegalArgumentException();
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.freshet.core.mark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a shard's mark says about one cache.
+ *
+ * @param generation the cache's current generation on the shard, or {@link #NO_GENERATION}
+ * @param coverage null unless the mark lists the cache's fingerprint
+ */
+public record Mark(long generation, @Nullable Coverage coverage) {
+  /** The generation of entries that no mark may advance. */
+  public static final long NO_GENERATION = 0;
+
+  /** What a reader knows without a mark. */
+  public static final Mark NONE = new Mark(NO_GENERATION, null);
+
+  /**
+   * The shard has applied every commit before {@code time}, to keys of this shape.
+   *
+   * @param time milliseconds of the cdc-consumer's wall clock
+   */
+  public record Coverage(long time, KeyShape shape) {}
+
+  /** Reads the few fields that concern one cache. */
+  public static CompletableFuture<Mark> read(Link link, Fingerprint cache) {
+    byte[][] fields =
+        Stream.of("version", "time", "g:" + cache, "c:" + cache)
+            .map(field -> field.getBytes(UTF_8))
+            .toArray(byte[][]::new);
+    return link.call(redis -> redis.hmget(link.markKey(), fields))
+        .thenApply(
+            reply -> {
+              List<String> values =
+                  reply.stream()
+                      .map(field -> field.hasValue() ? new String(field.getValue(), UTF_8) : "")
+                      .toList();
+              return of(values.get(0), values.get(1), values.get(2), values.get(3));
+            });
+  }
+
+  /** Decodes the fields, of which a missing one is empty. What cannot be decoded proves nothing. */
+  static Mark of(String version, String time, String generation, String shape) {
+    if (!version.equals(ShardMark.VERSION) || generation.isEmpty()) {
+      return NONE;
+    }
+    try {
+      Coverage coverage =
+          KeyShape.parse(shape)
+              .map(parsed -> new Coverage(Long.parseLong(time), parsed))
+              .orElse(null);
+      return new Mark(Long.parseUnsignedLong(generation, 16), coverage);
+    } catch (NumberFormatException e) {
+      return NONE;
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.freshet.core.mark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.settings.Fingerprint;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** The whole of a shard's mark as it was read, for the invalidator and for {@code status}. */
+public final class ShardMark {
+  static final String VERSION = "1";
+
+  private final Map<String, String> fields;
+
+  ShardMark(Map<String, String> fields) {
+    this.fields = fields;
+  }
+
+  /** Reads every field. */
+  public static CompletableFuture<ShardMark> read(Link link) {
+    return link.call(redis -> redis.hgetall(link.markKey()))
+        .thenApply(
+            reply -> {
+              Map<String, String> fields = new HashMap<>();
+              reply.forEach(
+                  (name, value) -> fields.put(new String(name, UTF_8), new String(value, UTF_8)));
+              return new ShardMark(fields);
+            });
+  }
+
+  /** Returns what the mark says about one cache. */
+  public Mark of(Fingerprint cache) {
+    return Mark.of(field("version"), field("time"), field("g:" + cache), field("c:" + cache));
+  }
+
+  /** Returns the time of the last beat before which the shard has applied everything. */
+  public Optional<Instant> time() {
+    return number(field("time")).map(Instant::ofEpochMilli);
+  }
+
+  /** Returns the position that was last recorded for a partition; empty if there is none. */
+  public String position(int partition) {
+    return field("version").equals(VERSION) ? field("p:" + partition) : "";
+  }
+
+  /** Returns how many flushes the shard has applied since this mark was created. */
+  public long flushes() {
+    return number(field("flushes")).orElse(0L);
+  }
+
+  /** Returns why the shard was last flushed. */
+  public Optional<String> lastFlush() {
+    return Optional.ofNullable(fields.get("last-flush"));
+  }
+
+  private String field(String name) {
+    return fields.getOrDefault(name, "");
+  }
+
+  private static Optional<Long> number(String text) {
+    return Optional.of(text).filter(digits -> digits.matches("\\d{1,18}")).map(Long::parseLong);
+  }
+}

@@ -1,0 +1,99 @@
+package dev.freshet.core.redis;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.freshet.core.Failures;
+import dev.freshet.core.settings.RedisSettings;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Opens connections that fail quickly and never buffer, reconnect or resend. */
+final class Dialer implements AutoCloseable {
+  private final RedisSettings settings;
+  private final RedisClient client = RedisClient.create();
+
+  Dialer(RedisSettings settings) {
+    this.settings = settings;
+    client.setOptions(
+        ClientOptions.builder()
+            .autoReconnect(false)
+            .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+            .socketOptions(SocketOptions.builder().connectTimeout(settings.timeout()).build())
+            .timeoutOptions(TimeoutOptions.enabled(settings.timeout()))
+            .build());
+  }
+
+  CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(Shard shard) {
+    return connect(uriOf(shard));
+  }
+
+  /** Asks the configured server for the slot map and, if it does not answer, each known shard. */
+  CompletableFuture<SlotMap> discover(List<Shard> known) {
+    CompletableFuture<SlotMap> answer = ask(settings.uri());
+    for (Shard shard : known) {
+      if (shard.isClustered()) {
+        answer = answer.exceptionallyCompose(failure -> ask(uriOf(shard)));
+      }
+    }
+    return answer;
+  }
+
+  @Override
+  public void close() {
+    client.shutdown(Duration.ZERO, Duration.ofSeconds(5));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
+  private CompletableFuture<SlotMap> ask(RedisURI uri) {
+    String host = requireNonNullElse(uri.getHost(), "primary");
+    return connect(uri)
+        .thenCompose(
+            connection ->
+                connection
+                    .async()
+                    .clusterSlots()
+                    .thenApply(reply -> SlotMap.parse(reply, host))
+                    .exceptionallyCompose(
+                        failure ->
+                            isNoCluster(failure)
+                                ? completedFuture(SlotMap.single(host, uri.getPort()))
+                                : failedFuture(failure))
+                    .whenComplete((map, failure) -> connection.closeAsync()));
+  }
+
+  /** A server outside a cluster refuses the command, and a managed one may not know or allow it. */
+  private static boolean isNoCluster(Throwable failure) {
+    return Failures.unwrap(failure) instanceof RedisCommandExecutionException refusal
+        && String.valueOf(refusal.getMessage()).matches("(?s)(ERR|NOPERM) .*");
+  }
+
+  private RedisURI uriOf(Shard shard) {
+    return shard.isClustered()
+        ? RedisURI.builder(settings.uri()).withHost(shard.host()).withPort(shard.port()).build()
+        : settings.uri();
+  }
+
+  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {
+    try {
+      RedisURI impatient =
+          uri.getSentinels().isEmpty()
+              ? RedisURI.builder(uri).withTimeout(settings.timeout()).build()
+              : uri;
+      return client.connectAsync(ByteArrayCodec.INSTANCE, impatient).toCompletableFuture();
+    } catch (RedisException | IllegalStateException e) {
+      return failedFuture(e);
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package dev.freshet.core.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.Digest;
+import io.lettuce.core.cluster.SlotHash;
+import java.util.List;
+
+/**
+ * One primary and the slots that it owns. A server whose slots change is a different shard, with a
+ * different mark.
+ *
+ * @param slots ascending; empty for a server that is not part of a cluster
+ */
+public record Shard(String host, int port, List<Slots> slots) {
+  /** A range of slots, both ends included. */
+  public record Slots(int first, int last) {
+    @Override
+    public String toString() {
+      return first + "-" + last;
+    }
+  }
+
+  /** Whether the server is part of a cluster. */
+  public boolean isClustered() {
+    return !slots.isEmpty();
+  }
+
+  /**
+   * Returns the key of this shard's mark. Its hash tag puts it on the shard. It also names the
+   * slots, so a reader and an invalidator share a mark only if they agree on the keys that it
+   * speaks for, however old either's slot map is.
+   */
+  byte[] markKey(String deployment) {
+    if (!isClustered()) {
+      return (deployment + "::mark").getBytes(UTF_8);
+    }
+    int tag = 0;
+    while (SlotHash.getSlot(Integer.toString(tag)) != slots.get(0).first()) {
+      tag++;
+    }
+    String owned = slots.stream().map(Slots::toString).collect(joining(","));
+    return (deployment + "::mark:{" + tag + "}:" + Digest.of(owned)).getBytes(UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return host + ":" + port;
+  }
+}

@@ -1,0 +1,49 @@
+package dev.freshet.core.settings;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * The sections that the client and the server share.
+ *
+ * @param name the prefix of Redis keys, topics, the slot and the publication
+ */
+public record Deployment(String name, RedisSettings redis, Map<String, CacheSettings> caches) {
+  /** How often the cdc-consumer sends a beat. */
+  public static final Duration BEAT = Duration.ofMillis(100);
+
+  /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
+  public static Deployment read(Setting root) {
+    String name = root.get("name").parse(Deployment::validName);
+    RedisSettings redis = RedisSettings.read(root.get("redis"));
+    Map<String, CacheSettings> caches = new LinkedHashMap<>();
+    root.get("caches")
+        .entries()
+        .forEach((cache, section) -> caches.put(cache, CacheSettings.read(cache, section)));
+    if (caches.isEmpty()) {
+      throw root.get("caches").problem("missing; declare at least one cache");
+    }
+    return new Deployment(name, redis, Collections.unmodifiableMap(caches));
+  }
+
+  /** Returns the name if it suits Redis keys, topics and slots alike. */
+  public static String validName(String name) {
+    if (!name.matches("[a-z][a-z0-9_-]{0,39}")) {
+      throw new IllegalArgumentException(
+          "use at most 40 lower-case letters, digits, - and _, beginning with a letter");
+    }
+    return name;
+  }
+
+  /** Returns a cache's settings, or fails with the nearest name. */
+  public CacheSettings cache(String cache) {
+    CacheSettings settings = caches.get(cache);
+    if (settings == null) {
+      throw new InvalidSettings(
+          "No cache is named '" + cache + "'. " + Spelling.suggest(cache, caches.keySet()));
+    }
+    return settings;
+  }
+}

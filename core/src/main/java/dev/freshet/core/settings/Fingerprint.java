@@ -1,0 +1,47 @@
+package dev.freshet.core.settings;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.Digest;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Names one definition of a cache, as {@code cache:hash}. Programs that disagree on a definition
+ * therefore share no entries, and no mark vouches for a definition that the server does not know.
+ *
+ * <p>The hash is a stored format. A new setting may enter it only when it differs from its default.
+ */
+public record Fingerprint(String text) {
+  static Fingerprint of(CacheSettings cache) {
+    List<String> lines = new ArrayList<>();
+    lines.add("key " + quoted(cache.key()));
+    if (cache.origin() instanceof Origin.Row row) {
+      lines.add("table " + row.table().quoted());
+    } else if (cache.origin() instanceof Origin.Rows rows) {
+      lines.add("query " + TableName.quote(rows.query().text()));
+    }
+    cache.dependencies().stream().map(Fingerprint::describe).sorted().forEach(lines::add);
+    return new Fingerprint(cache.name() + ":" + Digest.of(String.join("\n", lines)));
+  }
+
+  /** Returns the cache's name. */
+  public String cache() {
+    return text.substring(0, Math.max(0, text.indexOf(':')));
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+
+  private static String describe(Dependency dependency) {
+    String key =
+        dependency.key() instanceof Dependency.Columns columns ? quoted(columns.names()) : "";
+    return "depends-on " + dependency.table().quoted() + " " + key;
+  }
+
+  private static String quoted(List<String> names) {
+    return names.stream().map(TableName::quote).collect(joining(","));
+  }
+}

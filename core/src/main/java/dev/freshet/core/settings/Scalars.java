@@ -1,0 +1,71 @@
+package dev.freshet.core.settings;
+
+import static java.util.Objects.requireNonNull;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Readers for the kinds of value that settings have. */
+public final class Scalars {
+  private static final Pattern DURATION =
+      Pattern.compile("(\\d{1,10}(?:\\.\\d{1,3})?) ?(ms|s|m|h|d)");
+  private static final Map<String, Long> MILLIS =
+      Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
+  private static final Duration LONGEST = Duration.ofDays(365);
+
+  private Scalars() {}
+
+  /** Reads a duration such as {@code 250ms} or {@code 1.5h}, of 1 ms to a year. */
+  public static Duration duration(Setting setting) {
+    Matcher match = DURATION.matcher(setting.text().toLowerCase(Locale.ROOT));
+    if (!match.matches()) {
+      throw expected(setting, "a number with a unit (ms, s, m, h or d), such as 5s");
+    }
+    BigDecimal unit = BigDecimal.valueOf(requireNonNull(MILLIS.get(match.group(2))));
+    Duration duration =
+        Duration.ofMillis(new BigDecimal(match.group(1)).multiply(unit).longValue());
+    if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
+      throw expected(setting, "a duration from 1ms to 365d");
+    }
+    return duration;
+  }
+
+  /** Reads a whole number from 1 to {@code most}. */
+  public static int count(Setting setting, int most) {
+    int count = setting.text().matches("\\d{1,9}") ? Integer.parseInt(setting.text()) : 0;
+    if (count < 1 || count > most) {
+      throw expected(setting, "a whole number from 1 to " + most);
+    }
+    return count;
+  }
+
+  static double factor(Setting setting) {
+    if (!setting.text().matches("\\d{1,3}(\\.\\d+)?")) {
+      throw expected(setting, "a number from 0 to 999, such as 1.5");
+    }
+    return Double.parseDouble(setting.text());
+  }
+
+  static double percentage(Setting setting) {
+    if (!setting.text().matches("(100|\\d{1,2}(\\.\\d+)?) ?%|0")) {
+      throw expected(setting, "a percentage from 0% to 100%, such as 10%");
+    }
+    return Double.parseDouble(setting.text().replace("%", "")) / 100;
+  }
+
+  static boolean flag(Setting setting) {
+    return switch (setting.text().toLowerCase(Locale.ROOT)) {
+      case "true", "yes", "on" -> true;
+      case "false", "no", "off" -> false;
+      default -> throw expected(setting, "true or false");
+    };
+  }
+
+  private static InvalidSettings expected(Setting setting, String what) {
+    return setting.problem("expected " + what + ", but found '" + setting.text() + "'");
+  }
+}

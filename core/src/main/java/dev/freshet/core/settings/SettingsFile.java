@@ -1,0 +1,81 @@
+package dev.freshet.core.settings;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** Opens a YAML file as a tree of {@link Setting}s. */
+public final class SettingsFile {
+  private static final int LARGEST_BYTES = 2 << 20;
+
+  private SettingsFile() {}
+
+  /** Opens a file whose {@code ${...}} references name this process's environment variables. */
+  public static Setting open(Path file) {
+    return open(file, System.getenv());
+  }
+
+  static Setting open(Path file, Map<String, String> environment) {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(LARGEST_BYTES + 1);
+      if (bytes.length > LARGEST_BYTES) {
+        throw new InvalidSettings(file + ": the file is larger than the limit of 2 MiB");
+      }
+      return Setting.root(file.toString(), parse(file, bytes), environment);
+    } catch (NoSuchFileException e) {
+      throw new InvalidSettings(file + ": no such file. `freshet init` writes one.");
+    } catch (IOException e) {
+      throw new InvalidSettings(file + ": cannot be read: " + e);
+    }
+  }
+
+  private static Node parse(Path file, byte[] bytes) {
+    LoaderOptions options = new LoaderOptions();
+    options.setMergeOnCompose(true);
+    options.setMaxAliasesForCollections(10_000);
+    try {
+      Node root = new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(bytes)));
+      if (root == null) {
+        throw new InvalidSettings(file + ": the file is empty. `freshet init` writes one.");
+      }
+      return root;
+    } catch (MarkedYAMLException e) {
+      throw new InvalidSettings(
+          file + ":" + (e.getProblemMark().getLine() + 1) + ": " + explain(e));
+    } catch (YAMLException e) {
+      boolean encoding = e.getCause() instanceof CharacterCodingException;
+      throw new InvalidSettings(
+          file + ": " + (encoding ? "the file is not UTF-8; save it as UTF-8" : e.getMessage()));
+    }
+  }
+
+  /** Leaves out the parser's excerpt and the name of an alias: either may be a password. */
+  private static String explain(MarkedYAMLException e) {
+    String problem = e.getProblem();
+    if (problem.contains("(TAB)")) {
+      return "a tab is used for indentation; YAML needs spaces";
+    }
+    if (problem.contains("undefined alias")) {
+      return "a value that begins with * needs quotes, unless it names an &anchor";
+    }
+    String begun =
+        e.getContextMark() == null
+            ? ""
+            : " (" + e.getContext() + " from line " + (e.getContextMark().getLine() + 1) + ")";
+    return "not valid YAML: "
+        + problem
+        + begun
+        + ". Check the indentation, and put quotes around a value with special characters.";
+  }
+}

@@ -1,0 +1,55 @@
+package dev.freshet.core.settings;
+
+import java.time.Duration;
+
+/**
+ * The settings of a cache that may change without changing its fingerprint.
+ *
+ * @param jitter the most that is added to a TTL, as a fraction of it
+ * @param beta how eagerly entries are refreshed before they expire; 0 never does
+ */
+public record Tuning(
+    Duration maxStaleness,
+    Duration clockSkew,
+    Duration ttl,
+    Duration absentTtl,
+    double jitter,
+    double beta,
+    Duration loadTimeout,
+    int maxLoads) {
+
+  static final Tuning DEFAULTS =
+      new Tuning(
+          /* maxStaleness= */ Duration.ofSeconds(5),
+          /* clockSkew= */ Duration.ofMillis(250),
+          /* ttl= */ Duration.ofHours(1),
+          /* absentTtl= */ Duration.ofMinutes(1),
+          /* jitter= */ 0.1,
+          /* beta= */ 1,
+          /* loadTimeout= */ Duration.ofSeconds(10),
+          /* maxLoads= */ 32);
+
+  static Tuning read(Setting cache) {
+    Tuning tuning =
+        new Tuning(
+            cache.get("max-staleness").orElse(Scalars::duration, DEFAULTS.maxStaleness),
+            cache.get("clock-skew").orElse(Scalars::duration, DEFAULTS.clockSkew),
+            cache.get("ttl").orElse(Scalars::duration, DEFAULTS.ttl),
+            cache.get("absent-ttl").orElse(Scalars::duration, DEFAULTS.absentTtl),
+            cache.get("jitter").orElse(Scalars::percentage, DEFAULTS.jitter),
+            cache.get("beta").orElse(Scalars::factor, DEFAULTS.beta),
+            cache.get("load-timeout").orElse(Scalars::duration, DEFAULTS.loadTimeout),
+            cache
+                .get("max-loads")
+                .orElse(setting -> Scalars.count(setting, 1_000), DEFAULTS.maxLoads));
+    Duration least = tuning.clockSkew.plus(Deployment.BEAT).multipliedBy(2);
+    if (tuning.maxStaleness.compareTo(least) < 0) {
+      throw cache
+          .get("max-staleness")
+          .problem(
+              "must be at least %dms, twice the sum of clock-skew and the %dms beat. Raise it, or lower clock-skew."
+                  .formatted(least.toMillis(), Deployment.BEAT.toMillis()));
+    }
+    return tuning;
+  }
+}

@@ -1,0 +1,57 @@
+#!lua flags=allow-oom
+-- Records one partition's progress, and folds all partitions into what readers see.
+--
+-- KEYS[1]  the mark
+-- ARGV     partition; number of partitions; expected position; new position; the beat's time;
+--          its listing's digest; then, optionally, a fresh generation and the listing as pairs of
+--          fingerprint and key shape
+-- Returns  the digest of the listing that readers see; nil if the position was not as expected
+--
+-- Races closed: a mark that was lost, restored or moved by another invalidator fails the
+-- comparison, so the caller starts again from what the shard really holds. And the time moves only
+-- while all partitions list the same caches, so it never vouches for one that some partition omits.
+local mark = KEYS[1]
+local partition, partitions, from, to, time, digest, generation = unpack(ARGV, 1, 7)
+
+if redis.call('HGET', mark, 'version') ~= '1' then
+  redis.call('UNLINK', mark)
+end
+if (redis.call('HGET', mark, 'p:' .. partition) or '') ~= from then
+  return nil
+end
+redis.call('HSET', mark, 'version', '1', 'p:' .. partition, to, 'b:' .. partition, digest .. time)
+
+local shown = redis.call('HGET', mark, 'listing') or ''
+local oldest = time
+for each = 0, partitions - 1 do
+  local beat = redis.call('HGET', mark, 'b:' .. each)
+  if not beat or beat:sub(1, #digest) ~= digest then
+    return shown
+  end
+  local at = beat:sub(#digest + 1)
+  if tonumber(at) < tonumber(oldest) then
+    oldest = at
+  end
+end
+
+if shown ~= digest then
+  if not generation then
+    return shown
+  end
+  local listed = {}
+  for i = 8, #ARGV, 2 do
+    local cache, shape = ARGV[i], ARGV[i + 1]
+    listed[cache] = true
+    if redis.call('HGET', mark, 'c:' .. cache) ~= shape then
+      redis.call('HSET', mark, 'c:' .. cache, shape, 'g:' .. cache, generation)
+    end
+  end
+  for _, field in ipairs(redis.call('HKEYS', mark)) do
+    local cache = field:match('^[cg]:(.*)')
+    if cache and not listed[cache] then
+      redis.call('HDEL', mark, field)
+    end
+  end
+end
+redis.call('HSET', mark, 'listing', digest, 'time', oldest)
+return digest
