@@ -1,0 +1,143 @@
+package dev.freshet.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.PropertyName;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMethod;
+import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.freshet.core.entry.Entry;
+import java.io.IOException;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+
+/** JSON through Jackson, with column names accepted for Java names. */
+final class JsonCodec<V> implements Codec<V> {
+  private static final JsonMapper MAPPER =
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder()
+                          .maxStringLength(Entry.LARGEST_VALUE_BYTES)
+                          .maxNumberLength(150_000) // The longest numeric that PostgreSQL holds.
+                          .build())
+                  .build())
+          .addModule(new JavaTimeModule())
+          .annotationIntrospector(new ColumnNames())
+          .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_PROPERTIES)
+          .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+          .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+          .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
+          .build();
+
+  private final ObjectReader reader;
+  private final ObjectWriter writer;
+
+  private JsonCodec(JavaType type) {
+    this.reader = MAPPER.readerFor(type);
+    this.writer = MAPPER.writerFor(type);
+  }
+
+  static <V> JsonCodec<V> of(Class<V> type) {
+    return new JsonCodec<>(MAPPER.constructType(type));
+  }
+
+  static <E> JsonCodec<List<E>> listOf(Class<E> elementType) {
+    return new JsonCodec<>(
+        MAPPER.getTypeFactory().constructCollectionType(List.class, elementType));
+  }
+
+  @Override
+  public byte[] encode(V value) throws IOException {
+    return writer.writeValueAsBytes(value);
+  }
+
+  @Override
+  public V decode(byte[] bytes) throws IOException {
+    try {
+      return reader.readValue(bytes);
+    } catch (InvalidDefinitionException e) {
+      throw new IOException(e.getOriginalMessage(), e);
+    } catch (JacksonException e) {
+      // Jackson's message quotes the value, which is row data.
+      throw new IOException(
+          "The JSON"
+              + shape(bytes)
+              + " does not fit "
+              + reader.getValueType().toCanonical()
+              + place(e));
+    }
+  }
+
+  private static String shape(byte[] json) {
+    return json.length > 0 && json[0] == '[' ? " array" : "";
+  }
+
+  private static String place(JacksonException e) {
+    List<JsonMappingException.Reference> path =
+        e instanceof JsonMappingException mapping ? mapping.getPath() : List.of();
+    return path.stream()
+        .map(JsonMappingException.Reference::getFieldName)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .map(field -> ", at '" + field + "'")
+        .orElse("");
+  }
+
+  /** Gives {@code addressLine1} the aliases {@code address_line1} and {@code address_line_1}. */
+  private static final class ColumnNames extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public List<PropertyName> findPropertyAliases(Annotated member) {
+      List<PropertyName> aliases =
+          new ArrayList<>(requireNonNullElse(super.findPropertyAliases(member), List.of()));
+      String name = javaName(member);
+      for (String boundary :
+          List.of("(?<=[a-z0-9])(?=[A-Z])", "(?<=[a-z0-9])(?=[A-Z])|(?<=[a-zA-Z])(?=[0-9])")) {
+        String column = name.replaceAll(boundary, "_").toLowerCase(Locale.ROOT);
+        if (!column.equalsIgnoreCase(name)) {
+          aliases.add(PropertyName.construct(column));
+        }
+      }
+      return aliases;
+    }
+
+    private static String javaName(Annotated member) {
+      if (member instanceof AnnotatedParameter parameter
+          && parameter.getDeclaringClass().isRecord()) {
+        RecordComponent[] components = parameter.getDeclaringClass().getRecordComponents();
+        return parameter.getIndex() < components.length
+            ? components[parameter.getIndex()].getName()
+            : "";
+      }
+      return member instanceof AnnotatedMethod
+          ? member.getName().replaceFirst("^(set|get)(?=[A-Z])", "")
+          : member.getName();
+    }
+  }
+}

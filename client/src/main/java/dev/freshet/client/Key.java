@@ -1,0 +1,58 @@
+package dev.freshet.client;
+
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.key.KeyType;
+import java.util.List;
+
+/** An application's key, encoded for one shape. */
+final class Key<K> {
+  private final K given;
+  private final KeyShape shape;
+  private final List<?> values;
+  private final List<String> parts;
+  private final EntryName name;
+  private final byte[] redisKey;
+
+  Key(
+      K given,
+      KeyShape shape,
+      List<?> values,
+      List<String> parts,
+      EntryName name,
+      String deployment) {
+    this.given = given;
+    this.shape = shape;
+    this.values = values;
+    this.parts = parts;
+    this.name = name;
+    this.redisKey = name.redisKey(deployment);
+  }
+
+  K given() {
+    return given;
+  }
+
+  KeyShape shape() {
+    return shape;
+  }
+
+  /** The canonical text of a part. */
+  String part(int index) {
+    return parts.get(index);
+  }
+
+  /** The type of a part: its column's or, if that is unknown, its Java value's. */
+  KeyType type(int index) {
+    KeyType type = shape.types().get(index);
+    return type == KeyType.ANY ? KeyType.of(values.get(index)) : type;
+  }
+
+  EntryName name() {
+    return name;
+  }
+
+  byte[] redisKey() {
+    return redisKey;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Tuning;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/**
+ * Runs one cache's loaders, at most {@code max-loads} at a time. A load may wait {@code
+ * load-timeout} for its turn, and then run for as long. A loader that ignores its interrupt keeps
+ * its place, so the cap holds even then.
+ */
+final class Loads implements AutoCloseable {
+  private static final int MOST_WAITING = 10_000;
+
+  private final String cache;
+  private final Tuning tuning;
+  private final Time time;
+  private final ThreadPoolExecutor threads;
+
+  Loads(CacheSettings settings, Time time) {
+    this.cache = settings.name();
+    this.tuning = settings.tuning();
+    this.time = time;
+    this.threads =
+        new ThreadPoolExecutor(
+            tuning.maxLoads(),
+            tuning.maxLoads(),
+            30,
+            SECONDS,
+            new LinkedBlockingQueue<>(MOST_WAITING),
+            work -> new LoaderThread(work, cache));
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  static boolean isLoaderThread() {
+    return Thread.currentThread() instanceof LoaderThread;
+  }
+
+  /** Queues a load. The result fails only with a {@link FreshetException}. */
+  <T> CompletableFuture<T> submit(Callable<T> loader) {
+    Load<T> load = new Load<>(loader);
+    try {
+      threads.execute(load.task);
+    } catch (RejectedExecutionException e) {
+      return failedFuture(
+          threads.isShutdown()
+              ? new LoadFailedException(cache, "the client is closed", e)
+              : overloaded());
+    }
+    load.limit(load.turn, load::giveUp);
+    return load.result;
+  }
+
+  /** Lets the loads that have been accepted finish, so that their readers get an answer. */
+  @Override
+  public void close() {
+    threads.shutdown();
+  }
+
+  private OverloadedException overloaded() {
+    return new OverloadedException(
+        cache,
+        "no turn to load within load-timeout (%dms); all of max-loads (%d) are in use"
+            .formatted(tuning.loadTimeout().toMillis(), tuning.maxLoads()));
+  }
+
+  private final class Load<T> {
+    private final Callable<T> loader;
+    private final FutureTask<?> task = new FutureTask<>(this::run, null);
+    private final CompletableFuture<T> result = new CompletableFuture<>();
+
+    /** Completed once: by the thread that starts the load, or by the timer that gives it up. */
+    private final CompletableFuture<Boolean> turn = new CompletableFuture<>();
+
+    Load(Callable<T> loader) {
+      this.loader = loader;
+    }
+
+    private void run() {
+      if (!turn.complete(true)) {
+        return;
+      }
+      limit(result, this::interrupt);
+      try {
+        result.complete(loader.call());
+      } catch (FreshetException e) {
+        result.completeExceptionally(e);
+      } catch (Throwable e) {
+        result.completeExceptionally(
+            new LoadFailedException(cache, "the loader threw " + e.getClass().getName(), e));
+      }
+    }
+
+    private void giveUp() {
+      if (turn.complete(false)) {
+        threads.remove(task);
+        result.completeExceptionally(overloaded());
+      }
+    }
+
+    private void interrupt() {
+      String problem =
+          "the loader ran past load-timeout (" + tuning.loadTimeout().toMillis() + "ms)";
+      if (result.completeExceptionally(new LoadFailedException(cache, problem, null))) {
+        task.cancel(true);
+      }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Both stages only have side effects.
+    private void limit(CompletableFuture<?> stage, Runnable onTimeout) {
+      CompletableFuture<Boolean> timeout = time.after(tuning.loadTimeout());
+      timeout.thenRun(onTimeout);
+      stage.whenComplete((value, failure) -> timeout.cancel(false));
+    }
+  }
+
+  private static final class LoaderThread extends Thread {
+    LoaderThread(Runnable work, String cache) {
+      // It serves every reader, so it must not inherit the tenant or locale of the first.
+      super(null, work, "freshet-load-" + cache, 0, false);
+      setDaemon(true);
+    }
+  }
+}

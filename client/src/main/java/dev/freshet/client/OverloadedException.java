@@ -1,0 +1,10 @@
+package dev.freshet.client;
+
+/** The read got no turn to load in time. The database was spared the load. */
+public final class OverloadedException extends FreshetException {
+  private static final long serialVersionUID = 1L;
+
+  OverloadedException(String cache, String problem) {
+    super("Cache '" + cache + "': " + problem, null);
+  }
+}

@@ -1,0 +1,42 @@
+package dev.freshet.client;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * A value, and what is known of it.
+ *
+ * @param <V> the type of the value
+ */
+public final class Read<V> {
+  private final Optional<V> value;
+  private final Instant asOf;
+  private final Source source;
+
+  Read(Optional<V> value, Instant asOf, Source source) {
+    this.value = value;
+    this.asOf = asOf;
+    this.source = source;
+  }
+
+  /** Returns the value, or empty if there is no such row. */
+  public Optional<V> value() {
+    return value;
+  }
+
+  /** Returns the time, by this machine's clock, up to which the value reflects every commit. */
+  public Instant asOf() {
+    return asOf;
+  }
+
+  /** Returns where the value came from. */
+  public Source source() {
+    return source;
+  }
+
+  /** Leaves out the value, which is row data. */
+  @Override
+  public String toString() {
+    return (value.isPresent() ? "value" : "absent") + " from " + source + " as of " + asOf;
+  }
+}

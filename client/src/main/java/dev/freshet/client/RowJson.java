@@ -1,0 +1,130 @@
+package dev.freshet.client;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import dev.freshet.core.entry.Entry;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.sql.Array;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+
+/**
+ * Writes rows as JSON, in the forms that docs/client.md lists. The bytes depend on the rows alone:
+ * not on the JVM's time zone, nor on whether the driver fetched text or binary.
+ */
+final class RowJson {
+  private static final JsonFactory JSON =
+      JsonFactory.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
+
+  private RowJson() {}
+
+  /** Writes the current row as an object. */
+  static byte[] object(ResultSet row) throws SQLException, IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = JSON.createGenerator(bytes)) {
+      writeRow(json, row);
+    }
+    return bytes.toByteArray();
+  }
+
+  /** Writes all remaining rows as an array of objects. */
+  static byte[] array(ResultSet rows) throws SQLException, IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = JSON.createGenerator(bytes)) {
+      json.writeStartArray();
+      while (rows.next()) {
+        writeRow(json, rows);
+        if (bytes.size() > Entry.LARGEST_VALUE_BYTES) {
+          throw new IOException("The query's rows pass the limit of 64 MiB for one value");
+        }
+      }
+      json.writeEndArray();
+    }
+    return bytes.toByteArray();
+  }
+
+  private static void writeRow(JsonGenerator json, ResultSet row) throws SQLException, IOException {
+    ResultSetMetaData columns = row.getMetaData();
+    json.writeStartObject();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      json.writeFieldName(columns.getColumnLabel(i));
+      writeValue(json, row, i);
+    }
+    json.writeEndObject();
+  }
+
+  private static void writeValue(JsonGenerator json, ResultSet row, int i)
+      throws SQLException, IOException {
+    String text = row.getString(i);
+    if (text == null) {
+      json.writeNull();
+      return;
+    }
+    if (row.getMetaData().getColumnType(i) == Types.ARRAY) {
+      writeElements(json, row.getArray(i));
+      return;
+    }
+    switch (row.getMetaData().getColumnTypeName(i)) {
+      case "int2", "int4", "int8", "smallserial", "serial", "bigserial", "oid" ->
+          json.writeNumber(row.getLong(i));
+      case "float4" -> json.writeNumber(row.getFloat(i));
+      case "float8" -> json.writeNumber(row.getDouble(i));
+      case "numeric" -> writeNumeric(json, text);
+      case "bool" -> json.writeBoolean(row.getBoolean(i));
+      case "bytea" -> json.writeBinary(row.getBytes(i));
+      case "json", "jsonb" -> json.writeRawValue(text);
+      case "date" -> json.writeString(row.getObject(i, LocalDate.class).toString());
+      case "time" ->
+          json.writeString(
+              DateTimeFormatter.ISO_LOCAL_TIME.format(row.getObject(i, LocalTime.class)));
+      case "timetz" ->
+          json.writeString(
+              DateTimeFormatter.ISO_OFFSET_TIME.format(row.getObject(i, OffsetTime.class)));
+      case "timestamp" ->
+          json.writeString(
+              DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(row.getObject(i, LocalDateTime.class)));
+      case "timestamptz" -> json.writeString(inUtc(row.getObject(i, OffsetDateTime.class)));
+      default -> json.writeString(text);
+    }
+  }
+
+  private static void writeElements(JsonGenerator json, Array array)
+      throws SQLException, IOException {
+    json.writeStartArray();
+    try (ResultSet elements = array.getResultSet()) {
+      while (elements.next()) {
+        writeValue(json, elements, 2);
+      }
+    }
+    json.writeEndArray();
+  }
+
+  private static void writeNumeric(JsonGenerator json, String text) throws IOException {
+    if (text.equals("NaN") || text.endsWith("Infinity")) {
+      json.writeString(text);
+    } else {
+      json.writeNumber(new BigDecimal(text).toPlainString());
+    }
+  }
+
+  /** The driver gives infinity as the extremes of the type, which cannot be moved to UTC. */
+  private static String inUtc(OffsetDateTime time) {
+    boolean infinite = time.equals(OffsetDateTime.MAX) || time.equals(OffsetDateTime.MIN);
+    return DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(
+        infinite
+            ? time.withOffsetSameLocal(ZoneOffset.UTC)
+            : time.withOffsetSameInstant(ZoneOffset.UTC));
+  }
+}

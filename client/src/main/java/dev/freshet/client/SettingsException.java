@@ -1,0 +1,16 @@
+package dev.freshet.client;
+
+import dev.freshet.core.settings.InvalidSettings;
+
+/** The settings are wrong, or do not fit the way that a cache is used. */
+public final class SettingsException extends FreshetException {
+  private static final long serialVersionUID = 1L;
+
+  SettingsException(String message) {
+    super(message, null);
+  }
+
+  SettingsException(InvalidSettings mistake) {
+    this(String.valueOf(mistake.getMessage()));
+  }
+}

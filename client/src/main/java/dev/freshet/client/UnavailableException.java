@@ -1,0 +1,12 @@
+package dev.freshet.client;
+
+import dev.freshet.core.Failures;
+
+/** Redis did not confirm an invalidation. Reads never throw this: they go to the loader. */
+public final class UnavailableException extends FreshetException {
+  private static final long serialVersionUID = 1L;
+
+  UnavailableException(String cache, Throwable cause) {
+    super("Cache '" + cache + "': Redis did not confirm: " + Failures.describe(cause), cause);
+  }
+}
