@@ -1,0 +1,126 @@
+package dev.freshet.cdc;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.freshet.core.mark.Listing;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.topics.Batches;
+import dev.freshet.topics.Checkpoint;
+import dev.freshet.topics.Envelope;
+import dev.freshet.topics.Message;
+import dev.freshet.topics.Stamp;
+import dev.freshet.topics.Topics;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Stamps and sends one run's records. Invalidations commute, so each batch goes whole to the next
+ * partition in turn. So does a flush: no mark moves until every partition has passed it.
+ */
+final class Publisher implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Publisher.class);
+  private static final byte[] CHECKPOINT_KEY = {0};
+  private static final Duration LAST_RECORDS_WAIT = Duration.ofSeconds(2);
+
+  private final Topics topics;
+  private final Producer<byte[], byte[]> producer;
+  private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+
+  /** The stamp of the last record sent to each partition. */
+  private final List<Stamp> stamps = new ArrayList<>();
+
+  /** A dependency without a key can flush at every change; its cause is logged once a minute. */
+  private final Cache<Message.Flush, Boolean> logged =
+      CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
+
+  private List<Stamp.Place> acknowledged = List.of();
+  private int turn;
+
+  Publisher(Topics topics, Optional<Checkpoint> checkpoint) {
+    this.topics = topics;
+    List<Stamp.Place> resumed = checkpoint.map(Checkpoint::places).orElse(List.of());
+    Stamp.Place start = new Stamp.Place(new SecureRandom().nextLong(), 0);
+    int partitions = topics.partitions();
+    for (int partition = 0; partition < partitions; partition++) {
+      stamps.add(
+          new Stamp(
+              start, partition < resumed.size() ? resumed.get(partition) : Stamp.Place.NOWHERE));
+    }
+    this.producer = topics.producer();
+  }
+
+  void send(Changes changes) {
+    for (Message.Flush flush : changes.flushes()) {
+      if (logged.asMap().putIfAbsent(flush, true) == null) {
+        log.info(
+            "Flushing {}: {}",
+            flush.caches().stream().map(Fingerprint::cache).toList(),
+            flush.cause());
+      }
+      sendInTurn(flush);
+    }
+    Batches.of(changes.entries())
+        .forEach(entries -> sendInTurn(new Message.Invalidations(entries)));
+  }
+
+  /** Returns once Kafka holds everything sent so far, or throws. */
+  void awaitAcknowledged() {
+    producer.flush();
+    requireNoFailure();
+    acknowledged = stamps.stream().map(Stamp::own).toList();
+  }
+
+  void sendBeat(long time, Listing listing) {
+    Message beat = new Message.Beat(time, stamps.size(), listing);
+    for (int partition = 0; partition < stamps.size(); partition++) {
+      sendTo(partition, beat);
+    }
+  }
+
+  void sendCheckpoint(String beat, String server, Map<Fingerprint, String> catalogs) {
+    byte[] value = new Checkpoint(beat, server, acknowledged, catalogs).encode();
+    transmit(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
+  }
+
+  @Override
+  public void close() {
+    producer.close(LAST_RECORDS_WAIT);
+  }
+
+  private void sendInTurn(Message message) {
+    turn = (turn + 1) % stamps.size();
+    sendTo(turn, message);
+  }
+
+  private void sendTo(int partition, Message message) {
+    Stamp stamp = stamps.get(partition).next();
+    stamps.set(partition, stamp);
+    transmit(
+        new ProducerRecord<>(
+            topics.invalidations(), partition, null, new Envelope(stamp, message).encode()));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback keeps the outcome.
+  private void transmit(ProducerRecord<byte[], byte[]> record) {
+    requireNoFailure();
+    producer.send(record, (metadata, problem) -> failure.compareAndSet(null, problem));
+  }
+
+  private void requireNoFailure() {
+    Exception cause = failure.get();
+    if (cause != null) {
+      throw new KafkaException("Kafka did not take a record", cause);
+    }
+  }
+}

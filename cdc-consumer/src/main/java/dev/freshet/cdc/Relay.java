@@ -1,0 +1,121 @@
+package dev.freshet.cdc;
+
+import dev.freshet.cdc.database.Capture;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.topics.Checkpoint;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one run's events through the gate to Kafka, a batch per call, on one thread.
+ *
+ * <p>Continuity is proven, never assumed. The database is told to forget only what precedes a beat
+ * whose checkpoint Kafka holds, so an unbroken log shows that beat again. If a beat of this run
+ * arrives first, the slot was lost, recreated or moved, and every cache is flushed.
+ */
+final class Relay implements AutoCloseable {
+  private final Optional<Checkpoint> checkpoint;
+  private final String server;
+  private final Beats beats;
+  private final Gate gate;
+  private final Coverage coverage;
+  private final Publisher publisher;
+
+  /**
+   * Whether the checkpoint's beat, or a gap, has been met. What comes before needs no publishing.
+   */
+  private boolean resumed;
+
+  /** The last beat published, whose checkpoint Kafka may not have acknowledged yet. */
+  private LogEvent.@Nullable BeatSeen unconfirmed;
+
+  private volatile boolean publishedBeat;
+
+  Relay(Capture capture, Optional<Checkpoint> checkpoint, Beats beats, Publisher publisher)
+      throws SQLException {
+    this.checkpoint = checkpoint;
+    this.server = capture.server();
+    this.beats = beats;
+    this.gate = new Gate(capture.transactions());
+    this.coverage =
+        new Coverage(
+            capture.catalog(),
+            capture.transactions(),
+            checkpoint.map(Checkpoint::catalogs).orElse(Map.of()));
+    this.publisher = publisher;
+  }
+
+  boolean hasPublishedBeat() {
+    return publishedBeat;
+  }
+
+  void handle(List<LogEvent> events) throws SQLException, InterruptedException {
+    Changes changes = new Changes();
+    LogEvent.BeatSeen lastBeat = null;
+    for (LogEvent event : events) {
+      if (!resumed && !resumesAt(event)) {
+        continue;
+      }
+      if (!gate.isOpenFor(event)) {
+        // What came before a held commit need not wait for it.
+        publish(changes, lastBeat);
+        changes = new Changes();
+        lastBeat = null;
+        gate.awaitOpenFor(event);
+      }
+      if (event instanceof LogEvent.BeatSeen beat) {
+        lastBeat = beats.timeOf(beat.text()).isPresent() ? beat : lastBeat;
+      } else {
+        coverage.routes().derive(event, changes);
+      }
+    }
+    publish(changes, lastBeat);
+  }
+
+  /** Frees the log reader's thread if it is waiting at the gate or for Kafka. */
+  @Override
+  public void close() {
+    gate.close();
+    publisher.close();
+  }
+
+  private boolean resumesAt(LogEvent event) throws SQLException {
+    if (!(event instanceof LogEvent.BeatSeen beat)) {
+      return false;
+    }
+    boolean unbroken = checkpoint.isPresent() && checkpoint.get().beat().equals(beat.text());
+    resumed = unbroken || beats.timeOf(beat.text()).isPresent();
+    if (!resumed) {
+      return false;
+    }
+    if (checkpoint.isEmpty()) {
+      coverage.doubtAll("there is no checkpoint to resume from");
+    } else if (!checkpoint.get().server().equals(server)) {
+      coverage.doubtAll("the database crashed, was promoted or was replaced");
+    } else if (!unbroken) {
+      coverage.doubtAll("part of the database's log was lost or skipped");
+    }
+    return true;
+  }
+
+  private void publish(Changes changes, LogEvent.@Nullable BeatSeen beat)
+      throws SQLException, InterruptedException {
+    publisher.send(changes);
+    if (beat == null) {
+      return;
+    }
+    publisher.send(coverage.review());
+    // One send can fail while later ones succeed, so a beat waits for all that it vouches for.
+    publisher.awaitAcknowledged();
+    publisher.sendBeat(beats.timeOf(beat.text()).orElseThrow(), coverage.listing());
+    publisher.sendCheckpoint(beat.text(), server, coverage.catalogs());
+    if (unconfirmed != null) {
+      unconfirmed.confirmation().confirm();
+    }
+    unconfirmed = beat;
+    publishedBeat = true;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.freshet.cdc.database;
+
+import java.sql.SQLException;
+
+/**
+ * One run's connections. None reconnects, so all that they tell is about one run of one server.
+ * {@link #commitBeat} has a connection of its own; the rest is for one thread at a time.
+ */
+public interface Capture extends AutoCloseable {
+  /** Returns a text that changes whenever the server may have lost or replaced commits. */
+  String server() throws SQLException;
+
+  /** Returns the caches' tables. */
+  Catalog catalog();
+
+  /** Returns the transactions of the server. */
+  Transactions transactions();
+
+  /**
+   * Starts reading the log, from before the last beat that was confirmed or, failing that, from
+   * now.
+   *
+   * @param skipBacklog whether to start from now in any case
+   */
+  LogReader read(boolean skipBacklog, LogReader.Handler handler) throws SQLException;
+
+  /** Commits a beat, which will come back through the log behind every earlier commit. */
+  void commitBeat(String text) throws SQLException;
+
+  @Override
+  void close() throws SQLException;
+}

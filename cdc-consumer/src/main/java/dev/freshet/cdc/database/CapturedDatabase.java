@@ -1,0 +1,28 @@
+package dev.freshet.cdc.database;
+
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** The database of one deployment. Each method opens the connections that it needs. */
+public interface CapturedDatabase {
+  /** Looks for everything that would break a promise, and changes nothing. */
+  List<Finding> check();
+
+  /** Opens the connections for one run of the cdc-consumer; fails if another is reading the log. */
+  Capture open() throws SQLException;
+
+  /** Returns the state of the deployment's place in the log; empty if it has none. */
+  Optional<Retention> retention() throws SQLException;
+
+  /** Removes what Freshet made in the database, and returns a description of each thing. */
+  List<String> uninstall() throws SQLException;
+
+  /**
+   * What the database keeps for the cdc-consumer.
+   *
+   * @param reading whether a cdc-consumer is connected
+   * @param lost whether the database has given up log that was still needed
+   */
+  record Retention(boolean reading, boolean lost, long bytes) {}
+}

@@ -1,0 +1,61 @@
+package dev.freshet.cdc.database;
+
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.TableName;
+import org.jspecify.annotations.Nullable;
+
+/** Something that the log shows as committed. Events come in commit order. */
+public sealed interface LogEvent {
+  /** Returns the transaction, for {@link Transactions#visible}. */
+  long transaction();
+
+  /** A new row. */
+  record Insert(long transaction, TableName table, Image after) implements LogEvent {}
+
+  /** A changed row. There is no {@code before} if the columns that are logged kept their values. */
+  record Update(long transaction, TableName table, @Nullable Image before, Image after)
+      implements LogEvent {}
+
+  /** A removed row. */
+  record Delete(long transaction, TableName table, Image before) implements LogEvent {}
+
+  /** A change to rows that the log does not name. */
+  record Truncate(long transaction, TableName table) implements LogEvent {}
+
+  /**
+   * A beat of this deployment, from this run or an earlier one.
+   *
+   * @param confirmation lets the database forget what it logged before this beat
+   */
+  record BeatSeen(long transaction, String text, Confirmation confirmation) implements LogEvent {}
+
+  /** Moves the deployment's place in the log. */
+  interface Confirmation {
+    /** Call it from the thread that handles events. */
+    void confirm() throws InterruptedException;
+  }
+
+  /** A row before or after a change. */
+  interface Image {
+    /** Returns what a column held. */
+    Cell cell(String column);
+  }
+
+  /** The content of one column. */
+  sealed interface Cell {}
+
+  /** A value, in a form that {@link KeyType#canonical} reads. */
+  record Text(String text) implements Cell {
+    @Override
+    public String toString() {
+      return "(row data)";
+    }
+  }
+
+  /** Why there is no value. */
+  enum NoText implements Cell {
+    NULL,
+    /** The log does not say: the value is large and unchanged, or cannot be read. */
+    UNKNOWN
+  }
+}

@@ -1,0 +1,91 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.cdc.database.DatabaseSettings;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import javax.sql.DataSource;
+import org.postgresql.Driver;
+import org.postgresql.ds.PGSimpleDataSource;
+import org.postgresql.jdbc.PreferQueryMode;
+
+/** Opens connections to the server that the settings name. */
+public final class Connector {
+  private final DatabaseSettings settings;
+
+  /** Connects to nothing. */
+  public Connector(DatabaseSettings settings) {
+    this.settings = settings;
+  }
+
+  /** Returns a source of plain connections, each of which is opened on demand. */
+  public DataSource dataSource() {
+    return source();
+  }
+
+  Sql open() throws SQLException {
+    Sql sql = new Sql(source().getConnection());
+    try {
+      // A beat must reach the log at once, and must not wait for a standby. Changing the
+      // publication must not queue behind a migration's lock for long.
+      sql.execute("set synchronous_commit = local; set lock_timeout = '200ms'; set jit = off");
+      return sql;
+    } catch (SQLException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  Sql openForReplication() throws SQLException {
+    PGSimpleDataSource source = source();
+    source.setReplication("database");
+    source.setAssumeMinServerVersion("14");
+    source.setPreferQueryMode(PreferQueryMode.SIMPLE);
+    return new Sql(source.getConnection());
+  }
+
+  /** Returns the same server and credentials in Debezium's words. */
+  Map<String, String> debeziumProperties(String user) {
+    Properties url = requireNonNull(Driver.parseURL(settings.url(), null));
+    Map<String, String> properties = new HashMap<>();
+    for (String name : url.stringPropertyNames()) {
+      String debezium =
+          switch (name) {
+            case "PGHOST" -> "database.hostname";
+            case "PGPORT" -> "database.port";
+            case "PGDBNAME" -> "database.dbname";
+            default -> "database." + name;
+          };
+      properties.put(debezium, url.getProperty(name));
+    }
+    properties.put("database.user", user);
+    if (settings.password() != null) {
+      properties.put("database.password", settings.password());
+    }
+    return properties;
+  }
+
+  @Override
+  public String toString() {
+    return settings.toString();
+  }
+
+  private PGSimpleDataSource source() {
+    PGSimpleDataSource source = new PGSimpleDataSource();
+    source.setApplicationName("freshet");
+    source.setLoginTimeout(10);
+    source.setSocketTimeout(30);
+    source.setTcpKeepAlive(true);
+    source.setUrl(settings.url());
+    if (settings.user() != null) {
+      source.setUser(settings.user());
+    }
+    if (settings.password() != null) {
+      source.setPassword(settings.password());
+    }
+    return source;
+  }
+}

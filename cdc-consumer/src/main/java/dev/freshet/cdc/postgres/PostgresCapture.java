@@ -1,0 +1,98 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.Capture;
+import dev.freshet.cdc.database.Catalog;
+import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.database.Transactions;
+import dev.freshet.core.settings.Deployment;
+import io.debezium.connector.postgresql.PostgresConnector;
+import java.sql.SQLException;
+import java.util.Map;
+
+/** One run's two plain connections, and the settings of its log connection. */
+final class PostgresCapture implements Capture {
+  /**
+   * A crash can undo a commit with {@code synchronous_commit = off} that was already cached, and
+   * leaves no gap in the log. It does reset the statistics, which a clean restart keeps.
+   */
+  private static final String SERVER =
+      """
+      select concat_ws(' ', system_identifier, left(pg_walfile_name(pg_current_wal_lsn()), 8),
+          (select extract(epoch from stats_reset) from pg_stat_bgwriter))
+      from pg_control_system()\
+      """;
+
+  private final Connector connector;
+  private final Deployment deployment;
+  private final String name;
+  private final Sql sql;
+  private final Sql beats;
+
+  private PostgresCapture(Connector connector, Deployment deployment, Sql sql, Sql beats) {
+    this.connector = connector;
+    this.deployment = deployment;
+    this.name = PostgresDatabase.objectName(deployment);
+    this.sql = sql;
+    this.beats = beats;
+  }
+
+  static PostgresCapture open(Connector connector, Deployment deployment) throws SQLException {
+    Sql sql = connector.open();
+    try {
+      new Slot(sql, PostgresDatabase.objectName(deployment)).requireFree();
+      return new PostgresCapture(connector, deployment, sql, connector.open());
+    } catch (SQLException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public String server() throws SQLException {
+    return sql.text(SERVER);
+  }
+
+  @Override
+  public Catalog catalog() {
+    return new PostgresCatalog(sql, deployment);
+  }
+
+  @Override
+  public Transactions transactions() {
+    return new Snapshots(sql);
+  }
+
+  @Override
+  public LogReader read(boolean skipBacklog, LogReader.Handler handler) throws SQLException {
+    try (Sql own = connector.open()) {
+      new Slot(own, name).provide(skipBacklog);
+    }
+    // There is no table.include.list: the publication alone decides, and it changes while we run.
+    Map<String, String> properties = connector.debeziumProperties(sql.text("select session_user"));
+    properties.put("name", name);
+    properties.put("topic.prefix", name);
+    properties.put("connector.class", PostgresConnector.class.getName());
+    properties.put("plugin.name", "pgoutput");
+    properties.put("slot.name", name);
+    properties.put("slot.max.retries", "0");
+    properties.put("publication.name", name);
+    properties.put("publication.autocreate.mode", "disabled");
+    properties.put("lsn.flush.mode", "connector");
+    properties.put("status.update.interval.ms", "1000");
+    properties.put("converters", "cells");
+    properties.put("cells.type", CellConverter.class.getName());
+    return LogReader.start(properties, new PostgresRecords(name), handler);
+  }
+
+  @Override
+  public void commitBeat(String text) throws SQLException {
+    beats.text("select pg_logical_emit_message(true, ?::text, ?::text)", name, text);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try (sql) {
+      beats.close();
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.freshet.cdc.database.Catalog;
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Plan;
+import dev.freshet.core.Digest;
+import dev.freshet.core.Failures;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Brings the checks of a deployment's caches together with its publication. */
+final class PostgresCatalog implements Catalog {
+  private static final String STATES = Sql.load("states.sql");
+  private static final State MISSING = new State("", "");
+
+  private final Sql sql;
+  private final Publication publication;
+  private final Map<Fingerprint, CacheSettings> caches;
+  private final List<TableName> tables;
+
+  PostgresCatalog(Sql sql, Deployment deployment) {
+    this.sql = sql;
+    this.publication = new Publication(sql, PostgresDatabase.objectName(deployment));
+    this.caches = Maps.uniqueIndex(deployment.caches().values(), CacheSettings::fingerprint);
+    this.tables = caches.values().stream().flatMap(PostgresCatalog::tablesOf).distinct().toList();
+  }
+
+  @Override
+  public Map<Fingerprint, State> states() throws SQLException {
+    Map<TableName, State> byTable =
+        ImmutableMap.copyOf(
+            sql.list(
+                STATES,
+                row ->
+                    Map.entry(
+                        tables.get(row.getInt("position") - 1),
+                        new State(row.getString("capture"), row.getString("definition"))),
+                tables.stream().map(TableName::schema).toArray(String[]::new),
+                tables.stream().map(TableName::table).toArray(String[]::new),
+                publication.name()));
+    return ImmutableMap.copyOf(
+        Maps.transformValues(
+            caches,
+            cache -> {
+              List<State> own =
+                  tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
+              return new State(digest(own, State::capture), digest(own, State::definition));
+            }));
+  }
+
+  @Override
+  public Plans prepare() throws SQLException {
+    Map<Fingerprint, CacheCheck> checks = checkCaches();
+    List<Finding> problems = new ArrayList<>();
+    checks
+        .values()
+        .forEach(
+            check -> check.findings().stream().filter(Finding::isProblem).forEach(problems::add));
+    Set<TableName> uncaptured = new HashSet<>();
+    for (Publication.Step step : stepsFor(checks)) {
+      try {
+        sql.execute(step.statement());
+      } catch (SQLException e) {
+        uncaptured.addAll(step.concerns());
+        if (!step.concerns().isEmpty()) {
+          problems.add(
+              Finding.problem(
+                  subject(), step.reason() + " " + Failures.describe(e) + ".", step.statement()));
+        }
+      }
+    }
+    Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
+    checks.forEach(
+        (cache, check) ->
+            check
+                .plan()
+                .filter(
+                    plan ->
+                        plan.routes().stream()
+                            .map(Plan.Route::table)
+                            .noneMatch(uncaptured::contains))
+                .ifPresent(plan -> usable.put(cache, plan)));
+    return new Plans(usable, problems);
+  }
+
+  /** Says what {@link #prepare} would find and do, and tries each cache's query. */
+  List<Finding> check() throws SQLException {
+    Map<Fingerprint, CacheCheck> checks = checkCaches();
+    List<Finding> findings = new ArrayList<>();
+    for (CacheCheck check : checks.values()) {
+      findings.addAll(check.findings());
+      QueryCheck.of(sql, check.cache()).ifPresent(findings::add);
+    }
+    for (Publication.Step step : stepsFor(checks)) {
+      if (!step.allowed()) {
+        Finding.Level level =
+            step.concerns().isEmpty() ? Finding.Level.WARNING : Finding.Level.PROBLEM;
+        findings.add(
+            new Finding(
+                level,
+                subject(),
+                step.reason() + " Freshet's user may not change that; the owner may.",
+                step.statement()));
+      }
+    }
+    return findings;
+  }
+
+  private Map<Fingerprint, CacheCheck> checkCaches() throws SQLException {
+    Tables known = new Tables(sql);
+    Map<Fingerprint, CacheCheck> checks = new LinkedHashMap<>();
+    for (Map.Entry<Fingerprint, CacheSettings> cache : caches.entrySet()) {
+      checks.put(cache.getKey(), new CacheCheck(cache.getValue(), known));
+    }
+    return checks;
+  }
+
+  private List<Publication.Step> stepsFor(Map<Fingerprint, CacheCheck> checks) throws SQLException {
+    return publication.stepsTo(
+        checks.values().stream()
+            .flatMap(check -> check.safeToPublish().stream())
+            .distinct()
+            .toList());
+  }
+
+  private String subject() {
+    return "publication " + publication.name();
+  }
+
+  private static Stream<TableName> tablesOf(CacheSettings cache) {
+    return cache.dependencies().stream()
+        .map(dependency -> dependency.table().in(Relation.DEFAULT_SCHEMA));
+  }
+
+  private static String digest(List<State> states, Function<State, String> part) {
+    return Digest.of(states.stream().map(part).sorted().collect(joining("\n")));
+  }
+}

@@ -1,0 +1,76 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.Capture;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.core.settings.Deployment;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** A deployment's PostgreSQL database, in which Freshet makes one slot and one publication. */
+public final class PostgresDatabase implements CapturedDatabase {
+  private final Connector connector;
+  private final Deployment deployment;
+
+  /** Connects to nothing. */
+  public PostgresDatabase(Connector connector, Deployment deployment) {
+    this.connector = connector;
+    this.deployment = deployment;
+  }
+
+  /** The name of the slot, of the publication, and of the prefix of beats. */
+  static String objectName(Deployment deployment) {
+    return deployment.name().replace('-', '_') + "_freshet";
+  }
+
+  @Override
+  public List<Finding> check() {
+    try (Sql sql = connector.open()) {
+      List<Finding> findings =
+          new ArrayList<>(new ServerCheck(sql, connector, objectName(deployment)).findings());
+      if (sql.majorVersion() >= ServerCheck.OLDEST_VERSION) {
+        findings.addAll(new PostgresCatalog(sql, deployment).check());
+      }
+      return findings;
+    } catch (SQLException e) {
+      return List.of(
+          Finding.problem(
+              "database",
+              "Cannot use " + connector + ": " + e.getMessage(),
+              "Check database.url, database.user and database.password, and that the server is"
+                  + " up."));
+    }
+  }
+
+  @Override
+  public Capture open() throws SQLException {
+    return PostgresCapture.open(connector, deployment);
+  }
+
+  @Override
+  public Optional<Retention> retention() throws SQLException {
+    try (Sql sql = connector.open()) {
+      return new Slot(sql, objectName(deployment))
+          .state()
+          .filter(Slot.State::ours)
+          .map(Slot.State::retention);
+    }
+  }
+
+  @Override
+  public List<String> uninstall() throws SQLException {
+    String name = objectName(deployment);
+    List<String> removed = new ArrayList<>();
+    try (Sql sql = connector.open()) {
+      if (new Slot(sql, name).drop()) {
+        removed.add("replication slot " + name);
+      }
+      if (new Publication(sql, name).drop()) {
+        removed.add("publication " + name);
+      }
+    }
+    return removed;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.settings.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * A table, or something that only looks like one, as the catalog describes it.
+ *
+ * @param kind {@code pg_class.relkind}
+ * @param logged whether its changes reach the write-ahead log
+ * @param owned whether Freshet's user has its owner's rights
+ * @param identity the columns whose old values are logged; none if it has no usable replica
+ *     identity
+ * @param uniqueKeys the columns of each unique index that covers every row
+ */
+record Relation(
+    TableName name,
+    char kind,
+    boolean logged,
+    boolean owned,
+    List<Column> columns,
+    List<String> primaryKey,
+    boolean fullIdentity,
+    List<String> identity,
+    List<List<String>> uniqueKeys) {
+
+  static final String DEFAULT_SCHEMA = "public";
+
+  private static final String TREE = Sql.load("relations.sql");
+  private static final String COLUMNS = Sql.load("columns.sql");
+  private static final String INDEXES = Sql.load("unique-indexes.sql");
+
+  private record Index(List<String> columns, boolean primary, boolean identity) {}
+
+  /** Returns a relation, then its partitions and heirs at any depth; none if it does not exist. */
+  static List<Relation> tree(Sql sql, TableName root) throws SQLException {
+    return sql.list(TREE, row -> read(sql, row), requireNonNull(root.schema()), root.table());
+  }
+
+  /** Returns the tables that a user would think of: no partitions, and none of the system's. */
+  static List<TableName> userTables(Sql sql) throws SQLException {
+    return sql.list(
+        """
+        select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
+        where c.relkind in ('r', 'p') and not c.relispartition
+          and n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
+        order by 1, 2\
+        """,
+        row ->
+            new TableName(
+                row.getString(1).equals(DEFAULT_SCHEMA) ? null : row.getString(1),
+                row.getString(2)));
+  }
+
+  /** Whether it holds rows of its own, which a partitioned table does not. */
+  boolean holdsRows() {
+    return kind != 'p';
+  }
+
+  Optional<Column> column(String columnName) {
+    return columns.stream().filter(column -> column.name().equals(columnName)).findFirst();
+  }
+
+  List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
+
+  private static Relation read(Sql sql, ResultSet row) throws SQLException {
+    long oid = row.getLong("oid");
+    List<Column> columns = sql.list(COLUMNS, Column::read, oid);
+    List<Index> indexes =
+        sql.list(
+            INDEXES,
+            index ->
+                new Index(
+                    Sql.texts(index, "columns"),
+                    index.getBoolean("is_primary"),
+                    index.getBoolean("is_identity")),
+            oid);
+    boolean full = row.getString("relreplident").equals("f");
+    return new Relation(
+        new TableName(row.getString("nspname"), row.getString("relname")),
+        row.getString("relkind").charAt(0),
+        row.getBoolean("logged"),
+        row.getBoolean("owned"),
+        columns,
+        columnsOf(indexes, Index::primary),
+        full,
+        full ? columns.stream().map(Column::name).toList() : columnsOf(indexes, Index::identity),
+        indexes.stream().map(Index::columns).toList());
+  }
+
+  private static List<String> columnsOf(List<Index> indexes, Predicate<Index> which) {
+    return indexes.stream().filter(which).map(Index::columns).findFirst().orElse(List.of());
+  }
+}

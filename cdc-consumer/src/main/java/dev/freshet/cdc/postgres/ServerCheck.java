@@ -1,0 +1,128 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.core.Failures;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.postgresql.PGConnection;
+
+/** Checks the server's settings, and the rights of Freshet's user. */
+final class ServerCheck {
+  /** The first whose pgoutput passes on the messages that beats are. */
+  static final int OLDEST_VERSION = 14;
+
+  private static final String RESTART = "  -- then restart PostgreSQL";
+
+  private final Sql sql;
+  private final Connector connector;
+  private final Slot slot;
+  private final List<Finding> findings = new ArrayList<>();
+
+  ServerCheck(Sql sql, Connector connector, String slotName) {
+    this.sql = sql;
+    this.connector = connector;
+    this.slot = new Slot(sql, slotName);
+  }
+
+  List<Finding> findings() throws SQLException {
+    if (sql.majorVersion() < OLDEST_VERSION) {
+      problem(
+          "PostgreSQL " + sql.majorVersion() + " cannot carry beats.",
+          "Upgrade to PostgreSQL 14 or later.");
+    } else if (sql.test("select pg_is_in_recovery()")) {
+      problem(connector + " is a replica.", "Set database.url to the primary.");
+    } else if (isBehindPooler()) {
+      problem(
+          connector
+              + " is a connection pooler, such as PgBouncer, which cannot carry the log"
+              + " connection.",
+          "Set database.url to PostgreSQL itself. Applications may keep using the pooler.");
+    } else {
+      checkSettings();
+      checkRights();
+      checkSlot();
+    }
+    if (findings.stream().noneMatch(Finding::isProblem)) {
+      findings.add(
+          0, Finding.ok("database", "PostgreSQL " + sql.majorVersion() + " at " + connector + "."));
+    }
+    return findings;
+  }
+
+  /** A pooler makes up the process id that it gives at login. */
+  private boolean isBehindPooler() throws SQLException {
+    return !sql.test(
+        "select pg_backend_pid() = ?", sql.connection().unwrap(PGConnection.class).getBackendPID());
+  }
+
+  private void checkSettings() throws SQLException {
+    if (!sql.text("show wal_level").equals("logical")) {
+      problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
+    }
+    if (sql.text("show max_slot_wal_keep_size").equals("-1")) {
+      findings.add(
+          Finding.warning(
+              "database",
+              "While Freshet is stopped, its slot keeps WAL without limit and can fill the disk."
+                  + " Past a limit, it only costs a flush.",
+              "ALTER SYSTEM SET max_slot_wal_keep_size = '10GB'; SELECT pg_reload_conf();"));
+    }
+  }
+
+  private void checkRights() throws SQLException {
+    String user = TableName.quote(sql.text("select session_user"));
+    try (Sql replication = connector.openForReplication()) {
+      replication.execute("IDENTIFY_SYSTEM");
+    } catch (SQLException e) {
+      problem(
+          "The log connection is refused: " + Failures.describe(e),
+          "53300".equals(e.getSQLState())
+              ? raise("max_wal_senders")
+              : "ALTER ROLE " + user + " REPLICATION;");
+    }
+    String denied =
+        """
+        select oid::regprocedure::text from pg_proc
+        where proname in ('pg_logical_emit_message', 'pg_control_system')
+          and not has_function_privilege(oid, 'execute')\
+        """;
+    for (String function : sql.list(denied, row -> row.getString(1))) {
+      problem(
+          "Freshet's user may not call " + function + ".",
+          "GRANT EXECUTE ON FUNCTION " + function + " TO " + user + ";");
+    }
+  }
+
+  private void checkSlot() throws SQLException {
+    Optional<Slot.State> state = slot.state();
+    if (state.isEmpty()) {
+      if (sql.test(
+          "select count(*) >= current_setting('max_replication_slots')::int from"
+              + " pg_replication_slots")) {
+        problem("No replication slot is free.", raise("max_replication_slots"));
+      }
+    } else if (!state.get().ours()) {
+      problem(
+          "The slot " + slot.name() + " belongs to another database or program.",
+          "Choose another `name`.");
+    } else if (state.get().retention().lost()) {
+      findings.add(
+          Finding.warning(
+              "database",
+              "The slot " + slot.name() + " has lost WAL that it needed.",
+              "`freshet run` replaces it, and flushes every cache."));
+    }
+  }
+
+  private String raise(String setting) throws SQLException {
+    int more = Integer.parseInt(sql.text("select current_setting(?)", setting)) + 2;
+    return "ALTER SYSTEM SET " + setting + " = " + more + ";" + RESTART;
+  }
+
+  private void problem(String text, String fix) {
+    findings.add(Finding.problem("database", text, fix));
+  }
+}

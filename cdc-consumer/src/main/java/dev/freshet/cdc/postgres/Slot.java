@@ -1,0 +1,61 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.CapturedDatabase;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The deployment's replication slot. */
+record Slot(Sql sql, String name) {
+  private static final Logger log = LoggerFactory.getLogger(Slot.class);
+
+  private static final String STATE =
+      """
+      select coalesce(database = current_database() and plugin = 'pgoutput', false) as ours, active,
+          wal_status = 'lost' as lost, pg_current_wal_lsn() - restart_lsn as bytes
+      from pg_replication_slots where slot_name = ?\
+      """;
+
+  /** Slot names are shared by all databases of a server, so one of this name may not be ours. */
+  record State(boolean ours, CapturedDatabase.Retention retention) {}
+
+  Optional<State> state() throws SQLException {
+    return sql.first(
+        STATE,
+        row ->
+            new State(
+                row.getBoolean("ours"),
+                new CapturedDatabase.Retention(
+                    row.getBoolean("active"), row.getBoolean("lost"), row.getLong("bytes"))),
+        name);
+  }
+
+  void requireFree() throws SQLException {
+    if (state().filter(state -> !state.ours() || state.retention().reading()).isPresent()) {
+      throw new SQLException("the slot " + name + " is in use; is another cdc-consumer running?");
+    }
+  }
+
+  /** Makes sure that there is a slot that can be read. */
+  void provide(boolean anew) throws SQLException {
+    Optional<State> state = state();
+    if (state.isPresent() && !state.get().retention().lost() && !anew) {
+      return;
+    }
+    drop();
+    log.info("Creating the replication slot {}, which waits for running transactions to end", name);
+    sql.execute("set lock_timeout = 0; set statement_timeout = 0");
+    sql.connection().setNetworkTimeout(Runnable::run, 0);
+    sql.text("select lsn from pg_create_logical_replication_slot(?, 'pgoutput')", name);
+  }
+
+  /** Returns whether there was a slot to drop. */
+  boolean drop() throws SQLException {
+    boolean exists = state().filter(State::ours).isPresent();
+    if (exists) {
+      sql.text("select pg_drop_replication_slot(?)", name);
+    }
+    return exists;
+  }
+}

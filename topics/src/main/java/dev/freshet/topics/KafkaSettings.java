@@ -1,0 +1,98 @@
+package dev.freshet.topics;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.settings.Scalars;
+import dev.freshet.core.settings.Setting;
+import dev.freshet.core.settings.Spelling;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+
+/**
+ * The {@code kafka} and {@code topics} sections.
+ *
+ * @param properties passed to every Kafka client, under Freshet's own
+ * @param replicationFactor empty for the broker's default
+ */
+public record KafkaSettings(
+    Map<String, String> properties, int partitions, Optional<Short> replicationFactor) {
+  private static final String SERVERS = "bootstrap.servers";
+
+  /** Reads and validates both sections. */
+  public static KafkaSettings read(Setting root) {
+    Map<String, String> properties = new LinkedHashMap<>();
+    collect("", root.get("kafka"), properties);
+    if (!properties.containsKey(SERVERS)) {
+      throw root.get("kafka")
+          .get(SERVERS)
+          .problem("missing; give a broker, such as localhost:9092");
+    }
+    Setting topics = root.get("topics").allowing("partitions", "replication-factor");
+    return new KafkaSettings(
+        Map.copyOf(properties),
+        topics.get("partitions").orElse(setting -> Scalars.count(setting, 256), 2),
+        topics
+            .get("replication-factor")
+            .orElse(setting -> Optional.of((short) Scalars.count(setting, 100)), Optional.empty()));
+  }
+
+  /** Leaves out the other properties, which may hold secrets. */
+  @Override
+  public String toString() {
+    return String.valueOf(properties.get(SERVERS));
+  }
+
+  /** Accepts {@code ssl: {protocol: x}} for {@code ssl.protocol: x}, and a list for a list. */
+  private static void collect(String prefix, Setting section, Map<String, String> properties) {
+    section
+        .entries()
+        .forEach(
+            (part, setting) -> {
+              String name = prefix + part;
+              if (setting.isSection()) {
+                collect(name + ".", setting, properties);
+                return;
+              }
+              String value = setting.items().stream().map(Setting::verbatim).collect(joining(","));
+              validate(name, value, setting);
+              if (properties.put(name, value) != null) {
+                throw setting.problem("set twice");
+              }
+            });
+  }
+
+  /**
+   * Plug-ins bring names of their own, so only a near miss of one of Kafka's counts as a mistake.
+   */
+  private static void validate(String name, String value, Setting setting) {
+    Map<String, ConfigDef.ConfigKey> known =
+        new HashMap<>(AdminClientConfig.configDef().configKeys());
+    known.putAll(ProducerConfig.configDef().configKeys());
+    known.putAll(ConsumerConfig.configDef().configKeys());
+    ConfigDef.ConfigKey key = known.get(name);
+    if (key == null) {
+      if (Spelling.isTypo(name, known.keySet())) {
+        throw setting.problem("unknown Kafka property. " + Spelling.suggest(name, known.keySet()));
+      }
+      return;
+    }
+    try {
+      Object parsed = ConfigDef.parseType(name, value, key.type);
+      if (key.validator != null) {
+        key.validator.ensureValid(name, parsed);
+      }
+    } catch (ConfigException e) {
+      throw setting.problem(String.valueOf(e.getMessage()));
+    }
+    if (name.equals(SERVERS) && !value.matches("[^,]+:\\d{1,5}\\s*(,[^,]+:\\d{1,5}\\s*)*")) {
+      throw setting.problem("expected host:port, such as localhost:9092");
+    }
+  }
+}
