@@ -1,0 +1,45 @@
+package dev.freshet.invalidator;
+
+import dev.freshet.core.Failures;
+import dev.freshet.topics.DeadLetter;
+import dev.freshet.topics.Topics;
+import java.time.Duration;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes dead letters without holding up the healthy shards. Losing one breaks no promise: the
+ * shard's mark has not passed its entries.
+ */
+final class DeadLetterSender implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(DeadLetterSender.class);
+
+  private final String topic;
+  private final Producer<byte[], byte[]> producer;
+
+  DeadLetterSender(Topics topics) {
+    this.topic = topics.deadLetters().topic();
+    this.producer = topics.producer();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback reports the outcome.
+  void send(DeadLetter letter) {
+    producer.send(
+        new ProducerRecord<>(topic, 0, null, letter.encode()),
+        (metadata, failure) -> {
+          if (failure != null) {
+            log.warn(
+                "A dead letter for {} was not stored: {}",
+                letter.shard(),
+                Failures.describe(failure));
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ofSeconds(2));
+  }
+}

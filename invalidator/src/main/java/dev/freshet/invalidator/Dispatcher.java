@@ -1,0 +1,95 @@
+package dev.freshet.invalidator;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.redis.SlotMap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hands each batch of records to one {@link Lane} per shard, a step per call, on one thread.
+ *
+ * <p>The only truth about progress is the shards' marks. The feed stands at the earliest cursor of
+ * the shards that answer, and each lane skips what it has already applied. So a shard that fails
+ * holds no other back, and one that returns is brought up to date from its own mark (rule 3).
+ */
+final class Dispatcher {
+  private static final Logger log = LoggerFactory.getLogger(Dispatcher.class);
+
+  private final String deployment;
+  private final Feed feed;
+  private final Shards shards;
+  private final DeadLetterSender deadLetters;
+  private final Map<Shard, Lane> lanes = new LinkedHashMap<>();
+  private @Nullable SlotMap map;
+
+  /** The progress of the lanes that were attached when the feed was last placed. */
+  private List<Progress> placed = List.of();
+
+  Dispatcher(String deployment, Feed feed, Shards shards, DeadLetterSender deadLetters) {
+    this.deployment = deployment;
+    this.feed = feed;
+    this.shards = shards;
+    this.deadLetters = deadLetters;
+  }
+
+  /** Returns whether Kafka and a shard both answer. Waits briefly if there is nothing to do. */
+  boolean step() {
+    followSlotMap();
+    if (feed.takeUpset()) {
+      // Another invalidator may have moved these marks, or the log is not what it was.
+      lanes.values().forEach(Lane::reattach);
+      lanes.values().forEach(Lane::awaitAttempt);
+    }
+    lanes.values().forEach(Lane::step);
+    List<Progress> attached =
+        lanes.values().stream().flatMap(lane -> lane.progress().stream()).toList();
+    if (!attached.equals(placed)) {
+      feed.place(attached);
+      placed = attached;
+    }
+
+    List<Delivery> deliveries = new ArrayList<>();
+    for (Feed.Arrival arrival : feed.poll()) {
+      deliveries.add(Delivery.of(arrival, deployment, requireNonNull(map)));
+    }
+    lanes.values().forEach(lane -> lane.send(deliveries));
+    lanes.values().forEach(lane -> lane.settle(deliveries));
+
+    // With all of Redis down there is no one to carry on for, and Kafka is the queue.
+    boolean anyHealthy = lanes.values().stream().anyMatch(Lane::isHealthy);
+    if (anyHealthy) {
+      lanes.values().forEach(lane -> lane.takeDeadLetters().forEach(deadLetters::send));
+    }
+    return anyHealthy && feed.hasJoined();
+  }
+
+  private void followSlotMap() {
+    SlotMap latest = shards.map().join();
+    if (latest == map) {
+      return;
+    }
+    map = latest;
+    for (Shard gone :
+        Sets.difference(lanes.keySet(), Set.copyOf(latest.shards())).immutableCopy()) {
+      log.info("The shard {} has lost or changed its slots", gone);
+      Lane lane = requireNonNull(lanes.remove(gone));
+      // After a failover the slots are the same, and so is the mark.
+      if (latest.shards().stream().noneMatch(shard -> shard.slots().equals(gone.slots()))) {
+        lane.discardMark();
+      }
+    }
+    latest
+        .shards()
+        .forEach(shard -> lanes.computeIfAbsent(shard, added -> new Lane(added, shards)));
+  }
+}

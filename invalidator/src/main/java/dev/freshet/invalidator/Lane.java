@@ -1,0 +1,165 @@
+package dev.freshet.invalidator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.Failures;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.topics.Batches;
+import dev.freshet.topics.DeadLetter;
+import io.github.resilience4j.core.IntervalFunction;
+import io.github.resilience4j.retry.Retry;
+import io.github.resilience4j.retry.RetryConfig;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One shard's state: attached, with its {@link Progress}, or failing. A failing shard is retried
+ * with backoff. Once the retries are used up, the entries that it misses become dead letters, and
+ * it is still tried every second.
+ */
+final class Lane {
+  private static final Logger log = LoggerFactory.getLogger(Lane.class);
+  private static final Duration PROBE_EVERY = Duration.ofSeconds(1);
+
+  /** More than this become dead letters without waiting for the retries to end. */
+  private static final int MOST_MISSED_ENTRIES = 100_000;
+
+  private static final RetryConfig RETRIES =
+      RetryConfig.custom()
+          .maxAttempts(5)
+          .intervalFunction(IntervalFunction.ofExponentialRandomBackoff(Duration.ofMillis(100), 2))
+          .build();
+
+  private final Shard shard;
+  private final Shards shards;
+  private final Set<EntryName> missed = new LinkedHashSet<>();
+  private @Nullable Progress progress;
+  private @Nullable CompletableFuture<Progress> attempt;
+  private @Nullable CompletableFuture<Void> sent;
+
+  /** Lasts until the shard has applied something: one may answer reads and refuse every write. */
+  private @Nullable Trouble trouble;
+
+  private static final class Trouble {
+    final Retry.AsyncContext<Void> retries = Retry.of("shard", RETRIES).asyncContext();
+    String cause = "";
+    boolean exhausted;
+    long nextAttemptNanos;
+  }
+
+  Lane(Shard shard, Shards shards) {
+    this.shard = shard;
+    this.shards = shards;
+  }
+
+  Optional<Progress> progress() {
+    return Optional.ofNullable(progress);
+  }
+
+  boolean isHealthy() {
+    return progress != null && trouble == null;
+  }
+
+  /** Forgets the progress, and starts to read the mark again. */
+  void reattach() {
+    progress = null;
+    attempt = shards.link(shard).thenCompose(Progress::read);
+  }
+
+  /** Starts an attempt that is due, or takes the outcome of one that has ended. Never waits. */
+  void step() {
+    if (attempt != null && attempt.isDone()) {
+      awaitAttempt();
+    } else if (attempt == null
+        && progress == null
+        && (trouble == null || System.nanoTime() - trouble.nextAttemptNanos >= 0)) {
+      reattach();
+    }
+  }
+
+  void awaitAttempt() {
+    try {
+      progress = requireNonNull(attempt).join();
+    } catch (CompletionException | CancellationException e) {
+      fail(e);
+    }
+    attempt = null;
+  }
+
+  /** Starts to apply a batch, so that all shards work on it at once. */
+  void send(List<Delivery> deliveries) {
+    sent = progress == null || deliveries.isEmpty() ? null : progress.apply(deliveries);
+  }
+
+  /** Waits for the batch, for no longer than Redis's timeout allows. */
+  void settle(List<Delivery> deliveries) {
+    try {
+      if (sent != null) {
+        sent.join();
+        recover();
+        return;
+      }
+    } catch (CompletionException | CancellationException e) {
+      fail(e);
+    }
+    for (Delivery delivery : deliveries) {
+      if (!delivery.repeated()) {
+        delivery.targets().get(shard).forEach(target -> missed.add(target.name));
+      }
+    }
+  }
+
+  List<DeadLetter> takeDeadLetters() {
+    if (trouble == null || !(trouble.exhausted || missed.size() > MOST_MISSED_ENTRIES)) {
+      return List.of();
+    }
+    String cause = trouble.cause;
+    List<DeadLetter> letters =
+        Batches.of(missed).stream()
+            .map(entries -> new DeadLetter(Instant.now(), shard.toString(), cause, entries))
+            .toList();
+    missed.clear();
+    return letters;
+  }
+
+  /** Removes a mark for slots that no shard has any more. One that stays behind is only litter. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void discardMark() {
+    shards.unlink(List.of(shards.markKey(shard)));
+  }
+
+  private void recover() {
+    if (trouble != null) {
+      log.info("The shard {} works again", shard);
+    }
+    trouble = null;
+    missed.clear();
+  }
+
+  private void fail(Throwable failure) {
+    progress = null;
+    if (trouble == null) {
+      trouble = new Trouble();
+      log.warn(
+          "The shard {} failed, and its mark stands still: {}", shard, Failures.describe(failure));
+    }
+    trouble.cause = Failures.describe(failure);
+    long backoffMillis = trouble.exhausted ? -1 : trouble.retries.onError(Failures.unwrap(failure));
+    trouble.exhausted = backoffMillis < 0;
+    trouble.nextAttemptNanos =
+        System.nanoTime()
+            + (trouble.exhausted ? PROBE_EVERY : Duration.ofMillis(backoffMillis)).toNanos();
+  }
+}

@@ -1,0 +1,124 @@
+package dev.freshet.invalidator;
+
+import dev.freshet.core.mark.MarkWriter;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.Link;
+import dev.freshet.topics.Envelope;
+import dev.freshet.topics.Message;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What has been applied to one shard through one link. It begins from the mark that the shard holds
+ * and is dropped at the first failure, so it never speaks for deletes that another server, or
+ * another run of this one, acknowledged (rule 3).
+ */
+final class Progress {
+  private static final Logger log = LoggerFactory.getLogger(Progress.class);
+
+  private final Link link;
+  private final ShardMark found;
+  private final MarkWriter writer;
+  private final Map<Integer, Cursor> cursors = new HashMap<>();
+
+  /** The positions that were last written, where they differ from those found. */
+  private final Map<Integer, String> written = new HashMap<>();
+
+  private Progress(Link link, ShardMark found) {
+    this.link = link;
+    this.found = found;
+    this.writer = new MarkWriter(link);
+  }
+
+  static CompletableFuture<Progress> read(Link link) {
+    return ShardMark.read(link).thenApply(mark -> new Progress(link, mark));
+  }
+
+  /** Empty if the shard is in doubt, and so can start anywhere. */
+  OptionalLong nextOffset(int partition) {
+    return cursor(partition) instanceof Cursor.After after
+        ? OptionalLong.of(after.nextOffset())
+        : OptionalLong.empty();
+  }
+
+  void doubtUnless(int partition, LongPredicate usable, String cause) {
+    if (!nextOffset(partition).stream().allMatch(usable)) {
+      cursors.put(partition, new Cursor.InDoubt(cause));
+    }
+  }
+
+  /** Deletes and flushes, and only when those are acknowledged moves the mark to the last beats. */
+  CompletableFuture<Void> apply(List<Delivery> deliveries) {
+    List<byte[]> keys = new ArrayList<>();
+    List<CompletableFuture<?>> replies = new ArrayList<>();
+    Map<Integer, MarkWriter.Step> steps = new HashMap<>();
+    String doubt = null;
+    for (Delivery delivery : deliveries) {
+      int partition = delivery.partition();
+      if (delivery.offset() < nextOffset(partition).orElse(0)) {
+        continue;
+      }
+      if (delivery.envelope().isEmpty()) {
+        cursors.put(partition, new Cursor.InDoubt("a record in Kafka cannot be read"));
+        continue;
+      }
+      Envelope envelope = delivery.envelope().get();
+      doubt = doubt != null ? doubt : doubtBefore(envelope, cursor(partition));
+      Cursor.After after = new Cursor.After(delivery.offset() + 1, envelope.stamp());
+      cursors.put(partition, after);
+      delivery.targets().get(link.shard()).forEach(target -> keys.add(target.key));
+      if (envelope.message() instanceof Message.Flush flush) {
+        replies.add(writer.flush(flush.caches(), flush.cause()));
+      } else if (envelope.message() instanceof Message.Beat beat) {
+        String from = written.getOrDefault(partition, found.position(partition));
+        steps.put(
+            partition,
+            new MarkWriter.Step(
+                partition, beat.partitions(), from, after.position(), beat.time(), beat.listing()));
+      }
+    }
+    if (doubt != null) {
+      log.info("Flushing the shard {}: {}", link.shard(), doubt);
+      replies.add(writer.flushAll(doubt));
+    }
+    replies.add(link.unlink(keys));
+    steps.forEach((partition, step) -> written.put(partition, step.to()));
+    return all(replies.stream())
+        .thenCompose(applied -> all(steps.values().stream().map(this::advance)));
+  }
+
+  private static @Nullable String doubtBefore(Envelope envelope, Cursor cursor) {
+    if (cursor instanceof Cursor.After after) {
+      return envelope.stamp().follows(after.stamp()) ? null : "records are missing from Kafka";
+    }
+    return ((Cursor.InDoubt) cursor).cause();
+  }
+
+  private CompletableFuture<?> advance(MarkWriter.Step step) {
+    return writer
+        .advance(step)
+        .thenAccept(
+            moved -> {
+              if (!moved) {
+                throw new IllegalStateException("its mark was lost or moved");
+              }
+            });
+  }
+
+  private Cursor cursor(int partition) {
+    return cursors.computeIfAbsent(partition, unseen -> Cursor.parse(found.position(unseen)));
+  }
+
+  private static CompletableFuture<Void> all(Stream<CompletableFuture<?>> replies) {
+    return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new));
+  }
+}
