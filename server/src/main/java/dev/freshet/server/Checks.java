@@ -1,0 +1,114 @@
+package dev.freshet.server;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.core.Failures;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.topics.KafkaSettings;
+import dev.freshet.topics.Topics;
+import io.lettuce.core.ScriptOutputType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.common.KafkaException;
+
+/** Checks the systems that some roles use. */
+final class Checks {
+  private static final String SCRIPT_PROBE = "#!lua flags=no-writes\nreturn 1";
+
+  private Checks() {}
+
+  static List<Finding> of(Setup setup, Set<RoleName> roles) {
+    // A mistake in the file is reported before any server is waited for.
+    setup.adminAddress();
+    Topics topics = setup.topics();
+    List<Finding> findings = new ArrayList<>();
+    if (roles.contains(RoleName.CDC_CONSUMER)) {
+      findings.addAll(setup.database().check());
+    }
+    findings.add(kafka(topics, setup.kafka()));
+    if (roles.contains(RoleName.INVALIDATOR)) {
+      findings.addAll(redis(setup.deployment()));
+    }
+    return findings;
+  }
+
+  static boolean pass(List<Finding> findings) {
+    return findings.stream().noneMatch(Finding::isProblem);
+  }
+
+  static String text(List<Finding> findings) {
+    return findings.stream()
+        .map(
+            finding ->
+                "%-8s %s: %s%s"
+                    .formatted(
+                        finding.level().name().toLowerCase(Locale.ROOT),
+                        finding.subject(),
+                        finding.text(),
+                        finding.fix().isEmpty() ? "" : "\n         fix: " + finding.fix()))
+        .collect(joining("\n"));
+  }
+
+  private static Finding kafka(Topics topics, KafkaSettings settings) {
+    try {
+      List<String> missing = topics.missing();
+      return Finding.ok(
+          "kafka",
+          settings
+              + " answers"
+              + (missing.isEmpty()
+                  ? "."
+                  : "; `freshet run` creates " + String.join(", ", missing) + "."));
+    } catch (KafkaException e) {
+      return Finding.problem(
+          "kafka",
+          "Cannot use " + settings + ": " + Failures.describe(e),
+          "Check the `kafka` section, and that the broker is up.");
+    }
+  }
+
+  private static List<Finding> redis(Deployment deployment) {
+    try (Shards shards = new Shards(deployment)) {
+      Map<Shard, CompletableFuture<Boolean>> replies =
+          EveryShard.ask(
+              shards,
+              link -> link.call(redis -> redis.eval(SCRIPT_PROBE, ScriptOutputType.BOOLEAN)));
+      return replies.entrySet().stream()
+          .map(reply -> shard(reply.getKey(), reply.getValue()))
+          .toList();
+    } catch (CompletionException e) {
+      return List.of(
+          Finding.problem(
+              "redis",
+              "Cannot use " + deployment.redis() + ": " + Failures.describe(e),
+              "Check redis.uri, and that the server is up."));
+    }
+  }
+
+  private static Finding shard(Shard shard, CompletableFuture<Boolean> probe) {
+    try {
+      probe.join();
+      return Finding.ok(
+          "redis", shard + " answers" + (shard.isClustered() ? ", as a shard of a cluster." : "."));
+    } catch (CompletionException e) {
+      String cause = Failures.describe(e);
+      return cause.startsWith("ERR") || cause.startsWith("NOPERM")
+          ? Finding.problem(
+              "redis",
+              shard + " does not run Freshet's scripts: " + cause,
+              "Use Redis 7.0 or later, with a user that may run EVAL and EVALSHA.")
+          : Finding.warning(
+              "redis",
+              "The shard " + shard + " fails, and will get dead letters: " + cause,
+              "Start it, or fail it over.");
+    }
+  }
+}

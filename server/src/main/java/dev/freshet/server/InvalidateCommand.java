@@ -1,0 +1,21 @@
+package dev.freshet.server;
+
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.client.Freshet;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+
+@Command(name = "invalidate", description = "Drops one key's entry.")
+final class InvalidateCommand extends KeyCommand {
+  @Override
+  public Integer call() throws IOException {
+    Setup setup = setup();
+    try (Freshet freshet = Freshet.connect(file())) {
+      open(freshet, setup, /* loads= */ false).invalidate(key);
+    }
+    report(
+        ImmutableMap.of("cache", cache, "key", key),
+        "Invalidated " + cache + " " + String.join(" ", key));
+    return FINE;
+  }
+}

@@ -1,0 +1,61 @@
+package dev.freshet.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.settings.Origin;
+import java.util.ArrayList;
+import java.util.List;
+import org.postgresql.ds.PGSimpleDataSource;
+import picocli.CommandLine.Parameters;
+
+/** A command about one entry, which it reaches through the client as an application would. */
+abstract class KeyCommand extends ReportingCommand {
+  @Parameters(index = "0", paramLabel = "CACHE", description = "The cache's name.")
+  String cache = "";
+
+  @Parameters(
+      index = "1..*",
+      arity = "1..*",
+      paramLabel = "KEY",
+      description = "The key's values, in the order of its columns.")
+  List<String> key = new ArrayList<>();
+
+  /** Only the application can load this cache. */
+  static final class NotCached extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    NotCached() {
+      super("the key is not cached, and only the application can load it");
+    }
+  }
+
+  /** Opens the cache with its values as text. The database is reached only if a load needs it. */
+  final FreshCache<List<String>, String> open(Freshet freshet, Setup setup, boolean loads) {
+    @SuppressWarnings("unchecked") // There is no class literal for a generic type.
+    Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;
+    CacheBuilder<List<String>, String> builder = freshet.cache(cache, keyType, new TextCodec());
+    if (setup.deployment().cache(cache).origin() instanceof Origin.Application) {
+      return builder.loadWith(
+          missing -> {
+            throw new NotCached();
+          });
+    }
+    return builder.loadFrom(loads ? setup.connector().dataSource() : new PGSimpleDataSource());
+  }
+
+  private static final class TextCodec implements Codec<String> {
+    @Override
+    public byte[] encode(String value) {
+      return value.getBytes(UTF_8);
+    }
+
+    @Override
+    public String decode(byte[] bytes) {
+      return new String(bytes, UTF_8);
+    }
+  }
+}

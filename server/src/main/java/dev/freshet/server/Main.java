@@ -1,0 +1,80 @@
+package dev.freshet.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.client.SettingsException;
+import dev.freshet.core.settings.InvalidSettings;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The {@code freshet} command. */
+@Command(
+    name = "freshet",
+    description = "Keeps a Redis cache true to a relational database.",
+    footer = {
+      "",
+      "In a checkout, `./freshet demo` starts real servers and shows the pipeline at work.",
+      "Exit status: 0 fine, 1 a problem found or met, 2 bad usage or settings."
+    },
+    subcommands = {
+      InitCommand.class,
+      CheckCommand.class,
+      RunCommand.class,
+      StatusCommand.class,
+      GetCommand.class,
+      InvalidateCommand.class,
+      FlushCommand.class,
+      DeadLettersCommand.class,
+      UninstallCommand.class
+    })
+public final class Main {
+  @Option(
+      names = {"-c", "--config"},
+      paramLabel = "FILE",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "The settings file (default: freshet.yaml).")
+  Path file = Path.of("freshet.yaml");
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Shows this help.")
+  boolean help;
+
+  /** Runs one command, and exits with its status. */
+  public static void main(String[] arguments) {
+    System.exit(
+        execute(
+            new PrintWriter(System.out, true, UTF_8),
+            new PrintWriter(System.err, true, UTF_8),
+            arguments));
+  }
+
+  /** Runs one command, and returns its exit status. */
+  public static int execute(PrintWriter out, PrintWriter err, String... arguments) {
+    return new CommandLine(new Main())
+        .setOut(out)
+        .setErr(err)
+        .setExpandAtFiles(false) // A key may begin with @.
+        .setExecutionExceptionHandler(
+            (failure, command, parsed) -> report(failure, command.getErr()))
+        .execute(arguments);
+  }
+
+  private static int report(Exception failure, PrintWriter err) {
+    LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
+    if (failure instanceof InvalidSettings
+        || failure instanceof SettingsException
+        || failure instanceof IllegalArgumentException) {
+      err.println("freshet: " + failure.getMessage());
+      return Subcommand.BAD_USAGE;
+    }
+    err.println("freshet: " + Problems.describe(failure));
+    return Subcommand.PROBLEM;
+  }
+}

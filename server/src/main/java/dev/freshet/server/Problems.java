@@ -1,0 +1,25 @@
+package dev.freshet.server;
+
+import com.google.common.base.Throwables;
+import dev.freshet.core.Failures;
+import io.lettuce.core.RedisException;
+import java.sql.SQLException;
+import org.apache.kafka.common.KafkaException;
+
+/** Says in one line which system failed, and how. */
+final class Problems {
+  private Problems() {}
+
+  static String describe(Throwable failure) {
+    for (Throwable cause : Throwables.getCausalChain(failure)) {
+      if (cause instanceof SQLException) {
+        return "the database: " + String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+      } else if (cause instanceof KafkaException) {
+        return "Kafka: " + Failures.describe(cause);
+      } else if (cause instanceof RedisException) {
+        return "Redis: " + Failures.describe(cause);
+      }
+    }
+    return Failures.describe(failure);
+  }
+}

@@ -1,0 +1,26 @@
+package dev.freshet.server;
+
+import dev.freshet.core.settings.Spelling;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** The roles that {@code freshet run} can be asked for. */
+public enum RoleName {
+  CDC_CONSUMER,
+  INVALIDATOR;
+
+  static RoleName parse(String text) {
+    List<String> names = Stream.of(values()).map(RoleName::toString).toList();
+    if (!names.contains(text)) {
+      throw new IllegalArgumentException(
+          "No role is named '" + text + "'. " + Spelling.suggest(text, names));
+    }
+    return values()[names.indexOf(text)];
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

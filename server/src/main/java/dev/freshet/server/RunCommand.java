@@ -1,0 +1,68 @@
+package dev.freshet.server;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.core.Failures;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "run",
+    description = "Checks the set-up, then runs all roles, or those named, until it is stopped.")
+final class RunCommand extends Subcommand {
+  private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
+
+  @Parameters(paramLabel = "ROLE", description = "cdc-consumer or invalidator.")
+  List<String> names = new ArrayList<>();
+
+  @Override
+  public Integer call() {
+    Set<RoleName> roles =
+        names.isEmpty()
+            ? EnumSet.allOf(RoleName.class)
+            : names.stream().map(RoleName::parse).collect(toSet());
+    Setup setup = setup();
+    List<Finding> findings = Checks.of(setup, roles);
+    err().println(Checks.text(findings));
+    if (!Checks.pass(findings)) {
+      return PROBLEM;
+    }
+
+    Pipeline pipeline = new Pipeline(setup, roles);
+    Runtime.getRuntime().addShutdownHook(new Thread(pipeline::close, "freshet-stop"));
+    serve(setup.adminAddress(), pipeline);
+    boolean announced = false;
+    while (pipeline.fatalFailure().isEmpty()) {
+      if (!announced && pipeline.isReady()) {
+        announced = true;
+        log.info("Ready");
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(200));
+    }
+    log.error("A role cannot go on", pipeline.fatalFailure().orElseThrow());
+    return PROBLEM;
+  }
+
+  /** Two roles on one machine share a settings file, and fresh caches matter more than a probe. */
+  private static void serve(InetSocketAddress address, Pipeline pipeline) {
+    try {
+      AdminServer.start(address, pipeline::isReady);
+    } catch (IOException e) {
+      log.warn(
+          "Running without /readyz, since admin.listen ({}) cannot be used: {}",
+          address,
+          Failures.describe(e));
+    }
+  }
+}

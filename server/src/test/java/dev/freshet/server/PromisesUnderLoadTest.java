@@ -1,0 +1,111 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.ImmutableSortedMultiset;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Redis;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Bounded staleness, read your writes and no stuck entry, under a random {@link Workload}. */
+class PromisesUnderLoadTest {
+  @RegisterExtension final Site site = new Site();
+
+  /** {@code -Dchinook=FILE} runs a minute on that dump instead of seconds on a generated store. */
+  @Test
+  void aHealthyPipelineServesHitsAndFlushesNothing() throws IOException {
+    String chinook = System.getProperty("chinook");
+    if (chinook == null) {
+      site.create(Workload.STORE, Workload.CACHES);
+    } else {
+      site.load(Path.of(chinook), Workload.CACHES).sql("alter table track replica identity full");
+    }
+    long flushes = site.start().flushes();
+
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitWrites(chinook == null ? 1_500 : 12_000);
+      await().until(() -> workload.counts.count("hits") >= 0.8 * workload.counts.count("reads"));
+    }
+
+    int entries = NoStuckEntry.check(site, workload);
+    assertThat(site.flushes()).isEqualTo(flushes);
+    System.out.println(
+        ImmutableSortedMultiset.copyOf(workload.counts) + ", entries compared: " + entries);
+  }
+
+  @Test
+  void killingFreshetInTheMiddleOfWritesLeavesNoStuckEntry() throws IOException {
+    Child freshet = site.create(Workload.STORE, Workload.CACHES).spawn();
+    site.awaitCaughtUp();
+    List<Long> generations = site.generations("track");
+
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitWrites(400);
+      freshet.kill();
+      workload.awaitWrites(400);
+    }
+    site.spawn();
+
+    NoStuckEntry.check(site, workload);
+    assertThat(site.generations("track")).isEqualTo(generations);
+  }
+
+  @Test
+  void aFrozenKafkaBreaksNoBound() throws IOException {
+    site.create(Workload.STORE, Workload.CACHES).start();
+    Child broker = Servers.KAFKA.get().process();
+
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitWrites(200);
+      broker.signal("STOP");
+      workload.awaitWrites(600);
+    } finally {
+      broker.signal("CONT");
+    }
+
+    NoStuckEntry.check(site, workload);
+  }
+
+  @Test
+  void aRedisThatGoesBackToAnOldDumpBreaksNoBound() throws IOException {
+    Redis redis = Servers.SANDBOX.redis();
+    site.on(redis).create(Workload.STORE, Workload.CACHES).start();
+
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitWrites(300);
+      redis.call("SAVE");
+      workload.awaitWrites(400);
+      redis.process().kill();
+      workload.awaitWrites(100);
+      redis.start();
+      workload.awaitWrites(600);
+    }
+
+    NoStuckEntry.check(site, workload);
+    assertThat(site.run("dead-letters", "list").out())
+        .as("Kafka is the queue while all of Redis is down")
+        .startsWith("0 dead");
+  }
+
+  @Test
+  void aHugeTransactionOnAnotherTableBreaksNoBound() throws IOException {
+    site.create(Workload.STORE, Workload.CACHES).start();
+
+    Workload workload = new Workload(site);
+    try (workload) {
+      site.sql("create table bulk as select generate_series(1, 1000000) n");
+      workload.awaitWrites(400);
+    }
+
+    NoStuckEntry.check(site, workload);
+  }
+}

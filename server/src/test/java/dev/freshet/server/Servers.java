@@ -1,0 +1,35 @@
+package dev.freshet.server;
+
+import com.google.common.base.Suppliers;
+import dev.freshet.sandbox.Kafka;
+import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.Sandbox;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.awaitility.Awaitility;
+
+/**
+ * The servers that all tests share, each started on first use. A test that harms one has its own.
+ */
+final class Servers {
+  static final Sandbox SANDBOX = new Sandbox();
+
+  /**
+   * A connection that sets {@code synchronous_commit = on} waits for a standby that never comes.
+   */
+  static final Supplier<Postgres> POSTGRES =
+      Suppliers.memoize(
+          () -> SANDBOX.postgres("synchronous_standby_names=absent", "synchronous_commit=local"));
+
+  static final Supplier<Kafka> KAFKA = Suppliers.memoize(SANDBOX::kafka);
+  static final Supplier<Redis> REDIS = Suppliers.memoize(SANDBOX::redis);
+
+  static {
+    Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
+    Awaitility.setDefaultPollInterval(Duration.ofMillis(20));
+    Awaitility.pollInSameThread();
+  }
+
+  private Servers() {}
+}

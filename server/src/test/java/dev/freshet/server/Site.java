@@ -1,0 +1,305 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.topics.Topics;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** One test's deployment: its own database, topics and keys. It fails the test on leftovers. */
+final class Site implements AfterEachCallback {
+  static final String ITEMS =
+      "create table item (id int primary key, name text not null); insert into item values (1,"
+          + " 'old'), (2, 'two');";
+
+  /** The bound is long, so that only the pipeline can make a read right. */
+  static final String ITEM_CACHE = "item: {table: item, max-staleness: 10m}";
+
+  private static final AtomicInteger count = new AtomicInteger();
+
+  final String name = "site" + count.incrementAndGet();
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private Postgres postgres;
+  private String redisUri;
+  private String caches;
+  private Database database;
+  private Path file;
+  private Pipeline pipeline;
+  private Freshet client;
+  private Shards shards;
+  private HikariDataSource pool;
+
+  record Output(int status, String out, String err) {}
+
+  Site on(Postgres own) {
+    postgres = own;
+    return this;
+  }
+
+  Site on(Redis own) {
+    redisUri = own.uri();
+    return this;
+  }
+
+  /** Creates the database and the settings file. */
+  Site create(String schema, String caches) {
+    database = postgres().createDatabase(name);
+    database.execute(schema);
+    return declare(caches);
+  }
+
+  /** Like {@link #create}, from a psql script. */
+  Site load(Path script, String caches) {
+    database = postgres().database(postgres().load(name, script));
+    return declare(caches);
+  }
+
+  /** Writes the settings file anew. */
+  Site declare(String caches) {
+    this.caches = caches;
+    redisUri = redisUri == null ? Servers.REDIS.get().uri() : redisUri;
+    file = settingsVia(redisUri);
+    client = null;
+    return this;
+  }
+
+  void moveTo(Postgres other) {
+    database = other.database(name);
+    pool = null;
+    declare(caches);
+  }
+
+  Path settingsVia(String uri) {
+    String text =
+        """
+        name: %s
+        database: {url: "%s", user: postgres}
+        kafka: {bootstrap.servers: "%s"}
+        redis: {uri: "%s", timeout: 20s}
+        admin: {listen: "127.0.0.1:%d"}
+        caches:
+        %s\
+        """
+            .formatted(
+                name,
+                database.url(),
+                Servers.KAFKA.get().address(),
+                uri,
+                Sandbox.freePort(),
+                caches.indent(2));
+    try {
+      return Files.writeString(Servers.SANDBOX.newFolder(name).resolve("freshet.yaml"), text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  Path file() {
+    return file;
+  }
+
+  Database database() {
+    return database;
+  }
+
+  Topics topics() {
+    return Setup.open(file).topics();
+  }
+
+  void sql(String statements) {
+    database.execute(statements);
+  }
+
+  DataSource pool() {
+    if (pool == null) {
+      pool = closing(new HikariDataSource());
+      pool.setDataSource(database.dataSource());
+      pool.setMinimumIdle(0);
+    }
+    return pool;
+  }
+
+  /** Starts the whole pipeline, and waits until marks list every cache. */
+  Site start() {
+    launch();
+    await().until(pipeline::isReady);
+    return this;
+  }
+
+  void launch(RoleName... roles) {
+    pipeline = Pipeline.start(file, roles);
+  }
+
+  void stop() {
+    if (pipeline != null) {
+      pipeline.close();
+      pipeline = null;
+    }
+  }
+
+  /** Starts {@code freshet run} as a process of its own. */
+  Child spawn() {
+    Child process =
+        Servers.SANDBOX.java(
+            "freshet",
+            List.of("-XX:TieredStopAtLevel=1"),
+            Main.class.getName(),
+            "run",
+            "-c",
+            file.toString());
+    opened.push(process::kill);
+    return process;
+  }
+
+  Freshet client() {
+    if (client == null) {
+      client = closing(Freshet.connect(file));
+    }
+    return client;
+  }
+
+  /** Opens a table or query cache, with its JSON as a tree. */
+  <K> FreshCache<K, JsonNode> cache(String cache, Class<K> keyType) {
+    return client().cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool());
+  }
+
+  Output run(String... command) {
+    return execute(
+        Stream.concat(Stream.of("-c", file.toString()), Stream.of(command)).toArray(String[]::new));
+  }
+
+  static Output execute(String... arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int status = Main.execute(new PrintWriter(out), new PrintWriter(err), arguments);
+    return new Output(status, out.toString(), err.toString());
+  }
+
+  /** Returns the marks of the shards that answer. */
+  List<ShardMark> marks() {
+    return replies().stream()
+        .filter(reply -> EveryShard.failure(reply).isEmpty())
+        .map(CompletableFuture::join)
+        .toList();
+  }
+
+  /** Returns a cache's generation on each shard, which only a flush changes. */
+  List<Long> generations(String cache) {
+    return marks().stream().map(mark -> mark.of(fingerprint(cache)).generation()).toList();
+  }
+
+  long flushes() {
+    return marks().stream().mapToLong(ShardMark::flushes).sum();
+  }
+
+  String lastFlush() {
+    return marks().get(0).lastFlush().orElseThrow();
+  }
+
+  boolean lists(String cache) {
+    return marks().stream().anyMatch(mark -> mark.of(fingerprint(cache)).coverage() != null);
+  }
+
+  /**
+   * Waits until every shard vouches for every commit so far, for the caches named or else for all,
+   * and until no client can still be using an earlier mark.
+   */
+  void awaitCaughtUp(String... only) {
+    Deployment deployment = Setup.open(file).deployment();
+    List<Fingerprint> wanted =
+        (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
+            .map(this::fingerprint)
+            .toList();
+    awaitMarksPast(System.currentTimeMillis(), wanted);
+    awaitMarksPast(System.currentTimeMillis() + Deployment.BEAT.toMillis(), wanted);
+  }
+
+  <T extends AutoCloseable> T closing(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    stop();
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Thread.getAllStackTraces().keySet())
+                    .extracting(Thread::getName)
+                    .noneMatch(thread -> thread.matches("(freshet|debezium|lettuce|kafka)-.*")));
+    if (database != null) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          database.column(
+                              "select application_name from pg_stat_activity where datname ="
+                                  + " current_database() and pid <> pg_backend_pid() and"
+                                  + " backend_type <> 'autovacuum worker'"))
+                      .isEmpty());
+      sql(
+          "select pg_drop_replication_slot(slot_name) from pg_replication_slots where database ="
+              + " current_database()");
+    }
+  }
+
+  private Postgres postgres() {
+    return postgres == null ? Servers.POSTGRES.get() : postgres;
+  }
+
+  private Fingerprint fingerprint(String cache) {
+    return Setup.open(file).deployment().cache(cache).fingerprint();
+  }
+
+  private Collection<CompletableFuture<ShardMark>> replies() {
+    if (shards == null) {
+      shards = closing(new Shards(Setup.open(file).deployment()));
+    }
+    return EveryShard.ask(shards, ShardMark::read).values();
+  }
+
+  private void awaitMarksPast(long time, List<Fingerprint> wanted) {
+    await()
+        .ignoreExceptionsInstanceOf(CompletionException.class)
+        .until(
+            () ->
+                replies().stream()
+                    .map(CompletableFuture::join)
+                    .flatMap(mark -> wanted.stream().map(cache -> mark.of(cache).coverage()))
+                    .allMatch(coverage -> coverage != null && coverage.time() > time));
+  }
+}

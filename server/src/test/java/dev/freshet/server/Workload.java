@@ -1,0 +1,211 @@
+package dev.freshet.server;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Splitter;
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Streams;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.RateLimiter;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Random reads and writes on a music store, with every read checked against the {@link History}.
+ */
+final class Workload implements AutoCloseable {
+  static final Duration BOUND = Duration.ofSeconds(1);
+
+  static final String CACHES =
+      """
+      track: {table: track, max-staleness: 1s}
+      album-tracks:
+        query: select * from track join genre using (genre_id) where album_id = :album_id order by track_id
+        key: [album_id]
+        max-staleness: 1s
+        depends-on: [{table: track, key: [album_id]}, {table: genre}]
+      """;
+
+  /** The tables and columns of the Chinook store that the workload touches. */
+  static final String STORE =
+      """
+      create table genre (genre_id int primary key, name text);
+      create table album (album_id int primary key);
+      create table track (track_id int primary key, name text, album_id int, genre_id int,
+          media_type_id int, milliseconds int, unit_price numeric(10, 2));
+      create table invoice_line (track_id int);
+      create table playlist_track (track_id int);
+      insert into genre values (1, 'Rock');
+      insert into album select generate_series(1, 50);
+      insert into track select n, 'Track ' || n, 1 + n % 50, 1, 1, 0, 0.99 from generate_series(1, 500) n;
+      alter table track replica identity full\
+      """;
+
+  private static final int WRITERS = 2;
+  private static final int READERS = 4;
+  private static final double WRITES_PER_SECOND = 200;
+
+  final Multiset<String> counts = ConcurrentHashMultiset.create();
+  final FreshCache<Integer, JsonNode> tracks;
+  final FreshCache<Integer, JsonNode> albums;
+  final int trackIds;
+  final int albumIds;
+
+  private final Site site;
+  private final History history = new History();
+  private final AtomicInteger versions = new AtomicInteger(100_000_000);
+  private final RateLimiter pace = RateLimiter.create(WRITES_PER_SECOND);
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final List<Future<?>> running = new ArrayList<>();
+  private final Queue<String> violations = new ConcurrentLinkedQueue<>();
+  private volatile boolean stopped;
+
+  Workload(Site site) {
+    this.site = site;
+    tracks = site.cache("track", Integer.class);
+    albums = site.cache("album-tracks", Integer.class);
+    // A tenth of the ids have no row at first, so that absence is read and inserts have room.
+    trackIds = number("select max(track_id) * 11 / 10 from track");
+    albumIds = number("select max(album_id) from album");
+    for (String row :
+        site.database()
+            .column("select concat_ws(' ', track_id, album_id, milliseconds) from track")) {
+      int[] values = Splitter.on(' ').splitToStream(row).mapToInt(Integer::parseInt).toArray();
+      history.begin(values[0], new History.State(values[1], values[2])).committed();
+    }
+    IntStream.range(0, WRITERS).forEach(writer -> repeat(writer, random -> write(writer, random)));
+    IntStream.range(0, READERS).forEach(reader -> repeat(WRITERS + reader, this::read));
+  }
+
+  /** Returns once this many more writes have been made. */
+  void awaitWrites(int more) {
+    int target = counts.count("writes") + more;
+    await()
+        .atMost(Duration.ofMinutes(10))
+        .until(() -> counts.count("writes") >= target || running.stream().anyMatch(Future::isDone));
+  }
+
+  /** Stops, and fails if any read broke bounded staleness or read-your-writes, or threw. */
+  @Override
+  public void close() {
+    stopped = true;
+    threads.shutdown();
+    running.forEach(Futures::getUnchecked);
+    assertThat(violations.stream().limit(10)).isEmpty();
+  }
+
+  private void repeat(int seed, Consumer<Random> step) {
+    running.add(
+        threads.submit(
+            () -> {
+              for (Random random = new Random(seed); !stopped; ) {
+                step.accept(random);
+              }
+            }));
+  }
+
+  private void write(int writer, Random random) {
+    pace.acquire();
+    int track = 1 + writer + WRITERS * random.nextInt(trackIds / WRITERS);
+    History.State old = history.latest(track);
+    String kind =
+        old == null
+            ? "inserts"
+            : List.of(
+                    "updates", "updates", "updates", "updates", "updates", "updates", "moves",
+                    "moves", "moves", "deletes")
+                .get(random.nextInt(10));
+    int album = kind.equals("updates") ? old.album() : 1 + random.nextInt(albumIds);
+    int version = versions.incrementAndGet();
+    String sql =
+        switch (kind) {
+          case "inserts" ->
+              "insert into track (track_id, album_id, milliseconds, name, genre_id, media_type_id,"
+                  + " unit_price) values (%1$d, %2$d, %3$d, 'New', 1, 1, 0.99)";
+          case "deletes" ->
+              "delete from invoice_line where track_id = %1$d; delete from playlist_track where"
+                  + " track_id = %1$d; delete from track where track_id = %1$d";
+          default -> "update track set album_id = %2$d, milliseconds = %3$d where track_id = %1$d";
+        };
+    History.Write write =
+        history.begin(track, kind.equals("deletes") ? null : new History.State(album, version));
+    try (Connection connection = site.pool().getConnection();
+        Statement statement = connection.createStatement()) {
+      statement.execute(sql.formatted(track, album, version));
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+    Instant committed = write.committed();
+    counts.add(kind);
+    counts.add("writes");
+    if (random.nextInt(10) == 0) {
+      counts.add("fresh reads");
+      require(
+          "read your writes",
+          track,
+          Objects.equals(state(tracks.getFresh(track, committed)), history.latest(track)));
+    }
+  }
+
+  private void read(Random random) {
+    Instant need = Instant.now().minus(BOUND);
+    boolean ofTrack = random.nextBoolean();
+    int key = 1 + random.nextInt(ofTrack ? trackIds : albumIds);
+    Read<JsonNode> read = (ofTrack ? tracks : albums).read(key);
+    Predicate<Instant> reflects =
+        time ->
+            ofTrack
+                ? history.trackReflects(key, state(read.value()), time)
+                : history.albumReflects(key, states(read.value().orElseThrow()), time);
+    require("bounded staleness", key, reflects.test(need));
+    require("the stated as-of", key, reflects.test(read.asOf()));
+    counts.add("reads");
+    counts.add(read.source() == Source.REDIS ? "hits" : "misses");
+  }
+
+  private void require(String promise, int key, boolean kept) {
+    if (!kept) {
+      violations.add(promise + " was broken for " + key + " at " + Instant.now());
+    }
+  }
+
+  private static History.State state(Optional<JsonNode> track) {
+    return track
+        .map(row -> new History.State(row.get("album_id").asInt(), row.get("milliseconds").asInt()))
+        .orElse(null);
+  }
+
+  private static Map<Integer, History.State> states(JsonNode album) {
+    return Streams.stream(album)
+        .collect(toMap(row -> row.get("track_id").asInt(), row -> state(Optional.of(row))));
+  }
+
+  private int number(String query) {
+    return Integer.parseInt(site.database().column(query).get(0));
+  }
+}
