@@ -19,6 +19,8 @@ import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Writes rows as JSON, in the forms that docs/client.md lists. The bytes depend on the rows alone:
@@ -28,24 +30,39 @@ final class RowJson {
   private static final JsonFactory JSON =
       JsonFactory.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
 
-  private RowJson() {}
+  /** Stands for every array type, whatever its name. */
+  private static final String ARRAY = "[]";
+
+  private final ResultSet rows;
+  private final List<String> labels = new ArrayList<>();
+  private final List<String> types = new ArrayList<>();
+
+  private RowJson(ResultSet rows) throws SQLException {
+    this.rows = rows;
+    ResultSetMetaData columns = rows.getMetaData();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      labels.add(columns.getColumnLabel(i));
+      types.add(typeOf(columns, i));
+    }
+  }
 
   /** Writes the current row as an object. */
   static byte[] object(ResultSet row) throws SQLException, IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator json = JSON.createGenerator(bytes)) {
-      writeRow(json, row);
+      new RowJson(row).writeRow(json);
     }
     return bytes.toByteArray();
   }
 
   /** Writes all remaining rows as an array of objects. */
   static byte[] array(ResultSet rows) throws SQLException, IOException {
+    RowJson writer = new RowJson(rows);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator json = JSON.createGenerator(bytes)) {
       json.writeStartArray();
       while (rows.next()) {
-        writeRow(json, rows);
+        writer.writeRow(json);
         if (bytes.size() > Entry.LARGEST_VALUE_BYTES) {
           throw new IOException("The query's rows pass the limit of 64 MiB for one value");
         }
@@ -55,28 +72,28 @@ final class RowJson {
     return bytes.toByteArray();
   }
 
-  private static void writeRow(JsonGenerator json, ResultSet row) throws SQLException, IOException {
-    ResultSetMetaData columns = row.getMetaData();
+  private void writeRow(JsonGenerator json) throws SQLException, IOException {
     json.writeStartObject();
-    for (int i = 1; i <= columns.getColumnCount(); i++) {
-      json.writeFieldName(columns.getColumnLabel(i));
-      writeValue(json, row, i);
+    for (int i = 0; i < labels.size(); i++) {
+      json.writeFieldName(labels.get(i));
+      writeValue(json, rows, i + 1, types.get(i));
     }
     json.writeEndObject();
   }
 
-  private static void writeValue(JsonGenerator json, ResultSet row, int i)
+  private static String typeOf(ResultSetMetaData columns, int i) throws SQLException {
+    return columns.getColumnType(i) == Types.ARRAY ? ARRAY : columns.getColumnTypeName(i);
+  }
+
+  private static void writeValue(JsonGenerator json, ResultSet row, int i, String type)
       throws SQLException, IOException {
     String text = row.getString(i);
     if (text == null) {
       json.writeNull();
       return;
     }
-    if (row.getMetaData().getColumnType(i) == Types.ARRAY) {
-      writeElements(json, row.getArray(i));
-      return;
-    }
-    switch (row.getMetaData().getColumnTypeName(i)) {
+    switch (type) {
+      case ARRAY -> writeElements(json, row.getArray(i));
       case "int2", "int4", "int8", "smallserial", "serial", "bigserial", "oid" ->
           json.writeNumber(row.getLong(i));
       case "float4" -> json.writeNumber(row.getFloat(i));
@@ -104,8 +121,9 @@ final class RowJson {
       throws SQLException, IOException {
     json.writeStartArray();
     try (ResultSet elements = array.getResultSet()) {
+      String type = typeOf(elements.getMetaData(), 2);
       while (elements.next()) {
-        writeValue(json, elements, 2);
+        writeValue(json, elements, 2, type);
       }
     }
     json.writeEndArray();

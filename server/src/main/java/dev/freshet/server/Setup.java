@@ -52,8 +52,7 @@ final class Setup {
 
   InetSocketAddress adminAddress() {
     Setting listen = root.get("admin").allowing("listen").get("listen");
-    return listen.orElse(
-        given -> given.parse(Setup::address), address("127.0.0.1:7070"));
+    return listen.orElse(given -> given.parse(Setup::address), address("127.0.0.1:7070"));
   }
 
   private static InetSocketAddress address(String text) {

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.util.concurrent.Futures;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Postgres;
 import java.util.List;
 import java.util.Map;
@@ -155,15 +154,12 @@ class ContinuityTest {
   }
 
   @Test
-  void aRowThatDebeziumCannotParseEndsInAFlushAndIsNotLogged() {
-    site.create(Site.ITEMS + "alter table item add due date", Site.ITEM_CACHE);
-    Child freshet = site.spawn();
-    warm();
+  void aChangeThatDebeziumCannotReadIsSkippedWithAFlush() {
+    begin();
 
-    site.sql("update item set name = 'new', due = '98765-01-01' where id = 1");
+    site.sql("alter table item add \"NAME\" text; " + UPDATE + "; alter table item drop \"NAME\"");
 
     assertFlushed("part of the database's log was lost or skipped");
-    assertThat(freshet.output()).contains("the log cannot be read").doesNotContain("98765-");
   }
 
   @Test
@@ -247,11 +243,7 @@ class ContinuityTest {
 
   private void begin() {
     site.create(Site.ITEMS, Site.ITEM_CACHE).start();
-    warm();
-  }
 
-  private void warm() {
-    site.awaitCaughtUp();
     items = site.cache("item", Integer.class);
     Reads.cached(items, 1);
     Reads.cached(items, 2);

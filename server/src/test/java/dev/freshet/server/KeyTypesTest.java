@@ -63,6 +63,8 @@ class KeyTypesTest {
               Instant.parse("2024-02-29T06:30:00Z"),
               OffsetDateTime.parse("2024-02-29T01:30-05:00"),
               "2024-02-29 12:00+05:30"),
+          new Case("\"Odd One\".\"Mood\"", "'so so'", "so so"),
+          new Case("blob", "'\\x01'", "\\x01"),
           new Case("mood", "'happy'", Mood.happy, "happy"),
           new Case("bytea", "'\\x00ff7b'", new byte[] {0, -1, '{'}, "\\x00FF7B"));
 
@@ -70,7 +72,8 @@ class KeyTypesTest {
   void everySpellingSharesOneEntryThatInsertUpdateAndDeleteAllReach() {
     site.create(
             "create type mood as enum ('sad', 'happy'); create domain positive as int check (value"
-                + " > 0);"
+                + " > 0);create schema \"Odd One\"; create type \"Odd One\".\"Mood\" as enum ('so"
+                + " so'); create domain blob as bytea;"
                 + each(
                     i ->
                         "create table t%d (k %s primary key, name text);"

@@ -80,7 +80,7 @@ final class Site implements AfterEachCallback {
 
   /** Like {@link #create}, from a psql script. */
   Site load(Path script, String caches) {
-    database = postgres().database(postgres().load(name, script));
+    database = postgres().database(postgres().load(name, script).database());
     return declare(caches);
   }
 

@@ -7,6 +7,7 @@ import io.debezium.connector.postgresql.UnchangedToastedReplicationMessageColumn
 import io.debezium.data.SpecialValueDecimal;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
+import java.sql.Types;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
@@ -30,8 +31,9 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
   @Override
   public void converterFor(
       RelationalColumn column, ConverterRegistration<SchemaBuilder> registration) {
+    boolean binary = column.jdbcType() == Types.BINARY;
     registration.register(
-        SchemaBuilder.string().optional(), value -> value == null ? null : text(value));
+        SchemaBuilder.string().optional(), value -> value == null ? null : text(value, binary));
   }
 
   /** Reads a column of a row that this converter made. */
@@ -46,10 +48,10 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
     return text.equals(UNKNOWN) ? LogEvent.NoText.UNKNOWN : new LogEvent.Text(text.toString());
   }
 
-  private static String text(Object value) {
+  private static String text(Object value, boolean binary) {
     if (UnchangedToastedReplicationMessageColumn.isUnchangedToastedValue(value)) {
       return UNKNOWN;
-    } else if (value instanceof byte[] bytes) {
+    } else if (binary && value instanceof byte[] bytes) {
       // More than this is too long for a key in any case.
       return KeyType.BYTES.canonical(
           Arrays.copyOf(bytes, Math.min(bytes.length, KeyShape.LARGEST_KEY_BYTES)));

@@ -79,6 +79,8 @@ final class PostgresCapture implements Capture {
     properties.put("publication.autocreate.mode", "disabled");
     properties.put("lsn.flush.mode", "connector");
     properties.put("status.update.interval.ms", "1000");
+    // Otherwise a value of a type that Debezium does not recognise would pass for NULL.
+    properties.put("include.unknown.datatypes", "true");
     properties.put("converters", "cells");
     properties.put("cells.type", CellConverter.class.getName());
     return LogReader.start(properties, new PostgresRecords(name), handler);

@@ -107,9 +107,9 @@ public final class Child {
     }
   }
 
-  /** Waits for a successful end, and returns the output. */
+  /** Waits for a successful end, however long a large dump takes, and returns the output. */
   String awaitSuccess() {
-    if (awaitExit() != 0) {
+    if (process.onExit().join().exitValue() != 0) {
       throw new IllegalStateException(name + " failed:\n" + output());
     }
     return output();

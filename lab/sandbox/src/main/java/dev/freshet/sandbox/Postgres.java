@@ -66,10 +66,15 @@ public final class Postgres {
   }
 
   /**
-   * Runs a script with psql, beginning in a new database, and returns the name of the database that
-   * the script ends in: a dump may create its own and connect to it.
+   * The outcome of a script.
+   *
+   * @param database the one that it ended in: a dump may create its own and connect to it
+   * @param errors a line for each statement that failed, such as one that names an unknown owner
    */
-  public String load(String database, Path script) {
+  public record Loaded(String database, List<String> errors) {}
+
+  /** Runs a script with psql, beginning in a new database and going on after errors. */
+  public Loaded load(String database, Path script) {
     createDatabase(database);
     List<String> command =
         List.of(
@@ -77,14 +82,14 @@ public final class Postgres {
             "-XqAt",
             "-d",
             uri(database),
-            "-v",
-            "ON_ERROR_STOP=1",
             "-f",
             script.toAbsolutePath().toString(),
             "-c",
             "select current_database()");
     List<String> lines = sandbox.start("psql", "KILL", command).awaitSuccess().lines().toList();
-    return lines.get(lines.size() - 1);
+    return new Loaded(
+        lines.get(lines.size() - 1),
+        lines.stream().filter(line -> line.contains(" ERROR: ")).toList());
   }
 
   /** Returns the command that opens psql on a database. */

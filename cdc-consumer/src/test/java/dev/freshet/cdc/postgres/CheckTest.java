@@ -1,0 +1,266 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Iterables;
+import dev.freshet.cdc.database.Capture;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.Catalog;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What {@code freshet check} finds on a real server, and that the fixes which it prints work. */
+class CheckTest {
+  @AutoClose private static final Sandbox sandbox = new Sandbox();
+  private static final Postgres postgres = sandbox.postgres();
+  private static final AtomicInteger count = new AtomicInteger();
+
+  private static final String TABLE = "{table: t}";
+  private static final String BY_GROUP = "{key: [g], depends-on: [{table: t, key: [g]}]}";
+
+  private Database database = postgres.createDatabase("check" + count.incrementAndGet());
+  private String user = Postgres.USER;
+
+  @TempDir Path folder;
+
+  @Test
+  void eachDependencySaysWhetherItInvalidatesByKeyOrFlushes() throws IOException {
+    database.execute(
+        "create table t (g int primary key); create table u (id int primary key, g bigint); create"
+            + " table v (id int primary key)");
+
+    assertThat(
+            check(
+                "{key: [g], depends-on: [{table: t, key: [g]}, {table: u, key: [g], or-flush:"
+                    + " true}, {table: v}]}"))
+        .allMatch(finding -> finding.level() == Finding.Level.OK)
+        .extracting(Finding::text)
+        .endsWith(
+            "t: a change invalidates by key [g].",
+            "u: an insert invalidates by key [g]; an update or delete flushes the cache.",
+            "v: any change flushes the cache.");
+  }
+
+  static Stream<Arguments> mendable() {
+    return Stream.of(
+        Arguments.of(
+            "create table t (id int primary key, g int)", BY_GROUP, "does not show the old [g]"),
+        Arguments.of("create table t (g int)", BY_GROUP, "no usable replica identity"),
+        Arguments.of(
+            "create table t (id int primary key deferrable)", TABLE, "no usable replica identity"),
+        Arguments.of(
+            "create table t (id int primary key); alter table t replica identity nothing",
+            TABLE,
+            "no usable replica identity"),
+        Arguments.of("create unlogged table t (id int primary key)", TABLE, "is unlogged"),
+        Arguments.of(
+            "create table t (id int primary key, g int not null default 0, twice int generated"
+                + " always as (id * 2) stored)",
+            BY_GROUP,
+            "does not show the old [g]"),
+        Arguments.of(
+            "create table t (id int primary key, g int) partition by hash (id); create table leaf"
+                + " partition of t for values with (modulus 1, remainder 0); alter table t replica"
+                + " identity full",
+            BY_GROUP,
+            "old [g] of public.leaf"));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("mendable")
+  void thePrintedStatementMendsTheProblemAndWritesNeverFail(
+      String schema, String cache, String text) throws Exception {
+    database.execute(schema);
+    Finding problem = onlyProblem(cache);
+    assertThat(problem.text()).contains(text);
+    assertThat(prepare(cache).usable()).isEmpty();
+    database.execute("insert into t values (1); delete from t");
+
+    database.execute(problem.fix());
+
+    assertThat(check(cache)).noneMatch(Finding::isProblem);
+    assertThat(prepare(cache).usable()).hasSize(1);
+    database.execute("insert into t values (1); delete from t");
+  }
+
+  static Stream<Arguments> refused() {
+    return Stream.of(
+        Arguments.of("create table \"T\" (id int primary key)", TABLE, "Did you mean 'T'?"),
+        Arguments.of(
+            "create schema s; create table s.t (id int primary key); create table u ()",
+            TABLE,
+            "Did you mean 's.t'?"),
+        Arguments.of("create view t as select 1 id", TABLE, "is a view"),
+        Arguments.of(
+            "create materialized view t as select 1 g", BY_GROUP, "is a materialized view"),
+        Arguments.of(
+            "create table t (id float8 primary key)",
+            TABLE,
+            "double precision, which cannot be a key"),
+        Arguments.of(
+            "create extension citext; create table t (id citext primary key)",
+            TABLE,
+            "citext, which cannot be a key"),
+        Arguments.of(
+            "create collation loose (provider = icu, locale = 'und-u-ks-level2', deterministic ="
+                + " false); create table t (id text collate loose primary key)",
+            TABLE,
+            "nondeterministic collation"),
+        Arguments.of(
+            "create table t (id int primary key, g int generated always as (id / 2) stored)",
+            BY_GROUP,
+            "is generated"),
+        Arguments.of("create table t (id int primary key, gg int)", BY_GROUP, "Did you mean 'gg'?"),
+        Arguments.of(
+            "create table t (id int primary key, \"ID\" int)", TABLE, "differ only in case"),
+        Arguments.of(
+            "create table t (id int primary key, g int)", "{table: t, key: [g]}", "is not unique"),
+        Arguments.of(
+            "create table t (g int primary key); create table u (g text primary key)",
+            "{key: [g], depends-on: [{table: t, key: [g]}, {table: u, key: [g]}]}",
+            "[TEXT] in public.u, but [INTEGER]"),
+        Arguments.of(
+            "create table t (g int primary key)",
+            "{query: 'select nope from t where g = :g', key: [g], depends-on: [{table: t}]}",
+            "\"nope\" does not exist"));
+  }
+
+  @ParameterizedTest(name = "{2}")
+  @MethodSource("refused")
+  void whatCannotBeKeptFreshIsRefusedWithItsCause(String schema, String cache, String text)
+      throws IOException {
+    database.execute(schema);
+
+    Finding problem = onlyProblem(cache);
+
+    assertThat(problem.text() + " " + problem.fix()).contains(text);
+  }
+
+  @Test
+  void onPostgres18AFullIdentityIsNeitherAdvisedNorPublishedBesideAGeneratedColumn()
+      throws SQLException {
+    database.execute(
+        "create table t (id int primary key, g int not null, twice int generated always as (id * 2)"
+            + " stored)");
+    TableRules rules = new TableRules(18);
+
+    String fix = rules.toLogOldValues(relation(), List.of("g"));
+    assertThat(fix).doesNotContain("FULL");
+    database.execute(fix);
+    assertThat(relation().identity()).containsExactly("id", "g");
+    assertThat(rules.toPublishing(relation())).isEmpty();
+
+    database.execute("alter table t replica identity full");
+    assertThat(rules.toPublishing(relation())).isPresent();
+  }
+
+  @Test
+  void aUserWithoutRightsIsGivenEveryStatementThatOthersMustRun() throws Exception {
+    database.execute("create table t (id int primary key); create role modest login");
+    user = "modest";
+
+    List<String> fixes =
+        check(TABLE).stream().filter(Finding::isProblem).map(Finding::fix).toList();
+    assertThat(fixes).hasSize(3).contains("ALTER ROLE \"modest\" REPLICATION;");
+    assertThat(prepare(TABLE).usable()).isEmpty();
+    fixes.forEach(database::execute);
+
+    assertThat(check(TABLE)).noneMatch(Finding::isProblem);
+    assertThat(prepare(TABLE).usable()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "for all tables",
+        "for table t, other",
+        "for table t where (id > 5)",
+        "for table t (id)",
+        "for table t with (publish = 'insert')"
+      })
+  void anExistingPublicationBecomesOneOfExactlyTheMappedTables(String definition) throws Exception {
+    Assumptions.assumeTrue(
+        database.majorVersion() >= 15, "row filters and column lists need PostgreSQL 15");
+    database.execute(
+        "create table t (id int primary key, name text); create table other (id int); create"
+            + " publication shop_freshet "
+            + definition);
+
+    assertThat(prepare(TABLE).usable()).hasSize(1);
+
+    assertThat(
+            database.column(
+                "select concat_ws(' ', tablename, attnames, rowfilter, pubtruncate) from"
+                    + " pg_publication_tables join pg_publication using (pubname)"))
+        .containsExactly("t {id,name} t");
+  }
+
+  @Test
+  void serverSettingsGetTheirStatements() throws IOException {
+    database =
+        sandbox
+            .postgres("wal_level=replica", "max_replication_slots=0", "max_slot_wal_keep_size=-1")
+            .createDatabase("shop");
+    database.execute("create table t (id int primary key)");
+
+    assertThat(check(TABLE).stream().map(Finding::fix).collect(joining()))
+        .contains(
+            "SET wal_level = logical;",
+            "SET max_replication_slots = 2;",
+            "SET max_slot_wal_keep_size");
+  }
+
+  private Relation relation() throws SQLException {
+    try (Sql sql = connector().open()) {
+      return Relation.tree(sql, new TableName("public", "t")).get(0);
+    }
+  }
+
+  private Finding onlyProblem(String cache) throws IOException {
+    return Iterables.getOnlyElement(check(cache).stream().filter(Finding::isProblem).toList());
+  }
+
+  private List<Finding> check(String cache) throws IOException {
+    return captured(cache).check();
+  }
+
+  private Catalog.Plans prepare(String cache) throws IOException, SQLException {
+    try (Capture capture = captured(cache).open()) {
+      return capture.catalog().prepare();
+    }
+  }
+
+  private CapturedDatabase captured(String cache) throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("freshet.yaml"),
+            "{name: shop, redis: {uri: 'redis://127.0.0.1'}, caches: {c: " + cache + "}}");
+    return new PostgresDatabase(connector(), Deployment.read(SettingsFile.open(file)));
+  }
+
+  private Connector connector() {
+    return new Connector(new DatabaseSettings(database.url(), user, null));
+  }
+}

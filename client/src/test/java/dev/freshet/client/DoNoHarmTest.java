@@ -1,0 +1,84 @@
+package dev.freshet.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.sandbox.Redis;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** When any part is down, reads go on, with a cap on each process's loads. */
+class DoNoHarmTest {
+  @RegisterExtension final Fleet fleet = new Fleet();
+
+  private final HeldLoader loader = new HeldLoader();
+
+  @Test
+  void withRedisDownReadsAreStillCoalescedAndCappedAndRecoverWithoutARestart() throws Exception {
+    Redis redis = Fleet.SANDBOX.redis();
+    redis.process().kill();
+    FreshCache<Integer, String> cache =
+        fleet
+            .tuned(redis.uri(), "max-loads: 3, max-staleness: 10m, load-timeout: 1m")
+            .cache(loader);
+    AtomicInteger ids = new AtomicInteger();
+    List<Future<Optional<String>>> reads =
+        fleet.start(50, () -> cache.get(ids.incrementAndGet() % 5));
+
+    loader.awaitCalls(3);
+    assertThatThrownBy(() -> cache.invalidate(99)).isInstanceOf(UnavailableException.class);
+    assertThat(loader.calls).hasValue(3);
+    loader.release();
+    for (Future<Optional<String>> read : reads) {
+      assertThat(read.get()).isPresent();
+    }
+    assertThat(loader.calls).hasValue(5);
+
+    redis.start();
+    await().until(() -> cache.read(1).source() == Source.REDIS);
+  }
+
+  @Test
+  void withRedisFullAReadStillGetsItsValue() {
+    Redis redis = Fleet.SANDBOX.redis();
+    FreshCache<Integer, String> cache =
+        fleet.tuned(redis.uri(), "").cache(id -> redis.call("CONFIG", "SET", "maxmemory", "1"));
+
+    assertThat(cache.get(1)).as("when the fill is refused").contains("OK");
+    assertThat(cache.get(2)).as("when the lease is refused").contains("OK");
+  }
+
+  @Test
+  void aLoaderThatIgnoresItsTimeoutKeepsItsPlaceAndOthersAreTurnedAway() {
+    CompletableFuture<String> stuck = new CompletableFuture<>();
+    FreshCache<Integer, String> cache =
+        fleet.tuned("max-loads: 1, load-timeout: 500ms").cache(id -> stuck.join());
+
+    assertThatThrownBy(() -> cache.get(1))
+        .isInstanceOf(LoadFailedException.class)
+        .hasMessageContaining("ran past load-timeout (500ms)");
+    assertThatThrownBy(() -> cache.get(2))
+        .isInstanceOf(OverloadedException.class)
+        .hasMessageContaining("max-loads (1)");
+
+    stuck.complete("free");
+    assertThat(cache.get(2)).contains("free");
+  }
+
+  @Test
+  void aClosedClientSaysSo() {
+    Freshet client = fleet.tuned("").client();
+    FreshCache<Integer, String> cache =
+        client.cache("c", Integer.class, Codec.json(String.class)).loadWith(loader);
+
+    client.close();
+
+    assertThatThrownBy(() -> cache.get(1)).isInstanceOf(IllegalStateException.class);
+  }
+}

@@ -1,0 +1,259 @@
+package dev.freshet.core;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.core.entry.Entry;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.Stored;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.mark.Listing;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.MarkWriter;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.RedisSettings;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.Sandbox;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.SlotHash;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The lease and mark scripts, on a real Redis. */
+class ScriptsTest {
+  private static final Fingerprint A = new Fingerprint("a:AAAAAAAA");
+  private static final Fingerprint B = new Fingerprint("b:BBBBBBBB");
+  private static final KeyShape SHAPE = new KeyShape(List.of("id"), List.of(KeyType.INTEGER));
+  private static final byte[] KEY = "shop:a:AAAAAAAA:1".getBytes(UTF_8);
+
+  @AutoClose private static final Sandbox sandbox = new Sandbox();
+  private static final Redis redis = sandbox.redis();
+
+  @AutoClose
+  private final Shards shards =
+      new Shards(
+          new Deployment(
+              "shop",
+              new RedisSettings(RedisURI.create(redis.uri()), Duration.ofSeconds(20)),
+              Map.of()));
+
+  private final Link link = shards.linkFor(KEY).join();
+  private final MarkWriter writer = new MarkWriter(link);
+  private final String[] positions = {"", ""};
+
+  @BeforeEach
+  void emptyRedis() {
+    redis.call("CONFIG", "SET", "maxmemory", "0");
+    redis.call("FLUSHALL");
+    redis.call("SCRIPT", "FLUSH");
+  }
+
+  @Test
+  void oneHolderAtATimeAndNoneAfterAFillThatItDidNotSee() {
+    Stored miss = stored();
+    Lease first = new Lease(link, KEY);
+    Lease second = new Lease(link, KEY);
+
+    assertThat(first.take(miss).join()).isTrue();
+    assertThat(second.take(miss).join()).isFalse();
+    assertThat(List.of(second.renew().join(), second.release().join(), fill(second, "no")))
+        .containsOnly(false);
+    assertThat(fill(first, "one")).isTrue();
+    assertThat(second.take(miss).join()).isFalse();
+  }
+
+  @Test
+  void anEntryStaysReadableUnderALeaseAndAfterItsRelease() {
+    Lease first = taken();
+    fill(first, "one");
+
+    Lease refresh = taken();
+    assertThat(refresh.renew().join()).isTrue();
+    assertThat(stored().entry().value()).asString(UTF_8).isEqualTo("one");
+    assertThat(refresh.release().join()).isTrue();
+
+    assertThat(stored().entry().value()).asString(UTF_8).isEqualTo("one");
+    assertThat(link.call(commands -> commands.ttl(KEY)).join()).isBetween(3000L, 3600L);
+  }
+
+  @Test
+  void anInvalidationRevokesTheLeaseForGood() {
+    Lease lease = taken();
+
+    link.unlink(List.of(KEY)).join();
+
+    assertThat(List.of(lease.renew().join(), fill(lease, "old"))).containsOnly(false);
+    assertThat(redis.call("DBSIZE")).isEqualTo("0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "junk",
+        "L0123456789abcdef0000000000001",
+        "L0123456789abcdef9999999999999tail",
+        "Lorem ipsum dolor sit amet, consectetur"
+      })
+  void damageAndLapsedLeasesBlockNobody(String content) {
+    redis.call("SET", new String(KEY, UTF_8), content);
+
+    assertThat(fill(taken(), "one")).isTrue();
+  }
+
+  @Test
+  void theTimeIsThatOfTheSlowestPartition() {
+    beat(0, 200, A);
+    assertThat(mark(A)).isEqualTo(Mark.NONE);
+
+    beat(1, 100, A);
+    assertThat(mark(A).coverage()).isEqualTo(new Mark.Coverage(100, SHAPE));
+    beat(1, 300, A);
+    assertThat(mark(A).coverage().time()).isEqualTo(200);
+  }
+
+  @Test
+  void theTimeStandsWhilePartitionsDisagreeAndACacheThatReturnsHasANewGeneration() {
+    beats(100, A, B);
+    Mark a = mark(A);
+    Mark b = mark(B);
+
+    beat(0, 200, A);
+    beat(1, 300, A, B);
+    assertThat(mark(B)).isEqualTo(b);
+    beat(1, 400, A);
+    assertThat(mark(B)).isEqualTo(Mark.NONE);
+    beats(500, A, B);
+
+    assertThat(mark(A).generation()).isEqualTo(a.generation());
+    assertThat(mark(B).generation()).isNotIn(b.generation(), Mark.NO_GENERATION);
+  }
+
+  @Test
+  void aMarkMovesOnlyFromWhereTheWriterLeftIt() {
+    beats(100, A);
+    redis.call("FLUSHALL");
+
+    assertThat(
+            writer
+                .advance(
+                    new MarkWriter.Step(
+                        0, 1, positions[0], "next", 200, new Listing(Map.of(A, SHAPE))))
+                .join())
+        .isFalse();
+    assertThat(mark(A)).isEqualTo(Mark.NONE);
+  }
+
+  @Test
+  void flushesAndMarksWorkWhileRedisIsFull() {
+    beats(100, A, B);
+    Mark a = mark(A);
+    Mark b = mark(B);
+    redis.call("CONFIG", "SET", "maxmemory", "1");
+
+    writer.flush(List.of(A), "one").join();
+    assertThat(mark(A).generation()).isNotEqualTo(a.generation());
+    assertThat(mark(B)).isEqualTo(b);
+    writer.flushAll("all").join();
+    beats(200, A, B);
+
+    assertThat(mark(B).generation()).isNotEqualTo(b.generation());
+    assertThat(mark(B).coverage().time()).isEqualTo(200);
+  }
+
+  @Test
+  void aMarkOfVersion1StillOpensAndOneOfALaterVersionProvesNothing() {
+    redis.call(
+        "HSET",
+        "shop::mark",
+        "version",
+        "1",
+        "time",
+        "1800000000000",
+        "listing",
+        "AAAAAAAA",
+        "g:a:AAAAAAAA",
+        "fffffffffffffffe",
+        "c:a:AAAAAAAA",
+        "id:INTEGER",
+        "p:0",
+        "7 1 2 3 4",
+        "b:0",
+        "AAAAAAAA1800000000000",
+        "flushes",
+        "2",
+        "last-flush",
+        "why");
+    ShardMark whole = ShardMark.read(link).join();
+
+    assertThat(mark(A))
+        .isEqualTo(new Mark(-2, new Mark.Coverage(1_800_000_000_000L, SHAPE)))
+        .isEqualTo(whole.of(A));
+    assertThat(List.of(whole.position(0), whole.flushes(), whole.lastFlush().orElseThrow()))
+        .isEqualTo(List.of("7 1 2 3 4", 2L, "why"));
+
+    redis.call("HSET", "shop::mark", "version", "2");
+    assertThat(mark(A)).isEqualTo(Mark.NONE);
+  }
+
+  @Test
+  void aClusteredMarkOfVersion1KeepsItsKeyWhichLiesInItsShardsFirstSlot() {
+    byte[] key =
+        shards.markKey(
+            new Shard(
+                "any", 1, List.of(new Shard.Slots(5461, 10922), new Shard.Slots(16000, 16000))));
+
+    assertThat(SlotHash.getSlot(key)).isEqualTo(5461);
+    assertThat(key).asString(UTF_8).isEqualTo("shop::mark:{18403}:DdPAlhRX");
+  }
+
+  private Stored stored() {
+    return Stored.read(link, KEY).join();
+  }
+
+  private Lease taken() {
+    Lease lease = new Lease(link, KEY);
+    assertThat(lease.take(stored()).join()).isTrue();
+    return lease;
+  }
+
+  private static boolean fill(Lease lease, String value) {
+    return lease
+        .fill(Entry.of(new Entry.Header(1, 2, 3, 4), value.getBytes(UTF_8)), Duration.ofHours(1))
+        .join();
+  }
+
+  private Mark mark(Fingerprint cache) {
+    return Mark.read(link, cache).join();
+  }
+
+  private void beats(long time, Fingerprint... caches) {
+    beat(0, time, caches);
+    beat(1, time, caches);
+  }
+
+  private void beat(int partition, long time, Fingerprint... caches) {
+    Listing listing = new Listing(Stream.of(caches).collect(toMap(cache -> cache, cache -> SHAPE)));
+    assertThat(
+            writer
+                .advance(
+                    new MarkWriter.Step(
+                        partition, 2, positions[partition], "at " + time, time, listing))
+                .join())
+        .isTrue();
+    positions[partition] = "at " + time;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.freshet.core.entry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class EntryTest {
+  private static final Entry.Header HEADER =
+      new Entry.Header(-2, 1_800_000_000_000L, 25, 1_800_003_600_000L);
+
+  private final Random random = new Random(1);
+
+  @Test
+  void everyValueComesBackWithItsHeader() {
+    for (int i = 0; i < 500; i++) {
+      byte[] value = value();
+      Entry.Header header =
+          new Entry.Header(
+              random.nextLong(),
+              random.nextLong(1L << 47),
+              random.nextInt(1 << 16),
+              random.nextLong(1L << 48));
+
+      Entry entry = Stored.of(Entry.of(header, value).stored()).entry();
+
+      assertThat(entry.header()).isEqualTo(header);
+      assertThat(entry.isAbsent()).isFalse();
+      assertThat(entry.value()).isEqualTo(value);
+    }
+  }
+
+  @Test
+  void anyDamageIsAMiss() {
+    for (int i = 0; i < 5_000; i++) {
+      byte[] stored = Entry.of(HEADER, value()).stored();
+      byte[] cut = Arrays.copyOf(stored, random.nextInt(stored.length));
+      stored[random.nextInt(i % 2 == 0 ? Entry.HEADER_BYTES : stored.length)] ^=
+          (byte) random.nextInt(1, 256);
+
+      assertThat(Stored.of(cut).entry()).isNull();
+      assertThat(Stored.of(stored).entry()).isNull();
+    }
+  }
+
+  @Test
+  void onlyValuesAboveAKibibyteThatShrinkAreCompressed() {
+    byte[] noise = new byte[4096];
+    random.nextBytes(noise);
+
+    assertThat(Entry.of(HEADER, new byte[1024]).stored()).hasSize(Entry.HEADER_BYTES + 1024);
+    assertThat(Entry.of(HEADER, new byte[1025]).stored()).hasSizeLessThan(100);
+    assertThat(Entry.of(HEADER, noise).stored()).hasSize(Entry.HEADER_BYTES + 4096);
+  }
+
+  @Test
+  void aValuePastTheLimitIsRefused() {
+    assertThatThrownBy(() -> Entry.of(HEADER, new byte[Entry.LARGEST_VALUE_BYTES + 1]))
+        .hasMessageContaining("the limit is 64 MiB");
+  }
+
+  @Test
+  void entriesOfVersion1StillOpen() {
+    Entry absent = open("010b50109900fffffffffffffffe01a3185c5000001901a318933e80");
+    Entry plain = open("0109ae9fd801fffffffffffffffe01a3185c5000001901a318933e807b7d");
+    Entry compressed =
+        open(
+            "017facaa8f02fffffffffffffffe01a3185c5000001901a318933e80d00700002f61620200ffffffffffffffbd506261626162");
+    Entry leased =
+        open(
+            HexFormat.of().formatHex("L0123456789abcdef1800000003000".getBytes(UTF_8))
+                + "0109ae9fd801fffffffffffffffe01a3185c5000001901a318933e807b7d");
+
+    assertThat(List.of(absent, plain, compressed, leased))
+        .extracting(Entry::header)
+        .containsOnly(HEADER);
+    assertThat(absent.isAbsent()).isTrue();
+    assertThat(plain.value()).asString(UTF_8).isEqualTo("{}");
+    assertThat(leased.value()).asString(UTF_8).isEqualTo("{}");
+    assertThat(compressed.value()).asString(UTF_8).isEqualTo("ab".repeat(1000));
+  }
+
+  private static Entry open(String hex) {
+    return Stored.of(HexFormat.of().parseHex(hex)).entry();
+  }
+
+  private byte[] value() {
+    byte[] value = new byte[random.nextInt(1 << random.nextInt(13))];
+    int variety = 1 << random.nextInt(9);
+    for (int i = 0; i < value.length; i++) {
+      value[i] = (byte) random.nextInt(variety);
+    }
+    return value;
+  }
+}

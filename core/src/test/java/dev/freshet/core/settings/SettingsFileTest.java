@@ -1,0 +1,178 @@
+package dev.freshet.core.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SettingsFileTest {
+  private static final String CLEAN =
+      """
+      name: shop
+      database:
+        password: ${NOT_SET}
+      redis:
+        uri: ${REDIS:-redis://localhost:6379}
+      caches:
+        track:
+          table: track
+          max-staleness: 2s
+        album-tracks:
+          query: select * from track where album_id = :album_id
+          key: [album_id]
+          depends-on:
+            - {table: track, key: [album_id]}
+            - {table: genre}
+      """;
+
+  @TempDir Path folder;
+
+  @Test
+  void defaultsAreThoseOfTheManual() throws IOException {
+    assertThat(read(CLEAN).cache("album-tracks").tuning())
+        .isEqualTo(
+            new Tuning(
+                Duration.ofSeconds(5),
+                Duration.ofMillis(250),
+                Duration.ofHours(1),
+                Duration.ofMinutes(1),
+                0.1,
+                1,
+                Duration.ofSeconds(10),
+                32));
+  }
+
+  static Stream<byte[]> asPeopleSaveIt() {
+    return Stream.concat(
+        Stream.of(CLEAN.getBytes(StandardCharsets.UTF_16)),
+        Stream.of(
+                "\uFEFF" + CLEAN,
+                CLEAN.replace("\n", "\r\n"),
+                "---\n# A comment\n" + CLEAN.replace("\n", "  \n\n"),
+                CLEAN.replace("2s", "2000 MS"),
+                CLEAN.replace("[album_id]", "album_id"),
+                CLEAN.replace(":album_id", ":album_id;"),
+                CLEAN.replace("query: ", "query: |\n      "),
+                CLEAN.replace("table: track\n", "<<: {table: \"track\"}\n"))
+            .map(text -> text.getBytes(UTF_8)));
+  }
+
+  @ParameterizedTest(name = "{index}")
+  @MethodSource("asPeopleSaveIt")
+  void aFileAsPeopleSaveItMeansTheSame(byte[] variant) throws IOException {
+    assertThat(read(variant).caches()).isEqualTo(read(CLEAN).caches());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          max-staleness: 2s | max_staleness: 2s | :9: caches.track.max_staleness: unknown setting. Did you mean 'max-staleness'?
+          max-staleness: 2s | max-staleness: 2  | :9: caches.track.max-staleness: expected a number with a unit
+          max-staleness: 2s | max-staleness: 699ms | must be at least 700ms
+          max-staleness: 2s | jitter: 0.1       | expected a percentage
+          max-staleness: 2s | max-loads: 0      | expected a whole number from 1
+          max-staleness: 2s | table: other      | :9: caches.track.table: set twice; it is also on line 8
+          max-staleness: 2s | query: select 1   | cannot be combined with `table`
+          max-staleness: 2s | key: a, b         | put brackets around several columns
+          = :album_id       | = :albumid        | :albumid is not part of the key. Did you mean 'album_id'?
+          = :album_id       | = 1               | does not use :album_id
+          = :album_id       | = :album_id; drop table track | expected one statement
+          {table: genre}    | genre             | :15: caches.album-tracks.depends-on: expected {table: NAME
+          {table: genre}    | {table: g, key: [a, b]} | expected one column for each part
+          name: shop        | name: Sh{o}p      | :1: name: use at most 40
+          REDIS:-redis://localhost:6379 | REDIS | :5: redis.uri: the environment variable REDIS is not set
+          """)
+  void aMistakeGetsItsLineAndCause(String right, String wrong, String message) {
+    assertThatThrownBy(() -> read(CLEAN.replace(right, wrong)))
+        .isInstanceOf(InvalidSettings.class)
+        .hasMessageContaining(message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "uri: *hunter2",
+        "uri: \"hunter2",
+        "uri: a: hunter2",
+        "uri:hunter2",
+        "uri: !hunter2 x",
+        "uri: redis://:hunter2 @x",
+        "uri: redis://:a@hunter2@x:1"
+      })
+  void noMessageQuotesASecret(String line) {
+    assertThatThrownBy(() -> read(CLEAN.replaceFirst("uri: .*", line)))
+        .isInstanceOf(InvalidSettings.class)
+        .hasMessageNotContaining("hunter2")
+        .hasNoCause();
+  }
+
+  @Test
+  void tabsOtherEncodingsAndHugeFilesAreNamed() {
+    assertThatThrownBy(() -> read(CLEAN.replace("  uri", "\turi")))
+        .hasMessageContaining(":5: a tab is used for indentation");
+    assertThatThrownBy(() -> read((CLEAN + "# café\n").getBytes(StandardCharsets.ISO_8859_1)))
+        .hasMessageContaining("not UTF-8");
+    assertThatThrownBy(() -> read(new byte[3 << 20])).hasMessageContaining("limit of 2 MiB");
+  }
+
+  @Test
+  void fingerprintsOfVersion1StayTheSame() throws IOException {
+    assertThat(read(CLEAN).caches().values())
+        .extracting(cache -> cache.fingerprint().text())
+        .containsExactly("track:pzHdzfeh", "album-tracks:cLeHTEQK");
+  }
+
+  @Test
+  void aFingerprintFollowsTheDefinitionAndNotTheTuning() throws IOException {
+    Fingerprint clean = read(CLEAN).cache("album-tracks").fingerprint();
+    String reordered =
+        CLEAN
+            .replace("      - {table: genre}\n", "")
+            .replace("depends-on:\n", "ttl: 1m\n    depends-on:\n      - {table: genre}\n");
+
+    assertThat(read(reordered).cache("album-tracks").fingerprint()).isEqualTo(clean);
+    assertThat(read(CLEAN.replace("select *", "select name")).cache("album-tracks").fingerprint())
+        .isNotEqualTo(clean);
+    assertThat(read(CLEAN.replace("genre", "artist")).cache("album-tracks").fingerprint())
+        .isNotEqualTo(clean);
+  }
+
+  @Test
+  void onlyRealParametersOfAQueryAreBound() {
+    Query query =
+        Query.parse(
+            "select ':a', e'\\':b', \":c\", $x$;:d$x$, j ? 'k', v[1:n], :id::text -- :e\n"
+                + "/* :f; */ where x = :id;");
+
+    assertThat(query.parameters()).containsExactly("id", "id");
+    assertThat(query.sql())
+        .isEqualTo(
+            "select ':a', e'\\':b', \":c\", $x$;:d$x$, j ?? 'k', v[1:n], ?::text -- :e\n"
+                + "/* :f; */ where x = ?");
+  }
+
+  private Deployment read(String text) throws IOException {
+    return read(text.getBytes(UTF_8));
+  }
+
+  private Deployment read(byte[] bytes) throws IOException {
+    return Deployment.read(
+        SettingsFile.open(Files.write(folder.resolve("freshet.yaml"), bytes), Map.of()));
+  }
+}

@@ -1,0 +1,97 @@
+package dev.freshet.benchmarks;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.toMap;
+
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Redis;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+
+/**
+ * Times each change from just before its one-row transaction is sent until Redis announces that its
+ * key is gone. It sees only the database and Redis, so it measures every pipeline alike.
+ */
+final class LatencyProbe implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private final RedisClient client;
+  private final RedisCommands<String, String> redis;
+  private final StatefulRedisPubSubConnection<String, String> announcements;
+
+  LatencyProbe(Redis server) {
+    client = RedisClient.create(server.uri());
+    redis = client.connect().sync();
+    redis.configSet("notify-keyspace-events", "Eg");
+    announcements = client.connectPubSub();
+    announcements.sync().subscribe("__keyevent@0__:del");
+  }
+
+  /**
+   * Changes each of the first rows once, at a steady rate, and returns the milliseconds for each.
+   */
+  List<Double> measure(Contender contender, int rate, int changes)
+      throws SQLException, InterruptedException {
+    redis.mset(
+        IntStream.range(0, changes)
+            .boxed()
+            .collect(toMap(id -> contender.keyPrefix() + id, id -> "cached")));
+    long[] gone = new long[changes];
+    CountDownLatch outstanding = new CountDownLatch(changes);
+    RedisPubSubAdapter<String, String> listener =
+        new RedisPubSubAdapter<>() {
+          @Override
+          public void message(String channel, String key) {
+            if (key.startsWith(contender.keyPrefix())) {
+              gone[Integer.parseInt(key.substring(contender.keyPrefix().length()))] =
+                  System.nanoTime();
+              outstanding.countDown();
+            }
+          }
+        };
+    announcements.addListener(listener);
+    long[] sent = write(contender.database(), rate, changes);
+    if (!outstanding.await(PATIENCE.toSeconds(), SECONDS)) {
+      throw new IllegalStateException(
+          contender.name() + " left " + outstanding.getCount() + " keys");
+    }
+    announcements.removeListener(listener);
+    return IntStream.range(0, changes).mapToObj(id -> (gone[id] - sent[id]) / 1e6).toList();
+  }
+
+  @Override
+  public void close() {
+    client.shutdown();
+  }
+
+  private static long[] write(Database database, int rate, int changes) throws SQLException {
+    long[] sent = new long[changes];
+    long interval = SECONDS.toNanos(1) / rate;
+    try (Connection connection = database.connect();
+        PreparedStatement update =
+            connection.prepareStatement("update item set version = version + 1 where id = ?")) {
+      long start = System.nanoTime();
+      for (int id = 0; id < changes; id++) {
+        LockSupport.parkNanos(start + id * interval - System.nanoTime());
+        update.setInt(1, id);
+        sent[id] = System.nanoTime();
+        update.executeUpdate();
+      }
+      double achieved = changes * 1e9 / (System.nanoTime() - start);
+      if (achieved < 0.98 * rate) {
+        System.out.printf("The next round reached only %.0f changes/s:%n", achieved);
+      }
+    }
+    return sent;
+  }
+}

@@ -1,0 +1,69 @@
+package dev.freshet.demo;
+
+import dev.freshet.sandbox.Sandbox;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Starts the servers and the pipeline, shows them at work, and stays up for the user to try. */
+@Command(
+    name = "freshet demo",
+    description = "Starts real servers and the whole pipeline, and shows it at work.")
+public final class Demo implements Callable<Integer> {
+  @Option(names = "--exit", description = "Ends after the show instead of staying up.")
+  boolean exit;
+
+  @Option(
+      names = "--sql",
+      paramLabel = "FILE",
+      description =
+          "Loads this plain-text PostgreSQL dump instead of the shop, and caches its tables.")
+  @Nullable Path dump;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Shows this help.")
+  boolean help;
+
+  /** Runs the demo; the exit status is 1 if anything that it claims did not happen. */
+  public static void main(String[] arguments) {
+    // The pipeline's own log would interrupt the show.
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.freshet", "error");
+    System.exit(
+        new CommandLine(new Demo())
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> {
+                  command.getErr().println("freshet demo: " + failure.getMessage());
+                  return 1;
+                })
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    if (dump != null && !Files.isRegularFile(dump)) {
+      System.err.println("freshet demo: " + dump + ": no such file");
+      return 2;
+    }
+    System.out.println("Starting PostgreSQL, Kafka and Redis on loopback ...");
+    try (Sandbox sandbox = new Sandbox();
+        Stage stage = new Stage(sandbox)) {
+      List<String> suggestions =
+          dump == null ? new Shop(stage).show() : new OwnDump(stage, dump).show();
+      if (!exit) {
+        System.out.println("\nEverything stays up until Ctrl-C. In another terminal, try:\n");
+        suggestions.forEach(command -> System.out.println("  " + command));
+        System.out.println("  " + stage.freshetCommand("status"));
+        System.out.println("\nFrom Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
+        Thread.currentThread().join();
+      }
+    }
+    return 0;
+  }
+}

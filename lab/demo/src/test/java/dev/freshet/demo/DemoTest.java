@@ -1,0 +1,66 @@
+package dev.freshet.demo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class DemoTest {
+  @AutoClose private final Sandbox sandbox = new Sandbox();
+
+  @Test
+  void theShopShowsItsFourScenesAndCtrlCLeavesNothingBehind() {
+    Path files = sandbox.newFolder("tmp");
+    Child demo = demo(files);
+    demo.awaitUntil(() -> demo.output().contains("From Java"));
+    List<ProcessHandle> started = ProcessHandle.current().descendants().toList();
+
+    demo.stop();
+
+    assertThat(demo.output())
+        .contains(
+            "median",
+            "Database loads: 1.",
+            "cache-aside serves 10.00",
+            "and serves 25.00",
+            "The last read of the old price")
+        .doesNotContain("ERROR");
+    await().until(() -> started.stream().allMatch(process -> process.info().command().isEmpty()));
+    assertThat(files).isEmptyDirectory();
+  }
+
+  @Test
+  void aUsersDumpIsCachedEvenIfItNamesAnOwnerWhoDoesNotExist() throws IOException {
+    Path dump =
+        Files.writeString(
+            sandbox.newFolder("dump").resolve("dump.sql"),
+            """
+            create database own;
+            \\c own
+            create table book (id int primary key);
+            alter table book owner to absent;
+            """);
+
+    Child demo = demo(sandbox.newFolder("tmp"), "--sql", dump.toString(), "--exit");
+
+    assertThat(demo.awaitExit()).as(demo.output()).isZero();
+    assertThat(demo.output()).contains("1 statement(s) failed", "cache book: lag", "Healthy.");
+  }
+
+  private Child demo(Path files, String... arguments) {
+    // PostgreSQL may run as another user, who must be able to pass through.
+    assertThat(files.toFile().setExecutable(true, false)).isTrue();
+    List<String> options =
+        List.of(
+            "-Djava.io.tmpdir=" + files,
+            "-Dsandbox.programs=" + System.getProperty("sandbox.programs"));
+    return sandbox.java("demo", options, Demo.class.getName(), arguments);
+  }
+}

@@ -1,0 +1,168 @@
+package dev.freshet.topics;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.mark.Listing;
+import dev.freshet.core.settings.Fingerprint;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RecordsTest {
+  private static final Fingerprint CACHE = new Fingerprint("a:AAAAAAAA");
+  private static final Stamp STAMP = new Stamp(new Stamp.Place(-1, 2), new Stamp.Place(3, 4));
+  private static final List<EntryName> ENTRIES = List.of(new EntryName("a:AAAAAAAA:é"));
+
+  private final Random random = new Random(1);
+
+  @Test
+  void recordsOfVersion1StillOpen() {
+    Listing listing =
+        new Listing(Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))));
+
+    assertThat(Envelope.decode(sample("invalidations")))
+        .contains(new Envelope(STAMP, new Message.Invalidations(ENTRIES)));
+    assertThat(Envelope.decode(sample("flush")))
+        .contains(new Envelope(STAMP, new Message.Flush(List.of(CACHE), "why")));
+    assertThat(Envelope.decode(sample("beat")))
+        .contains(new Envelope(STAMP, new Message.Beat(1_800_000_000_000L, 2, listing)));
+    assertThat(Checkpoint.decode(sample("checkpoint")))
+        .contains(new Checkpoint("beat", "server", List.of(STAMP.own()), Map.of(CACHE, "state")));
+    assertThat(DeadLetter.decode(sample("dead-letter")))
+        .contains(
+            new DeadLetter(Instant.ofEpochMilli(1_800_000_000_000L), "host:1", "why", ENTRIES));
+  }
+
+  @Test
+  void everyRecordComesBackAndNoPartOfOneOpens() {
+    for (int i = 0; i < 2_000; i++) {
+      Envelope envelope = new Envelope(new Stamp(place(), place()), message());
+      Checkpoint checkpoint =
+          new Checkpoint(
+              text(), text(), some(this::place), Map.of(new Fingerprint(text()), text()));
+      DeadLetter letter =
+          new DeadLetter(
+              Instant.ofEpochMilli(random.nextLong()),
+              text(),
+              text(),
+              some(() -> new EntryName(text())));
+
+      assertOnlyWholeOpens(envelope, envelope.encode(), Envelope::decode);
+      assertOnlyWholeOpens(checkpoint, checkpoint.encode(), Checkpoint::decode);
+      assertOnlyWholeOpens(letter, letter.encode(), DeadLetter::decode);
+    }
+  }
+
+  @Test
+  void aDamagedByteNeverThrowsOrPassesForTheOriginal() {
+    for (int i = 0; i < 20_000; i++) {
+      Envelope envelope =
+          new Envelope(STAMP, new Message.Flush(some(() -> new Fingerprint(text())), text()));
+      byte[] bytes = envelope.encode();
+      bytes[random.nextInt(bytes.length)] ^= (byte) random.nextInt(1, 256);
+
+      assertThat(Envelope.decode(bytes)).isNotEqualTo(Optional.of(envelope));
+    }
+  }
+
+  @Test
+  void batchesOfTheLongestKeysFitKafkasDefaultLimit() {
+    List<EntryName> entries =
+        IntStream.range(0, 3_000).mapToObj(i -> new EntryName("€".repeat(340) + i)).toList();
+
+    List<List<EntryName>> batches = Batches.of(entries);
+
+    assertThat(batches.stream().flatMap(List::stream)).isEqualTo(entries);
+    assertThat(batches)
+        .allMatch(
+            batch ->
+                new Envelope(STAMP, new Message.Invalidations(batch)).encode().length < 1_000_000);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1, 61, 9, 5, true, the next of the same run",
+    "1, 62, 9, 5, false, one is missing",
+    "1, 60, 9, 5, false, the log was cut and written again",
+    "2, 1, 1, 50, true, a run that resumes from before",
+    "2, 1, 1, 60, true, a run that resumes from here",
+    "2, 1, 1, 61, false, the last run's tail was lost",
+    "2, 2, 1, 50, false, this run's head was lost",
+    "2, 1, 9, 5, true, the last run wrote no checkpoint",
+    "3, 1, 2, 5, false, a whole run was lost",
+    "2, 1, 0, 0, false, the checkpoint was lost"
+  })
+  void aStampFollowsOnlyIfNothingCanBeMissing(
+      long run, long number, long resumedRun, long resumedNumber, boolean follows, String story) {
+    Stamp previous = new Stamp(new Stamp.Place(1, 60), new Stamp.Place(9, 5));
+
+    assertThat(
+            new Stamp(new Stamp.Place(run, number), new Stamp.Place(resumedRun, resumedNumber))
+                .follows(previous))
+        .as(story)
+        .isEqualTo(follows);
+  }
+
+  private <T> void assertOnlyWholeOpens(
+      T record, byte[] bytes, Function<byte[], Optional<T>> decode) {
+    assertThat(decode.apply(bytes)).contains(record);
+    assertThat(decode.apply(Arrays.copyOf(bytes, random.nextInt(bytes.length)))).isEmpty();
+    assertThat(decode.apply(Arrays.copyOf(bytes, bytes.length + 1))).isEmpty();
+  }
+
+  private static byte[] sample(String name) {
+    Properties samples = new Properties();
+    try (InputStream in = RecordsTest.class.getResourceAsStream("version-1.properties")) {
+      samples.load(in);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return HexFormat.of().parseHex(samples.getProperty(name));
+  }
+
+  private Message message() {
+    return switch (random.nextInt(3)) {
+      case 0 -> new Message.Invalidations(some(() -> new EntryName(text())));
+      case 1 -> new Message.Flush(some(() -> new Fingerprint(text())), text());
+      default ->
+          new Message.Beat(
+              random.nextLong(),
+              random.nextInt(),
+              new Listing(Map.of(new Fingerprint(text()), KeyShape.untyped(List.of(text())))));
+    };
+  }
+
+  private <T> List<T> some(Supplier<T> item) {
+    return Stream.generate(item).limit(random.nextInt(5)).toList();
+  }
+
+  private Stamp.Place place() {
+    return new Stamp.Place(random.nextLong(), random.nextLong());
+  }
+
+  private String text() {
+    return random
+        .ints(random.nextInt(9), 0, 0x3000)
+        .mapToObj(Character::toString)
+        .collect(joining());
+  }
+}
