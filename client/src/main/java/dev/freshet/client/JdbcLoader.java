@@ -21,12 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads a {@code table} or {@code query} cache from PostgreSQL. */
 final class JdbcLoader {
-  /**
-   * Goes ahead of every load, in the same round trip. A replica that lags would refill an old row
-   * under a valid lease, and a pool can be pointed at one at any time.
-   */
-  private static final String IS_REPLICA = "select pg_catalog.pg_is_in_recovery();\n";
-
   private static final String PRIMARY_KEY =
       """
       select a.attname
@@ -47,15 +41,29 @@ final class JdbcLoader {
 
   byte @Nullable [] load(Key<?> key) throws SQLException, IOException {
     try (Connection connection = primary.getConnection()) {
+      // Each statement then has a snapshot of its own, and the driver can heal a plan after DDL.
+      boolean autoCommit = connection.getAutoCommit();
+      connection.setAutoCommit(true);
       try {
+        requirePrimary(connection);
         return settings.origin() instanceof Origin.Rows rows
             ? query(connection, rows.query(), key)
             : row(connection, ((Origin.Row) settings.origin()).table().in("public"), key);
       } finally {
-        if (!connection.isClosed() && !connection.getAutoCommit()) {
-          // Otherwise the next load on this connection could see this one's snapshot.
-          connection.rollback();
+        if (!connection.isClosed()) {
+          connection.setAutoCommit(autoCommit);
         }
+      }
+    }
+  }
+
+  /** A replica that lags would refill an old row under a valid lease. Pools can move at any time. */
+  private void requirePrimary(Connection connection) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement("select pg_catalog.pg_is_in_recovery()")) {
+      ResultSet isReplica = statement.executeQuery();
+      if (isReplica.next() && isReplica.getBoolean(1)) {
+        throw new SettingsException(
+            "Cache '%s': the DataSource leads to a replica, whose rows may be old. Give loadFrom the primary.".formatted(settings.name()));
       }
     }
   }
@@ -63,7 +71,7 @@ final class JdbcLoader {
   private byte[] query(Connection connection, Query query, Key<?> key)
       throws SQLException, IOException {
     List<Integer> parts = query.parameters().stream().map(settings.key()::indexOf).toList();
-    try (PreparedStatement statement = connection.prepareStatement(IS_REPLICA + query.sql())) {
+    try (PreparedStatement statement = connection.prepareStatement(query.sql())) {
       return RowJson.array(execute(statement, key, parts));
     }
   }
@@ -85,7 +93,7 @@ final class JdbcLoader {
     String condition =
         columns.stream().map(column -> TableName.quote(column) + " = ?").collect(joining(" and "));
     String sql =
-        IS_REPLICA + "select * from " + table.quoted() + " where " + condition + " limit 2";
+        "select * from " + table.quoted() + " where " + condition + " limit 2";
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       ResultSet rows = execute(statement, key, parts);
       byte[] json = rows.next() ? RowJson.object(rows) : null;
@@ -105,18 +113,7 @@ final class JdbcLoader {
     }
     // An interrupt does not stop a query.
     statement.setQueryTimeout((int) settings.tuning().loadTimeout().plusMillis(999).toSeconds());
-    statement.execute();
-    try (ResultSet isReplica = statement.getResultSet()) {
-      if (isReplica.next() && isReplica.getBoolean(1)) {
-        throw new SettingsException(
-            "Cache '"
-                + settings.name()
-                + "': the DataSource leads to a replica, whose rows may be old. Give loadFrom the"
-                + " primary.");
-      }
-    }
-    statement.getMoreResults();
-    return statement.getResultSet();
+    return statement.executeQuery();
   }
 
   private static void bind(PreparedStatement statement, int index, KeyType type, String text)
