@@ -31,7 +31,9 @@ public final class Connector {
     try {
       // A beat must reach the log at once, and must not wait for a standby. Changing the
       // publication must not queue behind a migration's lock for long.
-      sql.execute("set synchronous_commit = local; set lock_timeout = '200ms'; set jit = off");
+      sql.execute("set synchronous_commit = local; set lock_timeout = '200ms'");
+      // The catalog query runs at every beat, and costs more to plan than to run.
+      sql.execute("set plan_cache_mode = force_generic_plan; set jit = off");
       return sql;
     } catch (SQLException e) {
       sql.close();

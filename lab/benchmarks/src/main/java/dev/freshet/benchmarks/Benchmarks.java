@@ -18,7 +18,8 @@ import picocli.CommandLine.Option;
         "Measures the time from commit to invalidation, against Debezium's defaults with a DEL"
             + " consumer.")
 public final class Benchmarks implements Callable<Integer> {
-  private static final int WARM_UP_ROUNDS = 3;
+  /** Until the JIT compilers have finished, they take the cores from what is being measured. */
+  private static final int WARM_UP_ROUNDS = 9;
 
   @Option(names = "--rate", description = "Changes a second (default: ${DEFAULT-VALUE}).")
   int rate = 1_000;
