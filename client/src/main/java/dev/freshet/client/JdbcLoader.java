@@ -57,13 +57,17 @@ final class JdbcLoader {
     }
   }
 
-  /** A replica that lags would refill an old row under a valid lease. Pools can move at any time. */
+  /**
+   * A replica that lags would refill an old row under a valid lease. Pools can move at any time.
+   */
   private void requirePrimary(Connection connection) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement("select pg_catalog.pg_is_in_recovery()")) {
+    try (PreparedStatement statement =
+        connection.prepareStatement("select pg_catalog.pg_is_in_recovery()")) {
       ResultSet isReplica = statement.executeQuery();
       if (isReplica.next() && isReplica.getBoolean(1)) {
         throw new SettingsException(
-            "Cache '%s': the DataSource leads to a replica, whose rows may be old. Give loadFrom the primary.".formatted(settings.name()));
+            "Cache '%s': the DataSource leads to a replica, whose rows may be old. Give loadFrom the primary."
+                .formatted(settings.name()));
       }
     }
   }
@@ -92,8 +96,7 @@ final class JdbcLoader {
     }
     String condition =
         columns.stream().map(column -> TableName.quote(column) + " = ?").collect(joining(" and "));
-    String sql =
-        "select * from " + table.quoted() + " where " + condition + " limit 2";
+    String sql = "select * from " + table.quoted() + " where " + condition + " limit 2";
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       ResultSet rows = execute(statement, key, parts);
       byte[] json = rows.next() ? RowJson.object(rows) : null;

@@ -133,9 +133,7 @@ class KeyEncodingTest {
   void aShapeSurvivesItsTextWhateverItsColumnsAreCalled() {
     for (KeyType type : KeyType.values()) {
       KeyShape shape =
-          new KeyShape(
-              List.of(awkwardText(), awkwardText()),
-              List.of(type, KeyType.TEXT));
+          new KeyShape(List.of(awkwardText(), awkwardText()), List.of(type, KeyType.TEXT));
       assertThat(KeyShape.parse(shape.toString())).contains(shape);
     }
     assertThat(KeyShape.parse("id:FROM_THE_FUTURE")).isEmpty();
