@@ -113,6 +113,8 @@ final class RowJson {
           json.writeString(
               DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(row.getObject(i, LocalDateTime.class)));
       case "timestamptz" -> json.writeString(inUtc(row.getObject(i, OffsetDateTime.class)));
+      // Their text depends on how the driver fetched them; that of its objects does not.
+      case "point", "box" -> json.writeString(row.getObject(i).toString());
       default -> json.writeString(text);
     }
   }

@@ -1,5 +1,7 @@
 package dev.freshet.server;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -12,7 +14,6 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The README's settings and Java example, as they are written there. */
 class ReadmeTest {
@@ -21,7 +22,8 @@ class ReadmeTest {
   @Test
   void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
     String settings = block("yaml");
-    site.create(Workload.STORE, settings.substring(settings.indexOf("caches:\n") + 8).stripIndent()).start();
+    site.create(Workload.STORE, settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
+        .start();
     Path source =
         Files.writeString(
             folder.resolve("Example.java"),
@@ -35,19 +37,30 @@ class ReadmeTest {
                 %s
                 return track.get().name() + ", " + mine.get().trackId() + ", " + album.value().get().size(); }
               }
-            }"""
+            }\
+            """
                 .formatted(block("java").replaceFirst("}\\s*$", "")));
 
-    assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", source.toString())).isZero();
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", source.toString()))
+        .isZero();
 
-    try (URLClassLoader classes = new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
-      Object result = classes.loadClass("Example").getMethod("run", Path.class, DataSource.class).invoke(null, site.file(), site.pool());
+    try (URLClassLoader classes =
+        new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+      Object result =
+          classes
+              .loadClass("Example")
+              .getMethod("run", Path.class, DataSource.class)
+              .invoke(null, site.file(), site.pool());
       assertThat(result).isEqualTo("Track 42, 42, 10");
     }
   }
 
   private static String block(String language) throws IOException {
-    Matcher block = Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL).matcher(Files.readString(Path.of("../README.md")));
+    Matcher block =
+        Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+            .matcher(Files.readString(Path.of("../README.md")));
     assertThat(block.find()).isTrue();
     return block.group(1);
   }
