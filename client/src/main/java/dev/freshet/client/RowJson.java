@@ -20,7 +20,9 @@ import java.time.OffsetTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Writes rows as JSON, in the forms that docs/client.md lists. The bytes depend on the rows alone:
@@ -40,8 +42,14 @@ final class RowJson {
   private RowJson(ResultSet rows) throws SQLException {
     this.rows = rows;
     ResultSetMetaData columns = rows.getMetaData();
+    Set<String> taken = new HashSet<>();
     for (int i = 1; i <= columns.getColumnCount(); i++) {
-      labels.add(columns.getColumnLabel(i));
+      String label = columns.getColumnLabel(i);
+      // A join may return a name twice, and an object can hold it only once.
+      for (int n = 2; !taken.add(label); n++) {
+        label = columns.getColumnLabel(i) + "_" + n;
+      }
+      labels.add(label);
       types.add(typeOf(columns, i));
     }
   }

@@ -30,9 +30,9 @@ final class NoStuckEntry {
     List<String> albums =
         site.database()
             .column(
-                "select (select coalesce(json_agg(t order by track_id), '[]') from (select * from"
-                    + " track join genre using (genre_id) where album_id = n) t) from"
-                    + " generate_series(1, "
+                "select (select coalesce(json_agg(t order by track_id), '[]') from (select track.*,"
+                    + " genre.name name_2 from track join genre using (genre_id) where album_id ="
+                    + " n) t) from generate_series(1, "
                     + workload.albumIds
                     + ") n");
     int entries = compare(workload.tracks, tracks) + compare(workload.albums, albums);

@@ -38,10 +38,9 @@ final class QueryCheck {
           return Optional.of(
               Finding.warning(
                   subject,
-                  "The query returns two columns named '"
-                      + label
-                      + "', and a reader sees only the last.",
-                  "Name the columns, and rename one with AS."));
+                  "The query returns several columns named '%s'. The second is stored as '%s_2'."
+                      .formatted(label, label),
+                  "To choose the names, use AS."));
         }
       }
       return Optional.empty();
