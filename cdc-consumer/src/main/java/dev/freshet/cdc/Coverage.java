@@ -75,8 +75,7 @@ final class Coverage {
   Changes review() throws SQLException {
     Map<Fingerprint, Catalog.State> before = states;
     states = catalog.states();
-    boolean retry =
-        plans.usable().size() < states.size() && ++beatsSincePlanning >= BEATS_BETWEEN_RETRIES;
+    boolean retry = !plans.problems().isEmpty() && ++beatsSincePlanning >= BEATS_BETWEEN_RETRIES;
     if (retry || !states.equals(before)) {
       replan(before);
       return new Changes();
@@ -134,11 +133,7 @@ final class Coverage {
     beatsSincePlanning = 0;
     for (Finding problem : plans.problems()) {
       if (!reported.contains(problem)) {
-        log.error(
-            "Not kept fresh, so read as if max-staleness were its TTL: {}: {} Fix: {}",
-            problem.subject(),
-            problem.text(),
-            problem.fix());
+        log.error("{}: {} Fix: {}", problem.subject(), problem.text(), problem.fix());
       }
     }
   }

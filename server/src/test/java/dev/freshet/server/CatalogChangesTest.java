@@ -128,11 +128,15 @@ class CatalogChangesTest {
       site.awaitCaughtUp("item");
       assertThat(site.lists("note")).isFalse();
       Reads.cached(notes, 1);
+      statement.execute("insert into note values (2, 'after the table was published')");
       open.commit();
     }
     site.awaitCaughtUp();
 
     assertThat(Reads.name(notes, 1)).isEqualTo("new");
+    site.sql("update note set name = 'later'");
+    site.awaitCaughtUp();
+    assertThat(Reads.name(notes, 1)).isEqualTo("later");
   }
 
   @Test

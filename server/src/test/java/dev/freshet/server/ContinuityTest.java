@@ -163,6 +163,22 @@ class ContinuityTest {
   }
 
   @Test
+  void theLogConnectionLeavesRatherThanBecomeASynchronousStandby() {
+    site.on(Servers.SANDBOX.postgres());
+    begin();
+
+    site.sql("alter system set synchronous_standby_names = '*'");
+    site.sql("select pg_reload_conf()");
+    await().until(() -> site.database().column("select 1 from pg_stat_replication").isEmpty());
+    site.sql("alter system reset synchronous_standby_names");
+    site.sql("select pg_reload_conf()");
+    site.sql(UPDATE);
+    site.awaitCaughtUp();
+
+    assertThat(Reads.name(items, 1)).isEqualTo("new");
+  }
+
+  @Test
   void anUnreadableRecordFlushes() {
     begin();
 

@@ -71,9 +71,11 @@ class KeyTypesTest {
   @Test
   void everySpellingSharesOneEntryThatInsertUpdateAndDeleteAllReach() {
     site.create(
-            "create type mood as enum ('sad', 'happy'); create domain positive as int check (value"
-                + " > 0);create schema \"Odd One\"; create type \"Odd One\".\"Mood\" as enum ('so"
-                + " so'); create domain blob as bytea;"
+            "alter database "
+                + site.name
+                + " set bytea_output = escape;create type mood as enum ('sad', 'happy'); create"
+                + " domain positive as int check (value > 0);create schema \"Odd One\"; create type"
+                + " \"Odd One\".\"Mood\" as enum ('so so'); create domain blob as bytea;"
                 + each(
                     i ->
                         "create table t%d (k %s primary key, name text);"

@@ -4,6 +4,7 @@ import dev.freshet.core.settings.Setting;
 import java.net.URL;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
 
 /** The {@code database} section. */
 public record DatabaseSettings(String url, @Nullable String user, @Nullable String password) {
@@ -24,7 +25,9 @@ public record DatabaseSettings(String url, @Nullable String user, @Nullable Stri
    * Returns the URL if it is usable. The complaint never quotes it, since it may hold a password.
    */
   public static String validUrl(String url) {
-    if (!URL.matcher(url).matches() || url.matches(".*%(?!\\p{XDigit}{2}).*")) {
+    if (!URL.matcher(url).matches()
+        || url.matches(".*%(?!\\p{XDigit}{2}).*")
+        || Driver.parseURL(url, null) == null) {
       throw new IllegalArgumentException(
           "expected a JDBC URL with one host, such as jdbc:postgresql://localhost:5432/shop");
     }

@@ -40,6 +40,7 @@ final class PostgresCapture implements Capture {
     Sql sql = connector.open();
     try {
       new Slot(sql, PostgresDatabase.objectName(deployment)).requireFree();
+      StandbyNames.requireSafe(sql.text("select " + StandbyNames.SETTING));
       return new PostgresCapture(connector, deployment, sql, connector.open());
     } catch (SQLException e) {
       sql.close();
@@ -69,6 +70,9 @@ final class PostgresCapture implements Capture {
     }
     // There is no table.include.list: the publication alone decides, and it changes while we run.
     Map<String, String> properties = connector.debeziumProperties(sql.text("select session_user"));
+    // Debezium reads bytea as hex, whatever the server, the database or the role has set.
+    properties.merge(
+        "database.options", "-c bytea_output=hex", (given, ours) -> given + " " + ours);
     properties.put("name", name);
     properties.put("topic.prefix", name);
     properties.put("connector.class", PostgresConnector.class.getName());
@@ -88,7 +92,12 @@ final class PostgresCapture implements Capture {
 
   @Override
   public void commitBeat(String text) throws SQLException {
-    beats.text("select pg_logical_emit_message(true, ?::text, ?::text)", name, text);
+    // The setting can change at any time, and this is the thread that a held commit does not hold.
+    StandbyNames.requireSafe(
+        beats.text(
+            "select " + StandbyNames.SETTING + ", pg_logical_emit_message(true, ?::text, ?::text)",
+            name,
+            text));
   }
 
   @Override

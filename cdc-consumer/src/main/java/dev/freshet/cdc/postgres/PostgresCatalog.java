@@ -77,11 +77,9 @@ final class PostgresCatalog implements Catalog {
         sql.execute(step.statement());
       } catch (SQLException e) {
         uncaptured.addAll(step.concerns());
-        if (!step.concerns().isEmpty()) {
-          problems.add(
-              Finding.problem(
-                  subject(), step.reason() + " " + Failures.describe(e) + ".", step.statement()));
-        }
+        problems.add(
+            Finding.problem(
+                subject(), step.reason() + " " + Failures.describe(e) + ".", step.statement()));
       }
     }
     Map<Fingerprint, Plan> usable = new LinkedHashMap<>();

@@ -22,7 +22,7 @@ public final class PostgresDatabase implements CapturedDatabase {
 
   /** The name of the slot, of the publication, and of the prefix of beats. */
   static String objectName(Deployment deployment) {
-    return deployment.name().replace('-', '_') + "_freshet";
+    return deployment.name().replace("-", "__") + "_freshet";
   }
 
   @Override

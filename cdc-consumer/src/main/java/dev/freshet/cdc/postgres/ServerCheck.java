@@ -6,6 +6,7 @@ import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.postgresql.PGConnection;
 
@@ -13,6 +14,11 @@ import org.postgresql.PGConnection;
 final class ServerCheck {
   /** The first whose pgoutput passes on the messages that beats are. */
   static final int OLDEST_VERSION = 14;
+
+  /**
+   * The minor releases from which logical decoding notices a concurrent change to a publication.
+   */
+  private static final Map<Integer, Integer> OLDEST_MINORS = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
 
   private static final String RESTART = "  -- then restart PostgreSQL";
 
@@ -61,6 +67,20 @@ final class ServerCheck {
   private void checkSettings() throws SQLException {
     if (!sql.text("show wal_level").equals("logical")) {
       problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
+    }
+    if (StandbyNames.acceptFreshet(sql.text("select " + StandbyNames.SETTING))) {
+      problem(
+          StandbyNames.PROBLEM,
+          "ALTER SYSTEM SET synchronous_standby_names = 'standby1, standby2'; SELECT"
+              + " pg_reload_conf();  -- with your standbys' application_name in place of *");
+    }
+    int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
+    int oldestMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
+    if (minor < oldestMinor) {
+      problem(
+          "PostgreSQL %d.%d can leave out the changes of a table that is added to a publication."
+              .formatted(sql.majorVersion(), minor),
+          "Upgrade to PostgreSQL %d.%d or later.".formatted(sql.majorVersion(), oldestMinor));
     }
     if (sql.text("show max_slot_wal_keep_size").equals("-1")) {
       findings.add(

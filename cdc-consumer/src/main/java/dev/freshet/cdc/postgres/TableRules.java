@@ -24,6 +24,10 @@ record TableRules(int serverVersion) {
           name + " is " + kindOf(table) + ", and so has no changes in the log.",
           "Use a `query` cache, with the tables that it reads under depends-on.");
     }
+    if (table.name().table().equals("spatial_ref_sys")) {
+      return obstacle(
+          "Debezium ignores every table named spatial_ref_sys.", "Do not depend on it.");
+    }
     if (!table.logged()) {
       return obstacle(
           name + " is unlogged, and so has no changes in the log.", alter + " SET LOGGED;");

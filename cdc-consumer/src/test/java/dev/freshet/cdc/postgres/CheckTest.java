@@ -221,7 +221,12 @@ class CheckTest {
   void serverSettingsGetTheirStatements() throws IOException {
     database =
         sandbox
-            .postgres("wal_level=replica", "max_replication_slots=0", "max_slot_wal_keep_size=-1")
+            .postgres(
+                "wal_level=replica",
+                "max_replication_slots=0",
+                "max_slot_wal_keep_size=-1",
+                "synchronous_standby_names=2(a,*)",
+                "synchronous_commit=local")
             .createDatabase("shop");
     database.execute("create table t (id int primary key)");
 
@@ -229,7 +234,8 @@ class CheckTest {
         .contains(
             "SET wal_level = logical;",
             "SET max_replication_slots = 2;",
-            "SET max_slot_wal_keep_size");
+            "SET max_slot_wal_keep_size",
+            "SET synchronous_standby_names");
   }
 
   private Relation relation() throws SQLException {
