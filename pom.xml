@@ -24,6 +24,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <debezium.version>3.7.1.Final</debezium.version>
     <!-- The version that Debezium is built on. -->
     <kafka.version>4.3.1</kafka.version>
@@ -289,7 +290,6 @@
         <configuration>
           <!-- Tests are short-lived and share their cores with real servers. -->
           <argLine>-XX:TieredStopAtLevel=1</argLine>
-          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <sandbox.programs>${maven.multiModuleProjectDirectory}/.sandbox</sandbox.programs>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>

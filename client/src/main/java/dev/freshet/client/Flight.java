@@ -96,13 +96,16 @@ final class Flight<K> {
             taken -> taken ? () -> loadUnder(lease, sighting.mark()) : () -> waitForHolder(need));
   }
 
-  /** Waits long enough for a holder to use up its time, and for a dead one's lease to lapse. */
+  /**
+   * Waits long enough for a holder to get its turn and load, and for a dead one's lease to lapse.
+   */
   private CompletableFuture<Answer> waitForHolder(Need need) {
     Duration waited = time.since(need.startTick());
-    if (waited.compareTo(context.settings().tuning().loadTimeout().plus(Lease.TERM)) > 0) {
+    if (waited.compareTo(context.settings().tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM))
+        > 0) {
       return failedFuture(
           new OverloadedException(
-              context.name(), "other processes held the key's lease past load-timeout"));
+              context.name(), "other processes held the key's lease for twice load-timeout"));
     }
     Duration pause =
         Collections.min(List.of(SHORTEST_POLL.plus(waited.dividedBy(20)), LONGEST_POLL));

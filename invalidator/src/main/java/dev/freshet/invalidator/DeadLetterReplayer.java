@@ -1,7 +1,6 @@
 package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 import java.time.Duration;
@@ -13,12 +12,14 @@ public final class DeadLetterReplayer extends Role {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterReplayer.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
 
-  private final Deployment deployment;
+  private final String deployment;
   private final Topics topics;
+  private final Shards shards;
 
-  /** Connects to nothing until it is started. */
-  public DeadLetterReplayer(Deployment deployment, Topics topics) {
+  /** The shards outlive its runs, so that a configured node that is down hides no other. */
+  public DeadLetterReplayer(String deployment, Topics topics, Shards shards) {
     this.deployment = deployment;
+    this.shards = shards;
     this.topics = topics;
   }
 
@@ -30,8 +31,7 @@ public final class DeadLetterReplayer extends Role {
   @Override
   protected void runOnce() {
     topics.create();
-    try (Shards shards = new Shards(deployment);
-        DeadLetters deadLetters = new DeadLetters(deployment.name(), topics)) {
+    try (DeadLetters deadLetters = new DeadLetters(deployment, topics)) {
       while (isRunning()) {
         DeadLetters.Replay replay = deadLetters.replay(shards);
         if (replay.letters() > 0) {

@@ -1,18 +1,19 @@
 package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 
 /** The role that deletes entries and moves marks. Instances share the topic's partitions. */
 public final class Invalidator extends Role {
-  private final Deployment deployment;
+  private final String deployment;
   private final Topics topics;
+  private final Shards shards;
 
-  /** Connects to nothing until it is started. */
-  public Invalidator(Deployment deployment, Topics topics) {
+  /** The shards outlive its runs, so that a configured node that is down hides no other. */
+  public Invalidator(String deployment, Topics topics, Shards shards) {
     this.deployment = deployment;
+    this.shards = shards;
     this.topics = topics;
   }
 
@@ -24,10 +25,9 @@ public final class Invalidator extends Role {
   @Override
   protected void runOnce() {
     topics.create();
-    try (Shards shards = new Shards(deployment);
-        DeadLetterSender deadLetters = new DeadLetterSender(topics);
+    try (DeadLetterSender deadLetters = new DeadLetterSender(topics);
         Feed feed = new Feed(topics)) {
-      Dispatcher dispatcher = new Dispatcher(deployment.name(), feed, shards, deadLetters);
+      Dispatcher dispatcher = new Dispatcher(deployment, feed, shards, deadLetters);
       while (isRunning()) {
         if (dispatcher.step()) {
           working();

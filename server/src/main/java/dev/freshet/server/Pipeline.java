@@ -44,11 +44,11 @@ public final class Pipeline implements AutoCloseable {
     if (names.contains(RoleName.CDC_CONSUMER)) {
       roles.add(new CdcConsumer(setup.database(), topics));
     }
-    if (names.contains(RoleName.INVALIDATOR)) {
-      roles.add(new Invalidator(deployment, topics));
-      roles.add(new DeadLetterReplayer(deployment, topics));
-    }
     this.shards = new Shards(deployment);
+    if (names.contains(RoleName.INVALIDATOR)) {
+      roles.add(new Invalidator(deployment.name(), topics, shards));
+      roles.add(new DeadLetterReplayer(deployment.name(), topics, shards));
+    }
     this.services = new ServiceManager(roles).startAsync();
   }
 

@@ -32,7 +32,7 @@ class ClusterTest {
 
   @BeforeEach
   void cacheEveryRow() {
-    site.on(cluster.get(0))
+    site.on(victim, cluster.get(0))
         .create(
             Site.ITEMS + "insert into item select generate_series(3, " + ROWS + "), 'old'",
             Site.ITEM_CACHE)
@@ -130,7 +130,7 @@ class ClusterTest {
     victim.call("SAVE");
     victim.process().kill();
     site.sql("update item set name = 'new'");
-    await().until(() -> !site.run("dead-letters", "list").out().startsWith("0 dead"));
+    await().until(() -> site.run("dead-letters", "list").out().contains(" item:"));
   }
 
   private void migrate(String key, Redis from, Redis to) {

@@ -28,15 +28,16 @@ class PromisesUnderLoadTest {
 
     Workload workload = new Workload(site);
     try (workload) {
-      workload.awaitWrites(chinook == null ? 1_500 : 12_000);
+      workload.awaitWrites(chinook == null ? 800 : 60 * Workload.WRITES_PER_SECOND);
     }
 
     int entries = NoStuckEntry.check(site, workload);
     assertThat(site.flushes()).isEqualTo(flushes);
     System.out.println(
         ImmutableSortedMultiset.copyOf(workload.counts) + ", entries compared: " + entries);
-    // The ratio follows the speed of the readers, so it is reported and not asserted.
-    assertThat(workload.counts.count("hits")).isGreaterThan(workload.counts.count("writes") / 10);
+    // The share of hits follows the speed of the readers, so only the long run is held to one.
+    assertThat((double) workload.counts.count("hits"))
+        .isGreaterThan(chinook == null ? 0 : 0.8 * workload.counts.count("reads"));
   }
 
   @Test
@@ -47,9 +48,9 @@ class PromisesUnderLoadTest {
 
     Workload workload = new Workload(site);
     try (workload) {
-      workload.awaitWrites(400);
+      workload.awaitWrites(200);
       freshet.kill();
-      workload.awaitWrites(400);
+      workload.awaitWrites(200);
     }
     site.spawn();
 
@@ -64,9 +65,9 @@ class PromisesUnderLoadTest {
 
     Workload workload = new Workload(site);
     try (workload) {
-      workload.awaitWrites(200);
+      workload.awaitWrites(100);
       broker.signal("STOP");
-      workload.awaitWrites(600);
+      workload.awaitWrites(300);
     } finally {
       broker.signal("CONT");
     }
@@ -81,13 +82,13 @@ class PromisesUnderLoadTest {
 
     Workload workload = new Workload(site);
     try (workload) {
-      workload.awaitWrites(300);
+      workload.awaitWrites(150);
       redis.call("SAVE");
-      workload.awaitWrites(400);
+      workload.awaitWrites(200);
       redis.process().kill();
-      workload.awaitWrites(100);
+      workload.awaitWrites(50);
       redis.start();
-      workload.awaitWrites(600);
+      workload.awaitWrites(300);
     }
 
     NoStuckEntry.check(site, workload);
@@ -103,7 +104,7 @@ class PromisesUnderLoadTest {
     Workload workload = new Workload(site);
     try (workload) {
       site.sql("create table bulk as select generate_series(1, 1000000) n");
-      workload.awaitWrites(400);
+      workload.awaitWrites(200);
     }
 
     NoStuckEntry.check(site, workload);

@@ -1,5 +1,6 @@
 package dev.freshet.server;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -66,8 +67,8 @@ final class Site implements AfterEachCallback {
     return this;
   }
 
-  Site on(Redis own) {
-    redisUri = own.uri();
+  Site on(Redis... own) {
+    redisUri = Stream.of(own).map(Redis::uri).collect(joining("\", \""));
     return this;
   }
 
@@ -105,7 +106,7 @@ final class Site implements AfterEachCallback {
         name: %s
         database: {url: "%s", user: postgres}
         kafka: {bootstrap.servers: "%s"}
-        redis: {uri: "%s", timeout: 20s}
+        redis: {uri: ["%s"], timeout: 20s}
         admin: {listen: "127.0.0.1:%d"}
         caches:
         %s\
@@ -171,12 +172,7 @@ final class Site implements AfterEachCallback {
   Child spawn() {
     Child process =
         Servers.SANDBOX.java(
-            "freshet",
-            List.of("-XX:TieredStopAtLevel=1"),
-            Main.class.getName(),
-            "run",
-            "-c",
-            file.toString());
+            "freshet", List.of(), Main.class.getName(), "run", "-c", file.toString());
     opened.push(process::kill);
     return process;
   }

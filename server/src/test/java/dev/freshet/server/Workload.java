@@ -40,6 +40,7 @@ import java.util.stream.IntStream;
  */
 final class Workload implements AutoCloseable {
   static final Duration BOUND = Duration.ofSeconds(1);
+  static final int WRITES_PER_SECOND = 100;
 
   static final String CACHES =
       """
@@ -67,8 +68,7 @@ final class Workload implements AutoCloseable {
       """;
 
   private static final int WRITERS = 2;
-  private static final int READERS = 4;
-  private static final double WRITES_PER_SECOND = 200;
+  private static final int READERS = 16;
 
   final Multiset<String> counts = ConcurrentHashMultiset.create();
   final FreshCache<Integer, JsonNode> tracks;

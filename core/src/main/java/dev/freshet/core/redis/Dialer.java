@@ -18,6 +18,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Opens connections that fail quickly and never buffer, reconnect or resend. */
 final class Dialer implements AutoCloseable {
@@ -39,13 +40,17 @@ final class Dialer implements AutoCloseable {
     return connect(uriOf(shard));
   }
 
-  /** Asks the configured server for the slot map and, if it does not answer, each known shard. */
+  /** Asks the configured servers for the slot map, then the known shards, until one answers. */
   CompletableFuture<SlotMap> discover(List<Shard> known) {
-    CompletableFuture<SlotMap> answer = ask(settings.uri());
-    for (Shard shard : known) {
-      if (shard.isClustered()) {
-        answer = answer.exceptionallyCompose(failure -> ask(uriOf(shard)));
-      }
+    List<RedisURI> uris =
+        Stream.concat(
+                settings.uris().stream(),
+                known.stream().filter(Shard::isClustered).map(this::uriOf))
+            .distinct()
+            .toList();
+    CompletableFuture<SlotMap> answer = ask(uris.get(0));
+    for (RedisURI next : uris.subList(1, uris.size())) {
+      answer = answer.exceptionallyCompose(failure -> ask(next));
     }
     return answer;
   }
@@ -68,9 +73,16 @@ final class Dialer implements AutoCloseable {
                     .exceptionallyCompose(
                         failure ->
                             isNoCluster(failure)
-                                ? completedFuture(SlotMap.single(host, uri.getPort()))
+                                ? single(host, uri.getPort())
                                 : failedFuture(failure))
                     .whenComplete((map, failure) -> connection.closeAsync()));
+  }
+
+  private CompletableFuture<SlotMap> single(String host, int port) {
+    return settings.uris().size() == 1
+        ? completedFuture(SlotMap.single(host, port))
+        : failedFuture(
+            new RedisException("redis.uri lists several servers, but they are no cluster"));
   }
 
   /** A server outside a cluster refuses the command, and a managed one may not know or allow it. */
@@ -80,9 +92,10 @@ final class Dialer implements AutoCloseable {
   }
 
   private RedisURI uriOf(Shard shard) {
+    RedisURI first = settings.uris().get(0);
     return shard.isClustered()
-        ? RedisURI.builder(settings.uri()).withHost(shard.host()).withPort(shard.port()).build()
-        : settings.uri();
+        ? RedisURI.builder(first).withHost(shard.host()).withPort(shard.port()).build()
+        : first;
   }
 
   private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {

@@ -17,12 +17,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps the slot map, and one {@link Link} to each shard in it. No method blocks.
  *
- * <p>Work is done on demand: a caller that finds a link dead or the map old starts the one attempt
- * that all callers then share. After a failed attempt, callers fail at once for a moment.
+ * <p>Work is done on demand: a caller that finds a link dead or the map old starts the one {@link
+ * Attempt} that all callers then share.
  */
 public final class Shards implements AutoCloseable {
-  private static final long PAUSE_NANOS = Duration.ofMillis(200).toNanos();
-  private static final long MAP_LIFE_NANOS = Duration.ofSeconds(5).toNanos();
+  private static final Duration MAP_LIFE = Duration.ofSeconds(5);
 
   private final String deployment;
   private final Dialer dialer;
@@ -33,16 +32,6 @@ public final class Shards implements AutoCloseable {
 
   private volatile @Nullable Attempt<SlotMap> discovery;
   private volatile boolean inDoubt;
-
-  private record Attempt<T>(CompletableFuture<T> result, long startedAt) {
-    Attempt(CompletableFuture<T> result) {
-      this(result, System.nanoTime());
-    }
-
-    boolean endedAndOlderThan(long nanos) {
-      return result.isDone() && System.nanoTime() - startedAt > nanos;
-    }
-  }
 
   /** Connects to nothing until it is first used. */
   public Shards(Deployment deployment) {
@@ -57,7 +46,7 @@ public final class Shards implements AutoCloseable {
     boolean urgent = known == null || inDoubt;
     boolean mayChange = known == null || known.shards().get(0).isClustered();
     if (last == null
-        || (mayChange && last.endedAndOlderThan(urgent ? PAUSE_NANOS : MAP_LIFE_NANOS))) {
+        || (mayChange && (urgent ? last.mayBeRepeated() : last.endedBefore(MAP_LIFE)))) {
       last = discoverAfter(last);
     }
     return known != null ? completedFuture(known) : last.result();
@@ -119,7 +108,8 @@ public final class Shards implements AutoCloseable {
       SlotMap known = map;
       current =
           new Attempt<>(
-              dialer.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt));
+              dialer.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt),
+              current);
       discovery = current;
     }
     return current;
@@ -147,24 +137,21 @@ public final class Shards implements AutoCloseable {
     return new Attempt<>(
         dialer
             .connect(shard)
-            .thenApply(
-                connection -> new Link(deployment, shard, connection, () -> inDoubt = true)));
+            .thenApply(connection -> new Link(deployment, shard, connection, () -> inDoubt = true)),
+        spent);
   }
 
   private static boolean isSpent(Attempt<Link> attempt) {
-    CompletableFuture<Link> link = attempt.result();
-    if (!link.isDone()) {
+    if (!attempt.outcome().isDone()) {
       return false;
     }
-    return link.isCompletedExceptionally()
-        ? attempt.endedAndOlderThan(PAUSE_NANOS)
-        : !link.join().isOpen();
+    return attempt.hasFailed() ? attempt.mayBeRepeated() : !attempt.outcome().join().isOpen();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // An attempt that failed left nothing to close.
   private static void close(@Nullable Attempt<Link> attempt) {
     if (attempt != null) {
-      attempt.result().thenAccept(Link::close);
+      attempt.outcome().thenAccept(Link::close);
     }
   }
 }

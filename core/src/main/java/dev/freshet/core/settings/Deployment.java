@@ -30,9 +30,10 @@ public record Deployment(String name, RedisSettings redis, Map<String, CacheSett
 
   /** Returns the name if it suits Redis keys, topics and slots alike. */
   public static String validName(String name) {
-    if (!name.matches("[a-z][a-z0-9_-]{0,39}")) {
+    if (name.length() > 32 || !name.matches("[a-z]([_-]?[a-z0-9])*")) {
       throw new IllegalArgumentException(
-          "use at most 40 lower-case letters, digits, - and _, beginning with a letter");
+          "use at most 32 lower-case letters and digits, beginning with a letter; a single - or _"
+              + " may join them");
     }
     return name;
   }

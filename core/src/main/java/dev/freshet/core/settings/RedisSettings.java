@@ -1,21 +1,28 @@
 package dev.freshet.core.settings;
 
+import static java.util.stream.Collectors.joining;
+
 import io.lettuce.core.RedisURI;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * The {@code redis} section.
  *
- * @param uri any one node; a cluster is detected
+ * @param uris one server, or any nodes of one cluster, which is detected
  * @param timeout how long to wait for a connection or a reply
  */
-public record RedisSettings(RedisURI uri, Duration timeout) {
+public record RedisSettings(List<RedisURI> uris, Duration timeout) {
   static RedisSettings read(Setting section) {
     section.allowing("uri", "timeout");
+    List<RedisURI> uris =
+        section.get("uri").items().stream().map(uri -> uri.parse(RedisSettings::parseUri)).toList();
+    if (uris.isEmpty()) {
+      throw section.get("uri").problem("missing; give a server, such as redis://localhost:6379");
+    }
     return new RedisSettings(
-        section.get("uri").parse(RedisSettings::parseUri),
-        section.get("timeout").orElse(Scalars::duration, Duration.ofSeconds(1)));
+        uris, section.get("timeout").orElse(Scalars::duration, Duration.ofSeconds(1)));
   }
 
   /** Parses a URI without ever quoting it, since it may hold a password. */
@@ -37,6 +44,8 @@ public record RedisSettings(RedisURI uri, Duration timeout) {
 
   @Override
   public String toString() {
-    return uri.getHost() == null ? "Redis" : uri.getHost() + ":" + uri.getPort();
+    return uris.stream()
+        .map(uri -> uri.getHost() == null ? "Redis" : uri.getHost() + ":" + uri.getPort())
+        .collect(joining(", "));
   }
 }

@@ -95,7 +95,7 @@ class SettingsFileTest {
           = :album_id       | = :album_id; drop table track | expected one statement
           {table: genre}    | genre             | :15: caches.album-tracks.depends-on: expected {table: NAME
           {table: genre}    | {table: g, key: [a, b]} | expected one column for each part
-          name: shop        | name: Sh{o}p      | :1: name: use at most 40
+          name: shop        | name: Sh{o}p      | :1: name: use at most 32
           REDIS:-redis://localhost:6379 | REDIS | :5: redis.uri: the environment variable REDIS is not set
           """)
   void aMistakeGetsItsLineAndCause(String right, String wrong, String message) {

@@ -1,8 +1,11 @@
 package dev.freshet.core;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
@@ -26,6 +29,7 @@ import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,8 +37,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The lease and mark scripts, on a real Redis. */
-class ScriptsTest {
+/** Leases, marks and connections, on a real Redis. */
+class OnRedisTest {
   private static final Fingerprint A = new Fingerprint("a:AAAAAAAA");
   private static final Fingerprint B = new Fingerprint("b:BBBBBBBB");
   private static final KeyShape SHAPE = new KeyShape(List.of("id"), List.of(KeyType.INTEGER));
@@ -43,13 +47,7 @@ class ScriptsTest {
   @AutoClose private static final Sandbox sandbox = new Sandbox();
   private static final Redis redis = sandbox.redis();
 
-  @AutoClose
-  private final Shards shards =
-      new Shards(
-          new Deployment(
-              "shop",
-              new RedisSettings(RedisURI.create(redis.uri()), Duration.ofSeconds(20)),
-              Map.of()));
+  @AutoClose private final Shards shards = shards(redis, Duration.ofSeconds(20));
 
   private final Link link = shards.linkFor(KEY).join();
   private final MarkWriter writer = new MarkWriter(link);
@@ -218,6 +216,29 @@ class ScriptsTest {
 
     assertThat(SlotHash.getSlot(key)).isEqualTo(5461);
     assertThat(key).asString(UTF_8).isEqualTo("shop::mark:{18403}:DdPAlhRX");
+  }
+
+  @Test
+  void onceAFrozenServerHasTimedOutNoCallerWaitsForItAgain() {
+    Redis frozen = sandbox.redis();
+    frozen.process().signal("STOP");
+    try (Shards impatient = shards(frozen, Duration.ofMillis(500))) {
+      assertThatThrownBy(() -> impatient.linkFor(KEY).join())
+          .isInstanceOf(CompletionException.class);
+
+      for (long end = System.nanoTime() + SECONDS.toNanos(1); System.nanoTime() < end; ) {
+        assertThat(impatient.linkFor(KEY)).isCompletedExceptionally();
+      }
+
+      frozen.process().signal("CONT");
+      await().ignoreExceptions().until(() -> impatient.linkFor(KEY).join().isOpen());
+    }
+  }
+
+  private static Shards shards(Redis server, Duration timeout) {
+    return new Shards(
+        new Deployment(
+            "shop", new RedisSettings(List.of(RedisURI.create(server.uri())), timeout), Map.of()));
   }
 
   private Stored stored() {
