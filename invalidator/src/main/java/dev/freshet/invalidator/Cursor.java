@@ -31,7 +31,7 @@ sealed interface Cursor {
 
   static Cursor parse(String position) {
     if (position.isEmpty()) {
-      return new InDoubt("the shard has no mark");
+      return new InDoubt("the shard is new to Freshet or lost its mark");
     }
     List<Long> numbers =
         Splitter.on(' ')

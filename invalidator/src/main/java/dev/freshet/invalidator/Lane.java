@@ -114,6 +114,10 @@ final class Lane {
     } catch (CompletionException | CancellationException e) {
       fail(e);
     }
+    if (missed.size() > MOST_MISSED_ENTRIES) {
+      // None were taken, so all of Redis is failing. The rewind needs no dead letters.
+      return;
+    }
     for (Delivery delivery : deliveries) {
       if (!delivery.repeated()) {
         delivery.targets().get(shard).forEach(target -> missed.add(target.name));

@@ -1,5 +1,7 @@
 package dev.freshet.core.settings;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,6 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -18,6 +22,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /** Opens a YAML file as a tree of {@link Setting}s. */
 public final class SettingsFile {
   private static final int LARGEST_BYTES = 2 << 20;
+  private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^[ -]*+([\\w.-]++: *+)?\\xA0");
 
   private SettingsFile() {}
 
@@ -41,6 +46,7 @@ public final class SettingsFile {
   }
 
   private static Node parse(Path file, byte[] bytes) {
+    refuseNoBreakSpaces(file, new String(bytes, UTF_8));
     LoaderOptions options = new LoaderOptions();
     options.setMergeOnCompose(true);
     options.setMaxAliasesForCollections(10_000);
@@ -57,6 +63,16 @@ public final class SettingsFile {
       boolean encoding = e.getCause() instanceof CharacterCodingException;
       throw new InvalidSettings(
           file + ": " + (encoding ? "the file is not UTF-8; save it as UTF-8" : e.getMessage()));
+    }
+  }
+
+  /** They come with text pasted from a web page, look like spaces, and mean something else. */
+  private static void refuseNoBreakSpaces(Path file, String text) {
+    Matcher found = NO_BREAK_SPACE.matcher(text);
+    if (found.find()) {
+      long line = text.substring(0, found.end()).lines().count();
+      throw new InvalidSettings(
+          file + ":" + line + ": a no-break space stands where YAML needs a plain one");
     }
   }
 

@@ -123,7 +123,9 @@ class SettingsFileTest {
   }
 
   @Test
-  void tabsOtherEncodingsAndHugeFilesAreNamed() {
+  void oddSpacesOtherEncodingsAndHugeFilesAreNamed() {
+    assertThatThrownBy(() -> read(CLEAN.replace("uri: ", "uri:\u00a0")))
+        .hasMessageContaining(":5: a no-break space");
     assertThatThrownBy(() -> read(CLEAN.replace("  uri", "\turi")))
         .hasMessageContaining(":5: a tab is used for indentation");
     assertThatThrownBy(() -> read((CLEAN + "# café\n").getBytes(StandardCharsets.ISO_8859_1)))
