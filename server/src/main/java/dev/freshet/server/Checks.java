@@ -53,8 +53,12 @@ final class Checks {
                         finding.level().name().toLowerCase(Locale.ROOT),
                         finding.subject(),
                         finding.text(),
-                        finding.fix().isEmpty() ? "" : "\n         fix: " + finding.fix()))
-        .collect(joining("\n"));
+                        finding.fix().isEmpty()
+                            ? ""
+                            : "\n         fix: " + finding.fix().replace("\n", "\n              ")))
+        .collect(
+            joining(
+                "\n", "", "\nProblems: " + findings.stream().filter(Finding::isProblem).count()));
   }
 
   private static Finding kafka(Topics topics, KafkaSettings settings) {

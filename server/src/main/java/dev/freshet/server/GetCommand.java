@@ -1,7 +1,11 @@
 package dev.freshet.server;
 
+import com.fasterxml.jackson.databind.util.RawValue;
+import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
+import dev.freshet.core.settings.Origin;
+import java.io.IOException;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -10,17 +14,29 @@ import picocli.CommandLine.Command;
         "Reads through the client: the value or null on stdout, its source and as-of on stderr.")
 final class GetCommand extends KeyCommand {
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     Setup setup = setup();
+    Read<String> read;
     try (Freshet freshet = Freshet.connect(file())) {
-      Read<String> read = open(freshet, setup, /* loads= */ true).read(key);
-      out().println(read.value().orElse("null"));
-      err()
-          .println(
-              json
-                  ? "{\"source\":\"" + read.source() + "\",\"as_of\":\"" + read.asOf() + "\"}"
-                  : "source " + read.source() + ", as of " + read.asOf());
-      return FINE;
+      read = open(freshet, setup, /* loads= */ true).read(key);
     }
+    String value = read.value().orElse("null");
+    // An application's codec may write anything, so its value is given as a string.
+    boolean isJson =
+        read.value().isEmpty()
+            || !(setup.deployment().cache(cache).origin() instanceof Origin.Application);
+    report(
+        ImmutableMap.of(
+            "value",
+            isJson ? new RawValue(value) : value,
+            "source",
+            read.source(),
+            "as_of",
+            read.asOf().toString()),
+        value);
+    if (!json) {
+      err().println("source " + read.source() + ", as of " + read.asOf());
+    }
+    return FINE;
   }
 }

@@ -93,13 +93,7 @@ final class InitCommand extends Subcommand {
       return PROBLEM;
     }
     Files.writeString(file(), text(usable, password != null), StandardOpenOption.CREATE_NEW);
-    out()
-        .println(
-            "Wrote "
-                + file()
-                + " with "
-                + usable.size()
-                + " cache(s). Next: freshet check, then freshet run.");
+    out().println("Wrote " + file() + " with " + usable.size() + " cache(s).");
     return FINE;
   }
 

@@ -53,7 +53,8 @@ final class StatusCommand extends ReportingCommand {
       } else if (retention.get().lost()) {
         problems.add("the slot has lost WAL; `freshet run` replaces it, with a flush");
       } else if (!retention.get().reading()) {
-        problems.add("no cdc-consumer is reading the slot, which keeps WAL until one does");
+        problems.add(
+            "no cdc-consumer is reading the slot, which keeps WAL; is `freshet run` running?");
       }
       return retention.map(slot -> new Status.SlotUse(slot.reading(), slot.bytes())).orElse(null);
     } catch (SQLException e) {
@@ -115,11 +116,12 @@ final class StatusCommand extends ReportingCommand {
     caches.add(new Status.CacheLag(cache.name(), bound, lag));
     if (lag == null) {
       problems.add(
-          "not every shard's mark lists "
+          "no pipeline is keeping "
               + cache.name()
-              + " as this file defines it; see the log of `freshet run`, and `freshet check`");
+              + " fresh on every shard, as this file defines it");
     } else if (lag + skew > bound) {
-      problems.add(cache.name() + " is too far behind for marks to serve its reads");
+      problems.add(
+          "the pipeline is further behind than the max-staleness of " + cache.name() + " allows");
     } else if (-Collections.min(lags) > skew) {
       problems.add(
           "the cdc-consumer's clock is ahead of this one by more than the clock-skew of "

@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -40,8 +39,8 @@ final class UninstallCommand extends ReportingCommand {
       problems.add("a cdc-consumer is running; stop `freshet run` first");
     } else {
       // The slot matters most, so a Kafka or Redis that is gone for good must not keep it alive.
-      attempt(database::uninstall);
-      attempt(() -> topics.delete().stream().map(topic -> "topic " + topic).toList());
+      attempt(() -> database.uninstall(removed::add));
+      attempt(() -> topics.delete().forEach(topic -> removed.add("topic " + topic)));
       attempt(() -> removeKeys(setup.deployment()));
     }
     String text =
@@ -55,16 +54,20 @@ final class UninstallCommand extends ReportingCommand {
     return problems.isEmpty() ? FINE : PROBLEM;
   }
 
-  private void attempt(Callable<List<String>> removal) {
+  private interface Removal {
+    void run() throws SQLException;
+  }
+
+  private void attempt(Removal removal) {
     try {
-      removed.addAll(removal.call());
-    } catch (Exception e) {
+      removal.run();
+    } catch (SQLException | RuntimeException e) {
       problems.add(Problems.describe(e));
     }
   }
 
   /** Other programs may use the same prefix, so only keys of Freshet's exact forms are removed. */
-  private static List<String> removeKeys(Deployment deployment) {
+  private void removeKeys(Deployment deployment) {
     String caches =
         deployment.caches().values().stream()
             .map(cache -> Pattern.quote(cache.fingerprint().text()))
@@ -91,6 +94,8 @@ final class UninstallCommand extends ReportingCommand {
         }
       }
     }
-    return count == 0 ? List.of() : List.of(count + " Redis key(s)");
+    if (count > 0) {
+      removed.add(count + " Redis key(s)");
+    }
   }
 }

@@ -59,7 +59,8 @@ class CommandsTest {
     Site.Output first = site.run("get", "item", "1");
     assertThat(first.out()).isEqualToIgnoringNewLines("{\"id\":1,\"name\":\"old\"}");
     assertThat(first.err()).startsWith("source LOADER, as of 2");
-    assertThat(site.run("get", "item", "01").err()).contains("REDIS");
+    assertThat(site.run("get", "item", "01", "--json").out())
+        .startsWith("{\"value\":{\"id\":1,\"name\":\"old\"},\"source\":\"REDIS\",\"as_of\":\"2");
     assertThat(site.run("get", "item", "-9").out()).isEqualToIgnoringNewLines("null");
 
     assertThat(site.run("invalidate", "item", "+1").status()).isZero();

@@ -228,7 +228,7 @@ class ContinuityTest {
     site.sql(UPDATE);
     site.start();
 
-    assertFlushed("the shard has no mark");
+    assertFlushed("the shard is new to Freshet or lost its mark");
   }
 
   @Test
@@ -239,7 +239,7 @@ class ContinuityTest {
     assertThat(Servers.REDIS.get().call("DEL", site.name + "::mark")).isEqualTo("1");
     site.sql(UPDATE);
 
-    assertFlushed("the shard has no mark");
+    assertFlushed("the shard is new to Freshet or lost its mark");
     assertThat(site.generations("item")).isNotEqualTo(before);
   }
 

@@ -3,6 +3,7 @@ package dev.freshet.cdc.database;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The database of one deployment. Each method opens the connections that it needs. */
 public interface CapturedDatabase {
@@ -15,8 +16,8 @@ public interface CapturedDatabase {
   /** Returns the state of the deployment's place in the log; empty if it has none. */
   Optional<Retention> retention() throws SQLException;
 
-  /** Removes what Freshet made in the database, and returns a description of each thing. */
-  List<String> uninstall() throws SQLException;
+  /** Removes what Freshet made in the database, and tells of each thing once it is gone. */
+  void uninstall(Consumer<String> removed) throws SQLException;
 
   /**
    * What the database keeps for the cdc-consumer.

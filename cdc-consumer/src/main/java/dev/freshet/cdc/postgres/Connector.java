@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Properties;
 import javax.sql.DataSource;
 import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.jdbc.PreferQueryMode;
 
@@ -29,6 +30,7 @@ public final class Connector {
   Sql open() throws SQLException {
     Sql sql = new Sql(source().getConnection());
     try {
+      requireNoPooler(sql);
       // A beat must reach the log at once, and must not wait for a standby. Changing the
       // publication must not queue behind a migration's lock for long.
       sql.execute("set synchronous_commit = local; set lock_timeout = '200ms'");
@@ -73,6 +75,20 @@ public final class Connector {
   @Override
   public String toString() {
     return settings.toString();
+  }
+
+  /**
+   * A pooler makes up the process id that it gives at login. This comes before any SET, which a
+   * pooler would pass on to the application's transactions.
+   */
+  private static void requireNoPooler(Sql sql) throws SQLException {
+    if (!sql.test(
+        "select pg_backend_pid() = ?",
+        sql.connection().unwrap(PGConnection.class).getBackendPID())) {
+      throw new SQLException(
+          "it is a connection pooler, such as PgBouncer, which cannot carry the log. Set"
+              + " database.url to PostgreSQL itself; applications may keep using the pooler.");
+    }
   }
 
   private PGSimpleDataSource source() {

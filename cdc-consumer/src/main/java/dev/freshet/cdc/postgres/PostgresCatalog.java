@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -65,7 +66,7 @@ final class PostgresCatalog implements Catalog {
 
   @Override
   public Plans prepare() throws SQLException {
-    Map<Fingerprint, CacheCheck> checks = checkCaches();
+    Map<Fingerprint, CacheCheck> checks = checkCaches(new Tables(sql));
     List<Finding> problems = new ArrayList<>();
     checks
         .values()
@@ -98,29 +99,61 @@ final class PostgresCatalog implements Catalog {
 
   /** Says what {@link #prepare} would find and do, and tries each cache's query. */
   List<Finding> check() throws SQLException {
-    Map<Fingerprint, CacheCheck> checks = checkCaches();
+    Tables known = new Tables(sql);
+    Map<Fingerprint, CacheCheck> checks = checkCaches(known);
     List<Finding> findings = new ArrayList<>();
     for (CacheCheck check : checks.values()) {
       findings.addAll(check.findings());
-      QueryCheck.of(sql, check.cache()).ifPresent(findings::add);
+      findings.addAll(new QueryCheck(sql, known, check.cache()).findings());
     }
-    for (Publication.Step step : stepsFor(checks)) {
-      if (!step.allowed()) {
-        Finding.Level level =
-            step.concerns().isEmpty() ? Finding.Level.WARNING : Finding.Level.PROBLEM;
-        findings.add(
-            new Finding(
-                level,
-                subject(),
-                step.reason() + " Freshet's user may not change that; the owner may.",
-                step.statement()));
-      }
+    // While a cache is declared wrongly, a table that looks unneeded may well be needed.
+    boolean declaredRightly = findings.stream().noneMatch(Finding::isProblem);
+    List<Publication.Step> forOthers =
+        stepsFor(checks).stream()
+            .filter(step -> !step.allowed() && (declaredRightly || !step.concerns().isEmpty()))
+            .toList();
+    if (!forOthers.isEmpty()) {
+      findings.add(
+          new Finding(
+              forOthers.stream().allMatch(step -> step.concerns().isEmpty())
+                  ? Finding.Level.WARNING
+                  : Finding.Level.PROBLEM,
+              subject(),
+              forOthers.get(0).reason()
+                  + " Freshet's user lacks the rights to mend it, so have the tables' owner run"
+                  + " this.",
+              forOthers.stream().map(Publication.Step::statement).collect(joining("\n"))));
     }
+    unreadable(known).ifPresent(findings::add);
     return findings;
   }
 
-  private Map<Fingerprint, CacheCheck> checkCaches() throws SQLException {
-    Tables known = new Tables(sql);
+  private Optional<Finding> unreadable(Tables known) throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (TableName table : tables) {
+      known.tree(table).stream()
+          .limit(1)
+          .filter(root -> !root.readable())
+          .forEach(root -> names.add(table.quoted()));
+    }
+    if (names.isEmpty()) {
+      return Optional.empty();
+    }
+    String grant =
+        "GRANT SELECT ON "
+            + String.join(", ", names)
+            + " TO "
+            + TableName.quote(sql.text("select session_user"))
+            + ";";
+    return Optional.of(
+        Finding.warning(
+            "database",
+            "`freshet get` cannot load from tables that Freshet's user may not read. The pipeline"
+                + " does not need to.",
+            grant));
+  }
+
+  private Map<Fingerprint, CacheCheck> checkCaches(Tables known) throws SQLException {
     Map<Fingerprint, CacheCheck> checks = new LinkedHashMap<>();
     for (Map.Entry<Fingerprint, CacheSettings> cache : caches.entrySet()) {
       checks.put(cache.getKey(), new CacheCheck(cache.getValue(), known));

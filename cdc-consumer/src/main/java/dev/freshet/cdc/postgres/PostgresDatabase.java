@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** A deployment's PostgreSQL database, in which Freshet makes one slot and one publication. */
 public final class PostgresDatabase implements CapturedDatabase {
@@ -60,17 +61,16 @@ public final class PostgresDatabase implements CapturedDatabase {
   }
 
   @Override
-  public List<String> uninstall() throws SQLException {
+  public void uninstall(Consumer<String> removed) throws SQLException {
     String name = objectName(deployment);
-    List<String> removed = new ArrayList<>();
+
     try (Sql sql = connector.open()) {
       if (new Slot(sql, name).drop()) {
-        removed.add("replication slot " + name);
+        removed.accept("replication slot " + name);
       }
       if (new Publication(sql, name).drop()) {
-        removed.add("publication " + name);
+        removed.accept("publication " + name);
       }
     }
-    return removed;
   }
 }

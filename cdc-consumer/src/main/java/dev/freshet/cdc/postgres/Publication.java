@@ -60,15 +60,7 @@ record Publication(Sql sql, String name) {
   /** Returns what would make this a publication of exactly these tables, whole. */
   List<Step> stepsTo(Collection<Relation> tables) throws SQLException {
     Set<TableName> wanted = tables.stream().map(Relation::name).collect(toSet());
-    Optional<Summary> summary =
-        sql.first(
-            SUMMARY,
-            row ->
-                new Summary(
-                    row.getBoolean("owned"),
-                    row.getBoolean("complete"),
-                    row.getBoolean("indirect")),
-            name);
+    Optional<Summary> summary = summary();
     boolean owned = summary.map(Summary::owned).orElse(true);
     String alter = "ALTER PUBLICATION " + name;
     List<Step> steps = new ArrayList<>();
@@ -135,11 +127,26 @@ record Publication(Sql sql, String name) {
 
   /** Returns whether there was a publication to drop. */
   boolean drop() throws SQLException {
-    boolean exists = sql.test("select exists (select from pg_publication where pubname = ?)", name);
-    if (exists) {
-      sql.execute("DROP PUBLICATION " + name);
+    Optional<Summary> summary = summary();
+    if (summary.isEmpty()) {
+      return false;
     }
-    return exists;
+    String statement = "DROP PUBLICATION " + name + ";";
+    if (!summary.get().owned()) {
+      throw new SQLException(
+          "Freshet's user does not own the publication. Have its owner run: " + statement);
+    }
+    sql.execute(statement);
+    return true;
+  }
+
+  private Optional<Summary> summary() throws SQLException {
+    return sql.first(
+        SUMMARY,
+        row ->
+            new Summary(
+                row.getBoolean("owned"), row.getBoolean("complete"), row.getBoolean("indirect")),
+        name);
   }
 
   private String drop(TableName table) {

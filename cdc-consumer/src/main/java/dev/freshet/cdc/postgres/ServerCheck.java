@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.postgresql.PGConnection;
 
 /** Checks the server's settings, and the rights of Freshet's user. */
 final class ServerCheck {
@@ -40,12 +39,6 @@ final class ServerCheck {
           "Upgrade to PostgreSQL 14 or later.");
     } else if (sql.test("select pg_is_in_recovery()")) {
       problem(connector + " is a replica.", "Set database.url to the primary.");
-    } else if (isBehindPooler()) {
-      problem(
-          connector
-              + " is a connection pooler, such as PgBouncer, which cannot carry the log"
-              + " connection.",
-          "Set database.url to PostgreSQL itself. Applications may keep using the pooler.");
     } else {
       checkSettings();
       checkRights();
@@ -56,12 +49,6 @@ final class ServerCheck {
           0, Finding.ok("database", "PostgreSQL " + sql.majorVersion() + " at " + connector + "."));
     }
     return findings;
-  }
-
-  /** A pooler makes up the process id that it gives at login. */
-  private boolean isBehindPooler() throws SQLException {
-    return !sql.test(
-        "select pg_backend_pid() = ?", sql.connection().unwrap(PGConnection.class).getBackendPID());
   }
 
   private void checkSettings() throws SQLException {

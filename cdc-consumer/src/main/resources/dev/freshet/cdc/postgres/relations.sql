@@ -7,7 +7,8 @@ with recursive tree (oid, depth) as (
     select i.inhrelid, 1 from pg_inherits i join tree on tree.oid = i.inhparent
 )
 select c.oid, n.nspname, c.relname, c.relkind, c.relreplident,
-    c.relpersistence = 'p' as logged, pg_has_role(c.relowner, 'usage') as owned
+    c.relpersistence = 'p' as logged, pg_has_role(c.relowner, 'usage') as owned,
+    has_table_privilege(c.oid, 'select') as readable
 from tree
 join pg_class c using (oid)
 join pg_namespace n on n.oid = c.relnamespace

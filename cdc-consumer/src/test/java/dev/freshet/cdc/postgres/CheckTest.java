@@ -2,6 +2,7 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Iterables;
 import dev.freshet.cdc.database.Capture;
@@ -112,6 +113,11 @@ class CheckTest {
             "create schema s; create table s.t (id int primary key); create table u ()",
             TABLE,
             "Did you mean 's.t'?"),
+        Arguments.of(
+            "create table t (g int primary key); create table u (g int); create view v as table u",
+            "{query: 'select * from t join v using (g) where g = :g', key: [g], depends-on:"
+                + " [{table: t}]}",
+            "reads public.u, which depends-on lacks"),
         Arguments.of("create view t as select 1 id", TABLE, "is a view"),
         Arguments.of(
             "create materialized view t as select 1 g", BY_GROUP, "is a materialized view"),
@@ -182,13 +188,19 @@ class CheckTest {
     user = "modest";
 
     List<String> fixes =
-        check(TABLE).stream().filter(Finding::isProblem).map(Finding::fix).toList();
-    assertThat(fixes).hasSize(3).contains("ALTER ROLE \"modest\" REPLICATION;");
+        check(TABLE).stream().map(Finding::fix).filter(fix -> !fix.isEmpty()).toList();
+    assertThat(fixes)
+        .hasSize(3)
+        .contains(
+            "ALTER ROLE \"modest\" REPLICATION;",
+            "GRANT SELECT ON \"public\".\"t\" TO \"modest\";");
     assertThat(prepare(TABLE).usable()).isEmpty();
     fixes.forEach(database::execute);
 
-    assertThat(check(TABLE)).noneMatch(Finding::isProblem);
+    assertThat(check(TABLE)).allMatch(finding -> finding.level() == Finding.Level.OK);
     assertThat(prepare(TABLE).usable()).hasSize(1);
+    assertThatThrownBy(() -> captured(TABLE).uninstall(removed -> {}))
+        .hasMessageContaining("DROP PUBLICATION shop_freshet;");
   }
 
   @ParameterizedTest
