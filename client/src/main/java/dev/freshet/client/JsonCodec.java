@@ -85,16 +85,15 @@ final class JsonCodec<V> implements Codec<V> {
     } catch (JacksonException e) {
       // Jackson's message quotes the value, which is row data.
       throw new IOException(
-          "The JSON"
-              + shape(bytes)
-              + " does not fit "
-              + reader.getValueType().toCanonical()
-              + place(e));
+          "The JSON does not fit " + reader.getValueType().toCanonical() + place(e) + hint(bytes));
     }
   }
 
-  private static String shape(byte[] json) {
-    return json.length > 0 && json[0] == '[' ? " array" : "";
+  private String hint(byte[] json) {
+    boolean isArray = json.length > 0 && json[0] == '[';
+    return isArray && !reader.getValueType().isContainerType()
+        ? ". It is an array; use Codec.jsonList."
+        : "";
   }
 
   private static String place(JacksonException e) {

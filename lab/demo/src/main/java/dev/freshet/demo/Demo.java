@@ -60,7 +60,9 @@ public final class Demo implements Callable<Integer> {
         System.out.println("\nEverything stays up until Ctrl-C. In another terminal, try:\n");
         suggestions.forEach(command -> System.out.println("  " + command));
         System.out.println("  " + stage.freshetCommand("status"));
-        System.out.println("\nFrom Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
+        System.out.println(
+            "\nKafka is at " + stage.kafka().address() + ", and Redis at " + stage.redis().uri());
+        System.out.println("From Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
         Thread.currentThread().join();
       }
     }

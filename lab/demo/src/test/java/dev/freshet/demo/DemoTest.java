@@ -45,13 +45,15 @@ class DemoTest {
             create database own;
             \\c own
             create table book (id int primary key);
+            insert into book values (7);
             alter table book owner to absent;
             """);
 
     Child demo = demo(sandbox.newFolder("tmp"), "--sql", dump.toString(), "--exit");
 
     assertThat(demo.awaitExit()).as(demo.output()).isZero();
-    assertThat(demo.output()).contains("1 statement(s) failed", "cache book: lag", "Healthy.");
+    assertThat(demo.output())
+        .contains("1 statement(s) failed", "cache book: lag", "Healthy.", "{\"id\":7}");
   }
 
   private Child demo(Path files, String... arguments) {
