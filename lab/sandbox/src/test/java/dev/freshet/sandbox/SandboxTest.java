@@ -1,13 +1,26 @@
 package dev.freshet.sandbox;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class SandboxTest {
+  /**
+   * This is the build's first test. Here the user sees an install, and no test's timeout covers it.
+   */
+  @BeforeAll
+  @Timeout(value = 15, unit = MINUTES)
+  static void installWhatIsMissing() {
+    assertThat(Path.of(Program.POSTGRES.path("initdb"))).isExecutable();
+    assertThat(Path.of(Program.REDIS.path("redis-cli"))).isExecutable();
+  }
+
   @Test
   void closingStopsEveryServerAndRemovesItsFiles() {
     Path folder;
