@@ -157,6 +157,9 @@ class CheckTest {
   @MethodSource("refused")
   void whatCannotBeKeptFreshIsRefusedWithItsCause(String schema, String cache, String text)
       throws IOException {
+    boolean hasIcu =
+        !database.column("select 1 from pg_collation where collprovider = 'i'").isEmpty();
+    Assumptions.assumeTrue(hasIcu || !schema.contains("icu"), "this server was built without ICU");
     database.execute(schema);
 
     Finding problem = onlyProblem(cache);
