@@ -33,7 +33,8 @@ public final class LogReader implements AutoCloseable {
           Map.entry("offset.flush.interval.ms", "1000"),
           Map.entry("errors.max.retries", "0"),
           Map.entry("record.processing.threads", "1"),
-          Map.entry("poll.interval.ms", "1"),
+          // The engine spins through the last millisecond of each poll, so 1 costs half a core.
+          Map.entry("poll.interval.ms", "5"),
           Map.entry("max.batch.size", "4096"),
           Map.entry("max.queue.size", "16384"),
           Map.entry("max.queue.size.in.bytes", "" + (64 << 20)),
