@@ -24,6 +24,19 @@
       <artifactId>jackson-datatype-jsr310</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-circuitbreaker</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>dev.freshet</groupId>
       <artifactId>freshet-sandbox</artifactId>
       <scope>test</scope>
@@ -56,6 +69,11 @@
                     <include>redis.clients.authentication</include>
                     <include>at.yawk.lz4</include>
                     <include>com.fasterxml.jackson.*</include>
+                    <include>com.github.ben-manes.caffeine</include>
+                    <include>com.google.errorprone:error_prone_annotations</include>
+                    <include>io.github.resilience4j</include>
+                    <include>io.micrometer</include>
+                    <include>org.hdrhistogram</include>
                     <include>org.yaml</include>
                     <include>org.slf4j:slf4j-api</include>
                     <include>org.jspecify</include>

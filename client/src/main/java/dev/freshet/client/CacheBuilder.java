@@ -4,7 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cache that still needs to be told where its values come from.
@@ -36,29 +43,52 @@ public final class CacheBuilder<K, V> {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
-    return freshet.open(
-        settings, keys, codec, new JdbcLoader(settings, requireNonNull(primary))::load);
+    JdbcLoader loader = new JdbcLoader(settings, requireNonNull(primary));
+    return freshet.open(settings, keys, codec, loader::load, /* takesMany= */ true);
   }
 
   /**
-   * Opens a cache that the application loads.
+   * Opens a cache that the application loads, one key for each call.
    *
    * @throws SettingsException if the cache has a {@code table} or a {@code query}: such a cache
    *     holds the same JSON whoever loads it
    */
   public FreshCache<K, V> loadWith(Loader<? super K, ? extends V> loader) {
     requireNonNull(loader);
+    return loadedByApplication(
+        one -> Collections.singletonList(encode(loader.load(one.get(0).given()))),
+        /* takesMany= */ false);
+  }
+
+  /**
+   * Like {@link #loadWith}, with one call for all the keys that a {@link FreshCache#getAll} misses.
+   * A single read passes a set of one key.
+   */
+  public FreshCache<K, V> loadAllWith(BulkLoader<K, ? extends V> loader) {
+    requireNonNull(loader);
+    return loadedByApplication(
+        missed -> {
+          List<K> given = missed.stream().map(Key::given).toList();
+          Map<K, ? extends @Nullable V> values = loader.loadAll(new LinkedHashSet<>(given));
+          requireNonNull(values, "the loader returned null instead of a map");
+          List<byte @Nullable []> encoded = new ArrayList<>();
+          for (K key : given) {
+            encoded.add(encode(values.get(key)));
+          }
+          return encoded;
+        },
+        /* takesMany= */ true);
+  }
+
+  private FreshCache<K, V> loadedByApplication(Loading.Encoded<K> loader, boolean takesMany) {
     if (!(settings.origin() instanceof Origin.Application)) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }
-    return freshet.open(
-        settings,
-        keys,
-        codec,
-        key -> {
-          V value = loader.load(key.given());
-          return value == null ? null : codec.encode(value);
-        });
+    return freshet.open(settings, keys, codec, loader, takesMany);
+  }
+
+  private byte @Nullable [] encode(@Nullable V value) throws IOException {
+    return value == null ? null : requireNonNull(codec.encode(value), "the codec returned null");
   }
 }

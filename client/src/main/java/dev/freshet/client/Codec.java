@@ -16,6 +16,24 @@ public interface Codec<V> {
   V decode(byte[] bytes) throws IOException;
 
   /**
+   * Returns what a reader gets of a value that the near cache keeps. By default all readers share
+   * the one object, so none may change it; override this to copy a value that they might.
+   */
+  default V copy(V shared) {
+    return shared;
+  }
+
+  /** Returns a codec for text in UTF-8. On a table or query cache it gives the JSON itself. */
+  static Codec<String> string() {
+    return PlainCodecs.STRING;
+  }
+
+  /** Returns a codec that stores bytes as they are. Each reader gets an array of its own. */
+  static Codec<byte[]> bytes() {
+    return PlainCodecs.BYTES;
+  }
+
+  /**
    * Returns a codec for one JSON value, such as the row of a {@code table} cache. The column {@code
    * track_id} fills the property {@code trackId}; columns without a property are ignored.
    */
@@ -23,7 +41,10 @@ public interface Codec<V> {
     return JsonCodec.of(type);
   }
 
-  /** Returns a codec for a JSON array, such as the rows of a {@code query} cache. */
+  /**
+   * Returns a codec for a JSON array, such as the rows of a {@code query} cache. Its lists cannot
+   * be modified.
+   */
   static <E> Codec<List<E>> jsonList(Class<E> elementType) {
     return JsonCodec.listOf(elementType);
   }

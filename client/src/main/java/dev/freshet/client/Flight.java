@@ -1,171 +1,156 @@
 package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.freshet.core.entry.Entry;
+import dev.freshet.core.entry.HandOff;
 import dev.freshet.core.entry.Lease;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.CacheSettings;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * One attempt to get a key's value after a miss: look again, take the lease or wait on whoever has
- * it, load, and fill if the lease is still there (rule 1). Without Redis it only loads.
+ * Gets the values of the keys that one read has missed, in rounds. A round looks at each key again,
+ * and takes the leases that are free. Those keys are loaded together, while the rest wait for their
+ * holders and go into the next round. No load waits for another key, so flights cannot deadlock.
  */
 final class Flight<K> {
-  private static final Logger log = LoggerFactory.getLogger(Flight.class);
   private static final Duration SHORTEST_POLL = Duration.ofMillis(2);
   private static final Duration LONGEST_POLL = Duration.ofMillis(50);
 
-  /** What all flights of one cache share. */
-  record Context<K>(
-      CacheSettings settings,
-      Shards shards,
-      Marks marks,
-      Rules rules,
-      Loads loads,
-      Loader<Key<K>, byte[]> loader,
-      Outage outage,
-      Time time) {
-    String name() {
-      return settings.name();
+  private final CacheState cache;
+  private final Backend backend;
+  private final Filler<K> filler;
+  private final Need need;
+
+  Flight(CacheState cache, Backend backend, Filler<K> filler, Need need) {
+    this.cache = cache;
+    this.backend = backend;
+    this.filler = filler;
+    this.need = need;
+  }
+
+  /** Sees to it that each key gets an answer that the need accepts, or a failure. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the keys.
+  void round(List<Wanted<K>> keys) {
+    long began = cache.time().tick();
+    Futures.all(keys.stream().map(wanted -> consult(wanted, began)).toList())
+        .thenAccept(claims -> loadOrWait(keys, claims))
+        .whenComplete(
+            (done, failure) -> {
+              if (failure != null) {
+                keys.forEach(wanted -> wanted.answer.completeExceptionally(failure));
+              }
+            });
+  }
+
+  /** Answers the key, or claims it, or does neither if another process is loading it. */
+  private CompletableFuture<Optional<Claim<K>>> consult(Wanted<K> wanted, long began) {
+    Optional<Claim<K>> unleased = Optional.of(Claim.withoutLease(wanted.key));
+    if (wanted.withoutRedis) {
+      cache.tally().refused(Tally.Refusal.UNAVAILABLE);
+      return completedFuture(unleased);
     }
-  }
-
-  /**
-   * What to do once Redis has been consulted. It is kept apart, so that its failures are its own.
-   */
-  private interface Next extends Supplier<CompletableFuture<Answer>> {}
-
-  private final Context<K> context;
-  private final Key<K> key;
-  private final Time time;
-
-  Flight(Context<K> context, Key<K> key) {
-    this.context = context;
-    this.key = key;
-    this.time = context.time();
-  }
-
-  /** Returns an answer that meets the need of a read that has already begun. */
-  CompletableFuture<Answer> satisfy(Need need) {
-    return consult(need)
+    byte[] key = wanted.key.redisKey();
+    return backend
+        .shards()
+        .ask(key, link -> Sighting.after(cache.marks().askedAfter(link, began), link, key, null))
+        .thenCompose(
+            sighting ->
+                find(wanted, sighting)
+                    .thenCompose(
+                        found -> {
+                          found.ifPresent(wanted.answer::complete);
+                          return found.isPresent()
+                              ? completedFuture(Optional.empty())
+                              : claim(wanted, sighting);
+                        }))
         .exceptionally(
             failure -> {
-              context.outage().report(failure);
-              return () -> load(Mark.NO_GENERATION);
-            })
-        .thenCompose(Next::get);
+              filler.noteRefusal(failure);
+              return unleased;
+            });
   }
 
-  /** Replaces an entry that is still good, unless someone else is doing so or has done so. */
-  CompletableFuture<?> refresh(Sighting sighting) {
-    Lease lease = new Lease(sighting.link(), key.redisKey());
-    return lease
-        .take(sighting.stored())
-        .thenCompose(taken -> taken ? loadUnder(lease, sighting.mark()) : completedFuture(null));
-  }
-
-  private CompletableFuture<Next> consult(Need need) {
-    return context
-        .shards()
-        .linkFor(key.redisKey())
-        .thenCompose(link -> Sighting.after(context.marks().reread(link), link, key))
-        .thenCompose(sighting -> decide(need, sighting));
-  }
-
-  private CompletableFuture<Next> decide(Need need, Sighting sighting) {
-    Answer hit = context.rules().judge(sighting.stored(), sighting.mark(), key.shape(), need);
-    if (hit != null) {
-      return completedFuture(() -> completedFuture(hit));
+  /** Looks at the entry, and then at what earlier holders have handed off. */
+  private CompletableFuture<Optional<Answer>> find(Wanted<K> wanted, Sighting sighting) {
+    CompletableFuture<Optional<Answer>> found = judge(wanted, wanted.key.redisKey(), sighting);
+    for (HandOff handOff : wanted.handOffs()) {
+      found =
+          found.thenCompose(
+              answer -> answer.isPresent() ? completedFuture(answer) : collect(wanted, handOff));
     }
-    Lease lease = new Lease(sighting.link(), key.redisKey());
+    return found;
+  }
+
+  private CompletableFuture<Optional<Answer>> collect(Wanted<K> wanted, HandOff handOff) {
+    byte[] key = handOff.key();
+    return backend
+        .shards()
+        .ask(key, link -> Sighting.after(completedFuture(Mark.NONE), link, key, null))
+        .thenCompose(
+            sighting -> {
+              if (sighting.stored().entry() != null) {
+                wanted.forget(handOff);
+              }
+              return judge(wanted, key, sighting);
+            })
+        // It may lie on a shard that is down, while the key's own is up.
+        .exceptionally(failure -> Optional.empty());
+  }
+
+  private CompletableFuture<Optional<Answer>> judge(
+      Wanted<K> wanted, byte[] key, Sighting sighting) {
+    return backend.whole(key, cache.rules().judge(sighting, wanted.key.shape(), need));
+  }
+
+  private CompletableFuture<Optional<Claim<K>>> claim(Wanted<K> wanted, Sighting sighting) {
+    sighting.stored().handOff(wanted.key.redisKey()).ifPresent(wanted::watch);
+    Lease lease = new Lease(sighting.link(), wanted.key.redisKey());
     return lease
         .take(sighting.stored())
         .thenApply(
-            taken -> taken ? () -> loadUnder(lease, sighting.mark()) : () -> waitForHolder(need));
+            taken ->
+                taken
+                    ? Optional.of(Claim.under(lease, wanted.key, sighting.mark()))
+                    : Optional.empty());
+  }
+
+  private void loadOrWait(List<Wanted<K>> keys, List<Optional<Claim<K>>> claims) {
+    Iterator<CompletableFuture<Answer>> loads =
+        filler.load(claims.stream().flatMap(Optional::stream).toList()).iterator();
+    List<Wanted<K>> waiting = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      if (claims.get(i).isPresent()) {
+        Futures.pass(loads.next(), keys.get(i).answer);
+      } else if (!keys.get(i).answer.isDone()) {
+        waiting.add(keys.get(i));
+      }
+    }
+    if (!waiting.isEmpty()) {
+      waitForHolders(waiting);
+    }
   }
 
   /**
    * Waits long enough for a holder to get its turn and load, and for a dead one's lease to lapse.
    */
-  private CompletableFuture<Answer> waitForHolder(Need need) {
-    Duration waited = time.since(need.startTick());
-    if (waited.compareTo(context.settings().tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM))
-        > 0) {
-      return failedFuture(
+  @SuppressWarnings("FutureReturnValueIgnored") // A round passes its own failures on.
+  private void waitForHolders(List<Wanted<K>> keys) {
+    Duration waited = cache.time().since(need.startTick());
+    if (waited.compareTo(cache.tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM)) > 0) {
+      OverloadedException failure =
           new OverloadedException(
-              context.name(), "other processes held the key's lease for twice load-timeout"));
+              cache.name(), "other processes held the key's lease for twice load-timeout");
+      keys.forEach(wanted -> wanted.answer.completeExceptionally(failure));
+      return;
     }
     Duration pause =
         Collections.min(List.of(SHORTEST_POLL.plus(waited.dividedBy(20)), LONGEST_POLL));
-    return time.after(pause).thenCompose(elapsed -> satisfy(need));
-  }
-
-  private CompletableFuture<Answer> loadUnder(Lease lease, Mark mark) {
-    CompletableFuture<Answer> load = load(Rules.generationFor(mark, key.shape()));
-    renewUntil(load, lease);
-    // The reader gets the load's outcome, whatever becomes of the fill.
-    return load.thenApply(Optional::of)
-        .exceptionally(failure -> Optional.empty())
-        .thenCompose(
-            answer -> answer.isPresent() ? fill(lease, answer.get().entry()) : lease.release())
-        .handle(this::noteFill)
-        .thenCompose(stored -> load);
-  }
-
-  private boolean noteFill(Boolean held, @Nullable Throwable failure) {
-    if (failure != null) {
-      context.outage().report(failure);
-      return false;
-    }
-    if (!held) {
-      log.debug("A load of cache '{}' was overtaken by an invalidation", context.name());
-    }
-    return held;
-  }
-
-  private CompletableFuture<Boolean> fill(Lease lease, Entry entry) {
-    return lease.fill(
-        entry, Duration.ofMillis(Math.max(1, entry.header().expiresAt() - time.now())));
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.
-  private void renewUntil(CompletableFuture<?> load, Lease lease) {
-    CompletableFuture<Boolean> due = time.after(Lease.TERM.dividedBy(3));
-    load.whenComplete((answer, failure) -> due.cancel(false));
-    due.thenCompose(elapsed -> lease.renew())
-        .thenAccept(
-            held -> {
-              if (held) {
-                renewUntil(load, lease);
-              }
-            });
-  }
-
-  private CompletableFuture<Answer> load(long generation) {
-    return context
-        .loads()
-        .submit(
-            () -> {
-              long startedAt = time.now();
-              long startTick = time.tick();
-              byte[] value = context.loader().load(key);
-              long expiresAt = time.now() + context.rules().ttl(value == null).toMillis();
-              Entry.Header header =
-                  new Entry.Header(
-                      generation, startedAt, time.since(startTick).toMillis(), expiresAt);
-              return new Answer(Entry.of(header, value), startedAt, Source.LOADER, startTick);
-            });
+    cache.time().after(pause).thenRun(() -> round(keys));
   }
 }

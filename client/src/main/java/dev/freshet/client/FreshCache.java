@@ -1,7 +1,10 @@
 package dev.freshet.client;
 
 import java.time.Instant;
+import java.util.Collection;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A cache whose reads reflect every commit older than its {@code max-staleness}, whichever of
@@ -9,7 +12,10 @@ import java.util.Optional;
  *
  * <p>Every read throws {@link LoadFailedException} if the loader fails, {@link OverloadedException}
  * if it gets no turn to load in time, and {@link IllegalArgumentException} if the key is no value
- * of the key's columns. Failures are never cached. Each reader gets a value of its own.
+ * of the key's columns. Failures are never cached.
+ *
+ * <p>Treat values as immutable: readers who hit the near cache share one object, unless {@link
+ * Codec#copy} says otherwise.
  *
  * @param <K> the type of its keys
  * @param <V> the type of its values
@@ -19,8 +25,22 @@ public interface FreshCache<K, V> {
   Optional<V> get(K key);
 
   /**
+   * Like {@link #get}, without waiting. Failures end the future. Unless it is already complete, it
+   * completes on a pool of Freshet's with one thread for each core, never on a network thread.
+   */
+  CompletableFuture<Optional<V>> getAsync(K key);
+
+  /**
+   * Returns the values of up to 10,000 keys, in their order, without the keys that have no row. All
+   * are requested before any is awaited, and only the misses are loaded. Each value is within the
+   * bound, but together they are not one snapshot.
+   */
+  Map<K, V> getAll(Collection<? extends K> keys);
+
+  /**
    * Like {@link #get}, and also reflects every commit that had returned by the time given. Pass
-   * {@code Instant.now()} as taken just after your commit, in this process or another.
+   * {@code Instant.now()} as taken just after your commit, in this process or another. It passes
+   * the near cache by, and never serves a stale value.
    */
   Optional<V> getFresh(K key, Instant committedAt);
 

@@ -1,13 +1,20 @@
 package dev.freshet.client;
 
-import dev.freshet.core.redis.Shards;
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.InvalidSettings;
 import dev.freshet.core.settings.SettingsFile;
 import java.nio.file.Path;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An application's connection to one Freshet deployment. Create one per process, and close it at
@@ -22,18 +29,35 @@ import java.util.concurrent.ConcurrentMap;
  * }</pre>
  */
 public final class Freshet implements AutoCloseable {
-  private final Deployment deployment;
+  private final String deployment;
+  private final Map<String, CacheSettings> declared;
   private final Time time;
-  private final Shards shards;
-  private final ConcurrentMap<String, Loads> loads = new ConcurrentHashMap<>();
   private final Outage outage;
+  private final Workers workers = new Workers("async");
+
+  /** Null if this client only loads. */
+  private final @Nullable Backend backend;
+
+  // Both are guarded by this client's monitor.
+  private final Map<String, CacheState> opened = new HashMap<>();
+  private final List<Consumer<CacheState>> observers = new ArrayList<>();
+
   private volatile boolean closed;
 
   Freshet(Deployment deployment, Time time) {
-    this.deployment = deployment;
+    this.deployment = deployment.name();
+    this.declared = deployment.caches();
     this.time = time;
-    this.shards = new Shards(deployment);
     this.outage = new Outage(time);
+    this.backend = new Backend(deployment, outage);
+  }
+
+  private Freshet(Map<String, CacheSettings> caches) {
+    this.deployment = "";
+    this.declared = caches;
+    this.time = Time.SYSTEM;
+    this.outage = new Outage(time);
+    this.backend = null;
   }
 
   /**
@@ -43,11 +67,35 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    try {
-      return new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM);
-    } catch (InvalidSettings e) {
-      throw new SettingsException(e);
-    }
+    return checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+  }
+
+  /**
+   * Like {@link #connect(Path)}, with settings that were made in code.
+   *
+   * @throws SettingsException if they are wrong
+   */
+  public static Freshet connect(FreshetSettings settings) {
+    return checked(() -> new Freshet(Deployment.read(settings.open()), Time.SYSTEM));
+  }
+
+  /**
+   * Returns a client for unit tests, which needs no Redis and reads only {@code caches} from the
+   * file. Every read calls the loader, and passes its value through the codec.
+   *
+   * @throws SettingsException if the file is missing or wrong
+   */
+  public static Freshet loaderOnly(Path settings) {
+    return checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+  }
+
+  /**
+   * Like {@link #loaderOnly(Path)}, with settings that were made in code.
+   *
+   * @throws SettingsException if they are wrong
+   */
+  public static Freshet loaderOnly(FreshetSettings settings) {
+    return checked(() -> new Freshet(Deployment.readCaches(settings.open())));
   }
 
   /**
@@ -59,38 +107,71 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
-    try {
-      CacheSettings settings = deployment.cache(name);
-      return new CacheBuilder<>(
-          this, settings, new Keys<>(deployment.name(), settings, keyType), codec);
-    } catch (InvalidSettings e) {
-      throw new SettingsException(e);
-    }
+    CacheSettings settings = checked(() -> Deployment.find(name, declared));
+    return new CacheBuilder<>(
+        this, settings, new Keys<>(deployment, settings, keyType), requireNonNull(codec));
   }
 
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */
   @Override
   public void close() {
-    closed = true;
-    loads.values().forEach(Loads::close);
-    shards.close();
+    synchronized (this) {
+      closed = true;
+      opened.values().forEach(cache -> cache.loads().close());
+    }
+    if (backend != null) {
+      backend.close();
+    }
+    workers.close();
   }
 
   <K, V> FreshCache<K, V> open(
-      CacheSettings settings, Keys<K> keys, Codec<V> codec, Loader<Key<K>, byte[]> loader) {
-    requireOpen();
-    Loads capped = loads.computeIfAbsent(settings.name(), name -> new Loads(settings, time));
-    Rules rules = new Rules(settings.tuning(), time);
-    Marks marks = new Marks(settings.fingerprint(), time);
-    Flight.Context<K> context =
-        new Flight.Context<>(settings, shards, marks, rules, capped, loader, outage, time);
-    return new BlockingCache<>(
-        settings.name(), new ReadPath<>(keys, context), rules, codec, this::requireOpen);
+      CacheSettings settings,
+      Keys<K> keys,
+      Codec<V> codec,
+      Loading.Encoded<K> loader,
+      boolean takesMany) {
+    CacheState cache = stateOf(settings);
+    Loading<K> loading = new Loading<>(cache, loader, takesMany);
+    Answers<K> answers =
+        backend == null
+            ? new LoaderOnly<>(keys, loading)
+            : new ReadPath<>(cache, backend, keys, loading);
+    return new DecodingCache<>(this, cache, keys, answers, codec);
   }
 
-  private void requireOpen() {
+  /** Shows the observer each cache that has been opened, and each that will be. */
+  synchronized void forEachCache(Consumer<CacheState> observer) {
+    observers.add(observer);
+    opened.values().forEach(observer);
+  }
+
+  Executor workers() {
+    return workers;
+  }
+
+  void requireOpen() {
     if (closed) {
       throw new IllegalStateException("This Freshet is closed");
+    }
+  }
+
+  private synchronized CacheState stateOf(CacheSettings settings) {
+    requireOpen();
+    return opened.computeIfAbsent(
+        settings.name(),
+        name -> {
+          CacheState cache = CacheState.of(settings, outage, time);
+          observers.forEach(observer -> observer.accept(cache));
+          return cache;
+        });
+  }
+
+  private static <T> T checked(Supplier<T> fromSettings) {
+    try {
+      return fromSettings.get();
+    } catch (InvalidSettings e) {
+      throw new SettingsException(e);
     }
   }
 }

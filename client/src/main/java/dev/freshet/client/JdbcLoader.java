@@ -1,5 +1,7 @@
 package dev.freshet.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.key.KeyType;
@@ -7,14 +9,16 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Types;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -39,16 +43,30 @@ final class JdbcLoader {
     this.primary = primary;
   }
 
-  byte @Nullable [] load(Key<?> key) throws SQLException, IOException {
+  /** Returns the JSON for each key, in order; null where a table has no such row. */
+  List<byte @Nullable []> load(List<? extends Key<?>> keys) throws SQLException, IOException {
     try (Connection connection = primary.getConnection()) {
       // Each statement then has a snapshot of its own, and the driver can heal a plan after DDL.
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(true);
       try {
         requirePrimary(connection);
-        return settings.origin() instanceof Origin.Rows rows
-            ? query(connection, rows.query(), key)
-            : row(connection, ((Origin.Row) settings.origin()).table().in("public"), key);
+        Map<Key<?>, ByteArrayOutputStream> found = new HashMap<>();
+        // Keys differ in their types only while some shard has yet to tell them.
+        for (List<? extends Key<?>> alike :
+            keys.stream().collect(groupingBy(key -> List.of(key.shape(), key.types()))).values()) {
+          queryFor(connection, alike.get(0))
+              .run(
+                  connection,
+                  alike,
+                  settings.tuning().loadTimeout(),
+                  (index, row) ->
+                      append(
+                          found.computeIfAbsent(
+                              alike.get(index), key -> new ByteArrayOutputStream()),
+                          row));
+        }
+        return keys.stream().<byte @Nullable []>map(key -> finish(found.remove(key))).toList();
       } finally {
         if (!connection.isClosed()) {
           connection.setAutoCommit(autoCommit);
@@ -72,16 +90,37 @@ final class JdbcLoader {
     }
   }
 
-  private byte[] query(Connection connection, Query query, Key<?> key)
-      throws SQLException, IOException {
-    List<Integer> parts = query.parameters().stream().map(settings.key()::indexOf).toList();
-    try (PreparedStatement statement = connection.prepareStatement(query.sql())) {
-      return RowJson.array(execute(statement, key, parts));
+  /** Adds a row to a key's JSON: to an open array for a query, and as the whole for a table. */
+  private void append(ByteArrayOutputStream json, byte[] row) {
+    if (settings.origin() instanceof Origin.Rows) {
+      json.write(json.size() == 0 ? '[' : ',');
+    } else if (json.size() > 0) {
+      throw new SettingsException(
+          "Cache '%s': several rows of its table have one key. Use a `query` cache."
+              .formatted(settings.name()));
     }
+    Loading.requireWithinLimit(settings.name(), (long) json.size() + row.length);
+    json.writeBytes(row);
   }
 
-  private byte @Nullable [] row(Connection connection, TableName table, Key<?> key)
-      throws SQLException, IOException {
+  private byte @Nullable [] finish(@Nullable ByteArrayOutputStream json) {
+    if (!(settings.origin() instanceof Origin.Rows)) {
+      return json == null ? null : json.toByteArray();
+    }
+    if (json == null) {
+      return "[]".getBytes(UTF_8);
+    }
+    json.write(']');
+    return json.toByteArray();
+  }
+
+  private KeyedQuery queryFor(Connection connection, Key<?> key) throws SQLException {
+    if (settings.origin() instanceof Origin.Rows rows) {
+      Query query = rows.query();
+      return new KeyedQuery(
+          query::sql, query.parameters().stream().map(settings.key()::indexOf).toList());
+    }
+    TableName table = ((Origin.Row) settings.origin()).table().qualified();
     List<String> names = key.shape().names();
     boolean columnsKnown = !settings.key().isEmpty() || !key.shape().types().contains(KeyType.ANY);
     List<String> columns = columnsKnown ? names : primaryKey(connection, table);
@@ -94,41 +133,13 @@ final class JdbcLoader {
           "Cache '%s': the key does not fit the primary key of %s, which is %s"
               .formatted(settings.name(), table, columns));
     }
-    String condition =
-        columns.stream().map(column -> TableName.quote(column) + " = ?").collect(joining(" and "));
-    String sql = "select * from " + table.quoted() + " where " + condition + " limit 2";
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      ResultSet rows = execute(statement, key, parts);
-      byte[] json = rows.next() ? RowJson.object(rows) : null;
-      if (rows.next()) {
-        throw new SettingsException(
-            "Cache '%s': several rows of %s have one key. Use a `query` cache."
-                .formatted(settings.name(), table));
-      }
-      return json;
-    }
-  }
-
-  private ResultSet execute(PreparedStatement statement, Key<?> key, List<Integer> parts)
-      throws SQLException {
-    for (int i = 0; i < parts.size(); i++) {
-      bind(statement, i + 1, key.type(parts.get(i)), key.part(parts.get(i)));
-    }
-    // An interrupt does not stop a query.
-    statement.setQueryTimeout((int) settings.tuning().loadTimeout().plusMillis(999).toSeconds());
-    return statement.executeQuery();
-  }
-
-  private static void bind(PreparedStatement statement, int index, KeyType type, String text)
-      throws SQLException {
-    if (type != KeyType.INTEGER) {
-      // Sent without a type, the text is read as whatever it is compared with.
-      statement.setObject(index, text, Types.OTHER);
-      return;
-    }
-    // With a type of its own, a number too large for its column finds no row instead of failing.
-    long number = Long.parseLong(text);
-    statement.setObject(index, number, number == (int) number ? Types.INTEGER : Types.BIGINT);
+    return new KeyedQuery(
+        parameter ->
+            IntStream.range(0, columns.size())
+                .mapToObj(i -> TableName.quote(columns.get(i)) + " = " + parameter.apply(i))
+                .collect(
+                    joining(" and ", "select * from " + table.quoted() + " where ", " limit 2")),
+        parts);
   }
 
   private static List<String> primaryKey(Connection connection, TableName table)

@@ -26,9 +26,12 @@ import dev.freshet.core.entry.Entry;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** JSON through Jackson, with column names accepted for Java names. */
 final class JsonCodec<V> implements Codec<V> {
@@ -57,18 +60,22 @@ final class JsonCodec<V> implements Codec<V> {
   private final ObjectReader reader;
   private final ObjectWriter writer;
 
-  private JsonCodec(JavaType type) {
+  private final UnaryOperator<V> protect;
+
+  private JsonCodec(JavaType type, UnaryOperator<V> protect) {
+    this.protect = protect;
     this.reader = MAPPER.readerFor(type);
     this.writer = MAPPER.writerFor(type);
   }
 
   static <V> JsonCodec<V> of(Class<V> type) {
-    return new JsonCodec<>(MAPPER.constructType(type));
+    return new JsonCodec<>(MAPPER.constructType(type), UnaryOperator.identity());
   }
 
   static <E> JsonCodec<List<E>> listOf(Class<E> elementType) {
     return new JsonCodec<>(
-        MAPPER.getTypeFactory().constructCollectionType(List.class, elementType));
+        MAPPER.getTypeFactory().constructCollectionType(List.class, elementType),
+        Collections::unmodifiableList);
   }
 
   @Override
@@ -79,7 +86,8 @@ final class JsonCodec<V> implements Codec<V> {
   @Override
   public V decode(byte[] bytes) throws IOException {
     try {
-      return reader.readValue(bytes);
+      V value = reader.readValue(bytes);
+      return value == null ? value : protect.apply(value);
     } catch (InvalidDefinitionException e) {
       throw new IOException(e.getOriginalMessage(), e);
     } catch (JacksonException e) {
@@ -87,6 +95,19 @@ final class JsonCodec<V> implements Codec<V> {
       throw new IOException(
           "The JSON does not fit " + reader.getValueType().toCanonical() + place(e) + hint(bytes));
     }
+  }
+
+  /** A cache that is opened twice for one type shares its near values. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other == this
+        || (other instanceof JsonCodec<?> that
+            && reader.getValueType().equals(that.reader.getValueType()));
+  }
+
+  @Override
+  public int hashCode() {
+    return reader.getValueType().hashCode();
   }
 
   private String hint(byte[] json) {

@@ -4,6 +4,7 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** An application's key, encoded for one shape. */
 final class Key<K> {
@@ -46,6 +47,10 @@ final class Key<K> {
   KeyType type(int index) {
     KeyType type = shape.types().get(index);
     return type == KeyType.ANY ? KeyType.of(values.get(index)) : type;
+  }
+
+  List<KeyType> types() {
+    return IntStream.range(0, parts.size()).mapToObj(this::type).toList();
   }
 
   EntryName name() {

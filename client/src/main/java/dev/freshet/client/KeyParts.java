@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,9 @@ final class KeyParts<K> {
   private final String cache;
   private final Class<K> type;
   private final Map<String, Method> accessors = new LinkedHashMap<>();
+
+  /** For each list of columns that fits, a record's accessors in that order. */
+  private final Map<List<String>, List<Method>> orders = new ConcurrentHashMap<>();
 
   KeyParts(String cache, Class<K> type) {
     this.cache = cache;
@@ -75,22 +79,29 @@ final class KeyParts<K> {
 
   /** Returns the key's values in the order of the columns. */
   List<?> values(K key, List<String> columns) {
-    requireFit(columns);
     List<?> values;
-    if (!type.isRecord()) {
-      values = key instanceof List<?> list ? new ArrayList<>(list) : Collections.singletonList(key);
-    } else if (columns.size() == 1) {
-      values = Collections.singletonList(component(key, accessors.values().iterator().next()));
-    } else {
+    if (type.isRecord()) {
       values =
-          columns.stream()
-              .map(column -> component(key, requireNonNull(accessors.get(simplified(column)))))
+          orders.computeIfAbsent(columns, this::accessorsFor).stream()
+              .map(accessor -> component(key, accessor))
               .toList();
+    } else {
+      requireFit(columns);
+      values = key instanceof List<?> list ? new ArrayList<>(list) : Collections.singletonList(key);
     }
     if (values.isEmpty() || values.contains(null)) {
       throw new IllegalArgumentException("every part of a key needs a value; NULL names no row");
     }
     return values;
+  }
+
+  private List<Method> accessorsFor(List<String> columns) {
+    requireFit(columns);
+    return columns.size() == 1
+        ? List.copyOf(accessors.values())
+        : columns.stream()
+            .map(column -> requireNonNull(accessors.get(simplified(column))))
+            .toList();
   }
 
   private static @Nullable Object component(Object key, Method accessor) {

@@ -1,5 +1,7 @@
 package dev.freshet.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -15,6 +17,7 @@ final class Keys<K> {
   private final CacheSettings settings;
   private final Fingerprint fingerprint;
   private final KeyParts<K> keyParts;
+  private final boolean keysAreValues;
   private volatile @Nullable KeyShape learned;
 
   Keys(String deployment, CacheSettings settings, Class<K> type) {
@@ -22,6 +25,10 @@ final class Keys<K> {
     this.settings = settings;
     this.fingerprint = settings.fingerprint();
     this.keyParts = new KeyParts<>(settings.name(), type);
+    this.keysAreValues =
+        type.isRecord()
+            ? Stream.of(type.getRecordComponents()).allMatch(part -> isValue(part.getType()))
+            : isValue(type);
     if (!settings.key().isEmpty()) {
       keyParts.requireFit(settings.key());
     }
@@ -48,6 +55,22 @@ final class Keys<K> {
     }
     learned = coverage.shape();
     return encode(key.given(), coverage.shape());
+  }
+
+  /** Returns what the near cache knows a key by: the key itself if possible, which is quickest. */
+  Object nearName(K key) {
+    return keysAreValues ? requireNonNull(key) : guess(key).name();
+  }
+
+  Object nearNameOf(Key<K> key) {
+    return keysAreValues ? requireNonNull(key.given()) : key.name();
+  }
+
+  /**
+   * Of the types that a key may have, arrays, lists and atomic numbers can change or lack equals.
+   */
+  private static boolean isValue(Class<?> type) {
+    return type.isPrimitive() || Comparable.class.isAssignableFrom(type);
   }
 
   private Key<K> untyped(K key) {

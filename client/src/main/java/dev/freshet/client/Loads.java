@@ -22,10 +22,12 @@ final class Loads implements AutoCloseable {
 
   private final String cache;
   private final Tuning tuning;
+  private final Tally tally;
   private final Time time;
   private final ThreadPoolExecutor threads;
 
-  Loads(CacheSettings settings, Time time) {
+  Loads(CacheSettings settings, Tally tally, Time time) {
+    this.tally = tally;
     this.cache = settings.name();
     this.tuning = settings.tuning();
     this.time = time;
@@ -53,7 +55,7 @@ final class Loads implements AutoCloseable {
       return failedFuture(
           threads.isShutdown()
               ? new LoadFailedException(cache, "the client is closed", e)
-              : overloaded());
+              : reject());
     }
     load.limit(load.turn, load::giveUp);
     return load.result;
@@ -65,7 +67,8 @@ final class Loads implements AutoCloseable {
     threads.shutdown();
   }
 
-  private OverloadedException overloaded() {
+  private OverloadedException reject() {
+    tally.rejectedLoads.increment();
     return new OverloadedException(
         cache,
         "no turn to load within load-timeout (%dms); all of max-loads (%d) are in use"
@@ -89,20 +92,24 @@ final class Loads implements AutoCloseable {
         return;
       }
       limit(result, this::interrupt);
+      long startTick = time.tick();
       try {
-        result.complete(loader.call());
-      } catch (FreshetException e) {
-        result.completeExceptionally(e);
+        T value = loader.call();
+        (result.isDone() ? tally.failedLoads : tally.loads).add(time.since(startTick));
+        result.complete(value);
       } catch (Throwable e) {
+        tally.failedLoads.add(time.since(startTick));
         result.completeExceptionally(
-            new LoadFailedException(cache, "the loader threw " + e.getClass().getName(), e));
+            e instanceof FreshetException
+                ? e
+                : new LoadFailedException(cache, "the loader threw " + e.getClass().getName(), e));
       }
     }
 
     private void giveUp() {
       if (turn.complete(false)) {
         threads.remove(task);
-        result.completeExceptionally(overloaded());
+        result.completeExceptionally(reject());
       }
     }
 

@@ -1,7 +1,5 @@
 package dev.freshet.client;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.settings.Deployment;
@@ -11,41 +9,49 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 
 /**
- * The last mark that each shard gave for one cache.
+ * The mark that each link was last asked for, about one cache.
  *
- * <p>Rule 4: a caller asks for the mark, and then sends its read on the same link from the same
- * thread. Only marks that have arrived are shared, because another thread's request that is still
- * on its way could reach the server after this thread's read.
+ * <p>Rule 4: a request is shared only once it has been handed to its link, which keeps the order.
+ * So a read that follows on that link runs after it, even if the mark has yet to arrive.
  */
 final class Marks {
   private static final long LIFE_NANOS = Deployment.BEAT.toNanos();
 
   private final Fingerprint cache;
+  private final Outage outage;
   private final Time time;
-  private final ConcurrentMap<Link, Known> known = new ConcurrentHashMap<>();
+  private final ConcurrentMap<Link, Asked> latest = new ConcurrentHashMap<>();
 
-  private record Known(CompletableFuture<Mark> mark, long askedTick) {}
+  private record Asked(CompletableFuture<Mark> mark, long tick) {}
 
-  Marks(Fingerprint cache, Time time) {
+  Marks(Fingerprint cache, Outage outage, Time time) {
     this.cache = cache;
+    this.outage = outage;
     this.time = time;
   }
 
   /** Returns a mark that is at most a beat old, so that a flush shows as soon as a change does. */
   CompletableFuture<Mark> recent(Link link) {
-    Known last = known.get(link);
-    return last != null && time.tick() - last.askedTick() < LIFE_NANOS ? last.mark() : reread(link);
+    return askedAfter(link, time.tick() - LIFE_NANOS);
   }
 
-  CompletableFuture<Mark> reread(Link link) {
-    long askedTick = time.tick();
-    return Mark.read(link, cache)
-        .thenApply(
-            mark -> {
-              if (known.put(link, new Known(completedFuture(mark), askedTick)) == null) {
-                known.keySet().removeIf(other -> !other.isOpen());
-              }
-              return mark;
-            });
+  /** Never fails: a mark that cannot be read, as while its slot moves, vouches for nothing. */
+  CompletableFuture<Mark> askedAfter(Link link, long tick) {
+    Asked last = latest.get(link);
+    if (last != null && last.tick() - tick > 0) {
+      return last.mark();
+    }
+    long now = time.tick();
+    CompletableFuture<Mark> mark =
+        Mark.read(link, cache)
+            .exceptionally(
+                failure -> {
+                  outage.report(failure);
+                  return Mark.NONE;
+                });
+    if (latest.put(link, new Asked(mark, now)) == null) {
+      latest.keySet().removeIf(other -> !other.isOpen());
+    }
+    return mark;
   }
 }

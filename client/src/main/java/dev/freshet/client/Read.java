@@ -10,10 +10,12 @@ import java.util.Optional;
  */
 public final class Read<V> {
   private final Optional<V> value;
-  private final Instant asOf;
+  private final long asOf;
   private final Source source;
+  private final boolean stale;
 
-  Read(Optional<V> value, Instant asOf, Source source) {
+  Read(Optional<V> value, long asOf, Source source, boolean stale) {
+    this.stale = stale;
     this.value = value;
     this.asOf = asOf;
     this.source = source;
@@ -26,7 +28,7 @@ public final class Read<V> {
 
   /** Returns the time, by this machine's clock, up to which the value reflects every commit. */
   public Instant asOf() {
-    return asOf;
+    return Instant.ofEpochMilli(asOf);
   }
 
   /** Returns where the value came from. */
@@ -34,9 +36,25 @@ public final class Read<V> {
     return source;
   }
 
+  /**
+   * Whether {@link #asOf} is past the bound, which only {@code when-behind: serve-stale} allows.
+   */
+  public boolean isStale() {
+    return stale;
+  }
+
+  long asOfMillis() {
+    return asOf;
+  }
+
   /** Leaves out the value, which is row data. */
   @Override
   public String toString() {
-    return (value.isPresent() ? "value" : "absent") + " from " + source + " as of " + asOf;
+    return (value.isPresent() ? "value" : "absent")
+        + " from "
+        + source
+        + " as of "
+        + asOf()
+        + (stale ? ", stale" : "");
   }
 }

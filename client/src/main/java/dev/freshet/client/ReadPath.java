@@ -4,132 +4,151 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.core.Failures;
-import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Shards;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * One cache's reads. A hit is a single round trip. Anything else joins the one {@link Flight} that
- * this process runs for the key, and tries again if what that brings back is too old for it.
+ * One opened cache's reads from Redis. A hit is a single round trip, and the keys of a bulk read
+ * all share theirs. What is missed goes to {@link Flights}.
  *
  * <p>Nothing here blocks, so it may run on a reader's, a network or a timer thread.
  */
-final class ReadPath<K> {
-  private static final Logger log = LoggerFactory.getLogger(ReadPath.class);
-
+final class ReadPath<K> implements Answers<K> {
+  private final CacheState cache;
+  private final Backend backend;
   private final Keys<K> keys;
-  private final Flight.Context<K> context;
-  private final ConcurrentMap<EntryName, CompletableFuture<Answer>> flights =
-      new ConcurrentHashMap<>();
-  private final Set<EntryName> refreshing = ConcurrentHashMap.newKeySet();
+  private final Flights<K> flights;
+  private final Refresher<K> refresher;
 
-  ReadPath(Keys<K> keys, Flight.Context<K> context) {
+  private sealed interface Look<K> {}
+
+  private record Hit<K>(Answer answer) implements Look<K> {}
+
+  private record Miss<K>(Wanted<K> wanted) implements Look<K> {}
+
+  ReadPath(CacheState cache, Backend backend, Keys<K> keys, Loading<K> loading) {
+    this.cache = cache;
+    this.backend = backend;
     this.keys = keys;
-    this.context = context;
+    Filler<K> filler = new Filler<>(cache, backend, loading);
+    this.flights = new Flights<>(need -> new Flight<>(cache, backend, filler, need));
+    this.refresher = new Refresher<>(cache, filler);
   }
 
-  CompletableFuture<Answer> read(K key, Need need) {
-    return lookUp(keys.guess(key), need, true);
+  @Override
+  public CompletableFuture<Answer> read(K key, Need need) {
+    return lookUp(keys.guess(key), need, true)
+        .thenCompose(
+            look ->
+                look instanceof Hit<K> hit
+                    ? completedFuture(hit.answer())
+                    : complete(List.of(look), need).thenApply(answers -> answers.get(0)));
   }
 
-  CompletableFuture<Void> invalidate(K given) {
+  @Override
+  public CompletableFuture<List<Answer>> readAll(List<K> given, Need need) {
+    List<Key<K>> guesses = given.stream().map(keys::guess).toList();
+    return Futures.all(guesses.stream().map(key -> lookUp(key, need, true)).toList())
+        .thenCompose(looks -> complete(looks, need));
+  }
+
+  @Override
+  public CompletableFuture<Void> invalidate(K given) {
     Key<K> guess = keys.guess(given);
+    Shards shards = backend.shards().unguarded();
     return orUnavailable(
-            context.shards().linkFor(guess.redisKey()).thenCompose(context.marks()::reread))
+            shards
+                .linkFor(guess.redisKey())
+                .thenCompose(link -> Mark.read(link, cache.settings().fingerprint())))
+        .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
-            mark -> {
-              Key<K> key = keys.confirm(guess, mark);
-              return orUnavailable(context.shards().unlink(List.of(key.redisKey())))
-                  // Later readers must not join a load that began before this call.
-                  .thenRun(() -> flights.remove(key.name()));
-            });
+            key ->
+                orUnavailable(shards.unlink(List.of(key.redisKey())))
+                    .thenRun(
+                        () -> {
+                          flights.detach(key.name());
+                          // The push comes on another connection, perhaps after the next read.
+                          Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
+                        }));
   }
 
-  private CompletableFuture<Answer> lookUp(Key<K> key, Need need, boolean guessed) {
-    return context
-        .shards()
-        .linkFor(key.redisKey())
-        .thenCompose(link -> Sighting.after(context.marks().recent(link), link, key))
-        .thenApply(Optional::of)
-        .exceptionally(
-            failure -> {
-              context.outage().report(failure);
-              return Optional.empty();
+  @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
+  private CompletableFuture<Look<K>> lookUp(Key<K> key, Need need, boolean guessed) {
+    return sight(key)
+        .handle(
+            (sighting, failure) -> {
+              if (failure != null) {
+                boolean waitedInVain =
+                    cache.time().since(need.startTick()).compareTo(backend.timeout()) >= 0;
+                return CompletableFuture.<Look<K>>completedFuture(
+                    new Miss<>(new Wanted<>(key, waitedInVain)));
+              }
+              Key<K> confirmed = guessed ? keys.confirm(key, sighting.mark()) : key;
+              return confirmed == key ? judge(key, need, sighting) : lookUp(confirmed, need, false);
             })
-        .thenCompose(
-            sighting -> {
-              if (sighting.isEmpty()) {
-                return join(key, need);
-              }
-              Key<K> confirmed = guessed ? keys.confirm(key, sighting.get().mark()) : key;
-              return confirmed == key
-                  ? serve(key, need, sighting.get())
-                  : lookUp(confirmed, need, false);
+        .thenCompose(look -> look);
+  }
+
+  private CompletableFuture<Sighting> sight(Key<K> key) {
+    byte[] name = key.redisKey();
+    NearCache near = cache.near();
+    if (near == null) {
+      return backend
+          .shards()
+          .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
+    }
+    return backend
+        .shards()
+        .askTracking(
+            name,
+            link -> {
+              NearCache.Slot reservation = near.reserve(keys.nearNameOf(key), key, link);
+              return Sighting.after(cache.marks().recent(link), link, name, reservation);
             });
   }
 
-  private CompletableFuture<Answer> serve(Key<K> key, Need need, Sighting sighting) {
-    Answer hit = context.rules().judge(sighting.stored(), sighting.mark(), key.shape(), need);
-    if (hit == null) {
-      return join(key, need);
-    }
-    if (context.rules().isDueForRefresh(hit.entry().header())) {
-      refresh(key, sighting);
-    }
-    return completedFuture(hit);
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The outcome is passed on to the shared future.
-  private CompletableFuture<Answer> join(Key<K> key, Need need) {
-    CompletableFuture<Answer> own = new CompletableFuture<>();
-    CompletableFuture<Answer> running = flights.putIfAbsent(key.name(), own);
-    if (running != null) {
-      return running.thenCompose(
-          answer -> need.isMetBy(answer) ? completedFuture(answer) : join(key, need));
-    }
-    new Flight<>(context, key)
-        .satisfy(need)
-        .whenComplete(
-            (answer, failure) -> {
-              // Removed first, so that a joiner who must try again starts the next flight.
-              flights.remove(key.name(), own);
-              if (failure == null) {
-                own.complete(answer);
-              } else {
-                own.completeExceptionally(failure);
+  private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
+    return backend
+        .whole(key.redisKey(), cache.rules().judge(sighting, key.shape(), need))
+        .thenApply(
+            found -> {
+              if (found.isEmpty()) {
+                return new Miss<>(new Wanted<>(key, false));
               }
+              if (sighting.reservation() != null) {
+                sighting.reservation().confirm(sighting.mark());
+              }
+              if (cache.rules().isDueForRefresh(found.get().entry().header())) {
+                refresher.refresh(key, sighting);
+              }
+              return new Hit<>(found.get());
             });
-    return own;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is logged.
-  private void refresh(Key<K> key, Sighting sighting) {
-    if (refreshing.add(key.name())) {
-      new Flight<>(context, key)
-          .refresh(sighting)
-          .whenComplete(
-              (done, failure) -> {
-                refreshing.remove(key.name());
-                if (failure != null) {
-                  // The message of a loader's exception may quote a row.
-                  log.warn(
-                      "An early refresh of cache '{}' failed with {}",
-                      context.name(),
-                      Failures.root(failure).getClass().getName());
-                }
-              });
+  /** Gets what was missed, and returns it among the hits, in order. */
+  private CompletableFuture<List<Answer>> complete(List<Look<K>> looks, Need need) {
+    List<Wanted<K>> misses = new ArrayList<>();
+    for (Look<K> look : looks) {
+      if (look instanceof Miss<K> miss) {
+        misses.add(miss.wanted());
+      }
     }
+    return flights
+        .join(misses, need)
+        .thenApply(List::iterator)
+        .thenApply(
+            got ->
+                looks.stream()
+                    .map(look -> look instanceof Hit<K> hit ? hit.answer() : got.next())
+                    .toList());
   }
 
   private <T> CompletableFuture<T> orUnavailable(CompletableFuture<T> reply) {
     return reply.exceptionallyCompose(
-        failure ->
-            failedFuture(new UnavailableException(context.name(), Failures.unwrap(failure))));
+        failure -> failedFuture(new UnavailableException(cache.name(), Failures.unwrap(failure))));
   }
 }

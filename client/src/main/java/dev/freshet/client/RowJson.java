@@ -3,7 +3,6 @@ package dev.freshet.client;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
-import dev.freshet.core.entry.Entry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -36,14 +35,17 @@ final class RowJson {
   private static final String ARRAY = "[]";
 
   private final ResultSet rows;
+  private final int firstColumn;
   private final List<String> labels = new ArrayList<>();
   private final List<String> types = new ArrayList<>();
 
-  private RowJson(ResultSet rows) throws SQLException {
+  /** Columns before the first given, counted from 1, are left out. */
+  RowJson(ResultSet rows, int firstColumn) throws SQLException {
     this.rows = rows;
+    this.firstColumn = firstColumn;
     ResultSetMetaData columns = rows.getMetaData();
     Set<String> taken = new HashSet<>();
-    for (int i = 1; i <= columns.getColumnCount(); i++) {
+    for (int i = firstColumn; i <= columns.getColumnCount(); i++) {
       String label = columns.getColumnLabel(i);
       // A join may return a name twice, and an object can hold it only once.
       for (int n = 2; !taken.add(label); n++) {
@@ -55,38 +57,17 @@ final class RowJson {
   }
 
   /** Writes the current row as an object. */
-  static byte[] object(ResultSet row) throws SQLException, IOException {
+  byte[] current() throws SQLException, IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator json = JSON.createGenerator(bytes)) {
-      new RowJson(row).writeRow(json);
-    }
-    return bytes.toByteArray();
-  }
-
-  /** Writes all remaining rows as an array of objects. */
-  static byte[] array(ResultSet rows) throws SQLException, IOException {
-    RowJson writer = new RowJson(rows);
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (JsonGenerator json = JSON.createGenerator(bytes)) {
-      json.writeStartArray();
-      while (rows.next()) {
-        writer.writeRow(json);
-        if (bytes.size() > Entry.LARGEST_VALUE_BYTES) {
-          throw new IOException("The query's rows pass the limit of 64 MiB for one value");
-        }
+      json.writeStartObject();
+      for (int i = 0; i < labels.size(); i++) {
+        json.writeFieldName(labels.get(i));
+        writeValue(json, rows, firstColumn + i, types.get(i));
       }
-      json.writeEndArray();
+      json.writeEndObject();
     }
     return bytes.toByteArray();
-  }
-
-  private void writeRow(JsonGenerator json) throws SQLException, IOException {
-    json.writeStartObject();
-    for (int i = 0; i < labels.size(); i++) {
-      json.writeFieldName(labels.get(i));
-      writeValue(json, rows, i + 1, types.get(i));
-    }
-    json.writeEndObject();
   }
 
   private static String typeOf(ResultSetMetaData columns, int i) throws SQLException {

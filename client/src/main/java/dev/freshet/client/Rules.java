@@ -1,7 +1,6 @@
 package dev.freshet.client;
 
 import dev.freshet.core.entry.Entry;
-import dev.freshet.core.entry.Stored;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.Tuning;
@@ -11,65 +10,90 @@ import org.jspecify.annotations.Nullable;
 
 /** The arithmetic of freshness (rule 7) and of expiry, for one cache. */
 final class Rules {
-  private static final long UNKNOWN = Long.MIN_VALUE;
+  /** Stands for the as-of of an entry that must not be served at all. */
+  static final long FLUSHED = Long.MIN_VALUE;
+
+  private static final long UNKNOWN = 0;
+
+  /** XFetch refreshes this many leads ahead of the expiry for fewer than 1 in 20,000 reads. */
+  private static final int LONGEST_LEAD = 10;
 
   private final Tuning tuning;
+  private final long bound;
   private final long skew;
+  private final boolean servesStale;
   private final Time time;
 
   Rules(Tuning tuning, Time time) {
     this.tuning = tuning;
+    this.bound = tuning.maxStaleness().toMillis();
     this.skew = tuning.clockSkew().toMillis();
+    this.servesStale = tuning.whenBehind() == Tuning.WhenBehind.SERVE_STALE;
     this.time = time;
   }
 
-  /** The need of a plain read that starts now. The clock is cut to milliseconds, so round up. */
+  /** The earliest as-of within the bound. The clock is cut to milliseconds, so round up. */
+  long oldest(long now) {
+    return now + 1 - bound;
+  }
+
+  boolean servesStale() {
+    return servesStale;
+  }
+
+  /** The need of a plain read that starts now. */
   Need withinBound() {
-    return new Need(time.now() + 1 - tuning.maxStaleness().toMillis(), time.tick());
+    return new Need(oldest(time.now()), time.tick(), servesStale);
   }
 
   /** The need of a read that must also see a commit, which any machine may have timed. */
   Need after(Instant committedAt) {
-    Need bound = withinBound();
-    if (committedAt.isBefore(Instant.EPOCH)) {
-      return bound;
-    }
-    if (committedAt.isAfter(Instant.ofEpochMilli(time.now() + skew))) {
+    long now = time.now();
+    if (committedAt.isAfter(Instant.ofEpochMilli(now + skew))) {
       return ownLoad();
     }
-    return new Need(
-        Math.max(bound.asOf(), committedAt.toEpochMilli() + 1 + skew), bound.startTick());
+    long commit = committedAt.isBefore(Instant.EPOCH) ? 0 : committedAt.toEpochMilli();
+    return new Need(Math.max(oldest(now), commit + 1 + skew), time.tick(), false);
   }
 
   /** A need that nothing in Redis meets. */
   Need ownLoad() {
-    return new Need(Long.MAX_VALUE, time.tick());
+    return new Need(Long.MAX_VALUE, time.tick(), false);
   }
 
   /**
    * Judges what Redis holds by a mark that was read before it, from the same server (rule 4).
    *
-   * @return null unless it meets the need
+   * @return null unless the need accepts it
    */
-  @Nullable Answer judge(Stored stored, Mark mark, KeyShape shape, Need need) {
-    Entry entry = stored.entry();
+  @Nullable Answer judge(Sighting sighting, KeyShape shape, Need need) {
+    Entry entry = sighting.stored().entry();
     if (entry == null) {
       return null;
     }
     Entry.Header header = entry.header();
-    boolean flushed =
-        mark.generation() != Mark.NO_GENERATION && mark.generation() != header.generation();
     long now = time.now();
+    long asOf = asOf(header.generation(), header.loadedAt(), shape, sighting.mark(), now);
     // A lease keeps its key alive, so Redis's TTL alone does not end an entry.
-    if (flushed || header.expiresAt() < now - skew) {
+    if (asOf == FLUSHED || header.expiresAt() < now - skew) {
       return null;
     }
-    long asOf = onThisClock(header.loadedAt(), now);
-    Mark.Coverage coverage = mark.coverage();
-    if (coverage != null && coverage.shape().equals(shape)) {
-      asOf = Math.max(asOf, onThisClock(coverage.time(), now));
+    Answer answer = Answer.fromRedis(entry, asOf, sighting.reservation());
+    return need.accepts(answer) ? answer : null;
+  }
+
+  /**
+   * Returns the time up to which an entry is known to reflect every commit, or {@link #FLUSHED}.
+   */
+  long asOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {
+    if (mark.generation() != Mark.NO_GENERATION && mark.generation() != generation) {
+      return FLUSHED;
     }
-    return asOf >= need.asOf() ? new Answer(entry, asOf, Source.REDIS, 0) : null;
+    long asOf = onThisClock(loadedAt, now);
+    Mark.Coverage coverage = mark.coverage();
+    return coverage != null && coverage.shape().equals(shape)
+        ? Math.max(asOf, onThisClock(coverage.time(), now))
+        : asOf;
   }
 
   /** A key that was encoded for other types may have a name that no invalidation uses. */
@@ -84,14 +108,25 @@ final class Rules {
    * XFetch: Vattani, Chierichetti and Lowenstein, Optimal Probabilistic Cache Stampede Prevention.
    */
   boolean isDueForRefresh(Entry.Header header) {
-    double lead = Math.max(1, header.loadMillis()) * tuning.beta() * -Math.log(1 - time.random());
-    return tuning.beta() > 0 && time.now() + lead >= header.expiresAt();
+    long now = time.now();
+    return now >= refreshesFrom(header)
+        && tuning.beta() > 0
+        && now + lead(header) * -Math.log(1 - time.random()) >= header.expiresAt();
+  }
+
+  /** Returns when reads of an entry begin to draw for its refresh. */
+  long refreshesFrom(Entry.Header header) {
+    return header.expiresAt() - (long) (LONGEST_LEAD * lead(header));
   }
 
   /** The base TTL plus jitter, so that entries loaded together do not expire together. */
   Duration ttl(boolean absent) {
     Duration base = absent ? tuning.absentTtl() : tuning.ttl();
     return base.plusMillis((long) (base.toMillis() * tuning.jitter() * time.random()));
+  }
+
+  private double lead(Entry.Header header) {
+    return Math.max(1, header.loadMillis()) * tuning.beta();
   }
 
   /** Another machine's time counts as earlier by the skew; one further ahead proves nothing. */

@@ -4,13 +4,19 @@ import dev.freshet.core.entry.Stored;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** What a key held, and a mark that was read before that from the same server (rule 4). */
-record Sighting(Link link, Mark mark, Stored stored) {
-  /** Reads the key, behind a mark that this thread has already asked this link for. */
-  static CompletableFuture<Sighting> after(CompletableFuture<Mark> mark, Link link, Key<?> key) {
+/**
+ * What a key held, and a mark that was read before that from the same server (rule 4).
+ *
+ * @param reservation the place in the near cache that was reserved before the read (rule 6)
+ */
+record Sighting(Link link, Mark mark, Stored stored, NearCache.@Nullable Slot reservation) {
+  /** Reads a key, behind a mark that this link has already been asked for. */
+  static CompletableFuture<Sighting> after(
+      CompletableFuture<Mark> mark, Link link, byte[] key, NearCache.@Nullable Slot reservation) {
     return mark.thenCombine(
-        Stored.read(link, key.redisKey()),
-        (earlier, stored) -> new Sighting(link, earlier, stored));
+        link.get(key),
+        (earlier, reply) -> new Sighting(link, earlier, Stored.of(reply), reservation));
   }
 }

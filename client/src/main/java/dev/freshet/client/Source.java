@@ -2,7 +2,9 @@ package dev.freshet.client;
 
 /** Where a read found its value. Later releases may add sources. */
 public enum Source {
-  /** An entry in Redis. */
+  /** The near cache, in this process. */
+  NEAR,
+  /** Redis: an entry, or the result of another process's load. */
   REDIS,
   /** A load in this process, which other readers may have shared. */
   LOADER

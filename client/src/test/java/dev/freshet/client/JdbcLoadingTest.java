@@ -1,6 +1,5 @@
 package dev.freshet.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,19 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class JdbcLoadingTest {
   private static final Postgres POSTGRES = Fleet.SANDBOX.postgres();
-
-  private static final Codec<String> TEXT =
-      new Codec<>() {
-        @Override
-        public byte[] encode(String value) {
-          return value.getBytes(UTF_8);
-        }
-
-        @Override
-        public String decode(byte[] bytes) {
-          return new String(bytes, UTF_8);
-        }
-      };
 
   @RegisterExtension final Fleet fleet = new Fleet().declare(Fleet.REDIS.uri(), "{table: t}");
 
@@ -87,7 +73,7 @@ class JdbcLoadingTest {
     Optional<String> json =
         fleet
             .client()
-            .cache("c", Integer.class, TEXT)
+            .cache("c", Integer.class, Codec.string())
             .loadFrom(new Database(database.url() + options).dataSource())
             .get(1);
 
@@ -134,7 +120,10 @@ class JdbcLoadingTest {
                 .id)
         .isEqualTo(1);
     assertThat(
-            client.cache("c", Long.class, TEXT).loadFrom(database.dataSource()).get(Long.MAX_VALUE))
+            client
+                .cache("c", Long.class, Codec.string())
+                .loadFrom(database.dataSource())
+                .get(Long.MAX_VALUE))
         .isEmpty();
   }
 
@@ -186,18 +175,22 @@ class JdbcLoadingTest {
 
     assertThat(
             client
-                .cache("c", Forwards.class, TEXT)
+                .cache("c", Forwards.class, Codec.string())
                 .loadFrom(database.dataSource())
                 .get(new Forwards(1, 2)))
         .contains("{\"a\":1,\"b\":2}");
     assertThat(
             client
-                .cache("c", Backwards.class, TEXT)
+                .cache("c", Backwards.class, Codec.string())
                 .loadFrom(database.dataSource())
                 .get(new Backwards(1, 2)))
         .contains("{\"a\":2,\"b\":1}");
     assertThatThrownBy(
-            () -> client.cache("c", Integer.class, TEXT).loadFrom(database.dataSource()).get(1))
+            () ->
+                client
+                    .cache("c", Integer.class, Codec.string())
+                    .loadFrom(database.dataSource())
+                    .get(1))
         .isInstanceOf(SettingsException.class)
         .hasMessageContaining("[a, b]");
   }
@@ -208,7 +201,7 @@ class JdbcLoadingTest {
     FreshCache<Integer, String> cache =
         fleet
             .client()
-            .cache("c", Integer.class, TEXT)
+            .cache("c", Integer.class, Codec.string())
             .loadFrom(POSTGRES.replica().database(fleet.name).dataSource());
 
     assertThatThrownBy(() -> cache.get(1))
@@ -220,12 +213,12 @@ class JdbcLoadingTest {
   void aCacheOpenedTheWrongWayIsRefusedAtOnce() {
     Freshet client = fleet.client();
 
-    assertThatThrownBy(() -> client.cache("cc", Integer.class, TEXT))
+    assertThatThrownBy(() -> client.cache("cc", Integer.class, Codec.string()))
         .isInstanceOf(SettingsException.class)
         .hasMessageContaining("Did you mean 'c'?");
-    assertThatThrownBy(() -> client.cache("c", Integer.class, TEXT).loadWith(id -> ""))
+    assertThatThrownBy(() -> client.cache("c", Integer.class, Codec.string()).loadWith(id -> ""))
         .hasMessageContaining("open it with loadFrom");
-    assertThatThrownBy(() -> fleet.tuned("").client().cache("c", Forwards.class, TEXT))
+    assertThatThrownBy(() -> fleet.tuned("").client().cache("c", Forwards.class, Codec.string()))
         .hasMessageContaining("has the key [id]");
   }
 }

@@ -25,6 +25,7 @@ import dev.freshet.core.settings.RedisSettings;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.List;
@@ -238,11 +239,17 @@ class OnRedisTest {
   private static Shards shards(Redis server, Duration timeout) {
     return new Shards(
         new Deployment(
-            "shop", new RedisSettings(List.of(RedisURI.create(server.uri())), timeout), Map.of()));
+            "shop",
+            new RedisSettings(
+                List.of(
+                    RedisURI.builder(RedisURI.create(server.uri())).withTimeout(timeout).build()),
+                timeout,
+                SslOptions.create()),
+            Map.of()));
   }
 
   private Stored stored() {
-    return Stored.read(link, KEY).join();
+    return Stored.of(link.get(KEY).join());
   }
 
   private Lease taken() {
@@ -253,7 +260,9 @@ class OnRedisTest {
 
   private static boolean fill(Lease lease, String value) {
     return lease
-        .fill(Entry.of(new Entry.Header(1, 2, 3, 4), value.getBytes(UTF_8)), Duration.ofHours(1))
+        .fill(
+            Entry.of(new Entry.Header(1, 2, 3, 4), value.getBytes(UTF_8), 1024),
+            Duration.ofHours(1))
         .join();
   }
 

@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.freshet.client.CacheBuilder;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
@@ -37,7 +35,7 @@ abstract class KeyCommand extends ReportingCommand {
   final FreshCache<List<String>, String> open(Freshet freshet, Setup setup, boolean loads) {
     @SuppressWarnings("unchecked") // There is no class literal for a generic type.
     Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;
-    CacheBuilder<List<String>, String> builder = freshet.cache(cache, keyType, new TextCodec());
+    CacheBuilder<List<String>, String> builder = freshet.cache(cache, keyType, Codec.string());
     if (setup.deployment().cache(cache).origin() instanceof Origin.Application) {
       return builder.loadWith(
           missing -> {
@@ -45,17 +43,5 @@ abstract class KeyCommand extends ReportingCommand {
           });
     }
     return builder.loadFrom(loads ? setup.connector().dataSource() : new PGSimpleDataSource());
-  }
-
-  private static final class TextCodec implements Codec<String> {
-    @Override
-    public byte[] encode(String value) {
-      return value.getBytes(UTF_8);
-    }
-
-    @Override
-    public String decode(byte[] bytes) {
-      return new String(bytes, UTF_8);
-    }
   }
 }

@@ -174,8 +174,7 @@ final class PostgresCatalog implements Catalog {
   }
 
   private static Stream<TableName> tablesOf(CacheSettings cache) {
-    return cache.dependencies().stream()
-        .map(dependency -> dependency.table().in(Relation.DEFAULT_SCHEMA));
+    return cache.dependencies().stream().map(dependency -> dependency.table().qualified());
   }
 
   private static String digest(List<State> states, Function<State, String> part) {

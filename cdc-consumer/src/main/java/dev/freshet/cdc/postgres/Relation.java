@@ -31,8 +31,6 @@ record Relation(
     List<String> identity,
     List<List<String>> uniqueKeys) {
 
-  static final String DEFAULT_SCHEMA = "public";
-
   private static final String TREE = Sql.load("relations.sql");
   private static final String COLUMNS = Sql.load("columns.sql");
   private static final String INDEXES = Sql.load("unique-indexes.sql");
@@ -55,7 +53,7 @@ record Relation(
         """,
         row ->
             new TableName(
-                row.getString(1).equals(DEFAULT_SCHEMA) ? null : row.getString(1),
+                row.getString(1).equals(TableName.DEFAULT_SCHEMA) ? null : row.getString(1),
                 row.getString(2)));
   }
 

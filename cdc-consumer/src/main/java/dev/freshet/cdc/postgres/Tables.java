@@ -18,7 +18,7 @@ final class Tables {
 
   /** See {@link Relation#tree}. */
   List<Relation> tree(TableName table) throws SQLException {
-    TableName name = table.in(Relation.DEFAULT_SCHEMA);
+    TableName name = table.qualified();
     List<Relation> tree = trees.get(name);
     if (tree == null) {
       tree = Relation.tree(sql, name);

@@ -24,11 +24,14 @@ public final class Entry {
   /** The header tells one fill from another, as the lease script needs to. */
   static final int HEADER_BYTES = 28;
 
-  private static final int COMPRESS_ABOVE_BYTES = 1024;
+  /** One byte of LZ4 yields no more than this many. */
+  private static final long MOST_EXPANSION = 255;
+
   private static final byte VERSION = 1;
   private static final byte ABSENT = 0;
   private static final byte PLAIN = 1;
   private static final byte LZ4 = 2;
+  private static final byte MANIFEST = 3;
 
   private static final int CHECKSUM_AT = 1;
   private static final int KIND_AT = 5;
@@ -54,21 +57,30 @@ public final class Entry {
    */
   public record Header(long generation, long loadedAt, long loadMillis, long expiresAt) {}
 
-  /** Packs a value, or absence if it is null. */
-  public static Entry of(Header header, byte @Nullable [] value) {
+  /** Packs a value, or absence if it is null. It is compressed if that makes it smaller. */
+  public static Entry of(Header header, byte @Nullable [] value, long compressAboveBytes) {
     byte[] payload = value == null ? new byte[0] : value;
     byte kind = value == null ? ABSENT : PLAIN;
     if (payload.length > LARGEST_VALUE_BYTES) {
       throw new IllegalArgumentException(
           "the value has " + payload.length + " bytes, and the limit is 64 MiB");
     }
-    if (payload.length > COMPRESS_ABOVE_BYTES) {
+    if (payload.length > compressAboveBytes) {
       byte[] packed = new LZ4CompressorWithLength(COMPRESSION.fastCompressor()).compress(payload);
       if (packed.length < payload.length) {
         payload = packed;
         kind = LZ4;
       }
     }
+    return pack(header, kind, payload);
+  }
+
+  /** Packs what stands for an entry that is kept in {@link Chunks}. */
+  static Entry manifest(Header header, byte[] payload) {
+    return pack(header, MANIFEST, payload);
+  }
+
+  private static Entry pack(Header header, byte kind, byte[] payload) {
     ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + payload.length);
     out.put(VERSION).putInt(0).put(kind).putLong(header.generation());
     out.putLong(header.loadedAt() << 16 | Math.min(header.loadMillis(), 0xFFFF));
@@ -83,7 +95,7 @@ public final class Entry {
       return null;
     }
     Entry entry = new Entry(stored);
-    boolean knownKind = stored[KIND_AT] >= ABSENT && stored[KIND_AT] <= LZ4;
+    boolean knownKind = stored[KIND_AT] >= ABSENT && stored[KIND_AT] <= MANIFEST;
     return knownKind && entry.bytes.getInt(CHECKSUM_AT) == checksum(stored) ? entry : null;
   }
 
@@ -99,18 +111,30 @@ public final class Entry {
     return bytes.get(KIND_AT) == ABSENT;
   }
 
+  /** Whether it only lists the {@link Chunks} that hold the entry. */
+  public boolean isManifest() {
+    return bytes.get(KIND_AT) == MANIFEST;
+  }
+
   /** Unpacks a fresh copy of the value; throws if the payload is not what its kind says. */
   public byte[] value() {
     byte[] stored = stored();
+    if (isManifest()) {
+      throw new IllegalStateException("A manifest holds no value");
+    }
     if (stored[KIND_AT] != LZ4) {
-      return Arrays.copyOfRange(stored, HEADER_BYTES, stored.length);
+      return payload();
     }
     int length = LZ4DecompressorWithLength.getDecompressedLength(stored, HEADER_BYTES);
-    if (length < 0 || length > LARGEST_VALUE_BYTES) {
-      throw new LZ4Exception("The entry claims a length past the limit");
+    if (length < 0 || length > Math.min(LARGEST_VALUE_BYTES, MOST_EXPANSION * stored.length)) {
+      throw new LZ4Exception("The entry claims a length that it cannot have");
     }
     int block = HEADER_BYTES + Integer.BYTES;
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
+  }
+
+  byte[] payload() {
+    return Arrays.copyOfRange(stored(), HEADER_BYTES, stored().length);
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps exactly one whole array.

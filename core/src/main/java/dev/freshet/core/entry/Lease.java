@@ -46,6 +46,11 @@ public final class Lease {
     return FILL.run(link, ScriptOutputType.BOOLEAN, key, token, entry.stored(), ttl.toMillis());
   }
 
+  /** Returns where those who wait on this lease look, should its fill be refused. */
+  public HandOff handOff() {
+    return new HandOff(key, token);
+  }
+
   /** Ends the lease and leaves any earlier entry; false if the lease is gone. */
   public CompletableFuture<Boolean> release() {
     return RELEASE.run(link, ScriptOutputType.BOOLEAN, key, token);

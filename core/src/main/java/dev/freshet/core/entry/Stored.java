@@ -1,39 +1,51 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.Link;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a read found under an entry's key, with any lease in front of it set aside. */
+/** What a read found under an entry's key, with any lease in front of the entry set aside. */
 public final class Stored {
   /** A lease is the letter L, a token of 16 characters and a deadline of 13 digits. */
   private static final int LEASE_BYTES = 30;
 
+  private static final int TOKEN_BYTES = 16;
+
   private final byte[] bytes;
   private final @Nullable Entry entry;
+  private final @Nullable String holder;
 
-  private Stored(byte[] bytes) {
+  private Stored(byte[] bytes, @Nullable String holder) {
     this.bytes = bytes;
+    this.holder = holder;
     this.entry = Entry.open(bytes);
   }
 
-  /** Reads a key with one plain command. */
-  public static CompletableFuture<Stored> read(Link link, byte[] key) {
-    return link.call(redis -> redis.get(key)).thenApply(Stored::of);
-  }
-
-  static Stored of(byte @Nullable [] reply) {
+  /** Opens the reply to a read. */
+  public static Stored of(byte @Nullable [] reply) {
     if (reply == null) {
-      return new Stored(new byte[0]);
+      return new Stored(new byte[0], null);
     }
     boolean leased = reply.length >= LEASE_BYTES && reply[0] == 'L';
-    return new Stored(leased ? Arrays.copyOfRange(reply, LEASE_BYTES, reply.length) : reply);
+    return leased
+        ? new Stored(
+            Arrays.copyOfRange(reply, LEASE_BYTES, reply.length),
+            new String(reply, 1, TOKEN_BYTES, US_ASCII))
+        : new Stored(reply, null);
   }
 
   /** Returns the entry; null if there is none, or none that can be decoded. */
   public @Nullable Entry entry() {
     return entry;
+  }
+
+  /**
+   * Returns where the holder of the key's lease would leave a refused fill; empty if it has none.
+   */
+  public Optional<HandOff> handOff(byte[] key) {
+    return Optional.ofNullable(holder).map(token -> new HandOff(key, token));
   }
 
   /** Returns bytes that differ once the key has been filled again. */

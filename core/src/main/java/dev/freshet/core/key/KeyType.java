@@ -123,7 +123,9 @@ public enum KeyType {
     require(value instanceof String || value instanceof Character);
     String text = value.toString();
     // UTF-8 turns every lone surrogate into the same byte, so two keys would share a name.
-    require(text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE));
+    for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+      require(Character.getType(text.codePointAt(i)) != Character.SURROGATE);
+    }
     return text;
   }
 

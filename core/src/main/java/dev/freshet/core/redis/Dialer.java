@@ -3,27 +3,39 @@ package dev.freshet.core.redis;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.freshet.core.Failures;
 import dev.freshet.core.settings.RedisSettings;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /** Opens connections that fail quickly and never buffer, reconnect or resend. */
 final class Dialer implements AutoCloseable {
   private final RedisSettings settings;
-  private final RedisClient client = RedisClient.create();
+  private final NetworkThreads threads = new NetworkThreads();
+  private final ClientResources resources =
+      ClientResources.builder()
+          .nettyCustomizer(threads)
+          // Lettuce would time every command if it found Micrometer's dependencies.
+          .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+          .build();
+  private final RedisClient client = RedisClient.create(resources);
+
+  /** A connection, and the thread that serves it. */
+  record Line(StatefulRedisConnection<byte[], byte[]> connection, Executor networkThread) {}
 
   Dialer(RedisSettings settings) {
     this.settings = settings;
@@ -32,12 +44,25 @@ final class Dialer implements AutoCloseable {
             .autoReconnect(false)
             .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
             .socketOptions(SocketOptions.builder().connectTimeout(settings.timeout()).build())
+            .sslOptions(settings.tls())
             .timeoutOptions(TimeoutOptions.enabled(settings.timeout()))
             .build());
   }
 
-  CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(Shard shard) {
-    return connect(uriOf(shard));
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
+  CompletableFuture<Line> connect(Shard shard) {
+    return connect(uriOf(shard))
+        .thenCompose(
+            connection ->
+                threads
+                    .of(connection)
+                    .thenApply(thread -> new Line(connection, thread))
+                    .whenComplete(
+                        (line, failure) -> {
+                          if (failure != null) {
+                            connection.closeAsync();
+                          }
+                        }));
   }
 
   /** Asks the configured servers for the slot map, then the known shards, until one answers. */
@@ -58,6 +83,7 @@ final class Dialer implements AutoCloseable {
   @Override
   public void close() {
     client.shutdown(Duration.ZERO, Duration.ofSeconds(5));
+    resources.shutdown(0, 5, SECONDS).awaitUninterruptibly();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
@@ -72,7 +98,8 @@ final class Dialer implements AutoCloseable {
                     .thenApply(reply -> SlotMap.parse(reply, host))
                     .exceptionallyCompose(
                         failure ->
-                            isNoCluster(failure)
+                            // A server outside a cluster refuses, and so may a managed one.
+                            Replies.isRefusal(failure)
                                 ? single(host, uri.getPort())
                                 : failedFuture(failure))
                     .whenComplete((map, failure) -> connection.closeAsync()));
@@ -85,12 +112,6 @@ final class Dialer implements AutoCloseable {
             new RedisException("redis.uri lists several servers, but they are no cluster"));
   }
 
-  /** A server outside a cluster refuses the command, and a managed one may not know or allow it. */
-  private static boolean isNoCluster(Throwable failure) {
-    return Failures.unwrap(failure) instanceof RedisCommandExecutionException refusal
-        && String.valueOf(refusal.getMessage()).matches("(?s)(ERR|NOPERM) .*");
-  }
-
   private RedisURI uriOf(Shard shard) {
     RedisURI first = settings.uris().get(0);
     return shard.isClustered()
@@ -100,11 +121,7 @@ final class Dialer implements AutoCloseable {
 
   private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {
     try {
-      RedisURI impatient =
-          uri.getSentinels().isEmpty()
-              ? RedisURI.builder(uri).withTimeout(settings.timeout()).build()
-              : uri;
-      return client.connectAsync(ByteArrayCodec.INSTANCE, impatient).toCompletableFuture();
+      return client.connectAsync(ByteArrayCodec.INSTANCE, uri).toCompletableFuture();
     } catch (RedisException | IllegalStateException e) {
       return failedFuture(e);
     }

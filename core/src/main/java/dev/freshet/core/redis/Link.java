@@ -1,20 +1,26 @@
 package dev.freshet.core.redis;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisFuture;
+import io.lettuce.core.StatefulRedisConnectionImpl;
+import io.lettuce.core.TrackingArgs;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.protocol.ProtocolVersion;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to one shard. It never reconnects, so everything learned through it is about one
@@ -26,18 +32,30 @@ public final class Link {
   private final Shard shard;
   private final byte[] markKey;
   private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final Outbox outbox;
   private final Runnable onDoubt;
   private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile @Nullable Tracking tracking;
 
-  Link(
-      String deployment,
-      Shard shard,
-      StatefulRedisConnection<byte[], byte[]> connection,
-      Runnable onDoubt) {
+  private Link(String deployment, Shard shard, Dialer.Line line, Runnable onDoubt) {
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
-    this.connection = connection;
+    this.connection = line.connection();
+    this.outbox = new Outbox(connection, line.networkThread(), !shard.isClustered(), this::notice);
     this.onDoubt = onDoubt;
+  }
+
+  static Link over(Dialer.Line line, String deployment, Shard shard, Runnable onDoubt) {
+    Link link = new Link(deployment, shard, line, onDoubt);
+    line.connection()
+        .addListener(
+            new RedisConnectionStateListener() {
+              @Override
+              public void onRedisDisconnected(RedisChannelHandler<?, ?> connection) {
+                link.close();
+              }
+            });
+    return link;
   }
 
   /** Returns the shard at the other end. */
@@ -50,22 +68,20 @@ public final class Link {
     return markKey.clone();
   }
 
-  /** Sends a command. Commands sent by one thread run in the order sent. */
+  /** Sends a command. Commands run in the order of these calls, whichever threads made them. */
   public <T> CompletableFuture<T> call(
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    try {
-      return command
-          .apply(connection.async())
-          .toCompletableFuture()
-          .whenComplete(
-              (reply, failure) -> {
-                if (failure != null) {
-                  notice(failure);
-                }
-              });
-    } catch (RedisException e) {
-      return failedFuture(e);
-    }
+    return outbox.call(command);
+  }
+
+  /** Reads a key, in order with every other command, and together with concurrent reads. */
+  public CompletableFuture<byte @Nullable []> get(byte[] key) {
+    return outbox.get(key);
+  }
+
+  /** Returns null unless the server tells this link when keys that it has read change. */
+  public @Nullable Tracking tracking() {
+    return tracking;
   }
 
   /**
@@ -94,23 +110,46 @@ public final class Link {
     return !closed.get() && connection.isOpen();
   }
 
+  /** Asks the server to track what this link reads. One that will not leaves it a plain link. */
+  CompletableFuture<Link> track() {
+    // Over RESP2 the command succeeds, and nothing is ever pushed.
+    if (((StatefulRedisConnectionImpl<?, ?>) connection)
+            .getConnectionState()
+            .getNegotiatedProtocolVersion()
+        != ProtocolVersion.RESP3) {
+      return completedFuture(this);
+    }
+    Tracking pushes = new Tracking();
+    connection.addListener(pushes::onPush);
+    return call(redis -> redis.clientTracking(TrackingArgs.Builder.enabled()))
+        .handle(
+            (ok, failure) -> {
+              if (failure == null) {
+                tracking = pushes;
+              } else if (!Replies.isRefusal(failure)) {
+                close();
+                throw new CompletionException(failure);
+              }
+              return this;
+            });
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
   void close() {
     if (closed.compareAndSet(false, true)) {
-      connection.closeAsync();
+      Optional.ofNullable(tracking).ifPresent(Tracking::tellAll);
+      if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
+        connection.closeAsync();
+      }
     }
   }
 
   private void notice(Throwable failure) {
-    String reply =
-        failure instanceof RedisCommandExecutionException
-            ? String.valueOf(failure.getMessage())
-            : null;
-    if (reply == null || reply.startsWith("READONLY")) {
+    if (!Replies.isError(failure) || Replies.isError(failure, "READONLY")) {
       // The connection may be half open, or its server is no longer the primary.
       close();
       onDoubt.run();
-    } else if (reply.startsWith("MOVED") || reply.startsWith("CLUSTERDOWN")) {
+    } else if (Replies.isError(failure, "MOVED") || Replies.isError(failure, "CLUSTERDOWN")) {
       onDoubt.run();
     }
   }

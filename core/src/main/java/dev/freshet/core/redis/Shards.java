@@ -1,7 +1,6 @@
 package dev.freshet.core.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.freshet.core.settings.Deployment;
@@ -10,12 +9,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the slot map, and one {@link Link} to each shard in it. No method blocks.
+ * Keeps the slot map, and the {@link Links} to the shards in it. No method blocks.
  *
  * <p>Work is done on demand: a caller that finds a link dead or the map old starts the one {@link
  * Attempt} that all callers then share.
@@ -25,7 +22,9 @@ public final class Shards implements AutoCloseable {
 
   private final String deployment;
   private final Dialer dialer;
-  private final ConcurrentMap<Shard, Attempt<Link>> links = new ConcurrentHashMap<>();
+  private final Links links = new Links(this::dial, this::doubt);
+  private final Links trackingLinks =
+      new Links(shard -> dial(shard).thenCompose(Link::track), this::doubt);
 
   /** The latest map, which stays in use while the next is fetched. */
   private volatile @Nullable SlotMap map;
@@ -52,29 +51,36 @@ public final class Shards implements AutoCloseable {
     return known != null ? completedFuture(known) : last.result();
   }
 
-  /** Returns the link to the shard that holds a key. */
-  public CompletableFuture<Link> linkFor(byte[] key) {
+  /** Returns the shard that holds a key. */
+  public CompletableFuture<Shard> shardOf(byte[] key) {
     return map()
-        .thenCompose(
+        .thenApply(
             known -> {
               Shard shard = known.shardOf(key);
-              return shard != null
-                  ? link(shard)
-                  : failedFuture(new RedisException("No shard owns the key's slot"));
+              if (shard == null) {
+                doubt();
+                throw new RedisException("No shard owns the key's slot");
+              }
+              return shard;
             });
+  }
+
+  /** Returns the link to the shard that holds a key. */
+  public CompletableFuture<Link> linkFor(byte[] key) {
+    return shardOf(key).thenCompose(this::link);
   }
 
   /** Returns the link to a shard, which is a new one if the last has failed. */
   public CompletableFuture<Link> link(Shard shard) {
-    Attempt<Link> last = links.get(shard);
-    if (last != null && !isSpent(last)) {
-      return last.result();
-    }
-    return links
-        .compute(
-            shard,
-            (same, current) -> current == null || isSpent(current) ? dial(shard, current) : current)
-        .result();
+    return links.to(shard);
+  }
+
+  /**
+   * Returns a second link to a shard, which has asked for {@link Tracking}. It is kept apart so
+   * that the server tracks only the keys that are wanted.
+   */
+  public CompletableFuture<Link> trackingLink(Shard shard) {
+    return trackingLinks.to(shard);
   }
 
   /** Returns the key of a shard's mark. */
@@ -121,37 +127,16 @@ public final class Shards implements AutoCloseable {
       return known;
     }
     map = fresh;
-    for (Shard shard : links.keySet()) {
-      if (!fresh.shards().contains(shard)) {
-        close(links.remove(shard));
-      }
-    }
+    links.closeAllBut(fresh.shards());
+    trackingLinks.closeAllBut(fresh.shards());
     return fresh;
   }
 
-  private Attempt<Link> dial(Shard shard, @Nullable Attempt<Link> spent) {
-    if (spent != null) {
-      close(spent);
-      inDoubt = true;
-    }
-    return new Attempt<>(
-        dialer
-            .connect(shard)
-            .thenApply(connection -> new Link(deployment, shard, connection, () -> inDoubt = true)),
-        spent);
+  private CompletableFuture<Link> dial(Shard shard) {
+    return dialer.connect(shard).thenApply(line -> Link.over(line, deployment, shard, this::doubt));
   }
 
-  private static boolean isSpent(Attempt<Link> attempt) {
-    if (!attempt.outcome().isDone()) {
-      return false;
-    }
-    return attempt.hasFailed() ? attempt.mayBeRepeated() : !attempt.outcome().join().isOpen();
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // An attempt that failed left nothing to close.
-  private static void close(@Nullable Attempt<Link> attempt) {
-    if (attempt != null) {
-      attempt.outcome().thenAccept(Link::close);
-    }
+  private void doubt() {
+    inDoubt = true;
   }
 }

@@ -27,7 +27,11 @@ public record CacheSettings(
         "jitter",
         "beta",
         "load-timeout",
-        "max-loads");
+        "max-loads",
+        "when-behind",
+        "near",
+        "near-size",
+        "compress-above");
     return section.get("table").isPresent()
         ? readTable(name, section)
         : readDependencies(name, section);

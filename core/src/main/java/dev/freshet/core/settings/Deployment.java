@@ -17,7 +17,11 @@ public record Deployment(String name, RedisSettings redis, Map<String, CacheSett
   /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
   public static Deployment read(Setting root) {
     String name = root.get("name").parse(Deployment::validName);
-    RedisSettings redis = RedisSettings.read(root.get("redis"));
+    return new Deployment(name, RedisSettings.read(root.get("redis")), readCaches(root));
+  }
+
+  /** Reads and validates {@code caches} alone. */
+  public static Map<String, CacheSettings> readCaches(Setting root) {
     Map<String, CacheSettings> caches = new LinkedHashMap<>();
     root.get("caches")
         .entries()
@@ -25,7 +29,7 @@ public record Deployment(String name, RedisSettings redis, Map<String, CacheSett
     if (caches.isEmpty()) {
       throw root.get("caches").problem("missing; declare at least one cache");
     }
-    return new Deployment(name, redis, Collections.unmodifiableMap(caches));
+    return Collections.unmodifiableMap(caches);
   }
 
   /** Returns the name if it suits Redis keys, topics and slots alike. */
@@ -40,6 +44,11 @@ public record Deployment(String name, RedisSettings redis, Map<String, CacheSett
 
   /** Returns a cache's settings, or fails with the nearest name. */
   public CacheSettings cache(String cache) {
+    return find(cache, caches);
+  }
+
+  /** Returns the settings of one of these caches, or fails with the nearest name. */
+  public static CacheSettings find(String cache, Map<String, CacheSettings> caches) {
     CacheSettings settings = caches.get(cache);
     if (settings == null) {
       throw new InvalidSettings(

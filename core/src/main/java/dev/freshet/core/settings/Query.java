@@ -2,17 +2,19 @@ package dev.freshet.core.settings;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A query whose {@code :name} parameters have been turned into JDBC placeholders.
+ * A query with {@code :name} parameters.
  *
  * @param text the query as written
- * @param sql the query for JDBC
- * @param parameters the name behind each placeholder, in order
+ * @param parameters their names, in the order of use
  */
-public record Query(String text, String sql, List<String> parameters) {
+public record Query(String text, List<String> parameters) {
   /** Matches what must be copied whole before it matches a parameter, a question mark or an end. */
   private static final Pattern TOKEN =
       Pattern.compile(
@@ -25,28 +27,48 @@ public record Query(String text, String sql, List<String> parameters) {
               "/\\*.*?(?:\\*/|\\z)",
               "(?<tag>(?<![\\w$])\\$(?:[A-Za-z_]\\w*+)?\\$).*?(?:\\k<tag>|\\z)",
               "::",
-              "(?<![\\w\\]]):(?<parameter>[\\p{L}_][\\p{L}\\w]*+)",
+              "(?<![\\w\\]]):[\\p{L}_][\\p{L}\\w]*+",
               "\\?",
-              "(?<end>;)"),
+              ";"),
           Pattern.DOTALL);
 
   static Query parse(String written) {
     String text = written.replaceFirst(";\\s*+\\z", "").strip();
     List<String> parameters = new ArrayList<>();
-    StringBuilder sql = new StringBuilder();
-    Matcher token = TOKEN.matcher(text);
-    while (token.find()) {
-      if (token.group("end") != null) {
-        throw new IllegalArgumentException(
-            "expected one statement, but found a semicolon inside it");
-      } else if (token.group("parameter") != null) {
-        parameters.add(token.group("parameter"));
-        token.appendReplacement(sql, "?");
-      } else {
-        // JDBC reads ?? as the operator ?, which jsonb uses.
-        token.appendReplacement(sql, token.group().equals("?") ? "??" : "$0");
-      }
-    }
-    return new Query(text, token.appendTail(sql).toString(), List.copyOf(parameters));
+    rewrite(
+        text,
+        name -> {
+          parameters.add(name);
+          return "";
+        });
+    return new Query(text, List.copyOf(parameters));
+  }
+
+  /** Returns the query for JDBC, with an expression in the place of each parameter, by position. */
+  public String sql(IntFunction<String> expression) {
+    AtomicInteger position = new AtomicInteger();
+    return rewrite(text, name -> expression.apply(position.getAndIncrement()));
+  }
+
+  /** Returns the query for JDBC, with a placeholder for each parameter. */
+  public String sql() {
+    return sql(position -> "?");
+  }
+
+  private static String rewrite(String text, UnaryOperator<String> parameter) {
+    return TOKEN
+        .matcher(text)
+        .replaceAll(
+            match -> {
+              String token = match.group();
+              if (token.equals(";")) {
+                throw new IllegalArgumentException(
+                    "expected one statement, but found a semicolon inside it");
+              } else if (token.startsWith(":") && !token.equals("::")) {
+                return Matcher.quoteReplacement(parameter.apply(token.substring(1)));
+              }
+              // JDBC reads ?? as the operator ?, which jsonb uses.
+              return token.equals("?") ? "??" : "$0";
+            });
   }
 }

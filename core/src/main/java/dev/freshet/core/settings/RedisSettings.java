@@ -3,26 +3,61 @@ package dev.freshet.core.settings;
 import static java.util.stream.Collectors.joining;
 
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.StaticCredentialsProvider;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The {@code redis} section.
  *
- * @param uris one server, or any nodes of one cluster, which is detected
+ * @param uris one server, its sentinels, or any nodes of one cluster, which is detected; each with
+ *     its credentials and the timeout
  * @param timeout how long to wait for a connection or a reply
  */
-public record RedisSettings(List<RedisURI> uris, Duration timeout) {
+public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tls) {
   static RedisSettings read(Setting section) {
-    section.allowing("uri", "timeout");
+    section.allowing(
+        "uri", "user", "password", "sentinel-user", "sentinel-password", "tls", "timeout");
+    Duration timeout = section.get("timeout").orElse(Scalars::duration, Duration.ofSeconds(1));
     List<RedisURI> uris =
-        section.get("uri").items().stream().map(uri -> uri.parse(RedisSettings::parseUri)).toList();
+        section.get("uri").items().stream().map(uri -> complete(uri, section, timeout)).toList();
     if (uris.isEmpty()) {
       throw section.get("uri").problem("missing; give a server, such as redis://localhost:6379");
     }
-    return new RedisSettings(
-        uris, section.get("timeout").orElse(Scalars::duration, Duration.ofSeconds(1)));
+    return new RedisSettings(uris, timeout, RedisTls.read(section.get("tls")));
+  }
+
+  private static RedisURI complete(Setting given, Setting section, Duration timeout) {
+    RedisURI uri = given.parse(RedisSettings::parseUri);
+    if (section.get("tls").isPresent() && !uri.isSsl()) {
+      throw given.problem("must begin with rediss:// or rediss-sentinel://, since `tls` is set");
+    }
+    if (section.get("password").isPresent() && given.text().contains("@")) {
+      throw given.problem("holds credentials, and `password` is set as well; keep one of them");
+    }
+    if (section.get("sentinel-password").isPresent() && uri.getSentinels().isEmpty()) {
+      throw given.problem("must begin with redis-sentinel://, since `sentinel-password` is set");
+    }
+    uri.setTimeout(timeout);
+    logIn(uri, section.get("user"), section.get("password"));
+    for (RedisURI sentinel : uri.getSentinels()) {
+      sentinel.setTimeout(timeout);
+      logIn(sentinel, section.get("sentinel-user"), section.get("sentinel-password"));
+    }
+    return uri;
+  }
+
+  @SuppressWarnings(
+      "deprecation") // Its successors are missing from Lettuce 6, which Spring Boot 3 brings.
+  private static void logIn(RedisURI uri, Setting user, Setting password) {
+    if (user.isPresent() || password.isPresent()) {
+      uri.setCredentialsProvider(
+          new StaticCredentialsProvider(
+              user.isPresent() ? user.text() : null, password.verbatim().toCharArray()));
+    }
   }
 
   /** Parses a URI without ever quoting it, since it may hold a password. */
@@ -45,6 +80,7 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout) {
   @Override
   public String toString() {
     return uris.stream()
+        .flatMap(uri -> uri.getSentinels().isEmpty() ? Stream.of(uri) : uri.getSentinels().stream())
         .map(uri -> uri.getHost() == null ? "Redis" : uri.getHost() + ":" + uri.getPort())
         .collect(joining(", "));
   }

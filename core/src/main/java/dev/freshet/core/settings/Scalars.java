@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -12,9 +13,27 @@ import java.util.regex.Pattern;
 /** Readers for the kinds of value that settings have. */
 public final class Scalars {
   private static final Pattern DURATION =
-      Pattern.compile("(\\d{1,10}(?:\\.\\d{1,3})?) ?(ms|s|m|h|d)");
+      Pattern.compile("(\\d{1,11}(?:\\.\\d{1,3})?) ?(ms|s|m|h|d)");
   private static final Map<String, Long> MILLIS =
       Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
+  private static final Pattern SIZE = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,3})?) ?([a-z]+)");
+  private static final Map<String, Integer> BYTES =
+      Map.of(
+          "b",
+          1,
+          "kb",
+          1_000,
+          "mb",
+          1_000_000,
+          "gb",
+          1_000_000_000,
+          "kib",
+          1 << 10,
+          "mib",
+          1 << 20,
+          "gib",
+          1 << 30);
+  private static final BigDecimal LARGEST_BYTES = BigDecimal.valueOf(512L << 30);
   private static final Duration LONGEST = Duration.ofDays(365);
 
   private Scalars() {}
@@ -43,6 +62,31 @@ public final class Scalars {
     return count;
   }
 
+  static long bytes(Setting setting) {
+    Matcher match = SIZE.matcher(setting.text().toLowerCase(Locale.ROOT));
+    Integer unit = match.matches() ? BYTES.get(match.group(2)) : null;
+    if (unit == null) {
+      throw expected(
+          setting, "a number with a unit (B, KiB, MiB, GiB, kB, MB or GB), such as 32MiB");
+    }
+    BigDecimal bytes = new BigDecimal(match.group(1)).multiply(BigDecimal.valueOf(unit));
+    if (bytes.compareTo(BigDecimal.ONE) < 0 || bytes.compareTo(LARGEST_BYTES) > 0) {
+      throw expected(setting, "a size from 1B to 512GiB");
+    }
+    return bytes.longValue();
+  }
+
+  /** Reads the name of a constant, written in lower case with hyphens. */
+  static <E extends Enum<E>> E choice(Setting setting, Class<E> choices) {
+    List<E> constants = List.of(choices.getEnumConstants());
+    List<String> words = constants.stream().map(constant -> asWord(constant.name())).toList();
+    int index = words.indexOf(asWord(setting.text()));
+    if (index < 0) {
+      throw expected(setting, String.join(" or ", words));
+    }
+    return constants.get(index);
+  }
+
   static double factor(Setting setting) {
     if (!setting.text().matches("\\d{1,3}(\\.\\d+)?")) {
       throw expected(setting, "a number from 0 to 999, such as 1.5");
@@ -63,6 +107,10 @@ public final class Scalars {
       case "false", "no", "off" -> false;
       default -> throw expected(setting, "true or false");
     };
+  }
+
+  private static String asWord(String name) {
+    return name.toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   private static InvalidSettings expected(Setting setting, String what) {

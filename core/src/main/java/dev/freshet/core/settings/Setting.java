@@ -1,5 +1,6 @@
 package dev.freshet.core.settings;
 
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,23 +25,27 @@ public final class Setting {
   private static final Pattern REFERENCE =
       Pattern.compile("\\$(\\$)?\\{([A-Za-z_]\\w*)(?::-([^}]*))?}");
 
-  private final String file;
-  private final Map<String, String> environment;
+  private final @Nullable Source source;
   private final String path;
   private final int line;
   private final @Nullable Node node;
 
-  private Setting(
-      String file, Map<String, String> environment, String path, int line, @Nullable Node node) {
-    this.file = file;
-    this.environment = environment;
+  /** The file, and the variables that it may name. Settings that were made in code have none. */
+  private record Source(Path file, Map<String, String> environment) {}
+
+  private Setting(@Nullable Source source, String path, int line, @Nullable Node node) {
+    this.source = source;
     this.path = path;
     this.line = line;
     this.node = node;
   }
 
-  static Setting root(String file, Node node, Map<String, String> environment) {
-    return new Setting(file, environment, "", lineOf(node), node);
+  static Setting root(Path file, Node node, Map<String, String> environment) {
+    return new Setting(new Source(file, environment), "", lineOf(node), node);
+  }
+
+  static Setting inCode(Node node) {
+    return new Setting(null, "", 0, node);
   }
 
   /** Whether the file gives a value here. */
@@ -89,7 +94,7 @@ public final class Setting {
       }
       if (name.getValue().contains(":") || name.getValue().contains("=")) {
         // The rest of such a "name" is a value, perhaps a password, so it is not quoted.
-        throw new Setting(file, environment, path, lineOf(key), key)
+        throw new Setting(source, path, lineOf(key), key)
             .problem("expected `name: value`, with a space after the colon");
       }
       Setting child = child(name.getValue(), lineOf(key), tuple.getValueNode());
@@ -110,7 +115,7 @@ public final class Setting {
   public List<Setting> items() {
     if (node instanceof SequenceNode sequence) {
       return sequence.getValue().stream()
-          .map(item -> new Setting(file, environment, path, lineOf(item), item))
+          .map(item -> new Setting(source, path, lineOf(item), item))
           .toList();
     }
     return isPresent() ? List.of(this) : List.of();
@@ -127,9 +132,13 @@ public final class Setting {
     if (!scalar.getTag().startsWith(Tag.PREFIX)) {
       throw problem("a value that begins with ! needs quotes");
     }
+    if (source == null) {
+      return scalar.getValue();
+    }
+    Map<String, String> environment = source.environment();
     return REFERENCE
         .matcher(scalar.getValue())
-        .replaceAll(match -> Matcher.quoteReplacement(resolve(match)));
+        .replaceAll(match -> Matcher.quoteReplacement(resolve(match, environment)));
   }
 
   /** Returns the value without surrounding white space; it is never empty. */
@@ -151,13 +160,18 @@ public final class Setting {
     }
   }
 
-  /** Returns an exception that places a problem here. */
-  public InvalidSettings problem(String problem) {
-    return new InvalidSettings(
-        file + ":" + line + ": " + (path.isEmpty() ? "" : path + ": ") + problem);
+  /** Returns the value as a path, which starts from the folder of the settings file. */
+  Path file() {
+    return parse(text -> source == null ? Path.of(text) : source.file().resolveSibling(text));
   }
 
-  private String resolve(MatchResult reference) {
+  /** Returns an exception that places a problem here. */
+  public InvalidSettings problem(String problem) {
+    String place = source == null ? "" : source.file() + ":" + line + ": ";
+    return new InvalidSettings(place + (path.isEmpty() ? "" : path + ": ") + problem);
+  }
+
+  private String resolve(MatchResult reference, Map<String, String> environment) {
     if (reference.group(1) != null) {
       return reference.group().substring(1);
     }
@@ -169,11 +183,10 @@ public final class Setting {
   }
 
   private Setting child(String name, int childLine, @Nullable Node value) {
-    return new Setting(
-        file, environment, path.isEmpty() ? name : path + "." + name, childLine, value);
+    return new Setting(source, path.isEmpty() ? name : path + "." + name, childLine, value);
   }
 
   private static int lineOf(Node node) {
-    return node.getStartMark().getLine() + 1;
+    return node.getStartMark() == null ? 0 : node.getStartMark().getLine() + 1;
   }
 }

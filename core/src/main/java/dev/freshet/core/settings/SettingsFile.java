@@ -37,7 +37,7 @@ public final class SettingsFile {
       if (bytes.length > LARGEST_BYTES) {
         throw new InvalidSettings(file + ": the file is larger than the limit of 2 MiB");
       }
-      return Setting.root(file.toString(), parse(file, bytes), environment);
+      return Setting.root(file, parse(file, bytes), environment);
     } catch (NoSuchFileException e) {
       throw new InvalidSettings(file + ": no such file. `freshet init` writes one.");
     } catch (IOException e) {

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param schema null for the database's default schema
  */
 public record TableName(@Nullable String schema, String table) {
+  /** The schema of a table that is named without one. */
+  public static final String DEFAULT_SCHEMA = "public";
+
   private static final String PART = "(\"(?:[^\"]|\"\")++\"|[^.\"]+)";
   private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
 
@@ -29,9 +32,9 @@ public record TableName(@Nullable String schema, String table) {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }
 
-  /** Returns this name with a schema, which is the one given unless it has its own. */
-  public TableName in(String defaultSchema) {
-    return schema == null ? new TableName(defaultSchema, table) : this;
+  /** Returns this name with its schema spelled out. */
+  public TableName qualified() {
+    return schema == null ? new TableName(DEFAULT_SCHEMA, table) : this;
   }
 
   /** Returns the name for use in SQL. */

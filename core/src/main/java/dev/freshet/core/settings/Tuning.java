@@ -16,7 +16,23 @@ public record Tuning(
     double jitter,
     double beta,
     Duration loadTimeout,
-    int maxLoads) {
+    int maxLoads,
+    WhenBehind whenBehind,
+    Near near,
+    long nearBytes,
+    long compressAboveBytes) {
+
+  /** What a read does with an entry that no mark vouches for within the bound. */
+  public enum WhenBehind {
+    RELOAD,
+    SERVE_STALE
+  }
+
+  /** Which keys a process keeps in its own memory. */
+  public enum Near {
+    OFF,
+    ALL
+  }
 
   static final Tuning DEFAULTS =
       new Tuning(
@@ -27,7 +43,11 @@ public record Tuning(
           /* jitter= */ 0.1,
           /* beta= */ 1,
           /* loadTimeout= */ Duration.ofSeconds(10),
-          /* maxLoads= */ 32);
+          /* maxLoads= */ 32,
+          WhenBehind.RELOAD,
+          Near.OFF,
+          /* nearBytes= */ 32 << 20,
+          /* compressAboveBytes= */ 1024);
 
   static Tuning read(Setting cache) {
     Tuning tuning =
@@ -41,7 +61,13 @@ public record Tuning(
             cache.get("load-timeout").orElse(Scalars::duration, DEFAULTS.loadTimeout),
             cache
                 .get("max-loads")
-                .orElse(setting -> Scalars.count(setting, 1_000), DEFAULTS.maxLoads));
+                .orElse(setting -> Scalars.count(setting, 1_000), DEFAULTS.maxLoads),
+            cache
+                .get("when-behind")
+                .orElse(setting -> Scalars.choice(setting, WhenBehind.class), DEFAULTS.whenBehind),
+            cache.get("near").orElse(setting -> Scalars.choice(setting, Near.class), DEFAULTS.near),
+            cache.get("near-size").orElse(Scalars::bytes, DEFAULTS.nearBytes),
+            cache.get("compress-above").orElse(Scalars::bytes, DEFAULTS.compressAboveBytes));
     Duration least = tuning.clockSkew.plus(Deployment.BEAT).multipliedBy(2);
     if (tuning.maxStaleness.compareTo(least) < 0) {
       throw cache

@@ -27,7 +27,7 @@ class EntryTest {
               random.nextInt(1 << 16),
               random.nextLong(1L << 48));
 
-      Entry entry = Stored.of(Entry.of(header, value).stored()).entry();
+      Entry entry = Stored.of(of(header, value).stored()).entry();
 
       assertThat(entry.header()).isEqualTo(header);
       assertThat(entry.isAbsent()).isFalse();
@@ -38,7 +38,7 @@ class EntryTest {
   @Test
   void anyDamageIsAMiss() {
     for (int i = 0; i < 5_000; i++) {
-      byte[] stored = Entry.of(HEADER, value()).stored();
+      byte[] stored = of(HEADER, value()).stored();
       byte[] cut = Arrays.copyOf(stored, random.nextInt(stored.length));
       stored[random.nextInt(i % 2 == 0 ? Entry.HEADER_BYTES : stored.length)] ^=
           (byte) random.nextInt(1, 256);
@@ -53,14 +53,14 @@ class EntryTest {
     byte[] noise = new byte[4096];
     random.nextBytes(noise);
 
-    assertThat(Entry.of(HEADER, new byte[1024]).stored()).hasSize(Entry.HEADER_BYTES + 1024);
-    assertThat(Entry.of(HEADER, new byte[1025]).stored()).hasSizeLessThan(100);
-    assertThat(Entry.of(HEADER, noise).stored()).hasSize(Entry.HEADER_BYTES + 4096);
+    assertThat(of(HEADER, new byte[1024]).stored()).hasSize(Entry.HEADER_BYTES + 1024);
+    assertThat(of(HEADER, new byte[1025]).stored()).hasSizeLessThan(100);
+    assertThat(of(HEADER, noise).stored()).hasSize(Entry.HEADER_BYTES + 4096);
   }
 
   @Test
   void aValuePastTheLimitIsRefused() {
-    assertThatThrownBy(() -> Entry.of(HEADER, new byte[Entry.LARGEST_VALUE_BYTES + 1]))
+    assertThatThrownBy(() -> of(HEADER, new byte[Entry.LARGEST_VALUE_BYTES + 1]))
         .hasMessageContaining("the limit is 64 MiB");
   }
 
@@ -83,6 +83,10 @@ class EntryTest {
     assertThat(plain.value()).asString(UTF_8).isEqualTo("{}");
     assertThat(leased.value()).asString(UTF_8).isEqualTo("{}");
     assertThat(compressed.value()).asString(UTF_8).isEqualTo("ab".repeat(1000));
+  }
+
+  private static Entry of(Entry.Header header, byte[] value) {
+    return Entry.of(header, value, 1024);
   }
 
   private static Entry open(String hex) {

@@ -52,7 +52,11 @@ class SettingsFileTest {
                 0.1,
                 1,
                 Duration.ofSeconds(10),
-                32));
+                32,
+                Tuning.WhenBehind.RELOAD,
+                Tuning.Near.OFF,
+                32 << 20,
+                1024));
   }
 
   static Stream<byte[]> asPeopleSaveIt() {
@@ -87,6 +91,9 @@ class SettingsFileTest {
           max-staleness: 2s | max-staleness: 699ms | must be at least 700ms
           max-staleness: 2s | jitter: 0.1       | expected a percentage
           max-staleness: 2s | max-loads: 0      | expected a whole number from 1
+          max-staleness: 2s | near: true        | expected off or all
+          max-staleness: 2s | near-size: 32     | expected a number with a unit
+          max-staleness: 2s | when-behind: serve_stal | expected reload or serve-stale
           max-staleness: 2s | table: other      | :9: caches.track.table: set twice; it is also on line 8
           max-staleness: 2s | query: select 1   | cannot be combined with `table`
           max-staleness: 2s | key: a, b         | put brackets around several columns

@@ -1,0 +1,60 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.entry.Chunks;
+import dev.freshet.core.settings.Deployment;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One client's way to Redis, which all its caches share. */
+final class Backend implements AutoCloseable {
+  private final Duration timeout;
+  private final Outage outage;
+  private final GuardedShards shards;
+  private final Workers workers = new Workers("chunks");
+  private final Chunks chunks;
+
+  Backend(Deployment deployment, Outage outage) {
+    this.timeout = deployment.redis().timeout();
+    this.outage = outage;
+    this.shards = new GuardedShards(deployment, outage);
+    this.chunks = new Chunks(shards, workers);
+  }
+
+  Duration timeout() {
+    return timeout;
+  }
+
+  Outage outage() {
+    return outage;
+  }
+
+  GuardedShards shards() {
+    return shards;
+  }
+
+  Chunks chunks() {
+    return chunks;
+  }
+
+  /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
+  CompletableFuture<Optional<Answer>> whole(byte[] key, @Nullable Answer hit) {
+    if (hit == null || !hit.entry().isManifest()) {
+      return completedFuture(Optional.ofNullable(hit));
+    }
+    return chunks
+        .join(key, hit.entry())
+        .exceptionally(reported -> Optional.empty())
+        .thenApply(
+            whole -> whole.map(entry -> Answer.fromRedis(entry, hit.asOf(), hit.reservation())));
+  }
+
+  @Override
+  public void close() {
+    shards.close();
+    workers.close();
+  }
+}

@@ -1,0 +1,41 @@
+package dev.freshet.client;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Tuning;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one client keeps for one cache, however often the cache is opened.
+ *
+ * @param near null if the cache has none
+ */
+record CacheState(
+    CacheSettings settings,
+    Rules rules,
+    Loads loads,
+    Marks marks,
+    @Nullable NearCache near,
+    Tally tally,
+    Time time) {
+
+  static CacheState of(CacheSettings settings, Outage outage, Time time) {
+    Tuning tuning = settings.tuning();
+    Rules rules = new Rules(tuning, time);
+    Marks marks = new Marks(settings.fingerprint(), outage, time);
+    NearCache near =
+        tuning.near() == Tuning.Near.OFF
+            ? null
+            : new NearCache(tuning.nearBytes(), rules, marks, time);
+    Tally tally = new Tally(time);
+    return new CacheState(
+        settings, rules, new Loads(settings, tally, time), marks, near, tally, time);
+  }
+
+  String name() {
+    return settings.name();
+  }
+
+  Tuning tuning() {
+    return settings.tuning();
+  }
+}

@@ -1,0 +1,189 @@
+package dev.freshet.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.freshet.core.Failures;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves near hits, and decodes the {@link Answers} to all other reads: on the reader's own thread
+ * if it waits, and otherwise on a worker. No application code runs on a network thread.
+ */
+final class DecodingCache<K, V> implements FreshCache<K, V> {
+  private static final int MOST_KEYS_PER_READ = 10_000;
+
+  private final Freshet client;
+  private final CacheState cache;
+  private final Keys<K> keys;
+  private final Answers<K> answers;
+  private final Codec<V> codec;
+
+  DecodingCache(
+      Freshet client, CacheState cache, Keys<K> keys, Answers<K> answers, Codec<V> codec) {
+    this.client = client;
+    this.cache = cache;
+    this.keys = keys;
+    this.answers = answers;
+    this.codec = codec;
+  }
+
+  @Override
+  public Optional<V> get(K key) {
+    return read(key).value();
+  }
+
+  @Override
+  public Read<V> read(K key) {
+    requireUsable();
+    Read<V> near = near(key);
+    return near != null ? near : read(key, cache.rules().withinBound());
+  }
+
+  @Override
+  public Optional<V> getFresh(K key, Instant committedAt) {
+    requireUsable();
+    return read(requireNonNull(key, "key"), cache.rules().after(committedAt)).value();
+  }
+
+  @Override
+  public CompletableFuture<Optional<V>> getAsync(K key) {
+    try {
+      requireUsable();
+      Read<V> near = near(key);
+      return near != null
+          ? completedFuture(near.value())
+          : readAsync(key, cache.rules().withinBound());
+    } catch (RuntimeException e) {
+      return failedFuture(e);
+    }
+  }
+
+  @Override
+  public Map<K, V> getAll(Collection<? extends K> wanted) {
+    requireUsable();
+    if (wanted.size() > MOST_KEYS_PER_READ) {
+      throw new IllegalArgumentException(
+          "getAll was given %d keys, and the limit is %d"
+              .formatted(wanted.size(), MOST_KEYS_PER_READ));
+    }
+    Set<K> distinct = new LinkedHashSet<>(wanted);
+    Map<K, Read<V>> reads = new HashMap<>();
+    distinct.forEach(key -> reads.computeIfAbsent(key, this::near));
+    readRest(distinct, reads, cache.rules().withinBound());
+    readRest(distinct, reads, cache.rules().ownLoad());
+    Map<K, V> values = new LinkedHashMap<>();
+    for (K key : distinct) {
+      requireNonNull(reads.get(key)).value().ifPresent(value -> values.put(key, value));
+    }
+    return values;
+  }
+
+  @Override
+  public void invalidate(K key) {
+    client.requireOpen();
+    waitFor(answers.invalidate(requireNonNull(key, "key")));
+  }
+
+  private @Nullable Read<V> near(K key) {
+    requireNonNull(key, "key");
+    NearCache near = cache.near();
+    if (near == null) {
+      return null;
+    }
+    long now = cache.time().now();
+    Read<V> hit = near.find(keys.nearName(key), codec, now);
+    if (hit != null) {
+      cache.tally().served(hit, now);
+    }
+    return hit;
+  }
+
+  private Read<V> read(K key, Need need) {
+    Read<V> read = decode(waitFor(answers.read(key, need)), need);
+    return read != null ? read : read(key, cache.rules().ownLoad());
+  }
+
+  /** Even a failure goes by way of a worker, because the caller's next stage runs where it ends. */
+  private CompletableFuture<Optional<V>> readAsync(K key, Need need) {
+    CompletableFuture<Answer> answer = answers.read(key, need);
+    return answer
+        .handleAsync((result, failure) -> decode(answer.join(), need), client.workers())
+        .thenCompose(
+            read ->
+                read != null
+                    ? completedFuture(read.value())
+                    : readAsync(key, cache.rules().ownLoad()));
+  }
+
+  /** Reads the keys that have no read yet, and leaves out those that the codec cannot decode. */
+  private void readRest(Set<K> all, Map<K, Read<V>> reads, Need need) {
+    List<K> rest = all.stream().filter(key -> !reads.containsKey(key)).toList();
+    if (!rest.isEmpty()) {
+      Iterator<Answer> got = waitFor(answers.readAll(rest, need)).iterator();
+      rest.forEach(key -> reads.compute(key, (same, none) -> decode(got.next(), need)));
+    }
+  }
+
+  /** Returns null if the codec cannot decode what Redis held, which must then be loaded again. */
+  private @Nullable Read<V> decode(Answer answer, Need need) {
+    Optional<V> value;
+    try {
+      byte[] encoded = answer.entry().isAbsent() ? null : answer.entry().value();
+      value = encoded == null ? Optional.empty() : Optional.ofNullable(codec.decode(encoded));
+      if (answer.reservation() != null) {
+        answer
+            .reservation()
+            .fill(answer.entry().header(), codec, value, encoded == null ? 0 : encoded.length);
+        value = value.map(codec::copy);
+      }
+    } catch (IOException | RuntimeException e) {
+      if (answer.source() == Source.LOADER) {
+        throw new LoadFailedException(cache.name(), "the codec cannot decode what was loaded", e);
+      }
+      return null;
+    }
+    Read<V> read = new Read<>(value, answer.asOf(), answer.source(), !need.isMetBy(answer));
+    cache.tally().served(read, cache.time().now());
+    return read;
+  }
+
+  private void requireUsable() {
+    client.requireOpen();
+    if (Loads.isLoaderThread()) {
+      throw new IllegalStateException(
+          "A loader read cache '"
+              + cache.name()
+              + "'. Loaders must read the database, or a stale value could be stored as fresh.");
+    }
+  }
+
+  private <T> T waitFor(CompletableFuture<T> result) {
+    try {
+      return result.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new LoadFailedException(cache.name(), "interrupted while waiting", e);
+    } catch (ExecutionException e) {
+      Throwable failure = Failures.unwrap(e);
+      if (failure instanceof RuntimeException unchecked) {
+        throw unchecked;
+      }
+      throw new LoadFailedException(cache.name(), "the read failed", failure);
+    }
+  }
+}

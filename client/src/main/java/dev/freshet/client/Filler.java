@@ -1,0 +1,109 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.entry.Chunks;
+import dev.freshet.core.entry.Entry;
+import dev.freshet.core.entry.HandOff;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.redis.Replies;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Loads claimed keys, keeps their leases meanwhile, and fills if they are still there (rule 1). */
+final class Filler<K> {
+  private final CacheState cache;
+  private final Backend backend;
+  private final Loading<K> loading;
+
+  Filler(CacheState cache, Backend backend, Loading<K> loading) {
+    this.cache = cache;
+    this.backend = backend;
+    this.loading = loading;
+  }
+
+  /** Each result is the outcome of the claim's load, whatever became of its fill. */
+  List<CompletableFuture<Answer>> load(List<Claim<K>> claims) {
+    List<CompletableFuture<Answer>> loads = loading.load(claims);
+    List<CompletableFuture<Answer>> answers = new ArrayList<>();
+    Set<Lease> held = ConcurrentHashMap.newKeySet();
+    for (int i = 0; i < claims.size(); i++) {
+      CompletableFuture<Answer> load = loads.get(i);
+      Lease lease = claims.get(i).lease();
+      if (lease == null) {
+        answers.add(load);
+        continue;
+      }
+      held.add(lease);
+      answers.add(
+          settle(claims.get(i).key().redisKey(), lease, load)
+              .handle((ended, failure) -> held.remove(lease))
+              .thenCompose(removed -> load));
+    }
+    if (!held.isEmpty()) {
+      renewUntil(Futures.all(answers), held);
+    }
+    return answers;
+  }
+
+  /** Counts a result that Redis would not, or could not, take. */
+  void noteRefusal(Throwable failure) {
+    backend.outage().report(failure);
+    cache
+        .tally()
+        .refused(Replies.isError(failure, "OOM") ? Tally.Refusal.FULL : Tally.Refusal.UNAVAILABLE);
+  }
+
+  private CompletableFuture<Boolean> settle(
+      byte[] key, Lease lease, CompletableFuture<Answer> load) {
+    return load.thenCompose(
+            answer ->
+                fill(key, lease, answer.entry())
+                    .whenComplete(
+                        (stored, failure) -> {
+                          if (failure != null) {
+                            noteRefusal(failure);
+                          } else if (!stored) {
+                            cache.tally().refused(Tally.Refusal.INVALIDATED);
+                            handOff(lease.handOff(), answer.entry());
+                          }
+                        }))
+        .exceptionallyCompose(failure -> lease.release());
+  }
+
+  private CompletableFuture<Boolean> fill(byte[] key, Lease lease, Entry entry) {
+    Duration ttl = Duration.ofMillis(Math.max(1, entry.header().expiresAt() - cache.time().now()));
+    // One who has lost the lease would write its chunks over those of a later fill.
+    CompletableFuture<Boolean> held =
+        Chunks.areNeededFor(entry) ? lease.renew() : completedFuture(true);
+    return held.thenCompose(
+        still ->
+            still
+                ? backend.chunks().split(key, entry, ttl).thenCompose(kept -> lease.fill(kept, ttl))
+                : completedFuture(false));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, waiters take the lease in turn.
+  private void handOff(HandOff handOff, Entry entry) {
+    backend
+        .chunks()
+        .split(handOff.key(), entry, HandOff.LIFE)
+        .thenCompose(
+            kept -> backend.shards().ask(handOff.key(), link -> handOff.leave(link, kept)));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.
+  private void renewUntil(CompletableFuture<?> end, Set<Lease> held) {
+    CompletableFuture<Boolean> due = cache.time().after(Lease.TERM.dividedBy(3));
+    end.whenComplete((answers, failure) -> due.cancel(false));
+    due.thenRun(
+        () -> {
+          held.forEach(Lease::renew);
+          renewUntil(end, held);
+        });
+  }
+}

@@ -1,0 +1,93 @@
+package dev.freshet.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Locale;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Reports a client's reads, loads and fills to Micrometer, which only this class needs. Every meter
+ * has the tag {@code cache}, and appears once that cache has been opened.
+ *
+ * <pre>{@code
+ * new FreshetMetrics(freshet).bindTo(registry);
+ * }</pre>
+ */
+public final class FreshetMetrics implements MeterBinder {
+  private final Freshet freshet;
+
+  /** Prepares the meters of one client. Reads are counted from the first {@link #bindTo} on. */
+  public FreshetMetrics(Freshet freshet) {
+    this.freshet = requireNonNull(freshet);
+  }
+
+  @Override
+  public void bindTo(MeterRegistry registry) {
+    freshet.forEachCache(cache -> new Meters(registry, Tags.of("cache", cache.name())).bind(cache));
+  }
+
+  private record Meters(MeterRegistry registry, Tags cacheTag) {
+    void bind(CacheState cache) {
+      Tally tally = cache.tally();
+      tally.countReads();
+      tally.reads.forEach(
+          (source, count) -> counter("reads", "Keys served", count, tag("source", source)));
+      counter("reads.stale", "Keys served past the bound", tally.staleReads, Tags.empty());
+      timer(tally.loads, "success");
+      timer(tally.failedLoads, "failure");
+      counter("loads.rejected", "Loads that got no turn", tally.rejectedLoads, Tags.empty());
+      tally.refusedFills.forEach(
+          (reason, count) ->
+              counter(
+                  "fills.refused",
+                  "Loaded keys that were not stored",
+                  count,
+                  tag("reason", reason)));
+      counter(
+          "refreshes.failed", "Early refreshes that failed", tally.failedRefreshes, Tags.empty());
+      TimeGauge.builder("freshet.asof.age", tally, MILLISECONDS, Tally::greatestAgeMillis)
+          .description("The greatest age of an as-of served in the last 10 to 20 seconds")
+          .tags(cacheTag)
+          .register(registry);
+      if (cache.near() != null) {
+        Gauge.builder("freshet.near.size", cache.near(), NearCache::bytes)
+            .description("What the near cache holds, as near-size counts it")
+            .baseUnit("bytes")
+            .tags(cacheTag)
+            .register(registry);
+      }
+    }
+
+    private void counter(String name, String description, LongAdder count, Tags tags) {
+      FunctionCounter.builder("freshet." + name, count, LongAdder::sum)
+          .description(description)
+          .tags(cacheTag.and(tags))
+          .register(registry);
+    }
+
+    private void timer(Tally.Timing timing, String outcome) {
+      FunctionTimer.builder(
+              "freshet.loads",
+              timing,
+              all -> all.count().sum(),
+              all -> all.nanos().sum(),
+              NANOSECONDS)
+          .description("Calls of the loader, for one key or many")
+          .tags(cacheTag.and("outcome", outcome))
+          .register(registry);
+    }
+
+    private static Tags tag(String name, Enum<?> value) {
+      return Tags.of(name, value.name().toLowerCase(Locale.ROOT));
+    }
+  }
+}

@@ -1,0 +1,218 @@
+package dev.freshet.client;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.settings.Setting;
+import dev.freshet.core.settings.SettingsTree;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Settings made in code. Each method stands for the setting of that name in a file, with the same
+ * default and the same checks, which {@link Freshet#connect(FreshetSettings)} makes. A cache must
+ * be defined as in the server's file, or it is served as if the pipeline were down.
+ *
+ * <pre>{@code
+ * FreshetSettings settings =
+ *     FreshetSettings.named("music")
+ *         .redis("redis://localhost:6379")
+ *         .cache("track", cache -> cache.table("track").maxStaleness(Duration.ofSeconds(2)));
+ * }</pre>
+ *
+ * <p>Unlike the other types here, this one is for one thread at a time.
+ */
+public final class FreshetSettings {
+  private final String name;
+  private final Map<String, Object> redis = new LinkedHashMap<>();
+  private final Map<String, Object> tls = new LinkedHashMap<>();
+  private final Map<String, Object> caches = new LinkedHashMap<>();
+
+  private FreshetSettings(String name) {
+    this.name = requireNonNull(name);
+  }
+
+  /** Begins the settings of the deployment with this name. */
+  public static FreshetSettings named(String name) {
+    return new FreshetSettings(name);
+  }
+
+  /** Sets {@code redis.uri}: one server, its sentinels, or some nodes of a cluster. */
+  public FreshetSettings redis(String... uris) {
+    return set(redis, "uri", List.of(uris));
+  }
+
+  /** Sets {@code redis.user} and {@code redis.password}. Without ACLs the user is "default". */
+  public FreshetSettings redisUser(String user, String password) {
+    return set(redis, "user", user).set(redis, "password", password);
+  }
+
+  /** Sets {@code redis.sentinel-user} and {@code redis.sentinel-password}. */
+  public FreshetSettings sentinelUser(String user, String password) {
+    return set(redis, "sentinel-user", user).set(redis, "sentinel-password", password);
+  }
+
+  /** Sets {@code redis.tls.ca}: a PEM file of the authorities to trust. */
+  public FreshetSettings redisCa(Path certificates) {
+    return set(tls, "ca", certificates);
+  }
+
+  /** Sets {@code redis.tls.certificate} and {@code redis.tls.key}: this client's PEM files. */
+  public FreshetSettings redisCertificate(Path certificate, Path key) {
+    return set(tls, "certificate", certificate).set(tls, "key", key);
+  }
+
+  /** Sets {@code redis.timeout}. */
+  public FreshetSettings redisTimeout(Duration timeout) {
+    return set(redis, "timeout", text(timeout));
+  }
+
+  /**
+   * Declares a cache.
+   *
+   * @throws SettingsException if one of this name has been declared
+   */
+  public FreshetSettings cache(String name, Consumer<Cache> declaration) {
+    if (caches.containsKey(name)) {
+      throw new SettingsException("caches." + name + ": declared twice");
+    }
+    Cache cache = new Cache();
+    declaration.accept(cache);
+    return set(caches, requireNonNull(name), cache.section);
+  }
+
+  Setting open() {
+    Map<String, Object> server = new LinkedHashMap<>(redis);
+    if (!tls.isEmpty()) {
+      server.put("tls", tls);
+    }
+    return SettingsTree.open(Map.of("name", name, "redis", server, "caches", caches));
+  }
+
+  private FreshetSettings set(Map<String, Object> section, String setting, Object value) {
+    section.put(setting, requireNonNull(value, setting));
+    return this;
+  }
+
+  private static String text(Duration duration) {
+    return duration.toMillis() + "ms";
+  }
+
+  /** The values of {@code near}. Later releases may add to them. */
+  public enum Near {
+    /** Every read goes to Redis. */
+    OFF,
+    /** Any key that is read from Redis may be kept in this process. */
+    ALL
+  }
+
+  /** The values of {@code when-behind}. */
+  public enum WhenBehind {
+    /** Keeps the bound, by loading. */
+    RELOAD,
+    /** Gives the bound up to spare the database; see {@link Read#isStale}. */
+    SERVE_STALE
+  }
+
+  /** The settings of one cache. */
+  public static final class Cache {
+    private final Map<String, Object> section = new LinkedHashMap<>();
+    private final List<Object> dependencies = new ArrayList<>();
+
+    private Cache() {}
+
+    /** Caches single rows of {@code table} or {@code schema.table}. */
+    public Cache table(String table) {
+      return set("table", table);
+    }
+
+    /** Caches the rows of a query, which has {@code :name} for each part of the key. */
+    public Cache query(String sql) {
+      return set("query", sql);
+    }
+
+    /** Names the parts of the key. */
+    public Cache key(String... parts) {
+      return set("key", List.of(parts));
+    }
+
+    /** Adds a table that values are read from, with its columns that hold the key, if any do. */
+    public Cache dependsOn(String table, String... keyColumns) {
+      dependencies.add(
+          keyColumns.length == 0
+              ? Map.of("table", table)
+              : Map.of("table", table, "key", List.of(keyColumns)));
+      return set("depends-on", dependencies);
+    }
+
+    /** Sets the bound. */
+    public Cache maxStaleness(Duration bound) {
+      return set("max-staleness", text(bound));
+    }
+
+    /** Sets how far the clocks of two machines may differ. */
+    public Cache clockSkew(Duration skew) {
+      return set("clock-skew", text(skew));
+    }
+
+    /** Sets what a read does while the pipeline is further behind than the bound. */
+    public Cache whenBehind(WhenBehind choice) {
+      return set("when-behind", choice.name());
+    }
+
+    /** Sets which keys this process keeps in its own memory. */
+    public Cache near(Near choice) {
+      return set("near", choice.name());
+    }
+
+    /** Sets the most that the near cache holds. */
+    public Cache nearSize(long bytes) {
+      return set("near-size", bytes + "B");
+    }
+
+    /** Sets how long Redis keeps a value. */
+    public Cache ttl(Duration ttl) {
+      return set("ttl", text(ttl));
+    }
+
+    /** Sets how long Redis keeps "no such row". */
+    public Cache absentTtl(Duration ttl) {
+      return set("absent-ttl", text(ttl));
+    }
+
+    /** Sets the most that is added to a TTL, as a fraction of it from 0 to 1. */
+    public Cache jitter(double fraction) {
+      return set("jitter", BigDecimal.valueOf(fraction).movePointRight(2).toPlainString() + "%");
+    }
+
+    /** Sets how eagerly entries are refreshed before they expire; 0 never does. */
+    public Cache beta(double beta) {
+      return set("beta", BigDecimal.valueOf(beta).toPlainString());
+    }
+
+    /** Sets how long a load may wait for its turn, and then how long it may run. */
+    public Cache loadTimeout(Duration timeout) {
+      return set("load-timeout", text(timeout));
+    }
+
+    /** Sets how many loads this process runs at one time. */
+    public Cache maxLoads(int loads) {
+      return set("max-loads", loads);
+    }
+
+    /** Sets the size above which values are compressed. */
+    public Cache compressAbove(long bytes) {
+      return set("compress-above", bytes + "B");
+    }
+
+    private Cache set(String setting, Object value) {
+      section.put(setting, requireNonNull(value, setting));
+      return this;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.freshet.client;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Two things that {@link CompletableFuture} lacks. */
+final class Futures {
+  private Futures() {}
+
+  /** Ends when all have ended, with their results in order or with the failure of one. */
+  static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
+    return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
+        .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+  }
+
+  /** Ends one future as another ends. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on.
+  static <T> void pass(CompletableFuture<T> from, CompletableFuture<T> to) {
+    from.whenComplete(
+        (result, failure) -> {
+          if (failure == null) {
+            to.complete(result);
+          } else {
+            to.completeExceptionally(failure);
+          }
+        });
+  }
+}

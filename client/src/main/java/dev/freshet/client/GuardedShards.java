@@ -1,0 +1,118 @@
+package dev.freshet.client;
+
+import dev.freshet.core.entry.Chunks;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Replies;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
+import io.github.resilience4j.circuitbreaker.CircuitBreaker;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
+import io.github.resilience4j.core.IntervalFunction;
+import io.lettuce.core.SetArgs;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The shards, each behind a circuit breaker. Once half of a server's last ten requests went
+ * unanswered, requests fail at once, and a few are let through now and then to find its recovery.
+ */
+final class GuardedShards implements Chunks.Keyspace, AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(GuardedShards.class);
+
+  private static final CircuitBreakerConfig BREAKER =
+      CircuitBreakerConfig.custom()
+          .slidingWindowSize(10)
+          .minimumNumberOfCalls(5)
+          .failureRateThreshold(50)
+          // A connection that was merely reset fails all its requests together: come back soon.
+          .waitIntervalFunctionInOpenState(
+              IntervalFunction.ofExponentialBackoff(
+                  Duration.ofMillis(100), 2, Duration.ofSeconds(2)))
+          .permittedNumberOfCallsInHalfOpenState(2)
+          // An error that comes as a reply has kept nobody waiting.
+          .recordException(failure -> !Replies.isError(failure))
+          .writableStackTraceEnabled(false)
+          .build();
+
+  private final Shards shards;
+  private final Outage outage;
+  private final ConcurrentMap<Server, CircuitBreaker> breakers = new ConcurrentHashMap<>();
+  private final AtomicBoolean toldOfNoTracking = new AtomicBoolean();
+
+  /** Unlike a shard, it stays the same when its slots change. */
+  private record Server(String host, int port) {}
+
+  GuardedShards(Deployment deployment, Outage outage) {
+    this.shards = new Shards(deployment);
+    this.outage = outage;
+  }
+
+  /** Makes a request of the shard that holds a key, and reports a failure. */
+  <T extends @Nullable Object> CompletableFuture<T> ask(
+      byte[] key, Function<Link, CompletableFuture<T>> request) {
+    return guarded(key, shard -> shards.link(shard).thenCompose(request));
+  }
+
+  /** Like {@link #ask}, on the link that tracks what it reads if the server allows that. */
+  <T> CompletableFuture<T> askTracking(byte[] key, Function<Link, CompletableFuture<T>> request) {
+    return guarded(
+        key, shard -> shards.trackingLink(shard).thenCompose(link -> request.apply(noting(link))));
+  }
+
+  /** For what must be tried whatever the breakers say. */
+  Shards unguarded() {
+    return shards;
+  }
+
+  @Override
+  public CompletableFuture<byte @Nullable []> get(byte[] key) {
+    return ask(key, link -> link.get(key));
+  }
+
+  @Override
+  public CompletableFuture<?> set(byte[] key, byte[] value, Duration ttl) {
+    return ask(key, link -> link.call(redis -> redis.set(key, value, SetArgs.Builder.px(ttl))));
+  }
+
+  @Override
+  public void close() {
+    shards.close();
+  }
+
+  private <T extends @Nullable Object> CompletableFuture<T> guarded(
+      byte[] key, Function<Shard, CompletableFuture<T>> request) {
+    return shards
+        .shardOf(key)
+        .thenCompose(shard -> breakerOf(shard).executeCompletionStage(() -> request.apply(shard)))
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure != null) {
+                outage.report(failure);
+              }
+            });
+  }
+
+  private CircuitBreaker breakerOf(Shard shard) {
+    Server server = new Server(shard.host(), shard.port());
+    CircuitBreaker known = breakers.get(server);
+    return known != null
+        ? known
+        : breakers.computeIfAbsent(server, same -> CircuitBreaker.of(shard.toString(), BREAKER));
+  }
+
+  private Link noting(Link link) {
+    if (link.tracking() == null && !toldOfNoTracking.get() && !toldOfNoTracking.getAndSet(true)) {
+      log.warn(
+          "Redis does not allow CLIENT TRACKING over RESP3, so reads go on without a near cache");
+    }
+    return link;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.freshet.client;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.TableName;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * A query for one key, which this runs for any number of keys in one statement.
+ *
+ * @param sql writes the query with the given expression for each parameter, by position
+ * @param parts for each parameter, the part of the key that it stands for
+ */
+record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts) {
+  /** The limit of PostgreSQL's protocol. */
+  private static final int MOST_PARAMETERS = 65_535;
+
+  /** Takes the rows of a result. */
+  interface Rows {
+    void add(int keyIndex, byte[] json);
+  }
+
+  /** The keys must have the same types. The rows of each come in the query's order. */
+  void run(Connection connection, List<? extends Key<?>> keys, Duration timeout, Rows rows)
+      throws SQLException, IOException {
+    boolean many = keys.size() > 1;
+    List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
+    int most = MOST_PARAMETERS / parts.size();
+    for (int from = 0; from < keys.size(); from += most) {
+      List<? extends Key<?>> batch = keys.subList(from, Math.min(keys.size(), from + most));
+      try (PreparedStatement statement =
+          connection.prepareStatement(many ? forEach(batch.size(), placeholders) : forOne())) {
+        bind(statement, batch);
+        // An interrupt does not stop a query.
+        statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
+        ResultSet result = statement.executeQuery();
+        RowJson json = new RowJson(result, many ? 2 : 1);
+        while (result.next()) {
+          rows.add(many ? from + result.getInt(1) : 0, json.current());
+        }
+      }
+    }
+  }
+
+  private String forOne() {
+    return sql.apply(position -> "?");
+  }
+
+  /** The first column tells whose row it is. The query may end in a comment. */
+  private String forEach(int keys, List<String> placeholders) {
+    String key = String.join(", ", placeholders);
+    return """
+    select freshet_key.freshet_index, freshet_row.*
+    from (values %s) freshet_key (freshet_index, %s)
+    cross join lateral (%s
+    ) freshet_row\
+    """
+        .formatted(
+            IntStream.range(0, keys)
+                .mapToObj(i -> "(" + i + ", " + key + ")")
+                .collect(joining(", ")),
+            IntStream.range(0, parts.size()).mapToObj(i -> "freshet_" + i).collect(joining(", ")),
+            sql.apply(position -> "freshet_key.freshet_" + position));
+  }
+
+  /**
+   * In a list of values a parameter is compared with nothing, so it would be read as text. This
+   * asks, without running anything, what the query for one key would read it as.
+   */
+  private List<String> typedPlaceholders(Connection connection, Key<?> key) throws SQLException {
+    if (parts.stream().allMatch(part -> key.type(part) == KeyType.INTEGER)) {
+      return Collections.nCopies(parts.size(), "?");
+    }
+    try (PreparedStatement statement = connection.prepareStatement(forOne())) {
+      bind(statement, List.of(key));
+      ParameterMetaData types = statement.getParameterMetaData();
+      List<String> placeholders = new ArrayList<>();
+      for (int i = 0; i < parts.size(); i++) {
+        String type = types.getParameterTypeName(i + 1);
+        // The driver quotes only a name that needs its schema.
+        String quoted = type.startsWith("\"") ? type : TableName.quote(type);
+        placeholders.add(key.type(parts.get(i)) == KeyType.INTEGER ? "?" : "?::" + quoted);
+      }
+      return placeholders;
+    }
+  }
+
+  private void bind(PreparedStatement statement, List<? extends Key<?>> keys) throws SQLException {
+    int index = 1;
+    for (Key<?> key : keys) {
+      for (int part : parts) {
+        bind(statement, index++, key.type(part), key.part(part));
+      }
+    }
+  }
+
+  private static void bind(PreparedStatement statement, int index, KeyType type, String text)
+      throws SQLException {
+    if (type != KeyType.INTEGER) {
+      // Sent without a type, the text is read as whatever it is compared with.
+      statement.setObject(index, text, Types.OTHER);
+      return;
+    }
+    // With a type of its own, a number too large for its column finds no row instead of failing.
+    long number = Long.parseLong(text);
+    statement.setObject(index, number, number == (int) number ? Types.INTEGER : Types.BIGINT);
+  }
+}

@@ -1,0 +1,191 @@
+package dev.freshet.client;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.freshet.core.entry.Entry;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Tracking;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's decoded values in this process, each read from Redis on a link that tracks it.
+ *
+ * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
+ * good, so a reply that a change overtook is never kept (rules 5 and 6). A hit looks at the link's
+ * mark and then at the slot: if the slot is still filled, no change up to that mark touched it.
+ */
+final class NearCache {
+  /** What a slot, its watch and Caffeine's node take beside the key and the value. */
+  private static final int SLOT_BYTES = 320;
+
+  /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
+  private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
+
+  private final Rules rules;
+  private final Marks marks;
+  private final Time time;
+  private final Cache<Object, Slot> slots;
+  private final ConcurrentMap<Link, Follower> followers = new ConcurrentHashMap<>();
+
+  NearCache(long mostBytes, Rules rules, Marks marks, Time time) {
+    this.rules = rules;
+    this.marks = marks;
+    this.time = time;
+    this.slots =
+        Caffeine.newBuilder()
+            .maximumWeight(mostBytes)
+            .weigher((Object name, Slot slot) -> slot.bytes)
+            .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
+            .build();
+  }
+
+  /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
+  <V> @Nullable Read<V> find(Object name, Codec<V> codec, long now) {
+    Slot slot = slots.getIfPresent(name);
+    if (slot == null) {
+      return null;
+    }
+    Mark mark = slot.follower.mark();
+    Optional<?> value = slot.value;
+    if (mark == null || value == null || !codec.equals(slot.codec)) {
+      return null;
+    }
+    long asOf = rules.asOf(slot.generation, slot.loadedAt, slot.shape, mark, now);
+    boolean stale = asOf < rules.oldest(now);
+    if (now >= slot.keptUntil || asOf == Rules.FLUSHED || (stale && !rules.servesStale())) {
+      return null;
+    }
+    @SuppressWarnings("unchecked") // An equal codec decoded it.
+    Optional<V> shared = (Optional<V>) value;
+    return new Read<>(shared.map(codec::copy), asOf, Source.NEAR, stale);
+  }
+
+  /** Returns the slot for a read that is about to be sent; null if the link does not track. */
+  @Nullable Slot reserve(Object name, Key<?> key, Link link) {
+    Tracking tracking = link.tracking();
+    if (tracking == null) {
+      return null;
+    }
+    Follower follower = followerOf(link);
+    return slots
+        .asMap()
+        .compute(
+            name,
+            (same, earlier) -> {
+              // Concurrent readers share a slot, or each would revoke the one before.
+              if (earlier != null && earlier.canServe(key, follower)) {
+                return earlier;
+              }
+              if (earlier != null) {
+                earlier.abandon();
+              }
+              Slot slot = new Slot(name, key, tracking, follower);
+              tracking.watch(key.redisKey(), slot);
+              return slot;
+            });
+  }
+
+  /** Empties a key's slots, under any spelling, for a caller that has just deleted it. */
+  void drop(Key<?> key) {
+    followers.keySet().forEach(link -> requireNonNull(link.tracking()).changed(key.redisKey()));
+  }
+
+  long bytes() {
+    slots.cleanUp();
+    return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
+  }
+
+  private Follower followerOf(Link link) {
+    Follower known = followers.get(link);
+    if (known != null) {
+      return known;
+    }
+    followers.keySet().removeIf(other -> !other.isOpen());
+    return followers.computeIfAbsent(link, same -> new Follower(link, marks, time));
+  }
+
+  /** Is reserved, then perhaps filled, then ended; never the other way. */
+  @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
+  final class Slot implements Tracking.Watcher {
+    private final Object name;
+    private final byte[] redisKey;
+    private final KeyShape shape;
+    private final Tracking tracking;
+    private final Follower follower;
+
+    /** Non-null only while filled. Its write publishes the fields below, which hits read. */
+    private volatile @Nullable Optional<?> value;
+
+    private @Nullable Codec<?> codec;
+    private long generation;
+    private long loadedAt;
+    private long keptUntil = Long.MAX_VALUE;
+    private volatile int bytes;
+    private boolean ended;
+
+    private Slot(Object name, Key<?> key, Tracking tracking, Follower follower) {
+      this.name = name;
+      this.redisKey = key.redisKey();
+      this.shape = key.shape();
+      this.tracking = tracking;
+      this.follower = follower;
+      this.bytes = SLOT_BYTES + 2 * redisKey.length;
+    }
+
+    /** Says that the read was a hit, judged by this mark. */
+    void confirm(Mark mark) {
+      follower.wake(mark);
+    }
+
+    /** Keeps what the read brought, unless the key has changed since the slot was reserved. */
+    <V> void fill(Entry.Header header, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+      synchronized (this) {
+        if (ended || value != null) {
+          return;
+        }
+        codec = decoder;
+        generation = header.generation();
+        loadedAt = header.loadedAt();
+        // Near its end an entry is read from Redis again, where reads draw for its refresh.
+        keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
+        bytes = SLOT_BYTES + 2 * redisKey.length + encodedBytes;
+        value = decoded;
+      }
+      // Caffeine weighs only on a write.
+      slots.asMap().replace(name, this, this);
+    }
+
+    @Override
+    public void changed() {
+      end();
+      slots.asMap().remove(name, this);
+    }
+
+    private synchronized boolean canServe(Key<?> key, Follower reading) {
+      return !ended
+          && follower.equals(reading)
+          && time.now() < keptUntil
+          && shape.equals(key.shape())
+          && Arrays.equals(redisKey, key.redisKey());
+    }
+
+    private void abandon() {
+      end();
+      tracking.unwatch(redisKey, this);
+    }
+
+    private synchronized void end() {
+      ended = true;
+      value = null;
+    }
+  }
+}

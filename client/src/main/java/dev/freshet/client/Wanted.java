@@ -1,0 +1,42 @@
+package dev.freshet.client;
+
+import dev.freshet.core.entry.HandOff;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A key that a read has missed, and that a {@link Flight} answers. One step touches it at a time.
+ */
+final class Wanted<K> {
+  /** A waiter needs only one holder to finish, and the earliest do so first. */
+  private static final int MOST_HOLDERS_WATCHED = 4;
+
+  final Key<K> key;
+  final boolean withoutRedis;
+  final CompletableFuture<Answer> answer = new CompletableFuture<>();
+
+  /** Of the leases that this key was seen under. */
+  private final Set<HandOff> handOffs = ConcurrentHashMap.newKeySet();
+
+  /** If Redis has already kept the read waiting in vain, it is not asked again. */
+  Wanted(Key<K> key, boolean withoutRedis) {
+    this.key = key;
+    this.withoutRedis = withoutRedis;
+  }
+
+  List<HandOff> handOffs() {
+    return List.copyOf(handOffs);
+  }
+
+  void watch(HandOff handOff) {
+    if (handOffs.size() < MOST_HOLDERS_WATCHED) {
+      handOffs.add(handOff);
+    }
+  }
+
+  void forget(HandOff handOff) {
+    handOffs.remove(handOff);
+  }
+}
