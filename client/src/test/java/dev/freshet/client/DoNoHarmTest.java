@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.sandbox.Redis;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -42,6 +44,25 @@ class DoNoHarmTest {
 
     redis.start();
     await().until(() -> cache.read(1).source() == Source.REDIS);
+  }
+
+  @Test
+  void aRedisThatHangsIsWaitedForOnlyUntilTheBreakerOpensAndThenRecovers() {
+    Redis redis = Fleet.SANDBOX.redis();
+    FreshCache<Integer, String> cache =
+        fleet
+            .waiting(Duration.ofMillis(500))
+            .tuned(redis.uri(), "max-staleness: 10m")
+            .cache(id -> "v");
+    Fleet.from(Source.REDIS, cache, 1);
+    redis.process().signal("STOP");
+
+    // Were each of these to wait, they would outlast the limit on a test.
+    assertThat(IntStream.range(0, 2_000).mapToObj(id -> cache.read(id).source()))
+        .containsOnly(Source.LOADER);
+
+    redis.process().signal("CONT");
+    assertThat(Fleet.from(Source.REDIS, cache, 1).value()).contains("v");
   }
 
   @Test

@@ -1,7 +1,8 @@
 package dev.freshet.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,7 +10,9 @@ import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +28,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -36,16 +42,28 @@ final class Fleet implements AfterEachCallback {
 
   private static final AtomicInteger count = new AtomicInteger();
 
+  static {
+    Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
+    Awaitility.setDefaultPollInterval(Duration.ofMillis(20));
+  }
+
   final String name = "fleet" + count.incrementAndGet();
   final SteppedTime time = new SteppedTime();
   final ExecutorService readers = Executors.newCachedThreadPool();
   private final List<Freshet> clients = new ArrayList<>();
   private Path file;
+  private Duration timeout = Duration.ofSeconds(20);
 
   /** The real clocks, which a test can move on, with a chance that it chooses. */
   static final class SteppedTime implements Time {
     volatile double chance = 0.5;
     private final AtomicLong aheadMillis = new AtomicLong();
+    private volatile Long stoppedAt;
+
+    /** Stops the ticks, so that nothing ages unless it is advanced. */
+    void stop() {
+      stoppedAt = Time.SYSTEM.tick();
+    }
 
     void advance(Duration step) {
       aheadMillis.addAndGet(step.toMillis());
@@ -58,13 +76,20 @@ final class Fleet implements AfterEachCallback {
 
     @Override
     public long tick() {
-      return Time.SYSTEM.tick() + MILLISECONDS.toNanos(aheadMillis.get());
+      return requireNonNullElseGet(stoppedAt, Time.SYSTEM::tick)
+          + MILLISECONDS.toNanos(aheadMillis.get());
     }
 
     @Override
     public double random() {
       return chance;
     }
+  }
+
+  /** Sets {@code redis.timeout} for the next declaration. */
+  Fleet waiting(Duration timeout) {
+    this.timeout = timeout;
+    return this;
   }
 
   /** Declares the one cache, {@code c}, as one that the application loads. */
@@ -81,8 +106,8 @@ final class Fleet implements AfterEachCallback {
       file =
           Files.writeString(
               SANDBOX.newFolder(name).resolve("freshet.yaml"),
-              "name: %s\nredis: {uri: '%s', timeout: 20s}\ncaches:\n  c: %s"
-                  .formatted(name, redisUri, cache));
+              "name: %s\nredis: {uri: '%s', timeout: %dms}\ncaches:\n  c: %s"
+                  .formatted(name, redisUri, timeout.toMillis(), cache));
       return this;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -101,17 +126,55 @@ final class Fleet implements AfterEachCallback {
   }
 
   FreshCache<Integer, String> cache(Loader<Integer, String> loader) {
-    return client().cache("c", Integer.class, Codec.json(String.class)).loadWith(loader);
+    return open(Codec.json(String.class)).loadWith(loader);
+  }
+
+  <V> CacheBuilder<Integer, V> open(Codec<V> codec) {
+    return client().cache("c", Integer.class, codec);
+  }
+
+  /** Reads a key until it comes from this source. */
+  static <K, V> Read<V> from(Source source, FreshCache<K, V> cache, K key) {
+    return await().until(() -> cache.read(key), read -> read.source() == source);
+  }
+
+  /** Returns how often a server has run a command. */
+  static long calls(Redis server, String command) {
+    Matcher calls =
+        Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+            .matcher(server.call("INFO", "commandstats"));
+    return calls.find() ? Long.parseLong(calls.group(1)) : 0;
+  }
+
+  /** Returns what was logged during an action. */
+  static String logOf(Runnable action) {
+    PrintStream usual = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      action.run();
+    } finally {
+      System.setErr(usual);
+    }
+    return log.toString(UTF_8);
   }
 
   String redisKey(int id) {
-    return name + ":" + deployment().cache("c").fingerprint() + ":" + id;
+    return name + ":" + fingerprint() + ":" + id;
+  }
+
+  String fingerprint() {
+    return deployment().cache("c").fingerprint().text();
   }
 
   /** Writes a mark that lists the cache, and lets clients' earlier marks age. */
   void mark(long at) {
-    String cache = deployment().cache("c").fingerprint().text();
-    REDIS.call(
+    mark(REDIS, at);
+  }
+
+  void mark(Redis server, long at) {
+    String cache = fingerprint();
+    server.call(
         "HSET",
         name + "::mark",
         "version",
@@ -142,7 +205,6 @@ final class Fleet implements AfterEachCallback {
     List<Future<T>> results =
         Stream.generate(() -> readers.submit(watched)).limit(threads).toList();
     await()
-        .atMost(1, MINUTES)
         .until(
             () ->
                 begun.getCount() == 0

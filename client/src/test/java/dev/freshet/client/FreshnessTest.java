@@ -2,7 +2,9 @@ package dev.freshet.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import dev.freshet.sandbox.RedisSentinel;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -10,6 +12,8 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Rule 7: one test for every read. */
 class FreshnessTest {
@@ -102,6 +106,48 @@ class FreshnessTest {
     assertThat(List.of(first.get(), later.get(), cache.get(1)))
         .extracting(Optional::orElseThrow)
         .containsExactly("load 1", "load 2", "load 2");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"NEAR", "REDIS"})
+  void serveStaleFlagsWhatIsPastTheBoundButHonoursGetFreshAndInvalidations(Source source) {
+    fleet.tuned("when-behind: serve-stale, near: " + (source == Source.NEAR ? "all" : "off"));
+    fleet.mark(time.now());
+    FreshCache<Integer, String> cache = fleet.cache(HeldLoader.released());
+    cache.get(1);
+    time.advance(Duration.ofSeconds(30));
+
+    assertThat(Fleet.from(source, cache, 1))
+        .extracting(Read::value, Read::isStale)
+        .containsExactly(Optional.of("load 1"), true);
+    assertThat(cache.getFresh(1, Instant.EPOCH)).contains("load 2");
+    cache.invalidate(1);
+    assertThat(cache.read(1))
+        .extracting(Read::value, Read::isStale)
+        .containsExactly(Optional.of("load 3"), false);
+  }
+
+  @Test
+  void forget_aPromotedReplicaIsNotJudgedByTheMarkOfTheOldPrimary() {
+    RedisSentinel redis = Fleet.SANDBOX.redisSentinel();
+    fleet.tuned(redis.uri(), "max-staleness: 10m, ttl: 1d").mark(redis.primary(), time.now());
+    FreshCache<Integer, String> cache = fleet.cache(HeldLoader.released());
+    cache.get(1);
+    await()
+        .until(() -> redis.replica().call("GETRANGE", fleet.redisKey(1), "0", "0"), "\1"::equals);
+    time.stop();
+
+    redis.failOverLosing(
+        () -> {
+          redis.primary().call("UNLINK", fleet.redisKey(1));
+          time.advance(Duration.ofHours(1));
+          fleet.mark(redis.primary(), time.now());
+          // The client learns the new mark, which stays recent since the ticks stand still.
+          cache.get(2);
+        });
+
+    assertThat(Fleet.from(Source.REDIS, cache, 1).value().orElseThrow()).isNotEqualTo("load 1");
+    redis.kill();
   }
 
   @Test

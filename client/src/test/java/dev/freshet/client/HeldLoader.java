@@ -1,6 +1,5 @@
 package dev.freshet.client;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.awaitility.Awaitility.await;
 
 import java.util.concurrent.CountDownLatch;
@@ -25,7 +24,7 @@ final class HeldLoader implements Loader<Integer, String> {
   }
 
   void awaitCalls(int count) {
-    await().atMost(1, MINUTES).until(() -> calls.get() >= count);
+    await().until(() -> calls.get() >= count);
   }
 
   void release() {

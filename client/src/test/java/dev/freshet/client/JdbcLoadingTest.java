@@ -9,8 +9,11 @@ import dev.freshet.sandbox.Postgres;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +87,61 @@ class JdbcLoadingTest {
                     .mapToObj(i -> ",\"c" + i + "\":" + forms.get(i)[1])
                     .collect(joining())
                 + "}");
+  }
+
+  @Test
+  void aBulkReadLoadsItsMissesInOneQueryAndEachValueIsThatOfASingleRead() {
+    database.execute(
+        """
+        create type mood as enum ('sad', 'glad');
+        create table t (owner uuid, mood mood, code char(3), n int, primary key (owner, mood, code, n));
+        insert into t select md5('')::uuid, mood, 'a', n from unnest(enum_range(null::mood)) mood, generate_series(1, 3) n;
+        create table statements (at timestamptz);
+        create function noted() returns boolean language sql
+          as 'insert into statements values (statement_timestamp()) returning true'
+        """);
+    fleet.declare(
+        Fleet.REDIS.uri(),
+        "{key: [owner, mood, code], depends-on: [{table: t}], query: 'select mood, n from t where"
+            + " owner = :owner and mood = :mood and code = :code and noted() order by n desc limit"
+            + " 2 -- end'}");
+    UUID owner = UUID.fromString("d41d8cd9-8f00-b204-e980-0998ecf8427e");
+    List<List<?>> keys =
+        List.of(
+            List.of(owner, "glad", "a"), List.of(owner, "sad", "b"), List.of(owner, "sad", "a"));
+
+    Map<?, String> values =
+        fleet
+            .client()
+            .cache("c", List.class, Codec.string())
+            .loadFrom(database.dataSource())
+            .getAll(keys);
+
+    assertThat(values.values())
+        .containsExactly(
+            "[{\"mood\":\"glad\",\"n\":3},{\"mood\":\"glad\",\"n\":2}]",
+            "[]",
+            "[{\"mood\":\"sad\",\"n\":3},{\"mood\":\"sad\",\"n\":2}]");
+    assertThat(database.column("select distinct at from statements")).hasSize(1);
+  }
+
+  @Test
+  void aBulkReadOfATableLeavesOutTheKeysWithNoRow() {
+    database.execute(
+        "create table t as select generate_series(1, 9000) id; alter table t add primary key (id)");
+    List<Long> keys =
+        LongStream.range(0, 10_000).map(id -> id == 0 ? Long.MAX_VALUE : id).boxed().toList();
+
+    Map<Long, String> rows =
+        fleet
+            .client()
+            .cache("c", Long.class, Codec.string())
+            .loadFrom(database.dataSource())
+            .getAll(keys);
+
+    assertThat(rows)
+        .hasSize(9_000)
+        .allSatisfy((id, row) -> assertThat(row).isEqualTo("{\"id\":%d}", id));
   }
 
   private record Track(

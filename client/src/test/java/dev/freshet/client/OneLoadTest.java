@@ -1,12 +1,12 @@
 package dev.freshet.client;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.core.entry.Lease;
 import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.RedisProxy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,7 +49,7 @@ class OneLoadTest {
     long firstDeadline = deadline();
     Future<Optional<String>> waiting = fleet.start(1, () -> waiter.get(1)).get(0);
 
-    await().atMost(1, MINUTES).until(() -> deadline() > firstDeadline + Lease.TERM.toMillis());
+    await().until(() -> deadline() > firstDeadline + Lease.TERM.toMillis());
     loader.release();
 
     assertThat(waiting.get()).contains("load 1");
@@ -71,6 +71,34 @@ class OneLoadTest {
     for (Future<Optional<String>> read : reads) {
       assertThat(read.get()).contains("load 1");
     }
+  }
+
+  @Test
+  void aWaiterGetsTheResultOfARefusedFillWhileOthersKeepTakingTheLease() throws Exception {
+    fleet.tuned("max-staleness: 10m, load-timeout: 1m");
+    FreshCache<Integer, String> holder = fleet.cache(loader);
+    HeldLoader quicker = new HeldLoader();
+    FreshCache<Integer, String> rival = fleet.cache(quicker);
+    Future<Optional<String>> held = fleet.start(1, () -> holder.get(1)).get(0);
+    loader.awaitCalls(1);
+
+    try (RedisProxy proxy = new RedisProxy(Fleet.REDIS)) {
+      // The waiter has just been refused the lease, and does not get to ask before the rival.
+      proxy.onceAfter(
+          "EVALSHA",
+          () -> {
+            rival.invalidate(1);
+            fleet.start(1, () -> rival.get(1));
+            quicker.awaitCalls(1);
+            loader.release();
+            await().until(held::isDone);
+          });
+      FreshCache<Integer, String> waiter =
+          fleet.tuned(proxy.uri(), "max-staleness: 10m, load-timeout: 1m").cache(id -> "its own");
+
+      assertThat(waiter.get(1)).contains("load 1");
+    }
+    quicker.release();
   }
 
   @Test

@@ -2,8 +2,11 @@ package dev.freshet.core;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 
 /** Looks inside the exceptions that futures and libraries wrap around each other. */
 public final class Failures {
@@ -25,6 +28,11 @@ public final class Failures {
   public static String describe(Throwable failure) {
     Throwable root = root(failure);
     String message = requireNonNullElse(root.getMessage(), "");
-    return message.lines().findFirst().orElse(root.getClass().getSimpleName());
+    String line = message.lines().findFirst().orElse(root.getClass().getSimpleName());
+    boolean tls =
+        Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+            .anyMatch(SSLException.class::isInstance);
+    // The innermost cause of a rejected certificate says little, such as that a signature differs.
+    return tls ? "TLS failed; check the certificates: " + line : line;
   }
 }

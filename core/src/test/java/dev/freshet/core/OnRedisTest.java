@@ -28,8 +28,10 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -217,6 +219,33 @@ class OnRedisTest {
 
     assertThat(SlotHash.getSlot(key)).isEqualTo(5461);
     assertThat(key).asString(UTF_8).isEqualTo("shop::mark:{18403}:DdPAlhRX");
+  }
+
+  @Test
+  void readsThatGatherShareOneCommandAndKeepTheirPlaceAmongWrites() {
+    CompletableFuture<Void> gathered = new CompletableFuture<>();
+    redis.call("CONFIG", "RESETSTAT");
+    // This runs on the network thread, and keeps it busy.
+    CompletableFuture<String> busy =
+        link.call(
+            commands -> {
+              gathered.join();
+              return commands.ping();
+            });
+
+    List<CompletableFuture<byte[]>> before =
+        Stream.generate(() -> link.get(KEY)).limit(100).toList();
+    CompletableFuture<String> write = link.call(commands -> commands.set(KEY, KEY));
+    List<CompletableFuture<byte[]>> after =
+        Stream.generate(() -> link.get(KEY)).limit(100).toList();
+    gathered.complete(null);
+
+    assertThat(List.of(busy.join(), write.join())).containsExactly("PONG", "OK");
+    assertThat(before).allMatch(read -> read.join() == null);
+    assertThat(after).allMatch(read -> Arrays.equals(read.join(), KEY));
+    assertThat(redis.call("INFO", "commandstats"))
+        .contains("cmdstat_mget:calls=2,")
+        .doesNotContain("cmdstat_get:");
   }
 
   @Test

@@ -49,7 +49,7 @@ final class NoStuckEntry {
       assertThat(read.value().orElse(null))
           .as("key %d", key)
           .isEqualTo(row == null ? null : Codec.json(JsonNode.class).decode(row.getBytes(UTF_8)));
-      entries += read.source() == Source.REDIS ? 1 : 0;
+      entries += read.source() == Source.LOADER ? 0 : 1;
     }
     return entries;
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.ImmutableSortedMultiset;
 import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisSentinel;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,8 +37,8 @@ class PromisesUnderLoadTest {
     System.out.println(
         ImmutableSortedMultiset.copyOf(workload.counts) + ", entries compared: " + entries);
     // The share of hits follows the speed of the readers, so only the long run is held to one.
-    assertThat((double) workload.counts.count("hits"))
-        .isGreaterThan(chinook == null ? 0 : 0.8 * workload.counts.count("reads"));
+    assertThat((double) workload.counts.count("LOADER"))
+        .isLessThan((chinook == null ? 1 : 0.2) * workload.counts.count("reads"));
   }
 
   @Test
@@ -95,6 +96,38 @@ class PromisesUnderLoadTest {
     assertThat(site.run("dead-letters", "list").out())
         .as("Kafka is the queue while all of Redis is down")
         .startsWith("0 dead");
+  }
+
+  @Test
+  void aSentinelFailoverThatLosesDeletesBreaksNoBound() throws IOException {
+    RedisSentinel redis = Servers.SANDBOX.redisSentinel();
+    site.closing(redis::kill);
+    site.on(redis).create(Workload.STORE, Workload.CACHES).start();
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitHits();
+      redis.failOverLosing(() -> workload.awaitWrites(100));
+      workload.awaitHits();
+      workload.awaitWrites(200);
+    }
+    NoStuckEntry.check(site, workload);
+  }
+
+  @Test
+  void slotsThatMigrateThereAndBackBreakNoBound() throws IOException {
+    List<Redis> cluster = Servers.SANDBOX.redisCluster(3);
+    site.closing(() -> cluster.forEach(node -> node.process().kill()));
+    site.on(cluster.get(0)).create(Workload.STORE, Workload.CACHES).start();
+    Workload workload = new Workload(site);
+    try (workload) {
+      workload.awaitHits();
+      cluster.get(0).moveSlots(300, cluster.get(1));
+      workload.awaitHits();
+      cluster.get(1).moveSlots(300, cluster.get(0));
+      workload.awaitHits();
+      workload.awaitWrites(200);
+    }
+    NoStuckEntry.check(site, workload);
   }
 
   @Test

@@ -5,7 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
+import dev.freshet.client.Read;
 import dev.freshet.client.Source;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -16,6 +18,13 @@ final class Reads {
   /** Reads a key until it is a hit, and returns the value. */
   static <K, V> Optional<V> cached(FreshCache<K, V> cache, K key) {
     return await().until(() -> cache.read(key), read -> read.source() == Source.REDIS).value();
+  }
+
+  /** Reads a key until it is a near hit. */
+  static <K, V> Read<V> near(FreshCache<K, V> cache, K key) {
+    return await()
+        .pollDelay(Duration.ZERO)
+        .until(() -> cache.read(key), read -> read.source() == Source.NEAR);
   }
 
   static <K> String name(FreshCache<K, JsonNode> cache, K key) {

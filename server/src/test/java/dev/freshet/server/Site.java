@@ -17,6 +17,7 @@ import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisSentinel;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.topics.Topics;
 import java.io.IOException;
@@ -69,6 +70,11 @@ final class Site implements AfterEachCallback {
 
   Site on(Redis... own) {
     redisUri = Stream.of(own).map(Redis::uri).collect(joining("\", \""));
+    return this;
+  }
+
+  Site on(RedisSentinel own) {
+    redisUri = own.uri();
     return this;
   }
 

@@ -44,7 +44,7 @@ final class Workload implements AutoCloseable {
 
   static final String CACHES =
       """
-      track: {table: track, max-staleness: 1s}
+      track: {table: track, max-staleness: 1s, near: all}
       album-tracks:
         query: select * from track join genre using (genre_id) where album_id = :album_id order by track_id
         key: [album_id]
@@ -108,6 +108,14 @@ final class Workload implements AutoCloseable {
     await()
         .atMost(Duration.ofMinutes(10))
         .until(() -> counts.count("writes") >= target || running.stream().anyMatch(Future::isDone));
+  }
+
+  /** Returns once there have been more hits, both near and in Redis. */
+  void awaitHits() {
+    for (Source source : List.of(Source.NEAR, Source.REDIS)) {
+      int before = counts.count(source.name());
+      await().until(() -> counts.count(source.name()) > before + 100);
+    }
   }
 
   /** Stops, and fails if any read broke bounded staleness or read-your-writes, or threw. */
@@ -174,6 +182,10 @@ final class Workload implements AutoCloseable {
 
   private void read(Random random) {
     Instant need = Instant.now().minus(BOUND);
+    if (random.nextInt(50) == 0) {
+      readInBulk(random.ints(10, 1, trackIds + 1).boxed().toList(), need);
+      return;
+    }
     boolean ofTrack = random.nextBoolean();
     int key = 1 + random.nextInt(ofTrack ? trackIds : albumIds);
     Read<JsonNode> read = (ofTrack ? tracks : albums).read(key);
@@ -185,7 +197,16 @@ final class Workload implements AutoCloseable {
     require("bounded staleness", key, reflects.test(need));
     require("the stated as-of", key, reflects.test(read.asOf()));
     counts.add("reads");
-    counts.add(read.source() == Source.REDIS ? "hits" : "misses");
+    counts.add(read.source().name());
+  }
+
+  private void readInBulk(List<Integer> keys, Instant need) {
+    Map<Integer, JsonNode> rows = tracks.getAll(keys);
+    for (int key : keys) {
+      History.State read = state(Optional.ofNullable(rows.get(key)));
+      require("bounded staleness", key, history.trackReflects(key, read, need));
+    }
+    counts.add("bulk reads");
   }
 
   private void require(String promise, int key, boolean kept) {

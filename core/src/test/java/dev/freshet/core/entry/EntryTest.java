@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import net.jpountz.xxhash.XXHashFactory;
 import org.junit.jupiter.api.Test;
 
 class EntryTest {
@@ -46,6 +49,16 @@ class EntryTest {
       assertThat(Stored.of(cut).entry()).isNull();
       assertThat(Stored.of(stored).entry()).isNull();
     }
+  }
+
+  @Test
+  void aBlockThatLiesUnderARightChecksumCannotClaimMuchMemory() {
+    byte[] stored = of(HEADER, new byte[100_000]).stored();
+    ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).putInt(Entry.HEADER_BYTES, 60 << 20);
+    int checksum = XXHashFactory.safeInstance().hash32().hash(stored, 5, stored.length - 5, 0);
+    Entry entry = Stored.of(ByteBuffer.wrap(stored).putInt(1, checksum).array()).entry();
+
+    assertThatThrownBy(entry::value).hasMessageContaining("a length that it cannot have");
   }
 
   @Test

@@ -1,5 +1,8 @@
 package dev.freshet.sandbox;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,20 +11,26 @@ import java.util.List;
 public final class Redis {
   private final Sandbox sandbox;
   private final Path data;
-  private final boolean clustered;
+  private final Mode mode;
   private final int port = Ports.next();
   private final int busPort = Ports.next();
   private Child server;
 
-  private Redis(Sandbox sandbox, boolean clustered) {
+  enum Mode {
+    SINGLE,
+    CLUSTER,
+    SENTINEL
+  }
+
+  private Redis(Sandbox sandbox, Mode mode) {
     this.sandbox = sandbox;
     this.data = sandbox.newFolder("redis-data");
-    this.clustered = clustered;
+    this.mode = mode;
     this.server = launch();
   }
 
-  static Redis create(Sandbox sandbox, boolean clustered) {
-    return new Redis(sandbox, clustered);
+  static Redis create(Sandbox sandbox, Mode mode) {
+    return new Redis(sandbox, mode);
   }
 
   /** Returns the port for clients. */
@@ -34,12 +43,50 @@ public final class Redis {
     return "redis://127.0.0.1:" + port;
   }
 
+  /** Opens a second port, for TLS clients that show a certificate, and returns its URI. */
+  public String listenWithTls(Certificates files) {
+    int tlsPort = Ports.next();
+    String reply =
+        call(
+            "CONFIG",
+            "SET",
+            "tls-ca-cert-file",
+            files.authority().toString(),
+            "tls-cert-file",
+            files.certificate().toString(),
+            "tls-key-file",
+            files.key().toString(),
+            "tls-port",
+            "" + tlsPort,
+            "tls-cluster",
+            mode == Mode.CLUSTER ? "yes" : "no");
+    if (!reply.equals("OK")) {
+      throw new IllegalStateException("This Redis cannot serve TLS: " + reply);
+    }
+    return "rediss://127.0.0.1:" + tlsPort;
+  }
+
   /** Runs one command through redis-cli, and returns what that prints. */
   public String call(String... words) {
-    List<String> command =
-        new ArrayList<>(List.of(Program.REDIS.path("redis-cli"), "-p", "" + port));
-    command.addAll(List.of(words));
-    return sandbox.start("redis-cli", "KILL", command).awaitSuccess().strip();
+    return cli(words).awaitSuccess().strip();
+  }
+
+  /** Migrates this node's lowest slots, key by key, as an operator would. */
+  public void moveSlots(int count, Redis to) {
+    String address = "127.0.0.1:" + port;
+    // The tool refuses to begin until all nodes agree on the slots.
+    server.awaitUntil(() -> cli("--cluster", "check", address).awaitExit() == 0);
+    call(
+        "--cluster",
+        "reshard",
+        address,
+        "--cluster-from",
+        call("CLUSTER", "MYID"),
+        "--cluster-to",
+        to.call("CLUSTER", "MYID"),
+        "--cluster-slots",
+        "" + count,
+        "--cluster-yes");
   }
 
   /** Returns the running server, to send it signals. */
@@ -54,6 +101,13 @@ public final class Redis {
 
   int busPort() {
     return busPort;
+  }
+
+  private Child cli(String... words) {
+    List<String> command =
+        new ArrayList<>(List.of(Program.REDIS.path("redis-cli"), "-p", "" + port));
+    command.addAll(List.of(words));
+    return sandbox.start("redis-cli", "KILL", command);
   }
 
   private Child launch() {
@@ -71,7 +125,10 @@ public final class Redis {
                 "",
                 "--repl-diskless-sync-delay",
                 "0"));
-    if (clustered) {
+    if (mode == Mode.SENTINEL) {
+      // A sentinel keeps its state in a file, which must be named first.
+      command.addAll(1, List.of(emptyFile("sentinel.conf").toString(), "--sentinel"));
+    } else if (mode == Mode.CLUSTER) {
       command.addAll(
           List.of(
               "--cluster-enabled",
@@ -84,5 +141,13 @@ public final class Redis {
     Child started = sandbox.start("redis", "KILL", command);
     started.awaitUntil(() -> Ports.accepts(port) && call("PING").equals("PONG"));
     return started;
+  }
+
+  private Path emptyFile(String name) {
+    try {
+      return Files.writeString(data.resolve(name), "");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 
 /**
@@ -24,9 +25,12 @@ import java.util.stream.Stream;
 public final class RedisProxy implements AutoCloseable {
   private final int target;
   private final ServerSocket listener;
-  private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+  private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
   private final Map<String, Runnable> hooks = new ConcurrentHashMap<>();
   private final Queue<String> commands = new ConcurrentLinkedQueue<>();
+
+  @SuppressWarnings("JdkObsolete") // Several threads append to it.
+  private final StringBuffer lost = new StringBuffer();
 
   /** Listens on a free loopback port. */
   public RedisProxy(Redis target) throws IOException {
@@ -45,6 +49,16 @@ public final class RedisProxy implements AutoCloseable {
     hooks.put(command, action);
   }
 
+  /** Leaves the present connections open, and loses all that is sent on them. New ones work. */
+  public void freeze() {
+    relays.forEach(relay -> relay.frozen = true);
+  }
+
+  /** Returns the requests that were sent on frozen connections. */
+  public String lost() {
+    return lost.toString();
+  }
+
   /** Returns the names of the commands seen since the last call. */
   public List<String> takeCommands() {
     return Stream.generate(commands::poll).takeWhile(Objects::nonNull).toList();
@@ -53,8 +67,8 @@ public final class RedisProxy implements AutoCloseable {
   @Override
   public void close() throws IOException {
     listener.close();
-    for (Socket socket : sockets) {
-      socket.close();
+    for (Relay relay : relays) {
+      relay.close();
     }
   }
 
@@ -79,30 +93,75 @@ public final class RedisProxy implements AutoCloseable {
 
   private void accept() throws IOException {
     while (true) {
-      Socket client = listener.accept();
-      sockets.add(client);
-      inBackground(() -> relay(client));
+      Relay relay =
+          new Relay(listener.accept(), new Socket(InetAddress.getLoopbackAddress(), target));
+      relays.add(relay);
+      inBackground(relay::passRequests);
+      inBackground(relay::passReplies);
     }
   }
 
-  private void relay(Socket client) throws IOException {
-    try (client;
-        Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
+  private final class Relay implements AutoCloseable {
+    private final Socket client;
+    private final Socket server;
+    private final Semaphore turn = new Semaphore(1);
+    private volatile String command = "";
+    private volatile boolean frozen;
+
+    Relay(Socket client, Socket server) throws IOException {
+      this.client = client;
+      this.server = server;
       client.setTcpNoDelay(true);
-      DataInputStream requests =
-          new DataInputStream(new BufferedInputStream(client.getInputStream()));
-      DataInputStream replies =
-          new DataInputStream(new BufferedInputStream(server.getInputStream()));
-      while (true) {
-        String request = frame(requests);
-        String command = request.split("\r\n", 4)[2];
-        commands.add(command);
-        server.getOutputStream().write(request.getBytes(StandardCharsets.ISO_8859_1));
-        String reply = frame(replies);
-        Optional.ofNullable(hooks.remove(command)).ifPresent(Runnable::run);
-        client.getOutputStream().write(reply.getBytes(StandardCharsets.ISO_8859_1));
+    }
+
+    void passRequests() throws IOException {
+      try (Relay closing = this) {
+        DataInputStream requests = input(client);
+        while (true) {
+          String request = frame(requests);
+          if (frozen) {
+            lost.append(request);
+            continue;
+          }
+          turn.acquireUninterruptibly();
+          command = request.split("\r\n", 4)[2];
+          commands.add(command);
+          pass(request, server);
+        }
       }
     }
+
+    void passReplies() throws IOException {
+      try (Relay closing = this) {
+        DataInputStream replies = input(server);
+        while (true) {
+          String reply = frame(replies);
+          boolean isPush = reply.startsWith(">");
+          if (!isPush) {
+            Optional.ofNullable(hooks.remove(command)).ifPresent(Runnable::run);
+            turn.release();
+          }
+          pass(reply, client);
+        }
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      client.close();
+      server.close();
+      turn.release();
+    }
+
+    private void pass(String frame, Socket to) throws IOException {
+      if (!frozen || to.isClosed()) {
+        to.getOutputStream().write(frame.getBytes(StandardCharsets.ISO_8859_1));
+      }
+    }
+  }
+
+  private static DataInputStream input(Socket socket) throws IOException {
+    return new DataInputStream(new BufferedInputStream(socket.getInputStream()));
   }
 
   /** Reads one RESP value, with each byte as one character. */
@@ -112,7 +171,7 @@ public final class RedisProxy implements AutoCloseable {
       frame.append((char) in.readUnsignedByte());
     }
     char type = frame.charAt(0);
-    int size = "$=*~%".indexOf(type) < 0 ? -1 : Integer.parseInt(frame.substring(1).strip());
+    int size = "$=*~%>".indexOf(type) < 0 ? -1 : Integer.parseInt(frame.substring(1).strip());
     if (size >= 0 && (type == '$' || type == '=')) {
       return frame + new String(in.readNBytes(size + 2), StandardCharsets.ISO_8859_1);
     }

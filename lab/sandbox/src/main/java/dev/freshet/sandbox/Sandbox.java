@@ -46,13 +46,23 @@ public final class Sandbox implements AutoCloseable {
 
   /** Starts one Redis server. */
   public Redis redis() {
-    return Redis.create(this, false);
+    return Redis.create(this, Redis.Mode.SINGLE);
   }
 
   /** Starts a Redis Cluster of this many primaries, and returns them in slot order. */
   public List<Redis> redisCluster(int shards) {
     return RedisCluster.form(
-        Stream.generate(() -> Redis.create(this, true)).limit(shards).toList());
+        Stream.generate(() -> Redis.create(this, Redis.Mode.CLUSTER)).limit(shards).toList());
+  }
+
+  /** Starts a Redis primary, a replica and a sentinel. */
+  public RedisSentinel redisSentinel() {
+    return RedisSentinel.form(redis(), redis(), Redis.create(this, Redis.Mode.SENTINEL));
+  }
+
+  /** Creates a new private authority, and a certificate that it has signed. */
+  public Certificates certificates() {
+    return Certificates.create(this);
   }
 
   /** Runs a class from this JVM's class path in a JVM of its own. */

@@ -1,0 +1,123 @@
+package dev.freshet.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.sandbox.Certificates;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisSentinel;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Servers that ask for TLS, or for a user and a password. */
+class SecuredRedisTest {
+  private static final Certificates FILES = Fleet.SANDBOX.certificates();
+  private static final String PASSWORD = "p@ss w:rd/${x}";
+
+  @RegisterExtension final Fleet fleet = new Fleet();
+
+  @Test
+  void aClusterWithAPrivateAuthorityIsReadOverTls() throws IOException {
+    List<Redis> cluster = Fleet.SANDBOX.redisCluster(3);
+    List<String> uris = cluster.stream().map(node -> node.listenWithTls(FILES)).toList();
+    Path file =
+        Files.writeString(
+            FILES.authority().resolveSibling("freshet.yaml"),
+            """
+            name: secured
+            redis:
+              uri: %s
+              tls: {ca: ca.pem, certificate: own.pem, key: own.key}
+            caches:
+              c: {key: [id], depends-on: [{table: t}], near: all}
+            """
+                .formatted(uris.get(0)));
+
+    try (Freshet client = Freshet.connect(file)) {
+      FreshCache<Integer, String> cache = open(client);
+      IntStream.range(0, 10)
+          .forEach(id -> assertThat(Fleet.from(Source.NEAR, cache, id).value()).contains("v"));
+    }
+    cluster.forEach(node -> node.process().kill());
+  }
+
+  @Test
+  void aServerThatAnotherAuthoritySignedGetsNothing() {
+    Redis redis = Fleet.SANDBOX.redis();
+    FreshetSettings settings =
+        settings(redis.listenWithTls(FILES)).redisCertificate(FILES.certificate(), FILES.key());
+
+    String log = logOfFailingRead(settings.redisCa(Fleet.SANDBOX.certificates().authority()));
+
+    assertThat(log).contains("TLS failed");
+    assertThat(redis.call("DBSIZE")).isEqualTo("0");
+  }
+
+  @Test
+  void theRightsThatTheManualListsAreEnough() throws IOException {
+    Redis redis = Fleet.SANDBOX.redis();
+    Matcher rule =
+        Pattern.compile("ACL SETUSER app (.*?)\n```", Pattern.DOTALL)
+            .matcher(Files.readString(Path.of("../docs/redis.md")));
+    assertThat(rule.find()).isTrue();
+    redis.call(("ACL SETUSER app " + rule.group(1)).split("\\s+"));
+    redis.call("ACL", "SETUSER", "app", "resetpass", ">" + PASSWORD);
+
+    try (Freshet client = Freshet.connect(settings(redis.uri()).redisUser("app", PASSWORD))) {
+      FreshCache<Integer, String> cache = open(client);
+      Fleet.from(Source.NEAR, cache, 1);
+      cache.getAll(IntStream.range(0, 100).boxed().toList());
+      cache.invalidate(1);
+      assertThat(redis.call("CLIENT", "LIST")).contains("user=app");
+    }
+
+    assertThat(redis.call("ACL", "LOG")).isEmpty();
+  }
+
+  @Test
+  void aWrongPasswordIsNamedAsTheCauseAndNotLogged() {
+    String log = logOfFailingRead(settings(Fleet.REDIS.uri()).redisUser("app", PASSWORD));
+
+    assertThat(log).contains("WRONGPASS").doesNotContain(PASSWORD);
+  }
+
+  @Test
+  void sentinelsMayHaveAUserOfTheirOwn() {
+    RedisSentinel redis = Fleet.SANDBOX.redisSentinel();
+    redis.primary().call("ACL", "SETUSER", "app", "on", ">" + PASSWORD, "~*", "+@all");
+    redis.sentinel().call("ACL", "SETUSER", "watcher", "on", ">other", "+@all");
+    redis.sentinel().call("ACL", "SETUSER", "default", "off");
+    FreshetSettings settings =
+        settings(redis.uri()).redisUser("app", PASSWORD).sentinelUser("watcher", "other");
+
+    try (Freshet client = Freshet.connect(settings)) {
+      Fleet.from(Source.NEAR, open(client), 1);
+      assertThat(redis.primary().call("CLIENT", "LIST")).contains("user=app");
+    }
+    redis.kill();
+  }
+
+  private static String logOfFailingRead(FreshetSettings settings) {
+    try (Freshet client = Freshet.connect(settings)) {
+      return Fleet.logOf(() -> assertThat(open(client).get(1)).contains("v"));
+    }
+  }
+
+  private static FreshetSettings settings(String uri) {
+    return FreshetSettings.named("music")
+        .redis(uri)
+        .redisTimeout(Duration.ofSeconds(20))
+        .cache("c", cache -> cache.key("id").dependsOn("t").near(FreshetSettings.Near.ALL));
+  }
+
+  private static FreshCache<Integer, String> open(Freshet client) {
+    return client.cache("c", Integer.class, Codec.string()).loadWith(id -> "v");
+  }
+}
