@@ -1,36 +1,54 @@
 package dev.freshet.benchmarks;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
-import com.google.common.math.Quantiles;
+import dev.freshet.benchmarks.peers.Library;
 import dev.freshet.sandbox.Sandbox;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/** Measures the time from commit to invalidation, for Freshet and for Debezium's defaults. */
+/** Runs the suites that were asked for, on one set of servers. */
 @Command(
     name = "freshet benchmark",
-    description =
-        "Measures the time from commit to invalidation, against Debezium's defaults with a DEL"
-            + " consumer.")
+    description = "Compares Freshet with its peers. Figures are medians, with their range.")
 public final class Benchmarks implements Callable<Integer> {
-  /** Until the JIT compilers have finished, they take the cores from what is being measured. */
-  private static final int WARM_UP_ROUNDS = 9;
+  private static final int SMALL_KEYS = 2_000;
+  private static final int SMALL_BYTES = 200;
+  private static final int LARGE_KEYS = 32;
 
-  @Option(names = "--rate", description = "Changes a second (default: ${DEFAULT-VALUE}).")
-  int rate = 1_000;
+  /** In the order in which they run. The last leaves a second pipeline running. */
+  enum Suite {
+    NEAR,
+    REDIS,
+    STAMPEDE,
+    LARGE,
+    LATENCY
+  }
 
-  @Option(names = "--seconds", description = "The length of a round (default: ${DEFAULT-VALUE}).")
-  int seconds = 10;
+  @Parameters(
+      paramLabel = "SUITE",
+      description = "Any of near, redis, stampede, large and latency (default: all).")
+  Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
       names = "--rounds",
-      description = "Measured rounds for each pipeline (default: ${DEFAULT-VALUE}).")
-  int rounds = 5;
+      description = "Measured rounds for each contender (default: ${DEFAULT-VALUE}).")
+  int rounds = 3;
+
+  @Option(
+      names = "--rate",
+      description = "For latency: changes a second (default: ${DEFAULT-VALUE}).")
+  int rate = 1_000;
+
+  @Option(
+      names = "--seconds",
+      description = "For latency: the length of a round (default: ${DEFAULT-VALUE}).")
+  int seconds = 10;
 
   @Option(
       names = {"-h", "--help"},
@@ -38,9 +56,12 @@ public final class Benchmarks implements Callable<Integer> {
       description = "Shows this help.")
   boolean help;
 
-  /** Runs the benchmark and prints its figures. */
+  /** Runs the benchmarks and prints their figures. */
   public static void main(String[] arguments) {
-    System.exit(new CommandLine(new Benchmarks()).execute(arguments));
+    System.exit(
+        new CommandLine(new Benchmarks())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .execute(arguments));
   }
 
   @Override
@@ -51,47 +72,62 @@ public final class Benchmarks implements Callable<Integer> {
               + " changes");
       return 2;
     }
+    System.out.printf(
+        "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
+    Latency latency = new Latency(rate, seconds);
     try (Sandbox sandbox = new Sandbox()) {
-      Contenders setup = new Contenders(sandbox, rate * seconds);
-      List<Contender> contenders = List.of(setup.debeziumDefaults(), setup.freshet());
-      ListMultimap<Contender, Double> measured = ArrayListMultimap.create();
-      System.out.printf(
-          "Commit to invalidation at %d changes/s, on %d cores%n%n",
-          rate, Runtime.getRuntime().availableProcessors());
-      try (LatencyProbe probe = new LatencyProbe(setup.redis())) {
-        for (int round = 1 - WARM_UP_ROUNDS; round <= rounds; round++) {
-          for (Contender contender : contenders) {
-            List<Double> millis = probe.measure(contender, rate, rate * seconds);
-            print(round < 1 ? "warm-up" : "round " + round, contender, millis);
-            if (round >= 1) {
-              measured.putAll(contender, millis);
-            }
-          }
+      Stage stage = new Stage(sandbox, latency.changes());
+      for (Suite suite : EnumSet.copyOf(suites)) {
+        switch (suite) {
+          case NEAR -> nearHits(stage);
+          case REDIS -> redisHits(stage);
+          case STAMPEDE -> new Stampede().run(stage, rounds);
+          case LARGE -> largeValues(stage);
+          case LATENCY -> latency.run(stage, rounds);
         }
       }
-      System.out.println();
-      contenders.forEach(contender -> print("all rounds", contender, measured.get(contender)));
-      double ratio =
-          percentile(99, measured.get(contenders.get(0)))
-              / percentile(99, measured.get(contenders.get(1)));
-      System.out.printf(
-          Locale.ROOT, "%nFreshet's p99 is 1/%.1f of that of Debezium's defaults.%n", ratio);
     }
     return 0;
   }
 
-  private static void print(String label, Contender contender, List<Double> millis) {
-    System.out.printf(
-        Locale.ROOT,
-        "%-11s %-26s p50 %7.1f ms   p99 %7.1f ms   max %7.1f ms%n",
-        label,
-        contender.name(),
-        percentile(50, millis),
-        percentile(99, millis),
-        percentile(100, millis));
+  private void nearHits(Stage stage) throws RunnerException {
+    List<Library> libraries =
+        List.of(
+            Library.CAFFEINE,
+            Library.FRESHET_NEAR,
+            Library.FRESHET_NEAR_METERED,
+            Library.REDISSON_NEAR_CAFFEINE,
+            Library.REDISSON_NEAR_LRU,
+            Library.REDISSON_NEAR_UNBOUNDED,
+            Library.JETCACHE_NEAR);
+    int cores = Runtime.getRuntime().availableProcessors();
+    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, 5, libraries).run(stage, rounds);
   }
 
-  private static double percentile(int percent, List<Double> values) {
-    return Quantiles.percentiles().index(percent).compute(values);
+  private void redisHits(Stage stage) throws RunnerException {
+    List<Library> libraries =
+        List.of(
+            Library.LETTUCE,
+            Library.FRESHET,
+            Library.LETTUCE_TUNED,
+            Library.SPRING,
+            Library.JETCACHE,
+            Library.REDISSON);
+    new Throughput("Redis hits", 64, SMALL_KEYS, SMALL_BYTES, 14, libraries).run(stage, rounds);
+    new Throughput("Redis hits", 1, SMALL_KEYS, SMALL_BYTES, 8, libraries).run(stage, rounds);
+  }
+
+  private void largeValues(Stage stage) throws RunnerException {
+    List<Library> libraries =
+        List.of(Library.LETTUCE, Library.FRESHET_UNCOMPRESSED, Library.FRESHET);
+    for (int bytes : List.of(64_000, 350_000)) {
+      String title = "Redis hits of " + bytes / 1_000 + " KB of JSON";
+      new Throughput(title, 4, LARGE_KEYS, bytes, 6, libraries).run(stage, rounds);
+      int id = Hits.ids(LARGE_KEYS, bytes).min().orElseThrow();
+      System.out.printf(
+          "  Bytes in Redis: %s without LZ4, %s with it%n",
+          stage.redis().call("STRLEN", stage.keyPrefix("uncompressed") + id),
+          stage.redis().call("STRLEN", stage.keyPrefix("item") + id));
+    }
   }
 }

@@ -40,30 +40,30 @@ final class LatencyProbe implements AutoCloseable {
   /**
    * Changes each of the first rows once, at a steady rate, and returns the milliseconds for each.
    */
-  List<Double> measure(Contender contender, int rate, int changes)
+  List<Double> measure(Pipeline pipeline, int rate, int changes)
       throws SQLException, InterruptedException {
     redis.mset(
         IntStream.range(0, changes)
             .boxed()
-            .collect(toMap(id -> contender.keyPrefix() + id, id -> "cached")));
+            .collect(toMap(id -> pipeline.keyPrefix() + id, id -> "cached")));
     long[] gone = new long[changes];
     CountDownLatch outstanding = new CountDownLatch(changes);
     RedisPubSubAdapter<String, String> listener =
         new RedisPubSubAdapter<>() {
           @Override
           public void message(String channel, String key) {
-            if (key.startsWith(contender.keyPrefix())) {
-              gone[Integer.parseInt(key.substring(contender.keyPrefix().length()))] =
+            if (key.startsWith(pipeline.keyPrefix())) {
+              gone[Integer.parseInt(key.substring(pipeline.keyPrefix().length()))] =
                   System.nanoTime();
               outstanding.countDown();
             }
           }
         };
     announcements.addListener(listener);
-    long[] sent = write(contender.database(), rate, changes);
+    long[] sent = write(pipeline.database(), rate, changes);
     if (!outstanding.await(PATIENCE.toSeconds(), SECONDS)) {
       throw new IllegalStateException(
-          contender.name() + " left " + outstanding.getCount() + " keys");
+          pipeline.name() + " left " + outstanding.getCount() + " keys");
     }
     announcements.removeListener(listener);
     return IntStream.range(0, changes).mapToObj(id -> (gone[id] - sent[id]) / 1e6).toList();

@@ -7,4 +7,4 @@ import dev.freshet.sandbox.Database;
  *
  * @param keyPrefix the Redis key of a row, up to its id
  */
-record Contender(String name, Database database, String keyPrefix) {}
+record Pipeline(String name, Database database, String keyPrefix) {}

@@ -1,7 +1,6 @@
 package dev.freshet.benchmarks;
 
 import dev.freshet.core.settings.Deployment;
-import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
@@ -15,8 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Starts the pipelines, each in a JVM of its own with default options, on the same servers. */
-final class Contenders {
+/** The servers, and the pipelines on them, each in a JVM of its own with default options. */
+final class Stage {
   private static final String SETTINGS =
       """
       name: freshet
@@ -24,7 +23,10 @@ final class Contenders {
       kafka: {bootstrap.servers: "%s"}
       redis: {uri: "%s"}
       admin: {listen: "127.0.0.1:%d"}
-      caches: {item: {table: item}}
+      caches:
+        item: {key: [id], depends-on: [{table: item, key: [id]}]}
+        near: {key: [id], depends-on: [{table: other, key: [id]}], near: all}
+        uncompressed: {key: [id], depends-on: [{table: other, key: [id]}], compress-above: 64MiB}
       """;
 
   private final Sandbox sandbox;
@@ -32,34 +34,48 @@ final class Contenders {
   private final Postgres postgres;
   private final Kafka kafka;
   private final Redis redis;
+  private final Database followed;
+  private final Path settings;
 
-  Contenders(Sandbox sandbox, int rows) {
+  /** Starts the servers and Freshet. */
+  Stage(Sandbox sandbox, int rows) throws IOException {
     this.sandbox = sandbox;
     this.rows = rows;
     this.postgres = sandbox.postgres();
     this.kafka = sandbox.kafka();
     this.redis = sandbox.redis();
+    this.followed = items("freshet");
+    followed.execute("create table other (id int primary key)");
+    this.settings =
+        Files.writeString(
+            sandbox.newFolder("freshet").resolve("freshet.yaml"),
+            SETTINGS.formatted(
+                followed.url(), Postgres.USER, kafka.address(), redis.uri(), Sandbox.freePort()));
+    Child process =
+        sandbox.java("freshet", List.of(), Main.class.getName(), "run", "-c", settings.toString());
+    process.awaitUntil(() -> process.output().contains("Ready"));
   }
 
   Redis redis() {
     return redis;
   }
 
-  Contender freshet() throws IOException {
-    Database database = items("freshet");
-    Path file =
-        Files.writeString(
-            sandbox.newFolder("freshet").resolve("freshet.yaml"),
-            SETTINGS.formatted(
-                database.url(), Postgres.USER, kafka.address(), redis.uri(), Sandbox.freePort()));
-    Child process =
-        sandbox.java("freshet", List.of(), Main.class.getName(), "run", "-c", file.toString());
-    process.awaitUntil(() -> process.output().contains("Ready"));
-    Fingerprint cache = Deployment.read(SettingsFile.open(file)).cache("item").fingerprint();
-    return new Contender("Freshet", database, "freshet:" + cache + ":");
+  Path settings() {
+    return settings;
   }
 
-  Contender debeziumDefaults() {
+  /** Returns the Redis key of one of Freshet's entries, up to its id. */
+  String keyPrefix(String cache) {
+    return "freshet:"
+        + Deployment.read(SettingsFile.open(settings)).cache(cache).fingerprint()
+        + ":";
+  }
+
+  Pipeline freshet() {
+    return new Pipeline("Freshet", followed, keyPrefix("item"));
+  }
+
+  Pipeline startDebeziumDefaults() {
     Database database = items("plain");
     Child process =
         sandbox.java(
@@ -77,7 +93,7 @@ final class Contenders {
                             + " current_database()")
                     .size()
                 == 1);
-    return new Contender("Debezium defaults with DEL", database, PlainPipeline.KEY_PREFIX);
+    return new Pipeline("Debezium defaults with DEL", database, PlainPipeline.KEY_PREFIX);
   }
 
   private Database items(String name) {

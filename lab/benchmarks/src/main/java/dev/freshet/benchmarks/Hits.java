@@ -1,0 +1,80 @@
+package dev.freshet.benchmarks;
+
+import dev.freshet.benchmarks.peers.Library;
+import dev.freshet.benchmarks.peers.Reader;
+import dev.freshet.benchmarks.peers.Scene;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** Reads cached keys at random. JMH runs it in a JVM of its own for each library. */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH sets the parameters, and then calls fill.
+public class Hits {
+  @Param("FRESHET")
+  Library library;
+
+  @Param("")
+  String redisUri;
+
+  @Param("")
+  String settings;
+
+  @Param("0")
+  int keys;
+
+  @Param("0")
+  int valueBytes;
+
+  private final AtomicInteger loads = new AtomicInteger();
+  private Integer[] ids;
+  private Reader reader;
+
+  /** The ids of the values of one size, which no other size uses. */
+  static IntStream ids(int keys, int valueBytes) {
+    return IntStream.range(valueBytes, valueBytes + keys);
+  }
+
+  /** Caches every key, and checks what comes back. */
+  @Setup(Level.Trial)
+  public void fill() {
+    ids = ids(keys, valueBytes).boxed().toArray(Integer[]::new);
+    reader = library.open(new Scene(redisUri, Path.of(settings), this::load));
+    Stream.of(ids).forEach(reader::get);
+    for (Integer id : ids) {
+      if (!reader.get(id).equals(Documents.of(id, valueBytes))) {
+        throw new IllegalStateException(library + " returned a wrong value");
+      }
+    }
+    loads.set(0);
+  }
+
+  /** One hit. */
+  @Benchmark
+  public String read() {
+    return reader.get(ids[ThreadLocalRandom.current().nextInt(ids.length)]);
+  }
+
+  /** Fails the run unless every read was a hit. */
+  @TearDown(Level.Trial)
+  public void close() {
+    reader.close();
+    if (loads.get() > 0) {
+      throw new IllegalStateException(library + " missed " + loads + " times");
+    }
+  }
+
+  private String load(Integer id) {
+    loads.incrementAndGet();
+    return Documents.of(id, valueBytes);
+  }
+}

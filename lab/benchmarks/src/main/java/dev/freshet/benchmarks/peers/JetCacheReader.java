@@ -1,0 +1,63 @@
+package dev.freshet.benchmarks.peers;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.alicp.jetcache.Cache;
+import com.alicp.jetcache.CacheValueHolder;
+import com.alicp.jetcache.MultiLevelCacheBuilder;
+import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
+import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
+
+/** JetCache on Lettuce, with its guard against stampedes, and no key conversion or statistics. */
+final class JetCacheReader implements Reader {
+  private final Scene scene;
+  private final LettuceClient lettuce;
+  private final Cache<Integer, String> cache;
+
+  JetCacheReader(Scene scene, boolean near) {
+    this.scene = scene;
+    this.lettuce = LettuceClient.tuned(scene);
+    Cache<Integer, String> remote =
+        RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
+            .redisClient(lettuce.client)
+            .keyPrefix("jetcache:")
+            .valueEncoder(JetCacheReader::encode)
+            .valueDecoder(JetCacheReader::decode)
+            .expireAfterWrite(Scene.TTL.toSeconds(), SECONDS)
+            .cachePenetrateProtect(true)
+            .buildCache();
+    this.cache = near ? behindCaffeine(remote) : remote;
+  }
+
+  @Override
+  public String get(Integer id) {
+    return cache.computeIfAbsent(id, scene.loader());
+  }
+
+  @Override
+  public void close() {
+    cache.close();
+    lettuce.close();
+  }
+
+  private static Cache<Integer, String> behindCaffeine(Cache<Integer, String> remote) {
+    Cache<Integer, String> local =
+        CaffeineCacheBuilder.createCaffeineCacheBuilder()
+            .limit(Scene.NEAR_ENTRIES)
+            .expireAfterWrite(Scene.TTL.toSeconds(), SECONDS)
+            .buildCache();
+    return MultiLevelCacheBuilder.createMultiLevelCacheBuilder()
+        .addCache(local, remote)
+        .buildCache();
+  }
+
+  /** Keeps only the text, and leaves expiry to Redis: quicker than any codec that it ships. */
+  private static byte[] encode(Object holder) {
+    return ((CacheValueHolder<?>) holder).getValue().toString().getBytes(UTF_8);
+  }
+
+  private static Object decode(byte[] text) {
+    return new CacheValueHolder<>(new String(text, UTF_8), Scene.TTL.toMillis());
+  }
+}

@@ -1,0 +1,10 @@
+package dev.freshet.benchmarks.peers;
+
+/** One library's way to read a text through its cache, with connections of its own. */
+public interface Reader extends AutoCloseable {
+  /** Returns the text, which is loaded and stored on a miss. */
+  String get(Integer id);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,91 @@
+package dev.freshet.benchmarks.peers;
+
+import java.util.function.Function;
+import org.redisson.Redisson;
+import org.redisson.api.RLock;
+import org.redisson.api.RMap;
+import org.redisson.api.RedissonClient;
+import org.redisson.api.options.LocalCachedMapOptions;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.config.Config;
+
+/**
+ * Redisson's maps, with a lock for each miss as in its own Spring cache. Its map with a TTL for
+ * each entry runs a script for every read, so this one has none in Redis.
+ */
+final class RedissonReader implements Reader {
+  private final Scene scene;
+  private final RedissonClient client;
+  private final RMap<Integer, String> map;
+
+  private RedissonReader(Scene scene, Function<RedissonClient, RMap<Integer, String>> open) {
+    Config config = new Config().setCodec(StringCodec.INSTANCE);
+    config.useSingleServer().setAddress(scene.redisUri());
+    this.scene = scene;
+    this.client = Redisson.create(config);
+    this.map = open.apply(client);
+  }
+
+  static Reader remote(Scene scene) {
+    return new RedissonReader(scene, client -> client.getMap("redisson"));
+  }
+
+  /** Its near cache on Caffeine encodes and hashes the key for every read. */
+  static Reader nearOnCaffeine(Scene scene) {
+    return near(scene, bounded().cacheProvider(LocalCachedMapOptions.CacheProvider.CAFFEINE));
+  }
+
+  /** Its own near cache can be asked by the key itself. */
+  static Reader nearOnItsOwn(Scene scene) {
+    return near(
+        scene,
+        bounded()
+            .evictionPolicy(LocalCachedMapOptions.EvictionPolicy.LRU)
+            .useObjectAsCacheKey(true));
+  }
+
+  /** With nothing to evict, its near cache keeps no order of use. */
+  static Reader nearUnbounded(Scene scene) {
+    return near(
+        scene,
+        bounded()
+            .evictionPolicy(LocalCachedMapOptions.EvictionPolicy.NONE)
+            .useObjectAsCacheKey(true));
+  }
+
+  @Override
+  public String get(Integer id) {
+    String value = map.get(id);
+    return value != null ? value : load(id);
+  }
+
+  @Override
+  public void close() {
+    client.shutdown();
+  }
+
+  private static Reader near(Scene scene, LocalCachedMapOptions<Integer, String> options) {
+    return new RedissonReader(scene, client -> client.getLocalCachedMap(options));
+  }
+
+  private static LocalCachedMapOptions<Integer, String> bounded() {
+    return LocalCachedMapOptions.<Integer, String>name("redisson")
+        .cacheSize(Scene.NEAR_ENTRIES)
+        .timeToLive(Scene.TTL);
+  }
+
+  private String load(Integer id) {
+    RLock lock = map.getLock(id);
+    lock.lock();
+    try {
+      String value = map.get(id);
+      if (value == null) {
+        value = scene.loader().apply(id);
+        map.fastPut(id, value);
+      }
+      return value;
+    } finally {
+      lock.unlock();
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package dev.freshet.benchmarks.peers;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import org.springframework.cache.Cache;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.cache.RedisCacheWriter;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
+import org.springframework.data.redis.serializer.RedisSerializer;
+
+/** Spring Data Redis's cache, called directly, so that no proxy or annotation costs it time. */
+final class SpringReader implements Reader {
+  private final Scene scene;
+  private final LettuceClient lettuce;
+  private final LettuceConnectionFactory connections;
+  private final Cache cache;
+
+  /** Locking stops a stampede, at the price of a second round trip for every hit. */
+  SpringReader(Scene scene, boolean locking) {
+    this.scene = scene;
+    this.lettuce = LettuceClient.tuned(scene);
+    this.connections =
+        new LettuceConnectionFactory(
+            LettuceConnectionFactory.createRedisConfiguration(scene.redisUri()),
+            LettuceClientConfiguration.builder().clientResources(lettuce.resources).build());
+    connections.start();
+    RedisCacheWriter writer =
+        RedisCacheWriter.create(
+            connections,
+            options -> {
+              options.immediateWrites();
+              if (locking) {
+                options.enableLocking(lock -> lock.sleepTime(Duration.ofMillis(10)));
+              }
+            });
+    RedisCacheConfiguration text =
+        RedisCacheConfiguration.defaultCacheConfig()
+            .entryTtl(Scene.TTL)
+            .serializeValuesWith(SerializationPair.fromSerializer(RedisSerializer.string()));
+    this.cache = requireNonNull(new RedisCacheManager(writer, text).getCache("spring"));
+  }
+
+  @Override
+  public String get(Integer id) {
+    return requireNonNull(cache.get(id.toString(), () -> scene.loader().apply(id)));
+  }
+
+  @Override
+  public void close() {
+    connections.destroy();
+    lettuce.close();
+  }
+}

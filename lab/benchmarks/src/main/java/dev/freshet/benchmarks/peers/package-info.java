@@ -1,0 +1,8 @@
+/**
+ * Freshet and the libraries that it is compared with, each behind {@link
+ * dev.freshet.benchmarks.peers.Reader}.
+ */
+@NullMarked
+package dev.freshet.benchmarks.peers;
+
+import org.jspecify.annotations.NullMarked;
