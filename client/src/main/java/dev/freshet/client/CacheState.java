@@ -22,11 +22,11 @@ record CacheState(
     Tuning tuning = settings.tuning();
     Rules rules = new Rules(tuning, time);
     Marks marks = new Marks(settings.fingerprint(), outage, time);
+    Tally tally = new Tally(time);
     NearCache near =
         tuning.near() == Tuning.Near.OFF
             ? null
-            : new NearCache(tuning.nearBytes(), rules, marks, time);
-    Tally tally = new Tally(time);
+            : new NearCache(tuning.nearBytes(), rules, marks, tally, time);
     return new CacheState(
         settings, rules, new Loads(settings, tally, time), marks, near, tally, time);
   }

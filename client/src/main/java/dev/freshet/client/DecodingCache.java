@@ -43,14 +43,17 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
   }
 
   @Override
+  @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
   public Optional<V> get(K key) {
-    return read(key).value();
+    requireUsable();
+    Optional<V> near = near(key, (value, asOf, source, stale) -> value);
+    return near != null ? near : read(key, cache.rules().withinBound()).value();
   }
 
   @Override
   public Read<V> read(K key) {
     requireUsable();
-    Read<V> near = near(key);
+    Read<V> near = near(key, Read::new);
     return near != null ? near : read(key, cache.rules().withinBound());
   }
 
@@ -64,7 +67,7 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
   public CompletableFuture<Optional<V>> getAsync(K key) {
     try {
       requireUsable();
-      Read<V> near = near(key);
+      Read<V> near = near(key, Read::new);
       return near != null
           ? completedFuture(near.value())
           : readAsync(key, cache.rules().withinBound());
@@ -83,7 +86,7 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
     }
     Set<K> distinct = new LinkedHashSet<>(wanted);
     Map<K, Read<V>> reads = new HashMap<>();
-    distinct.forEach(key -> reads.computeIfAbsent(key, this::near));
+    distinct.forEach(key -> reads.computeIfAbsent(key, same -> near(key, Read::new)));
     readRest(distinct, reads, cache.rules().withinBound());
     readRest(distinct, reads, cache.rules().ownLoad());
     Map<K, V> values = new LinkedHashMap<>();
@@ -99,18 +102,10 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
     waitFor(answers.invalidate(requireNonNull(key, "key")));
   }
 
-  private @Nullable Read<V> near(K key) {
+  private <R> @Nullable R near(K key, NearCache.Result<V, R> result) {
     requireNonNull(key, "key");
     NearCache near = cache.near();
-    if (near == null) {
-      return null;
-    }
-    long now = cache.time().now();
-    Read<V> hit = near.find(keys.nearName(key), codec, now);
-    if (hit != null) {
-      cache.tally().served(hit, now);
-    }
-    return hit;
+    return near == null ? null : near.find(keys.nearName(key), codec, result);
   }
 
   private Read<V> read(K key, Need need) {
@@ -157,9 +152,9 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
       }
       return null;
     }
-    Read<V> read = new Read<>(value, answer.asOf(), answer.source(), !need.isMetBy(answer));
-    cache.tally().served(read, cache.time().now());
-    return read;
+    boolean stale = !need.isMetBy(answer);
+    cache.tally().served(answer.source(), answer.asOf(), stale, cache.time().now());
+    return new Read<>(value, answer.asOf(), answer.source(), stale);
   }
 
   private void requireUsable() {

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.settings.Deployment;
@@ -21,6 +22,8 @@ final class Marks {
   private final Outage outage;
   private final Time time;
   private final ConcurrentMap<Link, Asked> latest = new ConcurrentHashMap<>();
+
+  private final ConcurrentMap<KeyShape, KeyShape> shapes = new ConcurrentHashMap<>();
 
   private record Asked(CompletableFuture<Mark> mark, long tick) {}
 
@@ -44,6 +47,7 @@ final class Marks {
     long now = time.tick();
     CompletableFuture<Mark> mark =
         Mark.read(link, cache)
+            .thenApply(this::sharingShape)
             .exceptionally(
                 failure -> {
                   outage.report(failure);
@@ -53,5 +57,15 @@ final class Marks {
       latest.keySet().removeIf(other -> !other.isOpen());
     }
     return mark;
+  }
+
+  /** Every read compares shapes, which is quick only if equal ones are one object. */
+  private Mark sharingShape(Mark mark) {
+    Mark.Coverage read = mark.coverage();
+    if (read == null) {
+      return mark;
+    }
+    KeyShape shape = shapes.computeIfAbsent(read.shape(), same -> same);
+    return new Mark(mark.generation(), new Mark.Coverage(read.time(), shape));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Policy;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -30,13 +31,19 @@ final class NearCache {
   /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
+  /** Telling Caffeine of a hit costs more than the rest of it, and a few tell a popular key. */
+  private static final long TOUCH_EVERY_MILLIS = 100;
+
   private final Rules rules;
   private final Marks marks;
+  private final Tally tally;
   private final Time time;
   private final Cache<Object, Slot> slots;
+  private final Policy<Object, Slot> quietly;
   private final ConcurrentMap<Link, Follower> followers = new ConcurrentHashMap<>();
 
-  NearCache(long mostBytes, Rules rules, Marks marks, Time time) {
+  NearCache(long mostBytes, Rules rules, Marks marks, Tally tally, Time time) {
+    this.tally = tally;
     this.rules = rules;
     this.marks = marks;
     this.time = time;
@@ -46,14 +53,23 @@ final class NearCache {
             .weigher((Object name, Slot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
             .build();
+    this.quietly = slots.policy();
+  }
+
+  /**
+   * Makes the result of a hit. For a plain read that is the kept value, so nothing is allocated.
+   */
+  interface Result<V, R> {
+    R of(Optional<V> value, long asOf, Source source, boolean stale);
   }
 
   /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
-  <V> @Nullable Read<V> find(Object name, Codec<V> codec, long now) {
-    Slot slot = slots.getIfPresent(name);
+  <V, R> @Nullable R find(Object name, Codec<V> codec, Result<V, R> result) {
+    Slot slot = quietly.getIfPresentQuietly(name);
     if (slot == null) {
       return null;
     }
+    long now = time.now();
     Mark mark = slot.follower.mark();
     Optional<?> value = slot.value;
     if (mark == null || value == null || !codec.equals(slot.codec)) {
@@ -64,9 +80,14 @@ final class NearCache {
     if (now >= slot.keptUntil || asOf == Rules.FLUSHED || (stale && !rules.servesStale())) {
       return null;
     }
+    if (Math.abs(now - slot.touchedAt) >= TOUCH_EVERY_MILLIS) {
+      slot.touchedAt = now;
+      Slot unused = slots.getIfPresent(name);
+    }
+    tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
     Optional<V> shared = (Optional<V>) value;
-    return new Read<>(shared.map(codec::copy), asOf, Source.NEAR, stale);
+    return result.of(copy(shared, codec), asOf, Source.NEAR, stale);
   }
 
   /** Returns the slot for a read that is about to be sent; null if the link does not track. */
@@ -104,6 +125,15 @@ final class NearCache {
     return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
   }
 
+  @SuppressWarnings("ReferenceEquality") // A codec that copies nothing returns its argument.
+  private static <V> Optional<V> copy(Optional<V> shared, Codec<V> codec) {
+    if (shared.isEmpty()) {
+      return shared;
+    }
+    V own = codec.copy(shared.get());
+    return own == shared.get() ? shared : Optional.of(own);
+  }
+
   private Follower followerOf(Link link) {
     Follower known = followers.get(link);
     if (known != null) {
@@ -129,6 +159,10 @@ final class NearCache {
     private long generation;
     private long loadedAt;
     private long keptUntil = Long.MAX_VALUE;
+
+    /** Readers race to write it, and any of their times will do. */
+    private volatile long touchedAt;
+
     private volatile int bytes;
     private boolean ended;
 

@@ -43,10 +43,6 @@ public final class Read<V> {
     return stale;
   }
 
-  long asOfMillis() {
-    return asOf;
-  }
-
   /** Leaves out the value, which is row data. */
   @Override
   public String toString() {

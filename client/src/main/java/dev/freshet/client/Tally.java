@@ -65,17 +65,17 @@ final class Tally {
     countsReads = true;
   }
 
-  void served(Read<?> read, long now) {
+  void served(Source source, long asOf, boolean stale, long now) {
     if (!countsReads) {
       return;
     }
-    requireNonNull(reads.get(read.source())).increment();
-    if (read.isStale()) {
+    requireNonNull(reads.get(source)).increment();
+    if (stale) {
       staleReads.increment();
     }
-    long age = now - read.asOfMillis();
+    long age = now - asOf;
     Ages known = requireNonNull(ages.get());
-    if (!known.with(now, age).equals(known)) {
+    if (age > known.greatest() || now / WINDOW_MILLIS != known.window()) {
       ages.updateAndGet(latest -> latest.with(now, age));
     }
   }
