@@ -56,9 +56,7 @@ final class NearCache {
     this.quietly = slots.policy();
   }
 
-  /**
-   * Makes the result of a hit. For a plain read that is the kept value, so nothing is allocated.
-   */
+  /** Makes the result of a hit, so that a plain read need not allocate a {@link Read}. */
   interface Result<V, R> {
     R of(Optional<V> value, long asOf, Source source, boolean stale);
   }
@@ -71,8 +69,7 @@ final class NearCache {
     }
     long now = time.now();
     Mark mark = slot.follower.mark();
-    Optional<?> value = slot.value;
-    if (mark == null || value == null || !codec.equals(slot.codec)) {
+    if (mark == null || !slot.filled || !codec.equals(slot.codec)) {
       return null;
     }
     long asOf = rules.asOf(slot.generation, slot.loadedAt, slot.shape, mark, now);
@@ -86,8 +83,12 @@ final class NearCache {
     }
     tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
-    Optional<V> shared = (Optional<V>) value;
-    return result.of(copy(shared, codec), asOf, Source.NEAR, stale);
+    V shared = (V) slot.value;
+    return result.of(
+        shared == null ? Optional.empty() : Optional.of(codec.copy(shared)),
+        asOf,
+        Source.NEAR,
+        stale);
   }
 
   /** Returns the slot for a read that is about to be sent; null if the link does not track. */
@@ -125,15 +126,6 @@ final class NearCache {
     return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
   }
 
-  @SuppressWarnings("ReferenceEquality") // A codec that copies nothing returns its argument.
-  private static <V> Optional<V> copy(Optional<V> shared, Codec<V> codec) {
-    if (shared.isEmpty()) {
-      return shared;
-    }
-    V own = codec.copy(shared.get());
-    return own == shared.get() ? shared : Optional.of(own);
-  }
-
   private Follower followerOf(Link link) {
     Follower known = followers.get(link);
     if (known != null) {
@@ -144,7 +136,6 @@ final class NearCache {
   }
 
   /** Is reserved, then perhaps filled, then ended; never the other way. */
-  @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
   final class Slot implements Tracking.Watcher {
     private final Object name;
     private final byte[] redisKey;
@@ -152,8 +143,11 @@ final class NearCache {
     private final Tracking tracking;
     private final Follower follower;
 
-    /** Non-null only while filled. Its write publishes the fields below, which hits read. */
-    private volatile @Nullable Optional<?> value;
+    /** Setting it publishes the fields below, which hits read and which never change again. */
+    private volatile boolean filled;
+
+    /** Null if there is no such row. */
+    private @Nullable Object value;
 
     private @Nullable Codec<?> codec;
     private long generation;
@@ -183,7 +177,7 @@ final class NearCache {
     /** Keeps what the read brought, unless the key has changed since the slot was reserved. */
     <V> void fill(Entry.Header header, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
       synchronized (this) {
-        if (ended || value != null) {
+        if (ended || filled) {
           return;
         }
         codec = decoder;
@@ -192,7 +186,8 @@ final class NearCache {
         // Near its end an entry is read from Redis again, where reads draw for its refresh.
         keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
         bytes = SLOT_BYTES + 2 * redisKey.length + encodedBytes;
-        value = decoded;
+        value = decoded.orElse(null);
+        filled = true;
       }
       // Caffeine weighs only on a write.
       slots.asMap().replace(name, this, this);
@@ -219,7 +214,7 @@ final class NearCache {
 
     private synchronized void end() {
       ended = true;
-      value = null;
+      filled = false;
     }
   }
 }

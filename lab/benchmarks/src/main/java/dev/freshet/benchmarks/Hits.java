@@ -56,6 +56,8 @@ public class Hits {
       }
     }
     loads.set(0);
+    // Near hits make no garbage, so nothing else would pack what the filling has left scattered.
+    System.gc();
   }
 
   /** One hit. */
