@@ -3,12 +3,11 @@ package dev.freshet.core.entry;
 import dev.freshet.core.mark.Mark;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.zip.CRC32C;
 import net.jpountz.lz4.LZ4CompressorWithLength;
 import net.jpountz.lz4.LZ4DecompressorWithLength;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
-import net.jpountz.xxhash.XXHash32;
-import net.jpountz.xxhash.XXHashFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,9 +38,8 @@ public final class Entry {
   private static final int LOAD_AT = 14;
   private static final int EXPIRY_AT = 22;
 
-  // The pure Java forms check their bounds, and load no native library into the application.
+  // The pure Java form checks its bounds, and loads no native library into the application.
   private static final LZ4Factory COMPRESSION = LZ4Factory.safeInstance();
-  private static final XXHash32 CHECKSUM = XXHashFactory.safeInstance().hash32();
 
   private final ByteBuffer bytes;
 
@@ -143,6 +141,8 @@ public final class Entry {
   }
 
   private static int checksum(byte[] stored) {
-    return CHECKSUM.hash(stored, KIND_AT, stored.length - KIND_AT, 0);
+    CRC32C checksum = new CRC32C();
+    checksum.update(stored, KIND_AT, stored.length - KIND_AT);
+    return (int) checksum.getValue();
   }
 }

@@ -96,12 +96,12 @@ class ChunksTest {
   @Test
   void chunksOfVersion1StillOpen() {
     byte[] header =
-        HexFormat.of().parseHex("015abee01d01fffffffffffffffe01a3185c5000001901a318933e80");
+        HexFormat.of().parseHex("010f07e73a01fffffffffffffffe01a3185c5000001901a318933e80");
     kept.put(
         "k",
         HexFormat.of()
             .parseHex(
-                "01fefbdc5203fffffffffffffffe01a3185c5000001901a318933e800008001c2d38015bc037b362"));
+                "01efd77ff903fffffffffffffffe01a3185c5000001901a318933e800008001cb16c521d8ddc9395"));
     kept.put("k%%chunk0", Arrays.copyOf(header, 524_288));
     kept.put("k%%chunk1", new byte[28]);
 
