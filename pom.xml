@@ -234,6 +234,17 @@
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.5.0</version>
         </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
       </plugins>
     </pluginManagement>
     <plugins>
@@ -270,6 +281,7 @@
             <arg>-Xlint:all,-processing,-classfile,-path,-try</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
+            <arg>-Xdoclint:all,-missing</arg>
             <arg>${error-prone} ${null-away}</arg>
           </compilerArgs>
           <annotationProcessorPaths>
