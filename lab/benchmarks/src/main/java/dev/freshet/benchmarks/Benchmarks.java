@@ -101,7 +101,8 @@ public final class Benchmarks implements Callable<Integer> {
             Library.REDISSON_NEAR_UNBOUNDED,
             Library.JETCACHE_NEAR);
     int cores = Runtime.getRuntime().availableProcessors();
-    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, 5, libraries).run(stage, rounds);
+    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, /* sharesJvm= */ false, libraries)
+        .run(stage, rounds);
   }
 
   private void redisHits(Stage stage) throws RunnerException {
@@ -113,8 +114,11 @@ public final class Benchmarks implements Callable<Integer> {
             Library.SPRING,
             Library.JETCACHE,
             Library.REDISSON);
-    new Throughput("Redis hits", 64, SMALL_KEYS, SMALL_BYTES, 14, libraries).run(stage, rounds);
-    new Throughput("Redis hits", 1, SMALL_KEYS, SMALL_BYTES, 8, libraries).run(stage, rounds);
+    for (int threads : List.of(64, 1)) {
+      new Throughput(
+              "Redis hits", threads, SMALL_KEYS, SMALL_BYTES, /* sharesJvm= */ true, libraries)
+          .run(stage, rounds);
+    }
   }
 
   private void largeValues(Stage stage) throws RunnerException {
@@ -122,7 +126,8 @@ public final class Benchmarks implements Callable<Integer> {
         List.of(Library.LETTUCE, Library.FRESHET_UNCOMPRESSED, Library.FRESHET);
     for (int bytes : List.of(64_000, 350_000)) {
       String title = "Redis hits of " + bytes / 1_000 + " KB of JSON";
-      new Throughput(title, 4, LARGE_KEYS, bytes, 6, libraries).run(stage, rounds);
+      new Throughput(title, 4, LARGE_KEYS, bytes, /* sharesJvm= */ true, libraries)
+          .run(stage, rounds);
       int id = Hits.ids(LARGE_KEYS, bytes).min().orElseThrow();
       System.out.printf(
           "  Bytes in Redis: %s without LZ4, %s with it%n",

@@ -1,9 +1,13 @@
 package dev.freshet.benchmarks;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterators;
 import dev.freshet.benchmarks.peers.Library;
 import dev.freshet.benchmarks.peers.Reader;
 import dev.freshet.benchmarks.peers.Scene;
 import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -16,12 +20,12 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** Reads cached keys at random. JMH runs it in a JVM of its own for each library. */
+/** Reads cached keys at random. The libraries take turns, one to each of JMH's iterations. */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH sets the parameters, and then calls fill.
 public class Hits {
-  @Param("FRESHET")
-  Library library;
+  @Param("")
+  String libraries;
 
   @Param("")
   String redisUri;
@@ -37,6 +41,8 @@ public class Hits {
 
   private final AtomicInteger loads = new AtomicInteger();
   private Integer[] ids;
+  private List<Reader> readers;
+  private Iterator<Reader> turns;
   private Reader reader;
 
   /** The ids of the values of one size, which no other size uses. */
@@ -48,16 +54,18 @@ public class Hits {
   @Setup(Level.Trial)
   public void fill() {
     ids = ids(keys, valueBytes).boxed().toArray(Integer[]::new);
-    reader = library.open(new Scene(redisUri, Path.of(settings), this::load));
-    Stream.of(ids).forEach(reader::get);
-    for (Integer id : ids) {
-      if (!reader.get(id).equals(Documents.of(id, valueBytes))) {
-        throw new IllegalStateException(library + " returned a wrong value");
-      }
-    }
+    readers =
+        Splitter.on(' ').splitToStream(libraries).map(Library::valueOf).map(this::filled).toList();
+    turns = Iterators.cycle(readers);
     loads.set(0);
     // Near hits make no garbage, so nothing else would pack what the filling has left scattered.
     System.gc();
+  }
+
+  /** Gives the next library its turn. */
+  @Setup(Level.Iteration)
+  public void next() {
+    reader = turns.next();
   }
 
   /** One hit. */
@@ -69,10 +77,21 @@ public class Hits {
   /** Fails the run unless every read was a hit. */
   @TearDown(Level.Trial)
   public void close() {
-    reader.close();
+    readers.forEach(Reader::close);
     if (loads.get() > 0) {
-      throw new IllegalStateException(library + " missed " + loads + " times");
+      throw new IllegalStateException(libraries + " missed " + loads + " times");
     }
+  }
+
+  private Reader filled(Library library) {
+    Reader opened = library.open(new Scene(redisUri, Path.of(settings), this::load));
+    Stream.of(ids).forEach(opened::get);
+    for (Integer id : ids) {
+      if (!opened.get(id).equals(Documents.of(id, valueBytes))) {
+        throw new IllegalStateException(library + " returned a wrong value");
+      }
+    }
+    return opened;
   }
 
   private String load(Integer id) {

@@ -1,19 +1,29 @@
 package dev.freshet.benchmarks;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterators;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
 import dev.freshet.benchmarks.peers.Library;
+import java.util.EnumMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.Options;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Compares hits per second. In each round every library takes a turn.
+ * Compares hits per second. In each round every library takes its turns.
  *
- * @param warmUpSeconds with many threads on few cores, the JIT compilers need longer
+ * @param sharesJvm whether the libraries alternate in one JVM, so that a slow spell of the machine
+ *     touches all alike. Near hits must not: they would spoil each other's compiled code.
  * @param libraries the first is the baseline
  */
 record Throughput(
@@ -21,16 +31,18 @@ record Throughput(
     int threads,
     int keys,
     int valueBytes,
-    int warmUpSeconds,
+    boolean sharesJvm,
     List<Library> libraries) {
-  private static final int MEASURED_SECONDS = 4;
+  private static final TimeValue TURN = TimeValue.milliseconds(500);
+  private static final int WARM_UP_TURNS = 20;
+  private static final int MEASURED_TURNS = 12;
 
   void run(Stage stage, int rounds) throws RunnerException {
     System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
     ListMultimap<Library, Double> rates = ArrayListMultimap.create();
     for (int round = 0; round < rounds; round++) {
-      for (Library library : libraries) {
-        rates.put(library, measure(stage, library));
+      for (List<Library> together : Lists.partition(libraries, sharesJvm ? libraries.size() : 1)) {
+        measure(stage, together).forEach(rates::put);
       }
     }
     Figures baseline = new Figures(rates.get(libraries.get(0)));
@@ -42,27 +54,32 @@ record Throughput(
     }
   }
 
-  private double measure(Stage stage, Library library) throws RunnerException {
-    return new Runner(
-            new OptionsBuilder()
-                .include(Hits.class.getName())
-                .param("library", library.name())
-                .param("redisUri", stage.redis().uri())
-                .param("settings", stage.settings().toString())
-                .param("keys", "" + keys)
-                .param("valueBytes", "" + valueBytes)
-                .threads(threads)
-                .forks(1)
-                .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
-                .warmupIterations(warmUpSeconds)
-                .warmupTime(TimeValue.seconds(1))
-                .measurementIterations(MEASURED_SECONDS)
-                .measurementTime(TimeValue.seconds(1))
-                .shouldFailOnError(true)
-                .verbosity(VerboseMode.SILENT)
-                .build())
-        .runSingle()
-        .getPrimaryResult()
-        .getScore();
+  /** Returns each library's mean rate over its turns in one JVM. */
+  private Map<Library, Double> measure(Stage stage, List<Library> together) throws RunnerException {
+    Options options =
+        new OptionsBuilder()
+            .include(Hits.class.getName())
+            .param("libraries", together.stream().map(Library::name).collect(joining(" ")))
+            .param("redisUri", stage.redis().uri())
+            .param("settings", stage.settings().toString())
+            .param("keys", "" + keys)
+            .param("valueBytes", "" + valueBytes)
+            .threads(threads)
+            .forks(1)
+            .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
+            .warmupIterations(WARM_UP_TURNS * together.size())
+            .warmupTime(TURN)
+            .measurementIterations(MEASURED_TURNS * together.size())
+            .measurementTime(TURN)
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT)
+            .build();
+    Iterator<Library> turns = Iterators.cycle(together);
+    Map<Library, Double> rates = new EnumMap<>(Library.class);
+    for (IterationResult turn :
+        new Runner(options).runSingle().getAggregatedResult().getIterationResults()) {
+      rates.merge(turns.next(), turn.getPrimaryResult().getScore() / MEASURED_TURNS, Double::sum);
+    }
+    return rates;
   }
 }
