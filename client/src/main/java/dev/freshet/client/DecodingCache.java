@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Serves near hits, and decodes the {@link Answers} to all other reads: on the reader's own thread
- * if it waits, and otherwise on a worker. No application code runs on a network thread.
+ * if it waits, and otherwise on a worker. No codec, loader or stage of the caller runs on a network
+ * thread.
  */
 final class DecodingCache<K, V> implements FreshCache<K, V> {
   private static final int MOST_KEYS_PER_READ = 10_000;

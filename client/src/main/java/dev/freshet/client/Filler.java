@@ -87,13 +87,12 @@ final class Filler<K> {
                 : completedFuture(false));
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, waiters take the lease in turn.
+  /** Large values are not handed off, since those of a busy key would pile up in Redis. */
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, waiters load in turn.
   private void handOff(HandOff handOff, Entry entry) {
-    backend
-        .chunks()
-        .split(handOff.key(), entry, HandOff.LIFE)
-        .thenCompose(
-            kept -> backend.shards().ask(handOff.key(), link -> handOff.leave(link, kept)));
+    if (!Chunks.areNeededFor(entry)) {
+      backend.shards().ask(handOff.key(), link -> handOff.leave(link, entry));
+    }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.

@@ -105,7 +105,19 @@ final class Flight<K> {
 
   private CompletableFuture<Optional<Answer>> judge(
       Wanted<K> wanted, byte[] key, Sighting sighting) {
-    return backend.whole(key, cache.rules().judge(sighting, wanted.key.shape(), need));
+    Answer hit = cache.rules().judge(sighting, wanted.key.shape(), need);
+    if (hit == null || hit.entry().header().equals(wanted.torn)) {
+      return completedFuture(Optional.empty());
+    }
+    return backend
+        .whole(key, hit)
+        .thenApply(
+            whole -> {
+              if (whole.isEmpty()) {
+                wanted.torn = hit.entry().header();
+              }
+              return whole;
+            });
   }
 
   private CompletableFuture<Optional<Claim<K>>> claim(Wanted<K> wanted, Sighting sighting) {
@@ -117,7 +129,15 @@ final class Flight<K> {
             taken ->
                 taken
                     ? Optional.of(Claim.under(lease, wanted.key, sighting.mark()))
-                    : Optional.empty());
+                    : Optional.of(Claim.withoutLease(wanted.key))
+                        .filter(own -> hasWaitedEnough(wanted)));
+  }
+
+  /** The time suffices for a holder to get its turn and load, and a dead one's lease to lapse. */
+  private boolean hasWaitedEnough(Wanted<K> wanted) {
+    Duration patience = cache.tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM);
+    return wanted.hasSeenEnoughHolders()
+        || cache.time().since(need.startTick()).compareTo(patience) > 0;
   }
 
   private void loadOrWait(List<Wanted<K>> keys, List<Optional<Claim<K>>> claims) {
@@ -136,19 +156,9 @@ final class Flight<K> {
     }
   }
 
-  /**
-   * Waits long enough for a holder to get its turn and load, and for a dead one's lease to lapse.
-   */
   @SuppressWarnings("FutureReturnValueIgnored") // A round passes its own failures on.
   private void waitForHolders(List<Wanted<K>> keys) {
     Duration waited = cache.time().since(need.startTick());
-    if (waited.compareTo(cache.tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM)) > 0) {
-      OverloadedException failure =
-          new OverloadedException(
-              cache.name(), "other processes held the key's lease for twice load-timeout");
-      keys.forEach(wanted -> wanted.answer.completeExceptionally(failure));
-      return;
-    }
     Duration pause =
         Collections.min(List.of(SHORTEST_POLL.plus(waited.dividedBy(20)), LONGEST_POLL));
     cache.time().after(pause).thenRun(() -> round(keys));

@@ -36,7 +36,8 @@ final class Tally {
   private record Ages(long window, long greatest, long greatestBefore) {
     Ages with(long now, long age) {
       long current = now / WINDOW_MILLIS;
-      if (current == window) {
+      // A thread may arrive late, with a time from the window before.
+      if (current == window || current == window - 1) {
         return age > greatest ? new Ages(window, age, greatestBefore) : this;
       }
       return new Ages(current, age, current == window + 1 ? greatest : 0);

@@ -1,21 +1,26 @@
 package dev.freshet.client;
 
+import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.HandOff;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A key that a read has missed, and that a {@link Flight} answers. One step touches it at a time.
  */
 final class Wanted<K> {
   /** A waiter needs only one holder to finish, and the earliest do so first. */
-  private static final int MOST_HOLDERS_WATCHED = 4;
+  private static final int MOST_HOLDERS_AWAITED = 4;
 
   final Key<K> key;
   final boolean withoutRedis;
   final CompletableFuture<Answer> answer = new CompletableFuture<>();
+
+  /** Of a manifest whose chunks were not all there, which are not worth fetching again. */
+  volatile Entry.@Nullable Header torn;
 
   /** Of the leases that this key was seen under. */
   private final Set<HandOff> handOffs = ConcurrentHashMap.newKeySet();
@@ -31,9 +36,12 @@ final class Wanted<K> {
   }
 
   void watch(HandOff handOff) {
-    if (handOffs.size() < MOST_HOLDERS_WATCHED) {
-      handOffs.add(handOff);
-    }
+    handOffs.add(handOff);
+  }
+
+  /** Whether so many holders have left nothing that the next is unlikely to. */
+  boolean hasSeenEnoughHolders() {
+    return handOffs.size() > MOST_HOLDERS_AWAITED;
   }
 
   void forget(HandOff handOff) {

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisProxy;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -47,7 +50,7 @@ class DoNoHarmTest {
   }
 
   @Test
-  void aRedisThatHangsIsWaitedForOnlyUntilTheBreakerOpensAndThenRecovers() {
+  void aFrozenRedisIsNotWaitedForByEveryReadAndRecovers() {
     Redis redis = Fleet.SANDBOX.redis();
     FreshCache<Integer, String> cache =
         fleet
@@ -63,6 +66,45 @@ class DoNoHarmTest {
 
     redis.process().signal("CONT");
     assertThat(Fleet.from(Source.REDIS, cache, 1).value()).contains("v");
+  }
+
+  @Test
+  void aRedisThatConnectsButAnswersNoReadIsSparedByTheBreakerAndRecovers() throws IOException {
+    try (RedisProxy proxy = new RedisProxy(Fleet.REDIS)) {
+      FreshCache<Integer, String> cache =
+          fleet
+              .waiting(Duration.ofMillis(500))
+              .tuned(proxy.uri(), "max-staleness: 10m")
+              .cache(id -> "v");
+      Fleet.from(Source.REDIS, cache, 1);
+      proxy.freezeAt("GET");
+
+      List<String> keys = IntStream.range(100, 130).mapToObj(fleet::redisKey).toList();
+      assertThat(IntStream.range(100, 130).mapToObj(id -> cache.read(id).source()))
+          .containsOnly(Source.LOADER);
+
+      assertThat(keys).filteredOn(proxy.lost()::contains).isNotEmpty().hasSizeLessThan(20);
+      proxy.freezeAt("");
+      assertThat(Fleet.from(Source.REDIS, cache, 1).value()).contains("v");
+    }
+  }
+
+  @Test
+  void aWaiterWhomHolderAfterHolderLeavesNothingLoadsForItself() throws Exception {
+    FreshCache<Integer, String> cache = fleet.tuned("load-timeout: 1h").cache(id -> "its own");
+    Supplier<String> newHolder =
+        () ->
+            Fleet.REDIS.call(
+                "SET",
+                fleet.redisKey(1),
+                "L%016x%013d".formatted(System.nanoTime(), System.currentTimeMillis() + 5_000));
+    assertThat(newHolder.get()).isEqualTo("OK");
+
+    CompletableFuture<Optional<String>> read = cache.getAsync(1);
+    await().until(() -> newHolder.get().equals("OK") && read.isDone());
+
+    assertThat(read.get()).contains("its own");
+    assertThat(Fleet.REDIS.call("GET", fleet.redisKey(1))).startsWith("L");
   }
 
   @Test

@@ -75,6 +75,11 @@ class FreshetSettingsTest {
         .hasMessageContaining("must begin with rediss://");
     assertThatThrownBy(() -> Freshet.connect(settings.redis("rediss://127.0.0.1:1")))
         .hasMessageContaining("redis.tls.ca: expected certificates in PEM form");
+    assertThatThrownBy(
+            () ->
+                Freshet.connect(
+                    FreshetSettings.named("shop").redis("rediss://127.0.0.1:1?verifyPeer=NONE")))
+        .hasMessageContaining("must not set verifyPeer");
     assertThatThrownBy(() -> Freshet.connect(settings.redisCa(notPem.resolveSibling("missing"))))
         .hasMessageContaining("redis.tls.ca: expected the path of a readable file");
   }

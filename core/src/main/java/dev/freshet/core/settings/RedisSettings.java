@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
+import io.lettuce.core.SslVerifyMode;
 import io.lettuce.core.StaticCredentialsProvider;
 import java.net.URI;
 import java.time.Duration;
@@ -34,6 +35,9 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
     RedisURI uri = given.parse(RedisSettings::parseUri);
     if (section.get("tls").isPresent() && !uri.isSsl()) {
       throw given.problem("must begin with rediss:// or rediss-sentinel://, since `tls` is set");
+    }
+    if (uri.getVerifyMode() != SslVerifyMode.FULL) {
+      throw given.problem("must not set verifyPeer; to trust a private authority, set `tls.ca`");
     }
     if (section.get("password").isPresent() && given.text().contains("@")) {
       throw given.problem("holds credentials, and `password` is set as well; keep one of them");

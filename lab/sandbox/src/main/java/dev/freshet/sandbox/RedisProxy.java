@@ -32,6 +32,8 @@ public final class RedisProxy implements AutoCloseable {
   @SuppressWarnings("JdkObsolete") // Several threads append to it.
   private final StringBuffer lost = new StringBuffer();
 
+  private volatile String freezesAt = "";
+
   /** Listens on a free loopback port. */
   public RedisProxy(Redis target) throws IOException {
     this.target = target.port();
@@ -52,6 +54,11 @@ public final class RedisProxy implements AutoCloseable {
   /** Leaves the present connections open, and loses all that is sent on them. New ones work. */
   public void freeze() {
     relays.forEach(relay -> relay.frozen = true);
+  }
+
+  /** From now on, freezes each connection that sends this command; an empty name ends that. */
+  public void freezeAt(String command) {
+    freezesAt = command;
   }
 
   /** Returns the requests that were sent on frozen connections. */
@@ -119,12 +126,14 @@ public final class RedisProxy implements AutoCloseable {
         DataInputStream requests = input(client);
         while (true) {
           String request = frame(requests);
-          if (frozen) {
+          String name = request.split("\r\n", 4)[2];
+          if (frozen || name.equals(freezesAt)) {
+            frozen = true;
             lost.append(request);
             continue;
           }
           turn.acquireUninterruptibly();
-          command = request.split("\r\n", 4)[2];
+          command = name;
           commands.add(command);
           pass(request, server);
         }
