@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Policy;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -25,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * mark and then at the slot: if the slot is still filled, no change up to that mark touched it.
  */
 final class NearCache {
-  /** What a slot, its watch and Caffeine's node take beside the key and the value. */
-  private static final int SLOT_BYTES = 320;
+  /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
+  private static final int SLOT_BYTES = 360;
 
   /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
@@ -39,7 +38,10 @@ final class NearCache {
   private final Tally tally;
   private final Time time;
   private final Cache<Object, Slot> slots;
-  private final Policy<Object, Slot> quietly;
+
+  /** The slots that are filled. A hit finds them here in fewer steps than Caffeine would take. */
+  private final ConcurrentMap<Object, Slot> servable = new ConcurrentHashMap<>();
+
   private final ConcurrentMap<Link, Follower> followers = new ConcurrentHashMap<>();
 
   NearCache(long mostBytes, Rules rules, Marks marks, Tally tally, Time time) {
@@ -53,7 +55,6 @@ final class NearCache {
             .weigher((Object name, Slot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
             .build();
-    this.quietly = slots.policy();
   }
 
   /** Makes the result of a hit, so that a plain read need not allocate a {@link Read}. */
@@ -63,7 +64,7 @@ final class NearCache {
 
   /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
   <V, R> @Nullable R find(Object name, Codec<V> codec, Result<V, R> result) {
-    Slot slot = quietly.getIfPresentQuietly(name);
+    Slot slot = servable.get(name);
     if (slot == null) {
       return null;
     }
@@ -188,6 +189,7 @@ final class NearCache {
         bytes = SLOT_BYTES + 2 * redisKey.length + encodedBytes;
         value = decoded.orElse(null);
         filled = true;
+        servable.put(name, this);
       }
       // Caffeine weighs only on a write.
       slots.asMap().replace(name, this, this);
@@ -214,6 +216,7 @@ final class NearCache {
 
     private synchronized void end() {
       ended = true;
+      servable.remove(name, this);
       filled = false;
     }
   }
