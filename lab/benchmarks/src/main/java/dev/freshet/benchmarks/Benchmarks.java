@@ -101,7 +101,7 @@ public final class Benchmarks implements Callable<Integer> {
             Library.REDISSON_NEAR_UNBOUNDED,
             Library.JETCACHE_NEAR);
     int cores = Runtime.getRuntime().availableProcessors();
-    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, /* sharesJvm= */ false, libraries)
+    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries)
         .run(stage, rounds);
   }
 
@@ -116,7 +116,7 @@ public final class Benchmarks implements Callable<Integer> {
             Library.REDISSON);
     for (int threads : List.of(64, 1)) {
       new Throughput(
-              "Redis hits", threads, SMALL_KEYS, SMALL_BYTES, /* sharesJvm= */ true, libraries)
+              "Redis hits", threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries)
           .run(stage, rounds);
     }
   }
@@ -126,7 +126,7 @@ public final class Benchmarks implements Callable<Integer> {
         List.of(Library.LETTUCE, Library.FRESHET_UNCOMPRESSED, Library.FRESHET);
     for (int bytes : List.of(64_000, 350_000)) {
       String title = "Redis hits of " + bytes / 1_000 + " KB of JSON";
-      new Throughput(title, 4, LARGE_KEYS, bytes, /* sharesJvm= */ true, libraries)
+      new Throughput(title, 4, LARGE_KEYS, bytes, /* inPairs= */ false, libraries)
           .run(stage, rounds);
       int id = Hits.ids(LARGE_KEYS, bytes).min().orElseThrow();
       System.out.printf(

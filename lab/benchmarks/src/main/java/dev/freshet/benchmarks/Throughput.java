@@ -1,11 +1,11 @@
 package dev.freshet.benchmarks;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Lists;
 import dev.freshet.benchmarks.peers.Library;
 import java.util.EnumMap;
 import java.util.Iterator;
@@ -20,37 +20,42 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Compares hits per second. In each round every library takes its turns.
+ * Compares hits per second. Libraries take short turns in one JVM, so that a slow spell of the
+ * machine touches all alike.
  *
- * @param sharesJvm whether the libraries alternate in one JVM, so that a slow spell of the machine
- *     touches all alike. Near hits must not: they would spoil each other's compiled code.
+ * @param inPairs whether each shares its JVM with the baseline alone. Near hits are so quick that
+ *     more would spoil each other's compiled code.
  * @param libraries the first is the baseline
  */
 record Throughput(
-    String title,
-    int threads,
-    int keys,
-    int valueBytes,
-    boolean sharesJvm,
-    List<Library> libraries) {
+    String title, int threads, int keys, int valueBytes, boolean inPairs, List<Library> libraries) {
   private static final TimeValue TURN = TimeValue.milliseconds(500);
   private static final int WARM_UP_TURNS = 20;
   private static final int MEASURED_TURNS = 12;
 
   void run(Stage stage, int rounds) throws RunnerException {
     System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
+    Library baseline = libraries.get(0);
+    List<List<Library>> jvms =
+        inPairs
+            ? libraries.stream().skip(1).map(other -> List.of(baseline, other)).toList()
+            : List.of(libraries);
     ListMultimap<Library, Double> rates = ArrayListMultimap.create();
+    ListMultimap<Library, Double> ratios = ArrayListMultimap.create();
     for (int round = 0; round < rounds; round++) {
-      for (List<Library> together : Lists.partition(libraries, sharesJvm ? libraries.size() : 1)) {
-        measure(stage, together).forEach(rates::put);
+      for (List<Library> together : jvms) {
+        Map<Library, Double> measured = measure(stage, together);
+        measured.forEach(rates::put);
+        measured.forEach(
+            (library, rate) -> ratios.put(library, rate / requireNonNull(measured.get(baseline))));
       }
     }
-    Figures baseline = new Figures(rates.get(libraries.get(0)));
     for (Library library : libraries) {
-      Figures figures = new Figures(rates.get(library));
       System.out.printf(
           "  %-34s %-24s %s reads/s%n",
-          library.label(), figures.over(baseline).show("%.2f"), figures.show("%,.0f"));
+          library.label(),
+          new Figures(ratios.get(library)).show("%.2f"),
+          new Figures(rates.get(library)).show("%,.0f"));
     }
   }
 
