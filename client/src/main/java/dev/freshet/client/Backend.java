@@ -14,14 +14,16 @@ final class Backend implements AutoCloseable {
   private final Duration timeout;
   private final Outage outage;
   private final GuardedShards shards;
-  private final Workers workers = new Workers("chunks");
+  private final Workers workers = new Workers("background");
   private final Chunks chunks;
+  private final Reporter reporter;
 
-  Backend(Deployment deployment, Outage outage) {
+  Backend(Deployment deployment, Outage outage, Time time) {
     this.timeout = deployment.redis().timeout();
     this.outage = outage;
     this.shards = new GuardedShards(deployment, outage);
     this.chunks = new Chunks(shards, workers);
+    this.reporter = new Reporter(deployment.name(), shards.unguarded(), workers, time);
   }
 
   Duration timeout() {
@@ -40,6 +42,10 @@ final class Backend implements AutoCloseable {
     return chunks;
   }
 
+  Reporter reporter() {
+    return reporter;
+  }
+
   /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
   CompletableFuture<Optional<Answer>> whole(byte[] key, @Nullable Answer hit) {
     if (hit == null || !hit.entry().isManifest()) {
@@ -54,6 +60,7 @@ final class Backend implements AutoCloseable {
 
   @Override
   public void close() {
+    reporter.close();
     shards.close();
     workers.close();
   }

@@ -14,21 +14,22 @@ record CacheState(
     Rules rules,
     Loads loads,
     Marks marks,
+    Heat heat,
     @Nullable NearCache near,
     Tally tally,
     Time time) {
 
-  static CacheState of(CacheSettings settings, Outage outage, Time time) {
+  static CacheState of(CacheSettings settings, Heat heat, Outage outage, Time time) {
     Tuning tuning = settings.tuning();
     Rules rules = new Rules(tuning, time);
     Marks marks = new Marks(settings.fingerprint(), outage, time);
     Tally tally = new Tally(time);
+    boolean keepsAny =
+        tuning.near() == Tuning.Near.ALL || (tuning.near() == Tuning.Near.HOT && heat.isCounted());
     NearCache near =
-        tuning.near() == Tuning.Near.OFF
-            ? null
-            : new NearCache(tuning.nearBytes(), rules, marks, tally, time);
+        keepsAny ? new NearCache(tuning.nearBytes(), rules, marks, heat, tally, time) : null;
     return new CacheState(
-        settings, rules, new Loads(settings, tally, time), marks, near, tally, time);
+        settings, rules, new Loads(settings, tally, time), marks, heat, near, tally, time);
   }
 
   String name() {

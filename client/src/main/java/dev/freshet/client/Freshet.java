@@ -49,7 +49,7 @@ public final class Freshet implements AutoCloseable {
     this.declared = deployment.caches();
     this.time = time;
     this.outage = new Outage(time);
-    this.backend = new Backend(deployment, outage);
+    this.backend = new Backend(deployment, outage, time);
   }
 
   private Freshet(Map<String, CacheSettings> caches) {
@@ -161,7 +161,8 @@ public final class Freshet implements AutoCloseable {
     return opened.computeIfAbsent(
         settings.name(),
         name -> {
-          CacheState cache = CacheState.of(settings, outage, time);
+          CacheState cache =
+              CacheState.of(settings, Heat.of(settings.tuning(), backend, time), outage, time);
           observers.forEach(observer -> observer.accept(cache));
           return cache;
         });

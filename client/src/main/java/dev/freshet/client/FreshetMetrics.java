@@ -53,7 +53,10 @@ public final class FreshetMetrics implements MeterBinder {
                   count,
                   tag("reason", reason)));
       counter(
-          "refreshes.failed", "Early refreshes that failed", tally.failedRefreshes, Tags.empty());
+          "refreshes.failed",
+          "Background refreshes that failed",
+          tally.failedRefreshes,
+          Tags.empty());
       TimeGauge.builder("freshet.asof.age", tally, MILLISECONDS, Tally::greatestAgeMillis)
           .description("The greatest age of an as-of served in the last 10 to 20 seconds")
           .tags(cacheTag)

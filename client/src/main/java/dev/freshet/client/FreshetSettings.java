@@ -107,6 +107,8 @@ public final class FreshetSettings {
   public enum Near {
     /** Every read goes to Redis. */
     OFF,
+    /** Keys that are hot or pinned may be kept in this process. */
+    HOT,
     /** Any key that is read from Redis may be kept in this process. */
     ALL
   }
@@ -173,6 +175,16 @@ public final class FreshetSettings {
     /** Sets the most that the near cache holds. */
     public Cache nearSize(long bytes) {
       return set("near-size", bytes + "B");
+    }
+
+    /** Sets the reads a second, across all clients, above which a key is hot. */
+    public Cache hotAbove(int readsPerSecond) {
+      return set("hot-above", readsPerSecond);
+    }
+
+    /** Sets {@code hot-above: off}: reads are not counted, and no key is spread. */
+    public Cache neverHot() {
+      return set("hot-above", "off");
     }
 
     /** Sets how long Redis keeps a value. */

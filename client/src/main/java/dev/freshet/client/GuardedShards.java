@@ -67,6 +67,11 @@ final class GuardedShards implements Chunks.Keyspace, AutoCloseable {
         key, shard -> shards.trackingLink(shard).thenCompose(link -> request.apply(noting(link))));
   }
 
+  /** False once a server has refused to track. */
+  boolean mayTrack() {
+    return !toldOfNoTracking.get();
+  }
+
   /** For what must be tried whatever the breakers say. */
   Shards unguarded() {
     return shards;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.freshet.core.entry.Entry;
+import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
@@ -25,16 +26,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class NearCache {
   /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
-  private static final int SLOT_BYTES = 360;
+  private static final int SLOT_BYTES = 420;
 
   /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
-  /** Telling Caffeine of a hit costs more than the rest of it, and a few tell a popular key. */
+  /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
   private static final long TOUCH_EVERY_MILLIS = 100;
 
   private final Rules rules;
   private final Marks marks;
+  private final Heat heat;
   private final Tally tally;
   private final Time time;
   private final Cache<Object, Slot> slots;
@@ -44,7 +46,8 @@ final class NearCache {
 
   private final ConcurrentMap<Link, Follower> followers = new ConcurrentHashMap<>();
 
-  NearCache(long mostBytes, Rules rules, Marks marks, Tally tally, Time time) {
+  NearCache(long mostBytes, Rules rules, Marks marks, Heat heat, Tally tally, Time time) {
+    this.heat = heat;
     this.tally = tally;
     this.rules = rules;
     this.marks = marks;
@@ -81,6 +84,9 @@ final class NearCache {
     if (Math.abs(now - slot.touchedAt) >= TOUCH_EVERY_MILLIS) {
       slot.touchedAt = now;
       Slot unused = slots.getIfPresent(name);
+      heat.count(slot.entry, slot.takeHits() + 1);
+    } else if (heat.isCounted()) {
+      slot.countHit();
     }
     tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
@@ -137,8 +143,9 @@ final class NearCache {
   }
 
   /** Is reserved, then perhaps filled, then ended; never the other way. */
-  final class Slot implements Tracking.Watcher {
+  final class Slot extends RecentHits implements Tracking.Watcher {
     private final Object name;
+    private final EntryName entry;
     private final byte[] redisKey;
     private final KeyShape shape;
     private final Tracking tracking;
@@ -163,11 +170,12 @@ final class NearCache {
 
     private Slot(Object name, Key<?> key, Tracking tracking, Follower follower) {
       this.name = name;
+      this.entry = key.name();
       this.redisKey = key.redisKey();
       this.shape = key.shape();
       this.tracking = tracking;
       this.follower = follower;
-      this.bytes = SLOT_BYTES + 2 * redisKey.length;
+      this.bytes = SLOT_BYTES + 3 * redisKey.length;
     }
 
     /** Says that the read was a hit, judged by this mark. */
@@ -186,7 +194,7 @@ final class NearCache {
         loadedAt = header.loadedAt();
         // Near its end an entry is read from Redis again, where reads draw for its refresh.
         keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
-        bytes = SLOT_BYTES + 2 * redisKey.length + encodedBytes;
+        bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
         value = decoded.orElse(null);
         filled = true;
         servable.put(name, this);
@@ -218,6 +226,7 @@ final class NearCache {
       ended = true;
       servable.remove(name, this);
       filled = false;
+      heat.count(entry, takeHits());
     }
   }
 }

@@ -3,6 +3,9 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.freshet.client.Lookup.Hit;
+import dev.freshet.client.Lookup.Look;
+import dev.freshet.client.Lookup.Miss;
 import dev.freshet.core.Failures;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Shards;
@@ -22,13 +25,7 @@ final class ReadPath<K> implements Answers<K> {
   private final Backend backend;
   private final Keys<K> keys;
   private final Flights<K> flights;
-  private final Refresher<K> refresher;
-
-  private sealed interface Look<K> {}
-
-  private record Hit<K>(Answer answer) implements Look<K> {}
-
-  private record Miss<K>(Wanted<K> wanted) implements Look<K> {}
+  private final Lookup<K> lookup;
 
   ReadPath(CacheState cache, Backend backend, Keys<K> keys, Loading<K> loading) {
     this.cache = cache;
@@ -36,12 +33,19 @@ final class ReadPath<K> implements Answers<K> {
     this.keys = keys;
     Filler<K> filler = new Filler<>(cache, backend, loading);
     this.flights = new Flights<>(need -> new Flight<>(cache, backend, filler, need));
-    this.refresher = new Refresher<>(cache, filler);
+    this.lookup =
+        new Lookup<>(
+            cache,
+            backend,
+            keys,
+            new Refresher<>(cache, filler),
+            new Copier<>(cache, backend, keys, loading));
   }
 
   @Override
   public CompletableFuture<Answer> read(K key, Need need) {
-    return lookUp(keys.guess(key), need, true)
+    return lookup
+        .of(keys.guess(key), need)
         .thenCompose(
             look ->
                 look instanceof Hit<K> hit
@@ -52,7 +56,7 @@ final class ReadPath<K> implements Answers<K> {
   @Override
   public CompletableFuture<List<Answer>> readAll(List<K> given, Need need) {
     List<Key<K>> guesses = given.stream().map(keys::guess).toList();
-    return Futures.all(guesses.stream().map(key -> lookUp(key, need, true)).toList())
+    return Futures.all(guesses.stream().map(key -> lookup.of(key, need)).toList())
         .thenCompose(looks -> complete(looks, need));
   }
 
@@ -68,65 +72,13 @@ final class ReadPath<K> implements Answers<K> {
         .thenCompose(
             key ->
                 orUnavailable(shards.unlink(List.of(key.redisKey())))
+                    .thenCompose(deleted -> cache.heat().deleteCopies(key))
                     .thenRun(
                         () -> {
                           flights.detach(key.name());
                           // The push comes on another connection, perhaps after the next read.
                           Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
                         }));
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
-  private CompletableFuture<Look<K>> lookUp(Key<K> key, Need need, boolean guessed) {
-    return sight(key)
-        .handle(
-            (sighting, failure) -> {
-              if (failure != null) {
-                boolean waitedInVain =
-                    cache.time().since(need.startTick()).compareTo(backend.timeout()) >= 0;
-                return CompletableFuture.<Look<K>>completedFuture(
-                    new Miss<>(new Wanted<>(key, waitedInVain)));
-              }
-              Key<K> confirmed = guessed ? keys.confirm(key, sighting.mark()) : key;
-              return confirmed == key ? judge(key, need, sighting) : lookUp(confirmed, need, false);
-            })
-        .thenCompose(look -> look);
-  }
-
-  private CompletableFuture<Sighting> sight(Key<K> key) {
-    byte[] name = key.redisKey();
-    NearCache near = cache.near();
-    if (near == null) {
-      return backend
-          .shards()
-          .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
-    }
-    return backend
-        .shards()
-        .askTracking(
-            name,
-            link -> {
-              NearCache.Slot reservation = near.reserve(keys.nearNameOf(key), key, link);
-              return Sighting.after(cache.marks().recent(link), link, name, reservation);
-            });
-  }
-
-  private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
-    return backend
-        .whole(key.redisKey(), cache.rules().judge(sighting, key.shape(), need))
-        .thenApply(
-            found -> {
-              if (found.isEmpty()) {
-                return new Miss<>(new Wanted<>(key, false));
-              }
-              if (sighting.reservation() != null) {
-                sighting.reservation().confirm(sighting.mark());
-              }
-              if (cache.rules().isDueForRefresh(found.get().entry().header())) {
-                refresher.refresh(key, sighting);
-              }
-              return new Hit<>(found.get());
-            });
   }
 
   /** Gets what was missed, and returns it among the hits, in order. */

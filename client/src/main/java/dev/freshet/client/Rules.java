@@ -83,6 +83,23 @@ final class Rules {
   }
 
   /**
+   * Judges a hot key's copy. Its shard's mark can tell that it was flushed, and no more.
+   *
+   * @return null unless a plain read that starts now would accept it
+   */
+  @Nullable Answer judgeCopy(Sighting sighting, KeyShape shape) {
+    Mark silent = new Mark(sighting.mark().generation(), null);
+    Answer answer =
+        judge(new Sighting(sighting.link(), silent, sighting.stored(), null), shape, withinBound());
+    return answer == null ? null : new Answer(answer.entry(), answer.asOf(), Source.COPY, 0, null);
+  }
+
+  /** Returns the as-of of an answer from Redis without the skew, which each reader takes off. */
+  long asTold(Answer answer) {
+    return answer.asOf() + skew;
+  }
+
+  /**
    * Returns the time up to which an entry is known to reflect every commit, or {@link #FLUSHED}.
    */
   long asOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {

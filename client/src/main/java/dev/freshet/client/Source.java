@@ -6,6 +6,8 @@ public enum Source {
   NEAR,
   /** Redis: an entry, or the result of another process's load. */
   REDIS,
+  /** A copy of a hot key, on another shard than the key's own. */
+  COPY,
   /** A load in this process, which other readers may have shared. */
   LOADER
 }

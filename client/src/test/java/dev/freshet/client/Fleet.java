@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.Redis;
@@ -19,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,8 +30,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -51,6 +51,7 @@ final class Fleet implements AfterEachCallback {
   final SteppedTime time = new SteppedTime();
   final ExecutorService readers = Executors.newCachedThreadPool();
   private final List<Freshet> clients = new ArrayList<>();
+  private Shards shards;
   private Path file;
   private Duration timeout = Duration.ofSeconds(20);
 
@@ -98,7 +99,10 @@ final class Fleet implements AfterEachCallback {
   }
 
   Fleet tuned(String redisUri, String tuning) {
-    return declare(redisUri, "{key: [id], depends-on: [{table: t, key: [id]}], " + tuning + "}");
+    // Reports would come between the commands that tests count and hold.
+    String quiet = tuning.contains("hot-above") ? "" : "hot-above: off, ";
+    return declare(
+        redisUri, "{key: [id], depends-on: [{table: t, key: [id]}], " + quiet + tuning + "}");
   }
 
   Fleet declare(String redisUri, String cache) {
@@ -133,17 +137,15 @@ final class Fleet implements AfterEachCallback {
     return client().cache("c", Integer.class, codec);
   }
 
+  /** Connections of the test's own. */
+  Shards shards() {
+    shards = shards == null ? new Shards(deployment()) : shards;
+    return shards;
+  }
+
   /** Reads a key until it comes from this source. */
   static <K, V> Read<V> from(Source source, FreshCache<K, V> cache, K key) {
     return await().until(() -> cache.read(key), read -> read.source() == source);
-  }
-
-  /** Returns how often a server has run a command. */
-  static long calls(Redis server, String command) {
-    Matcher calls =
-        Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
-            .matcher(server.call("INFO", "commandstats"));
-    return calls.find() ? Long.parseLong(calls.group(1)) : 0;
   }
 
   /** Returns what was logged during an action. */
@@ -173,16 +175,20 @@ final class Fleet implements AfterEachCallback {
   }
 
   void mark(Redis server, long at) {
+    mark(server, name + "::mark", "7", at);
+  }
+
+  void mark(Redis server, String key, String generation, long at) {
     String cache = fingerprint();
     server.call(
         "HSET",
-        name + "::mark",
+        key,
         "version",
         "1",
         "time",
         "" + at,
         "g:" + cache,
-        "7",
+        generation,
         "c:" + cache,
         "id:INTEGER");
     time.advance(Deployment.BEAT);
@@ -217,6 +223,7 @@ final class Fleet implements AfterEachCallback {
   public void afterEach(ExtensionContext context) {
     readers.shutdownNow();
     clients.forEach(Freshet::close);
+    Optional.ofNullable(shards).ifPresent(Shards::close);
     await()
         .untilAsserted(
             () ->

@@ -23,6 +23,7 @@ class FreshetSettingsTest {
         {query: "select '$${x}' from t where id = :id", key: [id],
            depends-on: [{table: t, key: [id]}, {table: s.u}],
            max-staleness: 3s, clock-skew: 10ms, when-behind: serve-stale, near: all, near-size: 1MiB,
+           hot-above: 50/s,
            ttl: 2h, absent-ttl: 2m, jitter: 2.5%, beta: 0.5, load-timeout: 4s, max-loads: 3,
            compress-above: 2kB}
         """);
@@ -42,6 +43,7 @@ class FreshetSettingsTest {
                         .whenBehind(FreshetSettings.WhenBehind.SERVE_STALE)
                         .near(FreshetSettings.Near.ALL)
                         .nearSize(1 << 20)
+                        .hotAbove(50)
                         .ttl(Duration.ofHours(2))
                         .absentTtl(Duration.ofMinutes(2))
                         .jitter(0.025)

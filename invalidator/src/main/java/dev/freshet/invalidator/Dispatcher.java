@@ -3,6 +3,7 @@ package dev.freshet.invalidator;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
+import dev.freshet.core.hot.HotKeys;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.redis.SlotMap;
@@ -29,6 +30,7 @@ final class Dispatcher {
   private final Feed feed;
   private final Shards shards;
   private final DeadLetterSender deadLetters;
+  private final HotKeys hotKeys;
   private final Map<Shard, Lane> lanes = new LinkedHashMap<>();
   private @Nullable SlotMap map;
 
@@ -40,6 +42,7 @@ final class Dispatcher {
     this.feed = feed;
     this.shards = shards;
     this.deadLetters = deadLetters;
+    this.hotKeys = new HotKeys(deployment, shards);
   }
 
   /** Returns whether Kafka and a shard both answer. Waits briefly if there is nothing to do. */
@@ -64,6 +67,9 @@ final class Dispatcher {
     }
     lanes.values().forEach(lane -> lane.send(deliveries));
     lanes.values().forEach(lane -> lane.settle(deliveries));
+    if (lanes.size() > 1) {
+      deleteCopies(deliveries);
+    }
 
     // With all of Redis down there is no one to carry on for, and Kafka is the queue.
     boolean anyHealthy = lanes.values().stream().anyMatch(Lane::isHealthy);
@@ -71,6 +77,16 @@ final class Dispatcher {
       lanes.values().forEach(lane -> lane.takeDeadLetters().forEach(deadLetters::send));
     }
     return anyHealthy && feed.hasJoined();
+  }
+
+  /** Comes after the entries are gone, or a reader could copy one again. */
+  @SuppressWarnings("FutureReturnValueIgnored") // This makes copies prompt; no mark depends on it.
+  private void deleteCopies(List<Delivery> deliveries) {
+    hotKeys.refresh();
+    hotKeys.deleteCopies(
+        deliveries.stream()
+            .flatMap(delivery -> delivery.targets().values().stream())
+            .map(target -> target.name));
   }
 
   private void followSlotMap() {

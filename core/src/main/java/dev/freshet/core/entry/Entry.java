@@ -104,6 +104,11 @@ public final class Entry {
     return new Header(bytes.getLong(GENERATION_AT), load >>> 16, load & 0xFFFF, expiresAt);
   }
 
+  /** Returns the same value under another header. */
+  public Entry with(Header header) {
+    return pack(header, bytes.get(KIND_AT), payload());
+  }
+
   /** Whether the loader found nothing. */
   public boolean isAbsent() {
     return bytes.get(KIND_AT) == ABSENT;

@@ -41,6 +41,11 @@ public final class Stored {
     return entry;
   }
 
+  /** Whether anyone has taken the key's lease, even if it has lapsed since. */
+  public boolean isLeased() {
+    return holder != null;
+  }
+
   /**
    * Returns where the holder of the key's lease would leave a refused fill; empty if it has none.
    */

@@ -1,10 +1,13 @@
 package dev.freshet.core.key;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.core.settings.Fingerprint;
+import java.net.URLDecoder;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Names one entry within a deployment, as {@code cache:hash:part[:part...]}. Different keys have
@@ -28,6 +31,23 @@ public record EntryName(String text) {
     return new EntryName(name.toString());
   }
 
+  /** Returns the definition of the cache that the entry belongs to. */
+  public Fingerprint fingerprint() {
+    return new Fingerprint(text.substring(0, Math.max(0, endOfFingerprint())));
+  }
+
+  /** Returns the key's canonical parts. */
+  public List<String> parts() {
+    return Stream.of(text.substring(endOfFingerprint() + 1).split(":", -1))
+        .map(part -> URLDecoder.decode(part.replace("+", "%2B"), ISO_8859_1))
+        .toList();
+  }
+
+  /** Returns the cache's name and the key, on one line for people. */
+  public String label() {
+    return fingerprint().cache() + " " + text.substring(endOfFingerprint() + 1);
+  }
+
   /** Returns the entry's key in Redis. */
   public byte[] redisKey(String deployment) {
     return (deployment + ":" + text).getBytes(UTF_8);
@@ -36,5 +56,9 @@ public record EntryName(String text) {
   @Override
   public String toString() {
     return text;
+  }
+
+  private int endOfFingerprint() {
+    return text.indexOf(':', text.indexOf(':') + 1);
   }
 }

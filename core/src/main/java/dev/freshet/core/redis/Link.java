@@ -1,5 +1,6 @@
 package dev.freshet.core.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Link {
   private static final int MOST_KEYS_PER_COMMAND = 1_000;
 
+  private final String deployment;
   private final Shard shard;
   private final byte[] markKey;
   private final StatefulRedisConnection<byte[], byte[]> connection;
@@ -38,6 +40,7 @@ public final class Link {
   private volatile @Nullable Tracking tracking;
 
   private Link(String deployment, Shard shard, Dialer.Line line, Runnable onDoubt) {
+    this.deployment = deployment;
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
     this.connection = line.connection();
@@ -66,6 +69,11 @@ public final class Link {
   /** Returns the key of the shard's mark. */
   public byte[] markKey() {
     return markKey.clone();
+  }
+
+  /** Returns a key that each shard has one of. */
+  public byte[] ownKey(String purpose) {
+    return (deployment + "::" + purpose + shard.hashTag()).getBytes(UTF_8);
   }
 
   /** Sends a command. Commands run in the order of these calls, whichever threads made them. */

@@ -19,7 +19,7 @@ public final class Replies {
   }
 
   /** Whether the server does not know the command, or does not allow it. */
-  static boolean isRefusal(Throwable failure) {
+  public static boolean isRefusal(Throwable failure) {
     return isError(failure, "ERR") || isError(failure, "NOPERM");
   }
 }

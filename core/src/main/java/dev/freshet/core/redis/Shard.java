@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.Digest;
-import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
 
 /**
@@ -27,6 +26,11 @@ public record Shard(String host, int port, List<Slots> slots) {
     return !slots.isEmpty();
   }
 
+  /** Returns the text that puts a key on this shard; empty outside a cluster. */
+  public String hashTag() {
+    return isClustered() ? "{" + SlotTags.of(slots.get(0).first()) + "}" : "";
+  }
+
   /**
    * Returns the key of this shard's mark. Its hash tag puts it on the shard. It also names the
    * slots, so a reader and an invalidator share a mark only if they agree on the keys that it
@@ -36,12 +40,9 @@ public record Shard(String host, int port, List<Slots> slots) {
     if (!isClustered()) {
       return (deployment + "::mark").getBytes(UTF_8);
     }
-    int tag = 0;
-    while (SlotHash.getSlot(Integer.toString(tag)) != slots.get(0).first()) {
-      tag++;
-    }
+
     String owned = slots.stream().map(Slots::toString).collect(joining(","));
-    return (deployment + "::mark:{" + tag + "}:" + Digest.of(owned)).getBytes(UTF_8);
+    return (deployment + "::mark:" + hashTag() + ":" + Digest.of(owned)).getBytes(UTF_8);
   }
 
   @Override

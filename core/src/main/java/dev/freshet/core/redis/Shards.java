@@ -1,5 +1,6 @@
 package dev.freshet.core.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
@@ -51,6 +52,11 @@ public final class Shards implements AutoCloseable {
     return known != null ? completedFuture(known) : last.result();
   }
 
+  /** Returns the latest slot map without asking for one; null before the first. */
+  public @Nullable SlotMap knownMap() {
+    return map;
+  }
+
   /** Returns the shard that holds a key. */
   public CompletableFuture<Shard> shardOf(byte[] key) {
     return map()
@@ -86,6 +92,11 @@ public final class Shards implements AutoCloseable {
   /** Returns the key of a shard's mark. */
   public byte[] markKey(Shard shard) {
     return shard.markKey(deployment);
+  }
+
+  /** Returns a key that the whole deployment has one of. */
+  public byte[] sharedKey(String purpose) {
+    return (deployment + "::" + purpose).getBytes(UTF_8);
   }
 
   /** Deletes keys, wherever they are. */

@@ -31,6 +31,7 @@ public record CacheSettings(
         "when-behind",
         "near",
         "near-size",
+        "hot-above",
         "compress-above");
     return section.get("table").isPresent()
         ? readTable(name, section)

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,6 +35,7 @@ public final class Scalars {
           "gib",
           1 << 30);
   private static final BigDecimal LARGEST_BYTES = BigDecimal.valueOf(512L << 30);
+  private static final Pattern RATE = Pattern.compile("([1-9]\\d{0,8})( ?(reads ?)?/ ?s)?");
   private static final Duration LONGEST = Duration.ofDays(365);
 
   private Scalars() {}
@@ -60,6 +62,18 @@ public final class Scalars {
       throw expected(setting, "a whole number from 1 to " + most);
     }
     return count;
+  }
+
+  static OptionalInt rateOrOff(Setting setting) {
+    String text = setting.text().toLowerCase(Locale.ROOT);
+    if (text.equals("off")) {
+      return OptionalInt.empty();
+    }
+    Matcher match = RATE.matcher(text);
+    if (!match.matches()) {
+      throw expected(setting, "off, or reads a second from 1 to 999999999, such as 1000");
+    }
+    return OptionalInt.of(Integer.parseInt(match.group(1)));
   }
 
   static long bytes(Setting setting) {

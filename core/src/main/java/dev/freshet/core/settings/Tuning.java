@@ -1,12 +1,14 @@
 package dev.freshet.core.settings;
 
 import java.time.Duration;
+import java.util.OptionalInt;
 
 /**
  * The settings of a cache that may change without changing its fingerprint.
  *
  * @param jitter the most that is added to a TTL, as a fraction of it
  * @param beta how eagerly entries are refreshed before they expire; 0 never does
+ * @param hotAbove reads a second across all clients; empty if reads are not counted
  */
 public record Tuning(
     Duration maxStaleness,
@@ -20,6 +22,7 @@ public record Tuning(
     WhenBehind whenBehind,
     Near near,
     long nearBytes,
+    OptionalInt hotAbove,
     long compressAboveBytes) {
 
   /** What a read does with an entry that no mark vouches for within the bound. */
@@ -31,6 +34,7 @@ public record Tuning(
   /** Which keys a process keeps in its own memory. */
   public enum Near {
     OFF,
+    HOT,
     ALL
   }
 
@@ -45,8 +49,9 @@ public record Tuning(
           /* loadTimeout= */ Duration.ofSeconds(10),
           /* maxLoads= */ 32,
           WhenBehind.RELOAD,
-          Near.OFF,
+          Near.HOT,
           /* nearBytes= */ 32 << 20,
+          /* hotAbove= */ OptionalInt.of(1_000),
           /* compressAboveBytes= */ 1024);
 
   static Tuning read(Setting cache) {
@@ -67,6 +72,7 @@ public record Tuning(
                 .orElse(setting -> Scalars.choice(setting, WhenBehind.class), DEFAULTS.whenBehind),
             cache.get("near").orElse(setting -> Scalars.choice(setting, Near.class), DEFAULTS.near),
             cache.get("near-size").orElse(Scalars::bytes, DEFAULTS.nearBytes),
+            cache.get("hot-above").orElse(Scalars::rateOrOff, DEFAULTS.hotAbove),
             cache.get("compress-above").orElse(Scalars::bytes, DEFAULTS.compressAboveBytes));
     Duration least = tuning.clockSkew.plus(Deployment.BEAT).multipliedBy(2);
     if (tuning.maxStaleness.compareTo(least) < 0) {

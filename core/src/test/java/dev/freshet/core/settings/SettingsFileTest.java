@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,8 +55,9 @@ class SettingsFileTest {
                 Duration.ofSeconds(10),
                 32,
                 Tuning.WhenBehind.RELOAD,
-                Tuning.Near.OFF,
+                Tuning.Near.HOT,
                 32 << 20,
+                OptionalInt.of(1_000),
                 1024));
   }
 
@@ -91,7 +93,9 @@ class SettingsFileTest {
           max-staleness: 2s | max-staleness: 699ms | must be at least 700ms
           max-staleness: 2s | jitter: 0.1       | expected a percentage
           max-staleness: 2s | max-loads: 0      | expected a whole number from 1
-          max-staleness: 2s | near: true        | expected off or all
+          max-staleness: 2s | near: true        | expected off or hot or all
+          max-staleness: 2s | hot-above: 0      | expected off, or reads a second
+          max-staleness: 2s | hot-above: 1.000  | expected off, or reads a second
           max-staleness: 2s | near-size: 32     | expected a number with a unit
           max-staleness: 2s | when-behind: serve_stal | expected reload or serve-stale
           max-staleness: 2s | table: other      | :9: caches.track.table: set twice; it is also on line 8

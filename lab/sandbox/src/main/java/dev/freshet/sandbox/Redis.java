@@ -6,6 +6,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A Redis server that saves only when told to, and starts again from what it saved. */
 public final class Redis {
@@ -69,6 +71,14 @@ public final class Redis {
   /** Runs one command through redis-cli, and returns what that prints. */
   public String call(String... words) {
     return cli(words).awaitSuccess().strip();
+  }
+
+  /** Returns how often the server has run a command, also from scripts. */
+  public long calls(String command) {
+    Matcher calls =
+        Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+            .matcher(call("INFO", "commandstats"));
+    return calls.find() ? Long.parseLong(calls.group(1)) : 0;
   }
 
   /** Migrates this node's lowest slots, key by key, as an operator would. */

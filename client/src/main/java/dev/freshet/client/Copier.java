@@ -1,0 +1,127 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.entry.Chunks;
+import dev.freshet.core.entry.Entry;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.mark.Mark;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Reads the copies of hot keys, and renews them in the background.
+ *
+ * <p>A copy keeps the as-of that its entry had, and no mark advances it. So it keeps the bound even
+ * if nobody deletes it. It is leased before the entry is read, and deleted after the entry is, so a
+ * change that overtakes the copying revokes it. It carries the generation of the shard that it lies
+ * on, so a flush ends it.
+ */
+final class Copier<K> {
+  /** However long the bound, a copy that a deletion has missed is not served for longer. */
+  private static final Duration LONGEST_LIFE = Duration.ofSeconds(5);
+
+  /** Of a life: the most that is added to it, and how much of it passes before a renewal. */
+  private static final double SHARE = 0.25;
+
+  private final CacheState cache;
+  private final Backend backend;
+  private final Keys<K> keys;
+  private final Loading<K> loading;
+  private final long lifeMillis;
+  private final Set<ByteBuffer> renewing = ConcurrentHashMap.newKeySet();
+
+  /** An entry, and its as-of by the clock that first told it. */
+  private record Original(Entry entry, long asOf) {}
+
+  Copier(CacheState cache, Backend backend, Keys<K> keys, Loading<K> loading) {
+    this.cache = cache;
+    this.backend = backend;
+    this.keys = keys;
+    this.loading = loading;
+    this.lifeMillis = Math.min(cache.tuning().maxStaleness().toMillis(), LONGEST_LIFE.toMillis());
+  }
+
+  /** Never fails: the result is empty unless the copy is there and the need accepts it. */
+  CompletableFuture<Optional<Answer>> read(Key<K> key, byte[] copy, Need need) {
+    return sight(copy)
+        .thenApply(
+            sighting ->
+                keys.confirm(key, sighting.mark()) == key
+                    ? judge(key, copy, sighting).filter(need::accepts)
+                    : Optional.<Answer>empty())
+        .exceptionally(reported -> Optional.empty());
+  }
+
+  private Optional<Answer> judge(Key<K> key, byte[] copy, Sighting sighting) {
+    Answer good = cache.rules().judgeCopy(sighting, key.shape());
+    if (!sighting.stored().isLeased() && (good == null || isDue(good.entry()))) {
+      renew(key, copy, sighting);
+    }
+    return Optional.ofNullable(good);
+  }
+
+  private boolean isDue(Entry copy) {
+    return copy.header().expiresAt() - cache.time().now() < lifeMillis * (1 - SHARE);
+  }
+
+  /** After a failure the lease stays, so that nobody tries again until the copy's key expires. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is counted.
+  private void renew(Key<K> key, byte[] copy, Sighting sighting) {
+    if (!renewing.add(ByteBuffer.wrap(copy))) {
+      return;
+    }
+    Lease lease = new Lease(sighting.link(), copy);
+    lease
+        .take(sighting.stored())
+        .thenCompose(
+            taken -> taken ? copyInto(lease, key, sighting.mark()) : completedFuture(false))
+        .whenComplete(
+            (done, failure) -> {
+              renewing.remove(ByteBuffer.wrap(copy));
+              if (failure != null) {
+                cache.tally().failedRefreshes.increment();
+              }
+            });
+  }
+
+  /** A missing entry is left to the readers to load. */
+  private CompletableFuture<Boolean> copyInto(Lease lease, Key<K> key, Mark mark) {
+    return sight(key.redisKey())
+        .thenApply(own -> cache.rules().judge(own, key.shape(), cache.rules().withinBound()))
+        .thenApply(Optional::ofNullable)
+        .thenApply(hit -> hit.map(good -> new Original(good.entry(), cache.rules().asTold(good))))
+        .exceptionallyCompose(ownShardIsDown -> load(key))
+        .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
+  }
+
+  private CompletableFuture<Optional<Original>> load(Key<K> key) {
+    return loading
+        .load(List.of(Claim.withoutLease(key)))
+        .get(0)
+        .thenApply(loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf())));
+  }
+
+  /** The bytes of a value in chunks are spread already. */
+  private CompletableFuture<Boolean> fill(Lease lease, Original original, Mark mark) {
+    Entry entry = original.entry();
+    if (entry.isManifest() || Chunks.areNeededFor(entry)) {
+      return completedFuture(false);
+    }
+    long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
+    Entry.Header header =
+        new Entry.Header(mark.generation(), original.asOf(), 0, cache.time().now() + ttl);
+    return lease.fill(entry.with(header), Duration.ofMillis(ttl));
+  }
+
+  private CompletableFuture<Sighting> sight(byte[] key) {
+    return backend
+        .shards()
+        .ask(key, link -> Sighting.after(cache.marks().recent(link), link, key, null));
+  }
+}

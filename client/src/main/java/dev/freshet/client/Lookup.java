@@ -1,0 +1,115 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.settings.Tuning;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A read's first look at one key in Redis. A hot key goes into the near cache if it may, and is
+ * otherwise read from its entry or a copy, at random. Either stands in for the other.
+ */
+final class Lookup<K> {
+  private final CacheState cache;
+  private final Backend backend;
+  private final Keys<K> keys;
+  private final Refresher<K> refresher;
+  private final Copier<K> copier;
+
+  sealed interface Look<K> {}
+
+  record Hit<K>(Answer answer) implements Look<K> {}
+
+  record Miss<K>(Wanted<K> wanted) implements Look<K> {}
+
+  Lookup(
+      CacheState cache, Backend backend, Keys<K> keys, Refresher<K> refresher, Copier<K> copier) {
+    this.cache = cache;
+    this.backend = backend;
+    this.keys = keys;
+    this.refresher = refresher;
+    this.copier = copier;
+  }
+
+  CompletableFuture<Look<K>> of(Key<K> guess, Need need) {
+    cache.heat().count(guess.name(), 1);
+    boolean staysHere = nearFor(guess) != null && backend.shards().mayTrack();
+    byte[] copy = staysHere ? null : cache.heat().anyPlace(guess);
+    return atCopy(guess, copy, need, () -> atEntry(guess, need, true));
+  }
+
+  private CompletableFuture<Look<K>> atCopy(
+      Key<K> key, byte @Nullable [] copy, Need need, Supplier<CompletableFuture<Look<K>>> orElse) {
+    return copy == null
+        ? orElse.get()
+        : copier
+            .read(key, copy, need)
+            .thenCompose(
+                found ->
+                    found.isPresent() ? completedFuture(new Hit<>(found.get())) : orElse.get());
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
+  private CompletableFuture<Look<K>> atEntry(Key<K> key, Need need, boolean guessed) {
+    return sight(key)
+        .handle(
+            (sighting, failure) -> {
+              if (failure != null) {
+                return atCopy(key, cache.heat().anyCopy(key), need, () -> unanswered(key, need));
+              }
+              Key<K> confirmed = guessed ? keys.confirm(key, sighting.mark()) : key;
+              return confirmed == key
+                  ? judge(key, need, sighting)
+                  : atEntry(confirmed, need, false);
+            })
+        .thenCompose(look -> look);
+  }
+
+  private CompletableFuture<Look<K>> unanswered(Key<K> key, Need need) {
+    boolean waitedInVain = cache.time().since(need.startTick()).compareTo(backend.timeout()) >= 0;
+    return completedFuture(new Miss<>(new Wanted<>(key, waitedInVain)));
+  }
+
+  private @Nullable NearCache nearFor(Key<K> key) {
+    boolean wanted = cache.tuning().near() == Tuning.Near.ALL || cache.heat().isHot(key);
+    return wanted ? cache.near() : null;
+  }
+
+  private CompletableFuture<Sighting> sight(Key<K> key) {
+    byte[] name = key.redisKey();
+    NearCache near = nearFor(key);
+    if (near == null) {
+      return backend
+          .shards()
+          .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
+    }
+    return backend
+        .shards()
+        .askTracking(
+            name,
+            link -> {
+              NearCache.Slot reservation = near.reserve(keys.nearNameOf(key), key, link);
+              return Sighting.after(cache.marks().recent(link), link, name, reservation);
+            });
+  }
+
+  private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
+    return backend
+        .whole(key.redisKey(), cache.rules().judge(sighting, key.shape(), need))
+        .thenApply(
+            found -> {
+              if (found.isEmpty()) {
+                return new Miss<>(new Wanted<>(key, false));
+              }
+              if (sighting.reservation() != null) {
+                sighting.reservation().confirm(sighting.mark());
+              }
+              if (cache.rules().isDueForRefresh(found.get().entry().header())) {
+                refresher.refresh(key, sighting);
+              }
+              return new Hit<>(found.get());
+            });
+  }
+}

@@ -1,0 +1,115 @@
+package dev.freshet.client;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.Failures;
+import dev.freshet.core.hot.HotKeys;
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.Reports;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.AnyShard;
+import dev.freshet.core.redis.Replies;
+import dev.freshet.core.redis.Shards;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends one client's read counts to Redis five times a second, and fetches the hot keys. A client
+ * that reads nothing sends nothing, and a report is dropped if the last is still on its way.
+ */
+final class Reporter implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Reporter.class);
+  private static final Duration PERIOD = Duration.ofMillis(200);
+  private static final int MOST_KEYS = 256;
+  private static final int MOST_CHARACTERS = 16_000;
+
+  private final ReadCounts counts = new ReadCounts();
+  private final HotKeys hotKeys;
+  private final AnyShard anyShard;
+  private final Executor workers;
+  private final Time time;
+  private final AtomicBoolean started = new AtomicBoolean();
+  private final AtomicBoolean toldOfRefusal = new AtomicBoolean();
+  private volatile boolean closed;
+
+  /** Reports follow one another, and only they use it. */
+  private CompletableFuture<?> sending = completedFuture(null);
+
+  Reporter(String deployment, Shards shards, Executor workers, Time time) {
+    this.hotKeys = new HotKeys(deployment, shards);
+    this.anyShard = new AnyShard(shards);
+    this.workers = workers;
+    this.time = time;
+  }
+
+  ReadCounts counts() {
+    return counts;
+  }
+
+  HotKeys hotKeys() {
+    return hotKeys;
+  }
+
+  /** Does nothing the second time. */
+  void start() {
+    if (!started.getAndSet(true)) {
+      reportLater(time.now());
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // No stage fails.
+  private void reportLater(long from) {
+    time.after(PERIOD).thenRunAsync(() -> report(from), workers);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure leaves the hot keys as they were.
+  private void report(long from) {
+    if (closed) {
+      return;
+    }
+    long to = time.now();
+    Map<EntryName, Long> read = counts.drain();
+    if (!read.isEmpty()) {
+      hotKeys.refresh().exceptionally(this::noteRefusal);
+      if (sending.isDone()) {
+        KeyCounts report = new KeyCounts(from, to, summary(read));
+        sending =
+            anyShard.ask(link -> Reports.append(link, report)).exceptionally(this::noteRefusal);
+      }
+    }
+    reportLater(to);
+  }
+
+  private static Map<EntryName, Long> summary(Map<EntryName, Long> read) {
+    Map<EntryName, Long> kept = new LinkedHashMap<>();
+    int characters = 0;
+    for (Map.Entry<EntryName, Long> key : KeyCounts.busiest(read, MOST_KEYS).entrySet()) {
+      characters += key.getKey().text().length();
+      if (characters > MOST_CHARACTERS) {
+        break;
+      }
+      kept.put(key.getKey(), key.getValue());
+    }
+    return kept;
+  }
+
+  /** Reads meet every other failure too, and say so. */
+  private @Nullable Void noteRefusal(Throwable failure) {
+    if (Replies.isRefusal(failure) && !toldOfRefusal.getAndSet(true)) {
+      log.warn("Reads go on, but hot keys are not spread: {}", Failures.describe(failure));
+    }
+    return null;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.freshet.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.Reports;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Link;
+import dev.freshet.sandbox.Redis;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What a client counts, and what it sends. */
+class CountingTest {
+  private static final EntryName HOT = new EntryName("c:hash:hot");
+
+  @RegisterExtension final Fleet fleet = new Fleet();
+
+  @Test
+  void aBusyKeyKeepsItsPlaceAmongAMillionOthersInFixedMemory() {
+    ReadCounts counts = new ReadCounts();
+    for (int id = 0; id < 1_000_000; id++) {
+      counts.add(new EntryName("c:hash:" + id), 1);
+      if (id % 100 == 0) {
+        counts.add(HOT, 1);
+      }
+    }
+
+    Map<EntryName, Long> drained = counts.drain();
+
+    assertThat(drained).hasSizeLessThanOrEqualTo(4_096);
+    assertThat(drained.remove(HOT)).isBetween(9_900L, 10_000L);
+    assertThat(drained.values()).containsOnly(1L);
+    assertThat(counts.drain()).isEmpty();
+  }
+
+  @Test
+  void twoBusyKeysWithOneHashCodeAreBothCounted() {
+    ReadCounts counts = new ReadCounts();
+    for (int i = 0; i < 100; i++) {
+      counts.add(new EntryName("c:hash:Aa"), 1);
+      counts.add(new EntryName("c:hash:BB"), 1);
+    }
+
+    assertThat(counts.drain().values()).containsExactly(100L, 100L);
+  }
+
+  @Test
+  void fewNearHitsAreCountedExactlyAndManyFairly() {
+    RecentHits hits = new RecentHits() {};
+
+    assertThat(count(hits, 30)).isEqualTo(30);
+    assertThat(IntStream.range(0, 1_000).map(period -> count(hits, 1_000)).sum())
+        .isBetween(950_000, 1_050_000);
+  }
+
+  @Test
+  void readsOfEverySourceAreReported() {
+    FreshCache<Integer, String> cache =
+        fleet.tuned("near: all, max-staleness: 10m, hot-above: 1000").cache(HeldLoader.released());
+    Link link = fleet.shards().linkFor(new byte[0]).join();
+    Reports.take(link).join();
+
+    assertThat(Stream.generate(() -> cache.read(1).source()).limit(25))
+        .contains(Source.LOADER, Source.REDIS, Source.NEAR);
+    cache.invalidate(1);
+
+    List<KeyCounts> reports = new ArrayList<>();
+    await()
+        .untilAsserted(
+            () -> {
+              Reports.take(link).join().forEach(report -> reports.add(KeyCounts.decode(report)));
+              assertThat(
+                      reports.stream()
+                          .flatMap(report -> report.counts().values().stream())
+                          .mapToLong(Long::longValue)
+                          .sum())
+                  // A read that is counted just as the counts are drained may be lost.
+                  .isBetween(24L, 25L);
+            });
+  }
+
+  @Test
+  void withoutADetectorReportsLeaveNothingInRedis() {
+    Redis redis = Fleet.SANDBOX.redis();
+    fleet.tuned(redis.uri(), "hot-above: 1000").cache(HeldLoader.released()).get(1);
+
+    await().until(() -> redis.calls("xadd") > 0);
+
+    assertThat(redis.call("KEYS", "*")).isEqualTo(fleet.redisKey(1));
+  }
+
+  @Test
+  void aUserWhoMayNotReportReadsOnAndIsToldOnce() {
+    Redis redis = Fleet.SANDBOX.redis();
+    redis.call("ACL", "SETUSER", "default", "-xadd");
+    FreshCache<Integer, String> cache =
+        fleet.tuned(redis.uri(), "hot-above: 1000").cache(HeldLoader.released());
+
+    String log =
+        Fleet.logOf(
+            () ->
+                await()
+                    .until(
+                        () ->
+                            cache.read(1).source() == Source.REDIS
+                                && redis
+                                    .call("INFO", "errorstats")
+                                    .matches("(?s).*NOPERM:count=([3-9]|\\d\\d).*")));
+
+    assertThat(log).containsOnlyOnce("hot keys are not spread");
+  }
+
+  private static int count(RecentHits hits, int times) {
+    IntStream.range(0, times).forEach(hit -> hits.countHit());
+    return hits.takeHits();
+  }
+}

@@ -1,0 +1,58 @@
+package dev.freshet.core.hot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
+
+import dev.freshet.core.key.EntryName;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A number for each of some keys, over a stretch of time: their reads, or their rate. The layout is
+ * in docs/formats.md.
+ *
+ * @param from milliseconds of the writer's wall clock
+ */
+public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
+  /** What stands for anything that cannot be read. */
+  public static final KeyCounts NONE = new KeyCounts(0, 0, Map.of());
+
+  private static final Pattern HEAD = Pattern.compile("1 (\\d{1,15}) (\\d{1,15})");
+  private static final Pattern LINE = Pattern.compile("(\\d{1,15}) ([^:]+:[^:]+:\\P{Cc}*)");
+
+  /** Returns {@link #NONE} if the bytes are missing, damaged or of a later version. */
+  public static KeyCounts decode(byte @Nullable [] bytes) {
+    String[] lines = bytes == null ? new String[] {""} : new String(bytes, UTF_8).split("\n", -1);
+    Matcher head = HEAD.matcher(lines[0]);
+    if (!head.matches()) {
+      return NONE;
+    }
+    Map<EntryName, Long> counts = new LinkedHashMap<>();
+    for (int i = 1; i < lines.length; i++) {
+      Matcher line = LINE.matcher(lines[i]);
+      if (!line.matches()) {
+        return NONE;
+      }
+      counts.put(new EntryName(line.group(2)), Long.parseLong(line.group(1)));
+    }
+    return new KeyCounts(Long.parseLong(head.group(1)), Long.parseLong(head.group(2)), counts);
+  }
+
+  /** Returns the keys with the greatest numbers, in falling order. */
+  public static Map<EntryName, Long> busiest(Map<EntryName, Long> counts, int most) {
+    return counts.entrySet().stream()
+        .sorted(Map.Entry.<EntryName, Long>comparingByValue().reversed())
+        .limit(most)
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, Long::max, LinkedHashMap::new));
+  }
+
+  /** Returns the stored form. */
+  public byte[] encode() {
+    StringBuilder text = new StringBuilder("1 " + from + " " + to);
+    counts.forEach((name, count) -> text.append('\n').append(count).append(' ').append(name));
+    return text.toString().getBytes(UTF_8);
+  }
+}

@@ -1,0 +1,37 @@
+package dev.freshet.core.hot;
+
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Script;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.XAddArgs;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The read counts that clients have sent, in a capped stream on each shard. Only a detector creates
+ * the streams, so without one nothing piles up.
+ */
+public final class Reports {
+  private static final String KEY = "counts";
+  private static final byte[] FIELD = {'r'};
+  private static final int MOST_WAITING = 500;
+  private static final Duration LIFE = Duration.ofMinutes(1);
+  private static final Script TAKE = Script.load(Reports.class, "take-reports.lua");
+
+  private Reports() {}
+
+  /** Adds a report, in place of the oldest if too many wait. */
+  public static CompletableFuture<Void> append(Link link, KeyCounts report) {
+    XAddArgs capped = new XAddArgs().nomkstream().maxlen(MOST_WAITING).approximateTrimming();
+    Map<byte[], byte[]> body = Collections.singletonMap(FIELD, report.encode());
+    return link.call(redis -> redis.xadd(link.ownKey(KEY), capped, body)).thenAccept(id -> {});
+  }
+
+  /** Removes and returns the reports that wait on one shard, still encoded. */
+  public static CompletableFuture<List<byte[]>> take(Link link) {
+    return TAKE.run(link, ScriptOutputType.MULTI, link.ownKey(KEY), LIFE.toMillis());
+  }
+}

@@ -1,0 +1,15 @@
+#!lua flags=allow-oom
+-- Empties a shard's stream of read counts, and keeps it open for more.
+--
+-- KEYS[1]  the stream
+-- ARGV     for how many ms clients may go on adding to it
+-- Returns  the reports, oldest first
+--
+-- Race closed: two detectors that poll together must not both relay, and so double, a report.
+local reports = {}
+for i, entry in ipairs(redis.call('XRANGE', KEYS[1], '-', '+')) do
+  reports[i] = entry[2][2]
+end
+redis.call('XADD', KEYS[1], 'MAXLEN', 0, '*', 'r', '')
+redis.call('PEXPIRE', KEYS[1], ARGV[1])
+return reports
