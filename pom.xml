@@ -15,6 +15,7 @@
     <module>topics</module>
     <module>cdc-consumer</module>
     <module>invalidator</module>
+    <module>hotkey-detector</module>
     <module>server</module>
     <module>lab/demo</module>
     <module>lab/benchmarks</module>
@@ -57,6 +58,11 @@
       <dependency>
         <groupId>dev.freshet</groupId>
         <artifactId>freshet-invalidator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.freshet</groupId>
+        <artifactId>freshet-hotkey-detector</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -106,6 +112,18 @@
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>
         <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-streams</artifactId>
+        <version>${kafka.version}</version>
+        <exclusions>
+          <!-- Every store is in memory, and this jar has 73 MB. -->
+          <exclusion>
+            <groupId>org.rocksdb</groupId>
+            <artifactId>rocksdbjni</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>

@@ -34,7 +34,7 @@ final class Checks {
       findings.addAll(setup.database().check());
     }
     findings.add(kafka(topics, setup.kafka()));
-    if (roles.contains(RoleName.INVALIDATOR)) {
+    if (roles.contains(RoleName.INVALIDATOR) || roles.contains(RoleName.HOTKEY_DETECTOR)) {
       findings.addAll(redis(setup.deployment()));
     }
     return findings;

@@ -5,6 +5,7 @@ import dev.freshet.core.Failures;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +20,16 @@ final class EveryShard {
       Shards shards, Function<Link, CompletableFuture<T>> question) {
     return Maps.toMap(
         shards.map().join().shards(), shard -> shards.link(shard).thenCompose(question));
+  }
+
+  /** Returns the reply of the first shard that gives one; throws if none does. */
+  static <T> T any(Shards shards, Function<Link, CompletableFuture<T>> question) {
+    Collection<CompletableFuture<T>> replies = ask(shards, question).values();
+    return replies.stream()
+        .filter(reply -> failure(reply).isEmpty())
+        .findFirst()
+        .orElse(replies.iterator().next())
+        .join();
   }
 
   /** Waits for a reply, and returns why it failed if it did. */

@@ -28,6 +28,7 @@ import picocli.CommandLine.Option;
       GetCommand.class,
       InvalidateCommand.class,
       FlushCommand.class,
+      HotKeysCommand.class,
       DeadLettersCommand.class,
       UninstallCommand.class
     })

@@ -8,6 +8,7 @@ import dev.freshet.cdc.CdcConsumer;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayer;
 import dev.freshet.invalidator.Invalidator;
 import dev.freshet.topics.Role;
@@ -39,7 +40,7 @@ public final class Pipeline implements AutoCloseable {
 
   Pipeline(Setup setup, Set<RoleName> names) {
     this.deployment = setup.deployment();
-    this.whole = names.size() == RoleName.values().length;
+    this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     Topics topics = setup.topics();
     if (names.contains(RoleName.CDC_CONSUMER)) {
       roles.add(new CdcConsumer(setup.database(), topics));
@@ -48,6 +49,9 @@ public final class Pipeline implements AutoCloseable {
     if (names.contains(RoleName.INVALIDATOR)) {
       roles.add(new Invalidator(deployment.name(), topics, shards));
       roles.add(new DeadLetterReplayer(deployment.name(), topics, shards));
+    }
+    if (names.contains(RoleName.HOTKEY_DETECTOR)) {
+      roles.add(new HotKeyDetector(deployment, topics, shards));
     }
     this.services = new ServiceManager(roles).startAsync();
   }

@@ -8,7 +8,8 @@ import java.util.stream.Stream;
 /** The roles that {@code freshet run} can be asked for. */
 public enum RoleName {
   CDC_CONSUMER,
-  INVALIDATOR;
+  INVALIDATOR,
+  HOTKEY_DETECTOR;
 
   static RoleName parse(String text) {
     List<String> names = Stream.of(values()).map(RoleName::toString).toList();

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 final class RunCommand extends Subcommand {
   private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
 
-  @Parameters(paramLabel = "ROLE", description = "cdc-consumer or invalidator.")
+  @Parameters(paramLabel = "ROLE", description = "cdc-consumer, invalidator or hotkey-detector.")
   List<String> names = new ArrayList<>();
 
   @Override

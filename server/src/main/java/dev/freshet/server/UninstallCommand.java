@@ -24,7 +24,7 @@ import picocli.CommandLine.Command;
 @Command(
     name = "uninstall",
     description =
-        "Removes the slot, the publication, the topics, the marks and the entries. Stop `freshet"
+        "Removes the slot, the publication, the topics and the keys in Redis. Stop `freshet"
             + " run` first.")
 final class UninstallCommand extends ReportingCommand {
   private final List<String> removed = new ArrayList<>();
@@ -74,7 +74,11 @@ final class UninstallCommand extends ReportingCommand {
             .collect(joining("|"));
     Pattern ours =
         Pattern.compile(
-            deployment.name() + ":(:mark(:\\{\\d+}:[\\w-]{8})?|(" + caches + "):.*)",
+            String.join(
+                "|",
+                deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
+                deployment.name() + "::((counts|hot)(\\{\\d+})?|pins|ranking:(" + caches + "))",
+                deployment.name() + ":(" + caches + "):.*"),
             Pattern.DOTALL);
     ScanArgs prefixed = ScanArgs.Builder.matches(deployment.name() + ":*").limit(1_000);
     long count = 0;

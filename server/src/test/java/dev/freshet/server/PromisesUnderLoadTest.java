@@ -115,9 +115,8 @@ class PromisesUnderLoadTest {
 
   @Test
   void slotsThatMigrateThereAndBackBreakNoBound() throws IOException {
-    List<Redis> cluster = Servers.SANDBOX.redisCluster(3);
-    site.closing(() -> cluster.forEach(node -> node.process().kill()));
-    site.on(cluster.get(0)).create(Workload.STORE, Workload.CACHES).start();
+    List<Redis> cluster = site.onCluster();
+    site.create(Workload.STORE, Workload.CACHES).start();
     Workload workload = new Workload(site);
     try (workload) {
       workload.awaitHits();

@@ -22,9 +22,13 @@ final class Reads {
 
   /** Reads a key until it is a near hit. */
   static <K, V> Read<V> near(FreshCache<K, V> cache, K key) {
+    return from(Source.NEAR, cache, key);
+  }
+
+  static <K, V> Read<V> from(Source source, FreshCache<K, V> cache, K key) {
     return await()
         .pollDelay(Duration.ZERO)
-        .until(() -> cache.read(key), read -> read.source() == Source.NEAR);
+        .until(() -> cache.read(key), read -> read.source() == source);
   }
 
   static <K> String name(FreshCache<K, JsonNode> cache, K key) {

@@ -73,6 +73,14 @@ final class Site implements AfterEachCallback {
     return this;
   }
 
+  /** Starts three shards of its own. */
+  List<Redis> onCluster() {
+    List<Redis> cluster = Servers.SANDBOX.redisCluster(3);
+    closing(() -> cluster.forEach(node -> node.process().kill()));
+    on(cluster.get(0));
+    return cluster;
+  }
+
   Site on(RedisSentinel own) {
     redisUri = own.uri();
     return this;
@@ -156,15 +164,19 @@ final class Site implements AfterEachCallback {
     return pool;
   }
 
-  /** Starts the whole pipeline, and waits until marks list every cache. */
-  Site start() {
-    launch();
+  /** Launches roles, and waits until marks list every cache. */
+  Site start(RoleName... roles) {
+    launch(roles);
     await().until(pipeline::isReady);
     return this;
   }
 
+  /** Starts the roles named, or else those that the promises need. */
   void launch(RoleName... roles) {
-    pipeline = Pipeline.start(file, roles);
+    pipeline =
+        roles.length > 0
+            ? Pipeline.start(file, roles)
+            : Pipeline.start(file, RoleName.CDC_CONSUMER, RoleName.INVALIDATOR);
   }
 
   void stop() {
@@ -175,10 +187,11 @@ final class Site implements AfterEachCallback {
   }
 
   /** Starts {@code freshet run} as a process of its own. */
-  Child spawn() {
-    Child process =
-        Servers.SANDBOX.java(
-            "freshet", List.of(), Main.class.getName(), "run", "-c", file.toString());
+  Child spawn(String... roles) {
+    String[] arguments =
+        Stream.concat(Stream.of("run", "-c", file.toString()), Stream.of(roles))
+            .toArray(String[]::new);
+    Child process = Servers.SANDBOX.java("freshet", List.of(), Main.class.getName(), arguments);
     opened.push(process::kill);
     return process;
   }
@@ -193,6 +206,14 @@ final class Site implements AfterEachCallback {
   /** Opens a table or query cache, with its JSON as a tree. */
   <K> FreshCache<K, JsonNode> cache(String cache, Class<K> keyType) {
     return client().cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool());
+  }
+
+  /** Opens a cache on each of several new clients. */
+  <K> List<FreshCache<K, JsonNode>> caches(int clients, String cache, Class<K> keyType) {
+    return Stream.generate(() -> closing(Freshet.connect(file)))
+        .limit(clients)
+        .map(each -> each.cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool()))
+        .toList();
   }
 
   Output run(String... command) {

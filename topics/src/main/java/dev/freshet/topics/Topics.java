@@ -29,6 +29,9 @@ public final class Topics {
   /** How long any one request to Kafka may take. */
   public static final Duration PATIENCE = Duration.ofSeconds(10);
 
+  /** The detector's store, after which Kafka Streams names a topic. */
+  public static final String RANKING_STORE = "ranking";
+
   private final String deployment;
   private final KafkaSettings settings;
 
@@ -51,6 +54,11 @@ public final class Topics {
   /** The single, compacted partition of {@link Checkpoint}s. */
   public TopicPartition checkpoints() {
     return new TopicPartition(deployment + ".checkpoints", 0);
+  }
+
+  /** The topic of clients' read counts. */
+  public String readCounts() {
+    return deployment + ".read-counts";
   }
 
   /** The consumer group of the invalidators. */
@@ -94,7 +102,7 @@ public final class Topics {
   public List<String> delete() {
     try (Admin admin = admin()) {
       admin
-          .deleteConsumerGroups(List.of(invalidatorGroup(), replayGroup()))
+          .deleteConsumerGroups(List.of(invalidatorGroup(), replayGroup(), detectorGroup()))
           .deletedGroups()
           .values()
           .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
@@ -141,6 +149,26 @@ public final class Topics {
         properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
+  /** Returns the settings of the detector's Kafka Streams. */
+  public Map<String, Object> streams() {
+    Map<String, Object> properties =
+        properties(
+            Map.of("heartbeat.interval.ms", 1_000, "session.timeout.ms", 6_000),
+            Map.of(
+                "application.id",
+                detectorGroup(),
+                "auto.offset.reset",
+                "earliest",
+                "commit.interval.ms",
+                1_000));
+    properties.keySet().removeAll(Set.of("group.id", "enable.auto.commit"));
+    return properties;
+  }
+
+  private String detectorGroup() {
+    return deployment + ".hotkey-detector";
+  }
+
   private Admin admin() {
     return Admin.create(properties(Map.of(), Map.of()));
   }
@@ -162,16 +190,22 @@ public final class Topics {
   }
 
   private List<NewTopic> wanted() {
+    Map<String, String> compacted =
+        Map.of("cleanup.policy", "compact", "segment.bytes", "" + (16 << 20));
+    String hour = "" + Duration.ofHours(1).toMillis();
     return List.of(
         topic(
             invalidations(),
             settings.partitions(),
             Map.of("retention.ms", "" + Duration.ofDays(1).toMillis())),
         topic(deadLetters().topic(), 1, Map.of("retention.ms", "" + Duration.ofDays(7).toMillis())),
+        topic(checkpoints().topic(), 1, compacted),
         topic(
-            checkpoints().topic(),
-            1,
-            Map.of("cleanup.policy", "compact", "segment.bytes", "" + (16 << 20))));
+            readCounts(), settings.partitions(), Map.of("retention.ms", hour, "segment.ms", hour)),
+        topic(
+            detectorGroup() + "-" + RANKING_STORE + "-changelog",
+            settings.partitions(),
+            compacted));
   }
 
   private NewTopic topic(String name, int partitions, Map<String, String> configs) {

@@ -1,0 +1,97 @@
+package dev.freshet.hotkeys;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.Reports;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.topics.Topics;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Moves clients' reports from Redis to Kafka, split so that each key keeps to one partition. */
+final class Relay implements AutoCloseable {
+  /** A shard that takes longer is heard in a later step, and holds no other back. */
+  private static final Duration PATIENCE = Duration.ofMillis(50);
+
+  private final Shards shards;
+  private final String topic;
+  private final Producer<byte[], byte[]> producer;
+  private final Thresholds thresholds;
+  private final Troubles troubles;
+  private final Map<Shard, CompletableFuture<List<byte[]>>> asked = new HashMap<>();
+
+  Relay(Shards shards, Topics topics, Thresholds thresholds, Troubles troubles) {
+    this.shards = shards;
+    this.topic = topics.readCounts();
+    this.producer = topics.producer();
+    this.thresholds = thresholds;
+    this.troubles = troubles;
+  }
+
+  /** Returns whether a shard answered. */
+  boolean step() {
+    try {
+      for (Shard shard : shards.map().join().shards()) {
+        asked.computeIfAbsent(shard, idle -> shards.link(shard).thenCompose(Reports::take));
+      }
+      CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
+          .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)
+          .join();
+    } catch (CompletionException e) {
+      troubles.report("take read counts from Redis", e);
+    }
+    boolean answered = false;
+    for (var replies = asked.values().iterator(); replies.hasNext(); ) {
+      CompletableFuture<List<byte[]>> reply = replies.next();
+      if (reply.isDone()) {
+        replies.remove();
+        if (!reply.isCompletedExceptionally()) {
+          answered = true;
+          reply.join().forEach(report -> send(KeyCounts.decode(report)));
+        }
+      }
+    }
+    return answered;
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+  }
+
+  private void send(KeyCounts report) {
+    int partitions = producer.partitionsFor(topic).size();
+    Map<Integer, Map<EntryName, Long>> shares = new HashMap<>();
+    report
+        .counts()
+        .forEach(
+            (name, reads) -> {
+              if (thresholds.of(name).isPresent()) {
+                int partition = Math.floorMod(name.text().hashCode(), partitions);
+                shares.computeIfAbsent(partition, first -> new HashMap<>()).put(name, reads);
+              }
+            });
+    shares.forEach(
+        (partition, share) -> send(partition, new KeyCounts(report.from(), report.to(), share)));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of a failure.
+  private void send(int partition, KeyCounts share) {
+    producer.send(
+        new ProducerRecord<>(topic, partition, null, share.encode()),
+        (sent, failure) -> {
+          if (failure != null) {
+            troubles.report("send read counts to Kafka", failure);
+          }
+        });
+  }
+}

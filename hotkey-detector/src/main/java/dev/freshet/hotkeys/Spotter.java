@@ -1,0 +1,70 @@
+package dev.freshet.hotkeys;
+
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.key.EntryName;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Publishes one partition's hot keys: at once when a key becomes hot, and by the wall clock
+ * otherwise, since stream time stands still when traffic stops. Its state is seconds old at most,
+ * so it has no changelog.
+ */
+final class Spotter implements Processor<byte[], KeyCounts, Void, Void> {
+  private static final Logger log = LoggerFactory.getLogger(Spotter.class);
+  private static final Duration PUBLISH_EVERY = Duration.ofMillis(500);
+
+  private final Thermostat thermostat;
+  private final Bulletin bulletin;
+  private int partition;
+  private long startedAt;
+
+  /** Whether Redis may list keys of this partition, perhaps from the detector before. */
+  private boolean listed = true;
+
+  Spotter(Thresholds thresholds, Bulletin bulletin) {
+    this.thermostat = new Thermostat(thresholds::of);
+    this.bulletin = bulletin;
+  }
+
+  @Override
+  public void init(ProcessorContext<Void, Void> context) {
+    partition = context.taskId().partition();
+    startedAt = System.currentTimeMillis();
+    context.schedule(PUBLISH_EVERY, PunctuationType.WALL_CLOCK_TIME, scheduled -> cool());
+  }
+
+  @Override
+  public void process(Record<byte[], KeyCounts> record) {
+    long now = System.currentTimeMillis();
+    if (record.value() != null && thermostat.add(record.value(), now)) {
+      publish(now);
+    }
+  }
+
+  private void cool() {
+    long now = System.currentTimeMillis();
+    thermostat.cool(now);
+    // Until it has seen a whole window, an earlier detector's list is the better one.
+    if (Math.abs(now - startedAt) > Window.PAST.toMillis()) {
+      publish(now);
+    }
+  }
+
+  private void publish(long now) {
+    Map<EntryName, Long> hot = thermostat.hot(now);
+    if (!listed && !hot.isEmpty()) {
+      log.info("A key has become hot; see `freshet hot-keys`");
+    }
+    if (listed || !hot.isEmpty()) {
+      bulletin.hotKeys(partition, new KeyCounts(now - Window.PAST.toMillis(), now, hot));
+    }
+    listed = !hot.isEmpty();
+  }
+}

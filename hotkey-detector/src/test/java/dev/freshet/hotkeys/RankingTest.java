@@ -1,0 +1,52 @@
+package dev.freshet.hotkeys;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.freshet.core.key.EntryName;
+import java.util.HexFormat;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class RankingTest {
+  private static final long NOW = 1_800_000_000_000L;
+  private static final long HALF_LIFE = Score.HALF_LIFE.toMillis();
+
+  @Test
+  void version1OfAScoreOpens() {
+    byte[] stored = HexFormat.of().parseHex("014024000000000000");
+
+    assertThat(Score.decode(stored).reads(HALF_LIFE)).isEqualTo(512);
+    assertThat(Score.decode(stored).encode()).isEqualTo(stored);
+    stored[0] = 2;
+    assertThat(Score.decode(stored).reads(NOW)).isZero();
+  }
+
+  @Test
+  void readsAddUpAndCountHalfAfterEachHalfLife() {
+    Score score = Score.NONE.plus(800, NOW).plus(100, NOW + HALF_LIFE);
+
+    assertThat(score.reads(NOW + 2 * HALF_LIFE)).isCloseTo(250, within(0.01));
+  }
+
+  @Test
+  void todaysKeyOvertakesYesterdaysAndAFadedOneIsDropped() {
+    EntryName today = new EntryName("c:hash:today");
+    EntryName yesterday = new EntryName("c:hash:yesterday");
+    Map<EntryName, Score> scores =
+        Map.of(
+            today,
+            Score.NONE.plus(100, NOW),
+            yesterday,
+            Score.NONE.plus(800, NOW - 4 * HALF_LIFE),
+            new EntryName("removed:hash:1"),
+            Score.NONE.plus(800, NOW - 20 * HALF_LIFE));
+
+    assertThat(Ranker.leaders(scores, NOW).values())
+        .singleElement()
+        .satisfies(
+            leaders ->
+                assertThat(leaders).containsExactly(entry(today, 100L), entry(yesterday, 50L)));
+  }
+}

@@ -1,0 +1,79 @@
+package dev.freshet.server;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Sets;
+import dev.freshet.core.entry.Copies;
+import dev.freshet.core.hot.HotKeys;
+import dev.freshet.core.hot.HotList;
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.Pins;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.Deployment;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "hot-keys",
+    description = "Lists the hot and the pinned keys, busiest first. It needs only Redis.",
+    subcommands = {PinCommand.Pin.class, PinCommand.Unpin.class, RankingCommand.class})
+final class HotKeysCommand extends ReportingCommand {
+  /** The rate is null for a pinned key that is not also hot. */
+  private record Line(
+      String cache, List<String> key, @Nullable Long rate, int copies, boolean pinned) {}
+
+  @Override
+  public Integer call() throws IOException {
+    Deployment deployment = setup().deployment();
+    List<Line> lines = new ArrayList<>();
+    StringBuilder text = new StringBuilder();
+    try (Shards shards = new Shards(deployment)) {
+      SlotMap map = shards.map().join();
+      Map<EntryName, Long> rates = EveryShard.any(shards, HotList::read);
+      CompletableFuture<Set<EntryName>> pinning = new Pins(shards).read();
+      Optional<String> unknown = EveryShard.failure(pinning);
+      Set<EntryName> pins = unknown.isEmpty() ? pinning.join() : Set.of();
+      for (EntryName name : Sets.union(KeyCounts.busiest(rates, rates.size()).keySet(), pins)) {
+        long rate = pins.contains(name) ? HotKeys.PINNED : requireNonNull(rates.get(name));
+        Line line =
+            new Line(
+                name.fingerprint().cache(),
+                name.parts(),
+                rates.get(name),
+                copies(deployment, map, name, rate),
+                pins.contains(name));
+        lines.add(line);
+        text.append(
+            "%s: %s, %d copies%s%n"
+                .formatted(
+                    name.label(),
+                    line.rate() == null ? "not hot" : line.rate() + " reads/s",
+                    line.copies(),
+                    line.pinned() ? ", pinned" : ""));
+      }
+      report(ImmutableMap.of("keys", lines), text + "" + lines.size() + " key(s)");
+      unknown.ifPresent(cause -> err().println("freshet: the pins cannot be read: " + cause));
+      return unknown.isEmpty() ? FINE : PROBLEM;
+    }
+  }
+
+  /** A pin may have outlived its cache's definition. */
+  private static int copies(Deployment deployment, SlotMap map, EntryName name, long rate) {
+    return deployment.caches().values().stream()
+        .filter(cache -> cache.fingerprint().equals(name.fingerprint()))
+        .flatMapToInt(cache -> cache.tuning().hotAbove().stream())
+        .map(hotAbove -> Copies.number(map, rate, hotAbove))
+        .findAny()
+        .orElse(0);
+  }
+}

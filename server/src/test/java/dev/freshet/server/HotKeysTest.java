@@ -1,0 +1,146 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Source;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.Traffic;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The detector, the clients and the commands together. */
+class HotKeysTest {
+  private static final String SPREAD = "item: {table: item, near: off, hot-above: 200}";
+
+  @RegisterExtension final Site site = new Site();
+
+  @Test
+  void aKeyThatIsHotOnlyOverallIsSpreadAndCoolsWhenTrafficStops() {
+    List<Redis> cluster = site.onCluster();
+    site.create(Site.ITEMS, SPREAD).start(RoleName.values());
+    List<FreshCache<Integer, JsonNode>> clients = site.caches(4, "item", Integer.class);
+
+    try (Traffic spike = new Traffic(600, clients, client -> client.get(1))) {
+      try (Traffic lukewarm = new Traffic(95, clients, client -> client.get(2))) {
+        await().until(() -> site.run("hot-keys").out().contains("2 copies"));
+        clients.forEach(client -> Reads.from(Source.COPY, client, 1));
+        lukewarm.awaitMore(100);
+        assertThat(site.run("hot-keys").out())
+            .matches("item 1: \\d+ reads/s, 2 copies\\R1 key.*\\R");
+      }
+      cluster.forEach(node -> node.call("CONFIG", "RESETSTAT"));
+      spike.awaitMore(1_500);
+    }
+
+    List<Long> gets = cluster.stream().map(node -> node.calls("get")).toList();
+    long all = gets.stream().mapToLong(Long::longValue).sum();
+    assertThat(gets).allMatch(each -> each <= 0.4 * all);
+    await().until(() -> site.run("hot-keys").out().startsWith("0 key"));
+    await().until(() -> cluster.stream().allMatch(node -> node.call("KEYS", "*copy*").isEmpty()));
+  }
+
+  @Test
+  void aBusyRowKeepsThePromisesThroughPromotionAReshardingAKilledDetectorAndCooling() {
+    List<Redis> cluster = site.onCluster();
+    site.create(BusyRow.TABLE, BusyRow.CACHE).start();
+    Child detector = site.spawn("hotkey-detector");
+
+    try (BusyRow row = new BusyRow(site)) {
+      try (Traffic spike = row.read(600)) {
+        row.awaitCopyHits();
+        cluster.get(0).moveSlots(200, cluster.get(1));
+        row.awaitCopyHits();
+        detector.kill();
+        row.awaitCopyHits();
+        Child successor = site.spawn("hotkey-detector");
+        successor.awaitUntil(() -> successor.output().contains("Ready"));
+        row.awaitCopyHits();
+      }
+      try (Traffic calm = row.read(40)) {
+        await().until(() -> site.run("hot-keys").out().startsWith("0 key"));
+        calm.awaitMore(20);
+      }
+    }
+  }
+
+  @Test
+  void aChangeDeletesTheCopiesOfAPinnedKey() {
+    List<Redis> cluster = site.onCluster();
+    site.create(Site.ITEMS, "item: {table: item, near: off, max-staleness: 10m}").start();
+    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+
+    assertThat(site.run("hot-keys", "pin", "item", "001").out()).startsWith("Pinned item 1");
+    assertThat(site.run("hot-keys", "--json").out().strip())
+        .isEqualTo(
+            """
+            {"keys":[{"cache":"item","key":["1"],"rate":null,"copies":2,"pinned":true}]}\
+            """);
+    // The invalidator may learn of the pin later than the client does.
+    await()
+        .untilAsserted(
+            () -> {
+              Reads.from(Source.COPY, items, 1);
+              site.sql("update item set name = name || '!' where id = 1");
+              site.awaitCaughtUp();
+              assertThat(cluster).allMatch(node -> node.call("KEYS", "*:item:*").isEmpty());
+              assertThat(cluster).allMatch(node -> node.calls("unlink") > 0);
+            });
+
+    assertThat(site.run("hot-keys", "unpin", "item", "+1").out()).startsWith("Unpinned item 1");
+    assertThat(site.run("hot-keys").out()).startsWith("0 key");
+  }
+
+  @Test
+  void aWrongPinIsRefusedAndOneOfARemovedCacheCanBeTakenOut() {
+    site.create(Site.ITEMS, SPREAD + "\ncold: {table: item, hot-above: off}");
+    assertThat(site.run("hot-keys", "pin", "item", "1").err()).contains("start `freshet run`");
+    site.start();
+
+    assertThat(site.run("hot-keys", "pin", "item", "one").status()).isEqualTo(2);
+    assertThat(site.run("hot-keys", "pin", "cold", "1").err()).contains("hot-above: off");
+    assertThat(site.run("hot-keys", "pin", "item", "1").status()).isZero();
+    site.declare("other: {table: item}");
+    assertThat(site.run("hot-keys", "unpin", "item", "1").out()).startsWith("Unpinned");
+  }
+
+  @Test
+  void twoDetectorsShareThePartitionsAndTheRankingOutlivesThemAndRedis() {
+    Redis redis = Servers.SANDBOX.redis();
+    site.on(redis).create(Site.ITEMS, "item: {table: item, hot-above: 100}");
+    List<FreshCache<Integer, JsonNode>> client = site.caches(1, "item", Integer.class);
+
+    try (Pipeline one = Pipeline.start(site.file(), RoleName.HOTKEY_DETECTOR);
+        Pipeline other = Pipeline.start(site.file(), RoleName.HOTKEY_DETECTOR);
+        Admin admin = Admin.create(Map.of("bootstrap.servers", Servers.KAFKA.get().address()))) {
+      await().ignoreExceptions().until(() -> partitionsEach(admin), List.of(1, 1)::equals);
+      try (Traffic first = new Traffic(600, client, items -> items.get(2));
+          Traffic second = new Traffic(200, client, items -> items.get(1))) {
+        await().until(() -> site.run("hot-keys").out().contains("2 key"));
+        Reads.near(client.get(0), 1);
+        await().until(() -> ranking().matches("(?s)item 2: .*item 1: .*"));
+      }
+    }
+    redis.call("FLUSHALL");
+    site.launch(RoleName.HOTKEY_DETECTOR);
+
+    await().until(() -> ranking().matches("(?s)item 2: .*item 1: .*"));
+  }
+
+  private String ranking() {
+    return site.run("hot-keys", "ranking", "item").out();
+  }
+
+  private List<Integer> partitionsEach(Admin admin) throws Exception {
+    String group = site.name + ".hotkey-detector";
+    return admin.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
+        .map(member -> member.assignment().topicPartitions().size())
+        .toList();
+  }
+}
