@@ -2,17 +2,19 @@ package dev.freshet.benchmarks;
 
 import dev.freshet.benchmarks.peers.Library;
 import dev.freshet.sandbox.Sandbox;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Runs the suites that were asked for, on one set of servers. */
+/** Runs the suites that were asked for, each on servers of its own. */
 @Command(
     name = "freshet benchmark",
     description = "Compares Freshet with its peers. Figures are medians, with their range.")
@@ -21,18 +23,22 @@ public final class Benchmarks implements Callable<Integer> {
   private static final int SMALL_BYTES = 200;
   private static final int LARGE_KEYS = 32;
 
-  /** In the order in which they run. The last leaves a second pipeline running. */
   enum Suite {
     NEAR,
+    COUNTING,
     REDIS,
     STAMPEDE,
     LARGE,
+    SPIKE,
+    MEMORY,
     LATENCY
   }
 
   @Parameters(
       paramLabel = "SUITE",
-      description = "Any of near, redis, stampede, large and latency (default: all).")
+      description =
+          "Any of near, counting, redis, stampede, large, spike, memory and latency (default:"
+              + " all).")
   Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
@@ -49,6 +55,12 @@ public final class Benchmarks implements Callable<Integer> {
       names = "--seconds",
       description = "For latency: the length of a round (default: ${DEFAULT-VALUE}).")
   int seconds = 10;
+
+  @Option(
+      names = "--trace",
+      paramLabel = "FILE",
+      description = "For spike: big-endian 32-bit keys to replay (default: generated ones).")
+  @Nullable Path trace;
 
   @Option(
       names = {"-h", "--help"},
@@ -75,11 +87,15 @@ public final class Benchmarks implements Callable<Integer> {
     System.out.printf(
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
     Latency latency = new Latency(rate, seconds);
-    try (Sandbox sandbox = new Sandbox()) {
-      Stage stage = new Stage(sandbox, latency.changes());
-      for (Suite suite : EnumSet.copyOf(suites)) {
+    List<Integer> keys = trace == null ? Traces.generated() : Traces.read(trace);
+    for (Suite suite : EnumSet.copyOf(suites)) {
+      try (Sandbox sandbox = new Sandbox()) {
+        Stage stage = new Stage(sandbox, latency.changes(), suite == Suite.SPIKE);
         switch (suite) {
           case NEAR -> nearHits(stage);
+          case COUNTING -> counting(stage);
+          case SPIKE -> Spike.run(stage, keys, rounds);
+          case MEMORY -> ManyKeys.run(stage);
           case REDIS -> redisHits(stage);
           case STAMPEDE -> new Stampede().run(stage, rounds);
           case LARGE -> largeValues(stage);
@@ -103,6 +119,16 @@ public final class Benchmarks implements Callable<Integer> {
     int cores = Runtime.getRuntime().availableProcessors();
     new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries)
         .run(stage, rounds);
+  }
+
+  private void counting(Stage stage) throws RunnerException {
+    List<Library> libraries = List.of(Library.FRESHET_NEAR_UNCOUNTED, Library.FRESHET_NEAR);
+    int cores = Runtime.getRuntime().availableProcessors();
+    for (int keys : List.of(SMALL_KEYS, 1)) {
+      String title = "Near hits on " + keys + " key(s)";
+      new Throughput(title, cores, keys, SMALL_BYTES, /* inPairs= */ true, libraries)
+          .run(stage, rounds);
+    }
   }
 
   private void redisHits(Stage stage) throws RunnerException {

@@ -24,40 +24,58 @@ final class Stage {
       redis: {uri: "%s"}
       admin: {listen: "127.0.0.1:%d"}
       caches:
-        item: {key: [id], depends-on: [{table: item, key: [id]}]}
+        item: {key: [id], depends-on: [{table: item, key: [id]}], near: off}
         near: {key: [id], depends-on: [{table: other, key: [id]}], near: all}
-        uncompressed: {key: [id], depends-on: [{table: other, key: [id]}], compress-above: 64MiB}
+        uncounted: {key: [id], depends-on: [{table: other, key: [id]}], near: all, hot-above: off}
+        uncompressed: {key: [id], depends-on: [{table: other, key: [id]}], near: off,
+          compress-above: 64MiB}
+        brief: {key: [id], depends-on: [{table: other, key: [id]}], absent-ttl: 1s}
+        spread: {table: other, near: off, absent-ttl: 1h}
       """;
 
   private final Sandbox sandbox;
   private final int rows;
   private final Postgres postgres;
   private final Kafka kafka;
-  private final Redis redis;
+  private final List<Redis> shards;
   private final Database followed;
   private final Path settings;
 
   /** Starts the servers and Freshet. */
-  Stage(Sandbox sandbox, int rows) throws IOException {
+  Stage(Sandbox sandbox, int rows, boolean clustered) throws IOException {
     this.sandbox = sandbox;
     this.rows = rows;
     this.postgres = sandbox.postgres();
     this.kafka = sandbox.kafka();
-    this.redis = sandbox.redis();
+    this.shards = clustered ? sandbox.redisCluster(3) : List.of(sandbox.redis());
     this.followed = items("freshet");
-    followed.execute("create table other (id int primary key)");
+    followed.execute(
+        "create table other (id int primary key, version int); insert into other select n, 0 from"
+            + " generate_series(0, 30000) n");
     this.settings =
         Files.writeString(
             sandbox.newFolder("freshet").resolve("freshet.yaml"),
             SETTINGS.formatted(
-                followed.url(), Postgres.USER, kafka.address(), redis.uri(), Sandbox.freePort()));
+                followed.url(), Postgres.USER, kafka.address(), redis().uri(), Sandbox.freePort()));
     Child process =
         sandbox.java("freshet", List.of(), Main.class.getName(), "run", "-c", settings.toString());
     process.awaitUntil(() -> process.output().contains("Ready"));
   }
 
   Redis redis() {
-    return redis;
+    return shards.get(0);
+  }
+
+  List<Redis> shards() {
+    return shards;
+  }
+
+  Database database() {
+    return followed;
+  }
+
+  Deployment deployment() {
+    return Deployment.read(SettingsFile.open(settings));
   }
 
   Path settings() {
@@ -66,9 +84,7 @@ final class Stage {
 
   /** Returns the Redis key of one of Freshet's entries, up to its id. */
   String keyPrefix(String cache) {
-    return "freshet:"
-        + Deployment.read(SettingsFile.open(settings)).cache(cache).fingerprint()
-        + ":";
+    return "freshet:" + deployment().cache(cache).fingerprint() + ":";
   }
 
   Pipeline freshet() {
@@ -84,7 +100,7 @@ final class Stage {
             PlainPipeline.class.getName(),
             database.url(),
             kafka.address(),
-            redis.uri());
+            redis().uri());
     process.awaitUntil(
         () ->
             database

@@ -51,7 +51,7 @@ public final class Demo implements Callable<Integer> {
       System.err.println("freshet demo: " + dump + ": no such file");
       return 2;
     }
-    System.out.println("Starting PostgreSQL, Kafka and Redis on loopback ...");
+    System.out.println("Starting PostgreSQL, Kafka and a Redis Cluster on loopback ...");
     try (Sandbox sandbox = new Sandbox();
         Stage stage = new Stage(sandbox)) {
       List<String> suggestions =

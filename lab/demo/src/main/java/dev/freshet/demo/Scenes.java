@@ -1,10 +1,11 @@
 package dev.freshet.demo;
 
+import static dev.freshet.demo.Narrator.heading;
+import static dev.freshet.demo.Narrator.say;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Futures;
-import com.google.errorprone.annotations.FormatMethod;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
@@ -21,7 +22,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
@@ -32,15 +32,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
-/**
- * Four things that the shop shows. Each measures what it prints, and fails if a promise is broken.
- */
+/** What the shop shows. Each measures what it prints, and fails if a promise is broken. */
 final class Scenes implements AutoCloseable {
   static final Duration BOUND = Duration.ofSeconds(2);
 
   private static final int CHANGES = 200;
   private static final int CLIENTS = 4;
   private static final int READERS_EACH = 50;
+
+  /** Its hash tag puts it on the first shard. */
+  private static final String PLAIN_KEY = "plain:{3}";
 
   private record Product(int productId, String name, BigDecimal price) {}
 
@@ -115,11 +116,11 @@ final class Scenes implements AutoCloseable {
     say("A reader loads a price. Before it stores that, the price changes and the key is deleted.");
     String loaded = price(3);
     setPrice(3, 25);
-    stage.redis().call("DEL", "plain:3");
-    stage.redis().call("SET", "plain:3", loaded, "EX", "3600");
+    stage.redis().call("DEL", PLAIN_KEY);
+    stage.redis().call("SET", PLAIN_KEY, loaded, "EX", "3600");
     say(
         "Plain cache-aside serves %s for the next %s s; the database says %s.",
-        stage.redis().call("GET", "plain:3"), stage.redis().call("TTL", "plain:3"), price(3));
+        stage.redis().call("GET", PLAIN_KEY), stage.redis().call("TTL", PLAIN_KEY), price(3));
 
     AtomicBoolean first = new AtomicBoolean(true);
     FreshCache<Integer, String> tags =
@@ -156,6 +157,17 @@ final class Scenes implements AutoCloseable {
     say("The pipeline is running again.");
   }
 
+  void spikeIsSpread() {
+    new SpikeScene(
+            stage,
+            clients.stream()
+                .map(
+                    client ->
+                        client.cache("bestseller", Integer.class, Codec.string()).loadFrom(pool))
+                .toList())
+        .play();
+  }
+
   @Override
   public void close() {
     clients.forEach(Freshet::close);
@@ -167,7 +179,7 @@ final class Scenes implements AutoCloseable {
 
   private Watched changeAndWatch(int id, int price) throws SQLException {
     Stopwatch warming = Stopwatch.createStarted();
-    while (products.read(id).source() != Source.REDIS) {
+    while (products.read(id).source() == Source.LOADER) {
       Stage.require(warming.elapsed().toSeconds() < 30, "the product was not cached");
     }
     setPrice(id, price);
@@ -185,7 +197,8 @@ final class Scenes implements AutoCloseable {
 
   /** The lease lives in the entry's key, so the invalidation shows as that key going away. */
   private void awaitLeaseRevoked(int id) throws InterruptedException {
-    while (!stage.redis().call("KEYS", "shop:price-tag:*:" + id).isEmpty()) {
+    while (stage.shards().stream()
+        .anyMatch(shard -> !shard.call("KEYS", "shop:price-tag:*:" + id).isEmpty())) {
       MILLISECONDS.sleep(5);
     }
   }
@@ -207,14 +220,5 @@ final class Scenes implements AutoCloseable {
       update.setInt(2, id);
       update.executeUpdate();
     }
-  }
-
-  private static void heading(String text) {
-    System.out.println("\n" + text);
-  }
-
-  @FormatMethod
-  private static void say(String format, Object... values) {
-    System.out.println("   " + String.format(Locale.ROOT, format, values));
   }
 }

@@ -35,6 +35,9 @@ record Shop(Stage stage) {
         product:
           table: product
           max-staleness: %dms
+        bestseller:
+          table: product
+          near: off
         category-products:
           query: select * from product where category_id = :category_id order by product_id
           key: [category_id]
@@ -64,6 +67,7 @@ record Shop(Stage stage) {
       scenes.manyReadersCauseOneLoad();
       scenes.staleFillRace();
       scenes.boundHoldsWithoutThePipeline();
+      scenes.spikeIsSpread();
     }
     return List.of(
         stage.freshetCommand("get product 7") + "  # from the LOADER",

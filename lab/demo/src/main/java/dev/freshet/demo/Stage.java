@@ -11,20 +11,21 @@ import dev.freshet.server.Pipeline;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The demo's servers, its settings file, and a pipeline that can be stopped and started. */
 final class Stage implements AutoCloseable {
   private final Postgres postgres;
-  private final Redis redis;
+  private final List<Redis> shards;
   private final Kafka kafka;
   private final Path settings;
   private @Nullable Pipeline pipeline;
 
   Stage(Sandbox sandbox) {
     this.postgres = sandbox.postgres();
-    this.redis = sandbox.redis();
+    this.shards = sandbox.redisCluster(3);
     this.kafka = sandbox.kafka();
     this.settings = sandbox.newFolder("demo").resolve("freshet.yaml");
   }
@@ -33,8 +34,13 @@ final class Stage implements AutoCloseable {
     return postgres;
   }
 
+  /** Returns the first shard. */
   Redis redis() {
-    return redis;
+    return shards.get(0);
+  }
+
+  List<Redis> shards() {
+    return shards;
   }
 
   Kafka kafka() {

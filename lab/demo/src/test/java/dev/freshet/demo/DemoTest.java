@@ -16,7 +16,7 @@ class DemoTest {
   @AutoClose private final Sandbox sandbox = new Sandbox();
 
   @Test
-  void theShopShowsItsFourScenesAndCtrlCLeavesNothingBehind() {
+  void theShopShowsItsScenesAndCtrlCLeavesNothingBehind() {
     Path files = sandbox.newFolder("tmp");
     Child demo = demo(files);
     demo.awaitUntil(() -> demo.output().contains("From Java"));
@@ -30,7 +30,9 @@ class DemoTest {
             "Database loads: 1.",
             "cache-aside serves 10.00",
             "and serves 25.00",
-            "The last read of the old price")
+            "The last read of the old price",
+            "the shards take",
+            "bestseller 6: ")
         .doesNotContain("ERROR");
     await().until(() -> started.stream().allMatch(process -> process.info().command().isEmpty()));
     assertThat(files).isEmptyDirectory();

@@ -8,6 +8,7 @@ public enum Library {
   FRESHET("Freshet"),
   FRESHET_UNCOMPRESSED("Freshet without LZ4"),
   FRESHET_NEAR("Freshet"),
+  FRESHET_NEAR_UNCOUNTED("Freshet with hot-above: off"),
   FRESHET_NEAR_METERED("Freshet with metrics"),
   SPRING("Spring Data Redis"),
   SPRING_LOCKING("Spring Data Redis, locking"),
@@ -38,6 +39,7 @@ public enum Library {
       case FRESHET -> new FreshetReader(scene, "item");
       case FRESHET_UNCOMPRESSED -> new FreshetReader(scene, "uncompressed");
       case FRESHET_NEAR -> new FreshetReader(scene, "near");
+      case FRESHET_NEAR_UNCOUNTED -> new FreshetReader(scene, "uncounted");
       case FRESHET_NEAR_METERED -> new FreshetReader(scene, "near").metered();
       case SPRING -> new SpringReader(scene, false);
       case SPRING_LOCKING -> new SpringReader(scene, true);

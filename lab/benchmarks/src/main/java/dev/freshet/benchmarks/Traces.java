@@ -1,0 +1,39 @@
+package dev.freshet.benchmarks;
+
+import com.google.common.base.Preconditions;
+import com.google.common.io.ByteStreams;
+import com.google.common.primitives.Ints;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+
+/** Sequences of keys to read. */
+final class Traces {
+  private static final int MOST_KEYS = 10_000_000;
+
+  private Traces() {}
+
+  /** Reads the start of a file of big-endian 32-bit keys. */
+  static List<Integer> read(Path file) throws IOException {
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      ByteBuffer bytes =
+          ByteBuffer.wrap(ByteStreams.toByteArray(ByteStreams.limit(in, 4L * MOST_KEYS)));
+      int[] keys = new int[bytes.remaining() / Integer.BYTES];
+      bytes.asIntBuffer().get(keys);
+      Preconditions.checkArgument(
+          keys.length > 0 && Ints.min(keys) >= 0,
+          "%s is no uncompressed trace of keys from 0 up",
+          file);
+      return Ints.asList(keys);
+    }
+  }
+
+  /** Returns keys of which the lower are the more popular. */
+  static List<Integer> generated() {
+    return new Random(1).doubles(100_000).mapToObj(x -> (int) (20_000 * x * x)).toList();
+  }
+}
