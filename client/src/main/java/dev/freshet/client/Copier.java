@@ -6,6 +6,7 @@ import dev.freshet.core.entry.Chunks;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Link;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /**
  * Reads the copies of hot keys, and renews them in the background.
@@ -32,24 +34,24 @@ final class Copier<K> {
   private final CacheState cache;
   private final Backend backend;
   private final Keys<K> keys;
-  private final Loading<K> loading;
+  private final Filler<K> filler;
   private final long lifeMillis;
   private final Set<ByteBuffer> renewing = ConcurrentHashMap.newKeySet();
 
   /** An entry, and its as-of by the clock that first told it. */
   private record Original(Entry entry, long asOf) {}
 
-  Copier(CacheState cache, Backend backend, Keys<K> keys, Loading<K> loading) {
+  Copier(CacheState cache, Backend backend, Keys<K> keys, Filler<K> filler) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
-    this.loading = loading;
+    this.filler = filler;
     this.lifeMillis = Math.min(cache.tuning().maxStaleness().toMillis(), LONGEST_LIFE.toMillis());
   }
 
   /** Never fails: the result is empty unless the copy is there and the need accepts it. */
   CompletableFuture<Optional<Answer>> read(Key<K> key, byte[] copy, Need need) {
-    return sight(copy)
+    return sight(copy, cache.marks()::recent)
         .thenApply(
             sighting ->
                 keys.confirm(key, sighting.mark()) == key
@@ -90,21 +92,24 @@ final class Copier<K> {
             });
   }
 
-  /** A missing entry is left to the readers to load. */
+  /**
+   * A missing entry is left to the readers to load. The entry is judged by a new mark, since one
+   * from before a flush would let it into the generation after.
+   */
   private CompletableFuture<Boolean> copyInto(Lease lease, Key<K> key, Mark mark) {
-    return sight(key.redisKey())
+    long leasedAt = cache.time().tick();
+    return sight(key.redisKey(), link -> cache.marks().askedAfter(link, leasedAt))
         .thenApply(own -> cache.rules().judge(own, key.shape(), cache.rules().withinBound()))
         .thenApply(Optional::ofNullable)
         .thenApply(hit -> hit.map(good -> new Original(good.entry(), cache.rules().asTold(good))))
-        .exceptionallyCompose(ownShardIsDown -> load(key))
+        .exceptionallyCompose(ownShardIsDown -> load(key, lease))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
   }
 
-  private CompletableFuture<Optional<Original>> load(Key<K> key) {
-    return loading
-        .load(List.of(Claim.withoutLease(key)))
-        .get(0)
-        .thenApply(loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf())));
+  private CompletableFuture<Optional<Original>> load(Key<K> key, Lease lease) {
+    CompletableFuture<Answer> load = filler.load(List.of(Claim.withoutLease(key))).get(0);
+    filler.renewUntil(load, Set.of(lease));
+    return load.thenApply(loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf())));
   }
 
   /** The bytes of a value in chunks are spread already. */
@@ -116,12 +121,19 @@ final class Copier<K> {
     long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
     Entry.Header header =
         new Entry.Header(mark.generation(), original.asOf(), 0, cache.time().now() + ttl);
-    return lease.fill(entry.with(header), Duration.ofMillis(ttl));
+    return lease
+        .fill(entry.with(header), Duration.ofMillis(ttl))
+        .thenApply(
+            stored -> {
+              if (!stored) {
+                cache.tally().refused(Tally.Refusal.INVALIDATED);
+              }
+              return stored;
+            });
   }
 
-  private CompletableFuture<Sighting> sight(byte[] key) {
-    return backend
-        .shards()
-        .ask(key, link -> Sighting.after(cache.marks().recent(link), link, key, null));
+  private CompletableFuture<Sighting> sight(
+      byte[] key, Function<Link, CompletableFuture<Mark>> mark) {
+    return backend.shards().ask(key, link -> Sighting.after(mark.apply(link), link, key, null));
   }
 }

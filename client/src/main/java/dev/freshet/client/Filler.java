@@ -96,7 +96,7 @@ final class Filler<K> {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.
-  private void renewUntil(CompletableFuture<?> end, Set<Lease> held) {
+  void renewUntil(CompletableFuture<?> end, Set<Lease> held) {
     CompletableFuture<Boolean> due = cache.time().after(Lease.TERM.dividedBy(3));
     end.whenComplete((answers, failure) -> due.cancel(false));
     due.thenRun(

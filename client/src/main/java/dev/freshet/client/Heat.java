@@ -3,12 +3,11 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.entry.Copies;
-import dev.freshet.core.hot.HotKeys;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.Tuning;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One cache's part in finding and spreading hot keys, which may be none. */
@@ -57,17 +56,18 @@ final class Heat {
     return draw(key, 1);
   }
 
-  /** Never fails. A process that has read nothing yet must first learn whether the key is hot. */
-  CompletableFuture<Void> deleteCopies(Key<?> key) {
+  /** Never fails. It asks no list, since other processes may hold the key hot sooner or longer. */
+  CompletableFuture<?> deleteCopies(Key<?> key) {
     SlotMap map = backend == null ? null : backend.shards().unguarded().knownMap();
-    if (backend == null || map == null || map.shards().size() == 1) {
+    if (backend == null || map == null) {
       return completedFuture(null);
     }
-    HotKeys hotKeys = backend.reporter().hotKeys();
-    return hotKeys
-        .refresh()
-        .exceptionally(failure -> null)
-        .thenCompose(known -> hotKeys.deleteCopies(Stream.of(key.name())));
+    GuardedShards shards = backend.shards();
+    return CompletableFuture.allOf(
+            Copies.all(map, key.redisKey())
+                .map(copy -> shards.ask(copy, link -> link.unlink(List.of(copy))))
+                .toArray(CompletableFuture<?>[]::new))
+        .exceptionally(reported -> null);
   }
 
   private byte @Nullable [] draw(Key<?> key, int first) {

@@ -47,8 +47,12 @@ final class Lookup<K> {
         : copier
             .read(key, copy, need)
             .thenCompose(
-                found ->
-                    found.isPresent() ? completedFuture(new Hit<>(found.get())) : orElse.get());
+                found -> {
+                  if (found.isPresent()) {
+                    return completedFuture(new Hit<>(found.get()));
+                  }
+                  return hasWaitedInVain(need) ? unanswered(key, need) : orElse.get();
+                });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
@@ -57,7 +61,8 @@ final class Lookup<K> {
         .handle(
             (sighting, failure) -> {
               if (failure != null) {
-                return atCopy(key, cache.heat().anyCopy(key), need, () -> unanswered(key, need));
+                byte[] copy = hasWaitedInVain(need) ? null : cache.heat().anyCopy(key);
+                return atCopy(key, copy, need, () -> unanswered(key, need));
               }
               Key<K> confirmed = guessed ? keys.confirm(key, sighting.mark()) : key;
               return confirmed == key
@@ -68,8 +73,11 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Look<K>> unanswered(Key<K> key, Need need) {
-    boolean waitedInVain = cache.time().since(need.startTick()).compareTo(backend.timeout()) >= 0;
-    return completedFuture(new Miss<>(new Wanted<>(key, waitedInVain)));
+    return completedFuture(new Miss<>(new Wanted<>(key, hasWaitedInVain(need))));
+  }
+
+  private boolean hasWaitedInVain(Need need) {
+    return cache.time().since(need.startTick()).compareTo(backend.timeout()) >= 0;
   }
 
   private @Nullable NearCache nearFor(Key<K> key) {

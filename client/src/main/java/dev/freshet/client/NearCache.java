@@ -82,9 +82,7 @@ final class NearCache {
       return null;
     }
     if (Math.abs(now - slot.touchedAt) >= TOUCH_EVERY_MILLIS) {
-      slot.touchedAt = now;
-      Slot unused = slots.getIfPresent(name);
-      heat.count(slot.entry, slot.takeHits() + 1);
+      slot.touch(now);
     } else if (heat.isCounted()) {
       slot.countHit();
     }
@@ -209,6 +207,13 @@ final class NearCache {
       slots.asMap().remove(name, this);
     }
 
+    private void touch(long now) {
+      long since = now - touchedAt;
+      touchedAt = now;
+      Slot unused = slots.getIfPresent(name);
+      heat.count(entry, takeHits(since) + 1);
+    }
+
     private synchronized boolean canServe(Key<?> key, Follower reading) {
       return !ended
           && follower.equals(reading)
@@ -226,7 +231,7 @@ final class NearCache {
       ended = true;
       servable.remove(name, this);
       filled = false;
-      heat.count(entry, takeHits());
+      heat.count(entry, takeHits(time.now() - touchedAt));
     }
   }
 }

@@ -39,7 +39,7 @@ final class ReadPath<K> implements Answers<K> {
             backend,
             keys,
             new Refresher<>(cache, filler),
-            new Copier<>(cache, backend, keys, loading));
+            new Copier<>(cache, backend, keys, filler));
   }
 
   @Override

@@ -12,6 +12,8 @@ abstract class RecentHits {
   /** At least this many draws make up a count, which so is within about a quarter of the truth. */
   private static final int LEAST_DRAWS = 16;
 
+  private static final long RECENT_MILLIS = 250;
+
   private static final AtomicIntegerFieldUpdater<RecentHits> HITS =
       AtomicIntegerFieldUpdater.newUpdater(RecentHits.class, "hits");
 
@@ -31,9 +33,13 @@ abstract class RecentHits {
     }
   }
 
-  /** Returns the hits since the last call, and expects as many until the next. */
-  final int takeHits() {
-    int taken = HITS.getAndSet(this, 0);
+  /**
+   * Returns the hits since the last call, and expects as many until the next. Those that came too
+   * long ago are dropped, or the leftovers of many processes could add up to a spike.
+   */
+  final int takeHits(long millisSinceLastCall) {
+    int counted = HITS.getAndSet(this, 0);
+    int taken = millisSinceLastCall > RECENT_MILLIS ? 0 : counted;
     weight = weightFor(taken);
     return taken;
   }

@@ -11,7 +11,6 @@ import dev.freshet.core.redis.AnyShard;
 import dev.freshet.core.redis.Replies;
 import dev.freshet.core.redis.Shards;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -69,9 +68,19 @@ final class Reporter implements AutoCloseable {
     closed = true;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // No stage fails.
+  @SuppressWarnings("FutureReturnValueIgnored") // The last stage hears of any failure.
   private void reportLater(long from) {
-    time.after(PERIOD).thenRunAsync(() -> report(from), workers);
+    time.after(PERIOD)
+        .thenRunAsync(() -> report(from), workers)
+        .whenComplete(
+            (done, failure) -> {
+              if (failure != null) {
+                log.warn("A report of read counts was lost", failure);
+              }
+              if (!closed) {
+                reportLater(time.now());
+              }
+            });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure leaves the hot keys as they were.
@@ -84,25 +93,12 @@ final class Reporter implements AutoCloseable {
     if (!read.isEmpty()) {
       hotKeys.refresh().exceptionally(this::noteRefusal);
       if (sending.isDone()) {
-        KeyCounts report = new KeyCounts(from, to, summary(read));
+        KeyCounts report =
+            new KeyCounts(from, to, KeyCounts.busiest(read, MOST_KEYS, MOST_CHARACTERS));
         sending =
             anyShard.ask(link -> Reports.append(link, report)).exceptionally(this::noteRefusal);
       }
     }
-    reportLater(to);
-  }
-
-  private static Map<EntryName, Long> summary(Map<EntryName, Long> read) {
-    Map<EntryName, Long> kept = new LinkedHashMap<>();
-    int characters = 0;
-    for (Map.Entry<EntryName, Long> key : KeyCounts.busiest(read, MOST_KEYS).entrySet()) {
-      characters += key.getKey().text().length();
-      if (characters > MOST_CHARACTERS) {
-        break;
-      }
-      kept.put(key.getKey(), key.getValue());
-    }
-    return kept;
   }
 
   /** Reads meet every other failure too, and say so. */

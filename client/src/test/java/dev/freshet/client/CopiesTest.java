@@ -9,6 +9,7 @@ import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.Pins;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.sandbox.Redis;
 import java.time.Duration;
 import java.time.Instant;
@@ -115,6 +116,28 @@ class CopiesTest {
     markAll("8");
 
     assertThat(cache.get(1)).contains("load 2");
+  }
+
+  @Test
+  void aMarkFromBeforeAFlushLetsNoEntryIntoACopy() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    markAll("7");
+    pin();
+    from(LAST_COPY, Source.COPY, cache);
+    fleet.time.stop();
+    fleet.time.advance(Deployment.BEAT);
+    from(ENTRY, Source.REDIS, cache);
+
+    // The client still holds its own shard's mark, and has none of the first copy's.
+    cluster.forEach(
+        node ->
+            node.call(
+                "HSET",
+                node.call("KEYS", fleet.name + "::mark*"),
+                "g:" + fleet.fingerprint(),
+                "8"));
+
+    assertThat(from(FIRST_COPY, Source.COPY, cache).value()).contains("load 2");
   }
 
   @Test

@@ -65,7 +65,7 @@ class CountingTest {
     FreshCache<Integer, String> cache =
         fleet.tuned("near: all, max-staleness: 10m, hot-above: 1000").cache(HeldLoader.released());
     Link link = fleet.shards().linkFor(new byte[0]).join();
-    Reports.take(link).join();
+    Reports.take(link, Runnable::run).join();
 
     assertThat(Stream.generate(() -> cache.read(1).source()).limit(25))
         .contains(Source.LOADER, Source.REDIS, Source.NEAR);
@@ -75,7 +75,7 @@ class CountingTest {
     await()
         .untilAsserted(
             () -> {
-              Reports.take(link).join().forEach(report -> reports.add(KeyCounts.decode(report)));
+              reports.addAll(Reports.take(link, Runnable::run).join());
               assertThat(
                       reports.stream()
                           .flatMap(report -> report.counts().values().stream())
@@ -84,6 +84,28 @@ class CountingTest {
                   // A read that is counted just as the counts are drained may be lost.
                   .isBetween(24L, 25L);
             });
+  }
+
+  @Test
+  void aReportIsDatedByItsArrivalWhateverItsClientsClockSays() {
+    Link link = fleet.tuned("").shards().linkFor(new byte[0]).join();
+    Reports.take(link, Runnable::run).join();
+    long before = System.currentTimeMillis();
+
+    Reports.append(link, new KeyCounts(1_000, 1_200, Map.of(HOT, 5L))).join();
+
+    KeyCounts taken = Reports.take(link, Runnable::run).join().get(0);
+    assertThat(taken.to()).isBetween(before - 2, System.currentTimeMillis() + 2);
+    assertThat(taken).isEqualTo(new KeyCounts(taken.to() - 200, taken.to(), Map.of(HOT, 5L)));
+  }
+
+  @Test
+  void nearHitsOfLongAgoAreNotReportedAsNew() {
+    RecentHits hits = new RecentHits() {};
+    IntStream.range(0, 100_000).forEach(hit -> hits.countHit());
+
+    assertThat(hits.takeHits(1_000)).isZero();
+    assertThat(count(hits, 3)).isEqualTo(3);
   }
 
   @Test
@@ -119,6 +141,6 @@ class CountingTest {
 
   private static int count(RecentHits hits, int times) {
     IntStream.range(0, times).forEach(hit -> hits.countHit());
-    return hits.takeHits();
+    return hits.takeHits(100);
   }
 }

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.collect.Sets;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.key.EntryName;
-import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.topics.Topics;
 import java.time.Duration;
 import java.util.HashMap;
@@ -29,10 +28,6 @@ import org.apache.kafka.streams.state.Stores;
  */
 final class Ranker implements Processor<byte[], KeyCounts, Void, Void> {
   private static final Duration RANK_EVERY = Duration.ofSeconds(10);
-  private static final int MOST_PER_CACHE = 10_000;
-
-  /** In the store, and again among the reads that wait to be added to it. */
-  private static final int MOST_KEYS = 100_000;
 
   private final Bulletin bulletin;
   private final Map<EntryName, Long> recent = new HashMap<>();
@@ -60,7 +55,7 @@ final class Ranker implements Processor<byte[], KeyCounts, Void, Void> {
         .counts()
         .forEach(
             (name, reads) -> {
-              if (recent.size() < MOST_KEYS || recent.containsKey(name)) {
+              if (recent.size() < League.MOST_KEYS || recent.containsKey(name)) {
                 recent.merge(name, reads, Long::sum);
               }
             });
@@ -72,9 +67,7 @@ final class Ranker implements Processor<byte[], KeyCounts, Void, Void> {
       all.forEachRemaining(each -> scores.put(new EntryName(each.key), Score.decode(each.value)));
     }
     Set<EntryName> dropped = new HashSet<>(scores.keySet());
-    recent.forEach(
-        (name, reads) -> scores.put(name, scores.getOrDefault(name, Score.NONE).plus(reads, now)));
-    leaders(scores, now)
+    League.play(scores, recent, now)
         .forEach(
             (cache, leaders) -> {
               dropped.removeAll(leaders.keySet());
@@ -85,21 +78,5 @@ final class Ranker implements Processor<byte[], KeyCounts, Void, Void> {
             });
     dropped.forEach(name -> store.delete(name.text()));
     recent.clear();
-  }
-
-  /** Returns each cache's share of the places, without keys whose reads have faded to none. */
-  static Map<Fingerprint, Map<EntryName, Long>> leaders(Map<EntryName, Score> scores, long now) {
-    Map<Fingerprint, Map<EntryName, Long>> byCache = new HashMap<>();
-    scores.forEach(
-        (name, score) -> {
-          long reads = Math.round(score.reads(now));
-          if (reads > 0) {
-            byCache.computeIfAbsent(name.fingerprint(), first -> new HashMap<>()).put(name, reads);
-          }
-        });
-    byCache.replaceAll(
-        (cache, all) ->
-            KeyCounts.busiest(all, Math.min(MOST_PER_CACHE, MOST_KEYS / byCache.size())));
-    return byCache;
   }
 }

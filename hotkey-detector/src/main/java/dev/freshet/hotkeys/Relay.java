@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ForkJoinPool;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -27,7 +28,7 @@ final class Relay implements AutoCloseable {
   private final Producer<byte[], byte[]> producer;
   private final Thresholds thresholds;
   private final Troubles troubles;
-  private final Map<Shard, CompletableFuture<List<byte[]>>> asked = new HashMap<>();
+  private final Map<Shard, CompletableFuture<List<KeyCounts>>> asked = new HashMap<>();
 
   Relay(Shards shards, Topics topics, Thresholds thresholds, Troubles troubles) {
     this.shards = shards;
@@ -41,7 +42,12 @@ final class Relay implements AutoCloseable {
   boolean step() {
     try {
       for (Shard shard : shards.map().join().shards()) {
-        asked.computeIfAbsent(shard, idle -> shards.link(shard).thenCompose(Reports::take));
+        asked.computeIfAbsent(
+            shard,
+            idle ->
+                shards
+                    .link(shard)
+                    .thenCompose(link -> Reports.take(link, ForkJoinPool.commonPool())));
       }
       CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
           .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)
@@ -51,12 +57,12 @@ final class Relay implements AutoCloseable {
     }
     boolean answered = false;
     for (var replies = asked.values().iterator(); replies.hasNext(); ) {
-      CompletableFuture<List<byte[]>> reply = replies.next();
+      CompletableFuture<List<KeyCounts>> reply = replies.next();
       if (reply.isDone()) {
         replies.remove();
         if (!reply.isCompletedExceptionally()) {
           answered = true;
-          reply.join().forEach(report -> send(KeyCounts.decode(report)));
+          reply.join().forEach(this::send);
         }
       }
     }

@@ -19,14 +19,17 @@ import org.slf4j.LoggerFactory;
 final class Spotter implements Processor<byte[], KeyCounts, Void, Void> {
   private static final Logger log = LoggerFactory.getLogger(Spotter.class);
   private static final Duration PUBLISH_EVERY = Duration.ofMillis(500);
+  private static final int EMPTY_LISTS = 10;
 
   private final Thermostat thermostat;
   private final Bulletin bulletin;
   private int partition;
   private long startedAt;
 
-  /** Whether Redis may list keys of this partition, perhaps from the detector before. */
-  private boolean listed = true;
+  private boolean anyHot;
+
+  /** Redis may still list keys, perhaps from the detector before, and any one write may fail. */
+  private int emptyListsDue = EMPTY_LISTS;
 
   Spotter(Thresholds thresholds, Bulletin bulletin) {
     this.thermostat = new Thermostat(thresholds::of);
@@ -59,12 +62,13 @@ final class Spotter implements Processor<byte[], KeyCounts, Void, Void> {
 
   private void publish(long now) {
     Map<EntryName, Long> hot = thermostat.hot(now);
-    if (!listed && !hot.isEmpty()) {
+    if (!anyHot && !hot.isEmpty()) {
       log.info("A key has become hot; see `freshet hot-keys`");
     }
-    if (listed || !hot.isEmpty()) {
+    anyHot = !hot.isEmpty();
+    if (anyHot || emptyListsDue > 0) {
+      emptyListsDue = anyHot ? EMPTY_LISTS : emptyListsDue - 1;
       bulletin.hotKeys(partition, new KeyCounts(now - Window.PAST.toMillis(), now, hot));
     }
-    listed = !hot.isEmpty();
   }
 }

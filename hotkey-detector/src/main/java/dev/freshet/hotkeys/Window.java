@@ -10,16 +10,16 @@ import java.util.Arrays;
 final class Window {
   static final Duration PAST = Duration.ofSeconds(2);
 
-  /** For clients whose clocks run ahead. */
+  /** For a report that a detector whose clock runs ahead has relayed. */
   private static final Duration FUTURE = Duration.ofSeconds(1);
 
   private static final int BUCKET_MILLIS = 100;
 
   /**
-   * Half a second, so that a spike is found quickly. A key that reaches the threshold there has had
-   * half of it within one second, however it bursts.
+   * Short, so that a spike is found quickly. Yet a key that reaches the threshold in this time has
+   * had half of it within one second, however it bursts and with room for errors of sampling.
    */
-  private static final int BUCKETS_PER_RATE = 5;
+  private static final int BUCKETS_PER_RATE = 6;
 
   private final float[] reads = new float[(int) (PAST.plus(FUTURE).toMillis() / BUCKET_MILLIS)];
 
@@ -39,7 +39,7 @@ final class Window {
     }
   }
 
-  /** Returns the reads a second in the busiest half second. */
+  /** Returns the reads a second in the busiest 600 ms. */
   long rate(long now) {
     slide(now);
     double most = 0;

@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.freshet.core.key.EntryName;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 
 class RankingTest {
@@ -43,10 +46,38 @@ class RankingTest {
             new EntryName("removed:hash:1"),
             Score.NONE.plus(800, NOW - 20 * HALF_LIFE));
 
-    assertThat(Ranker.leaders(scores, NOW).values())
+    assertThat(League.play(new HashMap<>(scores), Map.of(), NOW).values())
         .singleElement()
         .satisfies(
             leaders ->
                 assertThat(leaders).containsExactly(entry(today, 100L), entry(yesterday, 50L)));
+  }
+
+  @Test
+  void aBusyNewcomerEntersAFullRankingAndRises() {
+    Map<EntryName, Score> scores = new HashMap<>();
+    IntStream.range(0, League.MOST_PER_CACHE)
+        .forEach(id -> scores.put(new EntryName("c:hash:" + id), Score.NONE.plus(3_000 + id, NOW)));
+    EntryName newcomer = new EntryName("c:hash:new");
+
+    Map<EntryName, Long> leaders = Map.of();
+    for (int round = 0; round < 6; round++) {
+      leaders = League.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
+      scores.keySet().retainAll(leaders.keySet());
+    }
+
+    assertThat(leaders).hasSize(League.MOST_PER_CACHE);
+    assertThat(leaders.keySet()).first().isEqualTo(newcomer);
+  }
+
+  @Test
+  void longKeysGetFewerPlaces() {
+    Map<EntryName, Long> reads = new HashMap<>();
+    IntStream.range(1_000, 3_000)
+        .forEach(id -> reads.put(new EntryName("c:hash:" + id + "x".repeat(989)), (long) id));
+
+    assertThat(League.play(new HashMap<>(), reads, NOW).values())
+        .singleElement(InstanceOfAssertFactories.MAP)
+        .hasSize(800);
   }
 }

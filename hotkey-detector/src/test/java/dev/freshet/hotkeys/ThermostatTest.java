@@ -66,7 +66,7 @@ class ThermostatTest {
   }
 
   @Test
-  void clientsWhoseClocksDifferStillAddUp() {
+  void reportsThatDifferentClocksHaveDatedStillAddUp() {
     for (int i = 0; i < 10; i++) {
       now += 200;
       for (long to : List.of(now - 250, now, now + 250)) {

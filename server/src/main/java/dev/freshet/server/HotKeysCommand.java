@@ -12,7 +12,9 @@ import dev.freshet.core.hot.Pins;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Tuning;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,20 +47,23 @@ final class HotKeysCommand extends ReportingCommand {
       Set<EntryName> pins = unknown.isEmpty() ? pinning.join() : Set.of();
       for (EntryName name : Sets.union(KeyCounts.busiest(rates, rates.size()).keySet(), pins)) {
         long rate = pins.contains(name) ? HotKeys.PINNED : requireNonNull(rates.get(name));
+        Optional<Tuning> settings = tuning(deployment, name);
         Line line =
             new Line(
                 name.fingerprint().cache(),
                 name.parts(),
                 rates.get(name),
-                copies(deployment, map, name, rate),
+                settings
+                    .map(tuning -> Copies.number(map, rate, tuning.hotAbove().orElseThrow()))
+                    .orElse(0),
                 pins.contains(name));
         lines.add(line);
         text.append(
-            "%s: %s, %d copies%s%n"
+            "%s: %s, %s%s%n"
                 .formatted(
                     name.label(),
                     line.rate() == null ? "not hot" : line.rate() + " reads/s",
-                    line.copies(),
+                    settings.isEmpty() ? "ignored" : remedy(settings.get(), line.copies()),
                     line.pinned() ? ", pinned" : ""));
       }
       report(ImmutableMap.of("keys", lines), text + "" + lines.size() + " key(s)");
@@ -68,12 +73,19 @@ final class HotKeysCommand extends ReportingCommand {
   }
 
   /** A pin may have outlived its cache's definition. */
-  private static int copies(Deployment deployment, SlotMap map, EntryName name, long rate) {
+  private static Optional<Tuning> tuning(Deployment deployment, EntryName name) {
     return deployment.caches().values().stream()
         .filter(cache -> cache.fingerprint().equals(name.fingerprint()))
-        .flatMapToInt(cache -> cache.tuning().hotAbove().stream())
-        .map(hotAbove -> Copies.number(map, rate, hotAbove))
-        .findAny()
-        .orElse(0);
+        .map(CacheSettings::tuning)
+        .filter(tuning -> tuning.hotAbove().isPresent())
+        .findAny();
+  }
+
+  private static String remedy(Tuning tuning, int copies) {
+    String spread = copies + (copies == 1 ? " copy" : " copies");
+    if (tuning.near() == Tuning.Near.OFF) {
+      return spread;
+    }
+    return copies == 0 ? "near cache" : "near cache or " + spread;
   }
 }

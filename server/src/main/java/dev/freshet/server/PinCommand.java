@@ -17,9 +17,7 @@ import picocli.CommandLine.Command;
 
 /** A command that changes whether one key is pinned. */
 abstract class PinCommand extends KeyCommand {
-  @Command(
-      name = "pin",
-      description = "Treats a key as hot until it is unpinned, with a copy on every other shard.")
+  @Command(name = "pin", description = "Treats a key as hot until it is unpinned.")
   static final class Pin extends PinCommand {
     @Override
     public Integer call() throws IOException {

@@ -1,12 +1,16 @@
 package dev.freshet.server;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import picocli.CommandLine.Option;
 
 /** A command whose result can be printed for people or as JSON. */
 abstract class ReportingCommand extends Subcommand {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  /** Keys are users' text, and a terminal obeys control characters beyond ASCII too. */
+  private static final ObjectMapper JSON =
+      JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
 
   @Option(names = "--json", description = "Prints one JSON value.")
   boolean json;

@@ -60,7 +60,10 @@ class HotKeysTest {
         detector.kill();
         row.awaitCopyHits();
         Child successor = site.spawn("hotkey-detector");
-        successor.awaitUntil(() -> successor.output().contains("Ready"));
+        try (Traffic other =
+            new Traffic(300, site.caches(1, "item", Integer.class), client -> client.get(2))) {
+          successor.awaitUntil(() -> site.run("hot-keys").out().contains("item 2"));
+        }
         row.awaitCopyHits();
       }
       try (Traffic calm = row.read(40)) {

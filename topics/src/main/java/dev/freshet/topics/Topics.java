@@ -160,7 +160,11 @@ public final class Topics {
                 "auto.offset.reset",
                 "earliest",
                 "commit.interval.ms",
-                1_000));
+                1_000,
+                // Stores are small, so a partition moves at once and not after a warm-up of ten
+                // minutes.
+                "acceptable.recovery.lag",
+                Long.MAX_VALUE));
     properties.keySet().removeAll(Set.of("group.id", "enable.auto.commit"));
     return properties;
   }

@@ -49,6 +49,26 @@ public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, Long::max, LinkedHashMap::new));
   }
 
+  /** Returns as many of the busiest keys as fit into so many characters. */
+  public static Map<EntryName, Long> busiest(
+      Map<EntryName, Long> counts, int most, int mostCharacters) {
+    Map<EntryName, Long> kept = new LinkedHashMap<>();
+    int characters = 0;
+    for (Map.Entry<EntryName, Long> key : busiest(counts, most).entrySet()) {
+      characters += key.getKey().text().length();
+      if (characters > mostCharacters) {
+        break;
+      }
+      kept.put(key.getKey(), key.getValue());
+    }
+    return kept;
+  }
+
+  /** Returns the same counts over as long a time, which ends at another. */
+  public KeyCounts endingAt(long end) {
+    return new KeyCounts(end - (to - from), end, counts);
+  }
+
   /** Returns the stored form. */
   public byte[] encode() {
     StringBuilder text = new StringBuilder("1 " + from + " " + to);

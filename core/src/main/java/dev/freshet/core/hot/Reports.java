@@ -1,5 +1,7 @@
 package dev.freshet.core.hot;
 
+import static java.util.concurrent.CompletableFuture.supplyAsync;
+
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Script;
 import io.lettuce.core.ScriptOutputType;
@@ -9,6 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /**
  * The read counts that clients have sent, in a capped stream on each shard. Only a detector creates
@@ -30,8 +33,25 @@ public final class Reports {
     return link.call(redis -> redis.xadd(link.ownKey(KEY), capped, body)).thenAccept(id -> {});
   }
 
-  /** Removes and returns the reports that wait on one shard, still encoded. */
-  public static CompletableFuture<List<byte[]>> take(Link link) {
-    return TAKE.run(link, ScriptOutputType.MULTI, link.ownKey(KEY), LIFE.toMillis());
+  /**
+   * Removes and returns the reports that wait on one shard. They are dated by this process's clock,
+   * so a client's may be wrong by any amount.
+   */
+  public static CompletableFuture<List<KeyCounts>> take(Link link, Executor decoder) {
+    return TAKE.<List<List<Object>>>run(
+            link, ScriptOutputType.MULTI, link.ownKey(KEY), LIFE.toMillis())
+        .thenCompose(
+            reports -> {
+              long now = System.currentTimeMillis();
+              return supplyAsync(
+                  () ->
+                      reports.stream()
+                          .map(
+                              each ->
+                                  KeyCounts.decode((byte[]) each.get(1))
+                                      .endingAt(now - (Long) each.get(0)))
+                          .toList(),
+                  decoder);
+            });
   }
 }

@@ -3,12 +3,14 @@
 --
 -- KEYS[1]  the stream
 -- ARGV     for how many ms clients may go on adding to it
--- Returns  the reports, oldest first
+-- Returns  for each report, oldest first: for how many ms it has waited, and the report
 --
 -- Race closed: two detectors that poll together must not both relay, and so double, a report.
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local reports = {}
 for i, entry in ipairs(redis.call('XRANGE', KEYS[1], '-', '+')) do
-  reports[i] = entry[2][2]
+  reports[i] = {now - tonumber(entry[1]:match('^%d+')), entry[2][2]}
 end
 redis.call('XADD', KEYS[1], 'MAXLEN', 0, '*', 'r', '')
 redis.call('PEXPIRE', KEYS[1], ARGV[1])
