@@ -32,6 +32,10 @@ final class Heat {
     return new Heat(tuning.hotAbove().getAsInt(), backend, time);
   }
 
+  int hotAbove() {
+    return hotAbove;
+  }
+
   boolean isCounted() {
     return backend != null;
   }

@@ -37,6 +37,10 @@ final class NearCache {
   private final Rules rules;
   private final Marks marks;
   private final Heat heat;
+
+  /** The hits between two touches at which a key has twice its threshold. */
+  private final int plenty;
+
   private final Tally tally;
   private final Time time;
   private final Cache<Object, Slot> slots;
@@ -48,6 +52,7 @@ final class NearCache {
 
   NearCache(long mostBytes, Rules rules, Marks marks, Heat heat, Tally tally, Time time) {
     this.heat = heat;
+    this.plenty = (int) (2L * heat.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
     this.tally = tally;
     this.rules = rules;
     this.marks = marks;
@@ -84,7 +89,7 @@ final class NearCache {
     if (Math.abs(now - slot.touchedAt) >= TOUCH_EVERY_MILLIS) {
       slot.touch(now);
     } else if (heat.isCounted()) {
-      slot.countHit();
+      slot.countHit(now);
     }
     tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
@@ -211,7 +216,7 @@ final class NearCache {
       long since = now - touchedAt;
       touchedAt = now;
       Slot unused = slots.getIfPresent(name);
-      heat.count(entry, takeHits(since) + 1);
+      heat.count(entry, takeHits(since, plenty) + 1);
     }
 
     private synchronized boolean canServe(Key<?> key, Follower reading) {
@@ -231,7 +236,7 @@ final class NearCache {
       ended = true;
       servable.remove(name, this);
       filled = false;
-      heat.count(entry, takeHits(time.now() - touchedAt));
+      heat.count(entry, takeHits(time.now() - touchedAt, plenty));
     }
   }
 }

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a client counts, and what it sends. */
 class CountingTest {
+  private static final int PLENTY = 2_000;
   private static final EntryName HOT = new EntryName("c:hash:hot");
 
   @RegisterExtension final Fleet fleet = new Fleet();
@@ -58,6 +59,9 @@ class CountingTest {
     assertThat(count(hits, 30)).isEqualTo(30);
     assertThat(IntStream.range(0, 1_000).map(period -> count(hits, 1_000)).sum())
         .isBetween(950_000, 1_050_000);
+    assertThat(IntStream.range(0, 1_000).map(period -> count(hits, 10_000)).sum())
+        .as("a rough count")
+        .isBetween(9_000_000, 11_000_000);
   }
 
   @Test
@@ -102,9 +106,10 @@ class CountingTest {
   @Test
   void nearHitsOfLongAgoAreNotReportedAsNew() {
     RecentHits hits = new RecentHits() {};
-    IntStream.range(0, 100_000).forEach(hit -> hits.countHit());
+    count(hits, 100_000);
+    IntStream.range(0, 100_000).forEach(hits::countHit);
 
-    assertThat(hits.takeHits(1_000)).isZero();
+    assertThat(hits.takeHits(1_000, PLENTY)).isZero();
     assertThat(count(hits, 3)).isEqualTo(3);
   }
 
@@ -140,7 +145,7 @@ class CountingTest {
   }
 
   private static int count(RecentHits hits, int times) {
-    IntStream.range(0, times).forEach(hit -> hits.countHit());
-    return hits.takeHits(100);
+    IntStream.range(0, times).forEach(hits::countHit);
+    return hits.takeHits(100, PLENTY);
   }
 }

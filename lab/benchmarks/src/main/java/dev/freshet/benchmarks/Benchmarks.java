@@ -124,7 +124,7 @@ public final class Benchmarks implements Callable<Integer> {
   private void counting(Stage stage) throws RunnerException {
     List<Library> libraries = List.of(Library.FRESHET_NEAR_UNCOUNTED, Library.FRESHET_NEAR);
     int cores = Runtime.getRuntime().availableProcessors();
-    for (int keys : List.of(SMALL_KEYS, 1)) {
+    for (int keys : List.of(1, SMALL_KEYS, 10 * SMALL_KEYS)) {
       String title = "Near hits on " + keys + " key(s)";
       new Throughput(title, cores, keys, SMALL_BYTES, /* inPairs= */ true, libraries)
           .run(stage, rounds);
