@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ final class NearCache {
 
   /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
   private static final long TOUCH_EVERY_MILLIS = 100;
+
+  private static final AtomicLongFieldUpdater<Slot> TOUCHED_AT =
+      AtomicLongFieldUpdater.newUpdater(Slot.class, "touchedAt");
 
   private final Rules rules;
   private final Marks marks;
@@ -86,8 +90,10 @@ final class NearCache {
     if (now >= slot.keptUntil || asOf == Rules.FLUSHED || (stale && !rules.servesStale())) {
       return null;
     }
-    if (Math.abs(now - slot.touchedAt) >= TOUCH_EVERY_MILLIS) {
-      slot.touch(now);
+    long touchedAt = slot.touchedAt;
+    if (Math.abs(now - touchedAt) >= TOUCH_EVERY_MILLIS
+        && TOUCHED_AT.compareAndSet(slot, touchedAt, now)) {
+      slot.touch(now - touchedAt);
     } else if (heat.isCounted()) {
       slot.countHit(now);
     }
@@ -165,7 +171,7 @@ final class NearCache {
     private long loadedAt;
     private long keptUntil = Long.MAX_VALUE;
 
-    /** Readers race to write it, and any of their times will do. */
+    /** One reader moves it on: a second would find no hits, and take the key for a quiet one. */
     private volatile long touchedAt;
 
     private volatile int bytes;
@@ -212,9 +218,7 @@ final class NearCache {
       slots.asMap().remove(name, this);
     }
 
-    private void touch(long now) {
-      long since = now - touchedAt;
-      touchedAt = now;
+    private void touch(long since) {
       Slot unused = slots.getIfPresent(name);
       heat.count(entry, takeHits(since, plenty) + 1);
     }
