@@ -16,6 +16,7 @@
     <module>cdc-consumer</module>
     <module>invalidator</module>
     <module>hotkey-detector</module>
+    <module>warmer</module>
     <module>server</module>
     <module>lab/demo</module>
     <module>lab/benchmarks</module>
@@ -63,6 +64,11 @@
       <dependency>
         <groupId>dev.freshet</groupId>
         <artifactId>freshet-hotkey-detector</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.freshet</groupId>
+        <artifactId>freshet-warmer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -169,6 +175,11 @@
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-core</artifactId>
         <version>1.18.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.cronutils</groupId>
+        <artifactId>cron-utils</artifactId>
+        <version>9.2.1</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One client's way to Redis, which all its caches share. */
 final class Backend implements AutoCloseable {
-  private final Duration timeout;
+  private final Deployment deployment;
   private final Outage outage;
   private final GuardedShards shards;
   private final Workers workers = new Workers("background");
@@ -19,15 +19,19 @@ final class Backend implements AutoCloseable {
   private final Reporter reporter;
 
   Backend(Deployment deployment, Outage outage, Time time) {
-    this.timeout = deployment.redis().timeout();
+    this.deployment = deployment;
     this.outage = outage;
     this.shards = new GuardedShards(deployment, outage);
     this.chunks = new Chunks(shards, workers);
     this.reporter = new Reporter(deployment.name(), shards.unguarded(), workers, time);
   }
 
+  Deployment deployment() {
+    return deployment;
+  }
+
   Duration timeout() {
-    return timeout;
+    return deployment.redis().timeout();
   }
 
   Outage outage() {

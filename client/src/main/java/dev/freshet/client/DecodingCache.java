@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
 import java.io.IOException;
 import java.time.Instant;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * if it waits, and otherwise on a worker. No codec, loader or stage of the caller runs on a network
  * thread.
  */
-final class DecodingCache<K, V> implements FreshCache<K, V> {
+final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> {
   private static final int MOST_KEYS_PER_READ = 10_000;
 
   private final Freshet client;
@@ -33,9 +34,16 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
   private final Keys<K> keys;
   private final Answers<K> answers;
   private final Codec<V> codec;
+  private final @Nullable Warmable<K> preloader;
 
   DecodingCache(
-      Freshet client, CacheState cache, Keys<K> keys, Answers<K> answers, Codec<V> codec) {
+      Freshet client,
+      CacheState cache,
+      Keys<K> keys,
+      Answers<K> answers,
+      Codec<V> codec,
+      @Nullable Warmable<K> preloader) {
+    this.preloader = preloader;
     this.client = client;
     this.cache = cache;
     this.keys = keys;
@@ -101,6 +109,11 @@ final class DecodingCache<K, V> implements FreshCache<K, V> {
   public void invalidate(K key) {
     client.requireOpen();
     waitFor(answers.invalidate(requireNonNull(key, "key")));
+  }
+
+  @Override
+  public Optional<Warmable<K>> warmable() {
+    return Optional.ofNullable(preloader);
   }
 
   private <R> @Nullable R near(K key, NearCache.Result<V, R> result) {

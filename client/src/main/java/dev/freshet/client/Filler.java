@@ -13,9 +13,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
 /** Loads claimed keys, keeps their leases meanwhile, and fills if they are still there (rule 1). */
 final class Filler<K> {
+  /** Where the cache has no TTL. An invalidation leaves chunks behind, so they must expire. */
+  private static final Duration LIFE_OF_CHUNKS = Duration.ofDays(1);
+
   private final CacheState cache;
   private final Backend backend;
   private final Loading<K> loading;
@@ -28,6 +32,11 @@ final class Filler<K> {
 
   /** Each result is the outcome of the claim's load, whatever became of its fill. */
   List<CompletableFuture<Answer>> load(List<Claim<K>> claims) {
+    return load(claims, failure -> {});
+  }
+
+  /** Also tells of each fill that failed in Redis, before that claim's result. */
+  List<CompletableFuture<Answer>> load(List<Claim<K>> claims, Consumer<Throwable> onRefusal) {
     List<CompletableFuture<Answer>> loads = loading.load(claims);
     List<CompletableFuture<Answer>> answers = new ArrayList<>();
     Set<Lease> held = ConcurrentHashMap.newKeySet();
@@ -40,7 +49,7 @@ final class Filler<K> {
       }
       held.add(lease);
       answers.add(
-          settle(claims.get(i).key().redisKey(), lease, load)
+          settle(claims.get(i).key().redisKey(), lease, load, onRefusal)
               .handle((ended, failure) -> held.remove(lease))
               .thenCompose(removed -> load));
     }
@@ -59,7 +68,7 @@ final class Filler<K> {
   }
 
   private CompletableFuture<Boolean> settle(
-      byte[] key, Lease lease, CompletableFuture<Answer> load) {
+      byte[] key, Lease lease, CompletableFuture<Answer> load, Consumer<Throwable> onRefusal) {
     return load.thenCompose(
             answer ->
                 fill(key, lease, answer.entry())
@@ -67,6 +76,7 @@ final class Filler<K> {
                         (stored, failure) -> {
                           if (failure != null) {
                             noteRefusal(failure);
+                            onRefusal.accept(failure);
                           } else if (!stored) {
                             cache.tally().refused(Tally.Refusal.INVALIDATED);
                             handOff(lease.handOff(), answer.entry());
@@ -76,15 +86,25 @@ final class Filler<K> {
   }
 
   private CompletableFuture<Boolean> fill(byte[] key, Lease lease, Entry entry) {
-    Duration ttl = Duration.ofMillis(Math.max(1, entry.header().expiresAt() - cache.time().now()));
+    long expiresAt = entry.header().expiresAt();
+    Duration ttl =
+        expiresAt == Entry.NEVER
+            ? LIFE_OF_CHUNKS
+            : Duration.ofMillis(Math.max(1, expiresAt - cache.time().now()));
+    if (!Chunks.areNeededFor(entry)) {
+      return expiresAt == Entry.NEVER ? lease.fillForGood(entry) : lease.fill(entry, ttl);
+    }
     // One who has lost the lease would write its chunks over those of a later fill.
-    CompletableFuture<Boolean> held =
-        Chunks.areNeededFor(entry) ? lease.renew() : completedFuture(true);
-    return held.thenCompose(
-        still ->
-            still
-                ? backend.chunks().split(key, entry, ttl).thenCompose(kept -> lease.fill(kept, ttl))
-                : completedFuture(false));
+    return lease
+        .renew()
+        .thenCompose(
+            still ->
+                still
+                    ? backend
+                        .chunks()
+                        .split(key, entry, ttl)
+                        .thenCompose(kept -> lease.fill(kept, ttl))
+                    : completedFuture(false));
   }
 
   /** Large values are not handed off, since those of a busy key would pile up in Redis. */

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.InvalidSettings;
@@ -137,7 +138,8 @@ public final class Freshet implements AutoCloseable {
         backend == null
             ? new LoaderOnly<>(keys, loading)
             : new ReadPath<>(cache, backend, keys, loading);
-    return new DecodingCache<>(this, cache, keys, answers, codec);
+    Warmable<K> preloader = backend == null ? null : new Preloader<>(cache, backend, keys, loading);
+    return new DecodingCache<>(this, cache, keys, answers, codec, preloader);
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */
@@ -168,7 +170,7 @@ public final class Freshet implements AutoCloseable {
         });
   }
 
-  private static <T> T checked(Supplier<T> fromSettings) {
+  static <T> T checked(Supplier<T> fromSettings) {
     try {
       return fromSettings.get();
     } catch (InvalidSettings e) {

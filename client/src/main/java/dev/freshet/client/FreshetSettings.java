@@ -103,6 +103,10 @@ public final class FreshetSettings {
     return duration.toMillis() + "ms";
   }
 
+  private static String percentage(double fraction) {
+    return BigDecimal.valueOf(fraction).movePointRight(2).toPlainString() + "%";
+  }
+
   /** The values of {@code near}. Later releases may add to them. */
   public enum Near {
     /** Every read goes to Redis. */
@@ -192,6 +196,28 @@ public final class FreshetSettings {
       return set("ttl", text(ttl));
     }
 
+    /** Sets {@code ttl: none}: only a change ends an entry. */
+    public Cache noTtl() {
+      return set("ttl", "none");
+    }
+
+    /** Sets {@code on-change: refresh}, which the server's file must have too. */
+    public Cache refreshOnChange() {
+      return set("on-change", "refresh");
+    }
+
+    /** Gives a table cache a Bloom filter, which errs for this fraction of absent keys at most. */
+    public Cache bloom(double falsePositives) {
+      return set("bloom", percentage(falsePositives));
+    }
+
+    /** Declares the {@code warm} section, for a warmer in this application. */
+    public Cache warm(Consumer<WarmingSettings> declaration) {
+      WarmingSettings warming = new WarmingSettings();
+      declaration.accept(warming);
+      return set("warm", warming.section());
+    }
+
     /** Sets how long Redis keeps "no such row". */
     public Cache absentTtl(Duration ttl) {
       return set("absent-ttl", text(ttl));
@@ -199,7 +225,7 @@ public final class FreshetSettings {
 
     /** Sets the most that is added to a TTL, as a fraction of it from 0 to 1. */
     public Cache jitter(double fraction) {
-      return set("jitter", BigDecimal.valueOf(fraction).movePointRight(2).toPlainString() + "%");
+      return set("jitter", percentage(fraction));
     }
 
     /** Sets how eagerly entries are refreshed before they expire; 0 never does. */

@@ -16,6 +16,7 @@ final class Keys<K> {
   private final String deployment;
   private final CacheSettings settings;
   private final Fingerprint fingerprint;
+  private final Class<K> type;
   private final KeyParts<K> keyParts;
   private final boolean keysAreValues;
   private volatile @Nullable KeyShape learned;
@@ -24,6 +25,7 @@ final class Keys<K> {
     this.deployment = deployment;
     this.settings = settings;
     this.fingerprint = settings.fingerprint();
+    this.type = type;
     this.keyParts = new KeyParts<>(settings.name(), type);
     this.keysAreValues =
         type.isRecord()
@@ -55,6 +57,14 @@ final class Keys<K> {
     }
     learned = coverage.shape();
     return encode(key.given(), coverage.shape());
+  }
+
+  K compose(KeyShape shape, List<String> parts) {
+    return KeyComposer.compose(type, shape.names(), parts);
+  }
+
+  Fingerprint fingerprint() {
+    return fingerprint;
   }
 
   /** Returns what the near cache knows a key by: the key itself if possible, which is quickest. */

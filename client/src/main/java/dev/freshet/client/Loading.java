@@ -26,6 +26,10 @@ final class Loading<K> {
     this.takesMany = takesMany;
   }
 
+  boolean takesMany() {
+    return takesMany;
+  }
+
   /** Returns an answer for each claim, in order. Keys that are loaded together fail together. */
   List<CompletableFuture<Answer>> load(List<Claim<K>> claims) {
     List<CompletableFuture<Answer>> answers = new ArrayList<>();
@@ -48,7 +52,7 @@ final class Loading<K> {
     for (int i = 0; i < batch.size(); i++) {
       byte[] value = values.get(i);
       requireWithinLimit(cache.name(), value == null ? 0 : value.length);
-      long expiresAt = time.now() + cache.rules().ttl(value == null).toMillis();
+      long expiresAt = cache.rules().expiry(value == null);
       Entry.Header header =
           new Entry.Header(batch.get(i).generation(), startedAt, loadMillis, expiresAt);
       answers.add(

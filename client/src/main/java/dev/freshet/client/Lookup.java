@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.core.filter.Filter;
 import dev.freshet.core.settings.Tuning;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -104,8 +105,12 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
+    Answer hit = cache.rules().judge(sighting, key.shape(), need);
+    if (hit == null && cache.settings().bloom().isPresent()) {
+      return atFilter(key, need, sighting);
+    }
     return backend
-        .whole(key.redisKey(), cache.rules().judge(sighting, key.shape(), need))
+        .whole(key.redisKey(), hit)
         .thenApply(
             found -> {
               if (found.isEmpty()) {
@@ -118,6 +123,23 @@ final class Lookup<K> {
                 refresher.refresh(key, sighting);
               }
               return new Hit<>(found.get());
+            });
+  }
+
+  /** Asks on the link that read the mark, and after it (rule 4). A denial is never stored. */
+  private CompletableFuture<Look<K>> atFilter(Key<K> key, Need need, Sighting sighting) {
+    Look<K> miss = new Miss<>(new Wanted<>(key, false));
+    Answer denial = cache.rules().denial(sighting.mark(), key.shape(), need);
+    if (denial == null) {
+      return completedFuture(miss);
+    }
+    return new Filter(sighting.link(), keys.fingerprint())
+        .denies(key.name(), sighting.mark().generation())
+        .<Look<K>>thenApply(denied -> denied ? new Hit<>(denial) : miss)
+        .exceptionallyCompose(
+            failure -> {
+              backend.outage().report(failure);
+              return unanswered(key, need);
             });
   }
 }

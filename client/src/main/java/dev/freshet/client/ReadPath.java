@@ -7,7 +7,9 @@ import dev.freshet.client.Lookup.Hit;
 import dev.freshet.client.Lookup.Look;
 import dev.freshet.client.Lookup.Miss;
 import dev.freshet.core.Failures;
+import dev.freshet.core.filter.Filter;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shards;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,11 +69,11 @@ final class ReadPath<K> implements Answers<K> {
     return orUnavailable(
             shards
                 .linkFor(guess.redisKey())
-                .thenCompose(link -> Mark.read(link, cache.settings().fingerprint())))
+                .thenCompose(link -> Mark.read(link, keys.fingerprint())))
         .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
             key ->
-                orUnavailable(shards.unlink(List.of(key.redisKey())))
+                orUnavailable(shards.linkFor(key.redisKey()).thenCompose(link -> erase(link, key)))
                     .thenCompose(deleted -> cache.heat().deleteCopies(key))
                     .thenRun(
                         () -> {
@@ -79,6 +81,15 @@ final class ReadPath<K> implements Answers<K> {
                           // The push comes on another connection, perhaps after the next read.
                           Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
                         }));
+  }
+
+  /** The caller may have inserted the row, which the filter must then stop denying. */
+  private CompletableFuture<Void> erase(Link link, Key<K> key) {
+    CompletableFuture<Void> deleted = link.unlink(List.of(key.redisKey()));
+    return keys.fingerprint().hasFilter()
+        ? CompletableFuture.allOf(
+            deleted, new Filter(link, keys.fingerprint()).add(List.of(key.name())))
+        : deleted;
   }
 
   /** Gets what was missed, and returns it among the hits, in order. */

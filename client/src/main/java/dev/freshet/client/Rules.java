@@ -6,6 +6,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.Tuning;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The arithmetic of freshness (rule 7) and of expiry, for one cache. */
@@ -94,6 +95,22 @@ final class Rules {
     return answer == null ? null : new Answer(answer.entry(), answer.asOf(), Source.COPY, 0, null);
   }
 
+  /**
+   * Returns what a denial by the filter would be, on the shard that this mark was read from.
+   *
+   * @return null unless the need accepts it
+   */
+  @Nullable Answer denial(Mark mark, KeyShape shape, Need need) {
+    Mark.Coverage coverage = mark.coverage();
+    if (coverage == null || !coverage.shape().equals(shape)) {
+      return null;
+    }
+    Entry absent = Entry.of(new Entry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
+    Answer answer =
+        new Answer(absent, onThisClock(coverage.time(), time.now()), Source.FILTER, 0, null);
+    return need.accepts(answer) ? answer : null;
+  }
+
   /** Returns the as-of of an answer from Redis without the skew, which each reader takes off. */
   long asTold(Answer answer) {
     return answer.asOf() + skew;
@@ -136,10 +153,22 @@ final class Rules {
     return header.expiresAt() - (long) (LONGEST_LEAD * lead(header));
   }
 
-  /** The base TTL plus jitter, so that entries loaded together do not expire together. */
-  Duration ttl(boolean absent) {
-    Duration base = absent ? tuning.absentTtl() : tuning.ttl();
-    return base.plusMillis((long) (base.toMillis() * tuning.jitter() * time.random()));
+  /** Adds the base TTL and jitter, so that entries loaded together do not expire together. */
+  long expiry(boolean absent) {
+    return ttl(absent)
+        .map(Duration::toMillis)
+        .map(base -> time.now() + base + (long) (base * tuning.jitter() * time.random()))
+        .orElse(Entry.NEVER);
+  }
+
+  /** Whether warming would gain little. One that has a TTL where none is wanted has not. */
+  boolean hasHalfItsLifeLeft(Entry entry) {
+    return entry.header().expiresAt()
+        >= ttl(entry.isAbsent()).map(base -> time.now() + base.toMillis() / 2).orElse(Entry.NEVER);
+  }
+
+  private Optional<Duration> ttl(boolean absent) {
+    return absent ? Optional.of(tuning.absentTtl()) : tuning.ttl();
   }
 
   private double lead(Entry.Header header) {

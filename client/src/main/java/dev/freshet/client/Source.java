@@ -8,6 +8,8 @@ public enum Source {
   REDIS,
   /** A copy of a hot key, on another shard than the key's own. */
   COPY,
+  /** The Bloom filter, which knows that there is no such row. */
+  FILTER,
   /** A load in this process, which other readers may have shared. */
   LOADER
 }

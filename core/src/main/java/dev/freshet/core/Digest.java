@@ -16,8 +16,13 @@ public final class Digest {
 
   /** Returns 48 bits of the text's xxHash, as eight characters that are safe in a Redis key. */
   public static String of(String text) {
-    byte[] bytes = text.getBytes(UTF_8);
-    byte[] hash = ByteBuffer.allocate(8).putLong(HASH.hash(bytes, 0, bytes.length, 0)).array();
+    byte[] hash = ByteBuffer.allocate(8).putLong(hash(text)).array();
     return Base64.getUrlEncoder().encodeToString(Arrays.copyOf(hash, 6));
+  }
+
+  /** Returns the text's xxHash64. */
+  public static long hash(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    return HASH.hash(bytes, 0, bytes.length, 0);
   }
 }

@@ -22,6 +22,7 @@ import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.RedisSettings;
+import dev.freshet.core.settings.SettingsTree;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import io.lettuce.core.RedisURI;
@@ -274,7 +275,8 @@ class OnRedisTest {
                     RedisURI.builder(RedisURI.create(server.uri())).withTimeout(timeout).build()),
                 timeout,
                 SslOptions.create()),
-            Map.of()));
+            Map.of(),
+            SettingsTree.open(Map.of())));
   }
 
   private Stored stored() {

@@ -7,6 +7,7 @@ import dev.freshet.core.hot.HotKeys;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.Deployment;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ final class Dispatcher {
   private final Feed feed;
   private final Shards shards;
   private final DeadLetterSender deadLetters;
+  private final Eraser eraser;
   private final HotKeys hotKeys;
   private final Map<Shard, Lane> lanes = new LinkedHashMap<>();
   private @Nullable SlotMap map;
@@ -37,12 +39,13 @@ final class Dispatcher {
   /** The progress of the lanes that were attached when the feed was last placed. */
   private List<Progress> placed = List.of();
 
-  Dispatcher(String deployment, Feed feed, Shards shards, DeadLetterSender deadLetters) {
-    this.deployment = deployment;
+  Dispatcher(Deployment deployment, Feed feed, Shards shards, DeadLetterSender deadLetters) {
+    this.deployment = deployment.name();
+    this.eraser = new Eraser(deployment, shards);
     this.feed = feed;
     this.shards = shards;
     this.deadLetters = deadLetters;
-    this.hotKeys = new HotKeys(deployment, shards);
+    this.hotKeys = new HotKeys(deployment.name(), shards);
   }
 
   /** Returns whether Kafka and a shard both answer. Waits briefly if there is nothing to do. */
@@ -106,6 +109,6 @@ final class Dispatcher {
     }
     latest
         .shards()
-        .forEach(shard -> lanes.computeIfAbsent(shard, added -> new Lane(added, shards)));
+        .forEach(shard -> lanes.computeIfAbsent(shard, added -> new Lane(added, shards, eraser)));
   }
 }

@@ -1,17 +1,18 @@
 package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 
 /** The role that deletes entries and moves marks. Instances share the topic's partitions. */
 public final class Invalidator extends Role {
-  private final String deployment;
+  private final Deployment deployment;
   private final Topics topics;
   private final Shards shards;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public Invalidator(String deployment, Topics topics, Shards shards) {
+  public Invalidator(Deployment deployment, Topics topics, Shards shards) {
     this.deployment = deployment;
     this.shards = shards;
     this.topics = topics;

@@ -44,6 +44,7 @@ final class Lane {
 
   private final Shard shard;
   private final Shards shards;
+  private final Eraser eraser;
   private final Set<EntryName> missed = new LinkedHashSet<>();
   private @Nullable Progress progress;
   private @Nullable CompletableFuture<Progress> attempt;
@@ -59,7 +60,8 @@ final class Lane {
     long nextAttemptNanos;
   }
 
-  Lane(Shard shard, Shards shards) {
+  Lane(Shard shard, Shards shards, Eraser eraser) {
+    this.eraser = eraser;
     this.shard = shard;
     this.shards = shards;
   }
@@ -100,7 +102,7 @@ final class Lane {
 
   /** Starts to apply a batch, so that all shards work on it at once. */
   void send(List<Delivery> deliveries) {
-    sent = progress == null || deliveries.isEmpty() ? null : progress.apply(deliveries);
+    sent = progress == null || deliveries.isEmpty() ? null : progress.apply(deliveries, eraser);
   }
 
   /** Waits for the batch, for no longer than Redis's timeout allows. */

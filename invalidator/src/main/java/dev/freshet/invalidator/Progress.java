@@ -57,8 +57,8 @@ final class Progress {
   }
 
   /** Deletes and flushes, and only when those are acknowledged moves the mark to the last beats. */
-  CompletableFuture<Void> apply(List<Delivery> deliveries) {
-    List<byte[]> keys = new ArrayList<>();
+  CompletableFuture<Void> apply(List<Delivery> deliveries, Eraser eraser) {
+    List<Delivery.Target> targets = new ArrayList<>();
     List<CompletableFuture<?>> replies = new ArrayList<>();
     Map<Integer, MarkWriter.Step> steps = new HashMap<>();
     String doubt = null;
@@ -75,7 +75,7 @@ final class Progress {
       doubt = doubt != null ? doubt : doubtBefore(envelope, cursor(partition));
       Cursor.After after = new Cursor.After(delivery.offset() + 1, envelope.stamp());
       cursors.put(partition, after);
-      delivery.targets().get(link.shard()).forEach(target -> keys.add(target.key));
+      targets.addAll(delivery.targets().get(link.shard()));
       if (envelope.message() instanceof Message.Flush flush) {
         replies.add(writer.flush(flush.caches(), flush.cause()));
       } else if (envelope.message() instanceof Message.Beat beat) {
@@ -90,7 +90,7 @@ final class Progress {
       log.info("Flushing the shard {}: {}", link.shard(), doubt);
       replies.add(writer.flushAll(doubt));
     }
-    replies.add(link.unlink(keys));
+    replies.add(eraser.apply(link, targets));
     steps.forEach((partition, step) -> written.put(partition, step.to()));
     return all(replies.stream())
         .thenCompose(applied -> all(steps.values().stream().map(this::advance)));

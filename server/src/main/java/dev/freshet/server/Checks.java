@@ -28,13 +28,18 @@ final class Checks {
   static List<Finding> of(Setup setup, Set<RoleName> roles) {
     // A mistake in the file is reported before any server is waited for.
     setup.adminAddress();
+    if (roles.contains(RoleName.WARMER)) {
+      new ServerWarmer(setup).close();
+    }
     Topics topics = setup.topics();
     List<Finding> findings = new ArrayList<>();
     if (roles.contains(RoleName.CDC_CONSUMER)) {
       findings.addAll(setup.database().check());
     }
-    findings.add(kafka(topics, setup.kafka()));
-    if (roles.contains(RoleName.INVALIDATOR) || roles.contains(RoleName.HOTKEY_DETECTOR)) {
+    if (!roles.equals(Set.of(RoleName.WARMER))) {
+      findings.add(kafka(topics, setup.kafka()));
+    }
+    if (!roles.equals(Set.of(RoleName.CDC_CONSUMER))) {
       findings.addAll(redis(setup.deployment()));
     }
     return findings;

@@ -28,6 +28,7 @@ import picocli.CommandLine.Option;
       GetCommand.class,
       InvalidateCommand.class,
       FlushCommand.class,
+      WarmCommand.class,
       HotKeysCommand.class,
       DeadLettersCommand.class,
       UninstallCommand.class

@@ -47,11 +47,14 @@ public final class Pipeline implements AutoCloseable {
     }
     this.shards = new Shards(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
-      roles.add(new Invalidator(deployment.name(), topics, shards));
+      roles.add(new Invalidator(deployment, topics, shards));
       roles.add(new DeadLetterReplayer(deployment.name(), topics, shards));
     }
     if (names.contains(RoleName.HOTKEY_DETECTOR)) {
       roles.add(new HotKeyDetector(deployment, topics, shards));
+    }
+    if (names.contains(RoleName.WARMER)) {
+      roles.add(new WarmerRole(setup, shards));
     }
     this.services = new ServiceManager(roles).startAsync();
   }

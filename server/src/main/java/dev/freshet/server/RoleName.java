@@ -9,7 +9,8 @@ import java.util.stream.Stream;
 public enum RoleName {
   CDC_CONSUMER,
   INVALIDATOR,
-  HOTKEY_DETECTOR;
+  HOTKEY_DETECTOR,
+  WARMER;
 
   static RoleName parse(String text) {
     List<String> names = Stream.of(values()).map(RoleName::toString).toList();

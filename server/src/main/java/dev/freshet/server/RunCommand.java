@@ -23,7 +23,9 @@ import picocli.CommandLine.Parameters;
 final class RunCommand extends Subcommand {
   private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
 
-  @Parameters(paramLabel = "ROLE", description = "cdc-consumer, invalidator or hotkey-detector.")
+  @Parameters(
+      paramLabel = "ROLE",
+      description = "cdc-consumer, invalidator, hotkey-detector or warmer.")
   List<String> names = new ArrayList<>();
 
   @Override

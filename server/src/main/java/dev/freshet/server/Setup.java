@@ -16,18 +16,25 @@ import java.util.regex.Pattern;
 
 /** The settings file. Sections are read on demand, so a command needs only the secrets it uses. */
 final class Setup {
+  private final Path file;
   private final Setting root;
   private final Deployment deployment;
 
-  private Setup(Setting root) {
+  private Setup(Path file, Setting root) {
+    this.file = file;
     this.root = root;
     this.deployment = Deployment.read(root);
   }
 
   static Setup open(Path file) {
     return new Setup(
+        file,
         SettingsFile.open(file)
             .allowing("name", "database", "kafka", "topics", "redis", "admin", "caches"));
+  }
+
+  Path file() {
+    return file;
   }
 
   Deployment deployment() {

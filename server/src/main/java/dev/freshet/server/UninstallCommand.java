@@ -78,6 +78,8 @@ final class UninstallCommand extends ReportingCommand {
                 "|",
                 deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
                 deployment.name() + "::((counts|hot)(\\{\\d+})?|pins|ranking:(" + caches + "))",
+                deployment.name() + "::(job:sweep|(job:warm|job:filter|refresh):(" + caches + "))",
+                deployment.name() + "::filter:(" + caches + "):\\d+(:next)?(\\{\\d+})?",
                 deployment.name() + ":(" + caches + "):.*"),
             Pattern.DOTALL);
     ScanArgs prefixed = ScanArgs.Builder.matches(deployment.name() + ":*").limit(1_000);

@@ -20,6 +20,9 @@ public final class Entry {
   /** The limit on a value before compression. */
   public static final int LARGEST_VALUE_BYTES = 64 << 20;
 
+  /** The expiry of an entry that has none. */
+  public static final long NEVER = 0xFFFF_FFFF_FFFFL;
+
   /** The header tells one fill from another, as the lease script needs to. */
   static final int HEADER_BYTES = 28;
 

@@ -33,7 +33,7 @@ public final class Lease {
 
   /** Takes the lease, unless another holds it or the key has been filled since it was seen. */
   public CompletableFuture<Boolean> take(Stored seen) {
-    return TAKE.run(link, ScriptOutputType.BOOLEAN, key, token, TERM.toMillis(), seen.identity());
+    return TAKE.runMerged(link, key, token, TERM.toMillis(), seen.identity());
   }
 
   /** Extends the lease by a term; false if it is gone. */
@@ -43,7 +43,12 @@ public final class Lease {
 
   /** Stores an entry and ends the lease; false, with nothing stored, if the lease is gone. */
   public CompletableFuture<Boolean> fill(Entry entry, Duration ttl) {
-    return FILL.run(link, ScriptOutputType.BOOLEAN, key, token, entry.stored(), ttl.toMillis());
+    return FILL.runMerged(link, key, token, entry.stored(), ttl.toMillis());
+  }
+
+  /** Like {@link #fill}, for an entry that never expires. */
+  public CompletableFuture<Boolean> fillForGood(Entry entry) {
+    return FILL.runMerged(link, key, token, entry.stored(), "");
   }
 
   /** Returns where those who wait on this lease look, should its fill be refused. */

@@ -12,13 +12,19 @@ import io.lettuce.core.TrackingArgs;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.ValueListOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Link {
   private static final int MOST_KEYS_PER_COMMAND = 1_000;
+  private static final Outbox.Kind<byte[], byte @Nullable []> READ = Link::read;
 
   private final String deployment;
   private final Shard shard;
@@ -79,12 +86,15 @@ public final class Link {
   /** Sends a command. Commands run in the order of these calls, whichever threads made them. */
   public <T> CompletableFuture<T> call(
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    return outbox.call(command);
+    return outbox.add(
+        (redis, only) -> command.apply(redis).thenApply(Collections::singletonList),
+        command,
+        /* sociable= */ false);
   }
 
   /** Reads a key, in order with every other command, and together with concurrent reads. */
   public CompletableFuture<byte @Nullable []> get(byte[] key) {
-    return outbox.get(key);
+    return outbox.add(READ, key, /* sociable= */ true);
   }
 
   /** Returns null unless the server tells this link when keys that it has read change. */
@@ -116,6 +126,10 @@ public final class Link {
   /** Whether commands can still be sent. */
   public boolean isOpen() {
     return !closed.get() && connection.isOpen();
+  }
+
+  Outbox outbox() {
+    return outbox;
   }
 
   /** Asks the server to track what this link reads. One that will not leaves it a plain link. */
@@ -160,5 +174,15 @@ public final class Link {
     } else if (Replies.isError(failure, "MOVED") || Replies.isError(failure, "CLUSTERDOWN")) {
       onDoubt.run();
     }
+  }
+
+  private static CompletionStage<List<byte @Nullable []>> read(
+      RedisAsyncCommands<byte[], byte[]> redis, List<byte[]> keys) {
+    return keys.size() == 1
+        ? redis.get(keys.get(0)).thenApply(Collections::singletonList)
+        : redis.dispatch(
+            CommandType.MGET,
+            new ValueListOutput<>(ByteArrayCodec.INSTANCE),
+            new CommandArgs<>(ByteArrayCodec.INSTANCE).addKeys(keys));
   }
 }

@@ -1,76 +1,72 @@
 package dev.freshet.core.redis;
 
-import io.lettuce.core.RedisFuture;
+import dev.freshet.core.Failures;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.async.RedisAsyncCommands;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ValueListOutput;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one connection's commands in the order in which they were handed in, from whichever
  * threads. Whatever gathers until the connection's network thread comes for it leaves in one write,
- * with neighbouring reads merged into one command. Nothing waits for company: a lone command makes
- * the one hop to that thread which any command makes.
+ * with neighbours of one kind merged into one command. Nothing waits for company: a lone command
+ * makes the one hop to that thread which any command makes.
  */
 final class Outbox {
   private static final int MOST_PER_WRITE = 512;
 
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final Executor networkThread;
-  private final boolean mergesReads;
+  private final boolean merges;
   private final Consumer<Throwable> onFailure;
-  private final Queue<Request> waiting = new ConcurrentLinkedQueue<>();
+  private final Queue<Request<?, ?>> waiting = new ConcurrentLinkedQueue<>();
 
   /** True from when a drain is scheduled until just before it takes its first request. */
   private final AtomicBoolean scheduled = new AtomicBoolean();
 
+  /** A command that serves any number of requests. */
+  interface Kind<A, T extends @Nullable Object> {
+    /** Returns a reply for each argument, in order. */
+    CompletionStage<List<T>> send(RedisAsyncCommands<byte[], byte[]> redis, List<A> arguments);
+  }
+
+  private record Request<A, T extends @Nullable Object>(
+      Kind<A, T> kind, A argument, boolean sociable, CompletableFuture<T> reply) {}
+
   /**
    * Takes over all sending on a connection.
    *
-   * @param mergesReads false in a cluster, which refuses a command on keys of different slots
+   * @param merges false in a cluster, which refuses a command on keys of different slots
    * @param onFailure hears of a failed command before its caller does
    */
   Outbox(
       StatefulRedisConnection<byte[], byte[]> connection,
       Executor networkThread,
-      boolean mergesReads,
+      boolean merges,
       Consumer<Throwable> onFailure) {
     this.connection = connection;
     this.networkThread = networkThread;
-    this.mergesReads = mergesReads;
+    this.merges = merges;
     this.onFailure = onFailure;
     connection.setAutoFlushCommands(false);
   }
 
-  <T> CompletableFuture<T> call(
-      Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    Call<T> call = new Call<>(command);
-    add(call);
-    return call.reply;
-  }
-
-  CompletableFuture<byte @Nullable []> get(byte[] key) {
-    Get get = new Get(key);
-    add(get);
-    return get.reply;
-  }
-
-  private void add(Request request) {
-    waiting.add(request);
+  /** Queues a request. Sociable neighbours of one kind share a command, and any failure of it. */
+  <A, T extends @Nullable Object> CompletableFuture<T> add(
+      Kind<A, T> kind, A argument, boolean sociable) {
+    CompletableFuture<T> reply = new CompletableFuture<>();
+    waiting.add(new Request<>(kind, argument, sociable && merges, reply));
     schedule();
+    return reply;
   }
 
   private void schedule() {
@@ -81,8 +77,8 @@ final class Outbox {
       networkThread.execute(this::drain);
     } catch (RejectedExecutionException closed) {
       scheduled.set(false);
-      for (Request request = waiting.poll(); request != null; request = waiting.poll()) {
-        request.fail(closed);
+      for (Request<?, ?> request = waiting.poll(); request != null; request = waiting.poll()) {
+        request.reply().completeExceptionally(closed);
       }
     }
   }
@@ -90,112 +86,62 @@ final class Outbox {
   /** Runs on the network thread, so its writes are not queued behind one another again. */
   private void drain() {
     scheduled.set(false);
-    List<Get> reads = new ArrayList<>();
-    for (int taken = 0; taken < MOST_PER_WRITE; taken++) {
-      Request request = waiting.poll();
-      if (request == null) {
+    for (int room = MOST_PER_WRITE; room > 0; ) {
+      Request<?, ?> first = waiting.poll();
+      if (first == null) {
         break;
       }
-      if (mergesReads && request instanceof Get get) {
-        reads.add(get);
-      } else {
-        sendAndClear(reads);
-        send(request);
-      }
+      room -= sendWithNeighbours(first, room);
     }
-    sendAndClear(reads);
     connection.flushCommands();
     if (!waiting.isEmpty()) {
       schedule();
     }
   }
 
-  private void sendAndClear(List<Get> reads) {
-    if (!reads.isEmpty()) {
-      send(reads.size() == 1 ? reads.get(0) : new MergedGets(List.copyOf(reads)));
-      reads.clear();
+  /** Returns how many requests it sent. */
+  private <A, T extends @Nullable Object> int sendWithNeighbours(Request<A, T> first, int most) {
+    List<Request<A, T>> together = new ArrayList<>();
+    together.add(first);
+    while (first.sociable() && together.size() < most) {
+      Request<?, ?> next = waiting.peek();
+      if (next == null
+          || !next.sociable()
+          || next.kind() != first.kind()
+          || !waiting.remove(next)) {
+        break;
+      }
+      @SuppressWarnings("unchecked") // Its kind is the same.
+      Request<A, T> alike = (Request<A, T>) next;
+      together.add(alike);
     }
+    send(first.kind(), together);
+    return together.size();
   }
 
-  private void send(Request request) {
+  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the requests.
+  private <A, T extends @Nullable Object> void send(Kind<A, T> kind, List<Request<A, T>> requests) {
+    List<A> arguments = new ArrayList<>(requests.size());
+    requests.forEach(request -> arguments.add(request.argument()));
     try {
-      request.send(connection.async());
+      kind.send(connection.async(), arguments)
+          .whenComplete(
+              (replies, failure) -> {
+                if (failure != null) {
+                  onFailure.accept(Failures.unwrap(failure));
+                  fail(requests, Failures.unwrap(failure));
+                  return;
+                }
+                for (int i = 0; i < requests.size(); i++) {
+                  requests.get(i).reply().complete(replies.get(i));
+                }
+              });
     } catch (RuntimeException e) {
-      request.fail(e);
+      fail(requests, e);
     }
   }
 
-  private interface Request {
-    void send(RedisAsyncCommands<byte[], byte[]> redis);
-
-    void fail(Throwable failure);
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the request.
-  private <T> void settle(Request request, RedisFuture<T> sent, Consumer<T> onReply) {
-    sent.whenComplete(
-        (reply, failure) -> {
-          if (failure == null) {
-            onReply.accept(reply);
-          } else {
-            onFailure.accept(failure);
-            request.fail(failure);
-          }
-        });
-  }
-
-  private class Call<T extends @Nullable Object> implements Request {
-    final CompletableFuture<T> reply = new CompletableFuture<>();
-    private final Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command;
-
-    Call(Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-      this.command = command;
-    }
-
-    @Override
-    public void send(RedisAsyncCommands<byte[], byte[]> redis) {
-      settle(this, command.apply(redis), reply::complete);
-    }
-
-    @Override
-    public void fail(Throwable failure) {
-      reply.completeExceptionally(failure);
-    }
-  }
-
-  private final class Get extends Call<byte @Nullable []> {
-    final byte[] key;
-
-    Get(byte[] key) {
-      super(redis -> redis.get(key));
-      this.key = key;
-    }
-  }
-
-  private final class MergedGets implements Request {
-    private final List<Get> gets;
-
-    MergedGets(List<Get> gets) {
-      this.gets = gets;
-    }
-
-    @Override
-    public void send(RedisAsyncCommands<byte[], byte[]> redis) {
-      CommandArgs<byte[], byte[]> keys = new CommandArgs<>(ByteArrayCodec.INSTANCE);
-      gets.forEach(get -> keys.addKey(get.key));
-      settle(
-          this,
-          redis.dispatch(CommandType.MGET, new ValueListOutput<>(ByteArrayCodec.INSTANCE), keys),
-          values -> {
-            for (int i = 0; i < gets.size(); i++) {
-              gets.get(i).reply.complete(values.get(i));
-            }
-          });
-    }
-
-    @Override
-    public void fail(Throwable failure) {
-      gets.forEach(get -> get.fail(failure));
-    }
+  private static void fail(List<? extends Request<?, ?>> requests, Throwable failure) {
+    requests.forEach(request -> request.reply().completeExceptionally(failure));
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.freshet.core.key.EntryName;
 import dev.freshet.core.settings.Deployment;
 import io.lettuce.core.RedisException;
 import java.time.Duration;
@@ -92,6 +93,11 @@ public final class Shards implements AutoCloseable {
   /** Returns the key of a shard's mark. */
   public byte[] markKey(Shard shard) {
     return shard.markKey(deployment);
+  }
+
+  /** Returns the key of an entry. */
+  public byte[] keyOf(EntryName name) {
+    return name.redisKey(deployment);
   }
 
   /** Returns a key that the whole deployment has one of. */

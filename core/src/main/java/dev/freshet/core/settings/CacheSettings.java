@@ -1,14 +1,21 @@
 package dev.freshet.core.settings;
 
 import java.util.List;
+import java.util.OptionalDouble;
 
 /**
  * One entry of the {@code caches} section.
  *
  * @param key the names of the key's parts; empty if they are those of the table's primary key
+ * @param bloom the false-positive rate of its filter; empty if it has none
  */
 public record CacheSettings(
-    String name, Origin origin, List<String> key, List<Dependency> dependencies, Tuning tuning) {
+    String name,
+    Origin origin,
+    List<String> key,
+    List<Dependency> dependencies,
+    OptionalDouble bloom,
+    Tuning tuning) {
 
   static CacheSettings read(String name, Setting section) {
     if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,99}")) {
@@ -32,7 +39,10 @@ public record CacheSettings(
         "near",
         "near-size",
         "hot-above",
-        "compress-above");
+        "compress-above",
+        "on-change",
+        "bloom",
+        "warm");
     return section.get("table").isPresent()
         ? readTable(name, section)
         : readDependencies(name, section);
@@ -42,7 +52,12 @@ public record CacheSettings(
   public static CacheSettings ofTable(TableName table) {
     Dependency own = new Dependency(table, new Dependency.PrimaryKey(), false);
     return new CacheSettings(
-        table.table(), new Origin.Row(table), List.of(), List.of(own), Tuning.DEFAULTS);
+        table.table(),
+        new Origin.Row(table),
+        List.of(),
+        List.of(own),
+        OptionalDouble.empty(),
+        Tuning.DEFAULTS);
   }
 
   /** Returns the name of this definition of the cache. */
@@ -62,7 +77,7 @@ public record CacheSettings(
     List<String> key =
         own.key() instanceof Dependency.Columns columns ? columns.names() : List.of();
     return new CacheSettings(
-        name, new Origin.Row(own.table()), key, List.of(own), Tuning.read(section));
+        name, new Origin.Row(own.table()), key, List.of(own), bloom(section), Tuning.read(section));
   }
 
   private static CacheSettings readDependencies(String name, Setting section) {
@@ -73,12 +88,22 @@ public record CacheSettings(
     if (section.get("or-flush").isPresent()) {
       throw section.get("or-flush").problem("belongs on an item of `depends-on`");
     }
+    if (bloom(section).isPresent()) {
+      throw section
+          .get("bloom")
+          .problem("needs a `table` cache: only there does a missing row mean a missing value");
+    }
     List<String> key = Dependency.names(section.get("key"));
     List<Dependency> dependencies =
         section.get("depends-on").items().stream().map(item -> Dependency.read(item, key)).toList();
     Origin origin =
         section.get("query").<Origin>orElse(query -> rows(query, key), new Origin.Application());
-    return new CacheSettings(name, origin, key, dependencies, Tuning.read(section));
+    return new CacheSettings(
+        name, origin, key, dependencies, OptionalDouble.empty(), Tuning.read(section));
+  }
+
+  private static OptionalDouble bloom(Setting section) {
+    return section.get("bloom").orElse(Scalars::falsePositives, OptionalDouble.empty());
   }
 
   private static Origin.Rows rows(Setting setting, List<String> key) {

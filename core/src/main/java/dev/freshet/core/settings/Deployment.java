@@ -9,15 +9,18 @@ import java.util.Map;
  * The sections that the client and the server share.
  *
  * @param name the prefix of Redis keys, topics, the slot and the publication
+ * @param sections what the caches were read from
  */
-public record Deployment(String name, RedisSettings redis, Map<String, CacheSettings> caches) {
+public record Deployment(
+    String name, RedisSettings redis, Map<String, CacheSettings> caches, Setting sections) {
   /** How often the cdc-consumer sends a beat. */
   public static final Duration BEAT = Duration.ofMillis(100);
 
   /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
   public static Deployment read(Setting root) {
     String name = root.get("name").parse(Deployment::validName);
-    return new Deployment(name, RedisSettings.read(root.get("redis")), readCaches(root));
+    return new Deployment(
+        name, RedisSettings.read(root.get("redis")), readCaches(root), root.get("caches"));
   }
 
   /** Reads and validates {@code caches} alone. */
@@ -45,6 +48,11 @@ public record Deployment(String name, RedisSettings redis, Map<String, CacheSett
   /** Returns a cache's settings, or fails with the nearest name. */
   public CacheSettings cache(String cache) {
     return find(cache, caches);
+  }
+
+  /** Returns a cache's {@code warm} section, which is the warmer's to read. */
+  public Setting warming(String cache) {
+    return sections.get(cache).get("warm");
   }
 
   /** Returns the settings of one of these caches, or fails with the nearest name. */

@@ -13,6 +13,8 @@ import java.util.List;
  * <p>The hash is a stored format. A new setting may enter it only when it differs from its default.
  */
 public record Fingerprint(String text) {
+  private static final String FILTERED = "+";
+
   static Fingerprint of(CacheSettings cache) {
     List<String> lines = new ArrayList<>();
     lines.add("key " + quoted(cache.key()));
@@ -22,7 +24,16 @@ public record Fingerprint(String text) {
       lines.add("query " + TableName.quote(rows.query().text()));
     }
     cache.dependencies().stream().map(Fingerprint::describe).sorted().forEach(lines::add);
-    return new Fingerprint(cache.name() + ":" + Digest.of(String.join("\n", lines)));
+    String filter = cache.bloom().isPresent() ? FILTERED : "";
+    return new Fingerprint(cache.name() + ":" + Digest.of(String.join("\n", lines)) + filter);
+  }
+
+  /**
+   * Whether the cache has a Bloom filter. The name itself tells, so that an invalidator with older
+   * settings cannot vouch for a filter that it does not keep current.
+   */
+  public boolean hasFilter() {
+    return text.endsWith(FILTERED);
   }
 
   /** Returns the cache's name. */

@@ -32,7 +32,8 @@ public record Query(String text, List<String> parameters) {
               ";"),
           Pattern.DOTALL);
 
-  static Query parse(String written) {
+  /** Parses one statement; throws {@link IllegalArgumentException} for more. */
+  public static Query parse(String written) {
     String text = written.replaceFirst(";\\s*+\\z", "").strip();
     List<String> parameters = new ArrayList<>();
     rewrite(

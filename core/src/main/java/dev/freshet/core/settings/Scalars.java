@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,7 +37,8 @@ public final class Scalars {
           "gib",
           1 << 30);
   private static final BigDecimal LARGEST_BYTES = BigDecimal.valueOf(512L << 30);
-  private static final Pattern RATE = Pattern.compile("([1-9]\\d{0,8})( ?(reads ?)?/ ?s)?");
+  private static final Pattern RATE =
+      Pattern.compile("([1-9]\\d{0,8})( ?((reads|keys|rows) ?)?/ ?s)?");
   private static final Duration LONGEST = Duration.ofDays(365);
 
   private Scalars() {}
@@ -64,14 +67,15 @@ public final class Scalars {
     return count;
   }
 
-  static OptionalInt rateOrOff(Setting setting) {
+  /** Reads {@code off}, or a number for each second. */
+  public static OptionalInt rateOrOff(Setting setting) {
     String text = setting.text().toLowerCase(Locale.ROOT);
     if (text.equals("off")) {
       return OptionalInt.empty();
     }
     Matcher match = RATE.matcher(text);
     if (!match.matches()) {
-      throw expected(setting, "off, or reads a second from 1 to 999999999, such as 1000");
+      throw expected(setting, "off, or a number a second from 1 to 999999999, such as 1000");
     }
     return OptionalInt.of(Integer.parseInt(match.group(1)));
   }
@@ -115,7 +119,26 @@ public final class Scalars {
     return Double.parseDouble(setting.text().replace("%", "")) / 100;
   }
 
-  static boolean flag(Setting setting) {
+  /** Reads a flag, for which true is 1%, or a percentage. */
+  static OptionalDouble falsePositives(Setting setting) {
+    if (!Character.isDigit(setting.text().charAt(0))) {
+      return flag(setting) ? OptionalDouble.of(0.01) : OptionalDouble.empty();
+    }
+    double rate = setting.text().endsWith("%") ? percentage(setting) : 0;
+    if (rate < 0.000_01 || rate > 0.5) {
+      throw expected(setting, "true, false, or a percentage from 0.001% to 50%, such as 1%");
+    }
+    return OptionalDouble.of(rate);
+  }
+
+  static Optional<Duration> durationOrNone(Setting setting) {
+    return setting.text().equalsIgnoreCase("none")
+        ? Optional.empty()
+        : Optional.of(duration(setting));
+  }
+
+  /** Reads true or false, in any of the spellings that YAML has had. */
+  public static boolean flag(Setting setting) {
     return switch (setting.text().toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;

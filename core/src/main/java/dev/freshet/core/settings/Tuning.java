@@ -1,11 +1,13 @@
 package dev.freshet.core.settings;
 
 import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
  * The settings of a cache that may change without changing its fingerprint.
  *
+ * @param ttl empty if only a change ends an entry
  * @param jitter the most that is added to a TTL, as a fraction of it
  * @param beta how eagerly entries are refreshed before they expire; 0 never does
  * @param hotAbove reads a second across all clients; empty if reads are not counted
@@ -13,13 +15,14 @@ import java.util.OptionalInt;
 public record Tuning(
     Duration maxStaleness,
     Duration clockSkew,
-    Duration ttl,
+    Optional<Duration> ttl,
     Duration absentTtl,
     double jitter,
     double beta,
     Duration loadTimeout,
     int maxLoads,
     WhenBehind whenBehind,
+    OnChange onChange,
     Near near,
     long nearBytes,
     OptionalInt hotAbove,
@@ -29,6 +32,12 @@ public record Tuning(
   public enum WhenBehind {
     RELOAD,
     SERVE_STALE
+  }
+
+  /** What follows the deletion of a changed key that was cached. */
+  public enum OnChange {
+    DELETE,
+    REFRESH
   }
 
   /** Which keys a process keeps in its own memory. */
@@ -42,13 +51,14 @@ public record Tuning(
       new Tuning(
           /* maxStaleness= */ Duration.ofSeconds(5),
           /* clockSkew= */ Duration.ofMillis(250),
-          /* ttl= */ Duration.ofHours(1),
+          /* ttl= */ Optional.of(Duration.ofHours(1)),
           /* absentTtl= */ Duration.ofMinutes(1),
           /* jitter= */ 0.1,
           /* beta= */ 1,
           /* loadTimeout= */ Duration.ofSeconds(10),
           /* maxLoads= */ 32,
           WhenBehind.RELOAD,
+          OnChange.DELETE,
           Near.HOT,
           /* nearBytes= */ 32 << 20,
           /* hotAbove= */ OptionalInt.of(1_000),
@@ -59,7 +69,7 @@ public record Tuning(
         new Tuning(
             cache.get("max-staleness").orElse(Scalars::duration, DEFAULTS.maxStaleness),
             cache.get("clock-skew").orElse(Scalars::duration, DEFAULTS.clockSkew),
-            cache.get("ttl").orElse(Scalars::duration, DEFAULTS.ttl),
+            cache.get("ttl").orElse(Scalars::durationOrNone, DEFAULTS.ttl),
             cache.get("absent-ttl").orElse(Scalars::duration, DEFAULTS.absentTtl),
             cache.get("jitter").orElse(Scalars::percentage, DEFAULTS.jitter),
             cache.get("beta").orElse(Scalars::factor, DEFAULTS.beta),
@@ -70,6 +80,9 @@ public record Tuning(
             cache
                 .get("when-behind")
                 .orElse(setting -> Scalars.choice(setting, WhenBehind.class), DEFAULTS.whenBehind),
+            cache
+                .get("on-change")
+                .orElse(setting -> Scalars.choice(setting, OnChange.class), DEFAULTS.onChange),
             cache.get("near").orElse(setting -> Scalars.choice(setting, Near.class), DEFAULTS.near),
             cache.get("near-size").orElse(Scalars::bytes, DEFAULTS.nearBytes),
             cache.get("hot-above").orElse(Scalars::rateOrOff, DEFAULTS.hotAbove),

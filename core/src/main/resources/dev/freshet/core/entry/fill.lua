@@ -1,14 +1,25 @@
 #!lua
--- Stores an entry if the caller still holds the lease.
+-- Stores entries whose leases the caller still holds.
 --
--- KEYS[1]  the entry's key
--- ARGV     token; the entry; its TTL in ms
--- Returns  1 if stored; 0 if the lease is gone
+-- KEYS     entries' keys
+-- ARGV     for each: token; the entry; its TTL in ms, or nothing for none
+-- Returns  for each: 1 if stored; 0 if the lease is gone
 --
 -- Race closed: a loader reads a row, the row changes, the invalidation arrives, and only then does
 -- the loader store what it read. The invalidation has deleted the lease, so the fill is refused.
-if redis.call('GETRANGE', KEYS[1], 0, 16) ~= 'L' .. ARGV[1] then
-  return 0
+local function fill(key, token, entry, ttl)
+  if redis.call('GETRANGE', key, '0', '16') ~= 'L' .. token then
+    return 0
+  elseif ttl == '' then
+    redis.call('SET', key, entry)
+  else
+    redis.call('SET', key, entry, 'PX', ttl)
+  end
+  return 1
 end
-redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
-return 1
+
+local stored = {}
+for i, key in ipairs(KEYS) do
+  stored[i] = fill(key, ARGV[3 * i - 2], ARGV[3 * i - 1], ARGV[3 * i])
+end
+return stored

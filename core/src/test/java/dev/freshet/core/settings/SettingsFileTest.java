@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -48,13 +49,14 @@ class SettingsFileTest {
             new Tuning(
                 Duration.ofSeconds(5),
                 Duration.ofMillis(250),
-                Duration.ofHours(1),
+                Optional.of(Duration.ofHours(1)),
                 Duration.ofMinutes(1),
                 0.1,
                 1,
                 Duration.ofSeconds(10),
                 32,
                 Tuning.WhenBehind.RELOAD,
+                Tuning.OnChange.DELETE,
                 Tuning.Near.HOT,
                 32 << 20,
                 OptionalInt.of(1_000),

@@ -1,0 +1,28 @@
+#!lua flags=allow-oom
+-- Deletes entries that will neither expire nor be served again.
+--
+-- KEYS     keys that are named like entries
+-- ARGV     for each: the 8 bytes of its cache's generation, or nothing if the mark has none
+-- Returns  for each: 1 if deleted, else 0
+--
+-- Race closed: none can do harm, since deleting an entry is always safe. Another program's key must
+-- stay, so this takes only what has an entry's header, with the expiry that stands for never.
+local function sweep(key, generation)
+  if redis.call('PTTL', key) ~= -1 or redis.call('TYPE', key).ok ~= 'string' then
+    return 0
+  end
+  local header = redis.call('GETRANGE', key, 0, 57)
+  if header:sub(1, 1) == 'L' then
+    header = header:sub(31)
+  end
+  if header:byte(1) ~= 1 or header:sub(23, 28) ~= string.rep('\255', 6) then
+    return 0
+  end
+  return header:sub(7, 14) == generation and 0 or redis.call('UNLINK', key)
+end
+
+local deleted = {}
+for i, key in ipairs(KEYS) do
+  deleted[i] = sweep(key, ARGV[i])
+end
+return deleted

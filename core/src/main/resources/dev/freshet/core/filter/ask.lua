@@ -1,0 +1,28 @@
+#!lua flags=no-writes
+-- Asks blocks whether keys are certainly absent.
+--
+-- KEYS     blocks
+-- ARGV     for each: the generation in the caller's mark; the two numbers of a key
+-- Returns  for each: 1 if absent; 0 if the key may exist
+--
+-- Race closed: a block may be replaced by one of another size between a look at its header and a
+-- look at its bits.
+local function denies(block, generation, first, step)
+  local header = redis.call('GETRANGE', block, 0, 41)
+  if #header < 42 or header:byte(1) ~= 1 or header:sub(11, 26) ~= generation then
+    return 0
+  end
+  local hashes, bits = struct.unpack('>xBI4', header)
+  for i = 0, hashes - 1 do
+    if redis.call('GETBIT', block, 42 * 8 + (first + i * step + i * i) % bits) == 0 then
+      return 1
+    end
+  end
+  return 0
+end
+
+local denied = {}
+for i, block in ipairs(KEYS) do
+  denied[i] = denies(block, ARGV[3 * i - 2], tonumber(ARGV[3 * i - 1]), tonumber(ARGV[3 * i]))
+end
+return denied

@@ -1,0 +1,57 @@
+package dev.freshet.warmer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.internal.Warmable;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.Query;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of {@code warm.keys}, or else those in the first table that holds the cache's key. */
+record DatabaseKeys<K>(Warmable<K> cache, Optional<Query> query, @Nullable DataSource primary)
+    implements KeySource<K> {
+  @Override
+  public void requireUsable() {
+    cache.readWarming(
+        section -> {
+          if (primary == null) {
+            throw section.problem("needs `top`, or else give the warmer a DataSource or the keys");
+          } else if (query.isEmpty() && KeyScan.tableOf(cache.settings()).isEmpty()) {
+            throw section.problem(
+                "needs `keys` or `top`, since no table in `depends-on` has a `key`");
+          }
+          return section;
+        });
+  }
+
+  @Override
+  public long estimate(KeyShape shape) throws SQLException {
+    return scan(shape).estimate();
+  }
+
+  @Override
+  public void forEachPage(KeyShape shape, String cursor, Feeder<K> feeder, Pages<K> pages)
+      throws SQLException, InterruptedException {
+    Fingerprint fingerprint = cache.settings().fingerprint();
+    scan(shape)
+        .forEachPage(
+            cursor.isEmpty() ? List.of() : new EntryName(cursor).parts(),
+            page ->
+                pages.accept(
+                    feeder.keysOf(shape, page),
+                    EntryName.of(fingerprint, page.get(page.size() - 1)).text()));
+  }
+
+  private KeyScan scan(KeyShape shape) {
+    DataSource database = requireNonNull(primary);
+    return query.isPresent()
+        ? KeyScan.ofQuery(database, cache.settings(), shape, query.get())
+        : KeyScan.ofTable(database, cache.settings(), shape);
+  }
+}

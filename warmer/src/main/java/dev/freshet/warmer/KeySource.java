@@ -1,0 +1,38 @@
+package dev.freshet.warmer;
+
+import dev.freshet.client.internal.Warmable;
+import dev.freshet.core.key.KeyShape;
+import java.sql.SQLException;
+import java.util.List;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Where a run gets its keys. */
+interface KeySource<K> {
+  /** Takes a page of keys. */
+  interface Pages<K> {
+    /** The cursor resumes after this page; it is empty if the source can only start again. */
+    void accept(List<K> keys, String cursor) throws InterruptedException;
+  }
+
+  static <K> KeySource<K> of(Warmable<K> cache, Warming warming, @Nullable DataSource primary) {
+    return warming.top().isPresent()
+        ? new TopKeys<>(cache.shards(), cache.settings().fingerprint(), warming.top().getAsInt())
+        : new DatabaseKeys<>(cache, warming.keys(), primary);
+  }
+
+  /** Throws a {@code SettingsException} if it could never give keys. */
+  default void requireUsable() {}
+
+  /** False while a run should wait for it. */
+  default boolean isReady() {
+    return true;
+  }
+
+  /** Guesses the number of keys, quickly; 0 if it cannot. */
+  long estimate(KeyShape shape) throws SQLException;
+
+  /** Gives the keys after a cursor, which the feeder turns into the application's. */
+  void forEachPage(KeyShape shape, String cursor, Feeder<K> feeder, Pages<K> pages)
+      throws SQLException, InterruptedException;
+}

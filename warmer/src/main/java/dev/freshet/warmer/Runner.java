@@ -1,0 +1,81 @@
+package dev.freshet.warmer;
+
+import dev.freshet.core.redis.Shards;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Runs a job whenever it is due and no other process does. Nothing is queued: each look compares
+ * the ledger with the present, so any number of flushes during a run or a pause cause one more.
+ */
+final class Runner implements Rota.Chore {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
+  private static final int MOST_DOUBLINGS = 6;
+
+  private final Shards shards;
+  private final Job job;
+  private int failures;
+  private long nextTryNanos = System.nanoTime();
+
+  Runner(Shards shards, Job job) {
+    this.shards = shards;
+    this.job = job;
+  }
+
+  @Override
+  public Duration pause() {
+    return LOOK_EVERY;
+  }
+
+  @Override
+  public void step() throws SQLException, InterruptedException {
+    if (System.nanoTime() - nextTryNanos < 0) {
+      return;
+    }
+    Optional<String> generations = job.generations();
+    if (generations.isEmpty() || next(Shift.peek(shards, job), generations.get()).isEmpty()) {
+      return;
+    }
+    try (Shift shift = Shift.take(shards, job).orElse(null)) {
+      Optional<Ledger> run =
+          shift == null ? Optional.empty() : next(shift.ledger(), generations.get());
+      if (shift != null && run.isPresent()) {
+        runOrBackOff(shift, run.get());
+      }
+    }
+  }
+
+  @Override
+  public String toString() {
+    return job.toString();
+  }
+
+  /** Returns the ledger to work from, if a run is due. */
+  private Optional<Ledger> next(Ledger last, String generations) {
+    long now = System.currentTimeMillis();
+    if (last.isUnfinished() && last.generations().equals(generations)) {
+      return Optional.of(last);
+    }
+    boolean undone = job.isUndone(last, generations);
+    boolean due =
+        job.isScheduled(last.startedAt(), now)
+            || last.isUnfinished()
+            || (undone && last.hasRested(now));
+    return due ? Optional.of(last.restart(generations, now)) : Optional.empty();
+  }
+
+  private void runOrBackOff(Shift shift, Ledger from) throws SQLException, InterruptedException {
+    try {
+      shift.record(from);
+      job.run(shift);
+      shift.finish();
+      failures = 0;
+    } catch (SQLException | RuntimeException e) {
+      nextTryNanos =
+          System.nanoTime() + (FIRST_PAUSE.toNanos() << Math.min(failures++, MOST_DOUBLINGS));
+      throw e;
+    }
+  }
+}

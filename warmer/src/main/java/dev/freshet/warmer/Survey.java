@@ -1,0 +1,55 @@
+package dev.freshet.warmer;
+
+import dev.freshet.core.Digest;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * What every shard's mark says of one cache, when all of them list it alike.
+ *
+ * @param generations in the order of the slot map
+ */
+record Survey(SlotMap map, KeyShape shape, Map<Shard, Long> generations) {
+  /** Empty unless all list the cache; throws if one does not answer. */
+  static Optional<Survey> of(Shards shards, Fingerprint cache) {
+    SlotMap map = shards.map().join();
+    List<CompletableFuture<Mark>> marks =
+        map.shards().stream()
+            .map(shard -> shards.link(shard).thenCompose(link -> Mark.read(link, cache)))
+            .toList();
+    Map<Shard, Long> generations = new LinkedHashMap<>();
+    Set<KeyShape> shapes = new HashSet<>();
+    for (int i = 0; i < marks.size(); i++) {
+      Mark mark = marks.get(i).join();
+      if (mark.coverage() == null) {
+        return Optional.empty();
+      }
+      generations.put(map.shards().get(i), mark.generation());
+      shapes.add(mark.coverage().shape());
+    }
+    return shapes.size() == 1
+        ? Optional.of(new Survey(map, shapes.iterator().next(), generations))
+        : Optional.empty();
+  }
+
+  static Survey require(Shards shards, Fingerprint cache) {
+    return of(shards, cache)
+        .orElseThrow(() -> new WarmingException("no mark lists the cache any more", null));
+  }
+
+  /** It changes with a flush or a loss of data, and not with a failover that keeps the mark. */
+  String digest() {
+    return Digest.of(List.copyOf(generations.values()).toString());
+  }
+}

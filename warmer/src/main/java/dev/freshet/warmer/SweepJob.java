@@ -1,0 +1,116 @@
+package dev.freshet.warmer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.Digest;
+import dev.freshet.core.entry.Leftovers;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Fingerprint;
+import io.lettuce.core.KeyScanCursor;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deletes entries without a TTL whose generation or definition is gone. It runs daily and after a
+ * flush while any cache has {@code ttl: none}, and once more after the last such cache has left.
+ */
+final class SweepJob implements Job {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Duration EVERY = Duration.ofDays(1);
+  private static final int KEYS_PER_STEP = 200;
+  private static final Duration REST = Duration.ofMillis(20);
+
+  private final String prefix;
+  private final Shards shards;
+  private final List<Fingerprint> timeless;
+
+  SweepJob(Deployment deployment, Shards shards) {
+    this.prefix = deployment.name() + ":";
+    this.shards = shards;
+    this.timeless =
+        deployment.caches().values().stream()
+            .filter(cache -> cache.tuning().ttl().isEmpty())
+            .map(CacheSettings::fingerprint)
+            .sorted(Comparator.comparing(Fingerprint::text))
+            .toList();
+  }
+
+  @Override
+  public String id() {
+    return "sweep";
+  }
+
+  @Override
+  public Optional<String> generations() {
+    StringBuilder all = new StringBuilder();
+    for (Fingerprint cache : timeless) {
+      Optional<Survey> survey = Survey.of(shards, cache);
+      if (survey.isEmpty()) {
+        return Optional.empty();
+      }
+      all.append(cache).append(survey.get().digest());
+    }
+    return Optional.of(Digest.of(all.toString()));
+  }
+
+  @Override
+  public boolean isScheduled(long lastStart, long now) {
+    return !timeless.isEmpty() && now - lastStart >= EVERY.toMillis();
+  }
+
+  @Override
+  public boolean isUndone(Ledger last, String generations) {
+    return !last.equals(Ledger.NONE) && !last.generations().equals(generations);
+  }
+
+  @Override
+  public void run(Shift shift) throws InterruptedException {
+    long deleted = 0;
+    for (Shard shard : shards.map().join().shards()) {
+      deleted += sweep(shards.link(shard).join(), shift);
+    }
+    log.info("Swept {} old entries without a TTL", deleted);
+  }
+
+  @Override
+  public String toString() {
+    return "sweep";
+  }
+
+  private long sweep(Link link, Shift shift) throws InterruptedException {
+    ScanArgs entries = ScanArgs.Builder.matches(prefix + "[^:]*:*:*").limit(KEYS_PER_STEP);
+    long deleted = 0;
+    for (ScanCursor cursor = ScanCursor.INITIAL; !cursor.isFinished(); shift.rest(REST)) {
+      ScanCursor from = cursor;
+      KeyScanCursor<byte[]> page = link.call(redis -> redis.scan(from, entries)).join();
+      deleted += page.getKeys().isEmpty() ? 0 : sweep(link, page.getKeys());
+      cursor = page;
+    }
+    return deleted;
+  }
+
+  /** An old mark would condemn the entries of a generation that began after it. */
+  private long sweep(Link link, List<byte[]> keys) {
+    ShardMark mark = ShardMark.read(link).join();
+    List<CompletableFuture<Boolean>> deleted = new ArrayList<>();
+    for (byte[] key : keys) {
+      EntryName name = new EntryName(new String(key, UTF_8).substring(prefix.length()));
+      deleted.add(Leftovers.sweep(link, key, mark.of(name.fingerprint())));
+    }
+    return deleted.stream().filter(CompletableFuture::join).count();
+  }
+}

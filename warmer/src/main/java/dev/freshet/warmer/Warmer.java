@@ -1,0 +1,154 @@
+package dev.freshet.warmer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.Warmable;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Tuning;
+import java.util.IdentityHashMap;
+import java.util.Optional;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps caches warm as their settings say: by their {@code warm} sections, {@code on-change:
+ * refresh} and {@code bloom}. The server does so for {@code table} and {@code query} caches. An
+ * application embeds a warmer for those that it loads itself.
+ *
+ * <pre>{@code
+ * try (Warmer warmer = new Warmer().add(pages, dataSource).start()) {
+ *   ...
+ * }
+ * }</pre>
+ *
+ * <p>Any number of processes may do the same: one runs a job at a time, and another resumes it if
+ * that one dies. Close the warmer before its caches' client. It may be shared between threads, and
+ * ignores the caches of a client that only loads.
+ */
+public final class Warmer implements AutoCloseable {
+  private static final int MOST_RUNS_AT_ONCE = 4;
+
+  /** Refreshes have threads of their own, so that they wait for no run. */
+  private final Rota runs = new Rota("warmer", MOST_RUNS_AT_ONCE);
+
+  private final Rota refreshes = new Rota("refresher", 2);
+
+  // Both are guarded by this warmer's monitor. The job is empty where the client only loads.
+  private final IdentityHashMap<FreshCache<?, ?>, Optional<WarmJob<?>>> jobs =
+      new IdentityHashMap<>();
+  private boolean started;
+
+  /** Creates a warmer without caches, which has no threads until it is started. */
+  public Warmer() {}
+
+  /**
+   * Adds a cache whose keys come from {@code warm.top}, or that is only refreshed.
+   *
+   * @throws SettingsException if its {@code warm} section is wrong, or needs a database
+   */
+  public <K> Warmer add(FreshCache<K, ?> cache) {
+    return add(cache, null, null);
+  }
+
+  /**
+   * Adds a cache whose keys may also come from the database: by {@code warm.keys}, or else from the
+   * first table that holds them.
+   *
+   * @param primary connections to the primary
+   * @throws SettingsException if its {@code warm} section is wrong
+   */
+  public <K> Warmer add(FreshCache<K, ?> cache, DataSource primary) {
+    return add(cache, requireNonNull(primary), null);
+  }
+
+  /**
+   * Adds a cache with the keys to warm, whatever its settings say of those. It is warmed even if it
+   * has no {@code warm} section.
+   *
+   * @param keys iterated anew for each run, on a thread of the warmer's
+   * @throws SettingsException if its {@code warm} section is wrong
+   */
+  public <K> Warmer add(FreshCache<K, ?> cache, Iterable<? extends K> keys) {
+    return add(cache, null, new GivenKeys<>(requireNonNull(keys)));
+  }
+
+  /** Begins to work in the background. A failure there is logged, and the work is tried again. */
+  public synchronized Warmer start() {
+    requireUnstarted();
+    started = true;
+    runs.start();
+    refreshes.start();
+    return this;
+  }
+
+  /**
+   * Warms a cache that has been added, now and on this thread, after any run that is under way. The
+   * warmer need not have been started.
+   *
+   * @param listener hears of the progress after each batch
+   * @throws WarmingException if the run cannot begin or go on; keys that fail to load are only
+   *     counted
+   */
+  public WarmingProgress warm(FreshCache<?, ?> cache, Consumer<WarmingProgress> listener)
+      throws InterruptedException {
+    Optional<WarmJob<?>> job = jobOf(cache);
+    return job.isEmpty() ? WarmingProgress.begin(0) : job.get().runNow(requireNonNull(listener));
+  }
+
+  /** Stops the work in the background, which another warmer may then resume. */
+  @Override
+  public void close() {
+    try (runs) {
+      refreshes.close();
+    }
+  }
+
+  private synchronized <K> Warmer add(
+      FreshCache<K, ?> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
+    requireUnstarted();
+    if (!(cache instanceof Warmable.Holder<?> holder) || jobs.containsKey(cache)) {
+      throw new IllegalArgumentException("Add each cache once, as a Freshet opened it");
+    }
+    @SuppressWarnings("unchecked") // A cache holds its own view.
+    Optional<Warmable<K>> warmable = ((Warmable.Holder<K>) holder).warmable();
+    jobs.put(cache, warmable.map(each -> enrol(each, primary, given)));
+    return this;
+  }
+
+  private <K> WarmJob<K> enrol(
+      Warmable<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
+    CacheSettings settings = cache.settings();
+    Warming warming = cache.readWarming(section -> Warming.read(section, settings));
+    KeySource<K> source = given != null ? given : KeySource.of(cache, warming, primary);
+    WarmJob<K> job = new WarmJob<>(cache, warming, source);
+    if (warming.declared() || given != null) {
+      source.requireUsable();
+      runs.add(new Runner(cache.shards(), job));
+    }
+    if (settings.bloom().isPresent() && primary != null) {
+      runs.add(
+          new Runner(
+              cache.shards(), new FilterJob(settings, cache.shards(), primary, warming.rate())));
+    }
+    if (settings.tuning().onChange() == Tuning.OnChange.REFRESH) {
+      refreshes.add(new Refresher<>(cache, warming.rate()));
+    }
+    return job;
+  }
+
+  private synchronized Optional<WarmJob<?>> jobOf(FreshCache<?, ?> cache) {
+    if (!jobs.containsKey(cache)) {
+      throw new IllegalArgumentException("This cache has not been added to this warmer");
+    }
+    return requireNonNull(jobs.get(cache));
+  }
+
+  private void requireUnstarted() {
+    if (started) {
+      throw new IllegalStateException("This warmer has been started");
+    }
+  }
+}
