@@ -89,7 +89,7 @@ final class Filler<K> {
     long expiresAt = entry.header().expiresAt();
     Duration ttl =
         expiresAt == Entry.NEVER
-            ? LIFE_OF_CHUNKS
+            ? Duration.ofMillis(cache.rules().withJitter(LIFE_OF_CHUNKS))
             : Duration.ofMillis(Math.max(1, expiresAt - cache.time().now()));
     if (!Chunks.areNeededFor(entry)) {
       return expiresAt == Entry.NEVER ? lease.fillForGood(entry) : lease.fill(entry, ttl);

@@ -90,10 +90,25 @@ final class Lookup<K> {
     byte[] name = key.redisKey();
     NearCache near = nearFor(key);
     if (near == null) {
-      return backend
-          .shards()
-          .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
+      return untracked(name);
     }
+    if (cache.settings().bloom().isEmpty()) {
+      return tracked(key, near);
+    }
+    // Nobody ever writes a key that the filter denies, so Redis would track it for good.
+    return untracked(name)
+        .thenCompose(
+            first -> first.stored().entry() == null ? completedFuture(first) : tracked(key, near));
+  }
+
+  private CompletableFuture<Sighting> untracked(byte[] name) {
+    return backend
+        .shards()
+        .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
+  }
+
+  private CompletableFuture<Sighting> tracked(Key<K> key, NearCache near) {
+    byte[] name = key.redisKey();
     return backend
         .shards()
         .askTracking(
@@ -106,7 +121,8 @@ final class Lookup<K> {
 
   private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
     Answer hit = cache.rules().judge(sighting, key.shape(), need);
-    if (hit == null && cache.settings().bloom().isPresent()) {
+    // A hot key's absence is better stored, so that it can be spread.
+    if (hit == null && cache.settings().bloom().isPresent() && !cache.heat().isHot(key)) {
       return atFilter(key, need, sighting);
     }
     return backend

@@ -98,7 +98,7 @@ final class Rules {
   /**
    * Returns what a denial by the filter would be, on the shard that this mark was read from.
    *
-   * @return null unless the need accepts it
+   * @return null unless it meets the need, even where a stale entry would do
    */
   @Nullable Answer denial(Mark mark, KeyShape shape, Need need) {
     Mark.Coverage coverage = mark.coverage();
@@ -108,7 +108,7 @@ final class Rules {
     Entry absent = Entry.of(new Entry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
     Answer answer =
         new Answer(absent, onThisClock(coverage.time(), time.now()), Source.FILTER, 0, null);
-    return need.accepts(answer) ? answer : null;
+    return need.isMetBy(answer) ? answer : null;
   }
 
   /** Returns the as-of of an answer from Redis without the skew, which each reader takes off. */
@@ -153,12 +153,13 @@ final class Rules {
     return header.expiresAt() - (long) (LONGEST_LEAD * lead(header));
   }
 
-  /** Adds the base TTL and jitter, so that entries loaded together do not expire together. */
   long expiry(boolean absent) {
-    return ttl(absent)
-        .map(Duration::toMillis)
-        .map(base -> time.now() + base + (long) (base * tuning.jitter() * time.random()))
-        .orElse(Entry.NEVER);
+    return ttl(absent).map(base -> time.now() + withJitter(base)).orElse(Entry.NEVER);
+  }
+
+  /** In milliseconds. Entries that are loaded together must not expire together. */
+  long withJitter(Duration ttl) {
+    return ttl.toMillis() + (long) (ttl.toMillis() * tuning.jitter() * time.random());
   }
 
   /** Whether warming would gain little. One that has a TTL where none is wanted has not. */

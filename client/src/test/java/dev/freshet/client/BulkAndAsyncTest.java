@@ -73,10 +73,13 @@ class BulkAndAsyncTest {
     CompletableFuture<Future<Map<Integer, String>>> other = new CompletableFuture<>();
 
     try (RedisProxy proxy = new RedisProxy(Fleet.REDIS)) {
-      // The first read has the lease of 1, and has yet to ask for that of 2.
+      // The first read gets the lease of 1 alone, since that of 2 is a stranger's until then.
+      String strangers = "L0123456789abcdef" + (System.currentTimeMillis() + 5_900);
+      Fleet.REDIS.call("SET", fleet.redisKey(2), strangers);
       proxy.onceAfter(
           "EVALSHA",
           () -> {
+            Fleet.REDIS.call("UNLINK", fleet.redisKey(2));
             other.complete(fleet.readers.submit(() -> second.getAll(List.of(2, 1))));
             await().until(() -> bothLoading.getCount() == 1);
           });

@@ -19,14 +19,9 @@ import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.settings.RedisSettings;
-import dev.freshet.core.settings.SettingsTree;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.SslOptions;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.Arrays;
@@ -51,7 +46,7 @@ class OnRedisTest {
   @AutoClose private static final Sandbox sandbox = new Sandbox();
   private static final Redis redis = sandbox.redis();
 
-  @AutoClose private final Shards shards = shards(redis, Duration.ofSeconds(20));
+  @AutoClose private final Shards shards = Shop.on(redis, Duration.ofSeconds(20));
 
   private final Link link = shards.linkFor(KEY).join();
   private final MarkWriter writer = new MarkWriter(link);
@@ -253,7 +248,7 @@ class OnRedisTest {
   void onceAFrozenServerHasTimedOutNoCallerWaitsForItAgain() {
     Redis frozen = sandbox.redis();
     frozen.process().signal("STOP");
-    try (Shards impatient = shards(frozen, Duration.ofMillis(500))) {
+    try (Shards impatient = Shop.on(frozen, Duration.ofMillis(500))) {
       assertThatThrownBy(() -> impatient.linkFor(KEY).join())
           .isInstanceOf(CompletionException.class);
 
@@ -264,19 +259,6 @@ class OnRedisTest {
       frozen.process().signal("CONT");
       await().ignoreExceptions().until(() -> impatient.linkFor(KEY).join().isOpen());
     }
-  }
-
-  private static Shards shards(Redis server, Duration timeout) {
-    return new Shards(
-        new Deployment(
-            "shop",
-            new RedisSettings(
-                List.of(
-                    RedisURI.builder(RedisURI.create(server.uri())).withTimeout(timeout).build()),
-                timeout,
-                SslOptions.create()),
-            Map.of(),
-            SettingsTree.open(Map.of())));
   }
 
   private Stored stored() {

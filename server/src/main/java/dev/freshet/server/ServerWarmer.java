@@ -16,8 +16,8 @@ import java.util.function.Consumer;
 
 /** The server's own client, with a warmer for its {@code table} and {@code query} caches. */
 final class ServerWarmer implements AutoCloseable {
-  /** For the runs and refreshes that a warmer has going at once. */
-  private static final int MOST_CONNECTIONS = 6;
+  /** For the runs, filters and refreshes that a warmer has going at once. */
+  private static final int MOST_CONNECTIONS = 8;
 
   private final Freshet freshet;
   private final HikariDataSource pool = new HikariDataSource();
@@ -30,6 +30,8 @@ final class ServerWarmer implements AutoCloseable {
     pool.setPoolName("freshet-warmer");
     pool.setMaximumPoolSize(MOST_CONNECTIONS);
     pool.setMinimumIdle(0);
+    // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
+    pool.setConnectionInitSql("set row_security = off");
     pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
     this.freshet = Freshet.connect(setup.file());
     try {

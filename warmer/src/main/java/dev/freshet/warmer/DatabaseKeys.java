@@ -42,10 +42,8 @@ record DatabaseKeys<K>(Warmable<K> cache, Optional<Query> query, @Nullable DataS
     scan(shape)
         .forEachPage(
             cursor.isEmpty() ? List.of() : new EntryName(cursor).parts(),
-            page ->
-                pages.accept(
-                    feeder.keysOf(shape, page),
-                    EntryName.of(fingerprint, page.get(page.size() - 1)).text()));
+            (page, next) ->
+                pages.accept(feeder.keysOf(shape, page), EntryName.of(fingerprint, next).text()));
   }
 
   private KeyScan scan(KeyShape shape) {

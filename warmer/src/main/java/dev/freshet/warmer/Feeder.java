@@ -2,13 +2,11 @@ package dev.freshet.warmer;
 
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.key.KeyShape;
-import dev.freshet.core.redis.Replies;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,7 +14,10 @@ import org.slf4j.LoggerFactory;
 /** Gives a cache its keys in batches, at the {@link Pace} that the database and Redis bear. */
 final class Feeder<K> {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
-  private static final int MOST_TRIES = 3;
+
+  /** Half of these may go to finding one bad key in a batch. */
+  private static final int MOST_FAILURES_IN_A_ROW = 20;
+
   private static final int MOST_PER_BATCH = 1_000;
 
   /** Where each key is a load of its own, which takes one of the places that readers need. */
@@ -28,6 +29,7 @@ final class Feeder<K> {
   private final Pace pace;
   private final Consumer<WarmingProgress> listener;
   private WarmingProgress progress;
+  private int failuresInARow;
   private long warnedAt = System.nanoTime() - QUIET_NANOS;
 
   Feeder(Warmable<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
@@ -65,43 +67,32 @@ final class Feeder<K> {
     }
   }
 
-  /** A key that always fails must not keep the run from the rest. */
+  /** Halves a batch that fails, so that a key that always does keeps no other out. */
   private void feedBatch(List<K> batch, Rest rest) throws InterruptedException {
-    int loaded = 0;
-    for (int tries = 1; ; tries++) {
-      long began = System.nanoTime();
-      Warmable.Outcome outcome = preload(batch, rest);
-      loaded = Math.min(batch.size() - outcome.failed(), loaded + outcome.loaded());
-      boolean retries =
-          outcome.cause().filter(cause -> !(cause instanceof IllegalArgumentException)).isPresent();
+    long began = System.nanoTime();
+    Warmable.Outcome outcome =
+        rest.untilRedisHasRoom(
+            () -> cache.preload(batch), () -> warn("waits, because Redis is full"));
+    Optional<Throwable> ofLoader =
+        outcome.cause().filter(cause -> !(cause instanceof IllegalArgumentException));
+    if (outcome.loaded() > 0 || ofLoader.isEmpty()) {
+      failuresInARow = outcome.loaded() > 0 ? 0 : failuresInARow;
       rest.rest(
-          retries
-              ? pace.afterFailure()
-              : pace.after(
-                  outcome.loaded(),
-                  outcome.loadTime(),
-                  Duration.ofNanos(System.nanoTime() - began)));
-      if (!retries || tries == MOST_TRIES) {
-        outcome.cause().ifPresent(cause -> warn("leaves out keys: " + Causes.describe(cause)));
-        progress =
-            progress.plus(loaded, batch.size() - loaded - outcome.failed(), outcome.failed());
+          pace.after(
+              outcome.loaded(), outcome.loadTime(), Duration.ofNanos(System.nanoTime() - began)));
+    } else if (++failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+      throw new WarmingException(
+          "loads keep failing: " + Causes.describe(ofLoader.get()), ofLoader.get());
+    } else {
+      rest.rest(pace.afterFailure());
+      if (outcome.failed() > 1) {
+        feedBatch(batch.subList(0, batch.size() / 2), rest);
+        feedBatch(batch.subList(batch.size() / 2, batch.size()), rest);
         return;
       }
     }
-  }
-
-  private Warmable.Outcome preload(List<K> batch, Rest rest) throws InterruptedException {
-    while (true) {
-      try {
-        return cache.preload(batch).get();
-      } catch (ExecutionException e) {
-        if (!Replies.isError(e, "OOM")) {
-          throw new CompletionException(e.getCause());
-        }
-        warn("waits, because Redis is full");
-        rest.rest(pace.afterFailure());
-      }
-    }
+    outcome.cause().ifPresent(cause -> warn("leaves out keys: " + Causes.describe(cause)));
+    progress = progress.plus(outcome.loaded(), outcome.skipped(), outcome.failed());
   }
 
   private void warn(String what) {

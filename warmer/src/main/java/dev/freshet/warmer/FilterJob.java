@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -88,22 +89,23 @@ final class FilterJob implements Job {
     scan(survey, shift, (place, probe) -> counts.merge(place, 1L, Long::sum));
 
     Map<Place, Block> blocks = new HashMap<>();
-    survey
-        .generations()
-        .forEach(
-            (shard, generation) -> {
-              for (int index = 0; index < Probe.BLOCKS; index++) {
-                Place place = new Place(shard, index);
-                Block block = new Block(counts.getOrDefault(place, 0L), falsePositives, generation);
-                blocks.put(place, block);
-                on(shard, filter -> filter.begin(place.block(), block)).join();
-              }
-            });
+    for (Map.Entry<Shard, Long> shard : survey.generations().entrySet()) {
+      for (int index = 0; index < Probe.BLOCKS; index++) {
+        Place place = new Place(shard.getKey(), index);
+        Block block = new Block(counts.getOrDefault(place, 0L), falsePositives, shard.getValue());
+        blocks.put(place, block);
+        store(place.shard(), filter -> filter.begin(place.block(), block), shift);
+      }
+    }
     scan(survey, shift, (place, probe) -> requireNonNull(blocks.get(place)).add(probe));
 
     // A block that was lost meanwhile is found missing at the next look.
-    blocks.forEach(
-        (place, block) -> on(place.shard(), filter -> filter.seal(place.block(), block)).join());
+    for (Map.Entry<Place, Block> each : blocks.entrySet()) {
+      store(
+          each.getKey().shard(),
+          filter -> filter.seal(each.getKey().block(), each.getValue()),
+          shift);
+    }
     log.info(
         "Built the Bloom filter of cache '{}' for {} keys",
         cache.name(),
@@ -123,13 +125,13 @@ final class FilterJob implements Job {
 
   private void scan(Survey survey, Shift shift, BiConsumer<Place, Probe> action)
       throws SQLException, InterruptedException {
-    KeyScan scan = KeyScan.ofTable(primary, cache, survey.shape());
+    KeyScan scan = KeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow();
     Pace pace = new Pace(rate, 1);
     AtomicLong askedAt = new AtomicLong(System.nanoTime());
-    scan.requireEveryRow();
+
     scan.forEachPage(
         List.of(),
-        page -> {
+        (page, cursor) -> {
           Duration took = Duration.ofNanos(System.nanoTime() - askedAt.get());
           for (List<String> parts : page) {
             EntryName name = EntryName.of(fingerprint, parts);
@@ -141,11 +143,23 @@ final class FilterJob implements Job {
           shift.rest(pace.after(page.size() / KEYS_PER_LOAD, took, took));
           askedAt.set(System.nanoTime());
         });
-    scan.requireEveryRow();
   }
 
   private CompletableFuture<Boolean> on(
       Shard shard, Function<Filter, CompletableFuture<Boolean>> request) {
     return shards.link(shard).thenCompose(link -> request.apply(new Filter(link, fingerprint)));
+  }
+
+  /** Starting afresh would scan the table again and again for as long as Redis is full. */
+  private void store(Shard shard, Function<Filter, CompletableFuture<Boolean>> request, Shift shift)
+      throws InterruptedException {
+    AtomicBoolean told = new AtomicBoolean();
+    shift.untilRedisHasRoom(
+        () -> on(shard, request),
+        () -> {
+          if (!told.getAndSet(true)) {
+            log.warn("The {} waits, because Redis is full", this);
+          }
+        });
   }
 }

@@ -35,15 +35,22 @@ import javax.sql.DataSource;
  * @param columns quoted, in the order of the key
  */
 record KeyScan(
-    DataSource primary, String source, List<String> columns, KeyShape shape, Duration timeout) {
+    DataSource primary,
+    String source,
+    List<String> columns,
+    KeyShape shape,
+    Duration timeout,
+    boolean needsEveryRow) {
   static final int PAGE_KEYS = 10_000;
 
   private static final Pattern ESTIMATE = Pattern.compile("rows=(\\d{1,18})");
 
-  /** Takes a page, never empty, of keys as their canonical parts. */
+  /** Takes a page, never empty, of keys as their canonical parts, and where the next begins. */
   interface Pages {
-    void accept(List<List<String>> keys) throws InterruptedException;
+    void accept(List<List<String>> keys, List<String> cursor) throws InterruptedException;
   }
+
+  private record Page(List<List<String>> keys, List<String> cursor, boolean full) {}
 
   /** Returns the first dependency that holds the cache's key. */
   static Optional<Dependency> tableOf(CacheSettings cache) {
@@ -61,7 +68,8 @@ record KeyScan(
         table.table().qualified().quoted(),
         quoted(names),
         shape,
-        cache.tuning().loadTimeout());
+        cache.tuning().loadTimeout(),
+        /* needsEveryRow= */ false);
   }
 
   /** The query may end in a comment. */
@@ -71,7 +79,8 @@ record KeyScan(
         "(" + query.sql() + "\n)",
         quoted(shape.names()),
         shape,
-        cache.tuning().loadTimeout());
+        cache.tuning().loadTimeout(),
+        /* needsEveryRow= */ false);
   }
 
   /** Returns the planner's guess at the number of keys. */
@@ -85,36 +94,28 @@ record KeyScan(
         });
   }
 
-  /** Throws unless a scan of the table meets every committed row. */
-  void requireEveryRow() throws SQLException {
-    if (query(
-        "select pg_catalog.pg_is_in_recovery() or pg_catalog.row_security_active(?::regclass)",
-        List.of(source),
-        answer -> answer.next() && answer.getBoolean(1))) {
-      throw new WarmingException(
-          "the database is a replica, or row-level security hides rows of " + source, null);
+  /** Returns a scan of the table that throws unless each page meets every committed row. */
+  KeyScan requiringEveryRow() {
+    return new KeyScan(primary, source, columns, shape, timeout, true);
+  }
+
+  /** Gives the keys that follow a cursor; all, if it is empty. */
+  void forEachPage(List<String> after, Pages pages) throws SQLException, InterruptedException {
+    for (Page page = new Page(List.of(), after, true); page.full(); ) {
+      page = query(pageQuery(!page.cursor().isEmpty()), page.cursor(), this::read);
+      if (!page.keys().isEmpty()) {
+        pages.accept(page.keys(), page.cursor());
+      }
     }
   }
 
-  /** Gives the keys that follow one; all, if it is empty. */
-  void forEachPage(List<String> after, Pages pages) throws SQLException, InterruptedException {
-    List<String> cursor = after;
-    for (boolean more = true; more; ) {
-      List<List<String>> page = new ArrayList<>();
-      String sql =
-          select(!cursor.isEmpty())
-              + " order by "
-              + String.join(", ", columns)
-              + " limit "
-              + PAGE_KEYS;
-      more = query(sql, cursor, rows -> read(rows, page)) == PAGE_KEYS;
-      if (!page.isEmpty()) {
-        cursor = page.get(page.size() - 1);
-        pages.accept(page);
-      } else if (more) {
-        throw new WarmingException(PAGE_KEYS + " rows in succession hold no key of " + shape, null);
-      }
-    }
+  /** A canonical key may sort elsewhere than its row, so the cursor is the database's own text. */
+  private String pageQuery(boolean resumed) {
+    String key = String.join(", ", columns);
+    String texts =
+        columns.stream().map(column -> column + "::text as freshet_text").collect(joining(", "));
+    return "select *, %s from (%s order by %s limit %d) page order by %3$s"
+        .formatted(texts, select(resumed), key, PAGE_KEYS);
   }
 
   private String select(boolean resumed) {
@@ -126,21 +127,24 @@ record KeyScan(
         .formatted(key, source, present, resumed ? " and (" + key + ") > (" + places + ")" : "");
   }
 
-  /** Returns the number of rows. Readers use the same encoder, so what it refuses has no entry. */
-  private int read(ResultSet rows, List<List<String>> page) throws SQLException {
+  /** Readers use the same encoder, so what it refuses has no entry. */
+  private Page read(ResultSet rows) throws SQLException {
+    List<List<String>> keys = new ArrayList<>();
+    String[] cursor = new String[columns.size()];
     int count = 0;
     for (; rows.next(); count++) {
       Object[] values = new Object[columns.size()];
       for (int i = 0; i < values.length; i++) {
         values[i] = value(rows, i + 1, shape.types().get(i));
+        cursor[i] = rows.getString(values.length + i + 1);
       }
       try {
-        page.add(shape.canonical(Arrays.asList(values)));
+        keys.add(shape.canonical(Arrays.asList(values)));
       } catch (IllegalArgumentException noKey) {
         // Such as a NaN, or a text past the limit.
       }
     }
-    return count;
+    return new Page(keys, count == 0 ? List.of() : List.of(cursor), count == PAGE_KEYS);
   }
 
   private static Object value(ResultSet row, int column, KeyType type) throws SQLException {
@@ -162,6 +166,9 @@ record KeyScan(
   private <T> T query(String sql, List<String> parameters, Reader<T> reader) throws SQLException {
     try (Connection connection = primary.getConnection();
         PreparedStatement statement = connection.prepareStatement(sql)) {
+      if (needsEveryRow) {
+        requireEveryRow(connection);
+      }
       for (int i = 0; i < parameters.size(); i++) {
         // Sent without a type, the text is read as whatever it is compared with.
         statement.setObject(i + 1, parameters.get(i), Types.OTHER);
@@ -172,6 +179,20 @@ record KeyScan(
         connection.commit();
       }
       return result;
+    }
+  }
+
+  private void requireEveryRow(Connection connection) throws SQLException {
+    try (PreparedStatement statement =
+        connection.prepareStatement(
+            "select pg_catalog.pg_is_in_recovery() or"
+                + " pg_catalog.row_security_active(?::regclass)")) {
+      statement.setString(1, source);
+      ResultSet hidden = statement.executeQuery();
+      if (hidden.next() && hidden.getBoolean(1)) {
+        throw new WarmingException(
+            "the database is a replica, or row-level security hides rows of " + source, null);
+      }
     }
   }
 

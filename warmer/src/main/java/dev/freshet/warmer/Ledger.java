@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What all processes know of a job's latest run. The layout is in docs/formats.md.
  *
  * @param finishedAt 0 until it has
- * @param streak how many runs have come soon after the one before
+ * @param streak how many unscheduled runs have come soon after the one before
  * @param cursor where to resume; empty for the beginning
  */
 record Ledger(long startedAt, long finishedAt, int streak, String generations, String cursor) {

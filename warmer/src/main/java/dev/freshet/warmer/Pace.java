@@ -27,6 +27,7 @@ final class Pace {
 
   private static final int MOST_REST_FACTOR = 10;
   private static final Duration FIRST_REST = Duration.ofMillis(100);
+  private static final Duration LONGEST_REST_AFTER_FAILURE = Duration.ofSeconds(1);
   private static final Duration LONGEST_REST = Duration.ofSeconds(10);
 
   private final OptionalInt rate;
@@ -68,7 +69,7 @@ final class Pace {
   /** Returns the rest after a failure, which doubles until a batch succeeds. */
   Duration afterFailure() {
     Duration rest = restAfterFailure;
-    restAfterFailure = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST));
+    restAfterFailure = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST_AFTER_FAILURE));
     size = Math.max(1, size / 2);
     return rest;
   }

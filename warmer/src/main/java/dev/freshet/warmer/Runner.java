@@ -59,10 +59,10 @@ final class Runner implements Rota.Chore {
       return Optional.of(last);
     }
     boolean undone = job.isUndone(last, generations);
-    boolean due =
-        job.isScheduled(last.startedAt(), now)
-            || last.isUnfinished()
-            || (undone && last.hasRested(now));
+    if (job.isScheduled(last.startedAt(), now)) {
+      return Optional.of(Ledger.NONE.restart(generations, now));
+    }
+    boolean due = last.isUnfinished() || (undone && last.hasRested(now));
     return due ? Optional.of(last.restart(generations, now)) : Optional.empty();
   }
 

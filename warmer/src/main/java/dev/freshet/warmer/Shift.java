@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * One process's hold on a job, which a timer renews. The lock only spares the database double work:
  * leases and build tokens keep two runs at once from doing harm.
  */
-final class Shift implements AutoCloseable {
+final class Shift implements Rest, AutoCloseable {
   /** Longer than a lease, so that those of a holder who died have lapsed for its successor. */
   private static final Duration TERM = Lease.TERM.multipliedBy(2);
 
@@ -85,7 +85,8 @@ final class Shift implements AutoCloseable {
   }
 
   /** Waits; throws if the job must stop. */
-  void rest(Duration time) throws InterruptedException {
+  @Override
+  public void rest(Duration time) throws InterruptedException {
     Rest.take(time);
     requireHeld();
   }

@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes entries without a TTL whose generation or definition is gone. It runs daily and after a
- * flush while any cache has {@code ttl: none}, and once more after the last such cache has left.
+ * Deletes entries without a TTL whose generation or definition is gone. It runs after a flush of a
+ * cache with {@code ttl: none}, and daily once there has been such a cache.
  */
 final class SweepJob implements Job {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
@@ -58,18 +58,14 @@ final class SweepJob implements Job {
   public Optional<String> generations() {
     StringBuilder all = new StringBuilder();
     for (Fingerprint cache : timeless) {
-      Optional<Survey> survey = Survey.of(shards, cache);
-      if (survey.isEmpty()) {
-        return Optional.empty();
-      }
-      all.append(cache).append(survey.get().digest());
+      all.append(cache).append(Survey.of(shards, cache).map(Survey::digest).orElse(""));
     }
     return Optional.of(Digest.of(all.toString()));
   }
 
   @Override
   public boolean isScheduled(long lastStart, long now) {
-    return !timeless.isEmpty() && now - lastStart >= EVERY.toMillis();
+    return (!timeless.isEmpty() || lastStart != 0) && now - lastStart >= EVERY.toMillis();
   }
 
   @Override

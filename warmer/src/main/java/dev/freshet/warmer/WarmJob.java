@@ -69,7 +69,7 @@ final class WarmJob<K> implements Job {
     try {
       awaitGenerations();
       try (Shift shift = awaitShift()) {
-        shift.record(shift.ledger().restart(awaitGenerations(), System.currentTimeMillis()));
+        shift.record(Ledger.NONE.restart(awaitGenerations(), System.currentTimeMillis()));
         WarmingProgress progress = warm(shift, listener);
         shift.finish();
         return progress;
@@ -94,7 +94,7 @@ final class WarmJob<K> implements Job {
         shift.ledger().cursor(),
         feeder,
         (keys, cursor) -> {
-          feeder.feed(keys, shift::rest);
+          feeder.feed(keys, shift);
           shift.record(shift.ledger().at(cursor));
         });
     return feeder.progress();

@@ -31,8 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class Warmer implements AutoCloseable {
   private static final int MOST_RUNS_AT_ONCE = 4;
 
-  /** Refreshes have threads of their own, so that they wait for no run. */
+  // Each kind of work has threads of its own, so that none waits for a long run.
   private final Rota runs = new Rota("warmer", MOST_RUNS_AT_ONCE);
+  private final Rota filters = new Rota("filter", 2);
 
   private final Rota refreshes = new Rota("refresher", 2);
 
@@ -80,6 +81,7 @@ public final class Warmer implements AutoCloseable {
     requireUnstarted();
     started = true;
     runs.start();
+    filters.start();
     refreshes.start();
     return this;
   }
@@ -101,7 +103,8 @@ public final class Warmer implements AutoCloseable {
   /** Stops the work in the background, which another warmer may then resume. */
   @Override
   public void close() {
-    try (runs) {
+    try (runs;
+        filters) {
       refreshes.close();
     }
   }
@@ -129,7 +132,7 @@ public final class Warmer implements AutoCloseable {
       runs.add(new Runner(cache.shards(), job));
     }
     if (settings.bloom().isPresent() && primary != null) {
-      runs.add(
+      filters.add(
           new Runner(
               cache.shards(), new FilterJob(settings, cache.shards(), primary, warming.rate())));
     }

@@ -26,6 +26,9 @@ record Warming(
 
   static Warming read(Setting section, CacheSettings cache) {
     if (!section.isSection()) {
+      if (section.isPresent() && !section.text().matches("\\p{Alpha}+")) {
+        throw section.problem("expected true, or settings such as {cron: \"0 5 * * *\"}");
+      }
       boolean declared = section.orElse(Scalars::flag, false);
       return new Warming(
           declared,

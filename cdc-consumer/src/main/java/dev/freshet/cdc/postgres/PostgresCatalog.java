@@ -148,8 +148,8 @@ final class PostgresCatalog implements Catalog {
     return Optional.of(
         Finding.warning(
             "database",
-            "`freshet get` cannot load from tables that Freshet's user may not read. The pipeline"
-                + " does not need to.",
+            "`freshet get`, `warm`, `bloom` and `on-change: refresh` cannot load from tables that"
+                + " Freshet's user may not read. Invalidation does not need to.",
             grant));
   }
 

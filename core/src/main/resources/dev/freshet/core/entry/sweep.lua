@@ -5,14 +5,19 @@
 -- ARGV     for each: the 8 bytes of its cache's generation, or nothing if the mark has none
 -- Returns  for each: 1 if deleted, else 0
 --
--- Race closed: none can do harm, since deleting an entry is always safe. Another program's key must
--- stay, so this takes only what has an entry's header, with the expiry that stands for never.
+-- Race closed: a lease that was taken since the scan must stay, or its load would be in vain. So must
+-- another program's key: this takes only an entry's header with the expiry that stands for never.
+local now = redis.call('TIME')[1] * 1000
+
 local function sweep(key, generation)
   if redis.call('PTTL', key) ~= -1 or redis.call('TYPE', key).ok ~= 'string' then
     return 0
   end
   local header = redis.call('GETRANGE', key, 0, 57)
   if header:sub(1, 1) == 'L' then
+    if (tonumber(header:sub(18, 30)) or 0) > now then
+      return 0
+    end
     header = header:sub(31)
   end
   if header:byte(1) ~= 1 or header:sub(23, 28) ~= string.rep('\255', 6) then

@@ -12,7 +12,7 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function take(key, token, term, seen)
   local lease = string.format('L%s%013d', token, now + term)
-  if seen == '' and redis.call('SET', key, lease, 'NX', 'PX', term) then
+  if redis.call('SET', key, lease, 'NX', 'PX', term) then
     return 1
   end
 

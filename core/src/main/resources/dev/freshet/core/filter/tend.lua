@@ -2,7 +2,7 @@
 -- Renews blocks' TTLs, and tells which need no rebuilding.
 --
 -- KEYS     blocks
--- ARGV     for each: the current generation; the number of hashes wanted; the TTL in ms
+-- ARGV     for each: the current generation; the fewest hashes that will do; the TTL in ms
 -- Returns  for each: 1 if it is as wanted and has room, else 0
 --
 -- Race closed: none; one round trip serves for all blocks.
@@ -15,7 +15,7 @@ local function tend(block, generation, hashes, ttl)
     redis.call('PEXPIRE', block, ttl)
   end
   local has, _, room = struct.unpack('>xBI4i4', header)
-  return (has == hashes and room >= 0) and 1 or 0
+  return (has >= hashes and room >= 0) and 1 or 0
 end
 
 local sound = {}

@@ -96,8 +96,10 @@ class SettingsFileTest {
           max-staleness: 2s | jitter: 0.1       | expected a percentage
           max-staleness: 2s | max-loads: 0      | expected a whole number from 1
           max-staleness: 2s | near: true        | expected off or hot or all
-          max-staleness: 2s | hot-above: 0      | expected off, or reads a second
-          max-staleness: 2s | hot-above: 1.000  | expected off, or reads a second
+          max-staleness: 2s | hot-above: 0      | expected off, or a number a second
+          max-staleness: 2s | hot-above: 1.000  | expected off, or a number a second
+          max-staleness: 2s | bloom: 0.01       | expected true, false, or a percentage
+          max-staleness: 2s | on-change: update | expected delete or refresh
           max-staleness: 2s | near-size: 32     | expected a number with a unit
           max-staleness: 2s | when-behind: serve_stal | expected reload or serve-stale
           max-staleness: 2s | table: other      | :9: caches.track.table: set twice; it is also on line 8
@@ -144,6 +146,18 @@ class SettingsFileTest {
     assertThatThrownBy(() -> read((CLEAN + "# café\n").getBytes(StandardCharsets.ISO_8859_1)))
         .hasMessageContaining("not UTF-8");
     assertThatThrownBy(() -> read(new byte[3 << 20])).hasMessageContaining("limit of 2 MiB");
+  }
+
+  @Test
+  void aFilterChangesTheFingerprintAndItsRateDoesNot() throws IOException {
+    CacheSettings usual = read(CLEAN.replace("max-staleness: 2s", "bloom: yes")).cache("track");
+    CacheSettings finer = read(CLEAN.replace("max-staleness: 2s", "bloom: 0.1 %")).cache("track");
+
+    assertThat(usual.bloom()).hasValue(0.01);
+    assertThat(finer.bloom()).hasValue(0.001);
+    assertThat(usual.fingerprint().text())
+        .isEqualTo(finer.fingerprint().text())
+        .isEqualTo(read(CLEAN).cache("track").fingerprint() + "+");
   }
 
   @Test

@@ -31,14 +31,17 @@ public final class Benchmarks implements Callable<Integer> {
     LARGE,
     SPIKE,
     MEMORY,
+    WARM,
+    BLOOM,
+    WIPE,
     LATENCY
   }
 
   @Parameters(
       paramLabel = "SUITE",
       description =
-          "Any of near, counting, redis, stampede, large, spike, memory and latency (default:"
-              + " all).")
+          "Any of near, counting, redis, stampede, large, spike, memory, warm, bloom, wipe and"
+              + " latency (default: all).")
   Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
@@ -59,7 +62,8 @@ public final class Benchmarks implements Callable<Integer> {
   @Option(
       names = "--trace",
       paramLabel = "FILE",
-      description = "For spike: big-endian 32-bit keys to replay (default: generated ones).")
+      description =
+          "For spike and wipe: big-endian 32-bit keys to replay (default: generated ones).")
   @Nullable Path trace;
 
   @Option(
@@ -90,12 +94,22 @@ public final class Benchmarks implements Callable<Integer> {
     List<Integer> keys = trace == null ? Traces.generated() : Traces.read(trace);
     for (Suite suite : EnumSet.copyOf(suites)) {
       try (Sandbox sandbox = new Sandbox()) {
-        Stage stage = new Stage(sandbox, latency.changes(), suite == Suite.SPIKE);
+        Stage.Extras extras =
+            switch (suite) {
+              case WARM -> WholeTable.EXTRAS;
+              case BLOOM -> AbsentIds.EXTRAS;
+              case WIPE -> Wipe.EXTRAS;
+              default -> Stage.Extras.NONE;
+            };
+        Stage stage = new Stage(sandbox, latency.changes(), suite == Suite.SPIKE, extras);
         switch (suite) {
           case NEAR -> nearHits(stage);
           case COUNTING -> counting(stage);
           case SPIKE -> Spike.run(stage, keys, rounds);
           case MEMORY -> ManyKeys.run(stage);
+          case WARM -> WholeTable.run(stage, rounds);
+          case BLOOM -> AbsentIds.run(stage);
+          case WIPE -> Wipe.run(stage, keys, rounds);
           case REDIS -> redisHits(stage);
           case STAMPEDE -> new Stampede().run(stage, rounds);
           case LARGE -> largeValues(stage);

@@ -3,7 +3,6 @@ package dev.freshet.benchmarks;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
-import java.lang.management.ManagementFactory;
 import java.util.Map;
 import java.util.stream.IntStream;
 
@@ -22,9 +21,7 @@ final class ManyKeys {
       for (int read = PER_READ; read <= KEYS; read += PER_READ) {
         cache.getAll(IntStream.range(read - PER_READ, read).boxed().toList());
         if (read == KEYS / 100 || read % (KEYS / 5) == 0) {
-          System.gc();
-          long bytes = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
-          System.out.printf("  %,10d distinct keys  %.1f MB%n", read, bytes / 1e6);
+          System.out.printf("  %,10d distinct keys  %.1f MB%n", read, Heap.liveMegabytes());
         }
       }
     }

@@ -61,8 +61,7 @@ final class Spike {
     List<Freshet> processes =
         Stream.generate(() -> Freshet.connect(stage.settings())).limit(CLIENTS).toList();
     try (Shards shards = new Shards(stage.deployment());
-        HikariDataSource pool = new HikariDataSource()) {
-      pool.setDataSource(stage.database().dataSource());
+        HikariDataSource pool = stage.newPool()) {
       List<FreshCache<Integer, String>> clients =
           processes.stream()
               .map(each -> each.cache("spread", Integer.class, Codec.string()).loadFrom(pool))

@@ -1,5 +1,6 @@
 package dev.freshet.benchmarks;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.Child;
@@ -41,8 +42,13 @@ final class Stage {
   private final Database followed;
   private final Path settings;
 
+  /** What a suite needs beside the tables and caches that all have. */
+  record Extras(String schema, String caches) {
+    static final Extras NONE = new Extras("", "");
+  }
+
   /** Starts the servers and Freshet. */
-  Stage(Sandbox sandbox, int rows, boolean clustered) throws IOException {
+  Stage(Sandbox sandbox, int rows, boolean clustered, Extras extras) throws IOException {
     this.sandbox = sandbox;
     this.rows = rows;
     this.postgres = sandbox.postgres();
@@ -51,12 +57,18 @@ final class Stage {
     this.followed = items("freshet");
     followed.execute(
         "create table other (id int primary key, version int); insert into other select n, 0 from"
-            + " generate_series(0, 30000) n");
+            + " generate_series(0, 30000) n;"
+            + extras.schema());
     this.settings =
         Files.writeString(
             sandbox.newFolder("freshet").resolve("freshet.yaml"),
             SETTINGS.formatted(
-                followed.url(), Postgres.USER, kafka.address(), redis().uri(), Sandbox.freePort()));
+                    followed.url(),
+                    Postgres.USER,
+                    kafka.address(),
+                    redis().uri(),
+                    Sandbox.freePort())
+                + extras.caches().indent(2));
     Child process =
         sandbox.java("freshet", List.of(), Main.class.getName(), "run", "-c", settings.toString());
     process.awaitUntil(() -> process.output().contains("Ready"));
@@ -72,6 +84,12 @@ final class Stage {
 
   Database database() {
     return followed;
+  }
+
+  HikariDataSource newPool() {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setDataSource(followed.dataSource());
+    return pool;
   }
 
   Deployment deployment() {

@@ -1,0 +1,62 @@
+package dev.freshet.benchmarks;
+
+import com.google.common.base.Preconditions;
+import dev.freshet.sandbox.Redis;
+import io.lettuce.core.LettuceFutures;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.SetArgs;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import javax.sql.DataSource;
+
+/** The least that warming can cost: one cursor over the table, and pipelined SETs. */
+final class BareScan {
+  private static final int PER_BATCH = 1_000;
+  private static final SetArgs TTL = SetArgs.Builder.ex(Duration.ofHours(1));
+
+  private BareScan() {}
+
+  static void run(DataSource pool, Redis server) throws SQLException {
+    try (RedisClient client = RedisClient.create(server.uri());
+        StatefulRedisConnection<String, String> redis = client.connect();
+        Connection connection = pool.getConnection();
+        Statement statement = connection.createStatement()) {
+      redis.setAutoFlushCommands(false);
+      connection.setAutoCommit(false);
+      statement.setFetchSize(PER_BATCH);
+      ResultSet rows = statement.executeQuery("select id, name, version from big");
+      List<RedisFuture<String>> sent = new ArrayList<>();
+      while (rows.next()) {
+        int id = rows.getInt(1);
+        String json =
+            "{\"id\":"
+                + id
+                + ",\"name\":\""
+                + rows.getString(2)
+                + "\",\"version\":"
+                + rows.getInt(3)
+                + "}";
+        sent.add(redis.async().set("bare:" + id, json, TTL));
+        if (sent.size() == PER_BATCH) {
+          flush(redis, sent);
+        }
+      }
+      flush(redis, sent);
+    }
+  }
+
+  private static void flush(StatefulRedisConnection<?, ?> redis, List<RedisFuture<String>> sent) {
+    redis.flushCommands();
+    Preconditions.checkState(
+        LettuceFutures.awaitAll(Duration.ofMinutes(1), sent.toArray(Future<?>[]::new)));
+    sent.clear();
+  }
+}
