@@ -1,8 +1,6 @@
 package dev.freshet.benchmarks;
 
-import com.google.common.base.Preconditions;
-import dev.freshet.sandbox.Redis;
-import io.lettuce.core.LettuceFutures;
+import com.google.common.collect.Lists;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.SetArgs;
@@ -14,7 +12,6 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Future;
 import javax.sql.DataSource;
 
 /** The least that warming can cost: one cursor over the table, and pipelined SETs. */
@@ -24,8 +21,8 @@ final class BareScan {
 
   private BareScan() {}
 
-  static void run(DataSource pool, Redis server) throws SQLException {
-    try (RedisClient client = RedisClient.create(server.uri());
+  static void run(DataSource pool, String redisUri) throws SQLException {
+    try (RedisClient client = RedisClient.create(redisUri);
         StatefulRedisConnection<String, String> redis = client.connect();
         Connection connection = pool.getConnection();
         Statement statement = connection.createStatement()) {
@@ -55,8 +52,8 @@ final class BareScan {
 
   private static void flush(StatefulRedisConnection<?, ?> redis, List<RedisFuture<String>> sent) {
     redis.flushCommands();
-    Preconditions.checkState(
-        LettuceFutures.awaitAll(Duration.ofMinutes(1), sent.toArray(Future<?>[]::new)));
+    // The last comes first, so that this thread waits only once.
+    Lists.reverse(sent).forEach(reply -> reply.toCompletableFuture().join());
     sent.clear();
   }
 }

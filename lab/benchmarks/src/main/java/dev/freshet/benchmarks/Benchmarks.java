@@ -135,14 +135,14 @@ public final class Benchmarks implements Callable<Integer> {
         .run(stage, rounds);
   }
 
+  /** In one JVM the two would share their compiled code, and that hides most of the cost. */
   private void counting(Stage stage) throws RunnerException {
-    List<Library> libraries = List.of(Library.FRESHET_NEAR_UNCOUNTED, Library.FRESHET_NEAR);
+    List<Library> libraries =
+        List.of(Library.CAFFEINE, Library.FRESHET_NEAR_UNCOUNTED, Library.FRESHET_NEAR);
     int cores = Runtime.getRuntime().availableProcessors();
-    for (int keys : List.of(1, SMALL_KEYS, 10 * SMALL_KEYS)) {
-      String title = "Near hits on " + keys + " key(s)";
-      new Throughput(title, cores, keys, SMALL_BYTES, /* inPairs= */ true, libraries)
-          .run(stage, rounds);
-    }
+    new Throughput(
+            "Counting near hits", cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries)
+        .run(stage, rounds);
   }
 
   private void redisHits(Stage stage) throws RunnerException {

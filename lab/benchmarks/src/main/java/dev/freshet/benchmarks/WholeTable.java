@@ -75,7 +75,7 @@ final class WholeTable {
   /** This run also warms up the JVM. */
   private void weigh() throws SQLException, InterruptedException {
     Queue<Integer> marks = new ArrayDeque<>(List.of(ROWS / 10, ROWS / 2, ROWS));
-    BareScan.run(pool, stage.redis());
+    BareScan.run(pool, stage.redis().uri());
     stage.redis().call("FLUSHALL");
     warmer.warm(
         cache,
@@ -96,7 +96,7 @@ final class WholeTable {
           new Traffic(UPDATES_PER_SECOND, List.of(new Random(round)), this::update)) {
         stage.redis().call("FLUSHALL");
         Stopwatch time = Stopwatch.createStarted();
-        BareScan.run(pool, stage.redis());
+        BareScan.run(pool, stage.redis().uri());
         double bareMillis = time.elapsed().toMillis();
 
         stage.redis().call("FLUSHALL");
