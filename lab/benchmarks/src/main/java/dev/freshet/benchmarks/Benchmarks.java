@@ -63,7 +63,8 @@ public final class Benchmarks implements Callable<Integer> {
       names = "--trace",
       paramLabel = "FILE",
       description =
-          "For spike and wipe: big-endian 32-bit keys to replay (default: generated ones).")
+          "For spike and wipe: uncompressed big-endian 32-bit keys to replay (default: generated"
+              + " ones).")
   @Nullable Path trace;
 
   @Option(

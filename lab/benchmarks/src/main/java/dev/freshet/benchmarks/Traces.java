@@ -8,7 +8,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /** Sequences of keys to read. */
@@ -17,17 +20,16 @@ final class Traces {
 
   private Traces() {}
 
-  /** Reads the start of a file of big-endian 32-bit keys. */
+  /** Reads the start of a file of big-endian 32-bit keys, and numbers them from 0 up. */
   static List<Integer> read(Path file) throws IOException {
     try (InputStream in = new FileInputStream(file.toFile())) {
       ByteBuffer bytes =
           ByteBuffer.wrap(ByteStreams.toByteArray(ByteStreams.limit(in, 4L * MOST_KEYS)));
       int[] keys = new int[bytes.remaining() / Integer.BYTES];
       bytes.asIntBuffer().get(keys);
-      Preconditions.checkArgument(
-          keys.length > 0 && Ints.min(keys) >= 0,
-          "%s is no uncompressed trace of keys from 0 up",
-          file);
+      Preconditions.checkArgument(keys.length > 0, "%s holds no keys", file);
+      Map<Integer, Integer> numbers = new HashMap<>();
+      Arrays.setAll(keys, i -> numbers.computeIfAbsent(keys[i], unseen -> numbers.size()));
       return Ints.asList(keys);
     }
   }
