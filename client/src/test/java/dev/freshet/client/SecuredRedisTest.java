@@ -67,7 +67,9 @@ class SecuredRedisTest {
         Pattern.compile("ACL SETUSER app (.*?)\n```", Pattern.DOTALL)
             .matcher(Files.readString(Path.of("../docs/redis.md")));
     assertThat(rule.find()).isTrue();
-    redis.call(("ACL SETUSER app " + rule.group(1)).split("\\s+"));
+    assertThat(redis.call(("ACL SETUSER app " + rule.group(1)).split("\\s+"))).isEqualTo("OK");
+    // Redis 7.0 refuses this rule, since it lacks the command.
+    redis.call("ACL", "SETUSER", "app", "+client|setinfo");
     redis.call("ACL", "SETUSER", "app", "resetpass", ">" + PASSWORD);
 
     try (Freshet client = Freshet.connect(settings(redis.uri()).redisUser("app", PASSWORD))) {

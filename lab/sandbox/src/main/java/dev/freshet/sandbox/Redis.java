@@ -60,6 +60,9 @@ public final class Redis {
             files.key().toString(),
             "tls-port",
             "" + tlsPort,
+            // Without this, Redis 7.0 would go on naming its old port in the slot map.
+            "cluster-announce-tls-port",
+            "" + tlsPort,
             "tls-cluster",
             mode == Mode.CLUSTER ? "yes" : "no");
     if (!reply.equals("OK")) {
