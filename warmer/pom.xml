@@ -15,6 +15,11 @@
       <groupId>dev.freshet</groupId>
       <artifactId>freshet-client</artifactId>
     </dependency>
+    <!-- Without this, applications would get the older version that cron-utils names. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
     <dependency>
       <groupId>com.cronutils</groupId>
       <artifactId>cron-utils</artifactId>

@@ -62,7 +62,9 @@ final class HotKeysCommand extends ReportingCommand {
             "%s: %s, %s%s%n"
                 .formatted(
                     name.label(),
-                    line.rate() == null ? "not hot" : line.rate() + " reads/s",
+                    line.rate() == null
+                        ? "few reads"
+                        : line.rate() == 0 ? "cooling" : line.rate() + " reads/s",
                     settings.isEmpty() ? "ignored" : remedy(settings.get(), line.copies()),
                     line.pinned() ? ", pinned" : ""));
       }

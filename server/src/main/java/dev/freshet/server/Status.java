@@ -41,7 +41,7 @@ record Status(
     for (ShardLag shard : shards) {
       String last = shard.lastFlush == null ? "" : " (last: " + shard.lastFlush + ")";
       lines.add(
-          "shard %s: %s, %d flushes%s"
+          "shard %s: %s, %d flush(es)%s"
               .formatted(shard.address, lag(shard.lagMs), shard.flushes, last));
     }
     if (slot != null) {

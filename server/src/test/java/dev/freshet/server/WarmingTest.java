@@ -109,7 +109,8 @@ class WarmingTest {
 
     site.declare(cache.formatted("warm: {keys: select name from item}"));
 
-    assertThat(site.run("warm", "named").err()).contains("column \"label\" does not exist");
+    assertThat(site.run("warm", "named").err())
+        .contains("caches.named.warm.keys", "column \"label\" does not exist");
   }
 
   @Test

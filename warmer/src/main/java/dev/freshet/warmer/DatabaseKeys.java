@@ -32,7 +32,18 @@ record DatabaseKeys<K>(Warmable<K> cache, Optional<Query> query, @Nullable DataS
 
   @Override
   public long estimate(KeyShape shape) throws SQLException {
-    return scan(shape).estimate();
+    try {
+      return scan(shape).estimate();
+    } catch (SQLException e) {
+      // This class of states is for mistakes in a statement.
+      if (query.isEmpty() || !String.valueOf(e.getSQLState()).startsWith("42")) {
+        throw e;
+      }
+      throw new WarmingException(
+          "caches.%s.warm.keys must be a query that returns the columns %s. %s"
+              .formatted(cache.settings().name(), shape.names(), Causes.describe(e)),
+          null);
+    }
   }
 
   @Override

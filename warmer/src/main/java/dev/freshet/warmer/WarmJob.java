@@ -103,6 +103,9 @@ final class WarmJob<K> implements Job {
   private String awaitGenerations() throws InterruptedException {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     Optional<String> generations = generations();
+    if (generations.isEmpty()) {
+      log.warn("The {} waits up to {} s for a mark, and for its keys", this, PATIENCE.toSeconds());
+    }
     for (; generations.isEmpty() && System.nanoTime() - deadline < 0; generations = generations()) {
       Rest.take(Deployment.BEAT);
     }
@@ -110,7 +113,9 @@ final class WarmJob<K> implements Job {
         () ->
             new WarmingException(
                 Survey.of(cache.shards(), fingerprint).isPresent()
-                    ? "the hotkey-detector has ranked none of its keys yet"
+                    ? "the hotkey-detector has not yet ranked any key of cache '"
+                        + fingerprint.cache()
+                        + "'"
                     : "no mark lists the cache, so entries would not last. Start `freshet run`,"
                         + " with this definition of it.",
                 null));

@@ -132,9 +132,13 @@ public final class Scalars {
   }
 
   static Optional<Duration> durationOrNone(Setting setting) {
-    return setting.text().equalsIgnoreCase("none")
-        ? Optional.empty()
-        : Optional.of(duration(setting));
+    if (setting.text().equalsIgnoreCase("none")) {
+      return Optional.empty();
+    }
+    if (!Character.isDigit(setting.text().charAt(0))) {
+      throw expected(setting, "none, or a duration such as 1h");
+    }
+    return Optional.of(duration(setting));
   }
 
   /** Reads true or false, in any of the spellings that YAML has had. */

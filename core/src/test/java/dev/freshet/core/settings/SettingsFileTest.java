@@ -98,6 +98,7 @@ class SettingsFileTest {
           max-staleness: 2s | near: true        | expected off or hot or all
           max-staleness: 2s | hot-above: 0      | expected off, or a number a second
           max-staleness: 2s | hot-above: 1.000  | expected off, or a number a second
+          max-staleness: 2s | ttl: never        | expected none, or a duration
           max-staleness: 2s | bloom: 0.01       | expected true, false, or a percentage
           max-staleness: 2s | on-change: update | expected delete or refresh
           max-staleness: 2s | near-size: 32     | expected a number with a unit

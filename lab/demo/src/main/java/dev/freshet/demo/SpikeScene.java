@@ -18,7 +18,9 @@ record SpikeScene(Stage stage, List<FreshCache<Integer, String>> clients) {
 
   void play() {
     heading("5. A spike is spread");
-    say("%d clients read one product, which lies on one of 3 shards.", clients.size());
+    say(
+        "%d clients read one key of the cache `bestseller`, which lies on one of 3 shards.",
+        clients.size());
     try (Traffic calm = new Traffic(200, clients, client -> client.get(PRODUCT))) {
       calm.awaitMore(20);
       say("At 200 reads a second, the shards take %s.", percentages(shares(calm, 200)));
