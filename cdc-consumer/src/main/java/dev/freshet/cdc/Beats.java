@@ -2,15 +2,16 @@ package dev.freshet.cdc;
 
 import dev.freshet.core.redis.Tokens;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The texts of one run's beats, as they go through the database's log. */
 final class Beats {
   private final String prefix = Tokens.next() + " ";
-  private long count;
+  private final AtomicLong count = new AtomicLong();
 
   /** Returns a text that no other beat has. The time must be taken before the beat is committed. */
   String next(long time) {
-    return prefix + ++count + " " + time;
+    return prefix + count.incrementAndGet() + " " + time;
   }
 
   /** Returns a beat's time; empty if it is from another run. */
@@ -18,5 +19,15 @@ final class Beats {
     return text.startsWith(prefix)
         ? OptionalLong.of(Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)))
         : OptionalLong.empty();
+  }
+
+  /** Returns how many beats have been issued. Any later one is committed after this call. */
+  long issued() {
+    return count.get();
+  }
+
+  /** Returns which of this run's beats this is, from 1. */
+  long numberOf(String text) {
+    return Long.parseLong(text.substring(prefix.length(), text.lastIndexOf(' ')));
   }
 }

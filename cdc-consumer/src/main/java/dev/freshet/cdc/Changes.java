@@ -10,10 +10,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The invalidations and flushes that a batch of events calls for, each once. */
+/**
+ * The invalidations and flushes that a batch of events calls for, each once, and the questions that
+ * will bring more.
+ */
 final class Changes {
   private final Set<EntryName> entries = new LinkedHashSet<>();
   private final Map<Fingerprint, String> flushCauses = new LinkedHashMap<>();
+
+  private List<Questions.Question> questions = new ArrayList<>();
+
+  void ask(Questions.Question question) {
+    questions.add(question);
+  }
+
+  List<Questions.Question> takeQuestions() {
+    List<Questions.Question> taken = questions;
+    questions = new ArrayList<>();
+    return taken;
+  }
 
   void invalidate(EntryName entry) {
     entries.add(entry);

@@ -22,6 +22,7 @@ final class Relay implements AutoCloseable {
   private final Beats beats;
   private final Gate gate;
   private final Coverage coverage;
+  private final Questions questions;
   private final Publisher publisher;
 
   /**
@@ -45,6 +46,7 @@ final class Relay implements AutoCloseable {
             capture.catalog(),
             capture.transactions(),
             checkpoint.map(Checkpoint::catalogs).orElse(Map.of()));
+    this.questions = new Questions(capture, beats);
     this.publisher = publisher;
   }
 
@@ -67,7 +69,9 @@ final class Relay implements AutoCloseable {
         gate.awaitOpenFor(event);
       }
       if (event instanceof LogEvent.BeatSeen beat) {
-        lastBeat = beats.timeOf(beat.text()).isPresent() ? beat : lastBeat;
+        if (beats.timeOf(beat.text()).isPresent()) {
+          lastBeat = questions.pass(beat, changes).orElse(lastBeat);
+        }
       } else {
         coverage.routes().derive(event, changes);
       }
@@ -103,6 +107,7 @@ final class Relay implements AutoCloseable {
 
   private void publish(Changes changes, LogEvent.@Nullable BeatSeen beat)
       throws SQLException, InterruptedException {
+    questions.answer(changes);
     publisher.send(changes);
     if (beat == null) {
       return;

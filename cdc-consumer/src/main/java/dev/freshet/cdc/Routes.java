@@ -4,30 +4,16 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.LogEvent.Image;
 import dev.freshet.cdc.database.LogEvent.NoText;
 import dev.freshet.cdc.database.Plan;
-import dev.freshet.core.key.EntryName;
-import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Turns a changed row into the entries that it named before and names now, or else a flush. */
 final class Routes {
-  private record Target(Fingerprint cache, KeyShape shape, Plan.Route route) {
-    List<Cell> key(Image image) {
-      return route.columns().stream().map(image::cell).toList();
-    }
-
-    void flush(Changes changes, String what) {
-      changes.flush(cache, route.table() + " " + what);
-    }
-  }
-
   private final ListMultimap<TableName, Target> targets = ArrayListMultimap.create();
 
   Routes(Map<Fingerprint, Plan> plans) {
@@ -46,57 +32,61 @@ final class Routes {
     if (event instanceof LogEvent.Insert insert) {
       targets
           .get(insert.table())
-          .forEach(target -> invalidate(target, target.key(insert.after()), changes));
+          .forEach(target -> follow(target, target.cells(insert.after()), event, changes));
     } else if (event instanceof LogEvent.Update update) {
       targets.get(update.table()).forEach(target -> update(target, update, changes));
     } else if (event instanceof LogEvent.Delete delete) {
       targets
           .get(delete.table())
-          .forEach(target -> invalidateOld(target, target.key(delete.before()), changes));
+          .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
     } else if (event instanceof LogEvent.Truncate truncate) {
       targets.get(truncate.table()).forEach(target -> target.flush(changes, "was truncated"));
     }
   }
 
   private static void update(Target target, LogEvent.Update update, Changes changes) {
-    List<Cell> after = target.key(update.after());
-    List<Cell> before = update.before() == null ? after : target.key(update.before());
-    invalidateOld(target, before, changes);
+    List<String> watched = target.route().watched();
+    if (!watched.isEmpty() && watched.stream().allMatch(column -> keeps(update, column))) {
+      return;
+    }
+    List<Cell> after = target.cells(update.after());
+    List<Cell> before = update.before() == null ? after : target.cells(update.before());
+    followOld(target, before, update, changes);
     if (!after.equals(before)) {
-      // A large value that did not change is left out of the new image.
       List<Cell> completed =
           IntStream.range(0, after.size())
-              .mapToObj(i -> after.get(i) == NoText.UNKNOWN ? before.get(i) : after.get(i))
+              .mapToObj(i -> after.get(i) == NoText.UNCHANGED ? before.get(i) : after.get(i))
               .toList();
-      invalidate(target, completed, changes);
+      follow(target, completed, update, changes);
     }
   }
 
-  private static void invalidateOld(Target target, List<Cell> key, Changes changes) {
-    if (key.isEmpty() || target.route().oldKeyLogged()) {
-      invalidate(target, key, changes);
+  /** Only for a column whose old value is logged. */
+  private static boolean keeps(LogEvent.Update update, String column) {
+    Cell after = update.after().cell(column);
+    return update.before() == null
+        || after == NoText.UNCHANGED
+        || (after != NoText.UNKNOWN && after.equals(update.before().cell(column)));
+  }
+
+  private static void followOld(Target target, List<Cell> cells, LogEvent event, Changes changes) {
+    if (target.route().oldValuesLogged()) {
+      follow(target, cells, event, changes);
     } else {
       target.flush(changes, "changed, and its old key is not logged");
     }
   }
 
-  private static void invalidate(Target target, List<Cell> key, Changes changes) {
-    if (key.isEmpty()) {
+  private static void follow(Target target, List<Cell> cells, LogEvent event, Changes changes) {
+    Plan.Way way = target.route().way();
+    if (way instanceof Plan.Flush) {
       target.flush(changes, "changed, and is a dependency without a key");
-    } else if (key.contains(NoText.UNKNOWN)) {
+    } else if (cells.contains(NoText.UNKNOWN) || cells.contains(NoText.UNCHANGED)) {
       target.flush(changes, "changed, and the log does not show the key");
-    } else if (!key.contains(NoText.NULL)) {
-      name(target, key).ifPresent(changes::invalidate);
-    }
-  }
-
-  /** Readers use the same encoder, so a key that it refuses, such as a NaN, has no entry. */
-  private static Optional<EntryName> name(Target target, List<Cell> key) {
-    List<String> values = key.stream().map(cell -> ((LogEvent.Text) cell).text()).toList();
-    try {
-      return Optional.of(EntryName.of(target.cache(), target.shape().canonical(values)));
-    } catch (IllegalArgumentException refused) {
-      return Optional.empty();
+    } else if (way instanceof Plan.Via) {
+      changes.ask(new Questions.Question(target, cells, event.transaction()));
+    } else {
+      target.invalidate(changes, cells);
     }
   }
 }

@@ -11,4 +11,7 @@ interface Answers<K> {
   CompletableFuture<List<Answer>> readAll(List<K> keys, Need need);
 
   CompletableFuture<Void> invalidate(K key);
+
+  /** Makes later reads in this process reflect a write that has just ended. Never fails. */
+  CompletableFuture<?> written(K key);
 }

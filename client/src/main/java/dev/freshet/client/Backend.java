@@ -3,6 +3,7 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.entry.Chunks;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.settings.Deployment;
 import java.time.Duration;
 import java.util.Optional;
@@ -51,12 +52,12 @@ final class Backend implements AutoCloseable {
   }
 
   /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
-  CompletableFuture<Optional<Answer>> whole(byte[] key, @Nullable Answer hit) {
+  CompletableFuture<Optional<Answer>> whole(Place place, @Nullable Answer hit) {
     if (hit == null || !hit.entry().isManifest()) {
       return completedFuture(Optional.ofNullable(hit));
     }
     return chunks
-        .join(key, hit.entry())
+        .join(place.stem(), hit.entry())
         .exceptionally(reported -> Optional.empty())
         .thenApply(
             whole -> whole.map(entry -> Answer.fromRedis(entry, hit.asOf(), hit.reservation())));

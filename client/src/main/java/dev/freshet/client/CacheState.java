@@ -14,6 +14,7 @@ record CacheState(
     Rules rules,
     Loads loads,
     Marks marks,
+    Writes writes,
     Heat heat,
     @Nullable NearCache near,
     Tally tally,
@@ -23,13 +24,16 @@ record CacheState(
     Tuning tuning = settings.tuning();
     Rules rules = new Rules(tuning, time);
     Marks marks = new Marks(settings.fingerprint(), outage, time);
+    Writes writes = new Writes();
     Tally tally = new Tally(time);
     boolean keepsAny =
         tuning.near() == Tuning.Near.ALL || (tuning.near() == Tuning.Near.HOT && heat.isCounted());
     NearCache near =
-        keepsAny ? new NearCache(tuning.nearBytes(), rules, marks, heat, tally, time) : null;
+        keepsAny
+            ? new NearCache(tuning.nearBytes(), rules, marks, writes, heat, tally, time)
+            : null;
     return new CacheState(
-        settings, rules, new Loads(settings, tally, time), marks, heat, near, tally, time);
+        settings, rules, new Loads(settings, tally, time), marks, writes, heat, near, tally, time);
   }
 
   String name() {

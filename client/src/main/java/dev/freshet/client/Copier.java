@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.freshet.core.entry.Chunks;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +36,7 @@ final class Copier<K> {
   private final Keys<K> keys;
   private final Filler<K> filler;
   private final long lifeMillis;
-  private final Set<ByteBuffer> renewing = ConcurrentHashMap.newKeySet();
+  private final Set<Place> renewing = ConcurrentHashMap.newKeySet();
 
   /** An entry, and its as-of by the clock that first told it. */
   private record Original(Entry entry, long asOf) {}
@@ -50,7 +50,7 @@ final class Copier<K> {
   }
 
   /** Never fails: the result is empty unless the copy is there and the need accepts it. */
-  CompletableFuture<Optional<Answer>> read(Key<K> key, byte[] copy, Need need) {
+  CompletableFuture<Optional<Answer>> read(Key<K> key, Place copy, Need need) {
     return sight(copy, cache.marks()::recent)
         .thenApply(
             sighting ->
@@ -60,9 +60,11 @@ final class Copier<K> {
         .exceptionally(reported -> Optional.empty());
   }
 
-  private Optional<Answer> judge(Key<K> key, byte[] copy, Sighting sighting) {
+  private Optional<Answer> judge(Key<K> key, Place copy, Sighting sighting) {
     Answer good = cache.rules().judgeCopy(sighting, key.shape());
-    if (!sighting.stored().isLeased() && (good == null || isDue(good.entry()))) {
+    // Other variants keep a hash alive, and with it a lease that has lapsed.
+    boolean free = !sighting.stored().isLeased() || copy.isVariant();
+    if (free && (good == null || isDue(good.entry()))) {
       renew(key, copy, sighting);
     }
     return Optional.ofNullable(good);
@@ -74,18 +76,18 @@ final class Copier<K> {
 
   /** After a failure the lease stays, so that nobody tries again until the copy's key expires. */
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is counted.
-  private void renew(Key<K> key, byte[] copy, Sighting sighting) {
-    if (!renewing.add(ByteBuffer.wrap(copy))) {
+  private void renew(Key<K> key, Place copy, Sighting sighting) {
+    if (!renewing.add(copy)) {
       return;
     }
-    Lease lease = new Lease(sighting.link(), copy);
+    Lease lease = Lease.on(sighting.link(), copy);
     lease
         .take(sighting.stored())
         .thenCompose(
             taken -> taken ? copyInto(lease, key, sighting.mark()) : completedFuture(false))
         .whenComplete(
             (done, failure) -> {
-              renewing.remove(ByteBuffer.wrap(copy));
+              renewing.remove(copy);
               if (failure != null) {
                 cache.tally().failedRefreshes.increment();
               }
@@ -98,7 +100,7 @@ final class Copier<K> {
    */
   private CompletableFuture<Boolean> copyInto(Lease lease, Key<K> key, Mark mark) {
     long leasedAt = cache.time().tick();
-    return sight(key.redisKey(), link -> cache.marks().askedAfter(link, leasedAt))
+    return sight(key.place(), link -> cache.marks().askedAfter(link, leasedAt))
         .thenApply(own -> cache.rules().judge(own, key.shape(), cache.rules().withinBound()))
         .thenApply(Optional::ofNullable)
         .thenApply(hit -> hit.map(good -> new Original(good.entry(), cache.rules().asTold(good))))
@@ -133,7 +135,9 @@ final class Copier<K> {
   }
 
   private CompletableFuture<Sighting> sight(
-      byte[] key, Function<Link, CompletableFuture<Mark>> mark) {
-    return backend.shards().ask(key, link -> Sighting.after(mark.apply(link), link, key, null));
+      Place place, Function<Link, CompletableFuture<Mark>> mark) {
+    return backend
+        .shards()
+        .ask(place.key(), link -> Sighting.after(mark.apply(link), link, place, null));
   }
 }

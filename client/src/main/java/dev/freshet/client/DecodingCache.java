@@ -112,6 +112,29 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
   }
 
   @Override
+  public <E extends Exception> void write(K key, Write<E> write) throws E {
+    write(
+        key,
+        () -> {
+          write.run();
+          return true;
+        });
+  }
+
+  @Override
+  public <R extends @Nullable Object, E extends Exception> R write(
+      K key, WriteWithResult<R, E> write) throws E {
+    client.requireOpen();
+    Key<K> unused = keys.guessWhole(requireNonNull(key, "key"));
+    try {
+      return write.run();
+    } finally {
+      // A commit that failed may have happened all the same.
+      answers.written(key).join();
+    }
+  }
+
+  @Override
   public Optional<Warmable<K>> warmable() {
     return Optional.ofNullable(preloader);
   }

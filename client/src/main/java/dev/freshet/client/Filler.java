@@ -6,6 +6,7 @@ import dev.freshet.core.entry.Chunks;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.HandOff;
 import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.redis.Replies;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,7 +50,7 @@ final class Filler<K> {
       }
       held.add(lease);
       answers.add(
-          settle(claims.get(i).key().redisKey(), lease, load, onRefusal)
+          settle(claims.get(i).key().place(), lease, load, onRefusal)
               .handle((ended, failure) -> held.remove(lease))
               .thenCompose(removed -> load));
     }
@@ -68,10 +69,10 @@ final class Filler<K> {
   }
 
   private CompletableFuture<Boolean> settle(
-      byte[] key, Lease lease, CompletableFuture<Answer> load, Consumer<Throwable> onRefusal) {
+      Place place, Lease lease, CompletableFuture<Answer> load, Consumer<Throwable> onRefusal) {
     return load.thenCompose(
             answer ->
-                fill(key, lease, answer.entry())
+                fill(place, lease, answer.entry())
                     .whenComplete(
                         (stored, failure) -> {
                           if (failure != null) {
@@ -85,7 +86,7 @@ final class Filler<K> {
         .exceptionallyCompose(failure -> lease.release());
   }
 
-  private CompletableFuture<Boolean> fill(byte[] key, Lease lease, Entry entry) {
+  private CompletableFuture<Boolean> fill(Place place, Lease lease, Entry entry) {
     long expiresAt = entry.header().expiresAt();
     Duration ttl =
         expiresAt == Entry.NEVER
@@ -102,7 +103,7 @@ final class Filler<K> {
                 still
                     ? backend
                         .chunks()
-                        .split(key, entry, ttl)
+                        .split(place.stem(), entry, ttl)
                         .thenCompose(kept -> lease.fill(kept, ttl))
                     : completedFuture(false));
   }

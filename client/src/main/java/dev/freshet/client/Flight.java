@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.entry.HandOff;
 import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.mark.Mark;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,10 +56,12 @@ final class Flight<K> {
       cache.tally().refused(Tally.Refusal.UNAVAILABLE);
       return completedFuture(unleased);
     }
-    byte[] key = wanted.key.redisKey();
+    Place place = wanted.key.place();
     return backend
         .shards()
-        .ask(key, link -> Sighting.after(cache.marks().askedAfter(link, began), link, key, null))
+        .ask(
+            place.key(),
+            link -> Sighting.after(cache.marks().askedAfter(link, began), link, place, null))
         .thenCompose(
             sighting ->
                 find(wanted, sighting)
@@ -78,7 +81,7 @@ final class Flight<K> {
 
   /** Looks at the entry, and then at what earlier holders have handed off. */
   private CompletableFuture<Optional<Answer>> find(Wanted<K> wanted, Sighting sighting) {
-    CompletableFuture<Optional<Answer>> found = judge(wanted, wanted.key.redisKey(), sighting);
+    CompletableFuture<Optional<Answer>> found = judge(wanted, wanted.key.place(), sighting);
     for (HandOff handOff : wanted.handOffs()) {
       found =
           found.thenCompose(
@@ -88,29 +91,29 @@ final class Flight<K> {
   }
 
   private CompletableFuture<Optional<Answer>> collect(Wanted<K> wanted, HandOff handOff) {
-    byte[] key = handOff.key();
+    Place place = Place.of(handOff.key());
     return backend
         .shards()
-        .ask(key, link -> Sighting.after(completedFuture(Mark.NONE), link, key, null))
+        .ask(place.key(), link -> Sighting.after(completedFuture(Mark.NONE), link, place, null))
         .thenCompose(
             sighting -> {
               if (sighting.stored().entry() != null) {
                 wanted.forget(handOff);
               }
-              return judge(wanted, key, sighting);
+              return judge(wanted, place, sighting);
             })
         // It may lie on a shard that is down, while the key's own is up.
         .exceptionally(failure -> Optional.empty());
   }
 
   private CompletableFuture<Optional<Answer>> judge(
-      Wanted<K> wanted, byte[] key, Sighting sighting) {
+      Wanted<K> wanted, Place place, Sighting sighting) {
     Answer hit = cache.rules().judge(sighting, wanted.key.shape(), need);
     if (hit == null || hit.entry().header().equals(wanted.torn)) {
       return completedFuture(Optional.empty());
     }
     return backend
-        .whole(key, hit)
+        .whole(place, hit)
         .thenApply(
             whole -> {
               if (whole.isEmpty()) {
@@ -122,7 +125,7 @@ final class Flight<K> {
 
   private CompletableFuture<Optional<Claim<K>>> claim(Wanted<K> wanted, Sighting sighting) {
     sighting.stored().handOff(wanted.key.redisKey()).ifPresent(wanted::watch);
-    Lease lease = new Lease(sighting.link(), wanted.key.redisKey());
+    Lease lease = Lease.on(sighting.link(), wanted.key.place());
     return lease
         .take(sighting.stored())
         .thenApply(

@@ -2,8 +2,9 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.freshet.core.key.EntryName;
+import dev.freshet.core.entry.Place;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,8 +15,7 @@ import java.util.stream.IntStream;
 /** Lets the readers of a key in this process share one {@link Flight}. */
 final class Flights<K> {
   private final Function<Need, Flight<K>> launch;
-  private final ConcurrentMap<EntryName, CompletableFuture<Answer>> running =
-      new ConcurrentHashMap<>();
+  private final ConcurrentMap<Place, CompletableFuture<Answer>> running = new ConcurrentHashMap<>();
 
   Flights(Function<Need, Flight<K>> launch) {
     this.launch = launch;
@@ -29,14 +29,14 @@ final class Flights<K> {
     List<Wanted<K>> own = new ArrayList<>();
     List<CompletableFuture<Answer>> answers = new ArrayList<>();
     for (Wanted<K> wanted : keys) {
-      EntryName name = wanted.key.name();
+      Place place = wanted.key.place();
       CompletableFuture<Answer> shared = new CompletableFuture<>();
-      CompletableFuture<Answer> earlier = running.putIfAbsent(name, shared);
+      CompletableFuture<Answer> earlier = running.putIfAbsent(place, shared);
       if (earlier == null) {
         own.add(wanted);
         // Removed first, so that a joiner who must try again starts the next flight.
         Futures.pass(
-            wanted.answer.whenComplete((answer, failure) -> running.remove(name, shared)), shared);
+            wanted.answer.whenComplete((answer, failure) -> running.remove(place, shared)), shared);
       }
       answers.add(earlier == null ? shared : earlier);
     }
@@ -46,9 +46,13 @@ final class Flights<K> {
     return Futures.all(answers).thenCompose(first -> replaceOld(keys, first, need));
   }
 
-  /** Keeps later readers from joining a load that has already begun. */
-  void detach(EntryName name) {
-    running.remove(name);
+  /** Keeps later readers from joining a load that has already begun, for any variant. */
+  void detach(Place place) {
+    if (place.isVariant()) {
+      running.keySet().removeIf(other -> Arrays.equals(other.key(), place.key()));
+    } else {
+      running.remove(place);
+    }
   }
 
   private CompletableFuture<List<Answer>> replaceOld(

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cache whose reads reflect every commit older than its {@code max-staleness}, whichever of
@@ -50,10 +51,46 @@ public interface FreshCache<K, V> {
   Read<V> read(K key);
 
   /**
-   * Drops the key's entry, and revokes any load that is under way. Changes to declared tables need
-   * no such call.
+   * Drops the key's entry with all its variants, and revokes any load that is under way. Changes to
+   * declared tables need no such call.
    *
    * @throws UnavailableException if Redis did not confirm it
    */
   void invalidate(K key);
+
+  /**
+   * Runs a write, which must have committed when it returns, and makes this process's later reads
+   * of the key and its variants reflect it. That holds even if the write throws, or Redis or the
+   * pipeline is down. Other processes see it within the bound.
+   *
+   * @throws E if the write does; nothing fails once it has begun
+   */
+  <E extends Exception> void write(K key, Write<E> write) throws E;
+
+  /** Like {@link #write(Object, Write)}, and returns what the write does. */
+  <R extends @Nullable Object, E extends Exception> R write(K key, WriteWithResult<R, E> write)
+      throws E;
+
+  /**
+   * An application's write to the database.
+   *
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  interface Write<E extends Exception> {
+    /** Writes and commits. */
+    void run() throws E;
+  }
+
+  /**
+   * A {@link Write} with a result.
+   *
+   * @param <R> the type of the result
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  interface WriteWithResult<R extends @Nullable Object, E extends Exception> {
+    /** Writes and commits. */
+    R run() throws E;
+  }
 }

@@ -7,11 +7,13 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.InvalidSettings;
 import dev.freshet.core.settings.SettingsFile;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -72,6 +74,15 @@ public final class Freshet implements AutoCloseable {
   }
 
   /**
+   * Like {@link #connect(Path)}, with a resource such as {@code Class.getResource} finds.
+   *
+   * @throws SettingsException if it is missing or wrong
+   */
+  public static Freshet connect(URL settings) {
+    return checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+  }
+
+  /**
    * Like {@link #connect(Path)}, with settings that were made in code.
    *
    * @throws SettingsException if they are wrong
@@ -104,13 +115,18 @@ public final class Freshet implements AutoCloseable {
    * loads within it.
    *
    * @param keyType the class of a single value, a record whose components are named like the key's
-   *     columns, or {@code List} for the values in the key's order
+   *     columns and the arguments in {@code vary}, or {@code List} for those values in order
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
     CacheSettings settings = checked(() -> Deployment.find(name, declared));
     return new CacheBuilder<>(
         this, settings, new Keys<>(deployment, settings, keyType), requireNonNull(codec));
+  }
+
+  /** Returns the names of the caches that the settings declare. */
+  public Set<String> cacheNames() {
+    return declared.keySet();
   }
 
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */

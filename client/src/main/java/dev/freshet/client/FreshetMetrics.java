@@ -61,6 +61,10 @@ public final class FreshetMetrics implements MeterBinder {
           .description("The greatest age of an as-of served in the last 10 to 20 seconds")
           .tags(cacheTag)
           .register(registry);
+      Gauge.builder("freshet.unlisted", cache.marks().agreement(), each -> each.isBroken() ? 1 : 0)
+          .description("1 while the pipeline does not list the cache as this process defines it")
+          .tags(cacheTag)
+          .register(registry);
       if (cache.near() != null) {
         Gauge.builder("freshet.near.size", cache.near(), NearCache::bytes)
             .description("What the near cache holds, as near-size counts it")

@@ -1,6 +1,7 @@
 package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.SettingsTree;
@@ -12,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Settings made in code. Each method stands for the setting of that name in a file, with the same
@@ -142,17 +144,51 @@ public final class FreshetSettings {
       return set("query", sql);
     }
 
-    /** Names the parts of the key. */
+    /** Names the parts of the key; none, for a cache of one value. */
     public Cache key(String... parts) {
       return set("key", List.of(parts));
     }
 
+    /** Names the arguments that are no columns. */
+    public Cache vary(String... arguments) {
+      return set("vary", List.of(arguments));
+    }
+
+    /** Sets how many variants of one key Redis holds. */
+    public Cache maxVariants(int variants) {
+      return set("max-variants", variants);
+    }
+
+    /** Sets {@code fold: lower} on these parts of the key or, with none, on all that are text. */
+    public Cache foldLower(String... parts) {
+      return set(
+          "fold",
+          parts.length == 0
+              ? "lower"
+              : Stream.of(parts).distinct().collect(toMap(part -> part, part -> "lower")));
+    }
+
+    /** Sets a text to change whenever the shape of the values does. */
+    public Cache version(String version) {
+      return set("version", version);
+    }
+
     /** Adds a table that values are read from, with its columns that hold the key, if any do. */
     public Cache dependsOn(String table, String... keyColumns) {
-      dependencies.add(
-          keyColumns.length == 0
-              ? Map.of("table", table)
-              : Map.of("table", table, "key", List.of(keyColumns)));
+      return dependsOn(
+          table,
+          dependency -> {
+            if (keyColumns.length > 0) {
+              dependency.key(keyColumns);
+            }
+          });
+    }
+
+    /** Adds a table that values are read from, with any of a dependency's settings. */
+    public Cache dependsOn(String table, Consumer<DependencySettings> declaration) {
+      DependencySettings dependency = new DependencySettings(table);
+      declaration.accept(dependency);
+      dependencies.add(dependency.section());
       return set("depends-on", dependencies);
     }
 

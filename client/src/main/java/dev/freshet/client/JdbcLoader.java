@@ -118,11 +118,11 @@ final class JdbcLoader {
     if (settings.origin() instanceof Origin.Rows rows) {
       Query query = rows.query();
       return new KeyedQuery(
-          query::sql, query.parameters().stream().map(settings.key()::indexOf).toList());
+          query::sql, query.parameters().stream().map(settings.arguments()::indexOf).toList());
     }
     TableName table = ((Origin.Row) settings.origin()).table().qualified();
     List<String> names = key.shape().names();
-    boolean columnsKnown = !settings.key().isEmpty() || !key.shape().types().contains(KeyType.ANY);
+    boolean columnsKnown = !settings.isByPrimaryKey() || !key.shape().types().contains(KeyType.ANY);
     List<String> columns = columnsKnown ? names : primaryKey(connection, table);
     List<Integer> parts =
         IntStream.range(0, columns.size())
@@ -136,10 +136,19 @@ final class JdbcLoader {
     return new KeyedQuery(
         parameter ->
             IntStream.range(0, columns.size())
-                .mapToObj(i -> TableName.quote(columns.get(i)) + " = " + parameter.apply(i))
+                .mapToObj(i -> comparison(key, columns.get(i), parts.get(i), parameter.apply(i)))
                 .collect(
                     joining(" and ", "select * from " + table.quoted() + " where ", " limit 2")),
         parts);
+  }
+
+  /** Until a mark tells the types, a folded part that is given as text is taken for text. */
+  private String comparison(Key<?> key, String column, int part, String parameter) {
+    KeyType type = key.type(part);
+    boolean folded =
+        settings.folded().contains(column) && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);
+    return (folded ? "lower(%s::text) = lower(%s)" : "%s = %s")
+        .formatted(TableName.quote(column), parameter);
   }
 
   private static List<String> primaryKey(Connection connection, TableName table)

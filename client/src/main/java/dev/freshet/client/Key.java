@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -13,21 +14,15 @@ final class Key<K> {
   private final List<?> values;
   private final List<String> parts;
   private final EntryName name;
-  private final byte[] redisKey;
+  private final Place place;
 
-  Key(
-      K given,
-      KeyShape shape,
-      List<?> values,
-      List<String> parts,
-      EntryName name,
-      String deployment) {
+  Key(K given, KeyShape shape, List<?> values, List<String> parts, EntryName name, Place place) {
     this.given = given;
     this.shape = shape;
     this.values = values;
     this.parts = parts;
     this.name = name;
-    this.redisKey = name.redisKey(deployment);
+    this.place = place;
   }
 
   K given() {
@@ -38,14 +33,14 @@ final class Key<K> {
     return shape;
   }
 
-  /** The canonical text of a part. */
+  /** The text of a part, as a query gets it. Those of {@code vary} follow those of the key. */
   String part(int index) {
     return parts.get(index);
   }
 
   /** The type of a part: its column's or, if that is unknown, its Java value's. */
   KeyType type(int index) {
-    KeyType type = shape.types().get(index);
+    KeyType type = index < shape.types().size() ? shape.types().get(index) : KeyType.ANY;
     return type == KeyType.ANY ? KeyType.of(values.get(index)) : type;
   }
 
@@ -53,11 +48,16 @@ final class Key<K> {
     return IntStream.range(0, parts.size()).mapToObj(this::type).toList();
   }
 
+  /** All of a key's variants have one name. */
   EntryName name() {
     return name;
   }
 
   byte[] redisKey() {
-    return redisKey;
+    return place.key();
+  }
+
+  Place place() {
+    return place;
   }
 }

@@ -55,7 +55,9 @@ final class KeyParts<K> {
       return List.copyOf(accessors.keySet());
     }
     int count = key instanceof List<?> list ? list.size() : 1;
-    return IntStream.rangeClosed(1, count).mapToObj(position -> POSITION + position).toList();
+    return IntStream.rangeClosed(1, Math.max(1, count))
+        .mapToObj(position -> POSITION + position)
+        .toList();
   }
 
   void requireFit(List<String> columns) {
@@ -72,7 +74,7 @@ final class KeyParts<K> {
     }
     if (!fits) {
       throw new SettingsException(
-          "Cache '%s' has the key %s, which %s does not fit. Use a record with one component named like each column."
+          "Cache '%s' has the key %s, which %s does not fit. Use a record with one component named like each."
               .formatted(cache, columns, type.getName()));
     }
   }
@@ -89,7 +91,7 @@ final class KeyParts<K> {
       requireFit(columns);
       values = key instanceof List<?> list ? new ArrayList<>(list) : Collections.singletonList(key);
     }
-    if (values.isEmpty() || values.contains(null)) {
+    if ((values.isEmpty() && !columns.isEmpty()) || values.contains(null)) {
       throw new IllegalArgumentException("every part of a key needs a value; NULL names no row");
     }
     return values;

@@ -37,9 +37,9 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
   /** The keys must have the same types. The rows of each come in the query's order. */
   void run(Connection connection, List<? extends Key<?>> keys, Duration timeout, Rows rows)
       throws SQLException, IOException {
-    boolean many = keys.size() > 1;
+    boolean many = keys.size() > 1 && !parts.isEmpty();
     List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
-    int most = MOST_PARAMETERS / parts.size();
+    int most = many ? MOST_PARAMETERS / parts.size() : 1;
     for (int from = 0; from < keys.size(); from += most) {
       List<? extends Key<?>> batch = keys.subList(from, Math.min(keys.size(), from + most));
       try (PreparedStatement statement =
@@ -50,7 +50,7 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
         ResultSet result = statement.executeQuery();
         RowJson json = new RowJson(result, many ? 2 : 1);
         while (result.next()) {
-          rows.add(many ? from + result.getInt(1) : 0, json.current());
+          rows.add(from + (many ? result.getInt(1) : 0), json.current());
         }
       }
     }

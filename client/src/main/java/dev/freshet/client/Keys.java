@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Keys<K> {
   private final String deployment;
   private final CacheSettings settings;
+  private final List<String> arguments;
   private final Fingerprint fingerprint;
   private final Class<K> type;
   private final KeyParts<K> keyParts;
@@ -24,6 +26,7 @@ final class Keys<K> {
   Keys(String deployment, CacheSettings settings, Class<K> type) {
     this.deployment = deployment;
     this.settings = settings;
+    this.arguments = settings.arguments();
     this.fingerprint = settings.fingerprint();
     this.type = type;
     this.keyParts = new KeyParts<>(settings.name(), type);
@@ -31,8 +34,8 @@ final class Keys<K> {
         type.isRecord()
             ? Stream.of(type.getRecordComponents()).allMatch(part -> isValue(part.getType()))
             : isValue(type);
-    if (!settings.key().isEmpty()) {
-      keyParts.requireFit(settings.key());
+    if (!settings.isByPrimaryKey()) {
+      keyParts.requireFit(arguments);
     }
   }
 
@@ -49,6 +52,17 @@ final class Keys<K> {
     }
   }
 
+  /** Like {@link #guess}, for all of a key's variants: a list may end before those arguments. */
+  Key<K> guessWhole(K key) {
+    if (type == List.class
+        && !settings.vary().isEmpty()
+        && key instanceof List<?> parts
+        && parts.size() == settings.key().size()) {
+      return guess(type.cast(Stream.concat(parts.stream(), settings.vary().stream()).toList()));
+    }
+    return guess(key);
+  }
+
   /** Returns the key as the mark wants it encoded, which is the same object if it already is. */
   Key<K> confirm(Key<K> key, Mark mark) {
     Mark.Coverage coverage = mark.coverage();
@@ -59,8 +73,17 @@ final class Keys<K> {
     return encode(key.given(), coverage.shape());
   }
 
+  /** Returns the names that a key goes by, before a mark has told its types and after. */
+  List<EntryName> names(Key<K> key) {
+    try {
+      return List.of(key.name(), untyped(key.given()).name());
+    } catch (IllegalArgumentException onlyWithTypes) {
+      return List.of(key.name());
+    }
+  }
+
   K compose(KeyShape shape, List<String> parts) {
-    return KeyComposer.compose(type, shape.names(), parts);
+    return KeyComposer.compose(type, shape.names(), shape.names().isEmpty() ? List.of() : parts);
   }
 
   Fingerprint fingerprint() {
@@ -69,22 +92,22 @@ final class Keys<K> {
 
   /** Returns what the near cache knows a key by: the key itself if possible, which is quickest. */
   Object nearName(K key) {
-    return keysAreValues ? requireNonNull(key) : guess(key).name();
+    return keysAreValues ? requireNonNull(key) : guess(key).place();
   }
 
   Object nearNameOf(Key<K> key) {
-    return keysAreValues ? requireNonNull(key.given()) : key.name();
+    return keysAreValues ? requireNonNull(key.given()) : key.place();
   }
 
   /**
    * Of the types that a key may have, arrays, lists and atomic numbers can change or lack equals.
    */
   private static boolean isValue(Class<?> type) {
-    return type.isPrimitive() || Comparable.class.isAssignableFrom(type);
+    return type.isPrimitive() || Comparable.class.isAssignableFrom(type) || Variants.isLabel(type);
   }
 
   private Key<K> untyped(K key) {
-    if (!settings.key().isEmpty()) {
+    if (!settings.isByPrimaryKey()) {
       return encode(key, KeyShape.untyped(settings.key()));
     }
     // Not even the order of the primary key's columns is known. Two programs may list them
@@ -94,12 +117,22 @@ final class Keys<K> {
     List<String> parts = shape.canonical(values);
     List<String> labelled =
         parts.size() == 1 ? parts : Stream.concat(shape.names().stream(), parts.stream()).toList();
-    return new Key<>(key, shape, values, parts, EntryName.of(fingerprint, labelled), deployment);
+    EntryName name = EntryName.of(fingerprint, labelled);
+    return new Key<>(key, shape, values, parts, name, Place.of(name.redisKey(deployment)));
   }
 
   private Key<K> encode(K key, KeyShape shape) {
+    if (settings.hasVariants()) {
+      Variants.Split split = Variants.split(settings, shape, keyParts.values(key, arguments));
+      EntryName name = EntryName.of(fingerprint, split.key());
+      Place place =
+          Place.ofVariant(
+              name.redisKey(deployment), split.variant(), settings.tuning().maxVariants());
+      return new Key<>(key, shape, split.values(), split.parts(), name, place);
+    }
     List<?> values = keyParts.values(key, shape.names());
     List<String> parts = shape.canonical(values);
-    return new Key<>(key, shape, values, parts, EntryName.of(fingerprint, parts), deployment);
+    EntryName name = EntryName.of(fingerprint, parts);
+    return new Key<>(key, shape, values, parts, name, Place.of(name.redisKey(deployment)));
   }
 }

@@ -30,4 +30,9 @@ final class LoaderOnly<K> implements Answers<K> {
   public CompletableFuture<Void> invalidate(K key) {
     return completedFuture(null);
   }
+
+  @Override
+  public CompletableFuture<?> written(K key) {
+    return completedFuture(null);
+  }
 }

@@ -3,6 +3,7 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Tuning;
 import java.util.concurrent.Callable;
@@ -98,7 +99,7 @@ final class Loads implements AutoCloseable {
         (result.isDone() ? tally.failedLoads : tally.loads).add(time.since(startTick));
         result.complete(value);
       } catch (Throwable e) {
-        tally.failedLoads.add(time.since(startTick));
+        (e instanceof Errand.Declined ? tally.loads : tally.failedLoads).add(time.since(startTick));
         result.completeExceptionally(
             e instanceof FreshetException
                 ? e

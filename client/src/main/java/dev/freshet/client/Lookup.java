@@ -2,6 +2,8 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.internal.Errand;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.filter.Filter;
 import dev.freshet.core.settings.Tuning;
 import java.util.concurrent.CompletableFuture;
@@ -46,7 +48,7 @@ final class Lookup<K> {
     return copy == null
         ? orElse.get()
         : copier
-            .read(key, copy, need)
+            .read(key, key.place().under(copy), need)
             .thenCompose(
                 found -> {
                   if (found.isPresent()) {
@@ -87,35 +89,33 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Sighting> sight(Key<K> key) {
-    byte[] name = key.redisKey();
     NearCache near = nearFor(key);
     if (near == null) {
-      return untracked(name);
+      return untracked(key.place());
     }
     if (cache.settings().bloom().isEmpty()) {
       return tracked(key, near);
     }
     // Nobody ever writes a key that the filter denies, so Redis would track it for good.
-    return untracked(name)
+    return untracked(key.place())
         .thenCompose(
             first -> first.stored().entry() == null ? completedFuture(first) : tracked(key, near));
   }
 
-  private CompletableFuture<Sighting> untracked(byte[] name) {
+  private CompletableFuture<Sighting> untracked(Place place) {
     return backend
         .shards()
-        .ask(name, link -> Sighting.after(cache.marks().recent(link), link, name, null));
+        .ask(place.key(), link -> Sighting.after(cache.marks().recent(link), link, place, null));
   }
 
   private CompletableFuture<Sighting> tracked(Key<K> key, NearCache near) {
-    byte[] name = key.redisKey();
     return backend
         .shards()
         .askTracking(
-            name,
+            key.redisKey(),
             link -> {
               NearCache.Slot reservation = near.reserve(keys.nearNameOf(key), key, link);
-              return Sighting.after(cache.marks().recent(link), link, name, reservation);
+              return Sighting.after(cache.marks().recent(link), link, key.place(), reservation);
             });
   }
 
@@ -126,19 +126,23 @@ final class Lookup<K> {
       return atFilter(key, need, sighting);
     }
     return backend
-        .whole(key.redisKey(), hit)
-        .thenApply(
+        .whole(key.place(), hit)
+        .thenCompose(
             found -> {
               if (found.isEmpty()) {
-                return new Miss<>(new Wanted<>(key, false));
+                return completedFuture(new Miss<>(new Wanted<>(key, false)));
               }
               if (sighting.reservation() != null) {
                 sighting.reservation().confirm(sighting.mark());
               }
-              if (cache.rules().isDueForRefresh(found.get().entry().header())) {
-                refresher.refresh(key, sighting);
+              Look<K> look = new Hit<>(found.get());
+              if (!cache.rules().isDueForRefresh(found.get().entry().header())) {
+                return completedFuture(look);
               }
-              return new Hit<>(found.get());
+              CompletableFuture<?> refresh = refresher.refresh(key, sighting);
+              return key.given() instanceof Errand
+                  ? refresh.handle((done, counted) -> look)
+                  : completedFuture(look);
             });
   }
 

@@ -21,6 +21,7 @@ final class Marks {
   private final Fingerprint cache;
   private final Outage outage;
   private final Time time;
+  private final Agreement agreement;
   private final ConcurrentMap<Link, Asked> latest = new ConcurrentHashMap<>();
 
   private final ConcurrentMap<KeyShape, KeyShape> shapes = new ConcurrentHashMap<>();
@@ -31,6 +32,11 @@ final class Marks {
     this.cache = cache;
     this.outage = outage;
     this.time = time;
+    this.agreement = new Agreement(cache, time);
+  }
+
+  Agreement agreement() {
+    return agreement;
   }
 
   /** Returns a mark that is at most a beat old, so that a flush shows as soon as a change does. */
@@ -47,7 +53,11 @@ final class Marks {
     long now = time.tick();
     CompletableFuture<Mark> mark =
         Mark.read(link, cache)
-            .thenApply(this::sharingShape)
+            .thenApply(
+                read -> {
+                  agreement.note(read);
+                  return sharingShape(read);
+                })
             .exceptionally(
                 failure -> {
                   outage.report(failure);

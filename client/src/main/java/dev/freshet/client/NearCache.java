@@ -40,6 +40,7 @@ final class NearCache {
 
   private final Rules rules;
   private final Marks marks;
+  private final Writes writes;
   private final Heat heat;
 
   /** The hits between two touches at which a key has twice its threshold. */
@@ -54,7 +55,9 @@ final class NearCache {
 
   private final ConcurrentMap<Link, Follower> followers = new ConcurrentHashMap<>();
 
-  NearCache(long mostBytes, Rules rules, Marks marks, Heat heat, Tally tally, Time time) {
+  NearCache(
+      long mostBytes, Rules rules, Marks marks, Writes writes, Heat heat, Tally tally, Time time) {
+    this.writes = writes;
     this.heat = heat;
     this.plenty = (int) (2L * heat.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
     this.tally = tally;
@@ -87,7 +90,10 @@ final class NearCache {
     }
     long asOf = rules.asOf(slot.generation, slot.loadedAt, slot.shape, mark, now);
     boolean stale = asOf < rules.oldest(now);
-    if (now >= slot.keptUntil || asOf == Rules.FLUSHED || (stale && !rules.servesStale())) {
+    if (now >= slot.keptUntil
+        || asOf == Rules.FLUSHED
+        || (stale && !rules.servesStale())
+        || writes.outdate(slot.entry, asOf)) {
       return null;
     }
     long touchedAt = slot.touchedAt;

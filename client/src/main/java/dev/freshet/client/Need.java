@@ -5,9 +5,17 @@ package dev.freshet.client;
  *
  * @param asOf the earliest as-of that keeps the promise
  * @param startTick when the read began
- * @param staleWillDo whether an older value is served all the same, and flagged
+ * @param least the earliest as-of that is served all the same, and flagged if it is before {@code
+ *     asOf}
  */
-record Need(long asOf, long startTick, boolean staleWillDo) {
+record Need(long asOf, long startTick, long least) {
+  /** The least as-of of a read that would rather be served a stale value than load. */
+  static final long ANY = Long.MIN_VALUE;
+
+  static Need strictly(long asOf, long startTick) {
+    return new Need(asOf, startTick, asOf);
+  }
+
   /** A load that this process began after the read did has seen every commit before the read. */
   boolean isMetBy(Answer answer) {
     return answer.asOf() >= asOf
@@ -15,6 +23,15 @@ record Need(long asOf, long startTick, boolean staleWillDo) {
   }
 
   boolean accepts(Answer answer) {
-    return staleWillDo || isMetBy(answer);
+    return answer.asOf() >= least || isMetBy(answer);
+  }
+
+  /** Whether it accepts nothing from before this time. */
+  boolean asks(long floor) {
+    return least >= floor;
+  }
+
+  Need atLeast(long floor) {
+    return new Need(Math.max(asOf, floor), startTick, Math.max(least, floor));
   }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Fills entries ahead of readers, by the same leases and under the same cap as they do. */
 final class Preloader<K> implements Warmable<K> {
   /** Any entry that has not been flushed: the pipeline being behind is no reason to warm again. */
-  private static final Need ANY_AGE = new Need(0, 0, /* staleWillDo= */ true);
+  private static final Need ANY_AGE = new Need(0, 0, Need.ANY);
 
   private final CacheState cache;
   private final Backend backend;
@@ -110,11 +110,12 @@ final class Preloader<K> implements Warmable<K> {
     }
 
     private CompletableFuture<Optional<Claim<K>>> claim(Key<K> key) {
-      byte[] name = key.redisKey();
       return backend
           .shards()
           .ask(
-              name, link -> Sighting.after(cache.marks().askedAfter(link, began), link, name, null))
+              key.redisKey(),
+              link ->
+                  Sighting.after(cache.marks().askedAfter(link, began), link, key.place(), null))
           .thenCompose(sighting -> claim(key, sighting));
     }
 
@@ -132,7 +133,7 @@ final class Preloader<K> implements Warmable<K> {
       if (present != null && cache.rules().hasHalfItsLifeLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
-      Lease lease = new Lease(sighting.link(), key.redisKey());
+      Lease lease = Lease.on(sighting.link(), key.place());
       return lease
           .take(sighting.stored())
           .thenApply(

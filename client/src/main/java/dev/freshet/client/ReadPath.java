@@ -45,9 +45,11 @@ final class ReadPath<K> implements Answers<K> {
   }
 
   @Override
-  public CompletableFuture<Answer> read(K key, Need need) {
+  public CompletableFuture<Answer> read(K given, Need asked) {
+    Key<K> key = keys.guess(given);
+    Need need = cache.writes().raise(asked, () -> keys.names(key));
     return lookup
-        .of(keys.guess(key), need)
+        .of(key, need)
         .thenCompose(
             look ->
                 look instanceof Hit<K> hit
@@ -55,16 +57,23 @@ final class ReadPath<K> implements Answers<K> {
                     : complete(List.of(look), need).thenApply(answers -> answers.get(0)));
   }
 
+  /** The misses are loaded together, so they share the highest need among the keys. */
   @Override
-  public CompletableFuture<List<Answer>> readAll(List<K> given, Need need) {
-    List<Key<K>> guesses = given.stream().map(keys::guess).toList();
-    return Futures.all(guesses.stream().map(key -> lookup.of(key, need)).toList())
-        .thenCompose(looks -> complete(looks, need));
+  public CompletableFuture<List<Answer>> readAll(List<K> given, Need asked) {
+    List<CompletableFuture<Look<K>>> looks = new ArrayList<>();
+    Need highest = asked;
+    for (Key<K> key : given.stream().map(keys::guess).toList()) {
+      Need own = cache.writes().raise(asked, () -> keys.names(key));
+      looks.add(lookup.of(key, own));
+      highest = highest.atLeast(own.least());
+    }
+    Need shared = highest;
+    return Futures.all(looks).thenCompose(all -> complete(all, shared));
   }
 
   @Override
   public CompletableFuture<Void> invalidate(K given) {
-    Key<K> guess = keys.guess(given);
+    Key<K> guess = keys.guessWhole(given);
     Shards shards = backend.shards().unguarded();
     return orUnavailable(
             shards
@@ -74,13 +83,40 @@ final class ReadPath<K> implements Answers<K> {
         .thenCompose(
             key ->
                 orUnavailable(shards.linkFor(key.redisKey()).thenCompose(link -> erase(link, key)))
-                    .thenCompose(deleted -> cache.heat().deleteCopies(key))
-                    .thenRun(
-                        () -> {
-                          flights.detach(key.name());
-                          // The push comes on another connection, perhaps after the next read.
-                          Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
-                        }));
+                    .thenCompose(deleted -> forget(key)));
+  }
+
+  /** The note keeps the promise. The deletion spares other processes the wait for the pipeline. */
+  @Override
+  public CompletableFuture<?> written(K given) {
+    long floor = cache.rules().reflecting(cache.time().now());
+    Key<K> guess = keys.guessWhole(given);
+    cache.writes().note(keys.names(guess), floor);
+    GuardedShards shards = backend.shards();
+    return shards
+        .ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint()))
+        .thenApply(mark -> keys.confirm(guess, mark))
+        .thenCompose(
+            key -> {
+              cache.writes().note(List.of(key.name()), floor);
+              return shards
+                  .ask(key.redisKey(), link -> erase(link, key))
+                  .thenCompose(deleted -> forget(key));
+            })
+        .exceptionally(reported -> null);
+  }
+
+  /** Ends what would outlast a key's deletion. */
+  private CompletableFuture<Void> forget(Key<K> key) {
+    return cache
+        .heat()
+        .deleteCopies(key)
+        .thenRun(
+            () -> {
+              flights.detach(key.place());
+              // The push comes on another connection, perhaps after the next read.
+              Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
+            });
   }
 
   /** The caller may have inserted the row, which the filter must then stop denying. */

@@ -1,10 +1,14 @@
 package dev.freshet.client;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.Failures;
 import dev.freshet.core.entry.Lease;
-import dev.freshet.core.key.EntryName;
+import dev.freshet.core.entry.Place;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,7 +19,7 @@ final class Refresher<K> {
 
   private final CacheState cache;
   private final Filler<K> filler;
-  private final Set<EntryName> running = ConcurrentHashMap.newKeySet();
+  private final Set<Place> running = ConcurrentHashMap.newKeySet();
 
   Refresher(CacheState cache, Filler<K> filler) {
     this.cache = cache;
@@ -23,20 +27,19 @@ final class Refresher<K> {
   }
 
   /** Does nothing if anyone is refreshing the entry, or has done so since it was sighted. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is counted.
-  void refresh(Key<K> key, Sighting sighting) {
-    if (!running.add(key.name())) {
-      return;
+  CompletableFuture<?> refresh(Key<K> key, Sighting sighting) {
+    if (!running.add(key.place())) {
+      return completedFuture(null);
     }
-    Lease lease = new Lease(sighting.link(), key.redisKey());
+    Lease lease = Lease.on(sighting.link(), key.place());
     List<Claim<K>> claim = List.of(Claim.under(lease, key, sighting.mark()));
-    lease
+    return lease
         .take(sighting.stored())
         .thenCompose(taken -> Futures.all(taken ? filler.load(claim) : List.of()))
         .whenComplete(
             (done, failure) -> {
-              running.remove(key.name());
-              if (failure != null) {
+              running.remove(key.place());
+              if (failure != null && !(Failures.root(failure) instanceof Errand.Declined)) {
                 cache.tally().failedRefreshes.increment();
                 // The message of a loader's exception may quote a row.
                 log.warn(

@@ -44,7 +44,8 @@ final class Rules {
 
   /** The need of a plain read that starts now. */
   Need withinBound() {
-    return new Need(oldest(time.now()), time.tick(), servesStale);
+    long oldest = oldest(time.now());
+    return new Need(oldest, time.tick(), servesStale ? Need.ANY : oldest);
   }
 
   /** The need of a read that must also see a commit, which any machine may have timed. */
@@ -54,12 +55,17 @@ final class Rules {
       return ownLoad();
     }
     long commit = committedAt.isBefore(Instant.EPOCH) ? 0 : committedAt.toEpochMilli();
-    return new Need(Math.max(oldest(now), commit + 1 + skew), time.tick(), false);
+    return Need.strictly(Math.max(oldest(now), reflecting(commit)), time.tick());
+  }
+
+  /** The earliest as-of that is sure to take in a commit. */
+  long reflecting(long committedAt) {
+    return committedAt + 1 + skew;
   }
 
   /** A need that nothing in Redis meets. */
   Need ownLoad() {
-    return new Need(Long.MAX_VALUE, time.tick(), false);
+    return Need.strictly(Long.MAX_VALUE, time.tick());
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.entry.Stored;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
@@ -7,16 +8,16 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a key held, and a mark that was read before that from the same server (rule 4).
+ * What a place held, and a mark that was read before that from the same server (rule 4).
  *
  * @param reservation the place in the near cache that was reserved before the read (rule 6)
  */
 record Sighting(Link link, Mark mark, Stored stored, NearCache.@Nullable Slot reservation) {
-  /** Reads a key, behind a mark that this link has already been asked for. */
+  /** Reads a place, behind a mark that this link has already been asked for. */
   static CompletableFuture<Sighting> after(
-      CompletableFuture<Mark> mark, Link link, byte[] key, NearCache.@Nullable Slot reservation) {
+      CompletableFuture<Mark> mark, Link link, Place place, NearCache.@Nullable Slot reservation) {
     return mark.thenCombine(
-        link.get(key),
+        place.read(link),
         (earlier, reply) -> new Sighting(link, earlier, Stored.of(reply), reservation));
   }
 }

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.Place;
 import dev.freshet.core.entry.Stored;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -62,8 +63,8 @@ class OnRedisTest {
   @Test
   void oneHolderAtATimeAndNoneAfterAFillThatItDidNotSee() {
     Stored miss = stored();
-    Lease first = new Lease(link, KEY);
-    Lease second = new Lease(link, KEY);
+    Lease first = Lease.on(link, Place.of(KEY));
+    Lease second = Lease.on(link, Place.of(KEY));
 
     assertThat(first.take(miss).join()).isTrue();
     assertThat(second.take(miss).join()).isFalse();
@@ -266,7 +267,7 @@ class OnRedisTest {
   }
 
   private Lease taken() {
-    Lease lease = new Lease(link, KEY);
+    Lease lease = Lease.on(link, Place.of(KEY));
     assertThat(lease.take(stored()).join()).isTrue();
     return lease;
   }

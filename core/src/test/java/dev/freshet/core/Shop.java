@@ -18,6 +18,7 @@ public final class Shop {
   public static Shards on(Redis server, Duration timeout) {
     RedisURI uri = RedisURI.builder(RedisURI.create(server.uri())).withTimeout(timeout).build();
     RedisSettings redis = new RedisSettings(List.of(uri), timeout, SslOptions.create());
-    return new Shards(new Deployment("shop", redis, Map.of(), SettingsTree.open(Map.of())));
+    return new Shards(
+        new Deployment("shop", redis, Map.of(), List.of(), SettingsTree.open(Map.of())));
   }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 import java.time.Duration;
@@ -12,12 +13,12 @@ public final class DeadLetterReplayer extends Role {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterReplayer.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
 
-  private final String deployment;
+  private final Deployment deployment;
   private final Topics topics;
   private final Shards shards;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public DeadLetterReplayer(String deployment, Topics topics, Shards shards) {
+  public DeadLetterReplayer(Deployment deployment, Topics topics, Shards shards) {
     this.deployment = deployment;
     this.shards = shards;
     this.topics = topics;

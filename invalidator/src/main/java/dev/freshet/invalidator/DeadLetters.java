@@ -7,6 +7,7 @@ import com.google.common.collect.Streams;
 import dev.freshet.core.Failures;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.DeadLetter;
 import dev.freshet.topics.Topics;
 import java.time.Duration;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
 public final class DeadLetters implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(DeadLetters.class);
 
-  private final String deployment;
+  private final Addresses addresses;
   private final TopicPartition partition;
   private final KafkaConsumer<byte[], byte[]> consumer;
 
@@ -46,8 +47,8 @@ public final class DeadLetters implements AutoCloseable {
   public record Replay(long letters, long entries, Optional<String> obstacle) {}
 
   /** Opens the topic; one that does not exist has no letters. */
-  public DeadLetters(String deployment, Topics topics) {
-    this.deployment = deployment;
+  public DeadLetters(Deployment deployment, Topics topics) {
+    this.addresses = new Addresses(deployment);
     this.partition = topics.deadLetters();
     this.consumer = topics.consumer(topics.replayGroup());
     consumer.assign(List.of(partition));
@@ -77,7 +78,7 @@ public final class DeadLetters implements AutoCloseable {
       ConsumerRecord<byte[], byte[]> record = records.next();
       List<EntryName> names = entriesOf(record);
       try {
-        shards.unlink(names.stream().map(name -> name.redisKey(deployment)).toList()).join();
+        shards.unlink(names.stream().map(addresses::keyOf).toList()).join();
       } catch (CompletionException e) {
         obstacle = Optional.of(Failures.describe(e));
         break;

@@ -21,25 +21,25 @@ record Delivery(
     boolean repeated,
     Optional<Envelope> envelope,
     ListMultimap<Shard, Target> targets) {
-  /** An entry to delete. */
+  /** An entry, or another program's key, to delete. */
   static final class Target {
     final EntryName name;
     final byte[] key;
 
-    Target(EntryName name, String deployment) {
+    Target(EntryName name, Addresses addresses) {
       this.name = name;
-      this.key = name.redisKey(deployment);
+      this.key = addresses.keyOf(name);
     }
   }
 
-  static Delivery of(Feed.Arrival arrival, String deployment, SlotMap map) {
+  static Delivery of(Feed.Arrival arrival, Addresses addresses, SlotMap map) {
     ConsumerRecord<byte[], byte[]> record = arrival.record();
     Optional<Envelope> envelope = Envelope.decode(record.value());
     ListMultimap<Shard, Target> targets = ArrayListMultimap.create();
     if (envelope.isPresent()
         && envelope.get().message() instanceof Message.Invalidations invalidations) {
       for (EntryName name : invalidations.entries()) {
-        Target target = new Target(name, deployment);
+        Target target = new Target(name, addresses);
         Shard shard = map.shardOf(target.key);
         // A slot without an owner is in no mark; whichever shard gets it starts a new one.
         if (shard != null) {

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 final class Dispatcher {
   private static final Logger log = LoggerFactory.getLogger(Dispatcher.class);
 
-  private final String deployment;
+  private final Addresses addresses;
   private final Feed feed;
   private final Shards shards;
   private final DeadLetterSender deadLetters;
@@ -40,7 +40,7 @@ final class Dispatcher {
   private List<Progress> placed = List.of();
 
   Dispatcher(Deployment deployment, Feed feed, Shards shards, DeadLetterSender deadLetters) {
-    this.deployment = deployment.name();
+    this.addresses = new Addresses(deployment);
     this.eraser = new Eraser(deployment, shards);
     this.feed = feed;
     this.shards = shards;
@@ -66,7 +66,7 @@ final class Dispatcher {
 
     List<Delivery> deliveries = new ArrayList<>();
     for (Feed.Arrival arrival : feed.poll()) {
-      deliveries.add(Delivery.of(arrival, deployment, requireNonNull(map)));
+      deliveries.add(Delivery.of(arrival, addresses, requireNonNull(map)));
     }
     lanes.values().forEach(lane -> lane.send(deliveries));
     lanes.values().forEach(lane -> lane.settle(deliveries));

@@ -5,6 +5,7 @@ import com.google.common.collect.Multimaps;
 import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.core.Failures;
 import dev.freshet.core.entry.Refreshes;
+import dev.freshet.core.evict.SecondDeletes;
 import dev.freshet.core.filter.Filter;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Link;
@@ -13,6 +14,7 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.Tuning;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,15 +26,21 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Applies invalidations to one shard: it deletes entries, tells Bloom filters of their keys, and
- * offers the warmer those that were cached and are to be refreshed.
+ * offers the warmer those that were cached and are to be refreshed. It queues the keys of {@code
+ * evict} rules for their second delete.
  */
 final class Eraser {
   private static final Logger log = LoggerFactory.getLogger(Eraser.class);
 
   private final Map<Fingerprint, Refreshes> refreshed = new HashMap<>();
+  private final Map<Fingerprint, Duration> delays = new HashMap<>();
   private final RateLimiter everyMinute = RateLimiter.create(1 / 60.0);
 
   Eraser(Deployment deployment, Shards shards) {
+    deployment
+        .rules()
+        .forEach(
+            rule -> rule.delay().ifPresent(delay -> delays.put(rule.cache().fingerprint(), delay)));
     for (CacheSettings cache : deployment.caches().values()) {
       if (cache.tuning().onChange() == Tuning.OnChange.REFRESH) {
         refreshed.put(cache.fingerprint(), new Refreshes(shards, cache.fingerprint()));
@@ -49,6 +57,10 @@ final class Eraser {
               if (cache.hasFilter()) {
                 replies.add(
                     new Filter(link, cache).add(Lists.transform(own, target -> target.name)));
+              }
+              Duration delay = delays.get(cache);
+              if (delay != null) {
+                deleteAgain(link, own, delay);
               }
               Refreshes refreshes = refreshed.get(cache);
               replies.add(
@@ -74,18 +86,31 @@ final class Eraser {
                     .toList());
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A refresh never holds up a mark.
   private void offer(Refreshes refreshes, Fingerprint cache, List<EntryName> names) {
-    refreshes
-        .offer(names)
-        .whenComplete(
-            (added, failure) -> {
-              if ((failure != null || !added) && everyMinute.tryAcquire()) {
-                log.warn(
-                    "Changed keys of cache '{}' are left to their readers to load: {}",
-                    cache.cache(),
-                    failure == null ? "too many wait for a warmer" : Failures.describe(failure));
-              }
-            });
+    warnUnless(
+        refreshes.offer(names),
+        "Changed keys of cache '" + cache.cache() + "' are left to their readers to load");
+  }
+
+  private void deleteAgain(Link link, List<Delivery.Target> targets, Duration delay) {
+    warnUnless(
+        new SecondDeletes(link)
+            .add(
+                Lists.transform(targets, target -> target.key),
+                System.currentTimeMillis() + delay.toMillis()),
+        "Evicted keys get no second delete");
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A queue never holds up a mark.
+  private void warnUnless(CompletableFuture<Boolean> queued, String consequence) {
+    queued.whenComplete(
+        (added, failure) -> {
+          if ((failure != null || !added) && everyMinute.tryAcquire()) {
+            log.warn(
+                "{}: {}",
+                consequence,
+                failure == null ? "too many wait" : Failures.describe(failure));
+          }
+        });
   }
 }

@@ -36,7 +36,7 @@ final class DeadLettersCommand {
     public Integer call() throws IOException {
       Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
       Setup setup = setup();
-      try (DeadLetters deadLetters = new DeadLetters(setup.deployment().name(), setup.topics())) {
+      try (DeadLetters deadLetters = new DeadLetters(setup.deployment(), setup.topics())) {
         long backlog = deadLetters.backlog();
         List<DeadLetter> letters = deadLetters.list(limit);
         report(
@@ -84,7 +84,7 @@ final class DeadLettersCommand {
     public Integer call() throws IOException {
       Setup setup = setup();
       try (Shards shards = new Shards(setup.deployment());
-          DeadLetters deadLetters = new DeadLetters(setup.deployment().name(), setup.topics())) {
+          DeadLetters deadLetters = new DeadLetters(setup.deployment(), setup.topics())) {
         DeadLetters.Replay replay = deadLetters.replay(shards);
         long backlog = deadLetters.backlog();
         Map<String, Object> data =

@@ -5,7 +5,7 @@ import dev.freshet.client.Freshet;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 
-@Command(name = "invalidate", description = "Drops one key's entry.")
+@Command(name = "invalidate", description = "Drops one key's entry, with all its variants.")
 final class InvalidateCommand extends KeyCommand {
   @Override
   public Integer call() throws IOException {

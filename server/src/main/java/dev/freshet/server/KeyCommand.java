@@ -17,9 +17,10 @@ abstract class KeyCommand extends ReportingCommand {
 
   @Parameters(
       index = "1..*",
-      arity = "1..*",
+      arity = "0..*",
       paramLabel = "KEY",
-      description = "The key's values, in the order of its columns.")
+      description =
+          "The key's values, in the order of its columns; for `get`, then those of `vary`.")
   List<String> key = new ArrayList<>();
 
   /** Only the application can load this cache. */

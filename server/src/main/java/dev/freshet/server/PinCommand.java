@@ -74,7 +74,10 @@ abstract class PinCommand extends KeyCommand {
 
     private List<EntryName> matching(Set<EntryName> pins, List<String> parts) {
       return pins.stream()
-          .filter(pin -> pin.fingerprint().cache().equals(cache) && pin.parts().equals(parts))
+          .filter(
+              pin ->
+                  pin.fingerprint().cache().equals(cache)
+                      && EntryName.of(pin.fingerprint(), parts).equals(pin))
           .toList();
     }
   }

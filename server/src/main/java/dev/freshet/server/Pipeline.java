@@ -10,6 +10,7 @@ import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayer;
+import dev.freshet.invalidator.Evictor;
 import dev.freshet.invalidator.Invalidator;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
@@ -48,7 +49,10 @@ public final class Pipeline implements AutoCloseable {
     this.shards = new Shards(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
       roles.add(new Invalidator(deployment, topics, shards));
-      roles.add(new DeadLetterReplayer(deployment.name(), topics, shards));
+      roles.add(new DeadLetterReplayer(deployment, topics, shards));
+      if (!deployment.rules().isEmpty()) {
+        roles.add(new Evictor(deployment, shards));
+      }
     }
     if (names.contains(RoleName.HOTKEY_DETECTOR)) {
       roles.add(new HotKeyDetector(deployment, topics, shards));
@@ -114,7 +118,7 @@ public final class Pipeline implements AutoCloseable {
   }
 
   private boolean coversAll(ShardMark mark) {
-    return deployment.caches().values().stream()
+    return deployment.followed().stream()
         .map(cache -> mark.of(cache.fingerprint()).coverage())
         .allMatch(coverage -> coverage != null && coverage.time() >= startedAt);
   }

@@ -1,5 +1,7 @@
 package dev.freshet.server;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Preconditions;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.client.FreshCache;
@@ -13,13 +15,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The server's own client, with a warmer for its {@code table} and {@code query} caches. */
 final class ServerWarmer implements AutoCloseable {
   /** For the runs, filters and refreshes that a warmer has going at once. */
   private static final int MOST_CONNECTIONS = 8;
 
-  private final Freshet freshet;
+  /** Null if the settings have only {@code evict} rules. */
+  private final @Nullable Freshet freshet;
+
   private final HikariDataSource pool = new HikariDataSource();
   private final Warmer warmer = new Warmer();
   private final Map<String, FreshCache<List<String>, String>> caches = new HashMap<>();
@@ -33,7 +38,7 @@ final class ServerWarmer implements AutoCloseable {
     // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
     pool.setConnectionInitSql("set row_security = off");
     pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
-    this.freshet = Freshet.connect(setup.file());
+    this.freshet = setup.deployment().caches().isEmpty() ? null : Freshet.connect(setup.file());
     try {
       setup.deployment().caches().values().forEach(this::add);
     } catch (RuntimeException e) {
@@ -65,7 +70,7 @@ final class ServerWarmer implements AutoCloseable {
   private void add(CacheSettings cache) {
     if (!(cache.origin() instanceof Origin.Application)) {
       FreshCache<List<String>, String> opened =
-          KeyCommand.asText(freshet, cache.name()).loadFrom(pool);
+          KeyCommand.asText(requireNonNull(freshet), cache.name()).loadFrom(pool);
       warmer.add(opened, pool);
       caches.put(cache.name(), opened);
     }

@@ -23,14 +23,14 @@ final class Setup {
   private Setup(Path file, Setting root) {
     this.file = file;
     this.root = root;
-    this.deployment = Deployment.read(root);
+    this.deployment = Deployment.readWithRules(root);
   }
 
   static Setup open(Path file) {
     return new Setup(
         file,
         SettingsFile.open(file)
-            .allowing("name", "database", "kafka", "topics", "redis", "admin", "caches"));
+            .allowing("name", "database", "kafka", "topics", "redis", "admin", "caches", "evict"));
   }
 
   Path file() {

@@ -6,6 +6,7 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.EvictRule;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.invalidator.DeadLetters;
 import dev.freshet.topics.Topics;
@@ -64,7 +65,7 @@ final class StatusCommand extends ReportingCommand {
   }
 
   private @Nullable Long deadLetters(Deployment deployment, Topics topics) {
-    try (DeadLetters letters = new DeadLetters(deployment.name(), topics)) {
+    try (DeadLetters letters = new DeadLetters(deployment, topics)) {
       long backlog = letters.backlog();
       if (backlog > 0) {
         problems.add("dead letters wait; see `freshet dead-letters list`");
@@ -83,6 +84,7 @@ final class StatusCommand extends ReportingCommand {
           .forEach((shard, reply) -> marks.add(note(shard, reply)));
       long now = System.currentTimeMillis();
       deployment.caches().values().forEach(cache -> note(cache, marks, now));
+      deployment.rules().forEach(rule -> note(rule, marks));
     } catch (CompletionException e) {
       problems.add(Problems.describe(e));
     }
@@ -103,6 +105,14 @@ final class StatusCommand extends ReportingCommand {
     return mark;
   }
 
+  private void note(EvictRule rule, List<Optional<ShardMark>> marks) {
+    if (marks.stream()
+        .flatMap(Optional::stream)
+        .anyMatch(mark -> mark.of(rule.cache().fingerprint()).coverage() == null)) {
+      problems.add("no pipeline follows the rule that evicts " + rule.template().text());
+    }
+  }
+
   private void note(CacheSettings cache, List<Optional<ShardMark>> marks, long now) {
     Fingerprint fingerprint = cache.fingerprint();
     List<Long> lags =
@@ -114,7 +124,11 @@ final class StatusCommand extends ReportingCommand {
     long bound = cache.tuning().maxStaleness().toMillis();
     long skew = cache.tuning().clockSkew().toMillis();
     caches.add(new Status.CacheLag(cache.name(), bound, lag));
-    if (lag == null) {
+    if (marks.stream()
+        .flatMap(Optional::stream)
+        .anyMatch(mark -> mark.listsOtherThan(fingerprint))) {
+      problems.add("the pipeline defines " + cache.name() + " differently than this file does");
+    } else if (lag == null) {
       problems.add(
           "no pipeline is keeping "
               + cache.name()

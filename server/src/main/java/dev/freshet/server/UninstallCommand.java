@@ -77,7 +77,10 @@ final class UninstallCommand extends ReportingCommand {
             String.join(
                 "|",
                 deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
-                deployment.name() + "::((counts|hot)(\\{\\d+})?|pins|ranking:(" + caches + "))",
+                deployment.name()
+                    + "::((counts|hot|again|scanned)(\\{\\d+})?|pins|ranking:("
+                    + caches
+                    + "))",
                 deployment.name() + "::(job:sweep|(job:warm|job:filter|refresh):(" + caches + "))",
                 deployment.name() + "::filter:(" + caches + "):\\d+(:next)?(\\{\\d+})?",
                 deployment.name() + ":(" + caches + "):.*"),

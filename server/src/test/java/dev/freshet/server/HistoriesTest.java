@@ -54,19 +54,12 @@ class HistoriesTest {
     site.create(Site.ITEMS, "item: {table: item, max-staleness: 2s}").start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     Reads.cached(items, 1);
-    String waiting =
-        " from pg_stat_activity where wait_event = 'SyncRep' and datname = current_database()";
+    HeldCommit commit = new HeldCommit(site, "update item set name = 'new' where id = 1");
 
-    CompletableFuture<Void> commit =
-        CompletableFuture.runAsync(
-            () ->
-                site.sql("set synchronous_commit = on; update item set name = 'new' where id = 1"));
-    await().until(() -> !site.database().column("select pid" + waiting).isEmpty());
     // Without the gate the invalidation forces this load; with it, the bound does.
     await().until(() -> items.read(1).source() == Source.LOADER);
     assertThat(Reads.name(items, 1)).isEqualTo("old");
-    site.sql("select pg_cancel_backend(pid)" + waiting);
-    commit.join();
+    commit.release();
     site.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");

@@ -54,6 +54,7 @@ final class Site implements AfterEachCallback {
   private Postgres postgres;
   private String redisUri;
   private String caches;
+  private String rest;
   private Database database;
   private Path file;
   private Pipeline pipeline;
@@ -101,11 +102,21 @@ final class Site implements AfterEachCallback {
 
   /** Writes the settings file anew. */
   Site declare(String caches) {
+    return declare(caches, "");
+  }
+
+  private Site declare(String caches, String rest) {
     this.caches = caches;
+    this.rest = rest;
     redisUri = redisUri == null ? Servers.REDIS.get().uri() : redisUri;
     file = settingsVia(redisUri);
     client = null;
     return this;
+  }
+
+  /** Adds an {@code evict} section to the settings file. */
+  Site evicting(String rules) {
+    return declare(caches, "evict:\n" + rules);
   }
 
   void moveTo(Postgres other) {
@@ -131,7 +142,7 @@ final class Site implements AfterEachCallback {
                 Servers.KAFKA.get().address(),
                 uri,
                 Sandbox.freePort(),
-                caches.indent(2));
+                caches.indent(2) + rest);
     try {
       return Files.writeString(Servers.SANDBOX.newFolder(name).resolve("freshet.yaml"), text);
     } catch (IOException e) {

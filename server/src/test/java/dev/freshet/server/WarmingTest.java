@@ -116,12 +116,13 @@ class WarmingTest {
   @Test
   void rowsThatAPolicyHidesFromTheServersUserAreNotStoredAsAbsent() throws IOException {
     site.create(Site.ITEMS, "item: {table: item, warm: {keys: select 1 id}}").start();
+    // A running pipeline would stop listing the cache.
+    site.stop();
     String user = site.name + "_reader";
     site.sql(
         "create user "
             + user
             + "; grant select on item to public; alter table item enable row level security");
-    site.awaitCaughtUp();
     Files.writeString(
         site.file(), Files.readString(site.file()).replace("user: postgres", "user: " + user));
 

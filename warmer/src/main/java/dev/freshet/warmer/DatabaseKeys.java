@@ -20,7 +20,10 @@ record DatabaseKeys<K>(Warmable<K> cache, Optional<Query> query, @Nullable DataS
   public void requireUsable() {
     cache.readWarming(
         section -> {
-          if (primary == null) {
+          if (!cache.settings().vary().isEmpty()) {
+            throw section.problem(
+                "a cache with `vary` is warmed only from keys that the application gives a Warmer");
+          } else if (primary == null) {
             throw section.problem("needs `top`, or else give the warmer a DataSource or the keys");
           } else if (query.isEmpty() && KeyScan.tableOf(cache.settings()).isEmpty()) {
             throw section.problem(

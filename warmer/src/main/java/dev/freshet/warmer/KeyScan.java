@@ -55,7 +55,10 @@ record KeyScan(
   /** Returns the first dependency that holds the cache's key. */
   static Optional<Dependency> tableOf(CacheSettings cache) {
     return cache.dependencies().stream()
-        .filter(each -> !(each.key() instanceof Dependency.NoKey))
+        .filter(
+            each ->
+                each.key() instanceof Dependency.Columns
+                    || each.key() instanceof Dependency.PrimaryKey)
         .findFirst();
   }
 
@@ -155,7 +158,7 @@ record KeyScan(
       case TIMESTAMP -> row.getObject(column, LocalDateTime.class);
       case INSTANT -> row.getObject(column, OffsetDateTime.class);
       case ANY -> row.getObject(column);
-      case INTEGER, NUMERIC, TEXT, PADDED_TEXT, UUID -> row.getString(column);
+      case INTEGER, NUMERIC, TEXT, PADDED_TEXT, FOLDED_TEXT, UUID -> row.getString(column);
     };
   }
 

@@ -2,6 +2,7 @@ package dev.freshet.warmer;
 
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.settings.CacheSettings;
 import java.sql.SQLException;
 import java.util.List;
 import javax.sql.DataSource;
@@ -16,6 +17,10 @@ interface KeySource<K> {
   }
 
   static <K> KeySource<K> of(Warmable<K> cache, Warming warming, @Nullable DataSource primary) {
+    CacheSettings settings = cache.settings();
+    if (settings.arguments().isEmpty() && !settings.isByPrimaryKey()) {
+      return new OnlyKey<>();
+    }
     return warming.top().isPresent()
         ? new TopKeys<>(cache.shards(), cache.settings().fingerprint(), warming.top().getAsInt())
         : new DatabaseKeys<>(cache, warming.keys(), primary);

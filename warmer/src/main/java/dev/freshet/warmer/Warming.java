@@ -44,6 +44,9 @@ record Warming(
     if (top.isPresent() && section.get("keys").isPresent()) {
       throw top.problem("cannot be combined with `keys`");
     }
+    if (top.isPresent() && !cache.vary().isEmpty()) {
+      throw top.problem("cannot be combined with `vary`: reads are counted by key, not by variant");
+    }
     if (top.isPresent() && cache.tuning().hotAbove().isEmpty()) {
       throw top.problem("needs reads to be counted, which `hot-above: off` prevents");
     }

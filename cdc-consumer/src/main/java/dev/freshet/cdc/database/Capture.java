@@ -3,8 +3,9 @@ package dev.freshet.cdc.database;
 import java.sql.SQLException;
 
 /**
- * One run's connections. None reconnects, so all that they tell is about one run of one server.
- * {@link #commitBeat} has a connection of its own; the rest is for one thread at a time.
+ * One run's connections. They end with the first that fails, so all that they tell is about one run
+ * of one server. {@link #commitBeat} has a connection of its own; the rest is for one thread at a
+ * time.
  */
 public interface Capture extends AutoCloseable {
   /** Returns a text that changes whenever the server may have lost or replaced commits. */
@@ -15,6 +16,9 @@ public interface Capture extends AutoCloseable {
 
   /** Returns the transactions of the server. */
   Transactions transactions();
+
+  /** Takes a snapshot, on a connection of its own. The one before must have been closed. */
+  Snapshot snapshot() throws SQLException;
 
   /**
    * Starts reading the log, from before the last beat that was confirmed or, failing that, from

@@ -55,7 +55,9 @@ public sealed interface LogEvent {
   /** Why there is no value. */
   enum NoText implements Cell {
     NULL,
-    /** The log does not say: the value is large and unchanged, or cannot be read. */
+    /** The log leaves out a large value that an update did not change. */
+    UNCHANGED,
+    /** The value cannot be read. */
     UNKNOWN
   }
 }

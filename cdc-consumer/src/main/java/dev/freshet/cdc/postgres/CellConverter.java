@@ -1,5 +1,6 @@
 package dev.freshet.cdc.postgres;
 
+import com.google.common.hash.Hashing;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -11,7 +12,6 @@ import java.sql.Types;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
-import java.util.Arrays;
 import java.util.Properties;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class CellConverter implements CustomConverter<SchemaBuilder, RelationalColumn> {
   /** No PostgreSQL text contains a NUL. */
   private static final String UNKNOWN = "\0";
+
+  private static final String UNCHANGED = "\0\0";
 
   @Override
   public void configure(Properties properties) {}
@@ -45,16 +47,21 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
     if (text == null) {
       return LogEvent.NoText.NULL;
     }
-    return text.equals(UNKNOWN) ? LogEvent.NoText.UNKNOWN : new LogEvent.Text(text.toString());
+    return switch (text.toString()) {
+      case UNKNOWN -> LogEvent.NoText.UNKNOWN;
+      case UNCHANGED -> LogEvent.NoText.UNCHANGED;
+      default -> new LogEvent.Text(text.toString());
+    };
   }
 
   private static String text(Object value, boolean binary) {
     if (UnchangedToastedReplicationMessageColumn.isUnchangedToastedValue(value)) {
-      return UNKNOWN;
+      return UNCHANGED;
     } else if (binary && value instanceof byte[] bytes) {
-      // More than this is too long for a key in any case.
-      return KeyType.BYTES.canonical(
-          Arrays.copyOf(bytes, Math.min(bytes.length, KeyShape.LARGEST_KEY_BYTES)));
+      // What is too long for a key is only compared, and its text is no bytea.
+      return bytes.length <= KeyShape.LARGEST_KEY_BYTES
+          ? KeyType.BYTES.canonical(bytes)
+          : "\\x#" + Hashing.sha256().hashBytes(bytes);
     } else if (value instanceof Instant timestamp) {
       // A timestamp without time zone arrives as if it were in UTC.
       return timestamp.toString().replace("Z", "");
@@ -63,6 +70,8 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
         value instanceof String
             || value instanceof Integer
             || value instanceof Long
+            || value instanceof Float
+            || value instanceof Double
             || value instanceof Boolean
             || value instanceof SpecialValueDecimal
             || value instanceof LocalDate

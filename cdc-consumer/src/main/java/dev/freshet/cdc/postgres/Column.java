@@ -4,12 +4,14 @@ import dev.freshet.core.key.KeyType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A column.
  *
  * @param declaredType the type as a user would write it
- * @param baseType the name of the built-in type under any domains, or {@code enum}
+ * @param baseType the name of the built-in type under any domains, or {@code enum} or {@code
+ *     citext}
  * @param exact whether its collation takes only identical texts for equal
  */
 record Column(
@@ -29,8 +31,13 @@ record Column(
         row.getBoolean("exact"));
   }
 
-  /** Empty for floats, {@code citext} and all else whose equal values have no one spelling. */
-  Optional<KeyType> keyType() {
+  /**
+   * Empty for floats, an unfolded {@code citext} and all else whose equal values have no one text.
+   */
+  Optional<KeyType> keyType(boolean folded) {
+    if (folded && Set.of("text", "varchar", "citext").contains(baseType)) {
+      return Optional.of(KeyType.FOLDED_TEXT);
+    }
     return Optional.ofNullable(
         switch (baseType) {
           case "int2", "int4", "int8" -> KeyType.INTEGER;

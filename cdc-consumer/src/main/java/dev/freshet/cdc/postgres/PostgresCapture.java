@@ -3,13 +3,15 @@ package dev.freshet.cdc.postgres;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.database.Snapshot;
 import dev.freshet.cdc.database.Transactions;
 import dev.freshet.core.settings.Deployment;
 import io.debezium.connector.postgresql.PostgresConnector;
 import java.sql.SQLException;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** One run's two plain connections, and the settings of its log connection. */
+/** One run's plain connections, and the settings of its log connection. */
 final class PostgresCapture implements Capture {
   /**
    * A crash can undo a commit with {@code synchronous_commit = off} that was already cached, and
@@ -27,6 +29,9 @@ final class PostgresCapture implements Capture {
   private final String name;
   private final Sql sql;
   private final Sql beats;
+
+  /** Null until a {@code via} query needs it. The server ends it if a snapshot is kept too long. */
+  private volatile @Nullable Sql reader;
 
   private PostgresCapture(Connector connector, Deployment deployment, Sql sql, Sql beats) {
     this.connector = connector;
@@ -61,6 +66,16 @@ final class PostgresCapture implements Capture {
   @Override
   public Transactions transactions() {
     return new Snapshots(sql);
+  }
+
+  @Override
+  public Snapshot snapshot() throws SQLException {
+    Sql open = reader;
+    if (open == null || open.connection().isClosed()) {
+      open = connector.open();
+      reader = open;
+    }
+    return PostgresSnapshot.begin(open);
   }
 
   @Override
@@ -102,7 +117,8 @@ final class PostgresCapture implements Capture {
 
   @Override
   public void close() throws SQLException {
-    try (sql) {
+    try (sql;
+        Sql ifAny = reader) {
       beats.close();
     }
   }

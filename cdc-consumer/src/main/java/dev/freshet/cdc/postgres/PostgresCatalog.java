@@ -37,7 +37,7 @@ final class PostgresCatalog implements Catalog {
   PostgresCatalog(Sql sql, Deployment deployment) {
     this.sql = sql;
     this.publication = new Publication(sql, PostgresDatabase.objectName(deployment));
-    this.caches = Maps.uniqueIndex(deployment.caches().values(), CacheSettings::fingerprint);
+    this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
     this.tables = caches.values().stream().flatMap(PostgresCatalog::tablesOf).distinct().toList();
   }
 

@@ -17,7 +17,8 @@ import java.util.function.Predicate;
  * @param owned whether Freshet's user has its owner's rights
  * @param identity the columns whose old values are logged; none if it has no usable replica
  *     identity
- * @param uniqueKeys the columns of each unique index that covers every row
+ * @param uniqueKeys the columns of each unique index that covers every row; one may be given as
+ *     {@code lower(name)}
  */
 record Relation(
     TableName name,
@@ -25,6 +26,7 @@ record Relation(
     boolean logged,
     boolean owned,
     boolean readable,
+    boolean rowSecurity,
     List<Column> columns,
     List<String> primaryKey,
     boolean fullIdentity,
@@ -89,6 +91,7 @@ record Relation(
         row.getBoolean("logged"),
         row.getBoolean("owned"),
         row.getBoolean("readable"),
+        row.getBoolean("relrowsecurity"),
         columns,
         columnsOf(indexes, Index::primary),
         full,

@@ -8,10 +8,15 @@ import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What makes a table unsafe to publish or a column unfit for a key, and how to mend each. */
 record TableRules(int serverVersion) {
+  private static final String KEY_TYPES =
+      "Choose a column of an integer type, numeric, text, char(n), uuid, boolean, date, a timestamp"
+          + " type, an enum or bytea.";
+
   /** An obstacle, and the statement or setting that removes it. */
   record Obstacle(String text, String fix) {}
 
@@ -64,35 +69,73 @@ record TableRules(int serverVersion) {
     return Optional.empty();
   }
 
-  Optional<Obstacle> toKey(Relation table, String name) {
+  Optional<Obstacle> toLogged(Relation table, String name) {
     Optional<Column> found = table.column(name);
     if (found.isEmpty()) {
       return obstacle(
           table.name() + " has no column '" + name + "'.",
           Spelling.suggest(name, table.columnNames()));
     }
-    Column column = found.get();
-    String subject = table.name() + "." + name;
-    String other = "Choose another column as the key.";
-    if (column.generated()) {
-      return obstacle(
-          subject + " is generated, and the log does not show generated columns.", other);
-    }
-    if (column.keyType().isEmpty()) {
+    return found.get().generated()
+        ? obstacle(
+            table.name()
+                + "."
+                + name
+                + " is generated, and the log does not show generated columns.",
+            "Choose another column.")
+        : Optional.empty();
+  }
+
+  /** A parameter is compared by the database, so any column will do whose value the log shows. */
+  Optional<Obstacle> toParameter(Relation table, String name) {
+    return toLogged(table, name)
+        .or(
+            () ->
+                table
+                    .column(name)
+                    .filter(column -> column.keyType(/* folded= */ true).isEmpty())
+                    .map(
+                        column ->
+                            new Obstacle(
+                                table.name()
+                                    + "."
+                                    + name
+                                    + " has the type "
+                                    + column.declaredType()
+                                    + ", which cannot be a parameter of `via`.",
+                                KEY_TYPES)));
+  }
+
+  Optional<Obstacle> toKey(String owner, Column column, boolean folded) {
+    String subject = owner + column.name();
+    if (column.keyType(folded).isEmpty()) {
       return obstacle(
           subject
               + " has the type "
               + column.declaredType()
               + ", which cannot be a key: one row could be cached under names that no change would"
               + " find.",
-          "Choose a column of an integer type, numeric, text, char(n), uuid, boolean, date, a"
-              + " timestamp type, an enum or bytea.");
+          column.keyType(/* folded= */ true).isPresent() ? "Set `fold: lower`." : KEY_TYPES);
+    }
+    if (folded && Set.of("enum", "bpchar").contains(column.baseType())) {
+      return obstacle(
+          subject + " has the type " + column.declaredType() + ", which cannot be folded.",
+          "Name the parts to fold, as in `fold: {email: lower}`.");
     }
     if (!column.exact()) {
       return obstacle(
-          subject + " has a nondeterministic collation, so several spellings find one row.", other);
+          subject + " has a nondeterministic collation, so several spellings find one row.",
+          "Choose another column as the key.");
     }
     return Optional.empty();
+  }
+
+  /** Returns how to make the log show what every column held before an update. */
+  String toLogAllValues(Relation table) {
+    return fullIsSafe(table)
+        ? "ALTER TABLE " + table.name().quoted() + " REPLICA IDENTITY FULL;"
+        : "Remove `columns`: REPLICA IDENTITY FULL would break updates of this table, which has a"
+            + " generated column.";
   }
 
   /** Returns how to make the log show what these columns held before an update or delete. */

@@ -7,7 +7,8 @@ select a.attname, a.attnotnull, a.attgenerated <> '' as generated,
        union
          select t.typbasetype from pg_type t join under using (oid) where t.typtype = 'd')
      select case when t.typtype = 'e' then 'enum'
-                 when t.typnamespace = 'pg_catalog'::regnamespace then t.typname::text
+                 when t.typnamespace = 'pg_catalog'::regnamespace or t.typname = 'citext'
+                   then t.typname::text
                  else '' end
      from under join pg_type t using (oid) where t.typtype <> 'd') as base_type
 from pg_attribute a left join pg_collation c on c.oid = a.attcollation

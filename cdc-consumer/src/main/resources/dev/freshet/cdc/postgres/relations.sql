@@ -8,7 +8,7 @@ with recursive tree (oid, depth) as (
 )
 select c.oid, n.nspname, c.relname, c.relkind, c.relreplident,
     c.relpersistence = 'p' as logged, pg_has_role(c.relowner, 'usage') as owned,
-    has_table_privilege(c.oid, 'select') as readable
+    has_table_privilege(c.oid, 'select') as readable, c.relrowsecurity
 from tree
 join pg_class c using (oid)
 join pg_namespace n on n.oid = c.relnamespace

@@ -1,14 +1,19 @@
--- The unique indexes of a relation that cover every row and only plain columns.
--- A deferrable primary key is no replica identity.
+-- The unique indexes of a relation that cover every row. An expression is given as lower(column) if
+-- it is that, and is otherwise empty. A deferrable primary key is no replica identity.
 select i.indisprimary as is_primary,
     i.indimmediate and case c.relreplident when 'd' then i.indisprimary
                                            when 'i' then i.indisreplident
                                            else false end as is_identity,
-    array(select a.attname::text
+    array(select coalesce(
+              (select case when k.attnum = 0 then format('lower(%s)', a.attname) else a.attname::text end
+               from pg_attribute a
+               where a.attrelid = i.indrelid
+                 and (a.attnum = k.attnum
+                      or pg_get_indexdef(i.indexrelid, k.position::int, true)
+                         in (format('lower(%I)', a.attname), format('lower(%I::text)', a.attname)))),
+              '')
           from unnest(i.indkey) with ordinality k (attnum, position)
-          join pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum
           where k.position <= i.indnkeyatts
           order by k.position) as columns
 from pg_index i join pg_class c on c.oid = i.indrelid
-where i.indrelid = ?::oid and i.indisunique and i.indisvalid
-  and i.indpred is null and i.indexprs is null
+where i.indrelid = ?::oid and i.indisunique and i.indisvalid and i.indpred is null

@@ -41,6 +41,11 @@ class CheckTest {
   private static final String TABLE = "{table: t}";
   private static final String BY_GROUP = "{key: [g], depends-on: [{table: t, key: [g]}]}";
 
+  private static final String DATED =
+      "create table t (g int primary key, at timestamptz, state text);";
+  private static final String LINKED =
+      DATED + "create table u (id int primary key, n int); create table link (g int, u int)";
+
   private Database database = postgres.createDatabase("check" + count.incrementAndGet());
   private String user = Postgres.USER;
 
@@ -150,7 +155,53 @@ class CheckTest {
         Arguments.of(
             "create table t (g int primary key)",
             "{query: 'select nope from t where g = :g', key: [g], depends-on: [{table: t}]}",
-            "\"nope\" does not exist"));
+            "\"nope\" does not exist"),
+        Arguments.of(
+            "create table t (id int primary key); alter table t enable row level security",
+            TABLE,
+            "row-level security"),
+        Arguments.of(
+            DATED, query("select * from t where g = :g and at > now()"), "the clock with now()"),
+        Arguments.of(
+            DATED,
+            query("select * from t where g = :g and at > ''Today''"),
+            "the clock with 'Today'"),
+        Arguments.of(
+            DATED + "create view v as select * from t where at > current_date",
+            query("select * from v where g = :g"),
+            "the clock with CURRENT_DATE"),
+        Arguments.of(
+            DATED
+                + "create table u (n int); create function f() returns setof int stable language"
+                + " sql as 'select n from u'",
+            query("select * from t, f() where g = :g"),
+            "reads public.u"),
+        Arguments.of(
+            LINKED,
+            via("select g from t join link using (g) where u = :id"),
+            "reads public.link, which depends-on lacks"),
+        Arguments.of(
+            LINKED, via("select g, g from t where g = :id"), "returns [g, g], and the key is [g]"),
+        Arguments.of(
+            LINKED,
+            via("select g::text from t where g = :id"),
+            "[TEXT] in public.u, but [INTEGER]"),
+        Arguments.of(LINKED, via("select g from t where g = :idd"), "Did you mean 'id'?"),
+        Arguments.of(LINKED, via("select g from t where g = :n"), "does not show the old [n]"),
+        Arguments.of(LINKED, via("delete from t where g = :id returning g"), "is refused"),
+        Arguments.of(
+            DATED,
+            "{key: [g], depends-on: [{table: t, key: [g], columns: [att]}]}",
+            "Did you mean 'at'?"),
+        Arguments.of(DATED, "{table: t, key: [g], fold: lower}", "is text"),
+        Arguments.of(
+            "create table t (id text primary key)",
+            "{table: t, key: [id], fold: lower}",
+            "[lower(id)] is not unique"),
+        Arguments.of(
+            "create table t (id char(3) primary key)",
+            "{table: t, key: [id], fold: lower}",
+            "cannot be folded"));
   }
 
   @ParameterizedTest(name = "{2}")
@@ -165,6 +216,57 @@ class CheckTest {
     Finding problem = onlyProblem(cache);
 
     assertThat(problem.text() + " " + problem.fix()).contains(text);
+  }
+
+  static Stream<Arguments> doubtful() {
+    return Stream.of(
+        Arguments.of(query("select f(), * from t where g = :g"), "calls f()"),
+        Arguments.of(query("select * from t where g + 1 = :g"), "uses :g otherwise"),
+        Arguments.of(query("select * from t where abs(g) = :g"), "uses :g otherwise"),
+        Arguments.of(query("select * from t where g = :g / 2"), "uses :g otherwise"),
+        Arguments.of(query("select * from t where g = :g or g > :g"), "uses :g otherwise"),
+        Arguments.of(
+            "{key: [g], depends-on: [{table: t, key: [g], columns: [at]}]}",
+            "`columns` has no effect"),
+        Arguments.of(
+            "{query: 'select state from t where g = :g', key: [g], depends-on: [{table: t, key:"
+                + " [g], columns: [g]}]}",
+            "names [state], which `columns`"));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("doubtful")
+  void whatCannotBeProvedGetsAWarning(String cache, String text) throws IOException {
+    database.execute(
+        DATED + "create function f() returns int language plpgsql as 'begin return 1; end'");
+
+    assertThat(check(cache))
+        .filteredOn(finding -> finding.level() != Finding.Level.OK)
+        .singleElement()
+        .satisfies(
+            finding ->
+                assertThat(finding.level() + " " + finding.text())
+                    .startsWith("WARNING")
+                    .contains(text));
+  }
+
+  @Test
+  void whatOnlyLooksDoubtfulPasses() throws IOException {
+    database.execute(
+        DATED + "create extension citext; create table e (email citext primary key, g int)");
+
+    assertThat(
+            check(
+                query(
+                    "select at as \"current_date\", ''now()'' a, ''{}''::jsonb ? ''k'' b from t /*"
+                        + " now() */ where (t.g = :g::int or :g = \"g\") and state = ''today''")))
+        .allMatch(finding -> finding.level() == Finding.Level.OK);
+    assertThat(
+            check(
+                "{query: 'select * from e where lower(email) = lower(:email)', key: [email], fold:"
+                    + " lower, depends-on: [{table: e, key: [email]}, {table: t, via: 'select email"
+                    + " from e where g = :g'}]}"))
+        .allMatch(finding -> finding.level() == Finding.Level.OK);
   }
 
   @Test
@@ -251,6 +353,14 @@ class CheckTest {
             "SET max_replication_slots = 2;",
             "SET max_slot_wal_keep_size",
             "SET synchronous_standby_names");
+  }
+
+  private static String query(String sql) {
+    return "{query: '" + sql + "', key: [g], depends-on: [{table: t, key: [g]}]}";
+  }
+
+  private static String via(String sql) {
+    return "{key: [g], depends-on: [{table: t, key: [g]}, {table: u, via: '" + sql + "'}]}";
   }
 
   private Relation relation() throws SQLException {

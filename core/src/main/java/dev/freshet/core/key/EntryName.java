@@ -16,7 +16,16 @@ import java.util.stream.Stream;
 public record EntryName(String text) {
   /** Names the entry for a key's {@linkplain KeyShape#canonical canonical parts}. */
   public static EntryName of(Fingerprint cache, List<String> parts) {
-    StringBuilder name = new StringBuilder(cache.text());
+    return new EntryName(
+        append(new StringBuilder(cache.text()), parts.isEmpty() ? List.of("") : parts));
+  }
+
+  /** Returns parts as they stand in a name, each after a colon. */
+  public static String join(List<String> parts) {
+    return append(new StringBuilder(), parts);
+  }
+
+  private static String append(StringBuilder name, List<String> parts) {
     for (String part : parts) {
       name.append(':');
       for (int i = 0; i < part.length(); i++) {
@@ -28,7 +37,7 @@ public record EntryName(String text) {
         }
       }
     }
-    return new EntryName(name.toString());
+    return name.toString();
   }
 
   /** Returns the definition of the cache that the entry belongs to. */
@@ -36,7 +45,7 @@ public record EntryName(String text) {
     return new Fingerprint(text.substring(0, Math.max(0, endOfFingerprint())));
   }
 
-  /** Returns the key's canonical parts. */
+  /** Returns the key's canonical parts. The key of a cache of one value has one, which is empty. */
   public List<String> parts() {
     return Stream.of(text.substring(endOfFingerprint() + 1).split(":", -1))
         .map(part -> URLDecoder.decode(part.replace("+", "%2B"), ISO_8859_1))

@@ -16,6 +16,9 @@ public record KeyShape(List<String> names, List<KeyType> types) {
   /** The limit on a key's canonical parts together, in UTF-8. */
   public static final int LARGEST_KEY_BYTES = 1024;
 
+  /** Stands for a shape without parts, since a mark reads an empty text as no shape. */
+  private static final String NO_PARTS = "()";
+
   /** Returns the shape of a key whose columns' types are not known. */
   public static KeyShape untyped(List<String> names) {
     return new KeyShape(names, Collections.nCopies(names.size(), KeyType.ANY));
@@ -25,6 +28,9 @@ public record KeyShape(List<String> names, List<KeyType> types) {
    * Reads what {@link #toString} wrote; empty if it is damaged or names a type of a later release.
    */
   public static Optional<KeyShape> parse(String text) {
+    if (text.equals(NO_PARTS)) {
+      return Optional.of(untyped(List.of()));
+    }
     List<String> names = new ArrayList<>();
     List<KeyType> types = new ArrayList<>();
     try {
@@ -71,8 +77,10 @@ public record KeyShape(List<String> names, List<KeyType> types) {
   /** Returns the form that beats and marks carry, such as {@code album_id:INTEGER}. */
   @Override
   public String toString() {
-    return IntStream.range(0, names.size())
-        .mapToObj(i -> URLEncoder.encode(names.get(i), UTF_8) + ":" + types.get(i))
-        .collect(joining(","));
+    return names.isEmpty()
+        ? NO_PARTS
+        : IntStream.range(0, names.size())
+            .mapToObj(i -> URLEncoder.encode(names.get(i), UTF_8) + ":" + types.get(i))
+            .collect(joining(","));
   }
 }

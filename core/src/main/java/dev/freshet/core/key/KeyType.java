@@ -22,6 +22,10 @@ public enum KeyType {
   TEXT,
   /** {@code char(n)}, whose trailing spaces mean nothing. */
   PADDED_TEXT,
+  /**
+   * Text under {@code fold: lower}. Texts that {@code lower()} makes equal, and a few more, are.
+   */
+  FOLDED_TEXT,
   UUID,
   BOOLEAN,
   DATE,
@@ -33,6 +37,7 @@ public enum KeyType {
   /** No column is known, so the value's Java type decides. */
   ANY;
 
+  private static final int COMBINING_DOT_ABOVE = 0x307;
   private static final Pattern UUID_TEXT =
       Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
@@ -48,6 +53,7 @@ public enum KeyType {
         case NUMERIC -> number(value).toPlainString();
         case TEXT -> text(value);
         case PADDED_TEXT -> withoutPadding(text(value));
+        case FOLDED_TEXT -> folded(text(value));
         case UUID -> uuid(value);
         case BOOLEAN -> bool(value);
         case DATE -> TimeKeys.date(value);
@@ -89,7 +95,7 @@ public enum KeyType {
     return switch (this) {
       case INTEGER -> "a whole number of at most 64 bits";
       case NUMERIC -> "an exact number";
-      case TEXT, PADDED_TEXT -> "well-formed text";
+      case TEXT, PADDED_TEXT, FOLDED_TEXT -> "well-formed text";
       case UUID -> "a UUID";
       case BOOLEAN -> "true or false";
       case DATE -> "a date in the years 1 to 9999, such as 2024-02-29";
@@ -135,6 +141,18 @@ public enum KeyType {
       end--;
     }
     return text.substring(0, end);
+  }
+
+  /**
+   * By way of upper case, Turkish i and Greek sigma each have one form. Some locales add a dot to
+   * i.
+   */
+  private static String folded(String text) {
+    StringBuilder folded = new StringBuilder(text.length());
+    text.codePoints()
+        .filter(c -> c != COMBINING_DOT_ABOVE)
+        .forEach(c -> folded.appendCodePoint(Character.toLowerCase(Character.toUpperCase(c))));
+    return folded.toString();
   }
 
   private static String uuid(Object value) {

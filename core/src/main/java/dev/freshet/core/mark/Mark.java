@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param generation the cache's current generation on the shard, or {@link #NO_GENERATION}
  * @param coverage null unless the mark lists the cache's fingerprint
+ * @param omitted whether a pipeline has written the mark, and left the fingerprint out
  */
-public record Mark(long generation, @Nullable Coverage coverage) {
+public record Mark(long generation, @Nullable Coverage coverage, boolean omitted) {
   /** The generation of entries that no mark may advance. */
   public static final long NO_GENERATION = 0;
 
@@ -29,6 +30,11 @@ public record Mark(long generation, @Nullable Coverage coverage) {
    * @param time milliseconds of the cdc-consumer's wall clock
    */
   public record Coverage(long time, KeyShape shape) {}
+
+  /** A mark that is not known to omit the cache. */
+  public Mark(long generation, @Nullable Coverage coverage) {
+    this(generation, coverage, false);
+  }
 
   /** Reads the few fields that concern one cache. */
   public static CompletableFuture<Mark> read(Link link, Fingerprint cache) {
@@ -49,15 +55,19 @@ public record Mark(long generation, @Nullable Coverage coverage) {
 
   /** Decodes the fields, of which a missing one is empty. What cannot be decoded proves nothing. */
   static Mark of(String version, String time, String generation, String shape) {
-    if (!version.equals(ShardMark.VERSION) || generation.isEmpty()) {
+    if (!version.equals(ShardMark.VERSION)) {
       return NONE;
+    }
+    boolean omitted = !time.isEmpty() && shape.isEmpty();
+    if (generation.isEmpty()) {
+      return new Mark(NO_GENERATION, null, omitted);
     }
     try {
       Coverage coverage =
           KeyShape.parse(shape)
               .map(parsed -> new Coverage(Long.parseLong(time), parsed))
               .orElse(null);
-      return new Mark(Long.parseUnsignedLong(generation, 16), coverage);
+      return new Mark(Long.parseUnsignedLong(generation, 16), coverage, omitted);
     } catch (NumberFormatException e) {
       return NONE;
     }

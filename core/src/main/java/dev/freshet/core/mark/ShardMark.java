@@ -37,6 +37,13 @@ public final class ShardMark {
     return Mark.of(field("version"), field("time"), field("g:" + cache), field("c:" + cache));
   }
 
+  /** Whether the mark lists a cache of this name under another definition. */
+  public boolean listsOtherThan(Fingerprint cache) {
+    return fields.keySet().stream()
+        .anyMatch(
+            field -> field.startsWith("c:" + cache.cache() + ":") && !field.equals("c:" + cache));
+  }
+
   /** Returns the time of the last beat before which the shard has applied everything. */
   public Optional<Instant> time() {
     return number(field("time")).map(Instant::ofEpochMilli);

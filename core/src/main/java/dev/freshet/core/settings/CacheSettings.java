@@ -2,61 +2,45 @@ package dev.freshet.core.settings;
 
 import java.util.List;
 import java.util.OptionalDouble;
+import java.util.stream.Stream;
 
 /**
- * One entry of the {@code caches} section.
+ * One entry of the {@code caches} section, or an {@link EvictRule} in the same form.
  *
- * @param key the names of the key's parts; empty if they are those of the table's primary key
+ * @param key the names of the key's parts; empty for one value, or {@linkplain #isByPrimaryKey for
+ *     the primary key}
+ * @param vary the names of the arguments that are no columns
+ * @param folded the parts of the key whose case means nothing, if they are text
  * @param bloom the false-positive rate of its filter; empty if it has none
+ * @param version empty if none is given
  */
 public record CacheSettings(
     String name,
     Origin origin,
     List<String> key,
+    List<String> vary,
+    List<String> folded,
     List<Dependency> dependencies,
     OptionalDouble bloom,
+    String version,
     Tuning tuning) {
-
-  static CacheSettings read(String name, Setting section) {
-    if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,99}")) {
-      throw section.problem("a cache's name is at most 100 letters, digits, dots, - and _");
-    }
-    section.allowing(
-        "table",
-        "query",
-        "key",
-        "depends-on",
-        "or-flush",
-        "max-staleness",
-        "clock-skew",
-        "ttl",
-        "absent-ttl",
-        "jitter",
-        "beta",
-        "load-timeout",
-        "max-loads",
-        "when-behind",
-        "near",
-        "near-size",
-        "hot-above",
-        "compress-above",
-        "on-change",
-        "bloom",
-        "warm");
-    return section.get("table").isPresent()
-        ? readTable(name, section)
-        : readDependencies(name, section);
-  }
 
   /** Returns a cache of a table's rows by primary key, with every default. */
   public static CacheSettings ofTable(TableName table) {
-    Dependency own = new Dependency(table, new Dependency.PrimaryKey(), false);
+    Dependency own = new Dependency(table, new Dependency.PrimaryKey(), List.of(), false);
+    return plain(table.table(), new Origin.Row(table), List.of(), own);
+  }
+
+  static CacheSettings plain(String name, Origin origin, List<String> key, Dependency only) {
     return new CacheSettings(
-        table.table(),
-        new Origin.Row(table),
+        name,
+        origin,
+        key,
         List.of(),
-        List.of(own),
+        List.of(),
+        List.of(only),
         OptionalDouble.empty(),
+        "",
         Tuning.DEFAULTS);
   }
 
@@ -65,60 +49,18 @@ public record CacheSettings(
     return Fingerprint.of(this);
   }
 
-  private static CacheSettings readTable(String name, Setting section) {
-    for (String other : List.of("query", "depends-on")) {
-      if (section.get(other).isPresent()) {
-        throw section
-            .get(other)
-            .problem("cannot be combined with `table`, which caches one row of one table");
-      }
-    }
-    Dependency own = Dependency.read(section, new Dependency.PrimaryKey());
-    List<String> key =
-        own.key() instanceof Dependency.Columns columns ? columns.names() : List.of();
-    return new CacheSettings(
-        name, new Origin.Row(own.table()), key, List.of(own), bloom(section), Tuning.read(section));
+  /** Whether the key is the table's primary key, whose columns only the database knows. */
+  public boolean isByPrimaryKey() {
+    return origin instanceof Origin.Row && key.isEmpty();
   }
 
-  private static CacheSettings readDependencies(String name, Setting section) {
-    if (section.get("depends-on").items().isEmpty()) {
-      throw section.problem(
-          "needs `table`, or `depends-on` with every table that its values are read from");
-    }
-    if (section.get("or-flush").isPresent()) {
-      throw section.get("or-flush").problem("belongs on an item of `depends-on`");
-    }
-    if (bloom(section).isPresent()) {
-      throw section
-          .get("bloom")
-          .problem("needs a `table` cache: only there does a missing row mean a missing value");
-    }
-    List<String> key = Dependency.names(section.get("key"));
-    List<Dependency> dependencies =
-        section.get("depends-on").items().stream().map(item -> Dependency.read(item, key)).toList();
-    Origin origin =
-        section.get("query").<Origin>orElse(query -> rows(query, key), new Origin.Application());
-    return new CacheSettings(
-        name, origin, key, dependencies, OptionalDouble.empty(), Tuning.read(section));
+  /** Returns the names of all that a reader gives: the key, and then {@code vary}. */
+  public List<String> arguments() {
+    return Stream.concat(key.stream(), vary.stream()).toList();
   }
 
-  private static OptionalDouble bloom(Setting section) {
-    return section.get("bloom").orElse(Scalars::falsePositives, OptionalDouble.empty());
-  }
-
-  private static Origin.Rows rows(Setting setting, List<String> key) {
-    Query query = setting.parse(Query::parse);
-    for (String parameter : query.parameters()) {
-      if (!key.contains(parameter)) {
-        throw setting.problem(
-            ":" + parameter + " is not part of the key. " + Spelling.suggest(parameter, key));
-      }
-    }
-    for (String part : key) {
-      if (!query.parameters().contains(part)) {
-        throw setting.problem("does not use :" + part + ", which is part of the key");
-      }
-    }
-    return new Origin.Rows(query);
+  /** Whether one key may have several values: for its arguments, or for its spellings. */
+  public boolean hasVariants() {
+    return !vary.isEmpty() || !folded.isEmpty();
   }
 }

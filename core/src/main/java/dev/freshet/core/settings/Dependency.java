@@ -1,23 +1,32 @@
 package dev.freshet.core.settings;
 
 import java.util.List;
-import java.util.Set;
 
 /**
  * A table that a cache's values are read from.
  *
- * @param key which of its columns hold the cache's key
+ * @param key how one of its rows leads to the cache's keys
+ * @param columns those that the values are made of; empty for all
  * @param orFlush whether to flush on an update or delete whose old key the database does not log
  */
-public record Dependency(TableName table, Key key, boolean orFlush) {
+public record Dependency(TableName table, Key key, List<String> columns, boolean orFlush) {
+  private static final int DEFAULT_MAX_KEYS = 10_000;
+
   /** Where a changed row holds the cache's key. */
   public sealed interface Key {}
 
-  /** In these columns, in the order of the cache's key. */
+  /** In these columns, in the order of the cache's key; none, for a cache of one value. */
   public record Columns(List<String> names) implements Key {}
 
   /** In the table's primary key. */
   public record PrimaryKey() implements Key {}
+
+  /**
+   * In the result of a query, whose parameters are columns of the row.
+   *
+   * @param maxKeys above how many keys from one run of it the cache is flushed instead
+   */
+  public record Via(Query query, int maxKeys) implements Key {}
 
   /** Nowhere: any change flushes the cache. */
   public record NoKey() implements Key {}
@@ -27,32 +36,68 @@ public record Dependency(TableName table, Key key, boolean orFlush) {
       throw item.problem(
           "expected {table: NAME, key: [COLUMN]}, or {table: NAME} to flush on any change");
     }
-    item.allowing("table", "key", "or-flush");
-    Dependency dependency = read(item, new NoKey());
-    if (dependency.key instanceof Columns columns && columns.names().size() != cacheKey.size()) {
-      throw item.get("key")
-          .problem("expected one column for each part of the cache's key " + cacheKey);
+    item.allowing("table", "key", "via", "max-keys", "columns", "or-flush");
+    Setting key = item.get("key");
+    if (!key.isPresent()) {
+      return read(item, cacheKey, cacheKey.isEmpty() ? new Columns(List.of()) : new NoKey());
     }
-    return dependency;
+    if (item.get("via").isPresent()) {
+      throw item.get("via")
+          .problem("cannot be combined with `key`. To use both, list the table twice.");
+    }
+    List<String> names = Scalars.names(key);
+    if (names.size() != cacheKey.size()) {
+      throw key.problem("expected one column for each part of the cache's key " + cacheKey);
+    }
+    return read(item, cacheKey, new Columns(names));
   }
 
-  static Dependency read(Setting section, Key defaultKey) {
+  /** Reads all but {@code key}. */
+  static Dependency read(Setting item, List<String> cacheKey, Key withoutVia) {
+    if (item.get("max-keys").isPresent() && !item.get("via").isPresent()) {
+      throw item.get("max-keys").problem("limits a `via` query, and there is none");
+    }
     return new Dependency(
-        section.get("table").parse(TableName::parse),
-        section.get("key").<Key>orElse(key -> new Columns(names(key)), defaultKey),
-        section.get("or-flush").orElse(Scalars::flag, false));
+        item.get("table").parse(TableName::parse),
+        item.get("via").isPresent() ? via(item, cacheKey) : withoutVia,
+        item.get("columns")
+            .orElse(list -> someNames(list, "leave it out to react to every column"), List.of()),
+        item.get("or-flush").orElse(Scalars::flag, false));
   }
 
-  static List<String> names(Setting list) {
-    List<String> names = list.items().stream().map(Setting::text).toList();
+  static Dependency ofTableCache(Setting cache) {
+    return read(
+        cache,
+        List.of(),
+        cache
+            .get("key")
+            .<Key>orElse(
+                key ->
+                    new Columns(
+                        someNames(
+                            key, "leave it out for the primary key. For one value, use `query`.")),
+                new PrimaryKey()));
+  }
+
+  private static Via via(Setting item, List<String> cacheKey) {
+    Setting via = item.get("via");
+    if (cacheKey.isEmpty()) {
+      throw via.problem("has no key to find: any change drops the one value");
+    }
+    Query query = via.parse(Query::parse);
+    if (query.parameters().isEmpty()) {
+      throw via.problem(
+          "must use a column of the changed row, as in `where customer_id = :customer_id`");
+    }
+    return new Via(
+        query,
+        item.get("max-keys").orElse(most -> Scalars.count(most, 1_000_000), DEFAULT_MAX_KEYS));
+  }
+
+  private static List<String> someNames(Setting list, String otherwise) {
+    List<String> names = Scalars.names(list);
     if (names.isEmpty()) {
-      throw list.problem("missing; name the parts of the key, as in [album_id]");
-    }
-    if (Set.copyOf(names).size() < names.size()) {
-      throw list.problem("names a column twice");
-    }
-    if (names.size() == 1 && names.get(0).contains(",")) {
-      throw list.problem("put brackets around several columns: [" + names.get(0) + "]");
+      throw list.problem("names no column; " + otherwise);
     }
     return names;
   }

@@ -3,16 +3,23 @@ package dev.freshet.core.settings;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The sections that the client and the server share.
  *
  * @param name the prefix of Redis keys, topics, the slot and the publication
+ * @param rules those of the {@code evict} section; none for a client
  * @param sections what the caches were read from
  */
 public record Deployment(
-    String name, RedisSettings redis, Map<String, CacheSettings> caches, Setting sections) {
+    String name,
+    RedisSettings redis,
+    Map<String, CacheSettings> caches,
+    List<EvictRule> rules,
+    Setting sections) {
   /** How often the cdc-consumer sends a beat. */
   public static final Duration BEAT = Duration.ofMillis(100);
 
@@ -20,7 +27,24 @@ public record Deployment(
   public static Deployment read(Setting root) {
     String name = root.get("name").parse(Deployment::validName);
     return new Deployment(
-        name, RedisSettings.read(root.get("redis")), readCaches(root), root.get("caches"));
+        name,
+        RedisSettings.read(root.get("redis")),
+        readCaches(root),
+        List.of(),
+        root.get("caches"));
+  }
+
+  /** Like {@link #read}, and also reads {@code evict}, which may stand in for {@code caches}. */
+  public static Deployment readWithRules(Setting root) {
+    String name = root.get("name").parse(Deployment::validName);
+    List<EvictRule> rules = EvictRule.readAll(root.get("evict"), name);
+    boolean onlyRules = !rules.isEmpty() && root.get("caches").entries().isEmpty();
+    return new Deployment(
+        name,
+        RedisSettings.read(root.get("redis")),
+        onlyRules ? Map.of() : readCaches(root),
+        rules,
+        root.get("caches"));
   }
 
   /** Reads and validates {@code caches} alone. */
@@ -28,7 +52,7 @@ public record Deployment(
     Map<String, CacheSettings> caches = new LinkedHashMap<>();
     root.get("caches")
         .entries()
-        .forEach((cache, section) -> caches.put(cache, CacheSettings.read(cache, section)));
+        .forEach((cache, section) -> caches.put(cache, new CacheSection(cache, section).read()));
     if (caches.isEmpty()) {
       throw root.get("caches").problem("missing; declare at least one cache");
     }
@@ -43,6 +67,11 @@ public record Deployment(
               + " may join them");
     }
     return name;
+  }
+
+  /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */
+  public List<CacheSettings> followed() {
+    return Stream.concat(caches.values().stream(), rules.stream().map(EvictRule::cache)).toList();
   }
 
   /** Returns a cache's settings, or fails with the nearest name. */

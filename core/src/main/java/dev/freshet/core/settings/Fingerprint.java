@@ -22,6 +22,17 @@ public record Fingerprint(String text) {
       lines.add("table " + row.table().quoted());
     } else if (cache.origin() instanceof Origin.Rows rows) {
       lines.add("query " + TableName.quote(rows.query().text()));
+    } else if (cache.origin() instanceof Origin.Foreign foreign) {
+      lines.add("evict " + TableName.quote(foreign.template().text()));
+    }
+    if (!cache.vary().isEmpty()) {
+      lines.add("vary " + quoted(cache.vary()));
+    }
+    if (!cache.folded().isEmpty()) {
+      lines.add("fold " + quoted(cache.folded()));
+    }
+    if (!cache.version().isEmpty()) {
+      lines.add("version " + TableName.quote(cache.version()));
     }
     cache.dependencies().stream().map(Fingerprint::describe).sorted().forEach(lines::add);
     String filter = cache.bloom().isPresent() ? FILTERED : "";
@@ -47,9 +58,16 @@ public record Fingerprint(String text) {
   }
 
   private static String describe(Dependency dependency) {
-    String key =
-        dependency.key() instanceof Dependency.Columns columns ? quoted(columns.names()) : "";
-    return "depends-on " + dependency.table().quoted() + " " + key;
+    StringBuilder line = new StringBuilder("depends-on " + dependency.table().quoted() + " ");
+    if (dependency.key() instanceof Dependency.Columns columns) {
+      line.append(quoted(columns.names()));
+    } else if (dependency.key() instanceof Dependency.Via via) {
+      line.append("via ").append(TableName.quote(via.query().text()));
+    }
+    if (!dependency.columns().isEmpty()) {
+      line.append(" columns ").append(quoted(dependency.columns().stream().sorted().toList()));
+    }
+    return line.toString();
   }
 
   private static String quoted(List<String> names) {

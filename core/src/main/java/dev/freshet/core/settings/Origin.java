@@ -10,4 +10,7 @@ public sealed interface Origin {
 
   /** Whatever the application's loader returns. */
   record Application() implements Origin {}
+
+  /** Another program, which keeps them under keys of its own. */
+  record Foreign(KeyTemplate template) implements Origin {}
 }

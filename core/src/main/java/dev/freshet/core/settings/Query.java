@@ -56,6 +56,19 @@ public record Query(String text, List<String> parameters) {
     return sql(position -> "?");
   }
 
+  /** Returns SQL without its comments, and with every string in it empty. */
+  public static String withoutLiterals(String sql) {
+    return TOKEN
+        .matcher(sql)
+        .replaceAll(
+            match ->
+                switch (match.group().charAt(0)) {
+                  case '-', '/' -> " ";
+                  case 'e', 'E', '\'', '$' -> "''";
+                  default -> "$0";
+                });
+  }
+
   private static String rewrite(String text, UnaryOperator<String> parameter) {
     return TOKEN
         .matcher(text)

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -103,6 +104,18 @@ public final class Scalars {
       throw expected(setting, String.join(" or ", words));
     }
     return constants.get(index);
+  }
+
+  /** Reads a list of names, which is empty if it is absent. */
+  static List<String> names(Setting list) {
+    List<String> names = list.items().stream().map(Setting::text).toList();
+    if (Set.copyOf(names).size() < names.size()) {
+      throw list.problem("names a column twice");
+    }
+    if (names.size() == 1 && names.get(0).contains(",")) {
+      throw list.problem("put brackets around several columns: [" + names.get(0) + "]");
+    }
+    return names;
   }
 
   static double factor(Setting setting) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -31,18 +32,33 @@ public final class SettingsFile {
     return open(file, System.getenv());
   }
 
+  /** Opens a resource, as in a jar. Paths in it start from the working directory. */
+  public static Setting open(URL resource) {
+    Path name = Path.of(resource.getPath().replaceFirst(".*/", ""));
+    try (InputStream in = resource.openStream()) {
+      return read(name, in, System.getenv());
+    } catch (IOException e) {
+      throw new InvalidSettings(name + ": cannot be read: " + e);
+    }
+  }
+
   static Setting open(Path file, Map<String, String> environment) {
     try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(LARGEST_BYTES + 1);
-      if (bytes.length > LARGEST_BYTES) {
-        throw new InvalidSettings(file + ": the file is larger than the limit of 2 MiB");
-      }
-      return Setting.root(file, parse(file, bytes), environment);
+      return read(file, in, environment);
     } catch (NoSuchFileException e) {
       throw new InvalidSettings(file + ": no such file. `freshet init` writes one.");
     } catch (IOException e) {
       throw new InvalidSettings(file + ": cannot be read: " + e);
     }
+  }
+
+  private static Setting read(Path file, InputStream in, Map<String, String> environment)
+      throws IOException {
+    byte[] bytes = in.readNBytes(LARGEST_BYTES + 1);
+    if (bytes.length > LARGEST_BYTES) {
+      throw new InvalidSettings(file + ": the file is larger than the limit of 2 MiB");
+    }
+    return Setting.root(file, parse(file, bytes), environment);
   }
 
   private static Node parse(Path file, byte[] bytes) {

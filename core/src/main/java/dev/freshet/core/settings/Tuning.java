@@ -21,6 +21,7 @@ public record Tuning(
     double beta,
     Duration loadTimeout,
     int maxLoads,
+    int maxVariants,
     WhenBehind whenBehind,
     OnChange onChange,
     Near near,
@@ -57,6 +58,7 @@ public record Tuning(
           /* beta= */ 1,
           /* loadTimeout= */ Duration.ofSeconds(10),
           /* maxLoads= */ 32,
+          /* maxVariants= */ 100,
           WhenBehind.RELOAD,
           OnChange.DELETE,
           Near.HOT,
@@ -77,6 +79,9 @@ public record Tuning(
             cache
                 .get("max-loads")
                 .orElse(setting -> Scalars.count(setting, 1_000), DEFAULTS.maxLoads),
+            cache
+                .get("max-variants")
+                .orElse(setting -> Scalars.count(setting, 10_000), DEFAULTS.maxVariants),
             cache
                 .get("when-behind")
                 .orElse(setting -> Scalars.choice(setting, WhenBehind.class), DEFAULTS.whenBehind),

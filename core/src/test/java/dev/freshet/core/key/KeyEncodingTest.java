@@ -14,6 +14,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
@@ -145,5 +146,28 @@ class KeyEncodingTest {
         .ints(random.nextInt(4), 0, pieces.size())
         .mapToObj(pieces::get)
         .collect(joining());
+  }
+
+  @Test
+  void textsThatAnyLocaleLowersAlikeFoldAlike() {
+    Random random = new Random(3);
+    int[] letters = "aAiIıİσςΣßẞéÉǅkK\u212a".codePoints().toArray();
+    for (int i = 0; i < 2_000; i++) {
+      String text =
+          new String(random.ints(4, 0, letters.length).map(at -> letters[at]).toArray(), 0, 4);
+      for (Locale locale : List.of(Locale.ROOT, Locale.forLanguageTag("tr"))) {
+        assertThat(KeyType.FOLDED_TEXT.canonical(text.toLowerCase(locale)))
+            .isEqualTo(KeyType.FOLDED_TEXT.canonical(text));
+      }
+    }
+    assertThat(KeyType.FOLDED_TEXT.canonical("İÉΣ@X")).isEqualTo("iéσ@x");
+  }
+
+  @Test
+  void aKeyWithoutPartsHasANameAndAShape() {
+    KeyShape none = KeyShape.untyped(List.of());
+    assertThat(KeyShape.parse(none.toString())).contains(none);
+    assertThat(none).hasToString("()");
+    assertThat(EntryName.of(new Fingerprint("c:h"), List.of())).hasToString("c:h:");
   }
 }

@@ -55,6 +55,7 @@ class SettingsFileTest {
                 1,
                 Duration.ofSeconds(10),
                 32,
+                100,
                 Tuning.WhenBehind.RELOAD,
                 Tuning.OnChange.DELETE,
                 Tuning.Near.HOT,
@@ -106,7 +107,7 @@ class SettingsFileTest {
           max-staleness: 2s | table: other      | :9: caches.track.table: set twice; it is also on line 8
           max-staleness: 2s | query: select 1   | cannot be combined with `table`
           max-staleness: 2s | key: a, b         | put brackets around several columns
-          = :album_id       | = :albumid        | :albumid is not part of the key. Did you mean 'album_id'?
+          = :album_id       | = :albumid        | :albumid is not part of the key, nor in `vary`. Did you mean 'album_id'?
           = :album_id       | = 1               | does not use :album_id
           = :album_id       | = :album_id; drop table track | expected one statement
           {table: genre}    | genre             | :15: caches.album-tracks.depends-on: expected {table: NAME

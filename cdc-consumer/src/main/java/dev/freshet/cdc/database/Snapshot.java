@@ -1,0 +1,21 @@
+package dev.freshet.cdc.database;
+
+import java.sql.SQLException;
+import java.util.List;
+
+/** The database as it was at one moment. It keeps no lock between its queries. */
+public interface Snapshot extends AutoCloseable {
+  /** Whether it sees a transaction that the log has shown. */
+  boolean sees(long transaction);
+
+  /**
+   * Runs a query for some changed rows, and returns each key once. It stops at one key past the
+   * query's limit. A failure may quote a row, and does not spoil the snapshot.
+   *
+   * @param rows the cells of the route's columns, each a text or NULL
+   */
+  List<List<LogEvent.Cell>> keys(Plan.Via via, List<List<LogEvent.Cell>> rows) throws SQLException;
+
+  @Override
+  void close();
+}

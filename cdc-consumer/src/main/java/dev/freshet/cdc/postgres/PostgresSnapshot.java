@@ -1,0 +1,77 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
+import dev.freshet.cdc.database.Plan;
+import dev.freshet.cdc.database.Snapshot;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
+
+/** A read-only transaction at REPEATABLE READ. */
+record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
+  /**
+   * A slow query holds every cache's mark back, and a forgotten snapshot holds vacuum back. A row
+   * that a policy hid would be a key that is missed, so there the query fails instead.
+   */
+  private static final String BEGIN =
+      """
+      begin isolation level repeatable read read only;
+      set local statement_timeout = '2s';
+      set local idle_in_transaction_session_timeout = '1min';
+      set local plan_cache_mode = force_custom_plan;
+      set local row_security = off;
+      set local bytea_output = hex\
+      """;
+
+  static PostgresSnapshot begin(Sql sql) throws SQLException {
+    sql.execute(BEGIN);
+    LongPredicate visible = new Snapshots(sql).visible();
+    sql.execute("savepoint unlocked");
+    return new PostgresSnapshot(sql, visible);
+  }
+
+  @Override
+  public boolean sees(long transaction) {
+    return visible.test(transaction);
+  }
+
+  @Override
+  public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
+    Object[] columns =
+        IntStream.range(0, rows.get(0).size())
+            .mapToObj(
+                i ->
+                    rows.stream()
+                        .map(row -> row.get(i) instanceof LogEvent.Text cell ? cell.text() : null)
+                        .toArray(String[]::new))
+            .toArray();
+    try {
+      return sql.list(via.statement(), PostgresSnapshot::key, columns);
+    } finally {
+      // A lock kept to the end would make a migration wait, and the application behind that.
+      sql.execute("rollback to unlocked");
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      sql.execute("rollback");
+    } catch (SQLException gone) {
+      // The transaction has ended with its connection, and the next snapshot opens another.
+    }
+  }
+
+  private static List<Cell> key(ResultSet row) throws SQLException {
+    List<Cell> key = new ArrayList<>();
+    for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+      String text = row.getString(i);
+      key.add(text == null ? LogEvent.NoText.NULL : new LogEvent.Text(text));
+    }
+    return key;
+  }
+}

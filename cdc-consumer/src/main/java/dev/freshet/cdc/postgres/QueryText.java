@@ -1,0 +1,99 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Streams;
+import dev.freshet.core.settings.Query;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Looks through the text of SQL for what a declaration cannot account for. */
+final class QueryText {
+  private static final int FLAGS = Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS;
+  private static final String NAME = "(?:\\w++|\"[^\"]*+\")";
+  private static final String COLUMN = NAME + "(?:\\." + NAME + "){0,2}+";
+  private static final Pattern CLOCK =
+      Pattern.compile(
+          "\\b(?:now|timeofday|(?:clock|statement|transaction)_timestamp)\\s*\\(\\s*\\)"
+              + "|(?<![\\w.\"])(?:current_(?:date|time|timestamp)|localtime|localtimestamp)\\b"
+              + "|\\bage\\s*\\([^,()]*+\\)",
+          FLAGS);
+  private static final Pattern MOMENT =
+      Pattern.compile("'(?:now|today|tomorrow|yesterday)'", FLAGS);
+  private static final Pattern CALL = Pattern.compile("(?<![\\w\"])(" + NAME + ")\\s*+\\(", FLAGS);
+  private static final Pattern WORD = Pattern.compile(NAME, FLAGS);
+
+  private QueryText() {}
+
+  /** Returns how the query reads the clock, if it does. */
+  static Optional<String> clock(Query query, Reading reading) {
+    // Such a text is missing from the plan if the parser has taken it for a time.
+    Stream<String> moments =
+        reading.plan().stream()
+            .flatMap(
+                plan ->
+                    matches(MOMENT, query.text()).filter(moment -> !plan.contains(moment + "::")));
+    return Stream.concat(code(query, reading).flatMap(sql -> matches(CLOCK, sql)), moments)
+        .findFirst();
+  }
+
+  /** Returns every name that is followed by a bracket, as a function's is. */
+  static List<String> calls(Query query, Reading reading) {
+    return code(query, reading)
+        .flatMap(sql -> CALL.matcher(sql).results())
+        .map(call -> unquoted(call.group(1)))
+        .distinct()
+        .toList();
+  }
+
+  /** Returns every name in the query. */
+  static Set<String> names(Query query) {
+    return matches(WORD, Query.withoutLiterals(query.sql()))
+        .map(QueryText::unquoted)
+        .collect(toSet());
+  }
+
+  /** Whether each use of a parameter is as {@code column = :name}, or else under {@code lower}. */
+  static boolean comparesPlainly(Query query, String parameter, boolean folded) {
+    String sql =
+        Query.withoutLiterals(
+            query.sql(i -> query.parameters().get(i).equals(parameter) ? "\0" : "?"));
+    String value = "(?:\0(?:::\\w++)?|cast\\s*\\(\\s*\0\\s+as\\s+\\w++\\s*\\))";
+    String column = COLUMN;
+    if (folded) {
+      value = lowered(value);
+      column = lowered(column);
+    }
+    Pattern plain =
+        Pattern.compile(
+            "(?:[(,]|\\b(?:where|and|or|on|having)\\b)\\s*+(?:%1$s\\s*=\\s*%2$s|%2$s\\s*=\\s*%1$s)(?!\\s*+(?:[-+*/%%|^&#<>\\[(:]|collate\\b|at\\b))"
+                .formatted(column, value),
+            FLAGS);
+    return !plain.matcher(sql).replaceAll("").contains("\0");
+  }
+
+  private static String lowered(String expression) {
+    return "(?:lower\\s*\\(\\s*%1$s\\s*\\)|%1$s)".formatted(expression);
+  }
+
+  private static Stream<String> code(Query query, Reading reading) {
+    return Streams.concat(
+            Stream.of(query.text()), reading.views().stream(), reading.plan().stream())
+        .map(Query::withoutLiterals);
+  }
+
+  private static Stream<String> matches(Pattern pattern, String text) {
+    return pattern.matcher(text).results().map(MatchResult::group);
+  }
+
+  private static String unquoted(String name) {
+    return name.startsWith("\"")
+        ? name.substring(1, name.length() - 1)
+        : name.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,58 @@
+package dev.freshet.core.settings;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One item of the {@code evict} section: keys that another program owns. Up to the invalidator it
+ * travels as a cache whose key is the template's columns.
+ *
+ * @param delay after which a key is deleted again; empty for never
+ */
+public record EvictRule(
+    CacheSettings cache, KeyTemplate template, Optional<Duration> delay, boolean scanOnFlush) {
+  private static final Optional<Duration> DEFAULT_DELAY = Optional.of(Duration.ofSeconds(1));
+
+  static List<EvictRule> readAll(Setting section, String deployment) {
+    Map<Fingerprint, EvictRule> rules = new LinkedHashMap<>();
+    for (Setting item : section.items()) {
+      EvictRule rule = read(item, deployment);
+      if (rules.put(rule.cache.fingerprint(), rule) != null) {
+        throw item.problem("this rule is listed twice");
+      }
+    }
+    return List.copyOf(rules.values());
+  }
+
+  private static EvictRule read(Setting item, String deployment) {
+    if (!item.isSection()) {
+      throw item.problem("expected {table: NAME, key: \"prefix:{column}\"}");
+    }
+    item.allowing(
+        "table", "key", "via", "max-keys", "columns", "or-flush", "delay", "scan-on-flush");
+    KeyTemplate template = item.get("key").parse(KeyTemplate::parse);
+    List<String> key = template.columns();
+    Dependency table = Dependency.read(item, key, new Dependency.Columns(key));
+    Setting scan = item.get("scan-on-flush");
+    boolean scans = scan.orElse(Scalars::flag, false);
+    if (table.orFlush() && !scans) {
+      throw item.get("or-flush").problem("needs `scan-on-flush: true`, or a flush deletes nothing");
+    }
+    if (scans && template.mayBeginWith(deployment + "::")) {
+      throw scan.problem(
+          "would delete too much. The key must begin with fixed text, and not as Freshet's own keys"
+              + " do, with "
+              + deployment
+              + "::");
+    }
+    String name = "evict(" + table.table().toString().replace(':', '_') + ")";
+    return new EvictRule(
+        CacheSettings.plain(name, new Origin.Foreign(template), key, table),
+        template,
+        item.get("delay").orElse(Scalars::durationOrNone, DEFAULT_DELAY),
+        scans);
+  }
+}
