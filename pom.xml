@@ -12,6 +12,7 @@
     <module>lab/sandbox</module>
     <module>core</module>
     <module>client</module>
+    <module>spring-boot-starter</module>
     <module>topics</module>
     <module>cdc-consumer</module>
     <module>invalidator</module>
@@ -19,6 +20,7 @@
     <module>warmer</module>
     <module>server</module>
     <module>lab/demo</module>
+    <module>lab/spring</module>
     <module>lab/benchmarks</module>
   </modules>
 
@@ -28,8 +30,14 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <debezium.version>3.7.1.Final</debezium.version>
+    <junit.version>6.1.3</junit.version>
     <!-- The version that Debezium is built on. -->
     <kafka.version>4.3.1</kafka.version>
+    <!-- Under lab/spring, these four give way to the versions that Spring Boot manages. -->
+    <caffeine.version>3.3.1</caffeine.version>
+    <lettuce.version>7.9.0.RELEASE</lettuce.version>
+    <micrometer.version>1.18.0</micrometer.version>
+    <snakeyaml.version>2.7</snakeyaml.version>
     <error-prone>-Xplugin:ErrorProne</error-prone>
     <null-away>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.freshet</null-away>
   </properties>
@@ -99,7 +107,7 @@
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>6.1.3</version>
+        <version>${junit.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -139,7 +147,7 @@
       <dependency>
         <groupId>io.lettuce</groupId>
         <artifactId>lettuce-core</artifactId>
-        <version>7.9.0.RELEASE</version>
+        <version>${lettuce.version}</version>
       </dependency>
       <dependency>
         <groupId>at.yawk.lz4</groupId>
@@ -149,7 +157,7 @@
       <dependency>
         <groupId>org.yaml</groupId>
         <artifactId>snakeyaml</artifactId>
-        <version>2.7</version>
+        <version>${snakeyaml.version}</version>
       </dependency>
       <dependency>
         <groupId>com.google.guava</groupId>
@@ -169,12 +177,12 @@
       <dependency>
         <groupId>com.github.ben-manes.caffeine</groupId>
         <artifactId>caffeine</artifactId>
-        <version>3.3.1</version>
+        <version>${caffeine.version}</version>
       </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-core</artifactId>
-        <version>1.18.0</version>
+        <version>${micrometer.version}</version>
       </dependency>
       <dependency>
         <groupId>com.cronutils</groupId>
@@ -348,6 +356,7 @@
           <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <sandbox.programs>${maven.multiModuleProjectDirectory}/.sandbox</sandbox.programs>
+            <sandbox.lane>${surefire.forkNumber}</sandbox.lane>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>

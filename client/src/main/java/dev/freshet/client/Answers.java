@@ -12,6 +12,8 @@ interface Answers<K> {
 
   CompletableFuture<Void> invalidate(K key);
 
+  CompletableFuture<?> invalidateAll();
+
   /** Makes later reads in this process reflect a write that has just ended. Never fails. */
   CompletableFuture<?> written(K key);
 }

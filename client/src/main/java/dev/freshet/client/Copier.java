@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.entry.Chunks;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
@@ -109,6 +110,10 @@ final class Copier<K> {
   }
 
   private CompletableFuture<Optional<Original>> load(Key<K> key, Lease lease) {
+    if (key.given() instanceof Errand) {
+      // Its reader does not wait for the copy, and nobody else can run its loader.
+      return completedFuture(Optional.empty());
+    }
     CompletableFuture<Answer> load = filler.load(List.of(Claim.withoutLease(key))).get(0);
     filler.renewUntil(load, Set.of(lease));
     return load.thenApply(loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf())));

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
+import dev.freshet.core.settings.CacheSettings;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Collection;
@@ -112,6 +113,12 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
   }
 
   @Override
+  public void invalidateAll() {
+    client.requireOpen();
+    waitFor(answers.invalidateAll());
+  }
+
+  @Override
   public <E extends Exception> void write(K key, Write<E> write) throws E {
     write(
         key,
@@ -132,6 +139,11 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
       // A commit that failed may have happened all the same.
       answers.written(key).join();
     }
+  }
+
+  @Override
+  public CacheSettings settings() {
+    return cache.settings();
   }
 
   @Override

@@ -59,6 +59,14 @@ public interface FreshCache<K, V> {
   void invalidate(K key);
 
   /**
+   * Flushes the cache on every shard. This process's later reads reflect every earlier commit, even
+   * if this throws.
+   *
+   * @throws UnavailableException if a shard did not confirm it
+   */
+  void invalidateAll();
+
+  /**
    * Runs a write, which must have committed when it returns, and makes this process's later reads
    * of the key and its variants reflect it. That holds even if the write throws, or Redis or the
    * pipeline is down. Other processes see it within the bound.

@@ -129,6 +129,17 @@ public final class Freshet implements AutoCloseable {
     return declared.keySet();
   }
 
+  /**
+   * Asks every shard, and returns what makes the opened caches load more than they should. No
+   * promise is broken meanwhile, so this is a reason to alert and not to restart.
+   */
+  public List<String> problems() {
+    requireOpen();
+    return backend == null
+        ? List.of()
+        : new Checkup(openedCaches()).of(backend.shards().unguarded());
+  }
+
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */
   @Override
   public void close() {
@@ -172,6 +183,10 @@ public final class Freshet implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("This Freshet is closed");
     }
+  }
+
+  private synchronized List<CacheState> openedCaches() {
+    return List.copyOf(opened.values());
   }
 
   private synchronized CacheState stateOf(CacheSettings settings) {

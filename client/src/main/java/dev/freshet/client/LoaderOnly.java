@@ -32,6 +32,11 @@ final class LoaderOnly<K> implements Answers<K> {
   }
 
   @Override
+  public CompletableFuture<?> invalidateAll() {
+    return completedFuture(null);
+  }
+
+  @Override
   public CompletableFuture<?> written(K key) {
     return completedFuture(null);
   }

@@ -9,8 +9,10 @@ import dev.freshet.client.Lookup.Miss;
 import dev.freshet.core.Failures;
 import dev.freshet.core.filter.Filter;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.MarkWriter;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.settings.Fingerprint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -84,6 +86,19 @@ final class ReadPath<K> implements Answers<K> {
             key ->
                 orUnavailable(shards.linkFor(key.redisKey()).thenCompose(link -> erase(link, key)))
                     .thenCompose(deleted -> forget(key)));
+  }
+
+  @Override
+  public CompletableFuture<?> invalidateAll() {
+    cache.writes().noteAll(cache.rules().reflecting(cache.time().now()));
+    List<Fingerprint> only = List.of(keys.fingerprint());
+    String cause = "an application flushed " + cache.name();
+    return orUnavailable(
+        backend
+            .shards()
+            .unguarded()
+            .askAll(link -> new MarkWriter(link).flush(only, cause))
+            .thenCompose(replies -> Futures.all(List.copyOf(replies.values()))));
   }
 
   /** The note keeps the promise. The deletion spares other processes the wait for the pipeline. */

@@ -42,6 +42,11 @@ final class Rules {
     return servesStale;
   }
 
+  boolean vouchesWithinBound(Mark.Coverage coverage) {
+    long now = time.now();
+    return onThisClock(coverage.time(), now) >= oldest(now);
+  }
+
   /** The need of a plain read that starts now. */
   Need withinBound() {
     long oldest = oldest(time.now());

@@ -35,6 +35,12 @@ final class Writes {
     }
   }
 
+  synchronized void noteAll(long floor) {
+    highest = Math.max(highest, floor);
+    forgotten = highest;
+    floors.clear();
+  }
+
   /** Whether a value as of this time may lack a write of its key. */
   boolean outdate(EntryName name, long asOf) {
     return asOf < highest && asOf < floor(List.of(name));

@@ -57,6 +57,32 @@ class FreshetSettingsTest {
   }
 
   @Test
+  void variantsAndJoinsMeanWhatTheyDoInAFile() {
+    fleet.declare(
+        "redis://127.0.0.1:1",
+        """
+        {key: [email, shop], vary: [page], max-variants: 7, fold: {email: lower}, version: b, depends-on: [{table: t, key: [e, s], columns: [name]}, {table: u, via: "select e, s from t where u = :id"}]}
+        """);
+    FreshetSettings inCode =
+        FreshetSettings.named(fleet.name)
+            .redis("redis://127.0.0.1:1")
+            .cache(
+                "c",
+                cache ->
+                    cache
+                        .key("email", "shop")
+                        .vary("page")
+                        .maxVariants(7)
+                        .foldLower("email")
+                        .version("b")
+                        .dependsOn("t", t -> t.key("e", "s").columns("name"))
+                        .dependsOn("u", u -> u.via("select e, s from t where u = :id")));
+
+    assertThat(Deployment.read(inCode.open()).caches())
+        .isEqualTo(Deployment.read(SettingsFile.open(fleet.file())).caches());
+  }
+
+  @Test
   void aMistakeIsNamedLikeOneInAFile() {
     FreshetSettings settings =
         FreshetSettings.named("shop").cache("c", cache -> cache.table("t").maxLoads(0));

@@ -23,6 +23,8 @@ class SecuredRedisTest {
 
   @RegisterExtension final Fleet fleet = new Fleet();
 
+  record Page(int id, int page) {}
+
   @Test
   void aClusterWithAPrivateAuthorityIsReadOverTls() throws IOException {
     List<Redis> cluster = Fleet.SANDBOX.redisCluster(3);
@@ -72,11 +74,20 @@ class SecuredRedisTest {
     redis.call("ACL", "SETUSER", "app", "+client|setinfo");
     redis.call("ACL", "SETUSER", "app", "resetpass", ">" + PASSWORD);
 
-    try (Freshet client = Freshet.connect(settings(redis.uri()).redisUser("app", PASSWORD))) {
+    try (Freshet client =
+        Freshet.connect(
+            settings(redis.uri())
+                .cache("v", cache -> cache.key("id").vary("page").maxVariants(2).dependsOn("t"))
+                .redisUser("app", PASSWORD))) {
       FreshCache<Integer, String> cache = open(client);
       Fleet.from(Source.NEAR, cache, 1);
       cache.getAll(IntStream.range(0, 100).boxed().toList());
       cache.invalidate(1);
+      FreshCache<Page, String> variants =
+          client.cache("v", Page.class, Codec.string()).loadWith(page -> "v");
+      IntStream.range(0, 3).forEach(page -> variants.get(new Page(1, page)));
+      cache.invalidateAll();
+      assertThat(client.problems()).hasSize(2).allMatch(problem -> problem.contains("no pipeline"));
       assertThat(redis.call("CLIENT", "LIST")).contains("user=app");
     }
 

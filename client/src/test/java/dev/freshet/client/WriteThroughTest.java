@@ -46,6 +46,21 @@ class WriteThroughTest {
   }
 
   @Test
+  void aFlushThatRedisRefusesStillHoldsInThisProcess() {
+    Redis redis = Fleet.SANDBOX.redis();
+    fleet.tuned(redis.uri(), "max-staleness: 10m, near: all").mark(redis, fleet.time.now());
+    FreshCache<Integer, String> cache = fleet.cache(id -> row.get());
+    Fleet.from(Source.NEAR, cache, 1);
+    redis.call("ACL", "SETUSER", "default", "-evalsha", "-eval");
+    row.set("new");
+
+    assertThatThrownBy(cache::invalidateAll).isInstanceOf(UnavailableException.class);
+
+    assertThat(cache.get(1)).contains("new");
+    redis.process().kill();
+  }
+
+  @Test
   void otherProcessesSeeItAtOnceWhileRedisWorks() {
     fleet.tuned("max-staleness: 10m");
     FreshCache<Integer, String> other = fleet.cache(id -> row.get());

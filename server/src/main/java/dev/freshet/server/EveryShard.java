@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import com.google.common.collect.Maps;
 import dev.freshet.core.Failures;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shard;
@@ -18,8 +17,7 @@ final class EveryShard {
   /** Returns each shard's own reply, in slot order; throws if not even the slot map can be had. */
   static <T> Map<Shard, CompletableFuture<T>> ask(
       Shards shards, Function<Link, CompletableFuture<T>> question) {
-    return Maps.toMap(
-        shards.map().join().shards(), shard -> shards.link(shard).thenCompose(question));
+    return shards.askAll(question).join();
   }
 
   /** Returns the reply of the first shard that gives one; throws if none does. */

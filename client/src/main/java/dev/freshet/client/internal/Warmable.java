@@ -18,6 +18,9 @@ import java.util.function.Function;
 public interface Warmable<K> {
   /** What every cache of a client is. */
   interface Holder<K> {
+    /** Returns the cache's settings. */
+    CacheSettings settings();
+
     /** Empty if the client only loads. */
     Optional<Warmable<K>> warmable();
   }

@@ -8,9 +8,12 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.settings.Deployment;
 import io.lettuce.core.RedisException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,6 +91,20 @@ public final class Shards implements AutoCloseable {
    */
   public CompletableFuture<Link> trackingLink(Shard shard) {
     return trackingLinks.to(shard);
+  }
+
+  /** Asks all shards at once, and returns each one's own reply, in slot order. */
+  public <T> CompletableFuture<Map<Shard, CompletableFuture<T>>> askAll(
+      Function<Link, CompletableFuture<T>> question) {
+    return map()
+        .thenApply(
+            known -> {
+              Map<Shard, CompletableFuture<T>> replies = new LinkedHashMap<>();
+              known
+                  .shards()
+                  .forEach(shard -> replies.put(shard, link(shard).thenCompose(question)));
+              return replies;
+            });
   }
 
   /** Returns the key of a shard's mark. */

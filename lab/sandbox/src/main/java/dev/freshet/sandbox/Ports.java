@@ -13,8 +13,11 @@ import java.util.stream.IntStream;
  * a stopped server finds its port still free when it starts again.
  */
 final class Ports {
-  private static final int FIRST = 10_000;
-  private static final int COUNT = 20_000;
+  private static final int COUNT = 10_000;
+
+  /** Two JVMs that run side by side take their ports from different lanes. */
+  private static final int FIRST = 10_000 + COUNT * (Integer.getInteger("sandbox.lane", 0) % 2);
+
   private static final AtomicInteger cursor = new AtomicInteger(new Random().nextInt(COUNT));
 
   private Ports() {}

@@ -20,10 +20,17 @@ import java.util.stream.Stream;
 public final class Sandbox implements AutoCloseable {
   private final Path folder;
   private final Deque<Child> children = new ArrayDeque<>();
+  private final String classPath;
   private boolean closed;
 
-  /** Creates an empty sandbox. */
+  /** Creates an empty sandbox, whose JVMs have the class path of this one. */
   public Sandbox() {
+    this(System.getProperty("java.class.path"));
+  }
+
+  /** Creates an empty sandbox, whose JVMs have another class path. */
+  public Sandbox(String classPath) {
+    this.classPath = classPath;
     try {
       folder = Files.createTempDirectory("sandbox-");
       // PostgreSQL runs as another user when we are root, and must reach its own subfolder.
@@ -65,7 +72,7 @@ public final class Sandbox implements AutoCloseable {
     return Certificates.create(this);
   }
 
-  /** Runs a class from this JVM's class path in a JVM of its own. */
+  /** Runs a class from the class path in a JVM of its own. */
   public Child java(String name, List<String> options, String mainClass, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -74,7 +81,7 @@ public final class Sandbox implements AutoCloseable {
         .filter(option -> option.startsWith("-XX:TieredStopAtLevel"))
         .forEach(command::add);
     command.addAll(options);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass));
+    command.addAll(List.of("-cp", classPath, mainClass));
     command.addAll(List.of(arguments));
     return start(name, "KILL", command);
   }

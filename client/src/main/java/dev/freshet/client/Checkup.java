@@ -1,0 +1,59 @@
+package dev.freshet.client;
+
+import dev.freshet.core.Failures;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Says why the marks do not vouch for a client's caches, if they do not. */
+record Checkup(List<CacheState> caches) {
+
+  List<String> of(Shards shards) {
+    return shards
+        .askAll(ShardMark::read)
+        .thenCompose(
+            replies ->
+                Futures.all(
+                    replies.entrySet().stream()
+                        .map(reply -> of(reply.getKey(), reply.getValue()))
+                        .toList()))
+        .thenApply(all -> all.stream().flatMap(List::stream).toList())
+        .exceptionally(failure -> List.of("Redis does not answer: " + Failures.describe(failure)))
+        .join();
+  }
+
+  private CompletableFuture<List<String>> of(Shard shard, CompletableFuture<ShardMark> reply) {
+    return reply
+        .thenApply(
+            mark ->
+                caches.stream()
+                    .flatMap(
+                        cache ->
+                            problem(cache, mark)
+                                .map(
+                                    problem ->
+                                        "Cache '%s' on %s: %s"
+                                            .formatted(cache.name(), shard, problem))
+                                .stream())
+                    .toList())
+        .exceptionally(
+            failure -> List.of(shard + " does not answer: " + Failures.describe(failure)));
+  }
+
+  private static Optional<String> problem(CacheState cache, ShardMark whole) {
+    Mark mark = whole.of(cache.settings().fingerprint());
+    if (mark.coverage() == null) {
+      return Optional.of(
+          mark.omitted()
+              ? "the pipeline does not list it as this process defines it"
+              : "no pipeline has written a mark");
+    }
+    return cache.rules().vouchesWithinBound(mark.coverage())
+        ? Optional.empty()
+        : Optional.of("the pipeline is further behind than max-staleness");
+  }
+}

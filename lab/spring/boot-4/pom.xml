@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.freshet</groupId>
+    <artifactId>freshet-shop</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>freshet-shop-boot-4</artifactId>
+
+  <!-- As this version of Boot manages them. -->
+  <properties>
+    <boot.version>4.2.0</boot.version>
+    <caffeine.version>3.3.1</caffeine.version>
+    <lettuce.version>7.8.0.RELEASE</lettuce.version>
+    <micrometer.version>1.18.0</micrometer.version>
+    <snakeyaml.version>2.7</snakeyaml.version>
+  </properties>
+</project>

@@ -1,0 +1,55 @@
+package dev.freshet.spring;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.SettingsException;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+
+/** The declared caches that the application loads, as Spring sees them. */
+final class Caches implements CacheManager {
+  private static final Logger log = LoggerFactory.getLogger(Caches.class);
+
+  private final Map<String, SpringCache> caches = new LinkedHashMap<>();
+
+  Caches(Freshet freshet, Calls calls, Codec<Object> codec) {
+    for (String name : freshet.cacheNames()) {
+      try {
+        FreshCache<Visit, byte[]> cache =
+            freshet.cache(name, Visit.class, Codec.bytes()).loadWith(Visit::lend);
+        caches.put(name, new SpringCache(cache, calls, codec));
+      } catch (SettingsException holdsRows) {
+        log.debug("Annotations cannot use cache '{}', which has a table or a query", name);
+      }
+    }
+  }
+
+  @Override
+  public @Nullable Cache getCache(String name) {
+    Cache cache = caches.get(name);
+    if (cache == null) {
+      log.warn(
+          "Annotations can use only the caches {}. Declare any other in Freshet's settings with"
+              + " `key` and `depends-on`, and without `table` or `query`.",
+          caches.keySet());
+    }
+    return cache;
+  }
+
+  @Override
+  public Collection<String> getCacheNames() {
+    return List.copyOf(caches.keySet());
+  }
+
+  List<Refusals> refusals() {
+    return caches.values().stream().map(SpringCache::refusals).toList();
+  }
+}

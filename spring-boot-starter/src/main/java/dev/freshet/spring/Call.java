@@ -1,0 +1,95 @@
+package dev.freshet.spring;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of an annotated method, used by one thread. Without {@code sync}, Spring asks a cache,
+ * runs the method, and then may put. This carries the turn from the miss to the put, and gives it
+ * up if none comes.
+ */
+final class Call implements AutoCloseable {
+  private final @Nullable Call outer;
+  private final @Nullable MethodInvocation invocation;
+  private final Runnable leave;
+  private final List<Turn> turns = new ArrayList<>();
+
+  /** What each miss does with the put that follows it. */
+  private final Map<Asked, Optional<Turn>> misses = new HashMap<>();
+
+  private boolean running;
+
+  private record Asked(String cache, Object key) {}
+
+  /** The method that a call runs. */
+  interface Body<E extends Throwable> {
+    @Nullable Object run() throws E;
+  }
+
+  Call(@Nullable Call outer, @Nullable MethodInvocation invocation, Runnable leave) {
+    this.outer = outer;
+    this.invocation = invocation;
+    this.leave = leave;
+  }
+
+  /** Null for a call that the application makes of a cache itself. */
+  @Nullable MethodInvocation invocation() {
+    return invocation;
+  }
+
+  <E extends Throwable> @Nullable Object run(Body<E> method) throws E {
+    running = true;
+    try {
+      return method.run();
+    } finally {
+      running = false;
+    }
+  }
+
+  boolean isRunning() {
+    return running;
+  }
+
+  /** Whether what this call returns may become part of a value that is stored. */
+  boolean isWithinLoad() {
+    return outer != null && outer.turns().findAny().isPresent();
+  }
+
+  /** Returns the turns that this call and those around it hold. */
+  Stream<Turn> turns() {
+    return Stream.concat(
+        turns.stream().filter(Turn::isHeld), outer == null ? Stream.empty() : outer.turns());
+  }
+
+  boolean hasMissed(String cache, Object key) {
+    return misses.containsKey(new Asked(cache, key));
+  }
+
+  void missed(String cache, Object key, Optional<Turn> turn) {
+    misses.put(new Asked(cache, key), turn);
+    turn.ifPresent(turns::add);
+  }
+
+  /** Returns false if the put answers no miss. */
+  boolean put(String cache, Object key, @Nullable Object value) {
+    Asked asked = new Asked(cache, key);
+    misses.getOrDefault(asked, Optional.empty()).ifPresent(turn -> turn.fill(value));
+    return misses.containsKey(asked);
+  }
+
+  void giveUp(Refusal reason) {
+    turns.forEach(turn -> turn.refuse(reason));
+  }
+
+  @Override
+  public void close() {
+    leave.run();
+    giveUp(Refusal.NO_VALUE);
+  }
+}

@@ -1,0 +1,15 @@
+package dev.freshet.spring;
+
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The properties under {@code freshet}.
+ *
+ * @param enabled Whether Freshet serves the cache annotations.
+ * @param settings Location of the settings file that the Freshet server reads too.
+ */
+@ConfigurationProperties("freshet")
+public record FreshetProperties(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("classpath:freshet.yaml") String settings) {}

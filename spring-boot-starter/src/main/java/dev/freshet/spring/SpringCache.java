@@ -1,0 +1,157 @@
+package dev.freshet.spring;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.UnavailableException;
+import dev.freshet.client.internal.Warmable;
+import dev.freshet.core.settings.CacheSettings;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cache.Cache;
+
+/**
+ * One cache under Spring's contract. A value goes in only on a {@link Turn}; any other put evicts.
+ */
+final class SpringCache implements Cache {
+  private static final Logger log = LoggerFactory.getLogger(SpringCache.class);
+  private static final String ASYNCHRONOUS =
+      "a method that returns a future or a publisher is not cached";
+
+  private final FreshCache<Visit, byte[]> cache;
+  private final String name;
+  private final Calls calls;
+  private final Refusals refusals;
+  private final Arguments arguments;
+  private final Asker asker;
+
+  SpringCache(FreshCache<Visit, byte[]> cache, Calls calls, Codec<Object> codec) {
+    CacheSettings settings = ((Warmable.Holder<?>) cache).settings();
+    this.cache = cache;
+    this.name = settings.name();
+    this.calls = calls;
+    this.refusals = new Refusals(name);
+    this.arguments = new Arguments(settings);
+    this.asker = new Asker(cache, settings, codec, refusals);
+  }
+
+  Refusals refusals() {
+    return refusals;
+  }
+
+  @Override
+  public String getName() {
+    return name;
+  }
+
+  @Override
+  public Object getNativeCache() {
+    return cache;
+  }
+
+  @Override
+  public @Nullable ValueWrapper get(Object key) {
+    Call intercepted = calls.intercepted();
+    if (intercepted != null) {
+      return ask(key, intercepted);
+    }
+    try (Call own = calls.enter(null)) {
+      ValueWrapper hit = ask(key, own);
+      own.giveUp(Refusal.UNTRACKED);
+      return hit;
+    }
+  }
+
+  @Override
+  public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
+    ValueWrapper hit = get(key);
+    Object value = hit == null ? null : hit.get();
+    if (value != null && type != null && !type.isInstance(value)) {
+      throw new IllegalStateException("Cache '" + name + "' holds no " + type.getName());
+    }
+    return cast(value);
+  }
+
+  @Override
+  public <T> @Nullable T get(Object key, Callable<T> method) {
+    Call intercepted = calls.intercepted();
+    try (Call call = calls.enter(intercepted == null ? null : intercepted.invocation())) {
+      ValueWrapper hit = ask(key, call);
+      if (hit != null) {
+        return cast(hit.get());
+      }
+      Object value;
+      try {
+        value = call.run(method::call);
+      } catch (Exception e) {
+        throw new ValueRetrievalException(key, method, e);
+      }
+      call.put(name, key, value);
+      return cast(value);
+    }
+  }
+
+  @Override
+  public @Nullable CompletableFuture<?> retrieve(Object key) {
+    refusals.count(Refusal.UNTRACKED, ASYNCHRONOUS);
+    return null;
+  }
+
+  @Override
+  public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> method) {
+    refusals.count(Refusal.UNTRACKED, ASYNCHRONOUS);
+    return method.get();
+  }
+
+  @Override
+  public void put(Object key, @Nullable Object value) {
+    Call call = calls.intercepted();
+    if (call == null || !call.put(name, key, value)) {
+      evict(key);
+    }
+  }
+
+  @Override
+  public void evict(Object key) {
+    try {
+      Visit whole = new Visit(arguments.ofEviction(key, calls.intercepted()));
+      Transactions.nowAndAfterCommit(() -> cache.write(whole, () -> {}));
+    } catch (IllegalArgumentException e) {
+      refusals.count(Refusal.KEY, "a key to evict does not fit: " + e.getMessage());
+    }
+  }
+
+  @Override
+  public void clear() {
+    Transactions.nowAndAfterCommit(
+        () -> {
+          try {
+            cache.invalidateAll();
+          } catch (UnavailableException e) {
+            // The write that called for this must not fail, and the bound holds without it.
+            log.warn("{}", e.getMessage());
+          }
+        });
+  }
+
+  private @Nullable ValueWrapper ask(Object key, Call call) {
+    // A second annotation with the same key would wait for the turn of the first.
+    if (call.hasMissed(name, key)) {
+      return null;
+    }
+    Asker.Outcome outcome = asker.ask(() -> arguments.of(key, call), call);
+    if (outcome.hit() == null) {
+      call.missed(name, key, Optional.ofNullable(outcome.turn()));
+    }
+    return outcome.hit();
+  }
+
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Spring's contract is so.
+  private static <T> @Nullable T cast(@Nullable Object value) {
+    return (T) value;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.freshet.spring;
+
+import dev.freshet.core.settings.CacheSettings;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Tells what the current thread's transaction allows. A hit must not hide the caller's own write. A
+ * fill must hold only committed rows of the primary, read after the lease was taken.
+ */
+final class Transactions {
+  private static final boolean JDBC =
+      isPresent("org.springframework.jdbc.datasource.ConnectionHolder");
+  private static final boolean JPA =
+      isPresent("org.springframework.orm.jpa.EntityManagerHolder")
+          && isPresent("jakarta.persistence.EntityManager");
+  private static final boolean HIBERNATE = isPresent("org.hibernate.engine.spi.SessionImplementor");
+
+  private Transactions() {}
+
+  static Optional<Refusal> againstHit() {
+    return mayWrite() ? againstFill().filter(Refusal::forbidsHits) : Optional.empty();
+  }
+
+  /** Is asked once the turn has come, and before the method runs. */
+  static Optional<Refusal> againstLoad(CacheSettings cache, List<Object> key) {
+    return againstFill()
+        .or(
+            () ->
+                contexts().anyMatch(context -> context.holdsRowsOf(cache, key))
+                    ? Optional.of(Refusal.PERSISTENCE_CONTEXT)
+                    : Optional.empty());
+  }
+
+  /** Returns the gravest objection. */
+  static Optional<Refusal> againstFill() {
+    Set<Refusal> all = EnumSet.noneOf(Refusal.class);
+    List<BoundConnection> connections = connections().toList();
+    connections.forEach(connection -> all.addAll(connection.objections()));
+    if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
+      all.add(Refusal.UNKNOWN_TRANSACTION);
+    }
+    if (JPA
+        && resources().filter(EntityManagerHolder.class::isInstance).count() > contexts().count()) {
+      all.add(Refusal.UNKNOWN_TRANSACTION);
+    }
+    if (mayWrite() && contexts().anyMatch(PersistenceContext::hasPendingChanges)) {
+      all.add(Refusal.WRITTEN);
+    }
+    return all.stream().findFirst();
+  }
+
+  static boolean readsReplica() {
+    return connections().anyMatch(connection -> connection.objections().contains(Refusal.REPLICA));
+  }
+
+  /** A load between the two runs may have stored the old rows again. */
+  static void nowAndAfterCommit(Runnable invalidation) {
+    invalidation.run();
+    if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(new AfterCommit(invalidation));
+    }
+  }
+
+  private static boolean mayWrite() {
+    return TransactionSynchronizationManager.isActualTransactionActive()
+        && !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+  }
+
+  private static Stream<Object> resources() {
+    return List.copyOf(TransactionSynchronizationManager.getResourceMap().values()).stream();
+  }
+
+  private static Stream<BoundConnection> connections() {
+    return JDBC
+        ? resources().flatMap(resource -> BoundConnection.of(resource).stream())
+        : Stream.empty();
+  }
+
+  private static Stream<PersistenceContext> contexts() {
+    return JPA && HIBERNATE
+        ? resources().flatMap(resource -> PersistenceContext.of(resource).stream())
+        : Stream.empty();
+  }
+
+  private static boolean isPresent(String type) {
+    return ClassUtils.isPresent(type, Transactions.class.getClassLoader());
+  }
+
+  private record AfterCommit(Runnable invalidation) implements TransactionSynchronization {
+    /** The application's own callbacks may read the cache. */
+    @Override
+    public int getOrder() {
+      return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void afterCommit() {
+      invalidation.run();
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      if (status == STATUS_UNKNOWN) {
+        invalidation.run();
+      }
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.freshet.spring;
+
+import dev.freshet.client.internal.Errand;
+import java.util.AbstractList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One read's key, and the means to run its load on the reader's own thread, where its transaction
+ * and thread-locals are. The client's loader only lends its turn: it holds the lease and a place
+ * under {@code max-loads} until the reader hands it a value or declines.
+ */
+final class Visit extends AbstractList<Object> implements Errand {
+  private final List<Object> parts;
+  private final CompletableFuture<Boolean> turn = new CompletableFuture<>();
+  private final CompletableFuture<Optional<byte[]>> value = new CompletableFuture<>();
+
+  Visit(List<Object> parts) {
+    this.parts = parts;
+  }
+
+  @Override
+  public Object get(int index) {
+    return parts.get(index);
+  }
+
+  @Override
+  public int size() {
+    return parts.size();
+  }
+
+  /** Runs as the loader. A value is good only for the one load that began before it was made. */
+  byte @Nullable [] lend() throws InterruptedException {
+    if (!turn.complete(true)) {
+      throw new Declined();
+    }
+    try {
+      return value.get().orElse(null);
+    } catch (ExecutionException declined) {
+      throw new Declined();
+    }
+  }
+
+  /** Waits for the turn or for the read's end, and returns whether the reader is to load. */
+  boolean getsTurnBefore(CompletableFuture<?> read) {
+    return turn.applyToEither(read.handle((answer, failure) -> false), first -> first).join();
+  }
+
+  void hand(byte @Nullable [] encoded) {
+    value.complete(Optional.ofNullable(encoded));
+  }
+
+  /** Does nothing once a value was handed. */
+  void decline() {
+    value.completeExceptionally(new Declined());
+  }
+}
