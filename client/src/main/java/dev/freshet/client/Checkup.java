@@ -6,7 +6,11 @@ import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
 /** Says why the marks do not vouch for a client's caches, if they do not. */
@@ -29,17 +33,20 @@ record Checkup(List<CacheState> caches) {
   private CompletableFuture<List<String>> of(Shard shard, CompletableFuture<ShardMark> reply) {
     return reply
         .thenApply(
-            mark ->
-                caches.stream()
-                    .flatMap(
-                        cache ->
-                            problem(cache, mark)
-                                .map(
-                                    problem ->
-                                        "Cache '%s' on %s: %s"
-                                            .formatted(cache.name(), shard, problem))
-                                .stream())
-                    .toList())
+            mark -> {
+              Map<String, Set<String>> names = new TreeMap<>();
+              for (CacheState cache : caches) {
+                problem(cache, mark)
+                    .ifPresent(
+                        problem ->
+                            names
+                                .computeIfAbsent(problem, same -> new TreeSet<>())
+                                .add(cache.name()));
+              }
+              return names.entrySet().stream()
+                  .map(each -> shard + ", " + each.getValue() + ": " + each.getKey())
+                  .toList();
+            })
         .exceptionally(
             failure -> List.of(shard + " does not answer: " + Failures.describe(failure)));
   }
@@ -49,7 +56,7 @@ record Checkup(List<CacheState> caches) {
     if (mark.coverage() == null) {
       return Optional.of(
           mark.omitted()
-              ? "the pipeline does not list it as this process defines it"
+              ? "not listed by the pipeline as defined here"
               : "no pipeline has written a mark");
     }
     return cache.rules().vouchesWithinBound(mark.coverage())

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Treat values as immutable: readers who hit the near cache share one object, unless {@link
  * Codec#copy} says otherwise.
  *
+ * <p>Later releases may add methods. In a test, use {@link Freshet#loaderOnly} and not a fake.
+ *
  * @param <K> the type of its keys
  * @param <V> the type of its values
  */

@@ -3,6 +3,8 @@ package dev.freshet.spring;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.LoadFailedException;
+import dev.freshet.client.internal.Errand;
+import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
 import java.io.IOException;
 import java.util.List;
@@ -18,6 +20,9 @@ import org.springframework.cache.support.SimpleValueWrapper;
  * Reads one key for a caller, who gets a hit, or the turn to fill, or must do without the cache.
  */
 final class Asker {
+  /** How often a caller waits for a turn that others have had to pass on. */
+  private static final int MOST_ATTEMPTS = 4;
+
   private final FreshCache<Visit, byte[]> cache;
   private final CacheSettings settings;
   private final Codec<Object> codec;
@@ -47,14 +52,15 @@ final class Asker {
       return Outcome.NEITHER;
     }
     try {
-      return read(new Visit(key.get()));
+      return read(key.get(), MOST_ATTEMPTS);
     } catch (IllegalArgumentException e) {
-      refusals.count(Refusal.KEY, "a key does not fit: " + e.getMessage());
+      refusals.count(Refusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return Outcome.NEITHER;
     }
   }
 
-  private Outcome read(Visit visit) {
+  private Outcome read(List<Object> key, int attempts) {
+    Visit visit = new Visit(key);
     CompletableFuture<Optional<byte[]>> answer = cache.getAsync(visit);
     Optional<Refusal> unfit = Optional.empty();
     Turn turn = null;
@@ -68,7 +74,7 @@ final class Asker {
       }
     } finally {
       if (turn == null) {
-        visit.decline();
+        visit.pass();
       }
     }
     try {
@@ -77,6 +83,12 @@ final class Asker {
     } catch (CompletionException e) {
       if (!(e.getCause() instanceof LoadFailedException)) {
         throw e.getCause() instanceof RuntimeException unchecked ? unchecked : e;
+      }
+      if (unfit.isEmpty()
+          && attempts > 1
+          && Failures.root(e) instanceof Errand.Declined declined
+          && declined.isUntried()) {
+        return read(key, attempts - 1);
       }
       refusals.count(unfit.orElse(Refusal.UNSHARED));
       return Outcome.NEITHER;

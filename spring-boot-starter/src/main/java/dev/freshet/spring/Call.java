@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /**
  * One call of an annotated method, used by one thread. Without {@code sync}, Spring asks a cache,
@@ -23,6 +24,8 @@ final class Call implements AutoCloseable {
   /** What each miss does with the put that follows it. */
   private final Map<Asked, Optional<Turn>> misses = new HashMap<>();
 
+  private final List<Runnable> afterwards = new ArrayList<>();
+  private boolean begun;
   private boolean running;
 
   private record Asked(String cache, Object key) {}
@@ -44,11 +47,19 @@ final class Call implements AutoCloseable {
   }
 
   <E extends Throwable> @Nullable Object run(Body<E> method) throws E {
+    begun = true;
     running = true;
     try {
       return method.run();
     } finally {
       running = false;
+    }
+  }
+
+  /** An eviction before the method must be repeated, since the method is yet to write. */
+  void repeatIfEarly(Runnable eviction) {
+    if (!begun) {
+      afterwards.add(eviction);
     }
   }
 
@@ -88,8 +99,16 @@ final class Call implements AutoCloseable {
   }
 
   @Override
+  public String toString() {
+    return invocation == null
+        ? "a call"
+        : ClassUtils.getQualifiedMethodName(invocation.getMethod());
+  }
+
+  @Override
   public void close() {
     leave.run();
     giveUp(Refusal.NO_VALUE);
+    afterwards.forEach(Runnable::run);
   }
 }

@@ -8,12 +8,17 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.CollectionKey;
+import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.EntityKey;
 import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.engine.spi.Status;
 import org.hibernate.persister.entity.AbstractEntityPersister;
+import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 
 /**
@@ -31,14 +36,16 @@ record PersistenceContext(SessionImplementor session) {
         : Optional.empty();
   }
 
+  /** Hibernate 6 answers {@code isDirty} by cascading, which would persist half-built entities. */
   boolean hasPendingChanges() {
-    try {
-      // An entity listener may call a cached method, and a flush must not be entered twice.
-      return session.getPersistenceContextInternal().isFlushing() || session.isDirty();
-    } catch (PersistenceException | IllegalStateException unfinished) {
-      // Such as a reference to an entity that the application has yet to persist.
-      return true;
-    }
+    var context = session.getPersistenceContextInternal();
+    AtomicBoolean collections = new AtomicBoolean();
+    context.forEachCollectionEntry(
+        (collection, entry) -> collections.compareAndSet(false, collection.isDirty()), false);
+    return collections.get()
+        || context.isFlushing()
+        || Stream.of(context.reentrantSafeEntityEntries())
+            .anyMatch(held -> isChanged(held.getKey(), held.getValue()));
   }
 
   /** Whether it holds rows that the value of this key may be made of. */
@@ -51,6 +58,29 @@ record PersistenceContext(SessionImplementor session) {
                 entities.stream().anyMatch(each -> mayFeed((EntityKey) each, dependency, key))
                     || collections.stream()
                         .anyMatch(each -> mayFeed((CollectionKey) each, dependency)));
+  }
+
+  private boolean isChanged(Object entity, EntityEntry entry) {
+    if (entry.getStatus() == Status.READ_ONLY || entry.getStatus() == Status.LOADING) {
+      return false;
+    }
+    Object[] loaded = entry.getLoadedState();
+    if (entry.getStatus() != Status.MANAGED || !entry.isExistsInDatabase() || loaded == null) {
+      return true;
+    }
+    Object[] now = entry.getPersister().getValues(entity);
+    try {
+      return IntStream.range(0, now.length).anyMatch(i -> isReplaced(loaded[i], now[i]))
+          || entry.getPersister().findDirty(now, loaded, entity, session) != null;
+    } catch (PersistenceException unfinished) {
+      // Such as a reference to an entity that the application has yet to persist.
+      return true;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Equality would load the collection.
+  private static boolean isReplaced(@Nullable Object loaded, @Nullable Object now) {
+    return loaded instanceof PersistentCollection && loaded != now;
   }
 
   private static boolean mayFeed(EntityKey entity, Dependency dependency, List<Object> key) {

@@ -7,13 +7,14 @@ import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts one cache's refused fills, and tells once of each kind that a mistake may cause. */
+/** Counts one cache's refused fills, and tells once of each mistake behind them. */
 final class Refusals {
   private static final Logger log = LoggerFactory.getLogger(Refusals.class);
+  private static final int MOST_TOLD = 100;
 
   private final String cache;
   private final Map<Refusal, LongAdder> counts = new ConcurrentHashMap<>();
-  private final Set<Refusal> told = ConcurrentHashMap.newKeySet();
+  private final Set<String> told = ConcurrentHashMap.newKeySet();
 
   Refusals(String cache) {
     this.cache = cache;
@@ -34,9 +35,9 @@ final class Refusals {
   /** The explanation must hold no value. */
   void count(Refusal reason, String explanation) {
     count(reason);
-    if (told.add(reason)) {
+    if (told.size() < MOST_TOLD && told.add(explanation)) {
       log.warn(
-          "Cache '{}' was passed by: {}. From now on this is only counted.", cache, explanation);
+          "Cache '{}' was bypassed: {}. From now on this is only counted.", cache, explanation);
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.freshet.spring;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
-import dev.freshet.client.UnavailableException;
+import dev.freshet.client.FreshetException;
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.settings.CacheSettings;
 import java.util.Optional;
@@ -28,6 +30,9 @@ final class SpringCache implements Cache {
   private final Refusals refusals;
   private final Arguments arguments;
   private final Asker asker;
+
+  /** An asynchronous method's value is put from another thread, and that must not evict. */
+  private volatile boolean expectsLatePuts;
 
   SpringCache(FreshCache<Visit, byte[]> cache, Calls calls, Codec<Object> codec) {
     CacheSettings settings = ((Warmable.Holder<?>) cache).settings();
@@ -98,6 +103,9 @@ final class SpringCache implements Cache {
   @Override
   public @Nullable CompletableFuture<?> retrieve(Object key) {
     refusals.count(Refusal.UNTRACKED, ASYNCHRONOUS);
+    expectsLatePuts = true;
+    Optional.ofNullable(calls.intercepted())
+        .ifPresent(call -> call.missed(name, key, Optional.empty()));
     return null;
   }
 
@@ -110,7 +118,7 @@ final class SpringCache implements Cache {
   @Override
   public void put(Object key, @Nullable Object value) {
     Call call = calls.intercepted();
-    if (call == null || !call.put(name, key, value)) {
+    if (call == null ? !expectsLatePuts : !call.put(name, key, value)) {
       evict(key);
     }
   }
@@ -119,23 +127,33 @@ final class SpringCache implements Cache {
   public void evict(Object key) {
     try {
       Visit whole = new Visit(arguments.ofEviction(key, calls.intercepted()));
-      Transactions.nowAndAfterCommit(() -> cache.write(whole, () -> {}));
+      invalidate(() -> cache.write(whole, () -> {}));
     } catch (IllegalArgumentException e) {
-      refusals.count(Refusal.KEY, "a key to evict does not fit: " + e.getMessage());
+      refusals.count(
+          Refusal.KEY,
+          "the key that "
+              + requireNonNullElse(calls.intercepted(), "a call")
+              + " evicts does not fit: "
+              + e.getMessage());
     }
   }
 
   @Override
   public void clear() {
-    Transactions.nowAndAfterCommit(
+    invalidate(
         () -> {
           try {
             cache.invalidateAll();
-          } catch (UnavailableException e) {
+          } catch (FreshetException e) {
             // The write that called for this must not fail, and the bound holds without it.
             log.warn("{}", e.getMessage());
           }
         });
+  }
+
+  private void invalidate(Runnable invalidation) {
+    Transactions.nowAndAfterCommit(invalidation);
+    Optional.ofNullable(calls.intercepted()).ifPresent(call -> call.repeatIfEarly(invalidation));
   }
 
   private @Nullable ValueWrapper ask(Object key, Call call) {

@@ -34,7 +34,7 @@ final class Transactions {
     return againstFill()
         .or(
             () ->
-                contexts().anyMatch(context -> context.holdsRowsOf(cache, key))
+                holdsRowsOf(cache, key)
                     ? Optional.of(Refusal.PERSISTENCE_CONTEXT)
                     : Optional.empty());
   }
@@ -67,6 +67,15 @@ final class Transactions {
     if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
       TransactionSynchronizationManager.registerSynchronization(new AfterCommit(invalidation));
     }
+  }
+
+  /** MyBatis remembers the result of every query in a transaction, and does not show which. */
+  private static boolean holdsRowsOf(CacheSettings cache, List<Object> key) {
+    return resources()
+            .anyMatch(
+                resource ->
+                    resource.getClass().getName().equals("org.mybatis.spring.SqlSessionHolder"))
+        || contexts().anyMatch(context -> context.holdsRowsOf(cache, key));
   }
 
   private static boolean mayWrite() {

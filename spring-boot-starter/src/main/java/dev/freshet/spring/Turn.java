@@ -39,12 +39,18 @@ final class Turn {
 
   private void hand(@Nullable Object value) {
     ended = true;
+    if (value == null) {
+      visit.hand(null);
+      return;
+    }
     try {
-      visit.hand(value == null ? null : codec.encode(value));
+      visit.hand(codec.encode(value));
     } catch (IOException | RuntimeException e) {
       refusals.count(
           Refusal.CODEC,
-          "writing a value failed with "
+          "writing a "
+              + value.getClass().getName()
+              + " failed with "
               + e.getClass().getName()
               + ". Make it Serializable, or define a Codec<Object> bean");
     } finally {

@@ -1,5 +1,7 @@
 package dev.freshet.spring;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.client.internal.Errand;
 import java.util.AbstractList;
 import java.util.List;
@@ -35,12 +37,12 @@ final class Visit extends AbstractList<Object> implements Errand {
   /** Runs as the loader. A value is good only for the one load that began before it was made. */
   byte @Nullable [] lend() throws InterruptedException {
     if (!turn.complete(true)) {
-      throw new Declined();
+      throw new Declined(/* untried= */ true);
     }
     try {
       return value.get().orElse(null);
     } catch (ExecutionException declined) {
-      throw new Declined();
+      throw (Declined) requireNonNull(declined.getCause());
     }
   }
 
@@ -53,8 +55,13 @@ final class Visit extends AbstractList<Object> implements Errand {
     value.complete(Optional.ofNullable(encoded));
   }
 
+  /** Passes the turn on without having run the method. */
+  void pass() {
+    value.completeExceptionally(new Declined(/* untried= */ true));
+  }
+
   /** Does nothing once a value was handed. */
   void decline() {
-    value.completeExceptionally(new Declined());
+    value.completeExceptionally(new Declined(/* untried= */ false));
   }
 }

@@ -1,6 +1,7 @@
 package dev.freshet.spring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
@@ -233,7 +235,7 @@ class AnnotationsTest {
       catalog.byText(7, Locale.GERMAN);
       catalog.byPosition(7, new Object());
       catalog.unserializable(10 + i);
-      catalog.later(2).join();
+      catalog.later(2, completedFuture("later"));
     }
 
     assertThat(Catalog.runs).hasValue(8);
@@ -268,8 +270,32 @@ class AnnotationsTest {
   }
 
   @Test
-  void aTableCacheIsNotForAnnotations() {
-    assertThatThrownBy(() -> catalog.row(1)).hasMessageContaining("Cannot find cache named 'rows'");
+  void aTableCacheIsNotForAnnotations_whichThenCacheNothing() {
+    assertThat(List.of(catalog.row(1), catalog.row(1))).containsExactly("run 1", "run 2");
+  }
+
+  @Test
+  void anEvictionBeforeTheMethodIsRepeatedAfterIt() {
+    Catalog.during =
+        () -> {
+          Catalog.during = () -> {};
+          await().until(() -> catalog.plain(1).equals(catalog.plain(1)));
+        };
+    catalog.dropFirst(1);
+    int runs = Catalog.runs.get();
+
+    assertThat(catalog.plain(1)).isEqualTo("run " + (runs + 1));
+  }
+
+  @Test
+  void anAsynchronousMethodEvictsNothing() {
+    catalog.plain(1);
+    CompletableFuture<String> value = new CompletableFuture<>();
+    catalog.later(1, value);
+    catalog.later(1, completedFuture("at once"));
+    value.complete("late");
+
+    assertThat(catalog.plain(1)).isEqualTo("run 1");
   }
 
   @Test

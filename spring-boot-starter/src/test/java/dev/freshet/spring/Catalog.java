@@ -1,7 +1,6 @@
 package dev.freshet.spring;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -49,9 +48,16 @@ public class Catalog {
     return new Object();
   }
 
-  @Cacheable("items")
-  public CompletableFuture<String> later(int id) {
-    return completedFuture(run());
+  @Cacheable(cacheNames = "items", key = "#id")
+  @CanIgnoreReturnValue
+  public CompletableFuture<String> later(int id, CompletableFuture<String> value) {
+    run();
+    return value;
+  }
+
+  @CacheEvict(cacheNames = "items", beforeInvocation = true)
+  public void dropFirst(int id) {
+    run();
   }
 
   @CachePut(cacheNames = "items", key = "#id")

@@ -9,9 +9,17 @@ public interface Errand {
   final class Declined extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    private final boolean untried;
+
     /** Takes no stack trace. */
-    public Declined() {
+    public Declined(boolean untried) {
       super(null, null, false, false);
+      this.untried = untried;
+    }
+
+    /** Whether the reader did not even begin, so that another may well succeed. */
+    public boolean isUntried() {
+      return untried;
     }
   }
 }

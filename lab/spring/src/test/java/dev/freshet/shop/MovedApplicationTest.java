@@ -10,6 +10,7 @@ import dev.freshet.sandbox.Postgres;
 import dev.freshet.shop.app.Customer;
 import dev.freshet.shop.app.CustomerRepository;
 import dev.freshet.shop.app.Customers;
+import dev.freshet.shop.app.Note;
 import io.lettuce.core.RedisClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Instant;
@@ -105,7 +106,7 @@ class MovedApplicationTest {
           .untilAsserted(
               () ->
                   assertThat(health())
-                      .contains("DEGRADED", "'names'", "further behind than max-staleness"));
+                      .contains("DEGRADED", "[names]", "further behind than max-staleness"));
     } finally {
       Shop.SERVER.signal("CONT");
     }
@@ -132,6 +133,21 @@ class MovedApplicationTest {
         });
 
     assertThat(List.of(name(id), customers.name(id))).containsOnly("old");
+    assertThat(refused("written")).isEqualTo(before + 1);
+  }
+
+  @Test
+  void doNoHarm_aCachedCallDoesNotPersistAHalfBuiltEntity() {
+    double before = refused("written");
+    transaction.executeWithoutResult(
+        status -> {
+          Note note = new Note();
+          repository.findById(id).orElseThrow().getNotes().add(note);
+          note.setText(name(id));
+        });
+
+    assertThat(Shop.DATABASE.column("select text from note where customer_id = " + id))
+        .containsExactly("old");
     assertThat(refused("written")).isEqualTo(before + 1);
   }
 

@@ -85,13 +85,15 @@ final class Shop {
   }
 
   static void psql(String statement) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(POSTGRES.psqlCommand("shop").split(" ", -1)));
+    List<String> command = new ArrayList<>(List.of(POSTGRES.shellCommand("shop").split(" ", -1)));
     command.addAll(List.of("-Xqc", statement));
     assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
   }
 
   private static Path settings() {
-    DATABASE.execute("create table customer (id int primary key, name text not null)");
+    DATABASE.execute(
+        "create table customer (id int primary key, name text not null); create table note (id"
+            + " serial primary key, customer_id int, text text not null)");
     String text =
         """
         name: shop
