@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>freshet-sandbox</artifactId>
-  <description>Starts real PostgreSQL, Kafka and Redis servers on loopback.</description>
+  <description>Starts real database, Kafka and Redis servers on loopback.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,14 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

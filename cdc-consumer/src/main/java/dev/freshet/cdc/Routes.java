@@ -1,6 +1,7 @@
 package dev.freshet.cdc;
 
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
@@ -30,18 +31,22 @@ final class Routes {
    */
   void derive(LogEvent event, Changes changes) {
     if (event instanceof LogEvent.Insert insert) {
-      targets
-          .get(insert.table())
+      targets(insert.table(), Plan.On.ANY)
           .forEach(target -> follow(target, target.cells(insert.after()), event, changes));
     } else if (event instanceof LogEvent.Update update) {
-      targets.get(update.table()).forEach(target -> update(target, update, changes));
+      targets(update.table(), Plan.On.UPDATE).forEach(target -> update(target, update, changes));
     } else if (event instanceof LogEvent.Delete delete) {
-      targets
-          .get(delete.table())
+      targets(delete.table(), Plan.On.DELETE)
           .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
-    } else if (event instanceof LogEvent.Truncate truncate) {
-      targets.get(truncate.table()).forEach(target -> target.flush(changes, "was truncated"));
+    } else if (event instanceof LogEvent.Wholesale all) {
+      targets.get(all.table()).forEach(target -> target.flush(changes, all.cause()));
     }
+  }
+
+  private Iterable<Target> targets(TableName table, Plan.On change) {
+    return Iterables.filter(
+        targets.get(table),
+        target -> target.route().on() == Plan.On.ANY || target.route().on() == change);
   }
 
   private static void update(Target target, LogEvent.Update update, Changes changes) {
@@ -79,8 +84,8 @@ final class Routes {
 
   private static void follow(Target target, List<Cell> cells, LogEvent event, Changes changes) {
     Plan.Way way = target.route().way();
-    if (way instanceof Plan.Flush) {
-      target.flush(changes, "changed, and is a dependency without a key");
+    if (way instanceof Plan.Flush flush) {
+      target.flush(changes, flush.cause());
     } else if (cells.contains(NoText.UNKNOWN) || cells.contains(NoText.UNCHANGED)) {
       target.flush(changes, "changed, and the log does not show the key");
     } else if (way instanceof Plan.Via) {

@@ -63,7 +63,7 @@ class JdbcLoadingTest {
 
   /** The driver switches to binary transfer once a connection has run a statement a few times. */
   @ParameterizedTest
-  @ValueSource(strings = {"", "?prepareThreshold=-1"})
+  @ValueSource(strings = {"", "prepareThreshold=-1"})
   void eachTypeHasItsDocumentedForm(String options) {
     List<String[]> forms = FORMS.lines().map(line -> line.split(" \\| ", 2)).toList();
     database.execute(
@@ -77,7 +77,7 @@ class JdbcLoadingTest {
         fleet
             .client()
             .cache("c", Integer.class, Codec.string())
-            .loadFrom(new Database(database.url() + options).dataSource())
+            .loadFrom(database.with(options).dataSource())
             .get(1);
 
     assertThat(json)

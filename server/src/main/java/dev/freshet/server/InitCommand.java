@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.Maps;
-import dev.freshet.cdc.database.DatabaseSettings;
-import dev.freshet.cdc.postgres.Connector;
-import dev.freshet.cdc.postgres.TableSurvey;
+import dev.freshet.cdc.Connectors;
+import dev.freshet.cdc.check.TableSurvey;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.RedisSettings;
 import dev.freshet.core.settings.Spelling;
@@ -71,7 +70,7 @@ final class InitCommand extends Subcommand {
   @Override
   public Integer call() throws IOException, SQLException {
     validate("--name", name, Deployment::validName);
-    validate("--url", url, DatabaseSettings::validUrl);
+    validate("--url", url, given -> Connectors.of(given, null, null));
     validate("--redis", redis, RedisSettings::parseUri);
     Preconditions.checkArgument(
         !Files.exists(file()), "%s exists. Move it, or name another file with -c.", file());
@@ -79,8 +78,7 @@ final class InitCommand extends Subcommand {
     Preconditions.checkArgument(Files.isDirectory(folder), "There is no folder %s.", folder);
 
     String password = System.getenv(PASSWORD_VARIABLE);
-    List<TableSurvey> surveys =
-        chosen(TableSurvey.of(new Connector(new DatabaseSettings(url, user, password))));
+    List<TableSurvey> surveys = chosen(Connectors.of(url, user, password).survey());
     surveys.forEach(
         survey -> survey.obstacle().ifPresent(obstacle -> err().println("Left out: " + obstacle)));
     List<TableName> usable =

@@ -1,9 +1,8 @@
 package dev.freshet.server;
 
+import dev.freshet.cdc.Connectors;
 import dev.freshet.cdc.database.CapturedDatabase;
-import dev.freshet.cdc.database.DatabaseSettings;
-import dev.freshet.cdc.postgres.Connector;
-import dev.freshet.cdc.postgres.PostgresDatabase;
+import dev.freshet.cdc.database.Connector;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.SettingsFile;
@@ -42,11 +41,11 @@ final class Setup {
   }
 
   Connector connector() {
-    return new Connector(DatabaseSettings.read(root));
+    return Connectors.read(root);
   }
 
   CapturedDatabase database() {
-    return new PostgresDatabase(connector(), deployment);
+    return connector().capturedFor(deployment, this::topics);
   }
 
   KafkaSettings kafka() {

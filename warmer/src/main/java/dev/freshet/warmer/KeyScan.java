@@ -22,7 +22,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
@@ -158,7 +157,7 @@ record KeyScan(
       case TIMESTAMP -> row.getObject(column, LocalDateTime.class);
       case INSTANT -> row.getObject(column, OffsetDateTime.class);
       case ANY -> row.getObject(column);
-      case INTEGER, NUMERIC, TEXT, PADDED_TEXT, FOLDED_TEXT, UUID -> row.getString(column);
+      default -> row.getString(column);
     };
   }
 

@@ -1,4 +1,4 @@
-package dev.freshet.cdc.postgres;
+package dev.freshet.cdc.check;
 
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.core.settings.CacheSettings;
@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What has been found about one cache. */
-final class Findings {
+public final class Findings {
   private final String subject;
   private final List<Finding> all = new ArrayList<>();
 
@@ -30,15 +30,18 @@ final class Findings {
     all.add(Finding.ok(subject, text));
   }
 
-  void warning(String text, String fix) {
+  /** Notes a risk or a cost. */
+  public void warning(String text, String fix) {
     all.add(Finding.warning(subject, text, fix));
   }
 
-  void problem(String text, String fix) {
+  /** Notes what would break a promise. */
+  public void problem(String text, String fix) {
     all.add(Finding.problem(subject, text, fix));
   }
 
-  void problem(TableRules.Obstacle obstacle) {
+  /** Notes an obstacle as a problem. */
+  public void problem(Obstacle obstacle) {
     problem(obstacle.text(), obstacle.fix());
   }
 }

@@ -1,9 +1,10 @@
-package dev.freshet.cdc.postgres;
+package dev.freshet.cdc.check;
 
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Streams;
 import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -15,17 +16,23 @@ import java.util.stream.Stream;
 /** Looks through the text of SQL for what a declaration cannot account for. */
 final class QueryText {
   private static final int FLAGS = Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS;
-  private static final String NAME = "(?:\\w++|\"[^\"]*+\")";
+  private static final String NAME = "(?:\\w++|\"[^\"]*+\"|`[^`]*+`)";
   private static final String COLUMN = NAME + "(?:\\." + NAME + "){0,2}+";
   private static final Pattern CLOCK =
       Pattern.compile(
-          "\\b(?:now|timeofday|(?:clock|statement|transaction)_timestamp)\\s*\\(\\s*\\)"
+          "\\b(?:now|timeofday|sysdate|curdate|curtime)\\s*\\(\\s*\\d?\\s*\\)"
+              + "|\\b(?:clock|statement|transaction|unix)_timestamp\\s*\\(\\s*\\)"
+              + "|\\butc_(?:date|time|timestamp)\\b"
               + "|(?<![\\w.\"])(?:current_(?:date|time|timestamp)|localtime|localtimestamp)\\b"
               + "|\\bage\\s*\\([^,()]*+\\)",
           FLAGS);
   private static final Pattern MOMENT =
       Pattern.compile("'(?:now|today|tomorrow|yesterday)'", FLAGS);
   private static final Pattern CALL = Pattern.compile("(?<![\\w\"])(" + NAME + ")\\s*+\\(", FLAGS);
+  private static final Pattern STAR =
+      Pattern.compile("(?:\\bselect|\\bdistinct|[,.])\\s*+\\*", FLAGS);
+  private static final Pattern SOURCE =
+      Pattern.compile("\\b(?:from|join)\\s++(?:" + NAME + "\\.)?(" + NAME + ")", FLAGS);
   private static final Pattern WORD = Pattern.compile(NAME, FLAGS);
 
   private QueryText() {}
@@ -51,14 +58,30 @@ final class QueryText {
         .toList();
   }
 
-  /** Returns every name in the query. */
+  /** Returns every name in the query, in lower case. */
   static Set<String> names(Query query) {
     return matches(WORD, Query.withoutLiterals(query.sql()))
-        .map(QueryText::unquoted)
+        .map(name -> unquoted(name).toLowerCase(Locale.ROOT))
         .collect(toSet());
   }
 
-  /** Whether each use of a parameter is as {@code column = :name}, or else under {@code lower}. */
+  static boolean selectsAll(Query query) {
+    return STAR.matcher(Query.withoutLiterals(query.sql())).find();
+  }
+
+  /** Counts how often a table follows FROM or JOIN. */
+  static long readsOf(Query query, TableName table) {
+    return SOURCE
+        .matcher(Query.withoutLiterals(query.sql()))
+        .results()
+        .filter(source -> unquoted(source.group(1)).equalsIgnoreCase(table.table()))
+        .count();
+  }
+
+  /**
+   * Whether each use of a parameter is as {@code column = :name}, with both under {@code lower} if
+   * folded.
+   */
   static boolean comparesPlainly(Query query, String parameter, boolean folded) {
     String sql =
         Query.withoutLiterals(
@@ -78,7 +101,7 @@ final class QueryText {
   }
 
   private static String lowered(String expression) {
-    return "(?:lower\\s*\\(\\s*%1$s\\s*\\)|%1$s)".formatted(expression);
+    return "lower\\s*\\(\\s*" + expression + "\\s*\\)";
   }
 
   private static Stream<String> code(Query query, Reading reading) {
@@ -92,7 +115,7 @@ final class QueryText {
   }
 
   private static String unquoted(String name) {
-    return name.startsWith("\"")
+    return name.startsWith("\"") || name.startsWith("`")
         ? name.substring(1, name.length() - 1)
         : name.toLowerCase(Locale.ROOT);
   }

@@ -19,8 +19,12 @@ public sealed interface LogEvent {
   /** A removed row. */
   record Delete(long transaction, TableName table, Image before) implements LogEvent {}
 
-  /** A change to rows that the log does not name. */
-  record Truncate(long transaction, TableName table) implements LogEvent {}
+  /**
+   * A change to rows that the log does not name.
+   *
+   * @param cause what follows the table's name in a message
+   */
+  record Wholesale(long transaction, TableName table, String cause) implements LogEvent {}
 
   /**
    * A beat of this deployment, from this run or an earlier one.

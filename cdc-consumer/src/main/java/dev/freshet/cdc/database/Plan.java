@@ -2,6 +2,7 @@ package dev.freshet.cdc.database;
 
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
 import java.util.List;
 
 /** How changes to tables become invalidations of one cache. */
@@ -16,10 +17,18 @@ public record Plan(KeyShape shape, List<Route> routes) {
    */
   public record Route(
       TableName table,
+      On on,
       Way way,
       List<String> columns,
       boolean oldValuesLogged,
       List<String> watched) {}
+
+  /** Which of a table's changes a route follows. A foreign key passes only some on. */
+  public enum On {
+    ANY,
+    DELETE,
+    UPDATE
+  }
 
   /** How a route's columns lead to keys. */
   public sealed interface Way {}
@@ -27,13 +36,23 @@ public record Plan(KeyShape shape, List<Route> routes) {
   /** They are the key. */
   public record Direct() implements Way {}
 
-  /**
-   * They are the parameters of a query, which a {@link Snapshot} runs.
-   *
-   * @param statement in the database's own form
-   */
-  public record Via(String statement, int mostKeys) implements Way {}
+  /** They are the parameters of a query, which a {@link Snapshot} runs. */
+  public record Via(Statement statement, int mostKeys) implements Way {}
 
-  /** They do not: any change flushes the cache. */
-  public record Flush() implements Way {}
+  /** A {@code via} query in the database's own form. Two are equal if they do the same. */
+  public interface Statement {
+    /**
+     * Returns each key once, and stops at one key past the query's limit.
+     *
+     * @param rows the cells of the route's columns, each a text or NULL
+     */
+    List<List<LogEvent.Cell>> keys(Sql sql, List<List<LogEvent.Cell>> rows) throws SQLException;
+  }
+
+  /**
+   * They do not, so the cache is flushed.
+   *
+   * @param cause what follows the table's name in a message
+   */
+  public record Flush(String cause) implements Way {}
 }

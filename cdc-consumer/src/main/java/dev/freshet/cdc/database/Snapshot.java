@@ -9,10 +9,7 @@ public interface Snapshot extends AutoCloseable {
   boolean sees(long transaction);
 
   /**
-   * Runs a query for some changed rows, and returns each key once. It stops at one key past the
-   * query's limit. A failure may quote a row, and does not spoil the snapshot.
-   *
-   * @param rows the cells of the route's columns, each a text or NULL
+   * Runs a query for some changed rows. A failure may quote a row, and does not spoil the snapshot.
    */
   List<List<LogEvent.Cell>> keys(Plan.Via via, List<List<LogEvent.Cell>> rows) throws SQLException;
 

@@ -1,5 +1,7 @@
 package dev.freshet.cdc.postgres;
 
+import dev.freshet.cdc.check.Reading;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
 import java.sql.PreparedStatement;
@@ -11,15 +13,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a query would read, as the server tells it without running the query.
- *
- * @param labels of the result's columns
- * @param tables also those behind views, and behind functions that the planner inlines
- * @param views the definition of each view that it reads
- * @param plan empty if the user may not read the tables
+ * Has the server parse and plan a query. Its {@link Reading} sees through functions that are
+ * inlined.
  */
-record Reading(
-    List<String> labels, List<TableName> tables, List<String> views, Optional<String> plan) {
+final class Planner {
   static final String NO_PRIVILEGE = "42501";
 
   /** Parsing and planning lock every relation that they meet, until the transaction ends. */
@@ -31,12 +28,15 @@ record Reading(
       order by 1, 2\
       """;
 
-  static Reading of(Sql sql, Query query) throws SQLException {
-    return of(sql, query.sql(), query.sql(i -> "$" + (i + 1)), query.parameters().size());
+  private Planner() {}
+
+  static Reading read(Sql sql, Query query) throws SQLException {
+    return read(sql, query.sql(), query.sql(i -> "$" + (i + 1)), query.parameters().size());
   }
 
   /** Takes the same query with {@code ?} and with {@code $1} for its parameters. */
-  static Reading of(Sql sql, String forJdbc, String forServer, int parameters) throws SQLException {
+  static Reading read(Sql sql, String forJdbc, String forServer, int parameters)
+      throws SQLException {
     sql.execute("begin");
     try {
       List<String> labels = labels(sql, forJdbc);

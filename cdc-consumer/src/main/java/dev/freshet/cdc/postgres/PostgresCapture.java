@@ -4,9 +4,9 @@ import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.Snapshot;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.cdc.database.Transactions;
 import dev.freshet.core.settings.Deployment;
-import io.debezium.connector.postgresql.PostgresConnector;
 import java.sql.SQLException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class PostgresCapture implements Capture {
       from pg_control_system()\
       """;
 
-  private final Connector connector;
+  private final PostgresConnector connector;
   private final Deployment deployment;
   private final String name;
   private final Sql sql;
@@ -33,7 +33,7 @@ final class PostgresCapture implements Capture {
   /** Null until a {@code via} query needs it. The server ends it if a snapshot is kept too long. */
   private volatile @Nullable Sql reader;
 
-  private PostgresCapture(Connector connector, Deployment deployment, Sql sql, Sql beats) {
+  private PostgresCapture(PostgresConnector connector, Deployment deployment, Sql sql, Sql beats) {
     this.connector = connector;
     this.deployment = deployment;
     this.name = PostgresDatabase.objectName(deployment);
@@ -41,7 +41,8 @@ final class PostgresCapture implements Capture {
     this.beats = beats;
   }
 
-  static PostgresCapture open(Connector connector, Deployment deployment) throws SQLException {
+  static PostgresCapture open(PostgresConnector connector, Deployment deployment)
+      throws SQLException {
     Sql sql = connector.open();
     try {
       new Slot(sql, PostgresDatabase.objectName(deployment)).requireFree();
@@ -90,7 +91,8 @@ final class PostgresCapture implements Capture {
         "database.options", "-c bytea_output=hex", (given, ours) -> given + " " + ours);
     properties.put("name", name);
     properties.put("topic.prefix", name);
-    properties.put("connector.class", PostgresConnector.class.getName());
+    properties.put(
+        "connector.class", io.debezium.connector.postgresql.PostgresConnector.class.getName());
     properties.put("plugin.name", "pgoutput");
     properties.put("slot.name", name);
     properties.put("slot.max.retries", "0");

@@ -4,9 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.freshet.cdc.check.CacheCheck;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Plan;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Digest;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
@@ -17,6 +19,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,16 +29,18 @@ import java.util.stream.Stream;
 
 /** Brings the checks of a deployment's caches together with its publication. */
 final class PostgresCatalog implements Catalog {
-  private static final String STATES = Sql.load("states.sql");
+  private static final String STATES = Sql.load(Relation.class, "states.sql");
   private static final State MISSING = new State("", "");
 
   private final Sql sql;
   private final Publication publication;
+  private final Deployment deployment;
   private final Map<Fingerprint, CacheSettings> caches;
   private final List<TableName> tables;
 
   PostgresCatalog(Sql sql, Deployment deployment) {
     this.sql = sql;
+    this.deployment = deployment;
     this.publication = new Publication(sql, PostgresDatabase.objectName(deployment));
     this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
     this.tables = caches.values().stream().flatMap(PostgresCatalog::tablesOf).distinct().toList();
@@ -66,14 +71,12 @@ final class PostgresCatalog implements Catalog {
 
   @Override
   public Plans prepare() throws SQLException {
-    Map<Fingerprint, CacheCheck> checks = checkCaches(new Tables(sql));
+    PostgresTables known = new PostgresTables(sql);
+    Map<Fingerprint, CacheCheck> checks = CacheCheck.ofAll(deployment, known);
     List<Finding> problems = new ArrayList<>();
-    checks
-        .values()
-        .forEach(
-            check -> check.findings().stream().filter(Finding::isProblem).forEach(problems::add));
+    checks.values().forEach(check -> problems.addAll(check.problems()));
     Set<TableName> uncaptured = new HashSet<>();
-    for (Publication.Step step : stepsFor(checks)) {
+    for (Publication.Step step : stepsFor(known)) {
       try {
         sql.execute(step.statement());
       } catch (SQLException e) {
@@ -99,17 +102,15 @@ final class PostgresCatalog implements Catalog {
 
   /** Says what {@link #prepare} would find and do, and tries each cache's query. */
   List<Finding> check() throws SQLException {
-    Tables known = new Tables(sql);
-    Map<Fingerprint, CacheCheck> checks = checkCaches(known);
+    PostgresTables known = new PostgresTables(sql);
     List<Finding> findings = new ArrayList<>();
-    for (CacheCheck check : checks.values()) {
-      findings.addAll(check.findings());
-      findings.addAll(new QueryCheck(sql, known, check.cache()).findings());
+    for (CacheCheck check : CacheCheck.ofAll(deployment, known).values()) {
+      findings.addAll(check.report());
     }
     // While a cache is declared wrongly, a table that looks unneeded may well be needed.
     boolean declaredRightly = findings.stream().noneMatch(Finding::isProblem);
     List<Publication.Step> forOthers =
-        stepsFor(checks).stream()
+        stepsFor(known).stream()
             .filter(step -> !step.allowed() && (declaredRightly || !step.concerns().isEmpty()))
             .toList();
     if (!forOthers.isEmpty()) {
@@ -128,13 +129,13 @@ final class PostgresCatalog implements Catalog {
     return findings;
   }
 
-  private Optional<Finding> unreadable(Tables known) throws SQLException {
+  private Optional<Finding> unreadable(PostgresTables known) throws SQLException {
     List<String> names = new ArrayList<>();
     for (TableName table : tables) {
-      known.tree(table).stream()
-          .limit(1)
-          .filter(root -> !root.readable())
-          .forEach(root -> names.add(table.quoted()));
+      known
+          .find(table)
+          .filter(tree -> !tree.root().readable())
+          .ifPresent(tree -> names.add(table.quoted()));
     }
     if (names.isEmpty()) {
       return Optional.empty();
@@ -153,20 +154,12 @@ final class PostgresCatalog implements Catalog {
             grant));
   }
 
-  private Map<Fingerprint, CacheCheck> checkCaches(Tables known) throws SQLException {
-    Map<Fingerprint, CacheCheck> checks = new LinkedHashMap<>();
-    for (Map.Entry<Fingerprint, CacheSettings> cache : caches.entrySet()) {
-      checks.put(cache.getKey(), new CacheCheck(cache.getValue(), known));
+  private List<Publication.Step> stepsFor(PostgresTables known) throws SQLException {
+    Set<Relation> safe = new LinkedHashSet<>();
+    for (TableName table : tables) {
+      known.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));
     }
-    return checks;
-  }
-
-  private List<Publication.Step> stepsFor(Map<Fingerprint, CacheCheck> checks) throws SQLException {
-    return publication.stepsTo(
-        checks.values().stream()
-            .flatMap(check -> check.safeToPublish().stream())
-            .distinct()
-            .toList());
+    return publication.stepsTo(List.copyOf(safe));
   }
 
   private String subject() {

@@ -1,5 +1,7 @@
 package dev.freshet.cdc.postgres;
 
+import dev.freshet.cdc.check.Column;
+import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.core.key.KeyType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -14,15 +16,20 @@ import java.util.Set;
  *     citext}
  * @param exact whether its collation takes only identical texts for equal
  */
-record Column(
+record PostgresColumn(
     String name,
     String declaredType,
     String baseType,
     boolean notNull,
     boolean generated,
-    boolean exact) {
-  static Column read(ResultSet row) throws SQLException {
-    return new Column(
+    boolean exact)
+    implements Column {
+  private static final String KEY_TYPES =
+      "Choose a column of an integer type, numeric, text, char(n), uuid, boolean, date, a timestamp"
+          + " type, an enum or bytea.";
+
+  static PostgresColumn read(ResultSet row) throws SQLException {
+    return new PostgresColumn(
         row.getString("attname"),
         row.getString("declared_type"),
         row.getString("base_type"),
@@ -34,7 +41,8 @@ record Column(
   /**
    * Empty for floats, an unfolded {@code citext} and all else whose equal values have no one text.
    */
-  Optional<KeyType> keyType(boolean folded) {
+  @Override
+  public Optional<KeyType> keyType(boolean folded) {
     if (folded && Set.of("text", "varchar", "citext").contains(baseType)) {
       return Optional.of(KeyType.FOLDED_TEXT);
     }
@@ -52,5 +60,53 @@ record Column(
           case "bytea" -> KeyType.BYTES;
           default -> null;
         });
+  }
+
+  @Override
+  public Optional<Obstacle> toLogged(String subject) {
+    return generated
+        ? Obstacle.of(
+            subject + " is generated, and the log does not show generated columns.",
+            "Choose another column.")
+        : Optional.empty();
+  }
+
+  /** A parameter is compared by the database, so any column will do whose value the log shows. */
+  @Override
+  public Optional<Obstacle> toParameter(String subject) {
+    return keyType(/* folded= */ true).isEmpty()
+        ? Obstacle.of(
+            subject + " has the type " + declaredType + ", which cannot be a parameter of `via`.",
+            KEY_TYPES)
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Obstacle> toKey(String subject, boolean folded) {
+    if (keyType(folded).isEmpty()) {
+      return Obstacle.of(
+          subject
+              + " has the type "
+              + declaredType
+              + ", which cannot be a key: one row could be cached under names that no change would"
+              + " find.",
+          keyType(/* folded= */ true).isPresent() ? "Set `fold: lower`." : KEY_TYPES);
+    }
+    if (folded && Set.of("enum", "bpchar").contains(baseType)) {
+      return Obstacle.of(
+          subject + " has the type " + declaredType + ", which cannot be folded.",
+          "Name the parts to fold, as in `fold: {email: lower}`.");
+    }
+    if (!exact) {
+      return Obstacle.of(
+          subject + " has a nondeterministic collation, so several spellings find one row.",
+          "Choose another column as the key.");
+    }
+    return Optional.empty();
+  }
+
+  @Override
+  public Optional<Obstacle> toNaming(String subject) {
+    return Optional.empty();
   }
 }

@@ -2,11 +2,19 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.cdc.check.TableSurvey;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.topics.Topics;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.postgresql.Driver;
 import org.postgresql.PGConnection;
@@ -14,15 +22,30 @@ import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.jdbc.PreferQueryMode;
 
 /** Opens connections to the server that the settings name. */
-public final class Connector {
+public final class PostgresConnector implements Connector {
   private final DatabaseSettings settings;
 
-  /** Connects to nothing. */
-  public Connector(DatabaseSettings settings) {
+  /** Connects to nothing. Throws {@link IllegalArgumentException} if the driver refuses the URL. */
+  public PostgresConnector(DatabaseSettings settings) {
+    if (Driver.parseURL(settings.url(), null) == null) {
+      throw DatabaseSettings.wrongUrl();
+    }
     this.settings = settings;
   }
 
-  /** Returns a source of plain connections, each of which is opened on demand. */
+  @Override
+  public List<TableSurvey> survey() throws SQLException {
+    try (Sql sql = open()) {
+      return TableSurvey.of(new PostgresTables(sql));
+    }
+  }
+
+  @Override
+  public CapturedDatabase capturedFor(Deployment deployment, Supplier<Topics> topics) {
+    return new PostgresDatabase(this, deployment);
+  }
+
+  @Override
   public DataSource dataSource() {
     return source();
   }

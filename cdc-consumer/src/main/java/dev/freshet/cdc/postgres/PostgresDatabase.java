@@ -3,6 +3,7 @@ package dev.freshet.cdc.postgres;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.Deployment;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -11,12 +12,11 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A deployment's PostgreSQL database, in which Freshet makes one slot and one publication. */
-public final class PostgresDatabase implements CapturedDatabase {
-  private final Connector connector;
+final class PostgresDatabase implements CapturedDatabase {
+  private final PostgresConnector connector;
   private final Deployment deployment;
 
-  /** Connects to nothing. */
-  public PostgresDatabase(Connector connector, Deployment deployment) {
+  PostgresDatabase(PostgresConnector connector, Deployment deployment) {
     this.connector = connector;
     this.deployment = deployment;
   }

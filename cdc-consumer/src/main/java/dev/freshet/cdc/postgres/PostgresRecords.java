@@ -33,7 +33,7 @@ record PostgresRecords(String beatPrefix) implements LogReader.Decoder {
               before == null ? null : image(before),
               image(value.getStruct("after")));
       case "d" -> new LogEvent.Delete(transaction, table, image(before));
-      case "t" -> new LogEvent.Truncate(transaction, table);
+      case "t" -> new LogEvent.Wholesale(transaction, table, "was truncated");
       default -> throw new IllegalStateException("Unknown operation " + operation);
     };
   }

@@ -1,15 +1,12 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.Plan;
 import dev.freshet.cdc.database.Snapshot;
-import java.sql.ResultSet;
+import dev.freshet.cdc.database.Sql;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
-import java.util.stream.IntStream;
 
 /** A read-only transaction at REPEATABLE READ. */
 record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
@@ -41,16 +38,8 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
 
   @Override
   public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
-    Object[] columns =
-        IntStream.range(0, rows.get(0).size())
-            .mapToObj(
-                i ->
-                    rows.stream()
-                        .map(row -> row.get(i) instanceof LogEvent.Text cell ? cell.text() : null)
-                        .toArray(String[]::new))
-            .toArray();
     try {
-      return sql.list(via.statement(), PostgresSnapshot::key, columns);
+      return via.statement().keys(sql, rows);
     } finally {
       // A lock kept to the end would make a migration wait, and the application behind that.
       sql.execute("rollback to unlocked");
@@ -64,14 +53,5 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
     } catch (SQLException gone) {
       // The transaction has ended with its connection, and the next snapshot opens another.
     }
-  }
-
-  private static List<Cell> key(ResultSet row) throws SQLException {
-    List<Cell> key = new ArrayList<>();
-    for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
-      String text = row.getString(i);
-      key.add(text == null ? LogEvent.NoText.NULL : new LogEvent.Text(text));
-    }
-    return key;
   }
 }

@@ -2,24 +2,24 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.cdc.check.Reading;
+import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.Plan;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
-import dev.freshet.core.settings.TableName;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/**
- * A {@code via} query, as the server understands it.
- *
- * @param key its result's columns, in the order of the cache's key
- * @param reads the tables that it names
- */
-record ViaQuery(Plan.Via plan, List<Column> key, List<TableName> reads) {
-  private static final String RESULT = Sql.load("result-column.sql");
+/** A {@code via} query that runs for any number of changed rows, with an array for each column. */
+record PostgresVia(String statement) implements Plan.Statement {
+  private static final String RESULT = Sql.load(Relation.class, "result-column.sql");
 
   /**
    * Has the server parse and plan the query. The table must have a column for each parameter.
@@ -29,21 +29,21 @@ record ViaQuery(Plan.Via plan, List<Column> key, List<TableName> reads) {
   static ViaQuery describe(Sql sql, Dependency.Via via, Relation table, List<String> cacheKey)
       throws SQLException {
     Query query = via.query();
-    List<String> parameters = parametersOf(via);
+    List<String> parameters = ViaQuery.parametersOf(via);
     List<String> types =
         query.parameters().stream()
             .map(name -> table.column(name).orElseThrow().declaredType())
             .toList();
     String probe = query.sql(i -> "(null::" + types.get(i) + ")");
-    Reading reading = Reading.of(sql, probe, probe, 0);
-    List<Integer> order = order(reading.labels(), cacheKey);
+    Reading reading = Planner.read(sql, probe, probe, 0);
+    List<Integer> order = ViaQuery.order(reading.labels(), cacheKey);
     String result = "freshet_key " + aliases(cacheKey.size());
-    List<Column> key = new ArrayList<>();
+    List<PostgresColumn> key = new ArrayList<>();
     for (int i : order) {
       key.add(
           sql.first(
                   RESULT.formatted("freshet_key.freshet_" + i, probe, result),
-                  Column::read,
+                  PostgresColumn::read,
                   reading.labels().get(i))
               .orElseThrow());
     }
@@ -67,23 +67,29 @@ record ViaQuery(Plan.Via plan, List<Column> key, List<TableName> reads) {
                                 parameters.indexOf(query.parameters().get(i)), types.get(i))),
                 result,
                 via.maxKeys() + 1);
-    return new ViaQuery(new Plan.Via(statement, via.maxKeys()), key, reading.tables());
+    return new ViaQuery(new PostgresVia(statement), key, reading.tables());
   }
 
-  /** Returns the columns of the changed row that the query uses, each once. */
-  static List<String> parametersOf(Dependency.Via via) {
-    return via.query().parameters().stream().distinct().toList();
+  @Override
+  public List<List<Cell>> keys(Sql sql, List<List<Cell>> rows) throws SQLException {
+    Object[] columns =
+        IntStream.range(0, rows.get(0).size())
+            .mapToObj(
+                i ->
+                    rows.stream()
+                        .map(row -> row.get(i) instanceof LogEvent.Text cell ? cell.text() : null)
+                        .toArray(String[]::new))
+            .toArray();
+    return sql.list(statement, PostgresVia::key, columns);
   }
 
-  /** Columns that are named like the key's parts count by name, and others by position. */
-  private static List<Integer> order(List<String> labels, List<String> cacheKey)
-      throws SQLException {
-    if (labels.size() != cacheKey.size()) {
-      throw new SQLException("it returns " + labels + ", and the key is " + cacheKey);
+  private static List<Cell> key(ResultSet row) throws SQLException {
+    List<Cell> key = new ArrayList<>();
+    for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+      String text = row.getString(i);
+      key.add(text == null ? LogEvent.NoText.NULL : new LogEvent.Text(text));
     }
-    return labels.containsAll(cacheKey)
-        ? cacheKey.stream().map(labels::indexOf).toList()
-        : IntStream.range(0, labels.size()).boxed().toList();
+    return key;
   }
 
   private static String aliases(int count) {

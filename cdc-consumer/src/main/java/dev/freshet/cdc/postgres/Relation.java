@@ -2,7 +2,9 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.TableName;
+import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -27,15 +29,15 @@ record Relation(
     boolean owned,
     boolean readable,
     boolean rowSecurity,
-    List<Column> columns,
+    List<PostgresColumn> columns,
     List<String> primaryKey,
     boolean fullIdentity,
     List<String> identity,
     List<List<String>> uniqueKeys) {
 
-  private static final String TREE = Sql.load("relations.sql");
-  private static final String COLUMNS = Sql.load("columns.sql");
-  private static final String INDEXES = Sql.load("unique-indexes.sql");
+  private static final String TREE = Sql.load(Relation.class, "relations.sql");
+  private static final String COLUMNS = Sql.load(Relation.class, "columns.sql");
+  private static final String INDEXES = Sql.load(Relation.class, "unique-indexes.sql");
 
   private record Index(List<String> columns, boolean primary, boolean identity) {}
 
@@ -64,23 +66,28 @@ record Relation(
     return kind != 'p';
   }
 
-  Optional<Column> column(String columnName) {
+  Optional<PostgresColumn> column(String columnName) {
     return columns.stream().filter(column -> column.name().equals(columnName)).findFirst();
   }
 
   List<String> columnNames() {
-    return columns.stream().map(Column::name).toList();
+    return columns.stream().map(PostgresColumn::name).toList();
+  }
+
+  private static List<String> texts(ResultSet row, String column) throws SQLException {
+    Array array = row.getArray(column);
+    return array == null ? List.of() : List.of((String[]) array.getArray());
   }
 
   private static Relation read(Sql sql, ResultSet row) throws SQLException {
     long oid = row.getLong("oid");
-    List<Column> columns = sql.list(COLUMNS, Column::read, oid);
+    List<PostgresColumn> columns = sql.list(COLUMNS, PostgresColumn::read, oid);
     List<Index> indexes =
         sql.list(
             INDEXES,
             index ->
                 new Index(
-                    Sql.texts(index, "columns"),
+                    texts(index, "columns"),
                     index.getBoolean("is_primary"),
                     index.getBoolean("is_identity")),
             oid);
@@ -95,7 +102,9 @@ record Relation(
         columns,
         columnsOf(indexes, Index::primary),
         full,
-        full ? columns.stream().map(Column::name).toList() : columnsOf(indexes, Index::identity),
+        full
+            ? columns.stream().map(PostgresColumn::name).toList()
+            : columnsOf(indexes, Index::identity),
         indexes.stream().map(Index::columns).toList());
   }
 

@@ -1,6 +1,7 @@
 package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
@@ -22,11 +23,11 @@ final class ServerCheck {
   private static final String RESTART = "  -- then restart PostgreSQL";
 
   private final Sql sql;
-  private final Connector connector;
+  private final PostgresConnector connector;
   private final Slot slot;
   private final List<Finding> findings = new ArrayList<>();
 
-  ServerCheck(Sql sql, Connector connector, String slotName) {
+  ServerCheck(Sql sql, PostgresConnector connector, String slotName) {
     this.sql = sql;
     this.connector = connector;
     this.slot = new Slot(sql, slotName);

@@ -1,6 +1,7 @@
 package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.Sql;
 import java.sql.SQLException;
 import java.util.Optional;
 import org.slf4j.Logger;

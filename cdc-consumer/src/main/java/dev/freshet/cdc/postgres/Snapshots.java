@@ -3,6 +3,7 @@ package dev.freshet.cdc.postgres;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Splitter;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.cdc.database.Transactions;
 import java.sql.SQLException;
 import java.util.List;

@@ -2,43 +2,35 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.core.Digest;
-import dev.freshet.core.settings.Spelling;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** What makes a table unsafe to publish or a column unfit for a key, and how to mend each. */
+/** What makes a table unsafe to publish or hides its old values, and how to mend each. */
 record TableRules(int serverVersion) {
-  private static final String KEY_TYPES =
-      "Choose a column of an integer type, numeric, text, char(n), uuid, boolean, date, a timestamp"
-          + " type, an enum or bytea.";
-
-  /** An obstacle, and the statement or setting that removes it. */
-  record Obstacle(String text, String fix) {}
-
   /** A published table without a usable replica identity refuses the application's own updates. */
   Optional<Obstacle> toPublishing(Relation table) {
     String name = table.name().toString();
     String alter = "ALTER TABLE " + table.name().quoted();
     if (table.kind() != 'r') {
-      return obstacle(
+      return Obstacle.of(
           name + " is " + kindOf(table) + ", and so has no changes in the log.",
           "Use a `query` cache, with the tables that it reads under depends-on.");
     }
     if (table.name().table().equals("spatial_ref_sys")) {
-      return obstacle(
+      return Obstacle.of(
           "Debezium ignores every table named spatial_ref_sys.", "Do not depend on it.");
     }
     if (!table.logged()) {
-      return obstacle(
+      return Obstacle.of(
           name + " is unlogged, and so has no changes in the log.", alter + " SET LOGGED;");
     }
     if (table.identity().isEmpty()) {
-      return obstacle(
+      return Obstacle.of(
           name
               + " has no usable replica identity (a primary key that is not deferrable), so"
               + " publishing it would make its updates and deletes fail.",
@@ -49,7 +41,7 @@ record TableRules(int serverVersion) {
     if (serverVersion >= 18
         && table.columns().stream()
             .anyMatch(column -> column.generated() && table.identity().contains(column.name()))) {
-      return obstacle(
+      return Obstacle.of(
           name
               + " has a generated column in its replica identity, so publishing it would make its"
               + " updates and deletes fail.",
@@ -62,70 +54,9 @@ record TableRules(int serverVersion) {
             .distinct()
             .count()
         < table.columns().size()) {
-      return obstacle(
+      return Obstacle.of(
           name + " has columns whose names differ only in case, which Debezium cannot read.",
           "Rename one of them.");
-    }
-    return Optional.empty();
-  }
-
-  Optional<Obstacle> toLogged(Relation table, String name) {
-    Optional<Column> found = table.column(name);
-    if (found.isEmpty()) {
-      return obstacle(
-          table.name() + " has no column '" + name + "'.",
-          Spelling.suggest(name, table.columnNames()));
-    }
-    return found.get().generated()
-        ? obstacle(
-            table.name()
-                + "."
-                + name
-                + " is generated, and the log does not show generated columns.",
-            "Choose another column.")
-        : Optional.empty();
-  }
-
-  /** A parameter is compared by the database, so any column will do whose value the log shows. */
-  Optional<Obstacle> toParameter(Relation table, String name) {
-    return toLogged(table, name)
-        .or(
-            () ->
-                table
-                    .column(name)
-                    .filter(column -> column.keyType(/* folded= */ true).isEmpty())
-                    .map(
-                        column ->
-                            new Obstacle(
-                                table.name()
-                                    + "."
-                                    + name
-                                    + " has the type "
-                                    + column.declaredType()
-                                    + ", which cannot be a parameter of `via`.",
-                                KEY_TYPES)));
-  }
-
-  Optional<Obstacle> toKey(String owner, Column column, boolean folded) {
-    String subject = owner + column.name();
-    if (column.keyType(folded).isEmpty()) {
-      return obstacle(
-          subject
-              + " has the type "
-              + column.declaredType()
-              + ", which cannot be a key: one row could be cached under names that no change would"
-              + " find.",
-          column.keyType(/* folded= */ true).isPresent() ? "Set `fold: lower`." : KEY_TYPES);
-    }
-    if (folded && Set.of("enum", "bpchar").contains(column.baseType())) {
-      return obstacle(
-          subject + " has the type " + column.declaredType() + ", which cannot be folded.",
-          "Name the parts to fold, as in `fold: {email: lower}`.");
-    }
-    if (!column.exact()) {
-      return obstacle(
-          subject + " has a nondeterministic collation, so several spellings find one row.",
-          "Choose another column as the key.");
     }
     return Optional.empty();
   }
@@ -167,7 +98,7 @@ record TableRules(int serverVersion) {
   }
 
   private boolean fullIsSafe(Relation table) {
-    return serverVersion < 18 || table.columns().stream().noneMatch(Column::generated);
+    return serverVersion < 18 || table.columns().stream().noneMatch(PostgresColumn::generated);
   }
 
   private static String kindOf(Relation relation) {
@@ -177,9 +108,5 @@ record TableRules(int serverVersion) {
       case 'f' -> "a foreign table";
       default -> "not a table";
     };
-  }
-
-  private static Optional<Obstacle> obstacle(String text, String fix) {
-    return Optional.of(new Obstacle(text, fix));
   }
 }

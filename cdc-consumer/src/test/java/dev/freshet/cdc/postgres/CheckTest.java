@@ -10,6 +10,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.settings.TableName;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -250,6 +252,32 @@ class CheckTest {
                     .contains(text));
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          {query: 'select n from t where n = :n', key: [n], depends-on: [{table: t, key: [id]}]}|does not name [id]
+          {query: 'select * from t where id = :id', key: [id], depends-on: [{table: t, key: [id], columns: [n]}]}|names [s]
+          {query: 'select b.s from t a join t b on b.id = a.n where a.id = :id', key: [id], depends-on: [{table: t, key: [id]}]}|more than once
+          {query: 'select n from t where s = :s', key: [s], fold: lower, depends-on: [{table: t, key: [s]}]}|lower(column)
+          {key: [id], depends-on: [{table: t, via: 'select n from t where id = :id'}]}|returns n
+          {key: [id], depends-on: [{table: t, via: 'select hidden(:id) id'}]}|calls hidden()
+          """)
+  void aDoubtfulDeclarationIsWarnedOf(String cache, String text) throws IOException {
+    database.execute(
+        "create table t (id int primary key, n int, s text); alter table t replica identity full;"
+            + " create function hidden(int) returns int language plpgsql as 'begin return 1; end'");
+
+    assertThat(check(cache))
+        .filteredOn(finding -> finding.level() != Finding.Level.OK)
+        .singleElement()
+        .extracting(Finding::text)
+        .asString()
+        .contains(text);
+  }
+
   @Test
   void whatOnlyLooksDoubtfulPasses() throws IOException {
     database.execute(
@@ -391,7 +419,7 @@ class CheckTest {
     return new PostgresDatabase(connector(), Deployment.read(SettingsFile.open(file)));
   }
 
-  private Connector connector() {
-    return new Connector(new DatabaseSettings(database.url(), user, null));
+  private PostgresConnector connector() {
+    return new PostgresConnector(new DatabaseSettings(database.url(), user, null));
   }
 }

@@ -74,6 +74,16 @@ public record KeyShape(List<String> names, List<KeyType> types) {
     return parts;
   }
 
+  /** Whether any part is {@linkplain KeyType#isCollated collated}. */
+  public boolean isCollated() {
+    for (KeyType type : types) {
+      if (type.isCollated()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Returns the form that beats and marks carry, such as {@code album_id:INTEGER}. */
   @Override
   public String toString() {

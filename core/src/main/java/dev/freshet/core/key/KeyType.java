@@ -26,6 +26,12 @@ public enum KeyType {
    * Text under {@code fold: lower}. Texts that {@code lower()} makes equal, and a few more, are.
    */
   FOLDED_TEXT,
+  /** Text under the Unicode Collation Algorithm, without regard to case and accents. */
+  UCA_TEXT,
+  /** Text under MySQL's {@code general_ci} collations. */
+  GENERAL_TEXT,
+  /** Text under {@code latin1_swedish_ci}. */
+  SWEDISH_TEXT,
   UUID,
   BOOLEAN,
   DATE,
@@ -54,6 +60,9 @@ public enum KeyType {
         case TEXT -> text(value);
         case PADDED_TEXT -> withoutPadding(text(value));
         case FOLDED_TEXT -> folded(text(value));
+        case UCA_TEXT -> Collation.UCA.nameOf(text(value));
+        case GENERAL_TEXT -> Collation.GENERAL.nameOf(text(value));
+        case SWEDISH_TEXT -> Collation.SWEDISH.nameOf(text(value));
         case UUID -> uuid(value);
         case BOOLEAN -> bool(value);
         case DATE -> TimeKeys.date(value);
@@ -71,6 +80,11 @@ public enum KeyType {
               + value.getClass().getSimpleName()
               + " is not one");
     }
+  }
+
+  /** Whether its canonical text is a {@link Collation}'s name for many spellings, and no value. */
+  public boolean isCollated() {
+    return this == UCA_TEXT || this == GENERAL_TEXT || this == SWEDISH_TEXT;
   }
 
   /** Returns the type that a Java value has by itself. */
@@ -95,7 +109,8 @@ public enum KeyType {
     return switch (this) {
       case INTEGER -> "a whole number of at most 64 bits";
       case NUMERIC -> "an exact number";
-      case TEXT, PADDED_TEXT, FOLDED_TEXT -> "well-formed text";
+      case TEXT, PADDED_TEXT, FOLDED_TEXT, UCA_TEXT, GENERAL_TEXT, SWEDISH_TEXT ->
+          "well-formed text";
       case UUID -> "a UUID";
       case BOOLEAN -> "true or false";
       case DATE -> "a date in the years 1 to 9999, such as 2024-02-29";

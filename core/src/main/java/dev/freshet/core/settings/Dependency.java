@@ -47,7 +47,10 @@ public record Dependency(TableName table, Key key, List<String> columns, boolean
     }
     List<String> names = Scalars.names(key);
     if (names.size() != cacheKey.size()) {
-      throw key.problem("expected one column for each part of the cache's key " + cacheKey);
+      throw key.problem(
+          "expected one column for each part of the cache's key "
+              + cacheKey
+              + ". An argument that is no column belongs in `vary`.");
     }
     return read(item, cacheKey, new Columns(names));
   }

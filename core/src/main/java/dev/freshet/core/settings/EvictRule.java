@@ -43,10 +43,10 @@ public record EvictRule(
     }
     if (scans && template.mayBeginWith(deployment + "::")) {
       throw scan.problem(
-          "would delete too much. The key must begin with fixed text, and not as Freshet's own keys"
-              + " do, with "
+          "would delete too much. The key must begin with fixed text that tells it from Freshet's"
+              + " own keys, "
               + deployment
-              + "::");
+              + "::*");
     }
     String name = "evict(" + table.table().toString().replace(':', '_') + ")";
     return new EvictRule(

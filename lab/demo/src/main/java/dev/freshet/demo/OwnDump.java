@@ -4,6 +4,7 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.Postgres;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,7 +28,7 @@ record OwnDump(Stage stage, Path dump) {
   /** Returns commands that the user can try afterwards. */
   List<String> show() {
     System.out.println("Loading " + dump + " ...");
-    Postgres.Loaded loaded = stage.postgres().load("demo", dump);
+    DatabaseServer.Loaded loaded = stage.postgres().load("demo", dump);
     if (!loaded.errors().isEmpty()) {
       System.out.println(loaded.errors().size() + " statement(s) failed and were skipped:");
       loaded.errors().stream()
@@ -58,7 +59,7 @@ record OwnDump(Stage stage, Path dump) {
     get.ifPresent(stage::freshet);
     return List.of(
         stage.freshetCommand(get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
-        stage.postgres().psqlCommand(loaded.database()));
+        stage.postgres().shellCommand(loaded.database()));
   }
 
   private static Stream<String[]> sampleRead(Database database, CacheSettings cache) {

@@ -72,7 +72,7 @@ record Shop(Stage stage) {
     return List.of(
         stage.freshetCommand("get product 7") + "  # from the LOADER",
         stage.freshetCommand("get product 7") + "  # from REDIS",
-        stage.postgres().psqlCommand(DATABASE)
+        stage.postgres().shellCommand(DATABASE)
             + " -c 'update product set price = 42 where product_id = 7'",
         stage.freshetCommand("get product 7") + "  # the new price");
   }

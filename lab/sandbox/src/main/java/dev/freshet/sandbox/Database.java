@@ -1,5 +1,6 @@
 package dev.freshet.sandbox;
 
+import com.mysql.cj.jdbc.MysqlDataSource;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -7,16 +8,37 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
+import org.mariadb.jdbc.MariaDbDataSource;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** One database of a sandbox server, reached as the superuser. */
-public record Database(String url) {
+public record Database(Engine engine, String url, String user) {
   /** Returns a data source that opens a new connection for each use. */
   public DataSource dataSource() {
-    PGSimpleDataSource source = new PGSimpleDataSource();
-    source.setUrl(url);
-    source.setUser(Postgres.USER);
-    return source;
+    try {
+      return switch (engine) {
+        case POSTGRESQL -> {
+          PGSimpleDataSource source = new PGSimpleDataSource();
+          source.setUrl(url);
+          source.setUser(user);
+          yield source;
+        }
+        case MYSQL -> {
+          MysqlDataSource source = new MysqlDataSource();
+          source.setUrl(
+              withOptions("allowMultiQueries=true&sslMode=DISABLED&allowPublicKeyRetrieval=true"));
+          yield source;
+        }
+        case MARIADB -> new MariaDbDataSource(withOptions("allowMultiQueries=true"));
+      };
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  /** Returns the same database, with options for the driver such as {@code a=1&b=2}. */
+  public Database with(String options) {
+    return new Database(engine, url + (url.contains("?") ? "&" : "?") + options, user);
   }
 
   /** Opens a connection. */
@@ -28,7 +50,10 @@ public record Database(String url) {
   public void execute(String sql) {
     try (Connection connection = connect();
         Statement statement = connection.createStatement()) {
-      statement.execute(sql);
+      // MySQL reports a later statement's failure only with its result.
+      for (boolean rows = statement.execute(sql); rows || statement.getUpdateCount() >= 0; ) {
+        rows = statement.getMoreResults();
+      }
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);
     }
@@ -49,7 +74,7 @@ public record Database(String url) {
     }
   }
 
-  /** Returns the server's major version. */
+  /** Returns a PostgreSQL server's major version. */
   public int majorVersion() {
     return Integer.parseInt(column("show server_version_num").get(0)) / 10_000;
   }
@@ -60,5 +85,9 @@ public record Database(String url) {
     } catch (SQLException starting) {
       return false;
     }
+  }
+
+  private String withOptions(String options) {
+    return with(options).url + "&user=" + user;
   }
 }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A PostgreSQL server with logical decoding on, which trusts every loopback connection. */
-public final class Postgres {
+public final class Postgres implements DatabaseServer {
   /** The superuser. */
   public static final String USER = "postgres";
 
@@ -54,26 +54,19 @@ public final class Postgres {
     return new Postgres(sandbox, copy, settings);
   }
 
-  /** Creates a database and returns it. */
+  @Override
   public Database createDatabase(String name) {
     database("postgres").execute("create database \"" + name + "\"");
     return database(name);
   }
 
-  /** Returns a database that exists. */
+  @Override
   public Database database(String name) {
-    return new Database("jdbc:postgresql://127.0.0.1:" + port + "/" + name);
+    return new Database(
+        Engine.POSTGRESQL, "jdbc:postgresql://127.0.0.1:" + port + "/" + name, USER);
   }
 
-  /**
-   * The outcome of a script.
-   *
-   * @param database the one that it ended in: a dump may create its own and connect to it
-   * @param errors a line for each statement that failed, such as one that names an unknown owner
-   */
-  public record Loaded(String database, List<String> errors) {}
-
-  /** Runs a script with psql, beginning in a new database and going on after errors. */
+  @Override
   public Loaded load(String database, Path script) {
     createDatabase(database);
     List<String> command =
@@ -92,23 +85,28 @@ public final class Postgres {
         lines.stream().filter(line -> line.contains(" ERROR: ")).toList());
   }
 
-  /** Returns the command that opens psql on a database. */
-  public String psqlCommand(String database) {
+  @Override
+  public String shellCommand(String database) {
     return Program.POSTGRES.path("psql") + " " + uri(database);
   }
 
-  /** Shuts down cleanly. */
+  @Override
+  public String shellCommand(String database, String statement) {
+    return shellCommand(database) + " -c '" + statement + "'";
+  }
+
+  @Override
   public void stop() {
     server.signal("INT");
     server.awaitExit();
   }
 
-  /** Stops without a checkpoint, so that the next start runs crash recovery. */
+  @Override
   public void crash() {
     server.kill();
   }
 
-  /** Starts again on the same port, with the same data. */
+  @Override
   public void start() {
     server = launch();
   }

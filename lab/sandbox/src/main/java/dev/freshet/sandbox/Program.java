@@ -12,17 +12,22 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A server program: found on this machine, or installed on first use. */
 enum Program {
   POSTGRES("postgres", "postgresql", "postgresql", "postgresql@17"),
+  MYSQL("mysqld", "mysql-server=8.4 mysql-client=8.4", "", "mysql@8.4"),
+  MARIADB("mariadbd", "", "mariadb-server-core mariadb-client-core", "mariadb"),
   REDIS("redis-server", "redis-server", "redis-server", "redis");
 
   static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
   private final String executable;
+
+  // Packages are parted by spaces, and there are none where a manager does not offer the program.
   private final String condaPackage;
   private final String debianPackage;
   private final String homebrewPackage;
@@ -39,23 +44,32 @@ enum Program {
     if (find().isEmpty()) {
       install();
     }
-    return find()
-        .orElseThrow(() -> new IllegalStateException(executable + " is still missing"))
+    Path folder =
+        find().orElseThrow(() -> new IllegalStateException(executable + " is still missing"));
+    // Debian keeps servers in sbin, and their tools in bin.
+    return (Files.exists(folder.resolve(tool)) ? folder : folder.resolveSibling("bin"))
         .resolve(tool)
         .toString();
+  }
+
+  boolean isAvailable() {
+    return find().isPresent() || !installation().isEmpty();
   }
 
   private Optional<Path> find() {
     Stream<Path> usual =
         Stream.of(
             condaPrefix().resolve("bin"),
+            Path.of("/usr/sbin"),
             Path.of("/opt/homebrew/opt", homebrewPackage, "bin"),
             Path.of("/usr/local/opt", homebrewPackage, "bin"));
     return Stream.of(searchPath(), debianPostgresFolders(), usual)
         .flatMap(folders -> folders)
         .filter(folder -> Files.isExecutable(folder.resolve(executable)))
-        .findFirst()
-        .map(this::realFolder);
+        .map(this::realFolder)
+        // MariaDB answers to MySQL's name too.
+        .filter(folder -> this != MYSQL || !Files.exists(folder.resolve(MARIADB.executable)))
+        .findFirst();
   }
 
   /** A link on the PATH may bring the server without its tools, so follow it. */
@@ -68,30 +82,48 @@ enum Program {
   }
 
   private void install() {
-    if (onPath("micromamba") && canRunFromCondaPrefix()) {
-      String prefix = condaPrefix().toString();
-      run(
-          "micromamba",
-          "create",
-          "-qy",
-          "-p",
-          prefix,
-          "--override-channels",
-          "-c",
-          "conda-forge",
-          condaPackage);
-    } else if (onPath("apt-get")) {
-      String asRoot = AS_ROOT ? "env" : "sudo";
-      run(asRoot, "apt-get", "-qq", "update");
-      run(asRoot, "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "install", debianPackage);
-    } else if (onPath("brew")) {
-      run("brew", "install", homebrewPackage);
-    } else {
+    List<String[]> commands = installation();
+    if (commands.isEmpty()) {
       throw new IllegalStateException(
           executable
-              + " is not on the PATH, and neither is micromamba, apt-get or brew. Install it, and"
-              + " try again.");
+              + " is not on the PATH, and neither is a package manager that offers it (of"
+              + " micromamba, apt-get and brew). Install it, and try again.");
     }
+    commands.forEach(this::run);
+  }
+
+  private List<String[]> installation() {
+    if (!condaPackage.isEmpty() && onPath("micromamba") && canRunFromCondaPrefix()) {
+      return List.<String[]>of(
+          words(
+              condaPackage,
+              "micromamba",
+              "create",
+              "-qy",
+              "-p",
+              condaPrefix().toString(),
+              "--override-channels",
+              "-c",
+              "conda-forge"));
+    } else if (!debianPackage.isEmpty() && onPath("apt-get")) {
+      String asRoot = AS_ROOT ? "env" : "sudo";
+      return List.of(
+          words("update", asRoot, "apt-get", "-qq"),
+          words(
+              debianPackage,
+              asRoot,
+              "DEBIAN_FRONTEND=noninteractive",
+              "apt-get",
+              "-qq",
+              "install"));
+    }
+    return onPath("brew")
+        ? List.<String[]>of(words(homebrewPackage, "brew", "install"))
+        : List.of();
+  }
+
+  private static String[] words(String last, String... first) {
+    return Stream.concat(Stream.of(first), Stream.of(last.split(" ", -1))).toArray(String[]::new);
   }
 
   /** Under root, PostgreSQL runs as {@code nobody}, who cannot enter a private home folder. */
@@ -128,7 +160,9 @@ enum Program {
   }
 
   private Path condaPrefix() {
-    return Path.of(System.getProperty("sandbox.programs", ".sandbox"), condaPackage)
+    return Path.of(
+            System.getProperty("sandbox.programs", ".sandbox"),
+            condaPackage.replaceFirst("=.*", ""))
         .toAbsolutePath();
   }
 

@@ -46,6 +46,16 @@ public final class Sandbox implements AutoCloseable {
     return Postgres.create(this, List.of(settings));
   }
 
+  /** Starts a MySQL or MariaDB server; each setting is {@code name=value}. */
+  public MySql mySql(Engine engine, String... settings) {
+    return new MySql(this, engine, List.of(settings));
+  }
+
+  /** Starts a database server of any kind. */
+  public DatabaseServer database(Engine engine) {
+    return engine == Engine.POSTGRESQL ? postgres() : mySql(engine);
+  }
+
   /** Starts a Kafka broker from the jars on the class path. */
   public Kafka kafka() {
     return Kafka.create(this);

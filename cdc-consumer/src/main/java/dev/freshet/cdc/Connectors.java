@@ -1,0 +1,30 @@
+package dev.freshet.cdc;
+
+import dev.freshet.cdc.database.Connector;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.postgres.PostgresConnector;
+import dev.freshet.core.settings.Setting;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses a database's package by the JDBC URL. */
+public final class Connectors {
+  private Connectors() {}
+
+  /** Reads and validates the {@code database} section. */
+  public static Connector read(Setting root) {
+    Setting section = root.get("database").allowing("url", "user", "password");
+    String user = section.get("user").isPresent() ? section.get("user").text() : null;
+    String password =
+        section.get("password").isPresent() ? section.get("password").verbatim() : null;
+    return section.get("url").parse(url -> of(url, user, password));
+  }
+
+  /** Connects to nothing. A complaint never quotes the URL, since it may hold a password. */
+  public static Connector of(String url, @Nullable String user, @Nullable String password) {
+    DatabaseSettings settings = new DatabaseSettings(url, user, password);
+    return switch (settings.driver()) {
+      case "postgresql" -> new PostgresConnector(settings);
+      default -> throw DatabaseSettings.wrongUrl();
+    };
+  }
+}

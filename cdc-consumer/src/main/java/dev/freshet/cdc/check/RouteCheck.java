@@ -1,0 +1,220 @@
+package dev.freshet.cdc.check;
+
+import dev.freshet.cdc.database.Plan;
+import dev.freshet.core.Failures;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Dependency;
+import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.Spelling;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out how the rows of one dependency lead to keys, and notes what prevents that. */
+final class RouteCheck {
+  private final CacheSettings cache;
+  private final Dependency dependency;
+  private final Table table;
+  private final Findings findings;
+  private final List<String> columns;
+  private Plan.Way way = new Plan.Flush("changed, and is a dependency without a key");
+  private @Nullable KeyShape shape;
+
+  RouteCheck(
+      CacheSettings cache, Dependency dependency, Table table, Tables tables, Findings findings)
+      throws SQLException {
+    this.cache = cache;
+    this.dependency = dependency;
+    this.table = table;
+    this.findings = findings;
+    this.columns =
+        dependency.key() instanceof Dependency.PrimaryKey
+            ? table.primaryKey()
+            : leading(dependency);
+    dependency.columns().forEach(column -> toLogged(column).ifPresent(findings::problem));
+    if (dependency.key() instanceof Dependency.Via via) {
+      followVia(via, tables);
+    } else if (!(dependency.key() instanceof Dependency.NoKey)) {
+      followKey();
+    }
+  }
+
+  /** Returns the columns whose change counts, for a dependency that has {@code columns}. */
+  static List<String> watched(Dependency dependency) {
+    return Stream.concat(leading(dependency).stream(), dependency.columns().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** Empty if the rows lead to no key. */
+  Optional<KeyShape> shape() {
+    return Optional.ofNullable(shape);
+  }
+
+  List<Plan.Route> routes() throws SQLException {
+    List<String> watched = dependency.columns().isEmpty() ? List.of() : watched(dependency);
+    List<Plan.Route> routes =
+        table.routes(new Table.Lead(dependency, way, columns, watched), findings);
+    boolean allLogged = routes.stream().allMatch(Plan.Route::oldValuesLogged);
+    if (allLogged || dependency.orFlush()) {
+      findings.ok(dependency.table() + ": " + effect(allLogged));
+    }
+    return routes;
+  }
+
+  private String effect(boolean allLogged) {
+    if (way instanceof Plan.Flush) {
+      return "any change flushes the cache.";
+    } else if (columns.isEmpty()) {
+      return "any change invalidates the one value.";
+    }
+    String how =
+        way instanceof Plan.Via ? "the keys that `via` finds for " + columns : "by key " + columns;
+    return allLogged
+        ? "a change invalidates " + how + "."
+        : "an insert invalidates " + how + "; an update or delete flushes the cache.";
+  }
+
+  private void followKey() {
+    way = new Plan.Direct();
+    if (cache.isByPrimaryKey() && columns.isEmpty()) {
+      findings.problem(
+          table.name() + " has no primary key.", "Set `key` to columns that are unique together.");
+    } else if (areFree(columns.stream().map(this::toLogged))) {
+      adopt(
+          table.name() + ".",
+          columns.stream().map(column -> table.column(column).orElseThrow()).toList());
+    }
+    if (shape != null && cache.origin() instanceof Origin.Row) {
+      requireUnique(shape.types());
+    }
+  }
+
+  private void requireUnique(List<KeyType> types) {
+    List<String> compared =
+        IntStream.range(0, columns.size())
+            .mapToObj(
+                i ->
+                    types.get(i) == KeyType.FOLDED_TEXT
+                        ? "lower(" + columns.get(i) + ")"
+                        : columns.get(i))
+            .toList();
+    if (!table.isUnique(compared)) {
+      findings.problem(
+          compared + " is not unique in " + table.name() + ", and a `table` cache holds one row.",
+          "Add a unique index on it, or use a `query` cache.");
+    }
+  }
+
+  private void followVia(Dependency.Via via, Tables tables) throws SQLException {
+    if (!areFree(columns.stream().map(this::toParameter))) {
+      return;
+    }
+    String subject = "The `via` query of " + dependency.table();
+    ViaQuery query;
+    try {
+      query = tables.describe(via, table, cache.key());
+    } catch (SQLException e) {
+      findings.problem(
+          subject + " is refused: " + Failures.describe(e),
+          tables.isDenial(e)
+              ? "GRANT SELECT on the tables that it reads to Freshet's user."
+              : "Correct `via`. It must return one column for each part of the key.");
+      return;
+    }
+    way = new Plan.Via(query.statement(), via.maxKeys());
+    adopt(subject + ": ", query.key());
+    if (!(cache.origin() instanceof Origin.Foreign)) {
+      for (TableName link : tables.undeclared(query.reads(), cache)) {
+        findings.problem(
+            subject
+                + " reads "
+                + link
+                + ", which depends-on lacks, so a link that is removed there would hide a key.",
+            "Add `- {table: " + link + "}`, with a `key` or `via` if a row leads to one.");
+      }
+      query.key().stream()
+          .map(Column::name)
+          .filter(label -> !isNameOfKey(label))
+          .forEach(
+              label ->
+                  findings.warning(
+                      subject + " returns " + label + ", and the key is " + cache.key() + ".",
+                      "If that is meant, name the column with AS."));
+    }
+  }
+
+  private boolean isNameOfKey(String label) {
+    return Stream.concat(
+            cache.key().stream(),
+            cache.dependencies().stream()
+                .flatMap(
+                    each ->
+                        each.key() instanceof Dependency.Columns own
+                            ? own.names().stream()
+                            : Stream.empty()))
+        .anyMatch(label::equalsIgnoreCase);
+  }
+
+  private void adopt(String owner, List<? extends Column> key) {
+    List<String> names = cache.isByPrimaryKey() ? columns : cache.key();
+    IntPredicate folded = i -> cache.folded().contains(names.get(i));
+    if (!areFree(
+        IntStream.range(0, key.size())
+            .mapToObj(i -> key.get(i).toKey(owner + key.get(i).name(), folded.test(i))))) {
+      return;
+    }
+    // Another program's keys hold a row's own spelling, whatever finds the row.
+    boolean foreign = cache.origin() instanceof Origin.Foreign;
+    shape =
+        new KeyShape(
+            names,
+            IntStream.range(0, key.size())
+                .mapToObj(i -> key.get(i).keyType(folded.test(i)).orElseThrow())
+                .map(type -> foreign && type.isCollated() ? KeyType.TEXT : type)
+                .toList());
+    if (!foreign) {
+      key.stream()
+          .flatMap(column -> column.toNaming(owner + column.name()).stream())
+          .forEach(
+              obstacle -> {
+                findings.warning(obstacle.text(), obstacle.fix());
+                way = new Plan.Flush("changed, and its key has spellings that cannot be named");
+              });
+    }
+  }
+
+  private Optional<Obstacle> toLogged(String name) {
+    Optional<? extends Column> column = table.column(name);
+    return column.isEmpty()
+        ? Obstacle.of(
+            table.name() + " has no column '" + name + "'.",
+            Spelling.suggest(name, table.columnNames()))
+        : column.get().toLogged(table.name() + "." + name);
+  }
+
+  private Optional<Obstacle> toParameter(String name) {
+    return toLogged(name)
+        .or(() -> table.column(name).orElseThrow().toParameter(table.name() + "." + name));
+  }
+
+  private boolean areFree(Stream<Optional<Obstacle>> checks) {
+    List<Obstacle> obstacles = checks.flatMap(Optional::stream).toList();
+    obstacles.forEach(findings::problem);
+    return obstacles.isEmpty();
+  }
+
+  private static List<String> leading(Dependency dependency) {
+    if (dependency.key() instanceof Dependency.Via via) {
+      return ViaQuery.parametersOf(via);
+    }
+    return dependency.key() instanceof Dependency.Columns own ? own.names() : List.of();
+  }
+}

@@ -1,0 +1,48 @@
+package dev.freshet.cdc.check;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Dependency;
+import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** A database's catalog at about one moment. It looks each table up once. */
+public interface Tables {
+  /** Takes a name as the settings give it. */
+  Optional<? extends Table> find(TableName name) throws SQLException;
+
+  /** Returns the tables that a user would think of, named as the settings would name them. */
+  List<TableName> all() throws SQLException;
+
+  /** Throws if the server refuses the query. */
+  Reading read(Query query) throws SQLException;
+
+  /** Throws if the server refuses the query. The table must have a column for each parameter. */
+  ViaQuery describe(Dependency.Via via, Table table, List<String> cacheKey) throws SQLException;
+
+  /** Returns those of these names that are functions which may read a table. */
+  List<String> opaqueFunctions(List<String> names) throws SQLException;
+
+  /** Whether a refusal is for want of a right. */
+  boolean isDenial(SQLException refusal);
+
+  /** Whether a query that was refused here may well work when it is loaded. */
+  boolean isUndecided(SQLException refusal);
+
+  /** Whether a query must compare a folded key under {@code lower()}. */
+  boolean foldsByFunction();
+
+  /** Returns those of these tables that a cache does not depend on. */
+  default List<TableName> undeclared(List<TableName> read, CacheSettings cache)
+      throws SQLException {
+    Set<TableName> declared = new HashSet<>();
+    for (Dependency dependency : cache.dependencies()) {
+      find(dependency.table()).ifPresent(table -> declared.addAll(table.family()));
+    }
+    return read.stream().filter(table -> !declared.contains(table)).toList();
+  }
+}

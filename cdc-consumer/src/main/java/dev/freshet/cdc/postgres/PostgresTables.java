@@ -1,0 +1,94 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.cdc.check.Reading;
+import dev.freshet.cdc.check.Table;
+import dev.freshet.cdc.check.Tables;
+import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Dependency;
+import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** PostgreSQL's catalog, for the checks. */
+final class PostgresTables implements Tables {
+  /**
+   * A parameter's type, a function's overload and the rights of the reader are settled by a load.
+   */
+  private static final Set<String> UNDECIDED = Set.of("42P18", "42725", Planner.NO_PRIVILEGE);
+
+  /** Functions in C come from extensions, and hardly any reads a table. */
+  private static final String OPAQUE_FUNCTIONS =
+      """
+      select distinct p.proname
+      from pg_proc p join pg_language l on l.oid = p.prolang join pg_namespace n on n.oid = p.pronamespace
+      where p.proname = any (?::name[]) and l.lanname not in ('c', 'internal')
+        and n.nspname not in ('pg_catalog', 'information_schema')
+      order by 1\
+      """;
+
+  private final Sql sql;
+  private final Map<TableName, Optional<Tree>> trees = new HashMap<>();
+
+  PostgresTables(Sql sql) {
+    this.sql = sql;
+  }
+
+  @Override
+  public Optional<Tree> find(TableName table) throws SQLException {
+    TableName name = table.qualified();
+    if (!trees.containsKey(name)) {
+      List<Relation> tree = Relation.tree(sql, name);
+      trees.put(
+          name,
+          tree.isEmpty()
+              ? Optional.empty()
+              : Optional.of(new Tree(tree, new TableRules(sql.majorVersion()))));
+    }
+    return requireNonNull(trees.get(name));
+  }
+
+  @Override
+  public List<TableName> all() throws SQLException {
+    return Relation.userTables(sql);
+  }
+
+  @Override
+  public Reading read(Query query) throws SQLException {
+    return Planner.read(sql, query);
+  }
+
+  @Override
+  public ViaQuery describe(Dependency.Via via, Table table, List<String> cacheKey)
+      throws SQLException {
+    return PostgresVia.describe(sql, via, find(table.name()).orElseThrow().root(), cacheKey);
+  }
+
+  @Override
+  public List<String> opaqueFunctions(List<String> names) throws SQLException {
+    return sql.list(
+        OPAQUE_FUNCTIONS, row -> row.getString(1), (Object) names.toArray(String[]::new));
+  }
+
+  @Override
+  public boolean isDenial(SQLException refusal) {
+    return Planner.NO_PRIVILEGE.equals(refusal.getSQLState());
+  }
+
+  @Override
+  public boolean isUndecided(SQLException refusal) {
+    return UNDECIDED.contains(String.valueOf(refusal.getSQLState()));
+  }
+
+  @Override
+  public boolean foldsByFunction() {
+    return true;
+  }
+}
