@@ -44,6 +44,10 @@
       <artifactId>mariadb-java-client</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
       <!-- The driver's classes carry these annotations, and javac warns if it cannot find them. -->
       <groupId>org.checkerframework</groupId>
       <artifactId>checker-qual</artifactId>

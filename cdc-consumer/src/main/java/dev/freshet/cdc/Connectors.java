@@ -2,6 +2,7 @@ package dev.freshet.cdc;
 
 import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.mysql.MySqlConnector;
 import dev.freshet.cdc.postgres.PostgresConnector;
 import dev.freshet.core.settings.Setting;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,7 @@ public final class Connectors {
     DatabaseSettings settings = new DatabaseSettings(url, user, password);
     return switch (settings.driver()) {
       case "postgresql" -> new PostgresConnector(settings);
+      case "mysql", "mariadb" -> new MySqlConnector(settings);
       default -> throw DatabaseSettings.wrongUrl();
     };
   }

@@ -55,7 +55,7 @@ final class Gate {
         warned = true;
         log.warn(
             "Marks stand still: transaction {} is logged but not yet visible. Is a synchronous"
-                + " standby down?",
+                + " replica down, or an XA transaction in doubt?",
             event.transaction());
       }
     }

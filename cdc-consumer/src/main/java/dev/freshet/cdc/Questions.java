@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * one snapshot. A round ends at the first beat that was issued after its snapshot was taken: by
  * then the log has shown every commit in the snapshot, and each has been followed through that same
  * snapshot, which closes a chain of any length. A change that the snapshot does not see waits for
- * the next round, and so does every beat behind it.
+ * the next round, and so does every beat behind it. One that it may or may not see is followed in
+ * both.
  */
 final class Questions {
   private static final int MOST_ROWS_PER_QUERY = 1_000;
@@ -63,9 +64,14 @@ final class Questions {
     Snapshot current = snapshot != null ? snapshot : beginRound();
     SetMultimap<Target, List<Cell>> due = LinkedHashMultimap.create();
     for (Question question : asked) {
-      if (current.sees(question.transaction)) {
+      Snapshot.Sight sight = current.sees(question.transaction);
+      if (sight != Snapshot.Sight.NOT) {
         due.put(question.target, question.cells);
-      } else if (waiting.size() < MOST_WAITING) {
+      }
+      if (sight == Snapshot.Sight.SURELY) {
+        continue;
+      }
+      if (waiting.size() < MOST_WAITING) {
         waiting.add(question);
       } else {
         question.target.flush(changes, "changed faster than its `via` query can follow");

@@ -1,12 +1,15 @@
 package dev.freshet.cdc;
 
+import com.google.common.collect.Lists;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.Plan;
+import dev.freshet.core.key.Collation;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** One route of one cache. */
 record Target(Fingerprint cache, KeyShape shape, Plan.Route route) {
@@ -23,11 +26,33 @@ record Target(Fingerprint cache, KeyShape shape, Plan.Route route) {
     if (key.contains(LogEvent.NoText.NULL)) {
       return;
     }
-    List<String> values = key.stream().map(cell -> ((LogEvent.Text) cell).text()).toList();
     try {
-      changes.invalidate(EntryName.of(cache, shape.canonical(values)));
+      List<String> parts =
+          shape.canonical(key.stream().map(cell -> ((LogEvent.Text) cell).text()).toList());
+      if (shape.isCollated()) {
+        invalidateSpellings(changes, parts);
+      } else {
+        changes.invalidate(EntryName.of(cache, parts));
+      }
     } catch (IllegalArgumentException refused) {
       // No reader can have stored it.
     }
+  }
+
+  /** See {@link Collation}. */
+  private void invalidateSpellings(Changes changes, List<String> parts) {
+    if (parts.contains(Collation.UNKNOWN)) {
+      flush(changes, "changed, and its key has a character whose equals are not known");
+      return;
+    }
+    List<List<String>> choices =
+        IntStream.range(0, parts.size())
+            .mapToObj(
+                i ->
+                    shape.types().get(i).isCollated()
+                        ? List.of(parts.get(i), Collation.UNKNOWN)
+                        : List.of(parts.get(i)))
+            .toList();
+    Lists.cartesianProduct(choices).forEach(each -> changes.invalidate(EntryName.of(cache, each)));
   }
 }

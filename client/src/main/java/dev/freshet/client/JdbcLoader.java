@@ -2,20 +2,17 @@ package dev.freshet.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
-import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,18 +20,8 @@ import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Loads a {@code table} or {@code query} cache from PostgreSQL. */
+/** Loads a {@code table} or {@code query} cache. */
 final class JdbcLoader {
-  private static final String PRIMARY_KEY =
-      """
-      select a.attname
-      from pg_catalog.pg_index i
-      cross join unnest(i.indkey) with ordinality k (attnum, position)
-      join pg_catalog.pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum
-      where i.indrelid = ?::regclass and i.indisprimary and k.position <= i.indnkeyatts
-      order by k.position\
-      """;
-
   private final CacheSettings settings;
   private final DataSource primary;
 
@@ -49,43 +36,33 @@ final class JdbcLoader {
       // Each statement then has a snapshot of its own, and the driver can heal a plan after DDL.
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(true);
-      try {
-        requirePrimary(connection);
+      Dialect dialect = Dialect.of(connection);
+      try (Session session = dialect.begin(connection)) {
+        // A replica that lags would refill an old row under a valid lease. Pools can move at any
+        // time.
+        if (session.flaw().isPresent()) {
+          throw new SettingsException(
+              "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
+                  .formatted(settings.name(), session.flaw().get()));
+        }
+        RowSource source = RowSource.of(dialect, connection, settings.tuning().loadTimeout());
         Map<Key<?>, ByteArrayOutputStream> found = new HashMap<>();
         // Keys differ in their types only while some shard has yet to tell them.
         for (List<? extends Key<?>> alike :
             keys.stream().collect(groupingBy(key -> List.of(key.shape(), key.types()))).values()) {
-          queryFor(connection, alike.get(0))
-              .run(
-                  connection,
-                  alike,
-                  settings.tuning().loadTimeout(),
-                  (index, row) ->
-                      append(
-                          found.computeIfAbsent(
-                              alike.get(index), key -> new ByteArrayOutputStream()),
-                          row));
+          read(
+              source,
+              alike,
+              (index, row) ->
+                  append(
+                      found.computeIfAbsent(alike.get(index), key -> new ByteArrayOutputStream()),
+                      row));
         }
         return keys.stream().<byte @Nullable []>map(key -> finish(found.remove(key))).toList();
       } finally {
         if (!connection.isClosed()) {
           connection.setAutoCommit(autoCommit);
         }
-      }
-    }
-  }
-
-  /**
-   * A replica that lags would refill an old row under a valid lease. Pools can move at any time.
-   */
-  private void requirePrimary(Connection connection) throws SQLException {
-    try (PreparedStatement statement =
-        connection.prepareStatement("select pg_catalog.pg_is_in_recovery()")) {
-      ResultSet isReplica = statement.executeQuery();
-      if (isReplica.next() && isReplica.getBoolean(1)) {
-        throw new SettingsException(
-            "Cache '%s': the DataSource leads to a replica, whose rows may be old. Give loadFrom the primary."
-                .formatted(settings.name()));
       }
     }
   }
@@ -114,16 +91,25 @@ final class JdbcLoader {
     return json.toByteArray();
   }
 
-  private KeyedQuery queryFor(Connection connection, Key<?> key) throws SQLException {
-    if (settings.origin() instanceof Origin.Rows rows) {
-      Query query = rows.query();
-      return new KeyedQuery(
-          query::sql, query.parameters().stream().map(settings.arguments()::indexOf).toList());
+  private void read(RowSource source, List<? extends Key<?>> keys, RowSource.Rows rows)
+      throws SQLException, IOException {
+    if (settings.origin() instanceof Origin.Rows origin) {
+      source.fromQuery(
+          origin.query(),
+          origin.query().parameters().stream().map(settings.arguments()::indexOf).toList(),
+          keys,
+          rows);
+    } else {
+      TableName table = ((Origin.Row) settings.origin()).table();
+      source.fromTable(table, matches(source, table, keys.get(0)), keys, rows);
     }
-    TableName table = ((Origin.Row) settings.origin()).table().qualified();
+  }
+
+  private List<RowSource.Match> matches(RowSource source, TableName table, Key<?> key)
+      throws SQLException {
     List<String> names = key.shape().names();
     boolean columnsKnown = !settings.isByPrimaryKey() || !key.shape().types().contains(KeyType.ANY);
-    List<String> columns = columnsKnown ? names : primaryKey(connection, table);
+    List<String> columns = columnsKnown ? names : source.primaryKey(table);
     List<Integer> parts =
         IntStream.range(0, columns.size())
             .mapToObj(i -> columnsKnown ? i : KeyParts.indexOf(columns.get(i), i, names))
@@ -133,34 +119,17 @@ final class JdbcLoader {
           "Cache '%s': the key does not fit the primary key of %s, which is %s"
               .formatted(settings.name(), table, columns));
     }
-    return new KeyedQuery(
-        parameter ->
-            IntStream.range(0, columns.size())
-                .mapToObj(i -> comparison(key, columns.get(i), parts.get(i), parameter.apply(i)))
-                .collect(
-                    joining(" and ", "select * from " + table.quoted() + " where ", " limit 2")),
-        parts);
+    return IntStream.range(0, columns.size())
+        .mapToObj(
+            i ->
+                new RowSource.Match(
+                    columns.get(i), parts.get(i), isFolded(columns.get(i), key.type(parts.get(i)))))
+        .toList();
   }
 
   /** Until a mark tells the types, a folded part that is given as text is taken for text. */
-  private String comparison(Key<?> key, String column, int part, String parameter) {
-    KeyType type = key.type(part);
-    boolean folded =
-        settings.folded().contains(column) && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);
-    return (folded ? "lower(%s::text) = lower(%s)" : "%s = %s")
-        .formatted(TableName.quote(column), parameter);
-  }
-
-  private static List<String> primaryKey(Connection connection, TableName table)
-      throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(PRIMARY_KEY)) {
-      statement.setString(1, table.quoted());
-      ResultSet rows = statement.executeQuery();
-      List<String> columns = new ArrayList<>();
-      while (rows.next()) {
-        columns.add(rows.getString(1));
-      }
-      return columns;
-    }
+  private boolean isFolded(String column, KeyType type) {
+    return settings.folded().contains(column)
+        && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);
   }
 }

@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Types;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,7 +20,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * A query for one key, which this runs for any number of keys in one statement.
+ * A query for one key, which this runs on PostgreSQL for any number of keys in one statement.
  *
  * @param sql writes the query with the given expression for each parameter, by position
  * @param parts for each parameter, the part of the key that it stands for
@@ -29,13 +29,9 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
   /** The limit of PostgreSQL's protocol. */
   private static final int MOST_PARAMETERS = 65_535;
 
-  /** Takes the rows of a result. */
-  interface Rows {
-    void add(int keyIndex, byte[] json);
-  }
-
   /** The keys must have the same types. The rows of each come in the query's order. */
-  void run(Connection connection, List<? extends Key<?>> keys, Duration timeout, Rows rows)
+  void run(
+      Connection connection, List<? extends Key<?>> keys, Duration timeout, RowSource.Rows rows)
       throws SQLException, IOException {
     boolean many = keys.size() > 1 && !parts.isEmpty();
     List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
@@ -45,10 +41,8 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
       try (PreparedStatement statement =
           connection.prepareStatement(many ? forEach(batch.size(), placeholders) : forOne())) {
         bind(statement, batch);
-        // An interrupt does not stop a query.
-        statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
-        ResultSet result = statement.executeQuery();
-        RowJson json = new RowJson(result, many ? 2 : 1);
+        ResultSet result = RowSource.execute(statement, timeout);
+        RowJson json = new RowJson(result, many ? 2 : 1, new PostgresForms());
         while (result.next()) {
           rows.add(from + (many ? result.getInt(1) : 0), json.current());
         }
@@ -103,20 +97,8 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
     int index = 1;
     for (Key<?> key : keys) {
       for (int part : parts) {
-        bind(statement, index++, key.type(part), key.part(part));
+        Dialect.POSTGRESQL.bind(statement, index++, key.type(part), key.part(part));
       }
     }
-  }
-
-  private static void bind(PreparedStatement statement, int index, KeyType type, String text)
-      throws SQLException {
-    if (type != KeyType.INTEGER) {
-      // Sent without a type, the text is read as whatever it is compared with.
-      statement.setObject(index, text, Types.OTHER);
-      return;
-    }
-    // With a type of its own, a number too large for its column finds no row instead of failing.
-    long number = Long.parseLong(text);
-    statement.setObject(index, number, number == (int) number ? Types.INTEGER : Types.BIGINT);
   }
 }

@@ -3,12 +3,14 @@ package dev.freshet.client;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.entry.Place;
+import dev.freshet.core.key.Collation;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +85,16 @@ final class Keys<K> {
   }
 
   K compose(KeyShape shape, List<String> parts) {
-    return KeyComposer.compose(type, shape.names(), shape.names().isEmpty() ? List.of() : parts);
+    return KeyComposer.compose(
+        type,
+        shape.names(),
+        IntStream.range(0, Math.min(shape.names().size(), parts.size()))
+            .mapToObj(
+                i ->
+                    shape.types().get(i).isCollated()
+                        ? Collation.spellingOf(parts.get(i))
+                        : parts.get(i))
+            .toList());
   }
 
   Fingerprint fingerprint() {
@@ -122,8 +133,12 @@ final class Keys<K> {
   }
 
   private Key<K> encode(K key, KeyShape shape) {
-    if (settings.hasVariants()) {
-      Variants.Split split = Variants.split(settings, shape, keyParts.values(key, arguments));
+    if (settings.hasVariants() || shape.isCollated()) {
+      Variants.Split split =
+          Variants.split(
+              settings,
+              shape,
+              keyParts.values(key, settings.isByPrimaryKey() ? shape.names() : arguments));
       EntryName name = EntryName.of(fingerprint, split.key());
       Place place =
           Place.ofVariant(

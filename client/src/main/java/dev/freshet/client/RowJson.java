@@ -5,19 +5,9 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.Types;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.OffsetDateTime;
-import java.time.OffsetTime;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -31,16 +21,23 @@ final class RowJson {
   private static final JsonFactory JSON =
       JsonFactory.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
 
-  /** Stands for every array type, whatever its name. */
-  private static final String ARRAY = "[]";
+  /** One kind of database's types. */
+  interface Forms {
+    String typeOf(ResultSetMetaData columns, int i) throws SQLException;
 
+    void write(JsonGenerator json, ResultSet row, int i, String type)
+        throws SQLException, IOException;
+  }
+
+  private final Forms forms;
   private final ResultSet rows;
   private final int firstColumn;
   private final List<String> labels = new ArrayList<>();
   private final List<String> types = new ArrayList<>();
 
   /** Columns before the first given, counted from 1, are left out. */
-  RowJson(ResultSet rows, int firstColumn) throws SQLException {
+  RowJson(ResultSet rows, int firstColumn, Forms forms) throws SQLException {
+    this.forms = forms;
     this.rows = rows;
     this.firstColumn = firstColumn;
     ResultSetMetaData columns = rows.getMetaData();
@@ -52,7 +49,7 @@ final class RowJson {
         label = columns.getColumnLabel(i) + "_" + n;
       }
       labels.add(label);
-      types.add(typeOf(columns, i));
+      types.add(forms.typeOf(columns, i));
     }
   }
 
@@ -63,77 +60,10 @@ final class RowJson {
       json.writeStartObject();
       for (int i = 0; i < labels.size(); i++) {
         json.writeFieldName(labels.get(i));
-        writeValue(json, rows, firstColumn + i, types.get(i));
+        forms.write(json, rows, firstColumn + i, types.get(i));
       }
       json.writeEndObject();
     }
     return bytes.toByteArray();
-  }
-
-  private static String typeOf(ResultSetMetaData columns, int i) throws SQLException {
-    return columns.getColumnType(i) == Types.ARRAY ? ARRAY : columns.getColumnTypeName(i);
-  }
-
-  private static void writeValue(JsonGenerator json, ResultSet row, int i, String type)
-      throws SQLException, IOException {
-    String text = row.getString(i);
-    if (text == null) {
-      json.writeNull();
-      return;
-    }
-    switch (type) {
-      case ARRAY -> writeElements(json, row.getArray(i));
-      case "int2", "int4", "int8", "smallserial", "serial", "bigserial", "oid" ->
-          json.writeNumber(row.getLong(i));
-      case "float4" -> json.writeNumber(row.getFloat(i));
-      case "float8" -> json.writeNumber(row.getDouble(i));
-      case "numeric" -> writeNumeric(json, text);
-      case "bool" -> json.writeBoolean(row.getBoolean(i));
-      case "bytea" -> json.writeBinary(row.getBytes(i));
-      case "json", "jsonb" -> json.writeRawValue(text);
-      case "date" -> json.writeString(row.getObject(i, LocalDate.class).toString());
-      case "time" ->
-          json.writeString(
-              DateTimeFormatter.ISO_LOCAL_TIME.format(row.getObject(i, LocalTime.class)));
-      case "timetz" ->
-          json.writeString(
-              DateTimeFormatter.ISO_OFFSET_TIME.format(row.getObject(i, OffsetTime.class)));
-      case "timestamp" ->
-          json.writeString(
-              DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(row.getObject(i, LocalDateTime.class)));
-      case "timestamptz" -> json.writeString(inUtc(row.getObject(i, OffsetDateTime.class)));
-      // Their text depends on how the driver fetched them; that of its objects does not.
-      case "point", "box" -> json.writeString(row.getObject(i).toString());
-      default -> json.writeString(text);
-    }
-  }
-
-  private static void writeElements(JsonGenerator json, Array array)
-      throws SQLException, IOException {
-    json.writeStartArray();
-    try (ResultSet elements = array.getResultSet()) {
-      String type = typeOf(elements.getMetaData(), 2);
-      while (elements.next()) {
-        writeValue(json, elements, 2, type);
-      }
-    }
-    json.writeEndArray();
-  }
-
-  private static void writeNumeric(JsonGenerator json, String text) throws IOException {
-    if (text.equals("NaN") || text.endsWith("Infinity")) {
-      json.writeString(text);
-    } else {
-      json.writeNumber(new BigDecimal(text).toPlainString());
-    }
-  }
-
-  /** The driver gives infinity as the extremes of the type, which cannot be moved to UTC. */
-  private static String inUtc(OffsetDateTime time) {
-    boolean infinite = time.equals(OffsetDateTime.MAX) || time.equals(OffsetDateTime.MIN);
-    return DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(
-        infinite
-            ? time.withOffsetSameLocal(ZoneOffset.UTC)
-            : time.withOffsetSameInstant(ZoneOffset.UTC));
   }
 }

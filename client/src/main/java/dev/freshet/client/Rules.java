@@ -113,7 +113,8 @@ final class Rules {
    */
   @Nullable Answer denial(Mark mark, KeyShape shape, Need need) {
     Mark.Coverage coverage = mark.coverage();
-    if (coverage == null || !coverage.shape().equals(shape)) {
+    // A filter has one name for a row, and a spelling that finds it may have another.
+    if (coverage == null || !coverage.shape().equals(shape) || shape.isCollated()) {
       return null;
     }
     Entry absent = Entry.of(new Entry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.key.Collation;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
@@ -14,7 +15,8 @@ import java.util.stream.Stream;
  * Splits a reader's arguments into the key that a change names, and the variant within it.
  *
  * <p>What {@code lower()} does beyond ASCII depends on the database's locale. So a folded key's
- * name takes in every spelling that any locale might, and each is a variant with its own value.
+ * name takes in every spelling that any locale might, and each is a variant with its own value. The
+ * same goes for a key under a {@link Collation}.
  */
 final class Variants {
   private Variants() {}
@@ -33,19 +35,24 @@ final class Variants {
   }
 
   static Split split(CacheSettings cache, KeyShape shape, List<?> arguments) {
-    int keySize = cache.key().size();
+    int keySize = shape.names().size();
     if (arguments.size() != keySize + cache.vary().size()) {
       throw new IllegalArgumentException(
-          "expected a key of " + cache.arguments() + ", but got " + arguments.size() + " value(s)");
+          "expected a key of "
+              + (cache.vary().isEmpty() ? shape.names() : cache.arguments())
+              + ", but got "
+              + arguments.size()
+              + " value(s)");
     }
     List<Object> values = new ArrayList<>(arguments);
     values
         .subList(keySize, values.size())
         .replaceAll(each -> isLabel(each.getClass()) ? each.toString() : each);
     List<String> key = new ArrayList<>(shape.canonical(values.subList(0, keySize)));
-    List<String> spelled = new ArrayList<>(key);
+    List<String> spelled =
+        new ArrayList<>(shape.isCollated() ? shape.spelled(values.subList(0, keySize)) : key);
     for (int i = 0; i < keySize; i++) {
-      if (cache.folded().contains(cache.key().get(i))
+      if (cache.folded().contains(shape.names().get(i))
           && isText(shape.types().get(i), values.get(i))) {
         key.set(i, KeyType.FOLDED_TEXT.canonical(values.get(i)));
         spelled.set(i, lowerAscii(KeyType.TEXT.canonical(values.get(i))));
@@ -55,7 +62,7 @@ final class Variants {
         KeyShape.untyped(cache.vary()).canonical(values.subList(keySize, values.size()));
     List<String> variant = new ArrayList<>(varying);
     if (!spelled.equals(key)) {
-      variant.addAll(KeyShape.untyped(cache.key()).canonical(spelled));
+      variant.addAll(KeyShape.untyped(shape.names()).canonical(spelled));
     }
     return new Split(
         values, Stream.concat(spelled.stream(), varying.stream()).toList(), key, variant);

@@ -1,7 +1,9 @@
 package dev.freshet.server;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import dev.freshet.cdc.database.CapturedDatabase;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +31,7 @@ record Status(
   record ShardLag(String address, @Nullable Long lagMs, long flushes, @Nullable String lastFlush) {}
 
   @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
-  record SlotUse(boolean active, long retainedWalBytes) {}
+  record SlotUse(boolean active, long retainedWalBytes, @JsonIgnore CapturedDatabase.Words words) {}
 
   String text() {
     List<String> lines = new ArrayList<>();
@@ -46,8 +48,13 @@ record Status(
     }
     if (slot != null) {
       lines.add(
-          "slot: %s, keeps %d kB of WAL"
-              .formatted(slot.active ? "active" : "inactive", slot.retainedWalBytes / 1024));
+          "%s: %s, %s %d kB of %s"
+              .formatted(
+                  slot.words.place(),
+                  slot.active ? "active" : "inactive",
+                  slot.words.keepsLog() ? "keeps" : "needs",
+                  slot.retainedWalBytes / 1024,
+                  slot.words.log()));
     }
     if (deadLetters != null) {
       lines.add("dead letters: " + deadLetters);

@@ -49,15 +49,24 @@ final class StatusCommand extends ReportingCommand {
   private Status.@Nullable SlotUse slot(CapturedDatabase database) {
     try {
       Optional<CapturedDatabase.Retention> retention = database.retention();
+      CapturedDatabase.Words words = database.words();
       if (retention.isEmpty()) {
-        problems.add("there is no slot; `freshet run` creates it");
+        problems.add("there is no " + words.place() + "; `freshet run` creates it");
       } else if (retention.get().lost()) {
-        problems.add("the slot has lost WAL; `freshet run` replaces it, with a flush");
+        problems.add(
+            "the %s has lost %s; `freshet run` replaces it, with a flush"
+                .formatted(words.place(), words.log()));
       } else if (!retention.get().reading()) {
         problems.add(
-            "no cdc-consumer is reading the slot, which keeps WAL; is `freshet run` running?");
+            "no cdc-consumer is reading the %s; is `freshet run` running?"
+                .formatted(
+                    words.keepsLog()
+                        ? words.place() + ", which keeps " + words.log()
+                        : words.log()));
       }
-      return retention.map(slot -> new Status.SlotUse(slot.reading(), slot.bytes())).orElse(null);
+      return retention
+          .map(slot -> new Status.SlotUse(slot.reading(), slot.bytes(), words))
+          .orElse(null);
     } catch (SQLException e) {
       problems.add(Problems.describe(e));
       return null;

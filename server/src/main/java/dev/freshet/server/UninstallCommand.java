@@ -24,7 +24,7 @@ import picocli.CommandLine.Command;
 @Command(
     name = "uninstall",
     description =
-        "Removes the slot, the publication, the topics and the keys in Redis. Stop `freshet"
+        "Removes what Freshet made in the database, the topics and the keys in Redis. Stop `freshet"
             + " run` first.")
 final class UninstallCommand extends ReportingCommand {
   private final List<String> removed = new ArrayList<>();

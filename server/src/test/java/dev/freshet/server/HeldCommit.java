@@ -2,37 +2,51 @@ package dev.freshet.server;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.sandbox.MySql;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** A commit that is in the log, and that no query sees until it is released. */
-final class HeldCommit {
-  private final Site site;
-  private final CompletableFuture<Void> commit;
-  private final String process;
+record HeldCommit(CompletableFuture<Void> commit, Runnable end) {
 
-  HeldCommit(Site site, String statement) {
-    this.site = site;
-    List<String> earlier = held();
-    this.commit =
-        CompletableFuture.runAsync(
-            () -> site.sql("set synchronous_commit = on; " + statement),
-            work -> new Thread(work).start());
-    this.process =
+  /** On MySQL, by semi-synchronous replication, which holds every later commit too. */
+  static HeldCommit of(Site site, String statement) {
+    if (site.server() instanceof MySql server) {
+      server.holdCommits(true);
+      site.closing(() -> server.holdCommits(false));
+      CompletableFuture<Void> commit = begin(site, statement);
+      await()
+          .until(
+              () ->
+                  site.database()
+                      .column(
+                          "select info from information_schema.processlist where state rlike"
+                              + " '(?i)commit|semi-sync'")
+                      .contains(statement));
+      return new HeldCommit(commit, () -> server.holdCommits(false));
+    }
+    List<String> earlier = held(site);
+    CompletableFuture<Void> commit = begin(site, "set synchronous_commit = on; " + statement);
+    String process =
         await()
             .until(
-                () -> held().stream().filter(pid -> !earlier.contains(pid)).findFirst(),
+                () -> held(site).stream().filter(pid -> !earlier.contains(pid)).findFirst(),
                 Optional::isPresent)
             .orElseThrow();
+    return new HeldCommit(commit, () -> site.sql("select pg_cancel_backend(" + process + ")"));
   }
 
   void release() {
-    site.sql("select pg_cancel_backend(" + process + ")");
+    end.run();
     commit.join();
   }
 
-  private List<String> held() {
+  private static CompletableFuture<Void> begin(Site site, String statement) {
+    return CompletableFuture.runAsync(() -> site.sql(statement), work -> new Thread(work).start());
+  }
+
+  private static List<String> held(Site site) {
     return site.database()
         .column(
             "select pid from pg_stat_activity where wait_event = 'SyncRep' and datname ="

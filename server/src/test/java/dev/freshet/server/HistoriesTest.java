@@ -8,7 +8,6 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
-import dev.freshet.client.Source;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisProxy;
 import java.io.IOException;
@@ -18,52 +17,9 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/**
- * For each of rules 1 to 4, the shortest history in which a cache without it serves a stale value.
- */
+/** For rules 3 and 4, the shortest history in which a cache without it serves a stale value. */
 class HistoriesTest {
   @RegisterExtension final Site site = new Site();
-
-  @Test
-  void lease_aLoadThatAnInvalidationOvertakesIsNotStored() {
-    site.create(
-            Site.ITEMS,
-            "name: {key: [id], max-staleness: 10m, depends-on: [{table: item, key: [id]}]}")
-        .start();
-    FreshCache<Integer, String> names =
-        site.client()
-            .cache("name", Integer.class, Codec.json(String.class))
-            .loadWith(
-                id -> {
-                  String loaded =
-                      site.database().column("select name from item where id = " + id).get(0);
-                  if (loaded.equals("old")) {
-                    site.sql("update item set name = 'new' where id = 1");
-                    site.awaitCaughtUp();
-                  }
-                  return loaded;
-                });
-
-    assertThat(names.get(1)).contains("old");
-
-    assertThat(names.get(1)).contains("new");
-  }
-
-  @Test
-  void gate_aCommitThatIsLoggedButNotVisibleLeavesNoOldRowBehind() {
-    site.create(Site.ITEMS, "item: {table: item, max-staleness: 2s}").start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    HeldCommit commit = new HeldCommit(site, "update item set name = 'new' where id = 1");
-
-    // Without the gate the invalidation forces this load; with it, the bound does.
-    await().until(() -> items.read(1).source() == Source.LOADER);
-    assertThat(Reads.name(items, 1)).isEqualTo("old");
-    commit.release();
-    site.awaitCaughtUp();
-
-    assertThat(Reads.name(items, 1)).isEqualTo("new");
-  }
 
   @Test
   void rewind_aDeleteThatTheShardLostIsAppliedAgainWithoutAFlush() {

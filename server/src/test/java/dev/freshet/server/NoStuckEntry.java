@@ -1,15 +1,24 @@
 package dev.freshet.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Splitter;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
+import dev.freshet.sandbox.Engine;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Once the pipeline has caught up, every entry equals the database. */
 final class NoStuckEntry {
@@ -20,35 +29,47 @@ final class NoStuckEntry {
    */
   static int check(Site site, Workload workload) throws IOException {
     site.awaitCaughtUp();
-    List<String> tracks =
-        site.database()
-            .column(
-                "select (select row_to_json(t) from track t where track_id = n) from"
-                    + " generate_series(1, "
-                    + workload.trackIds
-                    + ") n");
-    List<String> albums =
-        site.database()
-            .column(
-                "select (select coalesce(json_agg(t order by track_id), '[]') from (select track.*,"
-                    + " genre.name name_2 from track join genre using (genre_id) where album_id ="
-                    + " n) t) from generate_series(1, "
-                    + workload.albumIds
-                    + ") n");
-    int entries = compare(workload.tracks, tracks) + compare(workload.albums, albums);
+    String row =
+        site.database().engine() == Engine.POSTGRESQL
+            ? "row_to_json(track)"
+            : site
+                .database()
+                .column(
+                    "select column_name from information_schema.columns where table_schema ="
+                        + " database() and table_name = 'Track'")
+                .stream()
+                .map(column -> "'" + column + "', " + column)
+                .collect(joining(", ", "json_object(", ")"));
+    Map<Integer, JsonNode> tracks = new HashMap<>();
+    Map<Integer, ArrayNode> albums = new HashMap<>();
+    IntStream.rangeClosed(1, workload.albumIds)
+        .forEach(id -> albums.put(id, JsonNodeFactory.instance.arrayNode()));
+    String query =
+        Workload.spelled(
+            site,
+            "select concat_ws('~', track_id, album_id, (select name from genre where genre.genre_id"
+                + " = track.genre_id), %s) from track order by track_id");
+    for (String line : site.database().column(query.formatted(row))) {
+      List<String> fields = Splitter.on('~').limit(4).splitToList(line);
+      ObjectNode track = Codec.json(ObjectNode.class).decode(fields.get(3).getBytes(UTF_8));
+      tracks.put(Integer.valueOf(fields.get(0)), track);
+      albums
+          .get(Integer.valueOf(fields.get(1)))
+          .add(track.deepCopy().put(Workload.spelled(site, "name") + "_2", fields.get(2)));
+    }
+    int entries =
+        compare(workload.tracks, workload.trackIds, tracks)
+            + compare(workload.albums, workload.albumIds, albums);
     assertThat(entries).as("entries to compare").isPositive();
     return entries;
   }
 
-  private static int compare(FreshCache<Integer, JsonNode> cache, List<String> rows)
-      throws IOException {
+  private static int compare(
+      FreshCache<Integer, JsonNode> cache, int keys, Map<Integer, ? extends JsonNode> rows) {
     int entries = 0;
-    for (int key = 1; key <= rows.size(); key++) {
+    for (int key = 1; key <= keys; key++) {
       Read<JsonNode> read = cache.read(key);
-      String row = rows.get(key - 1);
-      assertThat(read.value().orElse(null))
-          .as("key %d", key)
-          .isEqualTo(row == null ? null : Codec.json(JsonNode.class).decode(row.getBytes(UTF_8)));
+      assertThat(read.value().orElse(null)).as("key %d", key).isEqualTo(rows.get(key));
       entries += read.source() == Source.LOADER ? 0 : 1;
     }
     return entries;

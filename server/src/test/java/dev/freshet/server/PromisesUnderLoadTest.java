@@ -2,12 +2,9 @@ package dev.freshet.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.collect.ImmutableSortedMultiset;
-import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -16,70 +13,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class PromisesUnderLoadTest {
   @RegisterExtension final Site site = new Site();
 
-  /** {@code -Dchinook=FILE} runs a minute on that dump instead of seconds on a generated store. */
-  @Test
-  void aHealthyPipelineServesHitsAndFlushesNothing() throws IOException {
-    String chinook = System.getProperty("chinook");
-    if (chinook == null) {
-      site.create(Workload.STORE, Workload.CACHES);
-    } else {
-      site.load(Path.of(chinook), Workload.CACHES).sql("alter table track replica identity full");
-    }
-    long flushes = site.start().flushes();
-
-    Workload workload = new Workload(site);
-    try (workload) {
-      workload.awaitWrites(chinook == null ? 800 : 60 * Workload.WRITES_PER_SECOND);
-    }
-
-    int entries = NoStuckEntry.check(site, workload);
-    assertThat(site.flushes()).isEqualTo(flushes);
-    System.out.println(
-        ImmutableSortedMultiset.copyOf(workload.counts) + ", entries compared: " + entries);
-    // The share of hits follows the speed of the readers, so only the long run is held to one.
-    assertThat((double) workload.counts.count("LOADER"))
-        .isLessThan((chinook == null ? 1 : 0.2) * workload.counts.count("reads"));
-  }
-
-  @Test
-  void killingFreshetInTheMiddleOfWritesLeavesNoStuckEntry() throws IOException {
-    Child freshet = site.create(Workload.STORE, Workload.CACHES).spawn();
-    site.awaitCaughtUp();
-    List<Long> generations = site.generations("track");
-
-    Workload workload = new Workload(site);
-    try (workload) {
-      workload.awaitWrites(200);
-      freshet.kill();
-      workload.awaitWrites(200);
-    }
-    site.spawn();
-
-    NoStuckEntry.check(site, workload);
-    assertThat(site.generations("track")).isEqualTo(generations);
-  }
-
-  @Test
-  void aFrozenKafkaBreaksNoBound() throws IOException {
-    site.create(Workload.STORE, Workload.CACHES).start();
-    Child broker = Servers.KAFKA.get().process();
-
-    Workload workload = new Workload(site);
-    try (workload) {
-      workload.awaitWrites(100);
-      broker.signal("STOP");
-      workload.awaitWrites(300);
-    } finally {
-      broker.signal("CONT");
-    }
-
-    NoStuckEntry.check(site, workload);
-  }
-
   @Test
   void aRedisThatGoesBackToAnOldDumpBreaksNoBound() throws IOException {
     Redis redis = Servers.SANDBOX.redis();
-    site.on(redis).create(Workload.STORE, Workload.CACHES).start();
+    Workload.stock(site.on(redis)).start();
 
     Workload workload = new Workload(site);
     try (workload) {
@@ -102,7 +39,7 @@ class PromisesUnderLoadTest {
   void aSentinelFailoverThatLosesDeletesBreaksNoBound() throws IOException {
     RedisSentinel redis = Servers.SANDBOX.redisSentinel();
     site.closing(redis::kill);
-    site.on(redis).create(Workload.STORE, Workload.CACHES).start();
+    Workload.stock(site.on(redis)).start();
     Workload workload = new Workload(site);
     try (workload) {
       workload.awaitHits();
@@ -116,7 +53,7 @@ class PromisesUnderLoadTest {
   @Test
   void slotsThatMigrateThereAndBackBreakNoBound() throws IOException {
     List<Redis> cluster = site.onCluster();
-    site.create(Workload.STORE, Workload.CACHES).start();
+    Workload.stock(site).start();
     Workload workload = new Workload(site);
     try (workload) {
       workload.awaitHits();
@@ -131,7 +68,7 @@ class PromisesUnderLoadTest {
 
   @Test
   void aHugeTransactionOnAnotherTableBreaksNoBound() throws IOException {
-    site.create(Workload.STORE, Workload.CACHES).start();
+    Workload.stock(site).start();
 
     Workload workload = new Workload(site);
     try (workload) {

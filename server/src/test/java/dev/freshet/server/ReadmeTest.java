@@ -22,7 +22,9 @@ class ReadmeTest {
   @Test
   void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
     String settings = block("yaml");
-    site.create(Workload.STORE, settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
+    site.create(
+            Workload.STORE + "; alter table track replica identity full",
+            settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
         .start();
     Path source =
         Files.writeString(

@@ -42,12 +42,12 @@ record Recipe(String text) {
             .collect(MoreCollectors.onlyElement()));
   }
 
-  /** {@code -Dchinook=FILE} uses that dump instead of a generated store. */
+  /** {@code -Dchinook=FOLDER} uses its dump instead of a generated store. */
   void setUp(Site site) {
     String chinook = System.getProperty("chinook");
     (chinook == null
             ? site.create(STORE, block("yaml"))
-            : site.load(Path.of(chinook), block("yaml")))
+            : site.load(Path.of(chinook, "postgresql.sql"), block("yaml")))
         .sql(block("sql"));
     Site.Output check = site.run("check");
     assertThat(check.status()).as(check.out()).isZero();

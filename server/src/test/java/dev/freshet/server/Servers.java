@@ -1,11 +1,16 @@
 package dev.freshet.server;
 
 import com.google.common.base.Suppliers;
+import dev.freshet.sandbox.DatabaseServer;
+import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Kafka;
+import dev.freshet.sandbox.MySql;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.awaitility.Awaitility;
 
@@ -22,6 +27,8 @@ final class Servers {
       Suppliers.memoize(
           () -> SANDBOX.postgres("synchronous_standby_names=absent", "synchronous_commit=local"));
 
+  private static final Map<Engine, MySql> MYSQL = new ConcurrentHashMap<>();
+
   static final Supplier<Kafka> KAFKA = Suppliers.memoize(SANDBOX::kafka);
   static final Supplier<Redis> REDIS = Suppliers.memoize(SANDBOX::redis);
 
@@ -32,4 +39,11 @@ final class Servers {
   }
 
   private Servers() {}
+
+  /** MySQL's time zone is not UTC, so that nothing relies on that. */
+  static DatabaseServer shared(Engine engine) {
+    return engine == Engine.POSTGRESQL
+        ? POSTGRES.get()
+        : MYSQL.computeIfAbsent(engine, same -> SANDBOX.mySql(engine, "default-time-zone=+05:30"));
+  }
 }

@@ -1,8 +1,10 @@
 package dev.freshet.server;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.zaxxer.hikari.HikariDataSource;
@@ -15,6 +17,8 @@ import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseServer;
+import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
@@ -51,10 +55,11 @@ final class Site implements AfterEachCallback {
 
   final String name = "site" + count.incrementAndGet();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-  private Postgres postgres;
+  private DatabaseServer server;
   private String redisUri;
   private String caches;
   private String rest;
+  private String user;
   private Database database;
   private Path file;
   private Pipeline pipeline;
@@ -64,9 +69,15 @@ final class Site implements AfterEachCallback {
 
   record Output(int status, String out, String err) {}
 
-  Site on(Postgres own) {
-    postgres = own;
+  Site on(DatabaseServer own) {
+    server = own;
     return this;
+  }
+
+  /** Skips the test if this machine cannot have such a server. */
+  Site on(Engine engine) {
+    assumeTrue(engine.isAvailable(), engine.product() + " cannot be installed here");
+    return on(Servers.shared(engine));
   }
 
   Site on(Redis... own) {
@@ -89,14 +100,14 @@ final class Site implements AfterEachCallback {
 
   /** Creates the database and the settings file. */
   Site create(String schema, String caches) {
-    database = postgres().createDatabase(name);
+    database = server().createDatabase(name);
     database.execute(schema);
     return declare(caches);
   }
 
-  /** Like {@link #create}, from a psql script. */
+  /** Like {@link #create}, from a script for the server's shell. */
   Site load(Path script, String caches) {
-    database = postgres().database(postgres().load(name, script).database());
+    database = server().database(server().load(name, script).database());
     return declare(caches);
   }
 
@@ -114,6 +125,12 @@ final class Site implements AfterEachCallback {
     return this;
   }
 
+  /** Has Freshet log in as another than the superuser. */
+  Site as(String other) {
+    user = other;
+    return declare(caches, rest);
+  }
+
   /** Adds an {@code evict} section to the settings file. */
   Site evicting(String rules) {
     return declare(caches, "evict:\n" + rules);
@@ -129,7 +146,7 @@ final class Site implements AfterEachCallback {
     String text =
         """
         name: %s
-        database: {url: "%s", user: postgres}
+        database: {url: "%s", user: %s}
         kafka: {bootstrap.servers: "%s"}
         redis: {uri: ["%s"], timeout: 20s}
         admin: {listen: "127.0.0.1:%d"}
@@ -139,6 +156,7 @@ final class Site implements AfterEachCallback {
             .formatted(
                 name,
                 database.url(),
+                requireNonNullElse(user, database.user()),
                 Servers.KAFKA.get().address(),
                 uri,
                 Sandbox.freePort(),
@@ -164,6 +182,13 @@ final class Site implements AfterEachCallback {
 
   void sql(String statements) {
     database.execute(statements);
+  }
+
+  /** MySQL does so anyway. */
+  void logOldValues(String table) {
+    if (database.engine() == Engine.POSTGRESQL) {
+      sql("alter table " + table + " replica identity full");
+    }
   }
 
   DataSource pool() {
@@ -295,7 +320,17 @@ final class Site implements AfterEachCallback {
                 assertThat(Thread.getAllStackTraces().keySet())
                     .extracting(Thread::getName)
                     .noneMatch(thread -> thread.matches("(freshet|debezium|lettuce|kafka)-.*")));
-    if (database != null) {
+    if (database != null && database.engine() != Engine.POSTGRESQL) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          database.column(
+                              "select info from information_schema.processlist where db ="
+                                  + " database() and id <> connection_id()"))
+                      .isEmpty());
+      sql("drop database " + database.column("select database()").get(0));
+    } else if (database != null) {
       await()
           .untilAsserted(
               () ->
@@ -311,8 +346,8 @@ final class Site implements AfterEachCallback {
     }
   }
 
-  private Postgres postgres() {
-    return postgres == null ? Servers.POSTGRES.get() : postgres;
+  DatabaseServer server() {
+    return server == null ? Servers.POSTGRES.get() : server;
   }
 
   private Fingerprint fingerprint(String cache) {

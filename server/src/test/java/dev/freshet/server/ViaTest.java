@@ -67,11 +67,11 @@ class ViaTest {
   /** Held commits let the log be read up to just before the removal of the links. */
   @Test
   void noMarkPassesAChangeWhoseLinksALaterCommitHasRemoved() {
-    HeldCommit first = new HeldCommit(site, "insert into bystander values (1)");
+    HeldCommit first = HeldCommit.of(site, "insert into bystander values (1)");
     site.sql("update album set title = 'new' where id = 1");
     Instant renamed = Instant.now();
     await().until(() -> Instant.now().isAfter(renamed.plus(Deployment.BEAT.multipliedBy(5))));
-    HeldCommit second = new HeldCommit(site, "insert into bystander values (2)");
+    HeldCommit second = HeldCommit.of(site, "insert into bystander values (2)");
     site.sql("update track set album_id = 2 where id = 1");
     site.sql("update entry set track_id = 3 where list_id = 1");
 

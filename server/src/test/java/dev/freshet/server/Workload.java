@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.CaseFormat;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
@@ -14,6 +15,8 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
+import dev.freshet.sandbox.Postgres;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -33,6 +36,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -62,11 +66,14 @@ final class Workload implements AutoCloseable {
       create table invoice_line (track_id int);
       create table playlist_track (track_id int);
       insert into genre values (1, 'Rock');
-      insert into album select generate_series(1, 50);
-      insert into track select n, 'Track ' || n, 1 + n % 50, 1, 1, 0, 0.99 from generate_series(1, 500) n;
-      alter table track replica identity full\
+      insert into album with recursive s (n) as (select 1 union all select n + 1 from s where n < 50) select n from s;
+      insert into track with recursive s (n) as (select 1 union all select n + 1 from s where n < 500)
+        select n, concat('Track ', n), 1 + n % 50, 1, 1, 0, 0.99 from s\
       """;
 
+  private static final Pattern NAMES =
+      Pattern.compile(
+          "\\b(?:(?:track|album|genre|media_type)(?:_id)?|invoice_line|playlist_track|unit_price|milliseconds|name)\\b(?![-:])");
   private static final int WRITERS = 2;
   private static final int READERS = 16;
 
@@ -77,6 +84,7 @@ final class Workload implements AutoCloseable {
   final int albumIds;
 
   private final Site site;
+  private final List<String> fields;
   private final History history = new History();
   private final AtomicInteger versions = new AtomicInteger(100_000_000);
   private final RateLimiter pace = RateLimiter.create(WRITES_PER_SECOND);
@@ -87,19 +95,47 @@ final class Workload implements AutoCloseable {
 
   Workload(Site site) {
     this.site = site;
+    fields = Splitter.on(' ').splitToList(spelled(site, "track_id album_id milliseconds"));
     tracks = site.cache("track", Integer.class);
     albums = site.cache("album-tracks", Integer.class);
     // A tenth of the ids have no row at first, so that absence is read and inserts have room.
-    trackIds = number("select max(track_id) * 11 / 10 from track");
+    trackIds = number("select max(track_id) from track") * 11 / 10;
     albumIds = number("select max(album_id) from album");
     for (String row :
         site.database()
-            .column("select concat_ws(' ', track_id, album_id, milliseconds) from track")) {
+            .column(
+                spelled(
+                    site, "select concat_ws(' ', track_id, album_id, milliseconds) from track"))) {
       int[] values = Splitter.on(' ').splitToStream(row).mapToInt(Integer::parseInt).toArray();
       history.begin(values[0], new History.State(values[1], values[2])).committed();
     }
     IntStream.range(0, WRITERS).forEach(writer -> repeat(writer, random -> write(writer, random)));
     IntStream.range(0, READERS).forEach(reader -> repeat(WRITERS + reader, this::read));
+  }
+
+  /** Gives a site the store and its caches. */
+  static Site stock(Site site) {
+    return prepare(site.create(spelled(site, STORE), spelled(site, CACHES)));
+  }
+
+  /** The same, from a dump of the Chinook store. */
+  static Site stock(Site site, Path dump) {
+    return prepare(site.load(dump, spelled(site, CACHES)));
+  }
+
+  /** In its script for MySQL, the Chinook store has {@code TrackId} for {@code track_id}. */
+  static String spelled(Site site, String text) {
+    return site.server() instanceof Postgres
+        ? text
+        : NAMES
+            .matcher(text)
+            .replaceAll(
+                name -> CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name.group()));
+  }
+
+  private static Site prepare(Site site) {
+    site.logOldValues("track");
+    return site;
   }
 
   /** Returns once this many more writes have been made. */
@@ -164,7 +200,7 @@ final class Workload implements AutoCloseable {
         history.begin(track, kind.equals("deletes") ? null : new History.State(album, version));
     try (Connection connection = site.pool().getConnection();
         Statement statement = connection.createStatement()) {
-      statement.execute(sql.formatted(track, album, version));
+      statement.execute(spelled(site, sql).formatted(track, album, version));
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
@@ -215,18 +251,20 @@ final class Workload implements AutoCloseable {
     }
   }
 
-  private static History.State state(Optional<JsonNode> track) {
+  private History.State state(Optional<JsonNode> track) {
     return track
-        .map(row -> new History.State(row.get("album_id").asInt(), row.get("milliseconds").asInt()))
+        .map(
+            row ->
+                new History.State(row.get(fields.get(1)).asInt(), row.get(fields.get(2)).asInt()))
         .orElse(null);
   }
 
-  private static Map<Integer, History.State> states(JsonNode album) {
+  private Map<Integer, History.State> states(JsonNode album) {
     return Streams.stream(album)
-        .collect(toMap(row -> row.get("track_id").asInt(), row -> state(Optional.of(row))));
+        .collect(toMap(row -> row.get(fields.get(0)).asInt(), row -> state(Optional.of(row))));
   }
 
   private int number(String query) {
-    return Integer.parseInt(site.database().column(query).get(0));
+    return Integer.parseInt(site.database().column(spelled(site, query)).get(0));
   }
 }

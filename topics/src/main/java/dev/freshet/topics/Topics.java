@@ -9,8 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -20,6 +22,7 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.requests.DeleteRecordsRequest;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +64,11 @@ public final class Topics {
     return deployment + ".read-counts";
   }
 
+  /** The topic in which Debezium keeps the definitions of MySQL's tables. */
+  public String schemaHistory() {
+    return deployment + ".schema-history";
+  }
+
   /** The consumer group of the invalidators. */
   public String invalidatorGroup() {
     return deployment + ".invalidator";
@@ -89,6 +97,65 @@ public final class Topics {
     }
   }
 
+  /** Creates the schema history if it does not exist, and returns whether it holds anything. */
+  public boolean provideSchemaHistory() {
+    try (Admin admin = admin()) {
+      if (!outcome(admin.listTopics().names()).contains(schemaHistory())) {
+        outcome(
+            admin
+                .createTopics(
+                    List.of(
+                        topic(
+                            schemaHistory(),
+                            1,
+                            Map.of(
+                                "cleanup.policy",
+                                "delete",
+                                "retention.ms",
+                                "-1",
+                                "retention.bytes",
+                                "-1"))))
+                .all());
+      }
+    }
+    List<TopicPartition> only = List.of(new TopicPartition(schemaHistory(), 0));
+    try (KafkaConsumer<byte[], byte[]> consumer = consumer(null)) {
+      return !consumer.endOffsets(only).equals(consumer.beginningOffsets(only));
+    }
+  }
+
+  /** Empties the schema history. */
+  public void clearSchemaHistory() {
+    try (Admin admin = admin()) {
+      outcome(
+          admin
+              .deleteRecords(
+                  Map.of(
+                      new TopicPartition(schemaHistory(), 0),
+                      RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK)))
+              .all());
+    }
+  }
+
+  /** Returns the settings of Debezium's clients for the schema history. */
+  public Map<String, String> ofSchemaHistory() {
+    Map<String, String> all = new HashMap<>();
+    all.put("kafka.bootstrap.servers", settings.toString());
+    properties(Map.of(), Map.of("acks", "all"))
+        .forEach((name, value) -> all.put("producer." + name, value.toString()));
+    properties(
+            Map.of(),
+            Map.of(
+                "group.id",
+                schemaHistory(),
+                "enable.auto.commit",
+                false,
+                "auto.offset.reset",
+                "earliest"))
+        .forEach((name, value) -> all.put("consumer." + name, value.toString()));
+    return all;
+  }
+
   /** Returns how many partitions the invalidations topic has now. */
   public int partitions() {
     try (Admin admin = admin()) {
@@ -102,13 +169,16 @@ public final class Topics {
   public List<String> delete() {
     try (Admin admin = admin()) {
       admin
-          .deleteConsumerGroups(List.of(invalidatorGroup(), replayGroup(), detectorGroup()))
+          .deleteConsumerGroups(
+              List.of(invalidatorGroup(), replayGroup(), detectorGroup(), schemaHistory()))
           .deletedGroups()
           .values()
           .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
-      List<NewTopic> missing = missing(admin);
+      Set<String> all = outcome(admin.listTopics().names());
       List<String> existing =
-          wanted().stream().filter(topic -> !missing.contains(topic)).map(NewTopic::name).toList();
+          Stream.concat(wanted().stream().map(NewTopic::name), Stream.of(schemaHistory()))
+              .filter(all::contains)
+              .toList();
       outcome(admin.deleteTopics(existing).all());
       return existing;
     }

@@ -3,53 +3,53 @@ package dev.freshet.warmer;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.key.KeyShape;
-import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
-import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Types;
 import java.time.Duration;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
 /**
- * Reads keys from PostgreSQL in their order, a page to a statement, so that no transaction is long.
- * A key that exists throughout is met exactly once.
+ * Reads keys from the database in their order, a page to a statement, so that no transaction is
+ * long. A key that exists throughout is met exactly once.
  *
  * @param source a table or a subquery, as it stands after {@code from}
- * @param columns quoted, in the order of the key
+ * @param columns in the order of the key
  */
 record KeyScan(
     DataSource primary,
-    String source,
+    Function<Dialect, String> source,
     List<String> columns,
     KeyShape shape,
     Duration timeout,
     boolean needsEveryRow) {
   static final int PAGE_KEYS = 10_000;
 
-  private static final Pattern ESTIMATE = Pattern.compile("rows=(\\d{1,18})");
-
-  /** Takes a page, never empty, of keys as their canonical parts, and where the next begins. */
+  /** Takes a page, never empty, of keys as a reader would spell them, and where the next begins. */
   interface Pages {
     void accept(List<List<String>> keys, List<String> cursor) throws InterruptedException;
   }
 
   private record Page(List<List<String>> keys, List<String> cursor, boolean full) {}
+
+  private interface Statement {
+    String text(Dialect dialect);
+  }
+
+  private interface Reader<T> {
+    T read(Dialect dialect, ResultSet rows) throws SQLException;
+  }
 
   /** Returns the first dependency that holds the cache's key. */
   static Optional<Dependency> tableOf(CacheSettings cache) {
@@ -67,8 +67,8 @@ record KeyScan(
         table.key() instanceof Dependency.Columns own ? own.names() : shape.names();
     return new KeyScan(
         primary,
-        table.table().qualified().quoted(),
-        quoted(names),
+        dialect -> dialect.name(table.table()),
+        names,
         shape,
         cache.tuning().loadTimeout(),
         /* needsEveryRow= */ false);
@@ -78,8 +78,8 @@ record KeyScan(
   static KeyScan ofQuery(DataSource primary, CacheSettings cache, KeyShape shape, Query query) {
     return new KeyScan(
         primary,
-        "(" + query.sql() + "\n)",
-        quoted(shape.names()),
+        dialect -> "(" + query.sql() + "\n)",
+        shape.names(),
         shape,
         cache.tuning().loadTimeout(),
         /* needsEveryRow= */ false);
@@ -88,12 +88,9 @@ record KeyScan(
   /** Returns the planner's guess at the number of keys. */
   long estimate() throws SQLException {
     return query(
-        "explain " + select(/* resumed= */ false),
+        dialect -> Paging.of(dialect).explain(select(dialect, /* resumed= */ false)),
         List.of(),
-        plan -> {
-          Matcher rows = ESTIMATE.matcher(plan.next() ? plan.getString(1) : "");
-          return rows.find() ? Long.parseLong(rows.group(1)) : 0;
-        });
+        (dialect, plan) -> Paging.of(dialect).estimate(plan));
   }
 
   /** Returns a scan of the table that throws unless each page meets every committed row. */
@@ -104,7 +101,8 @@ record KeyScan(
   /** Gives the keys that follow a cursor; all, if it is empty. */
   void forEachPage(List<String> after, Pages pages) throws SQLException, InterruptedException {
     for (Page page = new Page(List.of(), after, true); page.full(); ) {
-      page = query(pageQuery(!page.cursor().isEmpty()), page.cursor(), this::read);
+      boolean resumed = !page.cursor().isEmpty();
+      page = query(dialect -> pageQuery(dialect, resumed), page.cursor(), this::read);
       if (!page.keys().isEmpty()) {
         pages.accept(page.keys(), page.cursor());
       }
@@ -112,71 +110,66 @@ record KeyScan(
   }
 
   /** A canonical key may sort elsewhere than its row, so the cursor is the database's own text. */
-  private String pageQuery(boolean resumed) {
-    String key = String.join(", ", columns);
+  private String pageQuery(Dialect dialect, boolean resumed) {
+    List<String> key = quoted(dialect);
     String texts =
-        columns.stream().map(column -> column + "::text as freshet_text").collect(joining(", "));
-    return "select *, %s from (%s order by %s limit %d) page order by %3$s"
-        .formatted(texts, select(resumed), key, PAGE_KEYS);
+        IntStream.range(0, key.size())
+            .mapToObj(
+                i -> Paging.of(dialect).text(key.get(i), shape.types().get(i)) + " as freshet_text")
+            .collect(joining(", "));
+    return "select freshet_page.*, %s from (%s order by %s limit %d) freshet_page order by %3$s"
+        .formatted(texts, select(dialect, resumed), String.join(", ", key), PAGE_KEYS);
   }
 
-  private String select(boolean resumed) {
-    String key = String.join(", ", columns);
-    String present =
-        columns.stream().map(column -> column + " is not null").collect(joining(" and "));
-    String places = String.join(", ", Collections.nCopies(columns.size(), "?"));
+  private String select(Dialect dialect, boolean resumed) {
+    List<String> key = quoted(dialect);
+    String present = key.stream().map(column -> column + " is not null").collect(joining(" and "));
     return "select distinct %s from %s freshet_keys where %s%s"
-        .formatted(key, source, present, resumed ? " and (" + key + ") > (" + places + ")" : "");
+        .formatted(
+            String.join(", ", key),
+            source.apply(dialect),
+            present,
+            resumed ? " and " + Paging.of(dialect).after(key) : "");
   }
 
   /** Readers use the same encoder, so what it refuses has no entry. */
-  private Page read(ResultSet rows) throws SQLException {
+  private Page read(Dialect dialect, ResultSet rows) throws SQLException {
     List<List<String>> keys = new ArrayList<>();
     String[] cursor = new String[columns.size()];
     int count = 0;
     for (; rows.next(); count++) {
-      Object[] values = new Object[columns.size()];
-      for (int i = 0; i < values.length; i++) {
-        values[i] = value(rows, i + 1, shape.types().get(i));
-        cursor[i] = rows.getString(values.length + i + 1);
+      List<Object> values = new ArrayList<>();
+      for (int i = 0; i < cursor.length; i++) {
+        Optional.ofNullable(dialect.key(rows, i + 1, shape.types().get(i))).ifPresent(values::add);
+        cursor[i] = rows.getString(cursor.length + i + 1);
       }
       try {
-        keys.add(shape.canonical(Arrays.asList(values)));
+        keys.add(shape.spelled(values));
       } catch (IllegalArgumentException noKey) {
-        // Such as a NaN, or a text past the limit.
+        // Such as a NaN, a zero date, or a text past the limit.
       }
     }
     return new Page(keys, count == 0 ? List.of() : List.of(cursor), count == PAGE_KEYS);
   }
 
-  private static Object value(ResultSet row, int column, KeyType type) throws SQLException {
-    return switch (type) {
-      case BOOLEAN -> row.getBoolean(column);
-      case BYTES -> row.getBytes(column);
-      case DATE -> row.getObject(column, LocalDate.class);
-      case TIMESTAMP -> row.getObject(column, LocalDateTime.class);
-      case INSTANT -> row.getObject(column, OffsetDateTime.class);
-      case ANY -> row.getObject(column);
-      default -> row.getString(column);
-    };
-  }
-
-  private interface Reader<T> {
-    T read(ResultSet rows) throws SQLException;
-  }
-
-  private <T> T query(String sql, List<String> parameters, Reader<T> reader) throws SQLException {
-    try (Connection connection = primary.getConnection();
-        PreparedStatement statement = connection.prepareStatement(sql)) {
-      if (needsEveryRow) {
-        requireEveryRow(connection);
+  private <T> T query(Statement sql, List<String> cursor, Reader<T> reader) throws SQLException {
+    try (Connection connection = primary.getConnection()) {
+      Dialect dialect = Dialect.of(connection);
+      T result;
+      try (Session session = dialect.begin(connection);
+          PreparedStatement statement = connection.prepareStatement(sql.text(dialect))) {
+        if (needsEveryRow
+            && (session.flaw().isPresent()
+                || Paging.of(dialect).hidesRows(connection, source.apply(dialect)))) {
+          throw new WarmingException(
+              "the database is a replica, or row-level security hides rows of "
+                  + source.apply(dialect),
+              null);
+        }
+        Paging.of(dialect).bind(statement, shape.types(), cursor);
+        statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
+        result = reader.read(dialect, statement.executeQuery());
       }
-      for (int i = 0; i < parameters.size(); i++) {
-        // Sent without a type, the text is read as whatever it is compared with.
-        statement.setObject(i + 1, parameters.get(i), Types.OTHER);
-      }
-      statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
-      T result = reader.read(statement.executeQuery());
       if (!connection.getAutoCommit()) {
         connection.commit();
       }
@@ -184,21 +177,7 @@ record KeyScan(
     }
   }
 
-  private void requireEveryRow(Connection connection) throws SQLException {
-    try (PreparedStatement statement =
-        connection.prepareStatement(
-            "select pg_catalog.pg_is_in_recovery() or"
-                + " pg_catalog.row_security_active(?::regclass)")) {
-      statement.setString(1, source);
-      ResultSet hidden = statement.executeQuery();
-      if (hidden.next() && hidden.getBoolean(1)) {
-        throw new WarmingException(
-            "the database is a replica, or row-level security hides rows of " + source, null);
-      }
-    }
-  }
-
-  private static List<String> quoted(List<String> names) {
-    return names.stream().map(TableName::quote).toList();
+  private List<String> quoted(Dialect dialect) {
+    return columns.stream().map(dialect::quote).toList();
   }
 }

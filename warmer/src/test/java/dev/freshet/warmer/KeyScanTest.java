@@ -54,7 +54,13 @@ class KeyScanTest {
 
   private static List<List<String>> keysOf(String rows, KeyShape shape) throws Exception {
     List<List<String>> keys = new ArrayList<>();
-    new KeyScan(DATABASE.dataSource(), rows, shape.names(), shape, Duration.ofMinutes(1), false)
+    new KeyScan(
+            DATABASE.dataSource(),
+            dialect -> rows,
+            shape.names(),
+            shape,
+            Duration.ofMinutes(1),
+            false)
         .forEachPage(List.of(), (page, cursor) -> keys.addAll(page));
     return keys;
   }

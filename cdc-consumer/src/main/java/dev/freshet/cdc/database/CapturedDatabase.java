@@ -13,6 +13,9 @@ public interface CapturedDatabase {
   /** Opens the connections for one run of the cdc-consumer; fails if another is reading the log. */
   Capture open() throws SQLException;
 
+  /** Returns how an operator speaks of its log. */
+  Words words();
+
   /** Returns the state of the deployment's place in the log; empty if it has none. */
   Optional<Retention> retention() throws SQLException;
 
@@ -26,4 +29,12 @@ public interface CapturedDatabase {
    * @param lost whether the database has given up log that was still needed
    */
   record Retention(boolean reading, boolean lost, long bytes) {}
+
+  /**
+   * A database's own words.
+   *
+   * @param place for the deployment's place in the log
+   * @param keepsLog whether that place keeps the log from being removed
+   */
+  record Words(String place, String log, boolean keepsLog) {}
 }

@@ -1,6 +1,13 @@
 package dev.freshet.cdc.database;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
 import java.net.URL;
+import java.net.URLDecoder;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +27,35 @@ public record DatabaseSettings(String url, @Nullable String user, @Nullable Stri
   /** Returns the complaint about any URL that cannot be used. */
   public static IllegalArgumentException wrongUrl() {
     return new IllegalArgumentException(
-        "expected a JDBC URL with one host, such as jdbc:postgresql://localhost:5432/shop");
+        "expected a JDBC URL with one host, such as jdbc:postgresql://localhost:5432/shop, or the"
+            + " same with jdbc:mysql: or jdbc:mariadb:");
   }
 
   /** Returns the word after {@code jdbc:}. */
   public String driver() {
     return part("driver");
+  }
+
+  /** Returns the host's name or address. */
+  public String host() {
+    return part("host");
+  }
+
+  /** Empty for the driver's default. */
+  public OptionalInt port() {
+    return part("port").isEmpty()
+        ? OptionalInt.empty()
+        : OptionalInt.of(Integer.parseInt(part("port")));
+  }
+
+  /** Returns what follows the question mark. */
+  public Map<String, String> options() {
+    Map<String, String> options = new LinkedHashMap<>();
+    for (String option : Splitter.on('&').omitEmptyStrings().split(part("options"))) {
+      String[] sides = option.split("=", 2);
+      options.put(sides[0], sides.length == 1 ? "true" : URLDecoder.decode(sides[1], UTF_8));
+    }
+    return options;
   }
 
   /** Shows only host, port and database. */

@@ -1,5 +1,7 @@
 package dev.freshet.cdc.database;
 
+import java.sql.SQLException;
+
 /**
  * One line of {@code freshet check}.
  *
@@ -26,6 +28,14 @@ public record Finding(Level level, String subject, String text, String fix) {
   /** Something that would break a promise. */
   public static Finding problem(String subject, String text, String fix) {
     return new Finding(Level.PROBLEM, subject, text, fix);
+  }
+
+  /** A database that cannot be checked at all. */
+  public static Finding unreachable(Connector database, SQLException cause) {
+    return problem(
+        "database",
+        "Cannot use " + database + ": " + cause.getMessage(),
+        "Check database.url, database.user and database.password, and that the server is up.");
   }
 
   /** Whether this would break a promise. */

@@ -58,8 +58,8 @@ public final class LogReader implements AutoCloseable {
 
   /** Understands one connector's records. */
   public interface Decoder {
-    /** Returns null for a record that says nothing about this deployment. */
-    @Nullable LogEvent decode(SourceRecord record, LogEvent.Confirmation confirmation);
+    /** Returns nothing for a record that says nothing about this deployment. */
+    List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation);
   }
 
   /** The engine failed by itself, rather than through its handler. */
@@ -150,16 +150,13 @@ public final class LogReader implements AutoCloseable {
     }
     List<LogEvent> events = new ArrayList<>(records.size());
     for (RecordChangeEvent<SourceRecord> record : records) {
-      LogEvent event =
+      events.addAll(
           decoder.decode(
               record.record(),
               () -> {
                 committer.markProcessed(record);
                 committer.markBatchFinished();
-              });
-      if (event != null) {
-        events.add(event);
-      }
+              }));
     }
     try {
       handler.handle(events);

@@ -5,8 +5,18 @@ import java.util.List;
 
 /** The database as it was at one moment. It keeps no lock between its queries. */
 public interface Snapshot extends AutoCloseable {
-  /** Whether it sees a transaction that the log has shown. */
-  boolean sees(long transaction);
+  /** What is known of whether a snapshot sees a transaction. */
+  enum Sight {
+    SURELY,
+    PERHAPS,
+    NOT
+  }
+
+  /**
+   * Asks about a transaction that the log has shown. One that passed the gate before it began is
+   * sure.
+   */
+  Sight sees(long transaction);
 
   /**
    * Runs a query for some changed rows. A failure may quote a row, and does not spoil the snapshot.

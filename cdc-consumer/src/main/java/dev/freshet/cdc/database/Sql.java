@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -39,13 +40,35 @@ public record Sql(Connection connection) implements AutoCloseable {
     }
   }
 
+  /** Runs a statement that returns no rows, and returns how many it changed. */
+  public int update(String text, Object... parameters) throws SQLException {
+    try (PreparedStatement statement = prepare(text, parameters)) {
+      return statement.executeUpdate();
+    }
+  }
+
+  /** Ends a transaction that has only read. */
+  public void rollBack() {
+    try {
+      execute("rollback");
+    } catch (SQLException gone) {
+      // The transaction has ended with its connection.
+    }
+  }
+
+  /** Returns the labels of a result's columns. */
+  public static List<String> labels(ResultSetMetaData columns) throws SQLException {
+    List<String> labels = new ArrayList<>();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      labels.add(columns.getColumnLabel(i));
+    }
+    return labels;
+  }
+
   /** Runs a query for all its rows. */
   public <T> List<T> list(String query, RowReader<T> reader, Object... parameters)
       throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(query)) {
-      for (int i = 0; i < parameters.length; i++) {
-        statement.setObject(i + 1, parameters[i]);
-      }
+    try (PreparedStatement statement = prepare(query, parameters)) {
       ResultSet rows = statement.executeQuery();
       List<T> results = new ArrayList<>();
       while (rows.next()) {
@@ -79,5 +102,13 @@ public record Sql(Connection connection) implements AutoCloseable {
   @Override
   public void close() throws SQLException {
     connection.close();
+  }
+
+  private PreparedStatement prepare(String text, Object... parameters) throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(text);
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    return statement;
   }
 }

@@ -7,7 +7,6 @@ import dev.freshet.core.settings.TableName;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -61,11 +60,7 @@ final class Planner {
       if (columns == null) {
         throw new SQLException("it returns no rows; write a SELECT");
       }
-      List<String> labels = new ArrayList<>();
-      for (int i = 1; i <= columns.getColumnCount(); i++) {
-        labels.add(columns.getColumnLabel(i));
-      }
-      return labels;
+      return Sql.labels(columns);
     }
   }
 

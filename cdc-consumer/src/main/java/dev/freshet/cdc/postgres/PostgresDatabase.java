@@ -36,18 +36,18 @@ final class PostgresDatabase implements CapturedDatabase {
       }
       return findings;
     } catch (SQLException e) {
-      return List.of(
-          Finding.problem(
-              "database",
-              "Cannot use " + connector + ": " + e.getMessage(),
-              "Check database.url, database.user and database.password, and that the server is"
-                  + " up."));
+      return List.of(Finding.unreachable(connector, e));
     }
   }
 
   @Override
   public Capture open() throws SQLException {
     return PostgresCapture.open(connector, deployment);
+  }
+
+  @Override
+  public Words words() {
+    return new Words("slot", "WAL", true);
   }
 
   @Override

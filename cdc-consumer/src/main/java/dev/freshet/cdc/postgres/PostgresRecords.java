@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.core.settings.TableName;
+import java.util.List;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,12 @@ import org.jspecify.annotations.Nullable;
 /** Reads the records of Debezium's PostgreSQL connector. */
 record PostgresRecords(String beatPrefix) implements LogReader.Decoder {
   @Override
-  public @Nullable LogEvent decode(SourceRecord record, LogEvent.Confirmation confirmation) {
+  public List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation) {
+    LogEvent event = event(record, confirmation);
+    return event == null ? List.of() : List.of(event);
+  }
+
+  private @Nullable LogEvent event(SourceRecord record, LogEvent.Confirmation confirmation) {
     if (!(record.value() instanceof Struct value) || value.schema().field("op") == null) {
       return null;
     }

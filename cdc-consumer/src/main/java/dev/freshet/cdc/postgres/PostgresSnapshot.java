@@ -32,8 +32,8 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
   }
 
   @Override
-  public boolean sees(long transaction) {
-    return visible.test(transaction);
+  public Sight sees(long transaction) {
+    return visible.test(transaction) ? Sight.SURELY : Sight.NOT;
   }
 
   @Override
@@ -48,10 +48,6 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
 
   @Override
   public void close() {
-    try {
-      sql.execute("rollback");
-    } catch (SQLException gone) {
-      // The transaction has ended with its connection, and the next snapshot opens another.
-    }
+    sql.rollBack();
   }
 }

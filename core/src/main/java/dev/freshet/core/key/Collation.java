@@ -66,9 +66,10 @@ public enum Collation {
         : Optional.empty();
   }
 
-  /** Returns a spelling that has this name, which is the usual one if it is in lower case. */
-  public static Optional<String> spellingOf(String name) {
-    return name.equals(UNKNOWN) ? Optional.empty() : Optional.of(name.substring(PREFIX.length()));
+  /** Returns, for a name, its plainest spelling. Any other text is a spelling already. */
+  public static String spellingOf(String text) {
+    KeyType.require(!text.equals(UNKNOWN));
+    return text.startsWith(PREFIX) ? text.substring(PREFIX.length()) : text;
   }
 
   String nameOf(String spelling) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /** The names and types of a key's parts, and the encoder for keys of that shape. */
@@ -51,6 +52,15 @@ public record KeyShape(List<String> names, List<KeyType> types) {
    * @throws IllegalArgumentException if the values are no key of this shape, or too long a key
    */
   public List<String> canonical(List<?> values) {
+    return parts(values, KeyType::canonical);
+  }
+
+  /** Like {@link #canonical}, with each part as {@link KeyType#spelled} gives it. */
+  public List<String> spelled(List<?> values) {
+    return parts(values, KeyType::spelled);
+  }
+
+  private List<String> parts(List<?> values, BiFunction<KeyType, Object, String> text) {
     if (values.size() != types.size()) {
       throw new IllegalArgumentException(
           "expected a key of " + names + ", but got " + values.size() + " value(s)");
@@ -60,7 +70,7 @@ public record KeyShape(List<String> names, List<KeyType> types) {
     for (int i = 0; i < values.size(); i++) {
       String part;
       try {
-        part = types.get(i).canonical(values.get(i));
+        part = text.apply(types.get(i), values.get(i));
       } catch (IllegalArgumentException e) {
         throw new IllegalArgumentException(names.get(i) + ": " + e.getMessage(), e);
       }

@@ -82,6 +82,11 @@ public enum KeyType {
     }
   }
 
+  /** Like {@link #canonical}, but keeps a spelling that a collation's name would lose. */
+  public String spelled(Object value) {
+    return (isCollated() ? TEXT : this).canonical(value);
+  }
+
   /** Whether its canonical text is a {@link Collation}'s name for many spellings, and no value. */
   public boolean isCollated() {
     return this == UCA_TEXT || this == GENERAL_TEXT || this == SWEDISH_TEXT;

@@ -1,0 +1,90 @@
+package dev.freshet.cdc.mysql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.Digest;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/** Freshet's own table. One row carries beats into the binlog, and one keeps the {@link Place}. */
+record BeatTable(Sql sql, TableName name) {
+  static final int BEAT = 1;
+  private static final int PLACE = 2;
+
+  static BeatTable of(Sql sql, Deployment deployment) throws SQLException {
+    return new BeatTable(
+        sql,
+        Names.of(sql)
+            .resolve(new TableName(null, deployment.name().replace("-", "__") + "_freshet")));
+  }
+
+  String quoted() {
+    return Dialect.MYSQL.name(name);
+  }
+
+  String creation() {
+    return "CREATE TABLE "
+        + quoted()
+        + " (id TINYINT PRIMARY KEY, n BIGINT NOT NULL, text TEXT NOT NULL) ENGINE = InnoDB"
+        + " CHARACTER SET utf8mb4";
+  }
+
+  boolean exists() throws SQLException {
+    return sql.test(
+        "select count(*) from information_schema.tables where table_schema = ? and table_name = ?",
+        requireNonNull(name.schema()),
+        name.table());
+  }
+
+  /** Makes this connection the table's only writer, for as long as it lasts. */
+  void claim() throws SQLException {
+    // The lock of a machine that has died must not outlast it for hours.
+    sql.execute("set wait_timeout = 30");
+    if (!sql.test("select get_lock(?, 0)", lock())) {
+      throw new SQLException("the table " + name + " is in use; is another cdc-consumer running?");
+    }
+    if (!exists()) {
+      sql.execute(creation());
+    }
+    sql.update("insert ignore into " + quoted() + " values (?, 0, ''), (?, 0, '')", BEAT, PLACE);
+  }
+
+  boolean isClaimed() throws SQLException {
+    return sql.test("select is_used_lock(?) is not null", lock());
+  }
+
+  /** Commits a change, even if the text stays as it is. */
+  void commit(String beat) throws SQLException {
+    write(BEAT, beat);
+  }
+
+  Optional<Place> place() throws SQLException {
+    return sql.first(
+            "select text from " + quoted() + " where id = ?", row -> row.getString(1), PLACE)
+        .flatMap(Place::parse);
+  }
+
+  void keep(Optional<Place> place) throws SQLException {
+    write(PLACE, place.map(Place::stored).orElse(""));
+  }
+
+  void drop() throws SQLException {
+    sql.execute("drop table " + quoted());
+  }
+
+  private void write(int row, String text) throws SQLException {
+    if (sql.update("update " + quoted() + " set n = n + 1, text = ? where id = ?", text, row)
+        != 1) {
+      throw new SQLException("a row of " + name + " was deleted");
+    }
+  }
+
+  /** Locks are shared by all databases of a server, and their names are short. */
+  private String lock() {
+    return "freshet " + Digest.of(quoted());
+  }
+}

@@ -1,0 +1,109 @@
+package dev.freshet.cdc.mysql;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.base.Strings;
+import dev.freshet.cdc.check.Obstacle;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as the catalog describes it. Its text is what tells whether it has changed.
+ *
+ * @param kind {@code TABLE_TYPE}
+ * @param hashed whether it has one of MariaDB's long unique keys, for which rows have a hidden
+ *     column
+ * @param cascades its foreign keys that change its rows
+ */
+record Definition(
+    TableName name,
+    String kind,
+    String engine,
+    List<MySqlColumn> columns,
+    List<String> primaryKey,
+    List<List<String>> uniqueKeys,
+    boolean hashed,
+    List<ForeignKey> cascades) {
+  private static final String WHERE = " where table_schema = ? and table_name = ?";
+
+  private record Part(String index, @Nullable String column, boolean hashed) {}
+
+  /** Empty also if the user has no right to the table. */
+  static Optional<Definition> read(Sql sql, Names names, TableName name) throws SQLException {
+    Object[] which = {name.schema(), name.table()};
+    Optional<List<String>> table =
+        sql.first(
+            "select table_type, coalesce(engine, '') from information_schema.tables" + WHERE,
+            row -> List.of(row.getString(1), row.getString(2)),
+            which);
+    if (table.isEmpty()) {
+      return Optional.empty();
+    }
+    List<Part> parts =
+        sql.list(
+            "select index_name, column_name, index_type = 'HASH' from information_schema.statistics"
+                + WHERE
+                + " and non_unique = 0 order by index_name, seq_in_index",
+            row -> new Part(row.getString(1), row.getString(2), row.getBoolean(3)),
+            which);
+    // A part that is an expression has no column, and its index then proves no key unique.
+    Map<String, List<String>> unique =
+        parts.stream()
+            .collect(
+                groupingBy(
+                    Part::index,
+                    TreeMap::new,
+                    mapping(part -> Strings.nullToEmpty(part.column()), toList())));
+    return Optional.of(
+        new Definition(
+            name,
+            table.get().get(0),
+            table.get().get(1),
+            sql.list(
+                "select column_name, data_type, column_type, collation_name, extra from"
+                    + " information_schema.columns"
+                    + WHERE
+                    + " order by ordinal_position",
+                MySqlColumn::read,
+                which),
+            unique.getOrDefault("PRIMARY", List.of()),
+            List.copyOf(unique.values()),
+            parts.stream().anyMatch(Part::hashed),
+            table.get().get(0).equals("VIEW")
+                ? List.of()
+                : ForeignKey.cascadingInto(sql, names, name)));
+  }
+
+  /** Tells why its changes cannot be followed. */
+  Optional<Obstacle> toCapture() {
+    String alter = "ALTER TABLE " + Dialect.MYSQL.name(name);
+    if (kind.equals("SYSTEM VERSIONED")) {
+      return Obstacle.of(
+          name + " is system-versioned, and Debezium cannot read its rows.",
+          "Do not depend on it.");
+    } else if (!kind.equals("BASE TABLE")) {
+      return Obstacle.of(
+          name + " is a " + kind.toLowerCase(Locale.ROOT) + ", and so has no changes in the log.",
+          "Use a `query` cache, with the tables that it reads under depends-on.");
+    } else if (!engine.equals("InnoDB")) {
+      return Obstacle.of(
+          name + " uses the engine " + engine + ", whose rows need not follow the binlog.",
+          alter + " ENGINE = InnoDB;");
+    }
+    return hashed
+        ? Obstacle.of(
+            name + " has a unique key USING HASH, and Debezium cannot read its rows.",
+            "Make that index one on a prefix of the column.")
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,60 @@
+package dev.freshet.cdc.mysql;
+
+import io.debezium.connector.mariadb.MariaDbConnector;
+import java.util.Locale;
+
+/** The little in which MySQL and MariaDB differ. */
+enum Flavor {
+  MYSQL("MySQL", 8, 0, "performance_schema"),
+  MARIADB("MariaDB", 10, 6, "information_schema");
+
+  private final String product;
+  private final int oldestMajor;
+  private final int oldestMinor;
+  private final String statusSchema;
+
+  Flavor(String product, int oldestMajor, int oldestMinor, String statusSchema) {
+    this.product = product;
+    this.oldestMajor = oldestMajor;
+    this.oldestMinor = oldestMinor;
+    this.statusSchema = statusSchema;
+  }
+
+  static Flavor ofVersion(String version) {
+    return version.contains("MariaDB") ? MARIADB : MYSQL;
+  }
+
+  String product() {
+    return product;
+  }
+
+  String scheme() {
+    return "jdbc:" + name().toLowerCase(Locale.ROOT) + ":";
+  }
+
+  String oldest() {
+    return oldestMajor + "." + oldestMinor;
+  }
+
+  boolean supports(int major, int minor) {
+    return major > oldestMajor || (major == oldestMajor && minor >= oldestMinor);
+  }
+
+  /** Returns an expression for one of the server's counters. */
+  String status(String name) {
+    return "(select cast(variable_value as signed) from %s.global_status where variable_name = '%s')"
+        .formatted(statusSchema, name);
+  }
+
+  String connectorClass() {
+    return (this == MYSQL
+            ? io.debezium.connector.mysql.MySqlConnector.class
+            : MariaDbConnector.class)
+        .getName();
+  }
+
+  /** Returns the right that XA RECOVER needs, beside PROCESS. */
+  String xaRights() {
+    return this == MYSQL ? "PROCESS, XA_RECOVER_ADMIN" : "PROCESS";
+  }
+}

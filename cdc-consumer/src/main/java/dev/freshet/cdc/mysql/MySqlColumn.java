@@ -1,0 +1,240 @@
+package dev.freshet.cdc.mysql;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Strings;
+import dev.freshet.cdc.check.Column;
+import dev.freshet.cdc.check.Obstacle;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
+import dev.freshet.cdc.database.LogEvent.NoText;
+import dev.freshet.core.key.Collation;
+import dev.freshet.core.key.KeyType;
+import java.math.BigInteger;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column, and how to read its values in the binlog.
+ *
+ * @param type such as {@code int}
+ * @param declaredType such as {@code int unsigned}
+ * @param collation empty unless it holds text
+ * @param generation {@code VIRTUAL}, {@code STORED} or empty
+ */
+record MySqlColumn(
+    String name, String type, String declaredType, String collation, String generation)
+    implements Column {
+  private static final String KEY_TYPES =
+      "Choose a column of an integer type, decimal, char, varchar, text, enum, binary, varbinary,"
+          + " date, datetime or timestamp.";
+  private static final Map<String, Integer> BITS =
+      Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
+  private static final Pattern LABEL = Pattern.compile("'((?:[^']|'')*+)'");
+  private static final Charset LATIN1 = Charset.forName("windows-1252");
+
+  static MySqlColumn read(ResultSet row) throws SQLException {
+    String extra = row.getString(5);
+    return new MySqlColumn(
+        row.getString(1),
+        row.getString(2),
+        row.getString(3),
+        Strings.nullToEmpty(row.getString(4)),
+        Stream.of("VIRTUAL", "STORED")
+            .filter(kind -> extra.contains(kind + " GENERATED"))
+            .findFirst()
+            .orElse(""));
+  }
+
+  static MySqlColumn ofResult(ResultSetMetaData result, int i, String collation)
+      throws SQLException {
+    String declared =
+        result
+            .getColumnTypeName(i)
+            .toLowerCase(Locale.ROOT)
+            .replace("integer", "int")
+            .replaceFirst("^(boolean|bit)$", "tinyint");
+    return new MySqlColumn(
+        result.getColumnLabel(i), declared.replace(" unsigned", ""), declared, collation, "");
+  }
+
+  boolean isGenerated() {
+    return !generation.isEmpty();
+  }
+
+  @Override
+  public Optional<KeyType> keyType(boolean folded) {
+    if (BITS.containsKey(type)) {
+      return Optional.of(type.equals("bigint") && isUnsigned() ? KeyType.NUMERIC : KeyType.INTEGER);
+    } else if (isText()) {
+      return Optional.of(textType());
+    }
+    return Optional.ofNullable(
+        switch (type) {
+          case "decimal" -> KeyType.NUMERIC;
+          case "binary", "varbinary" -> KeyType.BYTES;
+          case "date" -> KeyType.DATE;
+          case "datetime" -> KeyType.TIMESTAMP;
+          case "timestamp" -> KeyType.INSTANT;
+          case "uuid" -> KeyType.UUID;
+          default -> null;
+        });
+  }
+
+  @Override
+  public Optional<Obstacle> toLogged(String subject) {
+    return generation.equals("VIRTUAL")
+        ? Obstacle.of(
+            subject + " is virtual, and the binlog need not show its values.",
+            "Make it STORED, or choose another column.")
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Obstacle> toParameter(String subject) {
+    return keyType(/* folded= */ false).isEmpty()
+        ? Obstacle.of(
+            subject + " has the type " + declaredType + ", which cannot be a parameter of `via`.",
+            KEY_TYPES)
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Obstacle> toKey(String subject, boolean folded) {
+    if (keyType(folded).isEmpty()) {
+      return Obstacle.of(
+          subject
+              + " has the type "
+              + declaredType
+              + ", which cannot be a key: one row could be cached under names that no change would"
+              + " find.",
+          KEY_TYPES);
+    }
+    return folded && isText() && !collation.endsWith("_ci")
+        ? Obstacle.of(
+            subject + " cannot be folded, since its collation " + collation + " tells cases apart.",
+            "Give it a collation that ends in _ci.")
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Obstacle> toNaming(String subject) {
+    boolean named =
+        !isText()
+            || (charset().isPresent() && (isBinary() || Collation.typeOf(caseless()).isPresent()));
+    return named
+        ? Optional.empty()
+        : Obstacle.of(
+            subject
+                + " has the collation "
+                + collation
+                + ", whose equal spellings Freshet does not know. So any change flushes the cache.",
+            "Give it its server's default collation for utf8mb4, or utf8mb4_bin.");
+  }
+
+  /** Takes what {@link RawCells} passed on. */
+  Cell cell(@Nullable String raw) {
+    if (raw == null) {
+      return NoText.NULL;
+    }
+    try {
+      return raw.equals(RawCells.UNKNOWN)
+          ? NoText.UNKNOWN
+          : text(raw.substring(RawCells.KNOWN.length()))
+              .<Cell>map(LogEvent.Text::new)
+              .orElse(NoText.UNKNOWN);
+    } catch (IllegalArgumentException
+        | IndexOutOfBoundsException
+        | BufferUnderflowException ofAnEarlierDefinition) {
+      return NoText.UNKNOWN;
+    }
+  }
+
+  private Optional<String> text(String raw) {
+    if (BITS.containsKey(type)) {
+      BigInteger signed = new BigInteger(raw);
+      return Optional.of(
+          (isUnsigned() ? signed.mod(BigInteger.TWO.pow(requireNonNull(BITS.get(type)))) : signed)
+              .toString());
+    } else if (type.equals("enum")) {
+      // The catalog escapes some characters, and has a question mark for others.
+      List<String> labels =
+          LABEL
+              .matcher(declaredType)
+              .results()
+              .map(label -> label.group(1).replace("''", "'"))
+              .toList();
+      return Optional.of(raw.equals("0") ? "" : labels.get(Integer.parseInt(raw) - 1))
+          .filter(label -> !label.contains("\\") && !label.contains("?"));
+    }
+    byte[] bytes = raw.getBytes(ISO_8859_1);
+    if (isText()) {
+      return charset()
+          .map(charset -> new String(bytes, charset))
+          .filter(text -> !text.contains("\uFFFD"));
+    }
+    // The binlog leaves out the zeros that a value of fixed length ends in.
+    return Optional.of(
+        switch (type) {
+          case "binary" ->
+              KeyType.BYTES.canonical(
+                  Arrays.copyOf(bytes, Integer.parseInt(declaredType.replaceAll("\\D", ""))));
+          case "varbinary" -> KeyType.BYTES.canonical(bytes);
+          case "uuid" -> uuid(ByteBuffer.wrap(Arrays.copyOf(bytes, 16)));
+          default -> raw;
+        });
+  }
+
+  private static String uuid(ByteBuffer bytes) {
+    return new UUID(bytes.getLong(), bytes.getLong()).toString();
+  }
+
+  /**
+   * An enum sorts otherwise than it compares, so a scan may miss keys, and it must have no filter.
+   */
+  private KeyType textType() {
+    if (isBinary() && charset().isPresent() && !type.equals("enum")) {
+      return collation.matches(".*_(0900|nopad)_bin") ? KeyType.TEXT : KeyType.PADDED_TEXT;
+    }
+    return Collation.typeOf(caseless()).orElse(KeyType.UCA_TEXT);
+  }
+
+  /** What is equal with regard to case or accents is also equal without. */
+  private String caseless() {
+    return collation.replaceFirst("_a[si]_c[si]$", "_ai_ci");
+  }
+
+  private Optional<Charset> charset() {
+    if (collation.matches("(utf8|utf8mb3|utf8mb4|ascii)_.*")) {
+      return Optional.of(UTF_8);
+    }
+    return collation.startsWith("latin1_") ? Optional.of(LATIN1) : Optional.empty();
+  }
+
+  private boolean isText() {
+    return type.matches("(var)?char|(tiny|medium|long)?text|enum");
+  }
+
+  private boolean isBinary() {
+    return collation.endsWith("_bin");
+  }
+
+  private boolean isUnsigned() {
+    return declaredType.contains("unsigned");
+  }
+}

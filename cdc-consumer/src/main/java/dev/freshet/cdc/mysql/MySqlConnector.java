@@ -1,0 +1,135 @@
+package dev.freshet.cdc.mysql;
+
+import com.zaxxer.hikari.util.DriverDataSource;
+import dev.freshet.cdc.check.TableSurvey;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.Connector;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.topics.Topics;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+
+/** Opens connections to the MySQL or MariaDB server that the settings name. */
+public final class MySqlConnector implements Connector {
+  private static final int DEFAULT_PORT = 3306;
+
+  /** The log connection is not the driver's, so these reach it only in Debezium's words. */
+  private static final Map<String, String> TLS =
+      Map.of(
+          "sslMode", "database.ssl.mode",
+          "trustCertificateKeyStoreUrl", "database.ssl.truststore",
+          "trustCertificateKeyStorePassword", "database.ssl.truststore.password",
+          "clientCertificateKeyStoreUrl", "database.ssl.keystore",
+          "clientCertificateKeyStorePassword", "database.ssl.keystore.password",
+          "trustStore", "database.ssl.truststore",
+          "trustStorePassword", "database.ssl.truststore.password",
+          "keyStore", "database.ssl.keystore",
+          "keyStorePassword", "database.ssl.keystore.password");
+
+  private final DatabaseSettings settings;
+  private final Flavor flavor;
+  private final Map<String, String> options;
+
+  /**
+   * Connects to nothing. Throws {@link IllegalArgumentException} for an option that cannot be kept.
+   */
+  public MySqlConnector(DatabaseSettings settings) {
+    this.settings = settings;
+    this.flavor = Flavor.valueOf(settings.driver().toUpperCase(Locale.ROOT));
+    this.options = new LinkedHashMap<>(settings.options());
+    if (options.entrySet().stream()
+        .anyMatch(
+            option ->
+                option
+                    .toString()
+                    .matches(
+                        "(?i)(useSSL|requireSSL|verifyServerCertificate)=true|serverSslCert=.*"))) {
+      throw new IllegalArgumentException(
+          "must ask for TLS with sslMode, and name a trust store if it needs one. The log"
+              + " connection knows no other way.");
+    }
+    Optional.ofNullable(settings.user()).ifPresent(user -> options.put("user", user));
+    Optional.ofNullable(settings.password())
+        .ifPresent(password -> options.put("password", password));
+  }
+
+  @Override
+  public DataSource dataSource() {
+    Properties properties = new Properties();
+    properties.putAll(
+        Map.of("connectTimeout", "10000", "socketTimeout", "30000", "tcpKeepAlive", "true"));
+    properties.putAll(options);
+    return new DriverDataSource(
+        settings.url().replaceFirst("\\?.*", ""), null, properties, null, null);
+  }
+
+  @Override
+  public List<TableSurvey> survey() throws SQLException {
+    try (Sql sql = open()) {
+      return TableSurvey.of(new MySqlTables(sql, Names.of(sql)));
+    }
+  }
+
+  @Override
+  public CapturedDatabase capturedFor(Deployment deployment, Supplier<Topics> topics) {
+    return new MySqlDatabase(this, deployment, topics);
+  }
+
+  @Override
+  public String toString() {
+    return settings.toString();
+  }
+
+  Flavor flavor() {
+    return flavor;
+  }
+
+  Sql open() throws SQLException {
+    Sql sql = new Sql(dataSource().getConnection());
+    try {
+      Flavor actual = Flavor.ofVersion(sql.text("select version()"));
+      if (actual != flavor) {
+        throw new SQLException(
+            "it is %s, so database.url must begin with %s"
+                .formatted(actual.product(), actual.scheme()));
+      }
+      sql.connection().setAutoCommit(true);
+      sql.execute("set time_zone = '+00:00', lock_wait_timeout = 10");
+      return sql;
+    } catch (SQLException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  /** Returns the same server and credentials in Debezium's words. */
+  Map<String, String> debeziumProperties() {
+    Map<String, String> properties = new HashMap<>();
+    properties.put("database.hostname", settings.host());
+    properties.put("database.port", "" + settings.port().orElse(DEFAULT_PORT));
+    // Otherwise the driver fails on a server whose time zone has an ambiguous name, such as CEST.
+    properties.put(
+        flavor == Flavor.MYSQL ? "database.connectionTimeZone" : "database.timezone",
+        flavor == Flavor.MYSQL ? "UTC" : "disable");
+    options.forEach(
+        (name, value) -> {
+          String tls = TLS.get(name);
+          if (tls == null) {
+            properties.put("database." + name, value);
+          } else {
+            properties.put(tls, name.endsWith("Url") ? value.replaceFirst("^file:", "") : value);
+          }
+        });
+    return properties;
+  }
+}

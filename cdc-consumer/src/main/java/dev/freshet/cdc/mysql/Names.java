@@ -1,0 +1,30 @@
+package dev.freshet.cdc.mysql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.Locale;
+
+/**
+ * How a server names tables.
+ *
+ * @param database the one in the URL
+ * @param folded whether it ignores the case of tables' and databases' names
+ */
+record Names(String database, boolean folded) {
+  static Names of(Sql sql) throws SQLException {
+    return new Names(
+        sql.text("select database()"), sql.test("select @@lower_case_table_names > 0"));
+  }
+
+  /** Returns the one name that the settings, the catalog and the log then have for a table. */
+  TableName resolve(TableName table) {
+    return new TableName(fold(requireNonNullElse(table.schema(), database)), fold(table.table()));
+  }
+
+  private String fold(String name) {
+    return folded ? name.toLowerCase(Locale.ROOT) : name;
+  }
+}

@@ -1,0 +1,161 @@
+package dev.freshet.cdc.mysql;
+
+import com.google.common.base.Splitter;
+import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.sql.Dialect;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Checks the server's settings, and the rights of Freshet's user. */
+final class ServerCheck {
+  static final int TABLE_DENIED = 1142;
+
+  /** For a database, a table, a column, the server, a routine, and XA RECOVER. */
+  private static final Set<Integer> DENIALS = Set.of(1044, TABLE_DENIED, 1143, 1227, 1370, 1401);
+
+  private static final Pattern REPLICATION =
+      Pattern.compile(
+          "GRANT .*\\b(REPLICATION SLAVE|REPLICATION REPLICA|ALL PRIVILEGES)\\b.* ON \\*\\.\\* ");
+
+  private final Sql sql;
+  private final MySqlConnector connector;
+  private final BeatTable beats;
+  private final List<Finding> findings = new ArrayList<>();
+
+  ServerCheck(Sql sql, MySqlConnector connector, BeatTable beats) {
+    this.sql = sql;
+    this.connector = connector;
+    this.beats = beats;
+  }
+
+  static boolean isDenial(SQLException refusal) {
+    return DENIALS.contains(refusal.getErrorCode());
+  }
+
+  static boolean mayRun(Sql sql, String statement) throws SQLException {
+    try {
+      sql.execute(statement);
+      return true;
+    } catch (SQLException e) {
+      if (isDenial(e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** Has the server parse a statement and test the user's rights, without running it. */
+  static void prepare(Sql sql, String statement) throws SQLException {
+    sql.update("set @freshet = ?", statement);
+    sql.execute("prepare freshet from @freshet");
+  }
+
+  /** Returns the user as GRANT names it. */
+  static String account(Sql sql) throws SQLException {
+    String account = sql.text("select current_user()");
+    int at = account.lastIndexOf('@');
+    return Dialect.MYSQL.quote(account.substring(0, at))
+        + "@"
+        + Dialect.MYSQL.quote(account.substring(at + 1));
+  }
+
+  /** Takes the databases whose changes must be logged. */
+  List<Finding> findings(Set<String> databases) throws SQLException {
+    Flavor flavor = connector.flavor();
+    int major = sql.majorVersion();
+    int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
+    if (!flavor.supports(major, minor)) {
+      problem(
+          "%s %d.%d is too old.".formatted(flavor.product(), major, minor),
+          "Upgrade to " + flavor.oldest() + " or later.");
+    } else if (sql.test("select @@global.read_only")) {
+      problem(connector + " is read-only, as a replica is.", "Set database.url to the primary.");
+    } else {
+      findings.addAll(BinlogSettings.problems(sql));
+      checkRights();
+      if (findings.isEmpty()) {
+        checkFilters(
+            flavor == Flavor.MYSQL && (major > 8 || minor >= 2)
+                ? "show binary log status"
+                : "show master status",
+            databases);
+      }
+    }
+    if (findings.isEmpty()) {
+      findings.add(
+          Finding.ok(
+              "database", "%s %d.%d at %s.".formatted(flavor.product(), major, minor, connector)));
+    }
+    return findings;
+  }
+
+  private void checkRights() throws SQLException {
+    String to = " TO " + account(sql) + ";";
+    boolean replicates =
+        sql.list("show grants", row -> row.getString(1)).stream()
+            .anyMatch(grant -> REPLICATION.matcher(grant).lookingAt());
+    if (!replicates || (sql.test("select @@log_bin") && !mayRun(sql, "show binary logs"))) {
+      problem(
+          "Freshet's user may not read the binlog.",
+          "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*" + to);
+    }
+    if (!mayWriteBeats()) {
+      problem(
+          "Freshet's user may not keep its table " + beats.name() + ".",
+          "GRANT CREATE, SELECT, INSERT, UPDATE, DROP ON " + beats.quoted() + to);
+    }
+    if (new PreparedTransactions(sql, connector.flavor()).lacksRights()) {
+      problem(
+          "XA transactions are in use, and Freshet's user may not see when they end.",
+          "GRANT " + connector.flavor().xaRights() + " ON *.*" + to);
+    }
+  }
+
+  private boolean mayWriteBeats() throws SQLException {
+    try {
+      if (beats.exists()) {
+        prepare(
+            sql,
+            "insert into "
+                + beats.quoted()
+                + " values (1, 0, '') on duplicate key update n = n + 1");
+      } else {
+        prepare(sql, beats.creation());
+      }
+      return true;
+    } catch (SQLException e) {
+      if (isDenial(e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private void checkFilters(String status, Set<String> databases) throws SQLException {
+    Splitter names = Splitter.on(',').omitEmptyStrings();
+    for (List<List<String>> filters :
+        sql.list(
+            status,
+            row ->
+                List.of(
+                    names.splitToList(row.getString("Binlog_Do_DB")),
+                    names.splitToList(row.getString("Binlog_Ignore_DB"))))) {
+      if (!filters.get(0).isEmpty()
+          ? !filters.get(0).containsAll(databases)
+          : !Collections.disjoint(filters.get(1), databases)) {
+        problem(
+            "binlog_do_db or binlog_ignore_db keeps one of " + databases + " out of the binlog.",
+            "Change that in the server's settings, and restart it.");
+      }
+    }
+  }
+
+  private void problem(String text, String fix) {
+    findings.add(Finding.problem("database", text, fix));
+  }
+}

@@ -1,0 +1,91 @@
+package dev.freshet.client;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.freshet.core.sql.MySqlSessions;
+import java.io.IOException;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The JSON forms of MySQL's types, for a session in UTC. */
+final class MySqlForms implements RowJson.Forms {
+  @Override
+  public String typeOf(ResultSetMetaData columns, int i) throws SQLException {
+    return columns.getColumnTypeName(i).toUpperCase(Locale.ROOT).replace(" UNSIGNED", "");
+  }
+
+  @Override
+  public void write(JsonGenerator json, ResultSet row, int i, String type)
+      throws SQLException, IOException {
+    switch (type) {
+      case "BINARY",
+          "VARBINARY",
+          "TINYBLOB",
+          "BLOB",
+          "MEDIUMBLOB",
+          "LONGBLOB",
+          "GEOMETRY",
+          "POINT",
+          "LINESTRING",
+          "POLYGON",
+          "MULTIPOINT",
+          "MULTILINESTRING",
+          "MULTIPOLYGON",
+          "GEOMETRYCOLLECTION",
+          "VECTOR" -> {
+        byte[] bytes = row.getBytes(i);
+        if (bytes == null) {
+          json.writeNull();
+        } else {
+          json.writeBinary(bytes);
+        }
+      }
+      // By default, the drivers call a TINYINT(1) a BIT or a BOOLEAN.
+      case "BIT",
+          "BOOLEAN",
+          "TINYINT",
+          "SMALLINT",
+          "MEDIUMINT",
+          "INT",
+          "INTEGER",
+          "BIGINT",
+          "DECIMAL" ->
+          json.writeNumber(row.getBigDecimal(i));
+      case "DATETIME", "TIMESTAMP" -> {
+        Object time = MySqlSessions.time(row, i);
+        json.writeString(
+            time instanceof LocalDateTime real
+                ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(real)
+                    + (type.equals("TIMESTAMP") ? "Z" : "")
+                : trimmed((String) time));
+      }
+      default -> writeText(json, row, i, type);
+    }
+  }
+
+  private static void writeText(JsonGenerator json, ResultSet row, int i, String type)
+      throws SQLException, IOException {
+    String text = row.getString(i);
+    if (text == null) {
+      json.writeNull();
+      return;
+    }
+    switch (type) {
+      case "FLOAT" -> json.writeNumber(row.getFloat(i));
+      case "DOUBLE" -> json.writeNumber(row.getDouble(i));
+      case "YEAR" -> json.writeNumber(row.getInt(i));
+      case "JSON" -> json.writeRawValue(text);
+      case "TIME" -> json.writeString(trimmed(text));
+      default -> json.writeString(text);
+    }
+  }
+
+  /** How many digits a fraction has depends on the driver. */
+  private static @Nullable String trimmed(@Nullable String time) {
+    return time == null || !time.contains(".") ? time : time.replaceFirst("\\.?0*$", "");
+  }
+}

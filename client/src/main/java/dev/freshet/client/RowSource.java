@@ -1,0 +1,45 @@
+package dev.freshet.client;
+
+import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+
+/** One kind of database's way to read the rows of many keys, which must have the same types. */
+interface RowSource {
+  /** Takes the rows of a result. Those of one key come in the query's order. */
+  interface Rows {
+    void add(int keyIndex, byte[] json);
+  }
+
+  /** A column, and the part of the key that it must equal. */
+  record Match(String column, int part, boolean folded) {}
+
+  static RowSource of(Dialect dialect, Connection connection, Duration timeout) {
+    return switch (dialect) {
+      case POSTGRESQL -> new PostgresRows(connection, timeout);
+      case MYSQL -> new MySqlRows(connection, timeout);
+    };
+  }
+
+  /** An interrupt does not stop a query, so each has a limit of its own. */
+  static ResultSet execute(PreparedStatement statement, Duration timeout) throws SQLException {
+    statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
+    return statement.executeQuery();
+  }
+
+  List<String> primaryKey(TableName table) throws SQLException;
+
+  void fromTable(TableName table, List<Match> matches, List<? extends Key<?>> keys, Rows rows)
+      throws SQLException, IOException;
+
+  /** Takes, for each parameter, the part of the key that it stands for. */
+  void fromQuery(Query query, List<Integer> parts, List<? extends Key<?>> keys, Rows rows)
+      throws SQLException, IOException;
+}
