@@ -35,8 +35,6 @@ final class ServerWarmer implements AutoCloseable {
     pool.setPoolName("freshet-warmer");
     pool.setMaximumPoolSize(MOST_CONNECTIONS);
     pool.setMinimumIdle(0);
-    // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
-    pool.setConnectionInitSql("set row_security = off");
     pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
     this.freshet = setup.deployment().caches().isEmpty() ? null : Freshet.connect(setup.file());
     try {

@@ -213,7 +213,7 @@ class BinlogTest {
     @SuppressWarnings("rawtypes")
     FreshCache<List, String> joined =
         site.client().cache("joined", List.class, Codec.string()).loadWith(any -> "value");
-    assertThat(site.run("warm", "odd").out()).contains("1 loaded");
+    assertThat(site.run("warm", "odd", "--json").out()).contains("\"loaded\":1");
     assertThat(Reads.cached(odd, key)).isPresent();
     long flushes = site.flushes();
 
@@ -289,8 +289,16 @@ class BinlogTest {
 
     gaps.forEach(
         (name, gap) -> {
+          site.awaitCaughtUp();
           Reads.cached(items, 1);
           List<Long> generations = site.generations("item");
+          await()
+              .until(
+                  () ->
+                      site.database()
+                          .column("select text from " + site.name + "_freshet where id = 2")
+                          .get(0)
+                          .startsWith("1 "));
           site.stop();
           site.sql("update item set name = '" + name + "'");
           gap.run();

@@ -106,6 +106,7 @@ class MySqlReadingTest {
     site.create(Site.ITEMS, Site.ITEM_CACHE);
     HikariDataSource dirty = site.closing(new HikariDataSource());
     dirty.setDataSource(site.database().dataSource());
+    dirty.setMaximumPoolSize(1);
     dirty.setTransactionIsolation("TRANSACTION_READ_UNCOMMITTED");
     assertThatThrownBy(
             () -> site.client().cache("item", Integer.class, Codec.string()).loadFrom(dirty).get(1))

@@ -8,6 +8,8 @@ enum Refusal {
   UNKNOWN_TRANSACTION,
   /** The connection leads to a replica. */
   REPLICA,
+  /** The transaction may read what others have not committed. */
+  READ_UNCOMMITTED,
   /** The transaction reads one snapshot, which may be older than the lease. */
   SNAPSHOT,
   /** The persistence context holds rows that may be older than the lease. */

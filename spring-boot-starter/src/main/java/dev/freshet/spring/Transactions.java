@@ -23,15 +23,27 @@ final class Transactions {
           && isPresent("jakarta.persistence.EntityManager");
   private static final boolean HIBERNATE = isPresent("org.hibernate.engine.spi.SessionImplementor");
 
+  /** Elsewhere, a transaction's beginning is left alone, since its connection may be a lazy one. */
+  private static final boolean MYSQL =
+      isPresent("com.mysql.cj.jdbc.Driver") || isPresent("org.mariadb.jdbc.Driver");
+
   private Transactions() {}
 
+  static void noteBeginning() {
+    if (MYSQL) {
+      connections().forEach(BoundConnection::noteBeginning);
+    }
+  }
+
   static Optional<Refusal> againstHit() {
-    return mayWrite() ? againstFill().filter(Refusal::forbidsHits) : Optional.empty();
+    return mayWrite()
+        ? gravest(/* toFills= */ false).filter(Refusal::forbidsHits)
+        : Optional.empty();
   }
 
   /** Is asked once the turn has come, and before the method runs. */
   static Optional<Refusal> againstLoad(CacheSettings cache, List<Object> key) {
-    return againstFill()
+    return gravest(/* toFills= */ true)
         .or(
             () ->
                 holdsRowsOf(cache, key)
@@ -39,11 +51,31 @@ final class Transactions {
                     : Optional.empty());
   }
 
-  /** Returns the gravest objection. */
+  /** Is asked after the method. A snapshot that is new by then began after the lease was taken. */
   static Optional<Refusal> againstFill() {
+    return gravest(/* toFills= */ true).filter(objection -> objection != Refusal.SNAPSHOT);
+  }
+
+  /** Is asked of a transaction that began within the method, and is about to commit. */
+  static Optional<Refusal> againstSource() {
+    return connections()
+        .flatMap(connection -> connection.objections(/* toFills= */ true).stream())
+        .filter(objection -> objection == Refusal.REPLICA || objection == Refusal.READ_UNCOMMITTED)
+        .findFirst();
+  }
+
+  /** A load between the two runs may have stored the old rows again. */
+  static void nowAndAfterCommit(Runnable invalidation) {
+    invalidation.run();
+    if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(new AfterCommit(invalidation));
+    }
+  }
+
+  private static Optional<Refusal> gravest(boolean toFills) {
     Set<Refusal> all = EnumSet.noneOf(Refusal.class);
     List<BoundConnection> connections = connections().toList();
-    connections.forEach(connection -> all.addAll(connection.objections()));
+    connections.forEach(connection -> all.addAll(connection.objections(toFills)));
     if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
       all.add(Refusal.UNKNOWN_TRANSACTION);
     }
@@ -55,18 +87,6 @@ final class Transactions {
       all.add(Refusal.WRITTEN);
     }
     return all.stream().findFirst();
-  }
-
-  static boolean readsReplica() {
-    return connections().anyMatch(connection -> connection.objections().contains(Refusal.REPLICA));
-  }
-
-  /** A load between the two runs may have stored the old rows again. */
-  static void nowAndAfterCommit(Runnable invalidation) {
-    invalidation.run();
-    if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
-      TransactionSynchronizationManager.registerSynchronization(new AfterCommit(invalidation));
-    }
   }
 
   /** MyBatis remembers the result of every query in a transaction, and does not show which. */

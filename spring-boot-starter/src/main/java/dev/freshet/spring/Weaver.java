@@ -32,7 +32,7 @@ final class Weaver implements BeanPostProcessor, PriorityOrdered {
         && advisor.getAdvice() instanceof MethodInterceptor caching) {
       advisor.setAdvice(around(caching));
     } else if (bean instanceof ConfigurableTransactionManager manager) {
-      manager.addListener(new Endings());
+      manager.addListener(new Listener());
     }
     return bean;
   }
@@ -45,12 +45,19 @@ final class Weaver implements BeanPostProcessor, PriorityOrdered {
     };
   }
 
-  /** Judges a transaction that is over before the value that was read in it is put. */
-  private final class Endings implements TransactionExecutionListener {
+  /** Among other things, judges a transaction that is over before the value read in it is put. */
+  private final class Listener implements TransactionExecutionListener {
+    @Override
+    public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+      if (failure == null && transaction.isNewTransaction()) {
+        Transactions.noteBeginning();
+      }
+    }
+
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-      if (!calls.turns().isEmpty() && Transactions.readsReplica()) {
-        refuse(Refusal.REPLICA);
+      if (!calls.turns().isEmpty()) {
+        Transactions.againstSource().ifPresent(this::refuse);
       }
     }
 

@@ -5,14 +5,28 @@ import com.google.common.collect.Iterables;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.core.settings.TableName;
+import io.debezium.relational.RelationalChangeRecordEmitter;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the records of Debezium's MySQL and MariaDB connectors. */
-record BinlogRecords(MySqlCatalog catalog, TableName beatTable, Fence fence, String server)
-    implements LogReader.Decoder {
+final class BinlogRecords implements LogReader.Decoder {
+  private final MySqlCatalog catalog;
+  private final TableName beatTable;
+  private final Fence fence;
+  private final String server;
+
+  /** The first half of an update that changed a primary key, which Debezium splits in two. */
+  private @Nullable Struct rekeyed;
+
+  BinlogRecords(MySqlCatalog catalog, TableName beatTable, Fence fence, String server) {
+    this.catalog = catalog;
+    this.beatTable = beatTable;
+    this.fence = fence;
+    this.server = server;
+  }
 
   @Override
   public List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation unused) {
@@ -32,7 +46,18 @@ record BinlogRecords(MySqlCatalog catalog, TableName beatTable, Fence fence, Str
     if (table.equals(beatTable)) {
       return ofBeat(before, after, record);
     }
+    // An update and a delete cascade differently, so the halves are joined again.
+    if (record.headers().lastWithName(RelationalChangeRecordEmitter.PK_UPDATE_NEWKEY_FIELD)
+        != null) {
+      rekeyed = before;
+      return List.of();
+    }
     long number = fence.next();
+    if (record.headers().lastWithName(RelationalChangeRecordEmitter.PK_UPDATE_OLDKEY_FIELD)
+        != null) {
+      return List.of(
+          new LogEvent.Update(number, table, image(table, rekeyed), image(table, after)));
+    }
     return List.of(
         switch (value.getString("op")) {
           case "c" -> new LogEvent.Insert(number, table, image(table, after));

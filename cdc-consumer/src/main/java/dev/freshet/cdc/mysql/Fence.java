@@ -48,6 +48,9 @@ final class Fence implements Transactions, AutoCloseable {
   /** The events that a write has been begun for. */
   private volatile long covered;
 
+  /** Belongs to the writing thread. */
+  private long nextPlaceAt;
+
   private volatile long visible;
   private volatile @Nullable SQLException failure;
 
@@ -134,7 +137,7 @@ final class Fence implements Transactions, AutoCloseable {
           behindAwaited = read;
         }
         visible = awaited.isEmpty() ? behindAwaited : visible;
-        if (!text.equals(written) && beatsCommitted.incrementAndGet() % BEATS_BETWEEN_PLACES == 0) {
+        if (!text.equals(written) && beatsCommitted.incrementAndGet() >= nextPlaceAt) {
           keepPlace();
         }
         written = text;
@@ -151,6 +154,7 @@ final class Fence implements Transactions, AutoCloseable {
     Place place = confirmed.getAndSet(null);
     if (place != null) {
       table.keep(Optional.of(place));
+      nextPlaceAt = beatsCommitted.get() + BEATS_BETWEEN_PLACES;
     }
   }
 

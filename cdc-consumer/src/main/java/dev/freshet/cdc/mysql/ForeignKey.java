@@ -3,14 +3,11 @@ package dev.freshet.cdc.mysql;
 import com.google.common.collect.Iterables;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.TableName;
-import java.sql.DatabaseMetaData;
-import java.sql.ResultSet;
+import dev.freshet.core.sql.Dialect;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 
 /**
  * A foreign key, by which a change to a parent's row changes others without the binlog showing it.
@@ -22,39 +19,48 @@ record ForeignKey(
     Action onDelete,
     Action onUpdate) {
 
+  private static final String NAME = "(?:`(?:[^`]|``)++`|\"(?:[^\"]|\"\")++\")";
+  private static final Pattern ONE_NAME = Pattern.compile(NAME);
+  private static final Pattern CONSTRAINT =
+      Pattern.compile(
+          "^  CONSTRAINT %1$s FOREIGN KEY \\((%2$s)\\) REFERENCES (%2$s)\\((%2$s)\\)(.*)"
+              .formatted(NAME, "(?:" + NAME + "|[,. ])++"),
+          Pattern.MULTILINE);
+
   enum Action {
     NONE,
     CASCADE,
     SET_NULL;
 
-    static Action of(int rule) {
-      return switch (rule) {
-        case DatabaseMetaData.importedKeyCascade -> CASCADE;
-        case DatabaseMetaData.importedKeySetNull, DatabaseMetaData.importedKeySetDefault ->
-            SET_NULL;
-        default -> NONE;
-      };
+    private static Action of(String rules, String event) {
+      if (rules.contains(event + " CASCADE")) {
+        return CASCADE;
+      }
+      return rules.contains(event + " SET") ? SET_NULL : NONE;
     }
   }
 
-  /** Asks the driver, since MariaDB's catalog hides the rules from a user who may only read. */
+  /** MariaDB's catalog, and so its driver, hides foreign keys from a user who may only read. */
   static List<ForeignKey> cascadingInto(Sql sql, Names names, TableName child) throws SQLException {
-    Map<String, ForeignKey> keys = new TreeMap<>();
-    try (ResultSet parts =
-        sql.connection().getMetaData().getImportedKeys(child.schema(), null, child.table())) {
-      while (parts.next()) {
-        ForeignKey part =
-            new ForeignKey(
-                List.of(parts.getString("FKCOLUMN_NAME")),
-                names.resolve(
-                    new TableName(parts.getString("PKTABLE_CAT"), parts.getString("PKTABLE_NAME"))),
-                List.of(parts.getString("PKCOLUMN_NAME")),
-                Action.of(parts.getInt("DELETE_RULE")),
-                Action.of(parts.getInt("UPDATE_RULE")));
-        keys.merge(parts.getString("FK_NAME"), part, ForeignKey::followedBy);
-      }
-    }
-    return keys.values().stream()
+    String definition =
+        sql.first("show create table " + Dialect.MYSQL.name(child), row -> row.getString(2))
+            .orElseThrow();
+    return CONSTRAINT
+        .matcher(definition)
+        .results()
+        .map(
+            key -> {
+              List<String> parent = namesIn(key.group(2));
+              return new ForeignKey(
+                  namesIn(key.group(1)),
+                  names.resolve(
+                      new TableName(
+                          parent.size() == 1 ? child.schema() : parent.get(0),
+                          parent.get(parent.size() - 1))),
+                  namesIn(key.group(3)),
+                  Action.of(key.group(4), "ON DELETE"),
+                  Action.of(key.group(4), "ON UPDATE"));
+            })
         .filter(key -> key.onDelete != Action.NONE || key.onUpdate != Action.NONE)
         .toList();
   }
@@ -75,12 +81,7 @@ record ForeignKey(
     return Iterables.indexOf(columns, column::equalsIgnoreCase);
   }
 
-  private ForeignKey followedBy(ForeignKey next) {
-    return new ForeignKey(
-        Stream.concat(columns.stream(), next.columns.stream()).toList(),
-        parent,
-        Stream.concat(referenced.stream(), next.referenced.stream()).toList(),
-        onDelete,
-        onUpdate);
+  private static List<String> namesIn(String list) {
+    return ONE_NAME.matcher(list).results().map(name -> Names.unquoted(name.group())).toList();
   }
 }

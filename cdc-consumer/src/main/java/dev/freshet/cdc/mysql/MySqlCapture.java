@@ -27,6 +27,10 @@ import org.slf4j.LoggerFactory;
 final class MySqlCapture implements Capture {
   private static final Logger log = LoggerFactory.getLogger(MySqlCapture.class);
 
+  /** The library behind Debezium logs through the JDK, which forgets a logger that nobody holds. */
+  private static final java.util.logging.Logger BINLOG_CLIENT =
+      java.util.logging.Logger.getLogger("com.github.shyiko");
+
   /** A server that ends the log connection cleanly leaves Debezium silent, and not failed. */
   private static final int MOST_UNSEEN_BEATS = 100;
 
@@ -127,6 +131,7 @@ final class MySqlCapture implements Capture {
       beats.keep(Optional.empty());
       kafka.clearSchemaHistory();
     }
+    BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
     fence.start();
     BinlogRecords records = new BinlogRecords(catalog, beats.name(), fence, server);
     return LogReader.start(

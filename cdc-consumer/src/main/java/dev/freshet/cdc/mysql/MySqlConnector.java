@@ -104,7 +104,7 @@ public final class MySqlConnector implements Connector {
                 .formatted(actual.product(), actual.scheme()));
       }
       sql.connection().setAutoCommit(true);
-      sql.execute("set time_zone = '+00:00', lock_wait_timeout = 10");
+      sql.execute("set time_zone = '+00:00', lock_wait_timeout = 10, sql_quote_show_create = on");
       return sql;
     } catch (SQLException e) {
       sql.close();

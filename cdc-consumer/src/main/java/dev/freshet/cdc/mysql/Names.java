@@ -24,6 +24,14 @@ record Names(String database, boolean folded) {
     return new TableName(fold(requireNonNullElse(table.schema(), database)), fold(table.table()));
   }
 
+  /** Takes either kind of quotes, since sql_mode decides which the server writes. */
+  static String unquoted(String name) {
+    String quote = name.substring(0, 1);
+    return "`\"".contains(quote)
+        ? name.substring(1, name.length() - 1).replace(quote + quote, quote)
+        : name;
+  }
+
   private String fold(String name) {
     return folded ? name.toLowerCase(Locale.ROOT) : name;
   }

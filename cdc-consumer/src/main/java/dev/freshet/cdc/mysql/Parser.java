@@ -45,7 +45,8 @@ record Parser(Sql sql, MySqlTables tables) {
       Optional<Definition> table =
           tables.definition(
               new TableName(
-                  word.group(1) == null ? null : unquoted(word.group(1)), unquoted(word.group(2))));
+                  word.group(1) == null ? null : Names.unquoted(word.group(1)),
+                  Names.unquoted(word.group(2))));
       if (table.isEmpty()
           || !missesTable(
               query.substring(0, word.start(2))
@@ -99,9 +100,5 @@ record Parser(Sql sql, MySqlTables tables) {
 
   private void prepare(String query) throws SQLException {
     ServerCheck.prepare(sql, query);
-  }
-
-  private static String unquoted(String name) {
-    return name.startsWith("`") ? name.substring(1, name.length() - 1).replace("``", "`") : name;
   }
 }

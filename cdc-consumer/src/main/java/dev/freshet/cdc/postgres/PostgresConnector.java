@@ -2,6 +2,7 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Strings;
 import dev.freshet.cdc.check.TableSurvey;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Connector;
@@ -47,7 +48,10 @@ public final class PostgresConnector implements Connector {
 
   @Override
   public DataSource dataSource() {
-    return source();
+    PGSimpleDataSource source = source();
+    // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
+    source.setOptions(Strings.nullToEmpty(source.getOptions()) + " -c row_security=off");
+    return source;
   }
 
   Sql open() throws SQLException {

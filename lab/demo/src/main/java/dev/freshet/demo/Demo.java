@@ -1,5 +1,6 @@
 package dev.freshet.demo;
 
+import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,10 +20,15 @@ public final class Demo implements Callable<Integer> {
   boolean exit;
 
   @Option(
+      names = "--database",
+      paramLabel = "KIND",
+      description = "postgresql (the default), mysql or mariadb.")
+  Engine engine = Engine.POSTGRESQL;
+
+  @Option(
       names = "--sql",
       paramLabel = "FILE",
-      description =
-          "Loads this plain-text PostgreSQL dump instead of the shop, and caches its tables.")
+      description = "Loads this plain-text dump instead of the shop, and caches its tables.")
   @Nullable Path dump;
 
   @Option(
@@ -37,6 +43,7 @@ public final class Demo implements Callable<Integer> {
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.freshet", "error");
     System.exit(
         new CommandLine(new Demo())
+            .setCaseInsensitiveEnumValuesAllowed(true)
             .setExecutionExceptionHandler(
                 (failure, command, parsed) -> {
                   command.getErr().println("freshet demo: " + failure.getMessage());
@@ -51,9 +58,10 @@ public final class Demo implements Callable<Integer> {
       System.err.println("freshet demo: " + dump + ": no such file");
       return 2;
     }
-    System.out.println("Starting PostgreSQL, Kafka and a Redis Cluster on loopback ...");
+    System.out.println(
+        "Starting " + engine.product() + ", Kafka and a Redis Cluster on loopback ...");
     try (Sandbox sandbox = new Sandbox();
-        Stage stage = new Stage(sandbox)) {
+        Stage stage = new Stage(sandbox, engine)) {
       List<String> suggestions =
           dump == null ? new Shop(stage).show() : new OwnDump(stage, dump).show();
       if (!exit) {

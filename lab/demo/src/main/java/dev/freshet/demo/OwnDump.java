@@ -3,10 +3,15 @@ package dev.freshet.demo;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseServer;
-import dev.freshet.sandbox.Postgres;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -17,25 +22,17 @@ import java.util.stream.Stream;
 record OwnDump(Stage stage, Path dump) {
   private static final int MOST_ERRORS_SHOWN = 5;
 
-  private static final String WHOLE_NUMBER_KEY =
-      """
-      select quote_ident(attname) from pg_index
-      join pg_attribute on attrelid = indrelid and attnum = indkey[0]
-      where indrelid = $name$%s$name$::regclass and indisprimary and indnkeyatts = 1
-        and atttypid::regtype::text in ('smallint', 'integer', 'bigint')\
-      """;
-
   /** Returns commands that the user can try afterwards. */
   List<String> show() {
     System.out.println("Loading " + dump + " ...");
-    DatabaseServer.Loaded loaded = stage.postgres().load("demo", dump);
+    DatabaseServer.Loaded loaded = stage.server().load("demo", dump);
     if (!loaded.errors().isEmpty()) {
       System.out.println(loaded.errors().size() + " statement(s) failed and were skipped:");
       loaded.errors().stream()
           .limit(MOST_ERRORS_SHOWN)
           .forEach(error -> System.out.println("  " + error));
     }
-    Database database = stage.postgres().database(loaded.database());
+    Database database = stage.server().database(loaded.database());
     stage.freshet(
         "init",
         "--name",
@@ -43,7 +40,7 @@ record OwnDump(Stage stage, Path dump) {
         "--url",
         database.url(),
         "--user",
-        Postgres.USER,
+        database.user(),
         "--kafka",
         stage.kafka().address(),
         "--redis",
@@ -59,14 +56,30 @@ record OwnDump(Stage stage, Path dump) {
     get.ifPresent(stage::freshet);
     return List.of(
         stage.freshetCommand(get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
-        stage.postgres().shellCommand(loaded.database()));
+        stage.server().shellCommand(loaded.database()));
   }
 
+  /** Returns the command that reads a table's first row, if its key is one whole number. */
   private static Stream<String[]> sampleRead(Database database, CacheSettings cache) {
-    String table = cache.dependencies().get(0).table().quoted();
-    return database.column(WHOLE_NUMBER_KEY.formatted(table)).stream()
-        .flatMap(
-            column -> database.column("select " + column + " from " + table + " limit 1").stream())
-        .map(key -> new String[] {"get", cache.name(), key});
+    TableName table = cache.dependencies().get(0).table();
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      Dialect dialect = Dialect.of(connection);
+      ResultSet parts =
+          connection
+              .getMetaData()
+              .getPrimaryKeys(connection.getCatalog(), table.schema(), table.table());
+      String column = parts.next() ? dialect.quote(parts.getString("COLUMN_NAME")) : null;
+      if (column == null || parts.next()) {
+        return Stream.empty();
+      }
+      ResultSet row =
+          statement.executeQuery("select " + column + " from " + dialect.name(table) + " limit 1");
+      return row.next() && row.getString(1).matches("\\d+")
+          ? Stream.<String[]>of(new String[] {"get", cache.name(), row.getString(1)})
+          : Stream.empty();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
   }
 }

@@ -84,9 +84,8 @@ final class Scenes implements AutoCloseable {
               client,
               id -> {
                 loads.incrementAndGet();
-                return database
-                    .column("select price, pg_sleep(0.1) from product where product_id = " + id)
-                    .get(0);
+                MILLISECONDS.sleep(100);
+                return price(id);
               });
       readers.addAll(
           Collections.nCopies(
@@ -104,7 +103,7 @@ final class Scenes implements AutoCloseable {
             .count();
     threads.shutdown();
     say(
-        "%d readers on %d clients missed one key together, and its query takes 100 ms.",
+        "%d readers on %d clients missed one key together, and its load takes 100 ms.",
         readers.size(), CLIENTS);
     say("Readers served: %d. Database loads: %d.", served, loads.get());
     Stage.require(

@@ -1,7 +1,7 @@
 package dev.freshet.demo;
 
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.Engine;
 import java.nio.file.Files;
 import java.util.List;
 
@@ -12,13 +12,13 @@ record Shop(Stage stage) {
   private static final String TABLES =
       """
       create table category (category_id int primary key, name text not null);
-      create table product (product_id int primary key, category_id int not null references category,
-          name text not null, price numeric(8, 2) not null);
-      alter table product replica identity full;
-      insert into category select n, name
-      from unnest(array['Kettles', 'Lamps', 'Rugs', 'Clocks', 'Stools']) with ordinality given (name, n);
-      insert into product select n, category_id, rtrim(name, 's') || ' no. ' || n, 10
-      from generate_series(1, 100) n join category on category_id = 1 + n % 5\
+      create table product (product_id int primary key, category_id int not null, name text not null,
+        price numeric(8, 2) not null, foreign key (category_id) references category (category_id));
+      insert into category values (1, 'Kettle'), (2, 'Lamp'), (3, 'Rug'), (4, 'Clock'), (5, 'Stool');
+      insert into product
+        with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < 100)
+        select n, category_id, concat(name, ' no. ', n), 10
+        from numbers join category on category_id = 1 + n % 5\
       """;
 
   private static final String SETTINGS =
@@ -51,13 +51,16 @@ record Shop(Stage stage) {
 
   /** Returns commands that the user can try afterwards. */
   List<String> show() throws Exception {
-    Database database = stage.postgres().createDatabase(DATABASE);
+    Database database = stage.server().createDatabase(DATABASE);
     database.execute(TABLES);
+    if (database.engine() == Engine.POSTGRESQL) {
+      database.execute("alter table product replica identity full");
+    }
     Files.writeString(
         stage.settings(),
         SETTINGS.formatted(
             database.url(),
-            Postgres.USER,
+            database.user(),
             stage.kafka().address(),
             stage.redis().uri(),
             Scenes.BOUND.toMillis()));
@@ -72,8 +75,7 @@ record Shop(Stage stage) {
     return List.of(
         stage.freshetCommand("get product 7") + "  # from the LOADER",
         stage.freshetCommand("get product 7") + "  # from REDIS",
-        stage.postgres().shellCommand(DATABASE)
-            + " -c 'update product set price = 42 where product_id = 7'",
+        stage.server().shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
         stage.freshetCommand("get product 7") + "  # the new price");
   }
 }

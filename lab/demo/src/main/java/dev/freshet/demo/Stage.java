@@ -2,8 +2,9 @@ package dev.freshet.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.sandbox.DatabaseServer;
+import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Kafka;
-import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.server.Main;
@@ -17,21 +18,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The demo's servers, its settings file, and a pipeline that can be stopped and started. */
 final class Stage implements AutoCloseable {
-  private final Postgres postgres;
+  private final DatabaseServer server;
   private final List<Redis> shards;
   private final Kafka kafka;
   private final Path settings;
   private @Nullable Pipeline pipeline;
 
-  Stage(Sandbox sandbox) {
-    this.postgres = sandbox.postgres();
+  Stage(Sandbox sandbox, Engine engine) {
+    this.server = sandbox.database(engine);
     this.shards = sandbox.redisCluster(3);
     this.kafka = sandbox.kafka();
     this.settings = sandbox.newFolder("demo").resolve("freshet.yaml");
   }
 
-  Postgres postgres() {
-    return postgres;
+  DatabaseServer server() {
+    return server;
   }
 
   /** Returns the first shard. */

@@ -2,8 +2,10 @@ package dev.freshet.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,6 +58,22 @@ class DemoTest {
     assertThat(demo.awaitExit()).as(demo.output()).isZero();
     assertThat(demo.output())
         .contains("1 statement(s) failed", "cache book: lag", "Healthy.", "{\"id\":7}");
+  }
+
+  @Test
+  void aDumpForMariaDbIsCachedToo() throws IOException {
+    assumeTrue(Engine.MARIADB.isAvailable());
+    Path dump =
+        Files.writeString(
+            sandbox.newFolder("dump").resolve("dump.sql"),
+            "create database own; use own; create table book (id int primary key); insert into book"
+                + " values (7); nonsense");
+    Child demo =
+        demo(sandbox.newFolder("tmp"), "--database", "mariadb", "--sql", dump.toString(), "--exit");
+
+    assertThat(demo.awaitExit()).as(demo.output()).isZero();
+    assertThat(demo.output())
+        .contains("MariaDB", "1 statement(s) failed", "Healthy.", "{\"id\":7}");
   }
 
   private Child demo(Path files, String... arguments) {

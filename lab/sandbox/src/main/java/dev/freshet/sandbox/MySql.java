@@ -122,7 +122,7 @@ public final class MySql implements DatabaseServer {
         List.of(
             "--bind-address=127.0.0.1",
             "--port=" + port,
-            "--socket=" + folder.resolve("socket"),
+            "--socket=socket",
             "--log-bin=binlog",
             "--server-id=1",
             "--sync-binlog=0",

@@ -59,7 +59,7 @@ final class Shop {
         .properties(
             "logging.level.root=warn",
             "spring.datasource.url=" + database.url(),
-            "spring.datasource.username=" + Postgres.USER,
+            "spring.datasource.username=" + database.user(),
             "spring.data.redis.url=" + REDIS.uri(),
             "spring.data.redis.repositories.enabled=false",
             "freshet.settings=file:" + SETTINGS)

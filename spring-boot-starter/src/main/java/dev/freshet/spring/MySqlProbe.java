@@ -1,0 +1,106 @@
+package dev.freshet.spring;
+
+import static java.util.stream.Collectors.joining;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * MySQL does not say what a transaction has done, but counts a session's statements, also those
+ * within routines. So the counts are compared with those at the transaction's beginning. Its
+ * snapshot begins with its first read, so it may fill until then. SHOW counts as no read.
+ */
+record MySqlProbe(Connection connection) implements Probe {
+  private static final Set<String> READS = Set.of("Com_select", "Com_do", "Com_call_procedure");
+  private static final Set<String> WRITES =
+      Set.of(
+          "Com_insert",
+          "Com_insert_select",
+          "Com_update",
+          "Com_update_multi",
+          "Com_delete",
+          "Com_delete_multi",
+          "Com_replace",
+          "Com_replace_select",
+          "Com_load");
+  private static final String COUNTS =
+      Stream.concat(READS.stream(), WRITES.stream())
+          .collect(joining("', '", "show session status where variable_name in ('", "')"));
+  private static final String SETTINGS =
+      "show session variables where variable_name in ('read_only', 'innodb_read_only',"
+          + " 'transaction_isolation', 'tx_isolation')";
+
+  /** Spring keeps it for as long as the transaction lasts, and hides it while that is suspended. */
+  private record Beginning(Object transaction, Map<String, String> counts)
+      implements TransactionSynchronization {}
+
+  @Override
+  public void noteBeginning(Object transaction) throws SQLException {
+    if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(
+          new Beginning(transaction, show(COUNTS)));
+    }
+  }
+
+  @Override
+  public Set<Refusal> objections(Object transaction, boolean toFills) throws SQLException {
+    Optional<Map<String, String>> before = countsAtBeginningOf(transaction);
+    if (before.isEmpty()) {
+      return Set.of(Refusal.UNKNOWN_TRANSACTION);
+    }
+    Map<String, String> counts = show(COUNTS);
+    Predicate<String> hasRun =
+        statement -> !Objects.equals(counts.get(statement), before.get().get(statement));
+    if (WRITES.stream().anyMatch(hasRun)) {
+      return Set.of(Refusal.WRITTEN);
+    }
+    if (!toFills) {
+      return Set.of();
+    }
+    Collection<String> settings = show(SETTINGS).values();
+    if (settings.contains("ON")) {
+      return Set.of(Refusal.REPLICA);
+    } else if (settings.contains("READ-UNCOMMITTED")) {
+      return Set.of(Refusal.READ_UNCOMMITTED);
+    }
+    return settings.contains("READ-COMMITTED") || READS.stream().noneMatch(hasRun)
+        ? Set.of()
+        : Set.of(Refusal.SNAPSHOT);
+  }
+
+  private static Optional<Map<String, String>> countsAtBeginningOf(Object transaction) {
+    if (!TransactionSynchronizationManager.isSynchronizationActive()) {
+      return Optional.empty();
+    }
+    return TransactionSynchronizationManager.getSynchronizations().stream()
+        .flatMap(
+            each ->
+                each instanceof Beginning beginning && beginning.transaction().equals(transaction)
+                    ? Stream.of(beginning.counts())
+                    : Stream.empty())
+        .findFirst();
+  }
+
+  private Map<String, String> show(String query) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(query)) {
+      Map<String, String> values = new HashMap<>();
+      while (rows.next()) {
+        values.put(rows.getString(1), rows.getString(2));
+      }
+      return values;
+    }
+  }
+}

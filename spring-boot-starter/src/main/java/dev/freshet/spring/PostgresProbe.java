@@ -1,0 +1,38 @@
+package dev.freshet.spring;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/** The question itself begins a transaction's one snapshot, so such a transaction never fills. */
+record PostgresProbe(Connection connection) implements Probe {
+  private static final String STATE =
+      """
+      select pg_current_xact_id_if_assigned() is not null, pg_is_in_recovery(),
+        current_setting('transaction_isolation') in ('repeatable read', 'serializable')
+      """;
+  private static final List<Refusal> COLUMNS =
+      List.of(Refusal.WRITTEN, Refusal.REPLICA, Refusal.SNAPSHOT);
+
+  @Override
+  public void noteBeginning(Object transaction) {}
+
+  @Override
+  public Set<Refusal> objections(Object transaction, boolean toFills) throws SQLException {
+    try (PreparedStatement query = connection.prepareStatement(STATE);
+        ResultSet state = query.executeQuery()) {
+      state.next();
+      Set<Refusal> objections = EnumSet.noneOf(Refusal.class);
+      for (int i = 0; i < COLUMNS.size(); i++) {
+        if (state.getBoolean(i + 1)) {
+          objections.add(COLUMNS.get(i));
+        }
+      }
+      return objections;
+    }
+  }
+}
