@@ -3,7 +3,6 @@ package dev.freshet.cdc;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
-import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.LogEvent.BeatSeen;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.Plan;
@@ -32,10 +31,14 @@ final class Questions {
   private static final int MOST_ROWS_PER_QUERY = 1_000;
   private static final int MOST_WAITING = 100_000;
 
+  interface Snapshots {
+    Snapshot take() throws SQLException;
+  }
+
   /** Which keys a changed row leads to. */
   record Question(Target target, List<Cell> cells, long transaction) {}
 
-  private final Capture capture;
+  private final Snapshots snapshots;
   private final Beats beats;
   private final List<Question> waiting = new ArrayList<>();
 
@@ -50,8 +53,8 @@ final class Questions {
   /** The last beat that nothing in {@link #waiting} precedes. */
   private @Nullable BeatSeen complete;
 
-  Questions(Capture capture, Beats beats) {
-    this.capture = capture;
+  Questions(Snapshots snapshots, Beats beats) {
+    this.snapshots = snapshots;
     this.beats = beats;
   }
 
@@ -107,7 +110,7 @@ final class Questions {
   }
 
   private Snapshot beginRound() throws SQLException {
-    snapshot = capture.snapshot();
+    snapshot = snapshots.take();
     beatsBeforeSnapshot = beats.issued();
     return snapshot;
   }

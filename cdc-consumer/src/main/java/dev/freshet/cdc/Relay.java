@@ -46,7 +46,7 @@ final class Relay implements AutoCloseable {
             capture.catalog(),
             capture.transactions(),
             checkpoint.map(Checkpoint::catalogs).orElse(Map.of()));
-    this.questions = new Questions(capture, beats);
+    this.questions = new Questions(capture::snapshot, beats);
     this.publisher = publisher;
   }
 

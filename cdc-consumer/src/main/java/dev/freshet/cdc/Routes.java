@@ -71,7 +71,9 @@ final class Routes {
     Cell after = update.after().cell(column);
     return update.before() == null
         || after == NoText.UNCHANGED
-        || (after != NoText.UNKNOWN && after.equals(update.before().cell(column)));
+        || (after != NoText.UNKNOWN
+            && after != NoText.NULL_OR_INVALID
+            && after.equals(update.before().cell(column)));
   }
 
   private static void followOld(Target target, List<Cell> cells, LogEvent event, Changes changes) {

@@ -23,7 +23,7 @@ record Target(Fingerprint cache, KeyShape shape, Plan.Route route) {
 
   /** A NULL names no entry. Nor does what the readers' own encoder refuses, such as a NaN. */
   void invalidate(Changes changes, List<Cell> key) {
-    if (key.contains(LogEvent.NoText.NULL)) {
+    if (!key.stream().allMatch(LogEvent.Text.class::isInstance)) {
       return;
     }
     try {

@@ -1,8 +1,10 @@
 package dev.freshet.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
@@ -10,10 +12,12 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.Engine;
+import dev.freshet.topics.Topics;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.LinkedHashMap;
@@ -22,6 +26,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -227,6 +233,21 @@ class BinlogTest {
   }
 
   @Test
+  void aDateThatDebeziumTakesForNullCountsAsAChange() {
+    site.create(
+            "create table t (id int primary key, born date); insert into t values (1, null)",
+            "born: {query: 'select born name from t where id = :id', key: [id], max-staleness: 10m,"
+                + " depends-on: [{table: t, key: [id], columns: [born]}]}")
+        .start();
+    FreshCache<Integer, JsonNode> born = site.cache("born", Integer.class);
+    Reads.cached(born, 1);
+
+    change("set sql_mode = ''; update t set born = '0000-00-00'");
+
+    assertThat(Reads.names(born, 1)).containsExactly("0000-00-00");
+  }
+
+  @Test
   void ddlFlushesItsOwnCaches_andThePipelineGoesOn() {
     site.create(
             Site.ITEMS
@@ -362,6 +383,71 @@ class BinlogTest {
     site.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
+  }
+
+  @Test
+  void aPrimaryThatBecomesReadOnlyGetsNoMoreBeats() {
+    site.create(Site.ITEMS, Site.ITEM_CACHE).start();
+    String beats = "select sum(n) from " + site.name + "_freshet";
+    site.sql("set global read_only = on");
+    try {
+      await().until(() -> site.run("status").out().contains("no cdc-consumer is reading"));
+      List<String> written = site.database().column(beats);
+      await()
+          .during(Duration.ofSeconds(1))
+          .until(() -> site.database().column(beats).equals(written));
+    } finally {
+      site.sql("set global read_only = off");
+    }
+    site.awaitCaughtUp();
+  }
+
+  @Test
+  void withGtidsARestartFlushesNothing_andNoPasswordIsKept() {
+    assumeTrue(engine == Engine.MYSQL, "MariaDB always has GTIDs");
+    site.create(Site.ITEMS, Site.ITEM_CACHE);
+    setGtidMode("OFF_PERMISSIVE", "ON_PERMISSIVE", "ON");
+    try {
+      FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
+      change(
+          "create user 'schema-registry' identified by 'secret'; drop user 'schema-registry';"
+              + " create table kept (id int)");
+      Reads.cached(items, 1);
+      long flushes = site.flushes();
+      site.stop();
+      site.sql("update item set name = 'new'");
+      site.start().awaitCaughtUp();
+
+      assertThat(Reads.name(items, 1)).isEqualTo("new");
+      assertThat(site.flushes()).isEqualTo(flushes);
+      assertThat(schemaHistory()).contains("kept").doesNotContain("registry");
+    } finally {
+      site.stop();
+      setGtidMode("ON_PERMISSIVE", "OFF_PERMISSIVE", "OFF");
+    }
+  }
+
+  private void setGtidMode(String... steps) {
+    site.sql("set global enforce_gtid_consistency = on");
+    for (String step : steps) {
+      await().ignoreExceptions().untilAsserted(() -> site.sql("set global gtid_mode = " + step));
+    }
+  }
+
+  private String schemaHistory() {
+    TopicPartition only = new TopicPartition(site.topics().schemaHistory(), 0);
+    StringBuilder all = new StringBuilder();
+    try (KafkaConsumer<byte[], byte[]> consumer = site.topics().consumer(null)) {
+      consumer.assign(List.of(only));
+      consumer.seekToBeginning(List.of(only));
+      for (long end = consumer.endOffsets(List.of(only)).get(only);
+          consumer.position(only) < end; ) {
+        consumer
+            .poll(Topics.PATIENCE)
+            .forEach(record -> all.append(new String(record.value(), UTF_8)));
+      }
+    }
+    return all.toString();
   }
 
   private void change(String statements) {

@@ -42,6 +42,11 @@ record MySqlProbe(Connection connection) implements Probe {
       "show session variables where variable_name in ('read_only', 'innodb_read_only',"
           + " 'transaction_isolation', 'tx_isolation')";
 
+  /** Changes nothing, and fails on a connection that has read or written since its last commit. */
+  private static final String REQUIRE_UNBEGUN =
+      "set /*!80000 @@transaction_isolation = @@transaction_isolation */ /*M! @@tx_isolation ="
+          + " @@tx_isolation */";
+
   /** Spring keeps it for as long as the transaction lasts, and hides it while that is suspended. */
   private record Beginning(Object transaction, Map<String, String> counts)
       implements TransactionSynchronization {}
@@ -49,6 +54,9 @@ record MySqlProbe(Connection connection) implements Probe {
   @Override
   public void noteBeginning(Object transaction) throws SQLException {
     if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(REQUIRE_UNBEGUN);
+      }
       TransactionSynchronizationManager.registerSynchronization(
           new Beginning(transaction, show(COUNTS)));
     }

@@ -59,6 +59,8 @@ public sealed interface LogEvent {
   /** Why there is no value. */
   enum NoText implements Cell {
     NULL,
+    /** Either NULL or a date such as 0000-00-00. It names no key, and may differ from another. */
+    NULL_OR_INVALID,
     /** The log leaves out a large value that an update did not change. */
     UNCHANGED,
     /** The value cannot be read. */

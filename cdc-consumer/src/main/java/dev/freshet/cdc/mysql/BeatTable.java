@@ -42,6 +42,9 @@ record BeatTable(Sql sql, TableName name) {
 
   /** Makes this connection the table's only writer, for as long as it lasts. */
   void claim() throws SQLException {
+    if (sql.test("select @@global.read_only")) {
+      throw new SQLException("the database is read-only, as a replica is");
+    }
     // The lock of a machine that has died must not outlast it for hours.
     sql.execute("set wait_timeout = 30");
     if (!sql.test("select get_lock(?, 0)", lock())) {
@@ -76,10 +79,17 @@ record BeatTable(Sql sql, TableName name) {
     sql.execute("drop table " + quoted());
   }
 
+  /** A user who may write to a replica must not, and no beat may vouch for one. */
   private void write(int row, String text) throws SQLException {
-    if (sql.update("update " + quoted() + " set n = n + 1, text = ? where id = ?", text, row)
+    if (sql.update(
+            "update "
+                + quoted()
+                + " set n = n + 1, text = ? where id = ? and not @@global.read_only",
+            text,
+            row)
         != 1) {
-      throw new SQLException("a row of " + name + " was deleted");
+      throw new SQLException(
+          "the database has become read-only, or a row of " + name + " was deleted");
     }
   }
 

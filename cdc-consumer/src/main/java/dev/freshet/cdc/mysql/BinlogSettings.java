@@ -2,13 +2,17 @@ package dev.freshet.cdc.mysql;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Sql;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The server's settings without which the binlog hides changes, or the {@link Fence} is unsound.
@@ -55,5 +59,38 @@ final class BinlogSettings {
                                 ? "log_bin = binlog"
                                 : wanted.name() + " = '" + wanted.value() + "'")))
         .toList();
+  }
+
+  /**
+   * Takes the databases whose changes must be logged. A user who may not ask is told so elsewhere.
+   */
+  static List<Finding> ofFilters(Sql sql, Set<String> databases) throws SQLException {
+    DatabaseMetaData server = sql.connection().getMetaData();
+    boolean renamed =
+        Flavor.ofVersion(sql.text("select version()")) == Flavor.MYSQL
+            && (server.getDatabaseMajorVersion() > 8 || server.getDatabaseMinorVersion() >= 2);
+    String status = renamed ? "show binary log status" : "show master status";
+    Splitter names = Splitter.on(',').omitEmptyStrings();
+    boolean filtered =
+        ServerCheck.mayRun(sql, status)
+            && sql.first(
+                    status,
+                    row -> {
+                      List<String> only = names.splitToList(row.getString("Binlog_Do_DB"));
+                      return only.isEmpty()
+                          ? !Collections.disjoint(
+                              names.splitToList(row.getString("Binlog_Ignore_DB")), databases)
+                          : !only.containsAll(databases);
+                    })
+                .orElse(false);
+    return filtered
+        ? List.of(
+            Finding.problem(
+                "database",
+                "binlog_do_db or binlog_ignore_db keeps one of "
+                    + databases
+                    + " out of the binlog.",
+                "Change that in the server's settings, and restart it."))
+        : List.of();
   }
 }

@@ -1,14 +1,17 @@
 package dev.freshet.cdc.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
 import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.Dialect;
+import java.nio.charset.Charset;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -95,6 +98,11 @@ record Definition(
       return Obstacle.of(
           name + " is a " + kind.toLowerCase(Locale.ROOT) + ", and so has no changes in the log.",
           "Use a `query` cache, with the tables that it reads under depends-on.");
+    } else if (!CharMatcher.ascii().matchesAllOf(name.toString())
+        && !Charset.defaultCharset().equals(UTF_8)) {
+      return Obstacle.of(
+          "Debezium would misread the name of " + name + ".",
+          "Start Java with -Dfile.encoding=UTF-8.");
     } else if (!engine.equals("InnoDB")) {
       return Obstacle.of(
           name + " uses the engine " + engine + ", whose rows need not follow the binlog.",

@@ -37,10 +37,6 @@ final class MySqlCapture implements Capture {
   /** Before its first record, Debezium may have many tables' definitions to read. */
   private static final int MOST_BEATS_TO_START = 6_000;
 
-  /** Keeps out of Kafka what cannot change a table, such as a statement that holds a password. */
-  private static final String NO_DDL =
-      "(?!(?=.*\\b(?:create|alter|drop|rename|truncate)\\b).*\\b(?:tables?|database|schema|index|truncate)\\b).*,DROP.*TEMPORARY.*";
-
   private final MySqlConnector connector;
   private final Supplier<Topics> topics;
   private final Sql sql;
@@ -183,7 +179,7 @@ final class MySqlCapture implements Capture {
     properties.put("cells.type", RawCells.class.getName());
     String history = "schema.history.internal.";
     properties.put(history + "kafka.topic", kafka.schemaHistory());
-    properties.put(history + "ddl.filter", NO_DDL);
+    properties.put(history + "ddl.filter", Ddl.IRRELEVANT);
     // Such a statement still flushes, and rows are read by the catalog's columns and not
     // Debezium's.
     properties.put(history + "skip.unparseable.ddl", "true");

@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -71,15 +72,6 @@ final class MySqlCatalog implements Catalog {
     return names;
   }
 
-  Set<String> databases() {
-    return Stream.concat(
-            Stream.of(names.database()),
-            deployment.followed().stream()
-                .flatMap(this::tablesOf)
-                .map(table -> requireNonNull(table.schema())))
-        .collect(toSet());
-  }
-
   /** Returns the tables whose changes this run reads, which the first call settles. */
   Set<TableName> capture() {
     captured = requireNonNullElse(captured, needed);
@@ -120,17 +112,17 @@ final class MySqlCatalog implements Catalog {
   public Plans prepare() throws SQLException {
     MySqlTables tables = new MySqlTables(sql, names);
     Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
+    List<Definition> concerned = concerned(tables);
     List<Finding> problems = new ArrayList<>(serverProblems);
+    problems.addAll(filterProblems(concerned));
+    boolean isLogged = problems.isEmpty();
     CacheCheck.ofAll(deployment, tables)
         .forEach(
             (cache, check) -> {
               problems.addAll(check.problems());
               check.plan().ifPresent(plan -> usable.put(cache, plan));
             });
-    List<TableName> declared = deployment.followed().stream().flatMap(this::tablesOf).toList();
-    columns =
-        tables.withAncestors(declared).stream()
-            .collect(toMap(Definition::name, Definition::columns));
+    columns = concerned.stream().collect(toMap(Definition::name, Definition::columns));
     // The rows of a table that is refused may be ones that Debezium fails on.
     needed =
         usable.values().stream()
@@ -141,16 +133,27 @@ final class MySqlCatalog implements Catalog {
       throw new SQLException(
           "further tables must be captured: " + Sets.difference(needed, captured));
     }
-    return new Plans(serverProblems.isEmpty() ? usable : Map.of(), problems);
+    return new Plans(isLogged ? usable : Map.of(), problems);
   }
 
   /** Says what {@link #prepare} would find, and tries each cache's query. */
   List<Finding> check() throws SQLException {
-    List<Finding> findings = new ArrayList<>();
-    for (CacheCheck check : CacheCheck.ofAll(deployment, new MySqlTables(sql, names)).values()) {
+    MySqlTables tables = new MySqlTables(sql, names);
+    List<Finding> findings = new ArrayList<>(filterProblems(concerned(tables)));
+    for (CacheCheck check : CacheCheck.ofAll(deployment, tables).values()) {
       findings.addAll(check.report());
     }
     return findings;
+  }
+
+  private List<Definition> concerned(MySqlTables tables) throws SQLException {
+    return tables.withAncestors(deployment.followed().stream().flatMap(this::tablesOf).toList());
+  }
+
+  private List<Finding> filterProblems(List<Definition> tables) throws SQLException {
+    Set<String> databases = new TreeSet<>(Set.of(names.database()));
+    tables.forEach(table -> databases.add(requireNonNull(table.name().schema())));
+    return BinlogSettings.ofFilters(sql, databases);
   }
 
   private Stream<TableName> tablesOf(CacheSettings cache) {

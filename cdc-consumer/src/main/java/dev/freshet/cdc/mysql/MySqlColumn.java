@@ -150,7 +150,7 @@ record MySqlColumn(
   /** Takes what {@link RawCells} passed on. */
   Cell cell(@Nullable String raw) {
     if (raw == null) {
-      return NoText.NULL;
+      return type.matches("date(time)?|timestamp") ? NoText.NULL_OR_INVALID : NoText.NULL;
     }
     try {
       return raw.equals(RawCells.UNKNOWN)

@@ -21,12 +21,11 @@ record MySqlDatabase(MySqlConnector connector, Deployment deployment, Supplier<T
   @Override
   public List<Finding> check() {
     try (Sql sql = connector.open()) {
-      MySqlCatalog catalog = new MySqlCatalog(sql, deployment);
+
       List<Finding> findings =
           new ArrayList<>(
-              new ServerCheck(sql, connector, BeatTable.of(sql, deployment))
-                  .findings(catalog.databases()));
-      findings.addAll(catalog.check());
+              new ServerCheck(sql, connector, BeatTable.of(sql, deployment)).findings());
+      findings.addAll(new MySqlCatalog(sql, deployment).check());
       return findings;
     } catch (SQLException e) {
       return List.of(Finding.unreachable(connector, e));

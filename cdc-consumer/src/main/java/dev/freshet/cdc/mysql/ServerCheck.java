@@ -1,12 +1,10 @@
 package dev.freshet.cdc.mysql;
 
-import com.google.common.base.Splitter;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -64,8 +62,7 @@ final class ServerCheck {
         + Dialect.MYSQL.quote(account.substring(at + 1));
   }
 
-  /** Takes the databases whose changes must be logged. */
-  List<Finding> findings(Set<String> databases) throws SQLException {
+  List<Finding> findings() throws SQLException {
     Flavor flavor = connector.flavor();
     int major = sql.majorVersion();
     int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
@@ -78,13 +75,6 @@ final class ServerCheck {
     } else {
       findings.addAll(BinlogSettings.problems(sql));
       checkRights();
-      if (findings.isEmpty()) {
-        checkFilters(
-            flavor == Flavor.MYSQL && (major > 8 || minor >= 2)
-                ? "show binary log status"
-                : "show master status",
-            databases);
-      }
     }
     if (findings.isEmpty()) {
       findings.add(
@@ -133,25 +123,6 @@ final class ServerCheck {
         return false;
       }
       throw e;
-    }
-  }
-
-  private void checkFilters(String status, Set<String> databases) throws SQLException {
-    Splitter names = Splitter.on(',').omitEmptyStrings();
-    for (List<List<String>> filters :
-        sql.list(
-            status,
-            row ->
-                List.of(
-                    names.splitToList(row.getString("Binlog_Do_DB")),
-                    names.splitToList(row.getString("Binlog_Ignore_DB"))))) {
-      if (!filters.get(0).isEmpty()
-          ? !filters.get(0).containsAll(databases)
-          : !Collections.disjoint(filters.get(1), databases)) {
-        problem(
-            "binlog_do_db or binlog_ignore_db keeps one of " + databases + " out of the binlog.",
-            "Change that in the server's settings, and restart it.");
-      }
     }
   }
 

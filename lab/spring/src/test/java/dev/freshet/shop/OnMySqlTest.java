@@ -10,8 +10,11 @@ import dev.freshet.shop.app.Customers;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -51,6 +54,25 @@ class OnMySqlTest {
               jdbc.execute("select * from customer");
               database.execute("update customer set name = 'new'");
               assertThat(customers.find(id + 1).getName()).isEqualTo("old");
+            });
+
+        TransactionTemplate elsewhere =
+            new TransactionTemplate(
+                (PlatformTransactionManager)
+                    shop.getAutowireCapableBeanFactory()
+                        .initializeBean(
+                            new JdbcTransactionManager(database.dataSource()), "elsewhere"));
+        transaction.executeWithoutResult(
+            status -> {
+              jdbc.update("update customer set name = 'mine'");
+              Cache cache = shop.getBean(CacheManager.class).getCache("customers");
+              elsewhere.executeWithoutResult(
+                  inner ->
+                      cache.get(
+                          id + 1,
+                          () ->
+                              jdbc.queryForObject("select max(name) from customer", String.class)));
+              status.setRollbackOnly();
             });
 
         assertThat(customers.find(id + 1).getName()).isEqualTo("new");
