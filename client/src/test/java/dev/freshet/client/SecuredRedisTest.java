@@ -87,7 +87,7 @@ class SecuredRedisTest {
           client.cache("v", Page.class, Codec.string()).loadWith(page -> "v");
       IntStream.range(0, 3).forEach(page -> variants.get(new Page(1, page)));
       cache.invalidateAll();
-      assertThat(client.problems()).hasSize(2).allMatch(problem -> problem.contains("no pipeline"));
+      assertThat(client.problems()).singleElement().asString().contains("[c, v]: no pipeline");
       assertThat(redis.call("CLIENT", "LIST")).contains("user=app");
     }
 

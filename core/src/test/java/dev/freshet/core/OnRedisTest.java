@@ -133,7 +133,7 @@ class OnRedisTest {
     beat(1, 300, A, B);
     assertThat(mark(B)).isEqualTo(b);
     beat(1, 400, A);
-    assertThat(mark(B)).isEqualTo(Mark.NONE);
+    assertThat(mark(B)).isEqualTo(new Mark(Mark.NO_GENERATION, null, /* omitted= */ true));
     beats(500, A, B);
 
     assertThat(mark(A).generation()).isEqualTo(a.generation());
