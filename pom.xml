@@ -18,8 +18,10 @@
     <module>invalidator</module>
     <module>hotkey-detector</module>
     <module>warmer</module>
+    <module>auditor</module>
     <module>server</module>
     <module>lab/demo</module>
+    <module>lab/shipping</module>
     <module>lab/spring</module>
     <module>lab/benchmarks</module>
   </modules>
@@ -31,6 +33,7 @@
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <debezium.version>3.7.1.Final</debezium.version>
     <junit.version>6.1.3</junit.version>
+    <prometheus.version>1.10.0</prometheus.version>
     <!-- The version that Debezium is built on. -->
     <kafka.version>4.3.1</kafka.version>
     <!-- Under lab/spring, these four give way to the versions that Spring Boot manages. -->
@@ -77,6 +80,11 @@
       <dependency>
         <groupId>dev.freshet</groupId>
         <artifactId>freshet-warmer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.freshet</groupId>
+        <artifactId>freshet-auditor</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -198,6 +206,28 @@
         <groupId>com.cronutils</groupId>
         <artifactId>cron-utils</artifactId>
         <version>9.2.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.prometheus</groupId>
+        <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+        <version>${prometheus.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.prometheus</groupId>
+        <artifactId>prometheus-metrics-instrumentation-jvm</artifactId>
+        <version>${prometheus.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>chart.js</artifactId>
+        <version>4.5.1</version>
+        <exclusions>
+          <!-- The bundle that the dashboard loads has it inside. -->
+          <exclusion>
+            <groupId>org.webjars.npm</groupId>
+            <artifactId>kurkle__color</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

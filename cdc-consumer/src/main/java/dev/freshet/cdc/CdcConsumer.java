@@ -5,6 +5,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Checkpoint;
+import dev.freshet.topics.Checkpoints;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 import java.util.Optional;
@@ -38,7 +39,7 @@ public final class CdcConsumer extends Role {
 
   @Override
   protected void runOnce() throws Exception {
-    topics.create();
+    topics.admin().provide();
     boolean skipBacklog = unreadableRuns >= MOST_UNREADABLE_RUNS;
     if (skipBacklog) {
       log.warn(
@@ -47,7 +48,10 @@ public final class CdcConsumer extends Role {
       unreadableRuns = 0;
     }
     try (Capture capture = database.open()) {
-      Optional<Checkpoint> checkpoint = Checkpoints.last(topics);
+      Optional<Checkpoint> checkpoint;
+      try (Checkpoints checkpoints = new Checkpoints(topics)) {
+        checkpoint = checkpoints.last();
+      }
       try (Publisher publisher = new Publisher(topics, checkpoint)) {
         Beats beats = new Beats();
         Relay relay = new Relay(capture, checkpoint, beats, publisher);

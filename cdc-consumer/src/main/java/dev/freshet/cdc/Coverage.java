@@ -121,7 +121,7 @@ final class Coverage {
           doubts.put(
               cache,
               new Doubt(
-                  earlier == null ? "a table was altered" : earlier.cause(),
+                  earlier == null ? state.changeSince(was) : earlier.cause(),
                   captured ? Transactions.Barrier.NONE : barrier));
         });
   }

@@ -51,7 +51,7 @@ final class Publisher implements AutoCloseable {
     this.topics = topics;
     List<Stamp.Place> resumed = checkpoint.map(Checkpoint::places).orElse(List.of());
     Stamp.Place start = new Stamp.Place(new SecureRandom().nextLong(), 0);
-    int partitions = topics.partitions();
+    int partitions = topics.admin().partitions();
     for (int partition = 0; partition < partitions; partition++) {
       stamps.add(
           new Stamp(

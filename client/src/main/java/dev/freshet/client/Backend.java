@@ -18,6 +18,7 @@ final class Backend implements AutoCloseable {
   private final Workers workers = new Workers("background");
   private final Chunks chunks;
   private final Reporter reporter;
+  private final CheckIn checkIn;
 
   Backend(Deployment deployment, Outage outage, Time time) {
     this.deployment = deployment;
@@ -25,6 +26,7 @@ final class Backend implements AutoCloseable {
     this.shards = new GuardedShards(deployment, outage);
     this.chunks = new Chunks(shards, workers);
     this.reporter = new Reporter(deployment.name(), shards.unguarded(), workers, time);
+    this.checkIn = new CheckIn(shards.unguarded(), workers, time);
   }
 
   Deployment deployment() {
@@ -51,6 +53,10 @@ final class Backend implements AutoCloseable {
     return reporter;
   }
 
+  CheckIn checkIn() {
+    return checkIn;
+  }
+
   /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
   CompletableFuture<Optional<Answer>> whole(Place place, @Nullable Answer hit) {
     if (hit == null || !hit.entry().isManifest()) {
@@ -66,6 +72,7 @@ final class Backend implements AutoCloseable {
   @Override
   public void close() {
     reporter.close();
+    checkIn.close();
     shards.close();
     workers.close();
   }

@@ -1,5 +1,7 @@
 package dev.freshet.client;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Tuning;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 record CacheState(
     CacheSettings settings,
+    Switch position,
     Rules rules,
     Loads loads,
     Marks marks,
@@ -20,12 +23,18 @@ record CacheState(
     Tally tally,
     Time time) {
 
-  static CacheState of(CacheSettings settings, Heat heat, Outage outage, Time time) {
+  static CacheState of(
+      CacheSettings settings, @Nullable Backend backend, Outage outage, Time time) {
     Tuning tuning = settings.tuning();
-    Rules rules = new Rules(tuning, time);
+    Heat heat = Heat.of(tuning, backend, time);
+    Tally tally = new Tally(time);
+    Switch position =
+        backend == null
+            ? new Switch(settings.name(), completedFuture(true))
+            : backend.checkIn().enrol(settings.name(), tally);
+    Rules rules = new Rules(tuning, position, time);
     Marks marks = new Marks(settings.fingerprint(), outage, time);
     Writes writes = new Writes();
-    Tally tally = new Tally(time);
     boolean keepsAny =
         tuning.near() == Tuning.Near.ALL || (tuning.near() == Tuning.Near.HOT && heat.isCounted());
     NearCache near =
@@ -33,7 +42,16 @@ record CacheState(
             ? new NearCache(tuning.nearBytes(), rules, marks, writes, heat, tally, time)
             : null;
     return new CacheState(
-        settings, rules, new Loads(settings, tally, time), marks, writes, heat, near, tally, time);
+        settings,
+        position,
+        rules,
+        new Loads(settings, tally, time),
+        marks,
+        writes,
+        heat,
+        near,
+        tally,
+        time);
   }
 
   String name() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.freshet.client.internal.Auditable;
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
@@ -27,7 +28,8 @@ import org.jspecify.annotations.Nullable;
  * if it waits, and otherwise on a worker. No codec, loader or stage of the caller runs on a network
  * thread.
  */
-final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> {
+final class DecodingCache<K, V>
+    implements FreshCache<K, V>, Warmable.Holder<K>, Auditable.Holder<K> {
   private static final int MOST_KEYS_PER_READ = 10_000;
 
   private final Freshet client;
@@ -36,6 +38,7 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
   private final Answers<K> answers;
   private final Codec<V> codec;
   private final @Nullable Warmable<K> preloader;
+  private final @Nullable Auditable<K> examiner;
 
   DecodingCache(
       Freshet client,
@@ -43,8 +46,10 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
       Keys<K> keys,
       Answers<K> answers,
       Codec<V> codec,
-      @Nullable Warmable<K> preloader) {
+      @Nullable Warmable<K> preloader,
+      @Nullable Auditable<K> examiner) {
     this.preloader = preloader;
+    this.examiner = examiner;
     this.client = client;
     this.cache = cache;
     this.keys = keys;
@@ -151,10 +156,17 @@ final class DecodingCache<K, V> implements FreshCache<K, V>, Warmable.Holder<K> 
     return Optional.ofNullable(preloader);
   }
 
+  @Override
+  public Optional<Auditable<K>> auditable() {
+    return Optional.ofNullable(examiner);
+  }
+
   private <R> @Nullable R near(K key, NearCache.Result<V, R> result) {
     requireNonNull(key, "key");
     NearCache near = cache.near();
-    return near == null ? null : near.find(keys.nearName(key), codec, result);
+    return near == null || !cache.position().mode().servesCached()
+        ? null
+        : near.find(keys.nearName(key), codec, result);
   }
 
   private Read<V> read(K key, Need need) {

@@ -2,7 +2,6 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.InvalidSettings;
@@ -161,12 +160,22 @@ public final class Freshet implements AutoCloseable {
       boolean takesMany) {
     CacheState cache = stateOf(settings);
     Loading<K> loading = new Loading<>(cache, loader, takesMany);
-    Answers<K> answers =
-        backend == null
-            ? new LoaderOnly<>(keys, loading)
-            : new ReadPath<>(cache, backend, keys, loading);
-    Warmable<K> preloader = backend == null ? null : new Preloader<>(cache, backend, keys, loading);
-    return new DecodingCache<>(this, cache, keys, answers, codec, preloader);
+    Answers<K> uncached = new LoaderOnly<>(keys, loading);
+    if (backend == null) {
+      return new DecodingCache<>(this, cache, keys, uncached, codec, null, null);
+    }
+    return new DecodingCache<>(
+        this,
+        cache,
+        keys,
+        new Switched<>(
+            cache.position(),
+            cache.tally(),
+            new ReadPath<>(cache, backend, keys, loading),
+            uncached),
+        codec,
+        new Preloader<>(cache, backend, keys, loading),
+        new Examiner<>(cache, backend, keys, uncached));
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */
@@ -194,8 +203,7 @@ public final class Freshet implements AutoCloseable {
     return opened.computeIfAbsent(
         settings.name(),
         name -> {
-          CacheState cache =
-              CacheState.of(settings, Heat.of(settings.tuning(), backend, time), outage, time);
+          CacheState cache = CacheState.of(settings, backend, outage, time);
           observers.forEach(observer -> observer.accept(cache));
           return cache;
         });

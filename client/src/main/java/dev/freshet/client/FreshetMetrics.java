@@ -25,7 +25,7 @@ import java.util.concurrent.atomic.LongAdder;
 public final class FreshetMetrics implements MeterBinder {
   private final Freshet freshet;
 
-  /** Prepares the meters of one client. Reads are counted from the first {@link #bindTo} on. */
+  /** Prepares the meters of one client. */
   public FreshetMetrics(Freshet freshet) {
     this.freshet = requireNonNull(freshet);
   }
@@ -38,7 +38,7 @@ public final class FreshetMetrics implements MeterBinder {
   private record Meters(MeterRegistry registry, Tags cacheTag) {
     void bind(CacheState cache) {
       Tally tally = cache.tally();
-      tally.countReads();
+      tally.noteAges();
       tally.reads.forEach(
           (source, count) -> counter("reads", "Keys served", count, tag("source", source)));
       counter("reads.stale", "Keys served past the bound", tally.staleReads, Tags.empty());
@@ -57,6 +57,9 @@ public final class FreshetMetrics implements MeterBinder {
           "Background refreshes that failed",
           tally.failedRefreshes,
           Tags.empty());
+      String shadow = "Cached values that were compared with a load, in mode shadow";
+      counter("shadow.reads", shadow, tally.shadowMatches, Tags.of("outcome", "match"));
+      counter("shadow.reads", shadow, tally.shadowMismatches, Tags.of("outcome", "mismatch"));
       TimeGauge.builder("freshet.asof.age", tally, MILLISECONDS, Tally::greatestAgeMillis)
           .description("The greatest age of an as-of served in the last 10 to 20 seconds")
           .tags(cacheTag)

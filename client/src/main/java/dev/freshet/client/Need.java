@@ -12,6 +12,9 @@ record Need(long asOf, long startTick, long least) {
   /** The least as-of of a read that would rather be served a stale value than load. */
   static final long ANY = Long.MIN_VALUE;
 
+  /** Accepts any entry that has not been flushed. */
+  static final Need OF_ANY_AGE = new Need(0, 0, ANY);
+
   static Need strictly(long asOf, long startTick) {
     return new Need(asOf, startTick, asOf);
   }

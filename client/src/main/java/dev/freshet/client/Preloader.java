@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Fills entries ahead of readers, by the same leases and under the same cap as they do. */
 final class Preloader<K> implements Warmable<K> {
-  /** Any entry that has not been flushed: the pipeline being behind is no reason to warm again. */
-  private static final Need ANY_AGE = new Need(0, 0, Need.ANY);
-
   private final CacheState cache;
   private final Backend backend;
   private final Keys<K> keys;
@@ -129,7 +126,8 @@ final class Preloader<K> implements Warmable<K> {
       if (confirmed != key) {
         return claim(confirmed);
       }
-      Answer present = cache.rules().judge(sighting, key.shape(), ANY_AGE);
+      // The pipeline being behind is no reason to warm again.
+      Answer present = cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE);
       if (present != null && cache.rules().hasHalfItsLifeLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }

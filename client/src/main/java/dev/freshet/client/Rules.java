@@ -3,6 +3,7 @@ package dev.freshet.client;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.ops.Mode;
 import dev.freshet.core.settings.Tuning;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,14 +23,14 @@ final class Rules {
   private final Tuning tuning;
   private final long bound;
   private final long skew;
-  private final boolean servesStale;
+  private final Switch position;
   private final Time time;
 
-  Rules(Tuning tuning, Time time) {
+  Rules(Tuning tuning, Switch position, Time time) {
     this.tuning = tuning;
     this.bound = tuning.maxStaleness().toMillis();
     this.skew = tuning.clockSkew().toMillis();
-    this.servesStale = tuning.whenBehind() == Tuning.WhenBehind.SERVE_STALE;
+    this.position = position;
     this.time = time;
   }
 
@@ -39,18 +40,23 @@ final class Rules {
   }
 
   boolean servesStale() {
-    return servesStale;
+    return tuning.whenBehind() == Tuning.WhenBehind.SERVE_STALE
+        || position.mode() == Mode.SERVE_STALE;
   }
 
   boolean vouchesWithinBound(Mark.Coverage coverage) {
-    long now = time.now();
-    return onThisClock(coverage.time(), now) >= oldest(now);
+    return asOf(coverage) >= oldest(time.now());
+  }
+
+  /** Returns the time up to which a mark vouches for entries. */
+  long asOf(Mark.Coverage coverage) {
+    return onThisClock(coverage.time(), time.now());
   }
 
   /** The need of a plain read that starts now. */
   Need withinBound() {
     long oldest = oldest(time.now());
-    return new Need(oldest, time.tick(), servesStale ? Need.ANY : oldest);
+    return new Need(oldest, time.tick(), servesStale() ? Need.ANY : oldest);
   }
 
   /** The need of a read that must also see a commit, which any machine may have timed. */
@@ -118,8 +124,7 @@ final class Rules {
       return null;
     }
     Entry absent = Entry.of(new Entry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
-    Answer answer =
-        new Answer(absent, onThisClock(coverage.time(), time.now()), Source.FILTER, 0, null);
+    Answer answer = new Answer(absent, asOf(coverage), Source.FILTER, 0, null);
     return need.isMetBy(answer) ? answer : null;
   }
 

@@ -51,28 +51,31 @@ final class Tally {
   final LongAdder rejectedLoads = new LongAdder();
   final Map<Refusal, LongAdder> refusedFills = counters(Refusal.class);
   final LongAdder failedRefreshes = new LongAdder();
+  final LongAdder shadowMatches = new LongAdder();
+  final LongAdder shadowMismatches = new LongAdder();
 
   private final Time time;
   private final AtomicReference<Ages> ages = new AtomicReference<>(new Ages(0, 0, 0));
 
-  /** Counting is a large part of a near hit, so reads are counted only once someone looks. */
-  private volatile boolean countsReads;
+  /** This is a large part of a near hit, so it is done only once someone looks. */
+  private volatile boolean notesAges;
 
   Tally(Time time) {
     this.time = time;
   }
 
-  void countReads() {
-    countsReads = true;
+  void noteAges() {
+    notesAges = true;
   }
 
   void served(Source source, long asOf, boolean stale, long now) {
-    if (!countsReads) {
-      return;
-    }
+
     requireNonNull(reads.get(source)).increment();
     if (stale) {
       staleReads.increment();
+    }
+    if (!notesAges) {
+      return;
     }
     long age = now - asOf;
     Ages known = requireNonNull(ages.get());

@@ -30,6 +30,11 @@ interface Time {
     return new CompletableFuture<Boolean>().completeOnTimeout(true, delay.toNanos(), NANOSECONDS);
   }
 
+  /** Like {@link #after}, for a check-in, which a test that follows each command can do without. */
+  default CompletableFuture<Boolean> untilCheckIn(Duration delay) {
+    return after(delay);
+  }
+
   default Duration since(long tick) {
     return Duration.ofNanos(tick() - tick);
   }

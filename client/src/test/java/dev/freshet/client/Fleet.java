@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -58,6 +59,7 @@ final class Fleet implements AfterEachCallback {
   /** The real clocks, which a test can move on, with a chance that it chooses. */
   static final class SteppedTime implements Time {
     volatile double chance = 0.5;
+    volatile boolean checksIn;
     private final AtomicLong aheadMillis = new AtomicLong();
     private volatile Long stoppedAt;
 
@@ -84,6 +86,11 @@ final class Fleet implements AfterEachCallback {
     @Override
     public double random() {
       return chance;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> untilCheckIn(Duration delay) {
+      return checksIn ? after(delay) : new CompletableFuture<>();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.core.redis.Rights;
 import dev.freshet.sandbox.Certificates;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
@@ -10,8 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -63,13 +62,12 @@ class SecuredRedisTest {
   }
 
   @Test
-  void theRightsThatTheManualListsAreEnough() throws IOException {
+  void theRightsOfAClientAreEnough() {
     Redis redis = Fleet.SANDBOX.redis();
-    Matcher rule =
-        Pattern.compile("ACL SETUSER app (.*?)\n```", Pattern.DOTALL)
-            .matcher(Files.readString(Path.of("../docs/redis.md")));
-    assertThat(rule.find()).isTrue();
-    assertThat(redis.call(("ACL SETUSER app " + rule.group(1)).split("\\s+"))).isEqualTo("OK");
+    assertThat(
+            redis.call(
+                ("ACL SETUSER app on ~music:* " + String.join(" ", Rights.CLIENT)).split(" ", -1)))
+        .isEqualTo("OK");
     // Redis 7.0 refuses this rule, since it lacks the command.
     redis.call("ACL", "SETUSER", "app", "+client|setinfo");
     redis.call("ACL", "SETUSER", "app", "resetpass", ">" + PASSWORD);

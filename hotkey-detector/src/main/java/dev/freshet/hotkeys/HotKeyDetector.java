@@ -44,7 +44,7 @@ public final class HotKeyDetector extends Role {
 
   @Override
   protected void runOnce() {
-    topics.create();
+    topics.admin().provide();
     AtomicReference<@Nullable Throwable> fatal = new AtomicReference<>();
     KafkaStreams streams = new KafkaStreams(topology(), new StreamsConfig(topics.streams()));
     try (Relay relay = new Relay(shards, topics, thresholds, troubles)) {

@@ -31,7 +31,7 @@ public final class DeadLetterReplayer extends Role {
 
   @Override
   protected void runOnce() {
-    topics.create();
+    topics.admin().provide();
     try (DeadLetters deadLetters = new DeadLetters(deployment, topics)) {
       while (isRunning()) {
         DeadLetters.Replay replay = deadLetters.replay(shards);

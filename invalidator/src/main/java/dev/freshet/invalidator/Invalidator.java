@@ -25,7 +25,7 @@ public final class Invalidator extends Role {
 
   @Override
   protected void runOnce() {
-    topics.create();
+    topics.admin().provide();
     try (DeadLetterSender deadLetters = new DeadLetterSender(topics);
         Feed feed = new Feed(topics)) {
       Dispatcher dispatcher = new Dispatcher(deployment, feed, shards, deadLetters);

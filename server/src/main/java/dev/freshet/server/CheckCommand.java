@@ -2,7 +2,6 @@ package dev.freshet.server;
 
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.Finding;
-import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +13,7 @@ import picocli.CommandLine.Command;
     description = "Checks the settings and the servers, and prints the fix for each problem.")
 final class CheckCommand extends ReportingCommand {
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     List<Finding> findings = Checks.of(setup(), EnumSet.allOf(RoleName.class));
     boolean pass = Checks.pass(findings);
     List<Map<String, String>> data =

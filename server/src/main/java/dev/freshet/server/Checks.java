@@ -8,7 +8,6 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.KafkaSettings;
-import dev.freshet.topics.Topics;
 import io.lettuce.core.ScriptOutputType;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,17 +26,20 @@ final class Checks {
 
   static List<Finding> of(Setup setup, Set<RoleName> roles) {
     // A mistake in the file is reported before any server is waited for.
-    setup.adminAddress();
+    setup.admin();
     if (roles.contains(RoleName.WARMER)) {
       new ServerWarmer(setup).close();
     }
-    Topics topics = setup.topics();
+    setup.kafka();
     List<Finding> findings = new ArrayList<>();
     if (roles.contains(RoleName.CDC_CONSUMER)) {
       findings.addAll(setup.database().check());
     }
     if (!roles.equals(Set.of(RoleName.WARMER))) {
-      findings.add(kafka(topics, setup.kafka()));
+      findings.add(
+          kafka(
+              setup,
+              roles.contains(RoleName.CDC_CONSUMER) && setup.connector().hasSchemaHistory()));
     }
     if (!roles.equals(Set.of(RoleName.CDC_CONSUMER))) {
       findings.addAll(redis(setup.deployment()));
@@ -66,9 +68,18 @@ final class Checks {
                 "\n", "", "\nProblems: " + findings.stream().filter(Finding::isProblem).count()));
   }
 
-  private static Finding kafka(Topics topics, KafkaSettings settings) {
+  private static Finding kafka(Setup setup, boolean withSchemaHistory) {
+    KafkaSettings settings = setup.kafka();
     try {
-      List<String> missing = topics.missing();
+      List<String> missing = setup.topics().admin().missing(withSchemaHistory);
+      if (!missing.isEmpty() && !setup.creates()) {
+        return Finding.problem(
+            "kafka",
+            "These topics are missing or hidden, and `create` is false: "
+                + String.join(", ", missing)
+                + ".",
+            "Have Kafka's administrator run what `freshet plan kafka` prints.");
+      }
       return Finding.ok(
           "kafka",
           settings

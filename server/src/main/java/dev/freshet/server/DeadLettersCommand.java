@@ -8,7 +8,6 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.invalidator.DeadLetters;
 import dev.freshet.topics.DeadLetter;
-import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +32,7 @@ final class DeadLettersCommand {
     int limit = 100;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
       Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
       Setup setup = setup();
       try (DeadLetters deadLetters = new DeadLetters(setup.deployment(), setup.topics())) {
@@ -81,7 +80,7 @@ final class DeadLettersCommand {
           "Deletes the entries that dead letters name, up to the first whose shard still fails.")
   static final class ReplayLetters extends ReportingCommand {
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
       Setup setup = setup();
       try (Shards shards = new Shards(setup.deployment());
           DeadLetters deadLetters = new DeadLetters(setup.deployment(), setup.topics())) {

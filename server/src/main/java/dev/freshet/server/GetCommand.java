@@ -5,7 +5,6 @@ import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
 import dev.freshet.core.settings.Origin;
-import java.io.IOException;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -14,7 +13,7 @@ import picocli.CommandLine.Command;
         "Reads through the client: the value or null on stdout, its source and as-of on stderr.")
 final class GetCommand extends KeyCommand {
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     Setup setup = setup();
     Read<String> read;
     try (Freshet freshet = Freshet.connect(file())) {

@@ -15,7 +15,6 @@ import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Tuning;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +34,7 @@ final class HotKeysCommand extends ReportingCommand {
       String cache, List<String> key, @Nullable Long rate, int copies, boolean pinned) {}
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     Deployment deployment = setup().deployment();
     List<Line> lines = new ArrayList<>();
     StringBuilder text = new StringBuilder();

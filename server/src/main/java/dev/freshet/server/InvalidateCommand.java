@@ -2,13 +2,12 @@ package dev.freshet.server;
 
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
-import java.io.IOException;
 import picocli.CommandLine.Command;
 
 @Command(name = "invalidate", description = "Drops one key's entry, with all its variants.")
 final class InvalidateCommand extends KeyCommand {
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     Setup setup = setup();
     try (Freshet freshet = Freshet.connect(file())) {
       open(freshet, setup, /* loads= */ false).invalidate(key);

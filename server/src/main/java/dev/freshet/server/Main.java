@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.client.SettingsException;
 import dev.freshet.core.settings.InvalidSettings;
+import dev.freshet.server.text.Problems;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
@@ -14,6 +15,7 @@ import picocli.CommandLine.Option;
 /** The {@code freshet} command. */
 @Command(
     name = "freshet",
+    versionProvider = Version.class,
     description = "Keeps a Redis cache true to a relational database.",
     footer = {
       "",
@@ -23,15 +25,20 @@ import picocli.CommandLine.Option;
     subcommands = {
       InitCommand.class,
       CheckCommand.class,
+      PlanCommand.class,
       RunCommand.class,
       StatusCommand.class,
+      VerifyCommand.class,
+      InspectCommand.class,
       GetCommand.class,
       InvalidateCommand.class,
       FlushCommand.class,
+      ModeCommand.class,
       WarmCommand.class,
       HotKeysCommand.class,
       DeadLettersCommand.class,
-      UninstallCommand.class
+      UninstallCommand.class,
+      CompletionCommand.class
     })
 public final class Main {
   @Option(
@@ -47,6 +54,12 @@ public final class Main {
       scope = CommandLine.ScopeType.INHERIT,
       description = "Shows this help.")
   boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Shows the version.")
+  boolean version;
 
   /** Runs one command, and exits with its status. */
   public static void main(String[] arguments) {

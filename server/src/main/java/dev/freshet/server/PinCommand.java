@@ -9,7 +9,6 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
-import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -20,7 +19,7 @@ abstract class PinCommand extends KeyCommand {
   @Command(name = "pin", description = "Treats a key as hot until it is unpinned.")
   static final class Pin extends PinCommand {
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
       Deployment deployment = setup().deployment();
       CacheSettings settings = deployment.cache(cache);
       Preconditions.checkArgument(
@@ -54,7 +53,7 @@ abstract class PinCommand extends KeyCommand {
   static final class Unpin extends PinCommand {
     /** It also finds the pin of a cache that has been changed or removed. */
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
       Deployment deployment = setup().deployment();
       try (Shards shards = new Shards(deployment)) {
         Pins pins = new Pins(shards);

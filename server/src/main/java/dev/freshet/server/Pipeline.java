@@ -5,15 +5,24 @@ import com.google.common.util.concurrent.Service;
 import com.google.common.util.concurrent.ServiceManager;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.cdc.CdcConsumer;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.core.Failures;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.InvalidSettings;
 import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayer;
 import dev.freshet.invalidator.Evictor;
 import dev.freshet.invalidator.Invalidator;
+import dev.freshet.server.admin.AdminServer;
+import dev.freshet.server.admin.AdminSettings;
+import dev.freshet.server.watch.Monitor;
+import dev.freshet.server.watch.Observer;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
+import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +41,7 @@ public final class Pipeline implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Pipeline.class);
   private static final Duration STOP_WITHIN = Duration.ofSeconds(15);
 
+  private final Setup setup;
   private final Deployment deployment;
   private final boolean whole;
   private final List<Role> roles = new ArrayList<>();
@@ -38,8 +49,10 @@ public final class Pipeline implements AutoCloseable {
   private final Shards shards;
   private final long startedAt = System.currentTimeMillis();
   private volatile boolean ready;
+  private volatile @Nullable AdminServer admin;
 
   Pipeline(Setup setup, Set<RoleName> names) {
+    this.setup = setup;
     this.deployment = setup.deployment();
     this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     Topics topics = setup.topics();
@@ -67,6 +80,31 @@ public final class Pipeline implements AutoCloseable {
   public static Pipeline start(Path settings, RoleName... names) {
     return new Pipeline(
         Setup.open(settings), Set.of(names.length == 0 ? RoleName.values() : names));
+  }
+
+  /**
+   * Begins to serve the dashboard, the metrics and the probes, and returns the address; empty if
+   * that is taken. Two roles on one machine share a settings file, and fresh caches matter more
+   * than a page.
+   */
+  public Optional<URI> serve() {
+    AdminSettings settings = setup.admin();
+    try {
+      admin =
+          new AdminServer(
+              settings,
+              () ->
+                  new Observer(deployment, databaseIfReadable(), setup.topics(), Monitor.PATIENCE),
+              this::isReady);
+      return Optional.of(URI.create("http://" + settings + "/"));
+    } catch (IOException e) {
+      log.warn(
+          "Running without the dashboard, /metrics and /readyz, since admin.listen ({}) cannot be"
+              + " used: {}",
+          settings,
+          Failures.describe(e));
+      return Optional.empty();
+    }
   }
 
   /**
@@ -99,12 +137,23 @@ public final class Pipeline implements AutoCloseable {
 
   @Override
   public void close() {
+    Optional.ofNullable(admin).ifPresent(AdminServer::close);
     try {
       services.stopAsync().awaitStopped(STOP_WITHIN);
     } catch (TimeoutException e) {
       log.warn("A role did not stop within {} s", STOP_WITHIN.toSeconds());
     }
     shards.close();
+  }
+
+  /** An invalidator or a detector may run without the database's password. */
+  private @Nullable CapturedDatabase databaseIfReadable() {
+    try {
+      return setup.database();
+    } catch (InvalidSettings e) {
+      log.info("The database is not watched: {}", e.getMessage());
+      return null;
+    }
   }
 
   private boolean marksHaveMoved() {

@@ -6,7 +6,6 @@ import dev.freshet.core.hot.Ranking;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -29,7 +28,7 @@ final class RankingCommand extends ReportingCommand {
   private record Line(List<String> key, long reads) {}
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() {
     Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
     Deployment deployment = setup().deployment();
     Fingerprint fingerprint = deployment.cache(cache).fingerprint();

@@ -4,9 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.cdc.database.Finding;
-import dev.freshet.core.Failures;
-import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -43,7 +40,7 @@ final class RunCommand extends Subcommand {
 
     Pipeline pipeline = new Pipeline(setup, roles);
     Runtime.getRuntime().addShutdownHook(new Thread(pipeline::close, "freshet-stop"));
-    serve(setup.adminAddress(), pipeline);
+    pipeline.serve().ifPresent(address -> log.info("The dashboard is at {}", address));
     boolean announced = false;
     while (pipeline.fatalFailure().isEmpty()) {
       if (!announced && pipeline.isReady()) {
@@ -54,17 +51,5 @@ final class RunCommand extends Subcommand {
     }
     log.error("A role cannot go on", pipeline.fatalFailure().orElseThrow());
     return PROBLEM;
-  }
-
-  /** Two roles on one machine share a settings file, and fresh caches matter more than a probe. */
-  private static void serve(InetSocketAddress address, Pipeline pipeline) {
-    try {
-      AdminServer.start(address, pipeline::isReady);
-    } catch (IOException e) {
-      log.warn(
-          "Running without /readyz, since admin.listen ({}) cannot be used: {}",
-          address,
-          Failures.describe(e));
-    }
   }
 }

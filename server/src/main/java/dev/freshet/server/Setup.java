@@ -6,12 +6,10 @@ import dev.freshet.cdc.database.Connector;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.server.admin.AdminSettings;
 import dev.freshet.topics.KafkaSettings;
 import dev.freshet.topics.Topics;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The settings file. Sections are read on demand, so a command needs only the secrets it uses. */
 final class Setup {
@@ -26,10 +24,14 @@ final class Setup {
   }
 
   static Setup open(Path file) {
-    return new Setup(
-        file,
-        SettingsFile.open(file)
-            .allowing("name", "database", "kafka", "topics", "redis", "admin", "caches", "evict"));
+    return new Setup(file, read(file));
+  }
+
+  /** Checks only the names of the sections. */
+  static Setting read(Path file) {
+    return SettingsFile.open(file)
+        .allowing(
+            "name", "create", "database", "kafka", "topics", "redis", "admin", "caches", "evict");
   }
 
   Path file() {
@@ -56,16 +58,11 @@ final class Setup {
     return new Topics(deployment.name(), kafka());
   }
 
-  InetSocketAddress adminAddress() {
-    Setting listen = root.get("admin").allowing("listen").get("listen");
-    return listen.orElse(given -> given.parse(Setup::address), address("127.0.0.1:7070"));
+  AdminSettings admin() {
+    return AdminSettings.read(root);
   }
 
-  private static InetSocketAddress address(String text) {
-    Matcher match = Pattern.compile("(.+):(\\d{1,5})").matcher(text);
-    if (!match.matches()) {
-      throw new IllegalArgumentException("expected host:port, such as 127.0.0.1:7070");
-    }
-    return new InetSocketAddress(match.group(1), Integer.parseInt(match.group(2)));
+  boolean creates() {
+    return Deployment.readCreates(root);
   }
 }

@@ -6,14 +6,12 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Scan;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.server.text.Problems;
 import dev.freshet.topics.Topics;
-import io.lettuce.core.KeyScanCursor;
-import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanCursor;
-import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,16 +29,22 @@ final class UninstallCommand extends ReportingCommand {
   private final List<String> problems = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException, SQLException {
+  public Integer call() throws SQLException {
     Setup setup = setup();
     CapturedDatabase database = setup.database();
     Topics topics = setup.topics();
     if (database.retention().filter(CapturedDatabase.Retention::reading).isPresent()) {
       problems.add("a cdc-consumer is running; stop `freshet run` first");
+    } else if (!setup.creates()) {
+      attempt(() -> removeKeys(setup.deployment()));
+      err()
+          .println(
+              "Since `create` is false, what `freshet plan` lists is left to those who provisioned"
+                  + " it. A slot keeps WAL until they drop it.");
     } else {
       // The slot matters most, so a Kafka or Redis that is gone for good must not keep it alive.
       attempt(() -> database.uninstall(removed::add));
-      attempt(() -> topics.delete().forEach(topic -> removed.add("topic " + topic)));
+      attempt(() -> topics.admin().delete().forEach(topic -> removed.add("topic " + topic)));
       attempt(() -> removeKeys(setup.deployment()));
     }
     String text =
@@ -78,28 +82,25 @@ final class UninstallCommand extends ReportingCommand {
                 "|",
                 deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
                 deployment.name()
-                    + "::((counts|hot|again|scanned)(\\{\\d+})?|pins|ranking:("
+                    + "::((counts|hot|again|scanned|modes|usage)(\\{\\d+})?|pins|warming|audits|ranking:("
                     + caches
                     + "))",
                 deployment.name() + "::(job:sweep|(job:warm|job:filter|refresh):(" + caches + "))",
                 deployment.name() + "::filter:(" + caches + "):\\d+(:next)?(\\{\\d+})?",
                 deployment.name() + ":(" + caches + "):.*"),
             Pattern.DOTALL);
-    ScanArgs prefixed = ScanArgs.Builder.matches(deployment.name() + ":*").limit(1_000);
+
     long count = 0;
     try (Shards shards = new Shards(deployment)) {
       for (Shard shard : shards.map().join().shards()) {
         Link link = shards.link(shard).join();
-        for (ScanCursor cursor = ScanCursor.INITIAL; !cursor.isFinished(); ) {
-          ScanCursor from = cursor;
-          KeyScanCursor<byte[]> page = link.call(redis -> redis.scan(from, prefixed)).join();
+        for (Scan scan = new Scan(link, deployment.name() + ":*", 1_000); scan.hasNext(); ) {
           List<byte[]> keys =
-              page.getKeys().stream()
+              scan.next().stream()
                   .filter(key -> ours.matcher(new String(key, UTF_8)).matches())
                   .toList();
           link.unlink(keys).join();
           count += keys.size();
-          cursor = page;
         }
       }
     }

@@ -3,7 +3,6 @@ package dev.freshet.server;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.warmer.WarmingProgress;
-import java.io.IOException;
 import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Ansi;
@@ -17,7 +16,7 @@ final class WarmCommand extends ReportingCommand {
   String cache = "";
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws InterruptedException {
     Setup setup = setup();
     String name = setup.deployment().cache(cache).name();
     Stopwatch time = Stopwatch.createStarted();

@@ -300,7 +300,7 @@ class BinlogTest {
                       site.sql("purge binary logs to '" + Iterables.getLast(logs) + "'");
                       return site.run("status").out().contains("has lost binlog");
                     }));
-    gaps.put("no history", () -> site.topics().clearSchemaHistory());
+    gaps.put("no history", () -> site.topics().admin().clearSchemaHistory());
     gaps.put(
         "crashed",
         () -> {

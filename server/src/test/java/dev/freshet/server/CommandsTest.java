@@ -39,7 +39,8 @@ class CommandsTest {
   void runBecomesReadyAndStopsOnSigtermWithoutCausingAFlush() throws IOException {
     Child freshet = site.create(Site.ITEMS, Site.ITEM_CACHE).spawn();
     URL readyz =
-        new URL("http://127.0.0.1:" + Setup.open(site.file()).adminAddress().getPort() + "/readyz");
+        new URL(
+            "http://127.0.0.1:" + Setup.open(site.file()).admin().address().getPort() + "/readyz");
 
     await()
         .ignoreException(ConnectException.class)
@@ -135,6 +136,10 @@ class CommandsTest {
   void uninstallRemovesWhatFreshetMadeAndNothingElse() {
     site.create(Site.ITEMS, Site.ITEM_CACHE).start();
     Reads.cached(site.cache("item", Integer.class), 1);
+    site.client().close();
+    site.run("mode", "item", "off");
+    site.run("warm", "item");
+    site.run("verify");
     Redis redis = Servers.REDIS.get();
     redis.call("SET", site.name + ":item:1", "another program's");
     assertThat(site.run("uninstall").out()).contains("stop `freshet run` first");
@@ -148,7 +153,7 @@ class CommandsTest {
                     "select pubname from pg_publication union all select slot_name from"
                         + " pg_replication_slots where database = current_database()"))
         .isEmpty();
-    await().untilAsserted(() -> assertThat(site.topics().missing()).hasSize(5));
+    await().untilAsserted(() -> assertThat(site.topics().admin().missing(false)).hasSize(5));
     assertThat(redis.call("KEYS", site.name + ":*")).isEqualTo(site.name + ":item:1");
     assertThat(site.run("uninstall").out()).startsWith("Nothing to remove");
   }

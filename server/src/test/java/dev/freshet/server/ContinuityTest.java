@@ -200,7 +200,7 @@ class ContinuityTest {
       await().until(alone::isReady);
     }
     try (Admin admin = admin()) {
-      for (int partition = 0; partition < site.topics().partitions(); partition++) {
+      for (int partition = 0; partition < site.topics().admin().partitions(); partition++) {
         TopicPartition whole = new TopicPartition(site.topics().invalidations(), partition);
         Futures.getUnchecked(
             admin.deleteRecords(Map.of(whole, RecordsToDelete.beforeOffset(-1))).all());

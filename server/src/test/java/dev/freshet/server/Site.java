@@ -1,12 +1,15 @@
 package dev.freshet.server;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.ObjectArrays;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
@@ -19,6 +22,7 @@ import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.Kafka;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
@@ -28,6 +32,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -60,6 +65,8 @@ final class Site implements AfterEachCallback {
   private String caches;
   private String rest;
   private String user;
+  private Kafka kafka;
+  private String token = "";
   private Database database;
   private Path file;
   private Pipeline pipeline;
@@ -82,6 +89,16 @@ final class Site implements AfterEachCallback {
 
   Site on(Redis... own) {
     redisUri = Stream.of(own).map(Redis::uri).collect(joining("\", \""));
+    return this;
+  }
+
+  Site on(Kafka own) {
+    kafka = own;
+    return this;
+  }
+
+  Site withToken(String text) {
+    token = text;
     return this;
   }
 
@@ -116,7 +133,8 @@ final class Site implements AfterEachCallback {
     return declare(caches, "");
   }
 
-  private Site declare(String caches, String rest) {
+  /** The same, with further sections. */
+  Site declare(String caches, String rest) {
     this.caches = caches;
     this.rest = rest;
     redisUri = redisUri == null ? Servers.REDIS.get().uri() : redisUri;
@@ -149,7 +167,7 @@ final class Site implements AfterEachCallback {
         database: {url: "%s", user: %s}
         kafka: {bootstrap.servers: "%s"}
         redis: {uri: ["%s"], timeout: 20s}
-        admin: {listen: "127.0.0.1:%d"}
+        admin: {listen: "127.0.0.1:%d", token: %s}
         caches:
         %s\
         """
@@ -157,9 +175,10 @@ final class Site implements AfterEachCallback {
                 name,
                 database.url(),
                 requireNonNullElse(user, database.user()),
-                Servers.KAFKA.get().address(),
+                requireNonNullElseGet(kafka, Servers.KAFKA).address(),
                 uri,
                 Sandbox.freePort(),
+                token,
                 caches.indent(2) + rest);
     try {
       return Files.writeString(Servers.SANDBOX.newFolder(name).resolve("freshet.yaml"), text);
@@ -213,6 +232,19 @@ final class Site implements AfterEachCallback {
         roles.length > 0
             ? Pipeline.start(file, roles)
             : Pipeline.start(file, RoleName.CDC_CONSUMER, RoleName.INVALIDATOR);
+  }
+
+  /** Returns the address of the dashboard. */
+  URI serve() {
+    return pipeline.serve().orElseThrow();
+  }
+
+  JsonNode json(String... command) {
+    try {
+      return new ObjectMapper().readTree(run(ObjectArrays.concat(command, "--json")).out());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   void stop() {

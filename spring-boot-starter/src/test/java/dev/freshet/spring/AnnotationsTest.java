@@ -144,7 +144,7 @@ class AnnotationsTest {
     Catalog.during = () -> {};
     catalog.unwanted(3);
 
-    await().until(() -> REDIS.call("DBSIZE").equals("0"));
+    await().until(() -> REDIS.call("KEYS", "*:[^:]*:*:*").isEmpty());
     assertThat(refused("items", Refusal.NO_VALUE)).isEqualTo(3);
   }
 

@@ -1,6 +1,8 @@
 package dev.freshet.topics;
 
+import com.google.common.primitives.Longs;
 import dev.freshet.core.settings.Fingerprint;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Checkpoint(
     String beat, String server, List<Stamp.Place> places, Map<Fingerprint, String> catalogs) {
+  /** Returns the time of the beat, which ends its text. */
+  public Optional<Instant> time() {
+    return Optional.ofNullable(Longs.tryParse(beat.substring(beat.lastIndexOf(' ') + 1)))
+        .map(Instant::ofEpochMilli);
+  }
+
   /** Returns the record's value. */
   public byte[] encode() {
     RecordWriter out = new RecordWriter().text(beat).text(server);

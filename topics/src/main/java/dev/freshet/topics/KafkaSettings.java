@@ -2,6 +2,7 @@ package dev.freshet.topics;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Scalars;
 import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.Spelling;
@@ -20,9 +21,13 @@ import org.apache.kafka.common.config.ConfigException;
  *
  * @param properties passed to every Kafka client, under Freshet's own
  * @param replicationFactor empty for the broker's default
+ * @param creates whether Freshet may create topics
  */
 public record KafkaSettings(
-    Map<String, String> properties, int partitions, Optional<Short> replicationFactor) {
+    Map<String, String> properties,
+    int partitions,
+    Optional<Short> replicationFactor,
+    boolean creates) {
   private static final String SERVERS = "bootstrap.servers";
 
   /** Reads and validates both sections. */
@@ -34,13 +39,23 @@ public record KafkaSettings(
           .get(SERVERS)
           .problem("missing; give a broker, such as localhost:9092");
     }
+    return read(root, properties);
+  }
+
+  /** Reads only {@code topics}, which has no secrets and is enough to say what is needed. */
+  public static KafkaSettings readOffline(Setting root) {
+    return read(root, Map.of());
+  }
+
+  private static KafkaSettings read(Setting root, Map<String, String> properties) {
     Setting topics = root.get("topics").allowing("partitions", "replication-factor");
     return new KafkaSettings(
         Map.copyOf(properties),
         topics.get("partitions").orElse(setting -> Scalars.count(setting, 256), 2),
         topics
             .get("replication-factor")
-            .orElse(setting -> Optional.of((short) Scalars.count(setting, 100)), Optional.empty()));
+            .orElse(setting -> Optional.of((short) Scalars.count(setting, 100)), Optional.empty()),
+        Deployment.readCreates(root));
   }
 
   /** Leaves out the other properties, which may hold secrets. */

@@ -1,33 +1,19 @@
 package dev.freshet.topics;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletionException;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.GroupIdNotFoundException;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.requests.DeleteRecordsRequest;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Names and creates a deployment's topics, and opens clients whose settings keep the promises. */
+/** Names a deployment's topics, and opens clients whose settings keep the promises. */
 public final class Topics {
   /** How long any one request to Kafka may take. */
   public static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -79,62 +65,14 @@ public final class Topics {
     return deployment + ".dead-letter-replay";
   }
 
-  /** Returns the topics that do not exist; throws if Kafka does not answer. */
-  public List<String> missing() {
-    try (Admin admin = admin()) {
-      return missing(admin).stream().map(NewTopic::name).toList();
-    }
+  /** Returns the means to create, examine and delete the topics. */
+  public TopicAdmin admin() {
+    return new TopicAdmin(this, needs(), settings.creates());
   }
 
-  /** Creates the topics that do not exist. */
-  public void create() {
-    try (Admin admin = admin()) {
-      admin
-          .createTopics(missing(admin))
-          .values()
-          .values()
-          .forEach(each -> awaitUnless(TopicExistsException.class, each));
-    }
-  }
-
-  /** Creates the schema history if it does not exist, and returns whether it holds anything. */
-  public boolean provideSchemaHistory() {
-    try (Admin admin = admin()) {
-      if (!outcome(admin.listTopics().names()).contains(schemaHistory())) {
-        outcome(
-            admin
-                .createTopics(
-                    List.of(
-                        topic(
-                            schemaHistory(),
-                            1,
-                            Map.of(
-                                "cleanup.policy",
-                                "delete",
-                                "retention.ms",
-                                "-1",
-                                "retention.bytes",
-                                "-1"))))
-                .all());
-      }
-    }
-    List<TopicPartition> only = List.of(new TopicPartition(schemaHistory(), 0));
-    try (KafkaConsumer<byte[], byte[]> consumer = consumer(null)) {
-      return !consumer.endOffsets(only).equals(consumer.beginningOffsets(only));
-    }
-  }
-
-  /** Empties the schema history. */
-  public void clearSchemaHistory() {
-    try (Admin admin = admin()) {
-      outcome(
-          admin
-              .deleteRecords(
-                  Map.of(
-                      new TopicPartition(schemaHistory(), 0),
-                      RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK)))
-              .all());
-    }
+  /** Returns what the deployment needs of Kafka. */
+  public KafkaNeeds needs() {
+    return new KafkaNeeds(deployment, this, settings);
   }
 
   /** Returns the settings of Debezium's clients for the schema history. */
@@ -154,34 +92,6 @@ public final class Topics {
                 "earliest"))
         .forEach((name, value) -> all.put("consumer." + name, value.toString()));
     return all;
-  }
-
-  /** Returns how many partitions the invalidations topic has now. */
-  public int partitions() {
-    try (Admin admin = admin()) {
-      Map<String, TopicDescription> found =
-          outcome(admin.describeTopics(List.of(invalidations())).allTopicNames());
-      return requireNonNull(found.get(invalidations())).partitions().size();
-    }
-  }
-
-  /** Deletes the consumer groups, which must be idle, and returns the topics that it deleted. */
-  public List<String> delete() {
-    try (Admin admin = admin()) {
-      admin
-          .deleteConsumerGroups(
-              List.of(invalidatorGroup(), replayGroup(), detectorGroup(), schemaHistory()))
-          .deletedGroups()
-          .values()
-          .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
-      Set<String> all = outcome(admin.listTopics().names());
-      List<String> existing =
-          Stream.concat(wanted().stream().map(NewTopic::name), Stream.of(schemaHistory()))
-              .filter(all::contains)
-              .toList();
-      outcome(admin.deleteTopics(existing).all());
-      return existing;
-    }
   }
 
   /**
@@ -239,11 +149,11 @@ public final class Topics {
     return properties;
   }
 
-  private String detectorGroup() {
+  String detectorGroup() {
     return deployment + ".hotkey-detector";
   }
 
-  private Admin admin() {
+  Admin openAdmin() {
     return Admin.create(properties(Map.of(), Map.of()));
   }
 
@@ -256,53 +166,5 @@ public final class Topics {
     properties.putIfAbsent("default.api.timeout.ms", properties.get("request.timeout.ms"));
     properties.putAll(required);
     return properties;
-  }
-
-  private List<NewTopic> missing(Admin admin) {
-    Set<String> existing = outcome(admin.listTopics().names());
-    return wanted().stream().filter(topic -> !existing.contains(topic.name())).toList();
-  }
-
-  private List<NewTopic> wanted() {
-    Map<String, String> compacted =
-        Map.of("cleanup.policy", "compact", "segment.bytes", "" + (16 << 20));
-    String hour = "" + Duration.ofHours(1).toMillis();
-    return List.of(
-        topic(
-            invalidations(),
-            settings.partitions(),
-            Map.of("retention.ms", "" + Duration.ofDays(1).toMillis())),
-        topic(deadLetters().topic(), 1, Map.of("retention.ms", "" + Duration.ofDays(7).toMillis())),
-        topic(checkpoints().topic(), 1, compacted),
-        topic(
-            readCounts(), settings.partitions(), Map.of("retention.ms", hour, "segment.ms", hour)),
-        topic(
-            detectorGroup() + "-" + RANKING_STORE + "-changelog",
-            settings.partitions(),
-            compacted));
-  }
-
-  private NewTopic topic(String name, int partitions, Map<String, String> configs) {
-    return new NewTopic(name, Optional.of(partitions), settings.replicationFactor())
-        .configs(configs);
-  }
-
-  private static void awaitUnless(
-      Class<? extends KafkaException> harmless, KafkaFuture<Void> request) {
-    try {
-      outcome(request);
-    } catch (KafkaException e) {
-      if (!harmless.isInstance(e)) {
-        throw e;
-      }
-    }
-  }
-
-  private static <T> T outcome(KafkaFuture<T> request) {
-    try {
-      return request.toCompletionStage().toCompletableFuture().join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e);
-    }
   }
 }

@@ -7,14 +7,12 @@ import dev.freshet.core.entry.Leftovers;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Scan;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
-import io.lettuce.core.KeyScanCursor;
-import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanCursor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -88,13 +86,13 @@ final class SweepJob implements Job {
   }
 
   private long sweep(Link link, Shift shift) throws InterruptedException {
-    ScanArgs entries = ScanArgs.Builder.matches(prefix + "[^:]*:*:*").limit(KEYS_PER_STEP);
+
     long deleted = 0;
-    for (ScanCursor cursor = ScanCursor.INITIAL; !cursor.isFinished(); shift.rest(REST)) {
-      ScanCursor from = cursor;
-      KeyScanCursor<byte[]> page = link.call(redis -> redis.scan(from, entries)).join();
-      deleted += page.getKeys().isEmpty() ? 0 : sweep(link, page.getKeys());
-      cursor = page;
+    for (Scan scan = new Scan(link, prefix + "[^:]*:*:*", KEYS_PER_STEP);
+        scan.hasNext();
+        shift.rest(REST)) {
+      List<byte[]> keys = scan.next();
+      deleted += keys.isEmpty() ? 0 : sweep(link, keys);
     }
     return deleted;
   }

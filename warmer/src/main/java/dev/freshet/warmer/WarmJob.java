@@ -3,6 +3,7 @@ package dev.freshet.warmer;
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.ops.WarmingRun;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
 import java.sql.SQLException;
@@ -18,11 +19,14 @@ final class WarmJob<K> implements Job {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
   private static final Duration PATIENCE = Duration.ofSeconds(15);
 
+  private static final Duration ANNOUNCE_EVERY = Duration.ofMillis(500);
+
   private final Warmable<K> cache;
   private final Fingerprint fingerprint;
   private final Warming warming;
   private final KeySource<K> source;
   private final Timetable timetable;
+  private volatile long announcedAt;
 
   WarmJob(Warmable<K> cache, Warming warming, KeySource<K> source) {
     this.cache = cache;
@@ -88,7 +92,12 @@ final class WarmJob<K> implements Job {
   private WarmingProgress warm(Shift shift, Consumer<WarmingProgress> listener)
       throws SQLException, InterruptedException {
     KeyShape shape = Survey.require(cache.shards(), fingerprint).shape();
-    Feeder<K> feeder = new Feeder<>(cache, warming.rate(), source.estimate(shape), listener);
+    Feeder<K> feeder =
+        new Feeder<>(
+            cache,
+            warming.rate(),
+            source.estimate(shape),
+            listener.andThen(progress -> announce(progress, false)));
     source.forEachPage(
         shape,
         shift.ledger().cursor(),
@@ -97,7 +106,26 @@ final class WarmJob<K> implements Job {
           feeder.feed(keys, shift);
           shift.record(shift.ledger().at(cursor));
         });
+    announce(feeder.progress(), true);
     return feeder.progress();
+  }
+
+  /** It is for the dashboard alone, so a failure is left to the next batch to meet. */
+  private void announce(WarmingProgress progress, boolean finished) {
+    long now = System.currentTimeMillis();
+    if (finished || Math.abs(now - announcedAt) >= ANNOUNCE_EVERY.toMillis()) {
+      announcedAt = now;
+      new WarmingRun(
+              now,
+              finished,
+              progress.expected(),
+              progress.loaded(),
+              progress.skipped(),
+              progress.failed())
+          .write(cache.shards(), fingerprint.cache())
+          .exceptionally(failure -> null)
+          .join();
+    }
   }
 
   private String awaitGenerations() throws InterruptedException {

@@ -7,6 +7,11 @@ import java.util.function.Consumer;
 
 /** The database of one deployment. Each method opens the connections that it needs. */
 public interface CapturedDatabase {
+  /** Returns the name of what a deployment keeps in its database. */
+  static String objectName(String deployment) {
+    return deployment.replace("-", "__") + "_freshet";
+  }
+
   /** Looks for everything that would break a promise, and changes nothing. */
   List<Finding> check();
 

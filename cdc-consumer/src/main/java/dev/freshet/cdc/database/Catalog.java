@@ -1,9 +1,11 @@
 package dev.freshet.cdc.database;
 
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The definitions of the tables that the caches depend on. The log does not show DDL. */
 public interface Catalog {
@@ -18,11 +20,22 @@ public interface Catalog {
    *
    * @param capture which tables the log covers for the cache
    * @param definition anything else that may alter values or keys without a row event
+   * @param tables a digest for each table, which serves only to name it
    */
-  record State(String capture, String definition) {
+  record State(String capture, String definition, Map<TableName, String> tables) {
     /** Returns the form that a checkpoint keeps. */
     public String stored() {
       return capture + " " + definition;
+    }
+
+    /** Says what has happened since an earlier state. */
+    public String changeSince(State earlier) {
+      return tables.keySet().stream()
+          .filter(table -> !Objects.equals(tables.get(table), earlier.tables.get(table)))
+          .map(table -> table + " was altered")
+          .sorted()
+          .findFirst()
+          .orElse("what the log covers has changed");
     }
   }
 

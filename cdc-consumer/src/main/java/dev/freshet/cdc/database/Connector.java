@@ -1,6 +1,7 @@
 package dev.freshet.cdc.database;
 
 import dev.freshet.cdc.check.TableSurvey;
+import dev.freshet.core.settings.Declarations;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Topics;
 import java.sql.SQLException;
@@ -20,4 +21,10 @@ public interface Connector {
    * Returns one deployment's view of it. The topics are asked for only by a run that needs them.
    */
   CapturedDatabase capturedFor(Deployment deployment, Supplier<Topics> topics);
+
+  /** Returns, without connecting, the script that gives a deployment all that it needs there. */
+  String provisioning(Declarations deployment);
+
+  /** Whether a deployment keeps a schema history in Kafka. */
+  boolean hasSchemaHistory();
 }

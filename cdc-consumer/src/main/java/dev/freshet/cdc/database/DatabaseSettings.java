@@ -11,8 +11,13 @@ import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code database} section. */
-public record DatabaseSettings(String url, @Nullable String user, @Nullable String password) {
+/**
+ * The {@code database} section.
+ *
+ * @param creates whether Freshet may make what it needs there
+ */
+public record DatabaseSettings(
+    String url, @Nullable String user, @Nullable String password, boolean creates) {
   private static final Pattern URL =
       Pattern.compile(
           "jdbc:(?<driver>\\w+)://(?<place>(?<host>[\\w.-]+|\\[[\\p{XDigit}:]+])(?::(?<port>\\d{1,5}))?/(?<database>[^/?]+))(?:\\?(?<options>.*))?");
@@ -46,6 +51,16 @@ public record DatabaseSettings(String url, @Nullable String user, @Nullable Stri
     return part("port").isEmpty()
         ? OptionalInt.empty()
         : OptionalInt.of(Integer.parseInt(part("port")));
+  }
+
+  /** Returns the name of the database. */
+  public String database() {
+    return URLDecoder.decode(part("database"), UTF_8);
+  }
+
+  /** Returns the user's name, from wherever it is given; "freshet" if it is not. */
+  public String userName() {
+    return user != null ? user : options().getOrDefault("user", "freshet");
   }
 
   /** Returns what follows the question mark. */

@@ -2,6 +2,7 @@ package dev.freshet.cdc.mysql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Digest;
 import dev.freshet.core.settings.Deployment;
@@ -18,17 +19,16 @@ record BeatTable(Sql sql, TableName name) {
   static BeatTable of(Sql sql, Deployment deployment) throws SQLException {
     return new BeatTable(
         sql,
-        Names.of(sql)
-            .resolve(new TableName(null, deployment.name().replace("-", "__") + "_freshet")));
+        Names.of(sql).resolve(new TableName(null, CapturedDatabase.objectName(deployment.name()))));
   }
 
   String quoted() {
     return Dialect.MYSQL.name(name);
   }
 
-  String creation() {
+  static String creation(TableName name) {
     return "CREATE TABLE "
-        + quoted()
+        + Dialect.MYSQL.name(name)
         + " (id TINYINT PRIMARY KEY, n BIGINT NOT NULL, text TEXT NOT NULL) ENGINE = InnoDB"
         + " CHARACTER SET utf8mb4";
   }
@@ -41,7 +41,7 @@ record BeatTable(Sql sql, TableName name) {
   }
 
   /** Makes this connection the table's only writer, for as long as it lasts. */
-  void claim() throws SQLException {
+  void claim(boolean creates) throws SQLException {
     if (sql.test("select @@global.read_only")) {
       throw new SQLException("the database is read-only, as a replica is");
     }
@@ -51,7 +51,10 @@ record BeatTable(Sql sql, TableName name) {
       throw new SQLException("the table " + name + " is in use; is another cdc-consumer running?");
     }
     if (!exists()) {
-      sql.execute(creation());
+      if (!creates) {
+        throw new SQLException("the table " + name + " is missing; see `freshet plan`");
+      }
+      sql.execute(creation(name));
     }
     sql.update("insert ignore into " + quoted() + " values (?, 0, ''), (?, 0, '')", BEAT, PLACE);
   }

@@ -58,7 +58,7 @@ final class MySqlCapture implements Capture {
     this.topics = topics;
     this.sql = sql;
     this.beats = BeatTable.of(writer, deployment);
-    beats.claim();
+    beats.claim(connector.creates());
     this.fence = new Fence(beats, new PreparedTransactions(writer, connector.flavor()));
     this.catalog = new MySqlCatalog(sql, deployment, fence::visibleUpTo);
     // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
@@ -116,7 +116,7 @@ final class MySqlCapture implements Capture {
   @Override
   public LogReader read(boolean skipBacklog, LogReader.Handler handler) throws SQLException {
     Topics kafka = topics.get();
-    boolean hasHistory = kafka.provideSchemaHistory();
+    boolean hasHistory = kafka.admin().provideSchemaHistory();
     Optional<Place> place =
         beats.place().filter(kept -> hasHistory && !skipBacklog && kept.server().equals(server));
     Map<String, String> properties = properties(kafka);
@@ -125,7 +125,7 @@ final class MySqlCapture implements Capture {
     } else {
       log.info("Reading the binlog from its end, since there is no place to resume from");
       beats.keep(Optional.empty());
-      kafka.clearSchemaHistory();
+      kafka.admin().clearSchemaHistory();
     }
     BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
     fence.start();

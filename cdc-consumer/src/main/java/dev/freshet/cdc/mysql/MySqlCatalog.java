@@ -45,7 +45,10 @@ final class MySqlCatalog implements Catalog {
   private final LongSupplier visibleUpTo;
 
   private List<Finding> serverProblems = List.of();
-  private Map<Fingerprint, String> definitions = Map.of();
+
+  /** Their capture is not filled in. */
+  private Map<Fingerprint, State> definitions = Map.of();
+
   private Map<TableName, List<MySqlColumn>> columns = Map.of();
   private Set<TableName> needed = Set.of();
 
@@ -95,17 +98,23 @@ final class MySqlCatalog implements Catalog {
     if (beats++ % BEATS_BETWEEN_TABLES == 0 || readBehind < lastDdl) {
       readBehind = visibleUpTo.getAsLong();
       MySqlTables tables = new MySqlTables(sql, names);
-      Map<Fingerprint, String> read = new HashMap<>();
+      Map<Fingerprint, State> read = new HashMap<>();
       for (CacheSettings cache : deployment.followed()) {
+        List<Definition> all = tables.withAncestors(tablesOf(cache).toList());
         read.put(
             cache.fingerprint(),
-            Digest.of(tables.withAncestors(tablesOf(cache).toList()).toString()));
+            new State(
+                "",
+                Digest.of(all.toString()),
+                all.stream()
+                    .collect(toMap(Definition::name, table -> Digest.of(table.toString())))));
       }
       definitions = read;
     }
     String capture = Digest.of(serverProblems.toString());
     return ImmutableMap.copyOf(
-        Maps.transformValues(definitions, definition -> new State(capture, definition)));
+        Maps.transformValues(
+            definitions, state -> new State(capture, state.definition(), state.tables())));
   }
 
   @Override

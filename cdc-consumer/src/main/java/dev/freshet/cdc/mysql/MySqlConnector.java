@@ -6,6 +6,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Declarations;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Topics;
 import java.sql.SQLException;
@@ -88,6 +89,20 @@ public final class MySqlConnector implements Connector {
   @Override
   public String toString() {
     return settings.toString();
+  }
+
+  @Override
+  public String provisioning(Declarations deployment) {
+    return MySqlNeeds.script(settings, flavor, deployment);
+  }
+
+  @Override
+  public boolean hasSchemaHistory() {
+    return true;
+  }
+
+  boolean creates() {
+    return settings.creates();
   }
 
   Flavor flavor() {

@@ -94,7 +94,14 @@ final class ServerCheck {
           "Freshet's user may not read the binlog.",
           "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*" + to);
     }
-    if (!mayWriteBeats()) {
+    if (!connector.creates() && !beats.exists()) {
+      problem(
+          "The table " + beats.name() + " is missing or hidden, and `create` is false.",
+          BeatTable.creation(beats.name())
+              + "; GRANT SELECT, INSERT, UPDATE ON "
+              + beats.quoted()
+              + to);
+    } else if (!mayWriteBeats()) {
       problem(
           "Freshet's user may not keep its table " + beats.name() + ".",
           "GRANT CREATE, SELECT, INSERT, UPDATE, DROP ON " + beats.quoted() + to);
@@ -115,7 +122,7 @@ final class ServerCheck {
                 + beats.quoted()
                 + " values (1, 0, '') on duplicate key update n = n + 1");
       } else {
-        prepare(sql, beats.creation());
+        prepare(sql, BeatTable.creation(beats.name()));
       }
       return true;
     } catch (SQLException e) {

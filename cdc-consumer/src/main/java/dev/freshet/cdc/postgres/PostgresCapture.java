@@ -61,7 +61,7 @@ final class PostgresCapture implements Capture {
 
   @Override
   public Catalog catalog() {
-    return new PostgresCatalog(sql, deployment);
+    return new PostgresCatalog(sql, deployment, connector.creates());
   }
 
   @Override
@@ -82,7 +82,12 @@ final class PostgresCapture implements Capture {
   @Override
   public LogReader read(boolean skipBacklog, LogReader.Handler handler) throws SQLException {
     try (Sql own = connector.open()) {
-      new Slot(own, name).provide(skipBacklog);
+      Slot slot = new Slot(own, name);
+      if (connector.creates()) {
+        slot.provide(skipBacklog);
+      } else {
+        slot.require(skipBacklog);
+      }
     }
     // There is no table.include.list: the publication alone decides, and it changes while we run.
     Map<String, String> properties = connector.debeziumProperties(sql.text("select session_user"));

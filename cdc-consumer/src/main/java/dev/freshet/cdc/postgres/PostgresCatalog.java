@@ -30,15 +30,18 @@ import java.util.stream.Stream;
 /** Brings the checks of a deployment's caches together with its publication. */
 final class PostgresCatalog implements Catalog {
   private static final String STATES = Sql.load(Relation.class, "states.sql");
-  private static final State MISSING = new State("", "");
+  private static final String NOT_CREATING = "`create` is false";
+  private static final State MISSING = new State("", "", Map.of());
 
   private final Sql sql;
   private final Publication publication;
   private final Deployment deployment;
   private final Map<Fingerprint, CacheSettings> caches;
   private final List<TableName> tables;
+  private final boolean creates;
 
-  PostgresCatalog(Sql sql, Deployment deployment) {
+  PostgresCatalog(Sql sql, Deployment deployment, boolean creates) {
+    this.creates = creates;
     this.sql = sql;
     this.deployment = deployment;
     this.publication = new Publication(sql, PostgresDatabase.objectName(deployment));
@@ -55,7 +58,7 @@ final class PostgresCatalog implements Catalog {
                 row ->
                     Map.entry(
                         tables.get(row.getInt("position") - 1),
-                        new State(row.getString("capture"), row.getString("definition"))),
+                        new State(row.getString("capture"), row.getString("definition"), Map.of())),
                 tables.stream().map(TableName::schema).toArray(String[]::new),
                 tables.stream().map(TableName::table).toArray(String[]::new),
                 publication.name()));
@@ -65,7 +68,12 @@ final class PostgresCatalog implements Catalog {
             cache -> {
               List<State> own =
                   tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
-              return new State(digest(own, State::capture), digest(own, State::definition));
+              return new State(
+                  digest(own, State::capture),
+                  digest(own, State::definition),
+                  Maps.toMap(
+                      tablesOf(cache).toList(),
+                      table -> byTable.getOrDefault(table, MISSING).stored()));
             }));
   }
 
@@ -77,14 +85,14 @@ final class PostgresCatalog implements Catalog {
     checks.values().forEach(check -> problems.addAll(check.problems()));
     Set<TableName> uncaptured = new HashSet<>();
     for (Publication.Step step : stepsFor(known)) {
-      try {
-        sql.execute(step.statement());
-      } catch (SQLException e) {
-        uncaptured.addAll(step.concerns());
-        problems.add(
-            Finding.problem(
-                subject(), step.reason() + " " + Failures.describe(e) + ".", step.statement()));
-      }
+      take(step)
+          .ifPresent(
+              obstacle -> {
+                uncaptured.addAll(step.concerns());
+                problems.add(
+                    Finding.problem(
+                        subject(), step.reason() + " " + obstacle + ".", step.statement()));
+              });
     }
     Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
     checks.forEach(
@@ -111,7 +119,9 @@ final class PostgresCatalog implements Catalog {
     boolean declaredRightly = findings.stream().noneMatch(Finding::isProblem);
     List<Publication.Step> forOthers =
         stepsFor(known).stream()
-            .filter(step -> !step.allowed() && (declaredRightly || !step.concerns().isEmpty()))
+            .filter(
+                step ->
+                    !(creates && step.allowed()) && (declaredRightly || !step.concerns().isEmpty()))
             .toList();
     if (!forOthers.isEmpty()) {
       findings.add(
@@ -121,12 +131,26 @@ final class PostgresCatalog implements Catalog {
                   : Finding.Level.PROBLEM,
               subject(),
               forOthers.get(0).reason()
-                  + " Freshet's user lacks the rights to mend it, so have the tables' owner run"
-                  + " this.",
+                  + " "
+                  + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
+                  + ", so have the tables' owner run this.",
               forOthers.stream().map(Publication.Step::statement).collect(joining("\n"))));
     }
     unreadable(known).ifPresent(findings::add);
     return findings;
+  }
+
+  /** Returns why the step was not taken, if it was not. */
+  private Optional<String> take(Publication.Step step) {
+    if (!creates) {
+      return Optional.of(NOT_CREATING);
+    }
+    try {
+      sql.execute(step.statement());
+      return Optional.empty();
+    } catch (SQLException e) {
+      return Optional.of(Failures.describe(e));
+    }
   }
 
   private Optional<Finding> unreadable(PostgresTables known) throws SQLException {

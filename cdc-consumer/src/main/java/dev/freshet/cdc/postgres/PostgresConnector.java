@@ -8,6 +8,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Declarations;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Topics;
 import java.sql.SQLException;
@@ -52,6 +53,20 @@ public final class PostgresConnector implements Connector {
     // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
     source.setOptions(Strings.nullToEmpty(source.getOptions()) + " -c row_security=off");
     return source;
+  }
+
+  @Override
+  public String provisioning(Declarations deployment) {
+    return PostgresNeeds.script(settings, deployment);
+  }
+
+  @Override
+  public boolean hasSchemaHistory() {
+    return false;
+  }
+
+  boolean creates() {
+    return settings.creates();
   }
 
   Sql open() throws SQLException {

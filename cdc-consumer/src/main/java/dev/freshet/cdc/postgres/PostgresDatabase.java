@@ -23,7 +23,7 @@ final class PostgresDatabase implements CapturedDatabase {
 
   /** The name of the slot, of the publication, and of the prefix of beats. */
   static String objectName(Deployment deployment) {
-    return deployment.name().replace("-", "__") + "_freshet";
+    return CapturedDatabase.objectName(deployment.name());
   }
 
   @Override
@@ -32,7 +32,7 @@ final class PostgresDatabase implements CapturedDatabase {
       List<Finding> findings =
           new ArrayList<>(new ServerCheck(sql, connector, objectName(deployment)).findings());
       if (sql.majorVersion() >= ServerCheck.OLDEST_VERSION) {
-        findings.addAll(new PostgresCatalog(sql, deployment).check());
+        findings.addAll(new PostgresCatalog(sql, deployment, connector.creates()).check());
       }
       return findings;
     } catch (SQLException e) {

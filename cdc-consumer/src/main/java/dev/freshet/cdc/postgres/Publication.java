@@ -20,7 +20,7 @@ import java.util.Set;
  * updates.
  */
 record Publication(Sql sql, String name) {
-  private static final String FLAGS =
+  static final String FLAGS =
       "publish = 'insert, update, delete, truncate', publish_via_partition_root = false";
 
   private static final String SUMMARY =

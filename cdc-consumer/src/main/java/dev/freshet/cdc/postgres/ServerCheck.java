@@ -112,10 +112,19 @@ final class ServerCheck {
               + " pg_replication_slots")) {
         problem("No replication slot is free.", raise("max_replication_slots"));
       }
+      if (!connector.creates()) {
+        problem(
+            "The slot " + slot.name() + " is missing, and `create` is false.",
+            Slot.creation(slot.name()) + "  -- once the publication exists");
+      }
     } else if (!state.get().ours()) {
       problem(
           "The slot " + slot.name() + " belongs to another database or program.",
           "Choose another `name`.");
+    } else if (state.get().retention().lost() && !connector.creates()) {
+      problem(
+          "The slot " + slot.name() + " has lost WAL that it needed, and `create` is false.",
+          "SELECT pg_drop_replication_slot('" + slot.name() + "');\n" + Slot.creation(slot.name()));
     } else if (state.get().retention().lost()) {
       findings.add(
           Finding.warning(

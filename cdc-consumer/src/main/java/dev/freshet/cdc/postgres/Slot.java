@@ -48,7 +48,23 @@ record Slot(Sql sql, String name) {
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);
     sql.execute("set lock_timeout = 0; set statement_timeout = 0");
     sql.connection().setNetworkTimeout(Runnable::run, 0);
-    sql.text("select lsn from pg_create_logical_replication_slot(?, 'pgoutput')", name);
+    sql.execute(creation(name));
+  }
+
+  /** Like {@link #provide}, for a slot that others must create. */
+  void require(boolean skipBacklog) throws SQLException {
+    if (state().filter(state -> !state.retention().lost()).isEmpty()) {
+      throw new SQLException(
+          "the slot " + name + " is missing or lost, and `create` is false; see `freshet check`");
+    }
+    if (skipBacklog) {
+      sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
+    }
+  }
+
+  /** A slot's name has only letters, digits and underscores. */
+  static String creation(String name) {
+    return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput');";
   }
 
   /** Returns whether there was a slot to drop. */

@@ -420,6 +420,7 @@ class CheckTest {
   }
 
   private PostgresConnector connector() {
-    return new PostgresConnector(new DatabaseSettings(database.url(), user, null));
+    return new PostgresConnector(
+        new DatabaseSettings(database.url(), user, null, /* creates= */ true));
   }
 }

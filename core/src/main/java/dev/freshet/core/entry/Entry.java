@@ -139,6 +139,11 @@ public final class Entry {
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
   }
 
+  /** Whether both are absent or have one value, however packed. Neither may be a manifest. */
+  public boolean holdsTheSameAs(Entry other) {
+    return isAbsent() == other.isAbsent() && Arrays.equals(value(), other.value());
+  }
+
   byte[] payload() {
     return Arrays.copyOfRange(stored(), HEADER_BYTES, stored().length);
   }

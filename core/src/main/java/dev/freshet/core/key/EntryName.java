@@ -7,6 +7,8 @@ import dev.freshet.core.settings.Fingerprint;
 import java.net.URLDecoder;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -14,6 +16,8 @@ import java.util.stream.Stream;
  * different names, and no text in a key can act as a hash tag or break a line of output.
  */
 public record EntryName(String text) {
+  private static final Pattern FORM = Pattern.compile("[^:]+:[^:]+:(?:[^%]++|%\\p{XDigit}{2})*+");
+
   /** Names the entry for a key's {@linkplain KeyShape#canonical canonical parts}. */
   public static EntryName of(Fingerprint cache, List<String> parts) {
     return new EntryName(
@@ -47,9 +51,28 @@ public record EntryName(String text) {
 
   /** Returns the key's canonical parts. The key of a cache of one value has one, which is empty. */
   public List<String> parts() {
-    return Stream.of(text.substring(endOfFingerprint() + 1).split(":", -1))
+    return split(text.substring(Math.max(0, endOfFingerprint())));
+  }
+
+  /** Reverses {@link #join}. */
+  public static List<String> split(String joined) {
+    return Stream.of(joined.split(":", -1))
+        .skip(1)
         .map(part -> URLDecoder.decode(part.replace("+", "%2B"), ISO_8859_1))
         .toList();
+  }
+
+  /**
+   * Returns the entry that a key of Redis is for; empty if it is another kind of key, or another
+   * program's.
+   */
+  public static Optional<EntryName> ofRedisKey(String deployment, byte[] key) {
+    String text = new String(key, UTF_8);
+    return Optional.of(text)
+        .filter(whole -> whole.startsWith(deployment + ":"))
+        .map(whole -> whole.substring(deployment.length() + 1))
+        .filter(name -> FORM.matcher(name).matches())
+        .map(EntryName::new);
   }
 
   /** Returns the cache's name and the key, on one line for people. */

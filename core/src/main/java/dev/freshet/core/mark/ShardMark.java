@@ -59,6 +59,11 @@ public final class ShardMark {
     return number(field("flushes")).orElse(0L);
   }
 
+  /** Empty if the cache has not been flushed since this mark was created. */
+  public Optional<Flushes> flushesOf(Fingerprint cache) {
+    return Flushes.decode(field("f:" + cache));
+  }
+
   /** Returns why the shard was last flushed. */
   public Optional<String> lastFlush() {
     return Optional.ofNullable(fields.get("last-flush"));

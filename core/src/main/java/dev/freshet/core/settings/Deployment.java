@@ -5,7 +5,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * The sections that the client and the server share.
@@ -36,14 +35,12 @@ public record Deployment(
 
   /** Like {@link #read}, and also reads {@code evict}, which may stand in for {@code caches}. */
   public static Deployment readWithRules(Setting root) {
-    String name = root.get("name").parse(Deployment::validName);
-    List<EvictRule> rules = EvictRule.readAll(root.get("evict"), name);
-    boolean onlyRules = !rules.isEmpty() && root.get("caches").entries().isEmpty();
+    Declarations declared = Declarations.read(root);
     return new Deployment(
-        name,
+        declared.name(),
         RedisSettings.read(root.get("redis")),
-        onlyRules ? Map.of() : readCaches(root),
-        rules,
+        declared.caches(),
+        declared.rules(),
         root.get("caches"));
   }
 
@@ -59,6 +56,11 @@ public record Deployment(
     return Collections.unmodifiableMap(caches);
   }
 
+  /** Reads {@code create}: whether Freshet may make what it needs in Kafka and in the database. */
+  public static boolean readCreates(Setting root) {
+    return root.get("create").orElse(Scalars::flag, true);
+  }
+
   /** Returns the name if it suits Redis keys, topics and slots alike. */
   public static String validName(String name) {
     if (name.length() > 32 || !name.matches("[a-z]([_-]?[a-z0-9])*")) {
@@ -71,7 +73,7 @@ public record Deployment(
 
   /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */
   public List<CacheSettings> followed() {
-    return Stream.concat(caches.values().stream(), rules.stream().map(EvictRule::cache)).toList();
+    return new Declarations(name, caches, rules).followed();
   }
 
   /** Returns a cache's settings, or fails with the nearest name. */

@@ -46,15 +46,21 @@ public final class Scalars {
 
   /** Reads a duration such as {@code 250ms} or {@code 1.5h}, of 1 ms to a year. */
   public static Duration duration(Setting setting) {
-    Matcher match = DURATION.matcher(setting.text().toLowerCase(Locale.ROOT));
+    return setting.parse(Scalars::parseDuration);
+  }
+
+  /** Like {@link #duration}, for a text; throws {@link IllegalArgumentException} if it is none. */
+  public static Duration parseDuration(String text) {
+    Matcher match = DURATION.matcher(text.toLowerCase(Locale.ROOT));
     if (!match.matches()) {
-      throw expected(setting, "a number with a unit (ms, s, m, h or d), such as 5s");
+      throw new IllegalArgumentException(
+          expected(text, "a number with a unit (ms, s, m, h or d), such as 5s"));
     }
     BigDecimal unit = BigDecimal.valueOf(requireNonNull(MILLIS.get(match.group(2))));
     Duration duration =
         Duration.ofMillis(new BigDecimal(match.group(1)).multiply(unit).longValue());
     if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
-      throw expected(setting, "a duration from 1ms to 365d");
+      throw new IllegalArgumentException(expected(text, "a duration from 1ms to 365d"));
     }
     return duration;
   }
@@ -168,6 +174,10 @@ public final class Scalars {
   }
 
   private static InvalidSettings expected(Setting setting, String what) {
-    return setting.problem("expected " + what + ", but found '" + setting.text() + "'");
+    return setting.problem(expected(setting.text(), what));
+  }
+
+  private static String expected(String text, String what) {
+    return "expected " + what + ", but found '" + text + "'";
   }
 }

@@ -51,6 +51,14 @@ if shown ~= digest then
     if cache and not listed[cache] then
       redis.call('HDEL', mark, field)
     end
+    -- A cache is left out while a table is altered, and keeps its count of flushes for a day.
+    cache = field:match('^f:(.*)')
+    if cache and not listed[cache] then
+      local flushedAt = tonumber(redis.call('HGET', mark, field):match('^%d+ (%d+)')) or 0
+      if tonumber(time) - flushedAt > 86400000 then
+        redis.call('HDEL', mark, field)
+      end
+    end
   end
 end
 redis.call('HSET', mark, 'listing', digest, 'time', oldest)

@@ -12,15 +12,24 @@ local mark, generation, cause = KEYS[1], ARGV[1], ARGV[2]
 if redis.call('HGET', mark, 'version') ~= '1' then
   redis.call('UNLINK', mark)
 end
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function flush(cache)
+  local count = tonumber((redis.call('HGET', mark, 'f:' .. cache) or ''):match('^%d+')) or 0
+  local flushes = string.format('%d %d ', count + 1, now) .. cause
+  redis.call('HSET', mark, 'g:' .. cache, generation, 'f:' .. cache, flushes)
+end
+
 if #ARGV == 2 then
   for _, field in ipairs(redis.call('HKEYS', mark)) do
     if field:sub(1, 2) == 'g:' then
-      redis.call('HSET', mark, field, generation)
+      flush(field:sub(3))
     end
   end
 end
 for i = 3, #ARGV do
-  redis.call('HSET', mark, 'g:' .. ARGV[i], generation)
+  flush(ARGV[i])
 end
 redis.call('HSET', mark, 'version', '1', 'last-flush', cause)
 redis.call('HINCRBY', mark, 'flushes', 1)

@@ -19,11 +19,10 @@ import java.util.stream.Stream;
 /**
  * Loads a user's dump, caches its tables as {@code freshet init} would, and reads one row twice.
  */
-record OwnDump(Stage stage, Path dump) {
+record OwnDump(Stage stage, Path dump) implements Show {
   private static final int MOST_ERRORS_SHOWN = 5;
 
-  /** Returns commands that the user can try afterwards. */
-  List<String> show() {
+  @Override public List<String> show() {
     System.out.println("Loading " + dump + " ...");
     DatabaseServer.Loaded loaded = stage.server().load("demo", dump);
     if (!loaded.errors().isEmpty()) {

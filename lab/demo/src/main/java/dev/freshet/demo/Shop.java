@@ -1,12 +1,14 @@
 package dev.freshet.demo;
 
+import dev.freshet.sandbox.Sandbox;
+
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Engine;
 import java.nio.file.Files;
 import java.util.List;
 
 /** Generates a small shop, and plays the {@link Scenes} on it. */
-record Shop(Stage stage) {
+record Shop(Stage stage) implements Show {
   private static final String DATABASE = "shop";
 
   private static final String TABLES =
@@ -31,6 +33,8 @@ record Shop(Stage stage) {
         bootstrap.servers: %s
       redis:
         uri: %s
+      admin:
+        listen: 127.0.0.1:%d
       caches:
         product:
           table: product
@@ -38,9 +42,16 @@ record Shop(Stage stage) {
         bestseller:
           table: product
           near: off
+          warm: true
+        search:
+          query: select * from product where name = :name order by product_id
+          key: [name]
+          depends-on:
+            - {table: product, key: [name]}
         category-products:
           query: select * from product where category_id = :category_id order by product_id
           key: [category_id]
+          near: all
           depends-on:
             - {table: product, key: [category_id]}
         price-tag:
@@ -49,8 +60,7 @@ record Shop(Stage stage) {
             - {table: product, key: [product_id]}
       """;
 
-  /** Returns commands that the user can try afterwards. */
-  List<String> show() throws Exception {
+  @Override public List<String> show() throws Exception {
     Database database = stage.server().createDatabase(DATABASE);
     database.execute(TABLES);
     if (database.engine() == Engine.POSTGRESQL) {
@@ -62,7 +72,7 @@ record Shop(Stage stage) {
             database.url(),
             database.user(),
             stage.kafka().address(),
-            stage.redis().uri(),
+            stage.redis().uri(), Sandbox.freePort(),
             Scenes.BOUND.toMillis()));
     stage.startPipeline();
     try (Scenes scenes = new Scenes(stage, database)) {
@@ -76,6 +86,8 @@ record Shop(Stage stage) {
         stage.freshetCommand("get product 7") + "  # from the LOADER",
         stage.freshetCommand("get product 7") + "  # from REDIS",
         stage.server().shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
-        stage.freshetCommand("get product 7") + "  # the new price");
+        stage.freshetCommand("get product 7") + "  # the new price", stage.freshetCommand("verify"), stage.freshetCommand("mode product shadow --for 1m"));
   }
+
+@Override public AutoCloseable carryOn() { return new Customers(stage, stage.server().database(DATABASE)); }
 }

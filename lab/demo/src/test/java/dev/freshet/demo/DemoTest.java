@@ -1,5 +1,9 @@
 package dev.freshet.demo;
 
+import dev.freshet.sandbox.Program;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -17,14 +21,18 @@ import org.junit.jupiter.api.Test;
 class DemoTest {
   @AutoClose private final Sandbox sandbox = new Sandbox();
 
-  @Test
-  void theShopShowsItsScenesAndCtrlCLeavesNothingBehind() {
+  @Test @Timeout(value = 6, unit = TimeUnit.MINUTES) // It may have to install a browser.
+ void theShopShowsItsScenesAndItsDashboardAndCtrlCLeavesNothingBehind() throws IOException {
     Path files = sandbox.newFolder("tmp");
     Child demo = demo(files);
     demo.awaitUntil(() -> demo.output().contains("From Java"));
-    List<ProcessHandle> started = ProcessHandle.current().descendants().toList();
-
-    demo.stop();
+    if (Program.CHROMEDRIVER.isAvailable()) { try (DashboardVisit visit = new DashboardVisit(sandbox, demo.output())) {
+ visit.showsAFreshCacheAtWork();
+ visit.showsMarkupInAKeyAsText();
+ visit.namesTheInvalidatorWhileItIsStopped();
+ visit.askedNoOtherHostAndLoggedNoError(); } } else { System.out.println("Skipping the dashboard: Chromium cannot be installed here."); }
+List<ProcessHandle> started = ProcessHandle.of(demo.pid()).orElseThrow().descendants().toList();
+demo.stop();
 
     assertThat(demo.output())
         .contains(

@@ -53,6 +53,11 @@ public final class Child {
     }
   }
 
+  /** Returns the id of the process. */
+  public long pid() {
+    return process.pid();
+  }
+
   /** Returns all that the process has printed. */
   public String output() {
     try {
@@ -108,7 +113,7 @@ public final class Child {
   }
 
   /** Waits for a successful end, however long a large dump takes, and returns the output. */
-  String awaitSuccess() {
+  public String awaitSuccess() {
     if (process.onExit().join().exitValue() != 0) {
       throw new IllegalStateException(name + " failed:\n" + output());
     }

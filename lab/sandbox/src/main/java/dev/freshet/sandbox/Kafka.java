@@ -1,10 +1,13 @@
 package dev.freshet.sandbox;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** A single Kafka broker that is its own controller. */
 public final class Kafka {
@@ -26,24 +29,48 @@ public final class Kafka {
       log.cleaner.dedupe.buffer.size=2097152
       """;
 
+  /** Later lines of a properties file win. Whoever comes by the plain listener may do anything. */
+  private static final String SECURITY =
+      """
+      listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d,SASL_PLAINTEXT://127.0.0.1:%3$d
+      listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT
+      sasl.enabled.mechanisms=PLAIN
+      listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required %4$s;
+      authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+      super.users=User:ANONYMOUS
+      """;
+
   private final Sandbox sandbox;
   private final Path settings;
   private final int port;
+  private final int securedPort;
   private Child broker;
 
-  private Kafka(Sandbox sandbox, Path settings, int port) {
+  private Kafka(Sandbox sandbox, Path settings, int port, int securedPort) {
+    this.securedPort = securedPort;
     this.sandbox = sandbox;
     this.settings = settings;
     this.port = port;
     this.broker = launch();
   }
 
-  static Kafka create(Sandbox sandbox) {
+  static Kafka create(Sandbox sandbox, Map<String, String> passwords) {
     int port = Ports.next();
+    int controllerPort = Ports.next();
+    int securedPort = Ports.next();
+    String users =
+        passwords.entrySet().stream()
+            .map(user -> "user_%s=\"%s\"".formatted(user.getKey(), user.getValue()))
+            .collect(joining(" "));
     Path folder = sandbox.newFolder("kafka-data");
     Path settings = folder.resolve("server.properties");
     try {
-      Files.writeString(settings, SETTINGS.formatted(port, Ports.next(), folder));
+      Files.writeString(
+          settings,
+          SETTINGS.formatted(port, controllerPort, folder)
+              + (users.isEmpty()
+                  ? ""
+                  : SECURITY.formatted(port, controllerPort, securedPort, users)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -58,12 +85,17 @@ public final class Kafka {
             "-c",
             settings.toString())
         .awaitSuccess();
-    return new Kafka(sandbox, settings, port);
+    return new Kafka(sandbox, settings, port, securedPort);
   }
 
   /** Returns the value for {@code bootstrap.servers}. */
   public String address() {
     return "127.0.0.1:" + port;
+  }
+
+  /** Returns the address for SASL/PLAIN, where a user has only the rights that ACLs grant. */
+  public String securedAddress() {
+    return "127.0.0.1:" + securedPort;
   }
 
   /** Returns the running broker, to send it signals. */

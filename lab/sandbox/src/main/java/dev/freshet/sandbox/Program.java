@@ -16,14 +16,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A server program: found on this machine, or installed on first use. */
-enum Program {
+/** A program: found on this machine, or installed on first use. */
+public enum Program {
   POSTGRES("postgres", "postgresql", "postgresql", "postgresql@17"),
   MYSQL("mysqld", "mysql-server=8.4 mysql-client=8.4", "", "mysql@8.4"),
   MARIADB("mariadbd", "", "mariadb-server-core mariadb-client-core", "mariadb"),
-  REDIS("redis-server", "redis-server", "redis-server", "redis");
+  REDIS("redis-server", "redis-server", "redis-server", "redis"),
+  PROMETHEUS("prometheus", "", "prometheus", "prometheus"),
+  CHROMEDRIVER("chromedriver", "", "chromium chromium-driver", ""),
+  COMPOSE("docker-compose", "docker-compose", "docker-compose", "docker-compose");
 
-  static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
+  /** Whether this JVM runs as root, which some programs refuse to. */
+  public static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
   private final String executable;
 
@@ -39,8 +43,8 @@ enum Program {
     this.homebrewPackage = homebrewPackage;
   }
 
-  /** Returns the path of the server, or of a tool that is installed beside it. */
-  synchronized String path(String tool) {
+  /** Returns the path of the program, or of a tool that is installed beside it. */
+  public synchronized String path(String tool) {
     if (find().isEmpty()) {
       install();
     }
@@ -52,7 +56,8 @@ enum Program {
         .toString();
   }
 
-  boolean isAvailable() {
+  /** Whether it is on this machine, or can be installed. */
+  public boolean isAvailable() {
     return find().isPresent() || !installation().isEmpty();
   }
 
@@ -115,9 +120,10 @@ enum Program {
               "DEBIAN_FRONTEND=noninteractive",
               "apt-get",
               "-qq",
+              "--no-install-recommends",
               "install"));
     }
-    return onPath("brew")
+    return !homebrewPackage.isEmpty() && onPath("brew")
         ? List.<String[]>of(words(homebrewPackage, "brew", "install"))
         : List.of();
   }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -58,7 +59,15 @@ public final class Sandbox implements AutoCloseable {
 
   /** Starts a Kafka broker from the jars on the class path. */
   public Kafka kafka() {
-    return Kafka.create(this);
+    return Kafka.create(this, Map.of());
+  }
+
+  /**
+   * Starts a broker that also has a {@linkplain Kafka#securedAddress listener} for users with these
+   * passwords.
+   */
+  public Kafka securedKafka(Map<String, String> passwords) {
+    return Kafka.create(this, passwords);
   }
 
   /** Starts one Redis server. */
@@ -94,6 +103,11 @@ public final class Sandbox implements AutoCloseable {
     command.addAll(List.of("-cp", classPath, mainClass));
     command.addAll(List.of(arguments));
     return start(name, "KILL", command);
+  }
+
+  /** Runs any command. */
+  public Child run(String... command) {
+    return start(Path.of(command[0]).getFileName().toString(), "KILL", List.of(command));
   }
 
   /** Creates a new folder that is removed with the sandbox. */

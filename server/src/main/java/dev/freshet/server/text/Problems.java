@@ -1,4 +1,4 @@
-package dev.freshet.server;
+package dev.freshet.server.text;
 
 import com.google.common.base.Throwables;
 import dev.freshet.core.Failures;
@@ -7,10 +7,11 @@ import java.sql.SQLException;
 import org.apache.kafka.common.KafkaException;
 
 /** Says in one line which system failed, and how. */
-final class Problems {
+public final class Problems {
   private Problems() {}
 
-  static String describe(Throwable failure) {
+  /** Looks at the whole chain of causes. */
+  public static String describe(Throwable failure) {
     for (Throwable cause : Throwables.getCausalChain(failure)) {
       if (cause instanceof SQLException) {
         return "the database: " + String.valueOf(cause.getMessage()).lines().findFirst().orElse("");

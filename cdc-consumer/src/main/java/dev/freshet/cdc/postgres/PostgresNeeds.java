@@ -1,0 +1,53 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.Declarations;
+import dev.freshet.core.settings.Dependency;
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Writes the script with which an administrator provisions a deployment. It is written without the
+ * catalog, so it ends by checking that it has published nothing that would refuse updates.
+ */
+final class PostgresNeeds {
+  private static final String SCRIPT = Sql.load(PostgresNeeds.class, "provision.sql");
+
+  private PostgresNeeds() {}
+
+  static String script(DatabaseSettings settings, Declarations deployment) {
+    String name = CapturedDatabase.objectName(deployment.name());
+    List<TableName> tables = tables(deployment.dependencies().stream());
+    return SCRIPT.formatted(
+        TableName.quote(settings.userName()),
+        TableName.quote(settings.database()),
+        tables.stream()
+            .map(table -> TableName.quote(requireNonNull(table.schema())))
+            .distinct()
+            .collect(joining(", ")),
+        tables.stream().map(TableName::quoted).collect(joining(", ")),
+        tables(deployment.dependencies().stream().filter(PostgresNeeds::mayNeedOldValues)).stream()
+            .map(table -> "ALTER TABLE " + table.quoted() + " REPLICA IDENTITY FULL;\n")
+            .collect(joining()),
+        name,
+        Publication.FLAGS,
+        Slot.creation(name));
+  }
+
+  private static boolean mayNeedOldValues(Dependency dependency) {
+    boolean byColumns =
+        dependency.key() instanceof Dependency.Columns columns && !columns.names().isEmpty();
+    return !dependency.columns().isEmpty()
+        || (!dependency.orFlush() && (byColumns || dependency.key() instanceof Dependency.Via));
+  }
+
+  private static List<TableName> tables(Stream<Dependency> dependencies) {
+    return dependencies.map(dependency -> dependency.table().qualified()).distinct().toList();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.freshet.client;
+
+import dev.freshet.core.ops.Mode;
+import dev.freshet.core.ops.Order;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.Shards;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sets one client's switches by the operators' orders. It asks one shard at a time, in turn, so
+ * that its cost does not grow with the cluster and a shard that is down delays no order for long.
+ */
+final class Switchboard {
+  private final Shards shards;
+  private final Time time;
+
+  /** Completed outside the monitor, since reads go on from it. */
+  private final CompletableFuture<Boolean> heard = new CompletableFuture<>();
+
+  // All are guarded by this object's monitor.
+  private final Map<String, Switch> switches = new HashMap<>();
+  private final Map<Shard, Map<String, Order>> answers = new HashMap<>();
+  private final Set<Shard> awaited = new HashSet<>();
+
+  private int turn;
+
+  Switchboard(Shards shards, Time time) {
+    this.shards = shards;
+    this.time = time;
+  }
+
+  synchronized Switch switchOf(String cache) {
+    Switch added = switches.computeIfAbsent(cache, name -> new Switch(name, heard));
+    apply();
+    return added;
+  }
+
+  /** Asks the next shard or, until one has answered or failed, all of them. Never waits. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Reads meet the same failures, and say so.
+  void poll() {
+    // An order ends in time even while Redis is down.
+    apply();
+    shards
+        .map()
+        .whenComplete(
+            (map, failure) -> {
+              if (failure == null) {
+                next(map.shards()).forEach(this::ask);
+              } else {
+                heard.complete(true);
+              }
+            });
+  }
+
+  private synchronized List<Shard> next(List<Shard> all) {
+    answers.keySet().retainAll(all);
+    List<Shard> idle = all.stream().filter(shard -> !awaited.contains(shard)).toList();
+    List<Shard> next =
+        heard.isDone() && !idle.isEmpty()
+            ? List.of(idle.get(Math.floorMod(turn++, idle.size())))
+            : idle;
+    awaited.addAll(next);
+    return next;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is noted.
+  private void ask(Shard shard) {
+    shards
+        .link(shard)
+        .thenCompose(Order::read)
+        .whenComplete(
+            (orders, failure) -> {
+              if (note(shard, orders)) {
+                heard.complete(true);
+              }
+            });
+  }
+
+  /** Returns whether there is nothing more to wait for. */
+  private synchronized boolean note(Shard shard, @Nullable Map<String, Order> orders) {
+    awaited.remove(shard);
+    if (orders != null) {
+      answers.put(shard, orders);
+      apply();
+    }
+    return orders != null || awaited.isEmpty();
+  }
+
+  private synchronized void apply() {
+    Map<String, Order> orders = Order.latest(answers.values());
+    switches.forEach(
+        (cache, own) -> {
+          Order order = orders.get(cache);
+          own.set(order == null ? Mode.ON : order.modeAt(time.now()));
+        });
+  }
+}

@@ -1,0 +1,76 @@
+package dev.freshet.core.ops;
+
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shards;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What the latest comparison of a cache's entries with the database found.
+ *
+ * @param time when it ended
+ * @param counts how many entries had each outcome
+ * @param examples some of those that were stuck
+ */
+public record Audit(long time, Map<Outcome, Long> counts, List<EntryName> examples) {
+  private static final String KEY = "audits";
+  private static final Pattern HEAD =
+      Pattern.compile("1 (\\d{1,15})" + " (\\d{1,18})".repeat(Outcome.values().length));
+
+  /** What became of one entry. The order is a stored format. */
+  public enum Outcome {
+    /** It equalled the database. */
+    EQUAL,
+    /** It differed, and was gone once the pipeline had caught up. */
+    IN_FLIGHT,
+    /** It differed, and was still there. */
+    STUCK,
+    /** It was stuck, and has been deleted. */
+    REPAIRED,
+    /** It could not be loaded, or it differed and the pipeline did not catch up. */
+    UNDECIDED
+  }
+
+  /** Returns the audits, by the name of their cache. */
+  public static CompletableFuture<Map<String, Audit>> read(Shards shards) {
+    byte[] key = shards.sharedKey(KEY);
+    return shards.linkFor(key).thenCompose(link -> Hashes.read(link, key, Audit::decode));
+  }
+
+  /** Returns how many entries had an outcome. */
+  public long count(Outcome outcome) {
+    return counts.getOrDefault(outcome, 0L);
+  }
+
+  /** Replaces a cache's audit. */
+  public CompletableFuture<?> write(Shards shards, String cache) {
+    byte[] key = shards.sharedKey(KEY);
+    StringBuilder text = new StringBuilder("1 " + time);
+    Stream.of(Outcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
+    examples.forEach(name -> text.append('\n').append(name));
+    return shards.linkFor(key).thenCompose(link -> Hashes.write(link, key, cache, text.toString()));
+  }
+
+  private static Optional<Audit> decode(String text) {
+    String[] lines = text.split("\n", -1);
+    Matcher head = HEAD.matcher(lines[0]);
+    if (!head.matches()) {
+      return Optional.empty();
+    }
+    Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
+    for (Outcome outcome : Outcome.values()) {
+      counts.put(outcome, Long.parseLong(head.group(2 + counts.size())));
+    }
+    return Optional.of(
+        new Audit(
+            Long.parseLong(head.group(1)),
+            counts,
+            Stream.of(lines).skip(1).map(EntryName::new).toList()));
+  }
+}

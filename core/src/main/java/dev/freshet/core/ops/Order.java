@@ -1,0 +1,59 @@
+package dev.freshet.core.ops;
+
+import dev.freshet.core.redis.Link;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BinaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An operator's last word on one cache's mode. Every shard has all orders. One that was away may
+ * have missed some, so the latest that any shard knows counts.
+ *
+ * @param until {@link #FOR_GOOD}, or when the cache is on again
+ */
+public record Order(Mode mode, long givenAt, long until) {
+  /** The end of an order that has none. */
+  public static final long FOR_GOOD = 0;
+
+  private static final String KEY = "modes";
+  private static final Pattern FORM = Pattern.compile("1 (\\S+) (\\d{1,15}) (\\d{1,15})");
+
+  /** Returns one shard's orders, by the name of their cache. */
+  public static CompletableFuture<Map<String, Order>> read(Link link) {
+    return Hashes.read(link, link.ownKey(KEY), Order::decode);
+  }
+
+  /** Returns the latest order for each cache, of those that the shards know. */
+  public static Map<String, Order> latest(Collection<Map<String, Order>> shards) {
+    Map<String, Order> latest = new HashMap<>();
+    BinaryOperator<Order> later = BinaryOperator.maxBy(Comparator.comparingLong(Order::givenAt));
+    shards.forEach(orders -> orders.forEach((cache, order) -> latest.merge(cache, order, later)));
+    return latest;
+  }
+
+  /** Gives the order to one shard. */
+  public CompletableFuture<?> write(Link link, String cache) {
+    return Hashes.write(link, link.ownKey(KEY), cache, "1 " + mode + " " + givenAt + " " + until);
+  }
+
+  /** Returns the mode that holds at a time. */
+  public Mode modeAt(long now) {
+    return until == FOR_GOOD || now < until ? mode : Mode.ON;
+  }
+
+  private static Optional<Order> decode(String text) {
+    Matcher match = FORM.matcher(text);
+    return match.matches()
+        ? Mode.parse(match.group(1))
+            .map(
+                mode ->
+                    new Order(mode, Long.parseLong(match.group(2)), Long.parseLong(match.group(3))))
+        : Optional.empty();
+  }
+}

@@ -1,0 +1,72 @@
+package dev.freshet.server;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Preconditions;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Origin;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The server's own client, with every cache opened that has a {@code table} or a {@code query}. */
+final class LoadableCaches implements AutoCloseable {
+  /** For the runs, filters and refreshes that a warmer has going at once. */
+  private static final int MOST_CONNECTIONS = 8;
+
+  private final Deployment deployment;
+
+  /** Null if the settings have only {@code evict} rules. */
+  private final @Nullable Freshet freshet;
+
+  private final HikariDataSource pool = new HikariDataSource();
+  private final Map<String, FreshCache<List<String>, String>> caches = new LinkedHashMap<>();
+
+  /** The database is reached only once a load needs it. */
+  LoadableCaches(Setup setup) {
+    pool.setDataSource(setup.connector().dataSource());
+    pool.setPoolName("freshet-loads");
+    pool.setMaximumPoolSize(MOST_CONNECTIONS);
+    pool.setMinimumIdle(0);
+    pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
+    this.deployment = setup.deployment();
+    this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(setup.file());
+    for (CacheSettings cache : deployment.caches().values()) {
+      if (!(cache.origin() instanceof Origin.Application)) {
+        caches.put(
+            cache.name(), KeyCommand.asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
+      }
+    }
+  }
+
+  DataSource pool() {
+    return pool;
+  }
+
+  Map<String, FreshCache<List<String>, String>> all() {
+    return caches;
+  }
+
+  /** Fails with the advice if only the application can load the cache. */
+  FreshCache<List<String>, String> get(String name, String advice) {
+    FreshCache<List<String>, String> cache = caches.get(deployment.cache(name).name());
+    Preconditions.checkArgument(
+        cache != null, "Only the application can load cache '%s'. %s", name, advice);
+    return cache;
+  }
+
+  @Override
+  public void close() {
+    try (pool) {
+      Optional.ofNullable(freshet).ifPresent(Freshet::close);
+    }
+  }
+}

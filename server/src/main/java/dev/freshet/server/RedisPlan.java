@@ -1,0 +1,56 @@
+package dev.freshet.server;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
+import dev.freshet.core.redis.Rights;
+import dev.freshet.core.settings.Declarations;
+import dev.freshet.core.settings.EvictRule;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Redis's part of {@code freshet plan}.
+ *
+ * @param users the rules of each, for {@code ACL SETUSER}
+ */
+record RedisPlan(Map<String, List<String>> users) {
+
+  static RedisPlan of(Declarations deployment) {
+    String name = deployment.name();
+    List<String> own = List.of(name + ":*");
+    List<String> evicted = deployment.rules().stream().map(RedisPlan::pattern).distinct().toList();
+    return new RedisPlan(
+        ImmutableMap.of(
+            name + "-app", rules(own, Rights.APPLICATION),
+            name + "-server", rules(Iterables.concat(own, evicted), Rights.SERVER),
+            name + "-inspector", rules(List.of("*"), Rights.INSPECTOR)));
+  }
+
+  String script() {
+    return users.entrySet().stream()
+        .map(user -> "ACL SETUSER " + user.getKey() + " " + String.join(" ", user.getValue()))
+        .collect(
+            joining(
+                "\n",
+                """
+                # For redis-cli, on every node, without these comments. Add >PASSWORD to each user.
+                # The users are for applications, for the freshet command, and for `freshet inspect`.
+                # From Redis 7.2 on, add +client|setinfo, or ACL LOG shows a harmless refusal for each connection.
+                """,
+                ""));
+  }
+
+  /** A pattern can hold no space, and redis-cli reads quotes. Each byte of those may be any. */
+  private static String pattern(EvictRule rule) {
+    return rule.template().glob().replaceAll("[\\s\\p{Cntrl}\"']", "?");
+  }
+
+  private static List<String> rules(Iterable<String> keys, List<String> commands) {
+    return Streams.concat(Stream.of("on"), Streams.stream(keys).map("~"::concat), commands.stream())
+        .toList();
+  }
+}

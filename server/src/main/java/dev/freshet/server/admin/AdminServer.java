@@ -1,0 +1,148 @@
+package dev.freshet.server.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.Resources;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.freshet.server.text.Json;
+import dev.freshet.server.watch.Monitor;
+import dev.freshet.server.watch.Observer;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * Serves what the {@link Monitor} last saw. No request changes anything, or reaches another server.
+ */
+public final class AdminServer implements AutoCloseable {
+  private static final int THREADS = 8;
+  private static final String HTML = "text/html; charset=utf-8";
+  private static final String SCRIPT = "text/javascript; charset=utf-8";
+  private static final String POLICY =
+      "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self';"
+          + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+  private final AdminSettings settings;
+  private final Monitor monitor;
+  private final Map<String, Function<Headers, Response>> routes = new HashMap<>();
+  private final HttpServer server;
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(
+          THREADS,
+          new ThreadFactoryBuilder().setNameFormat("freshet-admin").setDaemon(true).build());
+
+  private record Response(int status, String type, String body) {
+    static Response plain(int status, String text) {
+      return new Response(status, "text/plain; charset=utf-8", text + "\n");
+    }
+
+    static Response json(Object data) {
+      return new Response(200, "application/json", Json.of(data));
+    }
+  }
+
+  /** Starts to listen, and then starts the monitor. */
+  public AdminServer(AdminSettings settings, Supplier<Observer> observer, BooleanSupplier ready)
+      throws IOException {
+    // The JDK's server otherwise waits for good, on one of our few threads, for a peer that stalls.
+    System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "10");
+    System.getProperties().putIfAbsent("sun.net.httpserver.maxRspTime", "30");
+    this.settings = settings;
+    this.server = HttpServer.create(settings.address(), 0);
+    this.monitor = new Monitor(observer.get());
+    Metrics metrics = new Metrics(() -> monitor.picture().map(Monitor.Picture::status));
+    routes.put("/livez", request -> Response.plain(200, "alive"));
+    routes.put(
+        "/readyz",
+        request ->
+            ready.getAsBoolean() ? Response.plain(200, "ready") : Response.plain(503, "not ready"));
+    routes.put(
+        "/metrics",
+        request -> new Response(200, PrometheusTextFormatWriter.CONTENT_TYPE, metrics.text()));
+    routes.put("/api/dashboard", request -> fromPicture(picture -> picture));
+    routes.put("/api/keys", this::keys);
+    addFile("/", HTML, "dashboard.html");
+    addFile("/dashboard.css", "text/css; charset=utf-8", "dashboard.css");
+    addFile("/icon.svg", "image/svg+xml", "icon.svg");
+    for (String script : List.of("dashboard.js", "charts.js", "panels.js", "format.js")) {
+      addFile("/" + script, SCRIPT, script);
+    }
+    addFile(
+        "/chart.umd.js", SCRIPT, "/META-INF/resources/webjars/chart.js/4.5.1/dist/chart.umd.js");
+    server.setExecutor(threads);
+    server.createContext("/", this::handle);
+    server.start();
+    monitor.startAsync();
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdown();
+    monitor.stopAsync();
+  }
+
+  private void addFile(String path, String type, String resource) throws IOException {
+    Response file =
+        new Response(
+            200,
+            type,
+            Resources.toString(Resources.getResource(AdminServer.class, resource), UTF_8));
+    routes.put(path, request -> file);
+  }
+
+  private Response keys(Headers request) {
+    if (settings.admits(request.getFirst("Host"), request.getFirst("Authorization"))) {
+      return fromPicture(picture -> picture.status().keys());
+    }
+    return settings.token() == null
+        ? Response.plain(403, "Away from loopback, keys are shown only once admin.token is set.")
+        : Response.plain(401, "Keys are shown to those who have admin.token.");
+  }
+
+  private Response fromPicture(Function<Monitor.Picture, Object> part) {
+    return monitor
+        .picture()
+        .map(part)
+        .map(Response::json)
+        .orElse(Response.plain(503, "The first look has not ended."));
+  }
+
+  private void handle(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      boolean head = exchange.getRequestMethod().equals("HEAD");
+      Response response =
+          head || exchange.getRequestMethod().equals("GET")
+              ? routes
+                  .getOrDefault(
+                      exchange.getRequestURI().getPath(),
+                      request -> Response.plain(404, "No such page."))
+                  .apply(exchange.getRequestHeaders())
+              : Response.plain(405, "Nothing can be changed here.");
+      Headers headers = exchange.getResponseHeaders();
+      headers.set("Allow", "GET, HEAD");
+      headers.set("Cache-Control", "no-store");
+      headers.set("Content-Security-Policy", POLICY);
+      headers.set("Content-Type", response.type());
+      headers.set("X-Content-Type-Options", "nosniff");
+      if (response.status() == 401) {
+        headers.set("WWW-Authenticate", "Bearer");
+      }
+      byte[] body = response.body().getBytes(UTF_8);
+      exchange.sendResponseHeaders(response.status(), head ? -1 : body.length);
+      if (!head) {
+        exchange.getResponseBody().write(body);
+      }
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.freshet.server.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Preconditions;
+import com.google.common.base.Strings;
+import com.google.common.net.HostAndPort;
+import dev.freshet.core.settings.Setting;
+import java.net.InetSocketAddress;
+import java.security.MessageDigest;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code admin} section.
+ *
+ * @param token null if there is none
+ */
+public record AdminSettings(InetSocketAddress address, @Nullable String token) {
+  private static final Pattern ADDRESS = Pattern.compile("(.+):(\\d{1,5})");
+  private static final Pattern LOOPBACK_NAME =
+      Pattern.compile("(?i)(localhost|127(\\.\\d{1,3}){3}|\\[::1])(:\\d+)?");
+
+  /** Reads and validates the section. */
+  public static AdminSettings read(Setting root) {
+    Setting section = root.get("admin").allowing("listen", "token");
+    return new AdminSettings(
+        section
+            .get("listen")
+            .orElse(given -> given.parse(AdminSettings::address), address("127.0.0.1:7070")),
+        section.get("token").isPresent() ? section.get("token").parse(AdminSettings::token) : null);
+  }
+
+  /**
+   * Whether a request may see keys. Without a token it must also be addressed to loopback, or any
+   * web page could point a name of its own there and read the answer.
+   */
+  boolean admits(@Nullable String host, @Nullable String authorization) {
+    if (token != null) {
+      return MessageDigest.isEqual(
+          Strings.nullToEmpty(authorization).getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8));
+    }
+    return address.getAddress().isLoopbackAddress()
+        && LOOPBACK_NAME.matcher(Strings.nullToEmpty(host)).matches();
+  }
+
+  /** Leaves out the token. */
+  @Override
+  public String toString() {
+    return HostAndPort.fromParts(address.getHostString(), address.getPort()).toString();
+  }
+
+  private static InetSocketAddress address(String text) {
+    Matcher match = ADDRESS.matcher(text);
+    Preconditions.checkArgument(match.matches(), "expected host:port, such as 127.0.0.1:7070");
+    return new InetSocketAddress(match.group(1), Integer.parseInt(match.group(2)));
+  }
+
+  private static String token(String text) {
+    Preconditions.checkArgument(
+        text.matches("\\p{Graph}{16,256}"),
+        "expected 16 to 256 ASCII characters without spaces, such as `openssl rand -hex 16`"
+            + " prints");
+    return text;
+  }
+}

@@ -1,0 +1,155 @@
+package dev.freshet.server.watch;
+
+import com.google.common.collect.Lists;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.ops.Mode;
+import dev.freshet.core.ops.Order;
+import dev.freshet.core.ops.Usage;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.EvictRule;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Judges one observation. */
+final class Diagnosis {
+  private static final String CHECK = "freshet check";
+
+  private final Deployment deployment;
+  private final Observation seen;
+  private final Map<Usage, Long> usage;
+  private final List<Status.Finding> findings = new ArrayList<>();
+
+  Diagnosis(Deployment deployment, Observation seen, Map<Usage, Long> usage) {
+    this.deployment = deployment;
+    this.seen = seen;
+    this.usage = usage;
+  }
+
+  /** Call it once. */
+  Status status() {
+    Map<String, Boolean> reachable = new LinkedHashMap<>();
+    Optional.ofNullable(seen.database())
+        .ifPresent(database -> reachable.put("database", answers(database)));
+    reachable.put("kafka", answers(seen.kafka()));
+    reachable.put("redis", answers(seen.redis()) && !seen.shards().isEmpty());
+    Status.SlotUse slot = seen.databaseView().flatMap(this::slot).orElse(null);
+    Long deadLetters = seen.kafka().value().map(KafkaView::deadLetters).orElse(null);
+    if (deadLetters != null && deadLetters > 0) {
+      problem("dead letters wait; see `freshet dead-letters list`", "freshet dead-letters replay");
+    }
+    List<Status.ShardLag> shards =
+        seen.allShards().entrySet().stream()
+            .map(each -> shard(each.getKey(), each.getValue()))
+            .toList();
+    Map<String, Order> orders =
+        Order.latest(Lists.transform(seen.shards(), RedisView.ShardView::orders));
+    List<CacheStatus> caches =
+        deployment.caches().values().stream().map(cache -> cache(cache, orders)).toList();
+    deployment.rules().forEach(this::examine);
+    Stages stages = new Stages(deployment, seen);
+    Optional<Status.Stall> stall = stages.stall();
+    Status.Verdict verdict =
+        !caches.stream().allMatch(CacheStatus::fresh)
+            ? Status.Verdict.BEHIND
+            : stall.isPresent() || !findings.isEmpty()
+                ? Status.Verdict.AT_RISK
+                : Status.Verdict.FRESH;
+    return new Status(
+        findings.stream().noneMatch(Status.Finding::problem),
+        deployment.name(),
+        seen.time(),
+        verdict,
+        stall.orElse(null),
+        stages.lags(),
+        List.copyOf(findings),
+        reachable,
+        caches,
+        shards,
+        slot,
+        deadLetters,
+        seen.redis().value().map(redis -> redis.hotKeys().size()).orElse(0),
+        Keys.of(seen));
+  }
+
+  private boolean answers(Reading<?> system) {
+    Optional.ofNullable(system.failure()).ifPresent(failure -> problem(failure, CHECK));
+    return system.failure() == null;
+  }
+
+  private Optional<Status.SlotUse> slot(Observation.DatabaseView database) {
+    CapturedDatabase.Words words = database.words();
+    Optional<CapturedDatabase.Retention> retention = database.retention();
+    if (retention.isEmpty()) {
+      problem("there is no " + words.place(), "freshet run");
+    } else if (retention.get().lost()) {
+      problem(
+          "the %s has lost %s; its replacement flushes every cache"
+              .formatted(words.place(), words.log()),
+          "freshet run");
+    } else if (!retention.get().reading()) {
+      problem(
+          "no cdc-consumer is reading the "
+              + (words.keepsLog() ? words.place() + ", which keeps " + words.log() : words.log()),
+          "freshet run cdc-consumer");
+    }
+    return retention.map(slot -> new Status.SlotUse(slot.reading(), slot.bytes(), words));
+  }
+
+  private Status.ShardLag shard(Shard shard, Reading<RedisView.ShardView> reading) {
+    Optional.ofNullable(reading.failure())
+        .ifPresent(cause -> problem("the shard " + shard + " fails: " + cause, CHECK));
+    Optional<ShardMark> mark = reading.value().map(RedisView.ShardView::mark);
+    return new Status.ShardLag(
+        shard.toString(),
+        mark.isPresent(),
+        reading.value().flatMap(RedisView.ShardView::lag).orElse(null),
+        mark.map(ShardMark::flushes).orElse(0L),
+        mark.flatMap(ShardMark::lastFlush).orElse(null));
+  }
+
+  private void examine(EvictRule rule) {
+    if (seen.shards().stream()
+        .anyMatch(shard -> shard.lagOf(rule.cache().fingerprint()).isEmpty())) {
+      problem("no pipeline follows the rule that evicts " + rule.template().text(), CHECK);
+    }
+  }
+
+  private CacheStatus cache(CacheSettings settings, Map<String, Order> orders) {
+    CacheStatus cache = CacheStatus.of(settings, seen, orders, usage);
+    String name = cache.name();
+    Fingerprint fingerprint = settings.fingerprint();
+    if (seen.shards().stream().anyMatch(shard -> shard.mark().listsOtherThan(fingerprint))) {
+      problem("the pipeline defines " + name + " differently than this file does", "");
+    } else if (cache.lagMs() == null) {
+      problem(
+          "no pipeline is keeping " + name + " fresh on every shard, as this file defines it",
+          CHECK);
+    } else if (cache.lagMs() + settings.tuning().clockSkew().toMillis() > cache.maxStalenessMs()) {
+      problem("the pipeline is further behind than the max-staleness of " + name + " allows", "");
+    } else if (!cache.fresh()) {
+      problem(
+          "the cdc-consumer's clock is ahead of this one by more than the clock-skew of " + name,
+          "");
+    }
+    if (cache.audit() != null && cache.audit().stuck() > 0) {
+      problem("the last audit found stuck entries in " + name, "freshet verify --repair " + name);
+    }
+    if (!cache.mode().equals(Mode.ON.toString())) {
+      findings.add(
+          new Status.Finding(
+              false, name + " is in mode " + cache.mode(), "freshet mode " + name + " on"));
+    }
+    return cache;
+  }
+
+  private void problem(String text, String remedy) {
+    findings.add(new Status.Finding(true, text, remedy));
+  }
+}

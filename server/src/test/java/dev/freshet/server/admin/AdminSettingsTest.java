@@ -1,0 +1,19 @@
+package dev.freshet.server.admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.InetSocketAddress;
+import org.junit.jupiter.api.Test;
+
+class AdminSettingsTest {
+  @Test
+  void awayFromLoopbackOnlyATokenAdmits() {
+    InetSocketAddress everywhere = new InetSocketAddress(7070);
+
+    assertThat(new AdminSettings(everywhere, null).admits("localhost:7070", null)).isFalse();
+    assertThat(new AdminSettings(everywhere, null).admits("localhost:7070", "Bearer null"))
+        .isFalse();
+    assertThat(new AdminSettings(everywhere, "secret").admits("freshet:7070", "Bearer secret"))
+        .isTrue();
+  }
+}

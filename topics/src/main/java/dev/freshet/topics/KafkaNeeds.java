@@ -1,0 +1,89 @@
+package dev.freshet.topics;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
+
+/** The topics, groups and rights that a deployment needs. */
+public final class KafkaNeeds {
+  private final String prefix;
+  private final Topics names;
+  private final KafkaSettings settings;
+
+  /** Leave to do these things to every resource of a type whose name begins with the prefix. */
+  public record Right(ResourceType type, String prefix, List<AclOperation> operations) {}
+
+  KafkaNeeds(String deployment, Topics names, KafkaSettings settings) {
+    this.prefix = deployment + ".";
+    this.names = names;
+    this.settings = settings;
+  }
+
+  /** Returns the topics, with or without the one that only some databases need. */
+  public List<NewTopic> topics(boolean withSchemaHistory) {
+    Map<String, String> compacted =
+        Map.of("cleanup.policy", "compact", "segment.bytes", "" + (16 << 20));
+    String hour = "" + Duration.ofHours(1).toMillis();
+    Stream<NewTopic> always =
+        Stream.of(
+            topic(
+                names.invalidations(),
+                settings.partitions(),
+                Map.of("retention.ms", "" + Duration.ofDays(1).toMillis())),
+            topic(
+                names.deadLetters().topic(),
+                1,
+                Map.of("retention.ms", "" + Duration.ofDays(7).toMillis())),
+            topic(names.checkpoints().topic(), 1, compacted),
+            topic(
+                names.readCounts(),
+                settings.partitions(),
+                Map.of("retention.ms", hour, "segment.ms", hour)),
+            topic(
+                names.detectorGroup() + "-" + Topics.RANKING_STORE + "-changelog",
+                settings.partitions(),
+                compacted));
+    return Stream.concat(always, withSchemaHistory ? Stream.of(schemaHistory()) : Stream.of())
+        .toList();
+  }
+
+  /** Returns the consumer groups. */
+  public List<String> groups(boolean withSchemaHistory) {
+    return Stream.concat(
+            Stream.of(names.invalidatorGroup(), names.replayGroup(), names.detectorGroup()),
+            withSchemaHistory ? Stream.of(names.schemaHistory()) : Stream.of())
+        .toList();
+  }
+
+  /** Returns the rights that suffice once the topics exist. */
+  public List<Right> rights(boolean withSchemaHistory) {
+    Stream<Right> always =
+        Stream.of(
+            new Right(
+                ResourceType.TOPIC,
+                prefix,
+                List.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS)),
+            new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)));
+    // Kafka has no lesser right to empty a topic.
+    Right emptying =
+        new Right(ResourceType.TOPIC, names.schemaHistory(), List.of(AclOperation.DELETE));
+    return Stream.concat(always, withSchemaHistory ? Stream.of(emptying) : Stream.of()).toList();
+  }
+
+  NewTopic schemaHistory() {
+    return topic(
+        names.schemaHistory(),
+        1,
+        Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1"));
+  }
+
+  private NewTopic topic(String name, int partitions, Map<String, String> configs) {
+    return new NewTopic(name, Optional.of(partitions), settings.replicationFactor())
+        .configs(configs);
+  }
+}

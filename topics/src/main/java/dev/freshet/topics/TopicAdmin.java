@@ -1,0 +1,136 @@
+package dev.freshet.topics;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.requests.DeleteRecordsRequest;
+
+/**
+ * Creates, examines and deletes a deployment's topics. Each method throws if Kafka does not answer.
+ */
+public final class TopicAdmin {
+  private final Topics topics;
+  private final KafkaNeeds needs;
+  private final boolean creates;
+
+  TopicAdmin(Topics topics, KafkaNeeds needs, boolean creates) {
+    this.topics = topics;
+    this.needs = needs;
+    this.creates = creates;
+  }
+
+  /** Returns the topics that do not exist, or that this user may not see. */
+  public List<String> missing(boolean withSchemaHistory) {
+    try (Admin admin = topics.openAdmin()) {
+      return names(missing(admin, needs.topics(withSchemaHistory)));
+    }
+  }
+
+  /** Makes sure that the topics exist which every deployment needs. */
+  public void provide() {
+    provide(needs.topics(/* withSchemaHistory= */ false));
+  }
+
+  /** Makes sure that the schema history exists, and returns whether it holds anything. */
+  public boolean provideSchemaHistory() {
+    provide(List.of(needs.schemaHistory()));
+    List<TopicPartition> only = List.of(new TopicPartition(topics.schemaHistory(), 0));
+    try (KafkaConsumer<byte[], byte[]> consumer = topics.consumer(null)) {
+      return !consumer.endOffsets(only).equals(consumer.beginningOffsets(only));
+    }
+  }
+
+  /** Empties the schema history. */
+  public void clearSchemaHistory() {
+    RecordsToDelete all = RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK);
+    try (Admin admin = topics.openAdmin()) {
+      outcome(
+          admin.deleteRecords(Map.of(new TopicPartition(topics.schemaHistory(), 0), all)).all());
+    }
+  }
+
+  /** Returns how many partitions the invalidations topic has now. */
+  public int partitions() {
+    try (Admin admin = topics.openAdmin()) {
+      Map<String, TopicDescription> found =
+          outcome(admin.describeTopics(List.of(topics.invalidations())).allTopicNames());
+      return requireNonNull(found.get(topics.invalidations())).partitions().size();
+    }
+  }
+
+  /** Deletes the consumer groups, which must be idle, and returns the topics that it deleted. */
+  public List<String> delete() {
+    try (Admin admin = topics.openAdmin()) {
+      admin
+          .deleteConsumerGroups(needs.groups(/* withSchemaHistory= */ true))
+          .deletedGroups()
+          .values()
+          .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
+      Set<String> all = outcome(admin.listTopics().names());
+      List<String> existing =
+          names(needs.topics(/* withSchemaHistory= */ true)).stream()
+              .filter(all::contains)
+              .toList();
+      outcome(admin.deleteTopics(existing).all());
+      return existing;
+    }
+  }
+
+  private void provide(List<NewTopic> wanted) {
+    try (Admin admin = topics.openAdmin()) {
+      List<NewTopic> missing = missing(admin, wanted);
+      if (!creates && !missing.isEmpty()) {
+        throw new KafkaException(
+            "the topics "
+                + names(missing)
+                + " are missing, and `create` is false; see `freshet plan`");
+      }
+      admin
+          .createTopics(missing)
+          .values()
+          .values()
+          .forEach(each -> awaitUnless(TopicExistsException.class, each));
+    }
+  }
+
+  private static List<NewTopic> missing(Admin admin, List<NewTopic> wanted) {
+    Set<String> existing = outcome(admin.listTopics().names());
+    return wanted.stream().filter(topic -> !existing.contains(topic.name())).toList();
+  }
+
+  private static List<String> names(List<NewTopic> topics) {
+    return topics.stream().map(NewTopic::name).toList();
+  }
+
+  private static void awaitUnless(
+      Class<? extends KafkaException> harmless, KafkaFuture<Void> request) {
+    try {
+      outcome(request);
+    } catch (KafkaException e) {
+      if (!harmless.isInstance(e)) {
+        throw e;
+      }
+    }
+  }
+
+  private static <T> T outcome(KafkaFuture<T> request) {
+    try {
+      return request.toCompletionStage().toCompletableFuture().join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e);
+    }
+  }
+}
