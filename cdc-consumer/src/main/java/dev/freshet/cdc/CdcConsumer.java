@@ -43,7 +43,8 @@ public final class CdcConsumer extends Role {
     boolean skipBacklog = unreadableRuns >= MOST_UNREADABLE_RUNS;
     if (skipBacklog) {
       log.warn(
-          "The log could not be read {} times in a row; skipping to its end, with a flush",
+          "The log could not be read {} times in a row; skipping to its end, with a flush. `freshet"
+              + " check` may name the cause.",
           unreadableRuns);
       unreadableRuns = 0;
     }

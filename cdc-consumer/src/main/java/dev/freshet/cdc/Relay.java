@@ -98,7 +98,7 @@ final class Relay implements AutoCloseable {
     if (checkpoint.isEmpty()) {
       coverage.doubtAll("there is no checkpoint to resume from");
     } else if (!checkpoint.get().server().equals(server)) {
-      coverage.doubtAll("the database crashed, was promoted or was replaced");
+      coverage.doubtAll("the database crashed, or was restarted, promoted or replaced");
     } else if (!unbroken) {
       coverage.doubtAll("part of the database's log was lost or skipped");
     }

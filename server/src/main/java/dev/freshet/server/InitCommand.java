@@ -80,7 +80,11 @@ final class InitCommand extends Subcommand {
     String password = System.getenv(PASSWORD_VARIABLE);
     List<TableSurvey> surveys = chosen(Connectors.of(url, user, password).survey());
     surveys.forEach(
-        survey -> survey.obstacle().ifPresent(obstacle -> err().println("Left out: " + obstacle)));
+        survey ->
+            survey
+                .obstacle()
+                .ifPresent(
+                    obstacle -> err().println("Left out: " + survey.table() + ": " + obstacle)));
     List<TableName> usable =
         surveys.stream()
             .filter(survey -> survey.obstacle().isEmpty())

@@ -18,6 +18,10 @@ final class ProgressBar implements AutoCloseable {
     this.out = out;
     this.redraws = redraws;
     this.turns = RateLimiter.create(redraws ? 10 : 0.2);
+    if (!redraws) {
+      // A run that is over within seconds needs no line.
+      turns.acquire();
+    }
   }
 
   /** The total is a guess, so the bar never says that all is done. */

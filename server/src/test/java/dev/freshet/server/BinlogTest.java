@@ -427,6 +427,18 @@ class BinlogTest {
     }
   }
 
+  @Test
+  void checkNamesTheColumnsThatDebeziumCannotRead() {
+    assumeTrue(engine == Engine.MARIADB);
+    site.create(
+        "create table item (id int primary key, address inet6); create table archive (body text"
+            + " compressed)",
+        Site.ITEM_CACHE);
+
+    assertThat(site.run("check").out())
+        .contains("has the inet6 column address", site.name + ".archive.body");
+  }
+
   private void setGtidMode(String... steps) {
     site.sql("set global enforce_gtid_consistency = on");
     for (String step : steps) {

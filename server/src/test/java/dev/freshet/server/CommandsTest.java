@@ -125,7 +125,7 @@ class CommandsTest {
       Servers.REDIS.get().uri()
     };
 
-    assertThat(Site.execute(init).err()).contains("Left out: public.log");
+    assertThat(Site.execute(init).err()).contains("Left out: log: ");
 
     assertThat(Setup.open(file).deployment().caches()).hasSize(2).containsKey("item");
     assertThat(Site.execute("check", "-c", file.toString()).status()).isZero();

@@ -70,7 +70,7 @@ class ContinuityTest {
     postgres.start();
     site.sql(UPDATE);
 
-    assertFlushed("the database crashed, was promoted or was replaced");
+    assertFlushed("the database crashed, or was restarted, promoted or replaced");
   }
 
   @Test
@@ -88,7 +88,7 @@ class ContinuityTest {
     site.sql(UPDATE);
     items = site.start().cache("item", Integer.class);
 
-    assertFlushed("the database crashed, was promoted or was replaced");
+    assertFlushed("the database crashed, or was restarted, promoted or replaced");
   }
 
   @ParameterizedTest

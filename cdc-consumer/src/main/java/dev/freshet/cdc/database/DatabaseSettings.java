@@ -2,6 +2,7 @@ package dev.freshet.cdc.database;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Preconditions;
 import com.google.common.base.Splitter;
 import java.net.URL;
 import java.net.URLDecoder;
@@ -24,6 +25,12 @@ public record DatabaseSettings(
 
   /** Throws {@link IllegalArgumentException} unless the URL names one host and a database. */
   public DatabaseSettings {
+    Preconditions.checkArgument(
+        !url.matches("jdbc:\\w+://[^/?]*@.*"),
+        "must not have a user and a password before the host; they have settings of their own");
+    Preconditions.checkArgument(
+        !url.matches("jdbc:\\w+://[^/?]+/?(\\?.*)?"),
+        "lacks the database, which follows the host and a slash");
     if (!URL.matcher(url).matches() || url.matches(".*%(?!\\p{XDigit}{2}).*")) {
       throw wrongUrl();
     }

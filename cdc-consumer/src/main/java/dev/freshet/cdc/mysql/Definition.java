@@ -108,6 +108,14 @@ record Definition(
           name + " uses the engine " + engine + ", whose rows need not follow the binlog.",
           alter + " ENGINE = InnoDB;");
     }
+    for (MySqlColumn column : columns) {
+      if (column.type().matches("inet[46]")) {
+        return Obstacle.of(
+            "%s has the %s column %s, and Debezium cannot read its rows."
+                .formatted(name, column.type(), column.name()),
+            "Give the column the type varchar(45), or do not depend on the table.");
+      }
+    }
     return hashed
         ? Obstacle.of(
             name + " has a unique key USING HASH, and Debezium cannot read its rows.",

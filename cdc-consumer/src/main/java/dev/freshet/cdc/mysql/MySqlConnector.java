@@ -6,9 +6,11 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.Failures;
 import dev.freshet.core.settings.Declarations;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Topics;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -110,7 +112,7 @@ public final class MySqlConnector implements Connector {
   }
 
   Sql open() throws SQLException {
-    Sql sql = new Sql(dataSource().getConnection());
+    Sql sql = new Sql(connect());
     try {
       Flavor actual = Flavor.ofVersion(sql.text("select version()"));
       if (actual != flavor) {
@@ -146,5 +148,21 @@ public final class MySqlConnector implements Connector {
           }
         });
     return properties;
+  }
+
+  /** Connector/J's own messages name neither the cause nor the remedy. */
+  private Connection connect() throws SQLException {
+    try {
+      return dataSource().getConnection();
+    } catch (SQLException e) {
+      String cause = Failures.describe(e);
+      throw new SQLException(
+          cause.contains("Public Key Retrieval")
+              ? cause + "; use TLS, or add allowPublicKeyRetrieval=true to the URL"
+              : cause,
+          e.getSQLState(),
+          e.getErrorCode(),
+          e);
+    }
   }
 }

@@ -76,8 +76,10 @@ final class ServerCheck {
       findings.addAll(BinlogSettings.problems(sql));
       checkRights();
     }
-    if (findings.isEmpty()) {
+    warnOfCompressedColumns();
+    if (findings.stream().noneMatch(Finding::isProblem)) {
       findings.add(
+          0,
           Finding.ok(
               "database", "%s %d.%d at %s.".formatted(flavor.product(), major, minor, connector)));
     }
@@ -110,6 +112,26 @@ final class ServerCheck {
       problem(
           "XA transactions are in use, and Freshet's user may not see when they end.",
           "GRANT " + connector.flavor().xaRights() + " ON *.*" + to);
+    }
+  }
+
+  /** The library that reads the binlog fails on such a table's rows before any filter sees them. */
+  private void warnOfCompressedColumns() throws SQLException {
+    List<String> columns =
+        sql.list(
+            "select concat_ws('.', table_schema, table_name, column_name) from"
+                + " information_schema.columns where column_type like '% COMPRESSED*/' order by 1"
+                + " limit 10",
+            row -> row.getString(1));
+    if (!columns.isEmpty()) {
+      findings.add(
+          Finding.warning(
+              "database",
+              "Debezium cannot read past a write to any table with a COMPRESSED column, so each"
+                  + " stalls the pipeline and flushes every cache: "
+                  + String.join(", ", columns)
+                  + ".",
+              "Define those columns without COMPRESSED."));
     }
   }
 

@@ -1,19 +1,22 @@
 package dev.freshet.demo;
 
-import java.util.List;
-import dev.freshet.client.Codec;
-import dev.freshet.sandbox.Database;
-import java.util.concurrent.ThreadLocalRandom;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Traffic;
 import java.sql.Connection;
-import java.sql.SQLException;
-import dev.freshet.client.FreshCache;
-import javax.sql.DataSource;
 import java.sql.PreparedStatement;
-import dev.freshet.client.Freshet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import javax.sql.DataSource;
 
-/** Reads and changes the shop at random while the demo stays up, so that the dashboard has something to show. */
+/**
+ * Reads and changes the shop at random while the demo stays up, so that the dashboard has something
+ * to show.
+ */
 final class Customers implements AutoCloseable {
   /** The products below this are left for the user to try. */
   private static final int FIRST_PRODUCT = 10;
@@ -43,7 +46,9 @@ final class Customers implements AutoCloseable {
 
   @Override
   public void close() {
-    try (pool; client; reads) {
+    try (pool;
+        client;
+        reads) {
       writes.close();
     }
   }
@@ -54,7 +59,9 @@ final class Customers implements AutoCloseable {
 
   private static void changeAPrice(DataSource database) {
     try (Connection connection = database.getConnection();
-        PreparedStatement update = connection.prepareStatement("update product set price = 10 + (price + 1) % 90 where product_id = ?")) {
+        PreparedStatement update =
+            connection.prepareStatement(
+                "update product set price = 10 + (price + 1) % 90 where product_id = ?")) {
       update.setInt(1, anyProduct());
       update.executeUpdate();
     } catch (SQLException e) {

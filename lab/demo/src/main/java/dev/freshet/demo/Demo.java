@@ -1,7 +1,6 @@
 package dev.freshet.demo;
 
 import dev.freshet.sandbox.Child;
-
 import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Sandbox;
 import java.nio.file.Files;
@@ -65,25 +64,32 @@ public final class Demo implements Callable<Integer> {
     try (Sandbox sandbox = new Sandbox();
         Stage stage = new Stage(sandbox, engine)) {
       Show show = dump == null ? new Shop(stage) : new OwnDump(stage, dump);
-List<String> suggestions = show.show();
-if (!exit) { stayUp(stage, show, suggestions); }
-}
-return 0;
+      List<String> suggestions = show.show();
+      if (!exit) {
+        stayUp(stage, show, suggestions);
+      }
+    }
+    return 0;
   }
 
-private static void stayUp(Stage stage, Show show, List<String> suggestions) throws Exception {
- Child invalidator = stage.restartWithInvalidatorApart();
- try (AutoCloseable meanwhile = show.carryOn()) {
-  System.out.println("\nEverything stays up until Ctrl-C.");
-  System.out.println(stage.dashboard().map(page -> "The dashboard is at " + page).orElse("There is no dashboard, since its port is taken."));
-  System.out.println("In another terminal, try:\n");
-  suggestions.forEach(command -> System.out.println("  " + command));
-  System.out.println("  kill " + invalidator.pid() + "  # stops the invalidator");
-  System.out.println("  " + stage.freshetCommand("status"));
-  System.out.println("  " + stage.freshetCommand("run invalidator"));
-  System.out.println("\nKafka is at " + stage.kafka().address() + ", and Redis at " + stage.redis().uri());
-  System.out.println("From Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
-  Thread.currentThread().join();
- }
-}
+  private static void stayUp(Stage stage, Show show, List<String> suggestions) throws Exception {
+    Child invalidator = stage.restartWithInvalidatorApart();
+    try (AutoCloseable meanwhile = show.carryOn()) {
+      System.out.println("\nEverything stays up until Ctrl-C.");
+      System.out.println(
+          stage
+              .dashboard()
+              .map(page -> "The dashboard is at " + page)
+              .orElse("There is no dashboard, since its port is taken."));
+      System.out.println("In another terminal, try:\n");
+      suggestions.forEach(command -> System.out.println("  " + command));
+      System.out.println("  kill " + invalidator.pid() + "  # stops the invalidator");
+      System.out.println("  " + stage.freshetCommand("status"));
+      System.out.println("  " + stage.freshetCommand("run invalidator"));
+      System.out.println(
+          "\nKafka is at " + stage.kafka().address() + ", and Redis at " + stage.redis().uri());
+      System.out.println("From Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
+      Thread.currentThread().join();
+    }
+  }
 }

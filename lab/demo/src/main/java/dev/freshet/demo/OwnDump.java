@@ -22,7 +22,8 @@ import java.util.stream.Stream;
 record OwnDump(Stage stage, Path dump) implements Show {
   private static final int MOST_ERRORS_SHOWN = 5;
 
-  @Override public List<String> show() {
+  @Override
+  public List<String> show() {
     System.out.println("Loading " + dump + " ...");
     DatabaseServer.Loaded loaded = stage.server().load("demo", dump);
     if (!loaded.errors().isEmpty()) {

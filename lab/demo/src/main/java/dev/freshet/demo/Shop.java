@@ -1,9 +1,8 @@
 package dev.freshet.demo;
 
-import dev.freshet.sandbox.Sandbox;
-
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.Sandbox;
 import java.nio.file.Files;
 import java.util.List;
 
@@ -60,7 +59,8 @@ record Shop(Stage stage) implements Show {
             - {table: product, key: [product_id]}
       """;
 
-  @Override public List<String> show() throws Exception {
+  @Override
+  public List<String> show() throws Exception {
     Database database = stage.server().createDatabase(DATABASE);
     database.execute(TABLES);
     if (database.engine() == Engine.POSTGRESQL) {
@@ -72,7 +72,8 @@ record Shop(Stage stage) implements Show {
             database.url(),
             database.user(),
             stage.kafka().address(),
-            stage.redis().uri(), Sandbox.freePort(),
+            stage.redis().uri(),
+            Sandbox.freePort(),
             Scenes.BOUND.toMillis()));
     stage.startPipeline();
     try (Scenes scenes = new Scenes(stage, database)) {
@@ -86,8 +87,13 @@ record Shop(Stage stage) implements Show {
         stage.freshetCommand("get product 7") + "  # from the LOADER",
         stage.freshetCommand("get product 7") + "  # from REDIS",
         stage.server().shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
-        stage.freshetCommand("get product 7") + "  # the new price", stage.freshetCommand("verify"), stage.freshetCommand("mode product shadow --for 1m"));
+        stage.freshetCommand("get product 7") + "  # the new price",
+        stage.freshetCommand("verify"),
+        stage.freshetCommand("mode product shadow --for 1m"));
   }
 
-@Override public AutoCloseable carryOn() { return new Customers(stage, stage.server().database(DATABASE)); }
+  @Override
+  public AutoCloseable carryOn() {
+    return new Customers(stage, stage.server().database(DATABASE));
+  }
 }

@@ -1,13 +1,9 @@
 package dev.freshet.demo;
 
-import java.net.URI;
-import dev.freshet.server.RoleName;
-import java.util.Optional;
-import dev.freshet.sandbox.Child;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Kafka;
@@ -15,23 +11,29 @@ import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.server.Main;
 import dev.freshet.server.Pipeline;
+import dev.freshet.server.RoleName;
 import java.io.PrintWriter;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The demo's servers, its settings file, and a pipeline that can be stopped and started. */
 final class Stage implements AutoCloseable {
-  private final Sandbox sandbox; private final DatabaseServer server;
+  private final Sandbox sandbox;
+  private final DatabaseServer server;
   private final List<Redis> shards;
   private final Kafka kafka;
   private final Path settings;
-  private @Nullable Pipeline pipeline; private Optional<URI> dashboard = Optional.empty();
+  private @Nullable Pipeline pipeline;
+  private Optional<URI> dashboard = Optional.empty();
 
   Stage(Sandbox sandbox, Engine engine) {
-    this.sandbox = sandbox; this.server = sandbox.database(engine);
+    this.sandbox = sandbox;
+    this.server = sandbox.database(engine);
     this.shards = sandbox.redisCluster(3);
     this.kafka = sandbox.kafka();
     this.settings = sandbox.newFolder("demo").resolve("freshet.yaml");
@@ -59,26 +61,36 @@ final class Stage implements AutoCloseable {
   }
 
   /** Starts the roles named, or else all. */
-void startPipeline(RoleName... roles) {
- pipeline = Pipeline.start(settings, roles);
- require(pipeline.awaitReady(Duration.ofMinutes(2)), "the pipeline did not become ready");
-}
+  void startPipeline(RoleName... roles) {
+    pipeline = Pipeline.start(settings, roles);
+    require(pipeline.awaitReady(Duration.ofMinutes(2)), "the pipeline did not become ready");
+  }
 
-/** Gives the invalidator a process of its own, which the user can stop, and returns that. */
-Child restartWithInvalidatorApart() {
- stopPipeline();
- startPipeline(RoleName.CDC_CONSUMER, RoleName.HOTKEY_DETECTOR, RoleName.WARMER);
- // This process takes the dashboard's port first.
- dashboard = requireNonNull(pipeline).serve();
- Child invalidator = sandbox.java("invalidator", List.of(), Main.class.getName(), "run", "invalidator", "-c", settings.toString());
- invalidator.awaitUntil(() -> invalidator.output().contains("Ready"));
- return invalidator;
-}
+  /** Gives the invalidator a process of its own, which the user can stop, and returns that. */
+  Child restartWithInvalidatorApart() {
+    stopPipeline();
+    startPipeline(RoleName.CDC_CONSUMER, RoleName.HOTKEY_DETECTOR, RoleName.WARMER);
+    // This process takes the dashboard's port first.
+    dashboard = requireNonNull(pipeline).serve();
+    Child invalidator =
+        sandbox.java(
+            "invalidator",
+            List.of(),
+            Main.class.getName(),
+            "run",
+            "invalidator",
+            "-c",
+            settings.toString());
+    invalidator.awaitUntil(() -> invalidator.output().contains("Ready"));
+    return invalidator;
+  }
 
-/** Empty until the pipeline has been restarted so, or if the port is taken. */
-Optional<URI> dashboard() { return dashboard; }
+  /** Empty until the pipeline has been restarted so, or if the port is taken. */
+  Optional<URI> dashboard() {
+    return dashboard;
+  }
 
-void stopPipeline() {
+  void stopPipeline() {
     if (pipeline != null) {
       pipeline.close();
       pipeline = null;

@@ -1,30 +1,33 @@
 package dev.freshet.demo;
 
-import dev.freshet.sandbox.Sandbox;
-import org.openqa.selenium.logging.LogType;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import java.util.List;
-import dev.freshet.server.Main;
-import org.openqa.selenium.chrome.ChromeDriver;
-import java.io.File;
-import java.time.Duration;
-import com.google.common.collect.ObjectArrays;
-import java.nio.file.Files;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.By;
-import dev.freshet.sandbox.Program;
-import java.io.PrintWriter;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.awaitility.core.ConditionFactory;
-import java.util.regex.Pattern;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** A user who opens the demo's dashboard in Chromium. It leaves screenshots in target/screenshots. */
+import com.google.common.collect.ObjectArrays;
+import dev.freshet.sandbox.Program;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.Main;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.awaitility.core.ConditionFactory;
+import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogType;
+
+/**
+ * A user who opens the demo's dashboard in Chromium. It leaves screenshots in target/screenshots.
+ */
 final class DashboardVisit implements AutoCloseable {
   private final Sandbox sandbox;
   private final String instructions;
@@ -39,13 +42,22 @@ final class DashboardVisit implements AutoCloseable {
     ChromeOptions options = new ChromeOptions();
     options.setBinary(Program.CHROMEDRIVER.path("chromium"));
     options.addArguments(
-        "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync");
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync");
     if (Program.AS_ROOT) {
       options.addArguments("--no-sandbox");
     }
     this.browser =
         new ChromeDriver(
-            new ChromeDriverService.Builder().usingDriverExecutable(new File(Program.CHROMEDRIVER.path("chromedriver"))).build(), options);
+            new ChromeDriverService.Builder()
+                .usingDriverExecutable(new File(Program.CHROMEDRIVER.path("chromedriver")))
+                .build(),
+            options);
     browser.get(address);
   }
 
@@ -77,9 +89,11 @@ final class DashboardVisit implements AutoCloseable {
     patiently().until(() -> chartedKafkaLag() > 6_000);
     photograph("stalled", "dark", 1280);
     photograph("phone", "light", 390);
-    assertThat(browser.executeScript("return document.documentElement.scrollWidth <= innerWidth")).isEqualTo(true);
+    assertThat(browser.executeScript("return document.documentElement.scrollWidth <= innerWidth"))
+        .isEqualTo(true);
 
-    sandbox.java("invalidator", List.of(), Main.class.getName(), "-c", settings(), "run", "invalidator");
+    sandbox.java(
+        "invalidator", List.of(), Main.class.getName(), "-c", settings(), "run", "invalidator");
 
     awaitText("headline", "Fresh");
     patiently().until(() -> chartedKafkaLag() < 1_000);
@@ -87,7 +101,10 @@ final class DashboardVisit implements AutoCloseable {
   }
 
   void askedNoOtherHostAndLoggedNoError() {
-    assertThat((List<?>) browser.executeScript("return performance.getEntriesByType('resource').map(each => each.name)"))
+    assertThat(
+            (List<?>)
+                browser.executeScript(
+                    "return performance.getEntriesByType('resource').map(each => each.name)"))
         .isNotEmpty()
         .allMatch(url -> url.toString().startsWith(address));
     assertThat(browser.manage().logs().get(LogType.BROWSER).getAll()).isEmpty();
@@ -99,30 +116,41 @@ final class DashboardVisit implements AutoCloseable {
   }
 
   private long chartedKafkaLag() {
-    return (Long) browser.executeScript("return Chart.getChart('lag').data.datasets.find(each => each.label === 'Kafka').data.at(-1).y");
+    return (Long)
+        browser.executeScript(
+            "return Chart.getChart('lag').data.datasets.find(each => each.label ==="
+                + " 'Kafka').data.at(-1).y");
   }
 
   private void awaitText(String id, String pattern) {
-    patiently().untilAsserted(() -> assertThat(browser.findElement(By.id(id)).getText()).matches(pattern));
+    patiently()
+        .untilAsserted(() -> assertThat(browser.findElement(By.id(id)).getText()).matches(pattern));
   }
 
   private void photograph(String name, String scheme, int width) throws IOException {
-    browser.executeCdpCommand("Emulation.setEmulatedMedia", Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
+    browser.executeCdpCommand(
+        "Emulation.setEmulatedMedia",
+        Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
     resize(width, 800L);
     // The charts take new colours when they are next drawn.
     String drawn = browser.findElement(By.id("updated")).getText();
     patiently().until(() -> !browser.findElement(By.id("updated")).getText().equals(drawn));
     resize(width, browser.executeScript("return document.documentElement.scrollHeight"));
-    Files.write(Files.createDirectories(Path.of("target/screenshots")).resolve(name + ".png"), browser.getScreenshotAs(OutputType.BYTES));
+    Files.write(
+        Files.createDirectories(Path.of("target/screenshots")).resolve(name + ".png"),
+        browser.getScreenshotAs(OutputType.BYTES));
   }
 
   private void resize(int width, Object height) {
-    browser.executeCdpCommand("Emulation.setDeviceMetricsOverride", Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    browser.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
   }
 
   private int freshet(String... command) {
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
-    return Main.execute(out, out, ObjectArrays.concat(new String[] {"-c", settings()}, command, String.class));
+    return Main.execute(
+        out, out, ObjectArrays.concat(new String[] {"-c", settings()}, command, String.class));
   }
 
   private String settings() {
@@ -130,10 +158,18 @@ final class DashboardVisit implements AutoCloseable {
   }
 
   private String printed(String pattern) {
-    return Pattern.compile(pattern).matcher(instructions).results().findFirst().orElseThrow().group(1);
+    return Pattern.compile(pattern)
+        .matcher(instructions)
+        .results()
+        .findFirst()
+        .orElseThrow()
+        .group(1);
   }
 
   private static ConditionFactory patiently() {
-    return await().atMost(Duration.ofMinutes(1)).pollInterval(Duration.ofMillis(200)).pollInSameThread();
+    return await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(200))
+        .pollInSameThread();
   }
 }

@@ -1,38 +1,43 @@
 package dev.freshet.demo;
 
-import dev.freshet.sandbox.Program;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.Program;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class DemoTest {
   @AutoClose private final Sandbox sandbox = new Sandbox();
 
-  @Test @Timeout(value = 6, unit = TimeUnit.MINUTES) // It may have to install a browser.
- void theShopShowsItsScenesAndItsDashboardAndCtrlCLeavesNothingBehind() throws IOException {
+  @Test
+  @Timeout(value = 6, unit = TimeUnit.MINUTES) // It may have to install a browser.
+  void theShopShowsItsScenesAndItsDashboardAndCtrlCLeavesNothingBehind() throws IOException {
     Path files = sandbox.newFolder("tmp");
     Child demo = demo(files);
     demo.awaitUntil(() -> demo.output().contains("From Java"));
-    if (Program.CHROMEDRIVER.isAvailable()) { try (DashboardVisit visit = new DashboardVisit(sandbox, demo.output())) {
- visit.showsAFreshCacheAtWork();
- visit.showsMarkupInAKeyAsText();
- visit.namesTheInvalidatorWhileItIsStopped();
- visit.askedNoOtherHostAndLoggedNoError(); } } else { System.out.println("Skipping the dashboard: Chromium cannot be installed here."); }
-List<ProcessHandle> started = ProcessHandle.of(demo.pid()).orElseThrow().descendants().toList();
-demo.stop();
+    if (Program.CHROMEDRIVER.isAvailable()) {
+      try (DashboardVisit visit = new DashboardVisit(sandbox, demo.output())) {
+        visit.showsAFreshCacheAtWork();
+        visit.showsMarkupInAKeyAsText();
+        visit.namesTheInvalidatorWhileItIsStopped();
+        visit.askedNoOtherHostAndLoggedNoError();
+      }
+    } else {
+      System.out.println("Skipping the dashboard: Chromium cannot be installed here.");
+    }
+    List<ProcessHandle> started = ProcessHandle.of(demo.pid()).orElseThrow().descendants().toList();
+    demo.stop();
 
     assertThat(demo.output())
         .contains(

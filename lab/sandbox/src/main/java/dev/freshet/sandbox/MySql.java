@@ -117,12 +117,14 @@ public final class MySql implements DatabaseServer {
     List<String> command =
         engine == Engine.MYSQL
             ? command("mysqld", "--mysqlx=OFF", "--plugin-load-add=semisync_source.so")
-            : command("mariadbd", "--binlog-format=ROW", "--character-set-server=utf8mb4");
+            : command("mariadbd", "--binlog-format=ROW");
     command.addAll(
         List.of(
             "--bind-address=127.0.0.1",
             "--port=" + port,
             "--socket=socket",
+            // As in the makers' own packages.
+            "--character-set-server=utf8mb4",
             "--log-bin=binlog",
             "--server-id=1",
             "--sync-binlog=0",

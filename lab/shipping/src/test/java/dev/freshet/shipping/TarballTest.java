@@ -1,33 +1,34 @@
 package dev.freshet.shipping;
 
-import dev.freshet.sandbox.Sandbox;
-import dev.freshet.sandbox.Database;
-import org.junit.jupiter.api.Test;
-import com.google.common.io.Resources;
-import java.util.List;
-import java.net.URLEncoder;
-import java.time.Duration;
-import com.google.common.collect.ObjectArrays;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AutoClose;
-import java.nio.file.Files;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.regex.MatchResult;
-import java.util.Set;
-import dev.freshet.sandbox.Program;
-import org.awaitility.Awaitility;
-import com.google.common.collect.Iterables;
-import dev.freshet.sandbox.Child;
-import java.net.URI;
-import java.util.regex.Pattern;
-import java.io.IOException;
-import java.net.URL;
-import java.nio.file.Path;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static java.util.stream.Collectors.toSet;
-import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ObjectArrays;
+import com.google.common.io.Resources;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Program;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** The tarball, unpacked far from the checkout, under a real Prometheus. */
 class TarballTest {
@@ -51,8 +52,11 @@ class TarballTest {
   @Test
   void tellsItsVersionAndCompletesItsCommands() {
     assertThat(freshet("--version").awaitSuccess()).isEqualToIgnoringNewLines("freshet " + VERSION);
-    String completing = "source <(\"$0\" completion); COMP_WORDS=(freshet ver); COMP_CWORD=1; COMP_LINE='freshet ver'; _complete_freshet; echo $COMPREPLY";
-    assertThat(sandbox.run("bash", "-c", completing, freshet.toString()).awaitSuccess()).isEqualToIgnoringNewLines("verify");
+    String completing =
+        "source <(\"$0\" completion); COMP_WORDS=(freshet ver); COMP_CWORD=1; COMP_LINE='freshet"
+            + " ver'; _complete_freshet 2>&-; echo $COMPREPLY";
+    assertThat(sandbox.run("bash", "-c", completing, freshet.toString()).awaitSuccess())
+        .isEqualToIgnoringNewLines("verify");
   }
 
   @Test
@@ -80,23 +84,39 @@ class TarballTest {
     await().until(() -> freshet("get", "product", "7").awaitSuccess().contains("Kettle"));
     freshet("verify").awaitSuccess();
 
-    List<String> queries = JSON.readTree(home.resolve("monitoring/grafana.json").toFile()).findValuesAsText("expr");
+    List<String> queries =
+        JSON.readTree(home.resolve("monitoring/grafana.json").toFile()).findValuesAsText("expr");
     assertThat(queries).hasSizeGreaterThan(10);
     List<String> metrics =
-        Pattern.compile("freshet_\\w+").matcher(Files.readString(home.resolve("monitoring/alerts.yml"))).results().map(MatchResult::group).toList();
+        Pattern.compile("freshet_\\w+")
+            .matcher(Files.readString(home.resolve("monitoring/alerts.yml")))
+            .results()
+            .map(MatchResult::group)
+            .toList();
     for (String query : Iterables.concat(queries, metrics)) {
       String filled = query.replace("$deployment", "shop").replace("$__rate_interval", "1m");
-      URL request = prometheus.resolve("/api/v1/query?query=" + URLEncoder.encode(filled, UTF_8)).toURL();
-      await(query).pollDelay(Duration.ZERO).until(() -> !JSON.readTree(Resources.toByteArray(request)).at("/data/result").isEmpty());
+      URL request =
+          prometheus.resolve("/api/v1/query?query=" + URLEncoder.encode(filled, UTF_8)).toURL();
+      await(query)
+          .pollDelay(Duration.ZERO)
+          .until(() -> !JSON.readTree(Resources.toByteArray(request)).at("/data/result").isEmpty());
     }
-    assertThat(names(Resources.toString(URI.create("http://127.0.0.1:" + port + "/metrics").toURL(), UTF_8)))
-        .containsExactlyInAnyOrderElementsOf(names(Files.readString(home.resolve("docs/operations.md"))));
+    assertThat(
+            names(
+                Resources.toString(
+                    URI.create("http://127.0.0.1:" + port + "/metrics").toURL(), UTF_8)))
+        .containsExactlyInAnyOrderElementsOf(
+            names(Files.readString(home.resolve("docs/operations.md"))));
     server.stop();
     assertThat(server.output()).doesNotContain("WARN", "ERROR");
   }
 
   private static Set<String> names(String text) {
-    return Pattern.compile("\\bfreshet_\\w+").matcher(text).results().map(MatchResult::group).collect(toSet());
+    return Pattern.compile("\\bfreshet_\\w+")
+        .matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .collect(toSet());
   }
 
   private static URI startPrometheus(int target) throws IOException {
@@ -104,7 +124,8 @@ class TarballTest {
     Path config =
         Files.writeString(
             folder.resolve("prometheus.yml"),
-            "scrape_configs: [{job_name: freshet, scrape_interval: 2s, static_configs: [{targets: ['127.0.0.1:%d']}]}]".formatted(target));
+            "scrape_configs: [{job_name: freshet, scrape_interval: 2s, static_configs: [{targets: ['127.0.0.1:%d']}]}]"
+                .formatted(target));
     Child prometheus =
         sandbox.run(
             Program.PROMETHEUS.path("prometheus"),
@@ -117,6 +138,15 @@ class TarballTest {
 
   private static Child freshet(String... arguments) {
     return sandbox.run(
-        ObjectArrays.concat(new String[] {"env", "FRESHET_OPTS=-XX:TieredStopAtLevel=1", freshet.toString(), "-c", settings.toString()}, arguments, String.class));
+        ObjectArrays.concat(
+            new String[] {
+              "env",
+              "FRESHET_OPTS=-XX:TieredStopAtLevel=1",
+              freshet.toString(),
+              "-c",
+              settings.toString()
+            },
+            arguments,
+            String.class));
   }
 }
