@@ -63,7 +63,8 @@ final class DashboardVisit implements AutoCloseable {
 
   void showsAFreshCacheAtWork() {
     awaitText("headline", "Fresh");
-    assertThat(freshet("verify")).isZero();
+    assertThat(List.of(freshet("verify"), freshet("hot-keys", "pin", "bestseller", "42")))
+        .containsOnly(0);
 
     awaitText("caches", "(?s).*category-products.*?\\d%.*");
     awaitText("audits", "(?s).*none stuck.*");
@@ -71,14 +72,13 @@ final class DashboardVisit implements AutoCloseable {
     awaitText("log", "(?s).*A cdc-consumer is reading.*");
   }
 
-  void showsMarkupInAKeyAsText() throws IOException {
+  void showsMarkupInAKeyAsText() {
     String key = "<script>document.title='hacked'</script><img src=x>";
 
     assertThat(freshet("hot-keys", "pin", "search", key)).isZero();
 
     awaitText("hot", "(?s).*" + Pattern.quote("search " + key) + ".*");
     assertThat(browser.findElements(By.cssSelector("main script, main img"))).isEmpty();
-    photograph("fresh", "light", 1280);
   }
 
   void namesTheInvalidatorWhileItIsStopped() throws IOException {

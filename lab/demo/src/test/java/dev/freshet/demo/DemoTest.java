@@ -29,8 +29,8 @@ class DemoTest {
     if (Program.CHROMEDRIVER.isAvailable()) {
       try (DashboardVisit visit = new DashboardVisit(sandbox, demo.output())) {
         visit.showsAFreshCacheAtWork();
-        visit.showsMarkupInAKeyAsText();
         visit.namesTheInvalidatorWhileItIsStopped();
+        visit.showsMarkupInAKeyAsText();
         visit.askedNoOtherHostAndLoggedNoError();
       }
     } else {

@@ -2,7 +2,7 @@
 
 import {SOURCES, clock, count, duration, sum} from './format.js';
 
-const SHORTEST_SPAN = 60000;
+const SHORTEST_SPAN = 20000;
 const STAGES = {log: 'log', kafka: 'Kafka', shards: 'shard marks'};
 
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

@@ -28,8 +28,8 @@ export function drawVerdict(status) {
   document.title = `${word} · ${status.name} · Freshet`;
   show('headline', stalled ? `${word}: stalled at ${title(stalled.stage)}` : word);
   show('summary', behind.length
-    ? `No mark vouches for ${behind.length} of ${status.caches.length} caches within the bound. Unless told to serve stale values, their readers keep it by loading more.`
-    : 'Marks vouch for every cache within its bound.');
+    ? `The pipeline is too far behind for ${behind.length} of ${status.caches.length} caches. Unless told to serve stale values, their readers keep the bound by loading more.`
+    : 'The pipeline is within the bound of every cache.');
   show('stages', ...STAGES.map(stage => drawStage(stage, status)));
   const findings = [
     ...(stalled ? [{problem: true, text: sentence(stalled.cause), remedy: stalled.remedy}] : []),
