@@ -115,16 +115,21 @@ tests:
       - series: freshet_audit_entries{deployment="shop",cache="track",outcome="in_flight"}
         values: 5x2
       - series: freshet_audit_entries{deployment="shop",cache="track",outcome="stuck"}
-        values: 0 0 1
+        values: 0 0 1 0x70
+      - series: freshet_audit_last_stuck_time_seconds{deployment="shop",cache="track"}
+        values: _ _ _ 180x70
     alert_rule_test:
       - {alertname: FreshetStuckEntries, eval_time: 1m}
       - alertname: FreshetStuckEntries
         eval_time: 2m
-        exp_alerts:
+        exp_alerts: &stuck
           - exp_labels: {deployment: shop, severity: critical, cache: track}
             exp_annotations:
               summary: An audit found stuck entries in track.
               runbook: docs/runbook.md#freshetstuckentries
+      # They were repaired at 3m.
+      - {alertname: FreshetStuckEntries, eval_time: 60m, exp_alerts: *stuck}
+      - {alertname: FreshetStuckEntries, eval_time: 65m}
 
   - interval: 1m
     input_series:

@@ -66,7 +66,9 @@ groups:
           runbook: docs/runbook.md#freshetloadsfailing
 
       - alert: FreshetStuckEntries
-        expr: max by (deployment, cache) (freshet_audit_entries{outcome=~"stuck|repaired"}) > 0
+        expr: |
+          max by (deployment, cache) (freshet_audit_entries{outcome="stuck"}) > 0
+          or time() - max by (deployment, cache) (freshet_audit_last_stuck_time_seconds) < 3600
         labels: {severity: critical}
         annotations:
           summary: An audit found stuck entries in {{ $labels.cache }}.

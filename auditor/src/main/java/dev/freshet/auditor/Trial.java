@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.client.FreshCache;
+import dev.freshet.client.FreshetException;
 import dev.freshet.client.internal.Auditable;
 import dev.freshet.core.Failures;
 import dev.freshet.core.entry.Entry;
@@ -16,6 +17,7 @@ import dev.freshet.core.settings.Deployment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Compares one cache's entries with the database, and keeps the score.
@@ -40,7 +43,7 @@ final class Trial {
   private static final int MOST_FAILURES_IN_A_ROW = 5;
 
   private final FreshCache<List<String>, ?> cache;
-  private final Auditable<List<String>> entries;
+  private final Auditable<List<?>> entries;
   private final boolean repairs;
   private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
   private final Set<EntryName> examples = new LinkedHashSet<>();
@@ -54,7 +57,7 @@ final class Trial {
 
   Trial(FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onObstacle) {
     @SuppressWarnings("unchecked") // A cache holds its own view.
-    Auditable.Holder<List<String>> holder = (Auditable.Holder<List<String>>) cache;
+    Auditable.Holder<List<?>> holder = (Auditable.Holder<List<?>>) cache;
     this.cache = cache;
     this.entries = holder.auditable().orElseThrow();
     this.repairs = repairs;
@@ -86,7 +89,9 @@ final class Trial {
   /** Waits for the pipeline where it must. */
   Audit conclude() {
     settle();
-    return new Audit(System.currentTimeMillis(), Map.copyOf(counts), List.copyOf(examples));
+    long now = System.currentTimeMillis();
+    return new Audit(
+        now, examples.isEmpty() ? Audit.NEVER : now, Map.copyOf(counts), List.copyOf(examples));
   }
 
   /** A name that is no key of the cache's columns is from a reader that did not know them yet. */
@@ -101,30 +106,50 @@ final class Trial {
                     : failedFuture(failure));
   }
 
+  /** An entry is right if it equals a load by either reading of its arguments. */
   private void load(List<Found> found) {
-    if (found.isEmpty()) {
-      return;
-    }
-    List<Entry> loaded;
-    try {
-      loaded = entries.load(Lists.transform(found, each -> each.subject().arguments())).join();
-      failuresInARow = 0;
-    } catch (CompletionException e) {
-      if (++failuresInARow >= MOST_FAILURES_IN_A_ROW) {
-        throw e;
-      }
-      onObstacle.accept(e);
-      counts.merge(Outcome.UNDECIDED, (long) found.size(), Long::sum);
-      return;
-    }
+    List<Found> open = new ArrayList<>(found);
+    List<Found> typed =
+        found.stream()
+            .filter(each -> !each.subject().typedArguments().equals(each.subject().arguments()))
+            .toList();
+    boolean loadedTyped = acquit(typed, Subject::typedArguments, open).isEmpty();
+    Optional<Throwable> failure = acquit(List.copyOf(open), Subject::arguments, open);
     long loadEnd = System.currentTimeMillis();
-    for (int i = 0; i < found.size(); i++) {
-      Entry entry = found.get(i).entry();
-      if (entry.holdsTheSameAs(loaded.get(i))) {
-        counts.merge(Outcome.EQUAL, 1L, Long::sum);
+    for (Found each : open) {
+      if (failure.isEmpty() || (loadedTyped && typed.contains(each))) {
+        suspects.add(new Suspect(each.subject(), each.entry().header(), loadEnd));
       } else {
-        suspects.add(new Suspect(found.get(i).subject(), entry.header(), loadEnd));
+        counts.merge(undecided(failure.get()), 1L, Long::sum);
       }
+    }
+  }
+
+  /** Takes the entries that equal a load off the open ones, or returns why there was no load. */
+  private Optional<Throwable> acquit(
+      List<Found> found, Function<Subject, List<?>> reading, List<Found> open) {
+    if (found.isEmpty()) {
+      return Optional.empty();
+    } else if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+      return Optional.of(new IllegalStateException("its loads keep failing"));
+    }
+    try {
+      Iterator<Entry> loaded =
+          entries
+              .load(Lists.transform(found, each -> reading.apply(each.subject())))
+              .join()
+              .iterator();
+      failuresInARow = 0;
+      for (Found each : found) {
+        if (each.entry().holdsTheSameAs(loaded.next())) {
+          open.remove(each);
+          counts.merge(Outcome.EQUAL, 1L, Long::sum);
+        }
+      }
+      return Optional.empty();
+    } catch (CompletionException e) {
+      failuresInARow++;
+      return Optional.of(e);
     }
   }
 
@@ -138,26 +163,44 @@ final class Trial {
         examples.add(subject.name());
       }
       if (outcome == Outcome.STUCK && repairs) {
-        cache.invalidate(subject.arguments());
-        outcome = Outcome.REPAIRED;
+        outcome = repair(subject);
       }
       counts.merge(outcome, 1L, Long::sum);
     }
     suspects.clear();
   }
 
+  private Outcome repair(Subject subject) {
+    try {
+      cache.invalidate(subject.arguments());
+      return Outcome.REPAIRED;
+    } catch (FreshetException e) {
+      onObstacle.accept(e);
+      return Outcome.STUCK;
+    }
+  }
+
+  private Outcome undecided(Throwable cause) {
+    onObstacle.accept(cause);
+    return Outcome.UNDECIDED;
+  }
+
   private Outcome judge(Suspect suspect) {
     while (true) {
-      Auditable.Seen seen = entries.look(suspect.subject().arguments()).join();
+      Auditable.Seen seen;
+      try {
+        seen = entries.look(suspect.subject().arguments()).join();
+      } catch (CompletionException e) {
+        return undecided(e);
+      }
       if (seen.entry().filter(entry -> entry.header().equals(suspect.header())).isEmpty()) {
         return Outcome.IN_FLIGHT;
       } else if (seen.caughtUpTo() > suspect.loadEnd()) {
         return Outcome.STUCK;
       } else if (System.currentTimeMillis() - suspect.loadEnd() > PATIENCE.toMillis()) {
-        onObstacle.accept(
+        return undecided(
             new TimeoutException(
                 "entries differ, and the pipeline is behind; see `freshet status`"));
-        return Outcome.UNDECIDED;
       }
       Uninterruptibles.sleepUninterruptibly(Deployment.BEAT);
     }

@@ -18,6 +18,7 @@ import java.math.RoundingMode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
@@ -115,17 +116,24 @@ public final class Verifier {
             });
   }
 
-  /** A pass that was hindered and found nothing must not hide what an earlier one found. */
+  /**
+   * A pass that did not see every entry, and found nothing, must not hide what an earlier one
+   * found.
+   */
   private void publish(String cache, Audit audit, Map<String, Throwable> obstacles) {
     boolean hindered =
         obstacles.keySet().stream()
             .anyMatch(what -> what.startsWith("shard ") || what.equals("cache " + cache));
-    if (!hindered || !audit.examples().isEmpty()) {
-      try {
-        audit.write(shards, cache).join();
-      } catch (CompletionException e) {
-        obstacles.putIfAbsent("cache " + cache, e);
+    try {
+      Optional<Audit> earlier = Optional.ofNullable(Audit.read(shards).join().get(cache));
+      boolean hides =
+          options.sample().isPresent()
+              && earlier.filter(last -> last.count(Audit.Outcome.STUCK) > 0).isPresent();
+      if (!(hindered || hides) || !audit.examples().isEmpty()) {
+        earlier.map(audit::after).orElse(audit).write(shards, cache).join();
       }
+    } catch (CompletionException e) {
+      obstacles.putIfAbsent("cache " + cache, e);
     }
   }
 }

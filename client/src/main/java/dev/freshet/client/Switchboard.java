@@ -28,7 +28,7 @@ final class Switchboard {
   private final Map<Shard, Map<String, Order>> answers = new HashMap<>();
   private final Set<Shard> awaited = new HashSet<>();
 
-  private int turn;
+  private long turn;
 
   Switchboard(Shards shards, Time time) {
     this.shards = shards;
@@ -41,7 +41,7 @@ final class Switchboard {
     return added;
   }
 
-  /** Asks the next shard or, until one has answered or failed, all of them. Never waits. */
+  /** Asks all shards the first time, and later the next one. Never waits. */
   @SuppressWarnings("FutureReturnValueIgnored") // Reads meet the same failures, and say so.
   void poll() {
     // An order ends in time even while Redis is down.
@@ -59,12 +59,14 @@ final class Switchboard {
   }
 
   private synchronized List<Shard> next(List<Shard> all) {
-    answers.keySet().retainAll(all);
+    // When slots move, an order may be on only one of the new shards.
+    if (answers.keySet().containsAll(all)) {
+      answers.keySet().retainAll(all);
+    }
     List<Shard> idle = all.stream().filter(shard -> !awaited.contains(shard)).toList();
     List<Shard> next =
-        heard.isDone() && !idle.isEmpty()
-            ? List.of(idle.get(Math.floorMod(turn++, idle.size())))
-            : idle;
+        turn == 0 || idle.isEmpty() ? idle : List.of(idle.get((int) (turn % idle.size())));
+    turn++;
     awaited.addAll(next);
     return next;
   }
@@ -89,7 +91,7 @@ final class Switchboard {
       answers.put(shard, orders);
       apply();
     }
-    return orders != null || awaited.isEmpty();
+    return awaited.isEmpty();
   }
 
   private synchronized void apply() {

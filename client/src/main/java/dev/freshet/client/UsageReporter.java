@@ -5,19 +5,27 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.freshet.core.Failures;
 import dev.freshet.core.ops.Usage;
 import dev.freshet.core.redis.AnyShard;
+import dev.freshet.core.redis.Replies;
 import dev.freshet.core.redis.Shards;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Adds what one client's caches have counted to the fleet's counts. A report that fails is not sent
  * again, since it may have arrived.
  */
 final class UsageReporter {
+  private static final Logger log = LoggerFactory.getLogger(UsageReporter.class);
+
   private final AnyShard anyShard;
+  private final AtomicBoolean warned = new AtomicBoolean();
 
   // All are guarded by this object's monitor.
   private final Map<String, Tally> tallies = new HashMap<>();
@@ -38,10 +46,20 @@ final class UsageReporter {
       Map<Usage, Long> amounts = new HashMap<>();
       tallies.forEach((cache, tally) -> noteNew(cache, tally, amounts));
       if (!amounts.isEmpty()) {
-        sending = anyShard.ask(link -> Usage.add(link, amounts)).exceptionally(readsSaySo -> false);
+        sending = anyShard.ask(link -> Usage.add(link, amounts)).exceptionally(this::noteFailure);
       }
     }
     return sending;
+  }
+
+  /** Reads meet all other failures too, and say so. */
+  private boolean noteFailure(Throwable failure) {
+    if (Replies.isRefusal(failure) && !warned.getAndSet(true)) {
+      log.warn(
+          "The dashboard leaves out this client's reads, since its Redis user lacks +hincrby: {}",
+          Failures.describe(failure));
+    }
+    return false;
   }
 
   private void noteNew(String cache, Tally tally, Map<Usage, Long> amounts) {

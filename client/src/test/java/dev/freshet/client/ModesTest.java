@@ -108,14 +108,32 @@ class ModesTest {
     new Order(Mode.ON, fleet.time.now() + 1, Order.FOR_GOOD).write(last, "c").join();
 
     Fleet.from(Source.REDIS, cache, 1);
-    long asked = cluster.get(0).calls("hgetall");
+    long asked = cluster.get(0).calls("hvals");
     await()
         .until(
             () -> {
               assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
-              return cluster.get(0).calls("hgetall") > asked + 1;
+              return cluster.get(0).calls("hvals") > asked + 1;
             });
+    assertThat(open().read(1).source()).as("a new process").isEqualTo(Source.REDIS);
     cluster.forEach(node -> node.process().kill());
+  }
+
+  @Test
+  void aUserWhoMayOnlyReadAndFillEntriesObeysToo() {
+    Redis redis = Fleet.SANDBOX.redis();
+    fleet.tuned(redis.uri(), "max-staleness: 1h");
+    Fleet.from(Source.REDIS, open(), 1);
+    order(Mode.OFF, Order.FOR_GOOD);
+    String rights =
+        "-@all +hello +ping +client|tracking +cluster|slots +get +mget +hmget +set +unlink +eval"
+            + " +evalsha +getrange +setrange +pexpire +pttl +time +xadd +hvals +smembers +getbit"
+            + " +setbit";
+    assertThat(redis.call(("ACL SETUSER default " + rights).split(" ", -1))).isEqualTo("OK");
+    row = "new";
+
+    assertThat(open().get(1)).contains("new");
+    redis.process().kill();
   }
 
   @Test

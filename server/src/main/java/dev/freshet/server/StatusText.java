@@ -47,7 +47,8 @@ final class StatusText {
 
   private static String verdict(Status status) {
     if (status.verdict() == Status.Verdict.BEHIND) {
-      return "Not healthy. Reads keep their bound, at the cost of more loads.";
+      return "Not healthy. Reads keep their bound, at the cost of more loads (but not under"
+          + " serve-stale).";
     }
     return !status.ok()
         ? "Not healthy."

@@ -21,9 +21,13 @@ import dev.freshet.sandbox.Redis;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -149,10 +153,11 @@ class LockedDownTest {
             .matches(output -> output.status() == 0);
       }
       await().untilAsserted(() -> assertThat(run(server, "status").out()).contains("Healthy."));
-      assertThat(run(settings("inspector", "secret"), "inspect").out())
-          .contains("Largest keys", "maxmemory_policy");
     }
     assertThat(redis.call("ACL", "LOG")).isEmpty();
+    assertThat(run(settings("inspector", "secret"), "inspect").out())
+        .contains("Largest keys", "maxmemory_policy")
+        .doesNotContain("lazyfree");
     assertThat(run(server, "inspect").out()).contains("MEMORY USAGE is refused");
     assertThat(run(server, "uninstall").out())
         .contains("Redis key(s)")
@@ -168,6 +173,36 @@ class LockedDownTest {
 
     site.sql("insert into item values (1); update item set id = 2");
     assertThat(site.database().column("select pubname from pg_publication")).isEmpty();
+  }
+
+  @Test
+  void thePlanGivesWayToAWriteThatLocksItsTablesInAnotherOrder() throws Exception {
+    site.create(
+            "create table a as select 1 id; create table b as select 1 id",
+            "c: {key: [id], depends-on: [{table: a, key: [id]}, {table: b, key: [id]}]}")
+        .as(site.name);
+    String plan = site.run("plan", "database").out();
+    try (Connection application = site.pool().getConnection();
+        Statement write = application.createStatement()) {
+      application.setAutoCommit(false);
+      write.execute("update b set id = 2");
+      CompletableFuture<?> provisioning = CompletableFuture.runAsync(() -> site.sql(plan));
+      await()
+          .pollDelay(Duration.ZERO)
+          .until(
+              () ->
+                  provisioning.isDone()
+                      || !site.database()
+                          .column(
+                              "select 1 from pg_locks where relation = 'b'::regclass and not"
+                                  + " granted")
+                          .isEmpty());
+
+      assertThat(write.executeUpdate("update a set id = 2")).isOne();
+
+      assertThatThrownBy(provisioning::join).hasMessageContaining("statement timeout");
+      application.commit();
+    }
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Stopwatch;
 import dev.freshet.client.FreshCache;
 import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Redis;
@@ -19,6 +20,8 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class VerifyTest {
   private static final String CACHES =
@@ -80,8 +83,15 @@ class VerifyTest {
         .contains("stuck entries in item", "try: freshet verify --repair item");
     assertThat(site.run("verify", "--continuous", "all").status()).isEqualTo(1);
 
+    site.run("invalidate", "all");
+    assertThat(site.run("verify", "--sample", "5", "all").status()).isZero();
+    assertThat(site.run("status").out())
+        .as("after a clean sample")
+        .contains("stuck entries in all");
+
     assertThat(site.json("verify", "--repair").at("/caches/named/repaired").asInt()).isEqualTo(2);
     assertThat(site.run("verify").status()).isZero();
+    assertThat(site.json("status").at("/caches/0/audit/last_stuck_ms").asLong()).isPositive();
     assertThat(site.run("get", "item", "1").out()).isEqualToIgnoringNewLines("null");
     assertThat(site.run("verify", "own").err()).contains("Only the application", "shadow");
   }
@@ -118,19 +128,28 @@ class VerifyTest {
     Random random = new Random(1);
     long compared = 0;
     long changing = 0;
+    Stopwatch took = Stopwatch.createStarted();
 
     try (Traffic writes =
             new Traffic(100, List.of(site.pool()), pool -> changeTen(pool, random.nextInt(50)));
         Traffic reads = new Traffic(20, List.of(items), cache -> cache.getAll(ids))) {
       reads.awaitMore(2);
-      while (compared < 2_000 || changing < 5) {
+
+      for (int passes = 0; passes < 200 && (compared < 2_000 || changing < 5); passes++) {
         JsonNode pass = site.json("verify", "--rate", "5000");
         assertThat(pass.get("ok").asBoolean()).as("%s", pass).isTrue();
         compared += pass.at("/caches/item/equal").asLong();
         changing += pass.at("/caches/item/in_flight").asLong();
       }
+      System.out.printf(
+          "Equal: %d, changing: %d, at %.0f changes/s%n",
+          compared,
+          changing,
+          Double.parseDouble(site.database().column("select sum(version) from item").get(0))
+              * 1e3
+              / took.elapsed().toMillis());
     }
-    System.out.println("Equal: " + compared + ", changing: " + changing);
+    assertThat(changing).as("changes that were met on their way").isPositive();
 
     site.awaitCaughtUp();
     items.getAll(ids);
@@ -153,6 +172,26 @@ class VerifyTest {
 
     assertThat(site.run("verify", "--repair").out()).contains("0 stuck, 2 repaired");
     assertThat(site.run("get", "item", "JOSE").out()).contains("\"n\":2");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MYSQL"})
+  void aVariantThatItsReaderGaveAsANumberIsLoadedAsOne(Engine engine) {
+    site.on(engine)
+        .create(
+            Site.ITEMS,
+            """
+            page:
+              query: select name, :skip as skipped from item order by id limit 1 offset :skip
+              key: []
+              vary: [skip]
+              max-staleness: 10m
+              depends-on: [{table: item}]
+            """)
+        .start();
+    Reads.cached(site.cache("page", Integer.class), 1);
+
+    assertThat(site.run("verify").out()).contains("1 equal", "No entry is stuck.");
   }
 
   /** Puts back the keys that the change deletes, as a restore from a backup might. */

@@ -1,7 +1,11 @@
 -- For a superuser, in the deployment's database, with psql -v ON_ERROR_STOP=1.
 -- The server needs wal_level = logical, and should have a max_slot_wal_keep_size.
 BEGIN;
-SET LOCAL lock_timeout = '2s';
+-- The locks are taken at once, and given up on before an application could be found in a deadlock
+-- with them. If this times out, run it again.
+SELECT set_config('statement_timeout', greatest(1, least(setting::int / 2, 2000))::text, true)
+FROM pg_settings WHERE name = 'deadlock_timeout';
+LOCK TABLE %4$s;
 -- Give it a password afterwards, or leave this line out if it exists.
 CREATE ROLE %1$s LOGIN REPLICATION;
 GRANT CONNECT ON DATABASE %2$s TO %1$s;

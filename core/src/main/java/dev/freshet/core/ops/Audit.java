@@ -15,13 +15,18 @@ import java.util.stream.Stream;
  * What the latest comparison of a cache's entries with the database found.
  *
  * @param time when it ended
+ * @param stuckAt when this or an earlier one last found a stuck entry, repaired or not; or {@link
+ *     #NEVER}
  * @param counts how many entries had each outcome
  * @param examples some of those that were stuck
  */
-public record Audit(long time, Map<Outcome, Long> counts, List<EntryName> examples) {
+public record Audit(long time, long stuckAt, Map<Outcome, Long> counts, List<EntryName> examples) {
+  /** When an entry was last stuck, if none ever was. */
+  public static final long NEVER = 0;
+
   private static final String KEY = "audits";
   private static final Pattern HEAD =
-      Pattern.compile("1 (\\d{1,15})" + " (\\d{1,18})".repeat(Outcome.values().length));
+      Pattern.compile("1 (\\d{1,15}) (\\d{1,15})" + " (\\d{1,18})".repeat(Outcome.values().length));
 
   /** What became of one entry. The order is a stored format. */
   public enum Outcome {
@@ -48,10 +53,15 @@ public record Audit(long time, Map<Outcome, Long> counts, List<EntryName> exampl
     return counts.getOrDefault(outcome, 0L);
   }
 
+  /** Returns this, remembering when an earlier audit found a stuck entry. */
+  public Audit after(Audit earlier) {
+    return new Audit(time, Math.max(stuckAt, earlier.stuckAt), counts, examples);
+  }
+
   /** Replaces a cache's audit. */
   public CompletableFuture<?> write(Shards shards, String cache) {
     byte[] key = shards.sharedKey(KEY);
-    StringBuilder text = new StringBuilder("1 " + time);
+    StringBuilder text = new StringBuilder("1 " + time + " " + stuckAt);
     Stream.of(Outcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
     examples.forEach(name -> text.append('\n').append(name));
     return shards.linkFor(key).thenCompose(link -> Hashes.write(link, key, cache, text.toString()));
@@ -65,11 +75,12 @@ public record Audit(long time, Map<Outcome, Long> counts, List<EntryName> exampl
     }
     Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
     for (Outcome outcome : Outcome.values()) {
-      counts.put(outcome, Long.parseLong(head.group(2 + counts.size())));
+      counts.put(outcome, Long.parseLong(head.group(3 + counts.size())));
     }
     return Optional.of(
         new Audit(
             Long.parseLong(head.group(1)),
+            Long.parseLong(head.group(2)),
             counts,
             Stream.of(lines).skip(1).map(EntryName::new).toList()));
   }

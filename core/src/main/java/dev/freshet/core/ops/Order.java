@@ -1,11 +1,13 @@
 package dev.freshet.core.ops;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.freshet.core.redis.Link;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BinaryOperator;
 import java.util.regex.Matcher;
@@ -22,11 +24,13 @@ public record Order(Mode mode, long givenAt, long until) {
   public static final long FOR_GOOD = 0;
 
   private static final String KEY = "modes";
-  private static final Pattern FORM = Pattern.compile("1 (\\S+) (\\d{1,15}) (\\d{1,15})");
+  private static final Pattern FORM = Pattern.compile("1 (\\S+) (\\S+) (\\d{1,15}) (\\d{1,15})");
 
-  /** Returns one shard's orders, by the name of their cache. */
+  /**
+   * Returns one shard's orders, by the name of their cache. Every client has the right to HVALS.
+   */
   public static CompletableFuture<Map<String, Order>> read(Link link) {
-    return Hashes.read(link, link.ownKey(KEY), Order::decode);
+    return link.call(redis -> redis.hvals(link.ownKey(KEY))).thenApply(Order::decode);
   }
 
   /** Returns the latest order for each cache, of those that the shards know. */
@@ -39,7 +43,8 @@ public record Order(Mode mode, long givenAt, long until) {
 
   /** Gives the order to one shard. */
   public CompletableFuture<?> write(Link link, String cache) {
-    return Hashes.write(link, link.ownKey(KEY), cache, "1 " + mode + " " + givenAt + " " + until);
+    return Hashes.write(
+        link, link.ownKey(KEY), cache, "1 " + cache + " " + mode + " " + givenAt + " " + until);
   }
 
   /** Returns the mode that holds at a time. */
@@ -47,13 +52,18 @@ public record Order(Mode mode, long givenAt, long until) {
     return until == FOR_GOOD || now < until ? mode : Mode.ON;
   }
 
-  private static Optional<Order> decode(String text) {
-    Matcher match = FORM.matcher(text);
-    return match.matches()
-        ? Mode.parse(match.group(1))
+  private static Map<String, Order> decode(List<byte[]> values) {
+    Map<String, Order> orders = new HashMap<>();
+    for (byte[] value : values) {
+      Matcher match = FORM.matcher(new String(value, UTF_8));
+      if (match.matches()) {
+        Mode.parse(match.group(2))
             .map(
                 mode ->
-                    new Order(mode, Long.parseLong(match.group(2)), Long.parseLong(match.group(3))))
-        : Optional.empty();
+                    new Order(mode, Long.parseLong(match.group(3)), Long.parseLong(match.group(4))))
+            .ifPresent(order -> orders.put(match.group(1), order));
+      }
+    }
+    return orders;
   }
 }

@@ -12,7 +12,7 @@ public final class Rights {
       plus(
           List.of(),
           "hello ping client|tracking cluster|slots get mget hmget set unlink eval evalsha getrange"
-              + " setrange pexpire pttl time hget hset hdel hlen hrandfield hincrby hgetall xadd"
+              + " setrange pexpire pttl time hget hset hdel hlen hrandfield hincrby xadd"
               + " hvals smembers getbit setbit");
 
   /** What an application needs that may also embed a warmer. */
@@ -20,12 +20,13 @@ public final class Rights {
 
   /** What the {@code freshet} command needs for all but {@code inspect}. */
   public static final List<String> SERVER =
-      plus(APPLICATION, "hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
+      plus(
+          APPLICATION,
+          "hgetall hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
 
   /** What {@code inspect} needs, on every key. It reads no value. */
   public static final List<String> INSPECTOR =
-      plus(
-          List.of(), "hello ping cluster|slots scan type memory|usage info slowlog|get config|get");
+      plus(List.of(), "hello ping cluster|slots scan type memory|usage info");
 
   private Rights() {}
 

@@ -28,7 +28,14 @@ class FormatsTest {
   @Test
   void orders() {
     redis.call(
-        "HSET", "shop::modes", "a", "1 serve-stale 100 200", "b", "2 off 1 0", "c", "1 turbo 1 0");
+        "HSET",
+        "shop::modes",
+        "a",
+        "1 a serve-stale 100 200",
+        "b",
+        "2 b off 1 0",
+        "c",
+        "1 c turbo 1 0");
 
     assertThat(Order.read(link).join())
         .isEqualTo(Map.of("a", new Order(Mode.SERVE_STALE, 100, 200)));
@@ -52,11 +59,12 @@ class FormatsTest {
 
   @Test
   void audits() {
-    redis.call("HSET", "shop::audits", "a", "1 100 9 8 1 7 6\na:AAAAAAAA:42", "b", "2 100");
+    redis.call("HSET", "shop::audits", "a", "1 100 90 9 8 1 7 6\na:AAAAAAAA:42", "b", "2 100");
 
     Map<String, Audit> audits = Audit.read(shards).join();
 
     assertThat(audits).containsOnlyKeys("a");
+    assertThat(audits.get("a")).extracting(Audit::time, Audit::stuckAt).containsExactly(100L, 90L);
     assertThat(
             Stream.of("EQUAL", "IN_FLIGHT", "STUCK", "REPAIRED", "UNDECIDED")
                 .map(Audit.Outcome::valueOf)

@@ -22,7 +22,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Serves what the {@link Monitor} last saw. No request changes anything, or reaches another server.
+ * Serves what the {@link Monitor} last saw. No request changes anything. Only {@code /readyz}
+ * reaches another server, until it is first 200.
  */
 public final class AdminServer implements AutoCloseable {
   private static final int THREADS = 8;

@@ -80,6 +80,9 @@ final class Metrics {
     for (CacheStatus cache : status.caches()) {
       Samples own = all.with("cache", cache.name());
       addState(own, cache);
+      if (status.shards().stream().anyMatch(Status.ShardLag::up)) {
+        addStored(own, cache);
+      }
       addUsage(own, cache);
       Optional.ofNullable(cache.warming()).ifPresent(run -> addWarming(own, run));
       Optional.ofNullable(cache.audit()).ifPresent(audit -> addAudit(own, audit));
@@ -93,6 +96,9 @@ final class Metrics {
     own.seconds(
         "cache_lag_seconds", "The age of the oldest mark, if all list the cache", cache.lagMs());
     own.seconds("cache_max_staleness_seconds", "The bound", cache.maxStalenessMs());
+  }
+
+  private static void addStored(Samples own, CacheStatus cache) {
     own.counter("cache_flushes", "Flushes of the cache", cache.flushes());
     for (Mode mode : Mode.values()) {
       own.flag(
@@ -155,6 +161,10 @@ final class Metrics {
 
   private static void addAudit(Samples own, CacheStatus.AuditCounts audit) {
     own.seconds("audit_time_seconds", "When the latest audit ended", audit.timeMs());
+    own.seconds(
+        "audit_last_stuck_time_seconds",
+        "When an audit last found a stuck entry, repaired or not",
+        audit.lastStuckMs());
     ImmutableMap.of(
             "equal",
             audit.equal(),

@@ -46,12 +46,19 @@ public record CacheStatus(
 
   /** An {@link Audit} without its keys. */
   public record AuditCounts(
-      long timeMs, long equal, long inFlight, long stuck, long repaired, long undecided) {
+      long timeMs,
+      @Nullable Long lastStuckMs,
+      long equal,
+      long inFlight,
+      long stuck,
+      long repaired,
+      long undecided) {
 
     /** Leaves out the keys. */
     public static AuditCounts of(Audit audit) {
       return new AuditCounts(
           audit.time(),
+          audit.stuckAt() == Audit.NEVER ? null : audit.stuckAt(),
           audit.count(Audit.Outcome.EQUAL),
           audit.count(Audit.Outcome.IN_FLIGHT),
           audit.count(Audit.Outcome.STUCK),

@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What Kafka holds.
  *
+ * @param time when it answered
  * @param beatAge in milliseconds, of the last beat that was published; empty if none has been
  * @param oldest the first few of the dead letters that wait
  */
-record KafkaView(OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest) {
+record KafkaView(long time, OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest) {
   private static final int MOST_LETTERS = 5;
 
   /** Keeps its connections from one question to the next. */
@@ -42,7 +43,11 @@ record KafkaView(OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest
               .mapToLong(time -> Duration.between(time, Instant.now()).toMillis())
               .findAny();
       long backlog = letters.backlog();
-      return new KafkaView(beatAge, backlog, backlog == 0 ? List.of() : letters.list(MOST_LETTERS));
+      return new KafkaView(
+          System.currentTimeMillis(),
+          beatAge,
+          backlog,
+          backlog == 0 ? List.of() : letters.list(MOST_LETTERS));
     }
 
     @Override

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at the deployment every second, so that no request over HTTP causes one to any server. */
+/** Looks at the deployment every second, so that pages and scrapes cost the servers nothing. */
 public final class Monitor extends AbstractScheduledService {
   /** How long a look should wait for a system, to be done within the second. */
   public static final Duration PATIENCE = Duration.ofMillis(700);

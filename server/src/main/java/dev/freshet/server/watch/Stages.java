@@ -71,7 +71,8 @@ final class Stages {
 
   /** No mark moves. The stage that is to blame has the greater part of their age. */
   private Status.Stall beforeRedis(long oldestBeat) {
-    if (seen.kafka().failure() != null) {
+    // For some seconds, a Kafka that hangs is reported as it last was.
+    if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < oldestBeat).isEmpty()) {
       return new Status.Stall(Status.Stage.KAFKA, "Kafka does not answer", "freshet check");
     } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= oldestBeat) {
       return new Status.Stall(

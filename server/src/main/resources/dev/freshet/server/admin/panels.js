@@ -153,7 +153,9 @@ function drawAudits({caches, time_ms: now}, keys) {
     !audited.length && none('No cache has been audited.'),
     ...audited.map(({name, audit}) => {
       const outcome = audit.stuck ? toned('bad', `${count(audit.stuck)} stuck`)
-        : audit.repaired ? toned('warn', `${count(audit.repaired)} repaired`) : toned('good', 'none stuck');
+        : audit.repaired ? toned('warn', `${count(audit.repaired)} repaired`)
+        : audit.last_stuck_ms > now - 3_600_000 ? toned('warn', `last stuck ${ago(audit.last_stuck_ms, now)}; none`)
+        : toned('good', 'none stuck');
       const all = audit.equal + audit.in_flight + audit.stuck + audit.repaired + audit.undecided;
       return row(name, element('span', '', outcome, muted(` of ${count(all)}, ${ago(audit.time_ms, now)}`)));
     }),
