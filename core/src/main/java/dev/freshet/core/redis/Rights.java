@@ -12,7 +12,7 @@ public final class Rights {
       plus(
           List.of(),
           "hello ping client|tracking cluster|slots get mget hmget set unlink eval evalsha getrange"
-              + " setrange pexpire pttl time hget hset hdel hlen hrandfield hincrby xadd"
+              + " setrange pexpire pttl time hget hset hdel hlen hrandfield hincrby hgetall xadd"
               + " hvals smembers getbit setbit");
 
   /** What an application needs that may also embed a warmer. */
@@ -22,7 +22,7 @@ public final class Rights {
   public static final List<String> SERVER =
       plus(
           APPLICATION,
-          "hgetall hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
+          "hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
 
   /** What {@code inspect} needs, on every key. It reads no value. */
   public static final List<String> INSPECTOR =
