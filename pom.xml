@@ -20,6 +20,8 @@
     <module>warmer</module>
     <module>auditor</module>
     <module>server</module>
+    <module>lab/simulation</module>
+    <module>lab/faults</module>
     <module>lab/demo</module>
     <module>lab/shipping</module>
     <module>lab/spring</module>

@@ -28,9 +28,8 @@ kind: Deployment
 metadata:
   name: freshet
 spec:
-  replicas: 1
-  # A second cdc-consumer waits for the first to end, and is not ready until then.
-  strategy: {type: Recreate}
+  # One cdc-consumer leads and the other stands by. The other roles share their work.
+  replicas: 2
   selector:
     matchLabels: {app: freshet}
   template:

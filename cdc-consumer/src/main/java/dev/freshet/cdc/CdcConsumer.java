@@ -1,20 +1,27 @@
 package dev.freshet.cdc;
 
+import com.google.common.base.Stopwatch;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.LogReader;
+import dev.freshet.core.Time;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Checkpoint;
 import dev.freshet.topics.Checkpoints;
+import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
+import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The role that reads the database's log. Its own thread commits beats; the log reader's thread
- * drives the {@link Relay}. All its state is the checkpoint in Kafka and its place in the log.
+ * The role that reads the database's log. One instance leads, and the others stand by. The leader's
+ * own thread commits beats; the log reader's thread drives the {@link Relay}. All its state is the
+ * checkpoint in Kafka and its place in the log.
+ *
+ * <p>A leader that fails steps down, since another may reach what it cannot.
  */
 public final class CdcConsumer extends Role {
   private static final Logger log = LoggerFactory.getLogger(CdcConsumer.class);
@@ -22,14 +29,19 @@ public final class CdcConsumer extends Role {
   /** After this many runs in a row in which the log could not be read, the backlog is given up. */
   private static final int MOST_UNREADABLE_RUNS = 3;
 
+  /** If another leads for so long, the log can be read. */
+  private static final Duration LONG_TERM = Duration.ofMinutes(1);
+
   private final CapturedDatabase database;
   private final Topics topics;
+  private final LagLimit limit;
   private int unreadableRuns;
 
   /** Connects to nothing until it is started. */
-  public CdcConsumer(CapturedDatabase database, Topics topics) {
+  public CdcConsumer(CapturedDatabase database, Topics topics, LagLimit limit) {
     this.database = database;
     this.topics = topics;
+    this.limit = limit;
   }
 
   @Override
@@ -40,26 +52,11 @@ public final class CdcConsumer extends Role {
   @Override
   protected void runOnce() throws Exception {
     topics.admin().provide();
-    boolean skipBacklog = unreadableRuns >= MOST_UNREADABLE_RUNS;
-    if (skipBacklog) {
-      log.warn(
-          "The log could not be read {} times in a row; skipping to its end, with a flush. `freshet"
-              + " check` may name the cause.",
-          unreadableRuns);
-      unreadableRuns = 0;
-    }
-    try (Capture capture = database.open()) {
-      Optional<Checkpoint> checkpoint;
-      try (Checkpoints checkpoints = new Checkpoints(topics)) {
-        checkpoint = checkpoints.last();
-      }
-      try (Publisher publisher = new Publisher(topics, checkpoint)) {
-        Beats beats = new Beats();
-        Relay relay = new Relay(capture, checkpoint, beats, publisher);
-        try (LogReader reader = capture.read(skipBacklog, relay::handle);
-            Relay stoppedFirst = relay) {
-          beat(capture, beats, reader, relay);
-        }
+    try (Candidacy candidacy = new Candidacy(topics)) {
+      standBy(candidacy);
+      boolean skipsBacklog = givesUpReading();
+      while (leads(candidacy)) {
+        skipsBacklog = lead(candidacy, skipsBacklog);
       }
     } catch (LogReader.Failed e) {
       unreadableRuns++;
@@ -67,15 +64,75 @@ public final class CdcConsumer extends Role {
     }
   }
 
-  private void beat(Capture capture, Beats beats, LogReader reader, Relay relay) throws Exception {
-    while (isRunning()) {
+  private void standBy(Candidacy candidacy) {
+    Stopwatch waited = Stopwatch.createStarted();
+    while (isRunning() && !leads(candidacy)) {
+      if (candidacy.poll(Deployment.BEAT) == Candidacy.Standing.STANDBY) {
+        working();
+      }
+    }
+    unreadableRuns = waited.elapsed().compareTo(LONG_TERM) > 0 ? 0 : unreadableRuns;
+  }
+
+  private boolean leads(Candidacy candidacy) {
+    Candidacy.Standing standing = candidacy.poll(Duration.ZERO);
+    return isRunning()
+        && (standing == Candidacy.Standing.LEADER || standing == Candidacy.Standing.UNELECTED);
+  }
+
+  private boolean givesUpReading() {
+    if (unreadableRuns < MOST_UNREADABLE_RUNS) {
+      return false;
+    }
+    log.warn(
+        "The log could not be read {} times in a row; skipping to its end, with a flush. `freshet"
+            + " check` may name the cause.",
+        unreadableRuns);
+    unreadableRuns = 0;
+    return true;
+  }
+
+  /** Returns whether the run ended because it fell too far behind. */
+  private boolean lead(Candidacy candidacy, boolean skipsBacklog) throws Exception {
+    // The order matters: once the outlet is open, no earlier leader can write a later checkpoint.
+    try (Capture capture =
+            database.open(candidacy.poll(Duration.ZERO) == Candidacy.Standing.LEADER);
+        Outlet outlet = Outlet.open(topics)) {
+      Optional<Checkpoint> checkpoint;
+      try (Checkpoints checkpoints = new Checkpoints(topics)) {
+        checkpoint = checkpoints.last();
+      }
+      Beats beats = new Beats();
+      Publisher publisher = new Publisher(topics, topics.admin().partitions(), outlet, checkpoint);
+      Relay relay = new Relay(capture, checkpoint, beats, publisher, Time.SYSTEM);
+      // The last two free the log reader's thread if it is waiting at the gate or for Kafka.
+      try (LogReader reader = capture.read(skipsBacklog, relay::handle);
+          Outlet closedEarly = outlet;
+          Relay closedFirst = relay) {
+        return beat(candidacy, capture, beats, reader, relay);
+      }
+    }
+  }
+
+  private boolean beat(
+      Candidacy candidacy, Capture capture, Beats beats, LogReader reader, Relay relay)
+      throws Exception {
+    Lag lag = new Lag();
+    while (leads(candidacy)) {
       reader.requireAlive();
-      if (relay.hasPublishedBeat()) {
+      if (relay.publishedBeat() > 0) {
         unreadableRuns = 0;
         working();
+      }
+      if (limit.isPassedBy(lag.after(beats.issued(), relay.publishedBeat(), relay.isWaiting()))) {
+        log.warn(
+            "The cdc-consumer is further behind than max-lag; skipping to the end of the log, with"
+                + " a flush");
+        return true;
       }
       capture.commitBeat(beats.next(System.currentTimeMillis()));
       rest(Deployment.BEAT);
     }
+    return false;
   }
 }

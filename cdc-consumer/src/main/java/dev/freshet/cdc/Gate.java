@@ -1,15 +1,12 @@
 package dev.freshet.cdc;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.Transactions;
+import dev.freshet.core.Time;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.function.LongPredicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,12 +23,14 @@ final class Gate {
   private static final Duration WORTH_A_WARNING = Duration.ofSeconds(2);
 
   private final Transactions transactions;
-  private final CountDownLatch closed = new CountDownLatch(1);
+  private final Time time;
+  private volatile boolean closed;
 
   /** What has once been visible stays so, which lets one snapshot serve a whole batch. */
   private LongPredicate visible = transaction -> false;
 
-  Gate(Transactions transactions) {
+  Gate(Transactions transactions, Time time) {
+    this.time = time;
     this.transactions = transactions;
   }
 
@@ -42,16 +41,17 @@ final class Gate {
     return visible.test(event.transaction());
   }
 
-  void awaitOpenFor(LogEvent event) throws SQLException, InterruptedException {
-    Stopwatch held = Stopwatch.createStarted();
+  void awaitOpenFor(LogEvent event) throws SQLException {
+    long heldSince = time.tick();
     boolean warned = false;
     for (Duration pause = FIRST_PAUSE;
         !isOpenFor(event);
         pause = Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE)) {
-      if (closed.await(pause.toNanos(), NANOSECONDS)) {
+      time.pause(pause);
+      if (closed) {
         throw new CancellationException("The cdc-consumer is stopping");
       }
-      if (!warned && held.elapsed().compareTo(WORTH_A_WARNING) > 0) {
+      if (!warned && time.since(heldSince).compareTo(WORTH_A_WARNING) > 0) {
         warned = true;
         log.warn(
             "Marks stand still: transaction {} is logged but not yet visible. Is a synchronous"
@@ -62,6 +62,6 @@ final class Gate {
   }
 
   void close() {
-    closed.countDown();
+    closed = true;
   }
 }

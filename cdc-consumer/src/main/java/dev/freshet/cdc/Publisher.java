@@ -16,11 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,14 +24,12 @@ import org.slf4j.LoggerFactory;
  * Stamps and sends one run's records. Invalidations commute, so each batch goes whole to the next
  * partition in turn. So does a flush: no mark moves until every partition has passed it.
  */
-final class Publisher implements AutoCloseable {
+final class Publisher {
   private static final Logger log = LoggerFactory.getLogger(Publisher.class);
   private static final byte[] CHECKPOINT_KEY = {0};
-  private static final Duration LAST_RECORDS_WAIT = Duration.ofSeconds(2);
 
   private final Topics topics;
-  private final Producer<byte[], byte[]> producer;
-  private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+  private final Outlet outlet;
 
   /** The stamp of the last record sent to each partition. */
   private final List<Stamp> stamps = new ArrayList<>();
@@ -47,17 +41,17 @@ final class Publisher implements AutoCloseable {
   private List<Stamp.Place> acknowledged = List.of();
   private int turn;
 
-  Publisher(Topics topics, Optional<Checkpoint> checkpoint) {
+  Publisher(Topics topics, int partitions, Outlet outlet, Optional<Checkpoint> checkpoint) {
+    this.outlet = outlet;
     this.topics = topics;
     List<Stamp.Place> resumed = checkpoint.map(Checkpoint::places).orElse(List.of());
     Stamp.Place start = new Stamp.Place(new SecureRandom().nextLong(), 0);
-    int partitions = topics.admin().partitions();
+
     for (int partition = 0; partition < partitions; partition++) {
       stamps.add(
           new Stamp(
               start, partition < resumed.size() ? resumed.get(partition) : Stamp.Place.NOWHERE));
     }
-    this.producer = topics.producer();
   }
 
   void send(Changes changes) {
@@ -76,8 +70,7 @@ final class Publisher implements AutoCloseable {
 
   /** Returns once Kafka holds everything sent so far, or throws. */
   void awaitAcknowledged() {
-    producer.flush();
-    requireNoFailure();
+    outlet.awaitAcknowledged();
     acknowledged = stamps.stream().map(Stamp::own).toList();
   }
 
@@ -90,12 +83,7 @@ final class Publisher implements AutoCloseable {
 
   void sendCheckpoint(String beat, String server, Map<Fingerprint, String> catalogs) {
     byte[] value = new Checkpoint(beat, server, acknowledged, catalogs).encode();
-    transmit(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
-  }
-
-  @Override
-  public void close() {
-    producer.close(LAST_RECORDS_WAIT);
+    outlet.send(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
   }
 
   private void sendInTurn(Message message) {
@@ -106,21 +94,8 @@ final class Publisher implements AutoCloseable {
   private void sendTo(int partition, Message message) {
     Stamp stamp = stamps.get(partition).next();
     stamps.set(partition, stamp);
-    transmit(
+    outlet.send(
         new ProducerRecord<>(
             topics.invalidations(), partition, null, new Envelope(stamp, message).encode()));
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback keeps the outcome.
-  private void transmit(ProducerRecord<byte[], byte[]> record) {
-    requireNoFailure();
-    producer.send(record, (metadata, problem) -> failure.compareAndSet(null, problem));
-  }
-
-  private void requireNoFailure() {
-    Exception cause = failure.get();
-    if (cause != null) {
-      throw new KafkaException("Kafka did not take a record", cause);
-    }
   }
 }

@@ -1,7 +1,10 @@
 package dev.freshet.cdc;
 
+import dev.freshet.cdc.database.LogEvent.BeatSeen;
+
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.core.Time;
 import dev.freshet.topics.Checkpoint;
 import java.sql.SQLException;
 import java.util.List;
@@ -33,14 +36,16 @@ final class Relay implements AutoCloseable {
   /** The last beat published, whose checkpoint Kafka may not have acknowledged yet. */
   private LogEvent.@Nullable BeatSeen unconfirmed;
 
-  private volatile boolean publishedBeat;
+  private volatile long publishedBeat;
+  private volatile boolean waiting = true;
 
-  Relay(Capture capture, Optional<Checkpoint> checkpoint, Beats beats, Publisher publisher)
+  Relay(
+      Capture capture, Optional<Checkpoint> checkpoint, Beats beats, Publisher publisher, Time time)
       throws SQLException {
     this.checkpoint = checkpoint;
     this.server = capture.server();
     this.beats = beats;
-    this.gate = new Gate(capture.transactions());
+    this.gate = new Gate(capture.transactions(), time);
     this.coverage =
         new Coverage(
             capture.catalog(),
@@ -50,11 +55,18 @@ final class Relay implements AutoCloseable {
     this.publisher = publisher;
   }
 
-  boolean hasPublishedBeat() {
+  /** Returns the number of the last beat that it has published; 0 before the first. */
+  long publishedBeat() {
     return publishedBeat;
   }
 
+  /** Whether it is waiting for its first event, at the gate or for Kafka. Any thread may ask. */
+  boolean isWaiting() {
+    return waiting;
+  }
+
   void handle(List<LogEvent> events) throws SQLException, InterruptedException {
+    waiting = false;
     Changes changes = new Changes();
     LogEvent.BeatSeen lastBeat = null;
     for (LogEvent event : events) {
@@ -66,7 +78,9 @@ final class Relay implements AutoCloseable {
         publish(changes, lastBeat);
         changes = new Changes();
         lastBeat = null;
+        waiting = true;
         gate.awaitOpenFor(event);
+        waiting = false;
       }
       if (event instanceof LogEvent.BeatSeen beat) {
         if (beats.timeOf(beat.text()).isPresent()) {
@@ -79,11 +93,9 @@ final class Relay implements AutoCloseable {
     publish(changes, lastBeat);
   }
 
-  /** Frees the log reader's thread if it is waiting at the gate or for Kafka. */
   @Override
   public void close() {
     gate.close();
-    publisher.close();
   }
 
   private boolean resumesAt(LogEvent event) throws SQLException {
@@ -114,13 +126,15 @@ final class Relay implements AutoCloseable {
     }
     publisher.send(coverage.review());
     // One send can fail while later ones succeed, so a beat waits for all that it vouches for.
+    waiting = true;
     publisher.awaitAcknowledged();
+    waiting = false;
     publisher.sendBeat(beats.timeOf(beat.text()).orElseThrow(), coverage.listing());
     publisher.sendCheckpoint(beat.text(), server, coverage.catalogs());
     if (unconfirmed != null) {
       unconfirmed.confirmation().confirm();
     }
     unconfirmed = beat;
-    publishedBeat = true;
+    publishedBeat = beats.numberOf(beat.text());
   }
 }

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.Fingerprint;
 import java.time.Duration;

@@ -2,8 +2,10 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.entry.Chunks;
 import dev.freshet.core.entry.Place;
+import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import java.time.Duration;
 import java.util.Optional;
@@ -20,13 +22,13 @@ final class Backend implements AutoCloseable {
   private final Reporter reporter;
   private final CheckIn checkIn;
 
-  Backend(Deployment deployment, Outage outage, Time time) {
+  Backend(Deployment deployment, Shards unguarded, Outage outage, Time time) {
     this.deployment = deployment;
     this.outage = outage;
-    this.shards = new GuardedShards(deployment, outage);
+    this.shards = new GuardedShards(unguarded, outage);
     this.chunks = new Chunks(shards, workers);
-    this.reporter = new Reporter(deployment.name(), shards.unguarded(), workers, time);
-    this.checkIn = new CheckIn(shards.unguarded(), workers, time);
+    this.reporter = new Reporter(deployment.name(), unguarded, workers, time);
+    this.checkIn = new CheckIn(unguarded, workers, time);
   }
 
   Deployment deployment() {

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Tuning;
 import org.jspecify.annotations.Nullable;

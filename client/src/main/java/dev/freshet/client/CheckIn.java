@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.redis.Shards;
 import java.time.Duration;
 import java.util.concurrent.Executor;

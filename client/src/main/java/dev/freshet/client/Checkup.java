@@ -59,6 +59,9 @@ record Checkup(List<CacheState> caches) {
               ? "not listed by the pipeline as defined here"
               : "no pipeline has written a mark");
     }
+    if (cache.rules().isFromTheFuture(mark.coverage())) {
+      return Optional.of("the cdc-consumer's clock is ahead of this one by more than clock-skew");
+    }
     return cache.rules().vouchesWithinBound(mark.coverage())
         ? Optional.empty()
         : Optional.of("the pipeline is further behind than max-staleness");

@@ -230,7 +230,7 @@ final class DecodingCache<K, V>
 
   private <T> T waitFor(CompletableFuture<T> result) {
     try {
-      return result.get();
+      return cache.time().awaited(result).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new LoadFailedException(cache.name(), "interrupted while waiting", e);

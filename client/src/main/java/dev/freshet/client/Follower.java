@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.settings.Deployment;

@@ -2,6 +2,8 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.core.Time;
+import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.InvalidSettings;
@@ -47,11 +49,16 @@ public final class Freshet implements AutoCloseable {
   private volatile boolean closed;
 
   Freshet(Deployment deployment, Time time) {
+    this(deployment, new Shards(deployment), time);
+  }
+
+  /** Takes over the shards. */
+  Freshet(Deployment deployment, Shards shards, Time time) {
     this.deployment = deployment.name();
     this.declared = deployment.caches();
     this.time = time;
     this.outage = new Outage(time);
-    this.backend = new Backend(deployment, outage, time);
+    this.backend = new Backend(deployment, shards, outage, time);
   }
 
   private Freshet(Map<String, CacheSettings> caches) {
@@ -185,7 +192,7 @@ public final class Freshet implements AutoCloseable {
   }
 
   Executor workers() {
-    return workers;
+    return time.on(workers);
   }
 
   void requireOpen() {

@@ -5,12 +5,14 @@ import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Replies;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import io.github.resilience4j.core.IntervalFunction;
 import io.lettuce.core.SetArgs;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -44,14 +46,18 @@ final class GuardedShards implements Chunks.Keyspace, AutoCloseable {
 
   private final Shards shards;
   private final Outage outage;
+  private final CircuitBreakerConfig config;
   private final ConcurrentMap<Server, CircuitBreaker> breakers = new ConcurrentHashMap<>();
   private final AtomicBoolean toldOfNoTracking = new AtomicBoolean();
 
   /** Unlike a shard, it stays the same when its slots change. */
   private record Server(String host, int port) {}
 
-  GuardedShards(Deployment deployment, Outage outage) {
-    this.shards = new Shards(deployment);
+  GuardedShards(Shards shards, Outage outage) {
+    this.shards = shards;
+    // By the wall clock, a step back would keep a breaker open.
+    InstantSource ticks = () -> Instant.EPOCH.plusNanos(shards.time().tick());
+    this.config = CircuitBreakerConfig.from(BREAKER).clock(ticks.withZone(ZoneOffset.UTC)).build();
     this.outage = outage;
   }
 
@@ -110,7 +116,7 @@ final class GuardedShards implements Chunks.Keyspace, AutoCloseable {
     CircuitBreaker known = breakers.get(server);
     return known != null
         ? known
-        : breakers.computeIfAbsent(server, same -> CircuitBreaker.of(shard.toString(), BREAKER));
+        : breakers.computeIfAbsent(server, same -> CircuitBreaker.of(shard.toString(), config));
   }
 
   private Link noting(Link link) {

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.entry.Copies;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.SlotMap;

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
 import java.util.ArrayList;
 import java.util.List;

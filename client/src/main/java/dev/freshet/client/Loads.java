@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.freshet.client.internal.Errand;
+import dev.freshet.core.Time;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Tuning;
 import java.util.concurrent.Callable;
@@ -51,7 +52,7 @@ final class Loads implements AutoCloseable {
   <T> CompletableFuture<T> submit(Callable<T> loader) {
     Load<T> load = new Load<>(loader);
     try {
-      threads.execute(load.task);
+      time.on(threads).execute(load.task);
     } catch (RejectedExecutionException e) {
       return failedFuture(
           threads.isShutdown()

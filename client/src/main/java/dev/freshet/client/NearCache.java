@@ -1,9 +1,12 @@
 package dev.freshet.client;
 
+import java.util.concurrent.ForkJoinPool;
+
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
@@ -66,7 +69,7 @@ final class NearCache {
     this.time = time;
     this.slots =
         Caffeine.newBuilder()
-            .maximumWeight(mostBytes)
+            .executor(time.on(ForkJoinPool.commonPool())).maximumWeight(mostBytes)
             .weigher((Object name, Slot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
             .build();

@@ -1,6 +1,7 @@
 package dev.freshet.client;
 
 import dev.freshet.core.Failures;
+import dev.freshet.core.Time;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;

@@ -3,6 +3,7 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.Failures;
+import dev.freshet.core.Time;
 import dev.freshet.core.hot.HotKeys;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.Reports;

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -46,6 +47,10 @@ final class Rules {
 
   boolean vouchesWithinBound(Mark.Coverage coverage) {
     return asOf(coverage) >= oldest(time.now());
+  }
+
+  boolean isFromTheFuture(Mark.Coverage coverage) {
+    return asOf(coverage) == UNKNOWN;
   }
 
   /** Returns the time up to which a mark vouches for entries. */

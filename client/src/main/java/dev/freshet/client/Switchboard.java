@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.ops.Mode;
 import dev.freshet.core.ops.Order;
 import dev.freshet.core.redis.Shard;

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.core.Time;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;

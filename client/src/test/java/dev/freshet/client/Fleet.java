@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.SettingsFile;

@@ -8,11 +8,13 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.topics.DeadLetter;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,7 +32,7 @@ final class Dispatcher {
   private final Addresses addresses;
   private final Feed feed;
   private final Shards shards;
-  private final DeadLetterSender deadLetters;
+  private final Consumer<DeadLetter> deadLetters;
   private final Eraser eraser;
   private final HotKeys hotKeys;
   private final Map<Shard, Lane> lanes = new LinkedHashMap<>();
@@ -39,7 +41,7 @@ final class Dispatcher {
   /** The progress of the lanes that were attached when the feed was last placed. */
   private List<Progress> placed = List.of();
 
-  Dispatcher(Deployment deployment, Feed feed, Shards shards, DeadLetterSender deadLetters) {
+  Dispatcher(Deployment deployment, Feed feed, Shards shards, Consumer<DeadLetter> deadLetters) {
     this.addresses = new Addresses(deployment);
     this.eraser = new Eraser(deployment, shards);
     this.feed = feed;
@@ -59,7 +61,7 @@ final class Dispatcher {
     lanes.values().forEach(Lane::step);
     List<Progress> attached =
         lanes.values().stream().flatMap(lane -> lane.progress().stream()).toList();
-    if (!attached.equals(placed)) {
+    if (!attached.equals(placed) || feed.isTooFarBehind()) {
       feed.place(attached);
       placed = attached;
     }
@@ -77,7 +79,7 @@ final class Dispatcher {
     // With all of Redis down there is no one to carry on for, and Kafka is the queue.
     boolean anyHealthy = lanes.values().stream().anyMatch(Lane::isHealthy);
     if (anyHealthy) {
-      lanes.values().forEach(lane -> lane.takeDeadLetters().forEach(deadLetters::send));
+      lanes.values().forEach(lane -> lane.takeDeadLetters().forEach(deadLetters));
     }
     return anyHealthy && feed.hasJoined();
   }
@@ -93,7 +95,7 @@ final class Dispatcher {
   }
 
   private void followSlotMap() {
-    SlotMap latest = shards.map().join();
+    SlotMap latest = shards.time().awaited(shards.map()).join();
     if (latest == map) {
       return;
     }

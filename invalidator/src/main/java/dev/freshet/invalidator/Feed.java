@@ -4,20 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Maps;
-import dev.freshet.topics.Topics;
+import dev.freshet.core.Time;
+import dev.freshet.topics.LagLimit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
@@ -40,18 +42,34 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
    */
   record Arrival(ConsumerRecord<byte[], byte[]> record, boolean repeated) {}
 
-  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final Consumer<byte[], byte[]> consumer;
+  private final LagLimit limit;
+  private final Time time;
   private final Stopwatch sinceCommit = Stopwatch.createStarted();
 
   /** For each partition, the offset after the furthest record that any shard has been given. */
   private final Map<TopicPartition, Long> fronts = new HashMap<>();
 
+  private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
+
+  /** The partitions whose records are given up when the feed is next placed. */
+  private final Set<TopicPartition> overdue = new HashSet<>();
+
+  private long polledAt;
   private boolean upset;
   private boolean joined;
 
-  Feed(Topics topics) {
-    this.consumer = topics.consumer(topics.invalidatorGroup());
-    consumer.subscribe(List.of(topics.invalidations()), this);
+  /** Takes over a consumer of the invalidators' group. */
+  Feed(Consumer<byte[], byte[]> consumer, String topic, LagLimit limit, Time time) {
+    this.consumer = consumer;
+    this.limit = limit;
+    this.time = time;
+    consumer.subscribe(List.of(topic), this);
+  }
+
+  /** Whether it should be placed again, which then skips to the end. */
+  boolean isTooFarBehind() {
+    return !overdue.isEmpty();
   }
 
   boolean hasJoined() {
@@ -72,6 +90,7 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
     Set<TopicPartition> partitions = consumer.assignment();
     if (shards.isEmpty()) {
       consumer.pause(partitions);
+      overdue.clear();
       return;
     }
     Map<TopicPartition, Long> firsts = consumer.beginningOffsets(partitions);
@@ -80,11 +99,13 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
         .forEach(
             (partition, end) ->
                 place(partition, requireNonNull(firsts.get(partition)), end, shards));
+    overdue.clear();
     consumer.resume(partitions);
   }
 
   List<Arrival> poll() {
     List<Arrival> arrivals = new ArrayList<>();
+    Duration worked = time.since(polledAt);
     try {
       ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
       for (TopicPartition partition : records.partitions()) {
@@ -93,11 +114,13 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
           arrivals.add(new Arrival(record, record.offset() < front));
           fronts.merge(partition, record.offset() + 1, Math::max);
         }
+        noteLag(partition, worked);
       }
     } catch (OffsetOutOfRangeException e) {
       log.warn("Kafka no longer has the next record of {}", e.partitions());
       upset(e.partitions());
     }
+    polledAt = time.tick();
     commitForMonitors();
     return arrivals;
   }
@@ -120,14 +143,31 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
     consumer.close(CloseOptions.timeout(Duration.ofSeconds(2)));
   }
 
+  private void noteLag(TopicPartition partition, Duration worked) {
+    long position = consumer.position(partition);
+    long end = position + consumer.currentLag(partition).orElse(0);
+    if (limit.isPassedBy(
+        backlogs.computeIfAbsent(partition, first -> new Backlog()).after(worked, position, end))) {
+      overdue.add(partition);
+      backlogs.remove(partition);
+    }
+  }
+
   private void upset(Collection<TopicPartition> partitions) {
     consumer.pause(partitions);
+    backlogs.keySet().removeAll(Set.copyOf(partitions));
     fronts.keySet().removeAll(Set.copyOf(partitions));
     upset = true;
   }
 
   private void place(TopicPartition partition, long first, long end, List<Progress> shards) {
     int number = partition.partition();
+    if (overdue.contains(partition)) {
+      shards.forEach(
+          shard ->
+              shard.doubtUnless(
+                  number, offset -> false, "the invalidator was further behind than max-lag"));
+    }
     shards.forEach(
         shard ->
             shard.doubtUnless(

@@ -2,6 +2,7 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.Role;
 import dev.freshet.topics.Topics;
 
@@ -10,9 +11,11 @@ public final class Invalidator extends Role {
   private final Deployment deployment;
   private final Topics topics;
   private final Shards shards;
+  private final LagLimit limit;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public Invalidator(Deployment deployment, Topics topics, Shards shards) {
+  public Invalidator(Deployment deployment, Topics topics, Shards shards, LagLimit limit) {
+    this.limit = limit;
     this.deployment = deployment;
     this.shards = shards;
     this.topics = topics;
@@ -27,8 +30,13 @@ public final class Invalidator extends Role {
   protected void runOnce() {
     topics.admin().provide();
     try (DeadLetterSender deadLetters = new DeadLetterSender(topics);
-        Feed feed = new Feed(topics)) {
-      Dispatcher dispatcher = new Dispatcher(deployment, feed, shards, deadLetters);
+        Feed feed =
+            new Feed(
+                topics.consumer(topics.invalidatorGroup()),
+                topics.invalidations(),
+                limit,
+                shards.time())) {
+      Dispatcher dispatcher = new Dispatcher(deployment, feed, shards, deadLetters::send);
       while (isRunning()) {
         if (dispatcher.step()) {
           working();

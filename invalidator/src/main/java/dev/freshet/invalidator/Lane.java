@@ -3,6 +3,7 @@ package dev.freshet.invalidator;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.Failures;
+import dev.freshet.core.Time;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
@@ -39,11 +40,12 @@ final class Lane {
   private static final RetryConfig RETRIES =
       RetryConfig.custom()
           .maxAttempts(5)
-          .intervalFunction(IntervalFunction.ofExponentialRandomBackoff(Duration.ofMillis(100), 2))
+          .intervalFunction(IntervalFunction.ofExponentialBackoff(Duration.ofMillis(100), 2))
           .build();
 
   private final Shard shard;
   private final Shards shards;
+  private final Time time;
   private final Eraser eraser;
   private final Set<EntryName> missed = new LinkedHashSet<>();
   private @Nullable Progress progress;
@@ -64,6 +66,7 @@ final class Lane {
     this.eraser = eraser;
     this.shard = shard;
     this.shards = shards;
+    this.time = shards.time();
   }
 
   Optional<Progress> progress() {
@@ -86,14 +89,14 @@ final class Lane {
       awaitAttempt();
     } else if (attempt == null
         && progress == null
-        && (trouble == null || System.nanoTime() - trouble.nextAttemptNanos >= 0)) {
+        && (trouble == null || time.tick() - trouble.nextAttemptNanos >= 0)) {
       reattach();
     }
   }
 
   void awaitAttempt() {
     try {
-      progress = requireNonNull(attempt).join();
+      progress = time.awaited(requireNonNull(attempt)).join();
     } catch (CompletionException | CancellationException e) {
       fail(e);
     }
@@ -109,7 +112,7 @@ final class Lane {
   void settle(List<Delivery> deliveries) {
     try {
       if (sent != null) {
-        sent.join();
+        time.awaited(sent).join();
         recover();
         return;
       }
@@ -164,8 +167,10 @@ final class Lane {
     trouble.cause = Failures.describe(failure);
     long backoffMillis = trouble.exhausted ? -1 : trouble.retries.onError(Failures.unwrap(failure));
     trouble.exhausted = backoffMillis < 0;
-    trouble.nextAttemptNanos =
-        System.nanoTime()
-            + (trouble.exhausted ? PROBE_EVERY : Duration.ofMillis(backoffMillis)).toNanos();
+    Duration pause =
+        trouble.exhausted
+            ? PROBE_EVERY
+            : Duration.ofMillis((long) (backoffMillis * (0.5 + time.random())));
+    trouble.nextAttemptNanos = time.tick() + pause.toNanos();
   }
 }

@@ -27,6 +27,7 @@ final class Checks {
   static List<Finding> of(Setup setup, Set<RoleName> roles) {
     // A mistake in the file is reported before any server is waited for.
     setup.admin();
+    setup.lagLimit();
     if (roles.contains(RoleName.WARMER)) {
       new ServerWarmer(setup).close();
     }

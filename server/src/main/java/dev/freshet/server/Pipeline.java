@@ -57,11 +57,11 @@ public final class Pipeline implements AutoCloseable {
     this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     Topics topics = setup.topics();
     if (names.contains(RoleName.CDC_CONSUMER)) {
-      roles.add(new CdcConsumer(setup.database(), topics));
+      roles.add(new CdcConsumer(setup.database(), topics, setup.lagLimit()));
     }
     this.shards = new Shards(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
-      roles.add(new Invalidator(deployment, topics, shards));
+      roles.add(new Invalidator(deployment, topics, shards, setup.lagLimit()));
       roles.add(new DeadLetterReplayer(deployment, topics, shards));
       if (!deployment.rules().isEmpty()) {
         roles.add(new Evictor(deployment, shards));

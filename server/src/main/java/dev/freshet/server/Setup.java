@@ -8,6 +8,7 @@ import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.server.admin.AdminSettings;
 import dev.freshet.topics.KafkaSettings;
+import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.Topics;
 import java.nio.file.Path;
 
@@ -31,7 +32,16 @@ final class Setup {
   static Setting read(Path file) {
     return SettingsFile.open(file)
         .allowing(
-            "name", "create", "database", "kafka", "topics", "redis", "admin", "caches", "evict");
+            "name",
+            "create",
+            "max-lag",
+            "database",
+            "kafka",
+            "topics",
+            "redis",
+            "admin",
+            "caches",
+            "evict");
   }
 
   Path file() {
@@ -60,6 +70,10 @@ final class Setup {
 
   AdminSettings admin() {
     return AdminSettings.read(root);
+  }
+
+  LagLimit lagLimit() {
+    return LagLimit.read(root);
   }
 
   boolean creates() {

@@ -86,7 +86,7 @@ class BloomFilterTest {
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     try (Traffic inserts = new Traffic(100, List.of(site.pool()), this::insert);
         Traffic reads =
-            new Traffic(100, List.of(new AtomicInteger(10)), next -> readDue(items, next));
+            new Traffic(200, List.of(new AtomicInteger(10)), next -> readDue(items, next));
         Pipeline warmer = Pipeline.start(site.file(), RoleName.WARMER)) {
       awaitDenials(items);
 
@@ -142,7 +142,7 @@ class BloomFilterTest {
    * Each row is first read when the bound has passed, so that no entry stands before the filter.
    */
   private void readDue(FreshCache<Integer, JsonNode> items, AtomicInteger next) {
-    while (inserted.getOrDefault(next.get(), Instant.MAX).isBefore(Instant.now().minus(BOUND))) {
+    if (inserted.getOrDefault(next.get(), Instant.MAX).isBefore(Instant.now().minus(BOUND))) {
       assertThat(items.get(next.getAndIncrement())).isPresent();
     }
   }

@@ -243,20 +243,6 @@ class ContinuityTest {
     assertThat(site.generations("item")).isNotEqualTo(before);
   }
 
-  @Test
-  void aSecondCdcConsumerWaitsAndTakesOverWithoutAFlush() {
-    begin();
-
-    site.closing(Pipeline.start(site.file()));
-    site.awaitCaughtUp();
-    site.stop();
-    site.sql(UPDATE);
-    site.awaitCaughtUp();
-
-    assertThat(Reads.name(items, 1)).isEqualTo("new");
-    Reads.assertHit(items, 2);
-  }
-
   private void begin() {
     site.create(Site.ITEMS, Site.ITEM_CACHE).start();
 

@@ -212,7 +212,7 @@ class LockedDownTest {
     assertThatThrownBy(site.topics().admin()::provide).hasMessageContaining("`create` is false");
     assertThatThrownBy(
             () -> {
-              try (Capture capture = Setup.open(site.file()).database().open()) {
+              try (Capture capture = Setup.open(site.file()).database().open(true)) {
                 assertThat(capture.catalog().prepare().usable()).isEmpty();
                 capture.read(false, events -> {}).close();
               }

@@ -2,6 +2,7 @@ package dev.freshet.topics;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +14,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Reads where the cdc-consumer has come to. It is for one thread at a time. */
 public final class Checkpoints implements AutoCloseable {
+  private static final int FIRST_SPAN = 4;
+
   private final TopicPartition partition;
   private final KafkaConsumer<byte[], byte[]> consumer;
 
@@ -29,17 +32,29 @@ public final class Checkpoints implements AutoCloseable {
     }
     List<TopicPartition> only = List.of(partition);
     long end = requireNonNull(consumer.endOffsets(only).get(partition));
-    if (end == requireNonNull(consumer.beginningOffsets(only).get(partition))) {
-      return Optional.empty();
-    }
+    long first = requireNonNull(consumer.beginningOffsets(only).get(partition));
     consumer.assign(only);
-    consumer.seek(partition, end - 1);
-    List<ConsumerRecord<byte[], byte[]>> records =
-        consumer.poll(Topics.PATIENCE).records(partition);
-    if (records.isEmpty()) {
-      throw new KafkaException("Timed out reading " + partition);
+    // The ends of transactions take up offsets, and an aborted one's records may have been removed.
+    for (long span = FIRST_SPAN; ; span *= FIRST_SPAN) {
+      Optional<ConsumerRecord<byte[], byte[]>> last = lastBetween(Math.max(first, end - span), end);
+      if (last.isPresent() || end - span <= first) {
+        return last.flatMap(record -> Checkpoint.decode(record.value()));
+      }
     }
-    return Checkpoint.decode(records.get(records.size() - 1).value());
+  }
+
+  private Optional<ConsumerRecord<byte[], byte[]>> lastBetween(long from, long end) {
+    consumer.seek(partition, from);
+    ConsumerRecord<byte[], byte[]> last = null;
+    for (long position = from; position < end; ) {
+      last = Iterables.getLast(consumer.poll(Topics.PATIENCE), last);
+      long reached = consumer.position(partition);
+      if (reached == position) {
+        throw new KafkaException("Timed out reading " + partition);
+      }
+      position = reached;
+    }
+    return Optional.ofNullable(last);
   }
 
   @Override

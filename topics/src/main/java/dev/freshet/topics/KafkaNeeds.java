@@ -55,7 +55,11 @@ public final class KafkaNeeds {
   /** Returns the consumer groups. */
   public List<String> groups(boolean withSchemaHistory) {
     return Stream.concat(
-            Stream.of(names.invalidatorGroup(), names.replayGroup(), names.detectorGroup()),
+            Stream.of(
+                names.leaderGroup(),
+                names.invalidatorGroup(),
+                names.replayGroup(),
+                names.detectorGroup()),
             withSchemaHistory ? Stream.of(names.schemaHistory()) : Stream.of())
         .toList();
   }
@@ -68,7 +72,8 @@ public final class KafkaNeeds {
                 ResourceType.TOPIC,
                 prefix,
                 List.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS)),
-            new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)));
+            new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)),
+            new Right(ResourceType.TRANSACTIONAL_ID, prefix, List.of(AclOperation.WRITE)));
     // Kafka has no lesser right to empty a topic.
     Right emptying =
         new Right(ResourceType.TOPIC, names.schemaHistory(), List.of(AclOperation.DELETE));

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -99,34 +100,33 @@ public final class Topics {
    * safe.
    */
   public Producer<byte[], byte[]> producer() {
-    Map<String, Object> properties =
-        properties(
-            Map.of("linger.ms", 0, "max.block.ms", PATIENCE.toMillis()),
-            Map.of("acks", "all", "enable.idempotence", true));
-    return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+    return producer(Map.of());
+  }
+
+  /** Like {@link #producer}, with the transactional id that all cdc-consumers share. */
+  public Producer<byte[], byte[]> fencingProducer() {
+    return producer(
+        Map.of(
+            "transactional.id",
+            leaderGroup(),
+            "transaction.timeout.ms",
+            (int) Duration.ofMinutes(10).toMillis()));
   }
 
   /** Opens a consumer that never moves its own offset, and so hides no lost record. */
   public KafkaConsumer<byte[], byte[]> consumer(@Nullable String group) {
-    Map<String, Object> properties =
-        properties(
-            Map.of(
-                "heartbeat.interval.ms",
-                1_000,
-                "session.timeout.ms",
-                6_000,
-                "max.poll.records",
-                100),
-            Map.of(
-                "enable.auto.commit",
-                false,
-                "auto.offset.reset",
-                "none",
-                "allow.auto.create.topics",
-                false));
-    properties.compute("group.id", (name, given) -> group);
-    return new KafkaConsumer<>(
-        properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    return open(ofConsumer(group));
+  }
+
+  /** Opens a member of the cdc-consumers' group, which keeps its partition when another joins. */
+  public KafkaConsumer<byte[], byte[]> candidate() {
+    Map<String, Object> properties = ofConsumer(leaderGroup());
+    properties.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
+    // A standby hears with its next heartbeat that the leader has gone.
+    properties.put("heartbeat.interval.ms", 200);
+    // A static member would not leave when it stops.
+    properties.remove("group.instance.id");
+    return open(properties);
   }
 
   /** Returns the settings of the detector's Kafka Streams. */
@@ -149,12 +149,54 @@ public final class Topics {
     return properties;
   }
 
+  /** It is their transactional id too. */
+  String leaderGroup() {
+    return deployment + ".cdc-consumer";
+  }
+
   String detectorGroup() {
     return deployment + ".hotkey-detector";
   }
 
   Admin openAdmin() {
     return Admin.create(properties(Map.of(), Map.of()));
+  }
+
+  private Producer<byte[], byte[]> producer(Map<String, Object> own) {
+    Map<String, Object> properties =
+        properties(
+            Map.of("linger.ms", 0, "max.block.ms", PATIENCE.toMillis()),
+            Map.of("acks", "all", "enable.idempotence", true));
+    properties.putAll(own);
+    return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  private Map<String, Object> ofConsumer(@Nullable String group) {
+    Map<String, Object> properties =
+        properties(
+            Map.of(
+                "heartbeat.interval.ms",
+                1_000,
+                "session.timeout.ms",
+                6_000,
+                "max.poll.records",
+                100),
+            Map.of(
+                "enable.auto.commit",
+                false,
+                "auto.offset.reset",
+                "none",
+                "allow.auto.create.topics",
+                false,
+                "isolation.level",
+                "read_uncommitted"));
+    properties.compute("group.id", (name, given) -> group);
+    return properties;
+  }
+
+  private static KafkaConsumer<byte[], byte[]> open(Map<String, Object> properties) {
+    return new KafkaConsumer<>(
+        properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   private Map<String, Object> properties(

@@ -15,8 +15,13 @@ public interface CapturedDatabase {
   /** Looks for everything that would break a promise, and changes nothing. */
   List<Finding> check();
 
-  /** Opens the connections for one run of the cdc-consumer; fails if another is reading the log. */
-  Capture open() throws SQLException;
+  /**
+   * Opens the connections for one run of the cdc-consumer.
+   *
+   * @param elected whether to end the connection of another that is reading the log, rather than
+   *     fail
+   */
+  Capture open(boolean elected) throws SQLException;
 
   /** Returns how an operator speaks of its log. */
   Words words();

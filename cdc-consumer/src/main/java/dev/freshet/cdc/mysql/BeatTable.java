@@ -41,13 +41,17 @@ record BeatTable(Sql sql, TableName name) {
   }
 
   /** Makes this connection the table's only writer, for as long as it lasts. */
-  void claim(boolean creates) throws SQLException {
+  void claim(boolean creates, boolean elected) throws SQLException {
     if (sql.test("select @@global.read_only")) {
       throw new SQLException("the database is read-only, as a replica is");
     }
     // The lock of a machine that has died must not outlast it for hours.
     sql.execute("set wait_timeout = 30");
-    if (!sql.test("select get_lock(?, 0)", lock())) {
+    long holder = Long.parseLong(sql.text("select coalesce(is_used_lock(?), 0)", lock()));
+    if (elected && holder > 0) {
+      sql.execute("kill " + holder);
+    }
+    if (!sql.test("select get_lock(?, ?)", lock(), elected ? 2 : 0)) {
       throw new SQLException("the table " + name + " is in use; is another cdc-consumer running?");
     }
     if (!exists()) {

@@ -52,13 +52,18 @@ final class MySqlCapture implements Capture {
   private volatile @Nullable Sql reader;
 
   private MySqlCapture(
-      MySqlConnector connector, Deployment deployment, Supplier<Topics> topics, Sql sql, Sql writer)
+      MySqlConnector connector,
+      Deployment deployment,
+      Supplier<Topics> topics,
+      Sql sql,
+      Sql writer,
+      boolean elected)
       throws SQLException {
     this.connector = connector;
     this.topics = topics;
     this.sql = sql;
     this.beats = BeatTable.of(writer, deployment);
-    beats.claim(connector.creates());
+    beats.claim(connector.creates(), elected);
     this.fence = new Fence(beats, new PreparedTransactions(writer, connector.flavor()));
     this.catalog = new MySqlCatalog(sql, deployment, fence::visibleUpTo);
     // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
@@ -70,13 +75,14 @@ final class MySqlCapture implements Capture {
                     + ")"));
   }
 
-  static MySqlCapture open(MySqlConnector connector, Deployment deployment, Supplier<Topics> topics)
+  static MySqlCapture open(
+      MySqlConnector connector, Deployment deployment, Supplier<Topics> topics, boolean elected)
       throws SQLException {
     Sql sql = connector.open();
     Sql writer = null;
     try {
       writer = connector.open();
-      return new MySqlCapture(connector, deployment, topics, sql, writer);
+      return new MySqlCapture(connector, deployment, topics, sql, writer, elected);
     } catch (SQLException e) {
       try (sql;
           Sql ifAny = writer) {

@@ -33,8 +33,8 @@ record MySqlDatabase(MySqlConnector connector, Deployment deployment, Supplier<T
   }
 
   @Override
-  public Capture open() throws SQLException {
-    return MySqlCapture.open(connector, deployment, topics);
+  public Capture open(boolean elected) throws SQLException {
+    return MySqlCapture.open(connector, deployment, topics, elected);
   }
 
   @Override

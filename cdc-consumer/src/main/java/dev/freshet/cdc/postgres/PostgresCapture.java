@@ -41,11 +41,11 @@ final class PostgresCapture implements Capture {
     this.beats = beats;
   }
 
-  static PostgresCapture open(PostgresConnector connector, Deployment deployment)
+  static PostgresCapture open(PostgresConnector connector, Deployment deployment, boolean elected)
       throws SQLException {
     Sql sql = connector.open();
     try {
-      new Slot(sql, PostgresDatabase.objectName(deployment)).requireFree();
+      new Slot(sql, PostgresDatabase.objectName(deployment)).claim(elected);
       StandbyNames.requireSafe(sql.text("select " + StandbyNames.SETTING));
       return new PostgresCapture(connector, deployment, sql, connector.open());
     } catch (SQLException e) {

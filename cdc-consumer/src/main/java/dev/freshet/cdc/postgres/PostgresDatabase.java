@@ -41,8 +41,8 @@ final class PostgresDatabase implements CapturedDatabase {
   }
 
   @Override
-  public Capture open() throws SQLException {
-    return PostgresCapture.open(connector, deployment);
+  public Capture open(boolean elected) throws SQLException {
+    return PostgresCapture.open(connector, deployment, elected);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.Failures;
 import java.sql.SQLException;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -18,6 +19,12 @@ record Slot(Sql sql, String name) {
       from pg_replication_slots where slot_name = ?\
       """;
 
+  private static final String DEPOSE =
+      """
+      select count(pg_terminate_backend(active_pid, 2000)) > 0 from pg_replication_slots
+      where slot_name = ? and active and database = current_database()\
+      """;
+
   /** Slot names are shared by all databases of a server, so one of this name may not be ours. */
   record State(boolean ours, CapturedDatabase.Retention retention) {}
 
@@ -32,17 +39,28 @@ record Slot(Sql sql, String name) {
         name);
   }
 
-  void requireFree() throws SQLException {
+  /** A leader that hangs, or whose machine has died, would keep the slot for a minute or more. */
+  void claim(boolean elected) throws SQLException {
+    if (elected && sql.test(DEPOSE, name)) {
+      log.info("Ended the connection that was reading the slot {}", name);
+    }
     if (state().filter(state -> !state.ours() || state.retention().reading()).isPresent()) {
       throw new SQLException("the slot " + name + " is in use; is another cdc-consumer running?");
     }
   }
 
   /** Makes sure that there is a slot that can be read. */
-  void provide(boolean anew) throws SQLException {
-    Optional<State> state = state();
-    if (state.isPresent() && !state.get().retention().lost() && !anew) {
-      return;
+  void provide(boolean skipBacklog) throws SQLException {
+    try {
+      if (isUsable()) {
+        advanceIf(skipBacklog);
+        return;
+      }
+    } catch (SQLException e) {
+      if (!skipBacklog) {
+        throw e;
+      }
+      log.warn("The slot {} cannot be advanced, so it is replaced: {}", name, Failures.describe(e));
     }
     drop();
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);
@@ -53,13 +71,11 @@ record Slot(Sql sql, String name) {
 
   /** Like {@link #provide}, for a slot that others must create. */
   void require(boolean skipBacklog) throws SQLException {
-    if (state().filter(state -> !state.retention().lost()).isEmpty()) {
+    if (!isUsable()) {
       throw new SQLException(
           "the slot " + name + " is missing or lost, and `create` is false; see `freshet check`");
     }
-    if (skipBacklog) {
-      sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
-    }
+    advanceIf(skipBacklog);
   }
 
   /** A slot's name has only letters, digits and underscores. */
@@ -74,5 +90,16 @@ record Slot(Sql sql, String name) {
       sql.text("select pg_drop_replication_slot(?)", name);
     }
     return exists;
+  }
+
+  private boolean isUsable() throws SQLException {
+    return state().filter(state -> !state.retention().lost()).isPresent();
+  }
+
+  /** Unlike a new slot, this waits for no transaction to end. */
+  private void advanceIf(boolean skipBacklog) throws SQLException {
+    if (skipBacklog) {
+      sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
+    }
   }
 }

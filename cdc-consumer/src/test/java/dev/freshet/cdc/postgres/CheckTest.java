@@ -406,7 +406,7 @@ class CheckTest {
   }
 
   private Catalog.Plans prepare(String cache) throws IOException, SQLException {
-    try (Capture capture = captured(cache).open()) {
+    try (Capture capture = captured(cache).open(true)) {
       return capture.catalog().prepare();
     }
   }

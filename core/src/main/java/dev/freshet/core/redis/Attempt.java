@@ -1,5 +1,6 @@
 package dev.freshet.core.redis;
 
+import dev.freshet.core.Time;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +17,12 @@ final class Attempt<T> {
 
   private final CompletableFuture<T> outcome;
   private final CompletableFuture<T> meanwhile;
+  private final Time time;
   private volatile long endedAt;
 
-  Attempt(CompletableFuture<T> work, @Nullable Attempt<T> previous) {
-    this.outcome = work.whenComplete((value, failure) -> endedAt = System.nanoTime());
+  Attempt(CompletableFuture<T> work, @Nullable Attempt<T> previous, Time time) {
+    this.time = time;
+    this.outcome = work.whenComplete((value, failure) -> endedAt = time.tick());
     this.meanwhile =
         previous != null && previous.hasFailed() && !previous.endedBefore(FAILURE_LIFE)
             ? previous.outcome
@@ -45,6 +48,6 @@ final class Attempt<T> {
   }
 
   boolean endedBefore(Duration age) {
-    return outcome.isDone() && System.nanoTime() - endedAt > age.toNanos();
+    return outcome.isDone() && time.tick() - endedAt > age.toNanos();
   }
 }

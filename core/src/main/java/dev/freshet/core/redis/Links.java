@@ -1,5 +1,6 @@
 package dev.freshet.core.redis;
 
+import dev.freshet.core.Time;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,9 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class Links {
   private final Function<Shard, CompletableFuture<Link>> dial;
   private final Runnable onRedial;
+  private final Time time;
   private final ConcurrentMap<Shard, Attempt<Link>> attempts = new ConcurrentHashMap<>();
 
-  Links(Function<Shard, CompletableFuture<Link>> dial, Runnable onRedial) {
+  Links(Function<Shard, CompletableFuture<Link>> dial, Runnable onRedial, Time time) {
+    this.time = time;
     this.dial = dial;
     this.onRedial = onRedial;
   }
@@ -43,7 +46,7 @@ final class Links {
       close(spent);
       onRedial.run();
     }
-    return new Attempt<>(dial.apply(shard), spent);
+    return new Attempt<>(dial.apply(shard), spent, time);
   }
 
   private static boolean isSpent(Attempt<Link> attempt) {

@@ -20,9 +20,7 @@ public final class Rights {
 
   /** What the {@code freshet} command needs for all but {@code inspect}. */
   public static final List<String> SERVER =
-      plus(
-          APPLICATION,
-          "hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
+      plus(APPLICATION, "hkeys scan type xrange sadd scard srem zadd zcard zrange zscore zrem");
 
   /** What {@code inspect} needs, on every key. It reads no value. */
   public static final List<String> INSPECTOR =

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.freshet.core.Time;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.settings.Deployment;
 import io.lettuce.core.RedisException;
@@ -27,9 +28,9 @@ public final class Shards implements AutoCloseable {
 
   private final String deployment;
   private final Dialer dialer;
-  private final Links links = new Links(this::dial, this::doubt);
-  private final Links trackingLinks =
-      new Links(shard -> dial(shard).thenCompose(Link::track), this::doubt);
+  private final Time time;
+  private final Links links;
+  private final Links trackingLinks;
 
   /** The latest map, which stays in use while the next is fetched. */
   private volatile @Nullable SlotMap map;
@@ -39,8 +40,21 @@ public final class Shards implements AutoCloseable {
 
   /** Connects to nothing until it is first used. */
   public Shards(Deployment deployment) {
-    this.deployment = deployment.name();
-    this.dialer = new Dialer(deployment.redis());
+    this(deployment.name(), new LettuceDialer(deployment.redis()), Time.SYSTEM);
+  }
+
+  Shards(String deployment, Dialer dialer, Time time) {
+    this.deployment = deployment;
+    this.dialer = dialer;
+    this.time = time;
+    this.links = new Links(this::dial, this::doubt, time);
+    this.trackingLinks =
+        new Links(shard -> dial(shard).thenCompose(Link::track), this::doubt, time);
+  }
+
+  /** Returns the time by which these shards' connections wait and retry. */
+  public Time time() {
+    return time;
   }
 
   /** Returns the latest slot map, which only the first callers must wait for. */
@@ -149,7 +163,8 @@ public final class Shards implements AutoCloseable {
       current =
           new Attempt<>(
               dialer.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt),
-              current);
+              current,
+              time);
       discovery = current;
     }
     return current;

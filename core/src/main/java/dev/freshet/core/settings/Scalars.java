@@ -150,7 +150,8 @@ public final class Scalars {
     return OptionalDouble.of(rate);
   }
 
-  static Optional<Duration> durationOrNone(Setting setting) {
+  /** Reads {@code none}, or a {@link #duration}. */
+  public static Optional<Duration> durationOrNone(Setting setting) {
     if (setting.text().equalsIgnoreCase("none")) {
       return Optional.empty();
     }

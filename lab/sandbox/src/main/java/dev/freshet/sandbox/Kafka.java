@@ -25,6 +25,9 @@ public final class Kafka {
       auto.create.topics.enable=false
       offsets.topic.replication.factor=1
       offsets.topic.num.partitions=1
+      transaction.state.log.replication.factor=1
+      transaction.state.log.min.isr=1
+      transaction.state.log.num.partitions=1
       group.initial.rebalance.delay.ms=0
       log.cleaner.dedupe.buffer.size=2097152
       """;

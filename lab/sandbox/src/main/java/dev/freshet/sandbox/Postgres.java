@@ -44,7 +44,10 @@ public final class Postgres implements DatabaseServer {
     return new Postgres(sandbox, data, settings);
   }
 
-  /** Starts a streaming replica of this server. */
+  /** Returns the port for clients. */
+public int port() { return port; }
+
+/** Starts a streaming replica of this server. */
   public Postgres replica() {
     Path copy = dataFolder(sandbox);
     List<String> options =

@@ -34,12 +34,15 @@ public final class Traffic implements AutoCloseable {
   public void awaitMore(int actions) {
     long wanted = done.sum() + actions;
     while (done.sum() < wanted) {
-      loops.forEach(loop -> loop.getNow(null));
+      requireAlive();
       LockSupport.parkNanos(1_000_000);
     }
   }
 
-  /** Waits for the last actions, and throws what any has thrown. */
+  /** Throws what any action has thrown. */
+public void requireAlive() { loops.forEach(loop -> loop.getNow(null)); }
+
+/** Waits for the last actions, and throws what any has thrown. */
   @Override
   public void close() {
     closed = true;

@@ -1,13 +1,17 @@
-package dev.freshet.client;
+package dev.freshet.core;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
-/** Time and chance, passed in so that tests can drive them. */
-interface Time {
+/** Time, chance and waiting, passed in so that tests and the simulation can drive them. */
+public interface Time {
+  /** This machine's. */
   Time SYSTEM = new Time() {};
 
   /** The wall clock in milliseconds: comparable between machines, within {@code clock-skew}. */
@@ -18,6 +22,11 @@ interface Time {
   /** Nanoseconds that never step back: for order and waiting within this process. */
   default long tick() {
     return System.nanoTime();
+  }
+
+  /** Returns the time that has passed since a tick. */
+  default Duration since(long tick) {
+    return Duration.ofNanos(tick() - tick);
   }
 
   /** A number from 0, inclusive, to 1. */
@@ -35,7 +44,18 @@ interface Time {
     return after(delay);
   }
 
-  default Duration since(long tick) {
-    return Duration.ofNanos(tick() - tick);
+  /** Blocks for about so long. */
+  default void pause(Duration delay) {
+    LockSupport.parkNanos(delay.toNanos());
+  }
+
+  /** Returns a result that the caller is about to block on. A simulation runs until it is done. */
+  default <T extends @Nullable Object> CompletableFuture<T> awaited(CompletableFuture<T> result) {
+    return result;
+  }
+
+  /** Returns where to hand work that is meant for these threads. A simulation keeps it. */
+  default Executor on(Executor threads) {
+    return threads;
   }
 }

@@ -1,0 +1,28 @@
+package dev.freshet.faults;
+
+import java.sql.SQLException;
+import com.google.common.primitives.Ints;
+import java.util.Set;
+import dev.freshet.core.redis.Link;
+import java.time.Duration;
+import dev.freshet.core.redis.Shards;
+import io.lettuce.core.SetArgs;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+/** What teams write by hand: read Redis, load on a miss, and store. CDC deletes the keys. */
+record CacheAside(Shards shards, Loaders loaders) {
+  private static final Duration TTL = Duration.ofMinutes(1);
+
+  int version(int id) throws SQLException {
+    byte[] key = ("aside:" + id).getBytes(UTF_8);
+    Link link = shards.linkFor(key).join();
+    byte[] cached = link.get(key).join();
+    if (cached != null) {
+      return Ints.fromByteArray(cached);
+    }
+    int version = requireNonNull(loaders.query(Set.of(id)).get(id)).version();
+    link.call(redis -> redis.set(key, Ints.toByteArray(version), SetArgs.Builder.px(TTL))).join();
+    return version;
+  }
+}

@@ -1,0 +1,58 @@
+package dev.freshet.faults;
+
+import java.util.stream.IntStream;
+import java.util.Random;
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import java.util.List;
+
+/** Plays rounds on a stage. Each ends with a sweep of the caches, before a later flush can hide anything. */
+final class Conductor {
+  private static final int LATEST_ENTRY_MILLIS = 2_000;
+
+  private final Stage stage;
+  private final Lookout lookout;
+  private final Random random;
+  private int probes;
+
+  private record Cue(Fault fault, Duration delay, Random random) {}
+
+  Conductor(Stage stage, Lookout lookout, Random random) {
+    this.stage = stage;
+    this.lookout = lookout;
+    this.random = random;
+  }
+
+  Round play(List<Fault> faults) {
+    Duration unused = lookout.takeLongestLag();
+    long start = System.nanoTime();
+    List<Cue> cues =
+        faults.stream()
+            .map(fault -> new Cue(fault, Duration.ofMillis(faults.size() > 1 ? random.nextInt(LATEST_ENTRY_MILLIS) : 0), new Random(random.nextLong())))
+            .toList();
+    List<Runnable> repairs = Waiting.together(cues, cue -> {
+      Waiting.rest(cue.delay);
+      return cue.fault.strike().run(stage, cue.random);
+    });
+    Waiting.rest(faults.isEmpty() ? Waiting.HOLD : Duration.ZERO);
+    Stopwatch recovering = Stopwatch.createStarted();
+    lookout.awaitCaughtUp();
+    Duration recovery = recovering.elapsed();
+    repairs.forEach(Runnable::run);
+    sweep();
+    return new Round(faults, start, recovery, lookout.takeLongestLag());
+  }
+
+  private void sweep() {
+    stage.writers().look();
+    long since = System.nanoTime();
+    lookout.awaitCaughtUp();
+    probes++;
+    for (int i = 0; i < Board.APPLICATIONS; i++) {
+      stage.board.set(Board.Cell.PROBE, i, -probes);
+      stage.board.set(Board.Cell.SWEEP, i, since);
+    }
+    IntStream.range(0, Board.APPLICATIONS).forEach(i ->
+        stage.applications.get(i).process().awaitUntil(() -> stage.board.get(Board.Cell.SWEPT, i) == since));
+  }
+}

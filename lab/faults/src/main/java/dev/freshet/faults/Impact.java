@@ -1,0 +1,58 @@
+package dev.freshet.faults;
+
+import java.util.function.ToLongFunction;
+import java.util.Collection;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.HashMultiset;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+/** What Freshet's readers saw in one round. */
+final class Impact {
+  static final String HEADING =
+      """
+      | Fault, alone | Oldest value, s | Slowest read, s | Failed reads | Peak queries/s | Oldest mark, s | Recovery, s |
+      |---|---|---|---|---|---|---|\
+      """;
+
+  private final Round round;
+  private final Multiset<Long> queriesBySecond = HashMultiset.create();
+  private long stalest;
+  private long slowest;
+  private long failed;
+
+  Impact(Round round) {
+    this.round = round;
+  }
+
+  /** Returns the worst of each figure, as a row of a table. */
+  static String row(Collection<Impact> all) {
+    return "| %s | %.1f | %.1f | %d | %d | %.1f | %.1f |"
+        .formatted(
+            all.iterator().next().round.name(),
+            worst(all, each -> each.stalest) / 1e9,
+            worst(all, each -> each.slowest) / 1e9,
+            worst(all, each -> each.failed),
+            worst(all, each -> each.queriesBySecond.entrySet().stream().mapToLong(Multiset.Entry::getCount).max().orElse(0)),
+            worst(all, each -> each.round.longestLag().toNanos()) / 1e9,
+            worst(all, each -> each.round.recovery().toNanos()) / 1e9);
+  }
+
+  Round round() {
+    return round;
+  }
+
+  void see(Event event, Ledger ledger) {
+    if (event.kind() == Event.Kind.QUERY) {
+      queriesBySecond.add(NANOSECONDS.toSeconds(event.start()));
+    } else if (event.kind() == Event.Kind.FAILED_READ) {
+      failed++;
+    } else if (event.kind() == Event.Kind.READ && event.cache() != Event.Cache.ASIDE) {
+      stalest = Math.max(stalest, ledger.nanosStale(event, event.start()));
+      slowest = Math.max(slowest, event.end() - event.start());
+    }
+  }
+
+  private static long worst(Collection<Impact> all, ToLongFunction<Impact> figure) {
+    return all.stream().mapToLong(figure).max().orElseThrow();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.freshet.faults;
+
+import java.sql.SQLException;
+import dev.freshet.sandbox.Postgres;
+import java.sql.ResultSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Set;
+import javax.sql.DataSource;
+import java.util.Map;
+import java.sql.PreparedStatement;
+import com.zaxxer.hikari.HikariDataSource;
+import java.time.Duration;
+import java.util.HashMap;
+import java.sql.Connection;
+
+/** An application's way to the table. It records each query, and can stall while it holds a lease. */
+final class Loaders {
+  private static final Duration PROBE_TAKES = Duration.ofMillis(300);
+
+  private final Board board;
+  private final int application;
+  private final History history;
+  private final HikariDataSource pool;
+  private final AtomicInteger running = new AtomicInteger();
+
+  record Row(int version) {}
+
+  Loaders(String url, Board board, int application, History history) {
+    this.board = board;
+    this.application = application;
+    this.history = history;
+    this.pool =
+        new HikariDataSource() {
+          @Override
+          public Connection getConnection() throws SQLException {
+            history.add(Event.now(Event.Kind.QUERY, 0, 0));
+            return super.getConnection();
+          }
+        };
+    configure(pool, url, 6);
+  }
+
+  /** No call waits for good on a connection that has fallen silent. */
+  static void configure(HikariDataSource pool, String url, int connections) {
+    pool.setJdbcUrl(url + "?socketTimeout=8");
+    pool.setUsername(Postgres.USER);
+    pool.setMaximumPoolSize(connections);
+    pool.setConnectionTimeout(3_000);
+    pool.setValidationTimeout(1_000);
+    pool.setInitializationFailTimeout(-1);
+  }
+
+  DataSource pool() {
+    return pool;
+  }
+
+  /** The loader of the cache that the application loads. A negative key is a probe. */
+  Map<Integer, Row> own(Set<? extends Integer> keys) throws SQLException, InterruptedException {
+    int first = keys.iterator().next();
+    history.add(Event.now(Event.Kind.LOAD, first, running.incrementAndGet()));
+    try {
+      Map<Integer, Row> rows = query(keys);
+      if (first < 0) {
+        Thread.sleep(PROBE_TAKES.toMillis());
+      }
+      while (board.get(Board.Cell.STALL, application) == 1) {
+        board.set(Board.Cell.STALLED_LOADS, application, 1);
+        Thread.sleep(10);
+      }
+      return rows;
+    } finally {
+      running.decrementAndGet();
+    }
+  }
+
+  Map<Integer, Row> query(Set<? extends Integer> keys) throws SQLException {
+    try (Connection connection = pool.getConnection();
+        PreparedStatement statement = connection.prepareStatement("select id, version from item where id = any(?)")) {
+      statement.setArray(1, connection.createArrayOf("int", keys.toArray()));
+      Map<Integer, Row> rows = new HashMap<>();
+      for (ResultSet result = statement.executeQuery(); result.next(); ) {
+        rows.put(result.getInt(1), new Row(result.getInt(2)));
+      }
+      return rows;
+    }
+  }
+}

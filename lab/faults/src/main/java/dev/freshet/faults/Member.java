@@ -1,0 +1,48 @@
+package dev.freshet.faults;
+
+import java.util.concurrent.CopyOnWriteArrayList;
+import dev.freshet.sandbox.Child;
+import java.util.function.Supplier;
+import java.util.List;
+import static java.util.stream.Collectors.joining;
+
+/** One process of the deployment or of an application, which can be started again. */
+final class Member {
+  private final String name;
+  private final Supplier<Child> launch;
+  private final List<Child> lives = new CopyOnWriteArrayList<>();
+
+  /** Starts it, and does not wait. */
+  Member(String name, Supplier<Child> launch) {
+    this.name = name;
+    this.launch = launch;
+    lives.add(launch.get());
+  }
+
+  String name() {
+    return name;
+  }
+
+  Child process() {
+    return lives.get(lives.size() - 1);
+  }
+
+  void awaitReady() {
+    process().awaitUntil(() -> process().output().contains("Ready"));
+  }
+
+  void startAgain() {
+    lives.add(launch.get());
+    awaitReady();
+  }
+
+  /** Whether its log last said so. */
+  boolean leads() {
+    String log = process().output();
+    return log.startsWith("leads", log.lastIndexOf("This cdc-consumer ") + "This cdc-consumer ".length());
+  }
+
+  String log() {
+    return lives.stream().map(Child::output).collect(joining("\n"));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.freshet.faults;
+
+import java.time.Duration;
+import dev.freshet.sandbox.TcpProxy;
+
+/** What can happen on the way to any server. */
+final class NetworkFaults {
+  private static final Duration EACH_WAY = Duration.ofMillis(150);
+
+  private NetworkFaults() {}
+
+  static void cut(TcpProxy way) {
+    way.cut();
+    Waiting.rest(Waiting.HOLD);
+    way.mend();
+  }
+
+  static void slow(TcpProxy way) {
+    way.slow(EACH_WAY);
+    Waiting.rest(Waiting.HOLD);
+    way.mend();
+  }
+}

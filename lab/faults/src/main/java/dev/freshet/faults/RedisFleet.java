@@ -1,0 +1,99 @@
+package dev.freshet.faults;
+
+import com.google.common.collect.Lists;
+import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisSentinel;
+import java.util.Map;
+import dev.freshet.sandbox.Sandbox;
+import java.time.Duration;
+import dev.freshet.sandbox.TcpProxy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Redis with a replica for each primary: a cluster of three shards, each node behind a proxy, or
+ * one shard under a sentinel.
+ */
+final class RedisFleet {
+  private static final int SHARDS = 3;
+
+  private final List<Redis> nodes;
+  private final Map<Redis, TcpProxy> proxies = new HashMap<>();
+  private final String uri;
+
+  enum Layout {
+    CLUSTER,
+    SENTINEL
+  }
+
+  /** The two servers of one shard, as they are now. */
+  record Pair(Redis primary, Redis replica) {}
+
+  RedisFleet(Sandbox sandbox, Layout layout) {
+    if (layout == Layout.SENTINEL) {
+      RedisSentinel sentinel = sandbox.redisSentinel();
+      this.nodes = List.of(sentinel.primary(), sentinel.replica());
+      this.uri = '"' + sentinel.uri() + '"';
+      return;
+    }
+    this.nodes = sandbox.redisCluster(SHARDS).stream().flatMap(primary -> Stream.of(primary, primary.newClusterReplica())).toList();
+    for (Redis node : nodes) {
+      TcpProxy proxy = new TcpProxy(node.port());
+      proxies.put(node, proxy);
+      node.announce(proxy.port());
+    }
+    this.uri = nodes.stream().map(node -> "\"redis://127.0.0.1:" + proxyOf(node).port() + '"').toList().toString();
+  }
+
+  /** Returns the value of {@code redis.uri}. */
+  String uri() {
+    return uri;
+  }
+
+  boolean isCluster() {
+    return !proxies.isEmpty();
+  }
+
+  int shards() {
+    return nodes.size() / 2;
+  }
+
+  TcpProxy proxyOf(Redis node) {
+    return requireNonNull(proxies.get(node));
+  }
+
+  /** Waits until a shard has one primary, and a replica that follows it. */
+  Pair settled(int shard) {
+    List<Redis> both = nodes.subList(2 * shard, 2 * shard + 2);
+    while (true) {
+      for (List<Redis> order : List.of(both, Lists.reverse(both))) {
+        if (order.get(1).call("INFO", "replication").contains("master_link_status:up") && isPrimary(order.get(0))) {
+          return new Pair(order.get(0), order.get(1));
+        }
+      }
+      Waiting.rest(Duration.ofMillis(200));
+    }
+  }
+
+  /** Call it once the primary is dead. */
+  void promote(Redis replica) {
+    if (isCluster()) {
+      replica.call("CLUSTER", "FAILOVER", "TAKEOVER");
+    }
+    replica.process().awaitUntil(() -> isPrimary(replica));
+  }
+
+  /** Starts a primary that has been replaced. A cluster's node finds that out by itself. */
+  void rejoin(Pair before) {
+    before.primary().start();
+    if (!isCluster()) {
+      before.primary().call("REPLICAOF", "127.0.0.1", "" + before.replica().port());
+    }
+  }
+
+  private static boolean isPrimary(Redis node) {
+    return node.call("ROLE").startsWith("master");
+  }
+}

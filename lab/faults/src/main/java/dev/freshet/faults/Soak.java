@@ -1,0 +1,82 @@
+package dev.freshet.faults;
+
+import dev.freshet.sandbox.Redis;
+import com.google.common.base.Splitter;
+import com.sun.tools.attach.AttachNotSupportedException;
+import com.google.common.collect.ListMultimap;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXServiceURL;
+import com.sun.management.UnixOperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import com.sun.tools.attach.VirtualMachine;
+import java.util.ArrayList;
+import java.lang.management.MemoryMXBean;
+import javax.management.remote.JMXConnectorFactory;
+import com.google.common.collect.MultimapBuilder;
+import java.lang.management.ThreadMXBean;
+import java.io.IOException;
+import dev.freshet.sandbox.Child;
+import com.google.common.base.Stopwatch;
+import java.util.Arrays;
+import javax.management.MBeanServerConnection;
+import java.util.List;
+
+/** Samples what must not grow while processes live on: their heap, threads and files, and Redis's books. */
+final class Soak {
+  /** Counts the keys that are no entries, and their bytes. */
+  private static final String BOOKS =
+      """
+      #!lua flags=no-writes,allow-cross-slot-keys
+      local keys, bytes = redis.call('KEYS', ARGV[1]), 0
+      for _, key in ipairs(keys) do bytes = bytes + (redis.call('MEMORY', 'USAGE', key) or 0) end
+      return #keys .. ' ' .. bytes\
+      """;
+
+  private final Stage stage;
+  private final Stopwatch running = Stopwatch.createStarted();
+  private final List<String> minutes = new ArrayList<>();
+  private final ListMultimap<String, String> rows = MultimapBuilder.linkedHashKeys().arrayListValues().build();
+
+  Soak(Stage stage) {
+    this.stage = stage;
+  }
+
+  void sample() throws IOException, AttachNotSupportedException {
+    minutes.add(running.elapsed().toMinutes() + " min");
+    for (Member member : stage.members()) {
+      rows.put(member.name(), of(member.process()));
+    }
+    long[] sums = new long[3];
+    for (int shard = 0; shard < stage.redis.shards(); shard++) {
+      Redis primary = stage.redis.settled(shard).primary();
+      String tracked = primary.call("INFO", "stats").replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1");
+      List<String> figures = Splitter.on(' ').splitToList(primary.call("EVAL", BOOKS, "0", Items.NAME + "::*") + " " + tracked);
+      Arrays.setAll(sums, i -> sums[i] + Long.parseLong(figures.get(i)));
+    }
+    rows.put("Redis: other keys than entries, their kB, tracked keys", "%d, %d, %d".formatted(sums[0], sums[1] / 1_000, sums[2]));
+  }
+
+  String text() {
+    List<String> lines = new ArrayList<>();
+    lines.add("| Live heap in MB, threads, open files and sockets | " + String.join(" | ", minutes) + " |");
+    lines.add("|---".repeat(minutes.size() + 1) + "|");
+    rows.asMap().forEach((name, cells) -> lines.add("| " + name + " | " + String.join(" | ", cells) + " |"));
+    return String.join("\n", lines) + "\n";
+  }
+
+  private static String of(Child process) throws IOException, AttachNotSupportedException {
+    VirtualMachine machine = VirtualMachine.attach("" + process.pid());
+    try (JMXConnector connector = JMXConnectorFactory.connect(new JMXServiceURL(machine.startLocalManagementAgent()))) {
+      MBeanServerConnection beans = connector.getMBeanServerConnection();
+      MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
+      memory.gc();
+      return "%d, %d, %d"
+          .formatted(
+              memory.getHeapMemoryUsage().getUsed() / 1_000_000,
+              ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class).getThreadCount(),
+              ManagementFactory.getPlatformMXBean(beans, UnixOperatingSystemMXBean.class).getOpenFileDescriptorCount());
+    } finally {
+      machine.detach();
+    }
+  }
+}

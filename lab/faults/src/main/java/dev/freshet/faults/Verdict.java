@@ -1,0 +1,92 @@
+package dev.freshet.faults;
+
+import com.google.common.collect.EnumMultiset;
+import java.util.TreeMap;
+import java.util.Optional;
+import java.util.NavigableMap;
+import java.util.Map;
+import java.nio.file.Path;
+import java.time.Duration;
+import dev.freshet.client.Source;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Multimaps;
+import java.util.ArrayList;
+import com.google.common.collect.Multiset;
+import java.util.stream.Stream;
+import java.io.IOException;
+import java.util.List;
+
+/** Reads the histories of a run, and says what they show. */
+final class Verdict {
+  private static final Duration RECENT = Duration.ofSeconds(10);
+
+  private final NavigableMap<Long, Impact> impacts = new TreeMap<>();
+  private final Ledger ledger;
+  private final List<Checker> promises;
+  private final Checker cacheAside;
+  private final Multiset<Source> reads = EnumMultiset.create(Source.class);
+  private final Multiset<Source> recentReads = EnumMultiset.create(Source.class);
+
+  Verdict(Path folder, List<Round> rounds) throws IOException {
+    rounds.forEach(round -> impacts.put(round.start(), new Impact(round)));
+    List<Event> writes = new ArrayList<>();
+    History.read(folder, Writers.SUFFIX, writes::add);
+    this.ledger = new Ledger(writes);
+    this.cacheAside = Checker.cacheAside(ledger);
+    this.promises =
+        List.of(
+            Checker.boundedStaleness(ledger),
+            Checker.noStuckEntry(ledger),
+            Checker.readYourWrites(ledger),
+            Checker.oneLoad(),
+            Checker.doNoHarm(event -> impactAt(event.start()).filter(impact -> impact.round().strikes(Fault.Part.DATABASE)).isPresent()));
+    writes.forEach(this::see);
+    History.read(folder, Readers.SUFFIX, this::see);
+  }
+
+  /** A run in which nothing was checked, or nothing was cached, proves nothing. */
+  boolean isClean() {
+    return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
+        && recentReads.count(Source.NEAR) > 0
+        && recentReads.count(Source.REDIS) > 0;
+  }
+
+  /** Returns tables in Markdown. */
+  String text() {
+    List<String> lines = new ArrayList<>(List.of(Impact.HEADING));
+    Multimaps.index(Iterables.filter(impacts.values(), impact -> impact.round().faults().size() <= 1), impact -> impact.round().name())
+        .asMap().values().stream().map(Impact::row).sorted().forEach(lines::add);
+    lines.add("\n| Source | Single reads | Of keys written in the 10 s before |\n|---|---|---|");
+    Stream.of(Source.values()).forEach(source -> lines.add("| %s | %,d | %,d |".formatted(source, reads.count(source), recentReads.count(source))));
+    lines.add("\n| Promise | Checked | Violations |\n|---|---|---|");
+    for (Checker checker : Iterables.concat(promises, List.of(cacheAside))) {
+      lines.add("| %s | %,d | %,d |".formatted(checker.promise(), checker.checked(), checker.violations()));
+    }
+    lines.add("");
+    for (Checker checker : promises) {
+      checker.examples().forEach(event -> lines.add(
+          "%s, under %s: %s".formatted(checker.promise(), impactAt(event.start()).map(impact -> impact.round().name()).orElse("none"), event)));
+    }
+    lines.add("%d faults in %d rounds. %s".formatted(
+        impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
+        impacts.size(),
+        isClean() ? "The promises held." : "THE PROMISES WERE NOT SHOWN TO HOLD."));
+    return String.join("\n", lines);
+  }
+
+  private void see(Event event) {
+    promises.forEach(checker -> checker.see(event));
+    cacheAside.see(event);
+    impactAt(event.start()).ifPresent(impact -> impact.see(event, ledger));
+    Source source = event.source();
+    if (event.kind() == Event.Kind.READ && source != null) {
+      reads.add(source);
+      recentReads.add(source, ledger.wasWrittenWithin(RECENT, event) ? 1 : 0);
+    }
+  }
+
+  /** A round lasts until the next begins. */
+  private Optional<Impact> impactAt(long time) {
+    return Optional.ofNullable(impacts.floorEntry(time)).map(Map.Entry::getValue);
+  }
+}

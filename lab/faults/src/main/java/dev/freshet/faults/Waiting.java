@@ -1,0 +1,54 @@
+package dev.freshet.faults;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.util.concurrent.CompletableFuture;
+import dev.freshet.sandbox.Child;
+import com.google.common.base.Stopwatch;
+import java.time.Duration;
+import com.google.common.base.Preconditions;
+import java.util.function.Function;
+import java.util.function.BooleanSupplier;
+import java.util.List;
+import static java.util.concurrent.CompletableFuture.supplyAsync;
+
+/** The run's ways to wait. */
+final class Waiting {
+  /** Long enough for a fault to pass the bound. */
+  static final Duration HOLD = Items.BOUND.multipliedBy(2);
+
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private Waiting() {}
+
+  static void rest(Duration time) {
+    Uninterruptibles.sleepUninterruptibly(time);
+  }
+
+  static void until(String what, BooleanSupplier condition) {
+    Stopwatch waited = Stopwatch.createStarted();
+    while (!condition.getAsBoolean()) {
+      Preconditions.checkState(waited.elapsed().compareTo(PATIENCE) < 0, "Gave up waiting until %s", what);
+      rest(Duration.ofMillis(50));
+    }
+  }
+
+  /** Keeps processes stopped while an action runs. */
+  static void whileFrozen(List<Child> processes, Runnable action) {
+    processes.forEach(process -> process.signal("STOP"));
+    try {
+      action.run();
+    } finally {
+      processes.forEach(process -> process.signal("CONT"));
+    }
+  }
+
+  /** Runs an action for each item, each on a thread of its own, and returns the results. */
+  static <T, R> List<R> together(List<T> items, Function<T, R> action) {
+    return items.stream()
+        .map(item -> supplyAsync(() -> action.apply(item), work -> new Thread(work).start()))
+        .toList()
+        .stream()
+        .map(CompletableFuture::join)
+        .toList();
+  }
+}

@@ -1,0 +1,26 @@
+package dev.freshet.faults;
+
+import dev.freshet.sandbox.Sandbox;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AutoClose;
+import dev.freshet.sandbox.Child;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ShortRunTest {
+  @AutoClose private final Sandbox sandbox = new Sandbox();
+
+  @Test
+  @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  void thePromisesHoldAndCacheAsideIsConvicted() {
+    Child run = sandbox.java("faults", List.of("-Dsandbox.programs=" + System.getProperty("sandbox.programs")), Faults.class.getName(),
+        "--duration", "12s", "--only", "freeze-cdc-consumer,redis-failover,database-held-commit");
+
+    String report = run.awaitSuccess();
+
+    System.out.println(report);
+    assertThat(report).contains("The promises held.").containsPattern("Cache-aside.* \\| [1-9][\\d,]* \\|\n");
+  }
+}

@@ -1,0 +1,92 @@
+package dev.freshet.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import org.apache.kafka.clients.producer.Producer;
+import dev.freshet.sandbox.Child;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import dev.freshet.topics.Checkpoints;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import dev.freshet.client.FreshCache;
+import dev.freshet.sandbox.Engine;
+import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+/** Several of every role. One cdc-consumer leads, and another takes over without a flush. */
+class TakeoverTest {
+  @RegisterExtension final Site site = new Site();
+
+  private FreshCache<Integer, JsonNode> items;
+
+  @Test
+  void aStandbyIsReadyAndTakesOverFromALeaderThatStops() {
+    begin(Engine.POSTGRESQL);
+    List<Long> generations = site.generations("item");
+    String run = runOfTheLastBeat();
+
+    Pipeline standby = site.closing(Pipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
+    await().until(standby::isReady);
+    site.awaitCaughtUp();
+    assertThat(runOfTheLastBeat()).as("the leader's run").isEqualTo(run);
+
+    site.stop();
+    assertFollows("new");
+    assertThat(site.generations("item")).isEqualTo(generations);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MYSQL"})
+  void aLeaderThatHangsIsDeposed_andStandsByWhenItWakes(Engine engine) {
+    site.on(engine).create(Site.ITEMS, Site.ITEM_CACHE);
+    Child leader = site.spawn("cdc-consumer");
+    leader.awaitUntil(() -> leader.output().contains("leads"));
+    items = site.start().cache("item", Integer.class);
+    Reads.cached(items, 1);
+    List<Long> generations = site.generations("item");
+
+    leader.signal("STOP");
+    assertFollows("new");
+    leader.signal("CONT");
+
+    leader.awaitUntil(() -> leader.output().contains("stands by"));
+    assertFollows("newer");
+    assertThat(site.generations("item")).isEqualTo(generations);
+  }
+
+  @Test
+  void aRunOfTheCdcConsumerFencesEveryEarlierOne() {
+    site.create(Site.ITEMS, Site.ITEM_CACHE).topics().admin().provide();
+    try (Producer<byte[], byte[]> deposed = site.topics().fencingProducer()) {
+      deposed.initTransactions();
+      deposed.beginTransaction();
+      site.start();
+
+      assertThatThrownBy(() -> deposed.send(new ProducerRecord<>(site.topics().invalidations(), new byte[] {99})).get())
+          .rootCause()
+          .isInstanceOfAny(ProducerFencedException.class, InvalidProducerEpochException.class);
+    }
+  }
+
+  private void begin(Engine engine) {
+    items = site.on(engine).create(Site.ITEMS, Site.ITEM_CACHE).start().cache("item", Integer.class);
+    Reads.cached(items, 1);
+  }
+
+  private void assertFollows(String name) {
+    site.sql("update item set name = '" + name + "' where id = 1");
+    site.awaitCaughtUp();
+    assertThat(Reads.name(items, 1)).isEqualTo(name);
+  }
+
+  private String runOfTheLastBeat() {
+    try (Checkpoints checkpoints = new Checkpoints(site.topics())) {
+      return checkpoints.last().orElseThrow().beat().replaceFirst(" .*", "");
+    }
+  }
+}
