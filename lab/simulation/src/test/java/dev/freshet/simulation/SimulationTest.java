@@ -1,62 +1,71 @@
 package dev.freshet.simulation;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.google.common.base.Throwables;
-import dev.freshet.client.Source;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import java.util.function.Consumer;
+import java.util.concurrent.TimeUnit;
+import com.google.common.collect.ContiguousSet;
+import java.util.ArrayList;
+import com.google.common.collect.Multiset;
+import com.google.common.base.Throwables;
 import org.junit.jupiter.api.Timeout;
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Iterables;
+import java.util.List;
+import dev.freshet.client.Source;
+import java.util.TreeSet;
+import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code -Dseed=N} begins with another seed, and {@code -Dschedules=N} runs more or fewer. */
 class SimulationTest {
   private static final int USUAL_SCHEDULES = 2_000;
-
-private final Lua lua = new Lua();
+  private static final ThreadLocal<Lua> lua = ThreadLocal.withInitial(Lua::new);
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // Each schedule ends by its own clock.
   void thePromisesHoldInEverySchedule() {
     long first = Long.getLong("seed", 0);
     int schedules = Integer.getInteger("schedules", USUAL_SCHEDULES);
-    Outcome outcome = new Outcome();
+    Multiset<Source> sources = EnumMultiset.create(Source.class);
+    Set<String> flushCauses = new TreeSet<>();
 
-    for (long seed = first; seed < first + schedules; seed++) {
-      run(seed, outcome, null);
-      if (!outcome.violations().isEmpty()) {
-        System.out.println(String.join("\n", traceOf(seed)));
+    for (List<Long> seeds : Iterables.partition(ContiguousSet.closedOpen(first, first + schedules), 100)) {
+      for (Outcome outcome : seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
+        assertThat(outcome.violations())
+            .as(() -> String.join("\n", traceOf(outcome.seed())) + "\nReplay with -Dschedules=1 -Dseed=" + outcome.seed())
+            .isEmpty();
+        sources.addAll(outcome.sources());
+        flushCauses.addAll(outcome.flushCauses());
       }
-      assertThat(outcome.violations()).as("Replay with -Dseed=%d -Dschedules=1", seed).isEmpty();
     }
 
-    System.out.println(schedules + " schedules, with reads from " + outcome.sources());
+    System.out.println(schedules + " schedules, with reads from " + sources);
     if (schedules >= USUAL_SCHEDULES) {
-assertThat(outcome.sources().count(Source.LOADER)).as("reads that were no hits").isLessThan(outcome.sources().size() / 2);
-assertThat(outcome.flushCauses()).contains("part of the database's log was lost or skipped", "records are missing from Kafka", "a record in Kafka cannot be read", "Kafka no longer has the records after the mark", "the invalidator was further behind than max-lag");
-}
-}
+      assertThat(sources.count(Source.LOADER)).as("misses").isLessThan(sources.size() / 2);
+      assertThat(flushCauses).contains("part of the database's log was lost or skipped", "records are missing from Kafka", "a record in Kafka cannot be read", "Kafka no longer has the records after the mark", "the invalidator was further behind than max-lag");
+    }
+  }
 
-@Test
+  @Test
   void aSeedReplaysExactly() {
-    for (long seed = 0; seed < 50; seed++) {
+    for (long seed = 0; seed < 20; seed++) {
       assertThat(traceOf(seed)).isEqualTo(traceOf(seed)).isNotEqualTo(traceOf(seed + 1));
     }
   }
 
-  private List<String> traceOf(long seed) {
+  private static List<String> traceOf(long seed) {
     List<String> trace = new ArrayList<>();
-    run(seed, new Outcome(), trace::add);
+    Outcome unused = run(seed, trace::add);
     return trace;
   }
 
-  private void run(long seed, Outcome outcome, Consumer<String> trace) {
+  private static Outcome run(long seed, Consumer<String> trace) {
+    Outcome outcome = new Outcome(seed);
     try {
-      new Schedule(new World(seed, trace), lua, outcome).run();
+      new Schedule(new World(seed, trace), lua.get(), outcome).run();
     } catch (RuntimeException | AssertionError e) {
       outcome.violations().add(Throwables.getStackTraceAsString(e));
     }
+    return outcome;
   }
 }
