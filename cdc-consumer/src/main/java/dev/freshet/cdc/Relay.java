@@ -1,7 +1,5 @@
 package dev.freshet.cdc;
 
-import dev.freshet.cdc.database.LogEvent.BeatSeen;
-
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.Time;

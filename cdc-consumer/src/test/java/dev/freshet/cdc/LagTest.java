@@ -1,8 +1,9 @@
 package dev.freshet.cdc;
 
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 class LagTest {
   private final Lag lag = new Lag();

@@ -1,7 +1,5 @@
 package dev.freshet.client;
 
-import java.util.concurrent.ForkJoinPool;
-
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -18,6 +16,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +68,8 @@ final class NearCache {
     this.time = time;
     this.slots =
         Caffeine.newBuilder()
-            .executor(time.on(ForkJoinPool.commonPool())).maximumWeight(mostBytes)
+            .executor(time.on(ForkJoinPool.commonPool()))
+            .maximumWeight(mostBytes)
             .weigher((Object name, Slot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
             .build();

@@ -1,8 +1,9 @@
 package dev.freshet.invalidator;
 
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 class BacklogTest {
   private static final Duration STEP = Duration.ofMillis(100);

@@ -45,9 +45,11 @@ public final class Postgres implements DatabaseServer {
   }
 
   /** Returns the port for clients. */
-public int port() { return port; }
+  public int port() {
+    return port;
+  }
 
-/** Starts a streaming replica of this server. */
+  /** Starts a streaming replica of this server. */
   public Postgres replica() {
     Path copy = dataFolder(sandbox);
     List<String> options =

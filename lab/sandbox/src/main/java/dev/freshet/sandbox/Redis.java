@@ -17,7 +17,7 @@ public final class Redis {
   private final int port = Ports.next();
   private final int busPort = Ports.next();
   private int announced;
-private Child server;
+  private Child server;
 
   enum Mode {
     SINGLE,
@@ -104,21 +104,21 @@ private Child server;
   }
 
   /** Starts a replica of this node of a cluster. */
-public Redis newClusterReplica() {
-  Redis replica = create(sandbox, Mode.CLUSTER);
-  replica.call("CLUSTER", "MEET", "127.0.0.1", "" + port, "" + busPort);
-  String id = call("CLUSTER", "MYID");
-  replica.server.awaitUntil(() -> replica.call("CLUSTER", "REPLICATE", id).equals("OK"));
-  return replica;
-}
+  public Redis newClusterReplica() {
+    Redis replica = create(sandbox, Mode.CLUSTER);
+    replica.call("CLUSTER", "MEET", "127.0.0.1", "" + port, "" + busPort);
+    String id = call("CLUSTER", "MYID");
+    replica.server.awaitUntil(() -> replica.call("CLUSTER", "REPLICATE", id).equals("OK"));
+    return replica;
+  }
 
-/** Has this node of a cluster name another port as its own, also after a restart. */
-public void announce(int other) {
-  announced = other;
-  call("CONFIG", "SET", "cluster-announce-port", "" + other);
-}
+  /** Has this node of a cluster name another port as its own, also after a restart. */
+  public void announce(int other) {
+    announced = other;
+    call("CONFIG", "SET", "cluster-announce-port", "" + other);
+  }
 
-/** Returns the running server, to send it signals. */
+  /** Returns the running server, to send it signals. */
   public Child process() {
     return server;
   }
@@ -163,7 +163,10 @@ public void announce(int other) {
               "--cluster-enabled",
               "yes",
               "--cluster-port",
-              "" + busPort, "--cluster-announce-port", "" + announced, "--cluster-require-full-coverage",
+              "" + busPort,
+              "--cluster-announce-port",
+              "" + announced,
+              "--cluster-require-full-coverage",
               "no"));
     }
     Child started = sandbox.start("redis", "KILL", command);

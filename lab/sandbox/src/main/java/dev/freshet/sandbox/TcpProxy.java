@@ -1,19 +1,21 @@
 package dev.freshet.sandbox;
 
-import java.net.InetAddress;
-import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.io.IOException;
-import java.util.concurrent.ExecutorService;
-import java.net.ServerSocket;
-import java.time.Duration;
-import java.net.Socket;
-import java.net.InetSocketAddress;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 
-/** Passes loopback connections on to a port, and can cut them, slow them or let them fall silent. */
+/**
+ * Passes loopback connections on to a port, and can cut them, slow them or let them fall silent.
+ */
 public final class TcpProxy implements AutoCloseable {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
@@ -117,7 +119,8 @@ public final class TcpProxy implements AutoCloseable {
 
     void close() {
       pairs.remove(this);
-      try (client; server) {
+      try (client;
+          server) {
         silent = true;
       } catch (IOException alreadyBroken) {
         // It is closed all the same.

@@ -40,9 +40,11 @@ public final class Traffic implements AutoCloseable {
   }
 
   /** Throws what any action has thrown. */
-public void requireAlive() { loops.forEach(loop -> loop.getNow(null)); }
+  public void requireAlive() {
+    loops.forEach(loop -> loop.getNow(null));
+  }
 
-/** Waits for the last actions, and throws what any has thrown. */
+  /** Waits for the last actions, and throws what any has thrown. */
   @Override
   public void close() {
     closed = true;
