@@ -1,6 +1,5 @@
 package dev.freshet.cdc;
 
-import com.google.common.base.Stopwatch;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.LogReader;
@@ -26,16 +25,10 @@ import org.slf4j.LoggerFactory;
 public final class CdcConsumer extends Role {
   private static final Logger log = LoggerFactory.getLogger(CdcConsumer.class);
 
-  /** After this many runs in a row in which the log could not be read, the backlog is given up. */
-  private static final int MOST_UNREADABLE_RUNS = 3;
-
-  /** If another leads for so long, the log can be read. */
-  private static final Duration LONG_TERM = Duration.ofMinutes(1);
-
   private final CapturedDatabase database;
   private final Topics topics;
   private final LagLimit limit;
-  private int unreadableRuns;
+  private final Setbacks setbacks = new Setbacks();
 
   /** Connects to nothing until it is started. */
   public CdcConsumer(CapturedDatabase database, Topics topics, LagLimit limit) {
@@ -54,24 +47,23 @@ public final class CdcConsumer extends Role {
     topics.admin().provide();
     try (Candidacy candidacy = new Candidacy(topics)) {
       standBy(candidacy);
-      boolean skipsBacklog = givesUpReading();
+      boolean overdue = false;
       while (leads(candidacy)) {
-        skipsBacklog = lead(candidacy, skipsBacklog);
+        overdue = lead(candidacy, overdue);
       }
     } catch (LogReader.Failed e) {
-      unreadableRuns++;
+      setbacks.noteUnreadableRun();
       throw e;
     }
   }
 
   private void standBy(Candidacy candidacy) {
-    Stopwatch waited = Stopwatch.createStarted();
+
     while (isRunning() && !leads(candidacy)) {
       if (candidacy.poll(Deployment.BEAT) == Candidacy.Standing.STANDBY) {
         working();
       }
     }
-    unreadableRuns = waited.elapsed().compareTo(LONG_TERM) > 0 ? 0 : unreadableRuns;
   }
 
   private boolean leads(Candidacy candidacy) {
@@ -80,20 +72,8 @@ public final class CdcConsumer extends Role {
         && (standing == Candidacy.Standing.LEADER || standing == Candidacy.Standing.UNELECTED);
   }
 
-  private boolean givesUpReading() {
-    if (unreadableRuns < MOST_UNREADABLE_RUNS) {
-      return false;
-    }
-    log.warn(
-        "The log could not be read {} times in a row; skipping to its end, with a flush. `freshet"
-            + " check` may name the cause.",
-        unreadableRuns);
-    unreadableRuns = 0;
-    return true;
-  }
-
   /** Returns whether the run ended because it fell too far behind. */
-  private boolean lead(Candidacy candidacy, boolean skipsBacklog) throws Exception {
+  private boolean lead(Candidacy candidacy, boolean overdue) throws Exception {
     // The order matters: once the outlet is open, no earlier leader can write a later checkpoint.
     try (Capture capture =
             database.open(candidacy.poll(Duration.ZERO) == Candidacy.Standing.LEADER);
@@ -102,6 +82,7 @@ public final class CdcConsumer extends Role {
       try (Checkpoints checkpoints = new Checkpoints(topics)) {
         checkpoint = checkpoints.last();
       }
+      boolean skipsBacklog = setbacks.skipsFrom(checkpoint.map(Checkpoint::beat), overdue);
       Beats beats = new Beats();
       Publisher publisher = new Publisher(topics, topics.admin().partitions(), outlet, checkpoint);
       Relay relay = new Relay(capture, checkpoint, beats, publisher, Time.SYSTEM);
@@ -121,10 +102,10 @@ public final class CdcConsumer extends Role {
     while (leads(candidacy)) {
       reader.requireAlive();
       if (relay.publishedBeat() > 0) {
-        unreadableRuns = 0;
         working();
       }
-      if (limit.isPassedBy(lag.after(beats.issued(), relay.publishedBeat(), relay.isWaiting()))) {
+      boolean waiting = relay.isWaiting() || capture.isBeatHeld();
+      if (limit.isPassedBy(lag.after(beats.issued(), relay.publishedBeat(), waiting))) {
         log.warn(
             "The cdc-consumer is further behind than max-lag; skipping to the end of the log, with"
                 + " a flush");

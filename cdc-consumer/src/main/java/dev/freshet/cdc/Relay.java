@@ -58,13 +58,15 @@ final class Relay implements AutoCloseable {
     return publishedBeat;
   }
 
-  /** Whether it is waiting for its first event, at the gate or for Kafka. Any thread may ask. */
+  /**
+   * Whether it is waiting for the first beat of any run, at the gate or for Kafka. Any thread may
+   * ask.
+   */
   boolean isWaiting() {
     return waiting;
   }
 
   void handle(List<LogEvent> events) throws SQLException, InterruptedException {
-    waiting = false;
     Changes changes = new Changes();
     LogEvent.BeatSeen lastBeat = null;
     for (LogEvent event : events) {
@@ -100,6 +102,7 @@ final class Relay implements AutoCloseable {
     if (!(event instanceof LogEvent.BeatSeen beat)) {
       return false;
     }
+    waiting = false;
     boolean unbroken = checkpoint.isPresent() && checkpoint.get().beat().equals(beat.text());
     resumed = unbroken || beats.timeOf(beat.text()).isPresent();
     if (!resumed) {

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -52,8 +51,8 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
 
   private final Map<TopicPartition, Backlog> backlogs = new HashMap<>();
 
-  /** The partitions whose records are given up when the feed is next placed. */
-  private final Set<TopicPartition> overdue = new HashSet<>();
+  /** Whether all records are given up when the feed is next placed. */
+  private boolean overdue;
 
   private long polledAt;
   private boolean upset;
@@ -69,7 +68,7 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
 
   /** Whether it should be placed again, which then skips to the end. */
   boolean isTooFarBehind() {
-    return !overdue.isEmpty();
+    return overdue;
   }
 
   boolean hasJoined() {
@@ -90,7 +89,7 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
     Set<TopicPartition> partitions = consumer.assignment();
     if (shards.isEmpty()) {
       consumer.pause(partitions);
-      overdue.clear();
+      overdue = false;
       return;
     }
     Map<TopicPartition, Long> firsts = consumer.beginningOffsets(partitions);
@@ -99,7 +98,7 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
         .forEach(
             (partition, end) ->
                 place(partition, requireNonNull(firsts.get(partition)), end, shards));
-    overdue.clear();
+    overdue = false;
     consumer.resume(partitions);
   }
 
@@ -114,7 +113,10 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
           arrivals.add(new Arrival(record, record.offset() < front));
           fronts.merge(partition, record.offset() + 1, Math::max);
         }
-        noteLag(partition, worked);
+      }
+      if (!records.isEmpty()) {
+        // One that is behind waits while the others are worked on.
+        consumer.assignment().forEach(partition -> noteLag(partition, worked));
       }
     } catch (OffsetOutOfRangeException e) {
       log.warn("Kafka no longer has the next record of {}", e.partitions());
@@ -148,8 +150,7 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
     long end = position + consumer.currentLag(partition).orElse(0);
     if (limit.isPassedBy(
         backlogs.computeIfAbsent(partition, first -> new Backlog()).after(worked, position, end))) {
-      overdue.add(partition);
-      backlogs.remove(partition);
+      overdue = true;
     }
   }
 
@@ -162,7 +163,8 @@ final class Feed implements AutoCloseable, ConsumerRebalanceListener {
 
   private void place(TopicPartition partition, long first, long end, List<Progress> shards) {
     int number = partition.partition();
-    if (overdue.contains(partition)) {
+    if (overdue) {
+      backlogs.remove(partition);
       shards.forEach(
           shard ->
               shard.doubtUnless(

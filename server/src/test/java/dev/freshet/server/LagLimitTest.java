@@ -1,12 +1,13 @@
 package dev.freshet.server;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.freshet.client.FreshCache;
-import org.junit.jupiter.api.Test;
-import java.time.Instant;
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.client.FreshCache;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Past {@code max-lag} the backlog is given up for a flush, unless that would not help. */
 class LagLimitTest {
@@ -21,11 +22,15 @@ class LagLimitTest {
           key: [id]
           depends-on: [{table: work, via: "select id from work, pg_sleep(1.8) where id = :id"}]
         """;
-    site.create(Site.ITEMS + "create table work (id int primary key)", "").declare(Site.ITEM_CACHE + slow, "max-lag: 1s").start();
+    site.create(Site.ITEMS + "create table work (id int primary key)", "")
+        .declare(Site.ITEM_CACHE + slow, "max-lag: 1s")
+        .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     Reads.cached(items, 1);
 
-    site.sql("insert into work select generate_series(1, 20000); update item set name = 'new' where id = 1");
+    site.sql(
+        "insert into work select generate_series(1, 20000); update item set name = 'new' where id ="
+            + " 1");
 
     site.awaitCaughtUp();
     assertThat(site.lastFlush()).isEqualTo("part of the database's log was lost or skipped");
@@ -38,7 +43,9 @@ class LagLimitTest {
     long flushes = site.flushes();
 
     HeldCommit commit = HeldCommit.of(site, "update item set name = 'new' where id = 1");
-    await().until(() -> site.marks().get(0).time().orElseThrow().isBefore(Instant.now().minusSeconds(6)));
+    await()
+        .until(
+            () -> site.marks().get(0).time().orElseThrow().isBefore(Instant.now().minusSeconds(6)));
     commit.release();
 
     site.awaitCaughtUp();

@@ -1,22 +1,23 @@
 package dev.freshet.server;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.kafka.clients.producer.Producer;
-import dev.freshet.sandbox.Child;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.freshet.topics.Checkpoints;
-import java.util.List;
-import org.junit.jupiter.api.Test;
-import dev.freshet.client.FreshCache;
-import dev.freshet.sandbox.Engine;
-import org.junit.jupiter.params.provider.EnumSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.client.FreshCache;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Engine;
+import dev.freshet.topics.Checkpoints;
+import java.util.List;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Several of every role. One cdc-consumer leads, and another takes over without a flush. */
 class TakeoverTest {
@@ -30,7 +31,8 @@ class TakeoverTest {
     List<Long> generations = site.generations("item");
     String run = runOfTheLastBeat();
 
-    Pipeline standby = site.closing(Pipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
+    Pipeline standby =
+        site.closing(Pipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     await().until(standby::isReady);
     site.awaitCaughtUp();
     assertThat(runOfTheLastBeat()).as("the leader's run").isEqualTo(run);
@@ -67,14 +69,19 @@ class TakeoverTest {
       deposed.beginTransaction();
       site.start();
 
-      assertThatThrownBy(() -> deposed.send(new ProducerRecord<>(site.topics().invalidations(), new byte[] {99})).get())
+      assertThatThrownBy(
+              () ->
+                  deposed
+                      .send(new ProducerRecord<>(site.topics().invalidations(), new byte[] {99}))
+                      .get())
           .rootCause()
           .isInstanceOfAny(ProducerFencedException.class, InvalidProducerEpochException.class);
     }
   }
 
   private void begin(Engine engine) {
-    items = site.on(engine).create(Site.ITEMS, Site.ITEM_CACHE).start().cache("item", Integer.class);
+    items =
+        site.on(engine).create(Site.ITEMS, Site.ITEM_CACHE).start().cache("item", Integer.class);
     Reads.cached(items, 1);
   }
 

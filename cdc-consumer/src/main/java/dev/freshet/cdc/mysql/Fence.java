@@ -44,6 +44,7 @@ final class Fence implements Transactions, AutoCloseable {
   private final AtomicLong beatsCommitted = new AtomicLong();
   private final AtomicReference<@Nullable Place> confirmed = new AtomicReference<>();
   private volatile String beat = "";
+  private volatile String written = "";
 
   /** The events that a write has been begun for. */
   private volatile long covered;
@@ -84,6 +85,10 @@ final class Fence implements Transactions, AutoCloseable {
     due.release();
   }
 
+  boolean isBeatHeld() {
+    return !beat.equals(written);
+  }
+
   void confirm(Place place) {
     confirmed.set(place);
   }
@@ -116,7 +121,7 @@ final class Fence implements Transactions, AutoCloseable {
   }
 
   private void run() {
-    String written = "";
+
     Set<String> awaited = new HashSet<>();
     long behindAwaited = 0;
     try {

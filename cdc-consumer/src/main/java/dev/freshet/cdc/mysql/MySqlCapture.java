@@ -155,6 +155,11 @@ final class MySqlCapture implements Capture {
   }
 
   @Override
+  public boolean isBeatHeld() {
+    return fence.isBeatHeld();
+  }
+
+  @Override
   public void close() throws SQLException {
     try (sql;
         Sql ifAny = reader) {

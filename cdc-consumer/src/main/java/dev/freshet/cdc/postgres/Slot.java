@@ -64,8 +64,7 @@ record Slot(Sql sql, String name) {
     }
     drop();
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);
-    sql.execute("set lock_timeout = 0; set statement_timeout = 0");
-    sql.connection().setNetworkTimeout(Runnable::run, 0);
+    liftTimeouts();
     sql.execute(creation(name));
   }
 
@@ -96,10 +95,16 @@ record Slot(Sql sql, String name) {
     return state().filter(state -> !state.retention().lost()).isPresent();
   }
 
-  /** Unlike a new slot, this waits for no transaction to end. */
+  /** Unlike a new slot, this waits for no transaction to end. It does read all that it skips. */
   private void advanceIf(boolean skipBacklog) throws SQLException {
     if (skipBacklog) {
+      liftTimeouts();
       sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
     }
+  }
+
+  private void liftTimeouts() throws SQLException {
+    sql.execute("set lock_timeout = 0; set statement_timeout = 0");
+    sql.connection().setNetworkTimeout(Runnable::run, 0);
   }
 }

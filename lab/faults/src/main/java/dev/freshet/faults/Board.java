@@ -1,20 +1,21 @@
 package dev.freshet.faults;
 
-import java.nio.ByteOrder;
-import java.nio.file.StandardOpenOption;
-import java.lang.invoke.VarHandle;
-import java.nio.file.Path;
-import java.lang.invoke.MethodHandles;
-import java.io.UncheckedIOException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /** Numbers that the run and its applications share, through a mapped file. */
 final class Board {
   static final int APPLICATIONS = 2;
 
-  private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+  private static final VarHandle LONGS =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private final ByteBuffer cells;
 
@@ -36,8 +37,17 @@ final class Board {
   }
 
   Board(Path folder) {
-    try (FileChannel file = FileChannel.open(folder.resolve("board"), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-      this.cells = file.map(FileChannel.MapMode.READ_WRITE, 0, (long) Long.BYTES * Cell.values().length * APPLICATIONS);
+    try (FileChannel file =
+        FileChannel.open(
+            folder.resolve("board"),
+            StandardOpenOption.CREATE,
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE)) {
+      this.cells =
+          file.map(
+              FileChannel.MapMode.READ_WRITE,
+              0,
+              (long) Long.BYTES * Cell.values().length * APPLICATIONS);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,14 +1,15 @@
 package dev.freshet.faults;
 
-import java.sql.SQLException;
-import com.google.common.primitives.Ints;
-import java.util.Set;
-import dev.freshet.core.redis.Link;
-import java.time.Duration;
-import dev.freshet.core.redis.Shards;
-import io.lettuce.core.SetArgs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Ints;
+import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Shards;
+import io.lettuce.core.SetArgs;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Set;
 
 /** What teams write by hand: read Redis, load on a miss, and store. CDC deletes the keys. */
 record CacheAside(Shards shards, Loaders loaders) {

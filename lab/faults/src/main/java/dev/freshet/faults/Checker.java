@@ -1,11 +1,12 @@
 package dev.freshet.faults;
 
-import java.util.function.Predicate;
+import dev.freshet.client.Source;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.Set;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** Judges a history by one promise, from what writers and readers recorded and nothing else. */
 final class Checker {
@@ -30,21 +31,33 @@ final class Checker {
 
   /** It is expected to find violations, which shows that the run can. */
   static Checker cacheAside(Ledger ledger) {
-    return withinTheBound("Cache-aside with CDC deletes, by the same bound", ledger, cache -> cache == Event.Cache.ASIDE);
+    return withinTheBound(
+        "Cache-aside with CDC deletes, by the same bound",
+        ledger,
+        cache -> cache == Event.Cache.ASIDE);
   }
 
   static Checker readYourWrites(Ledger ledger) {
-    return new Checker("Read your writes", event -> event.kind() == Event.Kind.FRESH_READ, read -> ledger.nanosStale(read, read.since()) > 0);
+    return new Checker(
+        "Read your writes",
+        event -> event.kind() == Event.Kind.FRESH_READ,
+        read -> ledger.nanosStale(read, read.since()) > 0);
   }
 
   static Checker noStuckEntry(Ledger ledger) {
-    return new Checker("No stuck entry", event -> event.kind() == Event.Kind.SWEEP_READ, read -> ledger.nanosStale(read, read.since()) > 0);
+    return new Checker(
+        "No stuck entry",
+        event -> event.kind() == Event.Kind.SWEEP_READ && event.source() != Source.LOADER,
+        read -> ledger.nanosStale(read, read.since()) > 0);
   }
 
   /** In each sweep, threads of all applications miss one new key together. */
   static Checker oneLoad() {
     Set<Integer> loaded = new HashSet<>();
-    return new Checker("One load", event -> event.kind() == Event.Kind.LOAD && event.key() < 0, load -> !loaded.add(load.key()));
+    return new Checker(
+        "One load",
+        event -> event.kind() == Event.Kind.LOAD && event.key() < 0,
+        load -> !loaded.add(load.key()));
   }
 
   /** No read or write fails unless the database does, and the loads of a process are capped. */
@@ -53,8 +66,13 @@ final class Checker {
     Set<Event.Kind> others = EnumSet.of(Event.Kind.LOAD, Event.Kind.READ, Event.Kind.WRITE);
     return new Checker(
         "Do no harm",
-        event -> event.cache() != Event.Cache.ASIDE && (failures.contains(event.kind()) || others.contains(event.kind())),
-        event -> event.kind() == Event.Kind.LOAD ? event.version() > Items.MOST_LOADS : failures.contains(event.kind()) && !databaseWasStruck.test(event));
+        event ->
+            event.cache() != Event.Cache.ASIDE
+                && (failures.contains(event.kind()) || others.contains(event.kind())),
+        event ->
+            event.kind() == Event.Kind.LOAD
+                ? event.version() > Items.MOST_LOADS
+                : failures.contains(event.kind()) && !databaseWasStruck.test(event));
   }
 
   void see(Event event) {

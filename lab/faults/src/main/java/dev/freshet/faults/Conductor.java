@@ -1,12 +1,14 @@
 package dev.freshet.faults;
 
-import java.util.stream.IntStream;
-import java.util.Random;
-import com.google.common.base.Stopwatch;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
 
-/** Plays rounds on a stage. Each ends with a sweep of the caches, before a later flush can hide anything. */
+/**
+ * Plays rounds on a stage. Each ends with a sweep of the caches, before a later flush can hide
+ * anything.
+ */
 final class Conductor {
   private static final int LATEST_ENTRY_MILLIS = 2_000;
 
@@ -24,23 +26,33 @@ final class Conductor {
   }
 
   Round play(List<Fault> faults) {
-    Duration unused = lookout.takeLongestLag();
+
     long start = System.nanoTime();
     List<Cue> cues =
         faults.stream()
-            .map(fault -> new Cue(fault, Duration.ofMillis(faults.size() > 1 ? random.nextInt(LATEST_ENTRY_MILLIS) : 0), new Random(random.nextLong())))
+            .map(
+                fault ->
+                    new Cue(
+                        fault,
+                        Duration.ofMillis(
+                            faults.size() > 1 ? random.nextInt(LATEST_ENTRY_MILLIS) : 0),
+                        new Random(random.nextLong())))
             .toList();
-    List<Runnable> repairs = Waiting.together(cues, cue -> {
-      Waiting.rest(cue.delay);
-      return cue.fault.strike().run(stage, cue.random);
-    });
+    List<Runnable> repairs =
+        Waiting.together(
+            cues,
+            cue -> {
+              Waiting.rest(cue.delay);
+              return cue.fault.strike().run(stage, cue.random);
+            });
     Waiting.rest(faults.isEmpty() ? Waiting.HOLD : Duration.ZERO);
-    Stopwatch recovering = Stopwatch.createStarted();
+    long struckUntil = System.nanoTime();
     lookout.awaitCaughtUp();
-    Duration recovery = recovering.elapsed();
+    Duration recovery = Duration.ofNanos(System.nanoTime() - struckUntil);
     repairs.forEach(Runnable::run);
     sweep();
-    return new Round(faults, start, recovery, lookout.takeLongestLag());
+    return new Round(
+        faults, start, struckUntil, recovery, lookout.takeLongestLag(), lookout.takeFlushed());
   }
 
   private void sweep() {
@@ -52,7 +64,13 @@ final class Conductor {
       stage.board.set(Board.Cell.PROBE, i, -probes);
       stage.board.set(Board.Cell.SWEEP, i, since);
     }
-    IntStream.range(0, Board.APPLICATIONS).forEach(i ->
-        stage.applications.get(i).process().awaitUntil(() -> stage.board.get(Board.Cell.SWEPT, i) == since));
+    IntStream.range(0, Board.APPLICATIONS)
+        .forEach(
+            i ->
+                stage
+                    .applications
+                    .get(i)
+                    .process()
+                    .awaitUntil(() -> stage.board.get(Board.Cell.SWEPT, i) == since));
   }
 }

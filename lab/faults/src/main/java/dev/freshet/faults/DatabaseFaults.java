@@ -1,10 +1,10 @@
 package dev.freshet.faults;
 
-import dev.freshet.sandbox.Postgres;
-import java.util.function.Consumer;
-import java.util.Set;
 import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Postgres;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /** Faults of PostgreSQL, and of the way to it. None loses a commit that has returned. */
 final class DatabaseFaults {
@@ -14,29 +14,47 @@ final class DatabaseFaults {
 
   static List<Fault> all() {
     return List.of(
-        of("database-restart", stage -> {
-          stage.postgres().stop();
-          stage.postgres().start();
-        }),
-        of("database-crash", stage -> {
-          stage.postgres().crash();
-          stage.postgres().start();
-        }),
+        of(
+            "database-restart",
+            stage -> {
+              stage.postgres().stop();
+              stage.postgres().start();
+            }),
+        of(
+            "database-crash",
+            stage -> {
+              stage.postgres().crash();
+              stage.postgres().start();
+            }),
         of("database-promotion", DatabaseFaults::promote),
-        of("database-dropped-slot", stage -> Waiting.until("the slot is dropped", () -> dropsSlot(stage.database()))),
-        of("database-held-commit", stage -> {
-          nameStandby(stage.database(), "absent");
-          Waiting.rest(Waiting.HOLD);
-          nameStandby(stage.database(), "");
-        }),
+        of(
+            "database-dropped-slot",
+            stage -> Waiting.until("the slot is dropped", () -> dropsSlot(stage.database()))),
+        of(
+            "database-held-commit",
+            stage -> {
+              nameStandby(stage.database(), "absent");
+              Waiting.rest(Waiting.HOLD);
+              nameStandby(stage.database(), "");
+            }),
         of("database-ddl", stage -> stage.writers().rewrite()),
-        new Fault("database-huge-transaction", Set.of(Fault.Part.DATABASE), (stage, random) -> {
-          stage.database().execute("insert into bulk select generate_series(1, " + HUGE_ROWS + ")");
-          return () -> stage.database().execute("truncate bulk");
-        }),
+        new Fault(
+            "database-huge-transaction",
+            Set.of(Fault.Part.DATABASE),
+            (stage, random) -> {
+              stage
+                  .database()
+                  .execute("insert into bulk select generate_series(1, " + HUGE_ROWS + ")");
+              return () -> stage.database().execute("truncate bulk");
+            }),
         of("database-cut", stage -> NetworkFaults.cut(stage.databaseProxy)),
         of("database-slow", stage -> NetworkFaults.slow(stage.databaseProxy)),
         of("database-half-open", stage -> stage.databaseProxy.silence()));
+  }
+
+  /** Whether the applications' own queries may fail under it. */
+  static boolean makesItUnavailable(Fault fault) {
+    return fault.name().matches("database-(restart|crash|promotion|cut|slow|half-open)");
   }
 
   private static Fault of(String name, Consumer<Stage> strike) {
@@ -47,7 +65,9 @@ final class DatabaseFaults {
   private static void promote(Stage stage) {
     Postgres replica = stage.postgres().replica();
     Database copy = replica.database(Items.NAME);
-    Waiting.until("the replica streams", () -> copy.column("select status from pg_stat_wal_receiver").contains("streaming"));
+    Waiting.until(
+        "the replica streams",
+        () -> copy.column("select status from pg_stat_wal_receiver").contains("streaming"));
     stage.postgres().stop();
     copy.execute("select pg_promote()");
     stage.replacePostgres(replica);
@@ -55,8 +75,10 @@ final class DatabaseFaults {
 
   private static boolean dropsSlot(Database database) {
     try {
-      return !database.column(
-              "select pg_terminate_backend(active_pid, 2000), pg_drop_replication_slot(slot_name) from pg_replication_slots")
+      return !database
+          .column(
+              "select pg_terminate_backend(active_pid, 2000), pg_drop_replication_slot(slot_name)"
+                  + " from pg_replication_slots")
           .isEmpty();
     } catch (IllegalStateException takenAgain) {
       return false;

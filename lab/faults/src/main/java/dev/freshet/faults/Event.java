@@ -1,9 +1,9 @@
 package dev.freshet.faults;
 
-import org.jspecify.annotations.Nullable;
 import dev.freshet.client.Source;
-import java.util.Locale;
 import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One line of a history. Times are {@link System#nanoTime}, which the processes of a machine share
@@ -13,11 +13,22 @@ import java.util.List;
  * @param version of the row; it only grows, from {@link #ABSENT} to {@link #DELETED}
  * @param since for the kinds that say so
  */
-record Event(Kind kind, Cache cache, @Nullable Source source, int key, int version, long start, long end, long since) {
+record Event(
+    Kind kind,
+    Cache cache,
+    @Nullable Source source,
+    int key,
+    int version,
+    long start,
+    long end,
+    long since) {
   /** What a read gives for a row that is not yet inserted, and for one that is deleted. */
   static final int ABSENT = 0;
 
   static final int DELETED = Integer.MAX_VALUE;
+
+  /** What a read gives for another key's row. It is older than any version. */
+  static final int FOREIGN = -1;
 
   enum Kind {
     /** A commit that returned at the end. */

@@ -1,9 +1,9 @@
 package dev.freshet.faults;
 
-import java.util.function.BiConsumer;
-import java.util.Set;
-import java.util.Random;
 import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -36,11 +36,24 @@ record Fault(String name, Set<Part> parts, Strike strike) {
 
   /** A fault that needs no repair. */
   static Fault passing(String name, Part part, BiConsumer<Stage, Random> strike) {
-    return new Fault(name, Set.of(part), (stage, random) -> { strike.accept(stage, random); return OVER; });
+    return new Fault(
+        name,
+        Set.of(part),
+        (stage, random) -> {
+          strike.accept(stage, random);
+          return OVER;
+        });
   }
 
   static List<Fault> all(RedisFleet.Layout layout) {
-    return Stream.of(ProcessFaults.all(), RedisFaults.all(layout), KafkaFaults.all(), DatabaseFaults.all(), ClockFaults.all()).flatMap(List::stream).toList();
+    return Stream.of(
+            ProcessFaults.all(),
+            RedisFaults.all(layout),
+            KafkaFaults.all(),
+            DatabaseFaults.all(),
+            ClockFaults.all())
+        .flatMap(List::stream)
+        .toList();
   }
 
   /** Whether it starts a process of Freshet or of an application afresh, which a soak must not. */

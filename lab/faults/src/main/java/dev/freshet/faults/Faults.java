@@ -1,60 +1,77 @@
 package dev.freshet.faults;
 
-import com.google.common.base.Throwables;
-import java.util.concurrent.Callable;
-import com.sun.tools.attach.AttachNotSupportedException;
-import picocli.CommandLine.Option;
-import picocli.CommandLine;
-import dev.freshet.core.settings.Scalars;
-import picocli.CommandLine.Command;
 import com.google.common.base.Preconditions;
-import java.nio.file.Path;
-import java.io.IOException;
-import com.google.common.collect.Lists;
-import org.jspecify.annotations.Nullable;
-import java.time.Instant;
-import java.util.concurrent.CompletionException;
-import java.util.Random;
 import com.google.common.base.Stopwatch;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import com.sun.tools.attach.AttachNotSupportedException;
+import dev.freshet.core.settings.Scalars;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** The {@code freshet faults} command. */
 @Command(
     name = "freshet faults",
-    description = "Starts real servers, writers and readers, strikes them with faults, and checks every read. Exits with 1 if a promise broke, or Freshet did not recover.")
+    description =
+        "Starts real servers, writers and readers, strikes them with faults, and checks every read."
+            + " Exits with 1 if a promise broke, or Freshet did not recover.")
 public final class Faults implements Callable<Integer> {
   private static final int SAMPLES = 5;
 
-  @Option(names = "--seed", description = "Chooses the faults and the keys (default: ${DEFAULT-VALUE}).")
+  @Option(
+      names = "--seed",
+      description = "Chooses the faults and the keys (default: ${DEFAULT-VALUE}).")
   long seed = 1;
 
-  @Option(names = "--duration", description = "For how long to begin rounds of faults (default: ${DEFAULT-VALUE}).")
+  @Option(
+      names = "--duration",
+      description = "For how long to begin rounds of faults (default: ${DEFAULT-VALUE}).")
   String duration = "5m";
 
   @Option(names = "--redis", description = "cluster or sentinel (default: cluster).")
   RedisFleet.Layout layout = RedisFleet.Layout.CLUSTER;
 
-  @Option(names = "--only", paramLabel = "FAULT", split = ",", description = "Only the faults whose names begin so.")
+  @Option(
+      names = "--only",
+      paramLabel = "FAULT",
+      split = ",",
+      description = "Only the faults whose names begin so.")
   List<String> only = List.of("");
 
-  @Option(names = "--soak", description = "Replaces no process of Freshet or of an application, and shows their growth.")
+  @Option(
+      names = "--soak",
+      description = "Replaces no process of Freshet or of an application, and shows their growth.")
   boolean soaks;
 
-  @Option(names = "--logs", paramLabel = "FOLDER", description = "Where to keep the processes' logs.")
+  @Option(
+      names = "--logs",
+      paramLabel = "FOLDER",
+      description = "Where to keep the processes' logs.")
   @Nullable Path logs;
 
-  @Option(names = {"-h", "--help"}, usageHelp = true, description = "Shows this help.")
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Shows this help.")
   boolean help;
-
-  
 
   /** Exits with the command's status. */
   public static void main(String[] arguments) {
-    System.exit(new CommandLine(new Faults()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+    System.exit(
+        new CommandLine(new Faults()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
   }
 
   @Override
@@ -87,16 +104,20 @@ public final class Faults implements Callable<Integer> {
   }
 
   private List<Fault> chosen() {
-    List<Fault> all = Fault.all(layout).stream().filter(fault -> !soaks || !fault.replacesAProcess()).toList();
+    List<Fault> all =
+        Fault.all(layout).stream().filter(fault -> !soaks || !fault.replacesAProcess()).toList();
     for (String start : only) {
       Preconditions.checkArgument(
           all.stream().anyMatch(fault -> fault.name().startsWith(start)),
-          "no fault begins with '%s'; there are %s", start, Lists.transform(all, Fault::name));
+          "no fault begins with '%s'; there are %s",
+          start,
+          Lists.transform(all, Fault::name));
     }
     return all.stream().filter(fault -> only.stream().anyMatch(fault.name()::startsWith)).toList();
   }
 
-  private void play(Stage stage, List<Fault> faults, Duration length, List<Round> rounds) throws IOException, AttachNotSupportedException {
+  private void play(Stage stage, List<Fault> faults, Duration length, List<Round> rounds)
+      throws IOException, AttachNotSupportedException {
     Random random = new Random(seed);
     Programme programme = new Programme(faults, random);
     try (Lookout lookout = new Lookout(stage.deployment)) {
@@ -108,11 +129,15 @@ public final class Faults implements Callable<Integer> {
       Stopwatch running = Stopwatch.createStarted();
       for (int samples = 0; running.elapsed().compareTo(length) < 0; ) {
         List<Fault> next = programme.next();
-        System.out.print(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + Lists.transform(next, Fault::name));
+        System.out.print(
+            Instant.now().truncatedTo(ChronoUnit.SECONDS)
+                + " "
+                + Lists.transform(next, Fault::name));
         Round round = conductor.play(next);
         rounds.add(round);
         System.out.printf(": recovered in %.1f s%n", round.recovery().toMillis() / 1e3);
-        if (soaks && running.elapsed().compareTo(length.multipliedBy(samples).dividedBy(SAMPLES)) >= 0) {
+        if (soaks
+            && running.elapsed().compareTo(length.multipliedBy(samples).dividedBy(SAMPLES)) >= 0) {
           samples++;
           soak.sample();
         }

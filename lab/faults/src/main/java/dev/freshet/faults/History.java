@@ -1,15 +1,15 @@
 package dev.freshet.faults;
 
-import java.util.function.Consumer;
-import java.nio.channels.FileChannel;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Path;
 import com.google.common.io.MoreFiles;
 import dev.freshet.client.Source;
-import java.nio.file.Files;
-import java.io.UncheckedIOException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.function.Consumer;
 
 /** A file of events, which one process appends to. One that is killed loses its last reads. */
 final class History {
@@ -23,7 +23,9 @@ final class History {
 
   History(Path folder, String suffix) {
     try {
-      this.file = FileChannel.open(Files.createTempFile(folder, "history-", suffix), StandardOpenOption.APPEND);
+      this.file =
+          FileChannel.open(
+              Files.createTempFile(folder, "history-", suffix), StandardOpenOption.APPEND);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -74,7 +76,15 @@ final class History {
     Event.Kind kind = KINDS[in.get()];
     Event.Cache cache = CACHES[in.get()];
     int source = in.get();
-    return new Event(kind, cache, source < 0 ? null : SOURCES[source], in.getInt(), in.getInt(), in.getLong(), in.getLong(), in.getLong());
+    return new Event(
+        kind,
+        cache,
+        source < 0 ? null : SOURCES[source],
+        in.getInt(),
+        in.getInt(),
+        in.getLong(),
+        in.getLong(),
+        in.getLong());
   }
 
   private static ByteBuffer newBuffer() {

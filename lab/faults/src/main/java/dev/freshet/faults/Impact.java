@@ -1,17 +1,18 @@
 package dev.freshet.faults;
 
-import java.util.function.ToLongFunction;
-import java.util.Collection;
-import com.google.common.collect.Multiset;
-import com.google.common.collect.HashMultiset;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import java.util.Collection;
+import java.util.function.ToLongFunction;
 
 /** What Freshet's readers saw in one round. */
 final class Impact {
   static final String HEADING =
       """
-      | Fault, alone | Oldest value, s | Slowest read, s | Failed reads | Peak queries/s | Oldest mark, s | Recovery, s |
-      |---|---|---|---|---|---|---|\
+      | Fault, alone | Oldest value, s | Slowest read, s | Failed reads | Peak queries/s | Oldest mark, s | Recovery, s | Flush |
+      |---|---|---|---|---|---|---|---|\
       """;
 
   private final Round round;
@@ -26,15 +27,22 @@ final class Impact {
 
   /** Returns the worst of each figure, as a row of a table. */
   static String row(Collection<Impact> all) {
-    return "| %s | %.1f | %.1f | %d | %d | %.1f | %.1f |"
+    return "| %s | %.1f | %.1f | %d | %d | %.1f | %.1f | %s |"
         .formatted(
             all.iterator().next().round.name(),
             worst(all, each -> each.stalest) / 1e9,
             worst(all, each -> each.slowest) / 1e9,
             worst(all, each -> each.failed),
-            worst(all, each -> each.queriesBySecond.entrySet().stream().mapToLong(Multiset.Entry::getCount).max().orElse(0)),
+            worst(
+                all,
+                each ->
+                    each.queriesBySecond.entrySet().stream()
+                        .mapToLong(Multiset.Entry::getCount)
+                        .max()
+                        .orElse(0)),
             worst(all, each -> each.round.longestLag().toNanos()) / 1e9,
-            worst(all, each -> each.round.recovery().toNanos()) / 1e9);
+            worst(all, each -> each.round.recovery().toNanos()) / 1e9,
+            all.stream().anyMatch(each -> each.round.flushed()) ? "yes" : "no");
   }
 
   Round round() {

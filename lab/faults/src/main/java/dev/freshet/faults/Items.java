@@ -1,9 +1,9 @@
 package dev.freshet.faults;
 
 import dev.freshet.sandbox.Postgres;
-import java.util.stream.IntStream;
-import java.util.Random;
 import java.time.Duration;
+import java.util.Random;
+import java.util.stream.IntStream;
 
 /**
  * The table that all write and read, and its settings. Its first rows are updated; later ones are
@@ -30,25 +30,34 @@ record Items(Board board) {
   /** Takes the addresses of the database, Kafka, Redis and the dashboard. */
   static String settings(String database, String kafka, String redis, int port) {
     return """
-        name: %s
-        database: {url: "%s", user: %s}
-        kafka: {bootstrap.servers: "%s"}
-        redis: {uri: %s}
-        admin: {listen: "127.0.0.1:%d"}
-        max-lag: 10s
-        caches:
-          near:
-            <<: &bound {max-staleness: %dms, clock-skew: %dms}
-            table: item
-            near: all
-            on-change: refresh
-          spread: {<<: *bound, table: item, near: off, hot-above: 20, bloom: true, warm: true, ttl: 20s}
-          own: {<<: *bound, key: [id], depends-on: [{table: item, key: [id]}], max-loads: %d, hot-above: 10}
-          bulk: {table: bulk}
-        evict:
-          - {table: item, key: "aside:{id}", delay: none}
-        """
-        .formatted(NAME, database, Postgres.USER, kafka, redis, port, BOUND.toMillis(), SKEW.toMillis(), MOST_LOADS);
+    name: %s
+    database: {url: "%s", user: %s}
+    kafka: {bootstrap.servers: "%s"}
+    redis: {uri: %s}
+    admin: {listen: "127.0.0.1:%d"}
+    max-lag: 10s
+    caches:
+      near:
+        <<: &bound {max-staleness: %dms, clock-skew: %dms}
+        table: item
+        near: all
+        on-change: refresh
+      spread: {<<: *bound, table: item, near: off, hot-above: 20, bloom: true, warm: true, ttl: 20s}
+      own: {<<: *bound, key: [id], depends-on: [{table: item, key: [id]}], max-loads: %d, hot-above: 10}
+      bulk: {table: bulk}
+    evict:
+      - {table: item, key: "aside:{id}", delay: none}
+    """
+        .formatted(
+            NAME,
+            database,
+            Postgres.USER,
+            kafka,
+            redis,
+            port,
+            BOUND.toMillis(),
+            SKEW.toMillis(),
+            MOST_LOADS);
   }
 
   /** Draws one of the first rows; with the given chance, a hot one. */
@@ -68,7 +77,8 @@ record Items(Board board) {
 
   /** Returns the keys that are being read. */
   IntStream inUse() {
-    return IntStream.concat(IntStream.range(0, ROWS), IntStream.range(last() - NEAR_THE_LAST, last() + NEAR_THE_LAST));
+    return IntStream.concat(
+        IntStream.range(0, ROWS), IntStream.range(last() - NEAR_THE_LAST, last() + NEAR_THE_LAST));
   }
 
   private int last() {

@@ -1,14 +1,14 @@
 package dev.freshet.faults;
 
-import java.util.TreeMap;
-import java.util.NavigableSet;
-import java.util.NavigableMap;
-import java.util.TreeSet;
-import java.util.Map;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** What the writers recorded: for each key, when each version was known to be committed. */
 final class Ledger {
@@ -26,7 +26,9 @@ final class Ledger {
         writeTimes.computeIfAbsent(event.key(), key -> new TreeSet<>()).add(event.end());
       }
       if (event.kind() == Event.Kind.WRITE || event.kind() == Event.Kind.ROW) {
-        committed.computeIfAbsent(event.key(), key -> new TreeMap<>()).merge(event.version(), event.end(), Math::min);
+        committed
+            .computeIfAbsent(event.key(), key -> new TreeMap<>())
+            .merge(event.version(), event.end(), Math::min);
       } else if (event.kind() == Event.Kind.DELETE_BEGUN) {
         deletesBegun.merge(event.key(), event.start(), Math::min);
       }
@@ -40,16 +42,23 @@ final class Ledger {
     }
   }
 
-  /** Returns for how long before a time a later commit than a read's had returned; 0 if none had. */
+  /**
+   * Returns for how long before a time a later commit than a read's had returned; 0 if none had.
+   */
   long nanosStale(Event read, long at) {
-    boolean sawDelete = read.version() == Event.ABSENT && deletesBegun.getOrDefault(read.key(), NEVER) < read.end();
-    Map.Entry<Integer, Long> later = committed.getOrDefault(read.key(), Collections.emptyNavigableMap()).higherEntry(sawDelete ? Event.DELETED : read.version());
+    boolean sawDelete =
+        read.version() == Event.ABSENT && deletesBegun.getOrDefault(read.key(), NEVER) < read.end();
+    Map.Entry<Integer, Long> later =
+        committed
+            .getOrDefault(read.key(), Collections.emptyNavigableMap())
+            .higherEntry(sawDelete ? Event.DELETED : read.version());
     return later == null ? 0 : Math.max(0, at - later.getValue());
   }
 
   /** Whether a write to a read's key returned in the time before the read began. */
   boolean wasWrittenWithin(Duration time, Event read) {
-    Long last = writeTimes.getOrDefault(read.key(), Collections.emptyNavigableSet()).floor(read.start());
+    Long last =
+        writeTimes.getOrDefault(read.key(), Collections.emptyNavigableSet()).floor(read.start());
     return last != null && read.start() - last <= time.toNanos();
   }
 }

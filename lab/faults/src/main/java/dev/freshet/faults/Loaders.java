@@ -1,20 +1,23 @@
 package dev.freshet.faults;
 
-import java.sql.SQLException;
-import dev.freshet.sandbox.Postgres;
-import java.sql.ResultSet;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Set;
-import javax.sql.DataSource;
-import java.util.Map;
-import java.sql.PreparedStatement;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.sandbox.Postgres;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.sql.Connection;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
 
-/** An application's way to the table. It records each query, and can stall while it holds a lease. */
+/**
+ * An application's way to the table. It records each query, and can stall while it holds a lease.
+ */
 final class Loaders {
+  static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(8);
   private static final Duration PROBE_TAKES = Duration.ofMillis(300);
 
   private final Board board;
@@ -23,7 +26,7 @@ final class Loaders {
   private final HikariDataSource pool;
   private final AtomicInteger running = new AtomicInteger();
 
-  record Row(int version) {}
+  record Row(int id, int version) {}
 
   Loaders(String url, Board board, int application, History history) {
     this.board = board;
@@ -42,7 +45,7 @@ final class Loaders {
 
   /** No call waits for good on a connection that has fallen silent. */
   static void configure(HikariDataSource pool, String url, int connections) {
-    pool.setJdbcUrl(url + "?socketTimeout=8");
+    pool.setJdbcUrl(url + "?socketTimeout=" + SOCKET_TIMEOUT.toSeconds());
     pool.setUsername(Postgres.USER);
     pool.setMaximumPoolSize(connections);
     pool.setConnectionTimeout(3_000);
@@ -75,11 +78,12 @@ final class Loaders {
 
   Map<Integer, Row> query(Set<? extends Integer> keys) throws SQLException {
     try (Connection connection = pool.getConnection();
-        PreparedStatement statement = connection.prepareStatement("select id, version from item where id = any(?)")) {
+        PreparedStatement statement =
+            connection.prepareStatement("select id, version from item where id = any(?)")) {
       statement.setArray(1, connection.createArrayOf("int", keys.toArray()));
       Map<Integer, Row> rows = new HashMap<>();
       for (ResultSet result = statement.executeQuery(); result.next(); ) {
-        rows.put(result.getInt(1), new Row(result.getInt(2)));
+        rows.put(result.getInt(1), new Row(result.getInt(1), result.getInt(2)));
       }
       return rows;
     }

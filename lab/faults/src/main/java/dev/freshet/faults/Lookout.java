@@ -1,22 +1,33 @@
 package dev.freshet.faults;
 
+import com.google.common.collect.Maps;
 import dev.freshet.core.mark.ShardMark;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.CompletionException;
-import java.time.Duration;
+import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
-import java.util.concurrent.CancellationException;
 import dev.freshet.sandbox.Traffic;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** Follows the marks, to know when Freshet claims to have recovered. No checker uses them. */
+/**
+ * Follows the marks, to know when Freshet claims to have recovered. That times the sweeps; all else
+ * is judged without them.
+ */
 final class Lookout implements AutoCloseable {
   private final Deployment deployment;
   private final Shards shards;
   private final AtomicLong longestLag = new AtomicLong();
   private final Traffic looks;
+  private final Map<String, Long> generations = new HashMap<>();
+  private final AtomicBoolean flushed = new AtomicBoolean();
 
   /** By the wall clock: every shard's mark has passed it, and listed every cache. */
   private volatile long caughtUpTo;
@@ -37,6 +48,11 @@ final class Lookout implements AutoCloseable {
     return Duration.ofMillis(longestLag.getAndSet(0));
   }
 
+  /** Returns whether any shard has been flushed since the last call. */
+  boolean takeFlushed() {
+    return flushed.getAndSet(false);
+  }
+
   @Override
   public void close() {
     try (shards) {
@@ -47,12 +63,22 @@ final class Lookout implements AutoCloseable {
   private void look(Shards redis) {
     long oldest;
     try {
-      oldest = redis.askAll(ShardMark::read).join().values().stream().map(CompletableFuture::join).mapToLong(this::timeOf).min().orElseThrow();
+      Map<Shard, ShardMark> marks =
+          Maps.transformValues(redis.askAll(ShardMark::read).join(), CompletableFuture::join);
+      marks.forEach(this::noteFlush);
+      oldest = marks.values().stream().mapToLong(this::timeOf).min().orElseThrow();
     } catch (CompletionException | CancellationException away) {
       oldest = 0;
     }
     caughtUpTo = Math.max(caughtUpTo, oldest);
     longestLag.accumulateAndGet(System.currentTimeMillis() - caughtUpTo, Math::max);
+  }
+
+  private void noteFlush(Shard shard, ShardMark mark) {
+    long generation = mark.of(deployment.cache(Event.Cache.NEAR.word()).fingerprint()).generation();
+    if (!Objects.equals(generations.put("" + shard.slots(), generation), generation)) {
+      flushed.set(true);
+    }
   }
 
   private long timeOf(ShardMark mark) {

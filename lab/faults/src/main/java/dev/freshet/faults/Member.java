@@ -1,10 +1,11 @@
 package dev.freshet.faults;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.freshet.sandbox.Child;
-import java.util.function.Supplier;
-import java.util.List;
 import static java.util.stream.Collectors.joining;
+
+import dev.freshet.sandbox.Child;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 
 /** One process of the deployment or of an application, which can be started again. */
 final class Member {
@@ -39,7 +40,8 @@ final class Member {
   /** Whether its log last said so. */
   boolean leads() {
     String log = process().output();
-    return log.startsWith("leads", log.lastIndexOf("This cdc-consumer ") + "This cdc-consumer ".length());
+    return log.startsWith(
+        "leads", log.lastIndexOf("This cdc-consumer ") + "This cdc-consumer ".length());
   }
 
   String log() {

@@ -1,7 +1,7 @@
 package dev.freshet.faults;
 
-import java.time.Duration;
 import dev.freshet.sandbox.TcpProxy;
+import java.time.Duration;
 
 /** What can happen on the way to any server. */
 final class NetworkFaults {

@@ -1,11 +1,11 @@
 package dev.freshet.faults;
 
-import java.util.Deque;
 import java.util.ArrayDeque;
-import java.util.Random;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
+import java.util.Random;
 
 /** Draws the faults of each round: one alone, each in its turn, and then up to three together. */
 final class Programme {
@@ -31,7 +31,9 @@ final class Programme {
     }
     List<Fault> chosen = new ArrayList<>();
     for (Fault fault : shuffled()) {
-      if (chosen.size() < TOGETHER && chosen.stream().allMatch(other -> Collections.disjoint(other.parts(), fault.parts()))) {
+      if (chosen.size() < TOGETHER
+          && chosen.stream()
+              .allMatch(other -> Collections.disjoint(other.parts(), fault.parts()))) {
         chosen.add(fault);
       }
     }

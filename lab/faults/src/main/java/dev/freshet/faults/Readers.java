@@ -1,29 +1,31 @@
 package dev.freshet.faults;
 
-import dev.freshet.client.FreshetException;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
+import dev.freshet.client.FreshetException;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import dev.freshet.core.Time;
 import java.sql.SQLException;
-import java.util.EnumMap;
-import java.util.concurrent.CancellationException;
 import java.time.Duration;
-import dev.freshet.client.CacheBuilder;
+import java.time.Instant;
+import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
-import dev.freshet.client.Codec;
-import dev.freshet.client.Read;
-import dev.freshet.client.Source;
-import java.time.Instant;
-import dev.freshet.core.Time;
-import static java.util.Objects.requireNonNull;
 
 /** An application's reads, each of which goes into its history. */
 final class Readers {
   static final String SUFFIX = ".reads";
 
-  private final Map<Event.Cache, FreshCache<Integer, Loaders.Row>> caches = new EnumMap<>(Event.Cache.class);
+  private final Map<Event.Cache, FreshCache<Integer, Loaders.Row>> caches =
+      new EnumMap<>(Event.Cache.class);
   private final CacheAside aside;
   private final History history;
   private final Time time;
@@ -33,8 +35,13 @@ final class Readers {
     this.history = history;
     this.time = time;
     for (Event.Cache name : Event.Cache.ofFreshet()) {
-      CacheBuilder<Integer, Loaders.Row> cache = client.cache(name.word(), Integer.class, Codec.json(Loaders.Row.class));
-      caches.put(name, name == Event.Cache.OWN ? cache.loadAllWith(loaders::own) : cache.loadFrom(loaders.pool()));
+      CacheBuilder<Integer, Loaders.Row> cache =
+          client.cache(name.word(), Integer.class, Codec.json(Loaders.Row.class));
+      caches.put(
+          name,
+          name == Event.Cache.OWN
+              ? cache.loadAllWith(loaders::own)
+              : cache.loadFrom(loaders.pool()));
     }
   }
 
@@ -42,7 +49,16 @@ final class Readers {
     long start = System.nanoTime();
     try {
       Read<Loaders.Row> read = cache(name).read(key);
-      history.add(new Event(Event.Kind.READ, name, read.source(), key, version(read.value()), start, System.nanoTime(), 0));
+      history.add(
+          new Event(
+              Event.Kind.READ,
+              name,
+              read.source(),
+              key,
+              version(key, read.value()),
+              start,
+              System.nanoTime(),
+              0));
     } catch (FreshetException e) {
       fail(name, key, start, e);
     }
@@ -53,7 +69,18 @@ final class Readers {
     try {
       Map<Integer, Loaders.Row> rows = cache(name).getAll(keys);
       long end = System.nanoTime();
-      keys.forEach(key -> history.add(new Event(Event.Kind.READ, name, null, key, version(Optional.ofNullable(rows.get(key))), start, end, 0)));
+      keys.forEach(
+          key ->
+              history.add(
+                  new Event(
+                      Event.Kind.READ,
+                      name,
+                      null,
+                      key,
+                      version(key, Optional.ofNullable(rows.get(key))),
+                      start,
+                      end,
+                      0)));
     } catch (FreshetException e) {
       fail(name, 0, start, e);
     }
@@ -63,14 +90,18 @@ final class Readers {
   void readFresh(Event.Cache name, int key) {
     long start = System.nanoTime();
     try {
-      int version = version(cache(name).getFresh(key, Instant.ofEpochMilli(time.now())));
-      history.add(new Event(Event.Kind.FRESH_READ, name, null, key, version, start, System.nanoTime(), start));
+      int version = version(key, cache(name).getFresh(key, Instant.ofEpochMilli(time.now())));
+      history.add(
+          new Event(
+              Event.Kind.FRESH_READ, name, null, key, version, start, System.nanoTime(), start));
     } catch (FreshetException e) {
       fail(name, key, start, e);
     }
   }
 
-  /** Reads until it gets what is no copy, and what this client knows the pipeline to have passed. */
+  /**
+   * Reads until it gets what is no copy, and what this client knows the pipeline to have passed.
+   */
   void sweep(Event.Cache name, int key, long caughtUpTo) {
     Instant wanted = Instant.ofEpochMilli(time.now()).minusNanos(System.nanoTime() - caughtUpTo);
     while (true) {
@@ -78,7 +109,16 @@ final class Readers {
       try {
         Read<Loaders.Row> read = cache(name).read(key);
         if (read.source() != Source.COPY && read.asOf().isAfter(wanted)) {
-          history.add(new Event(Event.Kind.SWEEP_READ, name, read.source(), key, version(read.value()), start, System.nanoTime(), caughtUpTo));
+          history.add(
+              new Event(
+                  Event.Kind.SWEEP_READ,
+                  name,
+                  read.source(),
+                  key,
+                  version(key, read.value()),
+                  start,
+                  System.nanoTime(),
+                  caughtUpTo));
           return;
         }
       } catch (FreshetException e) {
@@ -92,7 +132,9 @@ final class Readers {
     long start = System.nanoTime();
     try {
       int version = aside.version(key);
-      history.add(new Event(Event.Kind.READ, Event.Cache.ASIDE, null, key, version, start, System.nanoTime(), 0));
+      history.add(
+          new Event(
+              Event.Kind.READ, Event.Cache.ASIDE, null, key, version, start, System.nanoTime(), 0));
     } catch (SQLException | CompletionException | CancellationException unavailable) {
       // Only its staleness is judged.
     }
@@ -107,7 +149,8 @@ final class Readers {
     history.add(new Event(Event.Kind.FAILED_READ, name, null, key, 0, start, System.nanoTime(), 0));
   }
 
-  private static int version(Optional<Loaders.Row> row) {
-    return row.isPresent() ? row.get().version() : Event.ABSENT;
+  private static int version(int key, Optional<Loaders.Row> row) {
+    return row.map(found -> found.id() == key ? found.version() : Event.FOREIGN)
+        .orElse(Event.ABSENT);
   }
 }

@@ -1,11 +1,11 @@
 package dev.freshet.faults;
 
 import dev.freshet.sandbox.Redis;
-import java.util.function.BiConsumer;
-import java.util.Set;
-import java.util.Random;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /** Faults of one shard, and of the way to it. */
@@ -20,26 +20,42 @@ final class RedisFaults {
   static List<Fault> all(RedisFleet.Layout layout) {
     Stream<Fault> always =
         Stream.of(
-            new Fault("redis-failover", Set.of(Fault.Part.REDIS), (stage, random) -> failOver(stage.redis, any(stage, random))),
+            new Fault(
+                "redis-failover",
+                Set.of(Fault.Part.REDIS),
+                (stage, random) -> failOver(stage.redis, any(stage, random))),
             onAShard("redis-old-dump", (fleet, shard) -> restartFromOldDump(shard.primary())),
             onAShard("redis-flushall", (fleet, shard) -> shard.primary().call("FLUSHALL")),
             onAShard("redis-evicting", (fleet, shard) -> fill(shard.primary(), "allkeys-random")),
             onAShard("redis-full", (fleet, shard) -> fill(shard.primary(), "noeviction")),
-            onAShard("redis-frozen", (fleet, shard) -> Waiting.whileFrozen(List.of(shard.primary().process()), () -> Waiting.rest(Waiting.HOLD))));
+            onAShard(
+                "redis-frozen",
+                (fleet, shard) ->
+                    Waiting.whileFrozen(
+                        List.of(shard.primary().process()), () -> Waiting.rest(Waiting.HOLD))));
     Stream<Fault> inACluster =
         Stream.of(
-            Fault.passing("redis-resharding", Fault.Part.REDIS, (stage, random) -> reshard(stage.redis, random)),
-            onAShard("redis-cut", (fleet, shard) -> NetworkFaults.cut(fleet.proxyOf(shard.primary()))),
-            onAShard("redis-slow", (fleet, shard) -> NetworkFaults.slow(fleet.proxyOf(shard.primary()))),
-            onAShard("redis-half-open", (fleet, shard) -> {
-              fleet.proxyOf(shard.primary()).silence();
-              shard.replica().call("CLIENT", "KILL", "TYPE", "master");
-            }));
-    return (layout == RedisFleet.Layout.CLUSTER ? Stream.concat(always, inACluster) : always).toList();
+            Fault.passing(
+                "redis-resharding",
+                Fault.Part.REDIS,
+                (stage, random) -> reshard(stage.redis, random)),
+            onAShard(
+                "redis-cut", (fleet, shard) -> NetworkFaults.cut(fleet.proxyOf(shard.primary()))),
+            onAShard(
+                "redis-slow", (fleet, shard) -> NetworkFaults.slow(fleet.proxyOf(shard.primary()))),
+            onAShard(
+                "redis-half-open",
+                (fleet, shard) -> {
+                  fleet.proxyOf(shard.primary()).silence();
+                  shard.replica().call("CLIENT", "KILL", "TYPE", "master");
+                }));
+    return (layout == RedisFleet.Layout.CLUSTER ? Stream.concat(always, inACluster) : always)
+        .toList();
   }
 
   private static Fault onAShard(String name, BiConsumer<RedisFleet, RedisFleet.Pair> strike) {
-    return Fault.passing(name, Fault.Part.REDIS, (stage, random) -> strike.accept(stage.redis, any(stage, random)));
+    return Fault.passing(
+        name, Fault.Part.REDIS, (stage, random) -> strike.accept(stage.redis, any(stage, random)));
   }
 
   private static RedisFleet.Pair any(Stage stage, Random random) {
@@ -48,11 +64,13 @@ final class RedisFaults {
 
   /** The replica never gets the last deletes that the primary acknowledged. */
   private static Runnable failOver(RedisFleet fleet, RedisFleet.Pair shard) {
-    Waiting.whileFrozen(List.of(shard.replica().process()), () -> {
-      shard.primary().call("CLIENT", "KILL", "TYPE", "replica");
-      Waiting.rest(LOST);
-      shard.primary().process().kill();
-    });
+    Waiting.whileFrozen(
+        List.of(shard.replica().process()),
+        () -> {
+          shard.primary().call("CLIENT", "KILL", "TYPE", "replica");
+          Waiting.rest(LOST);
+          shard.primary().process().kill();
+        });
     fleet.promote(shard.replica());
     return () -> fleet.rejoin(shard);
   }
@@ -66,13 +84,17 @@ final class RedisFaults {
 
   /** At this limit, every write is refused or evicts. */
   private static void fill(Redis primary, String policy) {
-    long used = Long.parseLong(primary.call("INFO", "memory").replaceFirst("(?s).*?used_memory:(\\d+).*", "$1"));
+    long used =
+        Long.parseLong(
+            primary.call("INFO", "memory").replaceFirst("(?s).*?used_memory:(\\d+).*", "$1"));
     primary.call("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", "" + used * 3 / 4);
     Waiting.rest(Waiting.HOLD);
     primary.call("CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "0");
   }
 
-  /** A node gives its lowest slots, and a later shard has none lower, so the same ones come back. */
+  /**
+   * A node gives its lowest slots, and a later shard has none lower, so the same ones come back.
+   */
   private static void reshard(RedisFleet fleet, Random random) {
     int first = random.nextInt(fleet.shards() - 1);
     Redis from = fleet.settled(first).primary();

@@ -1,16 +1,17 @@
 package dev.freshet.faults;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Lists;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
-import java.util.Map;
 import dev.freshet.sandbox.Sandbox;
-import java.time.Duration;
 import dev.freshet.sandbox.TcpProxy;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Redis with a replica for each primary: a cluster of three shards, each node behind a proxy, or
@@ -38,13 +39,20 @@ final class RedisFleet {
       this.uri = '"' + sentinel.uri() + '"';
       return;
     }
-    this.nodes = sandbox.redisCluster(SHARDS).stream().flatMap(primary -> Stream.of(primary, primary.newClusterReplica())).toList();
+    this.nodes =
+        sandbox.redisCluster(SHARDS).stream()
+            .flatMap(primary -> Stream.of(primary, primary.newClusterReplica()))
+            .toList();
     for (Redis node : nodes) {
       TcpProxy proxy = new TcpProxy(node.port());
       proxies.put(node, proxy);
       node.announce(proxy.port());
     }
-    this.uri = nodes.stream().map(node -> "\"redis://127.0.0.1:" + proxyOf(node).port() + '"').toList().toString();
+    this.uri =
+        nodes.stream()
+            .map(node -> "\"redis://127.0.0.1:" + proxyOf(node).port() + '"')
+            .toList()
+            .toString();
   }
 
   /** Returns the value of {@code redis.uri}. */
@@ -69,7 +77,8 @@ final class RedisFleet {
     List<Redis> both = nodes.subList(2 * shard, 2 * shard + 2);
     while (true) {
       for (List<Redis> order : List.of(both, Lists.reverse(both))) {
-        if (order.get(1).call("INFO", "replication").contains("master_link_status:up") && isPrimary(order.get(0))) {
+        if (order.get(1).call("INFO", "replication").contains("master_link_status:up")
+            && isPrimary(order.get(0))) {
           return new Pair(order.get(0), order.get(1));
         }
       }

@@ -1,17 +1,27 @@
 package dev.freshet.faults;
 
+import static java.util.stream.Collectors.joining;
+
 import java.time.Duration;
 import java.util.List;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Some faults that overlapped, or none, until all was repaired and swept.
  *
  * @param recovery from the end of the last fault until every mark had passed that time
  */
-record Round(List<Fault> faults, long start, Duration recovery, Duration longestLag) {
-  boolean strikes(Fault.Part part) {
-    return faults.stream().anyMatch(fault -> fault.parts().contains(part));
+record Round(
+    List<Fault> faults,
+    long start,
+    long struckUntil,
+    Duration recovery,
+    Duration longestLag,
+    boolean flushed) {
+  /** Whether a call at this time may have met a database that did not answer. */
+  boolean tookTheDatabaseAt(long time) {
+    return faults.stream().anyMatch(DatabaseFaults::makesItUnavailable)
+        && time >= start
+        && time <= struckUntil + Loaders.SOCKET_TIMEOUT.multipliedBy(2).toNanos();
   }
 
   String name() {

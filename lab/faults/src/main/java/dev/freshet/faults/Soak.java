@@ -1,27 +1,30 @@
 package dev.freshet.faults;
 
-import dev.freshet.sandbox.Redis;
 import com.google.common.base.Splitter;
-import com.sun.tools.attach.AttachNotSupportedException;
-import com.google.common.collect.ListMultimap;
-import javax.management.remote.JMXConnector;
-import javax.management.remote.JMXServiceURL;
-import com.sun.management.UnixOperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
-import com.sun.tools.attach.VirtualMachine;
-import java.util.ArrayList;
-import java.lang.management.MemoryMXBean;
-import javax.management.remote.JMXConnectorFactory;
-import com.google.common.collect.MultimapBuilder;
-import java.lang.management.ThreadMXBean;
-import java.io.IOException;
-import dev.freshet.sandbox.Child;
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import com.sun.management.UnixOperatingSystemMXBean;
+import com.sun.tools.attach.AttachNotSupportedException;
+import com.sun.tools.attach.VirtualMachine;
+import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.Redis;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryMXBean;
+import java.lang.management.ThreadMXBean;
+import java.util.ArrayList;
 import java.util.Arrays;
-import javax.management.MBeanServerConnection;
 import java.util.List;
+import javax.management.MBeanServerConnection;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXConnectorFactory;
+import javax.management.remote.JMXServiceURL;
 
-/** Samples what must not grow while processes live on: their heap, threads and files, and Redis's books. */
+/**
+ * Samples what must not grow while processes live on: their heap, threads and files, and Redis's
+ * books.
+ */
 final class Soak {
   /** Counts the keys that are no entries, and their bytes. */
   private static final String BOOKS =
@@ -35,7 +38,8 @@ final class Soak {
   private final Stage stage;
   private final Stopwatch running = Stopwatch.createStarted();
   private final List<String> minutes = new ArrayList<>();
-  private final ListMultimap<String, String> rows = MultimapBuilder.linkedHashKeys().arrayListValues().build();
+  private final ListMultimap<String, String> rows =
+      MultimapBuilder.linkedHashKeys().arrayListValues().build();
 
   Soak(Stage stage) {
     this.stage = stage;
@@ -49,24 +53,35 @@ final class Soak {
     long[] sums = new long[3];
     for (int shard = 0; shard < stage.redis.shards(); shard++) {
       Redis primary = stage.redis.settled(shard).primary();
-      String tracked = primary.call("INFO", "stats").replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1");
-      List<String> figures = Splitter.on(' ').splitToList(primary.call("EVAL", BOOKS, "0", Items.NAME + "::*") + " " + tracked);
+      String tracked =
+          primary.call("INFO", "stats").replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1");
+      List<String> figures =
+          Splitter.on(' ')
+              .splitToList(primary.call("EVAL", BOOKS, "0", Items.NAME + "::*") + " " + tracked);
       Arrays.setAll(sums, i -> sums[i] + Long.parseLong(figures.get(i)));
     }
-    rows.put("Redis: other keys than entries, their kB, tracked keys", "%d, %d, %d".formatted(sums[0], sums[1] / 1_000, sums[2]));
+    rows.put(
+        "Redis: other keys than entries, their kB, tracked keys",
+        "%d, %d, %d".formatted(sums[0], sums[1] / 1_000, sums[2]));
   }
 
   String text() {
     List<String> lines = new ArrayList<>();
-    lines.add("| Live heap in MB, threads, open files and sockets | " + String.join(" | ", minutes) + " |");
+    lines.add(
+        "| Live heap in MB, threads, open files and sockets | "
+            + String.join(" | ", minutes)
+            + " |");
     lines.add("|---".repeat(minutes.size() + 1) + "|");
-    rows.asMap().forEach((name, cells) -> lines.add("| " + name + " | " + String.join(" | ", cells) + " |"));
+    rows.asMap()
+        .forEach(
+            (name, cells) -> lines.add("| " + name + " | " + String.join(" | ", cells) + " |"));
     return String.join("\n", lines) + "\n";
   }
 
   private static String of(Child process) throws IOException, AttachNotSupportedException {
     VirtualMachine machine = VirtualMachine.attach("" + process.pid());
-    try (JMXConnector connector = JMXConnectorFactory.connect(new JMXServiceURL(machine.startLocalManagementAgent()))) {
+    try (JMXConnector connector =
+        JMXConnectorFactory.connect(new JMXServiceURL(machine.startLocalManagementAgent()))) {
       MBeanServerConnection beans = connector.getMBeanServerConnection();
       MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
       memory.gc();
@@ -74,7 +89,8 @@ final class Soak {
           .formatted(
               memory.getHeapMemoryUsage().getUsed() / 1_000_000,
               ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class).getThreadCount(),
-              ManagementFactory.getPlatformMXBean(beans, UnixOperatingSystemMXBean.class).getOpenFileDescriptorCount());
+              ManagementFactory.getPlatformMXBean(beans, UnixOperatingSystemMXBean.class)
+                  .getOpenFileDescriptorCount());
     } finally {
       machine.detach();
     }

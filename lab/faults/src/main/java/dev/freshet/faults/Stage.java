@@ -1,28 +1,29 @@
 package dev.freshet.faults;
 
-import dev.freshet.sandbox.Postgres;
 import com.google.common.collect.ObjectArrays;
-import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.KafkaSettings;
-import dev.freshet.sandbox.Sandbox;
-import java.util.stream.IntStream;
+import dev.freshet.core.settings.Setting;
 import dev.freshet.core.settings.SettingsFile;
-import java.nio.file.Path;
-import java.io.IOException;
 import dev.freshet.sandbox.Database;
-import dev.freshet.topics.Topics;
-import java.util.List;
-import dev.freshet.sandbox.TcpProxy;
-import java.util.stream.Stream;
-import java.nio.file.Files;
 import dev.freshet.sandbox.Kafka;
+import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.sandbox.TcpProxy;
+import dev.freshet.topics.KafkaSettings;
+import dev.freshet.topics.Topics;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The servers, two processes of every role, and the applications. */
 final class Stage implements AutoCloseable {
   static final String SETTINGS = "freshet.yaml";
 
-  private static final List<String> JVM = List.of("-Xmx384m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
+  private static final List<String> JVM =
+      List.of("-Xmx384m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
 
   private final Sandbox sandbox = new Sandbox();
   final Path folder = sandbox.newFolder("run");
@@ -47,23 +48,42 @@ final class Stage implements AutoCloseable {
     this.databaseProxy = new TcpProxy(postgres.port());
     this.redis = new RedisFleet(sandbox, layout);
     String url = "jdbc:postgresql://127.0.0.1:" + databaseProxy.port() + "/" + Items.NAME;
-    Path settings = Files.writeString(folder.resolve(SETTINGS), Items.settings(url, kafka.address(), redis.uri(), Sandbox.freePort()));
+    Path settings =
+        Files.writeString(
+            folder.resolve(SETTINGS),
+            Items.settings(url, kafka.address(), redis.uri(), Sandbox.freePort()));
     Setting root = SettingsFile.open(settings);
     this.deployment = Deployment.read(root);
     this.topics = new Topics(Items.NAME, KafkaSettings.read(root));
     this.cdcConsumers = twoOf(settings, "cdc-consumer");
     this.invalidators = twoOf(settings, "invalidator");
     this.helpers = twoOf(settings, "hotkey-detector", "warmer");
-    Stream.of(cdcConsumers, invalidators, helpers).flatMap(List::stream).forEach(Member::awaitReady);
+    Stream.of(cdcConsumers, invalidators, helpers)
+        .flatMap(List::stream)
+        .forEach(Member::awaitReady);
     this.applications =
         IntStream.range(0, Board.APPLICATIONS)
-            .mapToObj(i -> new Member("application " + i, () -> sandbox.java("application", JVM, Application.class.getName(), folder.toString(), url, "" + i, "" + (seed + i))))
+            .mapToObj(
+                i ->
+                    new Member(
+                        "application " + i,
+                        () ->
+                            sandbox.java(
+                                "application",
+                                JVM,
+                                Application.class.getName(),
+                                folder.toString(),
+                                url,
+                                "" + i,
+                                "" + (seed + i))))
             .toList();
     applications.forEach(Member::awaitReady);
   }
 
   List<Member> members() {
-    return Stream.of(cdcConsumers, invalidators, helpers, applications).flatMap(List::stream).toList();
+    return Stream.of(cdcConsumers, invalidators, helpers, applications)
+        .flatMap(List::stream)
+        .toList();
   }
 
   Postgres postgres() {
@@ -85,7 +105,8 @@ final class Stage implements AutoCloseable {
   }
 
   Member leader() {
-    Waiting.until("one cdc-consumer leads", () -> cdcConsumers.stream().filter(Member::leads).count() == 1);
+    Waiting.until(
+        "one cdc-consumer leads", () -> cdcConsumers.stream().filter(Member::leads).count() == 1);
     return cdcConsumers.get(cdcConsumers.get(0).leads() ? 0 : 1);
   }
 
@@ -97,9 +118,14 @@ final class Stage implements AutoCloseable {
   }
 
   private List<Member> twoOf(Path settings, String... roles) {
-    String[] arguments = ObjectArrays.concat(new String[] {"-c", settings.toString(), "run"}, roles, String.class);
+    String[] arguments =
+        ObjectArrays.concat(new String[] {"-c", settings.toString(), "run"}, roles, String.class);
     return IntStream.range(0, 2)
-        .mapToObj(i -> new Member(String.join("+", roles) + " " + i, () -> sandbox.java("freshet", JVM, "dev.freshet.server.Main", arguments)))
+        .mapToObj(
+            i ->
+                new Member(
+                    String.join("+", roles) + " " + i,
+                    () -> sandbox.java("freshet", JVM, "dev.freshet.server.Main", arguments)))
         .toList();
   }
 }

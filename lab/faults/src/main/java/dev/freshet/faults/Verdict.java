@@ -1,20 +1,21 @@
 package dev.freshet.faults;
 
 import com.google.common.collect.EnumMultiset;
-import java.util.TreeMap;
-import java.util.Optional;
-import java.util.NavigableMap;
-import java.util.Map;
-import java.nio.file.Path;
-import java.time.Duration;
-import dev.freshet.client.Source;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Multimaps;
-import java.util.ArrayList;
 import com.google.common.collect.Multiset;
-import java.util.stream.Stream;
+import dev.freshet.client.Source;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Reads the histories of a run, and says what they show. */
 final class Verdict {
@@ -39,38 +40,64 @@ final class Verdict {
             Checker.noStuckEntry(ledger),
             Checker.readYourWrites(ledger),
             Checker.oneLoad(),
-            Checker.doNoHarm(event -> impactAt(event.start()).filter(impact -> impact.round().strikes(Fault.Part.DATABASE)).isPresent()));
+            Checker.doNoHarm(
+                event -> rounds.stream().anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
     writes.forEach(this::see);
     History.read(folder, Readers.SUFFIX, this::see);
   }
 
-  /** A run in which nothing was checked, or nothing was cached, proves nothing. */
+  /** A run in which nothing was checked, or some source served nothing, proves nothing. */
   boolean isClean() {
     return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
-        && recentReads.count(Source.NEAR) > 0
-        && recentReads.count(Source.REDIS) > 0;
+        && reads.containsAll(EnumSet.allOf(Source.class));
   }
 
   /** Returns tables in Markdown. */
   String text() {
     List<String> lines = new ArrayList<>(List.of(Impact.HEADING));
-    Multimaps.index(Iterables.filter(impacts.values(), impact -> impact.round().faults().size() <= 1), impact -> impact.round().name())
-        .asMap().values().stream().map(Impact::row).sorted().forEach(lines::add);
+    Multimaps.index(
+            Iterables.filter(impacts.values(), impact -> impact.round().faults().size() <= 1),
+            impact -> impact.round().name())
+        .asMap()
+        .values()
+        .stream()
+        .map(Impact::row)
+        .sorted()
+        .forEach(lines::add);
     lines.add("\n| Source | Single reads | Of keys written in the 10 s before |\n|---|---|---|");
-    Stream.of(Source.values()).forEach(source -> lines.add("| %s | %,d | %,d |".formatted(source, reads.count(source), recentReads.count(source))));
+    Stream.of(Source.values())
+        .forEach(
+            source ->
+                lines.add(
+                    "| %s | %,d | %,d |"
+                        .formatted(source, reads.count(source), recentReads.count(source))));
     lines.add("\n| Promise | Checked | Violations |\n|---|---|---|");
     for (Checker checker : Iterables.concat(promises, List.of(cacheAside))) {
-      lines.add("| %s | %,d | %,d |".formatted(checker.promise(), checker.checked(), checker.violations()));
+      lines.add(
+          "| %s | %,d | %,d |"
+              .formatted(checker.promise(), checker.checked(), checker.violations()));
     }
     lines.add("");
     for (Checker checker : promises) {
-      checker.examples().forEach(event -> lines.add(
-          "%s, under %s: %s".formatted(checker.promise(), impactAt(event.start()).map(impact -> impact.round().name()).orElse("none"), event)));
+      checker
+          .examples()
+          .forEach(
+              event ->
+                  lines.add(
+                      "%s, under %s: %s"
+                          .formatted(
+                              checker.promise(),
+                              impactAt(event.start())
+                                  .map(impact -> impact.round().name())
+                                  .orElse("none"),
+                              event)));
     }
-    lines.add("%d faults in %d rounds. %s".formatted(
-        impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
-        impacts.size(),
-        isClean() ? "The promises held." : "THE PROMISES WERE NOT SHOWN TO HOLD."));
+    lines.add(
+        "%d faults in %d rounds. %s"
+            .formatted(
+                impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
+                impacts.size(),
+                isClean() ? "The promises held." : "THE PROMISES WERE NOT SHOWN TO HOLD."));
     return String.join("\n", lines);
   }
 

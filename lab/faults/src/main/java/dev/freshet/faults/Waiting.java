@@ -1,15 +1,16 @@
 package dev.freshet.faults;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import java.util.concurrent.CompletableFuture;
-import dev.freshet.sandbox.Child;
-import com.google.common.base.Stopwatch;
-import java.time.Duration;
-import com.google.common.base.Preconditions;
-import java.util.function.Function;
-import java.util.function.BooleanSupplier;
-import java.util.List;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
+
+import com.google.common.base.Preconditions;
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.sandbox.Child;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
 /** The run's ways to wait. */
 final class Waiting {
@@ -27,7 +28,8 @@ final class Waiting {
   static void until(String what, BooleanSupplier condition) {
     Stopwatch waited = Stopwatch.createStarted();
     while (!condition.getAsBoolean()) {
-      Preconditions.checkState(waited.elapsed().compareTo(PATIENCE) < 0, "Gave up waiting until %s", what);
+      Preconditions.checkState(
+          waited.elapsed().compareTo(PATIENCE) < 0, "Gave up waiting until %s", what);
       rest(Duration.ofMillis(50));
     }
   }

@@ -1,9 +1,9 @@
 package dev.freshet.faults;
 
-import java.sql.Statement;
-import java.sql.ResultSet;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Instant;
 import javax.sql.DataSource;
 
@@ -27,7 +27,8 @@ record Writers(DataSource database, History history) {
 
   /** Changes every row by DDL, of which the log shows nothing. */
   void rewrite() {
-    write("alter table item alter version type int using version + 1; select id, version from item");
+    write(
+        "alter table item alter version type int using version + 1; select id, version from item");
   }
 
   /** Records the table as it is, which takes in writes whose writers never heard the outcome. */
@@ -49,11 +50,14 @@ record Writers(DataSource database, History history) {
       }
       long end = System.nanoTime();
       for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
-        history.add(new Event(kind, Event.Cache.OWN, null, rows.getInt(1), rows.getInt(2), start, end, 0));
+        history.add(
+            new Event(kind, Event.Cache.OWN, null, rows.getInt(1), rows.getInt(2), start, end, 0));
       }
     } catch (SQLException e) {
       System.err.println(Instant.now() + " A write failed: " + e.getMessage());
-      history.add(new Event(Event.Kind.FAILED_WRITE, Event.Cache.OWN, null, 0, 0, start, System.nanoTime(), 0));
+      history.add(
+          new Event(
+              Event.Kind.FAILED_WRITE, Event.Cache.OWN, null, 0, 0, start, System.nanoTime(), 0));
     }
     history.flush();
   }

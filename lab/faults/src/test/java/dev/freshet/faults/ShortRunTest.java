@@ -1,13 +1,14 @@
 package dev.freshet.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Sandbox;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
-import dev.freshet.sandbox.Child;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Timeout;
 
 class ShortRunTest {
   @AutoClose private final Sandbox sandbox = new Sandbox();
@@ -15,12 +16,21 @@ class ShortRunTest {
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
   void thePromisesHoldAndCacheAsideIsConvicted() {
-    Child run = sandbox.java("faults", List.of("-Dsandbox.programs=" + System.getProperty("sandbox.programs")), Faults.class.getName(),
-        "--duration", "12s", "--only", "freeze-cdc-consumer,redis-failover,database-held-commit");
+    Child run =
+        sandbox.java(
+            "faults",
+            List.of("-Dsandbox.programs=" + System.getProperty("sandbox.programs")),
+            Faults.class.getName(),
+            "--duration",
+            "12s",
+            "--only",
+            "freeze-cdc-consumer,redis-failover,database-held-commit");
 
     String report = run.awaitSuccess();
 
     System.out.println(report);
-    assertThat(report).contains("The promises held.").containsPattern("Cache-aside.* \\| [1-9][\\d,]* \\|\n");
+    assertThat(report)
+        .contains("The promises held.")
+        .containsPattern("Cache-aside.* \\| [1-9][\\d,]* \\|\n");
   }
 }

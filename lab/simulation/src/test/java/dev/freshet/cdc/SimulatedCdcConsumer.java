@@ -2,6 +2,7 @@ package dev.freshet.cdc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.Time;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.simulation.Broker;
@@ -24,6 +25,7 @@ public final class SimulatedCdcConsumer {
   private Relay relay;
   private int position;
   private long downUntil;
+  private Duration hang;
 
   public SimulatedCdcConsumer(World world, Database database, Broker broker, Time time) {
     this.world = world;
@@ -44,6 +46,11 @@ public final class SimulatedCdcConsumer {
     }
   }
 
+  /** Another run takes over. This one wakes later, unfenced, and relays what it had read. */
+  public void hang(Duration time) {
+    hang = time;
+  }
+
   private void beat() {
     if (relay != null) {
       database.commitBeat(beats.next(time.now()));
@@ -51,17 +58,24 @@ public final class SimulatedCdcConsumer {
   }
 
   private void step() {
+    if (hang != null && relay != null) {
+      Relay deposed = relay;
+      List<LogEvent> read = List.copyOf(database.log().subList(position, database.log().size()));
+      world.in(hang, () -> handle(deposed, read));
+      relay = null;
+      hang = null;
+    }
     try {
       if (relay == null && world.nanos() >= downUntil) {
         start();
       } else if (relay != null && position < database.log().size()) {
         int from = position;
         position = Math.min(database.log().size(), from + 1 + world.below(8));
-        relay.handle(List.copyOf(database.log().subList(from, position)));
+        handle(relay, List.copyOf(database.log().subList(from, position)));
       }
     } catch (KafkaException | CancellationException crashed) {
       assertThat(relay).isNull();
-    } catch (SQLException | InterruptedException e) {
+    } catch (SQLException e) {
       throw new AssertionError(e);
     }
   }
@@ -75,5 +89,13 @@ public final class SimulatedCdcConsumer {
             Broker.TOPICS, Broker.PARTITIONS, new Outlet(sender, false), broker.checkpoint());
     relay = new Relay(database, broker.checkpoint(), beats, publisher, time);
     beat();
+  }
+
+  private static void handle(Relay relay, List<LogEvent> events) {
+    try {
+      relay.handle(events);
+    } catch (SQLException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
   }
 }

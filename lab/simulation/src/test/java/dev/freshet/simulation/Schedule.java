@@ -45,11 +45,11 @@ final class Schedule {
   private final SimulatedInvalidator invalidator;
   private final List<Reader> readers = new ArrayList<>();
   private final Outcome outcome;
-private boolean calm;
+  private boolean calm;
 
   Schedule(World world, Lua lua, Outcome outcome) {
     this.world = world;
-this.outcome = outcome;
+    this.outcome = outcome;
     this.database =
         new Database(
             world, DEPLOYMENT.caches().values().stream().map(CacheSettings::fingerprint).toList());
@@ -86,7 +86,7 @@ this.outcome = outcome;
     awaitMarkPast(world.clock(SKEW_MILLIS).now());
     world.runFor(BOUND);
     readers.forEach(Reader::readAll);
-outcome.flushCauses().add(String.valueOf(redis.call("HGET", "sim::mark", "last-flush")));
+    outcome.flushCauses().add(String.valueOf(redis.call("HGET", "sim::mark", "last-flush")));
   }
 
   private void strike() {
@@ -103,6 +103,7 @@ outcome.flushCauses().add(String.valueOf(redis.call("HGET", "sim::mark", "last-f
                   cdcConsumer.crash(world.upTo(100));
                   database.loseSlot();
                 })
+            .put("the cdc-consumer hangs", () -> cdcConsumer.hang(world.upTo(400)))
             .put("the invalidator crashes", () -> invalidator.crash(world.upTo(800)))
             .put("the invalidator freezes", () -> invalidator.freeze(world.upTo(800)))
             .put("retention removes records", broker::removeRecords)

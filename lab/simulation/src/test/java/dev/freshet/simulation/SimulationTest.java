@@ -1,20 +1,21 @@
 package dev.freshet.simulation;
 
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import java.util.function.Consumer;
-import java.util.concurrent.TimeUnit;
-import com.google.common.collect.ContiguousSet;
-import java.util.ArrayList;
-import com.google.common.collect.Multiset;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.base.Throwables;
-import org.junit.jupiter.api.Timeout;
+import com.google.common.collect.ContiguousSet;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Iterables;
-import java.util.List;
+import com.google.common.collect.Multiset;
 import dev.freshet.client.Source;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** {@code -Dseed=N} begins with another seed, and {@code -Dschedules=N} runs more or fewer. */
 class SimulationTest {
@@ -29,10 +30,15 @@ class SimulationTest {
     Multiset<Source> sources = EnumMultiset.create(Source.class);
     Set<String> flushCauses = new TreeSet<>();
 
-    for (List<Long> seeds : Iterables.partition(ContiguousSet.closedOpen(first, first + schedules), 100)) {
+    for (List<Long> seeds :
+        Iterables.partition(ContiguousSet.closedOpen(first, first + schedules), 100)) {
       for (Outcome outcome : seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
         assertThat(outcome.violations())
-            .as(() -> String.join("\n", traceOf(outcome.seed())) + "\nReplay with -Dschedules=1 -Dseed=" + outcome.seed())
+            .as(
+                () ->
+                    String.join("\n", traceOf(outcome.seed()))
+                        + "\nReplay with -Dschedules=1 -Dseed="
+                        + outcome.seed())
             .isEmpty();
         sources.addAll(outcome.sources());
         flushCauses.addAll(outcome.flushCauses());
@@ -42,7 +48,13 @@ class SimulationTest {
     System.out.println(schedules + " schedules, with reads from " + sources);
     if (schedules >= USUAL_SCHEDULES) {
       assertThat(sources.count(Source.LOADER)).as("misses").isLessThan(sources.size() / 2);
-      assertThat(flushCauses).contains("part of the database's log was lost or skipped", "records are missing from Kafka", "a record in Kafka cannot be read", "Kafka no longer has the records after the mark", "the invalidator was further behind than max-lag");
+      assertThat(flushCauses)
+          .contains(
+              "part of the database's log was lost or skipped",
+              "records are missing from Kafka",
+              "a record in Kafka cannot be read",
+              "Kafka no longer has the records after the mark",
+              "the invalidator was further behind than max-lag");
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.freshet.simulation;
 
-import io.lettuce.core.RedisConnectionStateListener;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
@@ -10,6 +8,7 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ConnectionState;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -66,14 +65,18 @@ final class Wire implements RedisChannelWriter, PushHandler {
   private static final class Connection extends StatefulRedisConnectionImpl<byte[], byte[]> {
     private final List<RedisConnectionStateListener> watchers = new ArrayList<>();
 
-Connection(Wire wire) {
+    Connection(Wire wire) {
       super(wire, wire, ByteArrayCodec.INSTANCE, TIMEOUT);
       setOptions(OPTIONS);
     }
 
-    @Override public void addListener(RedisConnectionStateListener watcher) { watchers.add(watcher); }
+    @Override
+    public void addListener(RedisConnectionStateListener watcher) {
+      watchers.add(watcher);
+    }
 
-@Override protected RedisCommands<byte[], byte[]> newRedisSyncCommandsImpl() {
+    @Override
+    protected RedisCommands<byte[], byte[]> newRedisSyncCommandsImpl() {
       return null;
     }
 
@@ -108,7 +111,8 @@ Connection(Wire wire) {
   /** The client hears of it after the replies that are on their way. */
   void cut() {
     silence();
-    replies.execute(() -> connection.watchers.forEach(watcher -> watcher.onRedisDisconnected(connection)));
+    replies.execute(
+        () -> connection.watchers.forEach(watcher -> watcher.onRedisDisconnected(connection)));
   }
 
   void push(String key) {

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.freshet.core.Time;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Random;
@@ -27,15 +26,18 @@ public final class World {
   private static final long END_NANOS = Duration.ofMinutes(2).toNanos();
 
   private final Random random;
-  private final Queue<Event> events =
-      new PriorityQueue<>();
+  private final Queue<Event> events = new PriorityQueue<>();
   private final Consumer<String> trace;
   private long scheduled;
   private long nanos;
   private boolean stormy = true;
 
   private record Event(long at, long number, Runnable action) implements Comparable<Event> {
-@Override public int compareTo(Event other) { return at == other.at ? Long.compare(number, other.number) : Long.compare(at, other.at); } }
+    @Override
+    public int compareTo(Event other) {
+      return at == other.at ? Long.compare(number, other.number) : Long.compare(at, other.at);
+    }
+  }
 
   /** The trace may be null. */
   World(long seed, Consumer<String> trace) {
