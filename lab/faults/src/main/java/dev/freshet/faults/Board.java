@@ -66,6 +66,7 @@ final class Board {
     return (long) LONGS.getAndAdd(cells, offset(cell, application), 1L);
   }
 
+  @SuppressWarnings("EnumOrdinal") // All processes of a run have the same classes.
   private static int offset(Cell cell, int application) {
     return Long.BYTES * (cell.ordinal() * APPLICATIONS + application);
   }

@@ -46,6 +46,7 @@ final class History {
     }
   }
 
+  @SuppressWarnings("EnumOrdinal") // The run that writes a history reads it.
   synchronized void add(Event event) {
     buffer
         .put((byte) event.kind().ordinal())

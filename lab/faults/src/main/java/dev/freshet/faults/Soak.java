@@ -78,6 +78,7 @@ final class Soak {
     return String.join("\n", lines) + "\n";
   }
 
+  @SuppressWarnings("BanJNDI") // The address is the local one of a process that the run started.
   private static String of(Child process) throws IOException, AttachNotSupportedException {
     VirtualMachine machine = VirtualMachine.attach("" + process.pid());
     try (JMXConnector connector =
