@@ -90,7 +90,13 @@ public final class CdcConsumer extends Role {
       try (LogReader reader = capture.read(skipsBacklog, relay::handle);
           Outlet closedEarly = outlet;
           Relay closedFirst = relay) {
-        return beat(candidacy, capture, beats, reader, relay);
+        try {
+          return beat(candidacy, capture, beats, reader, relay);
+        } catch (Exception e) {
+          // A standby need not wait while silent connections are closed.
+          candidacy.close();
+          throw e;
+        }
       }
     }
   }

@@ -24,6 +24,9 @@ final class PostgresCapture implements Capture {
       from pg_control_system()\
       """;
 
+  /** Nothing holds a beat up, so it is the first to tell that the server has fallen silent. */
+  private static final int BEAT_TIMEOUT_MILLIS = 5_000;
+
   private final PostgresConnector connector;
   private final Deployment deployment;
   private final String name;
@@ -47,7 +50,9 @@ final class PostgresCapture implements Capture {
     try {
       new Slot(sql, PostgresDatabase.objectName(deployment)).claim(elected);
       StandbyNames.requireSafe(sql.text("select " + StandbyNames.SETTING));
-      return new PostgresCapture(connector, deployment, sql, connector.open());
+      Sql beats = connector.open();
+      beats.connection().setNetworkTimeout(Runnable::run, BEAT_TIMEOUT_MILLIS);
+      return new PostgresCapture(connector, deployment, sql, beats);
     } catch (SQLException e) {
       sql.close();
       throw e;

@@ -25,6 +25,8 @@ import org.postgresql.jdbc.PreferQueryMode;
 
 /** Opens connections to the server that the settings name. */
 public final class PostgresConnector implements Connector {
+  private static final int SOCKET_TIMEOUT_SECONDS = 30;
+
   private final DatabaseSettings settings;
 
   /** Connects to nothing. Throws {@link IllegalArgumentException} if the driver refuses the URL. */
@@ -108,6 +110,7 @@ public final class PostgresConnector implements Connector {
       properties.put(debezium, url.getProperty(name));
     }
     properties.put("database.user", user);
+    properties.putIfAbsent("database.socketTimeout", "" + SOCKET_TIMEOUT_SECONDS);
     if (settings.password() != null) {
       properties.put("database.password", settings.password());
     }
@@ -137,7 +140,7 @@ public final class PostgresConnector implements Connector {
     PGSimpleDataSource source = new PGSimpleDataSource();
     source.setApplicationName("freshet");
     source.setLoginTimeout(10);
-    source.setSocketTimeout(30);
+    source.setSocketTimeout(SOCKET_TIMEOUT_SECONDS);
     source.setTcpKeepAlive(true);
     source.setUrl(settings.url());
     if (settings.user() != null) {

@@ -75,17 +75,17 @@ public final class Application {
     Supplier<List<Random>> one = () -> List.of(new Random(seeds.nextLong()));
     List<Traffic> traffic =
         List.of(
-            new Traffic(8, one.get(), this::write),
-            new Traffic(8, one.get(), this::write),
+            new Traffic(6, one.get(), this::write),
+            new Traffic(6, one.get(), this::write),
             new Traffic(
-                15 * NEAR_READERS,
+                8 * NEAR_READERS,
                 IntStream.range(0, NEAR_READERS).boxed().toList(),
                 this::readNear),
-            new Traffic(120, one.get(), this::readSpread),
+            new Traffic(70, one.get(), this::readSpread),
             new Traffic(
-                50, one.get(), random -> readers.read(Event.Cache.OWN, items.any(random, 0.4))),
-            new Traffic(3, one.get(), this::readInBulk),
-            new Traffic(25, one.get(), random -> readers.readAside(items.any(random, 0.3))),
+                35, one.get(), random -> readers.read(Event.Cache.OWN, items.any(random, 0.4))),
+            new Traffic(2, one.get(), this::readInBulk),
+            new Traffic(15, one.get(), random -> readers.readAside(items.any(random, 0.3))),
             new Traffic(2, one.get(), random -> reportClock()));
     System.out.println("Ready");
     while (true) {

@@ -98,8 +98,9 @@ public final class Faults implements Callable<Integer> {
       stage.members().forEach(member -> member.process().kill());
       keepLogs(stage);
       Verdict verdict = new Verdict(stage.folder, rounds);
-      System.out.println(verdict.text());
-      return recovered && verdict.isClean() ? 0 : 1;
+      boolean passed = recovered && verdict.isClean();
+      System.out.println(verdict.text() + (passed ? " The promises held." : " THE RUN FAILED."));
+      return passed ? 0 : 1;
     }
   }
 

@@ -68,7 +68,7 @@ final class Stage implements AutoCloseable {
                     new Member(
                         "application " + i,
                         () ->
-                            sandbox.java(
+                            sandbox.niceJava(
                                 "application",
                                 JVM,
                                 Application.class.getName(),

@@ -93,11 +93,10 @@ final class Verdict {
                               event)));
     }
     lines.add(
-        "%d faults in %d rounds. %s"
+        "%d faults in %d rounds."
             .formatted(
                 impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
-                impacts.size(),
-                isClean() ? "The promises held." : "THE PROMISES WERE NOT SHOWN TO HOLD."));
+                impacts.size()));
     return String.join("\n", lines);
   }
 

@@ -93,7 +93,21 @@ public final class Sandbox implements AutoCloseable {
 
   /** Runs a class from the class path in a JVM of its own. */
   public Child java(String name, List<String> options, String mainClass, String... arguments) {
-    List<String> command = new ArrayList<>();
+    return java(List.of(), name, options, mainClass, arguments);
+  }
+
+  /** Like {@link #java}, for a process that gives way to the others when the cores are short. */
+  public Child niceJava(String name, List<String> options, String mainClass, String... arguments) {
+    return java(List.of("nice", "-n", "8"), name, options, mainClass, arguments);
+  }
+
+  private Child java(
+      List<String> launcher,
+      String name,
+      List<String> options,
+      String mainClass,
+      String... arguments) {
+    List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // On a few cores, a JVM that was told to compile lightly gains nothing if its children do not.
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
