@@ -1,5 +1,6 @@
 package dev.freshet.faults;
 
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -54,6 +55,10 @@ record Fault(String name, Set<Part> parts, Strike strike) {
             ClockFaults.all())
         .flatMap(List::stream)
         .toList();
+  }
+
+  boolean canOverlap() {
+    return !parts.equals(EnumSet.allOf(Part.class));
   }
 
   /** Whether it starts a process of Freshet or of an application afresh, which a soak must not. */

@@ -32,12 +32,13 @@ final class Programme {
     List<Fault> chosen = new ArrayList<>();
     for (Fault fault : shuffled()) {
       if (chosen.size() < TOGETHER
+          && fault.canOverlap()
           && chosen.stream()
               .allMatch(other -> Collections.disjoint(other.parts(), fault.parts()))) {
         chosen.add(fault);
       }
     }
-    return chosen;
+    return chosen.isEmpty() ? next() : chosen;
   }
 
   private List<Fault> shuffled() {

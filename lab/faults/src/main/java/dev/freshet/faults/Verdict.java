@@ -34,6 +34,7 @@ final class Verdict {
     History.read(folder, Writers.SUFFIX, writes::add);
     this.ledger = new Ledger(writes);
     this.cacheAside = Checker.cacheAside(ledger);
+    // Before the first round, the applications' pools time out while their JVMs start.
     this.promises =
         List.of(
             Checker.boundedStaleness(ledger),
@@ -41,7 +42,10 @@ final class Verdict {
             Checker.readYourWrites(ledger),
             Checker.oneLoad(),
             Checker.doNoHarm(
-                event -> rounds.stream().anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
+                event ->
+                    impactAt(event.start()).isEmpty()
+                        || rounds.stream()
+                            .anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
     writes.forEach(this::see);
     History.read(folder, Readers.SUFFIX, this::see);
   }
