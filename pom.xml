@@ -33,6 +33,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+    <excludedGroups>thorough</excludedGroups>
     <debezium.version>3.7.1.Final</debezium.version>
     <junit.version>6.1.3</junit.version>
     <prometheus.version>1.10.0</prometheus.version>
@@ -412,7 +413,7 @@
         <version>3.6.1</version>
         <configuration>
           <!-- Tests are short-lived and share their cores with real servers. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <sandbox.programs>${maven.multiModuleProjectDirectory}/.sandbox</sandbox.programs>
             <sandbox.lane>${surefire.forkNumber}</sandbox.lane>
@@ -442,4 +443,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the slow tests that do not fit into the 20 minutes of CI. -->
+      <id>thorough</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -29,6 +29,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
@@ -331,6 +332,7 @@ class BinlogTest {
   }
 
   @Test
+  @Tag("thorough")
   void aLogConnectionThatTheServerEndsIsReplacedWithoutAFlush() {
     site.create(Site.ITEMS, Site.ITEM_CACHE).start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
@@ -386,6 +388,7 @@ class BinlogTest {
   }
 
   @Test
+  @Tag("thorough")
   void aPrimaryThatBecomesReadOnlyGetsNoMoreBeats() {
     site.create(Site.ITEMS, Site.ITEM_CACHE).start();
     String beats = "select sum(n) from " + site.name + "_freshet";

@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -179,6 +180,7 @@ class CatalogChangesTest {
         "alter publication %s drop table item",
         "drop publication %s"
       })
+  @Tag("thorough")
   void aPublicationThatIsTamperedWithIsMended(String ddl) {
     FreshCache<Integer, JsonNode> items = started(Site.ITEMS);
 

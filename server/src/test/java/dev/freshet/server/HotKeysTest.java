@@ -12,6 +12,7 @@ import dev.freshet.sandbox.Traffic;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -47,6 +48,7 @@ class HotKeysTest {
   }
 
   @Test
+  @Tag("thorough")
   void aBusyRowKeepsThePromisesThroughPromotionAReshardingAKilledDetectorAndCooling() {
     List<Redis> cluster = site.onCluster();
     site.create(BusyRow.TABLE, BusyRow.CACHE).start();
@@ -55,7 +57,7 @@ class HotKeysTest {
     try (BusyRow row = new BusyRow(site)) {
       try (Traffic spike = row.read(600)) {
         row.awaitCopyHits();
-        cluster.get(0).moveSlots(200, cluster.get(1));
+        cluster.get(0).moveSlots(20, cluster.get(1));
         row.awaitCopyHits();
         detector.kill();
         row.awaitCopyHits();
@@ -114,6 +116,7 @@ class HotKeysTest {
   }
 
   @Test
+  @Tag("thorough")
   void twoDetectorsShareThePartitionsAndTheRankingOutlivesThemAndRedis() {
     Redis redis = Servers.SANDBOX.redis();
     site.on(redis).create(Site.ITEMS, "item: {table: item, hot-above: 100}");

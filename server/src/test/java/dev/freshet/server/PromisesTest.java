@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
@@ -110,7 +111,7 @@ class PromisesTest {
 
   @Test
   void killingFreshetInTheMiddleOfWritesLeavesNoStuckEntry() throws IOException {
-    Child freshet = Workload.stock(site).spawn();
+    Child freshet = Workload.stock(site).spawn("cdc-consumer", "invalidator");
     site.awaitCaughtUp();
     List<Long> generations = site.generations("track");
 
@@ -120,13 +121,13 @@ class PromisesTest {
       freshet.kill();
       workload.awaitWrites(200);
     }
-    site.spawn();
-
+    site.start();
     NoStuckEntry.check(site, workload);
     assertThat(site.generations("track")).isEqualTo(generations);
   }
 
   @Test
+  @Tag("thorough")
   void aFrozenKafkaBreaksNoBound() throws IOException {
     Workload.stock(site).start();
     Child broker = Servers.KAFKA.get().process();

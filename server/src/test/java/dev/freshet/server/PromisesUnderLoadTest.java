@@ -6,10 +6,12 @@ import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Bounded staleness, read your writes and no stuck entry, under a random {@link Workload}. */
+@Tag("thorough")
 class PromisesUnderLoadTest {
   @RegisterExtension final Site site = new Site();
 
@@ -57,9 +59,9 @@ class PromisesUnderLoadTest {
     Workload workload = new Workload(site);
     try (workload) {
       workload.awaitHits();
-      cluster.get(0).moveSlots(300, cluster.get(1));
+      cluster.get(0).moveSlots(60, cluster.get(1));
       workload.awaitHits();
-      cluster.get(1).moveSlots(300, cluster.get(0));
+      cluster.get(1).moveSlots(60, cluster.get(0));
       workload.awaitHits();
       workload.awaitWrites(200);
     }

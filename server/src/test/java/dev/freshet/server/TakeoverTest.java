@@ -10,6 +10,7 @@ import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Engine;
 import dev.freshet.topics.Checkpoints;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
@@ -52,6 +53,8 @@ class TakeoverTest {
     Reads.cached(items, 1);
     List<Long> generations = site.generations("item");
 
+    // A first run has a place in the binlog to resume from only after its third beat.
+    IntStream.range(0, 4).forEach(beat -> site.awaitCaughtUp());
     leader.signal("STOP");
     assertFollows("new");
     leader.signal("CONT");

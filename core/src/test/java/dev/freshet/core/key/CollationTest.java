@@ -21,6 +21,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -42,6 +43,7 @@ class CollationTest {
 
   @ParameterizedTest
   @EnumSource(names = {"MYSQL", "MARIADB"})
+  @Tag("thorough")
   void textsThatAServerTakesForEqualHaveOneName(Engine engine) throws SQLException {
     assumeTrue(engine.isAvailable());
     try (Sandbox sandbox = new Sandbox();

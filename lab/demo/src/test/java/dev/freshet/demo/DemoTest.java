@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -54,6 +55,7 @@ class DemoTest {
   }
 
   @Test
+  @Tag("thorough")
   void aUsersDumpIsCachedEvenIfItNamesAnOwnerWhoDoesNotExist() throws IOException {
     Path dump =
         Files.writeString(
@@ -74,6 +76,7 @@ class DemoTest {
   }
 
   @Test
+  @Tag("thorough")
   void aDumpForMariaDbIsCachedToo() throws IOException {
     assumeTrue(Engine.MARIADB.isAvailable());
     Path dump =

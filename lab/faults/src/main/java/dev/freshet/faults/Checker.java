@@ -3,8 +3,9 @@ package dev.freshet.faults;
 import dev.freshet.client.Source;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -51,13 +52,19 @@ final class Checker {
         read -> ledger.nanosStale(read, read.since()) > 0);
   }
 
-  /** In each sweep, threads of all applications miss one new key together. */
+  /**
+   * In each sweep, threads of all applications miss one new key together. A later load may be the
+   * bound's doing.
+   */
   static Checker oneLoad() {
-    Set<Integer> loaded = new HashSet<>();
+    Map<Integer, Long> loaded = new HashMap<>();
     return new Checker(
         "One load",
         event -> event.kind() == Event.Kind.LOAD && event.key() < 0,
-        load -> !loaded.add(load.key()));
+        load -> {
+          Long other = loaded.put(load.key(), load.start());
+          return other != null && Math.abs(load.start() - other) < Items.BOUND.toNanos() / 2;
+        });
   }
 
   /** No read or write fails unless the database does, and the loads of a process are capped. */

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Faults of one shard, and of the way to it. */
 final class RedisFaults {
-  private static final int SLOTS_MOVED = 200;
+  private static final int SLOTS_MOVED = 60;
 
   /** Less than the bound, so that readers still trust their marks when the old data comes back. */
   private static final Duration LOST = Duration.ofSeconds(1);

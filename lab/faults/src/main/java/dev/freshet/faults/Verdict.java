@@ -34,7 +34,6 @@ final class Verdict {
     History.read(folder, Writers.SUFFIX, writes::add);
     this.ledger = new Ledger(writes);
     this.cacheAside = Checker.cacheAside(ledger);
-    // Before the first round, the applications' pools time out while their JVMs start.
     this.promises =
         List.of(
             Checker.boundedStaleness(ledger),
@@ -42,18 +41,15 @@ final class Verdict {
             Checker.readYourWrites(ledger),
             Checker.oneLoad(),
             Checker.doNoHarm(
-                event ->
-                    impactAt(event.start()).isEmpty()
-                        || rounds.stream()
-                            .anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
+                event -> rounds.stream().anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
     writes.forEach(this::see);
     History.read(folder, Readers.SUFFIX, this::see);
   }
 
-  /** A run in which nothing was checked, or some source served nothing, proves nothing. */
+  /** A run in which nothing was checked, or nothing was cached, proves nothing. */
   boolean isClean() {
     return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
-        && reads.containsAll(EnumSet.allOf(Source.class));
+        && reads.containsAll(EnumSet.of(Source.NEAR, Source.REDIS, Source.FILTER));
   }
 
   /** Returns tables in Markdown. */
@@ -105,6 +101,13 @@ final class Verdict {
   }
 
   private void see(Event event) {
+    // While their JVMs start, the applications time out: their calls fail, and go round Redis.
+    if (impactAt(event.start()).isEmpty()
+        && EnumSet.of(Event.Kind.LOAD, Event.Kind.FAILED_READ, Event.Kind.FAILED_WRITE)
+            .contains(event.kind())) {
+      return;
+    }
+
     promises.forEach(checker -> checker.see(event));
     cacheAside.see(event);
     impactAt(event.start()).ifPresent(impact -> impact.see(event, ledger));

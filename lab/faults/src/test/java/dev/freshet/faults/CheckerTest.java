@@ -60,7 +60,10 @@ class CheckerTest {
   void oneLoad() {
     assertFinds(
         Checker.oneLoad(),
-        List.of(at(Event.Kind.LOAD, -1, 1, 1), at(Event.Kind.LOAD, -2, 1, 2)),
+        List.of(
+            at(Event.Kind.LOAD, -1, 1, 1),
+            at(Event.Kind.LOAD, -2, 1, 2),
+            at(Event.Kind.LOAD, -2, 1, BOUND)),
         List.of(at(Event.Kind.LOAD, -1, 1, 3)));
   }
 

@@ -21,8 +21,10 @@ class ShortRunTest {
             "faults",
             List.of("-Dsandbox.programs=" + System.getProperty("sandbox.programs")),
             Faults.class.getName(),
+            "--redis",
+            "sentinel",
             "--duration",
-            "12s",
+            "10s",
             "--only",
             "freeze-cdc-consumer,redis-failover,database-held-commit");
 

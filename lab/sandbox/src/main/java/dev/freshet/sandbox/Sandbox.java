@@ -109,9 +109,9 @@ public final class Sandbox implements AutoCloseable {
       String... arguments) {
     List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    // On a few cores, a JVM that was told to compile lightly gains nothing if its children do not.
+    // On a few cores, a JVM that was told to run lightly gains nothing if its children do not.
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-        .filter(option -> option.startsWith("-XX:TieredStopAtLevel"))
+        .filter(option -> option.matches("-XX:(TieredStopAtLevel=.|.UseSerialGC)"))
         .forEach(command::add);
     command.addAll(options);
     command.addAll(List.of("-cp", classPath, mainClass));

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 /** One Redis server, with a replica that has what it had when it was last synchronized. */
 public final class RedisServer {
   @SuppressWarnings("StaticAssignmentOfThrowable") // It is a reply, and nobody reads its stack.
-static final RuntimeException NO_SCRIPT =
+  static final RuntimeException NO_SCRIPT =
       new IllegalStateException("NOSCRIPT No matching script");
 
   private final World world;

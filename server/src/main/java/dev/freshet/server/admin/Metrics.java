@@ -18,6 +18,7 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -163,8 +164,8 @@ final class Metrics {
     own.seconds("audit_time_seconds", "When the latest audit ended", audit.timeMs());
     own.seconds(
         "audit_last_stuck_time_seconds",
-        "When an audit last found a stuck entry, repaired or not",
-        audit.lastStuckMs());
+        "When an audit last found a stuck entry, repaired or not; 0 if none has",
+        Objects.requireNonNullElse(audit.lastStuckMs(), 0L));
     ImmutableMap.of(
             "equal",
             audit.equal(),
