@@ -47,9 +47,8 @@ public final class CdcConsumer extends Role {
     topics.admin().provide();
     try (Candidacy candidacy = new Candidacy(topics)) {
       standBy(candidacy);
-      boolean overdue = false;
       while (leads(candidacy)) {
-        overdue = lead(candidacy, overdue);
+        lead(candidacy);
       }
     } catch (LogReader.Failed e) {
       setbacks.noteUnreadableRun();
@@ -61,6 +60,7 @@ public final class CdcConsumer extends Role {
 
     while (isRunning() && !leads(candidacy)) {
       if (candidacy.poll(Deployment.BEAT) == Candidacy.Standing.STANDBY) {
+        setbacks.noteAnotherLeader();
         working();
       }
     }
@@ -72,8 +72,7 @@ public final class CdcConsumer extends Role {
         && (standing == Candidacy.Standing.LEADER || standing == Candidacy.Standing.UNELECTED);
   }
 
-  /** Returns whether the run ended because it fell too far behind. */
-  private boolean lead(Candidacy candidacy, boolean overdue) throws Exception {
+  private void lead(Candidacy candidacy) throws Exception {
     // The order matters: once the outlet is open, no earlier leader can write a later checkpoint.
     try (Capture capture =
             database.open(candidacy.poll(Duration.ZERO) == Candidacy.Standing.LEADER);
@@ -82,7 +81,7 @@ public final class CdcConsumer extends Role {
       try (Checkpoints checkpoints = new Checkpoints(topics)) {
         checkpoint = checkpoints.last();
       }
-      boolean skipsBacklog = setbacks.skipsFrom(checkpoint.map(Checkpoint::beat), overdue);
+      boolean skipsBacklog = setbacks.skipsFrom(checkpoint.map(Checkpoint::beat));
       Beats beats = new Beats();
       Publisher publisher = new Publisher(topics, topics.admin().partitions(), outlet, checkpoint);
       Relay relay = new Relay(capture, checkpoint, beats, publisher, Time.SYSTEM);
@@ -91,7 +90,7 @@ public final class CdcConsumer extends Role {
           Outlet closedEarly = outlet;
           Relay closedFirst = relay) {
         try {
-          return beat(candidacy, capture, beats, reader, relay);
+          beat(candidacy, capture, beats, reader, relay);
         } catch (Exception e) {
           // A standby need not wait while silent connections are closed.
           candidacy.close();
@@ -101,7 +100,8 @@ public final class CdcConsumer extends Role {
     }
   }
 
-  private boolean beat(
+  /** Returns when it no longer leads, or is too far behind. */
+  private void beat(
       Candidacy candidacy, Capture capture, Beats beats, LogReader reader, Relay relay)
       throws Exception {
     Lag lag = new Lag();
@@ -115,11 +115,11 @@ public final class CdcConsumer extends Role {
         log.warn(
             "The cdc-consumer is further behind than max-lag; skipping to the end of the log, with"
                 + " a flush");
-        return true;
+        setbacks.noteOverdueRun();
+        return;
       }
       capture.commitBeat(beats.next(System.currentTimeMillis()));
       rest(Deployment.BEAT);
     }
-    return false;
   }
 }

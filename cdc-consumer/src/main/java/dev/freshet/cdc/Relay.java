@@ -59,8 +59,7 @@ final class Relay implements AutoCloseable {
   }
 
   /**
-   * Whether it is waiting for the first beat of any run, at the gate or for Kafka. Any thread may
-   * ask.
+   * Whether it is waiting for its first row or beat, at the gate or for Kafka. Any thread may ask.
    */
   boolean isWaiting() {
     return waiting;
@@ -99,10 +98,11 @@ final class Relay implements AutoCloseable {
   }
 
   private boolean resumesAt(LogEvent event) throws SQLException {
+    // A binlog reader that is still starting reports every table's definition.
+    waiting &= event instanceof LogEvent.Wholesale;
     if (!(event instanceof LogEvent.BeatSeen beat)) {
       return false;
     }
-    waiting = false;
     boolean unbroken = checkpoint.isPresent() && checkpoint.get().beat().equals(beat.text());
     resumed = unbroken || beats.timeOf(beat.text()).isPresent();
     if (!resumed) {

@@ -14,15 +14,15 @@ final class Setbacks {
 
   private Optional<String> stuckAt = Optional.empty();
   private int unreadableRuns;
+  private boolean overdue;
   private boolean skips;
 
   /**
    * Call it as a run begins. A skip stays due until a run has come past the checkpoint.
    *
    * @param beat of the checkpoint
-   * @param overdue whether the run before has just passed the lag limit
    */
-  boolean skipsFrom(Optional<String> beat, boolean overdue) {
+  boolean skipsFrom(Optional<String> beat) {
     if (!beat.equals(stuckAt)) {
       stuckAt = beat;
       unreadableRuns = 0;
@@ -35,10 +35,20 @@ final class Setbacks {
           unreadableRuns);
     }
     skips |= overdue || unreadableRuns >= MOST_UNREADABLE_RUNS;
+    overdue = false;
     return skips;
   }
 
   void noteUnreadableRun() {
     unreadableRuns++;
+  }
+
+  void noteOverdueRun() {
+    overdue = true;
+  }
+
+  /** That one judges the lag for itself. */
+  void noteAnotherLeader() {
+    overdue = false;
   }
 }

@@ -12,17 +12,27 @@ class SetbacksTest {
   @Test
   void threeUnreadableRunsFromOneCheckpointSkip() {
     for (String beat : List.of("a", "a", "b", "b", "b")) {
-      assertThat(setbacks.skipsFrom(Optional.of(beat), false)).isFalse();
+      assertThat(setbacks.skipsFrom(Optional.of(beat))).isFalse();
       setbacks.noteUnreadableRun();
     }
 
-    assertThat(setbacks.skipsFrom(Optional.of("b"), false)).isTrue();
+    assertThat(setbacks.skipsFrom(Optional.of("b"))).isTrue();
   }
 
   @Test
   void aSkipIsDueUntilAnyLeaderHasComeFurther() {
-    assertThat(setbacks.skipsFrom(Optional.of("a"), true)).isTrue();
-    assertThat(setbacks.skipsFrom(Optional.of("a"), false)).isTrue();
-    assertThat(setbacks.skipsFrom(Optional.of("b"), false)).isFalse();
+    setbacks.noteOverdueRun();
+
+    assertThat(setbacks.skipsFrom(Optional.of("a"))).isTrue();
+    assertThat(setbacks.skipsFrom(Optional.of("a"))).isTrue();
+    assertThat(setbacks.skipsFrom(Optional.of("b"))).isFalse();
+  }
+
+  @Test
+  void theLagOfAnEarlierTermSkipsNothing() {
+    setbacks.noteOverdueRun();
+    setbacks.noteAnotherLeader();
+
+    assertThat(setbacks.skipsFrom(Optional.of("a"))).isFalse();
   }
 }

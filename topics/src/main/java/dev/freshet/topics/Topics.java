@@ -180,7 +180,10 @@ public final class Topics {
                 "session.timeout.ms",
                 6_000,
                 "max.poll.records",
-                100),
+                100,
+                // Marks stand still until an added partition has an invalidator.
+                "metadata.max.age.ms",
+                5_000),
             Map.of(
                 "enable.auto.commit",
                 false,

@@ -31,7 +31,9 @@ public interface Capture extends AutoCloseable {
   /** Commits a beat, which will come back through the log behind every earlier commit. */
   void commitBeat(String text) throws SQLException;
 
-  /** Whether the last beat has yet to commit, where {@link #commitBeat} does not wait for that. */
+  /**
+   * Whether the server holds a beat's commit up, where {@link #commitBeat} does not wait for that.
+   */
   default boolean isBeatHeld() {
     return false;
   }

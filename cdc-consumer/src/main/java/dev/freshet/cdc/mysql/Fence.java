@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
@@ -34,6 +35,7 @@ final class Fence implements Transactions, AutoCloseable {
   /** Limits what a busy table adds to the server's commits. */
   private static final Duration LEAST_GAP = Duration.ofMillis(10);
 
+  private static final Duration HELD_AFTER = Duration.ofMillis(500);
   private static final int BEATS_BETWEEN_PLACES = 10;
 
   private final BeatTable table;
@@ -44,7 +46,9 @@ final class Fence implements Transactions, AutoCloseable {
   private final AtomicLong beatsCommitted = new AtomicLong();
   private final AtomicReference<@Nullable Place> confirmed = new AtomicReference<>();
   private volatile String beat = "";
-  private volatile String written = "";
+
+  /** When the write in progress began, by {@link System#nanoTime}. */
+  private volatile OptionalLong writingSince = OptionalLong.empty();
 
   /** The events that a write has been begun for. */
   private volatile long covered;
@@ -86,7 +90,8 @@ final class Fence implements Transactions, AutoCloseable {
   }
 
   boolean isBeatHeld() {
-    return !beat.equals(written);
+    return writingSince.stream()
+        .anyMatch(since -> System.nanoTime() - since > HELD_AFTER.toNanos());
   }
 
   void confirm(Place place) {
@@ -121,6 +126,7 @@ final class Fence implements Transactions, AutoCloseable {
   }
 
   private void run() {
+    String written = "";
 
     Set<String> awaited = new HashSet<>();
     long behindAwaited = 0;
@@ -134,7 +140,9 @@ final class Fence implements Transactions, AutoCloseable {
           continue;
         }
         covered = read;
+        writingSince = OptionalLong.of(System.nanoTime());
         table.commit(text);
+        writingSince = OptionalLong.empty();
         if (!awaited.isEmpty()) {
           awaited.retainAll(prepared.now());
         } else if (read > visible) {

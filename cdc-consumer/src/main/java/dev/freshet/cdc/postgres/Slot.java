@@ -4,6 +4,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Failures;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -11,6 +12,9 @@ import org.slf4j.LoggerFactory;
 /** The deployment's replication slot. */
 record Slot(Sql sql, String name) {
   private static final Logger log = LoggerFactory.getLogger(Slot.class);
+
+  /** Well within the five minutes after which Kafka deposes a leader that does not poll. */
+  private static final Duration LONGEST_ADVANCE = Duration.ofMinutes(2);
 
   private static final String STATE =
       """
@@ -53,7 +57,7 @@ record Slot(Sql sql, String name) {
   void provide(boolean skipBacklog) throws SQLException {
     try {
       if (isUsable()) {
-        advanceIf(skipBacklog);
+        advanceIf(skipBacklog, LONGEST_ADVANCE);
         return;
       }
     } catch (SQLException e) {
@@ -64,7 +68,7 @@ record Slot(Sql sql, String name) {
     }
     drop();
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);
-    liftTimeouts();
+    allow(Duration.ZERO);
     sql.execute(creation(name));
   }
 
@@ -74,7 +78,7 @@ record Slot(Sql sql, String name) {
       throw new SQLException(
           "the slot " + name + " is missing or lost, and `create` is false; see `freshet check`");
     }
-    advanceIf(skipBacklog);
+    advanceIf(skipBacklog, Duration.ZERO);
   }
 
   /** A slot's name has only letters, digits and underscores. */
@@ -96,15 +100,16 @@ record Slot(Sql sql, String name) {
   }
 
   /** Unlike a new slot, this waits for no transaction to end. It does read all that it skips. */
-  private void advanceIf(boolean skipBacklog) throws SQLException {
+  private void advanceIf(boolean skipBacklog, Duration patience) throws SQLException {
     if (skipBacklog) {
-      liftTimeouts();
+      allow(patience);
       sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
     }
   }
 
-  private void liftTimeouts() throws SQLException {
-    sql.execute("set lock_timeout = 0; set statement_timeout = 0");
-    sql.connection().setNetworkTimeout(Runnable::run, 0);
+  /** Zero is for ever. */
+  private void allow(Duration time) throws SQLException {
+    sql.execute("set lock_timeout = 0; set statement_timeout = " + time.toMillis());
+    sql.connection().setNetworkTimeout(Runnable::run, (int) time.multipliedBy(2).toMillis());
   }
 }

@@ -1,11 +1,11 @@
 package dev.freshet.faults;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.freshet.client.Source;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -57,13 +57,16 @@ final class Checker {
    * bound's doing.
    */
   static Checker oneLoad() {
-    Map<Integer, Long> loaded = new HashMap<>();
+    ListMultimap<Integer, Long> starts = ArrayListMultimap.create();
     return new Checker(
         "One load",
         event -> event.kind() == Event.Kind.LOAD && event.key() < 0,
         load -> {
-          Long other = loaded.put(load.key(), load.start());
-          return other != null && Math.abs(load.start() - other) < Items.BOUND.toNanos() / 2;
+          boolean again =
+              starts.get(load.key()).stream()
+                  .anyMatch(other -> Math.abs(load.start() - other) < Items.BOUND.toNanos() / 2);
+          starts.put(load.key(), load.start());
+          return again;
         });
   }
 

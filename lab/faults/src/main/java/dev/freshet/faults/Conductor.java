@@ -51,8 +51,15 @@ final class Conductor {
     Duration recovery = Duration.ofNanos(System.nanoTime() - struckUntil);
     repairs.forEach(Runnable::run);
     sweep();
+    long databaseBack =
+        faults.stream()
+            .flatMap(fault -> DatabaseFaults.aftermath(fault).stream())
+            .mapToLong(time -> struckUntil + time.toNanos())
+            .max()
+            .orElse(start);
+    Waiting.until("the pools have recovered", () -> System.nanoTime() > databaseBack);
     return new Round(
-        faults, start, struckUntil, recovery, lookout.takeLongestLag(), lookout.takeFlushed());
+        faults, start, databaseBack, recovery, lookout.takeLongestLag(), lookout.takeFlushed());
   }
 
   private void sweep() {

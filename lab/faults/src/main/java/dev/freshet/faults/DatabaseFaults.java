@@ -2,7 +2,9 @@ package dev.freshet.faults;
 
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Postgres;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -52,9 +54,21 @@ final class DatabaseFaults {
         of("database-half-open", stage -> stage.databaseProxy.silence()));
   }
 
-  /** Whether the applications' own queries may fail under it. */
-  static boolean makesItUnavailable(Fault fault) {
-    return fault.name().matches("database-(restart|crash|promotion|cut|slow|half-open)");
+  /**
+   * Returns for how long after a fault the applications' own queries may fail; empty if they never
+   * may.
+   */
+  static Optional<Duration> aftermath(Fault fault) {
+    return switch (fault.name()) {
+      case "database-restart",
+          "database-crash",
+          "database-promotion",
+          "database-cut",
+          "database-slow" ->
+          Optional.of(Loaders.SOCKET_TIMEOUT);
+      case "database-half-open" -> Optional.of(Loaders.SOCKET_TIMEOUT.multipliedBy(2));
+      default -> Optional.empty();
+    };
   }
 
   private static Fault of(String name, Consumer<Stage> strike) {

@@ -8,20 +8,20 @@ import java.util.List;
 /**
  * Some faults that overlapped, or none, until all was repaired and swept.
  *
+ * @param databaseBack when the applications' pools had got over the faults; the start if none
+ *     harmed them
  * @param recovery from the end of the last fault until every mark had passed that time
  */
 record Round(
     List<Fault> faults,
     long start,
-    long struckUntil,
+    long databaseBack,
     Duration recovery,
     Duration longestLag,
     boolean flushed) {
   /** Whether a call at this time may have met a database that did not answer. */
   boolean tookTheDatabaseAt(long time) {
-    return faults.stream().anyMatch(DatabaseFaults::makesItUnavailable)
-        && time >= start
-        && time <= struckUntil + Loaders.SOCKET_TIMEOUT.multipliedBy(2).toNanos();
+    return time >= start && time < databaseBack;
   }
 
   String name() {

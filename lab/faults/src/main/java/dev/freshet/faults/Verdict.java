@@ -49,7 +49,8 @@ final class Verdict {
   /** A run in which nothing was checked, or nothing was cached, proves nothing. */
   boolean isClean() {
     return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
-        && reads.containsAll(EnumSet.of(Source.NEAR, Source.REDIS, Source.FILTER));
+        && recentReads.containsAll(EnumSet.of(Source.NEAR, Source.REDIS))
+        && reads.contains(Source.FILTER);
   }
 
   /** Returns tables in Markdown. */
