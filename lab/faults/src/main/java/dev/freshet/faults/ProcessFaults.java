@@ -103,6 +103,8 @@ final class ProcessFaults {
             : stage.cdcConsumers;
     for (Member member : Iterables.concat(leaderLast, stage.invalidators, stage.helpers)) {
       member.process().stop();
+      // A JVM that starts would take the cores from the one that is taking over.
+      Waiting.rest(Items.BOUND.multipliedBy(3).dividedBy(2));
       member.startAgain();
     }
     return Fault.OVER;
