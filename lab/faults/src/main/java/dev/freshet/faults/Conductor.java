@@ -12,6 +12,9 @@ import java.util.stream.IntStream;
 final class Conductor {
   private static final int LATEST_ENTRY_MILLIS = 2_000;
 
+  /** Until then a client may still go round a shard that has returned. */
+  private static final Duration BREAKERS_CLOSE = Duration.ofMillis(2_500);
+
   private final Stage stage;
   private final Lookout lookout;
   private final Random random;
@@ -50,6 +53,9 @@ final class Conductor {
     lookout.awaitCaughtUp();
     Duration recovery = Duration.ofNanos(System.nanoTime() - struckUntil);
     repairs.forEach(Runnable::run);
+    if (faults.stream().anyMatch(fault -> fault.parts().contains(Fault.Part.REDIS))) {
+      Waiting.rest(BREAKERS_CLOSE);
+    }
     sweep();
     long databaseBack =
         faults.stream()

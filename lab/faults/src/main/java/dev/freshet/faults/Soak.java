@@ -1,6 +1,5 @@
 package dev.freshet.faults;
 
-import com.google.common.base.Splitter;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.MultimapBuilder;
@@ -14,8 +13,8 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
 import java.lang.management.ThreadMXBean;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import javax.management.MBeanServerConnection;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
@@ -26,13 +25,13 @@ import javax.management.remote.JMXServiceURL;
  * books.
  */
 final class Soak {
-  /** Counts the keys that are no entries, and their bytes. */
+  /** Counts the bytes of the keys that match a pattern. */
   private static final String BOOKS =
       """
       #!lua flags=no-writes,allow-cross-slot-keys
       local keys, bytes = redis.call('KEYS', ARGV[1]), 0
       for _, key in ipairs(keys) do bytes = bytes + (redis.call('MEMORY', 'USAGE', key) or 0) end
-      return #keys .. ' ' .. bytes\
+      return bytes\
       """;
 
   private final Stage stage;
@@ -50,19 +49,24 @@ final class Soak {
     for (Member member : stage.members()) {
       rows.put(member.name(), of(member.process()));
     }
-    long[] sums = new long[3];
-    for (int shard = 0; shard < stage.redis.shards(); shard++) {
-      Redis primary = stage.redis.settled(shard).primary();
-      String tracked =
-          primary.call("INFO", "stats").replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1");
-      List<String> figures =
-          Splitter.on(' ')
-              .splitToList(primary.call("EVAL", BOOKS, "0", Items.NAME + "::*") + " " + tracked);
-      Arrays.setAll(sums, i -> sums[i] + Long.parseLong(figures.get(i)));
-    }
+    List<Redis> primaries =
+        IntStream.range(0, stage.redis.shards())
+            .mapToObj(shard -> stage.redis.settled(shard).primary())
+            .toList();
+    long rankings = bytesOf(primaries, "::ranking:*");
+    long tracked =
+        primaries.stream()
+            .mapToLong(
+                primary ->
+                    Long.parseLong(
+                        primary
+                            .call("INFO", "stats")
+                            .replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1")))
+            .sum();
     rows.put(
-        "Redis: other keys than entries, their kB, tracked keys",
-        "%d, %d, %d".formatted(sums[0], sums[1] / 1_000, sums[2]));
+        "Redis: kB of rankings, kB of other books, tracked keys",
+        "%d, %d, %d"
+            .formatted(rankings / 1_000, (bytesOf(primaries, "::*") - rankings) / 1_000, tracked));
   }
 
   String text() {
@@ -76,6 +80,13 @@ final class Soak {
         .forEach(
             (name, cells) -> lines.add("| " + name + " | " + String.join(" | ", cells) + " |"));
     return String.join("\n", lines) + "\n";
+  }
+
+  private static long bytesOf(List<Redis> primaries, String pattern) {
+    return primaries.stream()
+        .mapToLong(
+            primary -> Long.parseLong(primary.call("EVAL", BOOKS, "0", Items.NAME + pattern)))
+        .sum();
   }
 
   @SuppressWarnings("BanJNDI") // The address is the local one of a process that the run started.
