@@ -37,9 +37,9 @@ record RedisPlan(Map<String, List<String>> users) {
             joining(
                 "\n",
 """
-                # For redis-cli, on every node, without these comments. Add >PASSWORD to each user.
-                # The users are for applications, for the freshet command, and for `freshet inspect`.
-                # With +slowlog|get and +config|get, `inspect` also reports slow commands and lazy freeing; but
+# For redis-cli, on every node, without these comments. Add >PASSWORD to each user.
+# The users are for applications, for the freshet command, and for `freshet inspect`.
+# With +slowlog|get and +config|get, `inspect` also reports slow commands and lazy freeing; but
 # those rights show values and passwords to whoever holds them.
 # From Redis 7.2 on, add +client|setinfo, or ACL LOG shows a harmless refusal for each connection.
 """,

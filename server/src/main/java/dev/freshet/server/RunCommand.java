@@ -39,7 +39,14 @@ final class RunCommand extends Subcommand {
     }
 
     Pipeline pipeline = new Pipeline(setup, roles);
-    Runtime.getRuntime().addShutdownHook(new Thread(pipeline::close, "freshet-stop"));
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  pipeline.close();
+                  log.info("Stopped");
+                },
+                "freshet-stop"));
     pipeline.serve().ifPresent(address -> log.info("The dashboard is at {}", address));
     boolean announced = false;
     while (pipeline.fatalFailure().isEmpty()) {

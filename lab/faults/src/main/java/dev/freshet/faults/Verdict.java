@@ -94,7 +94,7 @@ final class Verdict {
                               event)));
     }
     lines.add(
-        "%d faults in %d rounds."
+        "Faults: %d. Rounds: %d."
             .formatted(
                 impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
                 impacts.size()));
