@@ -53,6 +53,11 @@
       <artifactId>spring-data-redis</artifactId>
       <version>4.2.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.12</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -11,6 +11,7 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Tracking;
+import dev.freshet.core.settings.Deployment;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
@@ -24,8 +25,10 @@ import org.jspecify.annotations.Nullable;
  * One cache's decoded values in this process, each read from Redis on a link that tracks it.
  *
  * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
- * good, so a reply that a change overtook is never kept (rules 5 and 6). A hit looks at the link's
- * mark and then at the slot: if the slot is still filled, no change up to that mark touched it.
+ * good, so a reply that a change overtook is never kept (rules 5 and 6). A slot is judged by
+ * looking at the link's mark and then at the slot: if that is still filled, no change up to the
+ * mark touched it. An as-of stays true, so the hits of the next beat share the verdict for as long
+ * as it meets their need.
  */
 final class NearCache {
   /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
@@ -34,8 +37,10 @@ final class NearCache {
   /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
-  /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
-  private static final long TOUCH_EVERY_MILLIS = 100;
+  /**
+   * Judging a slot, and telling Caffeine and the read counts, costs more than the rest of a hit.
+   */
+  private static final long JUDGE_EVERY_MILLIS = Deployment.BEAT.toMillis();
 
   private static final AtomicLongFieldUpdater<Slot> TOUCHED_AT =
       AtomicLongFieldUpdater.newUpdater(Slot.class, "touchedAt");
@@ -61,7 +66,7 @@ final class NearCache {
       long mostBytes, Rules rules, Marks marks, Writes writes, Heat heat, Tally tally, Time time) {
     this.writes = writes;
     this.heat = heat;
-    this.plenty = (int) (2L * heat.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
+    this.plenty = (int) (2L * heat.hotAbove() * JUDGE_EVERY_MILLIS / 1_000);
     this.tally = tally;
     this.rules = rules;
     this.marks = marks;
@@ -82,38 +87,28 @@ final class NearCache {
 
   /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
   <V, R> @Nullable R find(Object name, Codec<V> codec, Result<V, R> result) {
-    Slot slot = servable.get(name);
-    if (slot == null) {
-      return null;
-    }
     long now = time.now();
-    Mark mark = slot.follower.mark();
-    if (mark == null || !slot.filled || !codec.equals(slot.codec)) {
+    Slot slot = servable.get(name);
+    if (slot == null || !codec.equals(slot.codec)) {
       return null;
     }
-    long asOf = rules.asOf(slot.generation, slot.loadedAt, slot.shape, mark, now);
-    boolean stale = asOf < rules.oldest(now);
-    if (now >= slot.keptUntil
-        || asOf == Rules.FLUSHED
-        || (stale && !rules.servesStale())
-        || writes.outdate(slot.entry, asOf)) {
-      return null;
-    }
-    long touchedAt = slot.touchedAt;
-    if (Math.abs(now - touchedAt) >= TOUCH_EVERY_MILLIS
-        && TOUCHED_AT.compareAndSet(slot, touchedAt, now)) {
-      slot.touch(now - touchedAt);
+    long asOf = slot.asOf;
+    long oldest = rules.oldest(now);
+    if (asOf < oldest || !slot.isJudged(now) || writes.outdate(slot.entry, asOf)) {
+      asOf = slot.judge(now);
+      if (asOf == Rules.FLUSHED) {
+        return null;
+      }
     } else if (heat.isCounted()) {
       slot.countHit(now);
     }
+    boolean stale = asOf < oldest;
     tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
-    V shared = (V) slot.value;
+    Optional<V> shared = (Optional<V>) slot.value;
+    V copy = shared.isEmpty() ? null : codec.copy(shared.get());
     return result.of(
-        shared == null ? Optional.empty() : Optional.of(codec.copy(shared)),
-        asOf,
-        Source.NEAR,
-        stale);
+        copy == shared.orElse(null) ? shared : Optional.ofNullable(copy), asOf, Source.NEAR, stale);
   }
 
   /** Returns the slot for a read that is about to be sent; null if the link does not track. */
@@ -172,13 +167,16 @@ final class NearCache {
     /** Setting it publishes the fields below, which hits read and which never change again. */
     private volatile boolean filled;
 
-    /** Null if there is no such row. */
-    private @Nullable Object value;
+    /** Hits share it, unless the codec copies its content. */
+    private Optional<?> value = Optional.empty();
 
     private @Nullable Codec<?> codec;
     private long generation;
     private long loadedAt;
     private long keptUntil = Long.MAX_VALUE;
+
+    /** The last verdict. Readers race to write it, and any of theirs is true. */
+    private volatile long asOf = Rules.FLUSHED;
 
     /** One reader moves it on: a second would find no hits, and take the key for a quiet one. */
     private volatile long touchedAt;
@@ -213,7 +211,7 @@ final class NearCache {
         // Near its end an entry is read from Redis again, where reads draw for its refresh.
         keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
-        value = decoded.orElse(null);
+        value = decoded;
         filled = true;
         servable.put(name, this);
       }
@@ -225,6 +223,34 @@ final class NearCache {
     public void changed() {
       end();
       slots.asMap().remove(name, this);
+    }
+
+    private boolean isJudged(long now) {
+      long at = touchedAt;
+      return now >= at && now - at < JUDGE_EVERY_MILLIS && now < keptUntil;
+    }
+
+    /** Returns the as-of of a hit, which it counts, or {@link Rules#FLUSHED} if there is none. */
+    private long judge(long now) {
+      Mark mark = follower.mark();
+      if (mark == null || !filled) {
+        return Rules.FLUSHED;
+      }
+      long verdict = rules.asOf(generation, loadedAt, shape, mark, now);
+      asOf = verdict;
+      if (now >= keptUntil
+          || verdict == Rules.FLUSHED
+          || (verdict < rules.oldest(now) && !rules.servesStale())
+          || writes.outdate(entry, verdict)) {
+        return Rules.FLUSHED;
+      }
+      long last = touchedAt;
+      if (!isJudged(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
+        touch(now - last);
+      } else if (heat.isCounted()) {
+        countHit(now);
+      }
+      return verdict;
     }
 
     private void touch(long since) {

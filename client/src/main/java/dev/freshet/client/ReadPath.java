@@ -77,14 +77,11 @@ final class ReadPath<K> implements Answers<K> {
   public CompletableFuture<Void> invalidate(K given) {
     Key<K> guess = keys.guessWhole(given);
     Shards shards = backend.shards().unguarded();
-    return orUnavailable(
-            shards
-                .linkFor(guess.redisKey())
-                .thenCompose(link -> Mark.read(link, keys.fingerprint())))
+    return orUnavailable(shards.ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint())))
         .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
             key ->
-                orUnavailable(shards.linkFor(key.redisKey()).thenCompose(link -> erase(link, key)))
+                orUnavailable(shards.ask(key.redisKey(), link -> erase(link, key)))
                     .thenCompose(deleted -> forget(key)));
   }
 

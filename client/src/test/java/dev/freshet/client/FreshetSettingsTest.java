@@ -128,4 +128,18 @@ class FreshetSettingsTest {
       assertThat(cache.getAll(List.of(1))).containsEntry(1, "load 4");
     }
   }
+
+  @Test
+  void warmingMeansWhatItDoesInAFile() {
+    fleet.declare(
+        "redis://127.0.0.1:1",
+        "{table: t, hot-above: off, ttl: none, on-change: refresh, bloom: 2%}");
+    FreshetSettings inCode =
+        FreshetSettings.named(fleet.name)
+            .redis("redis://127.0.0.1:1")
+            .cache("c", cache -> cache.table("t").neverHot().noTtl().refreshOnChange().bloom(0.02));
+
+    assertThat(Deployment.read(inCode.open()).caches())
+        .isEqualTo(Deployment.read(SettingsFile.open(fleet.file())).caches());
+  }
 }

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HotKeyDetector extends Role {
   private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration QUIET_POLL = Duration.ofMillis(250);
   private static final Duration CLOSE_WITHIN = Duration.ofSeconds(5);
 
   private final Thresholds thresholds;
@@ -61,7 +62,7 @@ public final class HotKeyDetector extends Role {
         if (relay.step() && streams.state() == KafkaStreams.State.RUNNING) {
           working();
         }
-        rest(POLL);
+        rest(relay.isQuiet() ? QUIET_POLL : POLL);
       }
     } finally {
       streams.close(

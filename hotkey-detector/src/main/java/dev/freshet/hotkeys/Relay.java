@@ -2,6 +2,7 @@ package dev.freshet.hotkeys;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.base.Stopwatch;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.Reports;
 import dev.freshet.core.key.EntryName;
@@ -14,7 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -23,6 +25,10 @@ final class Relay implements AutoCloseable {
   /** A shard that takes longer is heard in a later step, and holds no other back. */
   private static final Duration PATIENCE = Duration.ofMillis(50);
 
+  private static final Duration QUIET_AFTER = Duration.ofSeconds(5);
+
+  private final Stopwatch sinceReport = Stopwatch.createStarted();
+  private final ExecutorService decoder = Executors.newSingleThreadExecutor();
   private final Shards shards;
   private final String topic;
   private final Producer<byte[], byte[]> producer;
@@ -43,11 +49,7 @@ final class Relay implements AutoCloseable {
     try {
       for (Shard shard : shards.map().join().shards()) {
         asked.computeIfAbsent(
-            shard,
-            idle ->
-                shards
-                    .link(shard)
-                    .thenCompose(link -> Reports.take(link, ForkJoinPool.commonPool())));
+            shard, idle -> shards.link(shard).thenCompose(link -> Reports.take(link, decoder)));
       }
       CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
           .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)
@@ -69,12 +71,19 @@ final class Relay implements AutoCloseable {
     return answered;
   }
 
+  /** Whether no client has reported a read for a while. */
+  boolean isQuiet() {
+    return sinceReport.elapsed().compareTo(QUIET_AFTER) > 0;
+  }
+
   @Override
   public void close() {
+    decoder.shutdown();
     producer.close(Duration.ZERO);
   }
 
   private void send(KeyCounts report) {
+    sinceReport.reset().start();
     int partitions = producer.partitionsFor(topic).size();
     Map<Integer, Map<EntryName, Long>> shares = new HashMap<>();
     report

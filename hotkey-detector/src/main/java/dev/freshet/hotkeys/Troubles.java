@@ -1,7 +1,7 @@
 package dev.freshet.hotkeys;
 
-import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.core.Failures;
+import dev.freshet.core.Throttle;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -9,10 +9,10 @@ import org.slf4j.LoggerFactory;
 final class Troubles {
   private static final Logger log = LoggerFactory.getLogger(HotKeyDetector.class);
 
-  private final RateLimiter everyHalfMinute = RateLimiter.create(1 / 30.0);
+  private final Throttle warnings = Throttle.everyMinute();
 
   void report(String what, Throwable failure) {
-    if (everyHalfMinute.tryAcquire()) {
+    if (warnings.allows()) {
       log.warn("The hotkey-detector cannot {}: {}", what, Failures.describe(failure));
     }
   }

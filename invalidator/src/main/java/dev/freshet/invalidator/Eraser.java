@@ -2,8 +2,8 @@ package dev.freshet.invalidator;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
-import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.core.Failures;
+import dev.freshet.core.Throttle;
 import dev.freshet.core.entry.Refreshes;
 import dev.freshet.core.evict.SecondDeletes;
 import dev.freshet.core.filter.Filter;
@@ -34,7 +34,7 @@ final class Eraser {
 
   private final Map<Fingerprint, Refreshes> refreshed = new HashMap<>();
   private final Map<Fingerprint, Duration> delays = new HashMap<>();
-  private final RateLimiter everyMinute = RateLimiter.create(1 / 60.0);
+  private final Throttle warnings = Throttle.everyMinute();
 
   Eraser(Deployment deployment, Shards shards) {
     deployment
@@ -105,7 +105,7 @@ final class Eraser {
   private void warnUnless(CompletableFuture<Boolean> queued, String consequence) {
     queued.whenComplete(
         (added, failure) -> {
-          if ((failure != null || !added) && everyMinute.tryAcquire()) {
+          if ((failure != null || !added) && warnings.allows()) {
             log.warn(
                 "{}: {}",
                 consequence,

@@ -1,7 +1,7 @@
 package dev.freshet.invalidator;
 
-import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.core.Failures;
+import dev.freshet.core.Throttle;
 import dev.freshet.core.evict.FlushScan;
 import dev.freshet.core.evict.SecondDeletes;
 import dev.freshet.core.redis.Link;
@@ -31,7 +31,7 @@ public final class Evictor extends Role {
   /** One step for each shard, so that a shard which does not answer holds no other back. */
   private final Map<Shard, CompletableFuture<Boolean>> steps = new HashMap<>();
 
-  private final RateLimiter everyMinute = RateLimiter.create(1 / 60.0);
+  private final Throttle warnings = Throttle.everyMinute();
 
   /** Connects to nothing until it is started. */
   public Evictor(Deployment deployment, Shards shards) {
@@ -83,7 +83,7 @@ public final class Evictor extends Role {
   }
 
   private boolean report(Shard shard, Throwable failure) {
-    if (everyMinute.tryAcquire()) {
+    if (warnings.allows()) {
       log.warn(
           "Second deletes and scans on {} are tried again: {}", shard, Failures.describe(failure));
     }

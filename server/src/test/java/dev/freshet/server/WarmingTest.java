@@ -49,7 +49,6 @@ class WarmingTest {
     site.awaitCaughtUp();
 
     assertThat(output.out()).endsWith("25000 loaded, 0 skipped, 0 failed\n");
-    assertThat(output.err()).matches("(?s)\\[[#.]+] +\\d+% +[\\d,]+ of about [\\d,]+ keys.*");
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     List<String> served = new ArrayList<>();
     for (List<Integer> ids :

@@ -133,7 +133,8 @@ public final class Topics {
   public Map<String, Object> streams() {
     Map<String, Object> properties =
         properties(
-            Map.of("heartbeat.interval.ms", 1_000, "session.timeout.ms", 6_000),
+            // A record ends a poll at once, so only the detector's timers wait for it.
+            Map.of("heartbeat.interval.ms", 1_000, "session.timeout.ms", 6_000, "poll.ms", 250),
             Map.of(
                 "application.id",
                 detectorGroup(),

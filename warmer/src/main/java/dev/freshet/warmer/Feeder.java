@@ -1,6 +1,7 @@
 package dev.freshet.warmer;
 
 import dev.freshet.client.internal.Warmable;
+import dev.freshet.core.Throttle;
 import dev.freshet.core.key.KeyShape;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,14 +24,12 @@ final class Feeder<K> {
   /** Where each key is a load of its own, which takes one of the places that readers need. */
   private static final int MOST_LOADS_AT_ONCE = 4;
 
-  private static final long QUIET_NANOS = Duration.ofMinutes(1).toNanos();
-
   private final Warmable<K> cache;
   private final Pace pace;
+  private final Throttle warnings = Throttle.everyMinute();
   private final Consumer<WarmingProgress> listener;
   private WarmingProgress progress;
   private int failuresInARow;
-  private long warnedAt = System.nanoTime() - QUIET_NANOS;
 
   Feeder(Warmable<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
     this.cache = cache;
@@ -96,8 +95,7 @@ final class Feeder<K> {
   }
 
   private void warn(String what) {
-    if (System.nanoTime() - warnedAt >= QUIET_NANOS) {
-      warnedAt = System.nanoTime();
+    if (warnings.allows()) {
       log.warn("The warmer of cache '{}' {}", cache.settings().name(), what);
     }
   }

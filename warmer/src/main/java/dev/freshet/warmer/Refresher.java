@@ -41,8 +41,7 @@ final class Refresher<K> implements Rota.Chore {
     Mark mark =
         cache
             .shards()
-            .linkFor(cache.shards().keyOf(names.get(0)))
-            .thenCompose(link -> Mark.read(link, fingerprint))
+            .ask(cache.shards().keyOf(names.get(0)), link -> Mark.read(link, fingerprint))
             .join();
     if (mark.coverage() != null) {
       feeder.feed(

@@ -2,6 +2,7 @@ package dev.freshet.warmer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.freshet.core.Throttle;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -61,10 +62,9 @@ final class Rota implements AutoCloseable {
   }
 
   private final class Turn implements Runnable {
-    private static final long QUIET_NANOS = Duration.ofMinutes(1).toNanos();
 
     private final Chore chore;
-    private long loggedAt = System.nanoTime() - QUIET_NANOS;
+    private final Throttle warnings = Throttle.everyMinute();
 
     Turn(Chore chore) {
       this.chore = chore;
@@ -76,8 +76,7 @@ final class Rota implements AutoCloseable {
         chore.step();
       } catch (Throwable e) {
         // Whatever escaped would end the chore for good, and in silence.
-        if (!threads.isShutdown() && System.nanoTime() - loggedAt >= QUIET_NANOS) {
-          loggedAt = System.nanoTime();
+        if (!threads.isShutdown() && warnings.allows()) {
           log.warn("The {} failed, and will be tried again: {}", chore, Causes.describe(e));
         }
       }

@@ -49,10 +49,7 @@ final class Shift implements Rest, AutoCloseable {
   static Ledger peek(Shards shards, Job job) {
     byte[] key = keyOf(shards, job);
     return Ledger.decode(
-        shards
-            .linkFor(key)
-            .thenCompose(link -> link.call(redis -> redis.hget(key, LEDGER)))
-            .join());
+        shards.ask(key, link -> link.call(redis -> redis.hget(key, LEDGER))).join());
   }
 
   /** Empty if another process holds the job. */

@@ -1,11 +1,13 @@
 package dev.freshet.cdc.database;
 
+import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.core.Failures;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
 import io.debezium.engine.format.ChangeEventFormat;
+import io.debezium.pipeline.DataChangeEvent;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,14 +17,16 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The embedded Debezium engine, on a thread of its own. It keeps no offsets but the database's own,
- * and never retries: a gap could hide behind a reconnect.
+ * The embedded Debezium engine, and a thread that hands its records on. It keeps no offsets but the
+ * database's own, and never retries: a gap could hide behind a reconnect.
  */
 public final class LogReader implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(LogReader.class);
@@ -33,11 +37,8 @@ public final class LogReader implements AutoCloseable {
           Map.entry("offset.flush.interval.ms", "1000"),
           Map.entry("errors.max.retries", "0"),
           Map.entry("record.processing.threads", "1"),
-          // The engine spins through the last millisecond of each poll, so 1 costs half a core.
-          Map.entry("poll.interval.ms", "5"),
-          Map.entry("max.batch.size", "4096"),
-          Map.entry("max.queue.size", "16384"),
-          Map.entry("max.queue.size.in.bytes", "" + (64 << 20)),
+          // The engine polls only for confirmations and failures; see Bypass.
+          Map.entry("poll.interval.ms", "250"),
           Map.entry("skipped.operations", "none"),
           Map.entry("tombstones.on.delete", "false"),
           Map.entry("extended.headers.enabled", "false"),
@@ -48,9 +49,7 @@ public final class LogReader implements AutoCloseable {
           Map.entry("snapshot.mode.configuration.based.snapshot.schema", "false"),
           Map.entry("snapshot.mode.configuration.based.start.stream", "true"));
 
-  /**
-   * Takes each batch on the engine's thread. While it blocks, the engine reads ahead, then waits.
-   */
+  /** Takes each batch on one thread. While it blocks, the engine reads ahead, then waits. */
   public interface Handler {
     /** Any exception ends the reader. */
     void handle(List<LogEvent> events) throws Exception;
@@ -81,16 +80,28 @@ public final class LogReader implements AutoCloseable {
     }
   }
 
+  /**
+   * Each batch costs a query at the gate and a record in Kafka. So the next gathers for this long
+   * for each record of the last, within limits.
+   */
+  private static final long GATHER_NANOS_PER_RECORD = 100_000;
+
+  private static final long LEAST_GATHER_NANOS = Duration.ofMillis(1).toNanos();
+  private static final long MOST_GATHER_NANOS = Duration.ofMillis(10).toNanos();
+
   private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
+  private final Bypass.Ends bypass = new Bypass.Ends();
   private final Decoder decoder;
   private final Handler handler;
-  private final Thread thread;
+  private final Thread reading;
+  private final Thread handling = new Thread(this::handleAll, "freshet-log-handler");
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
   private final CountDownLatch settled = new CountDownLatch(1);
 
   private LogReader(Properties properties, Decoder decoder, Handler handler) {
     this.decoder = decoder;
     this.handler = handler;
+    properties.putAll(bypass.open());
     this.engine =
         DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
             .using(properties)
@@ -106,9 +117,11 @@ public final class LogReader implements AutoCloseable {
                     settled.countDown();
                   }
                 })
-            .notifying(this::handle)
+            .notifying(confirmed -> {})
             .build();
-    this.thread = new Thread(engine, "freshet-log-reader");
+    this.reading = new Thread(engine, "freshet-log-reader");
+    handling.setUncaughtExceptionHandler(
+        (thread, cause) -> failure.compareAndSet(null, new Failed(cause)));
   }
 
   /** Starts an engine with a connector's own properties. */
@@ -117,7 +130,8 @@ public final class LogReader implements AutoCloseable {
     properties.putAll(ENGINE);
     properties.putAll(connector);
     LogReader reader = new LogReader(properties, decoder, handler);
-    reader.thread.start();
+    reader.handling.start();
+    reader.reading.start();
     // An engine that is still starting refuses to be closed.
     Uninterruptibles.awaitUninterruptibly(reader.settled);
     return reader;
@@ -133,35 +147,44 @@ public final class LogReader implements AutoCloseable {
 
   @Override
   public void close() {
+    bypass.close();
+    handling.interrupt();
     try {
       engine.close();
     } catch (IOException | IllegalStateException alreadyStopping) {
       log.debug("The engine was already stopping", alreadyStopping);
     }
-    Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(30));
+    Stream.of(reading, handling)
+        .forEach(thread -> Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(15)));
   }
 
-  private void handle(
-      List<RecordChangeEvent<SourceRecord>> records,
-      DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer) {
-    if (failure.get() != null) {
-      // A batch was dropped, so no later beat may be published or confirmed.
-      return;
-    }
-    List<LogEvent> events = new ArrayList<>(records.size());
-    for (RecordChangeEvent<SourceRecord> record : records) {
-      events.addAll(
-          decoder.decode(
-              record.record(),
-              () -> {
-                committer.markProcessed(record);
-                committer.markBatchFinished();
-              }));
-    }
+  /** Ends at the first failure: a batch was dropped, so no later beat may be published. */
+  private void handleAll() {
     try {
-      handler.handle(events);
+      for (List<DataChangeEvent> records = bypass.inbox.take();
+          !records.isEmpty();
+          records = bypass.inbox.take()) {
+        long began = System.nanoTime();
+        handler.handle(decode(records));
+        long gather =
+            Longs.constrainToRange(
+                records.size() * GATHER_NANOS_PER_RECORD, LEAST_GATHER_NANOS, MOST_GATHER_NANOS);
+        LockSupport.parkNanos(began + gather - System.nanoTime());
+      }
     } catch (Exception e) {
       failure.compareAndSet(null, e);
     }
+  }
+
+  private List<LogEvent> decode(List<DataChangeEvent> records) throws Failed {
+    List<LogEvent> events = new ArrayList<>(records.size());
+    try {
+      records.forEach(
+          record ->
+              events.addAll(decoder.decode(record.getRecord(), () -> bypass.confirm(record))));
+    } catch (RuntimeException e) {
+      throw new Failed(e);
+    }
+    return events;
   }
 }

@@ -99,6 +99,10 @@ final class PostgresCapture implements Capture {
     // Debezium reads bytea as hex, whatever the server, the database or the role has set.
     properties.merge(
         "database.options", "-c bytea_output=hex", (given, ours) -> given + " " + ours);
+    if (properties.putIfAbsent("database.socketFactory", PatientSockets.class.getName()) != null) {
+      // With the URL's own sockets, this is how long Debezium sleeps when the log is quiet.
+      properties.put("poll.interval.ms", "10");
+    }
     properties.put("name", name);
     properties.put("topic.prefix", name);
     properties.put(
@@ -112,6 +116,7 @@ final class PostgresCapture implements Capture {
     properties.put("status.update.interval.ms", "1000");
     // Otherwise a value of a type that Debezium does not recognise would pass for NULL.
     properties.put("include.unknown.datatypes", "true");
+    properties.put("sourceinfo.struct.maker", BriefSource.class.getName());
     properties.put("converters", "cells");
     properties.put("cells.type", CellConverter.class.getName());
     return LogReader.start(properties, new PostgresRecords(name), handler);

@@ -39,10 +39,8 @@ public final class Refreshes {
       List<Object> arguments = new ArrayList<>(List.of(MOST_WAITING, LIFE.toMillis()));
       arguments.addAll(names.subList(from, Math.min(names.size(), from + MOST_PER_CALL)));
       CompletableFuture<Boolean> added =
-          shards
-              .linkFor(key)
-              .thenCompose(
-                  link -> OFFER.run(link, ScriptOutputType.BOOLEAN, key, arguments.toArray()));
+          shards.ask(
+              key, link -> OFFER.run(link, ScriptOutputType.BOOLEAN, key, arguments.toArray()));
       all = all.thenCombine(added, Boolean::logicalAnd);
     }
     return all;
@@ -51,8 +49,7 @@ public final class Refreshes {
   /** Removes and returns some keys. */
   public CompletableFuture<List<EntryName>> take(int most) {
     return shards
-        .linkFor(key)
-        .thenCompose(link -> link.call(redis -> redis.spop(key, most)))
+        .ask(key, link -> link.call(redis -> redis.spop(key, most)))
         .thenApply(
             names -> names.stream().map(name -> new EntryName(new String(name, UTF_8))).toList());
   }

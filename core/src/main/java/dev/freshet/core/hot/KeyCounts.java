@@ -65,7 +65,7 @@ public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
   }
 
   /** Returns the same counts over as long a time, which ends at another. */
-  public KeyCounts endingAt(long end) {
+  KeyCounts endingAt(long end) {
     return new KeyCounts(end - (to - from), end, counts);
   }
 

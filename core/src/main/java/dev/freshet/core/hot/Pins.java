@@ -47,6 +47,6 @@ public final class Pins {
 
   private <T> CompletableFuture<T> call(
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    return shards.linkFor(key).thenCompose(link -> link.call(command));
+    return shards.ask(key, link -> link.call(command));
   }
 }

@@ -17,7 +17,7 @@ public final class Ranking {
   public static CompletableFuture<Void> write(
       Shards shards, Fingerprint cache, int partition, KeyCounts scores) {
     byte[] key = key(shards, cache);
-    return shards.linkFor(key).thenCompose(link -> PARTS.write(link, key, partition, scores));
+    return shards.ask(key, link -> PARTS.write(link, key, partition, scores));
   }
 
   /** Returns the first keys in order, each with its reads, of which older ones count less. */
@@ -25,8 +25,7 @@ public final class Ranking {
       Shards shards, Fingerprint cache, int most) {
     byte[] key = key(shards, cache);
     return shards
-        .linkFor(key)
-        .thenCompose(link -> PARTS.read(link, key))
+        .ask(key, link -> PARTS.read(link, key))
         .thenApply(scores -> KeyCounts.busiest(scores, most));
   }
 

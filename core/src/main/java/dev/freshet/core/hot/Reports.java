@@ -1,5 +1,6 @@
 package dev.freshet.core.hot;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
 import dev.freshet.core.redis.Link;
@@ -43,15 +44,17 @@ public final class Reports {
         .thenCompose(
             reports -> {
               long now = System.currentTimeMillis();
-              return supplyAsync(
-                  () ->
-                      reports.stream()
-                          .map(
-                              each ->
-                                  KeyCounts.decode((byte[]) each.get(1))
-                                      .endingAt(now - (Long) each.get(0)))
-                          .toList(),
-                  decoder);
+              return reports.isEmpty()
+                  ? completedFuture(List.of())
+                  : supplyAsync(
+                      () ->
+                          reports.stream()
+                              .map(
+                                  each ->
+                                      KeyCounts.decode((byte[]) each.get(1))
+                                          .endingAt(now - (Long) each.get(0)))
+                              .toList(),
+                      decoder);
             });
   }
 }

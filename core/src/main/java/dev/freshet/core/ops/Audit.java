@@ -45,7 +45,7 @@ public record Audit(long time, long stuckAt, Map<Outcome, Long> counts, List<Ent
   /** Returns the audits, by the name of their cache. */
   public static CompletableFuture<Map<String, Audit>> read(Shards shards) {
     byte[] key = shards.sharedKey(KEY);
-    return shards.linkFor(key).thenCompose(link -> Hashes.read(link, key, Audit::decode));
+    return shards.ask(key, link -> Hashes.read(link, key, Audit::decode));
   }
 
   /** Returns how many entries had an outcome. */
@@ -64,7 +64,7 @@ public record Audit(long time, long stuckAt, Map<Outcome, Long> counts, List<Ent
     StringBuilder text = new StringBuilder("1 " + time + " " + stuckAt);
     Stream.of(Outcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
     examples.forEach(name -> text.append('\n').append(name));
-    return shards.linkFor(key).thenCompose(link -> Hashes.write(link, key, cache, text.toString()));
+    return shards.ask(key, link -> Hashes.write(link, key, cache, text.toString()));
   }
 
   private static Optional<Audit> decode(String text) {

@@ -26,7 +26,7 @@ public record WarmingRun(
   /** Returns the runs, by the name of their cache. */
   public static CompletableFuture<Map<String, WarmingRun>> read(Shards shards) {
     byte[] key = shards.sharedKey(KEY);
-    return shards.linkFor(key).thenCompose(link -> Hashes.read(link, key, WarmingRun::decode));
+    return shards.ask(key, link -> Hashes.read(link, key, WarmingRun::decode));
   }
 
   /** Replaces what is known of a cache's run. */
@@ -36,7 +36,7 @@ public record WarmingRun(
         LongStream.of(1, time, finished ? 1 : 0, expected, loaded, skipped, failed)
             .mapToObj(Long::toString)
             .collect(joining(" "));
-    return shards.linkFor(key).thenCompose(link -> Hashes.write(link, key, cache, text));
+    return shards.ask(key, link -> Hashes.write(link, key, cache, text));
   }
 
   private static Optional<WarmingRun> decode(String text) {

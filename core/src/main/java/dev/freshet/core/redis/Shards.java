@@ -94,6 +94,12 @@ public final class Shards implements AutoCloseable {
     return shardOf(key).thenCompose(this::link);
   }
 
+  /** Makes a request of the shard that holds a key. */
+  public <T extends @Nullable Object> CompletableFuture<T> ask(
+      byte[] key, Function<Link, CompletableFuture<T>> request) {
+    return linkFor(key).thenCompose(request);
+  }
+
   /** Returns the link to a shard, which is a new one if the last has failed. */
   public CompletableFuture<Link> link(Shard shard) {
     return links.to(shard);
@@ -146,7 +152,7 @@ public final class Shards implements AutoCloseable {
                         .collect(groupingBy(key -> Optional.ofNullable(known.shardOf(key))))
                         .values()
                         .stream()
-                        .map(group -> linkFor(group.get(0)).thenCompose(link -> link.unlink(group)))
+                        .map(group -> ask(group.get(0), link -> link.unlink(group)))
                         .toArray(CompletableFuture<?>[]::new)));
   }
 

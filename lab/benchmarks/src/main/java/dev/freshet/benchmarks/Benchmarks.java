@@ -1,14 +1,14 @@
 package dev.freshet.benchmarks;
 
-import dev.freshet.benchmarks.peers.Library;
 import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,29 +19,35 @@ import picocli.CommandLine.Parameters;
     name = "freshet benchmark",
     description = "Compares Freshet with its peers. Figures are medians, with their range.")
 public final class Benchmarks implements Callable<Integer> {
-  private static final int SMALL_KEYS = 2_000;
-  private static final int SMALL_BYTES = 200;
-  private static final int LARGE_KEYS = 32;
-
   enum Suite {
+    LATENCY,
+    DRAIN,
     NEAR,
     COUNTING,
     REDIS,
+    CLUSTER,
+    TRACE,
+    IDLE,
+    GROWTH,
+    OVERHEAD,
     STAMPEDE,
     LARGE,
     SPIKE,
     MEMORY,
     WARM,
     BLOOM,
-    WIPE,
-    LATENCY
+    WIPE
+  }
+
+  private interface Act {
+    void on(Stage stage) throws Exception;
   }
 
   @Parameters(
       paramLabel = "SUITE",
       description =
-          "Any of near, counting, redis, stampede, large, spike, memory, warm, bloom, wipe and"
-              + " latency (default: all).")
+          "Any of latency, drain, near, counting, redis, cluster, trace, idle, growth, overhead,"
+              + " stampede, large, spike, memory, warm, bloom and wipe (default: all).")
   Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
@@ -57,14 +63,14 @@ public final class Benchmarks implements Callable<Integer> {
   @Option(
       names = "--seconds",
       description = "For latency: the length of a round (default: ${DEFAULT-VALUE}).")
-  int seconds = 10;
+  int seconds = 5;
 
   @Option(
       names = "--trace",
       paramLabel = "FILE",
       description =
-          "For spike and wipe: uncompressed big-endian 32-bit keys to replay (default: generated"
-              + " ones).")
+          "For trace, spike and wipe: big-endian 32-bit keys to replay, plain or as .xz (default:"
+              + " generated ones).")
   @Nullable Path trace;
 
   @Option(
@@ -91,89 +97,55 @@ public final class Benchmarks implements Callable<Integer> {
     }
     System.out.printf(
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
-    Latency latency = new Latency(rate, seconds);
-    List<Integer> keys = trace == null ? Traces.generated() : Traces.read(trace);
+    List<Integer> keys;
+    try {
+      keys = trace == null ? Traces.generated() : Traces.read(trace);
+    } catch (IOException e) {
+      System.err.println("freshet benchmark: the trace cannot be read: " + e.getMessage());
+      return 2;
+    }
     for (Suite suite : EnumSet.copyOf(suites)) {
-      try (Sandbox sandbox = new Sandbox()) {
-        Stage.Extras extras =
-            switch (suite) {
-              case WARM -> WholeTable.EXTRAS;
-              case BLOOM -> AbsentIds.EXTRAS;
-              case WIPE -> Wipe.EXTRAS;
-              default -> Stage.Extras.NONE;
-            };
-        Stage stage = new Stage(sandbox, latency.changes(), suite == Suite.SPIKE, extras);
-        switch (suite) {
-          case NEAR -> nearHits(stage);
-          case COUNTING -> counting(stage);
-          case SPIKE -> Spike.run(stage, keys, rounds);
-          case MEMORY -> ManyKeys.run(stage);
-          case WARM -> WholeTable.run(stage, rounds);
-          case BLOOM -> AbsentIds.run(stage);
-          case WIPE -> Wipe.run(stage, keys, rounds);
-          case REDIS -> redisHits(stage);
-          case STAMPEDE -> new Stampede().run(stage, rounds);
-          case LARGE -> largeValues(stage);
-          case LATENCY -> latency.run(stage, rounds);
-        }
-      }
+      run(suite, keys);
     }
     return 0;
   }
 
-  private void nearHits(Stage stage) throws RunnerException {
-    List<Library> libraries =
-        List.of(
-            Library.CAFFEINE,
-            Library.FRESHET_NEAR,
-            Library.FRESHET_NEAR_METERED,
-            Library.REDISSON_NEAR_CAFFEINE,
-            Library.REDISSON_NEAR_LRU,
-            Library.REDISSON_NEAR_UNBOUNDED,
-            Library.JETCACHE_NEAR);
-    int cores = Runtime.getRuntime().availableProcessors();
-    new Throughput("Near hits", cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries)
-        .run(stage, rounds);
-  }
-
-  /** In one JVM the two would share their compiled code, and that hides most of the cost. */
-  private void counting(Stage stage) throws RunnerException {
-    List<Library> libraries =
-        List.of(Library.CAFFEINE, Library.FRESHET_NEAR_UNCOUNTED, Library.FRESHET_NEAR);
-    int cores = Runtime.getRuntime().availableProcessors();
-    new Throughput(
-            "Counting near hits", cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries)
-        .run(stage, rounds);
-  }
-
-  private void redisHits(Stage stage) throws RunnerException {
-    List<Library> libraries =
-        List.of(
-            Library.LETTUCE,
-            Library.FRESHET,
-            Library.LETTUCE_TUNED,
-            Library.SPRING,
-            Library.JETCACHE,
-            Library.REDISSON);
-    for (int threads : List.of(64, 1)) {
-      new Throughput(
-              "Redis hits", threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries)
-          .run(stage, rounds);
+  private void run(Suite suite, List<Integer> keys) throws Exception {
+    Stage.Extras none = Stage.Extras.NONE;
+    HitRaces hits = new HitRaces(rounds);
+    Latency latency = new Latency(rate, seconds);
+    switch (suite) {
+      case LATENCY -> play(none.withRows(latency.changes()), stage -> latency.run(stage, rounds));
+      case DRAIN -> play(Drain.EXTRAS, stage -> Drain.run(stage, rounds));
+      case NEAR -> play(none, hits::near);
+      case COUNTING -> play(none, hits::counting);
+      case REDIS -> play(none, hits::redis);
+      case CLUSTER -> play(none.withShards(3), hits::cluster);
+      case TRACE -> play(MixedTrace.extras(keys), stage -> MixedTrace.run(stage, keys, rounds));
+      case IDLE -> playUpkeep(Upkeep.SMALL, Duration.ofMinutes(2));
+      case GROWTH -> {
+        for (Upkeep upkeep : Upkeep.GROWING) {
+          playUpkeep(upkeep, Duration.ofSeconds(15));
+        }
+      }
+      case OVERHEAD -> play(none, Overhead::run);
+      case STAMPEDE -> play(none, stage -> new Stampede().run(stage, rounds));
+      case LARGE -> play(none, hits::large);
+      case SPIKE -> play(none.withShards(3), stage -> Spike.run(stage, keys, rounds));
+      case MEMORY -> play(none, ManyKeys::run);
+      case WARM -> play(WholeTable.EXTRAS, stage -> WholeTable.run(stage, rounds));
+      case BLOOM -> play(AbsentIds.EXTRAS, AbsentIds::run);
+      case WIPE -> play(Wipe.EXTRAS, stage -> Wipe.run(stage, keys, rounds));
     }
   }
 
-  private void largeValues(Stage stage) throws RunnerException {
-    List<Library> libraries =
-        List.of(Library.LETTUCE, Library.FRESHET_UNCOMPRESSED, Library.FRESHET);
-    for (int bytes : List.of(64_000, 350_000)) {
-      String title = "Redis hits of " + bytes / 1_000 + " KB of JSON";
-      new Throughput(title, 4, LARGE_KEYS, bytes, /* inPairs= */ false, libraries)
-          .run(stage, rounds);
-      int id = Hits.ids(LARGE_KEYS, bytes).min().orElseThrow();
-      System.out.printf(
-          "  Bytes in Redis: %s without LZ4, %s with it%n",
-          stage.redis().call("STRLEN", stage.keyPrefix("uncompressed") + id),
-          stage.redis().call("STRLEN", stage.keyPrefix("item") + id));
+  private void playUpkeep(Upkeep upkeep, Duration warmUp) throws Exception {
+    play(upkeep.extras(), stage -> upkeep.run(stage, warmUp, rounds));
+  }
+
+  private static void play(Stage.Extras extras, Act act) throws Exception {
+    try (Sandbox sandbox = new Sandbox()) {
+      act.on(new Stage(sandbox, extras));
     }
   }
 }

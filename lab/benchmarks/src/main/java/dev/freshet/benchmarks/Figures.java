@@ -1,5 +1,6 @@
 package dev.freshet.benchmarks;
 
+import com.google.common.collect.Streams;
 import com.google.common.math.Quantiles;
 import java.util.Collections;
 import java.util.List;
@@ -19,5 +20,12 @@ record Figures(List<Double> values) {
         median(),
         Collections.min(values),
         Collections.max(values));
+  }
+
+  /** Returns the ratio in each round. */
+  Figures over(Figures others) {
+    return new Figures(
+        Streams.zip(values.stream(), others.values().stream(), (own, other) -> own / other)
+            .toList());
   }
 }

@@ -1,56 +1,62 @@
 package dev.freshet.benchmarks;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import com.google.common.math.Quantiles;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 
-/** Measures the time from commit to invalidation, for Freshet and for Debezium's defaults. */
+/** Measures the time from commit to invalidation, and on to a near cache. */
 record Latency(int rate, int seconds) {
   /** Until the JIT compilers have finished, they take the cores from what is being measured. */
-  private static final int WARM_UP_ROUNDS = 9;
+  private static final int WARM_UP_ROUNDS = 12;
+
+  /** The defaults spend their time waiting, so they need fewer. */
+  private static final int WARM_UP_ROUNDS_FOR_ALL = 2;
 
   int changes() {
     return rate * seconds;
   }
 
-  void run(Stage stage, int rounds) throws SQLException, InterruptedException {
-    System.out.printf("%nCommit to invalidation at %d changes/s%n", rate);
-    List<Pipeline> pipelines = List.of(stage.startDebeziumDefaults(), stage.freshet());
-    ListMultimap<Pipeline, Double> measured = ArrayListMultimap.create();
-    try (LatencyProbe probe = new LatencyProbe(stage.redis())) {
-      for (int round = 1 - WARM_UP_ROUNDS; round <= rounds; round++) {
-        for (Pipeline pipeline : pipelines) {
-          List<Double> millis = probe.measure(pipeline, rate, changes());
-          print(round < 1 ? "warm-up" : "round " + round, pipeline, millis);
-          if (round >= 1) {
-            measured.putAll(pipeline, millis);
-          }
+  void run(Stage stage, int rounds) throws SQLException, InterruptedException, IOException {
+    System.out.printf("%nCommit to invalidation at %d changes/s, in ms%n", rate);
+    Rivals rivals = new Rivals(stage);
+    Pipeline freshet = stage.freshet();
+    List<Pipeline> pipelines = List.of(rivals.defaults(), rivals.tuned(), freshet);
+    Scores scores = new Scores();
+    try (LatencyProbe probe = new LatencyProbe(stage.redis(), rate, changes());
+        NearWatcher watcher = new NearWatcher(stage, changes())) {
+      for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
+        if (round == 0) {
+          scores = new Scores();
+        }
+        boolean all = round >= -WARM_UP_ROUNDS_FOR_ALL;
+        for (Pipeline pipeline : all ? pipelines : pipelines.subList(1, 3)) {
+          probe.fill(pipeline);
+          note(scores, pipeline.name(), probe.measure(pipeline, id -> {}).millis());
+        }
+        if (all) {
+          // Watching takes time from the cores, so it has turns of its own.
+          probe.fill(freshet);
+          watcher.fill();
+          note(
+              scores,
+              "From Redis on to a near cache",
+              watcher.millisAfter(probe.measure(freshet, watcher::watch)));
         }
       }
     }
-    pipelines.forEach(pipeline -> print("all rounds", pipeline, measured.get(pipeline)));
-    double ratio =
-        percentile(99, measured.get(pipelines.get(0)))
-            / percentile(99, measured.get(pipelines.get(1)));
-    System.out.printf(
-        Locale.ROOT, "  Freshet's p99 is 1/%.1f of that of Debezium's defaults.%n", ratio);
+    scores.print("%.1f");
+    for (Pipeline rival : pipelines.subList(0, 2)) {
+      System.out.printf(
+          "  Freshet's p99 against %-30s %s%n",
+          rival.name(),
+          scores.of(freshet.name(), "p99").over(scores.of(rival.name(), "p99")).show("%.3f"));
+    }
   }
 
-  private static void print(String label, Pipeline pipeline, List<Double> millis) {
-    System.out.printf(
-        Locale.ROOT,
-        "  %-11s %-26s p50 %7.1f ms   p99 %7.1f ms   max %7.1f ms%n",
-        label,
-        pipeline.name(),
-        percentile(50, millis),
-        percentile(99, millis),
-        percentile(100, millis));
-  }
-
-  private static double percentile(int percent, List<Double> values) {
-    return Quantiles.percentiles().index(percent).compute(values);
+  private static void note(Scores scores, String contender, List<Double> millis) {
+    for (int percent : List.of(50, 99)) {
+      scores.add(contender, "p" + percent, Quantiles.percentiles().index(percent).compute(millis));
+    }
   }
 }

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
@@ -29,7 +30,31 @@ final class LatencyProbe implements AutoCloseable {
   private final RedisCommands<String, String> redis;
   private final StatefulRedisPubSubConnection<String, String> announcements;
 
-  LatencyProbe(Redis server) {
+  private final int rate;
+  private final int changes;
+
+  /** The ticks at which each row's change was sent, and its key was gone. */
+  static final class Times {
+    private final long[] sent;
+    private final long[] gone;
+
+    private Times(long[] sent, long[] gone) {
+      this.sent = sent;
+      this.gone = gone;
+    }
+
+    long gone(int id) {
+      return gone[id];
+    }
+
+    List<Double> millis() {
+      return IntStream.range(0, sent.length).mapToObj(id -> (gone[id] - sent[id]) / 1e6).toList();
+    }
+  }
+
+  LatencyProbe(Redis server, int rate, int changes) {
+    this.rate = rate;
+    this.changes = changes;
     client = RedisClient.create(server.uri());
     redis = client.connect().sync();
     redis.configSet("notify-keyspace-events", "Eg");
@@ -37,15 +62,17 @@ final class LatencyProbe implements AutoCloseable {
     announcements.sync().subscribe("__keyevent@0__:del");
   }
 
-  /**
-   * Changes each of the first rows once, at a steady rate, and returns the milliseconds for each.
-   */
-  List<Double> measure(Pipeline pipeline, int rate, int changes)
-      throws SQLException, InterruptedException {
+  void fill(Pipeline pipeline) {
     redis.mset(
         IntStream.range(0, changes)
             .boxed()
             .collect(toMap(id -> pipeline.keyPrefix() + id, id -> "cached")));
+  }
+
+  /** Changes each of the first rows once, at a steady rate. */
+  Times measure(Pipeline pipeline, IntConsumer beforeChange)
+      throws SQLException, InterruptedException {
+    pipeline.beginTurn();
     long[] gone = new long[changes];
     CountDownLatch outstanding = new CountDownLatch(changes);
     RedisPubSubAdapter<String, String> listener =
@@ -60,13 +87,14 @@ final class LatencyProbe implements AutoCloseable {
           }
         };
     announcements.addListener(listener);
-    long[] sent = write(pipeline.database(), rate, changes);
+    long[] sent = write(pipeline.database(), beforeChange);
     if (!outstanding.await(PATIENCE.toSeconds(), SECONDS)) {
       throw new IllegalStateException(
           pipeline.name() + " left " + outstanding.getCount() + " keys");
     }
     announcements.removeListener(listener);
-    return IntStream.range(0, changes).mapToObj(id -> (gone[id] - sent[id]) / 1e6).toList();
+    pipeline.endTurn();
+    return new Times(sent, gone);
   }
 
   @Override
@@ -74,7 +102,7 @@ final class LatencyProbe implements AutoCloseable {
     client.shutdown();
   }
 
-  private static long[] write(Database database, int rate, int changes) throws SQLException {
+  private long[] write(Database database, IntConsumer beforeChange) throws SQLException {
     long[] sent = new long[changes];
     long interval = SECONDS.toNanos(1) / rate;
     try (Connection connection = database.connect();
@@ -84,12 +112,13 @@ final class LatencyProbe implements AutoCloseable {
       for (int id = 0; id < changes; id++) {
         LockSupport.parkNanos(start + id * interval - System.nanoTime());
         update.setInt(1, id);
+        beforeChange.accept(id);
         sent[id] = System.nanoTime();
         update.executeUpdate();
       }
       double achieved = changes * 1e9 / (System.nanoTime() - start);
       if (achieved < 0.98 * rate) {
-        System.out.printf("The next round reached only %.0f changes/s:%n", achieved);
+        System.out.printf("  One turn reached only %.0f changes/s.%n", achieved);
       }
     }
     return sent;

@@ -1,20 +1,15 @@
 package dev.freshet.benchmarks;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.freshet.sandbox.Postgres;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.io.IOException;
-import java.net.URI;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -25,11 +20,10 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * The usual home-made pipeline: Debezium writes JSON to Kafka, and a consumer sends a DEL for each
- * record. Every setting is the default, but for those that it needs to connect and to skip the
- * first snapshot.
+ * record. Its settings are the defaults.
  */
 public final class PlainPipeline {
-  static final String KEY_PREFIX = "plain:";
+  static final String NAME = "plain";
 
   private static final String TOPIC = "plain.public.item";
 
@@ -38,33 +32,18 @@ public final class PlainPipeline {
   /** Takes the JDBC URL, the Kafka address and the Redis URI, and runs until it is killed. */
   public static void main(String[] arguments) throws Exception {
     Map<String, Object> kafka = Map.of("bootstrap.servers", arguments[1]);
-    try (Admin admin = Admin.create(kafka)) {
-      admin.createTopics(List.of(new NewTopic(TOPIC, 1, (short) 1))).all().get();
-    }
-    capture(URI.create(arguments[0].substring("jdbc:".length())), kafka);
+    Engines.createTopic(kafka, TOPIC);
+    capture(arguments[0], kafka);
     delete(kafka, arguments[2]);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The benchmark fails if a change never arrives.
-  private static void capture(URI database, Map<String, Object> kafka) {
-    Properties properties = new Properties();
-    properties.putAll(
-        Map.of(
-            "name", "plain",
-            "topic.prefix", "plain",
-            "connector.class", "io.debezium.connector.postgresql.PostgresConnector",
-            "offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore",
-            "plugin.name", "pgoutput",
-            "snapshot.mode", "no_data",
-            "database.hostname", database.getHost(),
-            "database.port", "" + database.getPort(),
-            "database.dbname", database.getPath().substring(1),
-            "database.user", Postgres.USER));
+  private static void capture(String jdbcUrl, Map<String, Object> kafka) {
     Producer<String, String> producer =
         new KafkaProducer<>(kafka, new StringSerializer(), new StringSerializer());
     Runnable engine =
         DebeziumEngine.create(Json.class)
-            .using(properties)
+            .using(Engines.defaults(NAME, jdbcUrl))
             .notifying(
                 change -> producer.send(new ProducerRecord<>(TOPIC, change.key(), change.value())))
             .build();
@@ -81,7 +60,7 @@ public final class PlainPipeline {
       consumer.subscribe(List.of(TOPIC));
       while (true) {
         for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofSeconds(1))) {
-          redis.del(KEY_PREFIX + json.readTree(record.key()).at("/payload/id").asInt());
+          redis.del(NAME + ":" + json.readTree(record.key()).at("/payload/id").asInt());
         }
       }
     }

@@ -9,14 +9,16 @@ import dev.freshet.sandbox.Kafka;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
-import dev.freshet.server.Main;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The servers, and the pipelines on them, each in a JVM of its own with default options. */
+/** The servers, and Freshet on them as its own launcher starts it. */
 final class Stage {
+  /** How many caches every stage has. */
+  static final int CACHES = 6;
+
   private static final String SETTINGS =
       """
       name: freshet
@@ -36,25 +38,47 @@ final class Stage {
 
   private final Sandbox sandbox;
   private final int rows;
-  private final Postgres postgres;
+
   private final Kafka kafka;
   private final List<Redis> shards;
   private final Database followed;
   private final Path settings;
 
-  /** What a suite needs beside the tables and caches that all have. */
-  record Extras(String schema, String caches) {
+  private final Child process;
+
+  /**
+   * What a suite needs beside the tables and caches that all have.
+   *
+   * @param rows of the table {@code item}
+   */
+  record Extras(String schema, String caches, String settings, int rows, int shards) {
     static final Extras NONE = new Extras("", "");
+
+    Extras(String schema, String caches) {
+      this(schema, caches, "", 1, 1);
+    }
+
+    Extras withSettings(String given) {
+      return new Extras(schema, caches, given, rows, shards);
+    }
+
+    Extras withRows(int given) {
+      return new Extras(schema, caches, settings, given, shards);
+    }
+
+    Extras withShards(int given) {
+      return new Extras(schema, caches, settings, rows, given);
+    }
   }
 
   /** Starts the servers and Freshet. */
-  Stage(Sandbox sandbox, int rows, boolean clustered, Extras extras) throws IOException {
+  Stage(Sandbox sandbox, Extras extras) throws IOException {
     this.sandbox = sandbox;
-    this.rows = rows;
-    this.postgres = sandbox.postgres();
+    this.rows = extras.rows();
     this.kafka = sandbox.kafka();
-    this.shards = clustered ? sandbox.redisCluster(3) : List.of(sandbox.redis());
-    this.followed = items("freshet");
+    this.shards =
+        extras.shards() > 1 ? sandbox.redisCluster(extras.shards()) : List.of(sandbox.redis());
+    this.followed = newItems("freshet");
     followed.execute(
         "create table other (id int primary key, version int); insert into other select n, 0 from"
             + " generate_series(0, 30000) n;"
@@ -68,10 +92,19 @@ final class Stage {
                     kafka.address(),
                     redis().uri(),
                     Sandbox.freePort())
-                + extras.caches().indent(2));
-    Child process =
-        sandbox.java("freshet", List.of(), Main.class.getName(), "run", "-c", settings.toString());
+                + extras.caches().indent(2)
+                + extras.settings());
+    this.process =
+        sandbox.run(System.getProperty("freshet.launcher"), "run", "-c", settings.toString());
     process.awaitUntil(() -> process.output().contains("Ready"));
+  }
+
+  Sandbox sandbox() {
+    return sandbox;
+  }
+
+  Kafka kafka() {
+    return kafka;
   }
 
   Redis redis() {
@@ -106,32 +139,13 @@ final class Stage {
   }
 
   Pipeline freshet() {
-    return new Pipeline("Freshet", followed, keyPrefix("item"));
+    return new Pipeline("Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
   }
 
-  Pipeline startDebeziumDefaults() {
-    Database database = items("plain");
-    Child process =
-        sandbox.java(
-            "plain",
-            List.of(),
-            PlainPipeline.class.getName(),
-            database.url(),
-            kafka.address(),
-            redis().uri());
-    process.awaitUntil(
-        () ->
-            database
-                    .column(
-                        "select 1 from pg_replication_slots where active and database ="
-                            + " current_database()")
-                    .size()
-                == 1);
-    return new Pipeline("Debezium defaults with DEL", database, PlainPipeline.KEY_PREFIX);
-  }
-
-  private Database items(String name) {
-    Database database = postgres.createDatabase(name);
+  /** Each is on a server of its own, or every reader would decode the others' logs too. */
+  Database newItems(String name) {
+    Database database =
+        sandbox.postgres("wal_sender_timeout=0", "autovacuum=off").createDatabase(name);
     database.execute(
         "create table item (id int primary key, name text, version int); insert into item select n,"
             + " 'Item ' || n, 0 from generate_series(0, "

@@ -30,8 +30,9 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 record Throughput(
     String title, int threads, int keys, int valueBytes, boolean inPairs, List<Library> libraries) {
   private static final TimeValue TURN = TimeValue.milliseconds(500);
-  private static final int WARM_UP_TURNS = 20;
-  private static final int MEASURED_TURNS = 12;
+  private static final int WARM_UP_TURNS = 16;
+  private static final int WARM_UP_TURNS_IN_PAIRS = 8;
+  private static final int MEASURED_TURNS = 8;
 
   void run(Stage stage, int rounds) throws RunnerException {
     System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
@@ -72,7 +73,7 @@ record Throughput(
             .threads(threads)
             .forks(1)
             .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
-            .warmupIterations(WARM_UP_TURNS * together.size())
+            .warmupIterations((inPairs ? WARM_UP_TURNS_IN_PAIRS : WARM_UP_TURNS) * together.size())
             .warmupTime(TURN)
             .measurementIterations(MEASURED_TURNS * together.size())
             .measurementTime(TURN)

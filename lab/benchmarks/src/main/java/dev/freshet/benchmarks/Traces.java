@@ -1,8 +1,8 @@
 package dev.freshet.benchmarks;
 
-import com.google.common.base.Preconditions;
 import com.google.common.io.ByteStreams;
 import com.google.common.primitives.Ints;
+import java.io.BufferedInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.tukaani.xz.XZInputStream;
 
 /** Sequences of keys to read. */
 final class Traces {
@@ -22,12 +23,15 @@ final class Traces {
 
   /** Reads the start of a file of big-endian 32-bit keys, and numbers them from 0 up. */
   static List<Integer> read(Path file) throws IOException {
-    try (InputStream in = new FileInputStream(file.toFile())) {
+    try (InputStream raw = new BufferedInputStream(new FileInputStream(file.toFile()));
+        InputStream in = file.toString().endsWith(".xz") ? new XZInputStream(raw) : raw) {
       ByteBuffer bytes =
           ByteBuffer.wrap(ByteStreams.toByteArray(ByteStreams.limit(in, 4L * MOST_KEYS)));
       int[] keys = new int[bytes.remaining() / Integer.BYTES];
       bytes.asIntBuffer().get(keys);
-      Preconditions.checkArgument(keys.length > 0, "%s holds no keys", file);
+      if (keys.length == 0) {
+        throw new IOException(file + " holds no keys");
+      }
       Map<Integer, Integer> numbers = new HashMap<>();
       Arrays.setAll(keys, i -> numbers.computeIfAbsent(keys[i], unseen -> numbers.size()));
       return Ints.asList(keys);

@@ -12,7 +12,8 @@ import java.util.Map;
 /** A single Kafka broker that is its own controller. */
 public final class Kafka {
   private static final List<String> JVM =
-      List.of("-Xmx512m", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+      List.of(
+          "-Xmx512m", "-XX:MaxGCPauseMillis=20", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
 
   private static final String SETTINGS =
       """

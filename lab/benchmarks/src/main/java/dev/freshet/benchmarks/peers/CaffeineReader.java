@@ -21,6 +21,11 @@ final class CaffeineReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    cache.invalidate(id);
+  }
+
+  @Override
   public void close() {
     cache.invalidateAll();
   }

@@ -27,6 +27,11 @@ final class FreshetReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    // The pipeline does it.
+  }
+
+  @Override
   public void close() {
     freshet.close();
   }

@@ -36,6 +36,11 @@ final class JetCacheReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    cache.remove(id);
+  }
+
+  @Override
   public void close() {
     cache.close();
     lettuce.close();

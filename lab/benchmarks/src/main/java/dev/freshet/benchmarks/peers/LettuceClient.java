@@ -3,6 +3,7 @@ package dev.freshet.benchmarks.peers;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
@@ -13,10 +14,12 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 final class LettuceClient implements AutoCloseable {
   final ClientResources resources;
   final RedisClient client;
+  final RedisClusterClient cluster;
 
   private LettuceClient(Scene scene, ClientResources.Builder threads) {
     resources = threads.commandLatencyRecorder(CommandLatencyRecorder.disabled()).build();
     client = RedisClient.create(resources, scene.redisUri());
+    cluster = RedisClusterClient.create(resources, scene.redisUri());
   }
 
   static LettuceClient plain(Scene scene) {
@@ -42,6 +45,7 @@ final class LettuceClient implements AutoCloseable {
   @Override
   public void close() {
     client.shutdown();
+    cluster.shutdown();
     resources.shutdown(0, 5, SECONDS).awaitUninterruptibly();
   }
 }

@@ -1,23 +1,23 @@
 package dev.freshet.benchmarks.peers;
 
 import io.lettuce.core.SetArgs;
-import io.lettuce.core.api.async.RedisAsyncCommands;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 
 /** Plain cache-aside on one shared connection. Joining is quicker than Lettuce's sync proxy. */
 final class LettuceReader implements Reader {
   private final Scene scene;
   private final LettuceClient lettuce;
-  private final RedisAsyncCommands<String, String> redis;
+  private final RedisClusterAsyncCommands<String, String> redis;
 
-  LettuceReader(Scene scene, LettuceClient lettuce) {
+  LettuceReader(Scene scene, LettuceClient lettuce, boolean clustered) {
     this.scene = scene;
     this.lettuce = lettuce;
-    this.redis = lettuce.client.connect().async();
+    this.redis = clustered ? lettuce.cluster.connect().async() : lettuce.client.connect().async();
   }
 
   @Override
   public String get(Integer id) {
-    String key = "lettuce:" + id;
+    String key = key(id);
     String value = redis.get(key).toCompletableFuture().join();
     if (value == null) {
       value = scene.loader().apply(id);
@@ -27,7 +27,16 @@ final class LettuceReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    redis.unlink(key(id)).toCompletableFuture().join();
+  }
+
+  @Override
   public void close() {
     lettuce.close();
+  }
+
+  private static String key(Integer id) {
+    return "item:" + id;
   }
 }

@@ -4,20 +4,21 @@ package dev.freshet.benchmarks.peers;
 public enum Library {
   CAFFEINE("Caffeine, size and TTL"),
   LETTUCE("Lettuce GET"),
+  LETTUCE_CLUSTER("Lettuce GET"),
   LETTUCE_TUNED("Lettuce GET, flushes consolidated"),
   FRESHET("Freshet"),
   FRESHET_UNCOMPRESSED("Freshet without LZ4"),
-  FRESHET_NEAR("Freshet"),
+  FRESHET_NEAR("Freshet, near: all"),
   FRESHET_NEAR_UNCOUNTED("Freshet with hot-above: off"),
   FRESHET_NEAR_METERED("Freshet with metrics"),
   SPRING("Spring Data Redis"),
   SPRING_LOCKING("Spring Data Redis, locking"),
   JETCACHE("JetCache"),
-  JETCACHE_NEAR("JetCache"),
+  JETCACHE_NEAR("JetCache behind Caffeine"),
   REDISSON("Redisson"),
   REDISSON_NEAR_CAFFEINE("Redisson on Caffeine"),
   REDISSON_NEAR_LRU("Redisson, LRU"),
-  REDISSON_NEAR_UNBOUNDED("Redisson, no size limit");
+  REDISSON_NEAR_UNBOUNDED("Redisson, near with no size limit");
 
   private final String label;
 
@@ -34,8 +35,11 @@ public enum Library {
   public Reader open(Scene scene) {
     return switch (this) {
       case CAFFEINE -> new CaffeineReader(scene);
-      case LETTUCE -> new LettuceReader(scene, LettuceClient.plain(scene));
-      case LETTUCE_TUNED -> new LettuceReader(scene, LettuceClient.tuned(scene));
+      case LETTUCE -> new LettuceReader(scene, LettuceClient.plain(scene), /* clustered= */ false);
+      case LETTUCE_CLUSTER ->
+          new LettuceReader(scene, LettuceClient.plain(scene), /* clustered= */ true);
+      case LETTUCE_TUNED ->
+          new LettuceReader(scene, LettuceClient.tuned(scene), /* clustered= */ false);
       case FRESHET -> new FreshetReader(scene, "item");
       case FRESHET_UNCOMPRESSED -> new FreshetReader(scene, "uncompressed");
       case FRESHET_NEAR -> new FreshetReader(scene, "near");

@@ -5,6 +5,9 @@ public interface Reader extends AutoCloseable {
   /** Returns the text, which is loaded and stored on a miss. */
   String get(Integer id);
 
+  /** Does what the library asks of an application that has changed a row. */
+  void evict(Integer id);
+
   @Override
   void close();
 }

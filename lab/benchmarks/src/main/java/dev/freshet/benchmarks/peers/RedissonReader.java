@@ -60,6 +60,11 @@ final class RedissonReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    map.fastRemove(id);
+  }
+
+  @Override
   public void close() {
     client.shutdown();
   }

@@ -50,6 +50,11 @@ final class SpringReader implements Reader {
   }
 
   @Override
+  public void evict(Integer id) {
+    cache.evictIfPresent(id.toString());
+  }
+
+  @Override
   public void close() {
     connections.destroy();
     lettuce.close();

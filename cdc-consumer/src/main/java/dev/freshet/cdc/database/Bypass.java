@@ -1,0 +1,75 @@
+package dev.freshet.cdc.database;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.redis.Tokens;
+import io.debezium.connector.base.QueueProvider;
+import io.debezium.pipeline.DataChangeEvent;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the place of Debezium's queue, whose poll waits out its whole interval and spins through
+ * the last millisecond of it. Records go straight to a {@link LogReader}, and the engine is shown
+ * only those that the reader has confirmed. Public only so that Debezium can create it.
+ */
+public final class Bypass implements QueueProvider<DataChangeEvent> {
+  private static final String NAME = "freshet";
+  private static final String TICKET = "freshet.bypass";
+
+  /** Debezium passes a provider nothing but text, so a ticket leads it to its reader. */
+  private static final Map<String, Ends> OPEN = new ConcurrentHashMap<>();
+
+  private Ends ends = new Ends();
+
+  /** One reader's side of it. */
+  static final class Ends {
+    final Inbox inbox = new Inbox();
+    private final String ticket = Tokens.next();
+
+    /** A later confirmation covers an earlier one. */
+    private final AtomicReference<@Nullable DataChangeEvent> confirmed = new AtomicReference<>();
+
+    /** Returns the properties that lead an engine here, until this is closed. */
+    Map<String, String> open() {
+      OPEN.put(ticket, this);
+      return Map.of("queue.provider.type", NAME, TICKET, ticket);
+    }
+
+    void confirm(DataChangeEvent record) {
+      confirmed.set(record);
+    }
+
+    void close() {
+      OPEN.remove(ticket);
+      inbox.close();
+    }
+  }
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public void configure(Map<String, ?> properties) {
+    ends = requireNonNull(OPEN.get(String.valueOf(properties.get(TICKET))), "the reader is closed");
+  }
+
+  @Override
+  public void enqueue(DataChangeEvent record) throws InterruptedException {
+    ends.inbox.put(record);
+  }
+
+  @Override
+  public @Nullable DataChangeEvent poll() {
+    return ends.confirmed.getAndSet(null);
+  }
+
+  @Override
+  public int size() {
+    return ends.confirmed.get() == null ? 0 : 1;
+  }
+}

@@ -1,0 +1,61 @@
+package dev.freshet.benchmarks;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/**
+ * A home-made pipeline at its quickest, with no gate and no marks. Debezium polls every
+ * millisecond, a record holds a batch's keys and leaves at once, and one UNLINK deletes them.
+ */
+public final class TunedPipeline {
+  static final String NAME = "tuned";
+
+  private TunedPipeline() {}
+
+  /** Takes the JDBC URL, the Kafka address and the Redis URI, and runs until it is killed. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The benchmark fails if a change never arrives.
+  public static void main(String[] arguments) throws ExecutionException, InterruptedException {
+    Map<String, Object> kafka = Map.of("bootstrap.servers", arguments[1], "linger.ms", 0);
+    Engines.createTopic(kafka, NAME);
+    Producer<String, String> producer =
+        new KafkaProducer<>(kafka, new StringSerializer(), new StringSerializer());
+    new Thread(
+            Engines.tuned(
+                NAME,
+                arguments[0],
+                1,
+                ids -> producer.send(new ProducerRecord<>(NAME, Joiner.on(' ').join(ids)))))
+        .start();
+
+    RedisCommands<String, String> redis = RedisClient.create(arguments[2]).connect().sync();
+    try (KafkaConsumer<String, String> consumer =
+        new KafkaConsumer<>(kafka, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(List.of(new TopicPartition(NAME, 0)));
+      consumer.seekToBeginning(consumer.assignment());
+      while (true) {
+        List<String> keys = new ArrayList<>();
+        for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofSeconds(1))) {
+          Splitter.on(' ').split(record.value()).forEach(id -> keys.add(NAME + ":" + id));
+        }
+        if (!keys.isEmpty()) {
+          redis.unlink(keys.toArray(String[]::new));
+        }
+      }
+    }
+  }
+}
