@@ -118,9 +118,9 @@ final class Filler<K> {
 
   @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.
   void renewUntil(CompletableFuture<?> end, Set<Lease> held) {
-    CompletableFuture<Boolean> due = cache.time().after(Lease.TERM.dividedBy(3));
-    end.whenComplete((answers, failure) -> due.cancel(false));
-    due.thenRun(
+    Futures.unlessEnded(
+        end,
+        cache.time().after(Lease.TERM.dividedBy(3)),
         () -> {
           held.forEach(Lease::renew);
           renewUntil(end, held);

@@ -25,4 +25,18 @@ final class Futures {
           }
         });
   }
+
+  /** Acts when a timer is due, unless a stage ends first, which stops the timer. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Both stages only have side effects.
+  static void unlessEnded(
+      CompletableFuture<?> stage, CompletableFuture<Boolean> timer, Runnable action) {
+    // To cancel the timer would cost each load a stack trace.
+    stage.whenComplete((value, failure) -> timer.complete(false));
+    timer.thenAccept(
+        due -> {
+          if (due) {
+            action.run();
+          }
+        });
+  }
 }

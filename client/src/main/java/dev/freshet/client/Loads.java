@@ -123,11 +123,8 @@ final class Loads implements AutoCloseable {
       }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Both stages only have side effects.
     private void limit(CompletableFuture<?> stage, Runnable onTimeout) {
-      CompletableFuture<Boolean> timeout = time.after(tuning.loadTimeout());
-      timeout.thenRun(onTimeout);
-      stage.whenComplete((value, failure) -> timeout.cancel(false));
+      Futures.unlessEnded(stage, time.after(tuning.loadTimeout()), onTimeout);
     }
   }
 

@@ -11,7 +11,6 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Tracking;
-import dev.freshet.core.settings.Deployment;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
@@ -27,20 +26,18 @@ import org.jspecify.annotations.Nullable;
  * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
  * good, so a reply that a change overtook is never kept (rules 5 and 6). A slot is judged by
  * looking at the link's mark and then at the slot: if that is still filled, no change up to the
- * mark touched it. An as-of stays true, so the hits of the next beat share the verdict for as long
+ * mark touched it. An as-of stays true, so hits share the verdict until the next mark, for as long
  * as it meets their need.
  */
 final class NearCache {
   /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
-  private static final int SLOT_BYTES = 420;
+  private static final int SLOT_BYTES = 450;
 
   /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
-  /**
-   * Judging a slot, and telling Caffeine and the read counts, costs more than the rest of a hit.
-   */
-  private static final long JUDGE_EVERY_MILLIS = Deployment.BEAT.toMillis();
+  /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
+  private static final long TOUCH_EVERY_MILLIS = 100;
 
   private static final AtomicLongFieldUpdater<Slot> TOUCHED_AT =
       AtomicLongFieldUpdater.newUpdater(Slot.class, "touchedAt");
@@ -66,7 +63,7 @@ final class NearCache {
       long mostBytes, Rules rules, Marks marks, Writes writes, Heat heat, Tally tally, Time time) {
     this.writes = writes;
     this.heat = heat;
-    this.plenty = (int) (2L * heat.hotAbove() * JUDGE_EVERY_MILLIS / 1_000);
+    this.plenty = (int) (2L * heat.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
     this.tally = tally;
     this.rules = rules;
     this.marks = marks;
@@ -178,6 +175,8 @@ final class NearCache {
     /** The last verdict. Readers race to write it, and any of theirs is true. */
     private volatile long asOf = Rules.FLUSHED;
 
+    private volatile @Nullable Mark judgedBy;
+
     /** One reader moves it on: a second would find no hits, and take the key for a quiet one. */
     private volatile long touchedAt;
 
@@ -225,9 +224,14 @@ final class NearCache {
       slots.asMap().remove(name, this);
     }
 
+    @SuppressWarnings("ReferenceEquality") // An equal mark costs one more verdict.
     private boolean isJudged(long now) {
+      return judgedBy == follower.mark() && now < keptUntil && isTouched(now);
+    }
+
+    private boolean isTouched(long now) {
       long at = touchedAt;
-      return now >= at && now - at < JUDGE_EVERY_MILLIS && now < keptUntil;
+      return now >= at && now - at < TOUCH_EVERY_MILLIS;
     }
 
     /** Returns the as-of of a hit, which it counts, or {@link Rules#FLUSHED} if there is none. */
@@ -238,6 +242,7 @@ final class NearCache {
       }
       long verdict = rules.asOf(generation, loadedAt, shape, mark, now);
       asOf = verdict;
+      judgedBy = mark;
       if (now >= keptUntil
           || verdict == Rules.FLUSHED
           || (verdict < rules.oldest(now) && !rules.servesStale())
@@ -245,7 +250,7 @@ final class NearCache {
         return Rules.FLUSHED;
       }
       long last = touchedAt;
-      if (!isJudged(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
+      if (!isTouched(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
         touch(now - last);
       } else if (heat.isCounted()) {
         countHit(now);

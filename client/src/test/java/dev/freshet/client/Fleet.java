@@ -63,10 +63,16 @@ final class Fleet implements AfterEachCallback {
     volatile boolean checksIn;
     private final AtomicLong aheadMillis = new AtomicLong();
     private volatile Long stoppedAt;
+    private volatile Long clockStoppedAt;
 
     /** Stops the ticks, so that nothing ages unless it is advanced. */
     void stop() {
       stoppedAt = Time.SYSTEM.tick();
+    }
+
+    /** Stops the wall clock in the same way. */
+    void stopClock() {
+      clockStoppedAt = Time.SYSTEM.now();
     }
 
     void advance(Duration step) {
@@ -75,7 +81,7 @@ final class Fleet implements AfterEachCallback {
 
     @Override
     public long now() {
-      return Time.SYSTEM.now() + aheadMillis.get();
+      return requireNonNullElseGet(clockStoppedAt, Time.SYSTEM::now) + aheadMillis.get();
     }
 
     @Override

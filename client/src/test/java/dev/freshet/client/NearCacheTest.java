@@ -78,6 +78,20 @@ class NearCacheTest {
     assertThat(cache.get(1)).contains("load 2");
   }
 
+  @Test
+  void aVerdictThatHitsShareEndsWithTheBound() {
+    fleet.time.stopClock();
+    fleet.tuned("near: all, max-staleness: 20s").mark(fleet.time.now());
+    FreshCache<Integer, String> cache = fleet.cache(loader);
+    long asOf = Fleet.from(Source.NEAR, cache, 1).asOf().toEpochMilli();
+
+    fleet.time.advance(Duration.ofMillis(asOf + 19_999 - fleet.time.now()));
+    assertThat(cache.read(1).source()).isEqualTo(Source.NEAR);
+    fleet.time.advance(Duration.ofMillis(1));
+
+    assertThat(cache.get(1)).contains("load 2");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"UNLINK KEY", "FLUSHALL", "CLIENT KILL TYPE normal"})
   void aValueIsGoneBeforeAnyMarkThatFollows(String command) {

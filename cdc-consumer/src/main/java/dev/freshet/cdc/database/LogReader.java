@@ -86,7 +86,7 @@ public final class LogReader implements AutoCloseable {
    */
   private static final long GATHER_NANOS_PER_RECORD = 100_000;
 
-  private static final long LEAST_GATHER_NANOS = Duration.ofMillis(1).toNanos();
+  private static final long LEAST_GATHER_NANOS = Duration.ofMillis(2).toNanos();
   private static final long MOST_GATHER_NANOS = Duration.ofMillis(10).toNanos();
 
   private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Lets the libraries take turns at a {@link Replay}, each with a table and a Redis of its own. */
 final class MixedTrace {
-  private static final int READS_PER_TURN = 250_000;
+  private static final int READS_PER_TURN = 150_000;
   private static final int WARM_UP_TURNS = 4;
   private static final List<Library> PEERS =
       List.of(
