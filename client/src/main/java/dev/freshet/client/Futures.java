@@ -3,7 +3,7 @@ package dev.freshet.client;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Two things that {@link CompletableFuture} lacks. */
+/** What {@link CompletableFuture} lacks. */
 final class Futures {
   private Futures() {}
 

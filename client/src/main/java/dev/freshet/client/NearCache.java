@@ -103,7 +103,7 @@ final class NearCache {
     tally.served(Source.NEAR, asOf, stale, now);
     @SuppressWarnings("unchecked") // An equal codec decoded it.
     Optional<V> shared = (Optional<V>) slot.value;
-    V copy = shared.isEmpty() ? null : codec.copy(shared.get());
+    V copy = shared.isEmpty() ? null : requireNonNull(codec.copy(shared.get()));
     return result.of(
         copy == shared.orElse(null) ? shared : Optional.ofNullable(copy), asOf, Source.NEAR, stale);
   }

@@ -66,6 +66,7 @@ class CountingTest {
 
   @Test
   void readsOfEverySourceAreReported() {
+    fleet.time.stopClock();
     FreshCache<Integer, String> cache =
         fleet.tuned("near: all, max-staleness: 10m, hot-above: 1000").cache(HeldLoader.released());
     Link link = fleet.shards().linkFor(new byte[0]).join();

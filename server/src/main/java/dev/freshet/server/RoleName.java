@@ -2,7 +2,6 @@ package dev.freshet.server;
 
 import dev.freshet.core.settings.Spelling;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /** The roles that {@code freshet run} can be asked for. */
@@ -23,6 +22,6 @@ public enum RoleName {
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return Spelling.word(name());
   }
 }

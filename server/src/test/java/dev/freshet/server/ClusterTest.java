@@ -4,12 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Streams;
 import dev.freshet.client.FreshCache;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.sandbox.Redis;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -48,8 +46,7 @@ class ClusterTest {
   }
 
   @Test
-  void aStoppedShardGetsDeadLettersWhileTheOthersMoveOnAndIsRightWhenItReturns()
-      throws IOException {
+  void aStoppedShardGetsDeadLettersWhileTheOthersMoveOnAndIsRightWhenItReturns() {
     List<String> its = entriesOn(victim);
     List<Long> generations = site.generations("item");
 
@@ -62,10 +59,7 @@ class ClusterTest {
                     .hasSize(2)
                     .allMatch(mark -> mark.time().orElseThrow().isAfter(updated)));
 
-    JsonNode letters =
-        new ObjectMapper()
-            .readTree(site.run("dead-letters", "list", "--json").out())
-            .get("letters");
+    JsonNode letters = site.json("dead-letters", "list").get("letters");
     assertThat(letters.findValuesAsText("shard")).containsOnly("127.0.0.1:" + victim.port());
     assertThat(
             letters.findValues("entries").stream()

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
@@ -94,7 +93,7 @@ class CommandsTest {
     assertThat(site.run("status").out()).contains("there is no slot", "cache item: no mark");
     site.start();
 
-    JsonNode running = new ObjectMapper().readTree(site.run("status", "--json").out());
+    JsonNode running = site.json("status");
     assertThat(running.get("ok").asBoolean()).isTrue();
     assertThat(running.at("/caches/0/lag_ms").isNumber()).isTrue();
     assertThat(running.at("/slot/retained_wal_bytes").isNumber()).isTrue();

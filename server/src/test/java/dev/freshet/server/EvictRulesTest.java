@@ -23,7 +23,7 @@ class EvictRulesTest {
     site.create(SCHEMA, "")
         .evicting(
             """
-            - {table: item, key: "%1$s:{{{id}}}:{name}", delay: 2s}
+            - {table: item, key: "%1$s:{{{id}}}:{name}", delay: 4s}
             - {table: item, key: "%1$s:all", delay: none}\
             """
                 .formatted(prefix));

@@ -42,6 +42,7 @@ class HotKeysTest {
 
     List<Long> gets = cluster.stream().map(node -> node.calls("get")).toList();
     long all = gets.stream().mapToLong(Long::longValue).sum();
+    assertThat(all).isPositive();
     assertThat(gets).allMatch(each -> each <= 0.4 * all);
     await().until(() -> site.run("hot-keys").out().startsWith("0 key"));
     await().until(() -> cluster.stream().allMatch(node -> node.call("KEYS", "*copy*").isEmpty()));

@@ -20,7 +20,7 @@ class LagLimitTest {
 
         slow:
           key: [id]
-          depends-on: [{table: work, via: "select id from work, pg_sleep(1.8) where id = :id"}]
+          depends-on: [{table: work, via: "select id from work, pg_sleep(1.5) where id = :id"}]
         """;
     site.create(Site.ITEMS + "create table work (id int primary key)", "")
         .declare(Site.ITEM_CACHE + slow, "max-lag: 1s")

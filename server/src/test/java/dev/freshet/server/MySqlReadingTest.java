@@ -167,6 +167,7 @@ class MySqlReadingTest {
                             "select `at`, u, ''from u'' as `old:x` from t where ID = :id"))
                 .run("check")
                 .out())
+        .contains("Problems: 0")
         .doesNotContain("warning", "problem");
   }
 

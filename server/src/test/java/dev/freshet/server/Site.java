@@ -1,7 +1,6 @@
 package dev.freshet.server;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -22,7 +21,6 @@ import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.Engine;
-import dev.freshet.sandbox.Kafka;
 import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
@@ -65,7 +63,7 @@ final class Site implements AfterEachCallback {
   private String caches;
   private String rest;
   private String user;
-  private Kafka kafka;
+
   private String token = "";
   private Database database;
   private Path file;
@@ -89,11 +87,6 @@ final class Site implements AfterEachCallback {
 
   Site on(Redis... own) {
     redisUri = Stream.of(own).map(Redis::uri).collect(joining("\", \""));
-    return this;
-  }
-
-  Site on(Kafka own) {
-    kafka = own;
     return this;
   }
 
@@ -175,7 +168,7 @@ final class Site implements AfterEachCallback {
                 name,
                 database.url(),
                 requireNonNullElse(user, database.user()),
-                requireNonNullElseGet(kafka, Servers.KAFKA).address(),
+                Servers.KAFKA.get().address(),
                 uri,
                 Sandbox.freePort(),
                 token,

@@ -125,15 +125,15 @@ class ViaTest {
 
   @Test
   void tooManyKeysOrAFailingQueryFlush() throws SQLException {
-    site.sql("update album set title = 'new'");
-    site.awaitCaughtUp();
-    assertThat(site.lastFlush()).contains("album changed", "more than max-keys (2)");
+    site.sql("update track set album_id = 1 where id = 3; update album set title = 'new' where id = 1");
+site.awaitCaughtUp();
+assertThat(site.lastFlush()).contains("album changed", "more than max-keys (2)");
     assertThat(Reads.cached(lists, 3).orElseThrow().toString()).contains("new");
 
     try (Connection migration = site.database().connect();
         Statement statement = migration.createStatement()) {
       statement.execute("begin; lock table entry");
-      site.sql("update album set title = 'newer' where id = 2");
+      site.sql("update album set title = 'newer' where id = 1");
       site.awaitCaughtUp();
     }
     assertThat(site.lastFlush()).contains("failed with SQLSTATE 55P03");

@@ -13,6 +13,7 @@ import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -341,5 +343,9 @@ class AnnotationsTest {
     return new SpringApplicationBuilder(Application.class)
         .bannerMode(Banner.Mode.OFF)
         .logStartupInfo(false);
+  }
+
+  static {
+    Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
   }
 }

@@ -32,10 +32,15 @@ public final class Bypass implements QueueProvider<DataChangeEvent> {
     /** A later confirmation covers an earlier one. */
     private final AtomicReference<@Nullable DataChangeEvent> confirmed = new AtomicReference<>();
 
-    /** Returns the properties that lead an engine here, until this is closed. */
-    Map<String, String> open() {
+    /**
+     * They lead an engine here while this is open. It polls only for confirmations and failures.
+     */
+    Map<String, String> properties() {
+      return Map.of("queue.provider.type", NAME, TICKET, ticket, "poll.interval.ms", "250");
+    }
+
+    void open() {
       OPEN.put(ticket, this);
-      return Map.of("queue.provider.type", NAME, TICKET, ticket);
     }
 
     void confirm(DataChangeEvent record) {

@@ -1,5 +1,6 @@
 package dev.freshet.cdc.database;
 
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.core.Failures;
@@ -37,8 +38,6 @@ public final class LogReader implements AutoCloseable {
           Map.entry("offset.flush.interval.ms", "1000"),
           Map.entry("errors.max.retries", "0"),
           Map.entry("record.processing.threads", "1"),
-          // The engine polls only for confirmations and failures; see Bypass.
-          Map.entry("poll.interval.ms", "250"),
           Map.entry("skipped.operations", "none"),
           Map.entry("tombstones.on.delete", "false"),
           Map.entry("extended.headers.enabled", "false"),
@@ -48,6 +47,18 @@ public final class LogReader implements AutoCloseable {
           Map.entry("snapshot.mode.configuration.based.snapshot.data", "false"),
           Map.entry("snapshot.mode.configuration.based.snapshot.schema", "false"),
           Map.entry("snapshot.mode.configuration.based.start.stream", "true"));
+
+  /** The engine spins through the last millisecond of each poll, so 1 would cost half a core. */
+  private static final Map<String, String> POLLED =
+      Map.of(
+          "poll.interval.ms",
+          "5",
+          "max.batch.size",
+          "" + Inbox.MOST_RECORDS,
+          "max.queue.size",
+          "" + 2 * Inbox.MOST_RECORDS,
+          "max.queue.size.in.bytes",
+          "" + Inbox.MOST_BYTES);
 
   /** Takes each batch on one thread. While it blocks, the engine reads ahead, then waits. */
   public interface Handler {
@@ -98,10 +109,10 @@ public final class LogReader implements AutoCloseable {
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
   private final CountDownLatch settled = new CountDownLatch(1);
 
-  private LogReader(Properties properties, Decoder decoder, Handler handler) {
+  private LogReader(Properties properties, boolean polled, Decoder decoder, Handler handler) {
     this.decoder = decoder;
     this.handler = handler;
-    properties.putAll(bypass.open());
+    (polled ? POLLED : bypass.properties()).forEach(properties::putIfAbsent);
     this.engine =
         DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
             .using(properties)
@@ -117,19 +128,33 @@ public final class LogReader implements AutoCloseable {
                     settled.countDown();
                   }
                 })
-            .notifying(confirmed -> {})
+            .notifying(polled ? this::pass : LogReader::commit)
             .build();
     this.reading = new Thread(engine, "freshet-log-reader");
     handling.setUncaughtExceptionHandler(
         (thread, cause) -> failure.compareAndSet(null, new Failed(cause)));
   }
 
-  /** Starts an engine with a connector's own properties. */
-  public static LogReader start(Map<String, String> connector, Decoder decoder, Handler handler) {
+  /**
+   * Starts an engine for a connector that reads on after an event that it could not read. Only the
+   * engine's poll hears of that in time, so records come by way of it, and none can be confirmed.
+   */
+  public static LogReader polled(Map<String, String> connector, Decoder decoder, Handler handler) {
+    return start(connector, /* polled= */ true, decoder, handler);
+  }
+
+  /** Starts an engine for a connector that stops at its first failure; see {@link Bypass}. */
+  public static LogReader direct(Map<String, String> connector, Decoder decoder, Handler handler) {
+    return start(connector, /* polled= */ false, decoder, handler);
+  }
+
+  private static LogReader start(
+      Map<String, String> connector, boolean polled, Decoder decoder, Handler handler) {
     Properties properties = new Properties();
     properties.putAll(ENGINE);
     properties.putAll(connector);
-    LogReader reader = new LogReader(properties, decoder, handler);
+    LogReader reader = new LogReader(properties, polled, decoder, handler);
+    reader.bypass.open();
     reader.handling.start();
     reader.reading.start();
     // An engine that is still starting refuses to be closed.
@@ -156,6 +181,23 @@ public final class LogReader implements AutoCloseable {
     }
     Stream.of(reading, handling)
         .forEach(thread -> Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(15)));
+  }
+
+  private void pass(
+      List<RecordChangeEvent<SourceRecord>> records,
+      DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> unused)
+      throws InterruptedException {
+    for (RecordChangeEvent<SourceRecord> record : records) {
+      bypass.inbox.put(new DataChangeEvent(record.record()));
+    }
+  }
+
+  private static void commit(
+      List<RecordChangeEvent<SourceRecord>> confirmed,
+      DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
+      throws InterruptedException {
+    committer.markProcessed(Iterables.getLast(confirmed));
+    committer.markBatchFinished();
   }
 
   /** Ends at the first failure: a batch was dropped, so no later beat may be published. */

@@ -23,6 +23,11 @@ public record Sql(Connection connection) implements AutoCloseable {
     T read(ResultSet row) throws SQLException;
   }
 
+  /** Some statements. */
+  public interface Work<T> {
+    T run() throws SQLException;
+  }
+
   /** Loads a query that is kept beside a class. */
   public static String load(Class<?> owner, String file) {
     try {
@@ -44,6 +49,23 @@ public record Sql(Connection connection) implements AutoCloseable {
   public int update(String text, Object... parameters) throws SQLException {
     try (PreparedStatement statement = prepare(text, parameters)) {
       return statement.executeUpdate();
+    }
+  }
+
+  /** Notes a point in a transaction at which it holds no lock. */
+  public void noteUnlocked() throws SQLException {
+    execute("savepoint unlocked");
+  }
+
+  /**
+   * Reads, and goes back to that point: a lock that stayed would make a migration wait, and the
+   * application behind that.
+   */
+  public <T> T unlockingAfter(Work<T> reading) throws SQLException {
+    try {
+      return reading.run();
+    } finally {
+      execute("rollback to unlocked");
     }
   }
 

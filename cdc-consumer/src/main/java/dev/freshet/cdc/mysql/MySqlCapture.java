@@ -136,7 +136,7 @@ final class MySqlCapture implements Capture {
     BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
     fence.start();
     BinlogRecords records = new BinlogRecords(catalog, beats.name(), fence, server);
-    return LogReader.start(
+    return LogReader.polled(
         properties,
         records,
         events -> {

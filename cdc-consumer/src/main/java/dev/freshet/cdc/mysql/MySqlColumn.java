@@ -108,22 +108,14 @@ record MySqlColumn(
   @Override
   public Optional<Obstacle> toParameter(String subject) {
     return keyType(/* folded= */ false).isEmpty()
-        ? Obstacle.of(
-            subject + " has the type " + declaredType + ", which cannot be a parameter of `via`.",
-            KEY_TYPES)
+        ? Obstacle.noParameter(subject, declaredType, KEY_TYPES)
         : Optional.empty();
   }
 
   @Override
   public Optional<Obstacle> toKey(String subject, boolean folded) {
     if (keyType(folded).isEmpty()) {
-      return Obstacle.of(
-          subject
-              + " has the type "
-              + declaredType
-              + ", which cannot be a key: one row could be cached under names that no change would"
-              + " find.",
-          KEY_TYPES);
+      return Obstacle.noKey(subject, declaredType, KEY_TYPES);
     }
     return folded && isText() && !collation.endsWith("_ci")
         ? Obstacle.of(

@@ -16,7 +16,7 @@ record MySqlSnapshot(Sql sql, long seenUpTo) implements Snapshot {
 
   static MySqlSnapshot begin(Sql sql, long seenUpTo) throws SQLException {
     sql.execute("start transaction with consistent snapshot, read only");
-    sql.execute("savepoint unlocked");
+    sql.noteUnlocked();
     return new MySqlSnapshot(sql, seenUpTo);
   }
 
@@ -27,12 +27,7 @@ record MySqlSnapshot(Sql sql, long seenUpTo) implements Snapshot {
 
   @Override
   public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
-    try {
-      return via.statement().keys(sql, rows);
-    } finally {
-      // A lock kept to the end would make a migration wait, and the application behind that.
-      sql.execute("rollback to unlocked");
-    }
+    return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 
   @Override

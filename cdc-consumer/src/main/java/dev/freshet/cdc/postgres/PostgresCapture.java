@@ -113,13 +113,15 @@ final class PostgresCapture implements Capture {
     properties.put("publication.name", name);
     properties.put("publication.autocreate.mode", "disabled");
     properties.put("lsn.flush.mode", "connector");
+    // A confirmation waits for a gap between two reads, and a late one only keeps some WAL.
+    properties.put("lsn.flush.timeout.action", "warn");
     properties.put("status.update.interval.ms", "1000");
     // Otherwise a value of a type that Debezium does not recognise would pass for NULL.
     properties.put("include.unknown.datatypes", "true");
     properties.put("sourceinfo.struct.maker", BriefSource.class.getName());
     properties.put("converters", "cells");
     properties.put("cells.type", CellConverter.class.getName());
-    return LogReader.start(properties, new PostgresRecords(name), handler);
+    return LogReader.direct(properties, new PostgresRecords(name), handler);
   }
 
   @Override

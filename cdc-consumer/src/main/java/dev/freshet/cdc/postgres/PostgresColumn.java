@@ -75,21 +75,16 @@ record PostgresColumn(
   @Override
   public Optional<Obstacle> toParameter(String subject) {
     return keyType(/* folded= */ true).isEmpty()
-        ? Obstacle.of(
-            subject + " has the type " + declaredType + ", which cannot be a parameter of `via`.",
-            KEY_TYPES)
+        ? Obstacle.noParameter(subject, declaredType, KEY_TYPES)
         : Optional.empty();
   }
 
   @Override
   public Optional<Obstacle> toKey(String subject, boolean folded) {
     if (keyType(folded).isEmpty()) {
-      return Obstacle.of(
-          subject
-              + " has the type "
-              + declaredType
-              + ", which cannot be a key: one row could be cached under names that no change would"
-              + " find.",
+      return Obstacle.noKey(
+          subject,
+          declaredType,
           keyType(/* folded= */ true).isPresent() ? "Set `fold: lower`." : KEY_TYPES);
     }
     if (folded && Set.of("enum", "bpchar").contains(baseType)) {

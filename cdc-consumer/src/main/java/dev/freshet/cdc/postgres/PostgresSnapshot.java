@@ -27,7 +27,7 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
   static PostgresSnapshot begin(Sql sql) throws SQLException {
     sql.execute(BEGIN);
     LongPredicate visible = new Snapshots(sql).visible();
-    sql.execute("savepoint unlocked");
+    sql.noteUnlocked();
     return new PostgresSnapshot(sql, visible);
   }
 
@@ -38,12 +38,7 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
 
   @Override
   public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
-    try {
-      return via.statement().keys(sql, rows);
-    } finally {
-      // A lock kept to the end would make a migration wait, and the application behind that.
-      sql.execute("rollback to unlocked");
-    }
+    return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 
   @Override

@@ -273,6 +273,7 @@ class CheckTest {
     assertThat(check(cache))
         .filteredOn(finding -> finding.level() != Finding.Level.OK)
         .singleElement()
+        .matches(finding -> finding.level() == Finding.Level.WARNING)
         .extracting(Finding::text)
         .asString()
         .contains(text);

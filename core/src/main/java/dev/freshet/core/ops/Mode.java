@@ -1,6 +1,6 @@
 package dev.freshet.core.ops;
 
-import java.util.Locale;
+import dev.freshet.core.settings.Spelling;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -27,6 +27,6 @@ public enum Mode {
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return Spelling.word(name());
   }
 }

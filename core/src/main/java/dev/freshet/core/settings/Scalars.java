@@ -104,8 +104,9 @@ public final class Scalars {
   /** Reads the name of a constant, written in lower case with hyphens. */
   static <E extends Enum<E>> E choice(Setting setting, Class<E> choices) {
     List<E> constants = List.of(choices.getEnumConstants());
-    List<String> words = constants.stream().map(constant -> asWord(constant.name())).toList();
-    int index = words.indexOf(asWord(setting.text()));
+    List<String> words =
+        constants.stream().map(constant -> Spelling.word(constant.name())).toList();
+    int index = words.indexOf(Spelling.word(setting.text()));
     if (index < 0) {
       throw expected(setting, String.join(" or ", words));
     }
@@ -168,10 +169,6 @@ public final class Scalars {
       case "false", "no", "off" -> false;
       default -> throw expected(setting, "true or false");
     };
-  }
-
-  private static String asWord(String name) {
-    return name.toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   private static InvalidSettings expected(Setting setting, String what) {

@@ -28,6 +28,11 @@ public final class Spelling {
     return "The nearest name is '" + nearest.get() + "'" + all + ".";
   }
 
+  /** Returns a constant's name as settings and commands write it: in lower case, with hyphens. */
+  public static String word(String name) {
+    return name.toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
   /** Whether the text is within two keystrokes of one of the names. */
   public static boolean isTypo(String typed, Collection<String> names) {
     return names.stream().anyMatch(name -> distance(typed, name) <= 2);

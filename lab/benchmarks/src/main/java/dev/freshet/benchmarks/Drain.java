@@ -33,6 +33,7 @@ final class Drain {
   private final Stage stage;
   private final RedisCommands<String, String> redis;
   private long readByEngine;
+  private int slots;
 
   private Drain(Stage stage, RedisClient client) {
     this.stage = stage;
@@ -40,7 +41,8 @@ final class Drain {
   }
 
   static void run(Stage stage, int rounds) {
-    System.out.printf("%nDraining %,d changes%n", CHANGES);
+    System.out.printf(
+        "%nDraining %,d changes, or a tenth of them for Debezium's defaults%n", CHANGES);
     try (RedisClient client = RedisClient.create(stage.redis().uri())) {
       Drain drain = new Drain(stage, client);
       drain.race(rounds);
@@ -49,14 +51,14 @@ final class Drain {
   }
 
   private void race(int rounds) {
-    Rivals rivals = new Rivals(stage);
+    Rivals rivals = new Rivals(stage, /* pollMillis= */ 10);
     Pipeline engine = rivals.bareEngine();
     Pipeline tuned = rivals.tuned();
     Pipeline defaults = rivals.defaults();
     Pipeline freshet = stage.freshet();
     Database limit = stage.newItems("limit");
     limit.execute("create publication everything for all tables");
-    limit.execute("select pg_create_logical_replication_slot('bare', 'pgoutput')");
+
     Scores scores = new Scores();
     for (int round = -1; round < rounds; round++) {
       if (round == 0) {
@@ -97,7 +99,12 @@ final class Drain {
         Processes.peakMegabytes(freshet.process()));
   }
 
+  /** A slot that had been used would begin by reading old WAL again. */
   private double receiving(Database database) {
+    database.execute(
+        "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active");
+    String slot = "slot" + ++slots;
+    database.execute("select pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
     write(database, CHANGES);
     String end = database.column("select pg_current_wal_lsn()").get(0);
     Stopwatch time = Stopwatch.createStarted();
@@ -107,12 +114,13 @@ final class Drain {
             Program.POSTGRES.path(LIMIT),
             "--dbname=" + database.url().substring("jdbc:".length()),
             "--username=" + database.user(),
-            "--slot=bare",
+            "--slot=" + slot,
             "--start",
             "--endpos=" + end,
             "--option=proto_version=1",
             "--option=publication_names=everything",
-            "--file=" + stage.sandbox().newFolder("received").resolve("log"))
+            "--fsync-interval=0",
+            "--file=/dev/null")
         .awaitSuccess();
     return CHANGES / seconds(time);
   }

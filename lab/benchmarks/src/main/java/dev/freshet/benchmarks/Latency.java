@@ -19,7 +19,7 @@ record Latency(int rate, int seconds) {
 
   void run(Stage stage, int rounds) throws SQLException, InterruptedException, IOException {
     System.out.printf("%nCommit to invalidation at %d changes/s, in ms%n", rate);
-    Rivals rivals = new Rivals(stage);
+    Rivals rivals = new Rivals(stage, /* pollMillis= */ 1);
     Pipeline freshet = stage.freshet();
     List<Pipeline> pipelines = List.of(rivals.defaults(), rivals.tuned(), freshet);
     Scores scores = new Scores();
@@ -38,10 +38,9 @@ record Latency(int rate, int seconds) {
           // Watching takes time from the cores, so it has turns of its own.
           probe.fill(freshet);
           watcher.fill();
-          note(
-              scores,
-              "From Redis on to a near cache",
-              watcher.millisAfter(probe.measure(freshet, watcher::watch)));
+          LatencyProbe.Times times = probe.measure(freshet, watcher::watch);
+          note(scores, "Freshet, while watched", times.millis());
+          note(scores, "Freshet, to a near cache", watcher.millis(times));
         }
       }
     }

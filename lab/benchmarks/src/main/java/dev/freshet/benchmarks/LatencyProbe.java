@@ -43,8 +43,8 @@ final class LatencyProbe implements AutoCloseable {
       this.gone = gone;
     }
 
-    long gone(int id) {
-      return gone[id];
+    long sent(int id) {
+      return sent[id];
     }
 
     List<Double> millis() {

@@ -15,9 +15,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
-/** A client that holds every twentieth row in its near cache, and sees when each leaves it. */
+/** A client that holds every tenth row in its near cache, and sees when each leaves it. */
 final class NearWatcher implements AutoCloseable {
-  private static final int EVERY = 20;
+  private static final int EVERY = 10;
   private static final long BETWEEN_LOOKS_NANOS = 100_000;
 
   private final Freshet freshet;
@@ -51,10 +51,10 @@ final class NearWatcher implements AutoCloseable {
     }
   }
 
-  /** Returns how long after Redis's announcement each watched row was gone. */
-  List<Double> millisAfter(LatencyProbe.Times times) {
+  /** Returns how long after its change was sent each watched row was gone. */
+  List<Double> millis(LatencyProbe.Times times) {
     return evicted.entrySet().stream()
-        .map(row -> (row.getValue().join() - times.gone(row.getKey())) / 1e6)
+        .map(row -> (row.getValue().join() - times.sent(row.getKey())) / 1e6)
         .toList();
   }
 

@@ -14,12 +14,13 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -40,8 +41,10 @@ final class Replay implements AutoCloseable {
   private final List<Integer> trace;
   private final List<Reader> clients;
   private final AtomicIntegerArray versions;
-  private final AtomicLongArray writtenAt;
+  private final Map<Version, Long> writtenAt = new ConcurrentHashMap<>();
   private final Multiset<String> counts = ConcurrentHashMultiset.create();
+
+  private record Version(int id, int number) {}
 
   Replay(
       Library library,
@@ -55,7 +58,7 @@ final class Replay implements AutoCloseable {
     this.pool = pool;
     this.trace = trace;
     this.versions = new AtomicIntegerArray(Collections.max(trace) + 1);
-    this.writtenAt = new AtomicLongArray(versions.length());
+
     Scene scene = new Scene(redisUri, settings, this::load);
     this.clients = Stream.generate(() -> library.open(scene)).limit(CLIENTS).toList();
   }
@@ -99,9 +102,11 @@ final class Replay implements AutoCloseable {
 
   private void read(Reader client, int id) {
     int written = versions.get(id);
-    long age = System.nanoTime() - writtenAt.get(id);
+    long began = System.nanoTime();
     String row = client.get(id);
-    if (Integer.parseInt(row, 0, row.indexOf(' '), 10) < written) {
+    int got = Integer.parseInt(row, 0, row.indexOf(' '), 10);
+    if (got < written) {
+      long age = began - writtenAt.getOrDefault(new Version(id, got + 1), began);
       counts.add("stale");
       counts.add("by over 1 s", age > LONG_AGO_NANOS ? 1 : 0);
     }
@@ -114,7 +119,7 @@ final class Replay implements AutoCloseable {
                 "update " + table + " set version = version + 1 where id = ? returning version",
                 id));
     client.evict(id);
-    writtenAt.set(id, System.nanoTime());
+    writtenAt.put(new Version(id, version), System.nanoTime());
     versions.accumulateAndGet(id, version, Math::max);
   }
 

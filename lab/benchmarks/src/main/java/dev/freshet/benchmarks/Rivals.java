@@ -4,8 +4,16 @@ import dev.freshet.sandbox.Child;
 import dev.freshet.sandbox.Database;
 import java.util.List;
 
-/** Starts the pipelines that Freshet's is compared with, on a stage's Kafka and Redis. */
-record Rivals(Stage stage) {
+/**
+ * Starts the pipelines that Freshet's is compared with, on a stage's Kafka and Redis.
+ *
+ * @param pollMillis for those that are tuned: a short poll is prompt, and a longer one drains
+ *     faster
+ */
+record Rivals(Stage stage, int pollMillis) {
+  /** Those that Freshet's launcher gives. */
+  private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmn64m");
+
   Pipeline defaults() {
     return start(
         "Debezium's defaults with DEL",
@@ -30,11 +38,12 @@ record Rivals(Stage stage) {
             .sandbox()
             .java(
                 name,
-                List.of(),
+                spins ? JVM : List.of(),
                 main.getName(),
                 database.url(),
                 stage.kafka().address(),
-                stage.redis().uri());
+                stage.redis().uri(),
+                "" + pollMillis);
     process.awaitUntil(
         () ->
             !database

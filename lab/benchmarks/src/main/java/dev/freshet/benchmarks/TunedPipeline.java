@@ -19,15 +19,18 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
- * A home-made pipeline at its quickest, with no gate and no marks. Debezium polls every
- * millisecond, a record holds a batch's keys and leaves at once, and one UNLINK deletes them.
+ * A home-made pipeline at its quickest, with no gate and no marks. Debezium polls often, a record
+ * holds a batch's keys and leaves at once, and one UNLINK deletes them.
  */
 public final class TunedPipeline {
   static final String NAME = "tuned";
 
   private TunedPipeline() {}
 
-  /** Takes the JDBC URL, the Kafka address and the Redis URI, and runs until it is killed. */
+  /**
+   * Takes the JDBC URL, the Kafka address, the Redis URI and the milliseconds of a poll, and runs
+   * until it is killed.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The benchmark fails if a change never arrives.
   public static void main(String[] arguments) throws ExecutionException, InterruptedException {
     Map<String, Object> kafka = Map.of("bootstrap.servers", arguments[1], "linger.ms", 0);
@@ -38,7 +41,7 @@ public final class TunedPipeline {
             Engines.tuned(
                 NAME,
                 arguments[0],
-                1,
+                Integer.parseInt(arguments[3]),
                 ids -> producer.send(new ProducerRecord<>(NAME, Joiner.on(' ').join(ids)))))
         .start();
 

@@ -13,6 +13,7 @@ import dev.freshet.client.Freshet;
 import dev.freshet.client.Loader;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Redis;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -195,10 +196,9 @@ final class Scenes implements AutoCloseable {
   }
 
   /** The lease lives in the entry's key, so the invalidation shows as that key going away. */
-  private void awaitLeaseRevoked(int id) throws InterruptedException {
-    while (stage.shards().stream()
-        .anyMatch(shard -> !shard.call("KEYS", "shop:price-tag:*:" + id).isEmpty())) {
-      MILLISECONDS.sleep(5);
+  private void awaitLeaseRevoked(int id) {
+    for (Redis shard : stage.shards()) {
+      shard.process().awaitUntil(() -> shard.call("KEYS", "shop:price-tag:*:" + id).isEmpty());
     }
   }
 

@@ -38,7 +38,9 @@ public final class Faults implements Callable<Integer> {
 
   @Option(
       names = "--duration",
-      description = "For how long to begin rounds of faults (default: ${DEFAULT-VALUE}).")
+      description =
+          "For how long to begin rounds of faults, after the first two (default:"
+              + " ${DEFAULT-VALUE}).")
   String duration = "5m";
 
   @Option(names = "--redis", description = "cluster or sentinel (default: cluster).")
@@ -128,7 +130,8 @@ public final class Faults implements Callable<Integer> {
       rounds.add(conductor.play(List.of()));
       Soak soak = new Soak(stage);
       Stopwatch running = Stopwatch.createStarted();
-      for (int samples = 0; running.elapsed().compareTo(length) < 0; ) {
+      // Beside the calm one, there is at least one round of each kind.
+      for (int samples = 0; rounds.size() < 3 || running.elapsed().compareTo(length) < 0; ) {
         List<Fault> next = programme.next();
         System.out.print(
             Instant.now().truncatedTo(ChronoUnit.SECONDS)

@@ -7,7 +7,6 @@ import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.RedisSentinel;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.sandbox.TcpProxy;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,15 +74,15 @@ final class RedisFleet {
   /** Waits until a shard has one primary, and a replica that follows it. */
   Pair settled(int shard) {
     List<Redis> both = nodes.subList(2 * shard, 2 * shard + 2);
-    while (true) {
-      for (List<Redis> order : List.of(both, Lists.reverse(both))) {
-        if (order.get(1).call("INFO", "replication").contains("master_link_status:up")
-            && isPrimary(order.get(0))) {
-          return new Pair(order.get(0), order.get(1));
-        }
-      }
-      Waiting.rest(Duration.ofMillis(200));
-    }
+    Waiting.until(
+        "shard " + shard + " has settled", () -> isInOrder(both) || isInOrder(Lists.reverse(both)));
+    List<Redis> order = isPrimary(both.get(0)) ? both : Lists.reverse(both);
+    return new Pair(order.get(0), order.get(1));
+  }
+
+  private static boolean isInOrder(List<Redis> both) {
+    return both.get(1).call("INFO", "replication").contains("master_link_status:up")
+        && isPrimary(both.get(0));
   }
 
   /** Call it once the primary is dead. */

@@ -32,7 +32,8 @@ class ShortRunTest {
 
     System.out.println(report);
     assertThat(report)
-        .contains("The promises held.")
+        .contains(
+            "The promises held.", "redis-failover", "freeze-cdc-consumer", "database-held-commit")
         .containsPattern("Cache-aside.* \\| [1-9][\\d,]* \\|\n");
   }
 }

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.core.settings.Spelling;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +57,7 @@ public record Status(
     @Override
     @JsonValue
     public String toString() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+      return Spelling.word(name());
     }
   }
 

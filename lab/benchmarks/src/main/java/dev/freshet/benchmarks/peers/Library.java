@@ -14,7 +14,7 @@ public enum Library {
   SPRING("Spring Data Redis"),
   SPRING_LOCKING("Spring Data Redis, locking"),
   JETCACHE("JetCache"),
-  JETCACHE_NEAR("JetCache behind Caffeine"),
+  JETCACHE_NEAR("JetCache, near and unsynchronised"),
   REDISSON("Redisson"),
   REDISSON_NEAR_CAFFEINE("Redisson on Caffeine"),
   REDISSON_NEAR_LRU("Redisson, LRU"),
