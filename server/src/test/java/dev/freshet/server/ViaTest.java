@@ -125,9 +125,10 @@ class ViaTest {
 
   @Test
   void tooManyKeysOrAFailingQueryFlush() throws SQLException {
-    site.sql("update track set album_id = 1 where id = 3; update album set title = 'new' where id = 1");
-site.awaitCaughtUp();
-assertThat(site.lastFlush()).contains("album changed", "more than max-keys (2)");
+    site.sql(
+        "update track set album_id = 1 where id = 3; update album set title = 'new' where id = 1");
+    site.awaitCaughtUp();
+    assertThat(site.lastFlush()).contains("album changed", "more than max-keys (2)");
     assertThat(Reads.cached(lists, 3).orElseThrow().toString()).contains("new");
 
     try (Connection migration = site.database().connect();
