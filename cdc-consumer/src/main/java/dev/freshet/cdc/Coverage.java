@@ -52,7 +52,7 @@ final class Coverage {
     states.forEach(
         (cache, state) -> {
           String before = checkpointed.get(cache);
-          if (!state.stored().equals(before) || !plans.usable().containsKey(cache)) {
+          if (before == null || !state.isStoredAs(before) || !plans.usable().containsKey(cache)) {
             String cause =
                 before == null
                     ? "the cache is newly listed"

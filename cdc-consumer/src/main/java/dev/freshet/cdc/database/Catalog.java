@@ -16,16 +16,22 @@ public interface Catalog {
   Plans prepare() throws SQLException;
 
   /**
-   * Two digests, which change even if a change is undone again.
+   * Three digests, which change even if a change is undone again.
    *
    * @param capture which tables the log covers for the cache
-   * @param definition anything else that may alter values or keys without a row event
+   * @param definition the tables' columns and keys, which may alter values without a row event
+   * @param context anything else that may, such as the views and functions that a query uses
    * @param tables a digest for each table, which serves only to name it
    */
-  record State(String capture, String definition, Map<TableName, String> tables) {
+  record State(String capture, String definition, String context, Map<TableName, String> tables) {
     /** Returns the form that a checkpoint keeps. */
     public String stored() {
-      return capture + " " + definition;
+      return capture + " " + definition + " " + context;
+    }
+
+    /** Whether a checkpoint holds this state. One of the first version has no context. */
+    public boolean isStoredAs(String stored) {
+      return stored.equals(stored()) || stored.equals(capture + " " + definition);
     }
 
     /** Says what has happened since an earlier state. */

@@ -106,6 +106,7 @@ final class MySqlCatalog implements Catalog {
             new State(
                 "",
                 Digest.of(all.toString()),
+                "",
                 all.stream()
                     .collect(toMap(Definition::name, table -> Digest.of(table.toString())))));
       }
@@ -114,7 +115,7 @@ final class MySqlCatalog implements Catalog {
     String capture = Digest.of(serverProblems.toString());
     return ImmutableMap.copyOf(
         Maps.transformValues(
-            definitions, state -> new State(capture, state.definition(), state.tables())));
+            definitions, state -> new State(capture, state.definition(), "", state.tables())));
   }
 
   @Override

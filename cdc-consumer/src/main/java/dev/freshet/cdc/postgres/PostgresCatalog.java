@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 final class PostgresCatalog implements Catalog {
   private static final String STATES = Sql.load(Relation.class, "states.sql");
   private static final String NOT_CREATING = "`create` is false";
-  private static final State MISSING = new State("", "", Map.of());
+  private static final State MISSING = new State("", "", "", Map.of());
 
   private final Sql sql;
   private final Publication publication;
@@ -58,7 +58,8 @@ final class PostgresCatalog implements Catalog {
                 row ->
                     Map.entry(
                         tables.get(row.getInt("position") - 1),
-                        new State(row.getString("capture"), row.getString("definition"), Map.of())),
+                        new State(
+                            row.getString("capture"), row.getString("definition"), "", Map.of())),
                 tables.stream().map(TableName::schema).toArray(String[]::new),
                 tables.stream().map(TableName::table).toArray(String[]::new),
                 publication.name()));
@@ -71,6 +72,7 @@ final class PostgresCatalog implements Catalog {
               return new State(
                   digest(own, State::capture),
                   digest(own, State::definition),
+                  "",
                   Maps.toMap(
                       tablesOf(cache).toList(),
                       table -> byTable.getOrDefault(table, MISSING).stored()));

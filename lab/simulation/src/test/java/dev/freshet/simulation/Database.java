@@ -119,7 +119,7 @@ public final class Database implements Capture, Catalog, Transactions {
 
   @Override
   public Map<Fingerprint, Catalog.State> states() {
-    return Maps.toMap(caches, cache -> new Catalog.State("", "", Map.of()));
+    return Maps.toMap(caches, cache -> new Catalog.State("", "", "", Map.of()));
   }
 
   @Override
