@@ -22,6 +22,7 @@ record CacheState(
     Heat heat,
     @Nullable NearCache near,
     Tally tally,
+    UnvouchedLoads unvouched,
     Time time) {
 
   static CacheState of(
@@ -52,6 +53,7 @@ record CacheState(
         heat,
         near,
         tally,
+        new UnvouchedLoads(settings.name()),
         time);
   }
 

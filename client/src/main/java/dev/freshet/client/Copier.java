@@ -40,7 +40,11 @@ final class Copier<K> {
   private final Set<Place> renewing = ConcurrentHashMap.newKeySet();
 
   /** An entry, and its as-of by the clock that first told it. */
-  private record Original(Entry entry, long asOf) {}
+  private record Original(Entry entry, long asOf, boolean unvouched) {
+    Original(Entry entry, long asOf, Mark judgedBy) {
+      this(entry, asOf, judgedBy.isUnvouched(entry.header().generation()));
+    }
+  }
 
   Copier(CacheState cache, Backend backend, Keys<K> keys, Filler<K> filler) {
     this.cache = cache;
@@ -102,11 +106,15 @@ final class Copier<K> {
   private CompletableFuture<Boolean> copyInto(Lease lease, Key<K> key, Mark mark) {
     long leasedAt = cache.time().tick();
     return sight(key.place(), link -> cache.marks().askedAfter(link, leasedAt))
-        .thenApply(own -> cache.rules().judge(own, key.shape(), cache.rules().withinBound()))
-        .thenApply(Optional::ofNullable)
-        .thenApply(hit -> hit.map(good -> new Original(good.entry(), cache.rules().asTold(good))))
+        .thenApply(own -> original(key, own))
         .exceptionallyCompose(ownShardIsDown -> load(key, lease))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
+  }
+
+  private Optional<Original> original(Key<K> key, Sighting own) {
+    Rules rules = cache.rules();
+    return Optional.ofNullable(rules.judge(own, key.shape(), rules.withinBound()))
+        .map(good -> new Original(good.entry(), rules.asTold(good), own.mark()));
   }
 
   private CompletableFuture<Optional<Original>> load(Key<K> key, Lease lease) {
@@ -116,7 +124,8 @@ final class Copier<K> {
     }
     CompletableFuture<Answer> load = filler.load(List.of(Claim.withoutLease(key))).get(0);
     filler.renewUntil(load, Set.of(lease));
-    return load.thenApply(loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf())));
+    return load.thenApply(
+        loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf(), Mark.NONE)));
   }
 
   /** The bytes of a value in chunks are spread already. */
@@ -126,8 +135,9 @@ final class Copier<K> {
       return completedFuture(false);
     }
     long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
+    long generation = original.unvouched() ? Mark.unvouched(mark.generation()) : mark.generation();
     Entry.Header header =
-        new Entry.Header(mark.generation(), original.asOf(), 0, cache.time().now() + ttl);
+        new Entry.Header(generation, original.asOf(), 0, cache.time().now() + ttl);
     return lease
         .fill(entry.with(header), Duration.ofMillis(ttl))
         .thenApply(

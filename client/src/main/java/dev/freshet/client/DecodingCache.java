@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.internal.Auditable;
+import dev.freshet.client.internal.CacheReadWatch;
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
@@ -220,6 +221,7 @@ final class DecodingCache<K, V>
 
   private void requireUsable() {
     client.requireOpen();
+    CacheReadWatch.noteRead();
     if (Loads.isLoaderThread()) {
       throw new IllegalStateException(
           "A loader read cache '"

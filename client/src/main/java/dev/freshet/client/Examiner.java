@@ -46,7 +46,9 @@ record Examiner<K>(CacheState cache, Backend backend, Keys<K> keys, Answers<K> u
   private Seen judge(Key<K> key, Sighting sighting) {
     return new Seen(
         Optional.ofNullable(cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE))
-            .map(Answer::entry),
+            .map(Answer::entry)
+            // It ends with the bound whatever it holds, so it cannot be stuck.
+            .filter(entry -> !sighting.mark().isUnvouched(entry.header().generation())),
         Optional.ofNullable(sighting.mark().coverage()).map(cache.rules()::asOf).orElse(0L));
   }
 }

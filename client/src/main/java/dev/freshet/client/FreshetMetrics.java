@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.freshet.client.internal.UnvouchedReason;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -45,6 +46,13 @@ public final class FreshetMetrics implements MeterBinder {
       timer(tally.loads, "success");
       timer(tally.failedLoads, "failure");
       counter("loads.rejected", "Loads that got no turn", tally.rejectedLoads, Tags.empty());
+      for (UnvouchedReason reason : UnvouchedReason.values()) {
+        counter(
+            "loads.unvouched",
+            "Loaded keys that no mark will vouch for",
+            cache.unvouched().count(reason),
+            tag("reason", reason));
+      }
       tally.refusedFills.forEach(
           (reason, count) ->
               counter(

@@ -1,9 +1,13 @@
 package dev.freshet.client;
 
+import dev.freshet.client.internal.Errand;
+import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
+import dev.freshet.core.mark.Mark;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -53,9 +57,21 @@ final class Loading<K> {
     for (int i = 0; i < batch.size(); i++) {
       byte[] value = values.get(i);
       requireWithinLimit(cache.name(), value == null ? 0 : value.length);
-      long expiresAt = cache.rules().expiry(value == null);
+      Claim<K> claim = batch.get(i);
+      Optional<UnvouchedReason> doubt =
+          claim.key().given() instanceof Errand errand
+              ? errand.unvouchedReason()
+              : Optional.empty();
+      doubt.ifPresent(cache.unvouched()::note);
       Entry.Header header =
-          new Entry.Header(batch.get(i).generation(), startedAt, loadMillis, expiresAt);
+          doubt.isPresent()
+              ? new Entry.Header(
+                  Mark.unvouched(claim.generation()),
+                  startedAt,
+                  loadMillis,
+                  cache.rules().unvouchedExpiry(value == null))
+              : new Entry.Header(
+                  claim.generation(), startedAt, loadMillis, cache.rules().expiry(value == null));
       answers.add(
           Answer.loaded(Entry.of(header, value, cache.tuning().compressAboveBytes()), startTick));
     }

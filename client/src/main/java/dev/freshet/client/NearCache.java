@@ -245,7 +245,7 @@ final class NearCache {
       judgedBy = mark;
       if (now >= keptUntil
           || verdict == Rules.FLUSHED
-          || (verdict < rules.oldest(now) && !rules.servesStale())
+          || (verdict < rules.oldest(now) && (!rules.servesStale() || mark.isUnvouched(generation)))
           || writes.outdate(entry, verdict)) {
         return Rules.FLUSHED;
       }

@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
+import dev.freshet.core.entry.Lease;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.ops.Mode;
@@ -102,7 +103,9 @@ final class Rules {
       return null;
     }
     Answer answer = Answer.fromRedis(entry, asOf, sighting.reservation());
-    return need.accepts(answer) ? answer : null;
+    // Nothing will ever correct an unvouched entry, so not even serve-stale lets it pass the bound.
+    boolean unvouched = sighting.mark().isUnvouched(header.generation());
+    return (unvouched ? need.isMetBy(answer) : need.accepts(answer)) ? answer : null;
   }
 
   /**
@@ -142,6 +145,9 @@ final class Rules {
    * Returns the time up to which an entry is known to reflect every commit, or {@link #FLUSHED}.
    */
   long asOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {
+    if (mark.isUnvouched(generation)) {
+      return onThisClock(loadedAt, now);
+    }
     if (mark.generation() != Mark.NO_GENERATION && mark.generation() != generation) {
       return FLUSHED;
     }
@@ -177,6 +183,14 @@ final class Rules {
 
   long expiry(boolean absent) {
     return ttl(absent).map(base -> time.now() + withJitter(base)).orElse(Entry.NEVER);
+  }
+
+  /**
+   * Returns the expiry of an unvouched entry. It counts from the load's end and is at least a
+   * lease's term, so that readers who waited for a slow load still find the entry.
+   */
+  long unvouchedExpiry(boolean absent) {
+    return Math.min(expiry(absent), time.now() + Math.max(bound, Lease.TERM.toMillis()));
   }
 
   /** In milliseconds. Entries that are loaded together must not expire together. */

@@ -1,10 +1,20 @@
 package dev.freshet.client.internal;
 
+import java.util.Optional;
+
 /**
  * A key whose loader hands the work back to the thread that reads. Such a read does not end before
  * an early refresh that it began, since nobody else could run it.
  */
 public interface Errand {
+  /**
+   * Returns why the value that the loader has just returned for this key must be stored unvouched;
+   * empty if marks may vouch for it. It is called on the loader's thread.
+   */
+  default Optional<UnvouchedReason> unvouchedReason() {
+    return Optional.empty();
+  }
+
   /** What the loader throws if the reader leaves no value to store. It is no failure of a load. */
   final class Declined extends RuntimeException {
     private static final long serialVersionUID = 1L;

@@ -21,6 +21,9 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   /** The generation of entries that no mark may advance. */
   public static final long NO_GENERATION = 0;
 
+  /** "unvouchd" in ASCII. It is part of the stored format. */
+  private static final long UNVOUCHED_MASK = 0x756e_766f_7563_6864L;
+
   /** What a reader knows without a mark. */
   public static final Mark NONE = new Mark(NO_GENERATION, null);
 
@@ -34,6 +37,19 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   /** A mark that is not known to omit the cache. */
   public Mark(long generation, @Nullable Coverage coverage) {
     this(generation, coverage, false);
+  }
+
+  /**
+   * Returns what an unvouched entry carries in place of a generation. A flush ends such an entry as
+   * it ends any other, and a reader that does not know this form takes the entry for a flushed one.
+   */
+  public static long unvouched(long generation) {
+    return generation ^ UNVOUCHED_MASK;
+  }
+
+  /** Whether an entry that carries this was stored unvouched under the mark's generation. */
+  public boolean isUnvouched(long entryGeneration) {
+    return entryGeneration == unvouched(generation);
   }
 
   /** Reads the few fields that concern one cache. */

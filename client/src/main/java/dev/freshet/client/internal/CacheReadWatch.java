@@ -1,0 +1,58 @@
+package dev.freshet.client.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notices reads of any {@code FreshCache} on one thread. The Spring starter opens a watch around a
+ * method that loads a value, because a value that was made from a cached one may already be old.
+ * Watches nest, and a read counts for every watch that is open on its thread.
+ */
+public final class CacheReadWatch implements AutoCloseable {
+  private static final ThreadLocal<@Nullable CacheReadWatch> innermost = new ThreadLocal<>();
+
+  /**
+   * Spares hits the thread-local in a process that never watches. It need not be volatile, because
+   * only a thread that has set it itself depends on seeing it.
+   */
+  private static boolean everOpened;
+
+  private final @Nullable CacheReadWatch outer;
+  private boolean sawRead;
+
+  private CacheReadWatch(@Nullable CacheReadWatch outer) {
+    this.outer = outer;
+  }
+
+  /** Begins to watch the current thread, which must also close the watch. */
+  public static CacheReadWatch open() {
+    if (!everOpened) {
+      everOpened = true;
+    }
+    CacheReadWatch watch = new CacheReadWatch(innermost.get());
+    innermost.set(watch);
+    return watch;
+  }
+
+  /** Records that the current thread reads a cache. */
+  public static void noteRead() {
+    if (everOpened) {
+      for (CacheReadWatch watch = innermost.get(); watch != null; watch = watch.outer) {
+        watch.sawRead = true;
+      }
+    }
+  }
+
+  /** Whether the thread has read a cache while this watch was open. */
+  public boolean sawRead() {
+    return sawRead;
+  }
+
+  @Override
+  public void close() {
+    if (outer == null) {
+      innermost.remove();
+    } else {
+      innermost.set(outer);
+    }
+  }
+}
