@@ -16,7 +16,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares one cache's declaration with the catalog, and makes its plan if nothing is wrong. */
@@ -29,7 +28,8 @@ public final class CacheCheck {
   /** Set by the first dependency that leads to a key. */
   private @Nullable KeyShape shape;
 
-  CacheCheck(CacheSettings cache, Tables tables) throws SQLException {
+  /** Checks the tables, and has the server parse the queries. */
+  public CacheCheck(CacheSettings cache, Tables tables) throws SQLException {
     this.cache = cache;
     this.tables = tables;
     this.findings = new Findings(cache);
@@ -45,6 +45,7 @@ public final class CacheCheck {
     if (shape != null) {
       checkSpellings(shape);
     }
+    findings.all().addAll(new QueryCheck(tables, cache).findings());
   }
 
   /** Checks each of a deployment's caches and rules. */
@@ -62,10 +63,9 @@ public final class CacheCheck {
     return findings.all().stream().filter(Finding::isProblem).toList();
   }
 
-  /** Returns all that was found, and tries the cache's queries too. */
-  public List<Finding> report() throws SQLException {
-    return Stream.concat(findings.all().stream(), new QueryCheck(tables, cache).findings().stream())
-        .toList();
+  /** Returns all that was found. */
+  public List<Finding> report() {
+    return List.copyOf(findings.all());
   }
 
   /** Empty if there are problems. */

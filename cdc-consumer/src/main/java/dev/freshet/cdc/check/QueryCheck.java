@@ -43,7 +43,7 @@ final class QueryCheck {
     for (Dependency dependency : cache.dependencies()) {
       if (dependency.key() instanceof Dependency.Via via) {
         mentioned.addAll(QueryText.names(via.query()));
-        checkHiddenInputs("The `via` query of " + dependency.table(), via.query(), Reading.UNKNOWN);
+        checkVia("The `via` query of " + dependency.table(), via.query());
       }
     }
     checkColumns();
@@ -62,17 +62,13 @@ final class QueryCheck {
             tables.isDenial(e)
                 ? "Give Freshet's user the right to read."
                 : "Give each parameter a type, as in :id::int.");
+        checkInputs("The query", query, Reading.UNKNOWN, List.of());
       } else {
         findings.problem("The query is refused: " + Failures.describe(e), "Correct `query`.");
       }
       return;
     }
-    for (TableName table : tables.undeclared(reading.tables(), cache)) {
-      findings.problem(
-          "The query reads " + table + ", which depends-on lacks.",
-          "Add `- {table: " + table + "}`, with a `key` or `via` if a row leads to one.");
-    }
-    checkHiddenInputs("The query", query, reading);
+    checkInputs("The query", query, reading, List.of());
     if (reading.views().isEmpty() && !mentioned.contains("natural")) {
       cache.dependencies().forEach(dependency -> checkKey(query, dependency));
     }
@@ -91,10 +87,38 @@ final class QueryCheck {
                     "To choose the names, use AS."));
   }
 
-  private void checkHiddenInputs(String subject, Query query, Reading reading) throws SQLException {
+  /** {@link RouteCheck} reports a refusal, and the tables that the server says it reads. */
+  private void checkVia(String subject, Query query) throws SQLException {
     // A rule is best effort, and may well spare the keys that have expired.
     if (cache.origin() instanceof Origin.Foreign) {
       return;
+    }
+    Reading reading;
+    try {
+      reading = tables.read(query);
+    } catch (SQLException e) {
+      reading = Reading.UNKNOWN;
+    }
+    checkInputs(subject, query, reading, reading.tables());
+  }
+
+  private void checkInputs(String subject, Query query, Reading direct, List<TableName> reported)
+      throws SQLException {
+    Reading reading;
+    try {
+      reading = IndirectReads.of(tables, query, direct);
+    } catch (SQLException e) {
+      findings.problem(
+          subject + " reads something that cannot be checked: " + Failures.describe(e),
+          "If a migration holds a lock, wait for it to end.");
+      return;
+    }
+    for (TableName table : tables.undeclared(reading.tables(), cache)) {
+      if (!reported.contains(table)) {
+        findings.problem(
+            subject + " reads " + table + ", which depends-on lacks.",
+            "Add `- {table: " + table + "}`, with a `key` or `via` if a row leads to one.");
+      }
     }
     QueryText.clock(query, reading)
         .ifPresent(

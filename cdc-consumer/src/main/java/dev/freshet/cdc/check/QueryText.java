@@ -58,6 +58,16 @@ final class QueryText {
         .toList();
   }
 
+  /** Returns the names of the functions and operators that some SQL may use. */
+  static List<String> callsAndOperators(String code) {
+    String plain = Query.withoutLiterals(code);
+    return Stream.concat(
+            CALL.matcher(plain).results().map(call -> unquoted(call.group(1))),
+            SqlWords.operators(plain).stream())
+        .distinct()
+        .toList();
+  }
+
   /** Returns every name in the query, in lower case. */
   static Set<String> names(Query query) {
     return matches(WORD, Query.withoutLiterals(query.sql()))

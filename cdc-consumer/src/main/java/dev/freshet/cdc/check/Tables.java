@@ -27,6 +27,16 @@ public interface Tables {
   /** Returns those of these names that are functions which may read a table. */
   List<String> opaqueFunctions(List<String> names) throws SQLException;
 
+  /**
+   * Returns the sources of the users' own functions that have these names, or that implement
+   * operators with these names.
+   *
+   * @param words those of the calling text, of which some may be the functions' schemas
+   */
+  default List<Routine> routines(List<String> names, Set<String> words) throws SQLException {
+    return List.of();
+  }
+
   /** Whether a refusal is for want of a right. */
   boolean isDenial(SQLException refusal);
 

@@ -41,7 +41,10 @@ public interface Catalog {
           .map(table -> table + " was altered")
           .sorted()
           .findFirst()
-          .orElse("what the log covers has changed");
+          .orElse(
+              context.equals(earlier.context)
+                  ? "what the log covers has changed"
+                  : "a view, function or other definition that the cache uses has changed");
     }
   }
 

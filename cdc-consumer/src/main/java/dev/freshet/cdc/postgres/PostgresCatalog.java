@@ -39,6 +39,14 @@ final class PostgresCatalog implements Catalog {
   private final Map<Fingerprint, CacheSettings> caches;
   private final List<TableName> tables;
   private final boolean creates;
+  private final QueryObjects queryObjects;
+  private final PostgresTables known;
+  private final Map<Fingerprint, CacheCheck> checks = new LinkedHashMap<>();
+
+  private Map<Fingerprint, State> states = Map.of();
+
+  /** The states that had been read when the checks were made. */
+  private Map<Fingerprint, State> checkedStates = Map.of();
 
   PostgresCatalog(Sql sql, Deployment deployment, boolean creates) {
     this.creates = creates;
@@ -47,6 +55,8 @@ final class PostgresCatalog implements Catalog {
     this.publication = new Publication(sql, PostgresDatabase.objectName(deployment));
     this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
     this.tables = caches.values().stream().flatMap(PostgresCatalog::tablesOf).distinct().toList();
+    this.queryObjects = new QueryObjects(sql, caches);
+    this.known = new PostgresTables(sql);
   }
 
   @Override
@@ -63,30 +73,32 @@ final class PostgresCatalog implements Catalog {
                 tables.stream().map(TableName::schema).toArray(String[]::new),
                 tables.stream().map(TableName::table).toArray(String[]::new),
                 publication.name()));
-    return ImmutableMap.copyOf(
-        Maps.transformValues(
-            caches,
-            cache -> {
-              List<State> own =
-                  tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
-              return new State(
-                  digest(own, State::capture),
-                  digest(own, State::definition),
-                  "",
-                  Maps.toMap(
-                      tablesOf(cache).toList(),
-                      table -> byTable.getOrDefault(table, MISSING).stored()));
-            }));
+    Map<Fingerprint, String> contexts = queryObjects.digests();
+    states =
+        ImmutableMap.copyOf(
+            Maps.transformEntries(
+                caches,
+                (fingerprint, cache) -> {
+                  List<State> own =
+                      tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
+                  return new State(
+                      digest(own, State::capture),
+                      digest(own, State::definition),
+                      contexts.getOrDefault(fingerprint, ""),
+                      Maps.toMap(
+                          tablesOf(cache).toList(),
+                          table -> byTable.getOrDefault(table, MISSING).stored()));
+                }));
+    return states;
   }
 
   @Override
   public Plans prepare() throws SQLException {
-    PostgresTables known = new PostgresTables(sql);
-    Map<Fingerprint, CacheCheck> checks = CacheCheck.ofAll(deployment, known);
+    updateChecks();
     List<Finding> problems = new ArrayList<>();
     checks.values().forEach(check -> problems.addAll(check.problems()));
     Set<TableName> uncaptured = new HashSet<>();
-    for (Publication.Step step : stepsFor(known)) {
+    for (Publication.Step step : publicationSteps()) {
       take(step)
           .ifPresent(
               obstacle -> {
@@ -112,7 +124,6 @@ final class PostgresCatalog implements Catalog {
 
   /** Says what {@link #prepare} would find and do, and tries each cache's query. */
   List<Finding> check() throws SQLException {
-    PostgresTables known = new PostgresTables(sql);
     List<Finding> findings = new ArrayList<>();
     for (CacheCheck check : CacheCheck.ofAll(deployment, known).values()) {
       findings.addAll(check.report());
@@ -120,7 +131,7 @@ final class PostgresCatalog implements Catalog {
     // While a cache is declared wrongly, a table that looks unneeded may well be needed.
     boolean declaredRightly = findings.stream().noneMatch(Finding::isProblem);
     List<Publication.Step> forOthers =
-        stepsFor(known).stream()
+        publicationSteps().stream()
             .filter(
                 step ->
                     !(creates && step.allowed()) && (declaredRightly || !step.concerns().isEmpty()))
@@ -138,8 +149,31 @@ final class PostgresCatalog implements Catalog {
                   + ", so have the tables' owner run this.",
               forOthers.stream().map(Publication.Step::statement).collect(joining("\n"))));
     }
-    unreadable(known).ifPresent(findings::add);
+    unreadable().ifPresent(findings::add);
     return findings;
+  }
+
+  /**
+   * Checks again only the caches that have changed or have a problem. Checking all would hold every
+   * mark up, and a lock on a table would cost its unchanged caches a flush.
+   */
+  private void updateChecks() throws SQLException {
+    Map<Fingerprint, CacheSettings> due =
+        ImmutableMap.copyOf(Maps.filterKeys(caches, cache -> !isSettled(cache)));
+    due.values().stream().flatMap(PostgresCatalog::tablesOf).forEach(known::forget);
+    for (CacheSettings cache : due.values()) {
+      checks.put(cache.fingerprint(), new CacheCheck(cache, known));
+    }
+    checkedStates = states;
+  }
+
+  private boolean isSettled(Fingerprint cache) {
+    CacheCheck check = checks.get(cache);
+    State checked = checkedStates.get(cache);
+    return check != null
+        && check.problems().isEmpty()
+        && checked != null
+        && checked.equals(states.get(cache));
   }
 
   /** Returns why the step was not taken, if it was not. */
@@ -155,7 +189,7 @@ final class PostgresCatalog implements Catalog {
     }
   }
 
-  private Optional<Finding> unreadable(PostgresTables known) throws SQLException {
+  private Optional<Finding> unreadable() throws SQLException {
     List<String> names = new ArrayList<>();
     for (TableName table : tables) {
       known
@@ -180,7 +214,7 @@ final class PostgresCatalog implements Catalog {
             grant));
   }
 
-  private List<Publication.Step> stepsFor(PostgresTables known) throws SQLException {
+  private List<Publication.Step> publicationSteps() throws SQLException {
     Set<Relation> safe = new LinkedHashSet<>();
     for (TableName table : tables) {
       known.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));

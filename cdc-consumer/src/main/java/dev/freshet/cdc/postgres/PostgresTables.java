@@ -3,6 +3,7 @@ package dev.freshet.cdc.postgres;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.check.Reading;
+import dev.freshet.cdc.check.Routine;
 import dev.freshet.cdc.check.Table;
 import dev.freshet.cdc.check.Tables;
 import dev.freshet.cdc.check.ViaQuery;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** PostgreSQL's catalog, for the checks. */
 final class PostgresTables implements Tables {
@@ -33,6 +36,9 @@ final class PostgresTables implements Tables {
         and n.nspname not in ('pg_catalog', 'information_schema')
       order by 1\
       """;
+
+  private static final String ROUTINES = Sql.load(Relation.class, "routines.sql");
+  private static final Pattern SCHEMA = Pattern.compile("\"(?:[^\"]|\"\")++\"|[^\",\\s]++");
 
   private final Sql sql;
   private final Map<TableName, Optional<Tree>> trees = new HashMap<>();
@@ -55,6 +61,11 @@ final class PostgresTables implements Tables {
     return requireNonNull(trees.get(name));
   }
 
+  /** Has the next {@link #find} look the table up again. */
+  void forget(TableName table) {
+    trees.remove(table.qualified());
+  }
+
   @Override
   public List<TableName> all() throws SQLException {
     return Relation.userTables(sql);
@@ -75,6 +86,18 @@ final class PostgresTables implements Tables {
   public List<String> opaqueFunctions(List<String> names) throws SQLException {
     return sql.list(
         OPAQUE_FUNCTIONS, row -> row.getString(1), (Object) names.toArray(String[]::new));
+  }
+
+  @Override
+  public List<Routine> routines(List<String> names, Set<String> words) throws SQLException {
+    return sql.list(
+        ROUTINES,
+        row ->
+            new Routine(
+                row.getString("body"),
+                SCHEMA.matcher(row.getString("path")).results().map(MatchResult::group).toList()),
+        names.toArray(String[]::new),
+        words.toArray(String[]::new));
   }
 
   @Override
