@@ -2,6 +2,7 @@ package dev.freshet.cdc.check;
 
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.FromClauses;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -36,6 +37,18 @@ final class IndirectReads {
    *     is then searched for tables too
    */
   static Reading of(Tables tables, Query query, Reading direct) throws SQLException {
+    IndirectReads search = search(tables, query, direct);
+    return new Reading(
+        direct.labels(), List.copyOf(search.read), List.copyOf(search.definitions), direct.plan());
+  }
+
+  /** Returns the stored functions that a query calls, at any depth. */
+  static Set<Routine> routinesOf(Tables tables, Query query, Reading direct) throws SQLException {
+    return search(tables, query, direct).seen;
+  }
+
+  private static IndirectReads search(Tables tables, Query query, Reading direct)
+      throws SQLException {
     IndirectReads search = new IndirectReads(tables);
     Routine text = new Routine(query.text(), List.of());
     search.callers.add(text);
@@ -44,8 +57,7 @@ final class IndirectReads {
       search.addSourcesOf(text);
     }
     search.followCalls();
-    return new Reading(
-        direct.labels(), List.copyOf(search.read), List.copyOf(search.definitions), direct.plan());
+    return search;
   }
 
   private void followCalls() throws SQLException {

@@ -1,4 +1,4 @@
-package dev.freshet.cdc.check;
+package dev.freshet.core.sql;
 
 import dev.freshet.core.settings.Query;
 import java.util.ArrayDeque;
@@ -12,11 +12,12 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** Finds the names that stand where a table would, in SQL that the server cannot be asked about. */
-final class FromClauses {
+public final class FromClauses {
   private static final Pattern TOKEN =
       Pattern.compile(
           "[\\w$]++|\"(?:[^\"]|\"\")++\"|`[^`]++`|[^\\s']", Pattern.UNICODE_CHARACTER_CLASS);
   private static final Pattern NAME = Pattern.compile("[\\p{L}_].*|[\"`].+", Pattern.DOTALL);
+  private static final Pattern EXECUTE = Pattern.compile("(?i)\\bexecute\\b");
   private static final Set<String> AFTER_FROM =
       Set.of(
           "where",
@@ -42,10 +43,10 @@ final class FromClauses {
   private FromClauses() {}
 
   /** Returns each name as written: a table, or a schema and a table. */
-  static Set<List<String>> sources(String code) {
+  public static Set<List<String>> sources(String code) {
     String plain = Query.withoutLiterals(code);
     Set<List<String>> sources = scan(plain);
-    if (SqlWords.of(plain).contains("execute")) {
+    if (EXECUTE.matcher(plain).find()) {
       // The statement that is executed is in a string.
       sources.addAll(scan(code));
     }
