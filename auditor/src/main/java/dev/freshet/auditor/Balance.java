@@ -9,6 +9,7 @@ import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import dev.freshet.core.redis.Shard;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,37 +23,49 @@ final class Balance {
 
   private static final long LEAST_WORTH_MOVING = 1_000_000;
 
+  /** So many empty slots between two that move go with them, which keeps the ranges few. */
+  private static final int LONGEST_EMPTY_GAP = 32;
+
   /** Slots for one shard to give to another, as ascending closed ranges. */
   record Move(String from, String to, List<Shard.Slots> slots, long bytes) {}
 
   private Balance() {}
 
-  /** Takes the slots of each shard in ascending order. */
+  /**
+   * Each move lightens a shard that is too heavy, narrows its gap to the lightest one, and leaves
+   * the receiver no more than tolerably above the mean. So no slot is moved twice.
+   *
+   * @param slots those of each shard in ascending order
+   */
   static List<Move> moves(List<String> shards, List<Inspection.SlotUse> slots) {
     Map<String, Long> weights = new LinkedHashMap<>(Maps.toMap(shards, shard -> 0L));
     slots.forEach(slot -> weights.merge(slot.shard(), slot.bytes(), Long::sum));
     long mean =
         weights.values().stream().mapToLong(Long::longValue).sum() / Math.max(1, shards.size());
-    long enough = Math.max(LEAST_WORTH_MOVING, (long) (mean * TOLERANCE));
+    long tolerated = Math.max(LEAST_WORTH_MOVING, (long) (mean * TOLERANCE));
     List<Move> moves = new ArrayList<>();
     for (String from : shards) {
       List<Inspection.SlotUse> own =
           slots.stream()
-              .filter(slot -> slot.shard().equals(from))
+              .filter(slot -> slot.shard().equals(from) && slot.bytes() > 0)
               .collect(toCollection(ArrayList::new));
-      while (requireNonNull(weights.get(from)) - mean > enough) {
+      BitSet empty = new BitSet();
+      slots.stream()
+          .filter(slot -> slot.shard().equals(from) && slot.bytes() == 0)
+          .forEach(slot -> empty.set(slot.slot()));
+      while (requireNonNull(weights.get(from)) - mean > tolerated) {
         Map.Entry<String, Long> lightest =
             Collections.min(weights.entrySet(), Map.Entry.comparingByValue());
         long wanted =
             Math.min(requireNonNull(weights.get(from)) - mean, mean - lightest.getValue());
-        List<Inspection.SlotUse> picked = pick(own, wanted);
+        List<Inspection.SlotUse> picked = pick(own, wanted, tolerated);
         long bytes = picked.stream().mapToLong(Inspection.SlotUse::bytes).sum();
         if (bytes <= wanted / 2) {
           // The weight lies in a few slots, and no slot can be split.
           break;
         }
         own.removeAll(Set.copyOf(picked));
-        moves.add(new Move(from, lightest.getKey(), ranges(picked), bytes));
+        moves.add(new Move(from, lightest.getKey(), ranges(picked, empty), bytes));
         weights.merge(lightest.getKey(), bytes, Long::sum);
         weights.merge(from, -bytes, Long::sum);
       }
@@ -60,22 +73,39 @@ final class Balance {
     return moves;
   }
 
-  /** Takes the lowest slots, and passes over any that would overshoot. */
-  private static List<Inspection.SlotUse> pick(List<Inspection.SlotUse> slots, long wanted) {
+  /**
+   * Takes the lowest slots whose sum is near the wanted bytes. A slot may take the sum past them,
+   * if that brings it nearer and the excess is tolerated: among slots of nearly equal size, the
+   * last one that is needed is as likely to be a little too large as a little too small.
+   */
+  private static List<Inspection.SlotUse> pick(
+      List<Inspection.SlotUse> slots, long wanted, long tolerated) {
     List<Inspection.SlotUse> picked = new ArrayList<>();
     long left = wanted;
     for (Inspection.SlotUse slot : slots) {
-      if (left > wanted * TOLERANCE && slot.bytes() <= left) {
+      long excess = slot.bytes() - left;
+      if (excess < left && excess <= tolerated) {
         picked.add(slot);
         left -= slot.bytes();
+      } else if (left <= tolerated && left < wanted / 2) {
+        // Near enough. Going on would gather scattered slots that hold next to nothing.
+        break;
       }
     }
     return picked;
   }
 
-  private static List<Shard.Slots> ranges(List<Inspection.SlotUse> slots) {
+  private static List<Shard.Slots> ranges(List<Inspection.SlotUse> slots, BitSet empty) {
     RangeSet<Integer> ranges = TreeRangeSet.create();
-    slots.forEach(slot -> ranges.add(Range.closedOpen(slot.slot(), slot.slot() + 1)));
+    for (int i = 0; i < slots.size(); i++) {
+      int slot = slots.get(i).slot();
+      int afterGap = empty.nextClearBit(slot + 1);
+      boolean joins =
+          i + 1 < slots.size()
+              && slots.get(i + 1).slot() == afterGap
+              && afterGap - slot - 1 <= LONGEST_EMPTY_GAP;
+      ranges.add(Range.closedOpen(slot, joins ? afterGap : slot + 1));
+    }
     return ranges.asRanges().stream()
         .map(range -> new Shard.Slots(range.lowerEndpoint(), range.upperEndpoint() - 1))
         .toList();
