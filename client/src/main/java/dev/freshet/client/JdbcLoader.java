@@ -8,11 +8,13 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.PostgresSessions;
 import dev.freshet.core.sql.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class JdbcLoader {
   private final CacheSettings settings;
   private final DataSource primary;
+  private final MySqlStatements mySqlStatements = new MySqlStatements();
 
   JdbcLoader(CacheSettings settings, DataSource primary) {
     this.settings = settings;
@@ -33,37 +36,58 @@ final class JdbcLoader {
   /** Returns the JSON for each key, in order; null where a table has no such row. */
   List<byte @Nullable []> load(List<? extends Key<?>> keys) throws SQLException, IOException {
     try (Connection connection = primary.getConnection()) {
-      // Each statement then has a snapshot of its own, and the driver can heal a plan after DDL.
+      // This ends any transaction that the connection came with, and so its snapshot.
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(true);
-      Dialect dialect = Dialect.of(connection);
-      try (Session session = dialect.begin(connection)) {
-        // A replica that lags would refill an old row under a valid lease. Pools can move at any
-        // time.
-        if (session.flaw().isPresent()) {
-          throw new SettingsException(
-              "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
-                  .formatted(settings.name(), session.flaw().get()));
-        }
-        RowSource source = RowSource.of(dialect, connection, settings.tuning().loadTimeout());
+      try {
         Map<Key<?>, ByteArrayOutputStream> found = new HashMap<>();
         // Keys differ in their types only while some shard has yet to tell them.
         for (List<? extends Key<?>> alike :
             keys.stream().collect(groupingBy(key -> List.of(key.shape(), key.types()))).values()) {
-          read(
-              source,
-              alike,
-              (index, row) ->
-                  append(
-                      found.computeIfAbsent(alike.get(index), key -> new ByteArrayOutputStream()),
-                      row));
+          try {
+            found.putAll(readInSession(connection, alike));
+          } catch (SQLException e) {
+            if (!PostgresSessions.isOutdatedStatement(e)) {
+              throw e;
+            }
+            found.putAll(readInSession(connection, alike));
+          }
         }
         return keys.stream().<byte @Nullable []>map(key -> finish(found.remove(key))).toList();
       } finally {
-        if (!connection.isClosed()) {
-          connection.setAutoCommit(autoCommit);
+        if (!autoCommit && !connection.isClosed()) {
+          connection.setAutoCommit(false);
         }
       }
+    }
+  }
+
+  private Map<Key<?>, ByteArrayOutputStream> readInSession(
+      Connection connection, List<? extends Key<?>> keys) throws SQLException, IOException {
+    Dialect dialect = Dialect.of(connection);
+    try (Session session = dialect.begin(connection)) {
+      // A replica that lags would refill an old row under a valid lease. Pools can move at any
+      // time.
+      if (session.flaw().isPresent()) {
+        throw new SettingsException(
+            "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
+                .formatted(settings.name(), session.flaw().get()));
+      }
+      Duration timeout = settings.tuning().loadTimeout();
+      RowSource source =
+          switch (dialect) {
+            case POSTGRESQL -> new PostgresRows(connection, timeout);
+            case MYSQL ->
+                new MySqlRows(connection, session.carriesUnicode(), mySqlStatements, timeout);
+          };
+      Map<Key<?>, ByteArrayOutputStream> found = new HashMap<>();
+      read(
+          source,
+          keys,
+          (index, row) ->
+              append(
+                  found.computeIfAbsent(keys.get(index), key -> new ByteArrayOutputStream()), row));
+      return found;
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.PostgresSessions;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ParameterMetaData;
@@ -29,7 +30,10 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
   /** The limit of PostgreSQL's protocol. */
   private static final int MOST_PARAMETERS = 65_535;
 
-  /** The keys must have the same types. The rows of each come in the query's order. */
+  /**
+   * The keys must have the same types. The rows of each come in the query's order. This ends the
+   * session's transaction.
+   */
   void run(
       Connection connection, List<? extends Key<?>> keys, Duration timeout, RowSource.Rows rows)
       throws SQLException, IOException {
@@ -38,8 +42,10 @@ record KeyedQuery(Function<IntFunction<String>, String> sql, List<Integer> parts
     int most = many ? MOST_PARAMETERS / parts.size() : 1;
     for (int from = 0; from < keys.size(); from += most) {
       List<? extends Key<?>> batch = keys.subList(from, Math.min(keys.size(), from + most));
+      String query = many ? forEach(batch.size(), placeholders) : forOne();
+      boolean isLast = from + most >= keys.size();
       try (PreparedStatement statement =
-          connection.prepareStatement(many ? forEach(batch.size(), placeholders) : forOne())) {
+          connection.prepareStatement(isLast ? PostgresSessions.thenCommit(query) : query)) {
         bind(statement, batch);
         ResultSet result = RowSource.execute(statement, timeout);
         RowJson json = new RowJson(result, many ? 2 : 1, new PostgresForms());

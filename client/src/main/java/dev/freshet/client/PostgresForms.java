@@ -15,11 +15,14 @@ import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import org.jspecify.annotations.Nullable;
 
 /** The JSON forms of PostgreSQL's types. */
 final class PostgresForms implements RowJson.Forms {
   /** Stands for every array type, whatever its name. */
   private static final String ARRAY = "[]";
+
+  private static final String END_OF_DAY = "24:00:00";
 
   @Override
   public String typeOf(ResultSetMetaData columns, int i) throws SQLException {
@@ -49,8 +52,7 @@ final class PostgresForms implements RowJson.Forms {
           json.writeString(
               DateTimeFormatter.ISO_LOCAL_TIME.format(row.getObject(i, LocalTime.class)));
       case "timetz" ->
-          json.writeString(
-              DateTimeFormatter.ISO_OFFSET_TIME.format(row.getObject(i, OffsetTime.class)));
+          json.writeString(DateTimeFormatter.ISO_OFFSET_TIME.format(timeWithZone(row, i, text)));
       case "timestamp" ->
           json.writeString(
               DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(row.getObject(i, LocalDateTime.class)));
@@ -62,6 +64,11 @@ final class PostgresForms implements RowJson.Forms {
   }
 
   private void writeElements(JsonGenerator json, Array array) throws SQLException, IOException {
+    // The driver cannot make a result set of these from a binary row.
+    if (array.getBaseTypeName().equals("oid")) {
+      writeOids(json, array.getArray());
+      return;
+    }
     json.writeStartArray();
     try (ResultSet elements = array.getResultSet()) {
       String type = typeOf(elements.getMetaData(), 2);
@@ -72,12 +79,31 @@ final class PostgresForms implements RowJson.Forms {
     json.writeEndArray();
   }
 
+  private static void writeOids(JsonGenerator json, @Nullable Object oids) throws IOException {
+    if (oids instanceof Object[] elements) {
+      json.writeStartArray();
+      for (Object element : elements) {
+        writeOids(json, element);
+      }
+      json.writeEndArray();
+    } else {
+      json.writeObject(oids);
+    }
+  }
+
   private static void writeNumeric(JsonGenerator json, String text) throws IOException {
     if (text.equals("NaN") || text.endsWith("Infinity")) {
       json.writeString(text);
     } else {
       json.writeNumber(new BigDecimal(text).toPlainString());
     }
+  }
+
+  /** The driver gives 24:00 as the last time that Java has, and drops its offset. */
+  private static OffsetTime timeWithZone(ResultSet row, int i, String text) throws SQLException {
+    return text.startsWith(END_OF_DAY)
+        ? LocalTime.MAX.atOffset(ZoneOffset.of(text.substring(END_OF_DAY.length())))
+        : row.getObject(i, OffsetTime.class);
   }
 
   /** The driver gives infinity as the extremes of the type, which cannot be moved to UTC. */

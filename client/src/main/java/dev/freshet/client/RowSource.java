@@ -2,9 +2,7 @@ package dev.freshet.client;
 
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
-import dev.freshet.core.sql.Dialect;
 import java.io.IOException;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,17 +19,22 @@ interface RowSource {
   /** A column, and the part of the key that it must equal. */
   record Match(String column, int part, boolean folded) {}
 
-  static RowSource of(Dialect dialect, Connection connection, Duration timeout) {
-    return switch (dialect) {
-      case POSTGRESQL -> new PostgresRows(connection, timeout);
-      case MYSQL -> new MySqlRows(connection, timeout);
-    };
+  /**
+   * An interrupt does not stop a query, so each has a limit of its own. The driver's options may
+   * have limited the rows, or asked for a cursor, which a commit would close.
+   */
+  static ResultSet execute(PreparedStatement statement, Duration timeout) throws SQLException {
+    statement.setQueryTimeout(seconds(timeout));
+    statement.setMaxRows(0);
+    statement.setFetchSize(0);
+    if (!statement.execute()) {
+      throw new SQLException("The query gave no result set; write a SELECT");
+    }
+    return statement.getResultSet();
   }
 
-  /** An interrupt does not stop a query, so each has a limit of its own. */
-  static ResultSet execute(PreparedStatement statement, Duration timeout) throws SQLException {
-    statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
-    return statement.executeQuery();
+  static int seconds(Duration timeout) {
+    return (int) timeout.plusMillis(999).toSeconds();
   }
 
   List<String> primaryKey(TableName table) throws SQLException;

@@ -168,6 +168,8 @@ record KeyScan(
         }
         Paging.of(dialect).bind(statement, shape.types(), cursor);
         statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
+        // A limit in the driver's options would end the scan early.
+        statement.setMaxRows(0);
         result = reader.read(dialect, statement.executeQuery());
       }
       if (!connection.getAutoCommit()) {

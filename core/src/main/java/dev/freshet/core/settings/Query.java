@@ -33,6 +33,13 @@ public record Query(String text, List<String> parameters) {
               ";"),
           Pattern.DOTALL);
 
+  /** Matches the word SELECT, with the start of a comment of hints if one follows it. */
+  private static final Pattern TOKEN_OR_SELECT =
+      Pattern.compile(
+          "(?<select>(?<![\\w$.])(?i:select)(?![\\w$]))(?<hints>\\s*+/\\*\\+)?|#[^\\n]*+|"
+              + TOKEN.pattern(),
+          Pattern.DOTALL);
+
   /** Parses one statement; throws {@link IllegalArgumentException} for more. */
   public static Query parse(String written) {
     String text = written.replaceFirst(";\\s*+\\z", "").strip();
@@ -68,6 +75,18 @@ public record Query(String text, List<String> parameters) {
                   case 'e', 'E', '\'', '$' -> "''";
                   default -> "$0";
                 });
+  }
+
+  /** Returns MySQL's SQL with a hint at its first SELECT, which may have hints already. */
+  public static String withOptimizerHint(String sql, String hint) {
+    Matcher match = TOKEN_OR_SELECT.matcher(sql);
+    while (match.find()) {
+      if (match.group("select") != null) {
+        String added = match.group("hints") == null ? " /*+ " + hint + " */" : " " + hint + " ";
+        return sql.substring(0, match.end()) + added + sql.substring(match.end());
+      }
+    }
+    return sql;
   }
 
   private static String rewrite(String text, UnaryOperator<String> parameter) {

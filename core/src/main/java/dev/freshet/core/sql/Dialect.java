@@ -14,7 +14,6 @@ import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.HexFormat;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How a kind of database writes names, and takes and gives the parts of keys. */
@@ -32,13 +31,7 @@ public enum Dialect {
 
     @Override
     public Session begin(Connection connection) throws SQLException {
-      try (PreparedStatement statement =
-          connection.prepareStatement("select pg_catalog.pg_is_in_recovery()")) {
-        ResultSet isReplica = statement.executeQuery();
-        isReplica.next();
-        return new Session(
-            isReplica.getBoolean(1) ? Optional.of(REPLICA) : Optional.empty(), () -> {});
-      }
+      return PostgresSessions.begin(connection);
     }
 
     @Override
@@ -133,7 +126,10 @@ public enum Dialect {
   /** Returns a table's name as SQL. */
   public abstract String name(TableName table);
 
-  /** Makes a borrowed connection fit for reading, until the result is closed. */
+  /**
+   * Makes a borrowed connection fit for reading, until the result is closed. Meanwhile its own
+   * settings change no value. The connection must not be in a transaction.
+   */
   public abstract Session begin(Connection connection) throws SQLException;
 
   /** Sets a parameter to a part of a key, as {@link KeyType#spelled} gives it. */

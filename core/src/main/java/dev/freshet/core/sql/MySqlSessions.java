@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * MySQL shows and compares a TIMESTAMP in the session's time zone, in which one hour of the year
- * may be ambiguous. So Freshet reads in UTC.
+ * Reads from MySQL or MariaDB under {@link MySqlSettings}, so that a value does not depend on who
+ * loaded it.
  */
 public final class MySqlSessions {
   /** Each server reads the one comment that is meant for it. */
@@ -19,8 +19,13 @@ public final class MySqlSessions {
       """
       select @@global.read_only + @@global.innodb_read_only > 0,
         /*!80000 @@transaction_isolation */ /*M! @@tx_isolation */ = 'READ-UNCOMMITTED',
-        @@time_zone, if(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) in ('UTC', '+00:00')
-      """;
+      """
+          + MySqlSettings.COLUMNS
+          // Without a limit of its own, the query would have the session's sql_select_limit.
+          + " limit 1";
+
+  /** What Connector/J makes of a zero date under {@code zeroDateTimeBehavior=ROUND}. */
+  private static final LocalDateTime ROUNDED_ZERO = LocalDateTime.of(1, 1, 1, 0, 0);
 
   private MySqlSessions() {}
 
@@ -30,7 +35,9 @@ public final class MySqlSessions {
   public static @Nullable Object time(ResultSet row, int column) throws SQLException {
     try {
       LocalDateTime time = row.getObject(column, LocalDateTime.class);
-      return time != null ? time : row.getString(column);
+      boolean isZero =
+          time == null || (time.equals(ROUNDED_ZERO) && row.getString(column).startsWith("0000"));
+      return isZero ? row.getString(column) : time;
     } catch (SQLException | DateTimeException zeroDate) {
       return row.getString(column);
     }
@@ -38,6 +45,7 @@ public final class MySqlSessions {
 
   static Session begin(Connection connection) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(STATE)) {
+      statement.setMaxRows(0);
       ResultSet state = statement.executeQuery();
       state.next();
       Optional<String> flaw = Optional.empty();
@@ -46,19 +54,9 @@ public final class MySqlSessions {
       } else if (state.getBoolean(2)) {
         flaw = Optional.of("connections at READ UNCOMMITTED");
       }
-      if (state.getBoolean(4)) {
-        return new Session(flaw, () -> {});
-      }
-      String usual = state.getString(3);
-      setZone(connection, "+00:00");
-      return new Session(flaw, () -> setZone(connection, usual));
-    }
-  }
-
-  private static void setZone(Connection connection, String zone) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement("set time_zone = ?")) {
-      statement.setString(1, zone);
-      statement.execute();
+      MySqlSettings settings = MySqlSettings.of(connection, state);
+      settings.apply();
+      return new Session(flaw, settings.sendsUtf8(), settings::restore);
     }
   }
 }

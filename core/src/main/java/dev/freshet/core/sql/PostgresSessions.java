@@ -1,0 +1,83 @@
+package dev.freshet.core.sql;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/**
+ * Reads from PostgreSQL under fixed settings, so that a value does not depend on who loaded it.
+ *
+ * <p>A session is one transaction, and the settings are local to it. They therefore end by
+ * themselves, and they reach the right server process behind a transaction pooler. The driver sends
+ * BEGIN together with the first statement, and {@link #thenCommit} sends COMMIT with the last, so
+ * the transaction costs no round trip.
+ */
+public final class PostgresSessions {
+  /**
+   * The values are PostgreSQL's defaults, with UTC and the locale that the database was created
+   * with. One setting is left alone: an lc_monetary with other than two decimals, since it decides
+   * what amount a stored {@code money} is.
+   */
+  private static final String BEGIN =
+      """
+      select pg_catalog.pg_is_in_recovery(), (
+        select pg_catalog.count(pg_catalog.set_config(name, value, true))
+        from pg_catalog.pg_database, lateral (values
+          ('TimeZone', 'UTC'),
+          ('timezone_abbreviations', 'Default'),
+          ('DateStyle', 'ISO, MDY'),
+          ('IntervalStyle', 'postgres'),
+          ('extra_float_digits', '1'),
+          ('bytea_output', 'hex'),
+          ('xmlbinary', 'base64'),
+          ('xmloption', 'content'),
+          ('lc_monetary', case pg_catalog.scale(0::money::numeric) when 2 then datctype::text end),
+          ('lc_numeric', datctype::text),
+          ('lc_time', datctype::text),
+          ('array_nulls', 'on'),
+          ('standard_conforming_strings', 'on'),
+          ('transform_null_equals', 'off'),
+          ('quote_all_identifiers', 'off'),
+          ('gin_fuzzy_search_limit', '0')) setting (name, value)
+        where datname = pg_catalog.current_database() and pg_catalog.current_setting(name) <> value)
+      """;
+
+  private PostgresSessions() {}
+
+  /** Returns a session's last query, which may end in a comment, with the end of the session. */
+  public static String thenCommit(String query) {
+    return query + "\n; commit";
+  }
+
+  /**
+   * Whether a statement failed because the server's prepared form of it is gone, or has other
+   * columns after DDL. The driver then prepares it anew, so a second session succeeds.
+   */
+  public static boolean isOutdatedStatement(SQLException failure) {
+    return "0A000".equals(failure.getSQLState()) || "26000".equals(failure.getSQLState());
+  }
+
+  static Session begin(Connection connection) throws SQLException {
+    boolean autoCommit = connection.getAutoCommit();
+    connection.setAutoCommit(false);
+    Session.Restoration end =
+        () -> {
+          if (!connection.isClosed()) {
+            // This sends nothing if the last query has committed.
+            connection.rollback();
+            connection.setAutoCommit(autoCommit);
+          }
+        };
+    try (PreparedStatement statement = connection.prepareStatement(BEGIN)) {
+      ResultSet state = statement.executeQuery();
+      state.next();
+      return new Session(
+          state.getBoolean(1) ? Optional.of(Dialect.REPLICA) : Optional.empty(), true, end);
+    } catch (SQLException | RuntimeException e) {
+      end.runAfter(e);
+      throw e;
+    }
+  }
+}
