@@ -44,7 +44,8 @@ public final class CacheBuilder<K, V> {
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
     JdbcLoader loader = new JdbcLoader(settings, requireNonNull(primary));
-    return freshet.open(settings, keys, codec, loader::load, /* takesMany= */ true);
+    Codec<V> ofRows = codec instanceof JsonCodec<V> json ? json.forRows() : codec;
+    return freshet.open(settings, keys, ofRows, loader::load, /* takesMany= */ true);
   }
 
   /**
