@@ -16,8 +16,9 @@ public interface Codec<V> {
   V decode(byte[] bytes) throws IOException;
 
   /**
-   * Returns what a reader gets of a value that the near cache keeps. By default all readers share
-   * the one object, so none may change it; override this to copy a value that they might.
+   * Returns a deep copy of a value that the near cache keeps, or the value itself if this codec
+   * makes no copies. Readers share a value only if it is deeply immutable. Any other is decoded
+   * again for each reader, so override this only where a copy is quicker than that.
    */
   default V copy(V shared) {
     return shared;
@@ -35,7 +36,9 @@ public interface Codec<V> {
 
   /**
    * Returns a codec for one JSON value, such as the row of a {@code table} cache. The column {@code
-   * track_id} fills the property {@code trackId}; columns without a property are ignored.
+   * track_id} fills the property {@code trackId}; columns without a property are ignored. A
+   * property without a column, a null for a primitive, and a number that does not fit its property
+   * each fail the read.
    */
   static <V> Codec<V> json(Class<V> type) {
     return JsonCodec.of(type);

@@ -205,8 +205,7 @@ final class DecodingCache<K, V>
       if (answer.reservation() != null) {
         answer
             .reservation()
-            .fill(answer.entry().header(), codec, value, encoded == null ? 0 : encoded.length);
-        value = value.map(codec::copy);
+            .fill(answer.entry(), codec, value, encoded == null ? 0 : encoded.length);
       }
     } catch (IOException | RuntimeException e) {
       if (answer.source() == Source.LOADER) {

@@ -11,6 +11,7 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Tracking;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
@@ -21,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's decoded values in this process, each read from Redis on a link that tracks it.
+ * One cache's {@link NearValue}s in this process, each read from Redis on a link that tracks it.
  *
  * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
  * good, so a reply that a change overtook is never kept (rules 5 and 6). A slot is judged by
@@ -83,6 +84,7 @@ final class NearCache {
   }
 
   /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
+  @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
   <V, R> @Nullable R find(Object name, Codec<V> codec, Result<V, R> result) {
     long now = time.now();
     Slot slot = servable.get(name);
@@ -99,13 +101,19 @@ final class NearCache {
     } else if (heat.isCounted()) {
       slot.countHit(now);
     }
+    @SuppressWarnings("unchecked") // An equal codec decoded it.
+    Optional<V> value = (Optional<V>) slot.shared;
+    if (value == null) {
+      try {
+        value = slot.valueOfItsOwn(codec);
+      } catch (IOException | RuntimeException e) {
+        // The read goes on to Redis, and from there to the loader, which reports the codec.
+        return null;
+      }
+    }
     boolean stale = asOf < oldest;
     tally.served(Source.NEAR, asOf, stale, now);
-    @SuppressWarnings("unchecked") // An equal codec decoded it.
-    Optional<V> shared = (Optional<V>) slot.value;
-    V copy = shared.isEmpty() ? null : requireNonNull(codec.copy(shared.get()));
-    return result.of(
-        copy == shared.orElse(null) ? shared : Optional.ofNullable(copy), asOf, Source.NEAR, stale);
+    return result.of(value, asOf, Source.NEAR, stale);
   }
 
   /** Returns the slot for a read that is about to be sent; null if the link does not track. */
@@ -164,8 +172,11 @@ final class NearCache {
     /** Setting it publishes the fields below, which hits read and which never change again. */
     private volatile boolean filled;
 
-    /** Hits share it, unless the codec copies its content. */
-    private Optional<?> value = Optional.empty();
+    private @Nullable NearValue<?> value;
+
+    /** The value, if hits share it. Having it here spares them a step. */
+    @SuppressWarnings("NullableOptional") // Empty means no such row.
+    private @Nullable Optional<?> shared;
 
     private @Nullable Codec<?> codec;
     private long generation;
@@ -199,7 +210,12 @@ final class NearCache {
     }
 
     /** Keeps what the read brought, unless the key has changed since the slot was reserved. */
-    <V> void fill(Entry.Header header, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+    <V> void fill(Entry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+      if (filled) {
+        return;
+      }
+      Entry.Header header = read.header();
+      NearValue<V> kept = NearValue.of(decoded, read, decoder);
       synchronized (this) {
         if (ended || filled) {
           return;
@@ -210,7 +226,8 @@ final class NearCache {
         // Near its end an entry is read from Redis again, where reads draw for its refresh.
         keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
-        value = decoded;
+        value = kept;
+        shared = kept instanceof NearValue.Shared<V> immutable ? immutable.value() : null;
         filled = true;
         servable.put(name, this);
       }
@@ -222,6 +239,11 @@ final class NearCache {
     public void changed() {
       end();
       slots.asMap().remove(name, this);
+    }
+
+    @SuppressWarnings("unchecked") // An equal codec decoded it.
+    private <V> Optional<V> valueOfItsOwn(Codec<V> decoder) throws IOException {
+      return ((NearValue<V>) requireNonNull(value)).forReader(decoder);
     }
 
     @SuppressWarnings("ReferenceEquality") // An equal mark costs one more verdict.
