@@ -94,8 +94,6 @@ final class Publisher {
   private void sendTo(int partition, Message message) {
     Stamp stamp = stamps.get(partition).next();
     stamps.set(partition, stamp);
-    outlet.send(
-        new ProducerRecord<>(
-            topics.invalidations(), partition, null, new Envelope(stamp, message).encode()));
+    outlet.send(new Envelope(stamp, message).toRecord(topics.invalidations(), partition));
   }
 }

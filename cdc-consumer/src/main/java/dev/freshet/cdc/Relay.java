@@ -25,6 +25,7 @@ final class Relay implements AutoCloseable {
   private final Coverage coverage;
   private final Questions questions;
   private final Publisher publisher;
+  private final Capture.Origins origins;
 
   /**
    * Whether the checkpoint's beat, or a gap, has been met. What comes before needs no publishing.
@@ -51,6 +52,7 @@ final class Relay implements AutoCloseable {
             checkpoint.map(Checkpoint::catalogs).orElse(Map.of()));
     this.questions = new Questions(capture::snapshot, beats);
     this.publisher = publisher;
+    this.origins = capture.origins();
   }
 
   /** Returns the number of the last beat that it has published; 0 before the first. */
@@ -130,7 +132,9 @@ final class Relay implements AutoCloseable {
     waiting = true;
     publisher.awaitAcknowledged();
     waiting = false;
-    publisher.sendBeat(beats.timeOf(beat.text()).orElseThrow(), coverage.listing());
+    publisher.sendBeat(
+        beats.timeOf(beat.text()).orElseThrow(),
+        coverage.listing().with(origins.of(coverage.catalogs())));
     publisher.sendCheckpoint(beat.text(), server, coverage.catalogs());
     if (unconfirmed != null) {
       unconfirmed.confirmation().confirm();

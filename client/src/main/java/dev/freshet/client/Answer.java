@@ -8,11 +8,23 @@ import org.jspecify.annotations.Nullable;
  *
  * @param loadTick when the load began, if the source is {@link Source#LOADER}
  * @param reservation the place in the near cache that its decoded value may fill
+ * @param foreign whether it was loaded from elsewhere than the captured tables, and so is for its
+ *     own reader only
  */
 record Answer(
-    Entry entry, long asOf, Source source, long loadTick, NearCache.@Nullable Slot reservation) {
-  static Answer loaded(Entry entry, long loadTick) {
-    return new Answer(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null);
+    Entry entry,
+    long asOf,
+    Source source,
+    long loadTick,
+    NearCache.@Nullable Slot reservation,
+    boolean foreign) {
+  Answer(
+      Entry entry, long asOf, Source source, long loadTick, NearCache.@Nullable Slot reservation) {
+    this(entry, asOf, source, loadTick, reservation, false);
+  }
+
+  static Answer loaded(Entry entry, long loadTick, boolean foreign) {
+    return new Answer(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign);
   }
 
   static Answer fromRedis(Entry entry, long asOf, NearCache.@Nullable Slot reservation) {

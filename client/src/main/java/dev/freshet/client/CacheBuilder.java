@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
 import java.io.IOException;
@@ -35,7 +36,9 @@ public final class CacheBuilder<K, V> {
   /**
    * Opens a {@code table} or {@code query} cache, whose rows Freshet reads and stores as JSON.
    *
-   * @param primary connections to the primary; a load fails on a replica
+   * @param primary connections to the primary; a load fails on a read-only replica. Rows from
+   *     anywhere else than the captured tables go only to the reader who loaded them, and {@link
+   *     Freshet#problems} reports it.
    * @throws SettingsException if the cache has neither a {@code table} nor a {@code query}
    */
   public FreshCache<K, V> loadFrom(DataSource primary) {
@@ -43,9 +46,9 @@ public final class CacheBuilder<K, V> {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
-    JdbcLoader loader = new JdbcLoader(settings, requireNonNull(primary));
+    JdbcLoader<K> loader = new JdbcLoader<>(settings, requireNonNull(primary));
     Codec<V> ofRows = codec instanceof JsonCodec<V> json ? json.forRows() : codec;
-    return freshet.open(settings, keys, ofRows, loader::load, /* takesMany= */ true);
+    return freshet.open(settings, keys, ofRows, loader, /* takesMany= */ true);
   }
 
   /**
@@ -57,7 +60,13 @@ public final class CacheBuilder<K, V> {
   public FreshCache<K, V> loadWith(Loader<? super K, ? extends V> loader) {
     requireNonNull(loader);
     return loadedByApplication(
-        one -> Collections.singletonList(encode(loader.load(one.get(0).given()))),
+        one -> {
+          K key = one.get(0).given();
+          byte[] value = encode(loader.load(key));
+          return new Loading.Loaded(
+              Collections.singletonList(value),
+              key instanceof Errand errand ? errand.origin().orElse(null) : null);
+        },
         /* takesMany= */ false);
   }
 
@@ -76,7 +85,7 @@ public final class CacheBuilder<K, V> {
           for (K key : given) {
             encoded.add(encode(values.get(key)));
           }
-          return encoded;
+          return new Loading.Loaded(encoded, null);
         },
         /* takesMany= */ true);
   }

@@ -23,6 +23,7 @@ record CacheState(
     @Nullable NearCache near,
     Tally tally,
     UnvouchedLoads unvouched,
+    OriginJudge originJudge,
     Time time) {
 
   static CacheState of(
@@ -54,6 +55,7 @@ record CacheState(
         near,
         tally,
         new UnvouchedLoads(settings.name()),
+        new OriginJudge(settings.name(), rules, time),
         time);
   }
 

@@ -53,6 +53,10 @@ record Checkup(List<CacheState> caches) {
 
   private static Optional<String> problem(CacheState cache, ShardMark whole) {
     Mark mark = whole.of(cache.settings().fingerprint());
+    Optional<String> origin = cache.originJudge().problem(mark);
+    if (origin.isPresent()) {
+      return origin;
+    }
     if (mark.coverage() == null) {
       return Optional.of(
           mark.omitted()

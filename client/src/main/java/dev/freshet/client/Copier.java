@@ -66,7 +66,7 @@ final class Copier<K> {
   }
 
   private Optional<Answer> judge(Key<K> key, Place copy, Sighting sighting) {
-    Answer good = cache.rules().judgeCopy(sighting, key.shape());
+    Answer good = filler.origin().admit(cache.rules().judgeCopy(sighting, key.shape()));
     // Other variants keep a hash alive, and with it a lease that has lapsed.
     boolean free = !sighting.stored().isLeased() || copy.isVariant();
     if (free && (good == null || isDue(good.entry()))) {
@@ -107,7 +107,7 @@ final class Copier<K> {
     long leasedAt = cache.time().tick();
     return sight(key.place(), link -> cache.marks().askedAfter(link, leasedAt))
         .thenApply(own -> original(key, own))
-        .exceptionallyCompose(ownShardIsDown -> load(key, lease))
+        .exceptionallyCompose(ownShardIsDown -> load(key, lease, mark))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
   }
 
@@ -117,15 +117,18 @@ final class Copier<K> {
         .map(good -> new Original(good.entry(), rules.asTold(good), own.mark()));
   }
 
-  private CompletableFuture<Optional<Original>> load(Key<K> key, Lease lease) {
+  private CompletableFuture<Optional<Original>> load(Key<K> key, Lease lease, Mark mark) {
     if (key.given() instanceof Errand) {
       // Its reader does not wait for the copy, and nobody else can run its loader.
       return completedFuture(Optional.empty());
     }
-    CompletableFuture<Answer> load = filler.load(List.of(Claim.withoutLease(key))).get(0);
+    CompletableFuture<Answer> load = filler.load(List.of(Claim.withoutLease(key, mark))).get(0);
     filler.renewUntil(load, Set.of(lease));
     return load.thenApply(
-        loaded -> Optional.of(new Original(loaded.entry(), loaded.asOf(), Mark.NONE)));
+        loaded ->
+            loaded.foreign()
+                ? Optional.empty()
+                : Optional.of(new Original(loaded.entry(), loaded.asOf(), Mark.NONE)));
   }
 
   /** The bytes of a value in chunks are spread already. */
@@ -137,7 +140,7 @@ final class Copier<K> {
     long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
     long generation = original.unvouched() ? Mark.unvouched(mark.generation()) : mark.generation();
     Entry.Header header =
-        new Entry.Header(generation, original.asOf(), 0, cache.time().now() + ttl);
+        new Entry.Header(generation, original.asOf(), 0, cache.time().now() + ttl, entry.origin());
     return lease
         .fill(entry.with(header), Duration.ofMillis(ttl))
         .thenApply(

@@ -38,6 +38,7 @@ final class DecodingCache<K, V>
   private final Keys<K> keys;
   private final Answers<K> answers;
   private final Codec<V> codec;
+  private final LoaderOrigin origin;
   private final @Nullable Warmable<K> preloader;
   private final @Nullable Auditable<K> examiner;
 
@@ -47,6 +48,7 @@ final class DecodingCache<K, V>
       Keys<K> keys,
       Answers<K> answers,
       Codec<V> codec,
+      LoaderOrigin origin,
       @Nullable Warmable<K> preloader,
       @Nullable Auditable<K> examiner) {
     this.preloader = preloader;
@@ -56,6 +58,7 @@ final class DecodingCache<K, V>
     this.keys = keys;
     this.answers = answers;
     this.codec = codec;
+    this.origin = origin;
   }
 
   @Override
@@ -167,7 +170,7 @@ final class DecodingCache<K, V>
     NearCache near = cache.near();
     return near == null || !cache.position().mode().servesCached()
         ? null
-        : near.find(keys.nearName(key), codec, result);
+        : near.find(keys.nearName(key), codec, origin, result);
   }
 
   private Read<V> read(K key, Need need) {

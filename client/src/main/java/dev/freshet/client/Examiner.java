@@ -48,6 +48,7 @@ record Examiner<K>(CacheState cache, Backend backend, Keys<K> keys, Answers<K> u
         Optional.ofNullable(cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE))
             .map(Answer::entry)
             // It ends with the bound whatever it holds, so it cannot be stuck.
+            .filter(entry -> entry.origin() == Entry.ANY_ORIGIN)
             .filter(entry -> !sighting.mark().isUnvouched(entry.header().generation())),
         Optional.ofNullable(sighting.mark().coverage()).map(cache.rules()::asOf).orElse(0L));
   }

@@ -31,6 +31,10 @@ final class Filler<K> {
     this.loading = loading;
   }
 
+  LoaderOrigin origin() {
+    return loading.origin();
+  }
+
   /** Each result is the outcome of the claim's load, whatever became of its fill. */
   List<CompletableFuture<Answer>> load(List<Claim<K>> claims) {
     return load(claims, failure -> {});
@@ -72,17 +76,19 @@ final class Filler<K> {
       Place place, Lease lease, CompletableFuture<Answer> load, Consumer<Throwable> onRefusal) {
     return load.thenCompose(
             answer ->
-                fill(place, lease, answer.entry())
-                    .whenComplete(
-                        (stored, failure) -> {
-                          if (failure != null) {
-                            noteRefusal(failure);
-                            onRefusal.accept(failure);
-                          } else if (!stored) {
-                            cache.tally().refused(Tally.Refusal.INVALIDATED);
-                            handOff(lease.handOff(), answer.entry());
-                          }
-                        }))
+                answer.foreign()
+                    ? lease.release()
+                    : fill(place, lease, answer.entry())
+                        .whenComplete(
+                            (stored, failure) -> {
+                              if (failure != null) {
+                                noteRefusal(failure);
+                                onRefusal.accept(failure);
+                              } else if (!stored) {
+                                cache.tally().refused(Tally.Refusal.INVALIDATED);
+                                handOff(lease.handOff(), answer.entry());
+                              }
+                            }))
         .exceptionallyCompose(failure -> lease.release());
   }
 

@@ -51,12 +51,20 @@ final class Flight<K> {
 
   /** Answers the key, or claims it, or does neither if another process is loading it. */
   private CompletableFuture<Optional<Claim<K>>> consult(Wanted<K> wanted, long began) {
-    Optional<Claim<K>> unleased = Optional.of(Claim.withoutLease(wanted.key));
+    Optional<Claim<K>> unleased = Optional.of(Claim.withoutLease(wanted.key, Mark.NONE));
     if (wanted.withoutRedis) {
       cache.tally().refused(Tally.Refusal.UNAVAILABLE);
       return completedFuture(unleased);
     }
     Place place = wanted.key.place();
+    if (wanted.alone) {
+      // The mark tells whether the loader's connections have come to lead to the right place.
+      return backend
+          .shards()
+          .ask(place.key(), cache.marks()::recent)
+          .thenApply(mark -> Optional.of(Claim.withoutLease(wanted.key, mark)))
+          .exceptionally(reported -> unleased);
+    }
     return backend
         .shards()
         .ask(
@@ -112,6 +120,15 @@ final class Flight<K> {
     if (hit == null || hit.entry().header().equals(wanted.torn)) {
       return completedFuture(Optional.empty());
     }
+    return filler
+        .origin()
+        .admitAfterProbe(hit, need.startTick())
+        .thenCompose(
+            admitted ->
+                admitted.isPresent() ? whole(wanted, place, hit) : completedFuture(admitted));
+  }
+
+  private CompletableFuture<Optional<Answer>> whole(Wanted<K> wanted, Place place, Answer hit) {
     return backend
         .whole(place, hit)
         .thenApply(
@@ -132,7 +149,7 @@ final class Flight<K> {
             taken ->
                 taken
                     ? Optional.of(Claim.under(lease, wanted.key, sighting.mark()))
-                    : Optional.of(Claim.withoutLease(wanted.key))
+                    : Optional.of(Claim.withoutLease(wanted.key, sighting.mark()))
                         .filter(own -> hasWaitedEnough(wanted)));
   }
 

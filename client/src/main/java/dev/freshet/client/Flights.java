@@ -23,12 +23,18 @@ final class Flights<K> {
 
   /**
    * Joins the flights that are under way, starts one for all other keys, and tries again for those
-   * whose answer is too old for this read. The answers are in the order of the keys.
+   * whose answer is too old for this read, or was for the flight's own reader only. The answers are
+   * in the order of the keys.
    */
   CompletableFuture<List<Answer>> join(List<Wanted<K>> keys, Need need) {
     List<Wanted<K>> own = new ArrayList<>();
     List<CompletableFuture<Answer>> answers = new ArrayList<>();
     for (Wanted<K> wanted : keys) {
+      if (wanted.alone) {
+        own.add(wanted);
+        answers.add(wanted.answer);
+        continue;
+      }
       Place place = wanted.key.place();
       CompletableFuture<Answer> shared = new CompletableFuture<>();
       CompletableFuture<Answer> earlier = running.putIfAbsent(place, shared);
@@ -43,7 +49,7 @@ final class Flights<K> {
     if (!own.isEmpty()) {
       launch.apply(need).round(own);
     }
-    return Futures.all(answers).thenCompose(first -> replaceOld(keys, first, need));
+    return Futures.all(answers).thenCompose(first -> replaceUnfit(keys, first, need));
   }
 
   /** Keeps later readers from joining a load that has already begun, for any variant. */
@@ -55,20 +61,31 @@ final class Flights<K> {
     }
   }
 
-  private CompletableFuture<List<Answer>> replaceOld(
+  private CompletableFuture<List<Answer>> replaceUnfit(
       List<Wanted<K>> keys, List<Answer> answers, Need need) {
-    List<Wanted<K>> again =
-        IntStream.range(0, keys.size())
-            .filter(i -> !need.accepts(answers.get(i)))
-            .mapToObj(i -> new Wanted<>(keys.get(i).key, keys.get(i).withoutRedis))
-            .toList();
+    List<Integer> unfit = new ArrayList<>();
+    List<Wanted<K>> again = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      Wanted<K> wanted = keys.get(i);
+      // Only a key that had a flight of its own has been given an answer directly.
+      boolean joined = !wanted.answer.isDone();
+      if (joined && answers.get(i).foreign()) {
+        unfit.add(i);
+        again.add(Wanted.alone(wanted.key, wanted.withoutRedis));
+      } else if (!need.accepts(answers.get(i))) {
+        unfit.add(i);
+        again.add(new Wanted<>(wanted.key, wanted.withoutRedis));
+      }
+    }
     if (again.isEmpty()) {
       return completedFuture(answers);
     }
     return join(again, need)
-        .thenApply(List::iterator)
         .thenApply(
-            newer ->
-                answers.stream().map(each -> need.accepts(each) ? each : newer.next()).toList());
+            newer -> {
+              List<Answer> all = new ArrayList<>(answers);
+              IntStream.range(0, unfit.size()).forEach(i -> all.set(unfit.get(i), newer.get(i)));
+              return all;
+            });
   }
 }

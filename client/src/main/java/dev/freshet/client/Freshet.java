@@ -136,8 +136,9 @@ public final class Freshet implements AutoCloseable {
   }
 
   /**
-   * Asks every shard, and returns what makes the opened caches load more than they should. No
-   * promise is broken meanwhile, so this is a reason to alert and not to restart.
+   * Asks every shard, and returns what makes the opened caches load more than they should, such as
+   * a pipeline that is behind or a {@code DataSource} that leads to another database. No wrong
+   * value is cached meanwhile, so this is a reason to alert and not to restart.
    */
   public List<String> problems() {
     requireOpen();
@@ -169,7 +170,7 @@ public final class Freshet implements AutoCloseable {
     Loading<K> loading = new Loading<>(cache, loader, takesMany);
     Answers<K> uncached = new LoaderOnly<>(keys, loading);
     if (backend == null) {
-      return new DecodingCache<>(this, cache, keys, uncached, codec, null, null);
+      return new DecodingCache<>(this, cache, keys, uncached, codec, loading.origin(), null, null);
     }
     return new DecodingCache<>(
         this,
@@ -181,6 +182,7 @@ public final class Freshet implements AutoCloseable {
             new ReadPath<>(cache, backend, keys, loading),
             uncached),
         codec,
+        loading.origin(),
         new Preloader<>(cache, backend, keys, loading),
         new Examiner<>(cache, backend, keys, uncached));
   }

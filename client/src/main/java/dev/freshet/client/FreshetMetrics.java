@@ -46,6 +46,11 @@ public final class FreshetMetrics implements MeterBinder {
       timer(tally.loads, "success");
       timer(tally.failedLoads, "failure");
       counter("loads.rejected", "Loads that got no turn", tally.rejectedLoads, Tags.empty());
+      counter(
+          "loads.foreign",
+          "Keys loaded from elsewhere than the captured tables, and not stored",
+          tally.foreignLoads,
+          Tags.empty());
       for (UnvouchedReason reason : UnvouchedReason.values()) {
         counter(
             "loads.unvouched",

@@ -7,7 +7,9 @@ import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.PostgresSessions;
 import dev.freshet.core.sql.Session;
 import java.io.ByteArrayOutputStream;
@@ -18,15 +20,30 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Loads a {@code table} or {@code query} cache. */
-final class JdbcLoader {
+/** Loads a {@code table} or {@code query} cache, and tells where the rows came from. */
+final class JdbcLoader<K> implements Loading.Encoded<K> {
+  /** The states for "no such column", on PostgreSQL and on MySQL. */
+  private static final Set<String> UNKNOWN_COLUMN = Set.of("42703", "42S22");
+
   private final CacheSettings settings;
   private final DataSource primary;
   private final MySqlStatements mySqlStatements = new MySqlStatements();
+  private final ConcurrentMap<Dialect, OriginQuery> originQueries = new ConcurrentHashMap<>();
+
+  private interface Work<T> {
+    T run(Connection connection) throws SQLException, IOException;
+  }
+
+  /** What one session has read. */
+  private record Found(Map<Key<?>, ByteArrayOutputStream> rows, ConnectionOrigin origin) {}
 
   JdbcLoader(CacheSettings settings, DataSource primary) {
     this.settings = settings;
@@ -34,26 +51,44 @@ final class JdbcLoader {
   }
 
   /** Returns the JSON for each key, in order; null where a table has no such row. */
-  List<byte @Nullable []> load(List<? extends Key<?>> keys) throws SQLException, IOException {
+  @Override
+  public Loading.Loaded load(List<Key<K>> keys) throws SQLException, IOException {
+    return onConnection(
+        connection -> {
+          Map<Key<?>, ByteArrayOutputStream> rows = new HashMap<>();
+          ConnectionOrigin origin = null;
+          // Keys differ in their types only while some shard has yet to tell them.
+          for (List<Key<K>> alike :
+              keys.stream()
+                  .collect(groupingBy(key -> List.of(key.shape(), key.types())))
+                  .values()) {
+            Found found = readOrRetry(connection, alike);
+            rows.putAll(found.rows());
+            origin = origin == null ? found.origin() : origin.and(found.origin());
+          }
+          return new Loading.Loaded(
+              keys.stream().<byte @Nullable []>map(key -> finish(rows.remove(key))).toList(),
+              origin);
+        });
+  }
+
+  @Override
+  public Optional<ConnectionOrigin> probe() throws SQLException, IOException {
+    return onConnection(
+        connection -> {
+          try (Session session = begin(connection)) {
+            return Optional.of(session.origin());
+          }
+        });
+  }
+
+  private <T> T onConnection(Work<T> work) throws SQLException, IOException {
     try (Connection connection = primary.getConnection()) {
       // This ends any transaction that the connection came with, and so its snapshot.
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(true);
       try {
-        Map<Key<?>, ByteArrayOutputStream> found = new HashMap<>();
-        // Keys differ in their types only while some shard has yet to tell them.
-        for (List<? extends Key<?>> alike :
-            keys.stream().collect(groupingBy(key -> List.of(key.shape(), key.types()))).values()) {
-          try {
-            found.putAll(readInSession(connection, alike));
-          } catch (SQLException e) {
-            if (!PostgresSessions.isOutdatedStatement(e)) {
-              throw e;
-            }
-            found.putAll(readInSession(connection, alike));
-          }
-        }
-        return keys.stream().<byte @Nullable []>map(key -> finish(found.remove(key))).toList();
+        return work.run(connection);
       } finally {
         if (!autoCommit && !connection.isClosed()) {
           connection.setAutoCommit(false);
@@ -62,10 +97,31 @@ final class JdbcLoader {
     }
   }
 
-  private Map<Key<?>, ByteArrayOutputStream> readInSession(
-      Connection connection, List<? extends Key<?>> keys) throws SQLException, IOException {
+  private Session begin(Connection connection) throws SQLException {
     Dialect dialect = Dialect.of(connection);
-    try (Session session = dialect.begin(connection)) {
+    return dialect.begin(
+        connection, originQueries.computeIfAbsent(dialect, same -> OriginQuery.of(same, settings)));
+  }
+
+  /** The mark's names for a primary key are out of date if one was renamed since the last beat. */
+  private Found readOrRetry(Connection connection, List<? extends Key<?>> keys)
+      throws SQLException, IOException {
+    try {
+      return readInSession(connection, keys, /* renamed= */ false);
+    } catch (SQLException e) {
+      boolean renamed =
+          settings.isByPrimaryKey() && UNKNOWN_COLUMN.contains(String.valueOf(e.getSQLState()));
+      if (!renamed && !PostgresSessions.isOutdatedStatement(e)) {
+        throw e;
+      }
+      return readInSession(connection, keys, renamed);
+    }
+  }
+
+  private Found readInSession(Connection connection, List<? extends Key<?>> keys, boolean renamed)
+      throws SQLException, IOException {
+    Dialect dialect = Dialect.of(connection);
+    try (Session session = begin(connection)) {
       // A replica that lags would refill an old row under a valid lease. Pools can move at any
       // time.
       if (session.flaw().isPresent()) {
@@ -84,10 +140,11 @@ final class JdbcLoader {
       read(
           source,
           keys,
+          renamed,
           (index, row) ->
               append(
                   found.computeIfAbsent(keys.get(index), key -> new ByteArrayOutputStream()), row));
-      return found;
+      return new Found(found, session.origin());
     }
   }
 
@@ -115,7 +172,8 @@ final class JdbcLoader {
     return json.toByteArray();
   }
 
-  private void read(RowSource source, List<? extends Key<?>> keys, RowSource.Rows rows)
+  private void read(
+      RowSource source, List<? extends Key<?>> keys, boolean renamed, RowSource.Rows rows)
       throws SQLException, IOException {
     if (settings.origin() instanceof Origin.Rows origin) {
       source.fromQuery(
@@ -125,20 +183,22 @@ final class JdbcLoader {
           rows);
     } else {
       TableName table = ((Origin.Row) settings.origin()).table();
-      source.fromTable(table, matches(source, table, keys.get(0)), keys, rows);
+      source.fromTable(table, matches(source, table, keys.get(0), renamed), keys, rows);
     }
   }
 
-  private List<RowSource.Match> matches(RowSource source, TableName table, Key<?> key)
-      throws SQLException {
+  private List<RowSource.Match> matches(
+      RowSource source, TableName table, Key<?> key, boolean renamed) throws SQLException {
     List<String> names = key.shape().names();
     boolean columnsKnown = !settings.isByPrimaryKey() || !key.shape().types().contains(KeyType.ANY);
-    List<String> columns = columnsKnown ? names : source.primaryKey(table);
+    List<String> columns = columnsKnown && !renamed ? names : source.primaryKey(table);
     List<Integer> parts =
         IntStream.range(0, columns.size())
             .mapToObj(i -> columnsKnown ? i : KeyParts.indexOf(columns.get(i), i, names))
             .toList();
-    if (columns.size() != names.size() || parts.contains(-1)) {
+    if (columns.size() != names.size()
+        || parts.contains(-1)
+        || (renamed && isReordered(columns, names))) {
       throw new SettingsException(
           "Cache '%s': the key does not fit the primary key of %s, which is %s"
               .formatted(settings.name(), table, columns));
@@ -149,6 +209,13 @@ final class JdbcLoader {
                 new RowSource.Match(
                     columns.get(i), parts.get(i), isFolded(columns.get(i), key.type(parts.get(i)))))
         .toList();
+  }
+
+  /** A renamed column keeps its place in the key, and so do the others. */
+  private static boolean isReordered(List<String> columns, List<String> names) {
+    return columns.stream()
+        .anyMatch(
+            column -> names.contains(column) && names.indexOf(column) != columns.indexOf(column));
   }
 
   /** Until a mark tells the types, a folded part that is given as text is taken for text. */

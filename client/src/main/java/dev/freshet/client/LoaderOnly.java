@@ -22,8 +22,7 @@ final class LoaderOnly<K> implements Answers<K> {
 
   @Override
   public CompletableFuture<List<Answer>> readAll(List<K> given, Need need) {
-    return Futures.all(
-        loading.load(given.stream().map(keys::guess).map(Claim::withoutLease).toList()));
+    return Futures.all(loading.load(given.stream().map(keys::guess).map(Claim::uncached).toList()));
   }
 
   @Override

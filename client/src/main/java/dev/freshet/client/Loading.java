@@ -1,38 +1,63 @@
 package dev.freshet.client;
 
+import dev.freshet.client.OriginJudge.Verdict;
 import dev.freshet.client.internal.Errand;
 import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.Time;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns claims into entries, by one opened cache's loader and under the cache's cap. */
+/**
+ * Turns claims into entries, by one opened cache's loader and under the cache's cap. It also
+ * decides whether each entry is vouched for, unvouched, or for its own reader only (rule 9).
+ */
 final class Loading<K> {
   private final CacheState cache;
   private final Encoded<K> loader;
   private final boolean takesMany;
+  private final LoaderOrigin origin;
 
   /** A loader whose values are already bytes. */
   interface Encoded<K> {
-    /** Returns a value for each key, in order; null for "no such row". */
-    List<byte @Nullable []> load(List<Key<K>> keys) throws Exception;
+    Loaded load(List<Key<K>> keys) throws Exception;
+
+    /** Returns where a load would read from now; empty if that cannot be seen. */
+    default Optional<ConnectionOrigin> probe() throws Exception {
+      return Optional.empty();
+    }
   }
+
+  /**
+   * What a loader has read.
+   *
+   * @param values one for each key, in order; null for "no such row"
+   * @param origin null if the loader's connection cannot be seen, so that it is trusted
+   */
+  record Loaded(List<byte @Nullable []> values, @Nullable ConnectionOrigin origin) {}
 
   /** Unless the loader takes many keys, it is only ever given one. */
   Loading(CacheState cache, Encoded<K> loader, boolean takesMany) {
     this.cache = cache;
     this.loader = loader;
     this.takesMany = takesMany;
+    this.origin = new LoaderOrigin(cache, loader::probe);
   }
 
   boolean takesMany() {
     return takesMany;
+  }
+
+  LoaderOrigin origin() {
+    return origin;
   }
 
   /** Returns an answer for each claim, in order. Keys that are loaded together fail together. */
@@ -51,31 +76,48 @@ final class Loading<K> {
     Time time = cache.time();
     long startedAt = time.now();
     long startTick = time.tick();
-    List<byte @Nullable []> values = loader.load(batch.stream().map(Claim::key).toList());
+    Loaded loaded = loader.load(batch.stream().map(Claim::key).toList());
     long loadMillis = time.since(startTick).toMillis();
+    ConnectionOrigin seen = loaded.origin();
+    Map<Mark, Verdict> verdicts = new HashMap<>();
     List<Answer> answers = new ArrayList<>();
     for (int i = 0; i < batch.size(); i++) {
-      byte[] value = values.get(i);
-      requireWithinLimit(cache.name(), value == null ? 0 : value.length);
       Claim<K> claim = batch.get(i);
-      Optional<UnvouchedReason> doubt =
-          claim.key().given() instanceof Errand errand
-              ? errand.unvouchedReason()
-              : Optional.empty();
-      doubt.ifPresent(cache.unvouched()::note);
+      byte[] value = loaded.values().get(i);
+      requireWithinLimit(cache.name(), value == null ? 0 : value.length);
+      Mark mark = claim.mark();
+      Verdict verdict =
+          seen == null || mark == null
+              ? Verdict.CAPTURED
+              : verdicts.computeIfAbsent(mark, same -> origin.note(seen, same));
+      long tie = seen != null && verdict != Verdict.CAPTURED ? seen.digest() : Entry.ANY_ORIGIN;
+      Optional<UnvouchedReason> doubt = doubt(claim, verdict);
+      if (verdict == Verdict.ELSEWHERE) {
+        cache.tally().foreignLoads.increment();
+      } else if (claim.lease() != null) {
+        doubt.ifPresent(cache.unvouched()::note);
+      }
       Entry.Header header =
-          doubt.isPresent()
-              ? new Entry.Header(
-                  Mark.unvouched(claim.generation()),
-                  startedAt,
-                  loadMillis,
-                  cache.rules().unvouchedExpiry(value == null))
-              : new Entry.Header(
-                  claim.generation(), startedAt, loadMillis, cache.rules().expiry(value == null));
-      answers.add(
-          Answer.loaded(Entry.of(header, value, cache.tuning().compressAboveBytes()), startTick));
+          new Entry.Header(
+              doubt.isPresent() ? Mark.unvouched(claim.generation()) : claim.generation(),
+              startedAt,
+              loadMillis,
+              doubt.isPresent()
+                  ? cache.rules().unvouchedExpiry(value == null)
+                  : cache.rules().expiry(value == null),
+              tie);
+      Entry entry = Entry.of(header, value, cache.tuning().compressAboveBytes());
+      answers.add(Answer.loaded(entry, startTick, verdict == Verdict.ELSEWHERE));
     }
     return answers;
+  }
+
+  private static Optional<UnvouchedReason> doubt(Claim<?> claim, Verdict verdict) {
+    Optional<UnvouchedReason> given =
+        claim.key().given() instanceof Errand errand ? errand.unvouchedReason() : Optional.empty();
+    return given.isPresent() || verdict == Verdict.CAPTURED
+        ? given
+        : Optional.of(UnvouchedReason.UNKNOWN_ORIGIN);
   }
 
   static void requireWithinLimit(String cache, long valueBytes) {

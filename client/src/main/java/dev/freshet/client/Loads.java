@@ -50,7 +50,15 @@ final class Loads implements AutoCloseable {
 
   /** Queues a load. The result fails only with a {@link FreshetException}. */
   <T> CompletableFuture<T> submit(Callable<T> loader) {
-    Load<T> load = new Load<>(loader);
+    return queue(new Load<>(loader, /* counted= */ true));
+  }
+
+  /** Like {@link #submit}, for a question to the database that the metrics do not call a load. */
+  <T> CompletableFuture<T> submitUncounted(Callable<T> question) {
+    return queue(new Load<>(question, /* counted= */ false));
+  }
+
+  private <T> CompletableFuture<T> queue(Load<T> load) {
     try {
       time.on(threads).execute(load.task);
     } catch (RejectedExecutionException e) {
@@ -79,14 +87,16 @@ final class Loads implements AutoCloseable {
 
   private final class Load<T> {
     private final Callable<T> loader;
+    private final boolean counted;
     private final FutureTask<?> task = new FutureTask<>(this::run, null);
     private final CompletableFuture<T> result = new CompletableFuture<>();
 
     /** Completed once: by the thread that starts the load, or by the timer that gives it up. */
     private final CompletableFuture<Boolean> turn = new CompletableFuture<>();
 
-    Load(Callable<T> loader) {
+    Load(Callable<T> loader, boolean counted) {
       this.loader = loader;
+      this.counted = counted;
     }
 
     private void run() {
@@ -97,14 +107,20 @@ final class Loads implements AutoCloseable {
       long startTick = time.tick();
       try {
         T value = loader.call();
-        (result.isDone() ? tally.failedLoads : tally.loads).add(time.since(startTick));
+        count(result.isDone() ? tally.failedLoads : tally.loads, startTick);
         result.complete(value);
       } catch (Throwable e) {
-        (e instanceof Errand.Declined ? tally.loads : tally.failedLoads).add(time.since(startTick));
+        count(e instanceof Errand.Declined ? tally.loads : tally.failedLoads, startTick);
         result.completeExceptionally(
             e instanceof FreshetException
                 ? e
                 : new LoadFailedException(cache, "the loader threw " + e.getClass().getName(), e));
+      }
+    }
+
+    private void count(Tally.Timing outcome, long startTick) {
+      if (counted) {
+        outcome.add(time.since(startTick));
       }
     }
 

@@ -20,6 +20,7 @@ final class Lookup<K> {
   private final Keys<K> keys;
   private final Refresher<K> refresher;
   private final Copier<K> copier;
+  private final LoaderOrigin origin;
 
   sealed interface Look<K> {}
 
@@ -28,15 +29,24 @@ final class Lookup<K> {
   record Miss<K>(Wanted<K> wanted) implements Look<K> {}
 
   Lookup(
-      CacheState cache, Backend backend, Keys<K> keys, Refresher<K> refresher, Copier<K> copier) {
+      CacheState cache,
+      Backend backend,
+      Keys<K> keys,
+      Refresher<K> refresher,
+      Copier<K> copier,
+      LoaderOrigin origin) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
     this.refresher = refresher;
     this.copier = copier;
+    this.origin = origin;
   }
 
   CompletableFuture<Look<K>> of(Key<K> guess, Need need) {
+    if (origin.isElsewhere()) {
+      return completedFuture(new Miss<>(Wanted.alone(guess, false)));
+    }
     cache.heat().count(guess.name(), 1);
     boolean staysHere = nearFor(guess) != null && backend.shards().mayTrack();
     byte[] copy = staysHere ? null : cache.heat().anyPlace(guess);
@@ -120,7 +130,7 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
-    Answer hit = cache.rules().judge(sighting, key.shape(), need);
+    Answer hit = origin.admit(cache.rules().judge(sighting, key.shape(), need));
     // A hot key's absence is better stored, so that it can be spread.
     if (hit == null && cache.settings().bloom().isPresent() && !cache.heat().isHot(key)) {
       return atFilter(key, need, sighting);

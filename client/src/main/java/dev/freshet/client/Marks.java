@@ -77,6 +77,7 @@ final class Marks {
       return mark;
     }
     KeyShape shape = shapes.computeIfAbsent(read.shape(), same -> same);
-    return new Mark(mark.generation(), new Mark.Coverage(read.time(), shape));
+    return new Mark(
+        mark.generation(), new Mark.Coverage(read.time(), shape), mark.omitted(), mark.origin());
   }
 }

@@ -83,12 +83,18 @@ final class NearCache {
     R of(Optional<V> value, long asOf, Source source, boolean stale);
   }
 
-  /** Returns null unless a value is here, was decoded by this codec, and may be served now. */
+  /**
+   * Returns null unless a value is here, was decoded by this codec, and may be served now to a
+   * reader of this origin.
+   */
   @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
-  <V, R> @Nullable R find(Object name, Codec<V> codec, Result<V, R> result) {
+  <V, R> @Nullable R find(Object name, Codec<V> codec, LoaderOrigin reader, Result<V, R> result) {
     long now = time.now();
     Slot slot = servable.get(name);
-    if (slot == null || !codec.equals(slot.codec)) {
+    if (slot == null
+        || !codec.equals(slot.codec)
+        || reader.isElsewhere()
+        || (slot.origin != Entry.ANY_ORIGIN && slot.origin != reader.digest())) {
       return null;
     }
     long asOf = slot.asOf;
@@ -181,6 +187,7 @@ final class NearCache {
     private @Nullable Codec<?> codec;
     private long generation;
     private long loadedAt;
+    private long origin;
     private long keptUntil = Long.MAX_VALUE;
 
     /** The last verdict. Readers race to write it, and any of theirs is true. */
@@ -223,6 +230,7 @@ final class NearCache {
         codec = decoder;
         generation = header.generation();
         loadedAt = header.loadedAt();
+        origin = header.origin();
         // Near its end an entry is read from Redis again, where reads draw for its refresh.
         keptUntil = Math.min(rules.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;

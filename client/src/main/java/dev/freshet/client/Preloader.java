@@ -127,7 +127,8 @@ final class Preloader<K> implements Warmable<K> {
         return claim(confirmed);
       }
       // The pipeline being behind is no reason to warm again.
-      Answer present = cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE);
+      Answer present =
+          filler.origin().admit(cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE));
       if (present != null && cache.rules().hasHalfItsLifeLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
@@ -142,6 +143,12 @@ final class Preloader<K> implements Warmable<K> {
     private int count(Answer answer, @Nullable Throwable failure) {
       if (failure != null) {
         return fail(Failures.unwrap(failure));
+      }
+      if (answer.foreign()) {
+        return fail(
+            new SettingsException(
+                "Cache '%s': the DataSource does not lead to the captured tables, so nothing is stored."
+                    .formatted(cache.name())));
       }
       loadMillis.accumulateAndGet(answer.entry().header().loadMillis(), Math::max);
       return loaded.incrementAndGet();

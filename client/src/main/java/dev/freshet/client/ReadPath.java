@@ -43,7 +43,8 @@ final class ReadPath<K> implements Answers<K> {
             backend,
             keys,
             new Refresher<>(cache, filler),
-            new Copier<>(cache, backend, keys, filler));
+            new Copier<>(cache, backend, keys, filler),
+            loading.origin());
   }
 
   @Override

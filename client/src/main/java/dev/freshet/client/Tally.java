@@ -50,6 +50,7 @@ final class Tally {
   final Timing loads = new Timing();
   final Timing failedLoads = new Timing();
   final LongAdder rejectedLoads = new LongAdder();
+  final LongAdder foreignLoads = new LongAdder();
   final Map<Refusal, LongAdder> refusedFills = counters(Refusal.class);
   final LongAdder failedRefreshes = new LongAdder();
   final LongAdder shadowMatches = new LongAdder();

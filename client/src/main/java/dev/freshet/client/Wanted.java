@@ -17,6 +17,10 @@ final class Wanted<K> {
 
   final Key<K> key;
   final boolean withoutRedis;
+
+  /** Whether it is loaded for this read only, with no look at its entry and no lease. */
+  final boolean alone;
+
   final CompletableFuture<Answer> answer = new CompletableFuture<>();
 
   /** Of a manifest whose chunks were not all there, which are not worth fetching again. */
@@ -27,8 +31,17 @@ final class Wanted<K> {
 
   /** If Redis has already kept the read waiting in vain, it is not asked again. */
   Wanted(Key<K> key, boolean withoutRedis) {
+    this(key, withoutRedis, false);
+  }
+
+  private Wanted(Key<K> key, boolean withoutRedis, boolean alone) {
     this.key = key;
     this.withoutRedis = withoutRedis;
+    this.alone = alone;
+  }
+
+  static <K> Wanted<K> alone(Key<K> key, boolean withoutRedis) {
+    return new Wanted<>(key, withoutRedis, true);
   }
 
   List<HandOff> handOffs() {

@@ -141,6 +141,23 @@ class OnRedisTest {
   }
 
   @Test
+  void anOriginChangesWithoutAFlushAndEndsWithItsListing() {
+    beats(100, A);
+    long generation = mark(A).generation();
+
+    Listing listing = new Listing(Map.of(A, SHAPE), Map.of(A, "1 server"));
+    beat(0, 200, listing);
+    assertThat(mark(A).origin()).isEmpty();
+    beat(1, 200, listing);
+    assertThat(mark(A))
+        .isEqualTo(new Mark(generation, new Mark.Coverage(200, SHAPE), false, "1 server"));
+
+    // A release that knows nothing of origins leaves the field behind.
+    redis.call("HSET", "shop::mark", "listing", "AAAAAAAA");
+    assertThat(mark(A).origin()).isEmpty();
+  }
+
+  @Test
   void aMarkMovesOnlyFromWhereTheWriterLeftIt() {
     beats(100, A);
     redis.call("FLUSHALL");
@@ -290,7 +307,13 @@ class OnRedisTest {
   }
 
   private void beat(int partition, long time, Fingerprint... caches) {
-    Listing listing = new Listing(Stream.of(caches).collect(toMap(cache -> cache, cache -> SHAPE)));
+    beat(
+        partition,
+        time,
+        new Listing(Stream.of(caches).collect(toMap(cache -> cache, cache -> SHAPE))));
+  }
+
+  private void beat(int partition, long time, Listing listing) {
     assertThat(
             writer
                 .advance(

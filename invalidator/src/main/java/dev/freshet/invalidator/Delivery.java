@@ -34,7 +34,7 @@ record Delivery(
 
   static Delivery of(Feed.Arrival arrival, Addresses addresses, SlotMap map) {
     ConsumerRecord<byte[], byte[]> record = arrival.record();
-    Optional<Envelope> envelope = Envelope.decode(record.value());
+    Optional<Envelope> envelope = Envelope.of(record);
     ListMultimap<Shard, Target> targets = ArrayListMultimap.create();
     if (envelope.isPresent()
         && envelope.get().message() instanceof Message.Invalidations invalidations) {

@@ -5,6 +5,9 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Listing;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /** One record of the invalidations topic. */
@@ -27,6 +30,28 @@ public record Envelope(Stamp stamp, Message message) {
           cache -> out.text(cache.getKey().text()).text(cache.getValue().toString()));
     }
     return out.toBytes();
+  }
+
+  /** Returns the whole record: the value, and a beat's origins. */
+  public ProducerRecord<byte[], byte[]> toRecord(String topic, int partition) {
+    ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, null, encode());
+    if (message instanceof Message.Beat beat) {
+      OriginsHeader.write(beat.listing().origins(), record.headers());
+    }
+    return record;
+  }
+
+  /** Reads a whole record; empty if its value is damaged or of a later version. */
+  public static Optional<Envelope> of(ConsumerRecord<byte[], byte[]> record) {
+    return decode(record.value()).map(envelope -> envelope.with(record.headers()));
+  }
+
+  private Envelope with(Headers headers) {
+    if (!(message instanceof Message.Beat beat)) {
+      return this;
+    }
+    Listing listing = beat.listing().with(OriginsHeader.read(headers));
+    return new Envelope(stamp, new Message.Beat(beat.time(), beat.partitions(), listing));
   }
 
   /** Reads a record's value; empty if it is damaged or of a later version. */

@@ -23,6 +23,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,6 +51,22 @@ class RecordsTest {
     assertThat(DeadLetter.decode(sample("dead-letter")))
         .contains(
             new DeadLetter(Instant.ofEpochMilli(1_800_000_000_000L), "host:1", "why", ENTRIES));
+  }
+
+  @Test
+  void aBeatsOriginsTravelInAHeaderAndLeaveItsValueAsItWas() {
+    Listing listing =
+        new Listing(
+            Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))),
+            Map.of(CACHE, "1 s"));
+    Envelope beat = new Envelope(STAMP, new Message.Beat(1_800_000_000_000L, 2, listing));
+    byte[] header = HexFormat.of().parseHex("01000000010000000a613a414141414141414100000003312073");
+    ConsumerRecord<byte[], byte[]> stored = new ConsumerRecord<>("t", 0, 0, null, sample("beat"));
+    stored.headers().add("origins", header);
+
+    assertThat(Envelope.of(stored)).contains(beat);
+    assertThat(beat.toRecord("t", 0).value()).isEqualTo(sample("beat"));
+    assertThat(beat.toRecord("t", 0).headers().lastHeader("origins").value()).isEqualTo(header);
   }
 
   @Test

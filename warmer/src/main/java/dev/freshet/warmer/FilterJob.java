@@ -125,7 +125,7 @@ final class FilterJob implements Job {
 
   private void scan(Survey survey, Shift shift, BiConsumer<Place, Probe> action)
       throws SQLException, InterruptedException {
-    KeyScan scan = KeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow();
+    KeyScan scan = KeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow(cache, survey);
     Pace pace = new Pace(rate, 1);
     AtomicLong askedAt = new AtomicLong(System.nanoTime());
 

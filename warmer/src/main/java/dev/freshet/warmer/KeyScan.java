@@ -7,6 +7,7 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
@@ -26,6 +28,7 @@ import javax.sql.DataSource;
  *
  * @param source a table or a subquery, as it stands after {@code from}
  * @param columns in the order of the key
+ * @param accepted whether a session may be read from
  */
 record KeyScan(
     DataSource primary,
@@ -33,7 +36,8 @@ record KeyScan(
     List<String> columns,
     KeyShape shape,
     Duration timeout,
-    boolean needsEveryRow) {
+    Function<Dialect, OriginQuery> origin,
+    Predicate<Session> accepted) {
   static final int PAGE_KEYS = 10_000;
 
   /** Takes a page, never empty, of keys as a reader would spell them, and where the next begins. */
@@ -71,7 +75,8 @@ record KeyScan(
         names,
         shape,
         cache.tuning().loadTimeout(),
-        /* needsEveryRow= */ false);
+        OriginQuery::ofServer,
+        anySession -> true);
   }
 
   /** The query may end in a comment. */
@@ -82,7 +87,8 @@ record KeyScan(
         shape.names(),
         shape,
         cache.tuning().loadTimeout(),
-        /* needsEveryRow= */ false);
+        OriginQuery::ofServer,
+        anySession -> true);
   }
 
   /** Returns the planner's guess at the number of keys. */
@@ -93,9 +99,18 @@ record KeyScan(
         (dialect, plan) -> Paging.of(dialect).estimate(plan));
   }
 
-  /** Returns a scan of the table that throws unless each page meets every committed row. */
-  KeyScan requiringEveryRow() {
-    return new KeyScan(primary, source, columns, shape, timeout, true);
+  /**
+   * Returns a scan that throws unless each page meets every committed row of the captured table.
+   */
+  KeyScan requiringEveryRow(CacheSettings cache, Survey survey) {
+    return new KeyScan(
+        primary,
+        source,
+        columns,
+        shape,
+        timeout,
+        dialect -> OriginQuery.of(dialect, cache),
+        session -> session.flaw().isEmpty() && survey.isCaptured(session.origin()));
   }
 
   /** Gives the keys that follow a cursor; all, if it is empty. */
@@ -156,13 +171,12 @@ record KeyScan(
     try (Connection connection = primary.getConnection()) {
       Dialect dialect = Dialect.of(connection);
       T result;
-      try (Session session = dialect.begin(connection);
+      try (Session session = dialect.begin(connection, origin.apply(dialect));
           PreparedStatement statement = connection.prepareStatement(sql.text(dialect))) {
-        if (needsEveryRow
-            && (session.flaw().isPresent()
-                || Paging.of(dialect).hidesRows(connection, source.apply(dialect)))) {
+        if (!accepted.test(session)) {
           throw new WarmingException(
-              "the database is a replica, or row-level security hides rows of "
+              "the database is a replica or not known to be the captured one, or row-level security"
+                  + " hides rows of "
                   + source.apply(dialect),
               null);
         }

@@ -2,7 +2,6 @@ package dev.freshet.warmer;
 
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.sql.Dialect;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,8 +31,6 @@ interface Paging {
   String explain(String query);
 
   long estimate(ResultSet plan) throws SQLException;
-
-  boolean hidesRows(Connection connection, String table) throws SQLException;
 
   final class OnPostgres implements Paging {
     private static final Pattern ESTIMATE = Pattern.compile("rows=(\\d{1,18})");
@@ -68,16 +65,6 @@ interface Paging {
     public long estimate(ResultSet plan) throws SQLException {
       Matcher rows = ESTIMATE.matcher(plan.next() ? plan.getString(1) : "");
       return rows.find() ? Long.parseLong(rows.group(1)) : 0;
-    }
-
-    @Override
-    public boolean hidesRows(Connection connection, String table) throws SQLException {
-      try (PreparedStatement statement =
-          connection.prepareStatement("select pg_catalog.row_security_active(?::regclass)")) {
-        statement.setString(1, table);
-        ResultSet hidden = statement.executeQuery();
-        return hidden.next() && hidden.getBoolean(1);
-      }
     }
   }
 
@@ -114,11 +101,6 @@ interface Paging {
     @Override
     public long estimate(ResultSet plan) throws SQLException {
       return plan.next() ? plan.getLong("rows") : 0;
-    }
-
-    @Override
-    public boolean hidesRows(Connection connection, String table) {
-      return false;
     }
   }
 }

@@ -7,6 +7,8 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,8 +21,9 @@ import java.util.concurrent.CompletableFuture;
  * What every shard's mark says of one cache, when all of them list it alike.
  *
  * @param generations in the order of the slot map
+ * @param origins what the marks say identifies the captured tables
  */
-record Survey(SlotMap map, KeyShape shape, Map<Shard, Long> generations) {
+record Survey(SlotMap map, KeyShape shape, Map<Shard, Long> generations, Set<String> origins) {
   /** Empty unless all list the cache; throws if one does not answer. */
   static Optional<Survey> of(Shards shards, Fingerprint cache) {
     SlotMap map = shards.map().join();
@@ -30,22 +33,36 @@ record Survey(SlotMap map, KeyShape shape, Map<Shard, Long> generations) {
             .toList();
     Map<Shard, Long> generations = new LinkedHashMap<>();
     Set<KeyShape> shapes = new HashSet<>();
+    Set<String> origins = new HashSet<>();
     for (int i = 0; i < marks.size(); i++) {
       Mark mark = marks.get(i).join();
       if (mark.coverage() == null) {
         return Optional.empty();
       }
       generations.put(map.shards().get(i), mark.generation());
+      origins.add(mark.origin());
       shapes.add(mark.coverage().shape());
     }
     return shapes.size() == 1
-        ? Optional.of(new Survey(map, shapes.iterator().next(), generations))
+        ? Optional.of(new Survey(map, shapes.iterator().next(), generations, origins))
         : Optional.empty();
   }
 
   static Survey require(Shards shards, Fingerprint cache) {
     return of(shards, cache)
         .orElseThrow(() -> new WarmingException("no mark lists the cache any more", null));
+  }
+
+  /** Whether every mark proves that a connection reads the captured tables. */
+  boolean isCaptured(ConnectionOrigin connection) {
+    return !connection.seesPrivateRows()
+        && origins.stream()
+            .allMatch(
+                text ->
+                    CapturedOrigin.parse(text)
+                        .filter(captured -> captured.sharesServerWith(connection))
+                        .filter(captured -> captured.sharesMeaningsWith(connection))
+                        .isPresent());
   }
 
   /** It changes with a flush or a loss of data, and not with a failover that keeps the mark. */

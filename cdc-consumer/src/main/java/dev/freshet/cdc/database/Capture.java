@@ -1,6 +1,8 @@
 package dev.freshet.cdc.database;
 
+import dev.freshet.core.settings.Fingerprint;
 import java.sql.SQLException;
+import java.util.Map;
 
 /**
  * One run's connections. They end with the first that fails, so all that they tell is about one run
@@ -13,6 +15,20 @@ public interface Capture extends AutoCloseable {
 
   /** Returns the caches' tables. */
   Catalog catalog();
+
+  /** Tells clients how to recognise the captured tables. */
+  interface Origins {
+    /**
+     * Returns the text of each origin that is known. Call it after the beat was committed: clients
+     * take the beat's time for a moment at which the server named here was the captured one.
+     *
+     * @param listed the catalog state of each cache that the beat lists
+     */
+    Map<Fingerprint, String> of(Map<Fingerprint, String> listed) throws SQLException;
+  }
+
+  /** Returns the origins for this run's beats. */
+  Origins origins();
 
   /** Returns the transactions of the server. */
   Transactions transactions();

@@ -2,6 +2,7 @@ package dev.freshet.cdc.mysql;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.cdc.check.CapturedOrigins;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.LogReader;
@@ -44,6 +45,7 @@ final class MySqlCapture implements Capture {
   private final Fence fence;
   private final MySqlCatalog catalog;
   private final String server;
+  private final Origins origins;
 
   /** The count of beats at which the log has been silent for too long. */
   private volatile long silentAt = MOST_BEATS_TO_START;
@@ -62,6 +64,7 @@ final class MySqlCapture implements Capture {
     this.connector = connector;
     this.topics = topics;
     this.sql = sql;
+    this.origins = new CapturedOrigins(sql, deployment, () -> new MySqlTables(sql, Names.of(sql)));
     this.beats = BeatTable.of(writer, deployment);
     beats.claim(connector.creates(), elected);
     this.fence = new Fence(beats, new PreparedTransactions(writer, connector.flavor()));
@@ -99,6 +102,11 @@ final class MySqlCapture implements Capture {
   @Override
   public Catalog catalog() {
     return catalog;
+  }
+
+  @Override
+  public Origins origins() {
+    return origins;
   }
 
   @Override

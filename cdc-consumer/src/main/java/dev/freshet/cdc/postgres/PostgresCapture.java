@@ -1,5 +1,6 @@
 package dev.freshet.cdc.postgres;
 
+import dev.freshet.cdc.check.CapturedOrigins;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.LogReader;
@@ -67,6 +68,11 @@ final class PostgresCapture implements Capture {
   @Override
   public Catalog catalog() {
     return new PostgresCatalog(sql, deployment, connector.creates());
+  }
+
+  @Override
+  public Origins origins() {
+    return new CapturedOrigins(sql, deployment, () -> new PostgresTables(sql));
   }
 
   @Override

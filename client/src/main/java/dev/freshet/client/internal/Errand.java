@@ -1,5 +1,6 @@
 package dev.freshet.client.internal;
 
+import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.Optional;
 
 /**
@@ -12,6 +13,14 @@ public interface Errand {
    * empty if marks may vouch for it. It is called on the loader's thread.
    */
   default Optional<UnvouchedReason> unvouchedReason() {
+    return Optional.empty();
+  }
+
+  /**
+   * Returns where the value that the loader has just returned for this key was read from; empty if
+   * that cannot be seen, so that the loader is trusted. It is called on the loader's thread.
+   */
+  default Optional<ConnectionOrigin> origin() {
     return Optional.empty();
   }
 

@@ -86,7 +86,7 @@ public final class Chunks {
     }
     ByteBuffer manifest = ByteBuffer.wrap(entry.payload());
     int length = manifest.remaining() == Integer.BYTES + Long.BYTES ? manifest.getInt() : 0;
-    if (length <= CHUNK_BYTES || length > Entry.HEADER_BYTES + Entry.LARGEST_VALUE_BYTES) {
+    if (length <= CHUNK_BYTES || length > Entry.LONGEST_HEADER_BYTES + Entry.LARGEST_VALUE_BYTES) {
       return completedFuture(Optional.empty());
     }
     long hash = manifest.getLong();

@@ -23,13 +23,23 @@ public final class Entry {
   /** The expiry of an entry that has none. */
   public static final long NEVER = 0xFFFF_FFFF_FFFFL;
 
+  /** The origin of an entry that any reader may be served. */
+  public static final long ANY_ORIGIN = 0;
+
   /** The header tells one fill from another, as the lease script needs to. */
   static final int HEADER_BYTES = 28;
+
+  /** That of an entry which is tied to an origin. */
+  static final int LONGEST_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
 
   /** One byte of LZ4 yields no more than this many. */
   private static final long MOST_EXPANSION = 255;
 
   private static final byte VERSION = 1;
+
+  /** Only tied entries have this version, so that a reader which cannot honour a tie misses. */
+  private static final byte VERSION_WITH_ORIGIN = 2;
+
   private static final byte ABSENT = 0;
   private static final byte PLAIN = 1;
   private static final byte LZ4 = 2;
@@ -55,8 +65,16 @@ public final class Entry {
    *
    * @param generation the one read before the load began, or {@link Mark#NO_GENERATION}
    * @param loadMillis how long the load took; at most 65,535 is stored
+   * @param origin {@link #ANY_ORIGIN}, or the digest of the origin that the entry is tied to: it is
+   *     then served only to readers whose own connections lead there
    */
-  public record Header(long generation, long loadedAt, long loadMillis, long expiresAt) {}
+  public record Header(
+      long generation, long loadedAt, long loadMillis, long expiresAt, long origin) {
+    /** The header of an entry that is tied to no origin. */
+    public Header(long generation, long loadedAt, long loadMillis, long expiresAt) {
+      this(generation, loadedAt, loadMillis, expiresAt, ANY_ORIGIN);
+    }
+  }
 
   /** Packs a value, or absence if it is null. It is compressed if that makes it smaller. */
   public static Entry of(Header header, byte @Nullable [] value, long compressAboveBytes) {
@@ -82,17 +100,24 @@ public final class Entry {
   }
 
   private static Entry pack(Header header, byte kind, byte[] payload) {
-    ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + payload.length);
-    out.put(VERSION).putInt(0).put(kind).putLong(header.generation());
+    boolean tied = header.origin() != ANY_ORIGIN;
+    byte version = tied ? VERSION_WITH_ORIGIN : VERSION;
+    ByteBuffer out = ByteBuffer.allocate(headerBytes(version) + payload.length);
+    out.put(version).putInt(0).put(kind).putLong(header.generation());
     out.putLong(header.loadedAt() << 16 | Math.min(header.loadMillis(), 0xFFFF));
     out.putShort((short) (header.expiresAt() >>> 32)).putInt((int) header.expiresAt());
+    if (tied) {
+      out.putLong(header.origin());
+    }
     out.put(payload).putInt(CHECKSUM_AT, checksum(out.array()));
     return new Entry(out.array());
   }
 
   /** Opens stored bytes; null if they are damaged or of a later version, which is a miss. */
   static @Nullable Entry open(byte[] stored) {
-    if (stored.length < HEADER_BYTES || stored[0] != VERSION) {
+    if (stored.length < HEADER_BYTES
+        || (stored[0] != VERSION && stored[0] != VERSION_WITH_ORIGIN)
+        || stored.length < headerBytes(stored[0])) {
       return null;
     }
     Entry entry = new Entry(stored);
@@ -104,7 +129,13 @@ public final class Entry {
   public Header header() {
     long load = bytes.getLong(LOAD_AT);
     long expiresAt = bytes.getLong(EXPIRY_AT - 2) & 0xFFFF_FFFF_FFFFL;
-    return new Header(bytes.getLong(GENERATION_AT), load >>> 16, load & 0xFFFF, expiresAt);
+    return new Header(
+        bytes.getLong(GENERATION_AT), load >>> 16, load & 0xFFFF, expiresAt, origin());
+  }
+
+  /** Returns {@link Header#origin}. */
+  public long origin() {
+    return bytes.get(0) == VERSION ? ANY_ORIGIN : bytes.getLong(HEADER_BYTES);
   }
 
   /** Returns the same value under another header. */
@@ -131,11 +162,11 @@ public final class Entry {
     if (stored[KIND_AT] != LZ4) {
       return payload();
     }
-    int length = LZ4DecompressorWithLength.getDecompressedLength(stored, HEADER_BYTES);
+    int length = LZ4DecompressorWithLength.getDecompressedLength(stored, headerBytes(stored[0]));
     if (length < 0 || length > Math.min(LARGEST_VALUE_BYTES, MOST_EXPANSION * stored.length)) {
       throw new LZ4Exception("The entry claims a length that it cannot have");
     }
-    int block = HEADER_BYTES + Integer.BYTES;
+    int block = headerBytes(stored[0]) + Integer.BYTES;
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
   }
 
@@ -145,7 +176,7 @@ public final class Entry {
   }
 
   byte[] payload() {
-    return Arrays.copyOfRange(stored(), HEADER_BYTES, stored().length);
+    return Arrays.copyOfRange(stored(), headerBytes(bytes.get(0)), stored().length);
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps exactly one whole array.
@@ -153,8 +184,18 @@ public final class Entry {
     return bytes.array();
   }
 
+  private static int headerBytes(byte version) {
+    return version == VERSION ? HEADER_BYTES : LONGEST_HEADER_BYTES;
+  }
+
+  /**
+   * From the second version on, it covers the version too, which decides where the value begins.
+   */
   private static int checksum(byte[] stored) {
     CRC32C checksum = new CRC32C();
+    if (stored[0] != VERSION) {
+      checksum.update(stored[0]);
+    }
     checksum.update(stored, KIND_AT, stored.length - KIND_AT);
     return (int) checksum.getValue();
   }

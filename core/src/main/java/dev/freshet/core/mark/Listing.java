@@ -7,13 +7,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The caches that a beat vouches for, each with the shape of its keys. */
-public record Listing(Map<Fingerprint, KeyShape> caches) {
-  /** Returns each fingerprint followed by its shape, in a fixed order. */
+/**
+ * The caches that a beat vouches for, each with the shape of its keys.
+ *
+ * @param origins for those whose origin is known, what identifies their captured tables
+ */
+public record Listing(Map<Fingerprint, KeyShape> caches, Map<Fingerprint, String> origins) {
+  /** A listing that tells of no origins. */
+  public Listing(Map<Fingerprint, KeyShape> caches) {
+    this(caches, Map.of());
+  }
+
+  /** Returns the same caches with these origins. */
+  public Listing with(Map<Fingerprint, String> known) {
+    return new Listing(caches, known);
+  }
+
+  /** Returns each fingerprint followed by its shape and its origin, in a fixed order. */
   List<String> flattened() {
     return caches.entrySet().stream()
         .sorted(Comparator.comparing(cache -> cache.getKey().text()))
-        .flatMap(cache -> Stream.of(cache.getKey().text(), cache.getValue().toString()))
+        .flatMap(
+            cache ->
+                Stream.of(
+                    cache.getKey().text(),
+                    cache.getValue().toString(),
+                    origins.getOrDefault(cache.getKey(), "")))
         .toList();
   }
 }

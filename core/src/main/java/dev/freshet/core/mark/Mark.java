@@ -7,7 +7,6 @@ import dev.freshet.core.redis.Link;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param generation the cache's current generation on the shard, or {@link #NO_GENERATION}
  * @param coverage null unless the mark lists the cache's fingerprint
  * @param omitted whether a pipeline has written the mark, and left the fingerprint out
+ * @param origin what identifies the cache's captured tables; empty if the mark does not tell
  */
-public record Mark(long generation, @Nullable Coverage coverage, boolean omitted) {
+public record Mark(long generation, @Nullable Coverage coverage, boolean omitted, String origin) {
   /** The generation of entries that no mark may advance. */
   public static final long NO_GENERATION = 0;
 
@@ -33,6 +33,11 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
    * @param time milliseconds of the cdc-consumer's wall clock
    */
   public record Coverage(long time, KeyShape shape) {}
+
+  /** A mark that tells of no origin. */
+  public Mark(long generation, @Nullable Coverage coverage, boolean omitted) {
+    this(generation, coverage, omitted, "");
+  }
 
   /** A mark that is not known to omit the cache. */
   public Mark(long generation, @Nullable Coverage coverage) {
@@ -55,9 +60,7 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   /** Reads the few fields that concern one cache. */
   public static CompletableFuture<Mark> read(Link link, Fingerprint cache) {
     byte[][] fields =
-        Stream.of("version", "time", "g:" + cache, "c:" + cache)
-            .map(field -> field.getBytes(UTF_8))
-            .toArray(byte[][]::new);
+        fieldsOf(cache).stream().map(field -> field.getBytes(UTF_8)).toArray(byte[][]::new);
     return link.call(redis -> redis.hmget(link.markKey(), fields))
         .thenApply(
             reply -> {
@@ -65,15 +68,25 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
                   reply.stream()
                       .map(field -> field.hasValue() ? new String(field.getValue(), UTF_8) : "")
                       .toList();
-              return of(values.get(0), values.get(1), values.get(2), values.get(3));
+              return of(values);
             });
   }
 
+  static List<String> fieldsOf(Fingerprint cache) {
+    return List.of("version", "time", "g:" + cache, "c:" + cache, "listing", "o:" + cache);
+  }
+
   /** Decodes the fields, of which a missing one is empty. What cannot be decoded proves nothing. */
-  static Mark of(String version, String time, String generation, String shape) {
-    if (!version.equals(ShardMark.VERSION)) {
+  static Mark of(List<String> values) {
+    if (!values.get(0).equals(ShardMark.VERSION)) {
       return NONE;
     }
+    String time = values.get(1);
+    String generation = values.get(2);
+    String shape = values.get(3);
+    String listing = values.get(4);
+    String origin =
+        values.get(5).startsWith(listing) ? values.get(5).substring(listing.length()) : "";
     boolean omitted = !time.isEmpty() && shape.isEmpty();
     if (generation.isEmpty()) {
       return new Mark(NO_GENERATION, null, omitted);
@@ -83,7 +96,7 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
           KeyShape.parse(shape)
               .map(parsed -> new Coverage(Long.parseLong(time), parsed))
               .orElse(null);
-      return new Mark(Long.parseUnsignedLong(generation, 16), coverage, omitted);
+      return new Mark(Long.parseUnsignedLong(generation, 16), coverage, omitted, origin);
     } catch (NumberFormatException e) {
       return NONE;
     }

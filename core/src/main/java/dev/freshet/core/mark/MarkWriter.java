@@ -1,6 +1,7 @@
 package dev.freshet.core.mark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.Digest;
 import dev.freshet.core.redis.Link;
@@ -45,7 +46,9 @@ public final class MarkWriter {
    */
   public CompletableFuture<Boolean> advance(Step step) {
     List<String> listing = step.listing().flattened();
-    String digest = Digest.of(step.partitions() + " " + String.join(" ", listing));
+    // Without origins, this is the digest that earlier releases compute, so they can share a mark.
+    String words = listing.stream().filter(word -> !word.isEmpty()).collect(joining(" "));
+    String digest = Digest.of(step.partitions() + " " + words);
     List<Object> arguments =
         new ArrayList<>(
             List.of(

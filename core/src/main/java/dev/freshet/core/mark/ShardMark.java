@@ -34,7 +34,7 @@ public final class ShardMark {
 
   /** Returns what the mark says about one cache. */
   public Mark of(Fingerprint cache) {
-    return Mark.of(field("version"), field("time"), field("g:" + cache), field("c:" + cache));
+    return Mark.of(Mark.fieldsOf(cache).stream().map(this::field).toList());
   }
 
   /** Whether the mark lists a cache of this name under another definition. */

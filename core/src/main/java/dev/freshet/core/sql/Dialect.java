@@ -30,8 +30,8 @@ public enum Dialect {
     }
 
     @Override
-    public Session begin(Connection connection) throws SQLException {
-      return PostgresSessions.begin(connection);
+    public Session begin(Connection connection, OriginQuery origin) throws SQLException {
+      return PostgresSessions.begin(connection, origin);
     }
 
     @Override
@@ -74,8 +74,8 @@ public enum Dialect {
     }
 
     @Override
-    public Session begin(Connection connection) throws SQLException {
-      return MySqlSessions.begin(connection);
+    public Session begin(Connection connection, OriginQuery origin) throws SQLException {
+      return MySqlSessions.begin(connection, origin);
     }
 
     @Override
@@ -130,7 +130,7 @@ public enum Dialect {
    * Makes a borrowed connection fit for reading, until the result is closed. Meanwhile its own
    * settings change no value. The connection must not be in a transaction.
    */
-  public abstract Session begin(Connection connection) throws SQLException;
+  public abstract Session begin(Connection connection, OriginQuery origin) throws SQLException;
 
   /** Sets a parameter to a part of a key, as {@link KeyType#spelled} gives it. */
   public abstract void bind(PreparedStatement statement, int index, KeyType type, String text)

@@ -20,9 +20,7 @@ public final class MySqlSessions {
       select @@global.read_only + @@global.innodb_read_only > 0,
         /*!80000 @@transaction_isolation */ /*M! @@tx_isolation */ = 'READ-UNCOMMITTED',
       """
-          + MySqlSettings.COLUMNS
-          // Without a limit of its own, the query would have the session's sql_select_limit.
-          + " limit 1";
+          + MySqlSettings.COLUMNS;
 
   /** What Connector/J makes of a zero date under {@code zeroDateTimeBehavior=ROUND}. */
   private static final LocalDateTime ROUNDED_ZERO = LocalDateTime.of(1, 1, 1, 0, 0);
@@ -43,8 +41,20 @@ public final class MySqlSessions {
     }
   }
 
-  static Session begin(Connection connection) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(STATE)) {
+  static Session begin(Connection connection, OriginQuery origin) throws SQLException {
+    try {
+      return beginAsking(connection, origin);
+    } catch (SQLException e) {
+      return beginAsking(connection, origin.after(e).orElseThrow(() -> e));
+    }
+  }
+
+  private static Session beginAsking(Connection connection, OriginQuery origin)
+      throws SQLException {
+    // Without a limit of its own, the query would have the session's sql_select_limit.
+    try (PreparedStatement statement =
+        connection.prepareStatement(STATE + ", " + origin.columns() + " limit 1")) {
+      origin.prepare(statement);
       statement.setMaxRows(0);
       ResultSet state = statement.executeQuery();
       state.next();
@@ -54,9 +64,10 @@ public final class MySqlSessions {
       } else if (state.getBoolean(2)) {
         flaw = Optional.of("connections at READ UNCOMMITTED");
       }
+      ConnectionOrigin seen = origin.read(state);
       MySqlSettings settings = MySqlSettings.of(connection, state);
       settings.apply();
-      return new Session(flaw, settings.sendsUtf8(), settings::restore);
+      return new Session(flaw, seen, settings.sendsUtf8(), settings::restore);
     }
   }
 }

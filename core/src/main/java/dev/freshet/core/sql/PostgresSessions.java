@@ -59,7 +59,7 @@ public final class PostgresSessions {
     return "0A000".equals(failure.getSQLState()) || "26000".equals(failure.getSQLState());
   }
 
-  static Session begin(Connection connection) throws SQLException {
+  static Session begin(Connection connection, OriginQuery origin) throws SQLException {
     boolean autoCommit = connection.getAutoCommit();
     connection.setAutoCommit(false);
     Session.Restoration end =
@@ -70,11 +70,16 @@ public final class PostgresSessions {
             connection.setAutoCommit(autoCommit);
           }
         };
-    try (PreparedStatement statement = connection.prepareStatement(BEGIN)) {
+    try (PreparedStatement statement =
+        connection.prepareStatement(BEGIN + ", " + origin.columns())) {
+      origin.prepare(statement);
       ResultSet state = statement.executeQuery();
       state.next();
       return new Session(
-          state.getBoolean(1) ? Optional.of(Dialect.REPLICA) : Optional.empty(), true, end);
+          state.getBoolean(1) ? Optional.of(Dialect.REPLICA) : Optional.empty(),
+          origin.read(state),
+          true,
+          end);
     } catch (SQLException | RuntimeException e) {
       end.runAfter(e);
       throw e;

@@ -7,10 +7,12 @@ import java.util.Optional;
  * A stretch of reading on a borrowed connection.
  *
  * @param flaw what the connection leads to, unless that is the primary's committed rows
+ * @param origin where its rows come from
  * @param carriesUnicode whether the driver sends any text whole; otherwise only ASCII is sure to
  *     arrive
  */
-public record Session(Optional<String> flaw, boolean carriesUnicode, Restoration restoration)
+public record Session(
+    Optional<String> flaw, ConnectionOrigin origin, boolean carriesUnicode, Restoration restoration)
     implements AutoCloseable {
   /** Leaves the connection as it was found. */
   public interface Restoration {

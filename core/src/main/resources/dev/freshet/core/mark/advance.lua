@@ -3,8 +3,8 @@
 --
 -- KEYS[1]  the mark
 -- ARGV     partition; number of partitions; expected position; new position; the beat's time;
---          its listing's digest; then, optionally, a fresh generation and the listing as pairs of
---          fingerprint and key shape
+--          its listing's digest; then, optionally, a fresh generation and the listing as triples of
+--          fingerprint, key shape and origin, which may be empty
 -- Returns  the digest of the listing that readers see; nil if the position was not as expected
 --
 -- Races closed: a mark that was lost, restored or moved by another invalidator fails the
@@ -39,15 +39,17 @@ if shown ~= digest then
     return shown
   end
   local listed = {}
-  for i = 8, #ARGV, 2 do
-    local cache, shape = ARGV[i], ARGV[i + 1]
+  for i = 8, #ARGV, 3 do
+    local cache, shape, origin = ARGV[i], ARGV[i + 1], ARGV[i + 2]
     listed[cache] = true
+    -- With the digest in front, an origin ends when a release without origins changes the listing.
+    redis.call('HSET', mark, 'o:' .. cache, digest .. origin)
     if redis.call('HGET', mark, 'c:' .. cache) ~= shape then
       redis.call('HSET', mark, 'c:' .. cache, shape, 'g:' .. cache, generation)
     end
   end
   for _, field in ipairs(redis.call('HKEYS', mark)) do
-    local cache = field:match('^[cg]:(.*)')
+    local cache = field:match('^[cgo]:(.*)')
     if cache and not listed[cache] then
       redis.call('HDEL', mark, field)
     end

@@ -144,6 +144,11 @@ public final class Database implements Capture, Catalog, Transactions {
   }
 
   @Override
+  public Origins origins() {
+    return listed -> Map.of();
+  }
+
+  @Override
   public Transactions transactions() {
     return this;
   }

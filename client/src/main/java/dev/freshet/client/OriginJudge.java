@@ -1,0 +1,137 @@
+package dev.freshet.client;
+
+import dev.freshet.core.Time;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.sql.ConnectionOrigin;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides whether one cache's loads have read the captured tables (rule 9), and tells the user of
+ * those that have not. Loader threads call it after each load, with a mark that was read before.
+ *
+ * <p>A connection that differs from the mark is not always wrong: the mark may be older than a
+ * restart or a failover. So a mark that is past the bound proves no difference. Another server is
+ * proved to be the wrong one only by a beat that was committed on the captured server after this
+ * process had already seen the other, since both were then running.
+ */
+final class OriginJudge {
+  private static final Logger log = LoggerFactory.getLogger(OriginJudge.class);
+
+  /** Past this, the servers are forgotten, and each takes one more beat to be proved wrong. */
+  private static final int MAX_SERVERS = 16;
+
+  /** A difference that no load has met for this long is no longer reported. */
+  private static final Duration REPORT_LIFE = Duration.ofMinutes(10);
+
+  enum Verdict {
+    /** The rows may be stored and vouched for. */
+    CAPTURED,
+    /** They may be stored unvouched, for readers whose connections lead to the same place. */
+    UNPROVEN,
+    /** They are for the reader who loaded them, and nobody else. */
+    ELSEWHERE
+  }
+
+  private enum Difference {
+    SERVER("another server than the one in database.url, such as a copy or a replica"),
+    MEANINGS(
+        "another database than the one in database.url, or a search_path that gives the cache's"
+            + " names another meaning"),
+    PRIVATE_ROWS("rows of their own, by row-level security or a temporary table");
+
+    private final String text;
+
+    Difference(String text) {
+      this.text = text;
+    }
+  }
+
+  /** The last load that differed from a mark, whose origin was {@code published}. */
+  private record Report(
+      LoaderOrigin loader, Difference difference, boolean proved, String published, long tick) {}
+
+  private final String cache;
+  private final Rules rules;
+  private final Time time;
+
+  // All three are guarded by this object's monitor.
+  private final Map<String, Long> firstSeen = new HashMap<>();
+  private final Set<Difference> logged = EnumSet.noneOf(Difference.class);
+  private @Nullable Report report;
+
+  OriginJudge(String cache, Rules rules, Time time) {
+    this.cache = cache;
+    this.rules = rules;
+    this.time = time;
+  }
+
+  synchronized Verdict judge(LoaderOrigin loader, ConnectionOrigin seen, Mark mark) {
+    if (seen.seesPrivateRows()) {
+      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
+    }
+    CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
+    Mark.Coverage coverage = mark.coverage();
+    if (captured == null || coverage == null) {
+      // A mark that is missing for a moment does not undo a proof.
+      return loader.isElsewhere() && loader.digest() == seen.digest()
+          ? Verdict.ELSEWHERE
+          : Verdict.UNPROVEN;
+    }
+    boolean current = rules.vouchesWithinBound(coverage);
+    if (!captured.sharesServerWith(seen)) {
+      boolean bothRan = firstSeen(seen.server()) < rules.asOf(coverage);
+      return differs(loader, Difference.SERVER, current && bothRan, mark);
+    }
+    if (!captured.sharesMeaningsWith(seen)) {
+      return differs(loader, Difference.MEANINGS, current, mark);
+    }
+    if (report != null && report.loader().equals(loader)) {
+      report = null;
+    }
+    return Verdict.CAPTURED;
+  }
+
+  /** Returns what is wrong with a loader's connections, unless this later mark explains it. */
+  synchronized Optional<String> problem(Mark mark) {
+    if (report == null || time.since(report.tick()).compareTo(REPORT_LIFE) > 0) {
+      return Optional.empty();
+    }
+    Mark.Coverage coverage = mark.coverage();
+    boolean stands =
+        report.difference() == Difference.PRIVATE_ROWS
+            || (coverage != null
+                && mark.origin().equals(report.published())
+                && (report.proved() || rules.vouchesWithinBound(coverage)));
+    return stands
+        ? Optional.of("the DataSource's connections lead to " + report.difference().text)
+        : Optional.empty();
+  }
+
+  private long firstSeen(String server) {
+    if (firstSeen.size() >= MAX_SERVERS) {
+      firstSeen.clear();
+    }
+    return firstSeen.computeIfAbsent(server, same -> time.now());
+  }
+
+  private Verdict differs(LoaderOrigin loader, Difference difference, boolean proved, Mark mark) {
+    report = new Report(loader, difference, proved, mark.origin(), time.tick());
+    if (proved && logged.add(difference)) {
+      log.error(
+          "The DataSource of cache '{}' has connections that lead to {}. Their rows are not cached,"
+              + " so every read loads. Give the cache connections to the captured tables.",
+          cache,
+          difference.text);
+    }
+    return proved ? Verdict.ELSEWHERE : Verdict.UNPROVEN;
+  }
+}

@@ -1,0 +1,48 @@
+package dev.freshet.core.sql;
+
+import dev.freshet.core.Digest;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Where one connection's rows for one cache come from, as the database itself tells it.
+ *
+ * @param server names one run of one server. It includes the time of the server's start, because a
+ *     physical copy shares everything else with its original.
+ * @param meanings the connection's {@link #DATABASE}, and the schema that each name leads to, by
+ *     {@link #table} or {@link #function}. A name that leads nowhere is left out.
+ * @param role whom the database takes the connection for
+ * @param seesPrivateRows whether row-level security or a temporary table gives this connection rows
+ *     that others may not have
+ */
+public record ConnectionOrigin(
+    String server, Map<String, String> meanings, String role, boolean seesPrivateRows) {
+  /** The label of the connection's database, or on MySQL its default database. */
+  public static final String DATABASE = "database";
+
+  /** Returns the label of a table's or view's name. */
+  public static String table(String name) {
+    return "table " + name;
+  }
+
+  /** Returns the label of a function's name. */
+  public static String function(String name) {
+    return "function " + name;
+  }
+
+  /**
+   * Returns a number, never 0, that two connections share only if they read the same rows. Entries
+   * store it, so it must not change between releases.
+   */
+  public long digest() {
+    StringBuilder text = new StringBuilder(server + "\0" + role + "\0" + seesPrivateRows);
+    new TreeMap<>(meanings)
+        .forEach((label, meaning) -> text.append('\0').append(label).append('\0').append(meaning));
+    return Digest.hash(text.toString()) | 1;
+  }
+
+  /** Returns the origin of a load that read some rows from here, and some from the other. */
+  public ConnectionOrigin and(ConnectionOrigin other) {
+    return equals(other) ? this : new ConnectionOrigin(server, meanings, role, true);
+  }
+}

@@ -1,0 +1,139 @@
+package dev.freshet.core.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.TableName;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Asks MySQL or MariaDB for its identity, its start and its default database, and finds out whether
+ * a temporary table hides a cached one.
+ *
+ * <p>Neither server lists a session's temporary tables. MySQL refuses a statement that names one
+ * twice, so the columns name each table twice. MariaDB counts the temporary tables that a session
+ * has created, and only a session that has created any is asked about each table.
+ *
+ * @param tables as a load names them, in SQL
+ * @param metTemporaryTable whether an earlier form of the question was refused for that reason
+ */
+record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int timeoutSeconds)
+    implements OriginQuery {
+  static final MySqlOriginQuery WITHOUT_TABLES = new MySqlOriginQuery(List.of(), false, 0);
+
+  private static final int CANNOT_REOPEN_TABLE = 1137;
+
+  /**
+   * The upper bits of uuid_short() are the second of the server's start, which the status variable
+   * Uptime would tell only under a global mutex. They go up by one after every 16 million calls,
+   * which looks like a restart until the next beat. Hex keeps the session's character set out.
+   */
+  private static final String SERVER =
+      """
+      hex(concat_ws(' ', uuid_short() >> 24, @@hostname, @@port, @@server_id, @@datadir
+        /*!80000 , @@server_uuid */)) as origin_server,
+      hex(if(@@lower_case_table_names > 0, lower(database()), database())) as origin_database,
+      hex(concat_ws(' ', current_user(), current_role())) as origin_role\
+      """;
+
+  private static final String TEMPORARY_TABLES_CREATED =
+      """
+      , 0 /*M! + (select variable_value from information_schema.session_status
+        where variable_name = 'COM_CREATE_TEMPORARY_TABLE') */ as origin_temporary\
+      """;
+
+  static MySqlOriginQuery of(CacheSettings cache) {
+    List<TableName> tables = List.of();
+    if (cache.origin() instanceof Origin.Row row) {
+      tables = List.of(row.table());
+    } else if (cache.origin() instanceof Origin.Rows rows) {
+      tables =
+          FromClauses.sources(rows.query().sql()).stream()
+              .map(MySqlOriginQuery::tableName)
+              .toList();
+    }
+    return new MySqlOriginQuery(
+        tables.stream().map(Dialect.MYSQL::name).distinct().toList(),
+        false,
+        (int) cache.tuning().loadTimeout().plusMillis(999).toSeconds());
+  }
+
+  @Override
+  public String columns() {
+    if (tables.isEmpty()) {
+      return SERVER;
+    }
+    return SERVER
+        + TEMPORARY_TABLES_CREATED
+        + tables.stream()
+            .map(table -> (", (select 1 from " + table + " limit 0)").repeat(2))
+            .collect(joining());
+  }
+
+  /** Opening a table may wait for a migration's lock. */
+  @Override
+  public void prepare(PreparedStatement statement) throws SQLException {
+    statement.setQueryTimeout(timeoutSeconds);
+  }
+
+  @Override
+  public ConnectionOrigin read(ResultSet row) throws SQLException {
+    String database = row.getString("origin_database");
+    boolean mayHaveTemporaryTable = !tables.isEmpty() && row.getLong("origin_temporary") > 0;
+    return new ConnectionOrigin(
+        row.getString("origin_server"),
+        database == null ? Map.of() : Map.of(ConnectionOrigin.DATABASE, database),
+        row.getString("origin_role"),
+        metTemporaryTable
+            || (mayHaveTemporaryTable && isAnyTemporary(row.getStatement().getConnection())));
+  }
+
+  /** If a table is missing or may not be read, the load's own statement says so better. */
+  @Override
+  public Optional<OriginQuery> after(SQLException failure) {
+    boolean temporary = failure.getErrorCode() == CANNOT_REOPEN_TABLE;
+    return !tables.isEmpty() && (temporary || isRefusalOfName(failure))
+        ? Optional.of(new MySqlOriginQuery(List.of(), temporary, timeoutSeconds))
+        : Optional.empty();
+  }
+
+  @Override
+  public ConnectionOrigin ask(Connection connection) throws SQLException {
+    return tables.isEmpty() ? OriginQuery.super.ask(connection) : WITHOUT_TABLES.ask(connection);
+  }
+
+  private boolean isAnyTemporary(Connection connection) throws SQLException {
+    for (String table : tables) {
+      try (PreparedStatement statement =
+          connection.prepareStatement("show create table " + table)) {
+        ResultSet definition = statement.executeQuery();
+        if (definition.next() && definition.getString(2).startsWith("CREATE TEMPORARY")) {
+          return true;
+        }
+      } catch (SQLException e) {
+        // A session has every right on its own temporary tables.
+        if (!isRefusalOfName(e)) {
+          throw e;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static boolean isRefusalOfName(SQLException failure) {
+    return String.valueOf(failure.getSQLState()).matches("(42|3D)...");
+  }
+
+  private static TableName tableName(List<String> written) {
+    return new TableName(
+        written.size() == 1 ? null : QueryNames.unquoted(written.get(0)),
+        QueryNames.unquoted(written.get(written.size() - 1)));
+  }
+}

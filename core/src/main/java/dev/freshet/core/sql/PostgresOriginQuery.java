@@ -1,0 +1,126 @@
+package dev.freshet.core.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.TableName;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Asks PostgreSQL for its start, its database, and where the search path leads each name. */
+final class PostgresOriginQuery implements OriginQuery {
+  private static final String SERVER =
+      """
+      extract(epoch from pg_catalog.pg_postmaster_start_time())::text as origin_server,
+      pg_catalog.current_database() as origin_database, current_user as origin_role\
+      """;
+
+  private static final String SCHEMA_OF_TABLE =
+      """
+      (select n.nspname from pg_catalog.pg_namespace n where n.oid =
+        (select c.relnamespace from pg_catalog.pg_class c where c.oid = pg_catalog.to_regclass(?)))\
+      """;
+
+  private static final String SCHEMA_OF_FUNCTION =
+      """
+      (select path.name
+       from pg_catalog.unnest(pg_catalog.current_schemas(true)) with ordinality path (name, place)
+       where exists (select from pg_catalog.pg_proc p where p.proname = ?::name
+         and p.pronamespace = pg_catalog.to_regnamespace(pg_catalog.quote_ident(path.name)) offset 0)
+       order by path.place limit 1)\
+      """;
+
+  /** A cast to regclass would fail in a schema that the role reaches only through a view. */
+  private static final String ROW_SECURITY =
+      """
+      exists (select from pg_catalog.pg_class c where c.relname = ?::name
+        and c.relnamespace = pg_catalog.to_regnamespace(?) and pg_catalog.row_security_active(c.oid))\
+      """;
+
+  private final List<String> labels = new ArrayList<>();
+  private final List<String> parameters = new ArrayList<>();
+  private final List<String> namedByQuery;
+  private final String columns;
+
+  PostgresOriginQuery() {
+    this.namedByQuery = List.of();
+    this.columns = SERVER + ", false as origin_row_security";
+  }
+
+  PostgresOriginQuery(CacheSettings cache) {
+    QueryNames names = QueryNames.of(cache);
+    List<String> lookups = new ArrayList<>();
+    // A table cache is loaded by its table's qualified name, whatever the search path is.
+    if (!(cache.origin() instanceof Origin.Row)) {
+      for (String table :
+          Stream.concat(names.tables().stream(), names.dependencies().stream())
+              .distinct()
+              .toList()) {
+        labels.add(ConnectionOrigin.table(table));
+        lookups.add(SCHEMA_OF_TABLE);
+        parameters.add(TableName.quote(table));
+      }
+    }
+    for (String function : names.functions()) {
+      labels.add(ConnectionOrigin.function(function));
+      lookups.add(SCHEMA_OF_FUNCTION);
+      parameters.add(function);
+    }
+    StringBuilder rowSecurity = new StringBuilder("false");
+    for (TableName table :
+        cache.dependencies().stream().map(each -> each.table().qualified()).distinct().toList()) {
+      rowSecurity.append(" or ").append(ROW_SECURITY);
+      parameters.add(table.table());
+      parameters.add(TableName.quote(String.valueOf(table.schema())));
+    }
+    this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
+    this.columns =
+        SERVER
+            + IntStream.range(0, lookups.size())
+                .mapToObj(i -> ", " + lookups.get(i) + " as origin_" + i)
+                .collect(joining())
+            + ", "
+            + rowSecurity
+            + " as origin_row_security";
+  }
+
+  @Override
+  public String columns() {
+    return columns;
+  }
+
+  @Override
+  public void prepare(PreparedStatement statement) throws SQLException {
+    for (int i = 0; i < parameters.size(); i++) {
+      statement.setString(i + 1, parameters.get(i));
+    }
+  }
+
+  @Override
+  public ConnectionOrigin read(ResultSet row) throws SQLException {
+    Map<String, String> meanings = new HashMap<>();
+    meanings.put(ConnectionOrigin.DATABASE, row.getString("origin_database"));
+    for (int i = 0; i < labels.size(); i++) {
+      String schema = row.getString("origin_" + i);
+      if (schema != null) {
+        meanings.put(labels.get(i), schema);
+      }
+    }
+    boolean temporary =
+        namedByQuery.stream()
+            .anyMatch(table -> meanings.getOrDefault(table, "").startsWith("pg_temp_"));
+    return new ConnectionOrigin(
+        row.getString("origin_server"),
+        meanings,
+        row.getString("origin_role"),
+        temporary || row.getBoolean("origin_row_security"));
+  }
+}

@@ -1,0 +1,76 @@
+package dev.freshet.core.sql;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.Query;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * The names in a cache's definition that a session resolves for itself, by its search path or its
+ * default database.
+ *
+ * @param tables the tables and views that a query names without a schema
+ * @param functions the words without a schema that a query may call as functions
+ * @param dependencies the names of the tables under {@code depends-on}, without their schemas
+ */
+public record QueryNames(List<String> tables, List<String> functions, List<String> dependencies) {
+  private static final Pattern CALL =
+      Pattern.compile(
+          "(\\.\\s*+)?([\\w$]++|\"(?:[^\"]|\"\")++\"|`[^`]++`)(\\s*+\\()?",
+          Pattern.UNICODE_CHARACTER_CLASS);
+
+  /** Reserved words that often stand before a bracket. Leaving them out only spares lookups. */
+  private static final Set<String> KEYWORDS =
+      Set.of("all", "and", "any", "as", "cast", "from", "in", "not", "on", "or", "select", "where");
+
+  /** Names are folded and unquoted as PostgreSQL does it. */
+  public static QueryNames of(CacheSettings cache) {
+    List<String> dependencies =
+        cache.dependencies().stream().map(each -> each.table().table()).distinct().toList();
+    if (!(cache.origin() instanceof Origin.Rows rows)) {
+      return new QueryNames(List.of(), List.of(), dependencies);
+    }
+    String sql = rows.query().sql();
+    List<String> functions =
+        CALL.matcher(Query.withoutLiterals(sql))
+            .results()
+            .filter(word -> word.group(1) == null && word.group(3) != null)
+            .map(word -> folded(word.group(2)))
+            .filter(name -> !KEYWORDS.contains(name))
+            .distinct()
+            .toList();
+    return new QueryNames(unqualifiedTables(sql), functions, dependencies);
+  }
+
+  /** Returns the tables and views that some SQL names without a schema. */
+  public static List<String> unqualifiedTables(String sql) {
+    return FromClauses.sources(sql).stream()
+        .filter(name -> name.size() == 1)
+        .map(name -> folded(name.get(0)))
+        .distinct()
+        .toList();
+  }
+
+  /** Returns a name without its quotes, if it has any. */
+  static String unquoted(String written) {
+    String quote = written.substring(0, 1);
+    return isQuoted(written)
+        ? written.substring(1, written.length() - 1).replace(quote + quote, quote)
+        : written;
+  }
+
+  private static String folded(String written) {
+    if (isQuoted(written)) {
+      return unquoted(written);
+    }
+    StringBuilder lower = new StringBuilder();
+    written.chars().forEach(c -> lower.append((char) (c < 128 ? Character.toLowerCase(c) : c)));
+    return lower.toString();
+  }
+
+  private static boolean isQuoted(String written) {
+    return written.startsWith("\"") || written.startsWith("`");
+  }
+}

@@ -1,0 +1,31 @@
+package dev.freshet.topics;
+
+import dev.freshet.core.settings.Fingerprint;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+
+/**
+ * Carries the origins of a beat's caches in a header of its record. An invalidator that does not
+ * know the header can still read the beat, whereas a longer value would make it flush.
+ */
+final class OriginsHeader {
+  private static final String NAME = "origins";
+
+  private OriginsHeader() {}
+
+  static void write(Map<Fingerprint, String> origins, Headers headers) {
+    RecordWriter out = new RecordWriter();
+    out.list(origins.entrySet(), cache -> out.text(cache.getKey().text()).text(cache.getValue()));
+    headers.add(NAME, out.toBytes());
+  }
+
+  /** Returns no origins if the header is missing or cannot be read. Loads are then unvouched. */
+  static Map<Fingerprint, String> read(Headers headers) {
+    Header header = headers.lastHeader(NAME);
+    return RecordReader.read(
+            header == null ? null : header.value(),
+            in -> in.map(() -> new Fingerprint(in.text()), in::text))
+        .orElse(Map.of());
+  }
+}
