@@ -20,6 +20,7 @@ final class Backend implements AutoCloseable {
   private final Workers workers = new Workers("background");
   private final Chunks chunks;
   private final Reporter reporter;
+  private final ReferenceClock reference;
   private final CheckIn checkIn;
 
   Backend(Deployment deployment, Shards unguarded, Outage outage, Time time) {
@@ -28,7 +29,8 @@ final class Backend implements AutoCloseable {
     this.shards = new GuardedShards(unguarded, outage);
     this.chunks = new Chunks(shards, workers);
     this.reporter = new Reporter(deployment.name(), unguarded, workers, time);
-    this.checkIn = new CheckIn(unguarded, workers, time);
+    this.reference = new ReferenceClock(time);
+    this.checkIn = new CheckIn(unguarded, reference, workers, time);
   }
 
   Deployment deployment() {
@@ -53,6 +55,10 @@ final class Backend implements AutoCloseable {
 
   Reporter reporter() {
     return reporter;
+  }
+
+  ReferenceClock reference() {
+    return reference;
   }
 
   CheckIn checkIn() {

@@ -35,8 +35,9 @@ record CacheState(
         backend == null
             ? new Switch(settings.name(), completedFuture(true))
             : backend.checkIn().enrol(settings.name(), tally);
-    Rules rules = new Rules(tuning, position, time);
-    Marks marks = new Marks(settings.fingerprint(), outage, time);
+    ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
+    Rules rules = new Rules(tuning, position, reference, time);
+    Marks marks = new Marks(settings.fingerprint(), rules, reference, outage, time);
     Writes writes = new Writes();
     boolean keepsAny =
         tuning.near() == Tuning.Near.ALL || (tuning.near() == Tuning.Near.HOT && heat.isCounted());

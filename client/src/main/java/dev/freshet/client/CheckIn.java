@@ -6,11 +6,16 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Keeps one client in touch with its operators, from the opening of its first cache. */
+/**
+ * Keeps one client in touch with its operators and the {@link ReferenceClock}, from the opening of
+ * its first cache.
+ */
 final class CheckIn implements AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(200);
   private static final int PERIODS_PER_REPORT = 5;
 
+  private final Shards shards;
+  private final ReferenceClock reference;
   private final Switchboard switchboard;
   private final UsageReporter usage;
   private final Executor workers;
@@ -18,7 +23,9 @@ final class CheckIn implements AutoCloseable {
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;
 
-  CheckIn(Shards shards, Executor workers, Time time) {
+  CheckIn(Shards shards, ReferenceClock reference, Executor workers, Time time) {
+    this.shards = shards;
+    this.reference = reference;
     this.switchboard = new Switchboard(shards, time);
     this.usage = new UsageReporter(shards);
     this.workers = workers;
@@ -42,13 +49,14 @@ final class CheckIn implements AutoCloseable {
     usage.report().applyToEither(time.after(PERIOD).thenApply(late -> null), either -> true).join();
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Neither call fails.
+  @SuppressWarnings("FutureReturnValueIgnored") // No call fails.
   private void step(long number) {
     if (!closed) {
       time.untilCheckIn(PERIOD).thenRunAsync(() -> step(number + 1), workers);
       switchboard.poll();
       if (number % PERIODS_PER_REPORT == 0) {
         usage.report();
+        reference.measureAgain(shards);
       }
     }
   }

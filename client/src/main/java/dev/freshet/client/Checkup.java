@@ -5,6 +5,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.redis.SlotMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,11 +15,15 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
 /** Says why the marks do not vouch for a client's caches, if they do not. */
-record Checkup(List<CacheState> caches) {
+record Checkup(List<CacheState> caches, ReferenceClock reference) {
 
   List<String> of(Shards shards) {
     return shards
-        .askAll(ShardMark::read)
+        .askAll(
+            link ->
+                reference
+                    .measureUnlessKnown(link)
+                    .thenCombine(ShardMark.read(link), (measured, mark) -> mark))
         .thenCompose(
             replies ->
                 Futures.all(
@@ -26,6 +31,10 @@ record Checkup(List<CacheState> caches) {
                         .map(reply -> of(reply.getKey(), reply.getValue()))
                         .toList()))
         .thenApply(all -> all.stream().flatMap(List::stream).toList())
+        .thenCombine(
+            shards.map(),
+            (found, map) ->
+                map.unproved().map(why -> List.of(why + " " + SlotMap.FIX)).orElse(found))
         .exceptionally(failure -> List.of("Redis does not answer: " + Failures.describe(failure)))
         .join();
   }
@@ -36,7 +45,7 @@ record Checkup(List<CacheState> caches) {
             mark -> {
               Map<String, Set<String>> names = new TreeMap<>();
               for (CacheState cache : caches) {
-                problem(cache, mark)
+                problem(cache, shard, mark)
                     .ifPresent(
                         problem ->
                             names
@@ -51,11 +60,11 @@ record Checkup(List<CacheState> caches) {
             failure -> List.of(shard + " does not answer: " + Failures.describe(failure)));
   }
 
-  private static Optional<String> problem(CacheState cache, ShardMark whole) {
+  private static Optional<String> problem(CacheState cache, Shard shard, ShardMark whole) {
     Mark mark = whole.of(cache.settings().fingerprint());
-    Optional<String> origin = cache.originJudge().problem(mark);
-    if (origin.isPresent()) {
-      return origin;
+    Optional<String> own = cache.originJudge().problem(mark).or(cache.rules()::clockProblem);
+    if (own.isPresent()) {
+      return own;
     }
     if (mark.coverage() == null) {
       return Optional.of(
@@ -63,7 +72,12 @@ record Checkup(List<CacheState> caches) {
               ? "not listed by the pipeline as defined here"
               : "no pipeline has written a mark");
     }
-    if (cache.rules().isFromTheFuture(mark.coverage())) {
+    if (!mark.coverage().hasTime()) {
+      return Optional.of(
+          "the invalidator cannot prove that Redis is one node; run `freshet check`");
+    }
+    if (cache.rules().isFromTheFuture(mark.coverage().time())
+        || cache.marks().areFromTheFuture(shard)) {
       return Optional.of("the cdc-consumer's clock is ahead of this one by more than clock-skew");
     }
     return cache.rules().vouchesWithinBound(mark.coverage())

@@ -144,7 +144,7 @@ public final class Freshet implements AutoCloseable {
     requireOpen();
     return backend == null
         ? List.of()
-        : new Checkup(openedCaches()).of(backend.shards().unguarded());
+        : new Checkup(openedCaches(), backend.reference()).of(backend.shards().unguarded());
   }
 
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */

@@ -74,10 +74,11 @@ final class Loading<K> {
 
   private List<Answer> run(List<Claim<K>> batch) throws Exception {
     Time time = cache.time();
-    long startedAt = time.now();
+    long shownAtStart = time.now();
     long startTick = time.tick();
     Loaded loaded = loader.load(batch.stream().map(Claim::key).toList());
     long loadMillis = time.since(startTick).toMillis();
+    long startedAt = cache.rules().startOfLoad(shownAtStart, startTick);
     ConnectionOrigin seen = loaded.origin();
     Map<Mark, Verdict> verdicts = new HashMap<>();
     List<Answer> answers = new ArrayList<>();

@@ -2,8 +2,10 @@ package dev.freshet.client;
 
 import dev.freshet.core.Time;
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.mark.BeatClock;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Shard;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +22,8 @@ final class Marks {
   private static final long LIFE_NANOS = Deployment.BEAT.toNanos();
 
   private final Fingerprint cache;
+  private final Rules rules;
+  private final ReferenceClock reference;
   private final Outage outage;
   private final Time time;
   private final Agreement agreement;
@@ -27,9 +31,14 @@ final class Marks {
 
   private final ConcurrentMap<KeyShape, KeyShape> shapes = new ConcurrentHashMap<>();
 
+  /** By each server's address, since a mark from the future may outlast a link. */
+  private final ConcurrentMap<String, BeatClock> beatClocks = new ConcurrentHashMap<>();
+
   private record Asked(CompletableFuture<Mark> mark, long tick) {}
 
-  Marks(Fingerprint cache, Outage outage, Time time) {
+  Marks(Fingerprint cache, Rules rules, ReferenceClock reference, Outage outage, Time time) {
+    this.rules = rules;
+    this.reference = reference;
     this.cache = cache;
     this.outage = outage;
     this.time = time;
@@ -53,11 +62,13 @@ final class Marks {
     }
     long now = time.tick();
     CompletableFuture<Mark> mark =
-        Mark.read(link, cache)
-            .thenApply(
-                read -> {
+        reference
+            .measureUnlessKnown(link)
+            .thenCombine(
+                Mark.read(link, cache),
+                (measured, read) -> {
                   agreement.note(read);
-                  return sharingShape(read);
+                  return forReaders(read, link.shard(), now);
                 })
             .exceptionally(
                 failure -> {
@@ -70,14 +81,32 @@ final class Marks {
     return mark;
   }
 
-  /** Every read compares shapes, which is quick only if equal ones are one object. */
-  private Mark sharingShape(Mark mark) {
+  /** Whether a shard's marks have shown that the cdc-consumer's clock is ahead (rule 7). */
+  boolean areFromTheFuture(Shard shard) {
+    BeatClock clock = beatClocks.get(shard.toString());
+    return clock != null && rules.isFromTheFuture(clock.earliestAt(time.tick()));
+  }
+
+  /**
+   * Takes the time out of a mark that only looks recent. Equal shapes become one object, since
+   * every read compares them.
+   */
+  private Mark forReaders(Mark mark, Shard shard, long askedTick) {
     Mark.Coverage read = mark.coverage();
     if (read == null) {
       return mark;
     }
+    if (read.hasTime()) {
+      BeatClock clock = beatClocks.computeIfAbsent(shard.toString(), same -> new BeatClock());
+      clock.note(read.time(), askedTick, time.tick());
+      if (rules.agreesWithThisClock(read.time())
+          && rules.agreesWithThisClock(clock.earliestAt(time.tick()))) {
+        reference.confirmOwnClock();
+      }
+    }
+    long vouched = areFromTheFuture(shard) ? Mark.Coverage.NO_TIME : read.time();
     KeyShape shape = shapes.computeIfAbsent(read.shape(), same -> same);
     return new Mark(
-        mark.generation(), new Mark.Coverage(read.time(), shape), mark.omitted(), mark.origin());
+        mark.generation(), new Mark.Coverage(vouched, shape), mark.omitted(), mark.origin());
   }
 }

@@ -34,7 +34,7 @@ final class NearCache {
   /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
   private static final int SLOT_BYTES = 450;
 
-  /** Redis sends no push for SWAPDB, and would evict a key that it never sees read. */
+  /** Redis would evict a key that it never sees read. */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
   /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */

@@ -6,6 +6,7 @@ import dev.freshet.core.entry.Lease;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.ops.Mode;
+import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Tuning;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,9 +27,11 @@ final class Rules {
   private final long bound;
   private final long skew;
   private final Switch position;
+  private final ReferenceClock reference;
   private final Time time;
 
-  Rules(Tuning tuning, Switch position, Time time) {
+  Rules(Tuning tuning, Switch position, ReferenceClock reference, Time time) {
+    this.reference = reference;
     this.tuning = tuning;
     this.bound = tuning.maxStaleness().toMillis();
     this.skew = tuning.clockSkew().toMillis();
@@ -50,8 +53,27 @@ final class Rules {
     return asOf(coverage) >= oldest(time.now());
   }
 
-  boolean isFromTheFuture(Mark.Coverage coverage) {
-    return asOf(coverage) == UNKNOWN;
+  /** Whether another machine's time is further ahead than any clock that is known explains. */
+  boolean isFromTheFuture(long foreign) {
+    return foreign - correction() > time.now() + skew;
+  }
+
+  /** Whether a time is as recent as that of a pipeline that has caught up, by this clock alone. */
+  boolean agreesWithThisClock(long foreign) {
+    return Math.abs(foreign - time.now()) <= skew + Deployment.BEAT.toMillis();
+  }
+
+  Optional<String> clockProblem() {
+    return reference.problem(skew);
+  }
+
+  /**
+   * Returns the time to store for the start of a load that has just ended. If this machine's clock
+   * is ahead, or has stepped back meanwhile, what it showed would make the value look newer.
+   */
+  long startOfLoad(long shown, long startTick) {
+    long byTicks = time.now() - time.since(startTick).toMillis() + 1;
+    return Math.min(Math.min(shown, byTicks), reference.latestAt(startTick));
   }
 
   /** Returns the time up to which a mark vouches for entries. */
@@ -214,6 +236,18 @@ final class Rules {
 
   /** Another machine's time counts as earlier by the skew; one further ahead proves nothing. */
   private long onThisClock(long foreign, long now) {
-    return foreign > now + skew ? UNKNOWN : foreign - skew;
+    long corrected = foreign - correction();
+    return corrected > now + skew ? UNKNOWN : corrected - skew;
+  }
+
+  /**
+   * Returns how much earlier all times from Redis count, because this machine's clock is behind by
+   * more than the skew. It is a whole number of skews, so that an as-of does not waver with each
+   * measurement.
+   */
+  private long correction() {
+    long behind = reference.behind();
+    long step = Math.max(1, skew);
+    return behind <= skew ? 0 : (behind / step + 1) * step;
   }
 }

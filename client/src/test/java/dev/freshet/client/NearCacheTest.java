@@ -81,6 +81,7 @@ class NearCacheTest {
   @Test
   void aVerdictThatHitsShareEndsWithTheBound() {
     fleet.time.stopClock();
+    fleet.time.stop();
     fleet.tuned("near: all, max-staleness: 20s").mark(fleet.time.now());
     FreshCache<Integer, String> cache = fleet.cache(loader);
     long asOf = Fleet.from(Source.NEAR, cache, 1).asOf().toEpochMilli();

@@ -48,7 +48,12 @@ final class Lane {
   private final Time time;
   private final Eraser eraser;
   private final Set<EntryName> missed = new LinkedHashSet<>();
+  private final ClockRecorder clock;
   private @Nullable Progress progress;
+
+  /** The last progress that was attached, also once it has failed. */
+  private @Nullable Progress previous;
+
   private @Nullable CompletableFuture<Progress> attempt;
   private @Nullable CompletableFuture<Void> sent;
 
@@ -67,6 +72,7 @@ final class Lane {
     this.shard = shard;
     this.shards = shards;
     this.time = shards.time();
+    this.clock = new ClockRecorder(time);
   }
 
   Optional<Progress> progress() {
@@ -97,6 +103,10 @@ final class Lane {
   void awaitAttempt() {
     try {
       progress = time.awaited(requireNonNull(attempt)).join();
+      if (previous != null) {
+        progress.doubtIfBehind(previous);
+      }
+      previous = progress;
     } catch (CompletionException | CancellationException e) {
       fail(e);
     }
@@ -113,6 +123,7 @@ final class Lane {
     try {
       if (sent != null) {
         time.awaited(sent).join();
+        clock.record(requireNonNull(progress).link(), deliveries);
         recover();
         return;
       }

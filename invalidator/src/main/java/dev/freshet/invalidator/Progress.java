@@ -1,5 +1,6 @@
 package dev.freshet.invalidator;
 
+import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.MarkWriter;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Link;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,9 @@ final class Progress {
   /** The positions that were last written, where they differ from those found. */
   private final Map<Integer, String> written = new HashMap<>();
 
+  /** The next offsets that the mark is known to have held. Set on the network thread. */
+  private final Map<Integer, Long> acknowledged = new ConcurrentHashMap<>();
+
   private Progress(Link link, ShardMark found) {
     this.link = link;
     this.found = found;
@@ -53,6 +58,23 @@ final class Progress {
   void doubtUnless(int partition, LongPredicate usable, String cause) {
     if (!nextOffset(partition).stream().allMatch(usable)) {
       cursors.put(partition, new Cursor.InDoubt(cause));
+    }
+  }
+
+  Link link() {
+    return link;
+  }
+
+  /**
+   * A mark that goes back while its connection stays open came with other data, as by SWAPDB. Redis
+   * tells near caches nothing of that, and a rewind would not reach a key that is now absent.
+   */
+  void doubtIfBehind(Progress earlier) {
+    if (link.equals(earlier.link)) {
+      acknowledged.putAll(earlier.acknowledged);
+      acknowledged.forEach(
+          (partition, reached) ->
+              doubtUnless(partition, offset -> offset >= reached, "the shard's data was replaced"));
     }
   }
 
@@ -80,10 +102,11 @@ final class Progress {
         replies.add(writer.flush(flush.caches(), flush.cause()));
       } else if (envelope.message() instanceof Message.Beat beat) {
         String from = written.getOrDefault(partition, found.position(partition));
+        long vouched = link.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
         steps.put(
             partition,
             new MarkWriter.Step(
-                partition, beat.partitions(), from, after.position(), beat.time(), beat.listing()));
+                partition, beat.partitions(), from, after.position(), vouched, beat.listing()));
       }
     }
     if (doubt != null) {
@@ -110,6 +133,9 @@ final class Progress {
             moved -> {
               if (!moved) {
                 throw new IllegalStateException("its mark was lost or moved");
+              }
+              if (Cursor.parse(step.to()) instanceof Cursor.After after) {
+                acknowledged.put(step.partition(), after.nextOffset());
               }
             });
   }

@@ -6,6 +6,7 @@ import dev.freshet.cdc.database.Finding;
 import dev.freshet.core.Failures;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.Shards;
+import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.KafkaSettings;
 import io.lettuce.core.ScriptOutputType;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -98,6 +100,11 @@ final class Checks {
 
   private static List<Finding> redis(Deployment deployment) {
     try (Shards shards = new Shards(deployment)) {
+      Optional<String> unproved = shards.map().join().unproved();
+      if (unproved.isPresent()) {
+        // It stops no cache: the pipeline still deletes, and readers keep their bound.
+        return List.of(Finding.warning("redis", unproved.get(), SlotMap.FIX));
+      }
       Map<Shard, CompletableFuture<Boolean>> replies =
           EveryShard.ask(
               shards,

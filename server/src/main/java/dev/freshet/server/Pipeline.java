@@ -169,6 +169,7 @@ public final class Pipeline implements AutoCloseable {
   private boolean coversAll(ShardMark mark) {
     return deployment.followed().stream()
         .map(cache -> mark.of(cache.fingerprint()).coverage())
-        .allMatch(coverage -> coverage != null && coverage.time() >= startedAt);
+        .allMatch(
+            coverage -> coverage != null && (coverage.time() >= startedAt || mark.withholdsTime()));
   }
 }

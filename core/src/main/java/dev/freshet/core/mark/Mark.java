@@ -30,9 +30,17 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   /**
    * The shard has applied every commit before {@code time}, to keys of this shape.
    *
-   * @param time milliseconds of the cdc-consumer's wall clock
+   * @param time milliseconds of the cdc-consumer's wall clock, or {@link #NO_TIME}
    */
-  public record Coverage(long time, KeyShape shape) {}
+  public record Coverage(long time, KeyShape shape) {
+    /** A time so early that the mark vouches for nothing, also to readers of earlier releases. */
+    public static final long NO_TIME = 0;
+
+    /** Whether the mark vouches for any time at all. */
+    public boolean hasTime() {
+      return time != NO_TIME;
+    }
+  }
 
   /** A mark that tells of no origin. */
   public Mark(long generation, @Nullable Coverage coverage, boolean omitted) {
@@ -57,7 +65,7 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
     return entryGeneration == unvouched(generation);
   }
 
-  /** Reads the few fields that concern one cache. */
+  /** Reads the few fields that concern one cache. Through an unproved link, it has no time. */
   public static CompletableFuture<Mark> read(Link link, Fingerprint cache) {
     byte[][] fields =
         fieldsOf(cache).stream().map(field -> field.getBytes(UTF_8)).toArray(byte[][]::new);
@@ -68,8 +76,14 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
                   reply.stream()
                       .map(field -> field.hasValue() ? new String(field.getValue(), UTF_8) : "")
                       .toList();
-              return of(values);
+              return link.isProved() ? of(values) : of(values).withoutTime();
             });
+  }
+
+  private Mark withoutTime() {
+    return coverage == null
+        ? this
+        : new Mark(generation, new Coverage(Coverage.NO_TIME, coverage.shape()), omitted, origin);
   }
 
   static List<String> fieldsOf(Fingerprint cache) {

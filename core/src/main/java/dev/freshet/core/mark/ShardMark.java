@@ -46,7 +46,14 @@ public final class ShardMark {
 
   /** Returns the time of the last beat before which the shard has applied everything. */
   public Optional<Instant> time() {
-    return number(field("time")).map(Instant::ofEpochMilli);
+    return number(field("time"))
+        .filter(time -> time != Mark.Coverage.NO_TIME)
+        .map(Instant::ofEpochMilli);
+  }
+
+  /** Whether the invalidator works, but could not prove that the server is one node. */
+  public boolean withholdsTime() {
+    return number(field("time")).equals(Optional.of(Mark.Coverage.NO_TIME));
   }
 
   /** Returns the position that was last recorded for a partition; empty if there is none. */

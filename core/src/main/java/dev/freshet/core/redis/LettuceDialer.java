@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.freshet.core.Failures;
 import dev.freshet.core.settings.RedisSettings;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -95,16 +96,17 @@ final class LettuceDialer implements Dialer {
                     .thenApply(reply -> SlotMap.parse(reply, host))
                     .exceptionallyCompose(
                         failure ->
-                            // A server outside a cluster refuses, and so may a managed one.
+                            // A server outside a cluster refuses, and so may a proxy or an ACL.
                             Replies.isRefusal(failure)
-                                ? single(host, uri.getPort())
+                                ? single(host, uri.getPort(), failure)
                                 : failedFuture(failure))
                     .whenComplete((map, failure) -> connection.closeAsync()));
   }
 
-  private CompletableFuture<SlotMap> single(String host, int port) {
+  private CompletableFuture<SlotMap> single(String host, int port, Throwable refusal) {
     return settings.uris().size() == 1
-        ? completedFuture(SlotMap.single(host, port))
+        ? completedFuture(
+            SlotMap.afterRefusal(host, port, String.valueOf(Failures.unwrap(refusal).getMessage())))
         : failedFuture(
             new RedisException("redis.uri lists several servers, but they are no cluster"));
   }

@@ -39,6 +39,7 @@ public final class Link {
 
   private final String deployment;
   private final Shard shard;
+  private final boolean proved;
   private final byte[] markKey;
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final Outbox outbox;
@@ -46,7 +47,8 @@ public final class Link {
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile @Nullable Tracking tracking;
 
-  private Link(String deployment, Shard shard, Dialer.Line line, Runnable onDoubt) {
+  private Link(String deployment, Shard shard, boolean proved, Dialer.Line line, Runnable onDoubt) {
+    this.proved = proved;
     this.deployment = deployment;
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
@@ -55,8 +57,9 @@ public final class Link {
     this.onDoubt = onDoubt;
   }
 
-  static Link over(Dialer.Line line, String deployment, Shard shard, Runnable onDoubt) {
-    Link link = new Link(deployment, shard, line, onDoubt);
+  static Link over(
+      Dialer.Line line, String deployment, Shard shard, boolean proved, Runnable onDoubt) {
+    Link link = new Link(deployment, shard, proved, line, onDoubt);
     line.connection()
         .addListener(
             new RedisConnectionStateListener() {
@@ -71,6 +74,11 @@ public final class Link {
   /** Returns the shard at the other end. */
   public Shard shard() {
     return shard;
+  }
+
+  /** False if the other end {@linkplain SlotMap#unproved may be a proxy}. */
+  public boolean isProved() {
+    return proved;
   }
 
   /** Returns the key of the shard's mark. */

@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the slot map, and the {@link Links} to the shards in it. No method blocks.
@@ -24,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * Attempt} that all callers then share.
  */
 public final class Shards implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Shards.class);
+
   private static final Duration MAP_LIFE = Duration.ofSeconds(5);
 
   private final String deployment;
@@ -62,7 +66,12 @@ public final class Shards implements AutoCloseable {
     SlotMap known = map;
     Attempt<SlotMap> last = discovery;
     boolean urgent = known == null || inDoubt;
-    boolean mayChange = known == null || known.shards().get(0).isClustered();
+    // A single node is asked again only after a failure, when its address may lead elsewhere.
+    boolean mayChange =
+        known == null
+            || urgent
+            || known.shards().get(0).isClustered()
+            || known.unproved().isPresent();
     if (last == null
         || (mayChange && (urgent ? last.mayBeRepeated() : last.endedBefore(MAP_LIFE)))) {
       last = discoverAfter(last);
@@ -178,17 +187,24 @@ public final class Shards implements AutoCloseable {
 
   private SlotMap adopt(SlotMap fresh) {
     SlotMap known = map;
-    if (known != null && known.shards().equals(fresh.shards())) {
+    boolean sameProof = known == null || known.unproved().isEmpty() == fresh.unproved().isEmpty();
+    if (known != null && sameProof && known.shards().equals(fresh.shards())) {
       return known;
     }
+    fresh.unproved().ifPresent(why -> log.warn("{} {}", why, SlotMap.FIX));
     map = fresh;
-    links.closeAllBut(fresh.shards());
-    trackingLinks.closeAllBut(fresh.shards());
+    List<Shard> kept = sameProof ? fresh.shards() : List.of();
+    links.closeAllBut(kept);
+    trackingLinks.closeAllBut(kept);
     return fresh;
   }
 
   private CompletableFuture<Link> dial(Shard shard) {
-    return dialer.connect(shard).thenApply(line -> Link.over(line, deployment, shard, this::doubt));
+    SlotMap known = map;
+    boolean proved = known != null && known.unproved().isEmpty();
+    return dialer
+        .connect(shard)
+        .thenApply(line -> Link.over(line, deployment, shard, proved, this::doubt));
   }
 
   private void doubt() {

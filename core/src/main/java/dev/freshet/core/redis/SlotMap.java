@@ -10,14 +10,22 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Which shard holds which keys, as one server saw it at one moment. */
 public final class SlotMap {
+  /** What to do about a server that is {@link #unproved}. */
+  public static final String FIX =
+      "Grant the Redis user +cluster|slots, or put a node's own address in redis.uri. On a managed"
+          + " service, choose the cluster API, which some call the OSS cluster policy.";
+
   private final List<Shard> shards;
+  private final Optional<String> unproved;
   private final @Nullable Shard[] owners = new Shard[SlotHash.SLOT_COUNT];
 
-  private SlotMap(List<Shard> shards) {
+  private SlotMap(List<Shard> shards, Optional<String> unproved) {
+    this.unproved = unproved;
     this.shards = shards;
     for (Shard shard : shards) {
       shard.slots().forEach(range -> Arrays.fill(owners, range.first(), range.last() + 1, shard));
@@ -25,7 +33,22 @@ public final class SlotMap {
   }
 
   static SlotMap single(String host, int port) {
-    return new SlotMap(List.of(new Shard(host, port, List.of())));
+    return new SlotMap(List.of(new Shard(host, port, List.of())), Optional.empty());
+  }
+
+  /** The map of a server that refused {@code CLUSTER SLOTS} with this message. */
+  static SlotMap afterRefusal(String host, int port, String refusal) {
+    // Valkey has the same words. A proxy answers HELLO and INFO as one node would, so they prove
+    // nothing.
+    if (refusal.contains("This instance has cluster support disabled")) {
+      return single(host, port);
+    }
+    Shard only = new Shard(host, port, List.of());
+    return new SlotMap(
+        List.of(only),
+        Optional.of(
+            "%s answers CLUSTER SLOTS with \"%s\", so it may be a proxy that hides shards or failovers. No mark vouches for its entries, and each key is loaded again every max-staleness."
+                .formatted(only, refusal)));
   }
 
   /**
@@ -55,12 +78,20 @@ public final class SlotMap {
     List<Shard> shards = new ArrayList<>();
     owned.forEach(
         (server, slots) -> shards.add(new Shard(server.host(), server.port(), List.copyOf(slots))));
-    return new SlotMap(List.copyOf(shards));
+    return new SlotMap(List.copyOf(shards), Optional.empty());
   }
 
   /** Returns the shards, in slot order. */
   public List<Shard> shards() {
     return shards;
+  }
+
+  /**
+   * Says why the one server is not known to be a single node. Behind a proxy, a mark and the keys
+   * that it speaks for may be on different servers, which breaks rules 3 to 6.
+   */
+  public Optional<String> unproved() {
+    return unproved;
   }
 
   /** Returns the shard that holds a key; null if no server owns its slot. */

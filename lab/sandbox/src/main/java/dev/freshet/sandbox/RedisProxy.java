@@ -27,6 +27,7 @@ public final class RedisProxy implements AutoCloseable {
   private final ServerSocket listener;
   private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
   private final Map<String, Runnable> hooks = new ConcurrentHashMap<>();
+  private final Map<String, String> errors = new ConcurrentHashMap<>();
   private final Queue<String> commands = new ConcurrentLinkedQueue<>();
 
   @SuppressWarnings("JdkObsolete") // Several threads append to it.
@@ -49,6 +50,11 @@ public final class RedisProxy implements AutoCloseable {
   /** Runs an action once: when the server has answered this command, before the client hears. */
   public void onceAfter(String command, Runnable action) {
     hooks.put(command, action);
+  }
+
+  /** Replaces each reply to a command with an error, as the proxy of a managed service does. */
+  public void refuse(String command, String error) {
+    errors.put(command, "-" + error + "\r\n");
   }
 
   /** Leaves the present connections open, and loses all that is sent on them. New ones work. */
@@ -147,6 +153,7 @@ public final class RedisProxy implements AutoCloseable {
           String reply = frame(replies);
           boolean isPush = reply.startsWith(">");
           if (!isPush) {
+            reply = errors.getOrDefault(command, reply);
             Optional.ofNullable(hooks.remove(command)).ifPresent(Runnable::run);
             turn.release();
           }

@@ -127,6 +127,12 @@ final class Diagnosis {
     Fingerprint fingerprint = settings.fingerprint();
     if (seen.shards().stream().anyMatch(shard -> shard.mark().listsOtherThan(fingerprint))) {
       problem("the pipeline defines " + name + " differently than this file does", "");
+    } else if (seen.shards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
+      problem(
+          "no mark vouches for "
+              + name
+              + ", since the invalidator cannot prove that Redis is one node",
+          CHECK);
     } else if (cache.lagMs() == null) {
       problem(
           "no pipeline is keeping " + name + " fresh on every shard, as this file defines it",

@@ -10,6 +10,7 @@ import dev.freshet.core.hot.HotList;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.Pins;
 import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.ops.Audit;
 import dev.freshet.core.ops.Order;
@@ -53,7 +54,9 @@ record RedisView(
 
     /** Returns the age of the mark; empty unless it lists the cache. */
     Optional<Long> lagOf(Fingerprint cache) {
-      return Optional.ofNullable(mark.of(cache).coverage()).map(coverage -> time - coverage.time());
+      return Optional.ofNullable(mark.of(cache).coverage())
+          .filter(Mark.Coverage::hasTime)
+          .map(coverage -> time - coverage.time());
     }
   }
 

@@ -52,6 +52,8 @@ final class Stages {
     LongSummaryStatistics marks = seen.markAges();
     if (seen.shards().isEmpty()) {
       return stall(Status.Stage.REDIS, "Redis does not answer", "freshet check");
+    } else if (seen.shards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
+      return stall(Status.Stage.REDIS, "Redis may be behind a proxy", "freshet check");
     } else if (marks.getCount() == 0 || marks.getMin() > tooLong) {
       return Optional.of(beforeRedis(marks.getCount() == 0 ? tooLong : marks.getMin() / 2));
     }

@@ -1,0 +1,70 @@
+package dev.freshet.core.mark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.freshet.core.Time;
+import dev.freshet.core.redis.Link;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Carries the pipeline's wall clock to readers, by way of a shard's own clock. The invalidator
+ * records in the mark how far the two are apart, and a reader adds that to the shard's TIME. The
+ * shard's clock cancels out, so it may be wrong. Unlike the time of a mark, the result does not
+ * depend on how far behind the pipeline is.
+ */
+public final class PipelineClock {
+  private static final String FIELD = "clock";
+
+  /**
+   * The clocks as measured by one process. The shard's shows between {@code least} and {@code most}
+   * milliseconds more than that process's ticks.
+   *
+   * @param pipelineLead by how much the pipeline's is ahead of that; empty if none is recorded
+   */
+  public record Offset(long least, long most, OptionalLong pipelineLead) {}
+
+  private PipelineClock() {}
+
+  /** Records the clock, given what it shows before this call. */
+  public static CompletableFuture<Boolean> record(Link link, long now) {
+    return timeOf(link)
+        .thenCompose(
+            shard ->
+                link.call(
+                    redis ->
+                        redis.hset(
+                            link.markKey(),
+                            FIELD.getBytes(UTF_8),
+                            Long.toString(now - shard).getBytes(UTF_8))));
+  }
+
+  /** Measures the clock, in one round trip. */
+  public static CompletableFuture<Offset> measure(Link link, Time time) {
+    long sent = NANOSECONDS.toMillis(time.tick());
+    return timeOf(link)
+        .thenCombine(
+            link.call(redis -> redis.hget(link.markKey(), FIELD.getBytes(UTF_8))),
+            (shard, field) -> {
+              String recorded = field == null ? "" : new String(field, UTF_8);
+              OptionalLong lead =
+                  recorded.matches("-?\\d{1,15}")
+                      ? OptionalLong.of(Long.parseLong(recorded))
+                      : OptionalLong.empty();
+              long received = NANOSECONDS.toMillis(time.tick());
+              // Clocks and ticks are each cut to milliseconds.
+              return new Offset(shard - received - 2, shard - sent + 2, lead);
+            });
+  }
+
+  private static CompletableFuture<Long> timeOf(Link link) {
+    return link.call(redis -> redis.time())
+        .thenApply(parts -> number(parts, 0) * 1_000 + number(parts, 1) / 1_000);
+  }
+
+  private static long number(List<byte[]> parts, int index) {
+    return Long.parseLong(new String(parts.get(index), UTF_8));
+  }
+}

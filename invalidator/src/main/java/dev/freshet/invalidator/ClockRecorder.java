@@ -1,0 +1,45 @@
+package dev.freshet.invalidator;
+
+import dev.freshet.core.Time;
+import dev.freshet.core.mark.BeatClock;
+import dev.freshet.core.mark.PipelineClock;
+import dev.freshet.core.redis.Link;
+import dev.freshet.topics.Envelope;
+import dev.freshet.topics.Message;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Records the {@link PipelineClock} on one shard once a second, from the invalidator's thread. That
+ * is this machine's clock, or the cdc-consumer's if beats show it to be ahead.
+ */
+final class ClockRecorder {
+  private static final Duration PERIOD = Duration.ofSeconds(1);
+
+  private final Time time;
+  private final BeatClock beats = new BeatClock();
+  private long dueTick;
+
+  ClockRecorder(Time time) {
+    this.time = time;
+    this.dueTick = time.tick();
+  }
+
+  /** Takes the records that the shard has just applied. Never waits. */
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, readers use the last record.
+  void record(Link link, List<Delivery> applied) {
+    long tick = time.tick();
+    for (Delivery delivery : applied) {
+      // Only one partition's first reading is in the order of time.
+      if (delivery.partition() == 0
+          && !delivery.repeated()
+          && delivery.envelope().map(Envelope::message).orElse(null) instanceof Message.Beat beat) {
+        beats.note(beat.time(), tick, tick);
+      }
+    }
+    if (tick - dueTick >= 0) {
+      dueTick = tick + PERIOD.toNanos();
+      PipelineClock.record(link, Math.max(time.now(), beats.earliestAt(tick)));
+    }
+  }
+}
