@@ -108,6 +108,15 @@ public final class Freshet implements AutoCloseable {
   }
 
   /**
+   * Like {@link #loaderOnly(Path)}, with a resource such as {@code Class.getResource} finds.
+   *
+   * @throws SettingsException if it is missing or wrong
+   */
+  public static Freshet loaderOnly(URL settings) {
+    return checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+  }
+
+  /**
    * Like {@link #loaderOnly(Path)}, with settings that were made in code.
    *
    * @throws SettingsException if they are wrong

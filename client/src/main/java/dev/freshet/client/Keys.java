@@ -2,6 +2,7 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.entry.Place;
 import dev.freshet.core.key.Collation;
 import dev.freshet.core.key.EntryName;
@@ -133,16 +134,20 @@ final class Keys<K> {
   }
 
   private Key<K> encode(K key, KeyShape shape) {
-    if (settings.hasVariants() || shape.isCollated()) {
+    List<String> scope = key instanceof Errand errand ? errand.scope() : List.of();
+    if (settings.hasVariants() || shape.isCollated() || !scope.isEmpty()) {
       Variants.Split split =
           Variants.split(
               settings,
               shape,
               keyParts.values(key, settings.isByPrimaryKey() ? shape.names() : arguments));
       EntryName name = EntryName.of(fingerprint, split.key());
+      List<String> variant =
+          scope.isEmpty()
+              ? split.variant()
+              : Stream.concat(split.variant().stream(), scope.stream()).toList();
       Place place =
-          Place.ofVariant(
-              name.redisKey(deployment), split.variant(), settings.tuning().maxVariants());
+          Place.ofVariant(name.redisKey(deployment), variant, settings.tuning().maxVariants());
       return new Key<>(key, shape, split.values(), split.parts(), name, place);
     }
     List<?> values = keyParts.values(key, shape.names());

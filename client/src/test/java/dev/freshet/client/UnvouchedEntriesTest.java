@@ -29,7 +29,7 @@ class UnvouchedEntriesTest {
   record Doubted(int id) implements Errand {
     @Override
     public Optional<UnvouchedReason> unvouchedReason() {
-      return Optional.of(UnvouchedReason.NESTED_CACHE);
+      return Optional.of(UnvouchedReason.COMPUTED_KEY);
     }
   }
 
@@ -102,11 +102,11 @@ class UnvouchedEntriesTest {
               cache.get(new Doubted(2));
             });
 
-    assertThat(log).containsOnlyOnce("its method read another cache");
+    assertThat(log).containsOnlyOnce("its key is not made of");
     assertThat(
             meters
                 .get("freshet.loads.unvouched")
-                .tag("reason", "nested_cache")
+                .tag("reason", "computed_key")
                 .functionCounter()
                 .count())
         .isEqualTo(2);

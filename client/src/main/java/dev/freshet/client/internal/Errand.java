@@ -1,6 +1,7 @@
 package dev.freshet.client.internal;
 
 import dev.freshet.core.sql.ConnectionOrigin;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -22,6 +23,14 @@ public interface Errand {
    */
   default Optional<ConnectionOrigin> origin() {
     return Optional.empty();
+  }
+
+  /**
+   * Returns what the value depends on besides the key and {@code vary}, such as the reader's
+   * tenant. Each scope has its own variant of the key, so one invalidation drops them all.
+   */
+  default List<String> scope() {
+    return List.of();
   }
 
   /** What the loader throws if the reader leaves no value to store. It is no failure of a load. */

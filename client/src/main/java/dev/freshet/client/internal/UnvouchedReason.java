@@ -7,10 +7,9 @@ package dev.freshet.client.internal;
  */
 public enum UnvouchedReason {
   UNKNOWN_ORIGIN("nothing proves that its connection leads to the captured tables"),
-  SECOND_LEVEL_CACHE("its method may have read Hibernate's second-level cache or query cache"),
-  NESTED_CACHE("its method read another cache"),
-  ENTITY_ARGUMENT("its method was given an entity, which was read before the load began"),
-  KEY_PREFIX("its key has a prefix, so its rows may come from another database or schema");
+  COMPUTED_KEY(
+      "its key is not made of its method's arguments as they are, so a change to a row may not"
+          + " name it. Take any prefix or calculation out of the annotation's key");
 
   private final String explanation;
 

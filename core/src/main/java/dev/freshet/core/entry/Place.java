@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.Replies;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -56,9 +57,19 @@ public final class Place {
     return variant == null ? key : SideKeys.of(key, "of" + variant);
   }
 
-  /** Reads what lies here. */
+  /**
+   * Reads what lies here. Readers may disagree on whether a key has variants, for example while an
+   * application that gains a key prefix is rolled out. A key of the other kind holds nothing for
+   * this place, and taking the lease replaces it.
+   */
   public CompletableFuture<byte @Nullable []> read(Link link) {
-    return variant == null ? link.get(key) : link.call(redis -> redis.hget(key, field()));
+    CompletableFuture<byte @Nullable []> reply =
+        variant == null ? link.get(key) : link.call(redis -> redis.hget(key, field()));
+    return reply.exceptionallyCompose(
+        failure ->
+            Replies.isError(failure, "WRONGTYPE")
+                ? CompletableFuture.<byte @Nullable []>completedFuture(null)
+                : reply);
   }
 
   byte[] field() {

@@ -16,7 +16,15 @@ local function take(key, token, term, seen)
     return 1
   end
 
-  local entry = redis.call('GET', key) or ''
+  local entry = redis.pcall('GET', key) or ''
+  if type(entry) == 'table' then
+    if not entry.err:find('WRONGTYPE') then
+      error(entry)
+    end
+    -- A reader that gives this key variants has left their hash.
+    redis.call('SET', key, lease, 'PX', term)
+    return 1
+  end
   if #entry >= 30 and entry:sub(1, 1) == 'L' then
     local deadline = tonumber(entry:sub(18, 30)) or 0
     -- A deadline far ahead is damage or a clock that was set back, and must not block the key.

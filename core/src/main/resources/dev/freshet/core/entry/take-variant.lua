@@ -11,7 +11,15 @@ local key, field, token, term, seen = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local held = redis.call('HGET', key, field)
+local held = redis.pcall('HGET', key, field)
+if type(held) == 'table' then
+  if not held.err:find('WRONGTYPE') then
+    return held
+  end
+  -- A reader that gives this key no variants has left a plain entry.
+  redis.call('UNLINK', key)
+  held = false
+end
 local entry = held or ''
 if #entry >= 30 and entry:sub(1, 1) == 'L' then
   local deadline = tonumber(entry:sub(18, 30)) or 0
