@@ -46,6 +46,18 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <version>3.5.19</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis-spring</artifactId>
+      <version>3.0.5</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.data</groupId>
       <artifactId>spring-data-redis</artifactId>
       <version>3.5.13</version>
@@ -109,6 +121,7 @@
             <exclude>org.springframework:spring-jdbc</exclude>
             <exclude>org.springframework:spring-orm</exclude>
             <exclude>org.hibernate.orm:hibernate-core</exclude>
+            <exclude>org.mybatis:*</exclude>
             <exclude>org.springframework.data:*</exclude>
             <exclude>io.micrometer:micrometer-core</exclude>
             <exclude>org.springframework.boot:spring-boot-actuator</exclude>

@@ -22,6 +22,7 @@
     <boot.version>3.5.16</boot.version>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <maven.install.skip>true</maven.install.skip>
+    <mybatis-starter.version>3.0.5</mybatis-starter.version>
   </properties>
 
   <dependencyManagement>
@@ -68,6 +69,12 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis.spring.boot</groupId>
+      <artifactId>mybatis-spring-boot-starter</artifactId>
+      <version>${mybatis-starter.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

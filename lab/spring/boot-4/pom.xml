@@ -16,6 +16,7 @@
     <caffeine.version>3.3.1</caffeine.version>
     <lettuce.version>7.8.0.RELEASE</lettuce.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <mybatis-starter.version>4.1.0</mybatis-starter.version>
     <snakeyaml.version>2.7</snakeyaml.version>
   </properties>
 </project>

@@ -39,6 +39,15 @@ final class Arguments {
   /** A value, and its name in Java, which is empty if that is unknown. */
   private record Part(String name, @Nullable Object value) {}
 
+  /** Tells of a value that no text tells apart from others. Its message holds no value. */
+  static final class Unnamed extends IllegalArgumentException {
+    private static final long serialVersionUID = 1L;
+
+    Unnamed(String message) {
+      super(message);
+    }
+  }
+
   Arguments(CacheSettings cache) {
     this.names = cache.arguments();
     this.keySize = cache.key().size();
@@ -124,12 +133,12 @@ final class Arguments {
   }
 
   /** Spring Data Redis tells arguments apart by their text too. */
-  private static Object label(String name, @Nullable Object value) {
+  static String label(String name, @Nullable Object value) {
     if (value == null) {
       return NULL;
     }
     if (ClassUtils.getMethod(value.getClass(), "toString").getDeclaringClass() == Object.class) {
-      throw new IllegalArgumentException(
+      throw new Unnamed(
           name + " is a " + value.getClass().getName() + ", which has no toString of its own");
     }
     return value instanceof Enum<?> constant ? constant.name() : value.toString();

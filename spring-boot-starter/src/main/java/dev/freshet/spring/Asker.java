@@ -4,6 +4,7 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.LoadFailedException;
 import dev.freshet.client.internal.Errand;
+import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
@@ -25,8 +27,10 @@ final class Asker {
 
   private final FreshCache<Visit, byte[]> cache;
   private final CacheSettings settings;
-  private final Codec<Object> codec;
+  private final LoadContext context;
+  private final Supplier<CacheSetup> setup;
   private final Refusals refusals;
+  private final OriginQueries origins;
 
   /** At most one of the two is given. */
   record Outcome(Cache.@Nullable ValueWrapper hit, @Nullable Turn turn) {
@@ -36,12 +40,15 @@ final class Asker {
   Asker(
       FreshCache<Visit, byte[]> cache,
       CacheSettings settings,
-      Codec<Object> codec,
+      LoadContext context,
+      Supplier<CacheSetup> setup,
       Refusals refusals) {
     this.cache = cache;
     this.settings = settings;
-    this.codec = codec;
+    this.context = context;
+    this.setup = setup;
     this.refusals = refusals;
+    this.origins = new OriginQueries(settings);
   }
 
   Outcome ask(Supplier<List<Object>> key, Call call) {
@@ -52,23 +59,25 @@ final class Asker {
       return Outcome.NEITHER;
     }
     try {
-      return read(key.get(), MOST_ATTEMPTS);
+      return read(key.get(), setup.get().scope(), call, MOST_ATTEMPTS);
     } catch (IllegalArgumentException e) {
       refusals.count(Refusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return Outcome.NEITHER;
     }
   }
 
-  private Outcome read(List<Object> key, int attempts) {
-    Visit visit = new Visit(key);
+  private Outcome read(List<Object> key, List<String> scope, Call call, int attempts) {
+    Visit visit = new Visit(key, scope);
     CompletableFuture<Optional<byte[]>> answer = cache.getAsync(visit);
     Optional<Refusal> unfit = Optional.empty();
     Turn turn = null;
     try {
       if (visit.getsTurnBefore(answer)) {
-        unfit = Transactions.againstLoad(settings, visit);
+        unfit =
+            againstArguments(visit, call)
+                .or(() -> Transactions.againstLoad(settings, visit, context.views()));
         if (unfit.isEmpty()) {
-          turn = new Turn(visit, codec, refusals);
+          turn = new Turn(visit, setup.get().codec(), refusals, context.dataSources(), origins);
           return new Outcome(null, turn);
         }
       }
@@ -79,7 +88,7 @@ final class Asker {
     }
     try {
       // A turn that was declined may have been for an early refresh, and then this is a hit.
-      return decode(visit, answer.join());
+      return decode(visit, call, answer.join());
     } catch (CompletionException e) {
       if (!(e.getCause() instanceof LoadFailedException)) {
         throw e.getCause() instanceof RuntimeException unchecked ? unchecked : e;
@@ -88,15 +97,35 @@ final class Asker {
           && attempts > 1
           && Failures.root(e) instanceof Errand.Declined declined
           && declined.isUntried()) {
-        return read(key, attempts - 1);
+        return read(key, scope, call, attempts - 1);
       }
       refusals.count(unfit.orElse(Refusal.UNSHARED));
       return Outcome.NEITHER;
     }
   }
 
-  private Outcome decode(Visit visit, Optional<byte[]> stored) {
+  /** Also has the value stored unvouched if its key was computed. */
+  private Optional<Refusal> againstArguments(Visit visit, Call call) {
+    MethodInvocation invocation = call.invocation();
+    if (invocation == null) {
+      return Optional.empty();
+    }
+    ArgumentContents arguments = new ArgumentContents(invocation.getArguments());
+    if (!arguments.includeKey(settings, visit)) {
+      visit.doubt(UnvouchedReason.COMPUTED_KEY);
+    }
+    return arguments.includeEntity(settings)
+        ? Optional.of(Refusal.ENTITY_ARGUMENT)
+        : Optional.empty();
+  }
+
+  private Outcome decode(Visit visit, Call call, Optional<byte[]> stored) {
+    MethodInvocation invocation = call.invocation();
+    Codec<Object> codec = setup.get().codec();
     try {
+      if (invocation != null) {
+        context.trusted().addReturnTypeOf(invocation.getMethod());
+      }
       return new Outcome(
           new SimpleValueWrapper(stored.isEmpty() ? null : codec.decode(stored.get())), null);
     } catch (IOException | RuntimeException e) {

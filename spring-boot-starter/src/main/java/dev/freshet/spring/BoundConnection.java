@@ -1,5 +1,6 @@
 package dev.freshet.spring;
 
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
@@ -15,6 +16,10 @@ record BoundConnection(ConnectionHolder holder) {
     return resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null
         ? Optional.of(new BoundConnection(holder))
         : Optional.empty();
+  }
+
+  Connection connection() {
+    return holder.getConnection();
   }
 
   void noteBeginning() {

@@ -1,6 +1,9 @@
 package dev.freshet.spring;
 
+import dev.freshet.client.internal.CacheReadWatch;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,7 @@ import org.springframework.util.ClassUtils;
 final class Call implements AutoCloseable {
   private final @Nullable Call outer;
   private final @Nullable MethodInvocation invocation;
+  private final ForkedCalls forked;
   private final Runnable leave;
   private final List<Turn> turns = new ArrayList<>();
 
@@ -25,6 +29,8 @@ final class Call implements AutoCloseable {
   private final Map<Asked, Optional<Turn>> misses = new HashMap<>();
 
   private final List<Runnable> afterwards = new ArrayList<>();
+  private final Deque<Runnable> afterMethod = new ArrayDeque<>();
+  private @Nullable Boolean isForked;
   private boolean begun;
   private boolean running;
 
@@ -35,9 +41,14 @@ final class Call implements AutoCloseable {
     @Nullable Object run() throws E;
   }
 
-  Call(@Nullable Call outer, @Nullable MethodInvocation invocation, Runnable leave) {
+  Call(
+      @Nullable Call outer,
+      @Nullable MethodInvocation invocation,
+      ForkedCalls forked,
+      Runnable leave) {
     this.outer = outer;
     this.invocation = invocation;
+    this.forked = forked;
     this.leave = leave;
   }
 
@@ -50,10 +61,50 @@ final class Call implements AutoCloseable {
     begun = true;
     running = true;
     try {
-      return method.run();
+      return holdsTurn() ? load(method) : method.run();
     } finally {
       running = false;
     }
+  }
+
+  /** Runs a method whose value is to be stored, and which must therefore read no other cache. */
+  private <E extends Throwable> @Nullable Object load(Body<E> method) throws E {
+    try (CacheReadWatch freshCaches = CacheReadWatch.open()) {
+      Transactions.sessions().forEach(session -> afterMethod(session.bypassSecondLevelCache()));
+      Optional.ofNullable(invocation)
+          .map(MethodInvocation::getThis)
+          .ifPresent(bean -> afterMethod(forked.begin(bean)));
+      Object value = method.run();
+      if (freshCaches.sawRead()) {
+        giveUp(Refusal.OTHER_CACHE);
+      }
+      return value;
+    } finally {
+      while (!afterMethod.isEmpty()) {
+        afterMethod.pop().run();
+      }
+    }
+  }
+
+  /** Undoes something when the method that is loading ends, latest first. */
+  void afterMethod(Runnable undo) {
+    afterMethod.push(undo);
+  }
+
+  /** Returns the call, this one or one around it, whose method is running and is to be stored. */
+  Optional<Call> loading() {
+    if (running && holdsTurn()) {
+      return Optional.of(this);
+    }
+    return outer == null ? Optional.empty() : outer.loading();
+  }
+
+  boolean hasBegun() {
+    return begun;
+  }
+
+  private boolean holdsTurn() {
+    return turns.stream().anyMatch(Turn::isHeld);
   }
 
   /** An eviction before the method must be repeated, since the method is yet to write. */
@@ -69,7 +120,15 @@ final class Call implements AutoCloseable {
 
   /** Whether what this call returns may become part of a value that is stored. */
   boolean isWithinLoad() {
-    return outer != null && outer.turns().findAny().isPresent();
+    return (outer != null && outer.turns().findAny().isPresent()) || isForked();
+  }
+
+  /** The outermost call decides for its thread, and searches the stack at most once. */
+  private boolean isForked() {
+    if (isForked == null) {
+      isForked = outer == null ? forked.includeCurrentThread() : outer.isForked();
+    }
+    return isForked;
   }
 
   /** Returns the turns that this call and those around it hold. */

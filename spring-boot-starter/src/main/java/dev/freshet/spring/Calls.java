@@ -1,6 +1,7 @@
 package dev.freshet.spring;
 
 import java.util.List;
+import java.util.Optional;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -9,11 +10,17 @@ final class Calls {
   @SuppressWarnings("ThreadLocalUsage") // One for each application, which has no global state.
   private final ThreadLocal<Call> innermost = new ThreadLocal<>();
 
+  private final ForkedCalls forked = new ForkedCalls();
+
   /** Begins a call, which the same thread must close. */
   Call enter(@Nullable MethodInvocation invocation) {
     Call outer = innermost.get();
     Call call =
-        new Call(outer, invocation, outer == null ? innermost::remove : () -> innermost.set(outer));
+        new Call(
+            outer,
+            invocation,
+            forked,
+            outer == null ? innermost::remove : () -> innermost.set(outer));
     innermost.set(call);
     return call;
   }
@@ -28,5 +35,15 @@ final class Calls {
   List<Turn> turns() {
     Call call = innermost.get();
     return call == null ? List.of() : call.turns().toList();
+  }
+
+  /** Keeps whatever this thread is loading from being stored. */
+  void refuse(Refusal reason) {
+    turns().forEach(turn -> turn.refuse(reason));
+  }
+
+  /** Returns the call whose method this thread is running in order to store its value. */
+  Optional<Call> loading() {
+    return Optional.ofNullable(innermost.get()).flatMap(Call::loading);
   }
 }

@@ -2,11 +2,12 @@ package dev.freshet.spring;
 
 import dev.freshet.client.Codec;
 import dev.freshet.client.Freshet;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -14,9 +15,8 @@ import org.springframework.cache.CacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
-import org.springframework.core.io.Resource;
+import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
-import org.springframework.util.ResourceUtils;
 
 /** Connects a {@link Freshet}, and makes its caches the application's {@link CacheManager}. */
 @AutoConfiguration(
@@ -26,13 +26,10 @@ import org.springframework.util.ResourceUtils;
     })
 @ConditionalOnBooleanProperty(name = "freshet.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(FreshetProperties.class)
-@Import({
-  Values.OfSpringDataRedis.class,
-  Monitoring.Metrics.class,
-  Monitoring.HealthOfBoot3.class,
-  Monitoring.HealthOfBoot4.class
-})
+@Import({Monitoring.Metrics.class, Monitoring.HealthOfBoot3.class, Monitoring.HealthOfBoot4.class})
 public final class FreshetAutoConfiguration {
+  static final String CACHE_MANAGER = "freshetCacheManager";
+
   private FreshetAutoConfiguration() {}
 
   @Bean
@@ -44,36 +41,35 @@ public final class FreshetAutoConfiguration {
   @ConditionalOnMissingBean
   static Freshet freshet(FreshetProperties properties, ResourceLoader resources)
       throws IOException {
-    String location = properties.settings();
-    if (!ResourceUtils.isUrl(location)) {
-      return Freshet.connect(Path.of(location));
-    }
-    Resource file = resources.getResource(location);
-    if (!file.exists()) {
-      throw new FileNotFoundException(
-          "Freshet's settings are not at "
-              + location
-              + ". Put the file there, or set freshet.settings.");
-    }
-    return Freshet.connect(file.getURL());
+    return new SettingsLocation(properties, resources).open(Freshet::connect, Freshet::connect);
   }
 
   /** It is primary, so that it also replaces a manager which the application still defines. */
-  @Bean
+  @Bean(CACHE_MANAGER)
   @Primary
   static Caches freshetCacheManager(
       Freshet freshet,
       Weaver weaver,
       ObjectProvider<Codec<Object>> own,
-      ObjectProvider<Values.Inherited> inherited,
-      ResourceLoader resources) {
-    Codec<Object> codec =
-        own.getIfAvailable(
-            () ->
-                inherited.stream()
-                    .flatMap(each -> each.codec().stream())
-                    .findFirst()
-                    .orElseGet(() -> Values.serialized(resources.getClassLoader())));
-    return new Caches(freshet, weaver.calls(), codec);
+      ConfigurableListableBeanFactory beans,
+      Environment environment) {
+    if (isCachingOff(environment)) {
+      return Caches.none();
+    }
+    TrustedClasses trusted =
+        new TrustedClasses(
+            AutoConfigurationPackages.has(beans)
+                ? AutoConfigurationPackages.get(beans)
+                : List.of());
+    JavaSerialization java = new JavaSerialization(beans.getBeanClassLoader(), trusted);
+    return Caches.of(
+        freshet,
+        new LoadContext(
+            weaver.calls(), new ApplicationDataSources(beans), new DatabaseViews(), trusted),
+        names -> CacheSetup.findAll(beans, names, own.getIfAvailable(), java));
+  }
+
+  static boolean isCachingOff(Environment environment) {
+    return environment.getProperty("spring.cache.type", "").strip().equalsIgnoreCase("none");
   }
 }

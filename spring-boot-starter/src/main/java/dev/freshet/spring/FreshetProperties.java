@@ -6,7 +6,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The properties under {@code freshet}.
  *
- * @param enabled Whether Freshet serves the cache annotations.
+ * @param enabled Whether Freshet serves the cache annotations. If not, they use only caches whose
+ *     entries are known to expire.
  * @param settings Location of the settings file that the Freshet server reads too.
  */
 @ConfigurationProperties("freshet")

@@ -77,15 +77,31 @@ record MySqlProbe(Connection connection) implements Probe {
     if (!toFills) {
       return Set.of();
     }
+    Set<Refusal> objections = objectionsOnceBegun();
+    return objections.contains(Refusal.SNAPSHOT) && READS.stream().noneMatch(hasRun)
+        ? Set.of()
+        : objections;
+  }
+
+  @Override
+  public Set<Refusal> objectionsOnceBegun() throws SQLException {
     Collection<String> settings = show(SETTINGS).values();
     if (settings.contains("ON")) {
       return Set.of(Refusal.REPLICA);
     } else if (settings.contains("READ-UNCOMMITTED")) {
       return Set.of(Refusal.READ_UNCOMMITTED);
     }
-    return settings.contains("READ-COMMITTED") || READS.stream().noneMatch(hasRun)
-        ? Set.of()
-        : Set.of(Refusal.SNAPSHOT);
+    return settings.contains("READ-COMMITTED") ? Set.of() : Set.of(Refusal.SNAPSHOT);
+  }
+
+  @Override
+  public boolean hasBegun() {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(REQUIRE_UNBEGUN);
+      return false;
+    } catch (SQLException begun) {
+      return true;
+    }
   }
 
   private static Optional<Map<String, String>> countsAtBeginningOf(Object transaction) {

@@ -1,10 +1,12 @@
 package dev.freshet.spring;
 
+import static dev.freshet.spring.DatabaseViews.isNamed;
+
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
 import jakarta.persistence.PersistenceException;
+import java.sql.Connection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -18,6 +20,7 @@ import org.hibernate.engine.spi.EntityKey;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.Status;
 import org.hibernate.persister.entity.AbstractEntityPersister;
+import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 
@@ -25,11 +28,11 @@ import org.springframework.orm.jpa.EntityManagerHolder;
  * A Hibernate session that Spring has bound to this thread. It answers with the entities that it
  * holds, however old, even to a query that reads their rows anew.
  */
-record PersistenceContext(SessionImplementor session) {
+record PersistenceContext(SessionImplementor session) implements OrmSession {
   /** Two of these are the same key only if they are equal. */
   private static final Set<Class<?>> EXACT_IDS = Set.of(Integer.class, Long.class, UUID.class);
 
-  static Optional<PersistenceContext> of(Object resource) {
+  static Optional<OrmSession> of(Object resource) {
     return resource instanceof EntityManagerHolder holder
             && holder.getEntityManager().getDelegate() instanceof SessionImplementor session
         ? Optional.of(new PersistenceContext(session))
@@ -37,7 +40,8 @@ record PersistenceContext(SessionImplementor session) {
   }
 
   /** Hibernate 6 answers {@code isDirty} by cascading, which would persist half-built entities. */
-  boolean hasPendingChanges() {
+  @Override
+  public boolean hasPendingChanges() {
     var context = session.getPersistenceContextInternal();
     AtomicBoolean collections = new AtomicBoolean();
     context.forEachCollectionEntry(
@@ -48,16 +52,55 @@ record PersistenceContext(SessionImplementor session) {
             .anyMatch(held -> isChanged(held.getKey(), held.getValue()));
   }
 
-  /** Whether it holds rows that the value of this key may be made of. */
-  boolean holdsRowsOf(CacheSettings cache, List<Object> key) {
+  @Override
+  public boolean holdsRowsOf(CacheSettings cache, List<Object> key, DatabaseViews views) {
     Set<?> entities = session.getStatistics().getEntityKeys();
     Set<?> collections = session.getStatistics().getCollectionKeys();
     return cache.dependencies().stream()
-        .anyMatch(
-            dependency ->
-                entities.stream().anyMatch(each -> mayFeed((EntityKey) each, dependency, key))
-                    || collections.stream()
-                        .anyMatch(each -> mayFeed((CollectionKey) each, dependency)));
+            .anyMatch(
+                dependency ->
+                    entities.stream().anyMatch(each -> mayFeed((EntityKey) each, dependency, key))
+                        || collections.stream()
+                            .anyMatch(each -> mayFeed((CollectionKey) each, dependency)))
+        || entities.stream()
+            .map(each -> ((EntityKey) each).getPersister())
+            .distinct()
+            .anyMatch(persister -> hidesItsTables(persister, views))
+        || collections.stream()
+            .flatMap(each -> Stream.of(loadedTablesOf((CollectionKey) each)))
+            .anyMatch(table -> hidesItsTables(table, views));
+  }
+
+  @Override
+  public Optional<Connection> idleConnection() {
+    return !session.isTransactionInProgress()
+            && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
+        ? Optional.of(connection())
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<Object> tenant() {
+    return Optional.ofNullable(session.getTenantIdentifierValue());
+  }
+
+  @Override
+  public Runnable bypassSecondLevelCache() {
+    return HibernateCacheBypass.begin(session);
+  }
+
+  private Connection connection() {
+    return session.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection();
+  }
+
+  /** A view, a subselect or a formula may read any table. */
+  private boolean hidesItsTables(EntityPersister persister, DatabaseViews views) {
+    return (persister instanceof AbstractEntityPersister mapped && mapped.hasFormulaProperties())
+        || Stream.of(persister.getPropertySpaces()).anyMatch(table -> hidesItsTables(table, views));
+  }
+
+  private boolean hidesItsTables(String table, DatabaseViews views) {
+    return table.stripLeading().startsWith("(") || views.mayInclude(table, this::connection);
   }
 
   private boolean isChanged(Object entity, EntityEntry entry) {
@@ -90,16 +133,18 @@ record PersistenceContext(SessionImplementor session) {
   }
 
   private boolean mayFeed(CollectionKey key, Dependency dependency) {
+    return includes(loadedTablesOf(key), dependency);
+  }
+
+  private String[] loadedTablesOf(CollectionKey key) {
     PersistentCollection<?> collection = session.getPersistenceContextInternal().getCollection(key);
-    return collection != null
-        && collection.wasInitialized()
-        && includes(
-            session
-                .getFactory()
-                .getMappingMetamodel()
-                .getCollectionDescriptor(key.getRole())
-                .getCollectionSpaces(),
-            dependency);
+    return collection != null && collection.wasInitialized()
+        ? session
+            .getFactory()
+            .getMappingMetamodel()
+            .getCollectionDescriptor(key.getRole())
+            .getCollectionSpaces()
+        : new String[0];
   }
 
   private static boolean belongsToAnotherKey(
@@ -116,11 +161,5 @@ record PersistenceContext(SessionImplementor session) {
 
   private static boolean includes(String[] tables, Dependency dependency) {
     return Stream.of(tables).anyMatch(table -> isNamed(table, dependency.table().table()));
-  }
-
-  /** Hibernate may qualify a name, quote it, or leave its case to the database. */
-  private static boolean isNamed(String mapped, String name) {
-    String plain = "." + mapped.replaceAll("[\"`]", "").toLowerCase(Locale.ROOT);
-    return plain.endsWith("." + name.toLowerCase(Locale.ROOT));
   }
 }

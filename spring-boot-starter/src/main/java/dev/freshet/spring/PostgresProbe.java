@@ -23,6 +23,22 @@ record PostgresProbe(Connection connection) implements Probe {
 
   @Override
   public Set<Refusal> objections(Object transaction, boolean toFills) throws SQLException {
+    return objectionsOnceBegun();
+  }
+
+  /** The driver refuses to set this flag within a transaction, and sends nothing to find out. */
+  @Override
+  public boolean hasBegun() {
+    try {
+      connection.setReadOnly(connection.isReadOnly());
+      return false;
+    } catch (SQLException begun) {
+      return true;
+    }
+  }
+
+  @Override
+  public Set<Refusal> objectionsOnceBegun() throws SQLException {
     try (PreparedStatement query = connection.prepareStatement(STATE);
         ResultSet state = query.executeQuery()) {
       state.next();

@@ -30,11 +30,16 @@ final class Refusals {
 
   void count(Refusal reason) {
     of(reason).increment();
+    reason.advice().ifPresent(this::tell);
   }
 
   /** The explanation must hold no value. */
   void count(Refusal reason, String explanation) {
     count(reason);
+    tell(explanation);
+  }
+
+  private void tell(String explanation) {
     if (told.size() < MOST_TOLD && told.add(explanation)) {
       log.warn(
           "Cache '{}' was bypassed: {}. From now on this is only counted.", cache, explanation);

@@ -2,11 +2,11 @@ package dev.freshet.spring;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.settings.CacheSettings;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -31,17 +31,40 @@ final class SpringCache implements Cache {
   private final Arguments arguments;
   private final Asker asker;
 
-  /** An asynchronous method's value is put from another thread, and that must not evict. */
-  private volatile boolean expectsLatePuts;
+  /** Whether this object serves one annotation of one call, and not the whole application. */
+  private final boolean forOneOperation;
 
-  SpringCache(FreshCache<Visit, byte[]> cache, Calls calls, Codec<Object> codec) {
+  /** The key that this operation's asynchronous lookup has missed. */
+  private volatile @Nullable Object missedAsynchronously;
+
+  SpringCache(FreshCache<Visit, byte[]> cache, LoadContext context, Supplier<CacheSetup> setup) {
     CacheSettings settings = ((Warmable.Holder<?>) cache).settings();
     this.cache = cache;
     this.name = settings.name();
-    this.calls = calls;
+    this.calls = context.calls();
     this.refusals = new Refusals(name);
     this.arguments = new Arguments(settings);
-    this.asker = new Asker(cache, settings, codec, refusals);
+    this.asker = new Asker(cache, settings, context, setup, refusals);
+    this.forOneOperation = false;
+  }
+
+  private SpringCache(SpringCache shared) {
+    this.cache = shared.cache;
+    this.name = shared.name;
+    this.calls = shared.calls;
+    this.refusals = shared.refusals;
+    this.arguments = shared.arguments;
+    this.asker = shared.asker;
+    this.forOneOperation = true;
+  }
+
+  /**
+   * Spring puts an asynchronous method's value later and on any thread, and that put must not
+   * evict. It resolves the caches anew for each annotation of each call, so an object of its own
+   * tells that put from all others.
+   */
+  SpringCache forCaller() {
+    return calls.intercepted() == null ? this : new SpringCache(this);
   }
 
   Refusals refusals() {
@@ -103,7 +126,9 @@ final class SpringCache implements Cache {
   @Override
   public @Nullable CompletableFuture<?> retrieve(Object key) {
     refusals.count(Refusal.UNTRACKED, ASYNCHRONOUS);
-    expectsLatePuts = true;
+    if (forOneOperation) {
+      missedAsynchronously = key;
+    }
     Optional.ofNullable(calls.intercepted())
         .ifPresent(call -> call.missed(name, key, Optional.empty()));
     return null;
@@ -118,7 +143,7 @@ final class SpringCache implements Cache {
   @Override
   public void put(Object key, @Nullable Object value) {
     Call call = calls.intercepted();
-    if (call == null ? !expectsLatePuts : !call.put(name, key, value)) {
+    if (!key.equals(missedAsynchronously) && (call == null || !call.put(name, key, value))) {
       evict(key);
     }
   }
@@ -126,7 +151,7 @@ final class SpringCache implements Cache {
   @Override
   public void evict(Object key) {
     try {
-      Visit whole = new Visit(arguments.ofEviction(key, calls.intercepted()));
+      Visit whole = new Visit(arguments.ofEviction(key, calls.intercepted()), List.of());
       invalidate(() -> cache.write(whole, () -> {}));
     } catch (IllegalArgumentException e) {
       refusals.count(

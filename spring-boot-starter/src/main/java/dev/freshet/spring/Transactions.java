@@ -1,6 +1,12 @@
 package dev.freshet.spring;
 
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -9,28 +15,17 @@ import java.util.stream.Stream;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 
 /**
  * Tells what the current thread's transaction allows. A hit must not hide the caller's own write. A
  * fill must hold only committed rows of the primary, read after the lease was taken.
  */
 final class Transactions {
-  private static final boolean JDBC =
-      isPresent("org.springframework.jdbc.datasource.ConnectionHolder");
-  private static final boolean JPA =
-      isPresent("org.springframework.orm.jpa.EntityManagerHolder")
-          && isPresent("jakarta.persistence.EntityManager");
-  private static final boolean HIBERNATE = isPresent("org.hibernate.engine.spi.SessionImplementor");
-
-  /** Elsewhere, a transaction's beginning is left alone, since its connection may be a lazy one. */
-  private static final boolean MYSQL =
-      isPresent("com.mysql.cj.jdbc.Driver") || isPresent("org.mariadb.jdbc.Driver");
-
   private Transactions() {}
 
+  /** Without MySQL a beginning is left alone, since its connection may be a lazy one. */
   static void noteBeginning() {
-    if (MYSQL) {
+    if (OptionalLibraries.MYSQL_DRIVER) {
       connections().forEach(BoundConnection::noteBeginning);
     }
   }
@@ -42,11 +37,11 @@ final class Transactions {
   }
 
   /** Is asked once the turn has come, and before the method runs. */
-  static Optional<Refusal> againstLoad(CacheSettings cache, List<Object> key) {
+  static Optional<Refusal> againstLoad(CacheSettings cache, List<Object> key, DatabaseViews views) {
     return gravest(/* toFills= */ true)
         .or(
             () ->
-                holdsRowsOf(cache, key)
+                sessions().anyMatch(session -> session.holdsRowsOf(cache, key, views))
                     ? Optional.of(Refusal.PERSISTENCE_CONTEXT)
                     : Optional.empty());
   }
@@ -60,8 +55,37 @@ final class Transactions {
   static Optional<Refusal> againstSource() {
     return connections()
         .flatMap(connection -> connection.objections(/* toFills= */ true).stream())
-        .filter(objection -> objection == Refusal.REPLICA || objection == Refusal.READ_UNCOMMITTED)
+        .filter(Refusal::isOfSource)
         .findFirst();
+  }
+
+  /** Returns where the connections that this thread holds lead, if to a supported database. */
+  static List<ConnectionOrigin> origins(OriginQueries queries) throws SQLException {
+    List<ConnectionOrigin> origins = new ArrayList<>();
+    for (Connection bound : connections().map(BoundConnection::connection).toList()) {
+      if (isSupported(bound)) {
+        origins.add(queries.ask(bound));
+      }
+    }
+    for (Connection idle : idleConnections().toList()) {
+      if (isSupported(idle)) {
+        origins.add(queries.askIdle(idle));
+      }
+    }
+    return origins;
+  }
+
+  private static boolean isSupported(Connection connection) throws SQLException {
+    try {
+      Dialect unused = Dialect.of(connection);
+      return true;
+    } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
+      return false;
+    }
+  }
+
+  static Stream<OrmSession> sessions() {
+    return resources().flatMap(resource -> sessionOf(resource).stream());
   }
 
   /** A load between the two runs may have stored the old rows again. */
@@ -79,23 +103,34 @@ final class Transactions {
     if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
       all.add(Refusal.UNKNOWN_TRANSACTION);
     }
-    if (JPA
-        && resources().filter(EntityManagerHolder.class::isInstance).count() > contexts().count()) {
+    if (OptionalLibraries.JPA && resources().anyMatch(Transactions::isOtherJpaProvider)) {
       all.add(Refusal.UNKNOWN_TRANSACTION);
     }
-    if (mayWrite() && contexts().anyMatch(PersistenceContext::hasPendingChanges)) {
+    if (mayWrite() && sessions().anyMatch(OrmSession::hasPendingChanges)) {
       all.add(Refusal.WRITTEN);
+    }
+    if (toFills) {
+      idleConnections().forEach(connection -> all.addAll(objectionsToIdle(connection)));
     }
     return all.stream().findFirst();
   }
 
-  /** MyBatis remembers the result of every query in a transaction, and does not show which. */
-  private static boolean holdsRowsOf(CacheSettings cache, List<Object> key) {
-    return resources()
-            .anyMatch(
-                resource ->
-                    resource.getClass().getName().equals("org.mybatis.spring.SqlSessionHolder"))
-        || contexts().anyMatch(context -> context.holdsRowsOf(cache, key));
+  private static Set<Refusal> objectionsToIdle(Connection connection) {
+    try {
+      return Probe.objectionsToIdle(connection);
+    } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
+      return Set.of();
+    } catch (SQLException e) {
+      return Set.of(Refusal.UNKNOWN_TRANSACTION);
+    }
+  }
+
+  private static Stream<Connection> idleConnections() {
+    return sessions().flatMap(session -> session.idleConnection().stream());
+  }
+
+  private static boolean isOtherJpaProvider(Object resource) {
+    return resource instanceof EntityManagerHolder && sessionOf(resource).isEmpty();
   }
 
   private static boolean mayWrite() {
@@ -108,19 +143,17 @@ final class Transactions {
   }
 
   private static Stream<BoundConnection> connections() {
-    return JDBC
+    return OptionalLibraries.SPRING_JDBC
         ? resources().flatMap(resource -> BoundConnection.of(resource).stream())
         : Stream.empty();
   }
 
-  private static Stream<PersistenceContext> contexts() {
-    return JPA && HIBERNATE
-        ? resources().flatMap(resource -> PersistenceContext.of(resource).stream())
-        : Stream.empty();
-  }
-
-  private static boolean isPresent(String type) {
-    return ClassUtils.isPresent(type, Transactions.class.getClassLoader());
+  private static Optional<OrmSession> sessionOf(Object resource) {
+    Optional<OrmSession> hibernate =
+        OptionalLibraries.HIBERNATE ? PersistenceContext.of(resource) : Optional.empty();
+    return hibernate.isEmpty() && OptionalLibraries.MYBATIS_SPRING
+        ? MyBatisSession.of(resource)
+        : hibernate;
   }
 
   private record AfterCommit(Runnable invalidation) implements TransactionSynchronization {

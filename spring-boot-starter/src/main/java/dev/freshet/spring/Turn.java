@@ -2,6 +2,8 @@ package dev.freshet.spring;
 
 import dev.freshet.client.Codec;
 import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A reader's right to fill one key, from before its method runs until it ends. */
@@ -9,12 +11,21 @@ final class Turn {
   private final Visit visit;
   private final Codec<Object> codec;
   private final Refusals refusals;
+  private final ApplicationDataSources dataSources;
+  private final OriginQueries origins;
   private boolean ended;
 
-  Turn(Visit visit, Codec<Object> codec, Refusals refusals) {
+  Turn(
+      Visit visit,
+      Codec<Object> codec,
+      Refusals refusals,
+      ApplicationDataSources dataSources,
+      OriginQueries origins) {
     this.visit = visit;
     this.codec = codec;
     this.refusals = refusals;
+    this.dataSources = dataSources;
+    this.origins = origins;
   }
 
   boolean isHeld() {
@@ -26,7 +37,26 @@ final class Turn {
     if (ended) {
       return;
     }
-    Transactions.againstFill().ifPresentOrElse(this::refuse, () -> hand(value));
+    Transactions.againstFill()
+        .or(this::noteOrigins)
+        .or(
+            () ->
+                visit.origin().isPresent() ? Optional.empty() : dataSources.examine(visit, origins))
+        .ifPresentOrElse(this::refuse, () -> hand(value));
+  }
+
+  /** Judges a transaction that began within the method, and is about to commit. */
+  void examineTransaction() {
+    Transactions.againstSource().or(this::noteOrigins).ifPresent(this::refuse);
+  }
+
+  private Optional<Refusal> noteOrigins() {
+    try {
+      Transactions.origins(origins).forEach(visit::readFrom);
+      return Optional.empty();
+    } catch (SQLException e) {
+      return Optional.of(Refusal.UNKNOWN_TRANSACTION);
+    }
   }
 
   void refuse(Refusal reason) {

@@ -3,6 +3,8 @@ package dev.freshet.spring;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.internal.Errand;
+import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.AbstractList;
 import java.util.List;
 import java.util.Optional;
@@ -17,11 +19,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class Visit extends AbstractList<Object> implements Errand {
   private final List<Object> parts;
+  private final List<String> scope;
   private final CompletableFuture<Boolean> turn = new CompletableFuture<>();
   private final CompletableFuture<Optional<byte[]>> value = new CompletableFuture<>();
+  private volatile @Nullable UnvouchedReason doubt;
+  private volatile @Nullable ConnectionOrigin origin;
 
-  Visit(List<Object> parts) {
+  Visit(List<Object> parts, List<String> scope) {
     this.parts = parts;
+    this.scope = scope;
+  }
+
+  @Override
+  public List<String> scope() {
+    return scope;
+  }
+
+  @Override
+  public Optional<UnvouchedReason> unvouchedReason() {
+    return Optional.ofNullable(doubt);
+  }
+
+  @Override
+  public Optional<ConnectionOrigin> origin() {
+    return Optional.ofNullable(origin);
+  }
+
+  /** Notes where a connection that the method has used leads. Only the reader's thread calls it. */
+  void readFrom(ConnectionOrigin seen) {
+    origin = origin().map(seen::and).orElse(seen);
+  }
+
+  /** Has the value stored unvouched. It must be called before the value is handed. */
+  void doubt(UnvouchedReason reason) {
+    doubt = reason;
   }
 
   @Override

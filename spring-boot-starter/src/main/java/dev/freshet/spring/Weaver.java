@@ -2,17 +2,25 @@ package dev.freshet.spring;
 
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
+import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.MethodBeforeAdvice;
+import org.springframework.aop.framework.AopConfigException;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
-/** Lets Freshet see where annotated calls, and the transactions within them, begin and end. */
+/**
+ * Lets Freshet see where annotated calls, and the transactions within them, begin and end, and
+ * which other caches they use.
+ */
 final class Weaver implements BeanPostProcessor, PriorityOrdered {
   private final Calls calls = new Calls();
 
@@ -27,20 +35,61 @@ final class Weaver implements BeanPostProcessor, PriorityOrdered {
   }
 
   @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (OptionalLibraries.HIBERNATE) {
+      HibernateCacheBypass.install(bean, calls);
+    }
+    return bean;
+  }
+
+  @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (bean instanceof BeanFactoryCacheOperationSourceAdvisor advisor
         && advisor.getAdvice() instanceof MethodInterceptor caching) {
       advisor.setAdvice(around(caching));
     } else if (bean instanceof ConfigurableTransactionManager manager) {
       manager.addListener(new Listener());
+    } else if (bean instanceof CacheManager manager && !(bean instanceof Caches)) {
+      return watched(manager);
+    } else if (OptionalLibraries.MYBATIS) {
+      MyBatisCacheBypass.install(bean, calls);
     }
     return bean;
+  }
+
+  /** Notices a loading method that takes a cache from another manager by hand. */
+  private Object watched(CacheManager manager) {
+    ProxyFactory proxy = new ProxyFactory(manager);
+    proxy.setProxyTargetClass(true);
+    proxy.addAdvice(
+        (MethodBeforeAdvice)
+            (method, arguments, target) -> {
+              if (method.getName().equals("getCache") && calls.intercepted() == null) {
+                calls.refuse(Refusal.OTHER_CACHE);
+              }
+            });
+    try {
+      return proxy.getProxy(manager.getClass().getClassLoader());
+    } catch (AopConfigException finalClass) {
+      // A proxy of its interfaces alone could not be injected where the class is wanted.
+      return manager;
+    }
   }
 
   private MethodInterceptor around(MethodInterceptor caching) {
     return invocation -> {
       try (Call call = calls.enter(invocation)) {
-        return caching.invoke(new Watched(invocation, call));
+        Watched method = new Watched(invocation, call);
+        Object value = caching.invoke(method);
+        if (call.hasBegun() || !call.isWithinLoad()) {
+          return value;
+        }
+        // Freshet's caches give no hits within a load, so another manager's cache has answered.
+        if (value instanceof Future<?> pending && !pending.isDone()) {
+          calls.refuse(Refusal.OTHER_CACHE);
+          return value;
+        }
+        return method.proceed();
       }
     };
   }
@@ -56,25 +105,19 @@ final class Weaver implements BeanPostProcessor, PriorityOrdered {
 
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-      if (!calls.turns().isEmpty()) {
-        Transactions.againstSource().ifPresent(this::refuse);
-      }
+      calls.turns().forEach(Turn::examineTransaction);
     }
 
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
       if (failure != null) {
-        refuse(Refusal.ROLLBACK);
+        calls.refuse(Refusal.ROLLBACK);
       }
     }
 
     @Override
     public void beforeRollback(TransactionExecution transaction) {
-      refuse(Refusal.ROLLBACK);
-    }
-
-    private void refuse(Refusal reason) {
-      calls.turns().forEach(turn -> turn.refuse(reason));
+      calls.refuse(Refusal.ROLLBACK);
     }
   }
 

@@ -106,7 +106,7 @@ class MovedApplicationTest {
           .untilAsserted(
               () ->
                   assertThat(health())
-                      .contains("DEGRADED", "[names]", "further behind than max-staleness"));
+                      .contains("DEGRADED", "names]", "further behind than max-staleness"));
     } finally {
       Shop.SERVER.signal("CONT");
     }

@@ -7,6 +7,7 @@ import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Engine;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.shop.app.Customers;
+import dev.freshet.shop.app.ShopApplication;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -30,8 +31,9 @@ class OnMySqlTest {
       database.execute(
           "create table customer (id int primary key, name text); insert into customer values (%d, 'old'), (%d, 'old')"
               .formatted(id, id + 1));
-      Shop.awaitCaughtUp();
-      try (ConfigurableApplicationContext shop = Shop.start(database)) {
+      try (ConfigurableApplicationContext shop =
+          Standalone.application(database, ShopApplication.class)
+              .run("--spring.data.jpa.repositories.enabled=true")) {
         Customers customers = shop.getBean(Customers.class);
         JdbcTemplate jdbc = shop.getBean(JdbcTemplate.class);
         TransactionTemplate transaction =

@@ -54,7 +54,13 @@ final class Shop {
   private Shop() {}
 
   static ConfigurableApplicationContext start(Database database, String... properties) {
+    return start(database, List.of(), properties);
+  }
+
+  static ConfigurableApplicationContext start(
+      Database database, List<Class<?>> beans, String... properties) {
     return new SpringApplicationBuilder(ShopApplication.class)
+        .sources(beans.toArray(Class<?>[]::new))
         .bannerMode(Banner.Mode.OFF)
         .properties(
             "logging.level.root=warn",
@@ -93,7 +99,8 @@ final class Shop {
   private static Path settings() {
     DATABASE.execute(
         "create table customer (id int primary key, name text not null); create table note (id"
-            + " serial primary key, customer_id int, text text not null)");
+            + " serial primary key, customer_id int, text text not null); alter table customer"
+            + " replica identity full");
     String text =
         """
         name: shop
@@ -111,6 +118,10 @@ final class Shop {
             depends-on: [{table: customer, key: [id]}]
             max-staleness: %dms
             near: all
+          ids:
+            key: [name]
+            depends-on: [{table: customer, key: [name]}]
+            max-staleness: %dms
         evict:
           - {table: customer, key: "customers::{id}"}
         """
@@ -119,6 +130,7 @@ final class Shop {
                 SANDBOX.kafka().address(),
                 REDIS.uri(),
                 Sandbox.freePort(),
+                BOUND.toMillis(),
                 BOUND.toMillis());
     try {
       return Files.writeString(SANDBOX.newFolder("shop").resolve("freshet.yaml"), text);

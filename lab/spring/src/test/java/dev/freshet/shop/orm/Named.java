@@ -1,0 +1,5 @@
+package dev.freshet.shop.orm;
+
+public interface Named {
+  String getName();
+}

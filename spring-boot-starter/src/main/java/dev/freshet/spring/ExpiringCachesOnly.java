@@ -1,0 +1,65 @@
+package dev.freshet.spring;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.support.NoOpCache;
+
+/**
+ * The primary manager while Freshet is switched off. An application that has moved to Freshet no
+ * longer evicts or expires its entries itself, and nothing has updated its former cache since. So a
+ * cache of the former manager is used only if its entries are known to end. Any other name caches
+ * nothing.
+ */
+final class ExpiringCachesOnly implements CacheManager {
+  private static final Logger log = LoggerFactory.getLogger(ExpiringCachesOnly.class);
+  private static final int MAX_NAMES_TOLD = 1_000;
+
+  private final Supplier<Optional<CacheManager>> former;
+  private final Supplier<List<String>> evictedPrefixes;
+  private final Set<String> told = ConcurrentHashMap.newKeySet();
+
+  /** Takes the text that the keys of each {@code evict} rule begin with. */
+  ExpiringCachesOnly(
+      Supplier<Optional<CacheManager>> former, Supplier<List<String>> evictedPrefixes) {
+    this.former = former;
+    this.evictedPrefixes = evictedPrefixes;
+  }
+
+  @Override
+  public Cache getCache(String name) {
+    Cache cache = former.get().map(manager -> manager.getCache(name)).orElse(null);
+    if (cache != null && endsItsEntries(cache)) {
+      return cache;
+    }
+    if (told.size() < MAX_NAMES_TOLD && told.add(name)) {
+      log.warn(
+          "Nothing is cached under '{}': freshet.enabled is false, and no other cache of that name"
+              + " is known to expire its entries.",
+          name.replaceAll("\\p{Cntrl}", "?"));
+    }
+    return new NoOpCache(name);
+  }
+
+  /** The former manager lists its own caches, which must not be reported twice. */
+  @Override
+  public Collection<String> getCacheNames() {
+    return List.of();
+  }
+
+  private boolean endsItsEntries(Cache cache) {
+    if (cache.getNativeCache() instanceof com.github.benmanes.caffeine.cache.Cache<?, ?> caffeine) {
+      return caffeine.policy().expireAfterWrite().isPresent();
+    }
+    return OptionalLibraries.SPRING_DATA_REDIS
+        && RedisCacheSetup.endsItsEntries(
+            DisplacedManagers.undecorated(cache), evictedPrefixes.get());
+  }
+}

@@ -1,0 +1,84 @@
+package dev.freshet.spring;
+
+import jakarta.persistence.CacheRetrieveMode;
+import jakarta.persistence.EntityManager;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.hibernate.CacheMode;
+import org.hibernate.SessionEventListener;
+import org.hibernate.engine.spi.SessionImplementor;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
+
+/**
+ * Makes a loading method read the database, and not Hibernate's second-level cache or query cache.
+ * A query can ask for those caches with a hint of its own, so a load that gets a hit from them all
+ * the same is not stored.
+ */
+final class HibernateCacheBypass {
+  private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
+
+  private HibernateCacheBypass() {}
+
+  /** Prepares every session that the bean will open, if the bean is a factory of them. */
+  @SuppressWarnings("unchecked") // The field has a setter with this type, and no getter.
+  static void install(Object bean, Calls calls) {
+    if (bean instanceof AbstractEntityManagerFactoryBean factory) {
+      Consumer<EntityManager> own =
+          (Consumer<EntityManager>)
+              new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
+      Consumer<EntityManager> prepare = opened -> prepare(opened, calls);
+      factory.setEntityManagerInitializer(own == null ? prepare : own.andThen(prepare));
+    }
+  }
+
+  /** Begins the bypass, and returns what ends it. */
+  static Runnable begin(SessionImplementor session) {
+    if (!hasCaches(session)) {
+      return () -> {};
+    }
+    // Queries follow the session's cache mode, whereas `find` follows the property.
+    CacheMode mode = session.getCacheMode();
+    Object property =
+        Objects.requireNonNullElse(
+            session.getProperties().get(RETRIEVE_MODE), CacheRetrieveMode.USE);
+    session.setProperty(RETRIEVE_MODE, CacheRetrieveMode.BYPASS);
+    session.setCacheMode(mode.isPutEnabled() ? CacheMode.PUT : CacheMode.IGNORE);
+    return () -> {
+      if (session.isOpen()) {
+        session.setProperty(RETRIEVE_MODE, property);
+        session.setCacheMode(mode);
+      }
+    };
+  }
+
+  private static void prepare(EntityManager opened, Calls calls) {
+    if (opened.getDelegate() instanceof SessionImplementor session && hasCaches(session)) {
+      session.addEventListeners(new HitListener(calls));
+      calls.loading().ifPresent(call -> call.afterMethod(begin(session)));
+    }
+  }
+
+  private static boolean hasCaches(SessionImplementor session) {
+    var options = session.getFactory().getSessionFactoryOptions();
+    return options.isSecondLevelCacheEnabled() || options.isQueryCacheEnabled();
+  }
+
+  /** A session that is serialized takes its listeners along, and this one then does nothing. */
+  private static final class HitListener implements SessionEventListener {
+    private static final long serialVersionUID = 1L;
+
+    private final transient Calls calls;
+
+    HitListener(Calls calls) {
+      this.calls = calls;
+    }
+
+    @Override
+    public void cacheGetEnd(boolean hit) {
+      if (hit && calls != null) {
+        calls.refuse(Refusal.SECOND_LEVEL_CACHE);
+      }
+    }
+  }
+}

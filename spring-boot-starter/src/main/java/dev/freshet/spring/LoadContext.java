@@ -1,0 +1,5 @@
+package dev.freshet.spring;
+
+/** What all of one application's caches share in judging their loads. */
+record LoadContext(
+    Calls calls, ApplicationDataSources dataSources, DatabaseViews views, TrustedClasses trusted) {}
