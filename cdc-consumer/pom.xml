@@ -25,11 +25,7 @@
     </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mysql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mariadb</artifactId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>

@@ -1,5 +1,6 @@
 package dev.freshet.cdc;
 
+import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.redis.Tokens;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,6 +20,21 @@ final class Beats {
     return text.startsWith(prefix)
         ? OptionalLong.of(Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)))
         : OptionalLong.empty();
+  }
+
+  /**
+   * Returns how a checkpoint names a beat: by the last one that was written to the log, which a
+   * later run must meet again, and by its own time if it is a later one.
+   */
+  String checkpointText(LogEvent.BeatSeen beat) {
+    return beat.text().equals(beat.written())
+        ? beat.text()
+        : beat.written() + " " + timeOf(beat.text()).orElseThrow();
+  }
+
+  /** Whether a checkpoint's text names this beat of the log. */
+  static boolean isNamedBy(String checkpointText, String written) {
+    return (checkpointText + " ").startsWith(written + " ");
   }
 
   /** Returns how many beats have been issued. Any later one is committed after this call. */

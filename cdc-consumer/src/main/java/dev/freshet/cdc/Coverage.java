@@ -10,11 +10,13 @@ import dev.freshet.cdc.database.Plan;
 import dev.freshet.cdc.database.Transactions;
 import dev.freshet.core.mark.Listing;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -117,7 +119,10 @@ final class Coverage {
           }
           // Other DDL locks its table, and so leaves no writer behind that the log could miss.
           Doubt earlier = doubts.get(cache);
-          boolean captured = earlier == null && state.capture().equals(was.capture());
+          boolean captured =
+              earlier == null
+                  && state.capture().equals(was.capture())
+                  && tablesOf(oldPlans.get(cache)).containsAll(tablesOf(plans.usable().get(cache)));
           doubts.put(
               cache,
               new Doubt(
@@ -136,6 +141,10 @@ final class Coverage {
         log.error("{}: {} Fix: {}", problem.subject(), problem.text(), problem.fix());
       }
     }
+  }
+
+  private static List<TableName> tablesOf(@Nullable Plan plan) {
+    return plan == null ? List.of() : plan.routes().stream().map(Plan.Route::table).toList();
   }
 
   private static boolean hasPassed(

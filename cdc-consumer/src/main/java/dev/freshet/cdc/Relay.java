@@ -100,12 +100,12 @@ final class Relay implements AutoCloseable {
   }
 
   private boolean resumesAt(LogEvent event) throws SQLException {
-    // A binlog reader that is still starting reports every table's definition.
-    waiting &= event instanceof LogEvent.Wholesale;
+    waiting = false;
     if (!(event instanceof LogEvent.BeatSeen beat)) {
       return false;
     }
-    boolean unbroken = checkpoint.isPresent() && checkpoint.get().beat().equals(beat.text());
+    boolean unbroken =
+        checkpoint.isPresent() && Beats.isNamedBy(checkpoint.get().beat(), beat.text());
     resumed = unbroken || beats.timeOf(beat.text()).isPresent();
     if (!resumed) {
       return false;
@@ -135,7 +135,7 @@ final class Relay implements AutoCloseable {
     publisher.sendBeat(
         beats.timeOf(beat.text()).orElseThrow(),
         coverage.listing().with(origins.of(coverage.catalogs())));
-    publisher.sendCheckpoint(beat.text(), server, coverage.catalogs());
+    publisher.sendCheckpoint(beats.checkpointText(beat), server, coverage.catalogs());
     if (unconfirmed != null) {
       unconfirmed.confirmation().confirm();
     }

@@ -40,6 +40,8 @@ final class Routes {
           .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
     } else if (event instanceof LogEvent.Wholesale all) {
       targets.get(all.table()).forEach(target -> target.flush(changes, all.cause()));
+    } else if (event instanceof LogEvent.Redefinition redefinition) {
+      changes.flush(redefinition.cache(), "a view or function that it may use was redefined");
     }
   }
 
@@ -71,9 +73,7 @@ final class Routes {
     Cell after = update.after().cell(column);
     return update.before() == null
         || after == NoText.UNCHANGED
-        || (after != NoText.UNKNOWN
-            && after != NoText.NULL_OR_INVALID
-            && after.equals(update.before().cell(column)));
+        || (after != NoText.UNKNOWN && after.equals(update.before().cell(column)));
   }
 
   private static void followOld(Target target, List<Cell> cells, LogEvent event, Changes changes) {

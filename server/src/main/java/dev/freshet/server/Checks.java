@@ -39,10 +39,7 @@ final class Checks {
       findings.addAll(setup.database().check());
     }
     if (!roles.equals(Set.of(RoleName.WARMER))) {
-      findings.add(
-          kafka(
-              setup,
-              roles.contains(RoleName.CDC_CONSUMER) && setup.connector().hasSchemaHistory()));
+      findings.add(kafka(setup));
     }
     if (!roles.equals(Set.of(RoleName.CDC_CONSUMER))) {
       findings.addAll(redis(setup.deployment()));
@@ -71,10 +68,10 @@ final class Checks {
                 "\n", "", "\nProblems: " + findings.stream().filter(Finding::isProblem).count()));
   }
 
-  private static Finding kafka(Setup setup, boolean withSchemaHistory) {
+  private static Finding kafka(Setup setup) {
     KafkaSettings settings = setup.kafka();
     try {
-      List<String> missing = setup.topics().admin().missing(withSchemaHistory);
+      List<String> missing = setup.topics().admin().missing();
       if (!missing.isEmpty() && !setup.creates()) {
         return Finding.problem(
             "kafka",

@@ -26,9 +26,9 @@ record KafkaPlan(List<Topic> topics, List<String> groups, List<Acl> acls) {
   /** Allows the operations on every resource whose name begins with the prefix. */
   record Acl(String principal, String resourceType, String prefix, List<String> operations) {}
 
-  static KafkaPlan of(KafkaNeeds needs, boolean withSchemaHistory, String principal) {
+  static KafkaPlan of(KafkaNeeds needs, String principal) {
     return new KafkaPlan(
-        needs.topics(withSchemaHistory).stream()
+        needs.topics().stream()
             .map(
                 topic ->
                     new Topic(
@@ -37,8 +37,8 @@ record KafkaPlan(List<Topic> topics, List<String> groups, List<Acl> acls) {
                         topic.replicationFactor() < 0 ? null : topic.replicationFactor(),
                         new TreeMap<>(topic.configs())))
             .toList(),
-        needs.groups(withSchemaHistory),
-        needs.rights(withSchemaHistory).stream()
+        needs.groups(),
+        needs.rights().stream()
             .map(
                 right ->
                     new Acl(

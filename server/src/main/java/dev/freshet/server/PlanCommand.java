@@ -46,9 +46,7 @@ final class PlanCommand extends ReportingCommand {
     String sql = database.provisioning(deployment);
     KafkaPlan kafka =
         KafkaPlan.of(
-            new Topics(deployment.name(), KafkaSettings.readOffline(root)).needs(),
-            database.hasSchemaHistory(),
-            principal);
+            new Topics(deployment.name(), KafkaSettings.readOffline(root)).needs(), principal);
     RedisPlan redis = RedisPlan.of(deployment);
     Map<String, Object> data = ImmutableMap.of("database", sql, "kafka", kafka, "redis", redis);
     Map<String, String> texts =

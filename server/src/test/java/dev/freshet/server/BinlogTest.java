@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,7 +11,6 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.Engine;
-import dev.freshet.topics.Topics;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,28 +24,11 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the binlog of MySQL and MariaDB hides or garbles, and what breaks its reading. */
-@ParameterizedClass
-@EnumSource(names = {"MYSQL", "MARIADB"})
-class BinlogTest {
-  @RegisterExtension final Site site = new Site();
-  @Parameter Engine engine;
-
-  @BeforeEach
-  void chooseTheDatabase() {
-    site.on(engine);
-  }
-
+class BinlogTest extends OnBinlog {
   @Test
   void cascadesLeaveNoChildStuck_forAUserWithTheLeastRights() {
     site.create(
@@ -234,7 +215,7 @@ class BinlogTest {
   }
 
   @Test
-  void aDateThatDebeziumTakesForNullCountsAsAChange() {
+  void aZeroDateInPlaceOfNullCountsAsAChange() {
     site.create(
             "create table t (id int primary key, born date); insert into t values (1, null)",
             "born: {query: 'select born name from t where id = :id', key: [id], max-staleness: 10m,"
@@ -301,7 +282,6 @@ class BinlogTest {
                       site.sql("purge binary logs to '" + Iterables.getLast(logs) + "'");
                       return site.run("status").out().contains("has lost binlog");
                     }));
-    gaps.put("no history", () -> site.topics().admin().clearSchemaHistory());
     gaps.put(
         "crashed",
         () -> {
@@ -314,13 +294,6 @@ class BinlogTest {
           site.awaitCaughtUp();
           Reads.cached(items, 1);
           List<Long> generations = site.generations("item");
-          await()
-              .until(
-                  () ->
-                      site.database()
-                          .column("select text from " + site.name + "_freshet where id = 2")
-                          .get(0)
-                          .startsWith("1 "));
           site.stop();
           site.sql("update item set name = '" + name + "'");
           gap.run();
@@ -406,15 +379,12 @@ class BinlogTest {
   }
 
   @Test
-  void withGtidsARestartFlushesNothing_andNoPasswordIsKept() {
+  void withGtidsARestartFlushesNothing() {
     assumeTrue(engine == Engine.MYSQL, "MariaDB always has GTIDs");
     site.create(Site.ITEMS, Site.ITEM_CACHE);
     setGtidMode("OFF_PERMISSIVE", "ON_PERMISSIVE", "ON");
     try {
       FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
-      change(
-          "create user 'schema-registry' identified by 'secret'; drop user 'schema-registry';"
-              + " create table kept (id int)");
       Reads.cached(items, 1);
       long flushes = site.flushes();
       site.stop();
@@ -423,23 +393,10 @@ class BinlogTest {
 
       assertThat(Reads.name(items, 1)).isEqualTo("new");
       assertThat(site.flushes()).isEqualTo(flushes);
-      assertThat(schemaHistory()).contains("kept").doesNotContain("registry");
     } finally {
       site.stop();
       setGtidMode("ON_PERMISSIVE", "OFF_PERMISSIVE", "OFF");
     }
-  }
-
-  @Test
-  void checkNamesTheColumnsThatDebeziumCannotRead() {
-    assumeTrue(engine == Engine.MARIADB);
-    site.create(
-        "create table item (id int primary key, address inet6); create table archive (body text"
-            + " compressed)",
-        Site.ITEM_CACHE);
-
-    assertThat(site.run("check").out())
-        .contains("has the inet6 column address", site.name + ".archive.body");
   }
 
   private void setGtidMode(String... steps) {
@@ -447,27 +404,6 @@ class BinlogTest {
     for (String step : steps) {
       await().ignoreExceptions().untilAsserted(() -> site.sql("set global gtid_mode = " + step));
     }
-  }
-
-  private String schemaHistory() {
-    TopicPartition only = new TopicPartition(site.topics().schemaHistory(), 0);
-    StringBuilder all = new StringBuilder();
-    try (KafkaConsumer<byte[], byte[]> consumer = site.topics().consumer(null)) {
-      consumer.assign(List.of(only));
-      consumer.seekToBeginning(List.of(only));
-      for (long end = consumer.endOffsets(List.of(only)).get(only);
-          consumer.position(only) < end; ) {
-        consumer
-            .poll(Topics.PATIENCE)
-            .forEach(record -> all.append(new String(record.value(), UTF_8)));
-      }
-    }
-    return all.toString();
-  }
-
-  private void change(String statements) {
-    site.sql(statements);
-    site.awaitCaughtUp();
   }
 
   private String nameIn(String table, String key) {

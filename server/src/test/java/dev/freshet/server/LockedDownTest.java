@@ -109,7 +109,7 @@ class LockedDownTest {
     assertThat(early.err())
         .contains(
             "`freshet plan kafka`",
-            engine == Engine.MYSQL ? "schema-history" : "_freshet is missing");
+            engine == Engine.MYSQL ? ".checkpoints" : "_freshet is missing");
     if (engine == Engine.POSTGRESQL) {
       site.sql(Iterables.getLast(plan.get("database").asText().lines().toList()));
     }
@@ -219,7 +219,7 @@ class LockedDownTest {
             })
         .hasMessageContaining("`create` is false");
 
-    assertThat(site.topics().admin().missing(false)).hasSize(5);
+    assertThat(site.topics().admin().missing()).hasSize(5);
     assertThat(
             site.database()
                 .column(

@@ -56,9 +56,10 @@ final class Site implements AfterEachCallback {
 
   private static final AtomicInteger count = new AtomicInteger();
 
-  final String name = "site" + count.incrementAndGet();
+  final String name;
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private DatabaseServer server;
+  private AutoCloseable ownServer;
   private String redisUri;
   private String caches;
   private String rest;
@@ -73,6 +74,14 @@ final class Site implements AfterEachCallback {
   private HikariDataSource pool;
 
   record Output(int status, String out, String err) {}
+
+  Site() {
+    this("site" + count.incrementAndGet());
+  }
+
+  Site(String name) {
+    this.name = name;
+  }
 
   Site on(DatabaseServer own) {
     server = own;
@@ -333,8 +342,19 @@ final class Site implements AfterEachCallback {
     return resource;
   }
 
+  /** Closes a server of the test's own, after the search for leftovers has used it. */
+  void closingLast(AutoCloseable own) {
+    ownServer = own;
+  }
+
   @Override
   public void afterEach(ExtensionContext context) throws Exception {
+    try (AutoCloseable ifAny = ownServer) {
+      closeAndFindLeftovers();
+    }
+  }
+
+  private void closeAndFindLeftovers() throws Exception {
     stop();
     while (!opened.isEmpty()) {
       opened.pop().close();

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
@@ -24,67 +23,46 @@ public final class KafkaNeeds {
     this.settings = settings;
   }
 
-  /** Returns the topics, with or without the one that only some databases need. */
-  public List<NewTopic> topics(boolean withSchemaHistory) {
+  /** Returns the topics. */
+  public List<NewTopic> topics() {
     Map<String, String> compacted =
         Map.of("cleanup.policy", "compact", "segment.bytes", "" + (16 << 20));
     String hour = "" + Duration.ofHours(1).toMillis();
-    Stream<NewTopic> always =
-        Stream.of(
-            topic(
-                names.invalidations(),
-                settings.partitions(),
-                Map.of("retention.ms", "" + Duration.ofDays(1).toMillis())),
-            topic(
-                names.deadLetters().topic(),
-                1,
-                Map.of("retention.ms", "" + Duration.ofDays(7).toMillis())),
-            topic(names.checkpoints().topic(), 1, compacted),
-            topic(
-                names.readCounts(),
-                settings.partitions(),
-                Map.of("retention.ms", hour, "segment.ms", hour)),
-            topic(
-                names.detectorGroup() + "-" + Topics.RANKING_STORE + "-changelog",
-                settings.partitions(),
-                compacted));
-    return Stream.concat(always, withSchemaHistory ? Stream.of(schemaHistory()) : Stream.of())
-        .toList();
+    return List.of(
+        topic(
+            names.invalidations(),
+            settings.partitions(),
+            Map.of("retention.ms", "" + Duration.ofDays(1).toMillis())),
+        topic(
+            names.deadLetters().topic(),
+            1,
+            Map.of("retention.ms", "" + Duration.ofDays(7).toMillis())),
+        topic(names.checkpoints().topic(), 1, compacted),
+        topic(
+            names.readCounts(),
+            settings.partitions(),
+            Map.of("retention.ms", hour, "segment.ms", hour)),
+        topic(
+            names.detectorGroup() + "-" + Topics.RANKING_STORE + "-changelog",
+            settings.partitions(),
+            compacted));
   }
 
   /** Returns the consumer groups. */
-  public List<String> groups(boolean withSchemaHistory) {
-    return Stream.concat(
-            Stream.of(
-                names.leaderGroup(),
-                names.invalidatorGroup(),
-                names.replayGroup(),
-                names.detectorGroup()),
-            withSchemaHistory ? Stream.of(names.schemaHistory()) : Stream.of())
-        .toList();
+  public List<String> groups() {
+    return List.of(
+        names.leaderGroup(), names.invalidatorGroup(), names.replayGroup(), names.detectorGroup());
   }
 
   /** Returns the rights that suffice once the topics exist. */
-  public List<Right> rights(boolean withSchemaHistory) {
-    Stream<Right> always =
-        Stream.of(
-            new Right(
-                ResourceType.TOPIC,
-                prefix,
-                List.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS)),
-            new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)),
-            new Right(ResourceType.TRANSACTIONAL_ID, prefix, List.of(AclOperation.WRITE)));
-    // Kafka has no lesser right to empty a topic.
-    Right emptying =
-        new Right(ResourceType.TOPIC, names.schemaHistory(), List.of(AclOperation.DELETE));
-    return Stream.concat(always, withSchemaHistory ? Stream.of(emptying) : Stream.of()).toList();
-  }
-
-  NewTopic schemaHistory() {
-    return topic(
-        names.schemaHistory(),
-        1,
-        Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1"));
+  public List<Right> rights() {
+    return List.of(
+        new Right(
+            ResourceType.TOPIC,
+            prefix,
+            List.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS)),
+        new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)),
+        new Right(ResourceType.TRANSACTIONAL_ID, prefix, List.of(AclOperation.WRITE)));
   }
 
   private NewTopic topic(String name, int partitions, Map<String, String> configs) {

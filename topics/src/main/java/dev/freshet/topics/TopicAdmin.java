@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -33,32 +33,42 @@ public final class TopicAdmin {
   }
 
   /** Returns the topics that do not exist, or that this user may not see. */
-  public List<String> missing(boolean withSchemaHistory) {
+  public List<String> missing() {
     try (Admin admin = topics.openAdmin()) {
-      return names(missing(admin, needs.topics(withSchemaHistory)));
+      return names(missing(admin, needs.topics()));
     }
   }
 
-  /** Makes sure that the topics exist which every deployment needs. */
+  /** Makes sure that the topics exist. */
   public void provide() {
-    provide(needs.topics(/* withSchemaHistory= */ false));
-  }
-
-  /** Makes sure that the schema history exists, and returns whether it holds anything. */
-  public boolean provideSchemaHistory() {
-    provide(List.of(needs.schemaHistory()));
-    List<TopicPartition> only = List.of(new TopicPartition(topics.schemaHistory(), 0));
-    try (KafkaConsumer<byte[], byte[]> consumer = topics.consumer(null)) {
-      return !consumer.endOffsets(only).equals(consumer.beginningOffsets(only));
+    try (Admin admin = topics.openAdmin()) {
+      List<NewTopic> missing = missing(admin, needs.topics());
+      if (!creates && !missing.isEmpty()) {
+        throw new KafkaException(
+            "the topics "
+                + names(missing)
+                + " are missing, and `create` is false; see `freshet plan`");
+      }
+      admin
+          .createTopics(missing)
+          .values()
+          .values()
+          .forEach(each -> awaitUnless(TopicExistsException.class, each));
     }
   }
 
-  /** Empties the schema history. */
-  public void clearSchemaHistory() {
-    RecordsToDelete all = RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK);
+  /** Deletes the schema history, and returns whether there was one. */
+  public boolean deleteSchemaHistory() {
+    String topic = topics.schemaHistory();
     try (Admin admin = topics.openAdmin()) {
-      outcome(
-          admin.deleteRecords(Map.of(new TopicPartition(topics.schemaHistory(), 0), all)).all());
+      if (!outcome(admin.listTopics().names()).contains(topic)) {
+        return false;
+      }
+      // Its records go first, since a broker may be set to delete no topic.
+      RecordsToDelete all = RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK);
+      outcome(admin.deleteRecords(Map.of(new TopicPartition(topic, 0), all)).all());
+      outcome(admin.deleteTopics(List.of(topic)).all());
+      return true;
     }
   }
 
@@ -75,34 +85,17 @@ public final class TopicAdmin {
   public List<String> delete() {
     try (Admin admin = topics.openAdmin()) {
       admin
-          .deleteConsumerGroups(needs.groups(/* withSchemaHistory= */ true))
+          .deleteConsumerGroups(needs.groups())
           .deletedGroups()
           .values()
           .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
       Set<String> all = outcome(admin.listTopics().names());
       List<String> existing =
-          names(needs.topics(/* withSchemaHistory= */ true)).stream()
+          Stream.concat(names(needs.topics()).stream(), Stream.of(topics.schemaHistory()))
               .filter(all::contains)
               .toList();
       outcome(admin.deleteTopics(existing).all());
       return existing;
-    }
-  }
-
-  private void provide(List<NewTopic> wanted) {
-    try (Admin admin = topics.openAdmin()) {
-      List<NewTopic> missing = missing(admin, wanted);
-      if (!creates && !missing.isEmpty()) {
-        throw new KafkaException(
-            "the topics "
-                + names(missing)
-                + " are missing, and `create` is false; see `freshet plan`");
-      }
-      admin
-          .createTopics(missing)
-          .values()
-          .values()
-          .forEach(each -> awaitUnless(TopicExistsException.class, each));
     }
   }
 

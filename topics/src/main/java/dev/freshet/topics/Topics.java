@@ -51,7 +51,7 @@ public final class Topics {
     return deployment + ".read-counts";
   }
 
-  /** The topic in which Debezium keeps the definitions of MySQL's tables. */
+  /** The topic in which the first release kept MySQL's DDL. It is only ever deleted. */
   public String schemaHistory() {
     return deployment + ".schema-history";
   }
@@ -74,25 +74,6 @@ public final class Topics {
   /** Returns what the deployment needs of Kafka. */
   public KafkaNeeds needs() {
     return new KafkaNeeds(deployment, this, settings);
-  }
-
-  /** Returns the settings of Debezium's clients for the schema history. */
-  public Map<String, String> ofSchemaHistory() {
-    Map<String, String> all = new HashMap<>();
-    all.put("kafka.bootstrap.servers", settings.toString());
-    properties(Map.of(), Map.of("acks", "all"))
-        .forEach((name, value) -> all.put("producer." + name, value.toString()));
-    properties(
-            Map.of(),
-            Map.of(
-                "group.id",
-                schemaHistory(),
-                "enable.auto.commit",
-                false,
-                "auto.offset.reset",
-                "earliest"))
-        .forEach((name, value) -> all.put("consumer." + name, value.toString()));
-    return all;
   }
 
   /**

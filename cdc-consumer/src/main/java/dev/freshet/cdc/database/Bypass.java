@@ -26,7 +26,7 @@ public final class Bypass implements QueueProvider<DataChangeEvent> {
 
   /** One reader's side of it. */
   static final class Ends {
-    final Inbox inbox = new Inbox();
+    final Inbox<DataChangeEvent> inbox = new Inbox<>(DataChangeEvent::objectSize);
     private final String ticket = Tokens.next();
 
     /** A later confirmation covers an earlier one. */

@@ -24,7 +24,4 @@ public interface Connector {
 
   /** Returns, without connecting, the script that gives a deployment all that it needs there. */
   String provisioning(Declarations deployment);
-
-  /** Whether a deployment keeps a schema history in Kafka. */
-  boolean hasSchemaHistory();
 }

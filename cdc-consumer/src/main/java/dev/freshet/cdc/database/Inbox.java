@@ -1,43 +1,57 @@
 package dev.freshet.cdc.database;
 
-import io.debezium.pipeline.DataChangeEvent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToLongFunction;
 
 /**
- * The records that Debezium has read and no handler has taken yet. One thread puts, and one takes.
- * Once it is closed it gives out nothing, so no record is ever taken after one that was dropped.
+ * The records that have been read from the log and that no handler has taken yet. Once it is closed
+ * it gives out nothing, so no record is ever taken after one that was dropped.
+ *
+ * @param <R> the type of the records
  */
-final class Inbox {
+public final class Inbox<R> {
   static final int MOST_RECORDS = 4_096;
   static final long MOST_BYTES = 32 << 20;
 
+  private final ToLongFunction<R> sizeOf;
+
   // All three are guarded by this object's monitor.
-  private List<DataChangeEvent> waiting = new ArrayList<>();
+  private List<R> waiting = new ArrayList<>();
   private long bytes;
   private boolean closed;
 
+  /** Takes a way to estimate a record's size in bytes. */
+  public Inbox(ToLongFunction<R> sizeOf) {
+    this.sizeOf = sizeOf;
+  }
+
   /** Waits while it is full. */
-  void put(DataChangeEvent record) throws InterruptedException {
-    long size = record.objectSize();
+  public void put(R record) throws InterruptedException {
+    long size = sizeOf.applyAsLong(record);
     synchronized (this) {
-      while (!closed && (waiting.size() >= MOST_RECORDS || bytes >= MOST_BYTES)) {
+      while (!closed && isFull()) {
         wait();
       }
-      if (!closed) {
-        waiting.add(record);
-        bytes += size;
-        notifyAll();
-      }
+      add(record, size);
     }
   }
 
+  /** Returns false, and adds nothing, if it is full. */
+  public synchronized boolean offer(R record) {
+    if (isFull()) {
+      return false;
+    }
+    add(record, sizeOf.applyAsLong(record));
+    return true;
+  }
+
   /** Waits for a record, and returns all that there are, in order; none once it is closed. */
-  synchronized List<DataChangeEvent> take() throws InterruptedException {
+  synchronized List<R> take() throws InterruptedException {
     while (!closed && waiting.isEmpty()) {
       wait();
     }
-    List<DataChangeEvent> taken = closed ? List.of() : waiting;
+    List<R> taken = closed ? List.of() : waiting;
     waiting = new ArrayList<>();
     bytes = 0;
     notifyAll();
@@ -47,5 +61,17 @@ final class Inbox {
   synchronized void close() {
     closed = true;
     notifyAll();
+  }
+
+  private synchronized boolean isFull() {
+    return waiting.size() >= MOST_RECORDS || bytes >= MOST_BYTES;
+  }
+
+  private synchronized void add(R record, long size) {
+    if (!closed) {
+      waiting.add(record);
+      bytes += size;
+      notifyAll();
+    }
   }
 }

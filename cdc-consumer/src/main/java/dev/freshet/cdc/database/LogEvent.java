@@ -1,6 +1,7 @@
 package dev.freshet.cdc.database;
 
 import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import org.jspecify.annotations.Nullable;
 
@@ -26,12 +27,27 @@ public sealed interface LogEvent {
    */
   record Wholesale(long transaction, TableName table, String cause) implements LogEvent {}
 
+  /** DDL on a view or function that a cache's queries may use. */
+  record Redefinition(long transaction, Fingerprint cache) implements LogEvent {}
+
   /**
    * A beat of this deployment, from this run or an earlier one.
    *
-   * @param confirmation lets the database forget what it logged before this beat
+   * @param written the text of the last beat that the log itself holds, which may be this one
+   * @param confirmation lets the database forget what it logged before that written beat
    */
-  record BeatSeen(long transaction, String text, Confirmation confirmation) implements LogEvent {}
+  record BeatSeen(long transaction, String text, String written, Confirmation confirmation)
+      implements LogEvent {
+    /** A beat that the log holds. */
+    public BeatSeen(long transaction, String text, Confirmation confirmation) {
+      this(transaction, text, text, confirmation);
+    }
+
+    /** Returns a later beat, which was not written because the log had been read to its end. */
+    public BeatSeen followedBy(String later) {
+      return new BeatSeen(transaction, later, written, confirmation);
+    }
+  }
 
   /** Moves the deployment's place in the log. */
   interface Confirmation {
@@ -59,8 +75,6 @@ public sealed interface LogEvent {
   /** Why there is no value. */
   enum NoText implements Cell {
     NULL,
-    /** Either NULL or a date such as 0000-00-00. It names no key, and may differ from another. */
-    NULL_OR_INVALID,
     /** The log leaves out a large value that an update did not change. */
     UNCHANGED,
     /** The value cannot be read. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.core.Digest;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.TableName;
@@ -13,6 +14,9 @@ import java.util.Optional;
 
 /** Freshet's own table. One row carries beats into the binlog, and one keeps the {@link Place}. */
 record BeatTable(Sql sql, TableName name) {
+  static final int ID_COLUMN = 0;
+  static final int TEXT_COLUMN = 2;
+
   static final int BEAT = 1;
   private static final int PLACE = 2;
 
@@ -72,14 +76,20 @@ record BeatTable(Sql sql, TableName name) {
     write(BEAT, beat);
   }
 
+  /** Returns where the binlog ends; empty if the server has become read-only, as a replica is. */
+  Optional<BinlogPosition> endOfPrimary() throws SQLException {
+    BinlogPosition end = BinlogStatus.end(sql);
+    return sql.test("select @@global.read_only") ? Optional.empty() : Optional.of(end);
+  }
+
   Optional<Place> place() throws SQLException {
     return sql.first(
             "select text from " + quoted() + " where id = ?", row -> row.getString(1), PLACE)
         .flatMap(Place::parse);
   }
 
-  void keep(Optional<Place> place) throws SQLException {
-    write(PLACE, place.map(Place::stored).orElse(""));
+  void keep(Place place) throws SQLException {
+    write(PLACE, place.stored());
   }
 
   void drop() throws SQLException {

@@ -2,14 +2,11 @@ package dev.freshet.cdc.mysql;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Sql;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,10 +23,16 @@ final class BinlogSettings {
           new Wanted("log_bin", "ON", "there is no binlog"),
           new Wanted("binlog_format", "ROW", "the binlog need not show rows"),
           new Wanted("binlog_row_image", "FULL", "the binlog omits columns"),
-          new Wanted("binlog_row_value_options", "", "Debezium ignores some updates of JSON"),
-          new Wanted("log_bin_compress", "OFF", "Debezium ignores large changes"),
+          new Wanted(
+              "binlog_row_value_options", "", "the binlog does not show updates of JSON whole"),
           new Wanted("binlog_order_commits", "ON", "there is no telling when a commit is visible"),
-          new Wanted("wsrep_on", "OFF", "other nodes commit what this one has yet to see"));
+          new Wanted("wsrep_on", "OFF", "other nodes commit what this one has yet to see"),
+          new Wanted(
+              "group_replication_single_primary_mode",
+              "ON",
+              "other members commit what this one has yet to see"));
+
+  private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
 
   private static final String QUERY =
       WANTED.stream()
@@ -56,33 +59,53 @@ final class BinlogSettings {
                     "Under [mysqld] in the server's settings, set %s, and restart it."
                         .formatted(
                             wanted.name().equals("log_bin")
-                                ? "log_bin = binlog"
+                                ? "log_bin = binlog, binlog_format = 'ROW' and " + EXPIRY
                                 : wanted.name() + " = '" + wanted.value() + "'")))
         .toList();
+  }
+
+  /** A writable replica may apply another server's changes without logging them. */
+  static List<Finding> ofReplication(Sql sql, Flavor flavor) throws SQLException {
+    if (sql.test("select @@log_slave_updates") || !isReplicating(sql, flavor)) {
+      return List.of();
+    }
+    return List.of(
+        Finding.problem(
+            "database",
+            "The server replicates from another, and log_slave_updates is OFF, so the binlog lacks"
+                + " those changes.",
+            "Set database.url to the primary. If this is the primary, set log_slave_updates = ON"
+                + " under [mysqld], and restart it."));
+  }
+
+  /** MariaDB keeps its binlog for good by default. */
+  static List<Finding> ofExpiry(Sql sql) throws SQLException {
+    boolean expires =
+        sql.list(
+                "show global variables where variable_name in ('binlog_expire_logs_seconds',"
+                    + " 'expire_logs_days')",
+                row -> row.getDouble(2) > 0)
+            .contains(true);
+    return expires || !sql.test("select @@log_bin")
+        ? List.of()
+        : List.of(
+            Finding.warning(
+                "database",
+                "The binlog never expires, and Freshet's beats add to it.",
+                "Unless something else purges it, set "
+                    + EXPIRY
+                    + " under [mysqld], or as long as your backups and replicas need."));
   }
 
   /**
    * Takes the databases whose changes must be logged. A user who may not ask is told so elsewhere.
    */
   static List<Finding> ofFilters(Sql sql, Set<String> databases) throws SQLException {
-    DatabaseMetaData server = sql.connection().getMetaData();
-    boolean renamed =
-        Flavor.ofVersion(sql.text("select version()")) == Flavor.MYSQL
-            && (server.getDatabaseMajorVersion() > 8 || server.getDatabaseMinorVersion() >= 2);
-    String status = renamed ? "show binary log status" : "show master status";
-    Splitter names = Splitter.on(',').omitEmptyStrings();
     boolean filtered =
-        ServerCheck.mayRun(sql, status)
-            && sql.first(
-                    status,
-                    row -> {
-                      List<String> only = names.splitToList(row.getString("Binlog_Do_DB"));
-                      return only.isEmpty()
-                          ? !Collections.disjoint(
-                              names.splitToList(row.getString("Binlog_Ignore_DB")), databases)
-                          : !only.containsAll(databases);
-                    })
-                .orElse(false);
+        ServerCheck.unlessDenied(() -> BinlogStatus.read(sql))
+            .flatMap(status -> status)
+            .filter(status -> status.filtersAnyOf(databases))
+            .isPresent();
     return filtered
         ? List.of(
             Finding.problem(
@@ -92,5 +115,19 @@ final class BinlogSettings {
                     + " out of the binlog.",
                 "Change that in the server's settings, and restart it."))
         : List.of();
+  }
+
+  /** MariaDB shows its channels only with a further right, and counts them for anyone. */
+  private static boolean isReplicating(Sql sql, Flavor flavor) throws SQLException {
+    if (flavor == Flavor.MARIADB) {
+      return sql.test("select " + flavor.status("Slaves_running") + " > 0");
+    }
+    // The statement was renamed within 8.0, and its old name was removed in 8.4.
+    String statement =
+        sql.connection().getMetaData().getDatabaseProductVersion().startsWith("8.0.")
+            ? "show slave status"
+            : "show replica status";
+    return ServerCheck.unlessDenied(() -> !sql.list(statement, row -> true).isEmpty())
+        .orElse(false);
   }
 }

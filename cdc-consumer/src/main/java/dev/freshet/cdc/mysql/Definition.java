@@ -1,17 +1,17 @@
 package dev.freshet.cdc.mysql;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
+import com.google.common.collect.Iterables;
 import dev.freshet.cdc.check.Obstacle;
+import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.ColumnValue;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.Dialect;
-import java.nio.charset.Charset;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -21,7 +21,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as the catalog describes it. Its text is what tells whether it has changed.
+ * A table as the catalog describes it.
  *
  * @param kind {@code TABLE_TYPE}
  * @param hashed whether it has one of MariaDB's long unique keys, for which rows have a hidden
@@ -92,34 +92,32 @@ record Definition(
     String alter = "ALTER TABLE " + Dialect.MYSQL.name(name);
     if (kind.equals("SYSTEM VERSIONED")) {
       return Obstacle.of(
-          name + " is system-versioned, and Debezium cannot read its rows.",
+          name
+              + " is system-versioned, so the binlog shows its deletes as updates and its history"
+              + " as rows.",
           "Do not depend on it.");
     } else if (!kind.equals("BASE TABLE")) {
       return Obstacle.of(
           name + " is a " + kind.toLowerCase(Locale.ROOT) + ", and so has no changes in the log.",
           "Use a `query` cache, with the tables that it reads under depends-on.");
-    } else if (!CharMatcher.ascii().matchesAllOf(name.toString())
-        && !Charset.defaultCharset().equals(UTF_8)) {
-      return Obstacle.of(
-          "Debezium would misread the name of " + name + ".",
-          "Start Java with -Dfile.encoding=UTF-8.");
     } else if (!engine.equals("InnoDB")) {
       return Obstacle.of(
           name + " uses the engine " + engine + ", whose rows need not follow the binlog.",
           alter + " ENGINE = InnoDB;");
     }
-    for (MySqlColumn column : columns) {
-      if (column.type().matches("inet[46]")) {
-        return Obstacle.of(
-            "%s has the %s column %s, and Debezium cannot read its rows."
-                .formatted(name, column.type(), column.name()),
-            "Give the column the type varchar(45), or do not depend on the table.");
-      }
-    }
-    return hashed
+    return columns.stream().anyMatch(MySqlColumn::hasOldFractions)
         ? Obstacle.of(
-            name + " has a unique key USING HASH, and Debezium cannot read its rows.",
-            "Make that index one on a prefix of the column.")
+            name + " keeps times in the format of MariaDB 5.3, which the binlog does not describe.",
+            alter + " FORCE;  -- with mysql56_temporal_format = ON; it rebuilds the table")
         : Optional.empty();
+  }
+
+  /** Reads one column of a row in the binlog, where hidden columns follow the others. */
+  LogEvent.Cell cell(List<ColumnValue> row, String column) {
+    int position = Iterables.indexOf(columns, each -> each.name().equalsIgnoreCase(column));
+    boolean fits = hashed ? row.size() > columns.size() : row.size() == columns.size();
+    return position >= 0 && fits
+        ? columns.get(position).cell(row.get(position))
+        : LogEvent.NoText.UNKNOWN;
   }
 }

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An XA transaction is logged when it is prepared. So the number waits for those that are.
  *
+ * <p>Each write adds to the binlog. So while nothing else is logged, most beats are not written,
+ * but passed straight to the reader; see {@link BinlogSource#passUnwritten}.
+ *
  * <p>A write may be held for long, so it has a thread of its own.
  */
 final class Fence implements Transactions, AutoCloseable {
@@ -36,14 +39,16 @@ final class Fence implements Transactions, AutoCloseable {
   private static final Duration LEAST_GAP = Duration.ofMillis(10);
 
   private static final Duration HELD_AFTER = Duration.ofMillis(500);
-  private static final int BEATS_BETWEEN_PLACES = 10;
+  private static final int WRITTEN_BEATS_BETWEEN_PLACES = 10;
+
+  /** A server that can no longer commit must stop its marks, and only a write finds that out. */
+  private static final int MAX_UNWRITTEN_BEATS = 9;
 
   private final BeatTable table;
   private final PreparedTransactions prepared;
-  private final Thread thread = new Thread(this::run, "freshet-fence");
   private final Semaphore due = new Semaphore(0);
   private final AtomicLong shown = new AtomicLong();
-  private final AtomicLong beatsCommitted = new AtomicLong();
+  private final AtomicLong beatsSent = new AtomicLong();
   private final AtomicReference<@Nullable Place> confirmed = new AtomicReference<>();
   private volatile String beat = "";
 
@@ -53,8 +58,12 @@ final class Fence implements Transactions, AutoCloseable {
   /** The events that a write has been begun for. */
   private volatile long covered;
 
-  /** Belongs to the writing thread. */
-  private long nextPlaceAt;
+  private volatile @Nullable Thread thread;
+
+  // These belong to the writing thread.
+  private long writtenBeats;
+  private int unwrittenBeats = MAX_UNWRITTEN_BEATS;
+  private long nextPlaceAt = WRITTEN_BEATS_BETWEEN_PLACES;
 
   private volatile long visible;
   private volatile @Nullable SQLException failure;
@@ -65,8 +74,15 @@ final class Fence implements Transactions, AutoCloseable {
   }
 
   /** Until this call, others may use the table's connection. */
-  void start() {
-    thread.start();
+  void start(BinlogSource source) {
+    Thread writing = new Thread(() -> run(source), "freshet-fence");
+    thread = writing;
+    writing.start();
+  }
+
+  /** Call it before the transaction's rows are numbered. */
+  void noteXaStart() {
+    prepared.noteStart();
   }
 
   /** Numbers an event that the log has shown. */
@@ -78,8 +94,8 @@ final class Fence implements Transactions, AutoCloseable {
     return visible;
   }
 
-  long beatsCommitted() {
-    return beatsCommitted.get();
+  long beatsSent() {
+    return beatsSent.get();
   }
 
   /** Replaces any beat that still waits for its turn. */
@@ -117,16 +133,17 @@ final class Fence implements Transactions, AutoCloseable {
 
   @Override
   public void close() throws SQLException {
-    thread.interrupt();
+    Optional<Thread> writing = Optional.ofNullable(thread);
+    writing.ifPresent(Thread::interrupt);
     try {
       table.sql().connection().abort(Runnable::run);
     } finally {
-      Uninterruptibles.joinUninterruptibly(thread);
+      writing.ifPresent(Uninterruptibles::joinUninterruptibly);
     }
   }
 
-  private void run() {
-    String written = "";
+  private void run(BinlogSource source) {
+    String sent = "";
 
     Set<String> awaited = new HashSet<>();
     long behindAwaited = 0;
@@ -136,7 +153,13 @@ final class Fence implements Transactions, AutoCloseable {
         due.drainPermits();
         String text = beat;
         long read = shown.get();
-        if (text.equals(written) && read == covered) {
+        boolean isNewBeat = !text.equals(sent);
+        sent = text;
+        if (isNewBeat) {
+          beatsSent.incrementAndGet();
+        }
+        if (read == covered
+            && (!isNewBeat || (awaited.isEmpty() && passesUnwritten(text, source)))) {
           continue;
         }
         covered = read;
@@ -150,10 +173,10 @@ final class Fence implements Transactions, AutoCloseable {
           behindAwaited = read;
         }
         visible = awaited.isEmpty() ? behindAwaited : visible;
-        if (!text.equals(written) && beatsCommitted.incrementAndGet() >= nextPlaceAt) {
-          keepPlace();
+        if (isNewBeat) {
+          unwrittenBeats = 0;
+          keepPlaceIfDue();
         }
-        written = text;
         MILLISECONDS.sleep(LEAST_GAP.toMillis());
       }
     } catch (SQLException e) {
@@ -163,11 +186,16 @@ final class Fence implements Transactions, AutoCloseable {
     }
   }
 
-  private void keepPlace() throws SQLException {
-    Place place = confirmed.getAndSet(null);
+  private boolean passesUnwritten(String text, BinlogSource source) throws SQLException {
+    return unwrittenBeats++ < MAX_UNWRITTEN_BEATS
+        && table.endOfPrimary().filter(end -> source.passUnwritten(text, end)).isPresent();
+  }
+
+  private void keepPlaceIfDue() throws SQLException {
+    Place place = ++writtenBeats >= nextPlaceAt ? confirmed.getAndSet(null) : null;
     if (place != null) {
-      table.keep(Optional.of(place));
-      nextPlaceAt = beatsCommitted.get() + BEATS_BETWEEN_PLACES;
+      table.keep(place);
+      nextPlaceAt = writtenBeats + WRITTEN_BEATS_BETWEEN_PLACES;
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.freshet.cdc.mysql;
 
-import io.debezium.connector.mariadb.MariaDbConnector;
 import java.util.Locale;
 
 /** The little in which MySQL and MariaDB differ. */
@@ -46,11 +45,9 @@ enum Flavor {
         .formatted(statusSchema, name);
   }
 
-  String connectorClass() {
-    return (this == MYSQL
-            ? io.debezium.connector.mysql.MySqlConnector.class
-            : MariaDbConnector.class)
-        .getName();
+  /** Returns the {@code sslMode} of its driver, if a URL has none. */
+  String defaultSslMode() {
+    return this == MYSQL ? "PREFERRED" : "disable";
   }
 
   /** Returns the right that XA RECOVER needs, beside PROCESS. */

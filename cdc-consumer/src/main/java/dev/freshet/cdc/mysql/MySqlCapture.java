@@ -1,7 +1,5 @@
 package dev.freshet.cdc.mysql;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.freshet.cdc.check.CapturedOrigins;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
@@ -9,34 +7,26 @@ import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.Snapshot;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.cdc.database.Transactions;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.core.Digest;
+import dev.freshet.core.Failures;
 import dev.freshet.core.settings.Deployment;
-import dev.freshet.core.settings.TableName;
 import dev.freshet.topics.Topics;
-import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run's plain connections, and the settings of its log connection. */
+/** One run's plain connections, and where its log connection starts. */
 final class MySqlCapture implements Capture {
   private static final Logger log = LoggerFactory.getLogger(MySqlCapture.class);
 
-  /** The library behind Debezium logs through the JDK, which forgets a logger that nobody holds. */
-  private static final java.util.logging.Logger BINLOG_CLIENT =
-      java.util.logging.Logger.getLogger("com.github.shyiko");
-
-  /** A server that ends the log connection cleanly leaves Debezium silent, and not failed. */
+  /** A connection that is cut somewhere on its way stays silent, and does not fail. */
   private static final int MOST_UNSEEN_BEATS = 100;
-
-  /** Before its first record, Debezium may have many tables' definitions to read. */
-  private static final int MOST_BEATS_TO_START = 6_000;
 
   private final MySqlConnector connector;
   private final Supplier<Topics> topics;
@@ -48,7 +38,7 @@ final class MySqlCapture implements Capture {
   private final Origins origins;
 
   /** The count of beats at which the log has been silent for too long. */
-  private volatile long silentAt = MOST_BEATS_TO_START;
+  private volatile long silentAt = MOST_UNSEEN_BEATS;
 
   /** Null until a {@code via} query needs it. */
   private volatile @Nullable Sql reader;
@@ -68,7 +58,7 @@ final class MySqlCapture implements Capture {
     this.beats = BeatTable.of(writer, deployment);
     beats.claim(connector.creates(), elected);
     this.fence = new Fence(beats, new PreparedTransactions(writer, connector.flavor()));
-    this.catalog = new MySqlCatalog(sql, deployment, fence::visibleUpTo);
+    this.catalog = new MySqlCatalog(sql, connector.flavor(), deployment, fence::visibleUpTo);
     // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
     this.server =
         Digest.of(
@@ -129,34 +119,25 @@ final class MySqlCapture implements Capture {
 
   @Override
   public LogReader read(boolean skipBacklog, LogReader.Handler handler) throws SQLException {
-    Topics kafka = topics.get();
-    boolean hasHistory = kafka.admin().provideSchemaHistory();
-    Optional<Place> place =
-        beats.place().filter(kept -> hasHistory && !skipBacklog && kept.server().equals(server));
-    Map<String, String> properties = properties(kafka);
-    if (place.isPresent() && place.get().bytesAhead(sql).isPresent()) {
-      properties.put(GivenOffset.PROPERTY, place.get().offset());
-    } else {
-      log.info("Reading the binlog from its end, since there is no place to resume from");
-      beats.keep(Optional.empty());
-      kafka.admin().clearSchemaHistory();
-    }
-    BINLOG_CLIENT.setLevel(java.util.logging.Level.OFF);
-    fence.start();
-    BinlogRecords records = new BinlogRecords(catalog, beats.name(), fence, server);
-    return LogReader.polled(
-        properties,
-        records,
+    removeSchemaHistory();
+    BinlogSource source =
+        new BinlogSource(
+            connector.binlogConnection(), startOfReading(skipBacklog), sql, catalog, beats.name());
+    fence.start(source);
+    return LogReader.start(
+        source,
+        source.inbox(),
+        new BinlogDecoder(catalog, beats.name(), fence, server),
         events -> {
           silentAt = Long.MAX_VALUE;
           handler.handle(events);
-          silentAt = fence.beatsCommitted() + MOST_UNSEEN_BEATS;
+          silentAt = fence.beatsSent() + MOST_UNSEEN_BEATS;
         });
   }
 
   @Override
   public void commitBeat(String text) throws SQLException {
-    if (fence.beatsCommitted() > silentAt) {
+    if (fence.beatsSent() > silentAt) {
       throw new SQLException("the log connection has fallen silent");
     }
     fence.beat(text);
@@ -175,43 +156,34 @@ final class MySqlCapture implements Capture {
     }
   }
 
-  private Map<String, String> properties(Topics kafka) {
-    Map<String, String> properties = connector.debeziumProperties();
-    properties.put("name", beats.name().table());
-    properties.put("topic.prefix", beats.name().table());
-    properties.put("connector.class", connector.flavor().connectorClass());
-    properties.put("offset.storage", GivenOffset.class.getName());
-    // Two readers with one id would end each other's connections.
-    properties.put(
-        "database.server.id", "" + new SecureRandom().nextInt(1 << 24, Integer.MAX_VALUE));
-    properties.put("connect.keep.alive", "false");
-    properties.put("heartbeat.interval.ms", "1000");
-    properties.put("snapshot.mode", "no_data");
-    properties.put("snapshot.locking.mode", "none");
-    properties.put(
-        "table.include.list",
-        Stream.concat(Stream.of(beats.name()), catalog.capture().stream())
-            .map(MySqlCapture::pattern)
-            .collect(joining(",")));
-    properties.put("include.schema.changes", "true");
-    properties.put("converters", "cells");
-    properties.put("cells.type", RawCells.class.getName());
-    String history = "schema.history.internal.";
-    properties.put(history + "kafka.topic", kafka.schemaHistory());
-    properties.put(history + "ddl.filter", Ddl.IRRELEVANT);
-    // Such a statement still flushes, and rows are read by the catalog's columns and not
-    // Debezium's.
-    properties.put(history + "skip.unparseable.ddl", "true");
-    properties.put(history + "store.only.captured.databases.ddl", "false");
-    kafka.ofSchemaHistory().forEach((name, value) -> properties.put(history + name, value));
-    return properties;
+  private BinlogPosition startOfReading(boolean skipBacklog) throws SQLException {
+    Optional<Place> place =
+        beats.place().filter(kept -> !skipBacklog && kept.server().equals(server));
+    if (place.isPresent() && place.get().bytesAhead(sql).isPresent()) {
+      catalog.unloggedWrites().resumeFrom(place.get().epochSecond());
+      return place.get().position();
+    }
+    log.info("Reading the binlog from its end, since there is no place to resume from");
+    Place end =
+        new Place(
+            server, BinlogStatus.end(sql), Long.parseLong(sql.text("select unix_timestamp()")));
+    beats.keep(end);
+    return end.position();
   }
 
-  /** Debezium splits the list at every comma, even within a quotation. */
-  private static String pattern(TableName table) {
-    return (table.schema() + "." + table.table())
-        .chars()
-        .mapToObj("\\u%04x"::formatted)
-        .collect(joining());
+  /** The first release kept DDL there, with any password that a statement held. */
+  private void removeSchemaHistory() {
+    Topics kafka = topics.get();
+    try {
+      if (kafka.admin().deleteSchemaHistory()) {
+        log.info("Deleted the topic {}, which is no longer used", kafka.schemaHistory());
+      }
+    } catch (KafkaException e) {
+      log.error(
+          "The topic {} is no longer used, and may hold passwords. Have it deleted, since Freshet"
+              + " cannot: {}",
+          kafka.schemaHistory(),
+          Failures.describe(e));
+    }
   }
 }

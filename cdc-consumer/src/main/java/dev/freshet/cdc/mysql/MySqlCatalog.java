@@ -1,11 +1,12 @@
 package dev.freshet.cdc.mysql;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.freshet.cdc.check.CacheCheck;
@@ -13,6 +14,8 @@ import dev.freshet.cdc.database.Catalog;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Plan;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.binlog.LoggedStatement;
 import dev.freshet.core.Digest;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Deployment;
@@ -20,52 +23,54 @@ import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The tables that a deployment's caches depend on, and those whose changes cascade into them. They
- * are read again after DDL in the log, and now and then for any that was kept out of it. It belongs
- * to the log reader's thread.
+ * The tables that a deployment's caches depend on, those whose changes cascade into them, and the
+ * views and functions that their queries use. They are read again after DDL in the log, when a
+ * table has been made anew, and now and then for any other DDL that was kept out of the log. It
+ * belongs to the log handler's thread, except for {@link #names} and {@link #captured}.
  */
 final class MySqlCatalog implements Catalog {
   private static final int BEATS_BETWEEN_SETTINGS = 10;
   private static final int BEATS_BETWEEN_TABLES = 300;
 
   private final Sql sql;
+  private final Flavor flavor;
   private final Deployment deployment;
   private final Names names;
   private final LongSupplier visibleUpTo;
-
-  private List<Finding> serverProblems = List.of();
-
-  /** Their capture is not filled in. */
-  private Map<Fingerprint, State> definitions = Map.of();
-
-  private Map<TableName, List<MySqlColumn>> columns = Map.of();
-  private Set<TableName> needed = Set.of();
-
-  /** Null until the log reader has been told; it cannot be told more. */
-  private @Nullable Set<TableName> captured;
-
+  private final UnloggedWrites unloggedWrites = new UnloggedWrites(new Server());
+  private List<Finding> settingProblems = List.of();
+  private List<Finding> replicationProblems = List.of();
+  private Map<Fingerprint, CacheDefinition> definitions = Map.of();
+  private Map<TableName, Long> creationTimes = Map.of();
+  private Map<Fingerprint, State> states = Map.of();
+  private String capture = "";
+  private Map<TableName, Definition> planned = Map.of();
+  private volatile Set<TableName> captured = Set.of();
   private long beats;
   private long lastDdl;
   private long readBehind;
 
   /** For a check, which reads no log. */
-  MySqlCatalog(Sql sql, Deployment deployment) throws SQLException {
-    this(sql, deployment, () -> 0);
+  MySqlCatalog(Sql sql, Flavor flavor, Deployment deployment) throws SQLException {
+    this(sql, flavor, deployment, () -> 0);
   }
 
-  MySqlCatalog(Sql sql, Deployment deployment, LongSupplier visibleUpTo) throws SQLException {
+  MySqlCatalog(Sql sql, Flavor flavor, Deployment deployment, LongSupplier visibleUpTo)
+      throws SQLException {
     this.sql = sql;
+    this.flavor = flavor;
     this.deployment = deployment;
     this.names = Names.of(sql);
     this.visibleUpTo = visibleUpTo;
@@ -75,15 +80,23 @@ final class MySqlCatalog implements Catalog {
     return names;
   }
 
-  /** Returns the tables whose changes this run reads, which the first call settles. */
-  Set<TableName> capture() {
-    captured = requireNonNullElse(captured, needed);
+  UnloggedWrites unloggedWrites() {
+    return unloggedWrites;
+  }
+
+  /** Returns the tables whose events are read, also those that do not exist at the moment. */
+  Set<TableName> captured() {
     return captured;
   }
 
-  /** Returns them as of the last plans. */
-  List<MySqlColumn> columnsOf(TableName table) {
-    return columns.getOrDefault(table, List.of());
+  /** Returns it as of the last plans. */
+  Optional<Definition> definitionOf(TableName table) {
+    return Optional.ofNullable(planned.get(table));
+  }
+
+  /** Returns the caches whose views or functions a statement may have replaced. */
+  Set<Fingerprint> redefinedBy(LoggedStatement statement) {
+    return Maps.filterValues(definitions, cache -> cache.mayBeRedefinedBy(statement)).keySet();
   }
 
   void noteDdl(long event) {
@@ -93,29 +106,27 @@ final class MySqlCatalog implements Catalog {
   @Override
   public Map<Fingerprint, State> states() throws SQLException {
     if (beats % BEATS_BETWEEN_SETTINGS == 0) {
-      serverProblems = BinlogSettings.problems(sql);
+      settingProblems = BinlogSettings.problems(sql);
     }
-    if (beats++ % BEATS_BETWEEN_TABLES == 0 || readBehind < lastDdl) {
+    boolean isDue = beats++ % BEATS_BETWEEN_TABLES == 0;
+    if (isDue) {
+      replicationProblems = BinlogSettings.ofReplication(sql, flavor);
+    }
+    boolean rereads =
+        isDue || readBehind < lastDdl || !creationTimes.equals(unloggedWrites.creationTimes());
+    if (rereads) {
       readBehind = visibleUpTo.getAsLong();
-      MySqlTables tables = new MySqlTables(sql, names);
-      Map<Fingerprint, State> read = new HashMap<>();
-      for (CacheSettings cache : deployment.followed()) {
-        List<Definition> all = tables.withAncestors(tablesOf(cache).toList());
-        read.put(
-            cache.fingerprint(),
-            new State(
-                "",
-                Digest.of(all.toString()),
-                "",
-                all.stream()
-                    .collect(toMap(Definition::name, table -> Digest.of(table.toString())))));
-      }
-      definitions = read;
+      readDefinitions();
     }
-    String capture = Digest.of(serverProblems.toString());
-    return ImmutableMap.copyOf(
-        Maps.transformValues(
-            definitions, state -> new State(capture, state.definition(), "", state.tables())));
+    // With no problem, this is the digest that checkpoints hold.
+    String logged = Digest.of(serverProblems().map(Finding::text).collect(joining(", ", "[", "]")));
+    if (rereads || !logged.equals(capture)) {
+      capture = logged;
+      states =
+          ImmutableMap.copyOf(
+              Maps.transformValues(definitions, cache -> cache.state(logged, creationTimes)));
+    }
+    return states;
   }
 
   @Override
@@ -123,7 +134,7 @@ final class MySqlCatalog implements Catalog {
     MySqlTables tables = new MySqlTables(sql, names);
     Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
     List<Definition> concerned = concerned(tables);
-    List<Finding> problems = new ArrayList<>(serverProblems);
+    List<Finding> problems = new ArrayList<>(serverProblems().toList());
     problems.addAll(filterProblems(concerned));
     boolean isLogged = problems.isEmpty();
     CacheCheck.ofAll(deployment, tables)
@@ -132,17 +143,8 @@ final class MySqlCatalog implements Catalog {
               problems.addAll(check.problems());
               check.plan().ifPresent(plan -> usable.put(cache, plan));
             });
-    columns = concerned.stream().collect(toMap(Definition::name, Definition::columns));
-    // The rows of a table that is refused may be ones that Debezium fails on.
-    needed =
-        usable.values().stream()
-            .flatMap(plan -> plan.routes().stream())
-            .map(Plan.Route::table)
-            .collect(toSet());
-    if (captured != null && !captured.containsAll(needed)) {
-      throw new SQLException(
-          "further tables must be captured: " + Sets.difference(needed, captured));
-    }
+    planned = concerned.stream().collect(toMap(Definition::name, table -> table));
+    captured = ImmutableSet.copyOf(Sets.union(planned.keySet(), Set.copyOf(declaredTables())));
     return new Plans(isLogged ? usable : Map.of(), problems);
   }
 
@@ -156,8 +158,44 @@ final class MySqlCatalog implements Catalog {
     return findings;
   }
 
+  private void readDefinitions() throws SQLException {
+    MySqlTables tables = new MySqlTables(sql, names);
+    StoredObjects objects =
+        StoredObjects.read(
+            sql,
+            names.database(),
+            deployment.followed().stream()
+                .flatMap(cache -> CacheDefinition.queriesOf(cache).stream())
+                .toList());
+    Map<Fingerprint, CacheDefinition> read = new HashMap<>();
+    for (CacheSettings cache : deployment.followed()) {
+      read.put(
+          cache.fingerprint(),
+          CacheDefinition.read(
+              sql, cache, tables.withAncestors(tablesOf(cache).toList()), objects));
+    }
+    definitions = read;
+    Map<TableName, Set<TableName>> causes = new HashMap<>();
+    for (TableName table : declaredTables()) {
+      causes.put(table, Set.of(table));
+    }
+    for (Definition table : concerned(tables)) {
+      causes.put(
+          table.name(),
+          tables.withAncestors(List.of(table.name())).stream()
+              .map(Definition::name)
+              .collect(toSet()));
+    }
+    unloggedWrites.watch(causes);
+    creationTimes = unloggedWrites.creationTimes();
+  }
+
+  private Stream<Finding> serverProblems() {
+    return Stream.concat(settingProblems.stream(), replicationProblems.stream());
+  }
+
   private List<Definition> concerned(MySqlTables tables) throws SQLException {
-    return tables.withAncestors(deployment.followed().stream().flatMap(this::tablesOf).toList());
+    return tables.withAncestors(declaredTables());
   }
 
   private List<Finding> filterProblems(List<Definition> tables) throws SQLException {
@@ -166,7 +204,33 @@ final class MySqlCatalog implements Catalog {
     return BinlogSettings.ofFilters(sql, databases);
   }
 
+  private List<TableName> declaredTables() {
+    return deployment.followed().stream().flatMap(this::tablesOf).toList();
+  }
+
   private Stream<TableName> tablesOf(CacheSettings cache) {
     return cache.dependencies().stream().map(dependency -> names.resolve(dependency.table()));
+  }
+
+  private final class Server implements UnloggedWrites.Server {
+    @Override
+    public Map<TableName, TableTimes> timesOf(Collection<TableName> tables) throws SQLException {
+      return TableTimes.read(sql, flavor, names, tables);
+    }
+
+    @Override
+    public BinlogPosition binlogEnd() throws SQLException {
+      return BinlogStatus.end(sql);
+    }
+
+    @Override
+    public long visibleUpTo() {
+      return visibleUpTo.getAsLong();
+    }
+
+    @Override
+    public boolean movesTimesWithoutChanges() {
+      return flavor == Flavor.MYSQL;
+    }
   }
 }

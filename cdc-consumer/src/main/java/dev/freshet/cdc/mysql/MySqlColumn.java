@@ -1,8 +1,6 @@
 package dev.freshet.cdc.mysql;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
 import dev.freshet.cdc.check.Column;
@@ -10,10 +8,9 @@ import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.LogEvent.NoText;
+import dev.freshet.cdc.mysql.binlog.ColumnValue;
 import dev.freshet.core.key.Collation;
 import dev.freshet.core.key.KeyType;
-import java.math.BigInteger;
-import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.sql.ResultSet;
@@ -22,12 +19,11 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A column, and how to read its values in the binlog.
@@ -43,8 +39,8 @@ record MySqlColumn(
   private static final String KEY_TYPES =
       "Choose a column of an integer type, decimal, char, varchar, text, enum, binary, varbinary,"
           + " date, datetime or timestamp.";
-  private static final Map<String, Integer> BITS =
-      Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
+  private static final Set<String> INTEGERS =
+      Set.of("tinyint", "smallint", "mediumint", "int", "bigint");
   private static final Pattern LABEL = Pattern.compile("'((?:[^']|'')*+)'");
   private static final Charset LATIN1 = Charset.forName("windows-1252");
 
@@ -79,7 +75,7 @@ record MySqlColumn(
 
   @Override
   public Optional<KeyType> keyType(boolean folded) {
-    if (BITS.containsKey(type)) {
+    if (INTEGERS.contains(type)) {
       return Optional.of(type.equals("bigint") && isUnsigned() ? KeyType.NUMERIC : KeyType.INTEGER);
     } else if (isText()) {
       return Optional.of(textType());
@@ -139,57 +135,59 @@ record MySqlColumn(
             "Give it its server's default collation for utf8mb4, or utf8mb4_bin.");
   }
 
-  /** Takes what {@link RawCells} passed on. */
-  Cell cell(@Nullable String raw) {
-    if (raw == null) {
-      return type.matches("date(time)?|timestamp") ? NoText.NULL_OR_INVALID : NoText.NULL;
+  /** Reads a value in the binlog. */
+  @SuppressWarnings("ReferenceEquality") // Those two stand for no value, and have none.
+  Cell cell(ColumnValue value) {
+    if (value == ColumnValue.NULL || value == ColumnValue.UNKNOWN) {
+      return value == ColumnValue.NULL ? NoText.NULL : NoText.UNKNOWN;
     }
     try {
-      return raw.equals(RawCells.UNKNOWN)
-          ? NoText.UNKNOWN
-          : text(raw.substring(RawCells.KNOWN.length()))
-              .<Cell>map(LogEvent.Text::new)
-              .orElse(NoText.UNKNOWN);
-    } catch (IllegalArgumentException
-        | IndexOutOfBoundsException
-        | BufferUnderflowException ofAnEarlierDefinition) {
+      return text(value).<Cell>map(LogEvent.Text::new).orElse(NoText.UNKNOWN);
+    } catch (IllegalArgumentException | IndexOutOfBoundsException ofAnEarlierDefinition) {
       return NoText.UNKNOWN;
     }
   }
 
-  private Optional<String> text(String raw) {
-    if (BITS.containsKey(type)) {
-      BigInteger signed = new BigInteger(raw);
-      return Optional.of(
-          (isUnsigned() ? signed.mod(BigInteger.TWO.pow(requireNonNull(BITS.get(type)))) : signed)
-              .toString());
-    } else if (type.equals("enum")) {
-      // The catalog escapes some characters, and has a question mark for others.
-      List<String> labels =
-          LABEL
-              .matcher(declaredType)
-              .results()
-              .map(label -> label.group(1).replace("''", "'"))
-              .toList();
-      return Optional.of(raw.equals("0") ? "" : labels.get(Integer.parseInt(raw) - 1))
-          .filter(label -> !label.contains("\\") && !label.contains("?"));
-    }
-    byte[] bytes = raw.getBytes(ISO_8859_1);
-    if (isText()) {
+  /**
+   * MariaDB's format before 10.1 has fractions of a second whose length the binlog does not tell.
+   */
+  boolean hasOldFractions() {
+    return declaredType.matches(".*\\([1-6]\\) /\\* mariadb-5\\.3 \\*/");
+  }
+
+  private Optional<String> text(ColumnValue value) {
+    if (type.equals("enum")) {
+      return label(Integer.parseInt(value.text(/* unsigned= */ true)));
+    } else if (isText()) {
       return charset()
-          .map(charset -> new String(bytes, charset))
+          .flatMap(charset -> value.bytes().map(bytes -> new String(bytes, charset)))
           .filter(text -> !text.contains("\uFFFD"));
     }
     // The binlog leaves out the zeros that a value of fixed length ends in.
-    return Optional.of(
-        switch (type) {
-          case "binary" ->
-              KeyType.BYTES.canonical(
-                  Arrays.copyOf(bytes, Integer.parseInt(declaredType.replaceAll("\\D", ""))));
-          case "varbinary" -> KeyType.BYTES.canonical(bytes);
-          case "uuid" -> uuid(ByteBuffer.wrap(Arrays.copyOf(bytes, 16)));
-          default -> raw;
-        });
+    return switch (type) {
+      case "binary" ->
+          padded(value, Integer.parseInt(declaredType.replaceAll("\\D", "")))
+              .map(KeyType.BYTES::canonical);
+      case "varbinary" -> value.bytes().map(KeyType.BYTES::canonical);
+      case "uuid" -> padded(value, 16).map(bytes -> uuid(ByteBuffer.wrap(bytes)));
+      default -> Optional.of(value.text(isUnsigned()));
+    };
+  }
+
+  /** The catalog escapes some characters, and has a question mark for others. */
+  private Optional<String> label(int position) {
+    List<String> labels =
+        LABEL
+            .matcher(declaredType)
+            .results()
+            .map(label -> label.group(1).replace("''", "'"))
+            .toList();
+    return Optional.of(position == 0 ? "" : labels.get(position - 1))
+        .filter(label -> !label.contains("\\") && !label.contains("?"));
+  }
+
+  private static Optional<byte[]> padded(ColumnValue value, int length) {
+    return value.bytes().map(bytes -> Arrays.copyOf(bytes, length));
   }
 
   private static String uuid(ByteBuffer bytes) {

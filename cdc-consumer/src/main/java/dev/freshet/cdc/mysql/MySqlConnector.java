@@ -6,13 +6,14 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Connector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.BinlogConnection;
+import dev.freshet.cdc.mysql.binlog.BinlogTls;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.Declarations;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.topics.Topics;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -26,22 +27,10 @@ import javax.sql.DataSource;
 public final class MySqlConnector implements Connector {
   private static final int DEFAULT_PORT = 3306;
 
-  /** The log connection is not the driver's, so these reach it only in Debezium's words. */
-  private static final Map<String, String> TLS =
-      Map.of(
-          "sslMode", "database.ssl.mode",
-          "trustCertificateKeyStoreUrl", "database.ssl.truststore",
-          "trustCertificateKeyStorePassword", "database.ssl.truststore.password",
-          "clientCertificateKeyStoreUrl", "database.ssl.keystore",
-          "clientCertificateKeyStorePassword", "database.ssl.keystore.password",
-          "trustStore", "database.ssl.truststore",
-          "trustStorePassword", "database.ssl.truststore.password",
-          "keyStore", "database.ssl.keystore",
-          "keyStorePassword", "database.ssl.keystore.password");
-
   private final DatabaseSettings settings;
   private final Flavor flavor;
   private final Map<String, String> options;
+  private final BinlogTls tls;
 
   /**
    * Connects to nothing. Throws {@link IllegalArgumentException} for an option that cannot be kept.
@@ -50,17 +39,7 @@ public final class MySqlConnector implements Connector {
     this.settings = settings;
     this.flavor = Flavor.valueOf(settings.driver().toUpperCase(Locale.ROOT));
     this.options = new LinkedHashMap<>(settings.options());
-    if (options.entrySet().stream()
-        .anyMatch(
-            option ->
-                option
-                    .toString()
-                    .matches(
-                        "(?i)(useSSL|requireSSL|verifyServerCertificate)=true|serverSslCert=.*"))) {
-      throw new IllegalArgumentException(
-          "must ask for TLS with sslMode, and name a trust store if it needs one. The log"
-              + " connection knows no other way.");
-    }
+    this.tls = new BinlogTls(settings.options(), flavor.defaultSslMode());
     Optional.ofNullable(settings.user()).ifPresent(user -> options.put("user", user));
     Optional.ofNullable(settings.password())
         .ifPresent(password -> options.put("password", password));
@@ -98,11 +77,6 @@ public final class MySqlConnector implements Connector {
     return MySqlNeeds.script(settings, flavor, deployment);
   }
 
-  @Override
-  public boolean hasSchemaHistory() {
-    return true;
-  }
-
   boolean creates() {
     return settings.creates();
   }
@@ -121,7 +95,13 @@ public final class MySqlConnector implements Connector {
                 .formatted(actual.product(), actual.scheme()));
       }
       sql.connection().setAutoCommit(true);
-      sql.execute("set time_zone = '+00:00', lock_wait_timeout = 10, sql_quote_show_create = on");
+      sql.execute(
+          "set time_zone = '+00:00', lock_wait_timeout = 10, sql_quote_show_create = on,"
+              + " sql_select_limit = 18446744073709551615");
+      if (flavor == Flavor.MYSQL) {
+        // Otherwise a table's times are remembered for a day.
+        sql.execute("set information_schema_stats_expiry = 0");
+      }
       return sql;
     } catch (SQLException e) {
       sql.close();
@@ -129,25 +109,14 @@ public final class MySqlConnector implements Connector {
     }
   }
 
-  /** Returns the same server and credentials in Debezium's words. */
-  Map<String, String> debeziumProperties() {
-    Map<String, String> properties = new HashMap<>();
-    properties.put("database.hostname", settings.host());
-    properties.put("database.port", "" + settings.port().orElse(DEFAULT_PORT));
-    // Otherwise the driver fails on a server whose time zone has an ambiguous name, such as CEST.
-    properties.put(
-        flavor == Flavor.MYSQL ? "database.connectionTimeZone" : "database.timezone",
-        flavor == Flavor.MYSQL ? "UTC" : "disable");
-    options.forEach(
-        (name, value) -> {
-          String tls = TLS.get(name);
-          if (tls == null) {
-            properties.put("database." + name, value);
-          } else {
-            properties.put(tls, name.endsWith("Url") ? value.replaceFirst("^file:", "") : value);
-          }
-        });
-    return properties;
+  /** Returns a log connection to the same server, as the same user, that is not open yet. */
+  BinlogConnection binlogConnection() {
+    return new BinlogConnection(
+        settings.host(),
+        settings.port().orElse(DEFAULT_PORT),
+        options.getOrDefault("user", System.getProperty("user.name")),
+        options.getOrDefault("password", ""),
+        tls);
   }
 
   /** Connector/J's own messages name neither the cause nor the remedy. */
@@ -158,7 +127,7 @@ public final class MySqlConnector implements Connector {
       String cause = Failures.describe(e);
       throw new SQLException(
           cause.contains("Public Key Retrieval")
-              ? cause + "; use TLS, or add allowPublicKeyRetrieval=true to the URL"
+              ? cause + "; this account needs TLS, so set sslMode in the URL"
               : cause,
           e.getSQLState(),
           e.getErrorCode(),

@@ -14,7 +14,8 @@ import dev.freshet.core.sql.Dialect;
 final class MySqlNeeds {
   private static final String SCRIPT =
       """
-      -- For an administrator. The server needs a binlog with binlog_format = ROW.
+      -- For an administrator. The server needs a binlog with binlog_format = ROW,
+      -- which should expire: set binlog_expire_logs_seconds.
       -- Give the user a password and a narrower host, and then unlock it.
       CREATE USER %1$s ACCOUNT LOCK;
       GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %1$s;

@@ -1,8 +1,10 @@
 package dev.freshet.cdc.mysql;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.freshet.cdc.check.Reading;
+import dev.freshet.cdc.check.Routine;
 import dev.freshet.cdc.check.Table;
 import dev.freshet.cdc.check.Tables;
 import dev.freshet.cdc.check.ViaQuery;
@@ -10,6 +12,7 @@ import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -19,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** MySQL's catalog, for the checks. It shows only the tables that the user has a right to. */
 final class MySqlTables implements Tables {
@@ -90,6 +94,21 @@ final class MySqlTables implements Tables {
             row -> row.getString(1))
         .stream()
         .filter(function -> called.stream().anyMatch(function::equalsIgnoreCase))
+        .toList();
+  }
+
+  /** Leaves out the bodies that Freshet's user may not see. */
+  @Override
+  public List<Routine> routines(List<String> called, Set<String> words) throws SQLException {
+    List<String> text =
+        List.of(
+            Stream.concat(called.stream(), words.stream())
+                .map(Dialect.MYSQL::quote)
+                .collect(joining(" ")));
+    return StoredObjects.read(sql, names.database(), text).usedBy(text).stream()
+        .filter(each -> !each.isView() && !each.definition().isEmpty())
+        .filter(each -> called.stream().anyMatch(each.name()::equalsIgnoreCase))
+        .map(each -> new Routine(each.definition(), List.of(Dialect.MYSQL.quote(each.schema()))))
         .toList();
   }
 

@@ -3,8 +3,8 @@ package dev.freshet.cdc.mysql;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -14,49 +14,53 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Where in the binlog a run resumes: just before a beat that was confirmed. This is a stored
- * format.
+ * Where in the binlog a run resumes: just before a beat that was confirmed, or where the first run
+ * began. This is a stored format.
  *
  * @param server the run of the server whose binlog it is
- * @param offset Debezium's, as JSON
+ * @param epochSecond when the binlog ended there, by the server's clock
  */
-record Place(String server, String offset) {
+record Place(String server, BinlogPosition position, long epochSecond) {
   private static final Pattern STORED = Pattern.compile("1 (\\S+) (\\{.*})", Pattern.DOTALL);
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** Without the counts of what to skip, an offset is that of its transaction's start. */
-  static Place before(String server, Map<String, ?> offset) {
-    return new Place(
-        server, JSON.<ObjectNode>valueToTree(offset).remove(List.of("event", "row")).toString());
-  }
-
+  /** Empty if it is damaged or of a later version. Other fields than its own are ignored. */
   static Optional<Place> parse(String stored) {
     Matcher match = STORED.matcher(stored);
-    return match.matches()
-        ? Optional.of(new Place(match.group(1), match.group(2)))
-        : Optional.empty();
+    if (!match.matches()) {
+      return Optional.empty();
+    }
+    try {
+      JsonNode fields = JSON.readTree(match.group(2));
+      return Optional.of(
+          new Place(
+              match.group(1),
+              new BinlogPosition(fields.path("file").asText(), fields.path("pos").asLong()),
+              fields.path("ts_sec").asLong(Long.MAX_VALUE)));
+    } catch (JsonProcessingException damaged) {
+      return Optional.empty();
+    }
   }
 
   String stored() {
-    return "1 " + server + " " + offset;
+    return "1 "
+        + server
+        + " "
+        + JSON.createObjectNode()
+            .put("ts_sec", epochSecond)
+            .put("file", position.file())
+            .put("pos", position.offset());
   }
 
   /** Returns how much has been logged since; empty if the server no longer has all of it. */
   OptionalLong bytesAhead(Sql sql) throws SQLException {
-    JsonNode fields;
-    try {
-      fields = JSON.readTree(offset);
-    } catch (JsonProcessingException damaged) {
-      return OptionalLong.empty();
-    }
     List<Long> sizes =
         sql.list("show binary logs", row -> Map.entry(row.getString(1), row.getLong(2))).stream()
-            .dropWhile(file -> !file.getKey().equals(fields.path("file").asText()))
+            .dropWhile(file -> !file.getKey().equals(position.file()))
             .map(Map.Entry::getValue)
             .toList();
-    long position = fields.path("pos").asLong();
-    return sizes.isEmpty() || sizes.get(0) < position
+    return sizes.isEmpty() || sizes.get(0) < position.offset()
         ? OptionalLong.empty()
-        : OptionalLong.of(sizes.stream().mapToLong(Long::longValue).sum() - position);
+        : OptionalLong.of(sizes.stream().mapToLong(Long::longValue).sum() - position.offset());
   }
 }

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Finds XA transactions that are in the binlog, and that no query sees yet. */
 final class PreparedTransactions {
@@ -19,8 +20,11 @@ final class PreparedTransactions {
   private final Flavor flavor;
   private final boolean allowed;
 
-  /** A transaction may have been prepared before the server last started, and so not be counted. */
-  private boolean mayBeLeftOver;
+  /**
+   * Whether one may be prepared. The server is asked only then: at first, once the binlog has shown
+   * the start of one, and for as long as any is left.
+   */
+  private final AtomicBoolean mayExist = new AtomicBoolean(true);
 
   PreparedTransactions(Sql sql, Flavor flavor) throws SQLException {
     this.sql = sql;
@@ -28,7 +32,6 @@ final class PreparedTransactions {
     this.allowed =
         ServerCheck.mayRun(sql, "xa recover")
             && ServerCheck.mayRun(sql, "select count(*) from information_schema.innodb_trx");
-    this.mayBeLeftOver = allowed;
   }
 
   /** Only a server on which XA is used needs the rights for it. */
@@ -36,14 +39,20 @@ final class PreparedTransactions {
     return !allowed && isUsed();
   }
 
+  /** Any thread may call this. */
+  void noteStart() {
+    mayExist.set(true);
+  }
+
   /** Returns their ids. */
   List<String> now() throws SQLException, InterruptedException {
-    if (!mayBeLeftOver && !isUsed()) {
+    if (!mayExist.getAndSet(false)) {
       return List.of();
-    }
-    if (!allowed) {
+    } else if (lacksRights()) {
       throw new SQLException(
           "XA transactions are in use, so Freshet's user needs " + flavor.xaRights());
+    } else if (!allowed) {
+      return List.of();
     }
     // One is listed only when its XA PREPARE ends, which is just after it was logged.
     Set<String> preparing = new HashSet<>(preparing());
@@ -60,7 +69,9 @@ final class PreparedTransactions {
                     + row.getString(2)
                     + " "
                     + HexFormat.of().formatHex(row.getBytes(4)));
-    mayBeLeftOver = !ids.isEmpty();
+    if (!ids.isEmpty()) {
+      mayExist.set(true);
+    }
     return ids;
   }
 

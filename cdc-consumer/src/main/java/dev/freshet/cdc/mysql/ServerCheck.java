@@ -6,6 +6,7 @@ import dev.freshet.core.sql.Dialect;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -36,12 +37,21 @@ final class ServerCheck {
   }
 
   static boolean mayRun(Sql sql, String statement) throws SQLException {
+    return unlessDenied(
+            () -> {
+              sql.execute(statement);
+              return true;
+            })
+        .isPresent();
+  }
+
+  /** Empty if the user lacks a right for it. */
+  static <T> Optional<T> unlessDenied(Sql.Work<T> work) throws SQLException {
     try {
-      sql.execute(statement);
-      return true;
+      return Optional.of(work.run());
     } catch (SQLException e) {
       if (isDenial(e)) {
-        return false;
+        return Optional.empty();
       }
       throw e;
     }
@@ -74,9 +84,10 @@ final class ServerCheck {
       problem(connector + " is read-only, as a replica is.", "Set database.url to the primary.");
     } else {
       findings.addAll(BinlogSettings.problems(sql));
+      findings.addAll(BinlogSettings.ofReplication(sql, flavor));
+      findings.addAll(BinlogSettings.ofExpiry(sql));
       checkRights();
     }
-    warnOfCompressedColumns();
     if (findings.stream().noneMatch(Finding::isProblem)) {
       findings.add(
           0,
@@ -115,44 +126,19 @@ final class ServerCheck {
     }
   }
 
-  /** The library that reads the binlog fails on such a table's rows before any filter sees them. */
-  private void warnOfCompressedColumns() throws SQLException {
-    List<String> columns =
-        sql.list(
-            "select concat_ws('.', table_schema, table_name, column_name) from"
-                + " information_schema.columns where column_type like '% COMPRESSED*/' order by 1"
-                + " limit 10",
-            row -> row.getString(1));
-    if (!columns.isEmpty()) {
-      findings.add(
-          Finding.warning(
-              "database",
-              "Debezium cannot read past a write to any table with a COMPRESSED column, so each"
-                  + " stalls the pipeline and flushes every cache: "
-                  + String.join(", ", columns)
-                  + ".",
-              "Define those columns without COMPRESSED."));
-    }
-  }
-
   private boolean mayWriteBeats() throws SQLException {
-    try {
-      if (beats.exists()) {
-        prepare(
-            sql,
-            "insert into "
-                + beats.quoted()
-                + " values (1, 0, '') on duplicate key update n = n + 1");
-      } else {
-        prepare(sql, BeatTable.creation(beats.name()));
-      }
-      return true;
-    } catch (SQLException e) {
-      if (isDenial(e)) {
-        return false;
-      }
-      throw e;
-    }
+    return unlessDenied(
+            () -> {
+              prepare(
+                  sql,
+                  beats.exists()
+                      ? "insert into "
+                          + beats.quoted()
+                          + " values (1, 0, '') on duplicate key update n = n + 1"
+                      : BeatTable.creation(beats.name()));
+              return true;
+            })
+        .isPresent();
   }
 
   private void problem(String text, String fix) {

@@ -3,6 +3,7 @@ package dev.freshet.cdc.postgres;
 import dev.freshet.cdc.check.CapturedOrigins;
 import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.Catalog;
+import dev.freshet.cdc.database.EmbeddedEngine;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.Snapshot;
 import dev.freshet.cdc.database.Sql;
@@ -127,7 +128,7 @@ final class PostgresCapture implements Capture {
     properties.put("sourceinfo.struct.maker", BriefSource.class.getName());
     properties.put("converters", "cells");
     properties.put("cells.type", CellConverter.class.getName());
-    return LogReader.direct(properties, new PostgresRecords(name), handler);
+    return EmbeddedEngine.start(properties, new PostgresRecords(name), handler);
   }
 
   @Override

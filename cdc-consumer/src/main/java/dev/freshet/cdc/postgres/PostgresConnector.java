@@ -62,11 +62,6 @@ public final class PostgresConnector implements Connector {
     return PostgresNeeds.script(settings, deployment);
   }
 
-  @Override
-  public boolean hasSchemaHistory() {
-    return false;
-  }
-
   boolean creates() {
     return settings.creates();
   }

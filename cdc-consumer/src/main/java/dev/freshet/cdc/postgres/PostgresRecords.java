@@ -2,8 +2,8 @@ package dev.freshet.cdc.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.freshet.cdc.database.EmbeddedEngine;
 import dev.freshet.cdc.database.LogEvent;
-import dev.freshet.cdc.database.LogReader;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
@@ -11,7 +11,7 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the records of Debezium's PostgreSQL connector. */
-record PostgresRecords(String beatPrefix) implements LogReader.Decoder {
+record PostgresRecords(String beatPrefix) implements EmbeddedEngine.Decoder {
   @Override
   public List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation) {
     LogEvent event = event(record, confirmation);

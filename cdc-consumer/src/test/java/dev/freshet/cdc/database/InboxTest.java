@@ -2,28 +2,24 @@ package dev.freshet.cdc.database;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.debezium.pipeline.DataChangeEvent;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.stream.Stream;
-import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.source.SourceRecord;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class InboxTest {
-  private final Inbox inbox = new Inbox();
+  private final Inbox<Long> inbox = new Inbox<>(size -> size);
 
   @Test
   void tooManyRecordsHoldTheNextBackUntilTheyAreTaken() throws Exception {
-    List<DataChangeEvent> many =
-        Stream.generate(() -> record(1)).limit(Inbox.MOST_RECORDS).toList();
-    for (DataChangeEvent each : many) {
+    List<Long> many = LongStream.range(0, Inbox.MOST_RECORDS).boxed().toList();
+    for (Long each : many) {
       inbox.put(each);
     }
-    DataChangeEvent next = record(1);
+    Long next = 1L;
     Future<?> held = heldBack(next);
+    assertThat(inbox.offer(2L)).isFalse();
 
     assertThat(inbox.take()).isEqualTo(many);
     held.get();
@@ -32,17 +28,17 @@ class InboxTest {
 
   @Test
   void closingFreesAWriterThatTooManyBytesHeldBackAndGivesOutNothing() throws Exception {
-    inbox.put(record((int) Inbox.MOST_BYTES));
-    Future<?> held = heldBack(record(1));
+    inbox.put(Inbox.MOST_BYTES);
+    Future<?> held = heldBack(1L);
 
     inbox.close();
 
     held.get();
-    inbox.put(record(1));
+    inbox.put(1L);
     assertThat(inbox.take()).isEmpty();
   }
 
-  private Future<?> heldBack(DataChangeEvent record) {
+  private Future<?> heldBack(Long record) {
     FutureTask<Object> put =
         new FutureTask<>(
             () -> {
@@ -56,15 +52,5 @@ class InboxTest {
     }
     assertThat(put).isNotDone();
     return put;
-  }
-
-  private static DataChangeEvent record(int bytes) {
-    return new DataChangeEvent(
-        new SourceRecord(Map.of(), Map.of(), "topic", Schema.BYTES_SCHEMA, new byte[0])) {
-      @Override
-      public long objectSize() {
-        return bytes;
-      }
-    };
   }
 }

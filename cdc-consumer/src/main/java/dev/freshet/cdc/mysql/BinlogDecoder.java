@@ -1,0 +1,147 @@
+package dev.freshet.cdc.mysql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.binlog.BinlogRecord;
+import dev.freshet.cdc.mysql.binlog.ColumnValue;
+import dev.freshet.cdc.mysql.binlog.LoggedStatement;
+import dev.freshet.cdc.mysql.binlog.StatementKind;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the binlog's records into events, and numbers those for the {@link Fence}. It runs on the
+ * log handler's thread, as the catalog does.
+ */
+final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
+  private static final String BY_STATEMENT =
+      "may have been changed by a session whose binlog_format is not ROW";
+
+  private final MySqlCatalog catalog;
+  private final TableName beatTable;
+  private final Fence fence;
+  private final String server;
+  private LogEvent.@Nullable BeatSeen lastWrittenBeat;
+
+  BinlogDecoder(MySqlCatalog catalog, TableName beatTable, Fence fence, String server) {
+    this.catalog = catalog;
+    this.beatTable = beatTable;
+    this.fence = fence;
+    this.server = server;
+  }
+
+  @Override
+  public List<LogEvent> decode(BinlogRecord record) throws SQLException {
+    if (record instanceof BinlogRecord.Row row) {
+      return row.table().equals(beatTable) ? ofBeatTable(row) : List.of(ofRow(row));
+    } else if (record instanceof BinlogRecord.UnwrittenBeat beat) {
+      return ofBeat(requireNonNull(lastWrittenBeat).followedBy(beat.text()), beat.end());
+    } else if (record instanceof BinlogRecord.Statement logged) {
+      return ofStatement(logged.statement());
+    } else if (record instanceof BinlogRecord.Unreadable unreadable) {
+      return wholesale(
+          unreadable.table() == null ? catalog.captured() : List.of(unreadable.table()),
+          unreadable.cause());
+    } else if (record instanceof BinlogRecord.XaStart) {
+      fence.noteXaStart();
+    }
+    return List.of();
+  }
+
+  private LogEvent ofRow(BinlogRecord.Row row) {
+    TableName table = row.table();
+    long number = next(table);
+    if (row.before() == null) {
+      return new LogEvent.Insert(number, table, image(table, requireNonNull(row.after())));
+    }
+    return row.after() == null
+        ? new LogEvent.Delete(number, table, image(table, row.before()))
+        : new LogEvent.Update(number, table, image(table, row.before()), image(table, row.after()));
+  }
+
+  /** Much DDL changes rows and leaves the catalog as it was, as a swap of two tables does. */
+  private List<LogEvent> ofStatement(LoggedStatement statement) {
+    List<TableName> changed = catalog.captured().stream().filter(statement::mayChange).toList();
+    if (statement.kind() == StatementKind.WRITE) {
+      return wholesale(changed, BY_STATEMENT);
+    }
+    List<LogEvent> events = new ArrayList<>(wholesale(changed, "was altered"));
+    for (Fingerprint cache : catalog.redefinedBy(statement)) {
+      events.add(new LogEvent.Redefinition(fence.next(), cache));
+    }
+    if (!events.isEmpty()) {
+      catalog.noteDdl(events.get(events.size() - 1).transaction());
+    }
+    return events;
+  }
+
+  private List<LogEvent> ofBeatTable(BinlogRecord.Row row) throws SQLException {
+    if (row.before() == null || row.after() == null) {
+      return List.of();
+    }
+    Optional<String> text = beatText(row.after());
+    if (!row.before().get(BeatTable.ID_COLUMN).text(false).equals("" + BeatTable.BEAT)
+        || text.isEmpty()
+        || text.equals(beatText(row.before()))) {
+      return List.of();
+    }
+    BinlogRecord.Transaction transaction = row.transaction();
+    // All that a beat vouches for has passed the gate before it, so it need not wait itself.
+    LogEvent.BeatSeen beat =
+        new LogEvent.BeatSeen(
+            Fence.ALWAYS_VISIBLE,
+            text.get(),
+            () -> fence.confirm(new Place(server, transaction.start(), transaction.epochSecond())));
+    lastWrittenBeat = beat;
+    return ofBeat(beat, transaction.start());
+  }
+
+  private List<LogEvent> ofBeat(LogEvent.BeatSeen beat, BinlogPosition position)
+      throws SQLException {
+    List<LogEvent> events = new ArrayList<>();
+    for (TableName table : catalog.unloggedWrites().dueForFlush(position)) {
+      events.add(
+          new LogEvent.Wholesale(
+              Fence.ALWAYS_VISIBLE, table, "may have been written to outside the binlog"));
+    }
+    events.add(beat);
+    return events;
+  }
+
+  private List<LogEvent> wholesale(Collection<TableName> tables, String cause) {
+    return tables.stream()
+        .<LogEvent>map(table -> new LogEvent.Wholesale(next(table), table, cause))
+        .toList();
+  }
+
+  private long next(TableName changed) {
+    long number = fence.next();
+    catalog.unloggedWrites().noteLogged(changed, number);
+    return number;
+  }
+
+  /**
+   * A row from before the table's last DDL may be misread, and the flush for that DDL covers it.
+   */
+  private LogEvent.Image image(TableName table, List<ColumnValue> row) {
+    return name ->
+        catalog
+            .definitionOf(table)
+            .map(definition -> definition.cell(row, name))
+            .orElse(LogEvent.NoText.UNKNOWN);
+  }
+
+  private static Optional<String> beatText(List<ColumnValue> row) {
+    return row.get(BeatTable.TEXT_COLUMN).bytes().map(text -> new String(text, UTF_8));
+  }
+}

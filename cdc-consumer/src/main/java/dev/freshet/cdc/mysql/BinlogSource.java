@@ -1,0 +1,77 @@
+package dev.freshet.cdc.mysql;
+
+import com.google.common.collect.ImmutableSet;
+import dev.freshet.cdc.database.Inbox;
+import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.mysql.binlog.BinlogConnection;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.binlog.BinlogRecord;
+import dev.freshet.cdc.mysql.binlog.EventParser;
+import dev.freshet.core.settings.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/** Puts the binlog's records about the captured tables and the beat table into an inbox. */
+final class BinlogSource implements LogReader.Source, EventParser.Listener {
+  private static final String UTF8_COLLATIONS =
+      "select id from information_schema.collations where character_set_name like 'utf8%' and id"
+          + " is not null";
+
+  private final Inbox<BinlogRecord> inbox = new Inbox<>(BinlogRecord::size);
+  private final BinlogConnection connection;
+  private final MySqlCatalog catalog;
+  private final TableName beatTable;
+  private final EventParser parser;
+
+  BinlogSource(
+      BinlogConnection connection,
+      BinlogPosition start,
+      Sql sql,
+      MySqlCatalog catalog,
+      TableName beatTable)
+      throws SQLException {
+    this.connection = connection;
+    this.catalog = catalog;
+    this.beatTable = beatTable;
+    this.parser =
+        new EventParser(
+            start, ImmutableSet.copyOf(sql.list(UTF8_COLLATIONS, row -> row.getInt(1))), this);
+  }
+
+  Inbox<BinlogRecord> inbox() {
+    return inbox;
+  }
+
+  /**
+   * Passes a beat on without writing it, and returns whether that could be done. Every commit
+   * before the beat's time lies before the end that the binlog had afterwards. So if that much has
+   * been read, the beat stands where a written one would. Any thread may call this.
+   */
+  boolean passUnwritten(String beat, BinlogPosition end) {
+    return parser.position().hasReached(end)
+        && inbox.offer(new BinlogRecord.UnwrittenBeat(beat, end));
+  }
+
+  @Override
+  public void read() throws IOException {
+    connection.read(parser);
+  }
+
+  @Override
+  public void close() throws IOException {
+    connection.close();
+  }
+
+  @Override
+  public Optional<TableName> captured(TableName logged) {
+    return Optional.of(catalog.names().resolve(logged))
+        .filter(table -> table.equals(beatTable) || catalog.captured().contains(table));
+  }
+
+  @Override
+  public void accept(BinlogRecord record) throws InterruptedException {
+    inbox.put(record);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Something in the binlog that may concern a cache. */
+public sealed interface BinlogRecord {
+  /** Estimates the memory that it takes, in bytes. */
+  default long size() {
+    return 100;
+  }
+
+  /**
+   * A changed row of a captured table, with a value for each column in the table's order.
+   *
+   * @param before null for an insert
+   * @param after null for a delete
+   */
+  record Row(
+      TableName table,
+      @Nullable List<ColumnValue> before,
+      @Nullable List<ColumnValue> after,
+      Transaction transaction)
+      implements BinlogRecord {
+    @Override
+    public long size() {
+      return sizeOf(before) + sizeOf(after);
+    }
+
+    private static long sizeOf(@Nullable List<ColumnValue> image) {
+      long size = 50;
+      for (int i = 0; image != null && i < image.size(); i++) {
+        size += 50 + image.get(i).length();
+      }
+      return size;
+    }
+  }
+
+  /** A statement that was logged as text, and that may change rows or definitions. */
+  record Statement(LoggedStatement statement) implements BinlogRecord {
+    @Override
+    public long size() {
+      return 100 + 2L * statement.length();
+    }
+  }
+
+  /**
+   * An event that does not say which rows changed.
+   *
+   * @param table null if the event may concern any table
+   * @param cause what follows a table's name in a message
+   */
+  record Unreadable(@Nullable TableName table, String cause) implements BinlogRecord {}
+
+  /** The start of an XA transaction, whose rows are logged before it commits. */
+  record XaStart() implements BinlogRecord {}
+
+  /** A beat that was not written, because the binlog had already been read to its end. */
+  record UnwrittenBeat(String text, BinlogPosition end) implements BinlogRecord {}
+
+  /**
+   * The transaction that an event belongs to.
+   *
+   * @param epochSecond by the server's clock
+   */
+  record Transaction(BinlogPosition start, long epochSecond) {}
+}

@@ -1,0 +1,145 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import com.github.shyiko.mysql.binlog.network.SSLMode;
+import java.io.File;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.SocketException;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.X509Certificate;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives the log connection the TLS that the JDBC URL asks for, in the words of either driver. The
+ * stores are read for each connection.
+ */
+public final class BinlogTls {
+  private final Map<String, String> options;
+  private final SSLMode mode;
+
+  /**
+   * Reads a URL's options.
+   *
+   * @param defaultMode the driver's {@code sslMode} if the URL has none
+   * @throws IllegalArgumentException if they ask for TLS in a way that this cannot follow
+   */
+  public BinlogTls(Map<String, String> options, String defaultMode) {
+    if (options.entrySet().stream()
+        .map(Object::toString)
+        .anyMatch(
+            option ->
+                option.matches(
+                    "(?i)(useSSL|requireSSL|verifyServerCertificate)=true|serverSslCert=.*"))) {
+      throw new IllegalArgumentException(
+          "must ask for TLS with sslMode, and name a trust store if it needs one. The log"
+              + " connection knows no other way.");
+    }
+    this.options = options;
+    this.mode =
+        switch (option("sslMode").orElse(defaultMode).toLowerCase(Locale.ROOT).replace('_', '-')) {
+          case "disable", "disabled" -> SSLMode.DISABLED;
+          case "preferred" -> SSLMode.PREFERRED;
+          case "trust", "required" -> SSLMode.REQUIRED;
+          case "verify-ca" -> SSLMode.VERIFY_CA;
+          case "verify-full", "verify-identity" -> SSLMode.VERIFY_IDENTITY;
+          default ->
+              throw new IllegalArgumentException(
+                  "has an unknown sslMode. To verify the server, write VERIFY_IDENTITY for MySQL"
+                      + " and verify-full for MariaDB.");
+        };
+  }
+
+  /**
+   * The library would verify the name of a reverse lookup, so {@link #secure} verifies the host.
+   */
+  SSLMode libraryMode() {
+    return mode == SSLMode.VERIFY_IDENTITY ? SSLMode.VERIFY_CA : mode;
+  }
+
+  SSLSocket secure(Socket plain, String host) throws SocketException {
+    try {
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(keyManagers(), trustManagers(), null);
+      SSLSocket socket =
+          (SSLSocket) context.getSocketFactory().createSocket(plain, host, plain.getPort(), true);
+      if (mode == SSLMode.VERIFY_IDENTITY) {
+        SSLParameters parameters = socket.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        socket.setSSLParameters(parameters);
+      }
+      return socket;
+    } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
+      throw new SocketException("TLS cannot be set up: " + e.getMessage());
+    }
+  }
+
+  private KeyManager @Nullable [] keyManagers() throws GeneralSecurityException, IOException {
+    Optional<String> file = option("clientCertificateKeyStoreUrl", "keyStore");
+    if (file.isEmpty()) {
+      return null;
+    }
+    char[] password = password("clientCertificateKeyStorePassword", "keyStorePassword");
+    KeyManagerFactory factory =
+        KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+    factory.init(open(file.get(), password), password);
+    return factory.getKeyManagers();
+  }
+
+  private TrustManager[] trustManagers() throws GeneralSecurityException, IOException {
+    if (mode == SSLMode.PREFERRED || mode == SSLMode.REQUIRED) {
+      return new TrustManager[] {new AnyServer()};
+    }
+    Optional<String> file = option("trustCertificateKeyStoreUrl", "trustStore");
+    TrustManagerFactory factory =
+        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+    factory.init(
+        file.isEmpty()
+            ? null
+            : open(file.get(), password("trustCertificateKeyStorePassword", "trustStorePassword")));
+    return factory.getTrustManagers();
+  }
+
+  private static KeyStore open(String location, char @Nullable [] password)
+      throws GeneralSecurityException, IOException {
+    return KeyStore.getInstance(new File(location.replaceFirst("^file:", "")), password);
+  }
+
+  private char @Nullable [] password(String... names) {
+    return option(names).map(String::toCharArray).orElse(null);
+  }
+
+  /** MariaDB's driver ignores the case of names, so {@code sslmode} must not pass unheard. */
+  private Optional<String> option(String... names) {
+    return options.entrySet().stream()
+        .filter(option -> Stream.of(names).anyMatch(option.getKey()::equalsIgnoreCase))
+        .map(Map.Entry::getValue)
+        .findFirst();
+  }
+
+  /** For the modes in which the drivers too encrypt without verifying the server. */
+  private static final class AnyServer implements X509TrustManager {
+    @Override
+    public void checkClientTrusted(X509Certificate[] chain, String type) {}
+
+    @Override
+    public void checkServerTrusted(X509Certificate[] chain, String type) {}
+
+    @Override
+    public X509Certificate[] getAcceptedIssuers() {
+      return new X509Certificate[0];
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Parses the events that hold a statement's text, for {@link EventParser}. */
+final class QueryEventParser {
+  /** Only a statement that carries rows is longer, and its first words tell what it is. */
+  private static final int MAX_TEXT_BYTES = 1 << 20;
+
+  /** Stands for "too many to list", which MySQL also says if foreign keys may cascade. */
+  private static final int UNLISTED_DATABASES = 254;
+
+  private final Set<Integer> utf8Collations;
+
+  /**
+   * What the status variables tell.
+   *
+   * @param databases all that the statement used, also through triggers; empty if not told
+   */
+  private record Session(boolean speaksUtf8, List<String> databases) {}
+
+  QueryEventParser(Set<Integer> utf8Collations) {
+    this.utf8Collations = utf8Collations;
+  }
+
+  LoggedStatement parse(EventInput event, boolean compressed) throws IOException {
+    event.pass(8); // The connection's id, and how long the statement ran.
+    int databaseLength = event.smallNumber(1);
+    event.pass(2); // Its error.
+    EventInput variables = event.slice(event.number(2));
+    Session session = parseSession(variables);
+    variables.passRest();
+    String database = new String(event.bytes(databaseLength), UTF_8);
+    event.pass(1);
+    try (EventInput text = compressed ? event.inflated() : event) {
+      byte[] start = text.bytes(Math.min(text.remaining(), MAX_TEXT_BYTES));
+      return new LoggedStatement(
+          new String(start, session.speaksUtf8() ? UTF_8 : ISO_8859_1),
+          database,
+          session.speaksUtf8(),
+          /* whole= */ text.remaining() == 0,
+          session.databases());
+    }
+  }
+
+  /** A variable's length follows from its code, so nothing after an unknown code can be read. */
+  private Session parseSession(EventInput variables) throws IOException {
+    boolean speaksUtf8 = false;
+    while (variables.remaining() > 0) {
+      switch (variables.smallNumber(1)) {
+        case 7, 8 -> variables.pass(2); // The locale, and the database's character set.
+        case 0, 3, 10 -> variables.pass(4); // Flags, auto-increment settings, and bytes written.
+        case 1, 9 -> variables.pass(8); // The sql_mode, and the tables of a multi-table update.
+        case 5, 6 -> variables.pass(variables.number(1)); // The time zone, and the catalog.
+        case 11 -> { // The invoker's user and host.
+          variables.pass(variables.number(1));
+          variables.pass(variables.number(1));
+        }
+        case 4 -> { // The character sets of the client, the connection and the server.
+          speaksUtf8 = utf8Collations.contains(variables.smallNumber(2));
+          variables.pass(4);
+        }
+        case 12 -> {
+          return new Session(speaksUtf8, parseDatabases(variables));
+        }
+        default -> variables.passRest();
+      }
+    }
+    return new Session(speaksUtf8, List.of());
+  }
+
+  private static List<String> parseDatabases(EventInput variables) throws IOException {
+    int count = variables.smallNumber(1);
+    List<String> names = new ArrayList<>();
+    while (count != UNLISTED_DATABASES && names.size() < count) {
+      ByteArrayOutputStream name = new ByteArrayOutputStream();
+      for (int next = variables.smallNumber(1); next != 0; next = variables.smallNumber(1)) {
+        name.write(next);
+      }
+      names.add(name.toString(UTF_8));
+    }
+    return names;
+  }
+}

@@ -1,0 +1,164 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.settings.TableName;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Parses row events, for {@link EventParser}. Each statement first has a table map for every table
+ * that it may change, and its row events then name a map by its number. Of a table that is not
+ * captured only the name is read, so nothing in its rows can disturb a cache.
+ */
+final class RowEventParser {
+  enum Operation {
+    INSERT,
+    UPDATE,
+    DELETE,
+    /** MySQL logs only the changed parts of JSON values under {@code PARTIAL_JSON}. */
+    PARTIAL_UPDATE
+  }
+
+  /** How the part of a row event after its flags is laid out. */
+  enum Layout {
+    VERSION_1,
+    /** It begins with extra data. */
+    VERSION_2,
+    /** As version 1, with the rows compressed. */
+    COMPRESSED
+  }
+
+  /**
+   * A captured table's map.
+   *
+   * @param flaw why its rows cannot be read, if they cannot
+   */
+  private record TableMap(TableName table, List<ColumnFormat> columns, @Nullable String flaw) {}
+
+  private static final int TABLE_NUMBER_BYTES = 6;
+  private static final int ENDS_STATEMENT = 1;
+
+  private final EventParser.Listener listener;
+
+  /** The maps of the present statement. That of a table which is not captured is empty. */
+  private final Map<Long, Optional<TableMap>> maps = new HashMap<>();
+
+  RowEventParser(EventParser.Listener listener) {
+    this.listener = listener;
+  }
+
+  void parseTableMap(EventInput event) throws IOException {
+    long number = event.number(TABLE_NUMBER_BYTES);
+    event.pass(2);
+    Optional<TableName> captured = listener.captured(new TableName(name(event), name(event)));
+    maps.put(
+        number,
+        captured.isEmpty() ? Optional.empty() : Optional.of(parseColumns(captured.get(), event)));
+  }
+
+  void parseRows(
+      EventInput event, Operation operation, Layout layout, BinlogRecord.Transaction transaction)
+      throws IOException, InterruptedException {
+    long number = event.number(TABLE_NUMBER_BYTES);
+    boolean endsStatement = (event.number(2) & ENDS_STATEMENT) != 0;
+    boolean isMapped = maps.containsKey(number);
+    TableMap map = maps.getOrDefault(number, Optional.empty()).orElse(null);
+    if (endsStatement) {
+      maps.clear();
+    }
+    if (!isMapped) {
+      throw new UnreadableEventException("its rows have no table map");
+    } else if (map == null) {
+      return;
+    }
+    try {
+      parseRows(event, map, operation, layout, transaction);
+    } catch (UnreadableEventException e) {
+      listener.accept(
+          new BinlogRecord.Unreadable(
+              map.table(), "changed in an event that cannot be read: " + e.getMessage()));
+    }
+  }
+
+  private void parseRows(
+      EventInput event,
+      TableMap map,
+      Operation operation,
+      Layout layout,
+      BinlogRecord.Transaction transaction)
+      throws IOException, InterruptedException {
+    if (map.flaw() != null) {
+      throw new UnreadableEventException(map.flaw());
+    } else if (operation == Operation.PARTIAL_UPDATE) {
+      throw new UnreadableEventException("its session has binlog_row_value_options");
+    }
+    if (layout == Layout.VERSION_2) {
+      event.pass(event.number(2) - 2);
+    }
+    int columns = map.columns().size();
+    if (event.packedNumber() != columns) {
+      throw new UnreadableEventException("its columns are not those of its table map");
+    }
+    BitSet first = bits(event, columns);
+    BitSet second = operation == Operation.UPDATE ? bits(event, columns) : first;
+    if (first.isEmpty()) {
+      throw new UnreadableEventException("it shows no column");
+    }
+    try (EventInput rows = layout == Layout.COMPRESSED ? event.inflated() : event) {
+      while (rows.remaining() > 0) {
+        List<ColumnValue> before = operation == Operation.INSERT ? null : image(rows, map, first);
+        List<ColumnValue> after = operation == Operation.DELETE ? null : image(rows, map, second);
+        listener.accept(new BinlogRecord.Row(map.table(), before, after, transaction));
+      }
+    }
+  }
+
+  private static TableMap parseColumns(TableName table, EventInput event) throws IOException {
+    try {
+      byte[] types = event.bytes(event.packedNumber());
+      EventInput metadata = event.slice(event.packedNumber());
+      List<ColumnFormat> columns = new ArrayList<>();
+      for (byte type : types) {
+        columns.add(ColumnFormat.read(Byte.toUnsignedInt(type), metadata));
+      }
+      return new TableMap(
+          table, columns, metadata.remaining() == 0 ? null : "its columns have unknown metadata");
+    } catch (UnreadableEventException e) {
+      return new TableMap(table, List.of(), e.getMessage());
+    }
+  }
+
+  /** An image has a bit for each column that it shows, set for NULL, and then the other values. */
+  private static List<ColumnValue> image(EventInput rows, TableMap map, BitSet shown)
+      throws IOException {
+    BitSet nulls = bits(rows, shown.cardinality());
+    List<ColumnValue> values = new ArrayList<>(map.columns().size());
+    int position = 0;
+    for (ColumnFormat column : map.columns()) {
+      if (!shown.get(values.size())) {
+        values.add(ColumnValue.UNKNOWN);
+      } else {
+        values.add(nulls.get(position++) ? ColumnValue.NULL : column.readValue(rows));
+      }
+    }
+    return values;
+  }
+
+  /** The server may set the unused bits of the last byte. */
+  private static BitSet bits(EventInput input, int count) throws IOException {
+    return BitSet.valueOf(input.bytes((count + 7) / 8)).get(0, count);
+  }
+
+  private static String name(EventInput event) throws IOException {
+    String name = new String(event.bytes(event.packedNumber()), UTF_8);
+    event.pass(1);
+    return name;
+  }
+}

@@ -1,0 +1,10 @@
+package dev.freshet.cdc.mysql.binlog;
+
+/** One event cannot be understood, though those after it may be. The message has no row data. */
+final class UnreadableEventException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  UnreadableEventException(String reason) {
+    super(reason, null, false, false);
+  }
+}

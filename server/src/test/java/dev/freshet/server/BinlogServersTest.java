@@ -1,0 +1,101 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.client.FreshCache;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.Engine;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.junit.jupiter.api.Test;
+
+/** Which servers are refused, and what Freshet costs a server. */
+class BinlogServersTest extends OnBinlog {
+  @Test
+  void aGroupWithSeveralPrimariesIsRefused() {
+    assumeTrue(engine == Engine.MYSQL);
+    onOwnServer(
+        "plugin-load-add=group_replication.so",
+        "group-replication-start-on-boot=OFF",
+        "group-replication-single-primary-mode=OFF");
+    site.create(Site.ITEMS, Site.ITEM_CACHE);
+
+    Site.Output check = site.run("check");
+
+    assertThat(check.status()).isEqualTo(1);
+    assertThat(check.out()).contains("group_replication_single_primary_mode is OFF");
+  }
+
+  @Test
+  void aWritableReplicaThatDoesNotLogWhatItAppliesIsRefused() {
+    onOwnServer("log-slave-updates=OFF", "server-id=2");
+    site.create(Site.ITEMS, Site.ITEM_CACHE);
+    assertThat(site.run("check").status()).isZero();
+    Database primary = Servers.shared(engine).database("mysql");
+    String port = primary.column("select @@port").get(0);
+
+    site.sql(
+        engine == Engine.MYSQL
+            ? "change replication source to source_host = '127.0.0.1', source_user = 'root', source_delay = 3600, source_port = %s; start replica"
+                .formatted(port)
+            : "change master to master_host = '127.0.0.1', master_user = 'root', master_delay = 3600, master_port = %s; start slave"
+                .formatted(port));
+
+    await()
+        .untilAsserted(
+            () -> assertThat(site.run("check").out()).contains("log_slave_updates is OFF"));
+  }
+
+  @Test
+  void anIdleServerIsWrittenToForOneBeatInTen_andIsNotAskedForItsStatus() {
+    onOwnServer("binlog-expire-logs-seconds=0");
+    site.create(Site.ITEMS, Site.ITEM_CACHE);
+    assertThat(site.run("check").out()).contains("set binlog_expire_logs_seconds");
+    FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
+
+    long statusQueries = counter("Com_show_status");
+    for (int i = 0; i < 5; i++) {
+      change("update item set name = 'new " + i + "'");
+    }
+    assertThat(counter("Com_show_status") - statusQueries).as("only this test asks").isEqualTo(1);
+
+    Reads.cached(items, 1);
+    long[] before = writesAndBeats();
+    long[] after = await().until(this::writesAndBeats, now -> now[1] >= before[1] + 30);
+    assertThat(after[0] - before[0]).isLessThan((after[1] - before[1]) / 2);
+
+    long flushes = site.flushes();
+    site.stop();
+    site.start().awaitCaughtUp();
+    Reads.assertHit(items, 1);
+    assertThat(site.flushes()).isEqualTo(flushes);
+  }
+
+  private long counter(String name) {
+    try (Connection connection = site.database().connect();
+        Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("show global status like '" + name + "'")) {
+      row.next();
+      return row.getLong(2);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** Returns how often the beat table has been written to, and the number of its last beat. */
+  private long[] writesAndBeats() {
+    return site
+        .database()
+        .column(
+            "select sum(n) from %s_freshet union all select substring_index(substring_index(text, ' ', 2), ' ', -1) from %1$s_freshet where id = 1"
+                .formatted(site.name))
+        .stream()
+        .mapToLong(Long::parseLong)
+        .toArray();
+  }
+}
