@@ -4,10 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +22,11 @@ final class LoaderOrigin {
 
   private volatile long digest = Entry.ANY_ORIGIN;
   private volatile boolean elsewhere;
+
+  /** The last load, if nothing could be proved of it. */
+  private final AtomicReference<@Nullable Unproven> unproven = new AtomicReference<>();
+
+  private record Unproven(ConnectionOrigin seen, long at) {}
 
   // Both are guarded by this object's monitor.
   private @Nullable CompletableFuture<?> lastProbe;
@@ -49,7 +56,28 @@ final class LoaderOrigin {
     OriginJudge.Verdict verdict = cache.originJudge().judge(this, seen, mark);
     digest = seen.digest();
     elsewhere = verdict == OriginJudge.Verdict.ELSEWHERE;
+    unproven.set(
+        verdict == OriginJudge.Verdict.UNPROVEN ? new Unproven(seen, cache.time().now()) : null);
     return verdict;
+  }
+
+  /**
+   * Whether this read should load whatever Redis holds, because a later mark contradicts the last
+   * load. A reader who only had hits would otherwise never be found out. One read is told so.
+   */
+  boolean needsProof(Mark mark) {
+    Unproven last = unproven.get();
+    Mark.Coverage coverage = mark.coverage();
+    if (last == null
+        || coverage == null
+        || mark.origin().isEmpty()
+        || cache.rules().asOf(coverage) <= last.at()
+        || !unproven.compareAndSet(last, null)) {
+      return false;
+    }
+    return CapturedOrigin.parse(mark.origin())
+        .filter(captured -> !captured.matches(last.seen()))
+        .isPresent();
   }
 
   /** Returns the hit, or null if it is tied to another origin than the one last seen. */

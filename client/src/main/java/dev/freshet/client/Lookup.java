@@ -130,6 +130,9 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
+    if (origin.needsProof(sighting.mark())) {
+      return completedFuture(new Miss<>(Wanted.alone(key, false)));
+    }
     Answer hit = origin.admit(cache.rules().judge(sighting, key.shape(), need));
     // A hot key's absence is better stored, so that it can be spread.
     if (hit == null && cache.settings().bloom().isPresent() && !cache.heat().isHot(key)) {

@@ -46,7 +46,8 @@ final class OriginJudge {
     MEANINGS(
         "another database than the one in database.url, or a search_path that gives the cache's"
             + " names another meaning"),
-    PRIVATE_ROWS("rows of their own, by row-level security or a temporary table");
+    PRIVATE_ROWS(
+        "rows of their own, by row-level security, a temporary table or a session variable");
 
     private final String text;
 
@@ -85,6 +86,9 @@ final class OriginJudge {
       return loader.isElsewhere() && loader.digest() == seen.digest()
           ? Verdict.ELSEWHERE
           : Verdict.UNPROVEN;
+    }
+    if (captured.equals(CapturedOrigin.PER_SESSION)) {
+      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
     }
     boolean current = rules.vouchesWithinBound(coverage);
     if (!captured.sharesServerWith(seen)) {

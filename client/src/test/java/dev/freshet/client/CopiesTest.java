@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.client.UnvouchedEntriesTest.Doubted;
 import dev.freshet.core.hot.HotList;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.Pins;
@@ -203,6 +204,25 @@ class CopiesTest {
     assertThat(Stream.generate(() -> cache.read(2).source()).limit(3))
         .containsExactly(Source.LOADER, Source.REDIS, Source.REDIS);
     assertThat(cluster.stream().map(this::keysOn).flatMap(List::stream)).hasSize(1);
+  }
+
+  @Test
+  void aCopyOfAnUnvouchedEntryEndsWithTheBoundEvenUnderServeStale() {
+    fleet.tuned(cluster.get(0).uri(), SPREAD + ", when-behind: serve-stale");
+    fleet.time.stopClock();
+    markAll("7");
+    FreshCache<Doubted, String> cache =
+        fleet.client().cache("c", Doubted.class, Codec.json(String.class)).loadWith(key -> "value");
+    Doubted key = new Doubted(1);
+    cache.get(key);
+    fleet.time.advance(Duration.ofSeconds(598));
+    list(5_000);
+    fleet.time.chance = FIRST_COPY;
+    Fleet.from(Source.COPY, cache, key);
+
+    fleet.time.advance(Duration.ofSeconds(3));
+
+    assertThat(cache.read(key).source()).isEqualTo(Source.LOADER);
   }
 
   private FreshCache<Integer, String> open(String tuning) {

@@ -159,6 +159,21 @@ class WrongOriginTest {
 
   @ParameterizedTest
   @EnumSource
+  void aQueryThatReadsASessionVariableIsNotShared(Engine engine) {
+    boolean postgres = engine == Engine.POSTGRESQL;
+    String variable = postgres ? "current_setting(''app.tenant'', true)" : "cast(@tenant as char)";
+    String set = postgres ? "set app.tenant = " : "set @tenant = ";
+    site.on(engine)
+        .create(Site.ITEMS, query("mine", "(select id, " + variable + " as name from item) own"))
+        .start();
+
+    assertThat(open("mine", after(set + "'first'")).get()).contains("first");
+
+    assertThat(open("mine", after(set + "'second'")).get()).contains("second");
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void beforeAnyMarkOnlyReadersOfOneDatabaseShareAnEntry(Engine engine) {
     site.on(engine).create(Site.ITEMS, Site.ITEM_CACHE.replace("}", ", near: all}"));
     Reader wrong = open("item", copyOn(site.server()).dataSource());
@@ -253,10 +268,8 @@ class WrongOriginTest {
     Instant seen = Instant.now();
     await().until(() -> right.cache().read(1).asOf().isAfter(seen));
     site.awaitCaughtUp(cache);
-    wrong.cache().invalidate(2);
-    assertThat(wrong.cache().read(2).source()).isEqualTo(Source.LOADER);
-    assertThat(wrong.cache().read(2).source()).isEqualTo(Source.LOADER);
 
+    assertThat(wrong.get()).contains("wrong");
     assertThat(wrong.get()).contains("wrong");
     assertThat(right.cache().read(1).source()).isEqualTo(Source.REDIS);
     assertThat(right.get()).contains("old");

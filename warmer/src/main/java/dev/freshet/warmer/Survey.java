@@ -55,14 +55,9 @@ record Survey(SlotMap map, KeyShape shape, Map<Shard, Long> generations, Set<Str
 
   /** Whether every mark proves that a connection reads the captured tables. */
   boolean isCaptured(ConnectionOrigin connection) {
-    return !connection.seesPrivateRows()
-        && origins.stream()
-            .allMatch(
-                text ->
-                    CapturedOrigin.parse(text)
-                        .filter(captured -> captured.sharesServerWith(connection))
-                        .filter(captured -> captured.sharesMeaningsWith(connection))
-                        .isPresent());
+    return origins.stream()
+        .map(CapturedOrigin::parse)
+        .allMatch(origin -> origin.isPresent() && origin.get().matches(connection));
   }
 
   /** It changes with a flush or a loss of data, and not with a failover that keeps the mark. */

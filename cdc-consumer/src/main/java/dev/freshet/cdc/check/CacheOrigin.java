@@ -10,11 +10,12 @@ import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.QueryNames;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Works out what a loader's connection must have in common with the cdc-consumer's for one cache.
@@ -22,15 +23,24 @@ import java.util.stream.Stream;
  * they hold for any connection on which the names mean the same.
  */
 final class CacheOrigin {
-  /** What gives other rows to another role or session, even from the captured tables. */
-  private static final Pattern READS_SESSION =
+  /** What gives another role other rows, even from the captured tables. */
+  private static final Pattern ROLE =
       Pattern.compile(
           "(?i)(?<![\\w.\"`])(?:current_user|session_user|system_user|current_role)\\b"
-              + "|\\b(?:user|pg_has_role|has_\\w+_privilege|current_setting)\\s*+\\(");
+              + "|\\b(?:user|pg_has_role|has_\\w+_privilege)\\s*+\\(");
+
+  /** On MySQL, the same word without brackets is a name. */
+  private static final Pattern POSTGRES_USER = Pattern.compile("(?i)(?<![\\w.\"]|\\bas )user\\b");
+
+  /** An application's own settings have a dot in their names, which may also be computed. */
+  private static final Pattern POSTGRES_VARIABLE =
+      Pattern.compile("(?i)\\bcurrent_setting\\s*+\\(\\s*+(?!'\\w++')");
+
+  private static final Pattern MYSQL_VARIABLE = Pattern.compile("(?<![@\\w`])@[\\w`]");
 
   private CacheOrigin() {}
 
-  /** Returns empty if the cache's query depends on who asks, so that no origin can be right. */
+  /** Returns empty if the cache's query depends on the role, so that no origin can be right. */
   static Optional<CapturedOrigin> of(CacheSettings cache, Tables tables, Connection connection)
       throws SQLException {
     Dialect dialect = Dialect.of(connection);
@@ -39,9 +49,11 @@ final class CacheOrigin {
     if (cache.origin() instanceof Origin.Rows rows) {
       Reading direct = read(tables, rows.query());
       Reading all = IndirectReads.of(tables, rows.query(), direct);
-      if (Stream.of(Stream.of(rows.query().text()), all.views().stream(), all.plan().stream())
-          .flatMap(texts -> texts)
-          .anyMatch(text -> READS_SESSION.matcher(Query.withoutLiterals(text)).find())) {
+      List<String> texts = new ArrayList<>(all.views());
+      texts.add(rows.query().text());
+      if (texts.stream().anyMatch(text -> readsVariable(text, dialect))) {
+        return Optional.of(CapturedOrigin.PER_SESSION);
+      } else if (texts.stream().anyMatch(text -> readsRole(text, dialect))) {
         return Optional.empty();
       }
       // On PostgreSQL, the names in a function's body follow the search path of its caller.
@@ -61,6 +73,24 @@ final class CacheOrigin {
     }
     ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
     return Optional.of(CapturedOrigin.of(own, labels::contains));
+  }
+
+  private static boolean readsRole(String sql, Dialect dialect) {
+    String code = Query.withoutLiterals(sql);
+    return ROLE.matcher(code).find()
+        || (dialect == Dialect.POSTGRESQL && POSTGRES_USER.matcher(code).find());
+  }
+
+  /**
+   * A MySQL query that assigns to variables, as one that numbers its rows does, sets them itself.
+   */
+  private static boolean readsVariable(String sql, Dialect dialect) {
+    String code = Query.withoutLiterals(sql);
+    return switch (dialect) {
+      case POSTGRESQL ->
+          POSTGRES_VARIABLE.matcher(sql).find() && POSTGRES_VARIABLE.matcher(code).find();
+      case MYSQL -> MYSQL_VARIABLE.matcher(code).find() && !code.contains(":=");
+    };
   }
 
   private static boolean usesDefaultDatabase(CacheSettings cache, QueryNames names, Tables tables)

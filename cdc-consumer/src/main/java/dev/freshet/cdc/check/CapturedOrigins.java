@@ -72,11 +72,13 @@ public final class CapturedOrigins implements Capture.Origins {
   private Known find(CacheSettings cache, String state) {
     try {
       Optional<CapturedOrigin> origin = CacheOrigin.of(cache, tables.run(), sql.connection());
-      if (origin.isEmpty()) {
+      if (origin.isEmpty() || origin.get().equals(CapturedOrigin.PER_SESSION)) {
         log.warn(
-            "The query of cache '{}' depends on the role or the session that runs it, so its values"
-                + " are unvouched. Pass what it needs as an argument in `vary`.",
-            cache.name());
+            "The query of cache '{}' depends on {}. Pass that as an argument in `vary` instead.",
+            cache.name(),
+            origin.isEmpty()
+                ? "the role that runs it, so its values are unvouched"
+                : "a session variable, so its values are not stored");
       }
       return new Known(state, origin, Long.MAX_VALUE);
     } catch (SQLException e) {

@@ -13,6 +13,9 @@ import java.util.function.Predicate;
  * @param meanings a digest for each name whose meaning matters to the cache
  */
 public record CapturedOrigin(String server, List<String> meanings) {
+  /** That of a query which reads a session's own variables, so that no two sessions may share. */
+  public static final CapturedOrigin PER_SESSION = new CapturedOrigin("*", List.of());
+
   private static final String VERSION = "1";
 
   /** Takes the cdc-consumer's own origin, and a test of which labels matter. */
@@ -36,7 +39,14 @@ public record CapturedOrigin(String server, List<String> meanings) {
 
   /** Returns the same names on another run of a server. */
   public CapturedOrigin on(String run) {
-    return new CapturedOrigin(Digest.of(run), meanings);
+    return equals(PER_SESSION) ? this : new CapturedOrigin(Digest.of(run), meanings);
+  }
+
+  /** Whether a connection reads the captured tables, as every other such connection does. */
+  public boolean matches(ConnectionOrigin connection) {
+    return !connection.seesPrivateRows()
+        && sharesServerWith(connection)
+        && sharesMeaningsWith(connection);
   }
 
   /** Whether a connection leads to the captured run of the captured server. */
