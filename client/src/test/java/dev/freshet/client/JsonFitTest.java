@@ -43,6 +43,7 @@ class JsonFitTest {
 
   private record Single(float ratio) {}
 
+  @SuppressWarnings("ArrayRecordComponent") // Applications write such records.
   private record Singles(float[] ratios) {}
 
   private record Wide(Double amount) {}

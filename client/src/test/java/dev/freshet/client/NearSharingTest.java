@@ -27,6 +27,7 @@ class NearSharingTest {
     }
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Applications write such records.
   private record Samples(int[] values) {}
 
   static class Bean {
@@ -65,7 +66,7 @@ class NearSharingTest {
         new Codec<>() {
           @Override
           public byte[] encode(ByteBuffer value) {
-            return value.array();
+            return new byte[] {value.get(0)};
           }
 
           @Override
