@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -25,10 +24,13 @@ import org.springframework.util.function.SingletonSupplier;
 /** The declared caches that the application loads, as Spring sees them. */
 final class Caches implements CacheManager, SmartInitializingSingleton {
   private static final Logger log = LoggerFactory.getLogger(Caches.class);
-  private static final int MOST_NAMES_TOLD = 1_000;
 
   private final Map<String, SpringCache> caches = new LinkedHashMap<>();
-  private final Set<String> undeclared = ConcurrentHashMap.newKeySet();
+  private final UncachedNames undeclared =
+      new UncachedNames(
+          log,
+          "Declare it in Freshet's settings with `key` and `depends-on`, and without `table` or"
+              + " `query`.");
 
   private final Supplier<Map<String, CacheSetup>> setups;
   private final boolean switchedOff;
@@ -72,13 +74,7 @@ final class Caches implements CacheManager, SmartInitializingSingleton {
     if (cache != null) {
       return cache.forCaller();
     }
-    if (!switchedOff && undeclared.size() < MOST_NAMES_TOLD && undeclared.add(name)) {
-      log.warn(
-          "Nothing is cached under '{}'. Declare it in Freshet's settings with `key` and"
-              + " `depends-on`, and without `table` or `query`.",
-          name.replaceAll("\\p{Cntrl}", "?"));
-    }
-    return new NoOpCache(name);
+    return switchedOff ? new NoOpCache(name) : undeclared.cacheFor(name);
   }
 
   @Override

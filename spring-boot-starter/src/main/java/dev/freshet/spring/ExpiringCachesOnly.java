@@ -3,14 +3,11 @@ package dev.freshet.spring;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.support.NoOpCache;
 
 /**
  * The primary manager while Freshet is switched off. An application that has moved to Freshet no
@@ -20,11 +17,14 @@ import org.springframework.cache.support.NoOpCache;
  */
 final class ExpiringCachesOnly implements CacheManager {
   private static final Logger log = LoggerFactory.getLogger(ExpiringCachesOnly.class);
-  private static final int MAX_NAMES_TOLD = 1_000;
 
   private final Supplier<Optional<CacheManager>> former;
   private final Supplier<List<String>> evictedPrefixes;
-  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private final UncachedNames endless =
+      new UncachedNames(
+          log,
+          "freshet.enabled is false, and no other cache of that name is known to expire its"
+              + " entries.");
 
   /** Takes the text that the keys of each {@code evict} rule begin with. */
   ExpiringCachesOnly(
@@ -36,16 +36,7 @@ final class ExpiringCachesOnly implements CacheManager {
   @Override
   public Cache getCache(String name) {
     Cache cache = former.get().map(manager -> manager.getCache(name)).orElse(null);
-    if (cache != null && endsItsEntries(cache)) {
-      return cache;
-    }
-    if (told.size() < MAX_NAMES_TOLD && told.add(name)) {
-      log.warn(
-          "Nothing is cached under '{}': freshet.enabled is false, and no other cache of that name"
-              + " is known to expire its entries.",
-          name.replaceAll("\\p{Cntrl}", "?"));
-    }
-    return new NoOpCache(name);
+    return cache != null && endsItsEntries(cache) ? cache : endless.cacheFor(name);
   }
 
   /** The former manager lists its own caches, which must not be reported twice. */

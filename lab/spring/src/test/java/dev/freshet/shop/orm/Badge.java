@@ -1,22 +1,8 @@
 package dev.freshet.shop.orm;
 
 import jakarta.persistence.Entity;
-import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 
 @Entity
 @Table(name = "badge")
-public class Badge implements Named {
-  @Id private Integer id;
-
-  private String name;
-
-  public Integer getId() {
-    return id;
-  }
-
-  @Override
-  public String getName() {
-    return name;
-  }
-}
+public class Badge extends NamedRow {}

@@ -1,7 +1,6 @@
 package dev.freshet.shop.orm;
 
 import jakarta.persistence.Entity;
-import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import org.hibernate.annotations.Cache;
 import org.hibernate.annotations.CacheConcurrencyStrategy;
@@ -9,17 +8,4 @@ import org.hibernate.annotations.CacheConcurrencyStrategy;
 @Entity
 @Table(name = "member")
 @Cache(usage = CacheConcurrencyStrategy.NONSTRICT_READ_WRITE)
-public class Person implements Named {
-  @Id private Integer id;
-
-  private String name;
-
-  public Integer getId() {
-    return id;
-  }
-
-  @Override
-  public String getName() {
-    return name;
-  }
-}
+public class Person extends NamedRow {}
