@@ -91,7 +91,8 @@ final class Advice {
     if (policy.equals("noeviction")) {
       advice.add(
           "Set maxmemory-policy volatile-lfu. Under noeviction, a full server stores no new"
-              + " entry.");
+              + " entry. Do not if other programs keep keys with a TTL there that must not be"
+              + " evicted, such as sessions or locks.");
     } else if (policy.startsWith("allkeys")) {
       advice.add(
           "Prefer a volatile-* maxmemory-policy, which never evicts a mark and so causes no"

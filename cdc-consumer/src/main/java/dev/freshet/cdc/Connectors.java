@@ -5,6 +5,7 @@ import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.mysql.MySqlConnector;
 import dev.freshet.cdc.postgres.PostgresConnector;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Scalars;
 import dev.freshet.core.settings.Setting;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +30,14 @@ public final class Connectors {
   }
 
   private static Connector read(Setting root, @Nullable String password) {
-    Setting section = root.get("database").allowing("url", "user", "password");
+    Setting section =
+        root.get("database").allowing("url", "user", "password", "allow-unlimited-wal");
     String user = section.get("user").isPresent() ? section.get("user").text() : null;
     boolean creates = Deployment.readCreates(root);
-    return section.get("url").parse(url -> of(new DatabaseSettings(url, user, password, creates)));
+    boolean unlimitedWal = section.get("allow-unlimited-wal").orElse(Scalars::flag, false);
+    return section
+        .get("url")
+        .parse(url -> of(new DatabaseSettings(url, user, password, creates, unlimitedWal)));
   }
 
   private static Connector of(DatabaseSettings settings) {

@@ -5,11 +5,13 @@ import com.google.common.util.concurrent.Service;
 import com.google.common.util.concurrent.ServiceManager;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.cdc.CdcConsumer;
+import dev.freshet.cdc.WriteGuardRole;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.Failures;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Shards;
 import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.InvalidSettings;
 import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayer;
@@ -44,6 +46,7 @@ public final class Pipeline implements AutoCloseable {
   private final Setup setup;
   private final Deployment deployment;
   private final boolean whole;
+  private final Set<Fingerprint> refused;
   private final List<Role> roles = new ArrayList<>();
   private final ServiceManager services;
   private final Shards shards;
@@ -51,13 +54,19 @@ public final class Pipeline implements AutoCloseable {
   private volatile boolean ready;
   private volatile @Nullable AdminServer admin;
 
-  Pipeline(Setup setup, Set<RoleName> names) {
+  /**
+   * @param refused the caches that have a problem, for which readiness does not wait
+   */
+  Pipeline(Setup setup, Set<RoleName> names, Set<Fingerprint> refused) {
+    this.refused = refused;
     this.setup = setup;
     this.deployment = setup.deployment();
     this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     Topics topics = setup.topics();
     if (names.contains(RoleName.CDC_CONSUMER)) {
-      roles.add(new CdcConsumer(setup.database(), topics, setup.lagLimit()));
+      CapturedDatabase database = setup.database();
+      roles.add(new CdcConsumer(database, topics, setup.lagLimit()));
+      database.writeGuard().map(WriteGuardRole::new).ifPresent(roles::add);
     }
     this.shards = new Shards(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
@@ -79,7 +88,7 @@ public final class Pipeline implements AutoCloseable {
   /** Starts the roles named, or all if none is, without checking the set-up first. */
   public static Pipeline start(Path settings, RoleName... names) {
     return new Pipeline(
-        Setup.open(settings), Set.of(names.length == 0 ? RoleName.values() : names));
+        Setup.open(settings), Set.of(names.length == 0 ? RoleName.values() : names), Set.of());
   }
 
   /**
@@ -109,7 +118,7 @@ public final class Pipeline implements AutoCloseable {
 
   /**
    * Whether the roles have worked; for a whole pipeline, whether every shard's mark has moved and
-   * lists every cache. Once true, it stays so.
+   * lists every cache that passed the check. Once true, it stays so.
    */
   public boolean isReady() {
     if (!ready && roles.stream().allMatch(Role::isReady) && (!whole || marksHaveMoved())) {
@@ -168,6 +177,7 @@ public final class Pipeline implements AutoCloseable {
 
   private boolean coversAll(ShardMark mark) {
     return deployment.followed().stream()
+        .filter(cache -> !refused.contains(cache.fingerprint()))
         .map(cache -> mark.of(cache.fingerprint()).coverage())
         .allMatch(
             coverage -> coverage != null && (coverage.time() >= startedAt || mark.withholdsTime()));

@@ -4,6 +4,9 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.WriteGuard;
+import dev.freshet.core.settings.Fingerprint;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -16,7 +19,9 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "run",
-    description = "Checks the set-up, then runs all roles, or those named, until it is stopped.")
+    description =
+        "Checks the set-up, then runs all roles, or those named, until it is stopped. A cache with"
+            + " a problem is left out until that is mended.")
 final class RunCommand extends Subcommand {
   private static final Logger log = LoggerFactory.getLogger(RunCommand.class);
 
@@ -32,13 +37,27 @@ final class RunCommand extends Subcommand {
             ? EnumSet.allOf(RoleName.class)
             : names.stream().map(RoleName::parse).collect(toSet());
     Setup setup = setup();
+    if (roles.contains(RoleName.CDC_CONSUMER)) {
+      protectWrites(setup);
+    }
     List<Finding> findings = Checks.of(setup, roles);
     err().println(Checks.text(findings));
-    if (!Checks.pass(findings)) {
+    if (findings.stream().anyMatch(Finding::stopsEveryCache)) {
       return PROBLEM;
     }
+    Set<Fingerprint> refused =
+        findings.stream()
+            .filter(Finding::isProblem)
+            .flatMap(problem -> problem.confinedTo().orElseThrow().stream())
+            .collect(toSet());
+    if (!refused.isEmpty()) {
+      log.warn(
+          "Starting without {} of the caches and rules. Each is taken up once its problem is"
+              + " mended, and until then readers keep their bound by loading.",
+          refused.size());
+    }
 
-    Pipeline pipeline = new Pipeline(setup, roles);
+    Pipeline pipeline = new Pipeline(setup, roles, refused);
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(
@@ -58,5 +77,20 @@ final class RunCommand extends Subcommand {
     }
     log.error("A role cannot go on", pipeline.fatalFailure().orElseThrow());
     return PROBLEM;
+  }
+
+  /** The application's writes may be failing, so this comes before anything is waited for. */
+  private static void protectWrites(Setup setup) {
+    setup
+        .database()
+        .writeGuard()
+        .ifPresent(
+            opener -> {
+              try (WriteGuard guard = opener.run()) {
+                guard.protectWrites();
+              } catch (SQLException e) {
+                log.debug("The database cannot be used, which the check reports next", e);
+              }
+            });
   }
 }

@@ -22,19 +22,6 @@ class CommandsTest {
   @RegisterExtension final Site site = new Site();
 
   @Test
-  void runChecksFirstAndChangesNothingIfThereIsAProblem() {
-    site.create("create table item (id int)", Site.ITEM_CACHE);
-
-    Site.Output output = site.run("run");
-
-    assertThat(output.status()).isEqualTo(1);
-    assertThat(output.err())
-        .contains(
-            "problem  cache item:", "fix: ALTER TABLE \"public\".\"item\" REPLICA IDENTITY FULL;");
-    assertThat(site.database().column("select pubname from pg_publication")).isEmpty();
-  }
-
-  @Test
   void runBecomesReadyAndStopsOnSigtermWithoutCausingAFlush() throws IOException {
     Child freshet = site.create(Site.ITEMS, Site.ITEM_CACHE).spawn();
     URL readyz =

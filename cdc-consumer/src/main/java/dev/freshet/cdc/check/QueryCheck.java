@@ -3,6 +3,7 @@ package dev.freshet.cdc.check;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.freshet.cdc.database.Finding;
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
@@ -62,13 +63,13 @@ final class QueryCheck {
             tables.isDenial(e)
                 ? "Give Freshet's user the right to read."
                 : "Give each parameter a type, as in :id::int.");
-        checkInputs("The query", query, Reading.UNKNOWN, List.of());
+        checkQueryInputs(query, Reading.UNKNOWN);
       } else {
         findings.problem("The query is refused: " + Failures.describe(e), "Correct `query`.");
       }
       return;
     }
-    checkInputs("The query", query, reading, List.of());
+    checkQueryInputs(query, reading);
     if (reading.views().isEmpty() && !mentioned.contains("natural")) {
       cache.dependencies().forEach(dependency -> checkKey(query, dependency));
     }
@@ -93,20 +94,32 @@ final class QueryCheck {
     if (cache.origin() instanceof Origin.Foreign) {
       return;
     }
-    Reading reading;
-    try {
-      reading = tables.read(query);
-    } catch (SQLException e) {
-      reading = Reading.UNKNOWN;
-    }
-    checkInputs(subject, query, reading, reading.tables());
+    Reading direct = tables.resolvingAsVia(cache, () -> readOrUnknown(query));
+    checkInputs(
+        subject,
+        query,
+        () -> tables.resolvingAsVia(cache, () -> IndirectReads.of(tables, query, direct)),
+        direct.tables());
   }
 
-  private void checkInputs(String subject, Query query, Reading direct, List<TableName> reported)
+  private Reading readOrUnknown(Query query) {
+    try {
+      return tables.read(query);
+    } catch (SQLException e) {
+      return Reading.UNKNOWN;
+    }
+  }
+
+  private void checkQueryInputs(Query query, Reading direct) throws SQLException {
+    checkInputs("The query", query, () -> IndirectReads.of(tables, query, direct), List.of());
+  }
+
+  private void checkInputs(
+      String subject, Query query, Sql.Work<Reading> search, List<TableName> reported)
       throws SQLException {
     Reading reading;
     try {
-      reading = IndirectReads.of(tables, query, direct);
+      reading = search.run();
     } catch (SQLException e) {
       findings.problem(
           subject + " reads something that cannot be checked: " + Failures.describe(e),
@@ -130,6 +143,13 @@ final class QueryCheck {
                         + ", so its result changes when no row does.",
                     "Pass the time, rounded, as an argument in `vary`, or filter the rows in the"
                         + " application."));
+    QueryText.unloggedInput(query, reading)
+        .ifPresent(
+            input ->
+                findings.problem(
+                    subject + " uses " + input + ", whose result is not made of any table's rows.",
+                    "If it depends on who asks, pass that as an argument in `vary`. Otherwise read"
+                        + " it in the application, outside the cache."));
     for (String function : tables.opaqueFunctions(QueryText.calls(query, reading))) {
       findings.warning(
           subject

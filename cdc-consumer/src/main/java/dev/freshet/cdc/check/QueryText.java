@@ -26,6 +26,15 @@ final class QueryText {
               + "|(?<![\\w.\"])(?:current_(?:date|time|timestamp)|localtime|localtimestamp)\\b"
               + "|\\bage\\s*\\([^,()]*+\\)",
           FLAGS);
+
+  /** The session's user and settings, sequences, large objects, files and other databases. */
+  private static final Pattern UNLOGGED =
+      Pattern.compile(
+          "(?<![\\w.\"`])(?:current_user|session_user|current_role)\\b"
+              + "|\\b(?:current_setting|nextval|currval|lastval|lo_get|loread|dblink"
+              + "|pg_read_(?:binary_)?file|load_file)(?=\\s*+\\()",
+          FLAGS);
+
   private static final Pattern MOMENT =
       Pattern.compile("'(?:now|today|tomorrow|yesterday)'", FLAGS);
   private static final Pattern CALL = Pattern.compile("(?<![\\w\"])(" + NAME + ")\\s*+\\(", FLAGS);
@@ -47,6 +56,11 @@ final class QueryText {
                     matches(MOMENT, query.text()).filter(moment -> !plan.contains(moment + "::")));
     return Stream.concat(code(query, reading).flatMap(sql -> matches(CLOCK, sql)), moments)
         .findFirst();
+  }
+
+  /** Returns something else that the query reads and that no log shows, if there is any. */
+  static Optional<String> unloggedInput(Query query, Reading reading) {
+    return code(query, reading).flatMap(sql -> matches(UNLOGGED, sql)).findFirst();
   }
 
   /** Returns every name that is followed by a bracket, as a function's is. */

@@ -109,7 +109,8 @@ final class RouteCheck {
     if (!table.isUnique(compared)) {
       findings.problem(
           compared + " is not unique in " + table.name() + ", and a `table` cache holds one row.",
-          "Add a unique index on it, or use a `query` cache.");
+          "Use a `query` cache. Or, if the application never writes a value twice, build a unique"
+              + " index on it in a way that does not block writes.");
     }
   }
 
@@ -120,7 +121,7 @@ final class RouteCheck {
     String subject = "The `via` query of " + dependency.table();
     ViaQuery query;
     try {
-      query = tables.describe(via, table, cache.key());
+      query = tables.resolvingAsVia(cache, () -> tables.describe(via, table, cache.key()));
     } catch (SQLException e) {
       findings.problem(
           subject + " is refused: " + Failures.describe(e),

@@ -1,5 +1,6 @@
 package dev.freshet.cdc.check;
 
+import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
@@ -23,6 +24,11 @@ public interface Tables {
 
   /** Throws if the server refuses the query. The table must have a column for each parameter. */
   ViaQuery describe(Dependency.Via via, Table table, List<String> cacheKey) throws SQLException;
+
+  /** Runs checks with unqualified names meaning what they will in this cache's {@code via}. */
+  default <T> T resolvingAsVia(CacheSettings cache, Sql.Work<T> work) throws SQLException {
+    return work.run();
+  }
 
   /** Returns those of these names that are functions which may read a table. */
   List<String> opaqueFunctions(List<String> names) throws SQLException;

@@ -23,6 +23,11 @@ public interface CapturedDatabase {
    */
   Capture open(boolean elected) throws SQLException;
 
+  /** Returns what opens a guard; empty if capturing a table can never make its writes fail. */
+  default Optional<Sql.Work<WriteGuard>> writeGuard() {
+    return Optional.empty();
+  }
+
   /** Returns how an operator speaks of its log. */
   Words words();
 

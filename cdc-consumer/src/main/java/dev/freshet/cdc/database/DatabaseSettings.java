@@ -16,9 +16,15 @@ import org.jspecify.annotations.Nullable;
  * The {@code database} section.
  *
  * @param creates whether Freshet may make what it needs there
+ * @param allowsUnlimitedWal whether a slot may be made on a server that would keep any amount of
+ *     WAL for it
  */
 public record DatabaseSettings(
-    String url, @Nullable String user, @Nullable String password, boolean creates) {
+    String url,
+    @Nullable String user,
+    @Nullable String password,
+    boolean creates,
+    boolean allowsUnlimitedWal) {
   private static final Pattern URL =
       Pattern.compile(
           "jdbc:(?<driver>\\w+)://(?<place>(?<host>[\\w.-]+|\\[[\\p{XDigit}:]+])(?::(?<port>\\d{1,5}))?/(?<database>[^/?]+))(?:\\?(?<options>.*))?");
@@ -34,6 +40,12 @@ public record DatabaseSettings(
     if (!URL.matcher(url).matches() || url.matches(".*%(?!\\p{XDigit}{2}).*")) {
       throw wrongUrl();
     }
+  }
+
+  /** Settings that accept no risk. */
+  public DatabaseSettings(
+      String url, @Nullable String user, @Nullable String password, boolean creates) {
+    this(url, user, password, creates, /* allowsUnlimitedWal= */ false);
   }
 
   /** Returns the complaint about any URL that cannot be used. */

@@ -1,14 +1,19 @@
 package dev.freshet.cdc.database;
 
+import dev.freshet.core.settings.Fingerprint;
 import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * One line of {@code freshet check}.
  *
  * @param fix the statement or setting that mends it; empty if there is nothing to do
+ * @param confinedTo the only caches that it concerns; absent if it concerns the whole deployment
  */
-public record Finding(Level level, String subject, String text, String fix) {
-  /** How much a finding matters. Only a problem stops {@code freshet run}. */
+public record Finding(
+    Level level, String subject, String text, String fix, Optional<Set<Fingerprint>> confinedTo) {
+  /** How much a finding matters. */
   public enum Level {
     OK,
     WARNING,
@@ -17,17 +22,17 @@ public record Finding(Level level, String subject, String text, String fix) {
 
   /** Something that is as it should be. */
   public static Finding ok(String subject, String text) {
-    return new Finding(Level.OK, subject, text, "");
+    return new Finding(Level.OK, subject, text, "", Optional.empty());
   }
 
   /** A risk, or something that Freshet will mend by itself at some cost. */
   public static Finding warning(String subject, String text, String fix) {
-    return new Finding(Level.WARNING, subject, text, fix);
+    return new Finding(Level.WARNING, subject, text, fix, Optional.empty());
   }
 
   /** Something that would break a promise. */
   public static Finding problem(String subject, String text, String fix) {
-    return new Finding(Level.PROBLEM, subject, text, fix);
+    return new Finding(Level.PROBLEM, subject, text, fix, Optional.empty());
   }
 
   /** A database that cannot be checked at all. */
@@ -36,6 +41,16 @@ public record Finding(Level level, String subject, String text, String fix) {
         "database",
         "Cannot use " + database + ": " + cause.getMessage(),
         "Check database.url, database.user and database.password, and that the server is up.");
+  }
+
+  /** Returns the same finding, as one that leaves every other cache alone. */
+  public Finding confineTo(Set<Fingerprint> caches) {
+    return new Finding(level, subject, text, fix, Optional.of(caches));
+  }
+
+  /** Whether no cache can be served until this is mended. */
+  public boolean stopsEveryCache() {
+    return isProblem() && confinedTo.isEmpty();
   }
 
   /** Whether this would break a promise. */

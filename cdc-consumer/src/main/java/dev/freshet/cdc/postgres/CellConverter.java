@@ -8,14 +8,15 @@ import io.debezium.connector.postgresql.UnchangedToastedReplicationMessageColumn
 import io.debezium.data.SpecialValueDecimal;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
-import java.sql.Types;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
+import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
 
 /**
  * Replaces Debezium's conversion of every column, which invents values for NULLs, turns dates into
@@ -27,15 +28,35 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
 
   private static final String UNCHANGED = "\0\0";
 
+  /**
+   * What Debezium makes of each built-in type without losing anything, by the type's OID. Any other
+   * type counts only as the server's own text. Debezium chooses its parser by a type's name, so
+   * with two domains of one name it can read a numeric as a float.
+   */
+  private static final Map<Integer, Class<?>> PARSED_AS =
+      Map.ofEntries(
+          Map.entry(Oid.BOOL, Boolean.class),
+          Map.entry(Oid.INT2, Integer.class),
+          Map.entry(Oid.INT4, Integer.class),
+          Map.entry(Oid.INT8, Long.class),
+          Map.entry(Oid.OID, Long.class),
+          Map.entry(Oid.FLOAT4, Float.class),
+          Map.entry(Oid.FLOAT8, Double.class),
+          Map.entry(Oid.NUMERIC, SpecialValueDecimal.class),
+          Map.entry(Oid.DATE, LocalDate.class),
+          Map.entry(Oid.TIMESTAMP, Instant.class),
+          Map.entry(Oid.TIMESTAMPTZ, OffsetDateTime.class),
+          Map.entry(Oid.BYTEA, byte[].class));
+
   @Override
   public void configure(Properties properties) {}
 
   @Override
   public void converterFor(
       RelationalColumn column, ConverterRegistration<SchemaBuilder> registration) {
-    boolean binary = column.jdbcType() == Types.BINARY;
+    Class<?> expected = PARSED_AS.getOrDefault(column.nativeType(), String.class);
     registration.register(
-        SchemaBuilder.string().optional(), value -> value == null ? null : text(value, binary));
+        SchemaBuilder.string().optional(), value -> value == null ? null : text(value, expected));
   }
 
   /** Reads a column of a row that this converter made. */
@@ -54,10 +75,12 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
     };
   }
 
-  private static String text(Object value, boolean binary) {
+  private static String text(Object value, Class<?> expected) {
     if (UnchangedToastedReplicationMessageColumn.isUnchangedToastedValue(value)) {
       return UNCHANGED;
-    } else if (binary && value instanceof byte[] bytes) {
+    } else if (!expected.isInstance(value)) {
+      return UNKNOWN;
+    } else if (value instanceof byte[] bytes) {
       // What is too long for a key is only compared, and its text is no bytea.
       return bytes.length <= KeyShape.LARGEST_KEY_BYTES
           ? KeyType.BYTES.canonical(bytes)
@@ -66,16 +89,6 @@ public final class CellConverter implements CustomConverter<SchemaBuilder, Relat
       // A timestamp without time zone arrives as if it were in UTC.
       return timestamp.toString().replace("Z", "");
     }
-    boolean printsExactly =
-        value instanceof String
-            || value instanceof Integer
-            || value instanceof Long
-            || value instanceof Float
-            || value instanceof Double
-            || value instanceof Boolean
-            || value instanceof SpecialValueDecimal
-            || value instanceof LocalDate
-            || value instanceof OffsetDateTime;
-    return printsExactly ? value.toString() : UNKNOWN;
+    return value.toString();
   }
 }

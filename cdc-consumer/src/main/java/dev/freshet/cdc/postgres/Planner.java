@@ -42,7 +42,7 @@ final class Planner {
       Optional<String> plan = plan(sql, forServer, parameters);
       return new Reading(
           labels,
-          sql.list(LOCKED, row -> new TableName(row.getString(1), row.getString(2)), "{r,p,m,f}"),
+          sql.list(LOCKED, row -> new TableName(row.getString(1), row.getString(2)), "{r,p,m,f,S}"),
           sql.list(LOCKED, row -> row.getString(3), "{v}"),
           plan);
     } finally {

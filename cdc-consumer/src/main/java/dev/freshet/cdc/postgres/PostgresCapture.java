@@ -12,6 +12,7 @@ import dev.freshet.core.settings.Deployment;
 import java.sql.SQLException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
 /** One run's plain connections, and the settings of its log connection. */
 final class PostgresCapture implements Capture {
@@ -34,6 +35,7 @@ final class PostgresCapture implements Capture {
   private final String name;
   private final Sql sql;
   private final Sql beats;
+  private final DeferredPublisher deferred;
 
   /** Null until a {@code via} query needs it. The server ends it if a snapshot is kept too long. */
   private volatile @Nullable Sql reader;
@@ -44,13 +46,17 @@ final class PostgresCapture implements Capture {
     this.name = PostgresDatabase.objectName(deployment);
     this.sql = sql;
     this.beats = beats;
+    this.deferred = new DeferredPublisher(connector, name);
   }
 
   static PostgresCapture open(PostgresConnector connector, Deployment deployment, boolean elected)
       throws SQLException {
     Sql sql = connector.open();
     try {
-      new Slot(sql, PostgresDatabase.objectName(deployment)).claim(elected);
+      Slot slot = new Slot(sql, PostgresDatabase.objectName(deployment));
+      slot.claim(elected);
+      // This comes before any table is published, which would be a risk for nothing.
+      slot.requireWalLimit(connector.allowsUnlimitedWal());
       StandbyNames.requireSafe(sql.text("select " + StandbyNames.SETTING));
       Sql beats = connector.open();
       beats.connection().setNetworkTimeout(Runnable::run, BEAT_TIMEOUT_MILLIS);
@@ -68,7 +74,7 @@ final class PostgresCapture implements Capture {
 
   @Override
   public Catalog catalog() {
-    return new PostgresCatalog(sql, deployment, connector.creates());
+    return new PostgresCatalog(sql, deployment, connector.creates(), deferred::submit);
   }
 
   @Override
@@ -87,6 +93,8 @@ final class PostgresCapture implements Capture {
     if (open == null || open.connection().isClosed()) {
       open = connector.open();
       reader = open;
+      // A statement that stays prepared would not notice a new function that takes a name over.
+      open.connection().unwrap(PGConnection.class).setPrepareThreshold(0);
     }
     return PostgresSnapshot.begin(open);
   }
@@ -96,6 +104,7 @@ final class PostgresCapture implements Capture {
     try (Sql own = connector.open()) {
       Slot slot = new Slot(own, name);
       if (connector.creates()) {
+        slot.requireWalLimit(connector.allowsUnlimitedWal());
         slot.provide(skipBacklog);
       } else {
         slot.require(skipBacklog);
@@ -103,9 +112,10 @@ final class PostgresCapture implements Capture {
     }
     // There is no table.include.list: the publication alone decides, and it changes while we run.
     Map<String, String> properties = connector.debeziumProperties(sql.text("select session_user"));
-    // Debezium reads bytea as hex, whatever the server, the database or the role has set.
     properties.merge(
-        "database.options", "-c bytea_output=hex", (given, ours) -> given + " " + ours);
+        "database.options",
+        SessionSettings.logOptions(sql.majorVersion()),
+        (given, ours) -> given + " " + ours);
     if (properties.putIfAbsent("database.socketFactory", PatientSockets.class.getName()) != null) {
       // With the URL's own sockets, this is how long Debezium sleeps when the log is quiet.
       properties.put("poll.interval.ms", "10");
@@ -144,6 +154,7 @@ final class PostgresCapture implements Capture {
   @Override
   public void close() throws SQLException {
     try (sql;
+        deferred;
         Sql ifAny = reader) {
       beats.close();
     }

@@ -1,6 +1,9 @@
 package dev.freshet.cdc.postgres;
 
+import static java.util.Collections.disjoint;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
@@ -24,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -39,6 +43,7 @@ final class PostgresCatalog implements Catalog {
   private final Map<Fingerprint, CacheSettings> caches;
   private final List<TableName> tables;
   private final boolean creates;
+  private final Consumer<Publication.Step> deferred;
   private final QueryObjects queryObjects;
   private final PostgresTables known;
   private final Map<Fingerprint, CacheCheck> checks = new LinkedHashMap<>();
@@ -48,7 +53,12 @@ final class PostgresCatalog implements Catalog {
   /** The states that had been read when the checks were made. */
   private Map<Fingerprint, State> checkedStates = Map.of();
 
-  PostgresCatalog(Sql sql, Deployment deployment, boolean creates) {
+  /**
+   * @param deferred takes the steps for which a table's lock is not free
+   */
+  PostgresCatalog(
+      Sql sql, Deployment deployment, boolean creates, Consumer<Publication.Step> deferred) {
+    this.deferred = deferred;
     this.creates = creates;
     this.sql = sql;
     this.deployment = deployment;
@@ -61,18 +71,7 @@ final class PostgresCatalog implements Catalog {
 
   @Override
   public Map<Fingerprint, State> states() throws SQLException {
-    Map<TableName, State> byTable =
-        ImmutableMap.copyOf(
-            sql.list(
-                STATES,
-                row ->
-                    Map.entry(
-                        tables.get(row.getInt("position") - 1),
-                        new State(
-                            row.getString("capture"), row.getString("definition"), "", Map.of())),
-                tables.stream().map(TableName::schema).toArray(String[]::new),
-                tables.stream().map(TableName::table).toArray(String[]::new),
-                publication.name()));
+    Map<TableName, State> byTable = tableStates();
     Map<Fingerprint, String> contexts = queryObjects.digests();
     states =
         ImmutableMap.copyOf(
@@ -84,7 +83,8 @@ final class PostgresCatalog implements Catalog {
                   return new State(
                       digest(own, State::capture),
                       digest(own, State::definition),
-                      contexts.getOrDefault(fingerprint, ""),
+                      contexts.getOrDefault(fingerprint, "")
+                          + own.stream().map(State::context).sorted().collect(joining()),
                       Maps.toMap(
                           tablesOf(cache).toList(),
                           table -> byTable.getOrDefault(table, MISSING).stored()));
@@ -130,6 +130,17 @@ final class PostgresCatalog implements Catalog {
     }
     // While a cache is declared wrongly, a table that looks unneeded may well be needed.
     boolean declaredRightly = findings.stream().noneMatch(Finding::isProblem);
+    for (TableName table : publication.refusingUpdates()) {
+      findings.add(
+          Finding.problem(
+                  subject(),
+                  "Updates and deletes of "
+                      + table
+                      + " fail, since it is published with no usable replica identity. `freshet"
+                      + " run` takes it out if Freshet's user owns the publication.",
+                  publication.removal(table))
+              .confineTo(cachesOf(Set.of(table))));
+    }
     List<Publication.Step> forOthers =
         publicationSteps().stream()
             .filter(
@@ -137,20 +148,70 @@ final class PostgresCatalog implements Catalog {
                     !(creates && step.allowed()) && (declaredRightly || !step.concerns().isEmpty()))
             .toList();
     if (!forOthers.isEmpty()) {
-      findings.add(
-          new Finding(
-              forOthers.stream().allMatch(step -> step.concerns().isEmpty())
-                  ? Finding.Level.WARNING
-                  : Finding.Level.PROBLEM,
-              subject(),
-              forOthers.get(0).reason()
-                  + " "
-                  + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
-                  + ", so have the tables' owner run this.",
-              forOthers.stream().map(Publication.Step::statement).collect(joining("\n"))));
+      findings.add(findingFor(forOthers));
     }
     unreadable().ifPresent(findings::add);
     return findings;
+  }
+
+  private Finding findingFor(List<Publication.Step> forOthers) throws SQLException {
+    String text =
+        forOthers.get(0).reason()
+            + " "
+            + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
+            + ", so have the tables' owner run this.";
+    String fix = forOthers.stream().map(Publication.Step::statement).collect(joining("\n"));
+    Set<TableName> uncaptured =
+        forOthers.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
+    if (uncaptured.isEmpty()) {
+      return Finding.warning(subject(), text, fix);
+    }
+    // Without the publication, the log cannot be read at all.
+    Finding problem = Finding.problem(subject(), text, fix);
+    return publication.exists() ? problem.confineTo(cachesOf(uncaptured)) : problem;
+  }
+
+  /** Returns the caches that depend on any of these tables or partitions. */
+  private Set<Fingerprint> cachesOf(Set<TableName> some) throws SQLException {
+    Set<TableName> roots = new HashSet<>();
+    for (TableName table : tables) {
+      if (known.find(table).filter(tree -> !disjoint(tree.family(), some)).isPresent()) {
+        roots.add(table);
+      }
+    }
+    return Set.copyOf(
+        Maps.filterValues(caches, cache -> tablesOf(cache).anyMatch(roots::contains)).keySet());
+  }
+
+  private Map<TableName, State> tableStates() throws SQLException {
+    record Row(TableName table, String capture, String definition, boolean extended) {}
+    List<Row> rows =
+        sql.list(
+            STATES,
+            row ->
+                new Row(
+                    tables.get(row.getInt("position") - 1),
+                    row.getString("capture"),
+                    row.getString("definition"),
+                    row.getBoolean("extended")),
+            tables.stream().map(TableName::schema).toArray(String[]::new),
+            tables.stream().map(TableName::table).toArray(String[]::new),
+            publication.name());
+    // An extension can take a table's rows over with no change to PostgreSQL's own catalog.
+    Set<TableName> takenOver =
+        rows.stream().anyMatch(Row::extended)
+            ? ExtensionTables.among(sql, tables).keySet()
+            : Set.of();
+    return rows.stream()
+        .collect(
+            toMap(
+                Row::table,
+                row ->
+                    new State(
+                        row.capture(),
+                        row.definition(),
+                        takenOver.contains(row.table()) ? "x" : "",
+                        Map.of())));
   }
 
   /**
@@ -182,19 +243,23 @@ final class PostgresCatalog implements Catalog {
       return Optional.of(NOT_CREATING);
     }
     try {
-      sql.execute(step.statement());
+      publication.take(step, Publication.NO_WAIT);
       return Optional.empty();
     } catch (SQLException e) {
+      if (Publication.isLockTimeout(e)) {
+        deferred.accept(step);
+        return Optional.of("Freshet is waiting for the table's lock, and mends it then");
+      }
       return Optional.of(Failures.describe(e));
     }
   }
 
   private Optional<Finding> unreadable() throws SQLException {
     List<String> names = new ArrayList<>();
-    for (TableName table : tables) {
+    for (TableName table : PostgresNeeds.tablesToRead(deployment.followed())) {
       known
           .find(table)
-          .filter(tree -> !tree.root().readable())
+          .filter(tree -> !tree.root().readable() && !tree.root().rowSecurity())
           .ifPresent(tree -> names.add(table.quoted()));
     }
     if (names.isEmpty()) {

@@ -66,15 +66,18 @@ public final class PostgresConnector implements Connector {
     return settings.creates();
   }
 
+  boolean allowsUnlimitedWal() {
+    return settings.allowsUnlimitedWal();
+  }
+
   Sql open() throws SQLException {
     Sql sql = new Sql(source().getConnection());
     try {
       requireNoPooler(sql);
-      // A beat must reach the log at once, and must not wait for a standby. Changing the
-      // publication must not queue behind a migration's lock for long.
-      sql.execute("set synchronous_commit = local; set lock_timeout = '200ms'");
-      // The catalog query runs at every beat, and costs more to plan than to run.
-      sql.execute("set plan_cache_mode = force_generic_plan; set jit = off");
+      // PostgreSQL 13 lacks some of the settings, and the check refuses it.
+      if (sql.majorVersion() >= ServerCheck.OLDEST_VERSION) {
+        SessionSettings.apply(sql);
+      }
       return sql;
     } catch (SQLException e) {
       sql.close();

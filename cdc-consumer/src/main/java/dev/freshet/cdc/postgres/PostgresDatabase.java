@@ -4,6 +4,7 @@ import dev.freshet.cdc.database.Capture;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.Finding;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.WriteGuard;
 import dev.freshet.core.settings.Deployment;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -32,7 +33,8 @@ final class PostgresDatabase implements CapturedDatabase {
       List<Finding> findings =
           new ArrayList<>(new ServerCheck(sql, connector, objectName(deployment)).findings());
       if (sql.majorVersion() >= ServerCheck.OLDEST_VERSION) {
-        findings.addAll(new PostgresCatalog(sql, deployment, connector.creates()).check());
+        findings.addAll(
+            new PostgresCatalog(sql, deployment, connector.creates(), step -> {}).check());
       }
       return findings;
     } catch (SQLException e) {
@@ -43,6 +45,12 @@ final class PostgresDatabase implements CapturedDatabase {
   @Override
   public Capture open(boolean elected) throws SQLException {
     return PostgresCapture.open(connector, deployment, elected);
+  }
+
+  @Override
+  public Optional<Sql.Work<WriteGuard>> writeGuard() {
+    return Optional.of(
+        () -> new PublicationGuard(new Publication(connector.open(), objectName(deployment))));
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.Plan;
 import dev.freshet.cdc.database.Snapshot;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.sql.PostgresSessions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.LongPredicate;
@@ -21,11 +22,11 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
       set local idle_in_transaction_session_timeout = '1min';
       set local plan_cache_mode = force_custom_plan;
       set local row_security = off;
-      set local bytea_output = hex\
       """;
 
   static PostgresSnapshot begin(Sql sql) throws SQLException {
-    sql.execute(BEGIN);
+    // Under other settings than a load's, such as another time zone, a query could find other keys.
+    sql.execute(BEGIN + PostgresSessions.FIX_SETTINGS);
     LongPredicate visible = new Snapshots(sql).visible();
     sql.noteUnlocked();
     return new PostgresSnapshot(sql, visible);

@@ -1,24 +1,32 @@
 package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
 
+import com.google.common.collect.Lists;
+import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.cdc.check.Reading;
 import dev.freshet.cdc.check.Routine;
 import dev.freshet.cdc.check.Table;
 import dev.freshet.cdc.check.Tables;
 import dev.freshet.cdc.check.ViaQuery;
 import dev.freshet.cdc.database.Sql;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Dependency;
 import dev.freshet.core.settings.Query;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** PostgreSQL's catalog, for the checks. */
 final class PostgresTables implements Tables {
@@ -37,6 +45,7 @@ final class PostgresTables implements Tables {
       order by 1\
       """;
 
+  private static final String SET_PATH = "select pg_catalog.set_config('search_path', ?, false)";
   private static final String ROUTINES = Sql.load(Relation.class, "routines.sql");
   private static final Pattern SCHEMA = Pattern.compile("\"(?:[^\"]|\"\")++\"|[^\",\\s]++");
 
@@ -56,7 +65,14 @@ final class PostgresTables implements Tables {
           name,
           tree.isEmpty()
               ? Optional.empty()
-              : Optional.of(new Tree(tree, new TableRules(sql.majorVersion()))));
+              : Optional.of(
+                  new Tree(
+                      tree,
+                      new TableRules(sql.majorVersion()),
+                      ExtensionTables.among(sql, Lists.transform(tree, Relation::name))
+                          .values()
+                          .stream()
+                          .min(Comparator.comparing(Obstacle::text)))));
     }
     return requireNonNull(trees.get(name));
   }
@@ -80,6 +96,35 @@ final class PostgresTables implements Tables {
   public ViaQuery describe(Dependency.Via via, Table table, List<String> cacheKey)
       throws SQLException {
     return PostgresVia.describe(sql, via, find(table.name()).orElseThrow().root(), cacheKey);
+  }
+
+  /**
+   * Puts the schemas of the cache's tables ahead of the session's {@code search_path}, so that no
+   * setting leads a name to another schema's table. The rest of the path stays for extensions.
+   */
+  @Override
+  public <T> T resolvingAsVia(CacheSettings cache, Sql.Work<T> work) throws SQLException {
+    String usual = sql.text("show search_path");
+    Set<String> declared = schemasOf(cache);
+    List<String> inPath =
+        sql.list("select unnest(current_schemas(false))", row -> row.getString(1));
+    String first =
+        Stream.concat(inPath.stream().filter(declared::contains), declared.stream())
+            .distinct()
+            .map(TableName::quote)
+            .collect(joining(", "));
+    sql.text(SET_PATH, usual.isBlank() ? first : first + ", " + usual);
+    try {
+      return work.run();
+    } finally {
+      sql.text(SET_PATH, usual);
+    }
+  }
+
+  static Set<String> schemasOf(CacheSettings cache) {
+    return cache.dependencies().stream()
+        .map(dependency -> requireNonNull(dependency.table().qualified().schema()))
+        .collect(toCollection(TreeSet::new));
   }
 
   @Override

@@ -17,8 +17,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A {@code via} query that runs for any number of changed rows, with an array for each column. */
-record PostgresVia(String statement) implements Plan.Statement {
+/**
+ * A {@code via} query that runs for any number of changed rows, with an array for each column.
+ *
+ * @param searchPath the one under which it was checked
+ */
+record PostgresVia(String statement, String searchPath) implements Plan.Statement {
   private static final String RESULT = Sql.load(Relation.class, "result-column.sql");
 
   /**
@@ -56,9 +60,10 @@ record PostgresVia(String statement) implements Plan.Statement {
         """
             .formatted(
                 order.stream()
-                    .map(i -> "to_json(freshet_key.freshet_" + i + ") #>> '{}'")
+                    .map(i -> "pg_catalog.to_json(freshet_key.freshet_" + i + ") #>> '{}'")
                     .collect(joining(", ")),
-                String.join(", ", Collections.nCopies(parameters.size(), "unnest(?::text[])")),
+                String.join(
+                    ", ", Collections.nCopies(parameters.size(), "pg_catalog.unnest(?::text[])")),
                 aliases(parameters.size()),
                 query.sql(
                     i ->
@@ -67,7 +72,8 @@ record PostgresVia(String statement) implements Plan.Statement {
                                 parameters.indexOf(query.parameters().get(i)), types.get(i))),
                 result,
                 via.maxKeys() + 1);
-    return new ViaQuery(new PostgresVia(statement), key, reading.tables());
+    return new ViaQuery(
+        new PostgresVia(statement, sql.text("show search_path")), key, reading.tables());
   }
 
   @Override
@@ -80,6 +86,7 @@ record PostgresVia(String statement) implements Plan.Statement {
                         .map(row -> row.get(i) instanceof LogEvent.Text cell ? cell.text() : null)
                         .toArray(String[]::new))
             .toArray();
+    sql.text("select pg_catalog.set_config('search_path', ?, true)", searchPath);
     return sql.list(statement, PostgresVia::key, columns);
   }
 

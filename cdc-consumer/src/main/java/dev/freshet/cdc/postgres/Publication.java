@@ -1,13 +1,19 @@
 package dev.freshet.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
 import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.settings.TableName;
+import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +54,33 @@ record Publication(Sql sql, String name) {
       where p.pubname = ?\
       """;
 
+  /** A subquery that describes the replica identity of the table {@code c}. */
+  static final String IDENTITY = Sql.load(Publication.class, "replica-identity.sql").strip();
+
+  /** Tables whose updates and deletes fail while they are published. A condition must follow. */
+  private static final String REFUSING =
+      """
+      select n.nspname, c.relname
+      from pg_class c join pg_namespace n on n.oid = c.relnamespace, lateral (%s) identity
+      where c.relkind = 'r' and (not identity.usable
+        or identity.has_generated and current_setting('server_version_num')::int >= 180000)
+      """
+          .formatted(IDENTITY);
+
+  private static final String IS_MEMBER =
+      """
+      and c.oid = any (array(
+          select prrelid from pg_publication_rel r join pg_publication p on p.oid = r.prpubid
+          where p.pubname = ?::name and (p.pubupdate or p.pubdelete)))
+      order by 1, 2\
+      """;
+
+  /** Where the caller holds other work up, a lock is taken only if it is as good as free. */
+  static final Duration NO_WAIT = Duration.ofMillis(5);
+
+  /** How long autovacuum is given to leave a table, once the server has told it to. */
+  private static final Duration AUTOVACUUM_EXIT = Duration.ofSeconds(2);
+
   /**
    * One statement that the publication needs.
    *
@@ -87,11 +120,7 @@ record Publication(Sql sql, String name) {
                 wanted,
                 owned));
       }
-      sql.list(
-              MEMBERS,
-              row ->
-                  Map.entry(new TableName(row.getString(1), row.getString(2)), row.getBoolean(3)),
-              name)
+      sql.list(MEMBERS, row -> Map.entry(tableName(row), row.getBoolean(3)), name)
           .forEach(member -> partial.put(member.getKey(), member.getValue()));
     }
 
@@ -99,7 +128,7 @@ record Publication(Sql sql, String name) {
       steps.add(
           new Step(
               "It has " + unwanted + ", which no usable cache needs.",
-              drop(unwanted),
+              removal(unwanted),
               Set.of(),
               owned));
     }
@@ -118,12 +147,67 @@ record Publication(Sql sql, String name) {
         steps.add(
             new Step(
                 reason,
-                drop(table.name()) + " " + add,
+                removal(table.name()) + " " + add,
                 Set.of(table.name()),
                 owned && table.owned()));
       }
     }
     return steps;
+  }
+
+  /**
+   * Takes a step, unless a table has lost its replica identity since the step was worked out.
+   *
+   * @throws SQLException also if the table's lock is not had in time; see {@link #isLockTimeout}
+   */
+  void take(Step step, Duration lockTimeout) throws SQLException {
+    if (!alter(
+        step.statement(),
+        lockTimeout,
+        () -> Collections.disjoint(refusingUpdates(), step.concerns()))) {
+      throw new SQLException("The table has just lost its replica identity");
+    }
+  }
+
+  /** Takes a table out, unless it has a replica identity again. Returns whether it did. */
+  boolean removeIfRefusing(TableName table, Duration lockTimeout) throws SQLException {
+    return alter(
+        removal(table),
+        lockTimeout,
+        () ->
+            !sql.list(
+                    REFUSING + "and n.nspname = ?::name and c.relname = ?::name",
+                    Publication::tableName,
+                    requireNonNull(table.schema()),
+                    table.table())
+                .isEmpty());
+  }
+
+  /** Returns the tables whose updates and deletes fail because this publication has them. */
+  List<TableName> refusingUpdates() throws SQLException {
+    return sql.list(REFUSING + IS_MEMBER, Publication::tableName, name);
+  }
+
+  /**
+   * Returns how long to wait for a lock that autovacuum holds. The server cancels autovacuum only
+   * for a statement that has waited for {@code deadlock_timeout}. The wait holds up no read or
+   * write of the table, since neither conflicts with SHARE UPDATE EXCLUSIVE.
+   */
+  Duration autovacuumTimeout() throws SQLException {
+    String millis = sql.text("select setting from pg_settings where name = 'deadlock_timeout'");
+    return AUTOVACUUM_EXIT.plusMillis(Long.parseLong(millis));
+  }
+
+  static boolean isLockTimeout(SQLException failure) {
+    return "55P03".equals(failure.getSQLState());
+  }
+
+  boolean exists() throws SQLException {
+    return summary().isPresent();
+  }
+
+  String removal(TableName table) {
+    return "ALTER PUBLICATION " + name + " DROP TABLE ONLY " + table.quoted() + ";";
   }
 
   /** Returns whether there was a publication to drop. */
@@ -150,7 +234,32 @@ record Publication(Sql sql, String name) {
         name);
   }
 
-  private String drop(TableName table) {
-    return "ALTER PUBLICATION " + name + " DROP TABLE ONLY " + table.quoted() + ";";
+  /** The condition is tested under the statement's lock, so no DDL can come in between. */
+  private boolean alter(String statement, Duration lockTimeout, Sql.Work<Boolean> condition)
+      throws SQLException {
+    Connection connection = sql.connection();
+    int usual = connection.getNetworkTimeout();
+    connection.setNetworkTimeout(
+        Runnable::run, usual == 0 ? 0 : Ints.saturatedCast(usual + lockTimeout.toMillis()));
+    boolean committed = false;
+    try {
+      sql.execute("begin; set local lock_timeout = " + lockTimeout.toMillis() + "; " + statement);
+      if (condition.run()) {
+        sql.execute("commit");
+        committed = true;
+      }
+      return committed;
+    } finally {
+      if (!committed) {
+        sql.rollBack();
+      }
+      if (!connection.isClosed()) {
+        connection.setNetworkTimeout(Runnable::run, usual);
+      }
+    }
+  }
+
+  private static TableName tableName(ResultSet row) throws SQLException {
+    return new TableName(row.getString("nspname"), row.getString("relname"));
   }
 }

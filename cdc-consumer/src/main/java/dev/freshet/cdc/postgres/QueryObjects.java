@@ -69,12 +69,17 @@ final class QueryObjects {
   /** The last query finds every object at once, so the digests are those of one moment. */
   private void resolve() throws SQLException {
     List<String> path = sql.list("select unnest(current_schemas(true))", row -> row.getString(1));
+    // A schema that the setting names need not exist yet.
+    Set<String> setting =
+        namesIn(sql.text("select current_setting('search_path') || ' ' || quote_ident(user)"));
     Map<Fingerprint, Set<String>> own = new HashMap<>();
     Set<String> all = new HashSet<>();
     caches.forEach(
         (cache, settings) -> {
           Set<String> names = new HashSet<>(IMPLIED);
           names.addAll(path);
+          names.addAll(setting);
+          names.addAll(PostgresTables.schemasOf(settings));
           queriesOf(settings).forEach(query -> names.addAll(namesIn(query.text())));
           own.put(cache, names);
           all.addAll(names);

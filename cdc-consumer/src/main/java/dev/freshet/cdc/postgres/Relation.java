@@ -17,6 +17,9 @@ import java.util.function.Predicate;
  * @param kind {@code pg_class.relkind}
  * @param logged whether its changes reach the write-ahead log
  * @param owned whether Freshet's user has its owner's rights
+ * @param accessMethod how its rows are stored; empty if it has no storage
+ * @param columnLists the publications that publish only some of its columns. Its updates fail once
+ *     its replica identity has a column that one of them leaves out.
  * @param identity the columns whose old values are logged; none if it has no usable replica
  *     identity
  * @param uniqueKeys the columns of each unique index that covers every row; one may be given as
@@ -29,6 +32,8 @@ record Relation(
     boolean owned,
     boolean readable,
     boolean rowSecurity,
+    String accessMethod,
+    List<String> columnLists,
     List<PostgresColumn> columns,
     List<String> primaryKey,
     boolean fullIdentity,
@@ -99,6 +104,8 @@ record Relation(
         row.getBoolean("owned"),
         row.getBoolean("readable"),
         row.getBoolean("relrowsecurity"),
+        row.getString("access_method"),
+        texts(row, "column_lists"),
         columns,
         columnsOf(indexes, Index::primary),
         full,

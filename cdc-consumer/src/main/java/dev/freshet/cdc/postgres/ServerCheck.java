@@ -57,10 +57,7 @@ final class ServerCheck {
       problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
     }
     if (StandbyNames.acceptFreshet(sql.text("select " + StandbyNames.SETTING))) {
-      problem(
-          StandbyNames.PROBLEM,
-          "ALTER SYSTEM SET synchronous_standby_names = 'standby1, standby2'; SELECT"
-              + " pg_reload_conf();  -- with your standbys' application_name in place of *");
+      problem(StandbyNames.PROBLEM, StandbyNames.fix(sql));
     }
     int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
     int oldestMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
@@ -70,13 +67,36 @@ final class ServerCheck {
               .formatted(sql.majorVersion(), minor),
           "Upgrade to PostgreSQL %d.%d or later.".formatted(sql.majorVersion(), oldestMinor));
     }
-    if (sql.text("show max_slot_wal_keep_size").equals("-1")) {
+    if (!connector.allowsUnlimitedWal() && slot.keepsUnlimitedWal()) {
+      checkWalLimit();
+    }
+  }
+
+  private void checkWalLimit() throws SQLException {
+    String risk =
+        "max_slot_wal_keep_size is unset, so while Freshet is stopped its slot keeps WAL without"
+            + " limit and can fill the disk. Past a limit, Freshet only flushes.";
+    String accept = "set `database.allow-unlimited-wal: true` to accept the risk";
+    List<String> others = slot.others();
+    String fix =
+        others.isEmpty()
+            ? "ALTER SYSTEM SET max_slot_wal_keep_size = '10GB'; SELECT pg_reload_conf();  -- less"
+                + " than the disk has free; or "
+                + accept
+            : "The limit also applies to the slots "
+                + others
+                + ", whose readers lose their place if they fall further behind. Choose a size that"
+                + " they never need, and set max_slot_wal_keep_size to it; or "
+                + accept
+                + ".";
+    if (slot.state().isEmpty()) {
+      problem(risk + " No slot is created until there is one.", fix);
+    } else {
       findings.add(
           Finding.warning(
               "database",
-              "While Freshet is stopped, its slot keeps WAL without limit and can fill the disk."
-                  + " Past a limit, it only costs a flush.",
-              "ALTER SYSTEM SET max_slot_wal_keep_size = '10GB'; SELECT pg_reload_conf();"));
+              risk + " If this slot goes, as in a failover, no other is created.",
+              fix));
     }
   }
 
@@ -85,11 +105,19 @@ final class ServerCheck {
     try (Sql replication = connector.openForReplication()) {
       replication.execute("IDENTIFY_SYSTEM");
     } catch (SQLException e) {
-      problem(
-          "The log connection is refused: " + Failures.describe(e),
-          "53300".equals(e.getSQLState())
-              ? raise("max_wal_senders")
-              : "ALTER ROLE " + user + " REPLICATION;");
+      String refusal = "The log connection is refused: " + Failures.describe(e);
+      if ("53300".equals(e.getSQLState())) {
+        problem(refusal, raise("max_wal_senders"));
+      } else if (sql.test(
+          "select rolreplication or rolsuper from pg_roles where rolname = session_user")) {
+        problem(refusal, "Check that pg_hba.conf and any proxy let this user's log connection in.");
+      } else {
+        problem(
+            refusal
+                + ". The right lets a user read every change, so give it only to one that is"
+                + " Freshet's own.",
+            "ALTER ROLE " + user + " REPLICATION;");
+      }
     }
     String denied =
         """
@@ -113,9 +141,10 @@ final class ServerCheck {
         problem("No replication slot is free.", raise("max_replication_slots"));
       }
       if (!connector.creates()) {
+        String creation = Slot.guardedCreation(slot.name(), connector.allowsUnlimitedWal());
         problem(
             "The slot " + slot.name() + " is missing, and `create` is false.",
-            Slot.creation(slot.name()) + "  -- once the publication exists");
+            creation + "  -- once the publication exists");
       }
     } else if (!state.get().ours()) {
       problem(
@@ -124,7 +153,10 @@ final class ServerCheck {
     } else if (state.get().retention().lost() && !connector.creates()) {
       problem(
           "The slot " + slot.name() + " has lost WAL that it needed, and `create` is false.",
-          "SELECT pg_drop_replication_slot('" + slot.name() + "');\n" + Slot.creation(slot.name()));
+          "SELECT pg_drop_replication_slot('"
+              + slot.name()
+              + "');\n"
+              + Slot.guardedCreation(slot.name(), /* allowsUnlimited= */ true));
     } else if (state.get().retention().lost()) {
       findings.add(
           Finding.warning(
@@ -136,7 +168,13 @@ final class ServerCheck {
 
   private String raise(String setting) throws SQLException {
     int more = Integer.parseInt(sql.text("select current_setting(?)", setting)) + 2;
-    return "ALTER SYSTEM SET " + setting + " = " + more + ";" + RESTART;
+    return "ALTER SYSTEM SET "
+        + setting
+        + " = "
+        + more
+        + ";"
+        + RESTART
+        + "; do so on each standby first, which stops if it has less";
   }
 
   private void problem(String text, String fix) {

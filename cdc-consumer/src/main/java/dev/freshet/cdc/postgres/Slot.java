@@ -5,6 +5,7 @@ import dev.freshet.cdc.database.Sql;
 import dev.freshet.core.Failures;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,6 +16,8 @@ record Slot(Sql sql, String name) {
 
   /** Well within the five minutes after which Kafka deposes a leader that does not poll. */
   private static final Duration LONGEST_ADVANCE = Duration.ofMinutes(2);
+
+  static final String HAS_WAL_LIMIT = "current_setting('max_slot_wal_keep_size') <> '-1'";
 
   private static final String STATE =
       """
@@ -53,6 +56,30 @@ record Slot(Sql sql, String name) {
     }
   }
 
+  /**
+   * Throws if a first slot would be made, and could fill the disk. Replacing a slot adds no risk,
+   * so a deployment that has one goes on.
+   */
+  void requireWalLimit(boolean allowsUnlimited) throws SQLException {
+    if (!allowsUnlimited && state().isEmpty() && keepsUnlimitedWal()) {
+      throw new SQLException(
+          "no slot is created while max_slot_wal_keep_size is unset, since it could fill the"
+              + " database's disk; `freshet check` prints the fix");
+    }
+  }
+
+  boolean keepsUnlimitedWal() throws SQLException {
+    return !sql.test("select " + HAS_WAL_LIMIT);
+  }
+
+  /** Returns the server's other slots, to which a limit would apply too. */
+  List<String> others() throws SQLException {
+    return sql.list(
+        "select slot_name from pg_replication_slots where slot_name <> ? order by 1",
+        row -> row.getString(1),
+        name);
+  }
+
   /** Makes sure that there is a slot that can be read. */
   void provide(boolean skipBacklog) throws SQLException {
     try {
@@ -81,9 +108,20 @@ record Slot(Sql sql, String name) {
     advanceIf(skipBacklog, Duration.ZERO);
   }
 
+  /**
+   * Returns the statement for an administrator. It does nothing unless the publication exists and
+   * the WAL is limited, since a script may run on after an error.
+   */
+  static String guardedCreation(String name, boolean allowsUnlimited) {
+    return creation(name)
+        + " FROM pg_publication WHERE pubname = '"
+        + name
+        + (allowsUnlimited ? "';" : "' AND " + HAS_WAL_LIMIT + ";");
+  }
+
   /** A slot's name has only letters, digits and underscores. */
-  static String creation(String name) {
-    return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput');";
+  private static String creation(String name) {
+    return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')";
   }
 
   /** Returns whether there was a slot to drop. */

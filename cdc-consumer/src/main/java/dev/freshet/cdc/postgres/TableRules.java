@@ -12,6 +12,16 @@ import java.util.stream.Stream;
 
 /** What makes a table unsafe to publish or hides its old values, and how to mend each. */
 record TableRules(int serverVersion) {
+  /**
+   * From this version, a published table refuses updates if its identity has a generated column.
+   */
+  private static final int GENERATED_COLUMNS_FAIL = 18;
+
+  private static final String OR_FLUSH =
+      "set `or-flush: true` to flush the cache on every update and delete";
+  private static final String LOCKS =
+      "\n-- ALTER TABLE locks the table briefly, so set lock_timeout first.";
+
   /** A published table without a usable replica identity refuses the application's own updates. */
   Optional<Obstacle> toPublishing(Relation table) {
     String name = table.name().toString();
@@ -19,7 +29,17 @@ record TableRules(int serverVersion) {
     if (table.kind() != 'r') {
       return Obstacle.of(
           name + " is " + kindOf(table) + ", and so has no changes in the log.",
-          "Use a `query` cache, with the tables that it reads under depends-on.");
+          table.kind() == 'v'
+              ? "Use a `query` cache, with the tables that it reads under depends-on."
+              : "Do not depend on it. Cache a query of the ordinary tables that it is made from.");
+    }
+    if (!table.accessMethod().equals("heap")) {
+      return Obstacle.of(
+          name
+              + " uses the access method "
+              + table.accessMethod()
+              + ", and only the changes of heap tables are known to be in the log.",
+          "Do not depend on it.");
     }
     if (table.name().table().equals("spatial_ref_sys")) {
       return Obstacle.of(
@@ -27,27 +47,24 @@ record TableRules(int serverVersion) {
     }
     if (!table.logged()) {
       return Obstacle.of(
-          name + " is unlogged, and so has no changes in the log.", alter + " SET LOGGED;");
+          name + " is unlogged, and so has no changes in the log.",
+          alter + " SET LOGGED;  -- rewrites the table, and blocks its reads and writes meanwhile");
     }
     if (table.identity().isEmpty()) {
       return Obstacle.of(
           name
               + " has no usable replica identity (a primary key that is not deferrable), so"
               + " publishing it would make its updates and deletes fail.",
-          fullIsSafe(table)
-              ? alter + " REPLICA IDENTITY FULL;"
-              : "Give it a primary key that is not deferrable.");
+          whyNotFull(table).isEmpty()
+              ? setFull(table) + LOCKS
+              : "Give it a primary key that is not deferrable, and the default replica identity.");
     }
-    if (serverVersion >= 18
-        && table.columns().stream()
-            .anyMatch(column -> column.generated() && table.identity().contains(column.name()))) {
+    if (serverVersion >= GENERATED_COLUMNS_FAIL && hasGeneratedIdentity(table)) {
       return Obstacle.of(
           name
               + " has a generated column in its replica identity, so publishing it would make its"
               + " updates and deletes fail.",
-          table.fullIdentity() && !table.primaryKey().isEmpty()
-              ? alter + " REPLICA IDENTITY DEFAULT;"
-              : "Give it a primary key without generated columns.");
+          toLeaveOutGenerated(table));
     }
     if (table.columnNames().stream()
             .map(column -> column.toLowerCase(Locale.ROOT))
@@ -56,49 +73,97 @@ record TableRules(int serverVersion) {
         < table.columns().size()) {
       return Obstacle.of(
           name + " has columns whose names differ only in case, which Debezium cannot read.",
-          "Rename one of them.");
+          "Do not depend on it, or rename one of them together with all that uses it.");
     }
     return Optional.empty();
   }
 
+  /** Tells why a table that is safe to publish now would not be after an upgrade of the server. */
+  Optional<Obstacle> toUpgrading(Relation table) {
+    return hasGeneratedIdentity(table)
+        ? Obstacle.of(
+            table.name()
+                + " has a generated column in its replica identity. After an upgrade to PostgreSQL"
+                + " 18, its updates and deletes would fail while it is published.",
+            toLeaveOutGenerated(table))
+        : Optional.empty();
+  }
+
   /** Returns how to make the log show what every column held before an update. */
   String toLogAllValues(Relation table) {
-    return fullIsSafe(table)
-        ? "ALTER TABLE " + table.name().quoted() + " REPLICA IDENTITY FULL;"
-        : "Remove `columns`: REPLICA IDENTITY FULL would break updates of this table, which has a"
-            + " generated column.";
+    return whyNotFull(table)
+        .map(reason -> "Remove `columns`. " + reason)
+        .orElseGet(() -> setFull(table) + LOCKS);
   }
 
   /** Returns how to make the log show what these columns held before an update or delete. */
   String toLogOldValues(Relation table, List<String> key) {
-    String optIn = "set `or-flush: true` to flush the cache on every update and delete";
-    String quoted = table.name().quoted();
-    if (fullIsSafe(table)) {
-      return "ALTER TABLE " + quoted + " REPLICA IDENTITY FULL;  -- or " + optIn;
+    Optional<String> whyNotFull = whyNotFull(table);
+    if (whyNotFull.isEmpty()) {
+      return setFull(table) + "  -- or " + OR_FLUSH + LOCKS;
     }
+    // The index holds the present identity. So it rejects no row, and subscribers lose no column.
     List<String> columns =
         Stream.concat(table.identity().stream(), key.stream()).distinct().toList();
+    if (!table.columnLists().isEmpty()
+        || table.identity().isEmpty()
+        || hasGeneratedIdentity(table)) {
+      return whyNotFull.get() + " Instead, " + OR_FLUSH + ".";
+    }
     if (!columns.stream().allMatch(name -> table.column(name).orElseThrow().notNull())) {
-      return "REPLICA IDENTITY FULL would break updates of this table, which has a generated"
-          + " column. Make "
+      return whyNotFull.get()
+          + " If "
           + key
-          + " NOT NULL and check again, or "
-          + optIn
+          + " is never NULL, declare it NOT NULL and check again. Otherwise "
+          + OR_FLUSH
           + ".";
     }
+    String quoted = table.name().quoted();
     String index = TableName.quote("freshet_identity_" + Digest.of(quoted + columns));
-    return "CREATE UNIQUE INDEX %s ON %s (%s); ALTER TABLE %s REPLICA IDENTITY USING INDEX %s;  -- or %s"
+    return """
+    CREATE UNIQUE INDEX CONCURRENTLY %1$s ON %2$s (%3$s);
+    ALTER TABLE %2$s REPLICA IDENTITY USING INDEX %1$s;
+    -- Or %4$s. Do that if these columns can exceed 2 kB, which an index refuses.%5$s\
+    """
         .formatted(
             index,
             quoted,
             columns.stream().map(TableName::quote).collect(joining(", ")),
-            quoted,
-            index,
-            optIn);
+            OR_FLUSH,
+            LOCKS);
   }
 
-  private boolean fullIsSafe(Relation table) {
-    return serverVersion < 18 || table.columns().stream().noneMatch(PostgresColumn::generated);
+  /** Returns why logging whole old rows would make the table's updates fail, now or later. */
+  private static Optional<String> whyNotFull(Relation table) {
+    if (!table.columnLists().isEmpty()) {
+      return Optional.of(
+          "A wider replica identity could make updates fail, since the publications "
+              + table.columnLists()
+              + " have only some of this table's columns.");
+    }
+    return table.columns().stream().anyMatch(PostgresColumn::generated)
+        ? Optional.of(
+            "From PostgreSQL 18 on, logging whole old rows makes updates of a table with a"
+                + " generated column fail.")
+        : Optional.empty();
+  }
+
+  /** A narrower identity takes old values from every reader of the log, so this is no statement. */
+  private static String toLeaveOutGenerated(Relation table) {
+    return table.fullIdentity()
+        ? "If no other subscriber needs its whole old rows, make its replica identity a primary key"
+            + " or a unique index without generated columns, and check again. Otherwise do not"
+            + " depend on it."
+        : "Give it a primary key without generated columns, or do not depend on it.";
+  }
+
+  private static boolean hasGeneratedIdentity(Relation table) {
+    return table.columns().stream()
+        .anyMatch(column -> column.generated() && table.identity().contains(column.name()));
+  }
+
+  private static String setFull(Relation table) {
+    return "ALTER TABLE " + table.name().quoted() + " REPLICA IDENTITY FULL;";
   }
 
   private static String kindOf(Relation relation) {

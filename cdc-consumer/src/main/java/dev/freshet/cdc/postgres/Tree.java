@@ -1,6 +1,7 @@
 package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.check.Findings;
+import dev.freshet.cdc.check.Obstacle;
 import dev.freshet.cdc.check.Table;
 import dev.freshet.cdc.database.Plan;
 import dev.freshet.core.settings.CacheSettings;
@@ -11,15 +12,20 @@ import java.util.Optional;
 
 /**
  * A relation, and then its partitions and heirs, whose changes the log shows under their own names.
+ *
+ * @param takenOver present if an extension keeps its rows elsewhere
  */
-record Tree(List<Relation> relations, TableRules rules) implements Table {
+record Tree(List<Relation> relations, TableRules rules, Optional<Obstacle> takenOver)
+    implements Table {
 
   Relation root() {
     return relations.get(0);
   }
 
   List<Relation> safeToPublish() {
-    return leaves().stream().filter(leaf -> rules.toPublishing(leaf).isEmpty()).toList();
+    return leaves().stream()
+        .filter(leaf -> takenOver.isEmpty() && rules.toPublishing(leaf).isEmpty())
+        .toList();
   }
 
   @Override
@@ -54,13 +60,20 @@ record Tree(List<Relation> relations, TableRules rules) implements Table {
 
   @Override
   public boolean vet(CacheSettings cache, Findings findings) {
-    leaves().forEach(leaf -> rules.toPublishing(leaf).ifPresent(findings::problem));
+    if (takenOver.isPresent()) {
+      findings.problem(takenOver.get());
+      return false;
+    }
+    for (Relation leaf : leaves()) {
+      rules
+          .toPublishing(leaf)
+          .ifPresentOrElse(
+              findings::problem, () -> rules.toUpgrading(leaf).ifPresent(findings::warning));
+    }
     if (root().rowSecurity() && !(cache.origin() instanceof Origin.Foreign)) {
       findings.problem(
           name() + " has row-level security, so one reader's rows would be served to another.",
-          "Do not cache what is read from it, or: ALTER TABLE "
-              + name().quoted()
-              + " DISABLE ROW LEVEL SECURITY;");
+          "Remove this cache, and leave the table's policies as they are.");
     }
     return root().kind() == 'r' || root().kind() == 'p';
   }

@@ -55,6 +55,8 @@ facts (position, capture, definition) as (
 )
 select position,
     string_agg(capture, ',' order by capture collate "C") as capture,
-    string_agg(definition, ',' order by definition collate "C") as definition
+    string_agg(definition, ',' order by definition collate "C") as definition,
+    -- Whether Citus or TimescaleDB is there, whose own catalogs must then be asked too.
+    exists (select from pg_class where relname in ('pg_dist_partition', 'hypertable')) as extended
 from facts
 group by position

@@ -16,11 +16,12 @@ import java.util.Optional;
  */
 public final class PostgresSessions {
   /**
+   * Fixes the settings for the rest of a transaction, and tells whether the server is a replica.
    * The values are PostgreSQL's defaults, with UTC and the locale that the database was created
    * with. One setting is left alone: an lc_monetary with other than two decimals, since it decides
    * what amount a stored {@code money} is.
    */
-  private static final String BEGIN =
+  public static final String FIX_SETTINGS =
       """
       select pg_catalog.pg_is_in_recovery(), (
         select pg_catalog.count(pg_catalog.set_config(name, value, true))
@@ -71,7 +72,7 @@ public final class PostgresSessions {
           }
         };
     try (PreparedStatement statement =
-        connection.prepareStatement(BEGIN + ", " + origin.columns())) {
+        connection.prepareStatement(FIX_SETTINGS + ", " + origin.columns())) {
       origin.prepare(statement);
       ResultSet state = statement.executeQuery();
       state.next();

@@ -1,0 +1,85 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.WriteGuard;
+import dev.freshet.core.Failures;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a table out of the publication once DDL has taken its replica identity away, since the
+ * application's updates and deletes fail until then. That creates nothing, so it is also done under
+ * {@code create: false}. The cdc-consumer sees the change in the catalog, and unlists the caches.
+ */
+final class PublicationGuard implements WriteGuard {
+  private static final Logger log = LoggerFactory.getLogger(PublicationGuard.class);
+
+  private final Publication publication;
+
+  /** The tables that could not be taken out, and of which the log has told. */
+  private final Set<TableName> reported = new HashSet<>();
+
+  PublicationGuard(Publication publication) {
+    this.publication = publication;
+  }
+
+  @Override
+  public void protectWrites() throws SQLException {
+    List<TableName> refusing = publication.refusingUpdates();
+    reported.retainAll(refusing);
+    // The tables that are free go first, so that a locked one does not keep them waiting.
+    List<TableName> locked = new ArrayList<>();
+    for (TableName table : refusing) {
+      try {
+        remove(table, Publication.NO_WAIT);
+      } catch (SQLException e) {
+        if (Publication.isLockTimeout(e)) {
+          locked.add(table);
+        } else {
+          report(table, e);
+        }
+      }
+    }
+    for (TableName table : locked) {
+      try {
+        remove(table, publication.autovacuumTimeout());
+      } catch (SQLException e) {
+        report(table, e);
+      }
+    }
+  }
+
+  @Override
+  public void close() throws SQLException {
+    publication.sql().close();
+  }
+
+  private void remove(TableName table, Duration lockTimeout) throws SQLException {
+    if (publication.removeIfRefusing(table, lockTimeout)) {
+      log.warn(
+          "Took {} out of the publication {}: it has no usable replica identity, so its updates and"
+              + " deletes were failing",
+          table,
+          publication.name());
+    }
+  }
+
+  /** Another cdc-consumer may have been quicker. */
+  private void report(TableName table, SQLException failure) throws SQLException {
+    if (!reported.contains(table) && publication.refusingUpdates().contains(table)) {
+      reported.add(table);
+      log.error(
+          "Updates and deletes of {} fail, since it is published with no usable replica identity."
+              + " Freshet cannot take it out: {}. Fix: {}",
+          table,
+          Failures.describe(failure),
+          publication.removal(table));
+    }
+  }
+}
