@@ -86,7 +86,7 @@ class RedefinitionTest {
   void soDoesOneWhileFreshetIsStoppedThoughARestartAloneDoesNot() {
     Map<String, FreshCache<Integer, JsonNode>> caches = filled();
     site.stop();
-    site.sql("create view unrelated as select 1; create table other.item ()");
+    site.sql("create view unrelated as select 1; create schema far; create table far.item ()");
     site.sql("vacuum freeze");
     site.start().awaitCaughtUp();
     caches.values().forEach(cache -> Reads.assertHit(cache, 1));
