@@ -70,8 +70,6 @@ class UnloggedWritesTest {
       quoteCharacter = '"',
       textBlock =
           """
-          uses current_setting|select * from item where name = current_setting('app.tenant', true)
-          uses CURRENT_USER|select * from item where name = current_user
           uses lo_get|select id, lo_get(id::oid) from item
           reads public.counter|select id, last_value from item, counter
           """)

@@ -148,8 +148,7 @@ final class QueryCheck {
             input ->
                 findings.problem(
                     subject + " uses " + input + ", whose result is not made of any table's rows.",
-                    "If it depends on who asks, pass that as an argument in `vary`. Otherwise read"
-                        + " it in the application, outside the cache."));
+                    "Read it in the application, outside the cache."));
     for (String function : tables.opaqueFunctions(QueryText.calls(query, reading))) {
       findings.warning(
           subject

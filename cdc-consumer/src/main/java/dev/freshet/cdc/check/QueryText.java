@@ -27,12 +27,11 @@ final class QueryText {
               + "|\\bage\\s*\\([^,()]*+\\)",
           FLAGS);
 
-  /** The session's user and settings, sequences, large objects, files and other databases. */
+  /** Sequences, large objects, files and other databases. */
   private static final Pattern UNLOGGED =
       Pattern.compile(
-          "(?<![\\w.\"`])(?:current_user|session_user|current_role)\\b"
-              + "|\\b(?:current_setting|nextval|currval|lastval|lo_get|loread|dblink"
-              + "|pg_read_(?:binary_)?file|load_file)(?=\\s*+\\()",
+          "\\b(?:nextval|currval|lastval|lo_get|loread|dblink|pg_read_(?:binary_)?file|load_file)"
+              + "(?=\\s*+\\()",
           FLAGS);
 
   private static final Pattern MOMENT =
