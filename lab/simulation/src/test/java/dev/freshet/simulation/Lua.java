@@ -28,6 +28,8 @@ final class Lua {
     globals
         .get("redis")
         .set("call", function(words -> data.run(Lists.transform(words, String::valueOf))));
+    // Scripts use pcall only for keys of another type, which no simulation has.
+    globals.get("redis").set("pcall", globals.get("redis").get("call"));
     // This Lua would format a large number as a float.
     globals
         .get("string")
