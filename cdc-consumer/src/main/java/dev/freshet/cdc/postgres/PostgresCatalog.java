@@ -1,6 +1,7 @@
 package dev.freshet.cdc.postgres;
 
 import static java.util.Collections.disjoint;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
@@ -74,21 +75,21 @@ final class PostgresCatalog implements Catalog {
     Map<TableName, State> byTable = tableStates();
     Map<Fingerprint, String> contexts = queryObjects.digests();
     states =
-        ImmutableMap.copyOf(
-            Maps.transformEntries(
-                caches,
-                (fingerprint, cache) -> {
-                  List<State> own =
-                      tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
-                  return new State(
-                      digest(own, State::capture),
-                      digest(own, State::definition),
-                      contexts.getOrDefault(fingerprint, "")
-                          + own.stream().map(State::context).sorted().collect(joining()),
-                      Maps.toMap(
-                          tablesOf(cache).toList(),
-                          table -> byTable.getOrDefault(table, MISSING).stored()));
-                }));
+        Maps.toMap(
+            caches.keySet(),
+            fingerprint -> {
+              CacheSettings cache = requireNonNull(caches.get(fingerprint));
+              List<State> own =
+                  tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
+              return new State(
+                  digest(own, State::capture),
+                  digest(own, State::definition),
+                  contexts.getOrDefault(fingerprint, "")
+                      + own.stream().map(State::context).sorted().collect(joining()),
+                  Maps.toMap(
+                      tablesOf(cache).toList(),
+                      table -> byTable.getOrDefault(table, MISSING).stored()));
+            });
     return states;
   }
 
