@@ -441,7 +441,7 @@
 
   <profiles>
     <profile>
-      <!-- Adds the slow tests that do not fit into the 20 minutes of CI. -->
+      <!-- Adds the slow tests, as CI does. -->
       <id>thorough</id>
       <properties>
         <excludedGroups/>

@@ -58,7 +58,7 @@ final class Coverage {
             String cause =
                 before == null
                     ? "the cache is newly listed"
-                    : "a table was altered while the cdc-consumer was stopped";
+                    : "a table, view or function was altered while the cdc-consumer was stopped";
             doubts.put(cache, new Doubt(cause, barrier));
           }
         });

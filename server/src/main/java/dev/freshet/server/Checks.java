@@ -100,7 +100,7 @@ final class Checks {
       Optional<String> unproved = shards.map().join().unproved();
       if (unproved.isPresent()) {
         // It stops no cache: the pipeline still deletes, and readers keep their bound.
-        return List.of(Finding.warning("redis", unproved.get(), SlotMap.FIX));
+        return List.of(Finding.problem("redis", unproved.get(), SlotMap.FIX).confineTo(Set.of()));
       }
       Map<Shard, CompletableFuture<Boolean>> replies =
           EveryShard.ask(

@@ -78,7 +78,7 @@ class CatalogChangesTest {
 
     assertThat(Reads.name(items, 1)).isEqualTo("old");
     assertThat(site.lastFlush())
-        .isEqualTo("a table was altered while the cdc-consumer was stopped");
+        .isEqualTo("a table, view or function was altered while the cdc-consumer was stopped");
   }
 
   @Test

@@ -139,7 +139,7 @@ class CommandsTest {
                     "select pubname from pg_publication union all select slot_name from"
                         + " pg_replication_slots where database = current_database()"))
         .isEmpty();
-    await().untilAsserted(() -> assertThat(site.topics().admin().missing(false)).hasSize(5));
+    await().untilAsserted(() -> assertThat(site.topics().admin().missing()).hasSize(5));
     assertThat(redis.call("KEYS", site.name + ":*")).isEqualTo(site.name + ":item:1");
     assertThat(site.run("uninstall").out()).startsWith("Nothing to remove");
   }

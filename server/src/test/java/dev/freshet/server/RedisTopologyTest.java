@@ -25,6 +25,7 @@ class RedisTopologyTest {
 
     Site.Output check = Site.execute("-c", settings.toString(), "check");
 
+    assertThat(check.status()).isEqualTo(1);
     assertThat(check.out()).contains("may be a proxy", "fix: Grant the Redis user +cluster|slots");
   }
 

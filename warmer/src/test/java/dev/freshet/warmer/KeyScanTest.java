@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
+import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.sandbox.Database;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,7 +61,8 @@ class KeyScanTest {
             shape.names(),
             shape,
             Duration.ofMinutes(1),
-            false)
+            OriginQuery::ofServer,
+            anySession -> true)
         .forEachPage(List.of(), (page, cursor) -> keys.addAll(page));
     return keys;
   }

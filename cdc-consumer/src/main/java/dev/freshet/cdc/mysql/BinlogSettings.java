@@ -15,24 +15,39 @@ import java.util.Set;
  * The server's settings without which the binlog hides changes, or the {@link Fence} is unsound.
  */
 final class BinlogSettings {
-  private record Wanted(String name, String value, String otherwise) {}
+  private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
+
+  private record Wanted(String name, String value, String otherwise, String fix) {
+    Wanted(String name, String value, String otherwise) {
+      this(name, value, otherwise, advice(name + " = '" + value + "'"));
+    }
+  }
 
   /** A server need not have each of them. */
   private static final List<Wanted> WANTED =
       List.of(
-          new Wanted("log_bin", "ON", "there is no binlog"),
+          new Wanted(
+              "log_bin",
+              "ON",
+              "there is no binlog",
+              advice("log_bin = binlog, binlog_format = 'ROW' and " + EXPIRY)),
           new Wanted("binlog_format", "ROW", "the binlog need not show rows"),
           new Wanted("binlog_row_image", "FULL", "the binlog omits columns"),
           new Wanted(
               "binlog_row_value_options", "", "the binlog does not show updates of JSON whole"),
           new Wanted("binlog_order_commits", "ON", "there is no telling when a commit is visible"),
-          new Wanted("wsrep_on", "OFF", "other nodes commit what this one has yet to see"),
+          new Wanted(
+              "wsrep_on",
+              "OFF",
+              "other nodes commit what this one has yet to see",
+              "Use a database with one primary. Do not turn wsrep_on off on a node of a cluster:"
+                  + " its rows would drift from the others'."),
           new Wanted(
               "group_replication_single_primary_mode",
               "ON",
-              "other members commit what this one has yet to see"));
-
-  private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
+              "other members commit what this one has yet to see",
+              "Once all writes go to one member, run there: SELECT"
+                  + " group_replication_switch_to_single_primary_mode(@@server_uuid);"));
 
   private static final String QUERY =
       WANTED.stream()
@@ -56,11 +71,7 @@ final class BinlogSettings {
                     "database",
                     "%s is %s, so %s."
                         .formatted(wanted.name(), actual.get(wanted.name()), wanted.otherwise()),
-                    "Under [mysqld] in the server's settings, set %s, and restart it."
-                        .formatted(
-                            wanted.name().equals("log_bin")
-                                ? "log_bin = binlog, binlog_format = 'ROW' and " + EXPIRY
-                                : wanted.name() + " = '" + wanted.value() + "'")))
+                    wanted.fix()))
         .toList();
   }
 
@@ -113,8 +124,13 @@ final class BinlogSettings {
                 "binlog_do_db or binlog_ignore_db keeps one of "
                     + databases
                     + " out of the binlog.",
-                "Change that in the server's settings, and restart it."))
+                "Change that in the server's settings, and restart it. Its replicas then get those"
+                    + " databases too."))
         : List.of();
+  }
+
+  private static String advice(String settings) {
+    return "Under [mysqld] in the server's settings, set " + settings + ", and restart it.";
   }
 
   /** MariaDB shows its channels only with a further right, and counts them for anyone. */

@@ -103,7 +103,9 @@ record Definition(
     } else if (!engine.equals("InnoDB")) {
       return Obstacle.of(
           name + " uses the engine " + engine + ", whose rows need not follow the binlog.",
-          alter + " ENGINE = InnoDB;");
+          engine.matches("MyISAM|Aria")
+              ? alter + " ENGINE = InnoDB;  -- writes wait while this copies the table"
+              : "Do not depend on it.");
     }
     return columns.stream().anyMatch(MySqlColumn::hasOldFractions)
         ? Obstacle.of(
