@@ -150,7 +150,7 @@ final class JsonCodec<V> implements Codec<V> {
   private String hint(JacksonException e, byte[] json) {
     if (e instanceof RequiredProperties.MissingProperty) {
       return ". No column or field has that name. Correct the name, or mark the property"
-                 + " @JsonIgnore; inside a JSON column, @JsonInclude(NON_NULL) makes it optional.";
+          + " @JsonIgnore; inside a JSON column, @JsonInclude(NON_NULL) makes it optional.";
     }
     if (e instanceof MismatchedInputException
         && e.getOriginalMessage().contains("FAIL_ON_NULL_FOR_PRIMITIVES")) {

@@ -104,7 +104,7 @@ record ReleasedSample(
       Shards shards,
       String key,
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    T unused = shards.ask(bytes(key), link -> link.call(command::apply)).join();
+    T unused = shards.ask(bytes(key), link -> link.call(command)).join();
   }
 
   private static byte[] bytes(String text) {
