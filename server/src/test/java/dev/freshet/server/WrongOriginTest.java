@@ -17,6 +17,7 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Instant;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
@@ -84,6 +85,37 @@ class WrongOriginTest {
     site.sql("update item set name = 'old' where id = 1");
     site.start().awaitCaughtUp();
     assertKeptApart("item", primary.database(site.name).dataSource());
+  }
+
+  @Test
+  void aSearchPathThatFindsAnotherOverloadOperatorOrTypeIsKeptApart() {
+    site.create(
+            Site.ITEMS
+                + """
+                create function label(anyelement) returns text language sql as 'select $1::text';
+                create domain short as text;
+                create schema a;
+                create function a.label(text) returns text language sql as $$select 'wrong'$$;
+                create function a.wrong(text, int) returns text language sql as $$select 'wrong'$$;
+                create operator a.|| (leftarg = text, rightarg = int, function = a.wrong);
+                create schema b; create domain b.short as varchar(5)
+                """,
+            query("overload", "(select id, label(name) as name from item) item")
+                + query("operator", "(select id, left(name || 1, -1) as name from item) item")
+                + query("type", "(select id, name::short from item) item"))
+        .start();
+
+    assertKeptApart("overload", after("set search_path = public, a"));
+    for (Map.Entry<String, String> each :
+        Map.of("operator", "public, a", "type", "b, public").entrySet()) {
+      Freshet client = site.closing(Freshet.connect(site.file()));
+      client
+          .cache(each.getKey(), Integer.class, Codec.string())
+          .loadFrom(after("set search_path = " + each.getValue()))
+          .get(1);
+      assertThat(client.problems()).as(each.getKey()).isNotEmpty();
+      assertVouched(open(each.getKey(), after("set search_path = public")));
+    }
   }
 
   @Test

@@ -62,7 +62,7 @@ final class CacheOrigin {
               .filter(routine -> routine.schemas().isEmpty())
               .anyMatch(routine -> !QueryNames.unqualifiedTables(routine.body()).isEmpty());
     }
-    Set<String> labels = new HashSet<>();
+    Set<String> labels = new HashSet<>(Set.of(ConnectionOrigin.OVERLOADS));
     if (dialect == Dialect.POSTGRESQL || usesDefaultDatabase(cache, names, tables)) {
       labels.add(ConnectionOrigin.DATABASE);
     }

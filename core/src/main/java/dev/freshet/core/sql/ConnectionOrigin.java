@@ -20,6 +20,9 @@ public record ConnectionOrigin(
   /** The label of the connection's database, or on MySQL its default database. */
   public static final String DATABASE = "database";
 
+  /** The label of the users' own operators, types and functions that a query's names can reach. */
+  public static final String OVERLOADS = "overloads";
+
   /** Returns the label of a table's or view's name. */
   public static String table(String name) {
     return "table " + name;

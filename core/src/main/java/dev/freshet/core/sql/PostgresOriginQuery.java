@@ -38,6 +38,24 @@ final class PostgresOriginQuery implements OriginQuery {
        order by path.place limit 1)\
       """;
 
+  /** An extension's objects are left out: its schema is often on some roles' paths only. */
+  private static final String OVERLOADS =
+      """
+      (select coalesce(pg_catalog.string_agg(own.oid::text, ' ' order by own.oid), '')
+       from (select ?::name[]) given (names), lateral (
+           select tableoid, oid from pg_catalog.pg_operator
+           where oprname = any (names) and oid >= 16384 and pg_catalog.pg_operator_is_visible(oid)
+         union all
+           select tableoid, oid from pg_catalog.pg_type
+           where typname = any (names) and oid >= 16384 and pg_catalog.pg_type_is_visible(oid)
+         union all
+           select tableoid, oid from pg_catalog.pg_proc
+           where proname = any (names) and oid >= 16384 and pg_catalog.pg_function_is_visible(oid)
+       ) own (class, oid)
+       where not exists (select from pg_catalog.pg_depend d
+         where d.classid = own.class and d.objid = own.oid and d.deptype = 'e' offset 0))\
+      """;
+
   /** A cast to regclass would fail in a schema that the role reaches only through a view. */
   private static final String ROW_SECURITY =
       """
@@ -73,6 +91,14 @@ final class PostgresOriginQuery implements OriginQuery {
       labels.add(ConnectionOrigin.function(function));
       lookups.add(SCHEMA_OF_FUNCTION);
       parameters.add(function);
+    }
+    if (cache.origin() instanceof Origin.Rows) {
+      labels.add(ConnectionOrigin.OVERLOADS);
+      lookups.add(OVERLOADS);
+      parameters.add(
+          Stream.concat(names.functions().stream(), names.operatorsAndTypes().stream())
+              .map(name -> '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
+              .collect(joining(",", "{", "}")));
     }
     StringBuilder rowSecurity = new StringBuilder("false");
     for (TableName table :

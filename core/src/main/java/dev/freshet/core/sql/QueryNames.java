@@ -5,6 +5,7 @@ import dev.freshet.core.settings.Origin;
 import dev.freshet.core.settings.Query;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
@@ -13,13 +14,25 @@ import java.util.regex.Pattern;
  *
  * @param tables the tables and views that a query names without a schema
  * @param functions the words without a schema that a query may call as functions
+ * @param operatorsAndTypes the operators that a query uses, and the words that it may cast to
  * @param dependencies the names of the tables under {@code depends-on}, without their schemas
  */
-public record QueryNames(List<String> tables, List<String> functions, List<String> dependencies) {
+public record QueryNames(
+    List<String> tables,
+    List<String> functions,
+    List<String> operatorsAndTypes,
+    List<String> dependencies) {
   private static final Pattern CALL =
       Pattern.compile(
           "(\\.\\s*+)?([\\w$]++|\"(?:[^\"]|\"\")++\"|`[^`]++`)(\\s*+\\()?",
           Pattern.UNICODE_CHARACTER_CLASS);
+
+  private static final Pattern OPERATOR_OR_TYPE =
+      Pattern.compile(
+          "[-+*/<>=~!@#%^&|]++"
+              + "|::\\s*+(?:\\w++|\"[^\"]++\")(?!\\.)"
+              + "|\\bas\\s++(?:\\w++|\"[^\"]++\")(?=\\s*+\\))",
+          Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS);
 
   /** Reserved words that often stand before a bracket. Leaving them out only spares lookups. */
   private static final Set<String> KEYWORDS =
@@ -30,7 +43,7 @@ public record QueryNames(List<String> tables, List<String> functions, List<Strin
     List<String> dependencies =
         cache.dependencies().stream().map(each -> each.table().table()).distinct().toList();
     if (!(cache.origin() instanceof Origin.Rows rows)) {
-      return new QueryNames(List.of(), List.of(), dependencies);
+      return new QueryNames(List.of(), List.of(), List.of(), dependencies);
     }
     String sql = rows.query().sql();
     List<String> functions =
@@ -41,7 +54,15 @@ public record QueryNames(List<String> tables, List<String> functions, List<Strin
             .filter(name -> !KEYWORDS.contains(name))
             .distinct()
             .toList();
-    return new QueryNames(unqualifiedTables(sql), functions, dependencies);
+    List<String> operatorsAndTypes =
+        OPERATOR_OR_TYPE
+            .matcher(Query.withoutLiterals(rows.query().text()))
+            .results()
+            .map(MatchResult::group)
+            .map(match -> folded(match.replaceFirst("(?i)^(::|as\\b)\\s*", "")))
+            .distinct()
+            .toList();
+    return new QueryNames(unqualifiedTables(sql), functions, operatorsAndTypes, dependencies);
   }
 
   /** Returns the tables and views that some SQL names without a schema. */
