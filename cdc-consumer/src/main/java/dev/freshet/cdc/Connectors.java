@@ -31,13 +31,17 @@ public final class Connectors {
 
   private static Connector read(Setting root, @Nullable String password) {
     Setting section =
-        root.get("database").allowing("url", "user", "password", "allow-unlimited-wal");
+        root.get("database")
+            .allowing("url", "user", "password", "allow-unlimited-wal", "watch-update-time");
     String user = section.get("user").isPresent() ? section.get("user").text() : null;
     boolean creates = Deployment.readCreates(root);
     boolean unlimitedWal = section.get("allow-unlimited-wal").orElse(Scalars::flag, false);
+    boolean updateTime = section.get("watch-update-time").orElse(Scalars::flag, true);
     return section
         .get("url")
-        .parse(url -> of(new DatabaseSettings(url, user, password, creates, unlimitedWal)));
+        .parse(
+            url ->
+                of(new DatabaseSettings(url, user, password, creates, unlimitedWal, updateTime)));
   }
 
   private static Connector of(DatabaseSettings settings) {

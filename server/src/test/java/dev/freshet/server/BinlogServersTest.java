@@ -8,10 +8,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.TcpProxy;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Which servers are refused, and what Freshet costs a server. */
@@ -73,6 +78,45 @@ class BinlogServersTest extends OnBinlog {
     site.stop();
     site.start().awaitCaughtUp();
     Reads.assertHit(items, 1);
+    assertThat(site.flushes()).isEqualTo(flushes);
+  }
+
+  @Test
+  void noMarkPassesAChangeAfterTheBinlogIsReset() {
+    onOwnServer();
+    site.create(Site.ITEMS + "create table padding as select repeat('x', 2000) x", Site.ITEM_CACHE)
+        .start();
+    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    Reads.cached(items, 1);
+
+    change(
+        (engine == Engine.MYSQL ? "reset binary logs and gtids" : "reset master")
+            + "; update item set name = 'new'");
+
+    assertThat(Reads.name(items, 1)).isEqualTo("new");
+    assertThat(site.lastFlush()).contains("lost or skipped");
+  }
+
+  /** The log connection counts as silent after 100 beats. This one has much else to read first. */
+  @Test
+  @Tag("thorough")
+  void aLongReadOfOtherTablesIsNotTakenForSilence() throws IOException {
+    site.create(Site.ITEMS + "create table other (body longtext)", Site.ITEM_CACHE).start().stop();
+    site.sql(
+        "insert into other values (repeat('x', 100000));".repeat(150)
+            + "update item set name = 'new'");
+    String url = site.database().url();
+    int port = URI.create(url.substring("jdbc:".length())).getPort();
+    TcpProxy proxy = site.closing(new TcpProxy(port));
+    Files.writeString(
+        site.file(),
+        Files.readString(site.file()).replace(":" + port + "/", ":" + proxy.port() + "/")
+            + "\nmax-lag: none");
+    proxy.limit(1_000_000);
+    long flushes = site.flushes();
+
+    site.start().awaitCaughtUp();
+
     assertThat(site.flushes()).isEqualTo(flushes);
   }
 

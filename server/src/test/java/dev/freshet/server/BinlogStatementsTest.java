@@ -158,6 +158,26 @@ class BinlogStatementsTest extends OnBinlog {
   }
 
   @Test
+  void anUpsertThatChangesNothingFlushesNothing_ifUpdateTimesAreNotWatched() {
+    site.ignoringUpdateTimes()
+        .create(
+            "create table item (id int primary key, name varchar(9) unique); insert into item"
+                + " values (1, 'old'); create table other (id int primary key)",
+            Site.ITEM_CACHE + "\nother: {table: other}");
+    List<Long> untouched = site.start().generations("item");
+    List<Long> restored = site.generations("other");
+    awaitTheNextSecond();
+
+    site.sql(
+        "insert ignore into item values (2, 'old'); set sql_log_bin = 0; drop table other; create"
+            + " table other (id int primary key)");
+    await().until(() -> site.lists("other") && !site.generations("other").equals(restored));
+    site.awaitCaughtUp();
+
+    assertThat(site.generations("item")).isEqualTo(untouched);
+  }
+
+  @Test
   void redefiningAViewOrFunctionFlushes_andItsNewTablesAreChecked() {
     site.create(
             Site.ITEMS

@@ -66,6 +66,7 @@ final class Site implements AfterEachCallback {
   private String user;
 
   private String token = "";
+  private String databaseOptions = "";
   private Database database;
   private Path file;
   private Pipeline pipeline;
@@ -101,6 +102,12 @@ final class Site implements AfterEachCallback {
 
   Site withToken(String text) {
     token = text;
+    return this;
+  }
+
+  /** Has Freshet on MySQL miss a write that bypasses the binlog. */
+  Site ignoringUpdateTimes() {
+    databaseOptions = ", watch-update-time: false";
     return this;
   }
 
@@ -176,7 +183,7 @@ final class Site implements AfterEachCallback {
             .formatted(
                 name,
                 database.url(),
-                requireNonNullElse(user, database.user()),
+                requireNonNullElse(user, database.user()) + databaseOptions,
                 Servers.KAFKA.get().address(),
                 uri,
                 Sandbox.freePort(),

@@ -160,6 +160,7 @@ class VerifyTest {
   @Test
   void findsAStuckSpellingOnMySql() {
     site.on(Engine.MYSQL)
+        .ignoringUpdateTimes()
         .create(
             "create table item (name varchar(20) primary key, n int); insert into item values"
                 + " ('José', 1)",

@@ -18,13 +18,15 @@ import org.jspecify.annotations.Nullable;
  * @param creates whether Freshet may make what it needs there
  * @param allowsUnlimitedWal whether a slot may be made on a server that would keep any amount of
  *     WAL for it
+ * @param watchesUpdateTime whether a MySQL table's time may show a write that its binlog does not
  */
 public record DatabaseSettings(
     String url,
     @Nullable String user,
     @Nullable String password,
     boolean creates,
-    boolean allowsUnlimitedWal) {
+    boolean allowsUnlimitedWal,
+    boolean watchesUpdateTime) {
   private static final Pattern URL =
       Pattern.compile(
           "jdbc:(?<driver>\\w+)://(?<place>(?<host>[\\w.-]+|\\[[\\p{XDigit}:]+])(?::(?<port>\\d{1,5}))?/(?<database>[^/?]+))(?:\\?(?<options>.*))?");
@@ -45,7 +47,13 @@ public record DatabaseSettings(
   /** Settings that accept no risk. */
   public DatabaseSettings(
       String url, @Nullable String user, @Nullable String password, boolean creates) {
-    this(url, user, password, creates, /* allowsUnlimitedWal= */ false);
+    this(
+        url,
+        user,
+        password,
+        creates,
+        /* allowsUnlimitedWal= */ false,
+        /* watchesUpdateTime= */ true);
   }
 
   /** Returns the complaint about any URL that cannot be used. */

@@ -24,6 +24,8 @@ final class BinlogSource implements LogReader.Source, EventParser.Listener {
   private final MySqlCatalog catalog;
   private final TableName beatTable;
   private final EventParser parser;
+  private volatile boolean isWaitingForRoom;
+  private long eventsAtLastCall;
 
   BinlogSource(
       BinlogConnection connection,
@@ -47,11 +49,29 @@ final class BinlogSource implements LogReader.Source, EventParser.Listener {
   /**
    * Passes a beat on without writing it, and returns whether that could be done. Every commit
    * before the beat's time lies before the end that the binlog had afterwards. So if that much has
-   * been read, the beat stands where a written one would. Any thread may call this.
+   * been read, the beat stands where a written one would. The fence's thread calls this.
    */
-  boolean passUnwritten(String beat, BinlogPosition end) {
-    return parser.position().hasReached(end)
-        && inbox.offer(new BinlogRecord.UnwrittenBeat(beat, end));
+  boolean passUnwritten(String beat, BeatTable table) throws SQLException {
+    BinlogPosition readBefore = parser.position();
+    Optional<BinlogPosition> end = table.endOfPrimary();
+    if (end.isEmpty()) {
+      return false;
+    } else if (!end.get().hasReached(readBefore)) {
+      // The server does not end the log connection for that, and sends nothing more on it.
+      throw new SQLException("the binlog has been reset");
+    }
+    return parser.position().hasReached(end.get())
+        && inbox.offer(new BinlogRecord.UnwrittenBeat(beat, end.get()));
+  }
+
+  /**
+   * Whether an event has arrived since the last call, or the reading waits for the handler. One
+   * thread calls this.
+   */
+  boolean hasShownLife() {
+    long before = eventsAtLastCall;
+    eventsAtLastCall = parser.eventsRead();
+    return isWaitingForRoom || eventsAtLastCall != before;
   }
 
   @Override
@@ -72,6 +92,10 @@ final class BinlogSource implements LogReader.Source, EventParser.Listener {
 
   @Override
   public void accept(BinlogRecord record) throws InterruptedException {
-    inbox.put(record);
+    if (!inbox.offer(record)) {
+      isWaitingForRoom = true;
+      inbox.put(record);
+      isWaitingForRoom = false;
+    }
   }
 }

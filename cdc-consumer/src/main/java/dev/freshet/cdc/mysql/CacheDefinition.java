@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the catalog defines of one cache's values.
@@ -27,10 +28,20 @@ import java.util.Set;
  * @param isOpaque whether they may also use ones that Freshet's user cannot see
  */
 record CacheDefinition(List<Definition> tables, Set<StoredObject> objects, boolean isOpaque) {
+  /**
+   * Asks the server only if the objects have changed, since that may wait for a migration's lock.
+   */
   static CacheDefinition read(
-      Sql sql, CacheSettings cache, List<Definition> tables, StoredObjects stored) {
+      Sql sql,
+      CacheSettings cache,
+      List<Definition> tables,
+      StoredObjects stored,
+      @Nullable CacheDefinition earlier) {
     List<String> texts = new ArrayList<>(queriesOf(cache));
     Set<StoredObject> objects = stored.usedBy(texts);
+    if (earlier != null && earlier.objects.equals(objects)) {
+      return new CacheDefinition(tables, objects, earlier.isOpaque);
+    }
     objects.stream().map(StoredObject::definition).forEach(texts::add);
     return new CacheDefinition(
         tables,

@@ -187,8 +187,7 @@ final class Fence implements Transactions, AutoCloseable {
   }
 
   private boolean passesUnwritten(String text, BinlogSource source) throws SQLException {
-    return unwrittenBeats++ < MAX_UNWRITTEN_BEATS
-        && table.endOfPrimary().filter(end -> source.passUnwritten(text, end)).isPresent();
+    return unwrittenBeats++ < MAX_UNWRITTEN_BEATS && source.passUnwritten(text, table);
   }
 
   private void keepPlaceIfDue() throws SQLException {

@@ -38,7 +38,10 @@ final class MySqlCapture implements Capture {
   private final Origins origins;
 
   /** The count of beats at which the log has been silent for too long. */
-  private volatile long silentAt = MOST_UNSEEN_BEATS;
+  private long silentAt = MOST_UNSEEN_BEATS;
+
+  /** Null until the reading starts. */
+  private @Nullable BinlogSource source;
 
   /** Null until a {@code via} query needs it. */
   private volatile @Nullable Sql reader;
@@ -58,7 +61,7 @@ final class MySqlCapture implements Capture {
     this.beats = BeatTable.of(writer, deployment);
     beats.claim(connector.creates(), elected);
     this.fence = new Fence(beats, new PreparedTransactions(writer, connector.flavor()));
-    this.catalog = new MySqlCatalog(sql, connector.flavor(), deployment, fence::visibleUpTo);
+    this.catalog = new MySqlCatalog(sql, connector, deployment, fence::visibleUpTo);
     // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
     this.server =
         Digest.of(
@@ -123,21 +126,17 @@ final class MySqlCapture implements Capture {
     BinlogSource source =
         new BinlogSource(
             connector.binlogConnection(), startOfReading(skipBacklog), sql, catalog, beats.name());
+    this.source = source;
     fence.start(source);
     return LogReader.start(
-        source,
-        source.inbox(),
-        new BinlogDecoder(catalog, beats.name(), fence, server),
-        events -> {
-          silentAt = Long.MAX_VALUE;
-          handler.handle(events);
-          silentAt = fence.beatsSent() + MOST_UNSEEN_BEATS;
-        });
+        source, source.inbox(), new BinlogDecoder(catalog, beats.name(), fence, server), handler);
   }
 
   @Override
   public void commitBeat(String text) throws SQLException {
-    if (fence.beatsSent() > silentAt) {
+    if (source != null && source.hasShownLife()) {
+      silentAt = fence.beatsSent() + MOST_UNSEEN_BEATS;
+    } else if (fence.beatsSent() > silentAt) {
       throw new SQLException("the log connection has fallen silent");
     }
     fence.beat(text);

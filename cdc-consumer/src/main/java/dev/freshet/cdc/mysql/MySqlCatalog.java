@@ -44,12 +44,16 @@ final class MySqlCatalog implements Catalog {
   private static final int BEATS_BETWEEN_SETTINGS = 10;
   private static final int BEATS_BETWEEN_TABLES = 300;
 
+  /** A check of one cache, with the state and the tables that it was made for. */
+  private record Checked(State state, CacheCheck check, List<Definition> tables) {}
+
   private final Sql sql;
   private final Flavor flavor;
   private final Deployment deployment;
   private final Names names;
   private final LongSupplier visibleUpTo;
-  private final UnloggedWrites unloggedWrites = new UnloggedWrites(new Server());
+  private final UnloggedWrites unloggedWrites;
+  private final Map<Fingerprint, Checked> checks = new LinkedHashMap<>();
   private List<Finding> settingProblems = List.of();
   private List<Finding> replicationProblems = List.of();
   private Map<Fingerprint, CacheDefinition> definitions = Map.of();
@@ -63,14 +67,15 @@ final class MySqlCatalog implements Catalog {
   private long readBehind;
 
   /** For a check, which reads no log. */
-  MySqlCatalog(Sql sql, Flavor flavor, Deployment deployment) throws SQLException {
-    this(sql, flavor, deployment, () -> 0);
+  MySqlCatalog(Sql sql, MySqlConnector connector, Deployment deployment) throws SQLException {
+    this(sql, connector, deployment, () -> 0);
   }
 
-  MySqlCatalog(Sql sql, Flavor flavor, Deployment deployment, LongSupplier visibleUpTo)
+  MySqlCatalog(Sql sql, MySqlConnector connector, Deployment deployment, LongSupplier visibleUpTo)
       throws SQLException {
     this.sql = sql;
-    this.flavor = flavor;
+    this.flavor = connector.flavor();
+    this.unloggedWrites = new UnloggedWrites(new Server(), connector.watchesUpdateTime());
     this.deployment = deployment;
     this.names = Names.of(sql);
     this.visibleUpTo = visibleUpTo;
@@ -131,19 +136,20 @@ final class MySqlCatalog implements Catalog {
 
   @Override
   public Plans prepare() throws SQLException {
-    MySqlTables tables = new MySqlTables(sql, names);
-    Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
-    List<Definition> concerned = concerned(tables);
+    updateChecks();
+    planned =
+        checks.values().stream()
+            .flatMap(checked -> checked.tables().stream())
+            .collect(toMap(Definition::name, table -> table, (one, same) -> one));
     List<Finding> problems = new ArrayList<>(serverProblems().toList());
-    problems.addAll(filterProblems(concerned));
+    problems.addAll(filterProblems(List.copyOf(planned.values())));
     boolean isLogged = problems.isEmpty();
-    CacheCheck.ofAll(deployment, tables)
-        .forEach(
-            (cache, check) -> {
-              problems.addAll(check.problems());
-              check.plan().ifPresent(plan -> usable.put(cache, plan));
-            });
-    planned = concerned.stream().collect(toMap(Definition::name, table -> table));
+    Map<Fingerprint, Plan> usable = new LinkedHashMap<>();
+    checks.forEach(
+        (cache, checked) -> {
+          problems.addAll(checked.check().problems());
+          checked.check().plan().ifPresent(plan -> usable.put(cache, plan));
+        });
     captured = ImmutableSet.copyOf(Sets.union(planned.keySet(), Set.copyOf(declaredTables())));
     return new Plans(isLogged ? usable : Map.of(), problems);
   }
@@ -156,6 +162,23 @@ final class MySqlCatalog implements Catalog {
       findings.addAll(check.report());
     }
     return findings;
+  }
+
+  /** A check asks the server a great deal, so one that passed stands until its state changes. */
+  private void updateChecks() throws SQLException {
+    MySqlTables tables = new MySqlTables(sql, names);
+    for (CacheSettings cache : deployment.followed()) {
+      State state = requireNonNull(states.get(cache.fingerprint()));
+      Checked last = checks.get(cache.fingerprint());
+      if (last == null || !last.state().equals(state) || !last.check().problems().isEmpty()) {
+        checks.put(
+            cache.fingerprint(),
+            new Checked(
+                state,
+                new CacheCheck(cache, tables),
+                tables.withAncestors(tablesOf(cache).toList())));
+      }
+    }
   }
 
   private void readDefinitions() throws SQLException {
@@ -172,7 +195,11 @@ final class MySqlCatalog implements Catalog {
       read.put(
           cache.fingerprint(),
           CacheDefinition.read(
-              sql, cache, tables.withAncestors(tablesOf(cache).toList()), objects));
+              sql,
+              cache,
+              tables.withAncestors(tablesOf(cache).toList()),
+              objects,
+              definitions.get(cache.fingerprint())));
     }
     definitions = read;
     Map<TableName, Set<TableName>> causes = new HashMap<>();

@@ -81,6 +81,10 @@ public final class MySqlConnector implements Connector {
     return settings.creates();
   }
 
+  boolean watchesUpdateTime() {
+    return settings.watchesUpdateTime();
+  }
+
   Flavor flavor() {
     return flavor;
   }

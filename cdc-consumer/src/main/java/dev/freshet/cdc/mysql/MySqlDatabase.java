@@ -25,7 +25,7 @@ record MySqlDatabase(MySqlConnector connector, Deployment deployment, Supplier<T
       List<Finding> findings =
           new ArrayList<>(
               new ServerCheck(sql, connector, BeatTable.of(sql, deployment)).findings());
-      findings.addAll(new MySqlCatalog(sql, connector.flavor(), deployment).check());
+      findings.addAll(new MySqlCatalog(sql, connector, deployment).check());
       return findings;
     } catch (SQLException e) {
       return List.of(Finding.unreachable(connector, e));

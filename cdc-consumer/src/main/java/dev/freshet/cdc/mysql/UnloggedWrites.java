@@ -57,11 +57,14 @@ final class UnloggedWrites {
   private record Suspicion(long visibleBefore, BinlogPosition end, boolean isCertain) {}
 
   private final Server server;
+  private final boolean watchesUpdateTime;
   private final Map<TableName, Long> lastEvents = new HashMap<>();
   private final Map<TableName, WatchedTable> watched = new HashMap<>();
   private long beats;
 
-  UnloggedWrites(Server server) {
+  /** Unless it watches the update time, it notices only a table that is made anew. */
+  UnloggedWrites(Server server, boolean watchesUpdateTime) {
+    this.watchesUpdateTime = watchesUpdateTime;
     this.server = server;
   }
 
@@ -78,7 +81,7 @@ final class UnloggedWrites {
   void resumeFrom(long epochSecond) throws SQLException {
     BinlogPosition end = server.binlogEnd();
     for (WatchedTable table : watched.values()) {
-      if (table.times != null && table.times.updated() > epochSecond) {
+      if (watchesUpdateTime && table.times != null && table.times.updated() > epochSecond) {
         table.suspicion = new Suspicion(0, end, /* isCertain= */ false);
       }
     }
@@ -123,7 +126,9 @@ final class UnloggedWrites {
       if (before != null && now != null && !table.hasEventAfter(table.visibleBefore)) {
         boolean replaced =
             now.created() != before.created() || (now.updated() == 0 && before.updated() != 0);
-        if (replaced || (now.updated() != before.updated() && table.suspicion == null)) {
+        boolean written =
+            now.updated() != before.updated() && (watchesUpdateTime || table.isCertain);
+        if (replaced || (written && table.suspicion == null)) {
           end = end != null ? end : server.binlogEnd();
           table.suspicion = new Suspicion(table.visibleBefore, end, replaced);
         }

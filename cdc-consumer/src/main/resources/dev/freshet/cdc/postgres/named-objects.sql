@@ -4,19 +4,23 @@
 -- What an object refers to is worked out only if the last parameter asks for it. The rest runs at
 -- every beat, and is index lookups.
 with given (names) as not materialized (select ?::name[]),
+-- With a schema for each tenant, thousands of objects share a name, so they are filtered early.
+schemas (oids) as (select array(select oid from given, pg_namespace where nspname = any (names))),
 found (class, oid, namespace, name, version) as (
     select c.tableoid, c.oid, c.relnamespace, c.relname,
         case when c.relkind in ('v', 'c') then concat_ws(' ', c.xmin,
             array(select xmin::text from pg_rewrite where ev_class = c.oid and ev_type = '1'),
             array(select xmin::text from pg_attribute where attrelid = c.oid order by attnum)) end
     from given, pg_class c where c.relname = any (names) and c.relkind in ('r', 'p', 'v', 'm', 'f', 'c')
+      and c.relnamespace = any ((table schemas)::oid[])
   union all
     select p.tableoid, p.oid, p.pronamespace, p.proname, p.xmin::text
-    from given, pg_proc p where p.proname = any (names)
+    from given, pg_proc p where p.proname = any (names) and p.pronamespace = any ((table schemas)::oid[])
   union all
     select t.tableoid, t.oid, t.typnamespace, t.typname,
         concat_ws(' ', t.xmin, array(select xmin::text from pg_enum where enumtypid = t.oid order by oid))
     from given, pg_type t where t.typname = any (names) and t.typrelid = 0
+      and t.typnamespace = any ((table schemas)::oid[])
   union all
     select o.tableoid, o.oid, o.oprnamespace, o.oprname, o.xmin::text
     from given, pg_operator o where o.oprname = any (names)

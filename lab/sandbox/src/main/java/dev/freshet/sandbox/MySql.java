@@ -126,6 +126,7 @@ public final class MySql implements DatabaseServer {
             // As in the makers' own packages.
             "--character-set-server=utf8mb4",
             "--log-bin=binlog",
+            "--binlog-expire-logs-seconds=86400",
             "--server-id=1",
             "--sync-binlog=0",
             "--max-connections=300",

@@ -24,6 +24,7 @@ public final class TcpProxy implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool(TcpProxy::daemon);
   private volatile int target;
   private volatile boolean refusing;
+  private volatile long nanosPerByte;
   private volatile Duration delay = Duration.ZERO;
 
   /** Listens on a free port. */
@@ -56,6 +57,11 @@ public final class TcpProxy implements AutoCloseable {
   /** Until it is mended, holds back all that arrives for so long. */
   public void slow(Duration time) {
     delay = time;
+  }
+
+  /** From now on, lets each connection carry only so much in each direction. */
+  public void limit(long bytesPerSecond) {
+    nanosPerByte = Duration.ofSeconds(1).toNanos() / bytesPerSecond;
   }
 
   /** For good, loses all that is sent on the present connections, even their end. New ones work. */
@@ -132,7 +138,7 @@ public final class TcpProxy implements AutoCloseable {
       try (from) {
         to.setTcpNoDelay(true);
         for (int count; (count = from.getInputStream().read(bytes)) >= 0; ) {
-          LockSupport.parkNanos(delay.toNanos());
+          LockSupport.parkNanos(delay.toNanos() + count * nanosPerByte);
           if (!silent) {
             to.getOutputStream().write(bytes, 0, count);
           }

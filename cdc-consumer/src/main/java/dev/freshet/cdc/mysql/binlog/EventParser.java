@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Turns the binlog's events into {@link BinlogRecord}s, in order, on the log reader's thread.
@@ -60,6 +61,7 @@ public final class EventParser {
   private int checksumBytes;
   private BinlogRecord.Transaction transaction;
   private volatile BinlogPosition position;
+  private final AtomicLong eventsRead = new AtomicLong();
 
   /**
    * Prepares to read from a point between two transactions.
@@ -79,6 +81,11 @@ public final class EventParser {
     return position;
   }
 
+  /** Counts every event, also those that give no record. Any thread may ask. */
+  public long eventsRead() {
+    return eventsRead.get();
+  }
+
   /** Reads one event to its end. */
   void parseNext(InputStream source) throws IOException, InterruptedException {
     Header header = Header.read(source);
@@ -92,6 +99,7 @@ public final class EventParser {
       parseOrReport(header, event.slice(event.remaining() - checksumBytes));
     }
     event.passRest();
+    eventsRead.incrementAndGet();
     // Events that the server makes up have no position, nor have some within a transaction.
     if (header.end() != 0 && position.file().equals(file)) {
       position = new BinlogPosition(file, header.end());

@@ -32,7 +32,7 @@ public enum StatementKind {
    */
   private static final Pattern TOKEN =
       Pattern.compile(
-          "/\\*M?!\\d*+|/\\*.*?(?:\\*/|\\z)|(?:--\\s|#)[^\\n]*+|`[^`]*+`"
+          "/\\*M?!\\d*+|/\\*.*?(?:\\*/|\\z)|(?:--(?=\\s)|#)[^\\n]*+|`[^`]*+`"
               + "|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|[\\w$]++",
           Pattern.DOTALL);
 
@@ -75,10 +75,10 @@ public enum StatementKind {
     }
     if (startsWith(words, "xa", "start")) {
       return XA_START;
-    } else if (words.isEmpty() || HARMLESS_START.matcher(String.join(" ", words) + " ").matches()) {
+    } else if (text.isBlank() || HARMLESS_START.matcher(String.join(" ", words) + " ").matches()) {
       return HARMLESS;
     }
-    return switch (words.get(0)) {
+    return switch (words.isEmpty() ? "" : words.get(0)) {
       case "truncate", "repair", "optimize" -> TABLE_DDL;
       case "create", "alter", "drop", "rename" -> ofDdl(words, text);
       default -> WRITE;

@@ -55,6 +55,15 @@ class LoggedStatementTest {
   }
 
   @Test
+  void aLineCommentEndsWithItsLine() {
+    assertThat(statement("--\n-- Empty it\n--\nTRUNCATE item", "shop").kind())
+        .isEqualTo(StatementKind.TABLE_DDL);
+    assertThat(statement("#\n-- drop table item\nflush tables", "shop").kind())
+        .isEqualTo(StatementKind.HARMLESS);
+    assertThat(statement("/* cut off", "shop").kind()).isEqualTo(StatementKind.WRITE);
+  }
+
+  @Test
   void aNameIsFoundInAnyQuotes_andOneThatMayBeCutOffCounts() {
     assertThat(statement("truncate `a``b\"c`", "").mayName("a`b\"c")).isTrue();
     assertThat(statement("truncate \"a`b\"\"c\"", "").mayName("a`b\"c")).isTrue();
