@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,7 @@ public final class CacheBuilder<K, V> {
           byte[] value = encode(loader.load(key));
           return new Loading.Loaded(
               Collections.singletonList(value),
-              key instanceof Errand errand ? errand.origin().orElse(null) : null);
+              key instanceof Errand errand ? errand.origins() : Set.of());
         },
         /* takesMany= */ false);
   }
@@ -85,7 +86,7 @@ public final class CacheBuilder<K, V> {
           for (K key : given) {
             encoded.add(encode(values.get(key)));
           }
-          return new Loading.Loaded(encoded, null);
+          return new Loading.Loaded(encoded, Set.of());
         },
         /* takesMany= */ true);
   }

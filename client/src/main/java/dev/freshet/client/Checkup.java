@@ -80,8 +80,13 @@ record Checkup(List<CacheState> caches, ReferenceClock reference) {
         || cache.marks().areFromTheFuture(shard)) {
       return Optional.of("the cdc-consumer's clock is ahead of this one by more than clock-skew");
     }
-    return cache.rules().vouchesWithinBound(mark.coverage())
-        ? Optional.empty()
-        : Optional.of("the pipeline is further behind than max-staleness");
+    if (!cache.rules().vouchesWithinBound(mark.coverage())) {
+      return Optional.of("the pipeline is further behind than max-staleness");
+    }
+    return mark.origin().isEmpty() && cache.originJudge().hasJudged()
+        ? Optional.of(
+            "the pipeline publishes no origin, so entries last only for max-staleness; upgrade"
+                + " `freshet run`, or see what it has logged about the cache")
+        : Optional.empty();
   }
 }

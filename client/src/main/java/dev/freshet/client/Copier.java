@@ -66,7 +66,7 @@ final class Copier<K> {
   }
 
   private Optional<Answer> judge(Key<K> key, Place copy, Sighting sighting) {
-    Answer good = filler.origin().admit(cache.rules().judgeCopy(sighting, key.shape()));
+    Answer good = filler.originOf(key).admit(cache.rules().judgeCopy(sighting, key.shape()));
     // Other variants keep a hash alive, and with it a lease that has lapsed.
     boolean free = !sighting.stored().isLeased() || copy.isVariant();
     if (free && (good == null || isDue(good.entry()))) {

@@ -38,7 +38,7 @@ final class DecodingCache<K, V>
   private final Keys<K> keys;
   private final Answers<K> answers;
   private final Codec<V> codec;
-  private final LoaderOrigin origin;
+  private final LoaderOrigins origins;
   private final @Nullable Warmable<K> preloader;
   private final @Nullable Auditable<K> examiner;
 
@@ -48,7 +48,7 @@ final class DecodingCache<K, V>
       Keys<K> keys,
       Answers<K> answers,
       Codec<V> codec,
-      LoaderOrigin origin,
+      LoaderOrigins origins,
       @Nullable Warmable<K> preloader,
       @Nullable Auditable<K> examiner) {
     this.preloader = preloader;
@@ -58,7 +58,7 @@ final class DecodingCache<K, V>
     this.keys = keys;
     this.answers = answers;
     this.codec = codec;
-    this.origin = origin;
+    this.origins = origins;
   }
 
   @Override
@@ -170,7 +170,7 @@ final class DecodingCache<K, V>
     NearCache near = cache.near();
     return near == null || !cache.position().mode().servesCached()
         ? null
-        : near.find(keys.nearName(key), codec, origin, result);
+        : near.find(keys.nearName(key), codec, origins.of(key), result);
   }
 
   private Read<V> read(K key, Need need) {

@@ -31,8 +31,8 @@ final class Filler<K> {
     this.loading = loading;
   }
 
-  LoaderOrigin origin() {
-    return loading.origin();
+  LoaderOrigin originOf(Key<K> key) {
+    return loading.origins().of(key.given());
   }
 
   /** Each result is the outcome of the claim's load, whatever became of its fill. */

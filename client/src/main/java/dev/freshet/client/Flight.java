@@ -89,16 +89,21 @@ final class Flight<K> {
 
   /** Looks at the entry, and then at what earlier holders have handed off. */
   private CompletableFuture<Optional<Answer>> find(Wanted<K> wanted, Sighting sighting) {
-    CompletableFuture<Optional<Answer>> found = judge(wanted, wanted.key.place(), sighting);
+    CompletableFuture<Optional<Answer>> found =
+        judge(wanted, wanted.key.place(), sighting, sighting.mark());
     for (HandOff handOff : wanted.handOffs()) {
       found =
           found.thenCompose(
-              answer -> answer.isPresent() ? completedFuture(answer) : collect(wanted, handOff));
+              answer ->
+                  answer.isPresent()
+                      ? completedFuture(answer)
+                      : collect(wanted, handOff, sighting.mark()));
     }
     return found;
   }
 
-  private CompletableFuture<Optional<Answer>> collect(Wanted<K> wanted, HandOff handOff) {
+  private CompletableFuture<Optional<Answer>> collect(
+      Wanted<K> wanted, HandOff handOff, Mark ofKey) {
     Place place = Place.of(handOff.key());
     return backend
         .shards()
@@ -108,21 +113,21 @@ final class Flight<K> {
               if (sighting.stored().entry() != null) {
                 wanted.forget(handOff);
               }
-              return judge(wanted, place, sighting);
+              return judge(wanted, place, sighting, ofKey);
             })
         // It may lie on a shard that is down, while the key's own is up.
         .exceptionally(failure -> Optional.empty());
   }
 
   private CompletableFuture<Optional<Answer>> judge(
-      Wanted<K> wanted, Place place, Sighting sighting) {
+      Wanted<K> wanted, Place place, Sighting sighting, Mark ofKey) {
     Answer hit = cache.rules().judge(sighting, wanted.key.shape(), need);
     if (hit == null || hit.entry().header().equals(wanted.torn)) {
       return completedFuture(Optional.empty());
     }
     return filler
-        .origin()
-        .admitAfterProbe(hit, need.startTick())
+        .originOf(wanted.key)
+        .admitAfterProbe(hit, wanted.key, ofKey, need.startTick())
         .thenCompose(
             admitted ->
                 admitted.isPresent() ? whole(wanted, place, hit) : completedFuture(admitted));

@@ -176,10 +176,10 @@ public final class Freshet implements AutoCloseable {
       Loading.Encoded<K> loader,
       boolean takesMany) {
     CacheState cache = stateOf(settings);
-    Loading<K> loading = new Loading<>(cache, loader, takesMany);
+    Loading<K> loading = new Loading<>(cache, keys, loader, takesMany);
     Answers<K> uncached = new LoaderOnly<>(keys, loading);
     if (backend == null) {
-      return new DecodingCache<>(this, cache, keys, uncached, codec, loading.origin(), null, null);
+      return new DecodingCache<>(this, cache, keys, uncached, codec, loading.origins(), null, null);
     }
     return new DecodingCache<>(
         this,
@@ -191,7 +191,7 @@ public final class Freshet implements AutoCloseable {
             new ReadPath<>(cache, backend, keys, loading),
             uncached),
         codec,
-        loading.origin(),
+        loading.origins(),
         new Preloader<>(cache, backend, keys, loading),
         new Examiner<>(cache, backend, keys, uncached));
   }

@@ -18,10 +18,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.IntStream;
@@ -56,7 +58,7 @@ final class JdbcLoader<K> implements Loading.Encoded<K> {
     return onConnection(
         connection -> {
           Map<Key<?>, ByteArrayOutputStream> rows = new HashMap<>();
-          ConnectionOrigin origin = null;
+          Set<ConnectionOrigin> origins = new HashSet<>();
           // Keys differ in their types only while some shard has yet to tell them.
           for (List<Key<K>> alike :
               keys.stream()
@@ -64,20 +66,24 @@ final class JdbcLoader<K> implements Loading.Encoded<K> {
                   .values()) {
             Found found = readOrRetry(connection, alike);
             rows.putAll(found.rows());
-            origin = origin == null ? found.origin() : origin.and(found.origin());
+            origins.add(found.origin());
           }
           return new Loading.Loaded(
               keys.stream().<byte @Nullable []>map(key -> finish(rows.remove(key))).toList(),
-              origin);
+              origins);
         });
   }
 
   @Override
-  public Optional<ConnectionOrigin> probe() throws SQLException, IOException {
+  public Optional<Callable<Set<ConnectionOrigin>>> probe() {
+    return Optional.of(this::askOrigin);
+  }
+
+  private Set<ConnectionOrigin> askOrigin() throws SQLException, IOException {
     return onConnection(
         connection -> {
           try (Session session = begin(connection)) {
-            return Optional.of(session.origin());
+            return Set.of(session.origin());
           }
         });
   }

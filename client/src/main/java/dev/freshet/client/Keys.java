@@ -98,6 +98,10 @@ final class Keys<K> {
             .toList());
   }
 
+  boolean areErrands() {
+    return Errand.class.isAssignableFrom(type);
+  }
+
   Fingerprint fingerprint() {
     return fingerprint;
   }

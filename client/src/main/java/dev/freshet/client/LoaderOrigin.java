@@ -2,40 +2,77 @@ package dev.freshet.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.OriginJudge.Verdict;
+import dev.freshet.client.internal.Errand;
 import dev.freshet.core.entry.Entry;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one opened cache's connections last led (rule 9). That decides which tied entries its
- * readers may be served, and whether they may use the cache at all.
+ * Where the connections of one opened cache's readers last led, within one scope (rule 9). That
+ * decides which entries those readers may be served.
  */
 final class LoaderOrigin {
-  private final CacheState cache;
-  private final Callable<Optional<ConnectionOrigin>> probe;
+  private static final Duration PAUSE_AFTER_FAILED_PROBE = Duration.ofSeconds(1);
 
+  private enum Standing {
+    /** No connection has been seen. One is probed before the first hit. */
+    UNSEEN,
+    /** The database did not answer that probe. Hits go on, and it is repeated in the background. */
+    UNREACHABLE,
+    /** The mark contradicts the connections without proof, so they get only their tied entries. */
+    SUSPECT,
+    /** Nothing speaks against the connections, or they were right until a recent restart. */
+    TRUSTED,
+    /** They were proved not to lead to the captured tables, so they get no entries. */
+    ELSEWHERE
+  }
+
+  private final CacheState cache;
+
+  /** Asks a connection for its origin, and loads nothing. Null if the loader has no such means. */
+  private final @Nullable Callable<Set<ConnectionOrigin>> probe;
+
+  // Both are written under this object's monitor.
   private volatile long digest = Entry.ANY_ORIGIN;
-  private volatile boolean elsewhere;
+  private volatile Standing standing;
 
   /** The last load, if nothing could be proved of it. */
   private final AtomicReference<@Nullable Unproven> unproven = new AtomicReference<>();
 
-  private record Unproven(ConnectionOrigin seen, long at) {}
+  private record Unproven(Set<ConnectionOrigin> seen, long at) {}
 
   // Both are guarded by this object's monitor.
-  private @Nullable CompletableFuture<?> lastProbe;
+  private @Nullable CompletableFuture<Boolean> lastProbe;
   private long lastProbeTick;
 
-  /** The probe asks a connection for its origin, and loads nothing. */
-  LoaderOrigin(CacheState cache, Callable<Optional<ConnectionOrigin>> probe) {
+  private LoaderOrigin(
+      CacheState cache, @Nullable Callable<Set<ConnectionOrigin>> probe, Standing standing) {
     this.cache = cache;
     this.probe = probe;
+    this.standing = standing;
+  }
+
+  /** For a loader whose connections cannot be seen. */
+  static LoaderOrigin trusted(CacheState cache) {
+    return new LoaderOrigin(cache, null, Standing.TRUSTED);
+  }
+
+  static LoaderOrigin probedBy(CacheState cache, Callable<Set<ConnectionOrigin>> probe) {
+    return new LoaderOrigin(cache, probe, Standing.UNSEEN);
+  }
+
+  /** For readers who probe their connections themselves. */
+  static LoaderOrigin ofErrands(CacheState cache) {
+    return new LoaderOrigin(cache, null, Standing.UNSEEN);
   }
 
   /** Returns {@link Entry#ANY_ORIGIN} until a connection has been seen. */
@@ -43,21 +80,23 @@ final class LoaderOrigin {
     return digest;
   }
 
-  /**
-   * Whether the last load was proved not to have read the captured tables. Reads then pass the
-   * cache by, so that they are not served a mixture of two databases, until a load shows otherwise.
-   */
+  /** Whether reads must pass the cache by, until a load shows that they need not. */
   boolean isElsewhere() {
-    return elsewhere;
+    return standing == Standing.ELSEWHERE;
   }
 
-  /** Judges a finished load by a mark that was read before it, and remembers the outcome. */
-  OriginJudge.Verdict note(ConnectionOrigin seen, Mark mark) {
-    OriginJudge.Verdict verdict = cache.originJudge().judge(this, seen, mark);
-    digest = seen.digest();
-    elsewhere = verdict == OriginJudge.Verdict.ELSEWHERE;
-    unproven.set(
-        verdict == OriginJudge.Verdict.UNPROVEN ? new Unproven(seen, cache.time().now()) : null);
+  /** Judges connections by a mark that was read before they were, and remembers the outcome. */
+  synchronized Verdict note(Set<ConnectionOrigin> seen, Mark mark) {
+    Verdict verdict = cache.originJudge().judge(this, seen, mark);
+    digest = ConnectionOrigin.digestOf(seen);
+    if (verdict == Verdict.ELSEWHERE) {
+      standing = Standing.ELSEWHERE;
+    } else if (standing != Standing.TRUSTED) {
+      Mark.Coverage coverage = mark.coverage();
+      boolean current = coverage != null && cache.rules().vouchesWithinBound(coverage);
+      standing = current && contradicts(mark, seen) ? Standing.SUSPECT : Standing.TRUSTED;
+    }
+    unproven.set(verdict == Verdict.UNPROVEN ? new Unproven(seen, cache.time().now()) : null);
     return verdict;
   }
 
@@ -68,22 +107,40 @@ final class LoaderOrigin {
   boolean needsProof(Mark mark) {
     Unproven last = unproven.get();
     Mark.Coverage coverage = mark.coverage();
-    if (last == null
-        || coverage == null
-        || mark.origin().isEmpty()
-        || cache.rules().asOf(coverage) <= last.at()
-        || !unproven.compareAndSet(last, null)) {
-      return false;
-    }
-    return CapturedOrigin.parse(mark.origin())
-        .filter(captured -> !captured.matches(last.seen()))
-        .isPresent();
+    return last != null
+        && coverage != null
+        && !mark.origin().isEmpty()
+        && cache.rules().asOf(coverage) > last.at()
+        && unproven.compareAndSet(last, null)
+        && contradicts(mark, last.seen());
   }
 
-  /** Returns the hit, or null if it is tied to another origin than the one last seen. */
+  /**
+   * Whether these readers may be served an entry with this tie, or with {@link Entry#ANY_ORIGIN}.
+   */
+  boolean admits(long tie) {
+    Standing now = standing;
+    return tie == Entry.ANY_ORIGIN
+        ? now == Standing.TRUSTED || now == Standing.UNREACHABLE
+        : tie == digest && now != Standing.ELSEWHERE;
+  }
+
+  /** Returns the hit, or null if these readers may not be served it. */
   @Nullable Answer admit(@Nullable Answer hit) {
-    long tie = hit == null ? Entry.ANY_ORIGIN : hit.entry().origin();
-    return tie == Entry.ANY_ORIGIN || tie == digest ? hit : null;
+    return hit != null && admits(hit.entry().origin()) ? hit : null;
+  }
+
+  /** Whether {@link #probeBeforeHit} has anything to do. */
+  boolean isUnseen() {
+    Standing now = standing;
+    return now == Standing.UNSEEN || now == Standing.UNREACHABLE;
+  }
+
+  /** Completes, and never fails, once a hit can be judged. Only the first probe is waited for. */
+  CompletableFuture<Boolean> probeBeforeHit(Key<?> key, Mark mark) {
+    CompletableFuture<Boolean> probed =
+        probeAfter(cache.time().tick() - PAUSE_AFTER_FAILED_PROBE.toNanos(), key, mark);
+    return standing == Standing.UNSEEN ? probed : completedFuture(false);
   }
 
   /**
@@ -92,21 +149,45 @@ final class LoaderOrigin {
    *
    * @param tick a probe that began after it is recent enough
    */
-  CompletableFuture<Optional<Answer>> admitAfterProbe(Answer hit, long tick) {
+  CompletableFuture<Optional<Answer>> admitAfterProbe(
+      Answer hit, Key<?> key, Mark mark, long tick) {
     return admit(hit) != null
         ? completedFuture(Optional.of(hit))
-        : probeAfter(tick).handle((done, leftToTheLoad) -> Optional.ofNullable(admit(hit)));
+        : probeAfter(tick, key, mark).thenApply(done -> Optional.ofNullable(admit(hit)));
   }
 
-  private synchronized CompletableFuture<?> probeAfter(long tick) {
+  /** Errands share no probe, since those who waited might hold all of the pool's connections. */
+  private synchronized CompletableFuture<Boolean> probeAfter(long tick, Key<?> key, Mark mark) {
+    if (probe == null) {
+      return key.given() instanceof Errand errand
+          ? errand.probe().thenApply(seen -> noteProbe(seen, mark))
+          : completedFuture(false);
+    }
     if (lastProbe == null || (lastProbe.isDone() && lastProbeTick - tick < 0)) {
       lastProbeTick = cache.time().tick();
       lastProbe =
           cache
               .loads()
               .submitUncounted(probe)
-              .thenAccept(seen -> seen.ifPresent(origin -> digest = origin.digest()));
+              .handle((seen, leftToTheLoad) -> noteProbe(seen == null ? Set.of() : seen, mark));
     }
     return lastProbe;
+  }
+
+  /** A probe does not undo what a load has proved. Returns whether it has seen anything. */
+  private synchronized boolean noteProbe(Set<ConnectionOrigin> seen, Mark mark) {
+    if (seen.isEmpty() && standing == Standing.UNSEEN) {
+      // An errand's probe is not repeated, since its reader would wait for the database each time.
+      standing = probe == null ? Standing.TRUSTED : Standing.UNREACHABLE;
+    } else if (!seen.isEmpty() && standing != Standing.ELSEWHERE) {
+      note(seen, mark);
+    }
+    return !seen.isEmpty();
+  }
+
+  private static boolean contradicts(Mark mark, Set<ConnectionOrigin> seen) {
+    return CapturedOrigin.parse(mark.origin())
+        .filter(captured -> seen.stream().noneMatch(captured::matches))
+        .isPresent();
   }
 }

@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -24,14 +26,14 @@ final class Loading<K> {
   private final CacheState cache;
   private final Encoded<K> loader;
   private final boolean takesMany;
-  private final LoaderOrigin origin;
+  private final LoaderOrigins origins;
 
   /** A loader whose values are already bytes. */
   interface Encoded<K> {
     Loaded load(List<Key<K>> keys) throws Exception;
 
-    /** Returns where a load would read from now; empty if that cannot be seen. */
-    default Optional<ConnectionOrigin> probe() throws Exception {
+    /** Returns a way to ask where a load would read from; empty if that cannot be seen. */
+    default Optional<Callable<Set<ConnectionOrigin>>> probe() {
       return Optional.empty();
     }
   }
@@ -40,24 +42,25 @@ final class Loading<K> {
    * What a loader has read.
    *
    * @param values one for each key, in order; null for "no such row"
-   * @param origin null if the loader's connection cannot be seen, so that it is trusted
+   * @param origins each place that it may have read from; empty if the loader's connection cannot
+   *     be seen, so that it is trusted
    */
-  record Loaded(List<byte @Nullable []> values, @Nullable ConnectionOrigin origin) {}
+  record Loaded(List<byte @Nullable []> values, Set<ConnectionOrigin> origins) {}
 
   /** Unless the loader takes many keys, it is only ever given one. */
-  Loading(CacheState cache, Encoded<K> loader, boolean takesMany) {
+  Loading(CacheState cache, Keys<K> keys, Encoded<K> loader, boolean takesMany) {
     this.cache = cache;
     this.loader = loader;
     this.takesMany = takesMany;
-    this.origin = new LoaderOrigin(cache, loader::probe);
+    this.origins = new LoaderOrigins(cache, loader.probe(), keys.areErrands());
   }
 
   boolean takesMany() {
     return takesMany;
   }
 
-  LoaderOrigin origin() {
-    return origin;
+  LoaderOrigins origins() {
+    return origins;
   }
 
   /** Returns an answer for each claim, in order. Keys that are loaded together fail together. */
@@ -76,10 +79,10 @@ final class Loading<K> {
     Time time = cache.time();
     long shownAtStart = time.now();
     long startTick = time.tick();
-    Loaded loaded = loader.load(batch.stream().map(Claim::key).toList());
+    Loaded loaded = callLoader(batch);
     long loadMillis = time.since(startTick).toMillis();
     long startedAt = cache.rules().startOfLoad(shownAtStart, startTick);
-    ConnectionOrigin seen = loaded.origin();
+    Set<ConnectionOrigin> seen = loaded.origins();
     Map<Mark, Verdict> verdicts = new HashMap<>();
     List<Answer> answers = new ArrayList<>();
     for (int i = 0; i < batch.size(); i++) {
@@ -88,10 +91,11 @@ final class Loading<K> {
       requireWithinLimit(cache.name(), value == null ? 0 : value.length);
       Mark mark = claim.mark();
       Verdict verdict =
-          seen == null || mark == null
+          seen.isEmpty() || mark == null
               ? Verdict.CAPTURED
-              : verdicts.computeIfAbsent(mark, same -> origin.note(seen, same));
-      long tie = seen != null && verdict != Verdict.CAPTURED ? seen.digest() : Entry.ANY_ORIGIN;
+              : verdicts.computeIfAbsent(
+                  mark, same -> origins.of(claim.key().given()).note(seen, same));
+      long tie = verdict == Verdict.CAPTURED ? Entry.ANY_ORIGIN : ConnectionOrigin.digestOf(seen);
       Optional<UnvouchedReason> doubt = doubt(claim, verdict);
       if (verdict == Verdict.ELSEWHERE) {
         cache.tally().foreignLoads.increment();
@@ -111,6 +115,24 @@ final class Loading<K> {
       answers.add(Answer.loaded(entry, startTick, verdict == Verdict.ELSEWHERE));
     }
     return answers;
+  }
+
+  /** Readers who may never fill must still be able to show that their connections were mended. */
+  private Loaded callLoader(List<Claim<K>> batch) throws Exception {
+    try {
+      return loader.load(batch.stream().map(Claim::key).toList());
+    } catch (Errand.Declined declined) {
+      Mark mark = batch.get(0).mark();
+      if (mark != null
+          && batch.get(0).key().given() instanceof Errand errand
+          && origins.of(errand).isElsewhere()) {
+        Set<ConnectionOrigin> seen = declined.isUntried() ? errand.probe().get() : errand.origins();
+        if (!seen.isEmpty()) {
+          origins.of(errand).note(seen, mark);
+        }
+      }
+      throw declined;
+    }
   }
 
   private static Optional<UnvouchedReason> doubt(Claim<?> claim, Verdict verdict) {

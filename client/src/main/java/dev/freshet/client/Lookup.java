@@ -3,6 +3,7 @@ package dev.freshet.client;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.Errand;
+import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Place;
 import dev.freshet.core.filter.Filter;
 import dev.freshet.core.settings.Tuning;
@@ -20,7 +21,7 @@ final class Lookup<K> {
   private final Keys<K> keys;
   private final Refresher<K> refresher;
   private final Copier<K> copier;
-  private final LoaderOrigin origin;
+  private final LoaderOrigins origins;
 
   sealed interface Look<K> {}
 
@@ -34,17 +35,17 @@ final class Lookup<K> {
       Keys<K> keys,
       Refresher<K> refresher,
       Copier<K> copier,
-      LoaderOrigin origin) {
+      LoaderOrigins origins) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
     this.refresher = refresher;
     this.copier = copier;
-    this.origin = origin;
+    this.origins = origins;
   }
 
   CompletableFuture<Look<K>> of(Key<K> guess, Need need) {
-    if (origin.isElsewhere()) {
+    if (origins.of(guess.given()).isElsewhere()) {
       return completedFuture(new Miss<>(Wanted.alone(guess, false)));
     }
     cache.heat().count(guess.name(), 1);
@@ -130,12 +131,26 @@ final class Lookup<K> {
   }
 
   private CompletableFuture<Look<K>> judge(Key<K> key, Need need, Sighting sighting) {
-    if (origin.needsProof(sighting.mark())) {
+    LoaderOrigin origin = origins.of(key.given());
+    return origin.isUnseen()
+            && (sighting.stored().entry() != null || cache.settings().bloom().isPresent())
+        ? origin
+            .probeBeforeHit(key, sighting.mark())
+            .thenCompose(probed -> judgeFor(origin, key, need, sighting))
+        : judgeFor(origin, key, need, sighting);
+  }
+
+  private CompletableFuture<Look<K>> judgeFor(
+      LoaderOrigin origin, Key<K> key, Need need, Sighting sighting) {
+    if (origin.isElsewhere() || origin.needsProof(sighting.mark())) {
       return completedFuture(new Miss<>(Wanted.alone(key, false)));
     }
     Answer hit = origin.admit(cache.rules().judge(sighting, key.shape(), need));
     // A hot key's absence is better stored, so that it can be spread.
-    if (hit == null && cache.settings().bloom().isPresent() && !cache.heat().isHot(key)) {
+    if (hit == null
+        && cache.settings().bloom().isPresent()
+        && !cache.heat().isHot(key)
+        && origin.admits(Entry.ANY_ORIGIN)) {
       return atFilter(key, need, sighting);
     }
     return backend

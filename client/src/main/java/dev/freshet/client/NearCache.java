@@ -91,10 +91,7 @@ final class NearCache {
   <V, R> @Nullable R find(Object name, Codec<V> codec, LoaderOrigin reader, Result<V, R> result) {
     long now = time.now();
     Slot slot = servable.get(name);
-    if (slot == null
-        || !codec.equals(slot.codec)
-        || reader.isElsewhere()
-        || (slot.origin != Entry.ANY_ORIGIN && slot.origin != reader.digest())) {
+    if (slot == null || !codec.equals(slot.codec) || !reader.admits(slot.origin)) {
       return null;
     }
     long asOf = slot.asOf;

@@ -7,6 +7,7 @@ import dev.freshet.core.sql.ConnectionOrigin;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -64,10 +65,11 @@ final class OriginJudge {
   private final Rules rules;
   private final Time time;
 
-  // All three are guarded by this object's monitor.
+  // All are guarded by this object's monitor.
   private final Map<String, Long> firstSeen = new HashMap<>();
   private final Set<Difference> logged = EnumSet.noneOf(Difference.class);
   private @Nullable Report report;
+  private boolean hasJudged;
 
   OriginJudge(String cache, Rules rules, Time time) {
     this.cache = cache;
@@ -75,33 +77,45 @@ final class OriginJudge {
     this.time = time;
   }
 
-  synchronized Verdict judge(LoaderOrigin loader, ConnectionOrigin seen, Mark mark) {
-    if (seen.seesPrivateRows()) {
+  /** Takes each place that a load may have read from. If only some are right, nothing is proved. */
+  synchronized Verdict judge(LoaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
+    hasJudged = true;
+    if (seen.stream().anyMatch(ConnectionOrigin::seesPrivateRows)) {
       return differs(loader, Difference.PRIVATE_ROWS, true, mark);
     }
     CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
     Mark.Coverage coverage = mark.coverage();
     if (captured == null || coverage == null) {
       // A mark that is missing for a moment does not undo a proof.
-      return loader.isElsewhere() && loader.digest() == seen.digest()
+      return loader.isElsewhere() && loader.digest() == ConnectionOrigin.digestOf(seen)
           ? Verdict.ELSEWHERE
           : Verdict.UNPROVEN;
     }
     if (captured.equals(CapturedOrigin.PER_SESSION)) {
       return differs(loader, Difference.PRIVATE_ROWS, true, mark);
     }
-    boolean current = rules.vouchesWithinBound(coverage);
-    if (!captured.sharesServerWith(seen)) {
-      boolean bothRan = firstSeen(seen.server()) < rules.asOf(coverage);
-      return differs(loader, Difference.SERVER, current && bothRan, mark);
-    }
-    if (!captured.sharesMeaningsWith(seen)) {
-      return differs(loader, Difference.MEANINGS, current, mark);
+    if (seen.stream().noneMatch(captured::matches)) {
+      List<Long> otherServersSeen =
+          seen.stream()
+              .filter(each -> !captured.sharesServerWith(each))
+              .map(each -> firstSeen(each.server()))
+              .toList();
+      boolean allRan = otherServersSeen.stream().allMatch(at -> at < rules.asOf(coverage));
+      return differs(
+          loader,
+          otherServersSeen.isEmpty() ? Difference.MEANINGS : Difference.SERVER,
+          rules.vouchesWithinBound(coverage) && allRan,
+          mark);
     }
     if (report != null && report.loader().equals(loader)) {
       report = null;
     }
-    return Verdict.CAPTURED;
+    return seen.stream().allMatch(captured::matches) ? Verdict.CAPTURED : Verdict.UNPROVEN;
+  }
+
+  /** Whether any of the cache's loaders has shown its connections, and so needs a mark's origin. */
+  synchronized boolean hasJudged() {
+    return hasJudged;
   }
 
   /** Returns what is wrong with a loader's connections, unless this later mark explains it. */

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.internal.Warmable;
 import dev.freshet.core.Failures;
+import dev.freshet.core.entry.Entry;
 import dev.freshet.core.entry.Lease;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.redis.Shards;
@@ -127,9 +128,11 @@ final class Preloader<K> implements Warmable<K> {
         return claim(confirmed);
       }
       // The pipeline being behind is no reason to warm again.
-      Answer present =
-          filler.origin().admit(cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE));
-      if (present != null && cache.rules().hasHalfItsLifeLeft(present.entry())) {
+      Answer present = cache.rules().judge(sighting, key.shape(), Need.OF_ANY_AGE);
+      if (present != null
+          && (present.entry().origin() == Entry.ANY_ORIGIN
+              || filler.originOf(key).admits(present.entry().origin()))
+          && cache.rules().hasHalfItsLifeLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
       Lease lease = Lease.on(sighting.link(), key.place());

@@ -44,7 +44,7 @@ final class ReadPath<K> implements Answers<K> {
             keys,
             new Refresher<>(cache, filler),
             new Copier<>(cache, backend, keys, filler),
-            loading.origin());
+            loading.origins());
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.ops.Mode;
 import dev.freshet.core.settings.Deployment;
 import dev.freshet.core.settings.Tuning;
+import dev.freshet.core.sql.CapturedOrigin;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -19,6 +20,9 @@ final class Rules {
   static final long FLUSHED = Long.MIN_VALUE;
 
   private static final long UNKNOWN = 0;
+
+  /** Under a mark with this origin, whatever was stored is one session's own (rule 9). */
+  private static final String PER_SESSION = CapturedOrigin.PER_SESSION.text();
 
   /** XFetch refreshes this many leads ahead of the expiry for fewer than 1 in 20,000 reads. */
   private static final int LONGEST_LEAD = 10;
@@ -136,7 +140,7 @@ final class Rules {
    * @return null unless a plain read that starts now would accept it
    */
   @Nullable Answer judgeCopy(Sighting sighting, KeyShape shape) {
-    Mark silent = new Mark(sighting.mark().generation(), null);
+    Mark silent = new Mark(sighting.mark().generation(), null, false, sighting.mark().origin());
     Answer answer =
         judge(new Sighting(sighting.link(), silent, sighting.stored(), null), shape, withinBound());
     return answer == null ? null : new Answer(answer.entry(), answer.asOf(), Source.COPY, 0, null);
@@ -167,6 +171,9 @@ final class Rules {
    * Returns the time up to which an entry is known to reflect every commit, or {@link #FLUSHED}.
    */
   long asOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {
+    if (mark.origin().equals(PER_SESSION)) {
+      return FLUSHED;
+    }
     if (mark.isUnvouched(generation)) {
       return onThisClock(loadedAt, now);
     }

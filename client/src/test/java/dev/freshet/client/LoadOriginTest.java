@@ -130,6 +130,96 @@ class LoadOriginTest {
     assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
   }
 
+  @Test
+  void aReaderOfOtherRowsGetsNoHitEvenBeforeItsFirstLoad() {
+    mark(captured);
+    open(right::connect).get(1);
+    right.execute(
+        "create role %s; grant select on t to %1$s; alter table t enable row level security"
+            .formatted(fleet.name));
+
+    assertThat(open(wrong::connect).get(1).orElseThrow()).contains("wrong");
+    FreshCache<Integer, String> blind =
+        open(
+            () -> {
+              Connection connection = right.connect();
+              connection.createStatement().execute("set role " + fleet.name);
+              return connection;
+            });
+    assertThat(blind.get(1)).isEmpty();
+  }
+
+  @Test
+  void aReaderOfAnotherServerGetsNoHitEvenBeforeThatIsProved() {
+    mark(captured);
+    open(right::connect).get(1);
+    mark(captured.on("another run"));
+
+    assertThat(open(right::connect).read(1).source()).isEqualTo(Source.LOADER);
+  }
+
+  @Test
+  void hitsNeedOneConnectionInAll() {
+    mark(captured);
+    open(right::connect).get(1);
+    AtomicInteger connections = new AtomicInteger();
+    FreshCache<Integer, String> cache =
+        open(
+            () -> {
+              connections.incrementAndGet();
+              return right.connect();
+            });
+
+    for (int i = 0; i < 3; i++) {
+      assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
+      fleet.time.advance(Duration.ofSeconds(5));
+    }
+    assertThat(connections).hasValue(1);
+  }
+
+  @Test
+  void aReaderWhoseDatabaseIsDownGetsHitsUntilItAnswers() {
+    mark(captured);
+    open(right::connect).get(1);
+    FreshCache<Integer, String> cache =
+        open(
+            () -> {
+              if (!released.isDone()) {
+                throw new SQLException("down");
+              }
+              return wrong.connect();
+            });
+    assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
+
+    released.complete(true);
+    fleet.time.advance(Duration.ofSeconds(2));
+
+    assertThat(Fleet.from(Source.LOADER, cache, 1).value().orElseThrow()).contains("wrong");
+  }
+
+  @Test
+  void nothingIsServedOnceTheMarkSaysThatNoTwoSessionsMayShare() {
+    mark(captured);
+    FreshCache<Integer, String> cache = open(right::connect);
+    cache.get(1);
+
+    mark(CapturedOrigin.PER_SESSION);
+
+    assertThat(cache.read(1).source()).isEqualTo(Source.LOADER);
+  }
+
+  @Test
+  void aServerThatPublishesNoOriginIsAProblem() {
+    fleet.mark(fleet.time.now());
+    Freshet client = fleet.client();
+    client.cache("c", Integer.class, Codec.string()).loadFrom(right.dataSource()).get(1);
+    assertThat(client.problems()).singleElement().asString().contains("publishes no origin");
+
+    mark(captured);
+
+    assertThat(client.problems()).isEmpty();
+  }
+
   private void mark(CapturedOrigin origin) {
     Fleet.REDIS.call(
         "HSET",

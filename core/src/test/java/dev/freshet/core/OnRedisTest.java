@@ -16,6 +16,7 @@ import dev.freshet.core.key.KeyType;
 import dev.freshet.core.mark.Listing;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.MarkWriter;
+import dev.freshet.core.mark.PipelineClock;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.Link;
 import dev.freshet.core.redis.Shard;
@@ -35,6 +36,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Leases, marks and connections, on a real Redis. */
@@ -86,6 +88,27 @@ class OnRedisTest {
 
     assertThat(stored().entry().value()).asString(UTF_8).isEqualTo("one");
     assertThat(link.call(commands -> commands.ttl(KEY)).join()).isBetween(3000L, 3600L);
+  }
+
+  @Test
+  void aKeyThatHasBecomeAHashOnlyRefusesItsFill() {
+    Lease lease = taken();
+    link.unlink(List.of(KEY)).join();
+    redis.call("HSET", new String(KEY, UTF_8), "variant", "entry");
+
+    assertThat(fill(lease, "one")).isFalse();
+  }
+
+  /** Each number is the seconds by which a clock is ahead of the shard's. */
+  @ParameterizedTest
+  @CsvSource({"10, 0, 0", "-10, 0, 0", "0, -60, 0", "0, 60, 60", "60, 60, 60", "60, 30, 60"})
+  void theInvalidatorsClockIsRecordedUnlessTheBeatsContradictIt(
+      long own, long beats, long recorded) {
+    long now = System.currentTimeMillis();
+    PipelineClock.record(link, now + own * 1_000, now + beats * 1_000).join();
+
+    assertThat(PipelineClock.measure(link, shards.time()).join().pipelineLead().orElseThrow())
+        .isBetween(recorded * 1_000 - 5_000, recorded * 1_000);
   }
 
   @Test

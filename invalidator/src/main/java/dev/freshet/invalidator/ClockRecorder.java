@@ -10,8 +10,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Records the {@link PipelineClock} on one shard once a second, from the invalidator's thread. That
- * is this machine's clock, or the cdc-consumer's if beats show it to be ahead.
+ * Records the {@link PipelineClock} on one shard once a second, from the invalidator's thread, and
+ * not before the first beat.
  */
 final class ClockRecorder {
   private static final Duration PERIOD = Duration.ofSeconds(1);
@@ -37,9 +37,10 @@ final class ClockRecorder {
         beats.note(beat.time(), tick, tick);
       }
     }
-    if (tick - dueTick >= 0) {
+    long byBeats = beats.earliestAt(tick);
+    if (byBeats != 0 && tick - dueTick >= 0) {
       dueTick = tick + PERIOD.toNanos();
-      PipelineClock.record(link, Math.max(time.now(), beats.earliestAt(tick)));
+      PipelineClock.record(link, time.now(), byBeats);
     }
   }
 }

@@ -1,20 +1,22 @@
 package dev.freshet.spring;
 
-import dev.freshet.client.internal.UnvouchedReason;
+import static java.util.stream.Collectors.toSet;
+
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -25,49 +27,89 @@ import org.springframework.util.function.SingletonSupplier;
 final class ApplicationDataSources {
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
 
+  /** Stands for a data source that could not be asked. It matches no mark. */
+  private static final ConnectionOrigin UNSEEN = new ConnectionOrigin("", Map.of(), "", false);
+
   private final Supplier<List<DataSource>> sources;
+  private final Supplier<Boolean> hasUnseenSources;
 
   /** When each of these last failed, by {@link System#nanoTime}. */
   private final Map<DataSource, Long> failures = new ConcurrentHashMap<>();
 
+  /** What each said against fills when it last answered. That stands while it does not answer. */
+  private final Map<DataSource, Optional<Refusal>> objections = new ConcurrentHashMap<>();
+
+  private record Answer(ConnectionOrigin origin, Optional<Refusal> objection) {}
+
   ApplicationDataSources(ListableBeanFactory beans) {
     this.sources = SingletonSupplier.of(() -> find(beans));
+    this.hasUnseenSources = SingletonSupplier.of(() -> hasScopedWithoutProxy(beans));
+  }
+
+  /** Returns an objection to the fill, or else tells the visit where its value may come from. */
+  Optional<Refusal> examine(Visit visit, OriginQueries queries) {
+    List<Answer> answers = askAll(queries);
+    Optional<Refusal> objection =
+        answers.stream().flatMap(each -> each.objection().stream()).findFirst();
+    if (objection.isPresent()) {
+      return objection;
+    }
+    if (!answers.isEmpty() && answers.stream().allMatch(each -> each.origin().equals(UNSEEN))) {
+      return Optional.of(Refusal.UNKNOWN_DATA_SOURCE);
+    }
+    answers.forEach(each -> visit.readFrom(each.origin()));
+    return Optional.empty();
   }
 
   /**
-   * Returns an objection to the fill, or else tells the visit where its value came from. If the
-   * data sources lead to different places, that is unknown, and the value is stored unvouched.
+   * Returns where a method would read. If one data source is a replica or cannot be asked, it may
+   * be the right one, and only connections with rows of their own speak against the reader.
    */
-  Optional<Refusal> examine(Visit visit, OriginQueries queries) {
-    Set<ConnectionOrigin> origins = new HashSet<>();
-    List<DataSource> all = sources.get();
-    for (DataSource source : all) {
-      if (hasFailedLately(source)) {
-        continue;
-      }
+  Set<ConnectionOrigin> probe(OriginQueries queries) {
+    List<Answer> answers = askAll(queries);
+    boolean comparable =
+        answers.stream()
+            .allMatch(each -> each.objection().isEmpty() && !each.origin().equals(UNSEEN));
+    return answers.stream()
+        .map(Answer::origin)
+        .filter(origin -> comparable || origin.seesPrivateRows())
+        .collect(toSet());
+  }
+
+  private List<Answer> askAll(OriginQueries queries) {
+    List<Answer> answers = new ArrayList<>();
+    for (DataSource source : sources.get()) {
+      ask(source, queries).ifPresent(answers::add);
+    }
+    if (hasUnseenSources.get()) {
+      answers.add(new Answer(UNSEEN, Optional.empty()));
+    }
+    return answers;
+  }
+
+  /** Returns empty for a product that Freshet does not support, which has no captured tables. */
+  private Optional<Answer> ask(DataSource source, OriginQueries queries) {
+    // Methods may do without one of several data sources, and must not each wait for it.
+    if (sources.get().size() == 1 || !hasFailedLately(source)) {
       try (Connection connection = source.getConnection()) {
         Optional<Refusal> objection =
             Probe.objectionsToIdle(connection).stream().filter(Refusal::isOfSource).findFirst();
-        if (objection.isPresent()) {
-          return objection;
-        }
-        origins.add(queries.askIdle(connection));
+        objections.put(source, objection);
+        return Optional.of(new Answer(queries.askIdle(connection), objection));
       } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
-        failures.put(source, System.nanoTime());
+
+        return Optional.empty();
       } catch (SQLException | RuntimeException e) {
-        if (all.size() == 1) {
-          return Optional.of(Refusal.UNKNOWN_TRANSACTION);
-        }
-        // The method did without this one, and later loads must not each wait for it.
         failures.put(source, System.nanoTime());
       }
     }
-    if (origins.size() > 1) {
-      visit.doubt(UnvouchedReason.UNKNOWN_ORIGIN);
-    } else {
-      origins.forEach(visit::readFrom);
-    }
-    return Optional.empty();
+    return Optional.of(new Answer(UNSEEN, objections.getOrDefault(source, Optional.empty())));
+  }
+
+  /** Such a bean cannot be asked without creating another data source than the method used. */
+  private static boolean hasScopedWithoutProxy(ListableBeanFactory beans) {
+    return Stream.of(beans.getBeanNamesForType(DataSource.class))
+        .anyMatch(name -> !ScopedProxyUtils.isScopedTarget(name) && !beans.isSingleton(name));
   }
 
   private boolean hasFailedLately(DataSource source) {
@@ -77,7 +119,8 @@ final class ApplicationDataSources {
 
   /** A router stands for its targets, since it knows which of them this thread uses. */
   private static List<DataSource> find(ListableBeanFactory beans) {
-    List<DataSource> all = new ArrayList<>(beans.getBeansOfType(DataSource.class).values());
+    List<DataSource> all =
+        new ArrayList<>(beans.getBeansOfType(DataSource.class, false, true).values());
     if (OptionalLibraries.SPRING_JDBC) {
       DataSourceRouter.findAll(beans).forEach(router -> all.removeAll(router.targets()));
     }

@@ -1,5 +1,7 @@
 package dev.freshet.spring;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.LoadFailedException;
@@ -7,9 +9,12 @@ import dev.freshet.client.internal.Errand;
 import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.Failures;
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.sql.ConnectionOrigin;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
@@ -68,16 +73,25 @@ final class Asker {
 
   private Outcome read(List<Object> key, List<String> scope, Call call, int attempts) {
     Visit visit = new Visit(key, scope);
+    try {
+      return read(visit, call, attempts);
+    } finally {
+      visit.stopWaiting();
+    }
+  }
+
+  private Outcome read(Visit visit, Call call, int attempts) {
     CompletableFuture<Optional<byte[]>> answer = cache.getAsync(visit);
     Optional<Refusal> unfit = Optional.empty();
     Turn turn = null;
     try {
-      if (visit.getsTurnBefore(answer)) {
+      if (visit.getsTurnBefore(answer, this::probe)) {
         unfit =
             againstArguments(visit, call)
-                .or(() -> Transactions.againstLoad(settings, visit, context.views()));
+                .or(() -> Transactions.againstLoad(settings, visit, context.views()))
+                .or(context.routes()::againstLoad);
         if (unfit.isEmpty()) {
-          turn = new Turn(visit, setup.get().codec(), refusals, context.dataSources(), origins);
+          turn = new Turn(visit, setup.get().codec(), refusals, context, origins);
           return new Outcome(null, turn);
         }
       }
@@ -88,7 +102,7 @@ final class Asker {
     }
     try {
       // A turn that was declined may have been for an early refresh, and then this is a hit.
-      return decode(visit, call, answer.join());
+      return decode(visit, call, visit.await(answer, this::probe));
     } catch (CompletionException e) {
       if (!(e.getCause() instanceof LoadFailedException)) {
         throw e.getCause() instanceof RuntimeException unchecked ? unchecked : e;
@@ -97,10 +111,25 @@ final class Asker {
           && attempts > 1
           && Failures.root(e) instanceof Errand.Declined declined
           && declined.isUntried()) {
-        return read(key, scope, call, attempts - 1);
+        return read(List.copyOf(visit), visit.scope(), call, attempts - 1);
       }
       refusals.count(unfit.orElse(Refusal.UNSHARED));
       return Outcome.NEITHER;
+    }
+  }
+
+  /** Looks at the connections that this thread holds, or else at those that it would be given. */
+  private Set<ConnectionOrigin> probe() {
+    try {
+      List<ConnectionOrigin> held = Transactions.origins(origins);
+      if (held.isEmpty()) {
+        return context.dataSources().probe(origins);
+      }
+      // A replica is another server by right, so only rows of its own speak against it.
+      boolean replica = Transactions.againstFill().equals(Optional.of(Refusal.REPLICA));
+      return held.stream().filter(each -> !replica || each.seesPrivateRows()).collect(toSet());
+    } catch (SQLException | RuntimeException leftToTheMethod) {
+      return Set.of();
     }
   }
 

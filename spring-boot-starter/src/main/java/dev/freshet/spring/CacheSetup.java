@@ -24,22 +24,21 @@ record CacheSetup(Codec<Object> codec, List<Supplier<String>> scopeParts) {
    * Returns the setup of each of these caches.
    *
    * @param own the application's {@code Codec} bean, which comes before any other choice
+   * @param routers a source of the current route's name for each router that keeps callers apart
    */
   static Map<String, CacheSetup> findAll(
       ConfigurableListableBeanFactory beans,
       Collection<String> names,
       @Nullable Codec<Object> own,
-      JavaSerialization java) {
+      JavaSerialization java,
+      List<Supplier<String>> routers) {
     List<Cache> displaced =
         DisplacedManagers.cachesOf(beans, FreshetAutoConfiguration.CACHE_MANAGER, names);
     Map<String, CacheSetup> inherited =
         OptionalLibraries.SPRING_DATA_REDIS
             ? new RedisCacheSetup(beans, own, java).of(names, displaced)
             : Map.of();
-    List<Supplier<String>> tenants = new ArrayList<>();
-    if (OptionalLibraries.SPRING_JDBC) {
-      DataSourceRouter.findAll(beans).forEach(router -> tenants.add(router::currentRoute));
-    }
+    List<Supplier<String>> tenants = new ArrayList<>(routers);
     if (OptionalLibraries.HIBERNATE) {
       tenants.addAll(HibernateTenants.findAll(beans));
     }

@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -37,11 +38,16 @@ final class DataSourceRouter {
 
   /** Also finds routers that are no beans, but lie behind a wrapper that is one. */
   static List<DataSourceRouter> findAll(ListableBeanFactory beans) {
-    return beans.getBeansOfType(DataSource.class).values().stream()
+    return beans.getBeansOfType(DataSource.class, false, true).values().stream()
         .flatMap(source -> unwrap(source).stream())
         .distinct()
         .map(DataSourceRouter::new)
         .toList();
+  }
+
+  /** Returns a source of the current route's name for each router. */
+  static List<Supplier<String>> currentRoutes(ListableBeanFactory beans) {
+    return findAll(beans).stream().<Supplier<String>>map(router -> router::currentRoute).toList();
   }
 
   /**
@@ -50,7 +56,7 @@ final class DataSourceRouter {
    *
    * @throws IllegalArgumentException if the route has no name
    */
-  String currentRoute() {
+  private String currentRoute() {
     boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
     @Nullable Object key;
     TransactionSynchronizationManager.setCurrentTransactionReadOnly(false);

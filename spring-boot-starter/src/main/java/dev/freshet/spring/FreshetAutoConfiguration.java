@@ -4,6 +4,7 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.Freshet;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -49,6 +50,7 @@ public final class FreshetAutoConfiguration {
   @Primary
   static Caches freshetCacheManager(
       Freshet freshet,
+      FreshetProperties properties,
       Weaver weaver,
       ObjectProvider<Codec<Object>> own,
       ConfigurableListableBeanFactory beans,
@@ -65,8 +67,19 @@ public final class FreshetAutoConfiguration {
     return Caches.of(
         freshet,
         new LoadContext(
-            weaver.calls(), new ApplicationDataSources(beans), new DatabaseViews(), trusted),
-        names -> CacheSetup.findAll(beans, names, own.getIfAvailable(), java));
+            weaver.calls(),
+            new ApplicationDataSources(beans),
+            weaver.routes(),
+            new DatabaseViews(),
+            trusted),
+        names -> {
+          List<Supplier<String>> routers =
+              OptionalLibraries.SPRING_JDBC && properties.separateRoutes()
+                  ? DataSourceRouter.currentRoutes(beans)
+                  : List.of();
+          weaver.routes().follow(routers);
+          return CacheSetup.findAll(beans, names, own.getIfAvailable(), java, routers);
+        });
   }
 
   static boolean isCachingOff(Environment environment) {

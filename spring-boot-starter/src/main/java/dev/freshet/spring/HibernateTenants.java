@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.support.ScopeNotActiveException;
 
 /** Names the tenant whose rows a thread would read under Hibernate's multi-tenancy. */
 final class HibernateTenants {
@@ -18,12 +19,13 @@ final class HibernateTenants {
   /** Returns a source of the current tenant's name for each factory that has tenants. */
   static List<Supplier<String>> findAll(ListableBeanFactory beans) {
     List<Supplier<String>> tenants = new ArrayList<>();
-    for (EntityManagerFactory factory : beans.getBeansOfType(EntityManagerFactory.class).values()) {
+    for (EntityManagerFactory factory :
+        beans.getBeansOfType(EntityManagerFactory.class, false, true).values()) {
       CurrentTenantIdentifierResolver<Object> resolver;
       try {
         resolver =
             factory.unwrap(SessionFactoryImplementor.class).getCurrentTenantIdentifierResolver();
-      } catch (PersistenceException anotherProvider) {
+      } catch (PersistenceException | ScopeNotActiveException anotherProviderOrScoped) {
         continue;
       }
       if (resolver != null) {

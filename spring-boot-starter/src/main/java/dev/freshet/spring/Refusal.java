@@ -19,6 +19,12 @@ enum Refusal {
   SNAPSHOT,
   /** The persistence context holds rows that may be older than the lease. */
   PERSISTENCE_CONTEXT,
+  /** The thread holds a connection that may be another route's than its own. */
+  OTHER_ROUTE(
+      "its caller holds a connection that was taken under another route of the DataSource, or"
+          + " outside any transaction. Choose the route first, and then begin a transaction"),
+  /** The method ran outside any transaction, and no data source could be asked where it leads. */
+  UNKNOWN_DATA_SOURCE,
   /** The method was given an entity, which is older than the lease. */
   ENTITY_ARGUMENT("its method was given an entity, which may be old. Pass the entity's id instead"),
   /** The method read Hibernate's or MyBatis's second-level cache, which could not be bypassed. */

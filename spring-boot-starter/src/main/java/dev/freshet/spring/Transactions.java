@@ -84,6 +84,11 @@ final class Transactions {
     }
   }
 
+  /** Returns the connections that this thread holds, in a transaction or between two. */
+  static Stream<Connection> heldConnections() {
+    return Stream.concat(connections().map(bound -> bound.connection()), idleConnections());
+  }
+
   static Stream<OrmSession> sessions() {
     return resources().flatMap(resource -> sessionOf(resource).stream());
   }

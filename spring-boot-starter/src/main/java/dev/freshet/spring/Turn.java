@@ -11,7 +11,7 @@ final class Turn {
   private final Visit visit;
   private final Codec<Object> codec;
   private final Refusals refusals;
-  private final ApplicationDataSources dataSources;
+  private final LoadContext context;
   private final OriginQueries origins;
   private boolean ended;
 
@@ -19,12 +19,12 @@ final class Turn {
       Visit visit,
       Codec<Object> codec,
       Refusals refusals,
-      ApplicationDataSources dataSources,
+      LoadContext context,
       OriginQueries origins) {
     this.visit = visit;
     this.codec = codec;
     this.refusals = refusals;
-    this.dataSources = dataSources;
+    this.context = context;
     this.origins = origins;
   }
 
@@ -37,11 +37,14 @@ final class Turn {
     if (ended) {
       return;
     }
+    context.routes().noteNewConnections();
     Transactions.againstFill()
         .or(this::noteOrigins)
         .or(
             () ->
-                visit.origin().isPresent() ? Optional.empty() : dataSources.examine(visit, origins))
+                visit.origins().isEmpty()
+                    ? context.dataSources().examine(visit, origins)
+                    : Optional.empty())
         .ifPresentOrElse(this::refuse, () -> hand(value));
   }
 

@@ -8,8 +8,11 @@ import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.AbstractList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +26,9 @@ final class Visit extends AbstractList<Object> implements Errand {
   private final CompletableFuture<Boolean> turn = new CompletableFuture<>();
   private final CompletableFuture<Optional<byte[]>> value = new CompletableFuture<>();
   private volatile @Nullable UnvouchedReason doubt;
-  private volatile @Nullable ConnectionOrigin origin;
+  private final Set<ConnectionOrigin> origins = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Boolean> probeWanted = new CompletableFuture<>();
+  private final CompletableFuture<Set<ConnectionOrigin>> probed = new CompletableFuture<>();
 
   Visit(List<Object> parts, List<String> scope) {
     this.parts = parts;
@@ -41,13 +46,19 @@ final class Visit extends AbstractList<Object> implements Errand {
   }
 
   @Override
-  public Optional<ConnectionOrigin> origin() {
-    return Optional.ofNullable(origin);
+  public Set<ConnectionOrigin> origins() {
+    return Set.copyOf(origins);
   }
 
-  /** Notes where a connection that the method has used leads. Only the reader's thread calls it. */
+  @Override
+  public CompletableFuture<Set<ConnectionOrigin>> probe() {
+    probeWanted.complete(true);
+    return probed;
+  }
+
+  /** Notes where a connection that the method may have used leads. */
   void readFrom(ConnectionOrigin seen) {
-    origin = origin().map(seen::and).orElse(seen);
+    origins.add(seen);
   }
 
   /** Has the value stored unvouched. It must be called before the value is handed. */
@@ -78,8 +89,23 @@ final class Visit extends AbstractList<Object> implements Errand {
   }
 
   /** Waits for the turn or for the read's end, and returns whether the reader is to load. */
-  boolean getsTurnBefore(CompletableFuture<?> read) {
-    return turn.applyToEither(read.handle((answer, failure) -> false), first -> first).join();
+  boolean getsTurnBefore(CompletableFuture<?> read, Supplier<Set<ConnectionOrigin>> probe) {
+    return await(
+        turn.applyToEither(read.handle((answer, failure) -> false), first -> first), probe);
+  }
+
+  /** Joins a result, and meanwhile runs the probe on this thread if the client asks for it. */
+  <T> T await(CompletableFuture<T> result, Supplier<Set<ConnectionOrigin>> probe) {
+    CompletableFuture.anyOf(result, probeWanted).join();
+    if (probeWanted.isDone() && !probed.isDone()) {
+      probed.complete(probe.get());
+    }
+    return result.join();
+  }
+
+  /** Says that the reader waits no longer, and so cannot probe. */
+  void stopWaiting() {
+    probed.complete(Set.of());
   }
 
   void hand(byte @Nullable [] encoded) {

@@ -23,9 +23,14 @@ import org.springframework.transaction.TransactionExecutionListener;
  */
 final class Weaver implements BeanPostProcessor, PriorityOrdered {
   private final Calls calls = new Calls();
+  private final ConnectionRoutes routes = new ConnectionRoutes();
 
   Calls calls() {
     return calls;
+  }
+
+  ConnectionRoutes routes() {
+    return routes;
   }
 
   /** Spring creates its advisors while it is still creating the post-processors of lower rank. */
@@ -97,9 +102,15 @@ final class Weaver implements BeanPostProcessor, PriorityOrdered {
   /** Among other things, judges a transaction that is over before the value read in it is put. */
   private final class Listener implements TransactionExecutionListener {
     @Override
+    public void beforeBegin(TransactionExecution transaction) {
+      routes.noteOldConnections();
+    }
+
+    @Override
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
       if (failure == null && transaction.isNewTransaction()) {
         Transactions.noteBeginning();
+        routes.noteNewConnections();
       }
     }
 

@@ -7,12 +7,16 @@ import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.core.sql.Dialect;
 import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.PostgresSessions;
 import dev.freshet.core.sql.QueryNames;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -32,11 +36,13 @@ final class CacheOrigin {
   /** On MySQL, the same word without brackets is a name. */
   private static final Pattern POSTGRES_USER = Pattern.compile("(?i)(?<![\\w.\"]|\\bas )user\\b");
 
-  /** An application's own settings have a dot in their names, which may also be computed. */
-  private static final Pattern POSTGRES_VARIABLE =
-      Pattern.compile("(?i)\\bcurrent_setting\\s*+\\(\\s*+(?!'\\w++')");
+  /** The group is the setting's name, unless that is computed. */
+  private static final Pattern POSTGRES_SETTING =
+      Pattern.compile("(?i)\\bcurrent_setting\"?\\s*+\\(\\s*+(?:'(\\w++)'(?:::text)?\\s*+[,)])?");
 
-  private static final Pattern MYSQL_VARIABLE = Pattern.compile("(?<![@\\w`])@[\\w`]");
+  /** The second group is there if the variable is given a value that comes from no variable. */
+  private static final Pattern MYSQL_VARIABLE =
+      Pattern.compile("(?<![@\\w`'])@([\\w$.]++|`[^`]*+`|\"[^\"]*+\"|'')(\\s*+:=(?![^,)]*@))?");
 
   private CacheOrigin() {}
 
@@ -72,7 +78,17 @@ final class CacheOrigin {
       names.dependencies().forEach(table -> labels.add(ConnectionOrigin.table(table)));
     }
     ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
-    return Optional.of(CapturedOrigin.of(own, labels::contains));
+    Map<String, String> meanings = new HashMap<>(own.meanings());
+    if (cache.origin() instanceof Origin.Application) {
+      // No check has run the application's statements here, so only the declaration counts.
+      QueryNames.declaredSchemas(cache)
+          .forEach(
+              (table, schemas) -> meanings.replace(ConnectionOrigin.table(table), schemas.get(0)));
+    }
+    return Optional.of(
+        CapturedOrigin.of(
+            new ConnectionOrigin(own.server(), meanings, own.role(), own.seesPrivateRows()),
+            labels::contains));
   }
 
   private static boolean readsRole(String sql, Dialect dialect) {
@@ -81,16 +97,33 @@ final class CacheOrigin {
         || (dialect == Dialect.POSTGRESQL && POSTGRES_USER.matcher(code).find());
   }
 
-  /**
-   * A MySQL query that assigns to variables, as one that numbers its rows does, sets them itself.
-   */
   private static boolean readsVariable(String sql, Dialect dialect) {
     String code = Query.withoutLiterals(sql);
     return switch (dialect) {
       case POSTGRESQL ->
-          POSTGRES_VARIABLE.matcher(sql).find() && POSTGRES_VARIABLE.matcher(code).find();
-      case MYSQL -> MYSQL_VARIABLE.matcher(code).find() && !code.contains(":=");
+          POSTGRES_SETTING.matcher(code).find()
+              && POSTGRES_SETTING
+                  .matcher(sql)
+                  .results()
+                  .anyMatch(
+                      call -> call.group(1) == null || !PostgresSessions.fixes(call.group(1)));
+      case MYSQL -> readsUnassignedVariable(code);
     };
+  }
+
+  /** A query that numbers its rows sets its own variables. A name in a string is not known here. */
+  private static boolean readsUnassignedVariable(String code) {
+    Map<String, Boolean> assigned = new HashMap<>();
+    MYSQL_VARIABLE
+        .matcher(code)
+        .results()
+        .forEach(
+            use ->
+                assigned.merge(
+                    use.group(1).replaceAll("[`\"]", "").toLowerCase(Locale.ROOT),
+                    use.group(2) != null,
+                    Boolean::logicalOr));
+    return assigned.containsValue(false) || assigned.containsKey("''");
   }
 
   private static boolean usesDefaultDatabase(CacheSettings cache, QueryNames names, Tables tables)

@@ -3,6 +3,8 @@ package dev.freshet.client.internal;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A key whose loader hands the work back to the thread that reads. Such a read does not end before
@@ -18,11 +20,20 @@ public interface Errand {
   }
 
   /**
-   * Returns where the value that the loader has just returned for this key was read from; empty if
-   * that cannot be seen, so that the loader is trusted. It is called on the loader's thread.
+   * Returns each place that the value which the loader has just returned for this key may have been
+   * read from; empty if that cannot be seen, so that the loader is trusted. It is called on the
+   * loader's thread.
    */
-  default Optional<ConnectionOrigin> origin() {
-    return Optional.empty();
+  default Set<ConnectionOrigin> origins() {
+    return Set.of();
+  }
+
+  /**
+   * Has the reader look at where its load would read from, without loading. The result is empty if
+   * that cannot be seen. It never fails, and this call does not block.
+   */
+  default CompletableFuture<Set<ConnectionOrigin>> probe() {
+    return CompletableFuture.completedFuture(Set.of());
   }
 
   /**

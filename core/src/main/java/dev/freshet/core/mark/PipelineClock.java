@@ -18,6 +18,9 @@ import java.util.concurrent.CompletableFuture;
 public final class PipelineClock {
   private static final String FIELD = "clock";
 
+  /** Beats that are this close to a shard's clock confirm it. */
+  private static final long TIMELY_MILLIS = 1_000;
+
   /**
    * The clocks as measured by one process. The shard's shows between {@code least} and {@code most}
    * milliseconds more than that process's ticks.
@@ -28,17 +31,29 @@ public final class PipelineClock {
 
   private PipelineClock() {}
 
-  /** Records the clock, given what it shows before this call. */
-  public static CompletableFuture<Boolean> record(Link link, long now) {
+  /**
+   * Records the clock. Beats give only the least that the cdc-consumer's clock shows, since a late
+   * beat looks like one from a clock that is behind. So the invalidator's clock counts too, unless
+   * the beats and the shard agree that it is ahead.
+   *
+   * @param own what the invalidator's clock shows before this call
+   * @param byBeats the least that the cdc-consumer's shows then
+   */
+  public static CompletableFuture<Boolean> record(Link link, long own, long byBeats) {
     return timeOf(link)
+        .thenApply(
+            shard -> {
+              boolean shardIsConfirmed = Math.abs(byBeats - shard) <= TIMELY_MILLIS;
+              return Math.max(byBeats, shardIsConfirmed ? Math.min(own, shard) : own) - shard;
+            })
         .thenCompose(
-            shard ->
+            lead ->
                 link.call(
                     redis ->
                         redis.hset(
                             link.markKey(),
                             FIELD.getBytes(UTF_8),
-                            Long.toString(now - shard).getBytes(UTF_8))));
+                            Long.toString(lead).getBytes(UTF_8))));
   }
 
   /** Measures the clock, in one round trip. */

@@ -1,7 +1,9 @@
 package dev.freshet.core.sql;
 
 import dev.freshet.core.Digest;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -10,7 +12,8 @@ import java.util.TreeMap;
  * @param server names one run of one server. It includes the time of the server's start, because a
  *     physical copy shares everything else with its original.
  * @param meanings the connection's {@link #DATABASE}, and the schema that each name leads to, by
- *     {@link #table} or {@link #function}. A name that leads nowhere is left out.
+ *     {@link #table} or {@link #function}. A name that leads nowhere is left out, unless it is
+ *     under {@code depends-on}: it then has its declared schema.
  * @param role whom the database takes the connection for
  * @param seesPrivateRows whether row-level security or a temporary table gives this connection rows
  *     that others may not have
@@ -44,8 +47,9 @@ public record ConnectionOrigin(
     return Digest.hash(text.toString()) | 1;
   }
 
-  /** Returns the origin of a load that read some rows from here, and some from the other. */
-  public ConnectionOrigin and(ConnectionOrigin other) {
-    return equals(other) ? this : new ConnectionOrigin(server, meanings, role, true);
+  /** Returns the same for a load that may have read from any of these, which are at least one. */
+  public static long digestOf(Set<ConnectionOrigin> origins) {
+    List<Long> digests = origins.stream().map(ConnectionOrigin::digest).sorted().toList();
+    return digests.size() == 1 ? digests.get(0) : Digest.hash(digests.toString()) | 1;
   }
 }

@@ -1,5 +1,6 @@
 package dev.freshet.core.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.settings.CacheSettings;
@@ -9,7 +10,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -22,11 +26,18 @@ import java.util.Optional;
  * has created, and only a session that has created any is asked about each table.
  *
  * @param tables as a load names them, in SQL
+ * @param declaredSchemas of the tables that an application's loader may name without their
+ *     database, although {@code depends-on} gives one
  * @param metTemporaryTable whether an earlier form of the question was refused for that reason
  */
-record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int timeoutSeconds)
+record MySqlOriginQuery(
+    List<String> tables,
+    Map<String, List<String>> declaredSchemas,
+    boolean metTemporaryTable,
+    int timeoutSeconds)
     implements OriginQuery {
-  static final MySqlOriginQuery WITHOUT_TABLES = new MySqlOriginQuery(List.of(), false, 0);
+  static final MySqlOriginQuery WITHOUT_TABLES =
+      new MySqlOriginQuery(List.of(), Map.of(), false, 0);
 
   private static final int CANNOT_REOPEN_TABLE = 1137;
 
@@ -51,6 +62,7 @@ record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int time
 
   static MySqlOriginQuery of(CacheSettings cache) {
     List<TableName> tables = List.of();
+    Map<String, List<String>> declaredSchemas = new HashMap<>();
     if (cache.origin() instanceof Origin.Row row) {
       tables = List.of(row.table());
     } else if (cache.origin() instanceof Origin.Rows rows) {
@@ -58,9 +70,15 @@ record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int time
           FromClauses.sources(rows.query().sql()).stream()
               .map(MySqlOriginQuery::tableName)
               .toList();
+    } else {
+      declaredSchemas.putAll(QueryNames.declaredSchemas(cache));
+      cache.dependencies().stream()
+          .filter(each -> each.table().schema() == null)
+          .forEach(each -> declaredSchemas.remove(each.table().table()));
     }
     return new MySqlOriginQuery(
         tables.stream().map(Dialect.MYSQL::name).distinct().toList(),
+        declaredSchemas,
         false,
         (int) cache.tuning().loadTimeout().plusMillis(999).toSeconds());
   }
@@ -87,9 +105,22 @@ record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int time
   public ConnectionOrigin read(ResultSet row) throws SQLException {
     String database = row.getString("origin_database");
     boolean mayHaveTemporaryTable = !tables.isEmpty() && row.getLong("origin_temporary") > 0;
+    Map<String, String> meanings = new HashMap<>();
+    if (database != null) {
+      meanings.put(ConnectionOrigin.DATABASE, database);
+    }
+    for (Map.Entry<String, List<String>> declared : declaredSchemas.entrySet()) {
+      boolean findsAnother =
+          database != null
+              && declared.getValue().stream().noneMatch(schema -> isNamed(database, schema))
+              && finds(row.getStatement().getConnection(), declared.getKey());
+      meanings.put(
+          ConnectionOrigin.table(declared.getKey()),
+          findsAnother ? database : declared.getValue().get(0));
+    }
     return new ConnectionOrigin(
         row.getString("origin_server"),
-        database == null ? Map.of() : Map.of(ConnectionOrigin.DATABASE, database),
+        meanings,
         row.getString("origin_role"),
         metTemporaryTable
             || (mayHaveTemporaryTable && isAnyTemporary(row.getStatement().getConnection())));
@@ -100,7 +131,7 @@ record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int time
   public Optional<OriginQuery> after(SQLException failure) {
     boolean temporary = failure.getErrorCode() == CANNOT_REOPEN_TABLE;
     return !tables.isEmpty() && (temporary || isRefusalOfName(failure))
-        ? Optional.of(new MySqlOriginQuery(List.of(), temporary, timeoutSeconds))
+        ? Optional.of(new MySqlOriginQuery(List.of(), declaredSchemas, temporary, timeoutSeconds))
         : Optional.empty();
   }
 
@@ -125,6 +156,27 @@ record MySqlOriginQuery(List<String> tables, boolean metTemporaryTable, int time
       }
     }
     return false;
+  }
+
+  /** The information schema is not asked, since on MySQL it is made of InnoDB tables. */
+  private boolean finds(Connection connection, String table) throws SQLException {
+    String name = Dialect.MYSQL.name(new TableName(null, table));
+    try (PreparedStatement statement =
+        connection.prepareStatement("select 1 from " + name + " limit 0")) {
+      prepare(statement);
+      return statement.execute();
+    } catch (SQLException e) {
+      if (isRefusalOfName(e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** A server that ignores the case of names has told the database's in lower case. */
+  private static boolean isNamed(String databaseInHex, String schema) {
+    String database = new String(HexFormat.of().parseHex(databaseInHex), UTF_8);
+    return database.equals(schema) || database.equals(schema.toLowerCase(Locale.ROOT));
   }
 
   private static boolean isRefusalOfName(SQLException failure) {

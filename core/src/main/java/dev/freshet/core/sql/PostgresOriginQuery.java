@@ -20,7 +20,8 @@ final class PostgresOriginQuery implements OriginQuery {
   private static final String SERVER =
       """
       extract(epoch from pg_catalog.pg_postmaster_start_time())::text as origin_server,
-      pg_catalog.current_database() as origin_database, current_user as origin_role\
+      pg_catalog.current_database() as origin_database,
+      pg_catalog.concat_ws(' ', current_user, session_user) as origin_role\
       """;
 
   private static final String SCHEMA_OF_TABLE =
@@ -66,10 +67,14 @@ final class PostgresOriginQuery implements OriginQuery {
   private final List<String> labels = new ArrayList<>();
   private final List<String> parameters = new ArrayList<>();
   private final List<String> namedByQuery;
+  private final Map<String, List<String>> declaredSchemas;
+  private final boolean loadedByApplication;
   private final String columns;
 
   PostgresOriginQuery() {
     this.namedByQuery = List.of();
+    this.declaredSchemas = Map.of();
+    this.loadedByApplication = false;
     this.columns = SERVER + ", false as origin_row_security";
   }
 
@@ -107,6 +112,9 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(table.table());
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
+    this.declaredSchemas =
+        cache.origin() instanceof Origin.Row ? Map.of() : QueryNames.declaredSchemas(cache);
+    this.loadedByApplication = cache.origin() instanceof Origin.Application;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
     this.columns =
         SERVER
@@ -140,6 +148,16 @@ final class PostgresOriginQuery implements OriginQuery {
         meanings.put(labels.get(i), schema);
       }
     }
+    // A loader that cannot find a table by its bare name must name the schema too. An application's
+    // loader may read any of the declared tables of one name, so they all count as the first.
+    declaredSchemas.forEach(
+        (table, schemas) ->
+            meanings.compute(
+                ConnectionOrigin.table(table),
+                (label, found) ->
+                    found == null || (loadedByApplication && schemas.contains(found))
+                        ? schemas.get(0)
+                        : found));
     boolean temporary =
         namedByQuery.stream()
             .anyMatch(table -> meanings.getOrDefault(table, "").startsWith("pg_temp_"));

@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -46,6 +47,14 @@ public final class PostgresSessions {
       """;
 
   private PostgresSessions() {}
+
+  /** Whether {@link #FIX_SETTINGS} always gives a setting the same value. */
+  public static boolean fixes(String setting) {
+    return !setting.equalsIgnoreCase("lc_monetary")
+        && FIX_SETTINGS
+            .toLowerCase(Locale.ROOT)
+            .contains("('" + setting.toLowerCase(Locale.ROOT) + "',");
+  }
 
   /** Returns a session's last query, which may end in a comment, with the end of the session. */
   public static String thenCommit(String query) {

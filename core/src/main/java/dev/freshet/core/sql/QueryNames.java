@@ -1,9 +1,16 @@
 package dev.freshet.core.sql;
 
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Origin;
 import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -63,6 +70,16 @@ public record QueryNames(
             .distinct()
             .toList();
     return new QueryNames(unqualifiedTables(sql), functions, operatorsAndTypes, dependencies);
+  }
+
+  /** Returns the schemas under which {@code depends-on} has each table's name, sorted. */
+  public static Map<String, List<String>> declaredSchemas(CacheSettings cache) {
+    return cache.dependencies().stream()
+        .map(each -> each.table().qualified())
+        .sorted(comparing(TableName::toString))
+        .collect(
+            groupingBy(
+                TableName::table, mapping(table -> String.valueOf(table.schema()), toList())));
   }
 
   /** Returns the tables and views that some SQL names without a schema. */

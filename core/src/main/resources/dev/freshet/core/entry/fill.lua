@@ -8,7 +8,11 @@
 -- Race closed: a loader reads a row, the row changes, the invalidation arrives, and only then does
 -- the loader store what it read. The invalidation has deleted the lease, so the fill is refused.
 local function fill(key, token, entry, ttl)
-  if redis.call('GETRANGE', key, '0', '16') ~= 'L' .. token then
+  -- A reader that gives this key variants may have put their hash in the lease's place.
+  local lease = redis.pcall('GETRANGE', key, '0', '16')
+  if type(lease) == 'table' and not lease.err:find('WRONGTYPE') then
+    error(lease)
+  elseif lease ~= 'L' .. token then
     return 0
   elseif ttl == '' then
     redis.call('SET', key, entry)

@@ -8,6 +8,7 @@ import dev.freshet.sandbox.Postgres;
 import dev.freshet.sandbox.Redis;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.shop.app.ShopApplication;
+import dev.freshet.shop.plain.PlainApplication;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -71,6 +72,12 @@ final class Shop {
             "freshet.settings=file:" + SETTINGS)
         .properties(properties)
         .run();
+  }
+
+  /** Returns an application that has only the data sources which a test gives it. */
+  static SpringApplicationBuilder withoutDataSource() {
+    return Standalone.application(PlainApplication.class)
+        .properties("freshet.settings=file:" + SETTINGS);
   }
 
   /** Inserts a customer named "old", and waits until the pipeline has passed that. */
