@@ -68,19 +68,24 @@ class SeveralDataSourcesTest {
 
   @Test
   void aReaderOfOtherRowsGetsNoHitEvenBeforeItsFirstLoad() {
-    Shop.DATABASE.execute("alter table customer enable row level security");
     try (var right = start(CAPTURED);
         var staging = start(STAGING);
         var restricted = start(CAPTURED, as("restricted"))) {
-      assertThat(
-              List.of(
-                  read(right, id, "1"),
-                  read(staging, id, "2"),
-                  read(restricted, id, "3"),
-                  read(right, id, "4")))
-          .containsExactly("1", "2", "3", "1");
-    } finally {
-      Shop.DATABASE.execute("alter table customer disable row level security");
+      // The pipeline is held still, because it would leave the cache out once it saw the policy.
+      Shop.SERVER.signal("STOP");
+      try {
+        Shop.DATABASE.execute("alter table customer enable row level security");
+        assertThat(
+                List.of(
+                    read(right, id, "1"),
+                    read(staging, id, "2"),
+                    read(restricted, id, "3"),
+                    read(right, id, "4")))
+            .containsExactly("1", "2", "3", "1");
+      } finally {
+        Shop.DATABASE.execute("alter table customer disable row level security");
+        Shop.SERVER.signal("CONT");
+      }
     }
   }
 
