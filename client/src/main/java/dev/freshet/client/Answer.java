@@ -16,10 +16,10 @@ record Answer(
     long asOf,
     Source source,
     long loadTick,
-    NearCache.@Nullable Slot reservation,
+    @Nullable NearReservation reservation,
     boolean foreign) {
   Answer(
-      Entry entry, long asOf, Source source, long loadTick, NearCache.@Nullable Slot reservation) {
+      Entry entry, long asOf, Source source, long loadTick, @Nullable NearReservation reservation) {
     this(entry, asOf, source, loadTick, reservation, false);
   }
 
@@ -27,7 +27,7 @@ record Answer(
     return new Answer(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign);
   }
 
-  static Answer fromRedis(Entry entry, long asOf, NearCache.@Nullable Slot reservation) {
+  static Answer fromRedis(Entry entry, long asOf, @Nullable NearReservation reservation) {
     return new Answer(entry, asOf, Source.REDIS, 0, reservation);
   }
 }

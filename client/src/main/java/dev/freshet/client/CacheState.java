@@ -29,7 +29,7 @@ record CacheState(
   static CacheState of(
       CacheSettings settings, @Nullable Backend backend, Outage outage, Time time) {
     Tuning tuning = settings.tuning();
-    Heat heat = Heat.of(tuning, backend, time);
+    Heat heat = backend == null ? Heat.disabled(time) : Heat.of(tuning, backend.shards(), backend.reporter(), time);
     Tally tally = new Tally(time);
     Switch position =
         backend == null

@@ -76,7 +76,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    return checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
   }
 
   /**
@@ -85,7 +85,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet connect(URL settings) {
-    return checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
   }
 
   /**
@@ -94,7 +94,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet connect(FreshetSettings settings) {
-    return checked(() -> new Freshet(Deployment.read(settings.open()), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.read(settings.open()), Time.SYSTEM));
   }
 
   /**
@@ -104,7 +104,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -113,7 +113,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -122,7 +122,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return checked(() -> new Freshet(Deployment.readCaches(settings.open())));
+    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(settings.open())));
   }
 
   /**
@@ -134,7 +134,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
-    CacheSettings settings = checked(() -> Deployment.find(name, declared));
+    CacheSettings settings = SettingsErrors.checked(() -> Deployment.find(name, declared));
     return new CacheBuilder<>(
         this, settings, new Keys<>(deployment, settings, keyType), requireNonNull(codec));
   }
@@ -227,11 +227,5 @@ public final class Freshet implements AutoCloseable {
         });
   }
 
-  static <T> T checked(Supplier<T> fromSettings) {
-    try {
-      return fromSettings.get();
-    } catch (InvalidSettings e) {
-      throw new SettingsException(e);
-    }
-  }
+
 }

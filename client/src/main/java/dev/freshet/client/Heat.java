@@ -16,21 +16,28 @@ final class Heat {
   private final int hotAbove;
   private final Time time;
 
-  /** Null if the cache takes no part. */
-  private final @Nullable Backend backend;
+  private final @Nullable Services services;
 
-  private Heat(int hotAbove, @Nullable Backend backend, Time time) {
+  /** What a cache that takes part needs of its client. */
+  private record Services(GuardedShards shards, Reporter reporter) {}
+
+  private Heat(int hotAbove, @Nullable Services services, Time time) {
     this.hotAbove = hotAbove;
-    this.backend = backend;
+    this.services = services;
     this.time = time;
   }
 
-  static Heat of(Tuning tuning, @Nullable Backend backend, Time time) {
-    if (backend == null || tuning.hotAbove().isEmpty()) {
-      return new Heat(0, null, time);
+  /** For a cache that neither counts reads nor spreads keys. */
+  static Heat disabled(Time time) {
+    return new Heat(0, null, time);
+  }
+
+  static Heat of(Tuning tuning, GuardedShards shards, Reporter reporter, Time time) {
+    if (tuning.hotAbove().isEmpty()) {
+      return disabled(time);
     }
-    backend.reporter().start();
-    return new Heat(tuning.hotAbove().getAsInt(), backend, time);
+    reporter.start();
+    return new Heat(tuning.hotAbove().getAsInt(), new Services(shards, reporter), time);
   }
 
   int hotAbove() {
@@ -38,17 +45,17 @@ final class Heat {
   }
 
   boolean isCounted() {
-    return backend != null;
+    return services != null;
   }
 
   void count(EntryName name, int reads) {
-    if (backend != null && reads > 0) {
-      backend.reporter().counts().add(name, reads);
+    if (services != null && reads > 0) {
+      services.reporter().counts().add(name, reads);
     }
   }
 
   boolean isHot(Key<?> key) {
-    return backend != null && backend.reporter().hotKeys().isHot(key.name());
+    return services != null && services.reporter().hotKeys().isHot(key.name());
   }
 
   /** Draws among a key's entry and its copies; null stands for the entry. */
@@ -63,11 +70,11 @@ final class Heat {
 
   /** Never fails. It asks no list, since other processes may hold the key hot sooner or longer. */
   CompletableFuture<?> deleteCopies(Key<?> key) {
-    SlotMap map = backend == null ? null : backend.shards().unguarded().knownMap();
-    if (backend == null || map == null) {
+    SlotMap map = services == null ? null : services.shards().unguarded().knownMap();
+    if (services == null || map == null) {
       return completedFuture(null);
     }
-    GuardedShards shards = backend.shards();
+    GuardedShards shards = services.shards();
     return CompletableFuture.allOf(
             Copies.all(map, key.redisKey())
                 .map(copy -> shards.ask(copy, link -> link.unlink(List.of(copy))))
@@ -76,11 +83,11 @@ final class Heat {
   }
 
   private byte @Nullable [] draw(Key<?> key, int first) {
-    SlotMap map = backend == null ? null : backend.shards().unguarded().knownMap();
-    if (backend == null || map == null || map.shards().size() == 1 || !isHot(key)) {
+    SlotMap map = services == null ? null : services.shards().unguarded().knownMap();
+    if (services == null || map == null || map.shards().size() == 1 || !isHot(key)) {
       return null;
     }
-    int last = Copies.number(map, backend.reporter().hotKeys().rateOf(key.name()), hotAbove);
+    int last = Copies.number(map, services.reporter().hotKeys().rateOf(key.name()), hotAbove);
     int index = first + (int) (time.random() * (last - first + 1));
     return index == 0 ? null : Copies.key(map, key.redisKey(), index);
   }

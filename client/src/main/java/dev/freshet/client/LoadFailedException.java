@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 public final class LoadFailedException extends FreshetException {
   private static final long serialVersionUID = 1L;
 
-  LoadFailedException(String cache, String problem, @Nullable Throwable cause) {
+  /** Creates the exception for the named cache, with a cause or null. */
+  public LoadFailedException(String cache, String problem, @Nullable Throwable cause) {
     super("Cache '" + cache + "': " + problem, cause);
   }
 }

@@ -125,7 +125,7 @@ final class Lookup<K> {
         .askTracking(
             key.redisKey(),
             link -> {
-              NearCache.Slot reservation = near.reserve(keys.nearNameOf(key), key, link);
+              NearReservation reservation = near.reserve(keys.nearNameOf(key), key, link);
               return Sighting.after(cache.marks().recent(link), link, key.place(), reservation);
             });
   }

@@ -120,7 +120,7 @@ final class NearCache {
   }
 
   /** Returns the slot for a read that is about to be sent; null if the link does not track. */
-  @Nullable Slot reserve(Object name, Key<?> key, Link link) {
+  @Nullable NearReservation reserve(Object name, Key<?> key, Link link) {
     Tracking tracking = link.tracking();
     if (tracking == null) {
       return null;
@@ -164,7 +164,7 @@ final class NearCache {
   }
 
   /** Is reserved, then perhaps filled, then ended; never the other way. */
-  final class Slot extends RecentHits implements Tracking.Watcher {
+  final class Slot extends RecentHits implements NearReservation, Tracking.Watcher {
     private final Object name;
     private final EntryName entry;
     private final byte[] redisKey;
@@ -208,12 +208,11 @@ final class NearCache {
       this.bytes = SLOT_BYTES + 3 * redisKey.length;
     }
 
-    /** Says that the read was a hit, judged by this mark. */
-    void confirm(Mark mark) {
+    @Override public void confirm(Mark mark) {
       follower.wake(mark);
     }
 
-    /** Keeps what the read brought, unless the key has changed since the slot was reserved. */
+    @Override public
     <V> void fill(Entry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
       if (filled) {
         return;

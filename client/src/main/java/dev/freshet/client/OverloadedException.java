@@ -4,7 +4,8 @@ package dev.freshet.client;
 public final class OverloadedException extends FreshetException {
   private static final long serialVersionUID = 1L;
 
-  OverloadedException(String cache, String problem) {
+  /** Creates the exception for the named cache. */
+  public OverloadedException(String cache, String problem) {
     super("Cache '" + cache + "': " + problem, null);
   }
 }

@@ -45,7 +45,7 @@ final class Preloader<K> implements Warmable<K> {
 
   @Override
   public <T> T readWarming(Function<Setting, T> reader) {
-    return Freshet.checked(() -> reader.apply(backend.deployment().warming(cache.name())));
+    return SettingsErrors.checked(() -> reader.apply(backend.deployment().warming(cache.name())));
   }
 
   @Override

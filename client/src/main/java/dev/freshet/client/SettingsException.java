@@ -6,11 +6,10 @@ import dev.freshet.core.settings.InvalidSettings;
 public final class SettingsException extends FreshetException {
   private static final long serialVersionUID = 1L;
 
-  SettingsException(String message) {
+  /** Creates the exception. */
+  public SettingsException(String message) {
     super(message, null);
   }
 
-  SettingsException(InvalidSettings mistake) {
-    this(String.valueOf(mistake.getMessage()));
-  }
+
 }

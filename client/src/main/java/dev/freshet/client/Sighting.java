@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reservation the place in the near cache that was reserved before the read (rule 6)
  */
-record Sighting(Link link, Mark mark, Stored stored, NearCache.@Nullable Slot reservation) {
+record Sighting(Link link, Mark mark, Stored stored, @Nullable NearReservation reservation) {
   /** Reads a place, behind a mark that this link has already been asked for. */
   static CompletableFuture<Sighting> after(
-      CompletableFuture<Mark> mark, Link link, Place place, NearCache.@Nullable Slot reservation) {
+      CompletableFuture<Mark> mark, Link link, Place place, @Nullable NearReservation reservation) {
     return mark.thenCombine(
         place.read(link),
         (earlier, reply) -> new Sighting(link, earlier, Stored.of(reply), reservation));

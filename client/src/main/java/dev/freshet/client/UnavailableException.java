@@ -6,7 +6,8 @@ import dev.freshet.core.Failures;
 public final class UnavailableException extends FreshetException {
   private static final long serialVersionUID = 1L;
 
-  UnavailableException(String cache, Throwable cause) {
+  /** Creates the exception for the named cache. */
+  public UnavailableException(String cache, Throwable cause) {
     super("Cache '" + cache + "': Redis did not confirm: " + Failures.describe(cause), cause);
   }
 }

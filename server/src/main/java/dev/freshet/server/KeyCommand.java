@@ -32,16 +32,11 @@ abstract class KeyCommand extends ReportingCommand {
     }
   }
 
-  /** Begins to open a cache with its keys and values as text. */
-  static CacheBuilder<List<String>, String> asText(Freshet freshet, String cache) {
-    @SuppressWarnings("unchecked") // There is no class literal for a generic type.
-    Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;
-    return freshet.cache(cache, keyType, Codec.string());
-  }
+
 
   /** The database is reached only if a load needs it. */
   final FreshCache<List<String>, String> open(Freshet freshet, Setup setup, boolean loads) {
-    CacheBuilder<List<String>, String> builder = asText(freshet, cache);
+    CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
     if (setup.deployment().cache(cache).origin() instanceof Origin.Application) {
       return builder.loadWith(
           missing -> {

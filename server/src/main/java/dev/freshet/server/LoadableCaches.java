@@ -1,5 +1,7 @@
 package dev.freshet.server;
 
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Preconditions;
@@ -42,7 +44,7 @@ final class LoadableCaches implements AutoCloseable {
     for (CacheSettings cache : deployment.caches().values()) {
       if (!(cache.origin() instanceof Origin.Application)) {
         caches.put(
-            cache.name(), KeyCommand.asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
+            cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
       }
     }
   }
@@ -68,5 +70,12 @@ final class LoadableCaches implements AutoCloseable {
     try (pool) {
       Optional.ofNullable(freshet).ifPresent(Freshet::close);
     }
+  }
+
+  /** Begins to open a cache with its keys and values as text. */
+  static CacheBuilder<List<String>, String> asText(Freshet freshet, String cache) {
+    @SuppressWarnings("unchecked") // There is no class literal for a generic type.
+    Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;
+    return freshet.cache(cache, keyType, Codec.string());
   }
 }

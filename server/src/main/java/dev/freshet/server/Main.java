@@ -12,54 +12,9 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The {@code freshet} command. */
-@Command(
-    name = "freshet",
-    versionProvider = Version.class,
-    description = "Keeps a Redis cache true to a relational database.",
-    footer = {
-      "",
-      "In a checkout, `./freshet demo` starts real servers and shows the pipeline at work.",
-      "Exit status: 0 fine, 1 a problem found or met, 2 bad usage or settings."
-    },
-    subcommands = {
-      InitCommand.class,
-      CheckCommand.class,
-      PlanCommand.class,
-      RunCommand.class,
-      StatusCommand.class,
-      VerifyCommand.class,
-      InspectCommand.class,
-      GetCommand.class,
-      InvalidateCommand.class,
-      FlushCommand.class,
-      ModeCommand.class,
-      WarmCommand.class,
-      HotKeysCommand.class,
-      DeadLettersCommand.class,
-      UninstallCommand.class,
-      CompletionCommand.class
-    })
+/** The entry point of the {@code freshet} command. It turns failures into exit statuses. */
 public final class Main {
-  @Option(
-      names = {"-c", "--config"},
-      paramLabel = "FILE",
-      scope = CommandLine.ScopeType.INHERIT,
-      description = "The settings file (default: freshet.yaml).")
-  Path file = Path.of("freshet.yaml");
-
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = CommandLine.ScopeType.INHERIT,
-      description = "Shows this help.")
-  boolean help;
-
-  @Option(
-      names = {"-V", "--version"},
-      versionHelp = true,
-      description = "Shows the version.")
-  boolean version;
+  private Main() {}
 
   /** Runs one command, and exits with its status. */
   public static void main(String[] arguments) {
@@ -72,7 +27,7 @@ public final class Main {
 
   /** Runs one command, and returns its exit status. */
   public static int execute(PrintWriter out, PrintWriter err, String... arguments) {
-    return new CommandLine(new Main())
+    return new CommandLine(new FreshetCommand())
         .setOut(out)
         .setErr(err)
         .setExpandAtFiles(false) // A key may begin with @.

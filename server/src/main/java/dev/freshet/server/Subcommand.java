@@ -16,7 +16,7 @@ abstract class Subcommand implements Callable<Integer> {
   CommandLine.Model.CommandSpec spec;
 
   final Path file() {
-    return ((Main) spec.root().userObject()).file;
+    return ((FreshetCommand) spec.root().userObject()).file;
   }
 
   final Setup setup() {

@@ -25,8 +25,7 @@ final class Arguments {
   private static final Field PARAMS =
       requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
 
-  /** Stands for an argument in {@code vary} that is null. No text of a database can hold it. */
-  private static final String NULL = "\0";
+
 
   static {
     // A SimpleKey has no accessor, and its text is ambiguous.
@@ -39,14 +38,7 @@ final class Arguments {
   /** A value, and its name in Java, which is empty if that is unknown. */
   private record Part(String name, @Nullable Object value) {}
 
-  /** Tells of a value that no text tells apart from others. Its message holds no value. */
-  static final class Unnamed extends IllegalArgumentException {
-    private static final long serialVersionUID = 1L;
 
-    Unnamed(String message) {
-      super(message);
-    }
-  }
 
   Arguments(CacheSettings cache) {
     this.names = cache.arguments();
@@ -120,7 +112,7 @@ final class Arguments {
     List<Object> values = new ArrayList<>();
     for (String name : wanted) {
       Object value = named.computeIfAbsent(name, same -> rest.remove(0)).value();
-      values.add(values.size() < keySize ? column(name, value) : label(name, value));
+      values.add(values.size() < keySize ? column(name, value) : VariantLabels.label(name, value));
     }
     return values;
   }
@@ -132,15 +124,5 @@ final class Arguments {
     return value;
   }
 
-  /** Spring Data Redis tells arguments apart by their text too. */
-  static String label(String name, @Nullable Object value) {
-    if (value == null) {
-      return NULL;
-    }
-    if (ClassUtils.getMethod(value.getClass(), "toString").getDeclaringClass() == Object.class) {
-      throw new Unnamed(
-          name + " is a " + value.getClass().getName() + ", which has no toString of its own");
-    }
-    return value instanceof Enum<?> constant ? constant.name() : value.toString();
-  }
+
 }

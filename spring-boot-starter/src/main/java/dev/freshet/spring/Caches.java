@@ -23,6 +23,8 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** The declared caches that the application loads, as Spring sees them. */
 final class Caches implements CacheManager, SmartInitializingSingleton {
+  static final String BEAN_NAME = "freshetCacheManager";
+
   private static final Logger log = LoggerFactory.getLogger(Caches.class);
 
   private final Map<String, SpringCache> caches = new LinkedHashMap<>();

@@ -66,11 +66,11 @@ final class DataSourceRouter {
       TransactionSynchronizationManager.setCurrentTransactionReadOnly(readOnly);
     }
     if (key == null && choosesItself) {
-      throw new Arguments.Unnamed(
+      throw new VariantLabels.Unnamed(
           router.getClass().getName()
               + " does not name its route. Return the tenant from determineCurrentLookupKey");
     }
-    return Arguments.label("the data source's lookup key", key);
+    return VariantLabels.label("the data source's lookup key", key);
   }
 
   List<DataSource> targets() {

@@ -29,7 +29,6 @@ import org.springframework.core.io.ResourceLoader;
 @EnableConfigurationProperties(FreshetProperties.class)
 @Import({Monitoring.Metrics.class, Monitoring.HealthOfBoot3.class, Monitoring.HealthOfBoot4.class})
 public final class FreshetAutoConfiguration {
-  static final String CACHE_MANAGER = "freshetCacheManager";
 
   private FreshetAutoConfiguration() {}
 
@@ -46,7 +45,7 @@ public final class FreshetAutoConfiguration {
   }
 
   /** It is primary, so that it also replaces a manager which the application still defines. */
-  @Bean(CACHE_MANAGER)
+  @Bean(Caches.BEAN_NAME)
   @Primary
   static Caches freshetCacheManager(
       Freshet freshet,
@@ -78,7 +77,7 @@ public final class FreshetAutoConfiguration {
                   ? DataSourceRouter.currentRoutes(beans)
                   : List.of();
           weaver.routes().follow(routers);
-          return CacheSetup.findAll(beans, names, own.getIfAvailable(), java, routers);
+          return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
         });
   }
 

@@ -46,7 +46,7 @@ public final class FreshetDisabledAutoConfiguration {
         .open(Freshet::loaderOnly, Freshet::loaderOnly);
   }
 
-  @Bean(FreshetAutoConfiguration.CACHE_MANAGER)
+  @Bean(Caches.BEAN_NAME)
   @Primary
   @Conditional(NoPrimaryManager.class)
   static ExpiringCachesOnly freshetCacheManager(
@@ -64,7 +64,7 @@ public final class FreshetDisabledAutoConfiguration {
   }
 
   private static Optional<CacheManager> formerManager(ConfigurableListableBeanFactory beans) {
-    List<String> names = DisplacedManagers.beanNames(beans, FreshetAutoConfiguration.CACHE_MANAGER);
+    List<String> names = DisplacedManagers.beanNames(beans, Caches.BEAN_NAME);
     return names.size() == 1
         ? Optional.of(beans.getBean(names.get(0), CacheManager.class))
         : Optional.empty();

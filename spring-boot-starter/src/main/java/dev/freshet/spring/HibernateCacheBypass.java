@@ -10,14 +10,14 @@ import org.hibernate.engine.spi.SessionImplementor;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 
+
+
 /**
  * Makes a loading method read the database, and not Hibernate's second-level cache or query cache.
  * A query can ask for those caches with a hint of its own, so a load that gets a hit from them all
  * the same is not stored.
  */
 final class HibernateCacheBypass {
-  private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
-
   private HibernateCacheBypass() {}
 
   /** Prepares every session that the bean will open, if the bean is a factory of them. */
@@ -32,37 +32,16 @@ final class HibernateCacheBypass {
     }
   }
 
-  /** Begins the bypass, and returns what ends it. */
-  static Runnable begin(SessionImplementor session) {
-    if (!hasCaches(session)) {
-      return () -> {};
-    }
-    // Queries follow the session's cache mode, whereas `find` follows the property.
-    CacheMode mode = session.getCacheMode();
-    Object property =
-        Objects.requireNonNullElse(
-            session.getProperties().get(RETRIEVE_MODE), CacheRetrieveMode.USE);
-    session.setProperty(RETRIEVE_MODE, CacheRetrieveMode.BYPASS);
-    session.setCacheMode(mode.isPutEnabled() ? CacheMode.PUT : CacheMode.IGNORE);
-    return () -> {
-      if (session.isOpen()) {
-        session.setProperty(RETRIEVE_MODE, property);
-        session.setCacheMode(mode);
-      }
-    };
-  }
+
 
   private static void prepare(EntityManager opened, Calls calls) {
-    if (opened.getDelegate() instanceof SessionImplementor session && hasCaches(session)) {
+    if (opened.getDelegate() instanceof SessionImplementor session && PersistenceContext.hasCaches(session)) {
       session.addEventListeners(new HitListener(calls));
-      calls.loading().ifPresent(call -> call.afterMethod(begin(session)));
+      calls.loading().ifPresent(call -> call.afterMethod(PersistenceContext.bypassCaches(session)));
     }
   }
 
-  private static boolean hasCaches(SessionImplementor session) {
-    var options = session.getFactory().getSessionFactoryOptions();
-    return options.isSecondLevelCacheEnabled() || options.isQueryCacheEnabled();
-  }
+
 
   /** A session that is serialized takes its listeners along, and this one then does nothing. */
   private static final class HitListener implements SessionEventListener {

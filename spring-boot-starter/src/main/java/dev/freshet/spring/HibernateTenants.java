@@ -38,10 +38,10 @@ final class HibernateTenants {
   /** An open session stays with the tenant that it was opened for, whatever the resolver says. */
   private static String current(CurrentTenantIdentifierResolver<Object> resolver) {
     return Stream.concat(
-            Stream.of(Arguments.label("the tenant", resolver.resolveCurrentTenantIdentifier())),
+            Stream.of(VariantLabels.label("the tenant", resolver.resolveCurrentTenantIdentifier())),
             Transactions.sessions()
                 .flatMap(session -> session.tenant().stream())
-                .map(tenant -> Arguments.label("the tenant", tenant)))
+                .map(tenant -> VariantLabels.label("the tenant", tenant)))
         .distinct()
         .collect(Collectors.joining("\0"));
   }

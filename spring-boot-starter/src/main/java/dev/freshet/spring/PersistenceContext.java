@@ -1,5 +1,8 @@
 package dev.freshet.spring;
 
+import org.hibernate.CacheMode;
+import jakarta.persistence.CacheRetrieveMode;
+import java.util.Objects;
 import static dev.freshet.spring.DatabaseViews.isNamed;
 
 import dev.freshet.core.settings.CacheSettings;
@@ -29,6 +32,7 @@ import org.springframework.orm.jpa.EntityManagerHolder;
  * holds, however old, even to a query that reads their rows anew.
  */
 record PersistenceContext(SessionImplementor session) implements OrmSession {
+  private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
   /** Two of these are the same key only if they are equal. */
   private static final Set<Class<?>> EXACT_IDS = Set.of(Integer.class, Long.class, UUID.class);
 
@@ -86,7 +90,7 @@ record PersistenceContext(SessionImplementor session) implements OrmSession {
 
   @Override
   public Runnable bypassSecondLevelCache() {
-    return HibernateCacheBypass.begin(session);
+    return bypassCaches(session);
   }
 
   private Connection connection() {
@@ -161,5 +165,29 @@ record PersistenceContext(SessionImplementor session) implements OrmSession {
 
   private static boolean includes(String[] tables, Dependency dependency) {
     return Stream.of(tables).anyMatch(table -> isNamed(table, dependency.table().table()));
+  }
+
+  /** Makes a session skip its second-level and query caches, and returns what undoes that. */
+  static Runnable bypassCaches(SessionImplementor session) {
+    if (!hasCaches(session)) {
+      return () -> {};
+    }
+    // Queries follow the session's cache mode, whereas `find` follows the property.
+    CacheMode mode = session.getCacheMode();
+    Object property =
+        Objects.requireNonNullElse(
+            session.getProperties().get(RETRIEVE_MODE), CacheRetrieveMode.USE);
+    session.setProperty(RETRIEVE_MODE, CacheRetrieveMode.BYPASS);
+    session.setCacheMode(mode.isPutEnabled() ? CacheMode.PUT : CacheMode.IGNORE);
+    return () -> {
+      if (session.isOpen()) {
+        session.setProperty(RETRIEVE_MODE, property);
+        session.setCacheMode(mode);
+      }
+    };
+  }
+  static boolean hasCaches(SessionImplementor session) {
+    var options = session.getFactory().getSessionFactoryOptions();
+    return options.isSecondLevelCacheEnabled() || options.isQueryCacheEnabled();
   }
 }

@@ -34,7 +34,7 @@ final class Feeder<K> {
   Feeder(Warmable<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
     this.cache = cache;
     this.pace = new Pace(rate, cache.loadsMany() ? MOST_PER_BATCH : MOST_LOADS_AT_ONCE);
-    this.progress = WarmingProgress.begin(expected);
+    this.progress = new WarmingProgress(expected, 0, 0, 0);
     this.listener = listener;
   }
 
@@ -50,7 +50,7 @@ final class Feeder<K> {
         keys.add(cache.keyOf(shape, each));
       } catch (IllegalArgumentException e) {
         warn("leaves out keys: " + e.getMessage());
-        progress = progress.plus(0, 0, 1);
+        count(0, 0, 1);
       }
     }
     return keys;
@@ -91,7 +91,7 @@ final class Feeder<K> {
       }
     }
     outcome.cause().ifPresent(cause -> warn("leaves out keys: " + Causes.describe(cause)));
-    progress = progress.plus(outcome.loaded(), outcome.skipped(), outcome.failed());
+    count(outcome.loaded(), outcome.skipped(), outcome.failed());
   }
 
   private void warn(String what) {
@@ -99,4 +99,8 @@ final class Feeder<K> {
       log.warn("The warmer of cache '{}' {}", cache.settings().name(), what);
     }
   }
+
+private void count(long loaded, long skipped, long failed) {
+ progress = new WarmingProgress(progress.expected(), progress.loaded() + loaded, progress.skipped() + skipped, progress.failed() + failed);
+}
 }

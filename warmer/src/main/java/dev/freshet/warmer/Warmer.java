@@ -97,7 +97,7 @@ public final class Warmer implements AutoCloseable {
   public WarmingProgress warm(FreshCache<?, ?> cache, Consumer<WarmingProgress> listener)
       throws InterruptedException {
     Optional<WarmJob<?>> job = jobOf(cache);
-    return job.isEmpty() ? WarmingProgress.begin(0) : job.get().runNow(requireNonNull(listener));
+    return job.isEmpty() ? new WarmingProgress(0, 0, 0, 0) : job.get().runNow(requireNonNull(listener));
   }
 
   /** Stops the work in the background, which another warmer may then resume. */

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 public final class WarmingException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  WarmingException(String message, @Nullable Throwable cause) {
+  /** Creates the exception, with a cause or null. */
+  public WarmingException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 }

@@ -7,16 +7,15 @@ public final class WarmingProgress {
   private final long skipped;
   private final long failed;
 
-  private WarmingProgress(long expected, long loaded, long skipped, long failed) {
+  /** Creates a report with these counts. The warmer does so, and a listener's test may too. */
+  public WarmingProgress(long expected, long loaded, long skipped, long failed) {
     this.expected = expected;
     this.loaded = loaded;
     this.skipped = skipped;
     this.failed = failed;
   }
 
-  static WarmingProgress begin(long expected) {
-    return new WarmingProgress(expected, 0, 0, 0);
-  }
+
 
   /** Returns a guess at the number of keys in all; 0 if there is none. */
   public long expected() {
@@ -43,8 +42,5 @@ public final class WarmingProgress {
     return loaded + " loaded, " + skipped + " skipped, " + failed + " failed";
   }
 
-  WarmingProgress plus(long moreLoaded, long moreSkipped, long moreFailed) {
-    return new WarmingProgress(
-        expected, loaded + moreLoaded, skipped + moreSkipped, failed + moreFailed);
-  }
+
 }

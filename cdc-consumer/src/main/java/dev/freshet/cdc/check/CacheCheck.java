@@ -124,4 +124,17 @@ public final class CacheCheck {
         missing.toString(),
         (elsewhere.isEmpty() ? all : elsewhere).stream().map(TableName::toString).toList());
   }
+
+  /** Surveys every table of a database. */
+  public static List<TableSurvey> surveyAll(Tables tables) throws SQLException {
+    List<TableSurvey> surveys = new ArrayList<>();
+    for (TableName table : tables.all()) {
+      surveys.add(
+          new TableSurvey(
+              table,
+              new CacheCheck(CacheSettings.ofTable(table), tables)
+                  .problems().stream().map(Finding::text).findFirst()));
+    }
+    return surveys;
+  }
 }

@@ -15,16 +15,5 @@ import java.util.Optional;
  */
 public record TableSurvey(TableName table, Optional<String> obstacle) {
 
-  /** Surveys every table of a database. */
-  public static List<TableSurvey> of(Tables tables) throws SQLException {
-    List<TableSurvey> surveys = new ArrayList<>();
-    for (TableName table : tables.all()) {
-      surveys.add(
-          new TableSurvey(
-              table,
-              new CacheCheck(CacheSettings.ofTable(table), tables)
-                  .problems().stream().map(Finding::text).findFirst()));
-    }
-    return surveys;
-  }
+
 }

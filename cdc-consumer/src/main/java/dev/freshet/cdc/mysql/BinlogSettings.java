@@ -113,7 +113,7 @@ final class BinlogSettings {
    */
   static List<Finding> ofFilters(Sql sql, Set<String> databases) throws SQLException {
     boolean filtered =
-        ServerCheck.unlessDenied(() -> BinlogStatus.read(sql))
+        MySqlPrivileges.unlessDenied(() -> BinlogStatus.read(sql))
             .flatMap(status -> status)
             .filter(status -> status.filtersAnyOf(databases))
             .isPresent();
@@ -143,7 +143,7 @@ final class BinlogSettings {
         sql.connection().getMetaData().getDatabaseProductVersion().startsWith("8.0.")
             ? "show slave status"
             : "show replica status";
-    return ServerCheck.unlessDenied(() -> !sql.list(statement, row -> true).isEmpty())
+    return MySqlPrivileges.unlessDenied(() -> !sql.list(statement, row -> true).isEmpty())
         .orElse(false);
   }
 }

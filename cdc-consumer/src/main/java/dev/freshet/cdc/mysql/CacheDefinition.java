@@ -93,7 +93,7 @@ record CacheDefinition(List<Definition> tables, Set<StoredObject> objects, boole
   /** The server refuses a text that names anything which Freshet's user may not read. */
   private static boolean canPrepare(Sql sql, String text) {
     try {
-      ServerCheck.prepare(sql, text);
+      MySqlPrivileges.prepare(sql, text);
       return true;
     } catch (SQLException refused) {
       return false;

@@ -1,5 +1,6 @@
 package dev.freshet.cdc.mysql;
 
+import dev.freshet.cdc.check.CacheCheck;
 import com.zaxxer.hikari.util.DriverDataSource;
 import dev.freshet.cdc.check.TableSurvey;
 import dev.freshet.cdc.database.CapturedDatabase;
@@ -58,7 +59,7 @@ public final class MySqlConnector implements Connector {
   @Override
   public List<TableSurvey> survey() throws SQLException {
     try (Sql sql = open()) {
-      return TableSurvey.of(new MySqlTables(sql, Names.of(sql)));
+      return CacheCheck.surveyAll(new MySqlTables(sql, Names.of(sql)));
     }
   }
 

@@ -55,7 +55,7 @@ final class MySqlTables implements Tables {
   }
 
   String account() throws SQLException {
-    return ServerCheck.account(sql);
+    return MySqlPrivileges.account(sql);
   }
 
   @Override
@@ -114,7 +114,7 @@ final class MySqlTables implements Tables {
 
   @Override
   public boolean isDenial(SQLException refusal) {
-    return ServerCheck.isDenial(refusal);
+    return MySqlPrivileges.isDenial(refusal);
   }
 
   @Override

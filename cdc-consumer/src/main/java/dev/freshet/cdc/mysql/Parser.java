@@ -70,7 +70,7 @@ record Parser(Sql sql, MySqlTables tables) {
       return false;
     } catch (SQLException e) {
       // A user with rights to single tables is not told whether another exists.
-      return e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == ServerCheck.TABLE_DENIED;
+      return e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == MySqlPrivileges.TABLE_DENIED;
     }
   }
 
@@ -83,7 +83,7 @@ record Parser(Sql sql, MySqlTables tables) {
             view.table());
     if (text.isEmpty()) {
       throw new SQLException(
-          "Freshet's user lacks SHOW VIEW on " + view, "42000", ServerCheck.TABLE_DENIED);
+          "Freshet's user lacks SHOW VIEW on " + view, "42000", MySqlPrivileges.TABLE_DENIED);
     }
     return text;
   }
@@ -99,6 +99,6 @@ record Parser(Sql sql, MySqlTables tables) {
   }
 
   private void prepare(String query) throws SQLException {
-    ServerCheck.prepare(sql, query);
+    MySqlPrivileges.prepare(sql, query);
   }
 }

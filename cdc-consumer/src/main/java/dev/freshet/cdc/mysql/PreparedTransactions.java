@@ -30,8 +30,8 @@ final class PreparedTransactions {
     this.sql = sql;
     this.flavor = flavor;
     this.allowed =
-        ServerCheck.mayRun(sql, "xa recover")
-            && ServerCheck.mayRun(sql, "select count(*) from information_schema.innodb_trx");
+        MySqlPrivileges.mayRun(sql, "xa recover")
+            && MySqlPrivileges.mayRun(sql, "select count(*) from information_schema.innodb_trx");
   }
 
   /** Only a server on which XA is used needs the rights for it. */

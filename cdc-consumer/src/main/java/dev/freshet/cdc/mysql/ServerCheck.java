@@ -10,13 +10,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
+
+
+
+
 /** Checks the server's settings, and the rights of Freshet's user. */
 final class ServerCheck {
-  static final int TABLE_DENIED = 1142;
-
-  /** For a database, a table, a column, the server, a routine, and XA RECOVER. */
-  private static final Set<Integer> DENIALS = Set.of(1044, TABLE_DENIED, 1143, 1227, 1370, 1401);
-
   private static final Pattern REPLICATION =
       Pattern.compile(
           "GRANT .*\\b(REPLICATION SLAVE|REPLICATION REPLICA|ALL PRIVILEGES)\\b.* ON \\*\\.\\* ");
@@ -32,45 +31,15 @@ final class ServerCheck {
     this.beats = beats;
   }
 
-  static boolean isDenial(SQLException refusal) {
-    return DENIALS.contains(refusal.getErrorCode());
-  }
 
-  static boolean mayRun(Sql sql, String statement) throws SQLException {
-    return unlessDenied(
-            () -> {
-              sql.execute(statement);
-              return true;
-            })
-        .isPresent();
-  }
 
-  /** Empty if the user lacks a right for it. */
-  static <T> Optional<T> unlessDenied(Sql.Work<T> work) throws SQLException {
-    try {
-      return Optional.of(work.run());
-    } catch (SQLException e) {
-      if (isDenial(e)) {
-        return Optional.empty();
-      }
-      throw e;
-    }
-  }
 
-  /** Has the server parse a statement and test the user's rights, without running it. */
-  static void prepare(Sql sql, String statement) throws SQLException {
-    sql.update("set @freshet = ?", statement);
-    sql.execute("prepare freshet from @freshet");
-  }
 
-  /** Returns the user as GRANT names it. */
-  static String account(Sql sql) throws SQLException {
-    String account = sql.text("select current_user()");
-    int at = account.lastIndexOf('@');
-    return Dialect.MYSQL.quote(account.substring(0, at))
-        + "@"
-        + Dialect.MYSQL.quote(account.substring(at + 1));
-  }
+
+
+
+
+
 
   List<Finding> findings() throws SQLException {
     Flavor flavor = connector.flavor();
@@ -98,11 +67,11 @@ final class ServerCheck {
   }
 
   private void checkRights() throws SQLException {
-    String to = " TO " + account(sql) + ";";
+    String to = " TO " + MySqlPrivileges.account(sql) + ";";
     boolean replicates =
         sql.list("show grants", row -> row.getString(1)).stream()
             .anyMatch(grant -> REPLICATION.matcher(grant).lookingAt());
-    if (!replicates || (sql.test("select @@log_bin") && !mayRun(sql, "show binary logs"))) {
+    if (!replicates || (sql.test("select @@log_bin") && !MySqlPrivileges.mayRun(sql, "show binary logs"))) {
       problem(
           "Freshet's user may not read the binlog.",
           "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*" + to);
@@ -127,9 +96,9 @@ final class ServerCheck {
   }
 
   private boolean mayWriteBeats() throws SQLException {
-    return unlessDenied(
+    return MySqlPrivileges.unlessDenied(
             () -> {
-              prepare(
+              MySqlPrivileges.prepare(
                   sql,
                   beats.exists()
                       ? "insert into "

@@ -1,5 +1,6 @@
 package dev.freshet.cdc.postgres;
 
+import dev.freshet.cdc.check.CacheCheck;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
@@ -40,7 +41,7 @@ public final class PostgresConnector implements Connector {
   @Override
   public List<TableSurvey> survey() throws SQLException {
     try (Sql sql = open()) {
-      return TableSurvey.of(new PostgresTables(sql));
+      return CacheCheck.surveyAll(new PostgresTables(sql));
     }
   }
 
