@@ -20,6 +20,7 @@
     <module>warmer</module>
     <module>auditor</module>
     <module>server</module>
+    <module>lab/architecture</module>
     <module>lab/simulation</module>
     <module>lab/faults</module>
     <module>lab/demo</module>
@@ -33,6 +34,11 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
+    <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
+    <!-- Tests are short-lived and share their cores with real servers. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
+    <!-- Each shipped jar sets the name that it has on the module path. -->
+    <module.name>dev.freshet.lab</module.name>
     <excludedGroups>thorough</excludedGroups>
     <debezium.version>3.7.1.Final</debezium.version>
     <junit.version>6.1.3</junit.version>
@@ -321,6 +327,13 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -404,17 +417,37 @@
         </executions>
       </plugin>
       <plugin>
+        <!-- Runs the unit tests, named *Test, which start no server. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- Tests are short-lived and share their cores with real servers. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>${test.jvm}</argLine>
+          <systemPropertyVariables>
+            <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
+        <!-- Runs the integration tests, named *IT, against real servers. -->
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <argLine>${test.jvm}</argLine>
+          <skip>${skipTests}</skip>
           <systemPropertyVariables>
             <sandbox.programs>${maven.multiModuleProjectDirectory}/.sandbox</sandbox.programs>
             <sandbox.lane>${surefire.forkNumber}</sandbox.lane>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>

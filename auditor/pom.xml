@@ -11,6 +11,10 @@
   <artifactId>freshet-auditor</artifactId>
   <description>Looks and reports: compares entries with the database, and inspects Redis.</description>
 
+  <properties>
+    <module.name>dev.freshet.auditor</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-cdc-consumer</artifactId>
   <description>Database log in; invalidations, flushes and beats out.</description>
 
+  <properties>
+    <module.name>dev.freshet.cdc</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-client</artifactId>
   <description>The read client that applications embed.</description>
 
+  <properties>
+    <module.name>dev.freshet.client</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-core</artifactId>
   <description>The Redis layouts, their scripts and the shared settings. Not public API.</description>
 
+  <properties>
+    <module.name>dev.freshet.core</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lettuce</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-hotkey-detector</artifactId>
   <description>Read counts in; the hot list and a ranking of the most-read keys out.</description>
 
+  <properties>
+    <module.name>dev.freshet.hotkeys</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-invalidator</artifactId>
   <description>Kafka in; deletes, marks and dead letters out.</description>
 
+  <properties>
+    <module.name>dev.freshet.invalidator</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

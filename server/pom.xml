@@ -10,6 +10,10 @@
   <artifactId>freshet-server</artifactId>
   <description>The freshet command.</description>
 
+  <properties>
+    <module.name>dev.freshet.server</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>
@@ -91,7 +95,7 @@
     </resources>
     <plugins>
       <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
+        <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- These tests mostly wait for servers. -->
           <forkCount>2</forkCount>

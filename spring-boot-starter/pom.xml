@@ -13,6 +13,7 @@
 
   <!-- The oldest line that is supported. An application's own Boot version replaces these. -->
   <properties>
+    <module.name>dev.freshet.spring</module.name>
     <boot.version>3.5.16</boot.version>
     <spring.version>6.2.19</spring.version>
   </properties>
@@ -114,7 +115,7 @@
         </configuration>
       </plugin>
       <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
+        <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- These tests are the barest application; lab/spring has the fullest. -->
           <classpathDependencyExcludes>

@@ -10,6 +10,10 @@
   <artifactId>freshet-topics</artifactId>
   <description>Kafka topic names, their creation and versioned record formats.</description>
 
+  <properties>
+    <module.name>dev.freshet.topics</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -10,6 +10,10 @@
   <artifactId>freshet-warmer</artifactId>
   <description>Loads ahead of readers: on schedules, after changes, and into Bloom filters.</description>
 
+  <properties>
+    <module.name>dev.freshet.warmer</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.freshet</groupId>

@@ -1,20 +1,20 @@
 package dev.freshet.cdc;
 
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.database.WriteGuard;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.Role;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.PipelineRole;
 import java.sql.SQLException;
 
 /**
  * Runs a {@link WriteGuard} beside every cdc-consumer. It is a role of its own so that it works
  * while the cdc-consumer stands by, is behind, or waits for Kafka, for a slot or at the gate.
  */
-public final class WriteGuardRole extends Role {
-  private final Sql.Work<WriteGuard> opener;
+public final class WriteGuardRole extends PipelineRole {
+  private final SqlConnection.SqlWork<WriteGuard> opener;
 
   /** Connects to nothing until it is started. */
-  public WriteGuardRole(Sql.Work<WriteGuard> opener) {
+  public WriteGuardRole(SqlConnection.SqlWork<WriteGuard> opener) {
     this.opener = opener;
   }
 
@@ -29,7 +29,7 @@ public final class WriteGuardRole extends Role {
       while (isRunning()) {
         guard.protectWrites();
         working();
-        rest(Deployment.BEAT);
+        rest(DeploymentSettings.BEAT);
       }
     }
   }

@@ -1,10 +1,15 @@
 package dev.freshet.client;
 
+import dev.freshet.client.internal.codec.JsonCodec;
+import dev.freshet.client.internal.jdbc.JdbcLoader;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.EntryLoader;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.internal.Errand;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.CacheSource;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,10 +29,10 @@ import org.jspecify.annotations.Nullable;
 public final class CacheBuilder<K, V> {
   private final Freshet freshet;
   private final CacheSettings settings;
-  private final Keys<K> keys;
+  private final KeyEncoder<K> keys;
   private final Codec<V> codec;
 
-  CacheBuilder(Freshet freshet, CacheSettings settings, Keys<K> keys, Codec<V> codec) {
+  CacheBuilder(Freshet freshet, CacheSettings settings, KeyEncoder<K> keys, Codec<V> codec) {
     this.freshet = freshet;
     this.settings = settings;
     this.keys = keys;
@@ -43,7 +48,7 @@ public final class CacheBuilder<K, V> {
    * @throws SettingsException if the cache has neither a {@code table} nor a {@code query}
    */
   public FreshCache<K, V> loadFrom(DataSource primary) {
-    if (settings.origin() instanceof Origin.Application) {
+    if (settings.origin() instanceof CacheSource.ApplicationLoader) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
@@ -64,7 +69,7 @@ public final class CacheBuilder<K, V> {
         one -> {
           K key = one.get(0).given();
           byte[] value = encode(loader.load(key));
-          return new Loading.Loaded(
+          return new EntryLoader.LoadedValues(
               Collections.singletonList(value),
               key instanceof Errand errand ? errand.origins() : Set.of());
         },
@@ -79,20 +84,20 @@ public final class CacheBuilder<K, V> {
     requireNonNull(loader);
     return loadedByApplication(
         missed -> {
-          List<K> given = missed.stream().map(Key::given).toList();
+          List<K> given = missed.stream().map(EncodedKey::given).toList();
           Map<K, ? extends @Nullable V> values = loader.loadAll(new LinkedHashSet<>(given));
           requireNonNull(values, "the loader returned null instead of a map");
           List<byte @Nullable []> encoded = new ArrayList<>();
           for (K key : given) {
             encoded.add(encode(values.get(key)));
           }
-          return new Loading.Loaded(encoded, Set.of());
+          return new EntryLoader.LoadedValues(encoded, Set.of());
         },
         /* takesMany= */ true);
   }
 
-  private FreshCache<K, V> loadedByApplication(Loading.Encoded<K> loader, boolean takesMany) {
-    if (!(settings.origin() instanceof Origin.Application)) {
+  private FreshCache<K, V> loadedByApplication(EntryLoader.EncodedLoader<K> loader, boolean takesMany) {
+    if (!(settings.origin() instanceof CacheSource.ApplicationLoader)) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }

@@ -1,5 +1,7 @@
 package dev.freshet.client;
 
+import dev.freshet.client.internal.codec.JsonCodec;
+import dev.freshet.client.internal.codec.PlainCodecs;
 import java.io.IOException;
 import java.util.List;
 

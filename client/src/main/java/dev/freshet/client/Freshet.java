@@ -1,12 +1,26 @@
 package dev.freshet.client;
 
+import dev.freshet.client.internal.SettingsErrors;
+import dev.freshet.client.internal.concurrent.WorkerPool;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.EntryLoader;
+import dev.freshet.client.internal.read.CacheAuditReader;
+import dev.freshet.client.internal.read.CachePreloader;
+import dev.freshet.client.internal.read.CacheReader;
+import dev.freshet.client.internal.read.ModeRoutingReader;
+import dev.freshet.client.internal.read.RedisCacheReader;
+import dev.freshet.client.internal.read.UncachedReader;
+import dev.freshet.client.internal.redis.RedisOutageLog;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.HealthChecker;
+import dev.freshet.client.internal.state.RedisBackend;
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.core.Time;
-import dev.freshet.core.redis.Shards;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.core.settings.InvalidSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
 import java.net.URL;
 import java.nio.file.Path;
@@ -35,12 +49,12 @@ import org.jspecify.annotations.Nullable;
 public final class Freshet implements AutoCloseable {
   private final String deployment;
   private final Map<String, CacheSettings> declared;
-  private final Time time;
-  private final Outage outage;
-  private final Workers workers = new Workers("async");
+  private final TimeSource time;
+  private final RedisOutageLog outageLog;
+  private final WorkerPool workers = new WorkerPool("async");
 
   /** Null if this client only loads. */
-  private final @Nullable Backend backend;
+  private final @Nullable RedisBackend backend;
 
   // Both are guarded by this client's monitor.
   private final Map<String, CacheState> opened = new HashMap<>();
@@ -48,24 +62,24 @@ public final class Freshet implements AutoCloseable {
 
   private volatile boolean closed;
 
-  Freshet(Deployment deployment, Time time) {
-    this(deployment, new Shards(deployment), time);
+  Freshet(DeploymentSettings deployment, TimeSource time) {
+    this(deployment, new ShardRouter(deployment), time);
   }
 
   /** Takes over the shards. */
-  Freshet(Deployment deployment, Shards shards, Time time) {
+  Freshet(DeploymentSettings deployment, ShardRouter shards, TimeSource time) {
     this.deployment = deployment.name();
     this.declared = deployment.caches();
     this.time = time;
-    this.outage = new Outage(time);
-    this.backend = new Backend(deployment, shards, outage, time);
+    this.outageLog = new RedisOutageLog(time);
+    this.backend = new RedisBackend(deployment, shards, outageLog, time);
   }
 
   private Freshet(Map<String, CacheSettings> caches) {
     this.deployment = "";
     this.declared = caches;
-    this.time = Time.SYSTEM;
-    this.outage = new Outage(time);
+    this.time = TimeSource.SYSTEM;
+    this.outageLog = new RedisOutageLog(time);
     this.backend = null;
   }
 
@@ -76,7 +90,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
   /**
@@ -85,7 +99,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet connect(URL settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.read(SettingsFile.open(settings)), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
   /**
@@ -94,7 +108,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet connect(FreshetSettings settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.read(settings.open()), Time.SYSTEM));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
   }
 
   /**
@@ -104,7 +118,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -113,7 +127,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -122,7 +136,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return SettingsErrors.checked(() -> new Freshet(Deployment.readCaches(settings.open())));
+    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(settings.open())));
   }
 
   /**
@@ -134,9 +148,9 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
-    CacheSettings settings = SettingsErrors.checked(() -> Deployment.find(name, declared));
+    CacheSettings settings = SettingsErrors.checked(() -> DeploymentSettings.find(name, declared));
     return new CacheBuilder<>(
-        this, settings, new Keys<>(deployment, settings, keyType), requireNonNull(codec));
+        this, settings, new KeyEncoder<>(deployment, settings, keyType), requireNonNull(codec));
   }
 
   /** Returns the names of the caches that the settings declare. */
@@ -153,7 +167,7 @@ public final class Freshet implements AutoCloseable {
     requireOpen();
     return backend == null
         ? List.of()
-        : new Checkup(openedCaches(), backend.reference()).of(backend.shards().unguarded());
+        : new HealthChecker(openedCaches(), backend.reference()).of(backend.shards().unguarded());
   }
 
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */
@@ -161,7 +175,7 @@ public final class Freshet implements AutoCloseable {
   public void close() {
     synchronized (this) {
       closed = true;
-      opened.values().forEach(cache -> cache.loads().close());
+      opened.values().forEach(cache -> cache.loadExecutor().close());
     }
     if (backend != null) {
       backend.close();
@@ -171,29 +185,29 @@ public final class Freshet implements AutoCloseable {
 
   <K, V> FreshCache<K, V> open(
       CacheSettings settings,
-      Keys<K> keys,
+      KeyEncoder<K> keys,
       Codec<V> codec,
-      Loading.Encoded<K> loader,
+      EntryLoader.EncodedLoader<K> loader,
       boolean takesMany) {
     CacheState cache = stateOf(settings);
-    Loading<K> loading = new Loading<>(cache, keys, loader, takesMany);
-    Answers<K> uncached = new LoaderOnly<>(keys, loading);
+    EntryLoader<K> entryLoader = new EntryLoader<>(cache, keys, loader, takesMany);
+    CacheReader<K> uncached = new UncachedReader<>(keys, entryLoader);
     if (backend == null) {
-      return new DecodingCache<>(this, cache, keys, uncached, codec, loading.origins(), null, null);
+      return new DefaultFreshCache<>(this, cache, keys, uncached, codec, entryLoader.origins(), null, null);
     }
-    return new DecodingCache<>(
+    return new DefaultFreshCache<>(
         this,
         cache,
         keys,
-        new Switched<>(
+        new ModeRoutingReader<>(
             cache.position(),
-            cache.tally(),
-            new ReadPath<>(cache, backend, keys, loading),
+            cache.stats(),
+            new RedisCacheReader<>(cache, backend, keys, entryLoader),
             uncached),
         codec,
-        loading.origins(),
-        new Preloader<>(cache, backend, keys, loading),
-        new Examiner<>(cache, backend, keys, uncached));
+        entryLoader.origins(),
+        new CachePreloader<>(cache, backend, keys, entryLoader),
+        new CacheAuditReader<>(cache, backend, keys, uncached));
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */
@@ -221,7 +235,7 @@ public final class Freshet implements AutoCloseable {
     return opened.computeIfAbsent(
         settings.name(),
         name -> {
-          CacheState cache = CacheState.of(settings, backend, outage, time);
+          CacheState cache = CacheState.of(settings, backend, outageLog, time);
           observers.forEach(observer -> observer.accept(cache));
           return cache;
         });

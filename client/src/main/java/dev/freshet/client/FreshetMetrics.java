@@ -1,5 +1,8 @@
 package dev.freshet.client;
 
+import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.stats.CacheStats;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -38,18 +41,18 @@ public final class FreshetMetrics implements MeterBinder {
 
   private record Meters(MeterRegistry registry, Tags cacheTag) {
     void bind(CacheState cache) {
-      Tally tally = cache.tally();
-      tally.noteAges();
-      tally.reads.forEach(
+      CacheStats stats = cache.stats();
+      stats.noteAges();
+      stats.reads.forEach(
           (source, count) -> counter("reads", "Keys served", count, tag("source", source)));
-      counter("reads.stale", "Keys served past the bound", tally.staleReads, Tags.empty());
-      timer(tally.loads, "success");
-      timer(tally.failedLoads, "failure");
-      counter("loads.rejected", "Loads that got no turn", tally.rejectedLoads, Tags.empty());
+      counter("reads.stale", "Keys served past the bound", stats.staleReads, Tags.empty());
+      timer(stats.loads, "success");
+      timer(stats.failedLoads, "failure");
+      counter("loads.rejected", "Loads that got no turn", stats.rejectedLoads, Tags.empty());
       counter(
           "loads.foreign",
           "Keys loaded from elsewhere than the captured tables, and not stored",
-          tally.foreignLoads,
+          stats.foreignLoads,
           Tags.empty());
       for (UnvouchedReason reason : UnvouchedReason.values()) {
         counter(
@@ -58,7 +61,7 @@ public final class FreshetMetrics implements MeterBinder {
             cache.unvouched().count(reason),
             tag("reason", reason));
       }
-      tally.refusedFills.forEach(
+      stats.refusedFills.forEach(
           (reason, count) ->
               counter(
                   "fills.refused",
@@ -68,16 +71,16 @@ public final class FreshetMetrics implements MeterBinder {
       counter(
           "refreshes.failed",
           "Background refreshes that failed",
-          tally.failedRefreshes,
+          stats.failedRefreshes,
           Tags.empty());
       String shadow = "Cached values that were compared with a load, in mode shadow";
-      counter("shadow.reads", shadow, tally.shadowMatches, Tags.of("outcome", "match"));
-      counter("shadow.reads", shadow, tally.shadowMismatches, Tags.of("outcome", "mismatch"));
-      TimeGauge.builder("freshet.asof.age", tally, MILLISECONDS, Tally::greatestAgeMillis)
+      counter("shadow.reads", shadow, stats.shadowMatches, Tags.of("outcome", "match"));
+      counter("shadow.reads", shadow, stats.shadowMismatches, Tags.of("outcome", "mismatch"));
+      TimeGauge.builder("freshet.asof.age", stats, MILLISECONDS, CacheStats::greatestAgeMillis)
           .description("The greatest age of an as-of served in the last 10 to 20 seconds")
           .tags(cacheTag)
           .register(registry);
-      Gauge.builder("freshet.unlisted", cache.marks().agreement(), each -> each.isBroken() ? 1 : 0)
+      Gauge.builder("freshet.unlisted", cache.marks().mismatchDetector(), each -> each.isBroken() ? 1 : 0)
           .description("1 while the pipeline does not list the cache as this process defines it")
           .tags(cacheTag)
           .register(registry);
@@ -97,7 +100,7 @@ public final class FreshetMetrics implements MeterBinder {
           .register(registry);
     }
 
-    private void timer(Tally.Timing timing, String outcome) {
+    private void timer(CacheStats.LoadTimer timing, String outcome) {
       FunctionTimer.builder(
               "freshet.loads",
               timing,

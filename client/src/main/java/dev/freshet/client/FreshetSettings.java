@@ -3,7 +3,7 @@ package dev.freshet.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.freshet.core.settings.Setting;
+import dev.freshet.core.settings.SettingNode;
 import dev.freshet.core.settings.SettingsTree;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -88,7 +88,7 @@ public final class FreshetSettings {
     return set(caches, requireNonNull(name), cache.section);
   }
 
-  Setting open() {
+  SettingNode open() {
     Map<String, Object> server = new LinkedHashMap<>(redis);
     if (!tls.isEmpty()) {
       server.put("tls", tls);

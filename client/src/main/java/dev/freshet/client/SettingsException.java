@@ -1,6 +1,6 @@
 package dev.freshet.client;
 
-import dev.freshet.core.settings.InvalidSettings;
+import dev.freshet.core.settings.InvalidSettingsException;
 
 /** The settings are wrong, or do not fit the way that a cache is used. */
 public final class SettingsException extends FreshetException {

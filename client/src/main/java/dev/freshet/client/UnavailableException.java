@@ -1,6 +1,6 @@
 package dev.freshet.client;
 
-import dev.freshet.core.Failures;
+import dev.freshet.core.Exceptions;
 
 /** Redis did not confirm an invalidation. Reads never throw this: they go to the loader. */
 public final class UnavailableException extends FreshetException {
@@ -8,6 +8,6 @@ public final class UnavailableException extends FreshetException {
 
   /** Creates the exception for the named cache. */
   public UnavailableException(String cache, Throwable cause) {
-    super("Cache '" + cache + "': Redis did not confirm: " + Failures.describe(cause), cause);
+    super("Cache '" + cache + "': Redis did not confirm: " + Exceptions.describe(cause), cause);
   }
 }

@@ -1,10 +1,10 @@
 package dev.freshet.hotkeys;
 
 import dev.freshet.core.hot.KeyCounts;
-import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.Role;
-import dev.freshet.topics.Topics;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.PipelineRole;
+import dev.freshet.topics.DeploymentTopics;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.KafkaException;
@@ -18,22 +18,22 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.jspecify.annotations.Nullable;
 
 /**
- * The role that finds hot keys. Its own thread drives the {@link Relay}, and Kafka Streams runs the
+ * The role that finds hot keys. Its own thread drives the {@link ReadReportForwarder}, and Kafka Streams runs the
  * topology. Instances share the reports, and the partitions of the read counts.
  */
-public final class HotKeyDetector extends Role {
+public final class HotKeyDetector extends PipelineRole {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration QUIET_POLL = Duration.ofMillis(250);
   private static final Duration CLOSE_WITHIN = Duration.ofSeconds(5);
 
-  private final Thresholds thresholds;
-  private final Topics topics;
-  private final Shards shards;
-  private final Troubles troubles = new Troubles();
+  private final HotKeyThresholds thresholds;
+  private final DeploymentTopics topics;
+  private final ShardRouter shards;
+  private final ThrottledFailureLog failureLog = new ThrottledFailureLog();
 
   /** The shards outlive its runs. */
-  public HotKeyDetector(Deployment deployment, Topics topics, Shards shards) {
-    this.thresholds = new Thresholds(deployment.caches().values());
+  public HotKeyDetector(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
+    this.thresholds = new HotKeyThresholds(deployment.caches().values());
     this.topics = topics;
     this.shards = shards;
   }
@@ -48,7 +48,7 @@ public final class HotKeyDetector extends Role {
     topics.admin().provide();
     AtomicReference<@Nullable Throwable> fatal = new AtomicReference<>();
     KafkaStreams streams = new KafkaStreams(topology(), new StreamsConfig(topics.streams()));
-    try (Relay relay = new Relay(shards, topics, thresholds, troubles)) {
+    try (ReadReportForwarder forwarder = new ReadReportForwarder(shards, topics, thresholds, failureLog)) {
       streams.setUncaughtExceptionHandler(
           failure -> {
             fatal.set(failure);
@@ -59,10 +59,10 @@ public final class HotKeyDetector extends Role {
         if (fatal.get() != null) {
           throw new KafkaException(fatal.get());
         }
-        if (relay.step() && streams.state() == KafkaStreams.State.RUNNING) {
+        if (forwarder.step() && streams.state() == KafkaStreams.State.RUNNING) {
           working();
         }
-        rest(relay.isQuiet() ? QUIET_POLL : POLL);
+        rest(forwarder.isQuiet() ? QUIET_POLL : POLL);
       }
     } finally {
       streams.close(
@@ -72,12 +72,12 @@ public final class HotKeyDetector extends Role {
   }
 
   private Topology topology() {
-    Bulletin bulletin = new Bulletin(shards, troubles);
+    HotKeyPublisher publisher = new HotKeyPublisher(shards, failureLog);
     Deserializer<KeyCounts> counts = (topic, bytes) -> KeyCounts.decode(bytes);
     return new Topology()
         .addSource("counts", new ByteArrayDeserializer(), counts, topics.readCounts())
-        .addProcessor("spotter", () -> new Spotter(thresholds, bulletin), "counts")
-        .addProcessor("ranker", () -> new Ranker(bulletin), "counts")
-        .addStateStore(Ranker.store(), "ranker");
+        .addProcessor("spotter", () -> new HotKeyProcessor(thresholds, publisher), "counts")
+        .addProcessor("ranker", () -> new RankingProcessor(publisher), "counts")
+        .addStateStore(RankingProcessor.store(), "ranker");
   }
 }

@@ -14,21 +14,21 @@ import org.junit.jupiter.api.Test;
 
 class RankingTest {
   private static final long NOW = 1_800_000_000_000L;
-  private static final long HALF_LIFE = Score.HALF_LIFE.toMillis();
+  private static final long HALF_LIFE = DecayingScore.HALF_LIFE.toMillis();
 
   @Test
   void version1OfAScoreOpens() {
     byte[] stored = HexFormat.of().parseHex("014024000000000000");
 
-    assertThat(Score.decode(stored).reads(HALF_LIFE)).isEqualTo(512);
-    assertThat(Score.decode(stored).encode()).isEqualTo(stored);
+    assertThat(DecayingScore.decode(stored).reads(HALF_LIFE)).isEqualTo(512);
+    assertThat(DecayingScore.decode(stored).encode()).isEqualTo(stored);
     stored[0] = 2;
-    assertThat(Score.decode(stored).reads(NOW)).isZero();
+    assertThat(DecayingScore.decode(stored).reads(NOW)).isZero();
   }
 
   @Test
   void readsAddUpAndCountHalfAfterEachHalfLife() {
-    Score score = Score.NONE.plus(800, NOW).plus(100, NOW + HALF_LIFE);
+    DecayingScore score = DecayingScore.NONE.plus(800, NOW).plus(100, NOW + HALF_LIFE);
 
     assertThat(score.reads(NOW + 2 * HALF_LIFE)).isCloseTo(250, within(0.01));
   }
@@ -37,16 +37,16 @@ class RankingTest {
   void todaysKeyOvertakesYesterdaysAndAFadedOneIsDropped() {
     EntryName today = new EntryName("c:hash:today");
     EntryName yesterday = new EntryName("c:hash:yesterday");
-    Map<EntryName, Score> scores =
+    Map<EntryName, DecayingScore> scores =
         Map.of(
             today,
-            Score.NONE.plus(100, NOW),
+            DecayingScore.NONE.plus(100, NOW),
             yesterday,
-            Score.NONE.plus(800, NOW - 4 * HALF_LIFE),
+            DecayingScore.NONE.plus(800, NOW - 4 * HALF_LIFE),
             new EntryName("removed:hash:1"),
-            Score.NONE.plus(800, NOW - 20 * HALF_LIFE));
+            DecayingScore.NONE.plus(800, NOW - 20 * HALF_LIFE));
 
-    assertThat(League.play(new HashMap<>(scores), Map.of(), NOW).values())
+    assertThat(TopKeySelector.play(new HashMap<>(scores), Map.of(), NOW).values())
         .singleElement()
         .satisfies(
             leaders ->
@@ -55,18 +55,18 @@ class RankingTest {
 
   @Test
   void aBusyNewcomerEntersAFullRankingAndRises() {
-    Map<EntryName, Score> scores = new HashMap<>();
-    IntStream.range(0, League.MOST_PER_CACHE)
-        .forEach(id -> scores.put(new EntryName("c:hash:" + id), Score.NONE.plus(3_000 + id, NOW)));
+    Map<EntryName, DecayingScore> scores = new HashMap<>();
+    IntStream.range(0, TopKeySelector.MOST_PER_CACHE)
+        .forEach(id -> scores.put(new EntryName("c:hash:" + id), DecayingScore.NONE.plus(3_000 + id, NOW)));
     EntryName newcomer = new EntryName("c:hash:new");
 
     Map<EntryName, Long> leaders = Map.of();
     for (int round = 0; round < 6; round++) {
-      leaders = League.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
+      leaders = TopKeySelector.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
       scores.keySet().retainAll(leaders.keySet());
     }
 
-    assertThat(leaders).hasSize(League.MOST_PER_CACHE);
+    assertThat(leaders).hasSize(TopKeySelector.MOST_PER_CACHE);
     assertThat(leaders.keySet()).first().isEqualTo(newcomer);
   }
 
@@ -76,7 +76,7 @@ class RankingTest {
     IntStream.range(1_000, 3_000)
         .forEach(id -> reads.put(new EntryName("c:hash:" + id + "x".repeat(989)), (long) id));
 
-    assertThat(League.play(new HashMap<>(), reads, NOW).values())
+    assertThat(TopKeySelector.play(new HashMap<>(), reads, NOW).values())
         .singleElement(InstanceOfAssertFactories.MAP)
         .hasSize(800);
   }

@@ -1,24 +1,24 @@
 package dev.freshet.invalidator;
 
-import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.Role;
-import dev.freshet.topics.Topics;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.PipelineRole;
+import dev.freshet.topics.DeploymentTopics;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Replays dead letters by itself, beside the {@link Invalidator}, once their shard answers. */
-public final class DeadLetterReplayer extends Role {
+public final class DeadLetterReplayer extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterReplayer.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
 
-  private final Deployment deployment;
-  private final Topics topics;
-  private final Shards shards;
+  private final DeploymentSettings deployment;
+  private final DeploymentTopics topics;
+  private final ShardRouter shards;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public DeadLetterReplayer(Deployment deployment, Topics topics, Shards shards) {
+  public DeadLetterReplayer(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
     this.deployment = deployment;
     this.shards = shards;
     this.topics = topics;
@@ -32,9 +32,9 @@ public final class DeadLetterReplayer extends Role {
   @Override
   protected void runOnce() {
     topics.admin().provide();
-    try (DeadLetters deadLetters = new DeadLetters(deployment, topics)) {
+    try (DeadLetterQueue deadLetters = new DeadLetterQueue(deployment, topics)) {
       while (isRunning()) {
-        DeadLetters.Replay replay = deadLetters.replay(shards);
+        DeadLetterQueue.ReplayResult replay = deadLetters.replay(shards);
         if (replay.letters() > 0) {
           log.info("Replayed {} dead letters with {} entries", replay.letters(), replay.entries());
         }

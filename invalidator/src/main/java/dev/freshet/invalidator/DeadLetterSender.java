@@ -1,8 +1,8 @@
 package dev.freshet.invalidator;
 
-import dev.freshet.core.Failures;
+import dev.freshet.core.Exceptions;
 import dev.freshet.topics.DeadLetter;
-import dev.freshet.topics.Topics;
+import dev.freshet.topics.DeploymentTopics;
 import java.time.Duration;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -19,7 +19,7 @@ final class DeadLetterSender implements AutoCloseable {
   private final String topic;
   private final Producer<byte[], byte[]> producer;
 
-  DeadLetterSender(Topics topics) {
+  DeadLetterSender(DeploymentTopics topics) {
     this.topic = topics.deadLetters().topic();
     this.producer = topics.producer();
   }
@@ -33,7 +33,7 @@ final class DeadLetterSender implements AutoCloseable {
             log.warn(
                 "A dead letter for {} was not stored: {}",
                 letter.shard(),
-                Failures.describe(failure));
+                Exceptions.describe(failure));
           }
         });
   }

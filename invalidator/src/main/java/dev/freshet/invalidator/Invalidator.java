@@ -1,20 +1,20 @@
 package dev.freshet.invalidator;
 
-import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.topics.LagLimit;
-import dev.freshet.topics.Role;
-import dev.freshet.topics.Topics;
+import dev.freshet.topics.PipelineRole;
+import dev.freshet.topics.DeploymentTopics;
 
 /** The role that deletes entries and moves marks. Instances share the topic's partitions. */
-public final class Invalidator extends Role {
-  private final Deployment deployment;
-  private final Topics topics;
-  private final Shards shards;
+public final class Invalidator extends PipelineRole {
+  private final DeploymentSettings deployment;
+  private final DeploymentTopics topics;
+  private final ShardRouter shards;
   private final LagLimit limit;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public Invalidator(Deployment deployment, Topics topics, Shards shards, LagLimit limit) {
+  public Invalidator(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards, LagLimit limit) {
     this.limit = limit;
     this.deployment = deployment;
     this.shards = shards;
@@ -30,13 +30,13 @@ public final class Invalidator extends Role {
   protected void runOnce() {
     topics.admin().provide();
     try (DeadLetterSender deadLetters = new DeadLetterSender(topics);
-        Feed feed =
-            new Feed(
+        InvalidationConsumer feed =
+            new InvalidationConsumer(
                 topics.consumer(topics.invalidatorGroup()),
                 topics.invalidations(),
                 limit,
                 shards.time())) {
-      Dispatcher dispatcher = new Dispatcher(deployment, feed, shards, deadLetters::send);
+      ShardDispatcher dispatcher = new ShardDispatcher(deployment, feed, shards, deadLetters::send);
       while (isRunning()) {
         if (dispatcher.step()) {
           working();

@@ -1,10 +1,12 @@
 package dev.freshet.server;
 
+import dev.freshet.server.command.BaseCommand;
+import dev.freshet.server.command.FreshetCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.client.SettingsException;
-import dev.freshet.core.settings.InvalidSettings;
-import dev.freshet.server.text.Problems;
+import dev.freshet.core.settings.InvalidSettingsException;
+import dev.freshet.server.text.FailureMessages;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
@@ -38,13 +40,13 @@ public final class Main {
 
   private static int report(Exception failure, PrintWriter err) {
     LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
-    if (failure instanceof InvalidSettings
+    if (failure instanceof InvalidSettingsException
         || failure instanceof SettingsException
         || failure instanceof IllegalArgumentException) {
       err.println("freshet: " + failure.getMessage());
-      return Subcommand.BAD_USAGE;
+      return BaseCommand.BAD_USAGE;
     }
-    err.println("freshet: " + Problems.describe(failure));
-    return Subcommand.PROBLEM;
+    err.println("freshet: " + FailureMessages.describe(failure));
+    return BaseCommand.PROBLEM;
   }
 }

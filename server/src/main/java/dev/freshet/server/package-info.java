@@ -1,4 +1,4 @@
-/** The {@code freshet} command, and the wiring of the roles. */
+/** The entry point of the {@code freshet} command. */
 @NullMarked
 package dev.freshet.server;
 

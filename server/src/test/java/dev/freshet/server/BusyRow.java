@@ -9,7 +9,7 @@ import com.google.common.collect.Multiset;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.Traffic;
+import dev.freshet.sandbox.TrafficGenerator;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -32,23 +32,23 @@ final class BusyRow implements AutoCloseable {
   private final History history = new History();
   private final Multiset<Source> reads = ConcurrentHashMultiset.create();
   private final List<FreshCache<Integer, JsonNode>> clients;
-  private final Traffic writes;
-  private final Traffic freshReads;
+  private final TrafficGenerator writes;
+  private final TrafficGenerator freshReads;
 
   private record Commit(int version, Instant returned) {}
 
   /** Oldest first. */
   private final List<Commit> commits = new CopyOnWriteArrayList<>();
 
-  BusyRow(Site site) {
+  BusyRow(DeploymentFixture site) {
     clients = site.caches(4, "item", Integer.class);
     commits.add(new Commit(0, history.begin(1, new History.State(0, 0)).committed()));
-    writes = new Traffic(50, List.of(site.pool()), this::write);
-    freshReads = new Traffic(20, clients, this::readOwnWrite);
+    writes = new TrafficGenerator(50, List.of(site.pool()), this::write);
+    freshReads = new TrafficGenerator(20, clients, this::readOwnWrite);
   }
 
-  Traffic read(int perSecond) {
-    return new Traffic(perSecond, clients, this::readWithinBound);
+  TrafficGenerator read(int perSecond) {
+    return new TrafficGenerator(perSecond, clients, this::readWithinBound);
   }
 
   void awaitCopyHits() {

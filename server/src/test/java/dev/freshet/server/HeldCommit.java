@@ -2,7 +2,7 @@ package dev.freshet.server;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.sandbox.MySql;
+import dev.freshet.sandbox.MySqlServer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -11,8 +11,8 @@ import java.util.concurrent.CompletableFuture;
 record HeldCommit(CompletableFuture<Void> commit, Runnable end) {
 
   /** On MySQL, by semi-synchronous replication, which holds every later commit too. */
-  static HeldCommit of(Site site, String statement) {
-    if (site.server() instanceof MySql server) {
+  static HeldCommit of(DeploymentFixture site, String statement) {
+    if (site.server() instanceof MySqlServer server) {
       server.holdCommits(true);
       site.closing(() -> server.holdCommits(false));
       CompletableFuture<Void> commit = begin(site, statement);
@@ -42,11 +42,11 @@ record HeldCommit(CompletableFuture<Void> commit, Runnable end) {
     commit.join();
   }
 
-  private static CompletableFuture<Void> begin(Site site, String statement) {
+  private static CompletableFuture<Void> begin(DeploymentFixture site, String statement) {
     return CompletableFuture.runAsync(() -> site.sql(statement), work -> new Thread(work).start());
   }
 
-  private static List<String> held(Site site) {
+  private static List<String> held(DeploymentFixture site) {
     return site.database()
         .column(
             "select pid from pg_stat_activity where wait_event = 'SyncRep' and datname ="

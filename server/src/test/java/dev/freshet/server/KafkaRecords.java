@@ -16,7 +16,7 @@ final class KafkaRecords {
   private KafkaRecords() {}
 
   /** Returns the records of every partition of every topic, each partition's in order. */
-  static List<ConsumerRecord<byte[], byte[]>> of(Site site) {
+  static List<ConsumerRecord<byte[], byte[]>> of(DeploymentFixture site) {
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     try (KafkaConsumer<byte[], byte[]> consumer = site.topics().consumer(null)) {
       List<TopicPartition> partitions =
@@ -35,7 +35,7 @@ final class KafkaRecords {
     return records;
   }
 
-  static String asText(Site site) {
+  static String asText(DeploymentFixture site) {
     return of(site).stream().map(record -> new String(record.value(), UTF_8)).collect(joining());
   }
 }

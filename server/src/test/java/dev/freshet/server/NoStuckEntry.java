@@ -13,7 +13,7 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.DatabaseEngine;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -27,10 +27,10 @@ final class NoStuckEntry {
   /**
    * Compares with JSON that the database writes itself, and returns how many entries there were.
    */
-  static int check(Site site, Workload workload) throws IOException {
+  static int check(DeploymentFixture site, Workload workload) throws IOException {
     site.awaitCaughtUp();
     String row =
-        site.database().engine() == Engine.POSTGRESQL
+        site.database().engine() == DatabaseEngine.POSTGRESQL
             ? "row_to_json(track)"
             : site
                 .database()

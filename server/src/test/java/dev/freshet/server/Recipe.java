@@ -43,21 +43,21 @@ record Recipe(String text) {
   }
 
   /** {@code -Dchinook=FOLDER} uses its dump instead of a generated store. */
-  void setUp(Site site) {
+  void setUp(DeploymentFixture site) {
     String chinook = System.getProperty("chinook");
     (chinook == null
             ? site.create(STORE, block("yaml"))
             : site.load(Path.of(chinook, "postgresql.sql"), block("yaml")))
         .sql(block("sql"));
-    Site.Output check = site.run("check");
+    DeploymentFixture.Output check = site.run("check");
     assertThat(check.status()).as(check.out()).isZero();
     assertThat(check.out().lines()).noneMatch(line -> line.matches("warning +cache.*"));
   }
 
   /** Runs the Java, and returns a read that is written in its terms, of {@code a} and {@code b}. */
   @SuppressWarnings("unchecked")
-  BiFunction<Object, Object, Read<?>> open(Site site, String read) throws Exception {
-    Path folder = Servers.SANDBOX.newFolder("recipe");
+  BiFunction<Object, Object, Read<?>> open(DeploymentFixture site, String read) throws Exception {
+    Path folder = SharedServers.SANDBOX.newFolder("recipe");
     Path source =
         Files.writeString(
             folder.resolve("Example.java"),

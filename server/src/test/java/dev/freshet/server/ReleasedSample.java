@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Maps;
 import com.google.common.io.Resources;
-import dev.freshet.core.redis.Shards;
-import dev.freshet.sandbox.Engine;
-import dev.freshet.topics.Checkpoint;
-import dev.freshet.topics.Topics;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.topics.CdcCheckpoint;
+import dev.freshet.topics.DeploymentTopics;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.async.RedisAsyncCommands;
 import java.io.IOException;
@@ -42,7 +42,7 @@ record ReleasedSample(
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record KafkaRecord(String topic, int partition, long offset, byte[] key, byte[] value) {}
 
-  static ReleasedSample of(Engine engine) throws IOException {
+  static ReleasedSample of(DatabaseEngine engine) throws IOException {
     return new ObjectMapper()
         .readValue(text(engine.name().toLowerCase(Locale.ROOT) + ".json"), ReleasedSample.class);
   }
@@ -59,7 +59,7 @@ record ReleasedSample(
         .toList();
   }
 
-  void restoreRedis(Shards shards) {
+  void restoreRedis(ShardRouter shards) {
     redisStrings.forEach((key, value) -> call(shards, key, redis -> redis.set(bytes(key), value)));
     Stream.concat(
             redisVariants.entrySet().stream(),
@@ -79,9 +79,9 @@ record ReleasedSample(
   }
 
   /** Marks name offsets, so each record is repeated until it stands at its own. */
-  void restoreKafka(Topics topics, Checkpoint checkpoint) throws Exception {
+  void restoreKafka(DeploymentTopics topics, CdcCheckpoint checkpoint) throws Exception {
     topics.admin().provide();
-    try (Admin admin = Admin.create(Map.of("bootstrap.servers", Servers.KAFKA.get().address()));
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()));
         Producer<byte[], byte[]> producer = topics.producer()) {
       if (!valuesIn("schema-history").isEmpty()) {
         admin.createTopics(List.of(new NewTopic(topics.schemaHistory(), 1, (short) 1))).all().get();
@@ -101,7 +101,7 @@ record ReleasedSample(
   }
 
   private static <T> void call(
-      Shards shards,
+      ShardRouter shards,
       String key,
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
     T unused = shards.ask(bytes(key), link -> link.call(command)).join();

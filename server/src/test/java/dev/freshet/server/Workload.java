@@ -15,7 +15,7 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.PostgresServer;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -83,7 +83,7 @@ final class Workload implements AutoCloseable {
   final int trackIds;
   final int albumIds;
 
-  private final Site site;
+  private final DeploymentFixture site;
   private final List<String> fields;
   private final History history = new History();
   private final AtomicInteger versions = new AtomicInteger(100_000_000);
@@ -93,7 +93,7 @@ final class Workload implements AutoCloseable {
   private final Queue<String> violations = new ConcurrentLinkedQueue<>();
   private volatile boolean stopped;
 
-  Workload(Site site) {
+  Workload(DeploymentFixture site) {
     this.site = site;
     fields = Splitter.on(' ').splitToList(spelled(site, "track_id album_id milliseconds"));
     tracks = site.cache("track", Integer.class);
@@ -114,18 +114,18 @@ final class Workload implements AutoCloseable {
   }
 
   /** Gives a site the store and its caches. */
-  static Site stock(Site site) {
+  static DeploymentFixture stock(DeploymentFixture site) {
     return prepare(site.create(spelled(site, STORE), spelled(site, CACHES)));
   }
 
   /** The same, from a dump of the Chinook store. */
-  static Site stock(Site site, Path dump) {
+  static DeploymentFixture stock(DeploymentFixture site, Path dump) {
     return prepare(site.load(dump, spelled(site, CACHES)));
   }
 
   /** In its script for MySQL, the Chinook store has {@code TrackId} for {@code track_id}. */
-  static String spelled(Site site, String text) {
-    return site.server() instanceof Postgres
+  static String spelled(DeploymentFixture site, String text) {
+    return site.server() instanceof PostgresServer
         ? text
         : NAMES
             .matcher(text)
@@ -133,7 +133,7 @@ final class Workload implements AutoCloseable {
                 name -> CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name.group()));
   }
 
-  private static Site prepare(Site site) {
+  private static DeploymentFixture prepare(DeploymentFixture site) {
     site.logOldValues("track");
     return site;
   }

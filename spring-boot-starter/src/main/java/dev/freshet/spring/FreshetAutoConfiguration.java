@@ -1,5 +1,16 @@
 package dev.freshet.spring;
 
+import dev.freshet.spring.internal.OptionalLibraries;
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
+import dev.freshet.spring.internal.call.LoadContext;
+import dev.freshet.spring.internal.codec.DeserializationAllowList;
+import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import dev.freshet.spring.internal.config.CacheAdvicePostProcessor;
+import dev.freshet.spring.internal.config.CacheSetupResolver;
+import dev.freshet.spring.internal.config.SettingsFileLocator;
+import dev.freshet.spring.internal.jdbc.DataSourceInspector;
+import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
+import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
 import dev.freshet.client.Codec;
 import dev.freshet.client.Freshet;
 import java.io.IOException;
@@ -26,57 +37,56 @@ import org.springframework.core.io.ResourceLoader;
       "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
     })
 @ConditionalOnBooleanProperty(name = "freshet.enabled", matchIfMissing = true)
-@EnableConfigurationProperties(FreshetProperties.class)
-@Import({Monitoring.Metrics.class, Monitoring.HealthOfBoot3.class, Monitoring.HealthOfBoot4.class})
+@EnableConfigurationProperties({FreshetProperties.class, RoutingProperties.class})
+@Import({MonitoringConfiguration.MetricsConfiguration.class, MonitoringConfiguration.HealthOfBoot3.class, MonitoringConfiguration.HealthOfBoot4.class})
 public final class FreshetAutoConfiguration {
 
   private FreshetAutoConfiguration() {}
 
   @Bean
-  static Weaver freshetWeaver() {
-    return new Weaver();
+  static CacheAdvicePostProcessor freshetWeaver() {
+    return new CacheAdvicePostProcessor();
   }
 
   @Bean
   @ConditionalOnMissingBean
   static Freshet freshet(FreshetProperties properties, ResourceLoader resources)
       throws IOException {
-    return new SettingsLocation(properties, resources).open(Freshet::connect, Freshet::connect);
+    return new SettingsFileLocator(properties, resources).open(Freshet::connect, Freshet::connect);
   }
 
   /** It is primary, so that it also replaces a manager which the application still defines. */
-  @Bean(Caches.BEAN_NAME)
+  @Bean(FreshetCacheManager.BEAN_NAME)
   @Primary
-  static Caches freshetCacheManager(
-      Freshet freshet,
-      FreshetProperties properties,
-      Weaver weaver,
+  static FreshetCacheManager freshetCacheManager(
+      Freshet freshet, RoutingProperties routing,
+      CacheAdvicePostProcessor postProcessor,
       ObjectProvider<Codec<Object>> own,
       ConfigurableListableBeanFactory beans,
       Environment environment) {
     if (isCachingOff(environment)) {
-      return Caches.none();
+      return FreshetCacheManager.none();
     }
-    TrustedClasses trusted =
-        new TrustedClasses(
+    DeserializationAllowList trusted =
+        new DeserializationAllowList(
             AutoConfigurationPackages.has(beans)
                 ? AutoConfigurationPackages.get(beans)
                 : List.of());
-    JavaSerialization java = new JavaSerialization(beans.getBeanClassLoader(), trusted);
-    return Caches.of(
+    JavaSerializationCodec java = new JavaSerializationCodec(beans.getBeanClassLoader(), trusted);
+    return FreshetCacheManager.of(
         freshet,
         new LoadContext(
-            weaver.calls(),
-            new ApplicationDataSources(beans),
-            weaver.routes(),
-            new DatabaseViews(),
+            postProcessor.calls(),
+            new DataSourceInspector(beans),
+            postProcessor.routes(),
+            new DatabaseViewDetector(),
             trusted),
         names -> {
           List<Supplier<String>> routers =
-              OptionalLibraries.SPRING_JDBC && properties.separateRoutes()
-                  ? DataSourceRouter.currentRoutes(beans)
+              OptionalLibraries.SPRING_JDBC && routing.separateRoutes()
+                  ? RoutingDataSourceAdapter.currentRoutes(beans)
                   : List.of();
-          weaver.routes().follow(routers);
+          postProcessor.routes().follow(routers);
           return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
         });
   }

@@ -1,8 +1,12 @@
 package dev.freshet.spring;
 
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
+import dev.freshet.spring.internal.config.DisplacedCacheManagers;
+import dev.freshet.spring.internal.config.ExpiringOnlyCacheManager;
+import dev.freshet.spring.internal.config.SettingsFileLocator;
 import dev.freshet.client.Freshet;
-import dev.freshet.core.settings.Declarations;
-import dev.freshet.core.settings.InvalidSettings;
+import dev.freshet.core.settings.CacheDeclarations;
+import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
 import java.io.IOException;
 import java.util.List;
@@ -42,42 +46,42 @@ public final class FreshetDisabledAutoConfiguration {
   @ConditionalOnMissingBean
   static Freshet freshet(FreshetProperties properties, ResourceLoader resources)
       throws IOException {
-    return new SettingsLocation(properties, resources)
+    return new SettingsFileLocator(properties, resources)
         .open(Freshet::loaderOnly, Freshet::loaderOnly);
   }
 
-  @Bean(Caches.BEAN_NAME)
+  @Bean(FreshetCacheManager.BEAN_NAME)
   @Primary
   @Conditional(NoPrimaryManager.class)
-  static ExpiringCachesOnly freshetCacheManager(
+  static ExpiringOnlyCacheManager freshetCacheManager(
       ConfigurableListableBeanFactory beans,
       Environment environment,
       FreshetProperties properties,
       ResourceLoader resources) {
-    return new ExpiringCachesOnly(
+    return new ExpiringOnlyCacheManager(
         SingletonSupplier.of(
             () ->
                 FreshetAutoConfiguration.isCachingOff(environment)
                     ? Optional.empty()
                     : formerManager(beans)),
-        SingletonSupplier.of(() -> evictedPrefixes(new SettingsLocation(properties, resources))));
+        SingletonSupplier.of(() -> evictedPrefixes(new SettingsFileLocator(properties, resources))));
   }
 
   private static Optional<CacheManager> formerManager(ConfigurableListableBeanFactory beans) {
-    List<String> names = DisplacedManagers.beanNames(beans, Caches.BEAN_NAME);
+    List<String> names = DisplacedCacheManagers.beanNames(beans, FreshetCacheManager.BEAN_NAME);
     return names.size() == 1
         ? Optional.of(beans.getBean(names.get(0), CacheManager.class))
         : Optional.empty();
   }
 
-  private static List<String> evictedPrefixes(SettingsLocation settings) {
+  private static List<String> evictedPrefixes(SettingsFileLocator settings) {
     try {
-      return Declarations.read(settings.open(SettingsFile::open, SettingsFile::open))
+      return CacheDeclarations.read(settings.open(SettingsFile::open, SettingsFile::open))
           .rules()
           .stream()
           .map(rule -> rule.template().literals().get(0))
           .toList();
-    } catch (IOException | InvalidSettings e) {
+    } catch (IOException | InvalidSettingsException e) {
       // An application that is switched off needs no settings file.
       return List.of();
     }

@@ -9,11 +9,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param enabled Whether Freshet serves the cache annotations. If not, they use only caches whose
  *     entries are known to expire.
  * @param settings Location of the settings file that the Freshet server reads too.
- * @param separateRoutes Whether each route of a routing data source has entries of its own. Turn it
- *     off only if all routes lead to the same rows, as a primary and its replicas do.
  */
 @ConfigurationProperties("freshet")
 public record FreshetProperties(
     @DefaultValue("true") boolean enabled,
-    @DefaultValue("classpath:freshet.yaml") String settings,
-    @DefaultValue("true") boolean separateRoutes) {}
+    @DefaultValue("classpath:freshet.yaml") String settings) {}

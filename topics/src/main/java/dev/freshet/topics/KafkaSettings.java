@@ -2,10 +2,10 @@ package dev.freshet.topics;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.core.settings.Scalars;
-import dev.freshet.core.settings.Setting;
-import dev.freshet.core.settings.Spelling;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.ScalarParsers;
+import dev.freshet.core.settings.SettingNode;
+import dev.freshet.core.settings.SpellingSuggester;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -31,7 +31,7 @@ public record KafkaSettings(
   private static final String SERVERS = "bootstrap.servers";
 
   /** Reads and validates both sections. */
-  public static KafkaSettings read(Setting root) {
+  public static KafkaSettings read(SettingNode root) {
     Map<String, String> properties = new LinkedHashMap<>();
     collect("", root.get("kafka"), properties);
     if (!properties.containsKey(SERVERS)) {
@@ -43,19 +43,19 @@ public record KafkaSettings(
   }
 
   /** Reads only {@code topics}, which has no secrets and is enough to say what is needed. */
-  public static KafkaSettings readOffline(Setting root) {
+  public static KafkaSettings readOffline(SettingNode root) {
     return read(root, Map.of());
   }
 
-  private static KafkaSettings read(Setting root, Map<String, String> properties) {
-    Setting topics = root.get("topics").allowing("partitions", "replication-factor");
+  private static KafkaSettings read(SettingNode root, Map<String, String> properties) {
+    SettingNode topics = root.get("topics").allowing("partitions", "replication-factor");
     return new KafkaSettings(
         Map.copyOf(properties),
-        topics.get("partitions").orElse(setting -> Scalars.count(setting, 256), 2),
+        topics.get("partitions").orElse(setting -> ScalarParsers.count(setting, 256), 2),
         topics
             .get("replication-factor")
-            .orElse(setting -> Optional.of((short) Scalars.count(setting, 100)), Optional.empty()),
-        Deployment.readCreates(root));
+            .orElse(setting -> Optional.of((short) ScalarParsers.count(setting, 100)), Optional.empty()),
+        DeploymentSettings.readCreates(root));
   }
 
   /** Leaves out the other properties, which may hold secrets. */
@@ -65,7 +65,7 @@ public record KafkaSettings(
   }
 
   /** Accepts {@code ssl: {protocol: x}} for {@code ssl.protocol: x}, and a list for a list. */
-  private static void collect(String prefix, Setting section, Map<String, String> properties) {
+  private static void collect(String prefix, SettingNode section, Map<String, String> properties) {
     section
         .entries()
         .forEach(
@@ -75,7 +75,7 @@ public record KafkaSettings(
                 collect(name + ".", setting, properties);
                 return;
               }
-              String value = setting.items().stream().map(Setting::verbatim).collect(joining(","));
+              String value = setting.items().stream().map(SettingNode::verbatim).collect(joining(","));
               validate(name, value, setting);
               if (properties.put(name, value) != null) {
                 throw setting.problem("set twice");
@@ -86,15 +86,15 @@ public record KafkaSettings(
   /**
    * Plug-ins bring names of their own, so only a near miss of one of Kafka's counts as a mistake.
    */
-  private static void validate(String name, String value, Setting setting) {
+  private static void validate(String name, String value, SettingNode setting) {
     Map<String, ConfigDef.ConfigKey> known =
         new HashMap<>(AdminClientConfig.configDef().configKeys());
     known.putAll(ProducerConfig.configDef().configKeys());
     known.putAll(ConsumerConfig.configDef().configKeys());
     ConfigDef.ConfigKey key = known.get(name);
     if (key == null) {
-      if (Spelling.isTypo(name, known.keySet())) {
-        throw setting.problem("unknown Kafka property. " + Spelling.suggest(name, known.keySet()));
+      if (SpellingSuggester.isTypo(name, known.keySet())) {
+        throw setting.problem("unknown Kafka property. " + SpellingSuggester.suggest(name, known.keySet()));
       }
       return;
     }

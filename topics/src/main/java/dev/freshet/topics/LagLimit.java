@@ -1,7 +1,7 @@
 package dev.freshet.topics;
 
-import dev.freshet.core.settings.Scalars;
-import dev.freshet.core.settings.Setting;
+import dev.freshet.core.settings.ScalarParsers;
+import dev.freshet.core.settings.SettingNode;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -17,9 +17,9 @@ public record LagLimit(Optional<Duration> most) {
   private static final Duration LEAST = Duration.ofSeconds(1);
 
   /** Reads and validates the setting. */
-  public static LagLimit read(Setting root) {
-    Setting setting = root.get("max-lag");
-    Optional<Duration> most = setting.orElse(Scalars::durationOrNone, Optional.of(DEFAULT));
+  public static LagLimit read(SettingNode root) {
+    SettingNode setting = root.get("max-lag");
+    Optional<Duration> most = setting.orElse(ScalarParsers::durationOrNone, Optional.of(DEFAULT));
     if (most.filter(given -> given.compareTo(LEAST) < 0).isPresent()) {
       throw setting.problem("must be at least 1s, or none");
     }

@@ -50,8 +50,8 @@ final class RecordReader {
     return new String(bytes, UTF_8);
   }
 
-  Stamp.Place place() {
-    return new Stamp.Place(number(), number());
+  SequenceStamp.LogPosition place() {
+    return new SequenceStamp.LogPosition(number(), number());
   }
 
   <T> List<T> list(Supplier<T> item) {

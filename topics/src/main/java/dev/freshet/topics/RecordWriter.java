@@ -29,7 +29,7 @@ final class RecordWriter {
     return this;
   }
 
-  RecordWriter place(Stamp.Place place) {
+  RecordWriter place(SequenceStamp.LogPosition place) {
     return number(place.run()).number(place.number());
   }
 

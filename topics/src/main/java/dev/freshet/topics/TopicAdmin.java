@@ -22,11 +22,11 @@ import org.apache.kafka.common.requests.DeleteRecordsRequest;
  * Creates, examines and deletes a deployment's topics. Each method throws if Kafka does not answer.
  */
 public final class TopicAdmin {
-  private final Topics topics;
-  private final KafkaNeeds needs;
+  private final DeploymentTopics topics;
+  private final KafkaRequirements needs;
   private final boolean creates;
 
-  TopicAdmin(Topics topics, KafkaNeeds needs, boolean creates) {
+  TopicAdmin(DeploymentTopics topics, KafkaRequirements needs, boolean creates) {
     this.topics = topics;
     this.needs = needs;
     this.creates = creates;

@@ -3,7 +3,7 @@ package dev.freshet.topics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.core.settings.InvalidSettings;
+import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ class KafkaSettingsTest {
       })
   void aMistakeIsNamed(String text, String message) {
     assertThatThrownBy(() -> read(text))
-        .isInstanceOf(InvalidSettings.class)
+        .isInstanceOf(InvalidSettingsException.class)
         .hasMessageContaining(message);
   }
 

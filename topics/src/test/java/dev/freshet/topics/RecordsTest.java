@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
-import dev.freshet.core.mark.Listing;
+import dev.freshet.core.mark.BeatCacheList;
 import dev.freshet.core.settings.Fingerprint;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,24 +30,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RecordsTest {
   private static final Fingerprint CACHE = new Fingerprint("a:AAAAAAAA");
-  private static final Stamp STAMP = new Stamp(new Stamp.Place(-1, 2), new Stamp.Place(3, 4));
+  private static final SequenceStamp STAMP = new SequenceStamp(new SequenceStamp.LogPosition(-1, 2), new SequenceStamp.LogPosition(3, 4));
   private static final List<EntryName> ENTRIES = List.of(new EntryName("a:AAAAAAAA:é"));
 
   private final Random random = new Random(1);
 
   @Test
   void recordsOfVersion1StillOpen() {
-    Listing listing =
-        new Listing(Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))));
+    BeatCacheList listing =
+        new BeatCacheList(Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))));
 
-    assertThat(Envelope.decode(sample("invalidations")))
-        .contains(new Envelope(STAMP, new Message.Invalidations(ENTRIES)));
-    assertThat(Envelope.decode(sample("flush")))
-        .contains(new Envelope(STAMP, new Message.Flush(List.of(CACHE), "why")));
-    assertThat(Envelope.decode(sample("beat")))
-        .contains(new Envelope(STAMP, new Message.Beat(1_800_000_000_000L, 2, listing)));
-    assertThat(Checkpoint.decode(sample("checkpoint")))
-        .contains(new Checkpoint("beat", "server", List.of(STAMP.own()), Map.of(CACHE, "state")));
+    assertThat(InvalidationRecord.decode(sample("invalidations")))
+        .contains(new InvalidationRecord(STAMP, new PipelineMessage.Invalidations(ENTRIES)));
+    assertThat(InvalidationRecord.decode(sample("flush")))
+        .contains(new InvalidationRecord(STAMP, new PipelineMessage.Flush(List.of(CACHE), "why")));
+    assertThat(InvalidationRecord.decode(sample("beat")))
+        .contains(new InvalidationRecord(STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing)));
+    assertThat(CdcCheckpoint.decode(sample("checkpoint")))
+        .contains(new CdcCheckpoint("beat", "server", List.of(STAMP.own()), Map.of(CACHE, "state")));
     assertThat(DeadLetter.decode(sample("dead-letter")))
         .contains(
             new DeadLetter(Instant.ofEpochMilli(1_800_000_000_000L), "host:1", "why", ENTRIES));
@@ -55,16 +55,16 @@ class RecordsTest {
 
   @Test
   void aBeatsOriginsTravelInAHeaderAndLeaveItsValueAsItWas() {
-    Listing listing =
-        new Listing(
+    BeatCacheList listing =
+        new BeatCacheList(
             Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))),
             Map.of(CACHE, "1 s"));
-    Envelope beat = new Envelope(STAMP, new Message.Beat(1_800_000_000_000L, 2, listing));
+    InvalidationRecord beat = new InvalidationRecord(STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing));
     byte[] header = HexFormat.of().parseHex("01000000010000000a613a414141414141414100000003312073");
     ConsumerRecord<byte[], byte[]> stored = new ConsumerRecord<>("t", 0, 0, null, sample("beat"));
     stored.headers().add("origins", header);
 
-    assertThat(Envelope.of(stored)).contains(beat);
+    assertThat(InvalidationRecord.of(stored)).contains(beat);
     assertThat(beat.toRecord("t", 0).value()).isEqualTo(sample("beat"));
     assertThat(beat.toRecord("t", 0).headers().lastHeader("origins").value()).isEqualTo(header);
   }
@@ -72,9 +72,9 @@ class RecordsTest {
   @Test
   void everyRecordComesBackAndNoPartOfOneOpens() {
     for (int i = 0; i < 2_000; i++) {
-      Envelope envelope = new Envelope(new Stamp(place(), place()), message());
-      Checkpoint checkpoint =
-          new Checkpoint(
+      InvalidationRecord envelope = new InvalidationRecord(new SequenceStamp(place(), place()), message());
+      CdcCheckpoint checkpoint =
+          new CdcCheckpoint(
               text(), text(), some(this::place), Map.of(new Fingerprint(text()), text()));
       DeadLetter letter =
           new DeadLetter(
@@ -83,8 +83,8 @@ class RecordsTest {
               text(),
               some(() -> new EntryName(text())));
 
-      assertOnlyWholeOpens(envelope, envelope.encode(), Envelope::decode);
-      assertOnlyWholeOpens(checkpoint, checkpoint.encode(), Checkpoint::decode);
+      assertOnlyWholeOpens(envelope, envelope.encode(), InvalidationRecord::decode);
+      assertOnlyWholeOpens(checkpoint, checkpoint.encode(), CdcCheckpoint::decode);
       assertOnlyWholeOpens(letter, letter.encode(), DeadLetter::decode);
     }
   }
@@ -92,12 +92,12 @@ class RecordsTest {
   @Test
   void aDamagedByteNeverThrowsOrPassesForTheOriginal() {
     for (int i = 0; i < 20_000; i++) {
-      Envelope envelope =
-          new Envelope(STAMP, new Message.Flush(some(() -> new Fingerprint(text())), text()));
+      InvalidationRecord envelope =
+          new InvalidationRecord(STAMP, new PipelineMessage.Flush(some(() -> new Fingerprint(text())), text()));
       byte[] bytes = envelope.encode();
       bytes[random.nextInt(bytes.length)] ^= (byte) random.nextInt(1, 256);
 
-      assertThat(Envelope.decode(bytes)).isNotEqualTo(Optional.of(envelope));
+      assertThat(InvalidationRecord.decode(bytes)).isNotEqualTo(Optional.of(envelope));
     }
   }
 
@@ -106,13 +106,13 @@ class RecordsTest {
     List<EntryName> entries =
         IntStream.range(0, 3_000).mapToObj(i -> new EntryName("€".repeat(340) + i)).toList();
 
-    List<List<EntryName>> batches = Batches.of(entries);
+    List<List<EntryName>> batches = EntryBatcher.of(entries);
 
     assertThat(batches.stream().flatMap(List::stream)).isEqualTo(entries);
     assertThat(batches)
         .allMatch(
             batch ->
-                new Envelope(STAMP, new Message.Invalidations(batch)).encode().length < 1_000_000);
+                new InvalidationRecord(STAMP, new PipelineMessage.Invalidations(batch)).encode().length < 1_000_000);
   }
 
   @ParameterizedTest
@@ -130,10 +130,10 @@ class RecordsTest {
   })
   void aStampFollowsOnlyIfNothingCanBeMissing(
       long run, long number, long resumedRun, long resumedNumber, boolean follows, String story) {
-    Stamp previous = new Stamp(new Stamp.Place(1, 60), new Stamp.Place(9, 5));
+    SequenceStamp previous = new SequenceStamp(new SequenceStamp.LogPosition(1, 60), new SequenceStamp.LogPosition(9, 5));
 
     assertThat(
-            new Stamp(new Stamp.Place(run, number), new Stamp.Place(resumedRun, resumedNumber))
+            new SequenceStamp(new SequenceStamp.LogPosition(run, number), new SequenceStamp.LogPosition(resumedRun, resumedNumber))
                 .follows(previous))
         .as(story)
         .isEqualTo(follows);
@@ -156,15 +156,15 @@ class RecordsTest {
     return HexFormat.of().parseHex(samples.getProperty(name));
   }
 
-  private Message message() {
+  private PipelineMessage message() {
     return switch (random.nextInt(3)) {
-      case 0 -> new Message.Invalidations(some(() -> new EntryName(text())));
-      case 1 -> new Message.Flush(some(() -> new Fingerprint(text())), text());
+      case 0 -> new PipelineMessage.Invalidations(some(() -> new EntryName(text())));
+      case 1 -> new PipelineMessage.Flush(some(() -> new Fingerprint(text())), text());
       default ->
-          new Message.Beat(
+          new PipelineMessage.Beat(
               random.nextLong(),
               random.nextInt(),
-              new Listing(Map.of(new Fingerprint(text()), KeyShape.untyped(List.of(text())))));
+              new BeatCacheList(Map.of(new Fingerprint(text()), KeyShape.untyped(List.of(text())))));
     };
   }
 
@@ -172,8 +172,8 @@ class RecordsTest {
     return Stream.generate(item).limit(random.nextInt(5)).toList();
   }
 
-  private Stamp.Place place() {
-    return new Stamp.Place(random.nextLong(), random.nextLong());
+  private SequenceStamp.LogPosition place() {
+    return new SequenceStamp.LogPosition(random.nextLong(), random.nextLong());
   }
 
   private String text() {

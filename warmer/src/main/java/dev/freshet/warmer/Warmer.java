@@ -1,12 +1,20 @@
 package dev.freshet.warmer;
 
+import dev.freshet.warmer.internal.BloomFilterBuildJob;
+import dev.freshet.warmer.internal.RefreshQueueWorker;
+import dev.freshet.warmer.internal.WarmJob;
+import dev.freshet.warmer.internal.job.JobRunner;
+import dev.freshet.warmer.internal.job.TaskScheduler;
+import dev.freshet.warmer.internal.keys.KeySource;
+import dev.freshet.warmer.internal.keys.ListedKeySource;
+import dev.freshet.warmer.internal.keys.WarmSection;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.SettingsException;
-import dev.freshet.client.internal.Warmable;
+import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Tuning;
+import dev.freshet.core.settings.CacheTuning;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -32,10 +40,10 @@ public final class Warmer implements AutoCloseable {
   private static final int MOST_RUNS_AT_ONCE = 4;
 
   // Each kind of work has threads of its own, so that none waits for a long run.
-  private final Rota runs = new Rota("warmer", MOST_RUNS_AT_ONCE);
-  private final Rota filters = new Rota("filter", 2);
+  private final TaskScheduler runs = new TaskScheduler("warmer", MOST_RUNS_AT_ONCE);
+  private final TaskScheduler filters = new TaskScheduler("filter", 2);
 
-  private final Rota refreshes = new Rota("refresher", 2);
+  private final TaskScheduler refreshes = new TaskScheduler("refresher", 2);
 
   // Both are guarded by this warmer's monitor. The job is empty where the client only loads.
   private final IdentityHashMap<FreshCache<?, ?>, Optional<WarmJob<?>>> jobs =
@@ -73,7 +81,7 @@ public final class Warmer implements AutoCloseable {
    * @throws SettingsException if its {@code warm} section is wrong
    */
   public <K> Warmer add(FreshCache<K, ?> cache, Iterable<? extends K> keys) {
-    return add(cache, null, new GivenKeys<>(requireNonNull(keys)));
+    return add(cache, null, new ListedKeySource<>(requireNonNull(keys)));
   }
 
   /** Begins to work in the background. A failure there is logged, and the work is tried again. */
@@ -112,32 +120,32 @@ public final class Warmer implements AutoCloseable {
   private synchronized <K> Warmer add(
       FreshCache<K, ?> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
     requireUnstarted();
-    if (!(cache instanceof Warmable.Holder<?> holder) || jobs.containsKey(cache)) {
+    if (!(cache instanceof WarmableCache.WarmableHolder<?> holder) || jobs.containsKey(cache)) {
       throw new IllegalArgumentException("Add each cache once, as a Freshet opened it");
     }
     @SuppressWarnings("unchecked") // A cache holds its own view.
-    Optional<Warmable<K>> warmable = ((Warmable.Holder<K>) holder).warmable();
+    Optional<WarmableCache<K>> warmable = ((WarmableCache.WarmableHolder<K>) holder).warmable();
     jobs.put(cache, warmable.map(each -> enrol(each, primary, given)));
     return this;
   }
 
   private <K> WarmJob<K> enrol(
-      Warmable<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
+      WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
     CacheSettings settings = cache.settings();
-    Warming warming = cache.readWarming(section -> Warming.read(section, settings));
+    WarmSection warming = cache.readWarming(section -> WarmSection.read(section, settings));
     KeySource<K> source = given != null ? given : KeySource.of(cache, warming, primary);
     WarmJob<K> job = new WarmJob<>(cache, warming, source);
     if (warming.declared() || given != null) {
       source.requireUsable();
-      runs.add(new Runner(cache.shards(), job));
+      runs.add(new JobRunner(cache.shards(), job));
     }
     if (settings.bloom().isPresent() && primary != null) {
       filters.add(
-          new Runner(
-              cache.shards(), new FilterJob(settings, cache.shards(), primary, warming.rate())));
+          new JobRunner(
+              cache.shards(), new BloomFilterBuildJob(settings, cache.shards(), primary, warming.rate())));
     }
-    if (settings.tuning().onChange() == Tuning.OnChange.REFRESH) {
-      refreshes.add(new Refresher<>(cache, warming.rate()));
+    if (settings.tuning().onChange() == CacheTuning.ChangePolicy.REFRESH) {
+      refreshes.add(new RefreshQueueWorker<>(cache, warming.rate()));
     }
     return job;
   }

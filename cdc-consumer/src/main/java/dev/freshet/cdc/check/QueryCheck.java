@@ -2,13 +2,13 @@ package dev.freshet.cdc.check;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
-import dev.freshet.cdc.database.Finding;
-import dev.freshet.cdc.database.Sql;
-import dev.freshet.core.Failures;
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Dependency;
-import dev.freshet.core.settings.Origin;
-import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -23,27 +23,27 @@ import java.util.Set;
  * declaration.
  */
 final class QueryCheck {
-  private final Tables tables;
+  private final TableCatalog tables;
   private final CacheSettings cache;
-  private final Findings findings;
+  private final CacheFindings findings;
 
   /** Every name that a query uses or returns, in lower case. */
   private final Set<String> mentioned = new HashSet<>();
 
-  QueryCheck(Tables tables, CacheSettings cache) {
+  QueryCheck(TableCatalog tables, CacheSettings cache) {
     this.tables = tables;
     this.cache = cache;
-    this.findings = new Findings(cache);
+    this.findings = new CacheFindings(cache);
   }
 
-  List<Finding> findings() throws SQLException {
-    if (cache.origin() instanceof Origin.Rows rows) {
-      mentioned.addAll(QueryText.names(rows.query()));
+  List<CheckFinding> findings() throws SQLException {
+    if (cache.origin() instanceof CacheSource.QueryRows rows) {
+      mentioned.addAll(QueryTextCheck.names(rows.query()));
       check(rows.query());
     }
-    for (Dependency dependency : cache.dependencies()) {
-      if (dependency.key() instanceof Dependency.Via via) {
-        mentioned.addAll(QueryText.names(via.query()));
+    for (TableDependency dependency : cache.dependencies()) {
+      if (dependency.key() instanceof TableDependency.ViaMapping via) {
+        mentioned.addAll(QueryTextCheck.names(via.query()));
         checkVia("The `via` query of " + dependency.table(), via.query());
       }
     }
@@ -51,21 +51,21 @@ final class QueryCheck {
     return findings.all();
   }
 
-  private void check(Query query) throws SQLException {
+  private void check(NamedParameterQuery query) throws SQLException {
     checkComparisons(query);
-    Reading reading;
+    QueryAnalysis reading;
     try {
       reading = tables.read(query);
     } catch (SQLException e) {
       if (tables.isUndecided(e)) {
         findings.warning(
-            "The query cannot be checked: " + Failures.describe(e),
+            "The query cannot be checked: " + Exceptions.describe(e),
             tables.isDenial(e)
                 ? "Give Freshet's user the right to read."
                 : "Give each parameter a type, as in :id::int.");
-        checkQueryInputs(query, Reading.UNKNOWN);
+        checkQueryInputs(query, QueryAnalysis.UNKNOWN);
       } else {
-        findings.problem("The query is refused: " + Failures.describe(e), "Correct `query`.");
+        findings.problem("The query is refused: " + Exceptions.describe(e), "Correct `query`.");
       }
       return;
     }
@@ -73,7 +73,7 @@ final class QueryCheck {
     if (reading.views().isEmpty() && !mentioned.contains("natural")) {
       cache.dependencies().forEach(dependency -> checkKey(query, dependency));
     }
-    if (QueryText.selectsAll(query)) {
+    if (QueryTextCheck.selectsAll(query)) {
       reading.labels().forEach(label -> mentioned.add(lower(label)));
     }
     Set<String> labels = new HashSet<>();
@@ -89,40 +89,40 @@ final class QueryCheck {
   }
 
   /** {@link RouteCheck} reports a refusal, and the tables that the server says it reads. */
-  private void checkVia(String subject, Query query) throws SQLException {
+  private void checkVia(String subject, NamedParameterQuery query) throws SQLException {
     // A rule is best effort, and may well spare the keys that have expired.
-    if (cache.origin() instanceof Origin.Foreign) {
+    if (cache.origin() instanceof CacheSource.ExternalKeys) {
       return;
     }
-    Reading direct = tables.resolvingAsVia(cache, () -> readOrUnknown(query));
+    QueryAnalysis direct = tables.resolvingAsVia(cache, () -> readOrUnknown(query));
     checkInputs(
         subject,
         query,
-        () -> tables.resolvingAsVia(cache, () -> IndirectReads.of(tables, query, direct)),
+        () -> tables.resolvingAsVia(cache, () -> RoutineTableFinder.of(tables, query, direct)),
         direct.tables());
   }
 
-  private Reading readOrUnknown(Query query) {
+  private QueryAnalysis readOrUnknown(NamedParameterQuery query) {
     try {
       return tables.read(query);
     } catch (SQLException e) {
-      return Reading.UNKNOWN;
+      return QueryAnalysis.UNKNOWN;
     }
   }
 
-  private void checkQueryInputs(Query query, Reading direct) throws SQLException {
-    checkInputs("The query", query, () -> IndirectReads.of(tables, query, direct), List.of());
+  private void checkQueryInputs(NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
+    checkInputs("The query", query, () -> RoutineTableFinder.of(tables, query, direct), List.of());
   }
 
   private void checkInputs(
-      String subject, Query query, Sql.Work<Reading> search, List<TableName> reported)
+      String subject, NamedParameterQuery query, SqlConnection.SqlWork<QueryAnalysis> search, List<TableName> reported)
       throws SQLException {
-    Reading reading;
+    QueryAnalysis reading;
     try {
       reading = search.run();
     } catch (SQLException e) {
       findings.problem(
-          subject + " reads something that cannot be checked: " + Failures.describe(e),
+          subject + " reads something that cannot be checked: " + Exceptions.describe(e),
           "If a migration holds a lock, wait for it to end.");
       return;
     }
@@ -133,7 +133,7 @@ final class QueryCheck {
             "Add `- {table: " + table + "}`, with a `key` or `via` if a row leads to one.");
       }
     }
-    QueryText.clock(query, reading)
+    QueryTextCheck.clock(query, reading)
         .ifPresent(
             clock ->
                 findings.problem(
@@ -143,13 +143,13 @@ final class QueryCheck {
                         + ", so its result changes when no row does.",
                     "Pass the time, rounded, as an argument in `vary`, or filter the rows in the"
                         + " application."));
-    QueryText.unloggedInput(query, reading)
+    QueryTextCheck.unloggedInput(query, reading)
         .ifPresent(
             input ->
                 findings.problem(
                     subject + " uses " + input + ", whose result is not made of any table's rows.",
                     "Read it in the application, outside the cache."));
-    for (String function : tables.opaqueFunctions(QueryText.calls(query, reading))) {
+    for (String function : tables.opaqueFunctions(QueryTextCheck.calls(query, reading))) {
       findings.warning(
           subject
               + " calls "
@@ -160,13 +160,13 @@ final class QueryCheck {
   }
 
   /** Where every change flushes, it does not matter how the key is used. */
-  private void checkComparisons(Query query) {
-    if (cache.dependencies().stream().allMatch(each -> each.key() instanceof Dependency.NoKey)) {
+  private void checkComparisons(NamedParameterQuery query) {
+    if (cache.dependencies().stream().allMatch(each -> each.key() instanceof TableDependency.NoKey)) {
       return;
     }
     for (String part : cache.key()) {
       boolean lowered = cache.folded().contains(part) && tables.foldsByFunction();
-      if (QueryText.comparesPlainly(query, part, lowered)) {
+      if (QueryTextCheck.comparesPlainly(query, part, lowered)) {
         continue;
       }
       if (lowered) {
@@ -183,8 +183,8 @@ final class QueryCheck {
     }
   }
 
-  private void checkKey(Query query, Dependency dependency) {
-    if (!(dependency.key() instanceof Dependency.Columns key)
+  private void checkKey(NamedParameterQuery query, TableDependency dependency) {
+    if (!(dependency.key() instanceof TableDependency.KeyColumns key)
         || key.names().isEmpty()
         || !mentioned.contains(lower(dependency.table().table()))) {
       return;
@@ -202,7 +202,7 @@ final class QueryCheck {
         cache.dependencies().stream()
             .filter(each -> each.table().equals(dependency.table()))
             .count();
-    if (listed == 1 && QueryText.readsOf(query, dependency.table()) > 1) {
+    if (listed == 1 && QueryTextCheck.readsOf(query, dependency.table()) > 1) {
       findings.warning(
           "The query reads "
               + dependency.table()
@@ -212,11 +212,11 @@ final class QueryCheck {
   }
 
   private void checkColumns() throws SQLException {
-    ListMultimap<TableName, Dependency> byTable = ArrayListMultimap.create();
-    for (Dependency dependency : cache.dependencies()) {
+    ListMultimap<TableName, TableDependency> byTable = ArrayListMultimap.create();
+    for (TableDependency dependency : cache.dependencies()) {
       tables.find(dependency.table()).ifPresent(table -> byTable.put(table.name(), dependency));
     }
-    for (Map.Entry<TableName, Collection<Dependency>> table : byTable.asMap().entrySet()) {
+    for (Map.Entry<TableName, Collection<TableDependency>> table : byTable.asMap().entrySet()) {
       if (table.getValue().stream().anyMatch(each -> each.columns().isEmpty())) {
         continue;
       }

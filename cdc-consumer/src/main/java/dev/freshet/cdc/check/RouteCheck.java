@@ -1,13 +1,13 @@
 package dev.freshet.cdc.check;
 
-import dev.freshet.cdc.database.Plan;
-import dev.freshet.core.Failures;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.Exceptions;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Dependency;
-import dev.freshet.core.settings.Origin;
-import dev.freshet.core.settings.Spelling;
+import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.SpellingSuggester;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -20,34 +20,34 @@ import org.jspecify.annotations.Nullable;
 /** Works out how the rows of one dependency lead to keys, and notes what prevents that. */
 final class RouteCheck {
   private final CacheSettings cache;
-  private final Dependency dependency;
-  private final Table table;
-  private final Findings findings;
+  private final TableDependency dependency;
+  private final CatalogTable table;
+  private final CacheFindings findings;
   private final List<String> columns;
-  private Plan.Way way = new Plan.Flush("changed, and is a dependency without a key");
+  private InvalidationPlan.RouteAction way = new InvalidationPlan.FlushRoute("changed, and is a dependency without a key");
   private @Nullable KeyShape shape;
 
   RouteCheck(
-      CacheSettings cache, Dependency dependency, Table table, Tables tables, Findings findings)
+      CacheSettings cache, TableDependency dependency, CatalogTable table, TableCatalog tables, CacheFindings findings)
       throws SQLException {
     this.cache = cache;
     this.dependency = dependency;
     this.table = table;
     this.findings = findings;
     this.columns =
-        dependency.key() instanceof Dependency.PrimaryKey
+        dependency.key() instanceof TableDependency.PrimaryKey
             ? table.primaryKey()
             : leading(dependency);
     dependency.columns().forEach(column -> toLogged(column).ifPresent(findings::problem));
-    if (dependency.key() instanceof Dependency.Via via) {
+    if (dependency.key() instanceof TableDependency.ViaMapping via) {
       followVia(via, tables);
-    } else if (!(dependency.key() instanceof Dependency.NoKey)) {
+    } else if (!(dependency.key() instanceof TableDependency.NoKey)) {
       followKey();
     }
   }
 
   /** Returns the columns whose change counts, for a dependency that has {@code columns}. */
-  static List<String> watched(Dependency dependency) {
+  static List<String> watched(TableDependency dependency) {
     return Stream.concat(leading(dependency).stream(), dependency.columns().stream())
         .distinct()
         .toList();
@@ -58,11 +58,11 @@ final class RouteCheck {
     return Optional.ofNullable(shape);
   }
 
-  List<Plan.Route> routes() throws SQLException {
+  List<InvalidationPlan.Route> routes() throws SQLException {
     List<String> watched = dependency.columns().isEmpty() ? List.of() : watched(dependency);
-    List<Plan.Route> routes =
-        table.routes(new Table.Lead(dependency, way, columns, watched), findings);
-    boolean allLogged = routes.stream().allMatch(Plan.Route::oldValuesLogged);
+    List<InvalidationPlan.Route> routes =
+        table.routes(new CatalogTable.KeyLead(dependency, way, columns, watched), findings);
+    boolean allLogged = routes.stream().allMatch(InvalidationPlan.Route::oldValuesLogged);
     if (allLogged || dependency.orFlush()) {
       findings.ok(dependency.table() + ": " + effect(allLogged));
     }
@@ -70,20 +70,20 @@ final class RouteCheck {
   }
 
   private String effect(boolean allLogged) {
-    if (way instanceof Plan.Flush) {
+    if (way instanceof InvalidationPlan.FlushRoute) {
       return "any change flushes the cache.";
     } else if (columns.isEmpty()) {
       return "any change invalidates the one value.";
     }
     String how =
-        way instanceof Plan.Via ? "the keys that `via` finds for " + columns : "by key " + columns;
+        way instanceof InvalidationPlan.ViaRoute ? "the keys that `via` finds for " + columns : "by key " + columns;
     return allLogged
         ? "a change invalidates " + how + "."
         : "an insert invalidates " + how + "; an update or delete flushes the cache.";
   }
 
   private void followKey() {
-    way = new Plan.Direct();
+    way = new InvalidationPlan.DirectRoute();
     if (cache.isByPrimaryKey() && columns.isEmpty()) {
       findings.problem(
           table.name() + " has no primary key.", "Set `key` to columns that are unique together.");
@@ -92,7 +92,7 @@ final class RouteCheck {
           table.name() + ".",
           columns.stream().map(column -> table.column(column).orElseThrow()).toList());
     }
-    if (shape != null && cache.origin() instanceof Origin.Row) {
+    if (shape != null && cache.origin() instanceof CacheSource.TableRow) {
       requireUnique(shape.types());
     }
   }
@@ -114,7 +114,7 @@ final class RouteCheck {
     }
   }
 
-  private void followVia(Dependency.Via via, Tables tables) throws SQLException {
+  private void followVia(TableDependency.ViaMapping via, TableCatalog tables) throws SQLException {
     if (!areFree(columns.stream().map(this::toParameter))) {
       return;
     }
@@ -124,15 +124,15 @@ final class RouteCheck {
       query = tables.resolvingAsVia(cache, () -> tables.describe(via, table, cache.key()));
     } catch (SQLException e) {
       findings.problem(
-          subject + " is refused: " + Failures.describe(e),
+          subject + " is refused: " + Exceptions.describe(e),
           tables.isDenial(e)
               ? "GRANT SELECT on the tables that it reads to Freshet's user."
               : "Correct `via`. It must return one column for each part of the key.");
       return;
     }
-    way = new Plan.Via(query.statement(), via.maxKeys());
+    way = new InvalidationPlan.ViaRoute(query.statement(), via.maxKeys());
     adopt(subject + ": ", query.key());
-    if (!(cache.origin() instanceof Origin.Foreign)) {
+    if (!(cache.origin() instanceof CacheSource.ExternalKeys)) {
       for (TableName link : tables.undeclared(query.reads(), cache)) {
         findings.problem(
             subject
@@ -142,7 +142,7 @@ final class RouteCheck {
             "Add `- {table: " + link + "}`, with a `key` or `via` if a row leads to one.");
       }
       query.key().stream()
-          .map(Column::name)
+          .map(CatalogColumn::name)
           .filter(label -> !isNameOfKey(label))
           .forEach(
               label ->
@@ -158,13 +158,13 @@ final class RouteCheck {
             cache.dependencies().stream()
                 .flatMap(
                     each ->
-                        each.key() instanceof Dependency.Columns own
+                        each.key() instanceof TableDependency.KeyColumns own
                             ? own.names().stream()
                             : Stream.empty()))
         .anyMatch(label::equalsIgnoreCase);
   }
 
-  private void adopt(String owner, List<? extends Column> key) {
+  private void adopt(String owner, List<? extends CatalogColumn> key) {
     List<String> names = cache.isByPrimaryKey() ? columns : cache.key();
     IntPredicate folded = i -> cache.folded().contains(names.get(i));
     if (!areFree(
@@ -173,7 +173,7 @@ final class RouteCheck {
       return;
     }
     // Another program's keys hold a row's own spelling, whatever finds the row.
-    boolean foreign = cache.origin() instanceof Origin.Foreign;
+    boolean foreign = cache.origin() instanceof CacheSource.ExternalKeys;
     shape =
         new KeyShape(
             names,
@@ -187,35 +187,35 @@ final class RouteCheck {
           .forEach(
               obstacle -> {
                 findings.warning(obstacle.text(), obstacle.fix());
-                way = new Plan.Flush("changed, and its key has spellings that cannot be named");
+                way = new InvalidationPlan.FlushRoute("changed, and its key has spellings that cannot be named");
               });
     }
   }
 
-  private Optional<Obstacle> toLogged(String name) {
-    Optional<? extends Column> column = table.column(name);
+  private Optional<SetupProblem> toLogged(String name) {
+    Optional<? extends CatalogColumn> column = table.column(name);
     return column.isEmpty()
-        ? Obstacle.of(
+        ? SetupProblem.of(
             table.name() + " has no column '" + name + "'.",
-            Spelling.suggest(name, table.columnNames()))
+            SpellingSuggester.suggest(name, table.columnNames()))
         : column.get().toLogged(table.name() + "." + name);
   }
 
-  private Optional<Obstacle> toParameter(String name) {
+  private Optional<SetupProblem> toParameter(String name) {
     return toLogged(name)
         .or(() -> table.column(name).orElseThrow().toParameter(table.name() + "." + name));
   }
 
-  private boolean areFree(Stream<Optional<Obstacle>> checks) {
-    List<Obstacle> obstacles = checks.flatMap(Optional::stream).toList();
+  private boolean areFree(Stream<Optional<SetupProblem>> checks) {
+    List<SetupProblem> obstacles = checks.flatMap(Optional::stream).toList();
     obstacles.forEach(findings::problem);
     return obstacles.isEmpty();
   }
 
-  private static List<String> leading(Dependency dependency) {
-    if (dependency.key() instanceof Dependency.Via via) {
+  private static List<String> leading(TableDependency dependency) {
+    if (dependency.key() instanceof TableDependency.ViaMapping via) {
       return ViaQuery.parametersOf(via);
     }
-    return dependency.key() instanceof Dependency.Columns own ? own.names() : List.of();
+    return dependency.key() instanceof TableDependency.KeyColumns own ? own.names() : List.of();
   }
 }

@@ -1,7 +1,7 @@
 package dev.freshet.cdc.check;
 
-import dev.freshet.cdc.database.Plan;
-import dev.freshet.core.settings.Dependency;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -14,10 +14,10 @@ import java.util.stream.IntStream;
  * @param reads the tables that it names
  */
 public record ViaQuery(
-    Plan.Statement statement, List<? extends Column> key, List<TableName> reads) {
+    InvalidationPlan.ViaStatement statement, List<? extends CatalogColumn> key, List<TableName> reads) {
 
   /** Returns the columns of the changed row that the query uses, each once. */
-  public static List<String> parametersOf(Dependency.Via via) {
+  public static List<String> parametersOf(TableDependency.ViaMapping via) {
     return via.query().parameters().stream().distinct().toList();
   }
 

@@ -13,7 +13,7 @@ public interface CapturedDatabase {
   }
 
   /** Looks for everything that would break a promise, and changes nothing. */
-  List<Finding> check();
+  List<CheckFinding> check();
 
   /**
    * Opens the connections for one run of the cdc-consumer.
@@ -21,18 +21,18 @@ public interface CapturedDatabase {
    * @param elected whether to end the connection of another that is reading the log, rather than
    *     fail
    */
-  Capture open(boolean elected) throws SQLException;
+  CaptureSession open(boolean elected) throws SQLException;
 
   /** Returns what opens a guard; empty if capturing a table can never make its writes fail. */
-  default Optional<Sql.Work<WriteGuard>> writeGuard() {
+  default Optional<SqlConnection.SqlWork<WriteGuard>> writeGuard() {
     return Optional.empty();
   }
 
   /** Returns how an operator speaks of its log. */
-  Words words();
+  DatabaseTerms words();
 
   /** Returns the state of the deployment's place in the log; empty if it has none. */
-  Optional<Retention> retention() throws SQLException;
+  Optional<LogRetention> retention() throws SQLException;
 
   /** Removes what Freshet made in the database, and tells of each thing once it is gone. */
   void uninstall(Consumer<String> removed) throws SQLException;
@@ -43,7 +43,7 @@ public interface CapturedDatabase {
    * @param reading whether a cdc-consumer is connected
    * @param lost whether the database has given up log that was still needed
    */
-  record Retention(boolean reading, boolean lost, long bytes) {}
+  record LogRetention(boolean reading, boolean lost, long bytes) {}
 
   /**
    * A database's own words.
@@ -51,5 +51,5 @@ public interface CapturedDatabase {
    * @param place for the deployment's place in the log
    * @param keepsLog whether that place keeps the log from being removed
    */
-  record Words(String place, String log, boolean keepsLog) {}
+  record DatabaseTerms(String place, String log, boolean keepsLog) {}
 }

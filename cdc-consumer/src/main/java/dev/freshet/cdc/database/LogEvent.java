@@ -7,25 +7,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Something that the log shows as committed. Events come in commit order. */
 public sealed interface LogEvent {
-  /** Returns the transaction, for {@link Transactions#visible}. */
+  /** Returns the transaction, for {@link TransactionVisibility#visible}. */
   long transaction();
 
   /** A new row. */
-  record Insert(long transaction, TableName table, Image after) implements LogEvent {}
+  record Insert(long transaction, TableName table, RowImage after) implements LogEvent {}
 
   /** A changed row. There is no {@code before} if the columns that are logged kept their values. */
-  record Update(long transaction, TableName table, @Nullable Image before, Image after)
+  record Update(long transaction, TableName table, @Nullable RowImage before, RowImage after)
       implements LogEvent {}
 
   /** A removed row. */
-  record Delete(long transaction, TableName table, Image before) implements LogEvent {}
+  record Delete(long transaction, TableName table, RowImage before) implements LogEvent {}
 
   /**
    * A change to rows that the log does not name.
    *
    * @param cause what follows the table's name in a message
    */
-  record Wholesale(long transaction, TableName table, String cause) implements LogEvent {}
+  record WholeTableChange(long transaction, TableName table, String cause) implements LogEvent {}
 
   /** DDL on a view or function that a cache's queries may use. */
   record Redefinition(long transaction, Fingerprint cache) implements LogEvent {}
@@ -56,7 +56,7 @@ public sealed interface LogEvent {
   }
 
   /** A row before or after a change. */
-  interface Image {
+  interface RowImage {
     /** Returns what a column held. */
     Cell cell(String column);
   }
@@ -65,7 +65,7 @@ public sealed interface LogEvent {
   sealed interface Cell {}
 
   /** A value, in a form that {@link KeyType#canonical} reads. */
-  record Text(String text) implements Cell {
+  record TextCell(String text) implements Cell {
     @Override
     public String toString() {
       return "(row data)";
@@ -73,7 +73,7 @@ public sealed interface LogEvent {
   }
 
   /** Why there is no value. */
-  enum NoText implements Cell {
+  enum NoTextCell implements Cell {
     NULL,
     /** The log leaves out a large value that an update did not change. */
     UNCHANGED,

@@ -2,7 +2,7 @@ package dev.freshet.cdc.database;
 
 import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.freshet.core.Failures;
+import dev.freshet.core.Exceptions;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -23,7 +23,7 @@ public final class LogReader implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(LogReader.class);
 
   /** A connection to one kind of database's log. */
-  public interface Source {
+  public interface LogSource {
     /**
      * Puts each record into the inbox, in order, until it fails or is closed. It must put none
      * after one that it has lost.
@@ -39,22 +39,22 @@ public final class LogReader implements AutoCloseable {
    *
    * @param <R> the type of the records
    */
-  public interface Decoder<R> {
+  public interface LogDecoder<R> {
     /** Returns nothing for a record that says nothing about this deployment. */
     List<LogEvent> decode(R record) throws SQLException;
   }
 
   /** Takes each batch on one thread. While it blocks, the source reads ahead, and then waits. */
-  public interface Handler {
+  public interface EventHandler {
     /** Any exception ends the reader. */
     void handle(List<LogEvent> events) throws Exception;
   }
 
   /** The source or the decoder failed, rather than the handler. */
-  public static final class Failed extends Exception {
+  public static final class LogReadException extends Exception {
     private static final long serialVersionUID = 1L;
 
-    private Failed(@Nullable Throwable cause) {
+    private LogReadException(@Nullable Throwable cause) {
       super(
           "the log cannot be read: "
               + (cause == null ? "its connection has ended" : withoutRowData(cause)));
@@ -62,9 +62,9 @@ public final class LogReader implements AutoCloseable {
 
     /** The database's and the network's messages are safe; a parser's would quote the value. */
     private static String withoutRowData(Throwable failure) {
-      Throwable root = Failures.root(failure);
+      Throwable root = Exceptions.root(failure);
       return root instanceof SQLException || root instanceof IOException
-          ? Failures.describe(failure)
+          ? Exceptions.describe(failure)
           : root.getClass().getName();
     }
   }
@@ -78,13 +78,13 @@ public final class LogReader implements AutoCloseable {
   private static final long LEAST_GATHER_NANOS = Duration.ofMillis(2).toNanos();
   private static final long MOST_GATHER_NANOS = Duration.ofMillis(10).toNanos();
 
-  private final Source source;
-  private final Inbox<?> inbox;
+  private final LogSource source;
+  private final LogRecordQueue<?> inbox;
   private final Thread reading = new Thread(this::readAll, "freshet-log-reader");
   private final Thread handling;
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
-  private <R> LogReader(Source source, Inbox<R> inbox, Decoder<R> decoder, Handler handler) {
+  private <R> LogReader(LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
     this.source = source;
     this.inbox = inbox;
     this.handling = new Thread(() -> handleAll(inbox, decoder, handler), "freshet-log-handler");
@@ -92,10 +92,10 @@ public final class LogReader implements AutoCloseable {
 
   /** Starts both threads. */
   public static <R> LogReader start(
-      Source source, Inbox<R> inbox, Decoder<R> decoder, Handler handler) {
+      LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
     LogReader reader = new LogReader(source, inbox, decoder, handler);
     for (Thread thread : List.of(reader.handling, reader.reading)) {
-      thread.setUncaughtExceptionHandler((same, cause) -> reader.fail(new Failed(cause)));
+      thread.setUncaughtExceptionHandler((same, cause) -> reader.fail(new LogReadException(cause)));
       thread.start();
     }
     return reader;
@@ -125,14 +125,14 @@ public final class LogReader implements AutoCloseable {
   private void readAll() {
     try {
       source.read();
-      fail(new Failed(null));
+      fail(new LogReadException(null));
     } catch (Exception e) {
-      fail(new Failed(e));
+      fail(new LogReadException(e));
     }
   }
 
   /** Ends at the first failure: a batch was dropped, so no later beat may be published. */
-  private <R> void handleAll(Inbox<R> from, Decoder<R> decoder, Handler handler) {
+  private <R> void handleAll(LogRecordQueue<R> from, LogDecoder<R> decoder, EventHandler handler) {
     try {
       for (List<R> records = from.take(); !records.isEmpty(); records = from.take()) {
         long began = System.nanoTime();
@@ -147,15 +147,15 @@ public final class LogReader implements AutoCloseable {
     }
   }
 
-  private static <R> List<LogEvent> decode(List<R> records, Decoder<R> decoder)
-      throws Failed, SQLException {
+  private static <R> List<LogEvent> decode(List<R> records, LogDecoder<R> decoder)
+      throws LogReadException, SQLException {
     List<LogEvent> events = new ArrayList<>(records.size());
     try {
       for (R record : records) {
         events.addAll(decoder.decode(record));
       }
     } catch (RuntimeException e) {
-      throw new Failed(e);
+      throw new LogReadException(e);
     }
     return events;
   }

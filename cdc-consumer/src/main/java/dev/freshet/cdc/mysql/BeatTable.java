@@ -1,38 +1,39 @@
 package dev.freshet.cdc.mysql;
 
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.database.CapturedDatabase;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
-import dev.freshet.core.Digest;
-import dev.freshet.core.settings.Deployment;
+import dev.freshet.core.TextDigest;
+import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.TableName;
-import dev.freshet.core.sql.Dialect;
+import dev.freshet.core.sql.SqlDialect;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Freshet's own table. One row carries beats into the binlog, and one keeps the {@link Place}. */
-record BeatTable(Sql sql, TableName name) {
+/** Freshet's own table. One row carries beats into the binlog, and one keeps the {@link BinlogResumePoint}. */
+record BeatTable(SqlConnection sql, TableName name) {
   static final int ID_COLUMN = 0;
   static final int TEXT_COLUMN = 2;
 
   static final int BEAT = 1;
   private static final int PLACE = 2;
 
-  static BeatTable of(Sql sql, Deployment deployment) throws SQLException {
+  static BeatTable of(SqlConnection sql, DeploymentSettings deployment) throws SQLException {
     return new BeatTable(
         sql,
-        Names.of(sql).resolve(new TableName(null, CapturedDatabase.objectName(deployment.name()))));
+        MySqlTableNaming.of(sql).resolve(new TableName(null, CapturedDatabase.objectName(deployment.name()))));
   }
 
   String quoted() {
-    return Dialect.MYSQL.name(name);
+    return SqlDialect.MYSQL.name(name);
   }
 
   static String creation(TableName name) {
     return "CREATE TABLE "
-        + Dialect.MYSQL.name(name)
+        + SqlDialect.MYSQL.name(name)
         + " (id TINYINT PRIMARY KEY, n BIGINT NOT NULL, text TEXT NOT NULL) ENGINE = InnoDB"
         + " CHARACTER SET utf8mb4";
   }
@@ -82,13 +83,13 @@ record BeatTable(Sql sql, TableName name) {
     return sql.test("select @@global.read_only") ? Optional.empty() : Optional.of(end);
   }
 
-  Optional<Place> place() throws SQLException {
+  Optional<BinlogResumePoint> place() throws SQLException {
     return sql.first(
             "select text from " + quoted() + " where id = ?", row -> row.getString(1), PLACE)
-        .flatMap(Place::parse);
+        .flatMap(BinlogResumePoint::parse);
   }
 
-  void keep(Place place) throws SQLException {
+  void keep(BinlogResumePoint place) throws SQLException {
     write(PLACE, place.stored());
   }
 
@@ -112,6 +113,6 @@ record BeatTable(Sql sql, TableName name) {
 
   /** Locks are shared by all databases of a server, and their names are short. */
   private String lock() {
-    return "freshet " + Digest.of(quoted());
+    return "freshet " + TextDigest.of(quoted());
   }
 }

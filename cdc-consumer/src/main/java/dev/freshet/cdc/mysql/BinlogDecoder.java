@@ -7,7 +7,7 @@ import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.BinlogRecord;
-import dev.freshet.cdc.mysql.binlog.ColumnValue;
+import dev.freshet.cdc.mysql.binlog.BinlogColumnValue;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
 import dev.freshet.cdc.mysql.binlog.StatementKind;
 import dev.freshet.core.settings.Fingerprint;
@@ -20,45 +20,45 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the binlog's records into events, and numbers those for the {@link Fence}. It runs on the
+ * Turns the binlog's records into events, and numbers those for the {@link BinlogVisibilityBarrier}. It runs on the
  * log handler's thread, as the catalog does.
  */
-final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
+final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private static final String BY_STATEMENT =
       "may have been changed by a session whose binlog_format is not ROW";
 
-  private final MySqlCatalog catalog;
+  private final MySqlCatalogWatcher catalog;
   private final TableName beatTable;
-  private final Fence fence;
+  private final BinlogVisibilityBarrier barrier;
   private final String server;
   private LogEvent.@Nullable BeatSeen lastWrittenBeat;
 
-  BinlogDecoder(MySqlCatalog catalog, TableName beatTable, Fence fence, String server) {
+  BinlogDecoder(MySqlCatalogWatcher catalog, TableName beatTable, BinlogVisibilityBarrier barrier, String server) {
     this.catalog = catalog;
     this.beatTable = beatTable;
-    this.fence = fence;
+    this.barrier = barrier;
     this.server = server;
   }
 
   @Override
   public List<LogEvent> decode(BinlogRecord record) throws SQLException {
-    if (record instanceof BinlogRecord.Row row) {
+    if (record instanceof BinlogRecord.RowChange row) {
       return row.table().equals(beatTable) ? ofBeatTable(row) : List.of(ofRow(row));
     } else if (record instanceof BinlogRecord.UnwrittenBeat beat) {
       return ofBeat(requireNonNull(lastWrittenBeat).followedBy(beat.text()), beat.end());
-    } else if (record instanceof BinlogRecord.Statement logged) {
+    } else if (record instanceof BinlogRecord.StatementRecord logged) {
       return ofStatement(logged.statement());
-    } else if (record instanceof BinlogRecord.Unreadable unreadable) {
+    } else if (record instanceof BinlogRecord.UnreadableRecord unreadable) {
       return wholesale(
           unreadable.table() == null ? catalog.captured() : List.of(unreadable.table()),
           unreadable.cause());
     } else if (record instanceof BinlogRecord.XaStart) {
-      fence.noteXaStart();
+      barrier.noteXaStart();
     }
     return List.of();
   }
 
-  private LogEvent ofRow(BinlogRecord.Row row) {
+  private LogEvent ofRow(BinlogRecord.RowChange row) {
     TableName table = row.table();
     long number = next(table);
     if (row.before() == null) {
@@ -77,7 +77,7 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
     }
     List<LogEvent> events = new ArrayList<>(wholesale(changed, "was altered"));
     for (Fingerprint cache : catalog.redefinedBy(statement)) {
-      events.add(new LogEvent.Redefinition(fence.next(), cache));
+      events.add(new LogEvent.Redefinition(barrier.next(), cache));
     }
     if (!events.isEmpty()) {
       catalog.noteDdl(events.get(events.size() - 1).transaction());
@@ -85,7 +85,7 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
     return events;
   }
 
-  private List<LogEvent> ofBeatTable(BinlogRecord.Row row) throws SQLException {
+  private List<LogEvent> ofBeatTable(BinlogRecord.RowChange row) throws SQLException {
     if (row.before() == null || row.after() == null) {
       return List.of();
     }
@@ -99,9 +99,9 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
     // All that a beat vouches for has passed the gate before it, so it need not wait itself.
     LogEvent.BeatSeen beat =
         new LogEvent.BeatSeen(
-            Fence.ALWAYS_VISIBLE,
+            BinlogVisibilityBarrier.ALWAYS_VISIBLE,
             text.get(),
-            () -> fence.confirm(new Place(server, transaction.start(), transaction.epochSecond())));
+            () -> barrier.confirm(new BinlogResumePoint(server, transaction.start(), transaction.epochSecond())));
     lastWrittenBeat = beat;
     return ofBeat(beat, transaction.start());
   }
@@ -111,8 +111,8 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
     List<LogEvent> events = new ArrayList<>();
     for (TableName table : catalog.unloggedWrites().dueForFlush(position)) {
       events.add(
-          new LogEvent.Wholesale(
-              Fence.ALWAYS_VISIBLE, table, "may have been written to outside the binlog"));
+          new LogEvent.WholeTableChange(
+              BinlogVisibilityBarrier.ALWAYS_VISIBLE, table, "may have been written to outside the binlog"));
     }
     events.add(beat);
     return events;
@@ -120,12 +120,12 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
 
   private List<LogEvent> wholesale(Collection<TableName> tables, String cause) {
     return tables.stream()
-        .<LogEvent>map(table -> new LogEvent.Wholesale(next(table), table, cause))
+        .<LogEvent>map(table -> new LogEvent.WholeTableChange(next(table), table, cause))
         .toList();
   }
 
   private long next(TableName changed) {
-    long number = fence.next();
+    long number = barrier.next();
     catalog.unloggedWrites().noteLogged(changed, number);
     return number;
   }
@@ -133,15 +133,15 @@ final class BinlogDecoder implements LogReader.Decoder<BinlogRecord> {
   /**
    * A row from before the table's last DDL may be misread, and the flush for that DDL covers it.
    */
-  private LogEvent.Image image(TableName table, List<ColumnValue> row) {
+  private LogEvent.RowImage image(TableName table, List<BinlogColumnValue> row) {
     return name ->
         catalog
             .definitionOf(table)
             .map(definition -> definition.cell(row, name))
-            .orElse(LogEvent.NoText.UNKNOWN);
+            .orElse(LogEvent.NoTextCell.UNKNOWN);
   }
 
-  private static Optional<String> beatText(List<ColumnValue> row) {
+  private static Optional<String> beatText(List<BinlogColumnValue> row) {
     return row.get(BeatTable.TEXT_COLUMN).bytes().map(text -> new String(text, UTF_8));
   }
 }

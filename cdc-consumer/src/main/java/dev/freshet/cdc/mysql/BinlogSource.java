@@ -1,48 +1,48 @@
 package dev.freshet.cdc.mysql;
 
 import com.google.common.collect.ImmutableSet;
-import dev.freshet.cdc.database.Inbox;
+import dev.freshet.cdc.database.LogRecordQueue;
 import dev.freshet.cdc.database.LogReader;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.BinlogRecord;
-import dev.freshet.cdc.mysql.binlog.EventParser;
+import dev.freshet.cdc.mysql.binlog.BinlogEventParser;
 import dev.freshet.core.settings.TableName;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Optional;
 
 /** Puts the binlog's records about the captured tables and the beat table into an inbox. */
-final class BinlogSource implements LogReader.Source, EventParser.Listener {
+final class BinlogSource implements LogReader.LogSource, BinlogEventParser.BinlogListener {
   private static final String UTF8_COLLATIONS =
       "select id from information_schema.collations where character_set_name like 'utf8%' and id"
           + " is not null";
 
-  private final Inbox<BinlogRecord> inbox = new Inbox<>(BinlogRecord::size);
+  private final LogRecordQueue<BinlogRecord> inbox = new LogRecordQueue<>(BinlogRecord::size);
   private final BinlogConnection connection;
-  private final MySqlCatalog catalog;
+  private final MySqlCatalogWatcher catalog;
   private final TableName beatTable;
-  private final EventParser parser;
+  private final BinlogEventParser parser;
   private volatile boolean isWaitingForRoom;
   private long eventsAtLastCall;
 
   BinlogSource(
       BinlogConnection connection,
       BinlogPosition start,
-      Sql sql,
-      MySqlCatalog catalog,
+      SqlConnection sql,
+      MySqlCatalogWatcher catalog,
       TableName beatTable)
       throws SQLException {
     this.connection = connection;
     this.catalog = catalog;
     this.beatTable = beatTable;
     this.parser =
-        new EventParser(
+        new BinlogEventParser(
             start, ImmutableSet.copyOf(sql.list(UTF8_COLLATIONS, row -> row.getInt(1))), this);
   }
 
-  Inbox<BinlogRecord> inbox() {
+  LogRecordQueue<BinlogRecord> inbox() {
     return inbox;
   }
 

@@ -1,7 +1,8 @@
 package dev.freshet.cdc.mysql;
 
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import com.google.common.base.Splitter;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
@@ -20,10 +21,10 @@ record BinlogStatus(BinlogPosition end, List<String> only, List<String> ignored)
   private static final Splitter NAMES = Splitter.on(',').omitEmptyStrings();
 
   /** Empty if the server has no binlog. */
-  static Optional<BinlogStatus> read(Sql sql) throws SQLException {
+  static Optional<BinlogStatus> read(SqlConnection sql) throws SQLException {
     DatabaseMetaData server = sql.connection().getMetaData();
     boolean renamed =
-        Flavor.ofVersion(server.getDatabaseProductVersion()) == Flavor.MYSQL
+        MySqlFlavor.ofVersion(server.getDatabaseProductVersion()) == MySqlFlavor.MYSQL
             && (server.getDatabaseMajorVersion() > 8 || server.getDatabaseMinorVersion() >= 2);
     return sql.first(
         renamed ? "show binary log status" : "show master status",
@@ -35,7 +36,7 @@ record BinlogStatus(BinlogPosition end, List<String> only, List<String> ignored)
   }
 
   /** Returns a point behind every commit that has returned. */
-  static BinlogPosition end(Sql sql) throws SQLException {
+  static BinlogPosition end(SqlConnection sql) throws SQLException {
     return read(sql).orElseThrow(() -> new SQLException("the server has no binlog")).end();
   }
 

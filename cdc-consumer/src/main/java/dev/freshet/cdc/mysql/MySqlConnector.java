@@ -1,18 +1,21 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.check.CacheCheck;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
 import com.zaxxer.hikari.util.DriverDataSource;
-import dev.freshet.cdc.check.TableSurvey;
+import dev.freshet.cdc.database.TableEligibility;
 import dev.freshet.cdc.database.CapturedDatabase;
-import dev.freshet.cdc.database.Connector;
+import dev.freshet.cdc.database.DatabaseConnector;
 import dev.freshet.cdc.database.DatabaseSettings;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogTls;
-import dev.freshet.core.Failures;
-import dev.freshet.core.settings.Declarations;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.Topics;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.CacheDeclarations;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.DeploymentTopics;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -25,11 +28,11 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 
 /** Opens connections to the MySQL or MariaDB server that the settings name. */
-public final class MySqlConnector implements Connector {
+public final class MySqlConnector implements DatabaseConnector {
   private static final int DEFAULT_PORT = 3306;
 
   private final DatabaseSettings settings;
-  private final Flavor flavor;
+  private final MySqlFlavor flavor;
   private final Map<String, String> options;
   private final BinlogTls tls;
 
@@ -38,7 +41,7 @@ public final class MySqlConnector implements Connector {
    */
   public MySqlConnector(DatabaseSettings settings) {
     this.settings = settings;
-    this.flavor = Flavor.valueOf(settings.driver().toUpperCase(Locale.ROOT));
+    this.flavor = MySqlFlavor.valueOf(settings.driver().toUpperCase(Locale.ROOT));
     this.options = new LinkedHashMap<>(settings.options());
     this.tls = new BinlogTls(settings.options(), flavor.defaultSslMode());
     Optional.ofNullable(settings.user()).ifPresent(user -> options.put("user", user));
@@ -57,14 +60,14 @@ public final class MySqlConnector implements Connector {
   }
 
   @Override
-  public List<TableSurvey> survey() throws SQLException {
-    try (Sql sql = open()) {
-      return CacheCheck.surveyAll(new MySqlTables(sql, Names.of(sql)));
+  public List<TableEligibility> survey() throws SQLException {
+    try (SqlConnection sql = open()) {
+      return CacheDeclarationCheck.surveyAll(new MySqlTableCatalog(sql, MySqlTableNaming.of(sql)));
     }
   }
 
   @Override
-  public CapturedDatabase capturedFor(Deployment deployment, Supplier<Topics> topics) {
+  public CapturedDatabase capturedFor(DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
     return new MySqlDatabase(this, deployment, topics);
   }
 
@@ -74,8 +77,8 @@ public final class MySqlConnector implements Connector {
   }
 
   @Override
-  public String provisioning(Declarations deployment) {
-    return MySqlNeeds.script(settings, flavor, deployment);
+  public String provisioning(CacheDeclarations deployment) {
+    return MySqlProvisioningScript.script(settings, flavor, deployment);
   }
 
   boolean creates() {
@@ -86,14 +89,14 @@ public final class MySqlConnector implements Connector {
     return settings.watchesUpdateTime();
   }
 
-  Flavor flavor() {
+  MySqlFlavor flavor() {
     return flavor;
   }
 
-  Sql open() throws SQLException {
-    Sql sql = new Sql(connect());
+  SqlConnection open() throws SQLException {
+    SqlConnection sql = new SqlConnection(connect());
     try {
-      Flavor actual = Flavor.ofVersion(sql.text("select version()"));
+      MySqlFlavor actual = MySqlFlavor.ofVersion(sql.text("select version()"));
       if (actual != flavor) {
         throw new SQLException(
             "it is %s, so database.url must begin with %s"
@@ -103,7 +106,7 @@ public final class MySqlConnector implements Connector {
       sql.execute(
           "set time_zone = '+00:00', lock_wait_timeout = 10, sql_quote_show_create = on,"
               + " sql_select_limit = 18446744073709551615");
-      if (flavor == Flavor.MYSQL) {
+      if (flavor == MySqlFlavor.MYSQL) {
         // Otherwise a table's times are remembered for a day.
         sql.execute("set information_schema_stats_expiry = 0");
       }
@@ -129,7 +132,7 @@ public final class MySqlConnector implements Connector {
     try {
       return dataSource().getConnection();
     } catch (SQLException e) {
-      String cause = Failures.describe(e);
+      String cause = Exceptions.describe(e);
       throw new SQLException(
           cause.contains("Public Key Retrieval")
               ? cause + "; this account needs TLS, so set sslMode in the URL"

@@ -1,9 +1,9 @@
 package dev.freshet.cdc.mysql;
 
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.Plan;
-import dev.freshet.cdc.database.Snapshot;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.SqlConnection;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -12,21 +12,21 @@ import java.util.List;
  *
  * @param seenUpTo the last event that was visible before it began
  */
-record MySqlSnapshot(Sql sql, long seenUpTo) implements Snapshot {
+record MySqlSnapshot(SqlConnection sql, long seenUpTo) implements DatabaseSnapshot {
 
-  static MySqlSnapshot begin(Sql sql, long seenUpTo) throws SQLException {
+  static MySqlSnapshot begin(SqlConnection sql, long seenUpTo) throws SQLException {
     sql.execute("start transaction with consistent snapshot, read only");
     sql.noteUnlocked();
     return new MySqlSnapshot(sql, seenUpTo);
   }
 
   @Override
-  public Sight sees(long transaction) {
-    return transaction <= seenUpTo ? Sight.SURELY : Sight.PERHAPS;
+  public CommitVisibility sees(long transaction) {
+    return transaction <= seenUpTo ? CommitVisibility.SURELY : CommitVisibility.PERHAPS;
   }
 
   @Override
-  public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
+  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows) throws SQLException {
     return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 

@@ -1,17 +1,18 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.check.CacheCheck;
+import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
-import dev.freshet.cdc.check.TableSurvey;
+import dev.freshet.cdc.database.TableEligibility;
 import dev.freshet.cdc.database.CapturedDatabase;
-import dev.freshet.cdc.database.Connector;
+import dev.freshet.cdc.database.DatabaseConnector;
 import dev.freshet.cdc.database.DatabaseSettings;
-import dev.freshet.cdc.database.Sql;
-import dev.freshet.core.settings.Declarations;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.topics.Topics;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.CacheDeclarations;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.DeploymentTopics;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +26,7 @@ import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.jdbc.PreferQueryMode;
 
 /** Opens connections to the server that the settings name. */
-public final class PostgresConnector implements Connector {
+public final class PostgresConnector implements DatabaseConnector {
   private static final int SOCKET_TIMEOUT_SECONDS = 30;
 
   private final DatabaseSettings settings;
@@ -39,14 +40,14 @@ public final class PostgresConnector implements Connector {
   }
 
   @Override
-  public List<TableSurvey> survey() throws SQLException {
-    try (Sql sql = open()) {
-      return CacheCheck.surveyAll(new PostgresTables(sql));
+  public List<TableEligibility> survey() throws SQLException {
+    try (SqlConnection sql = open()) {
+      return CacheDeclarationCheck.surveyAll(new PostgresTableCatalog(sql));
     }
   }
 
   @Override
-  public CapturedDatabase capturedFor(Deployment deployment, Supplier<Topics> topics) {
+  public CapturedDatabase capturedFor(DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
     return new PostgresDatabase(this, deployment);
   }
 
@@ -59,8 +60,8 @@ public final class PostgresConnector implements Connector {
   }
 
   @Override
-  public String provisioning(Declarations deployment) {
-    return PostgresNeeds.script(settings, deployment);
+  public String provisioning(CacheDeclarations deployment) {
+    return PostgresProvisioningScript.script(settings, deployment);
   }
 
   boolean creates() {
@@ -71,13 +72,13 @@ public final class PostgresConnector implements Connector {
     return settings.allowsUnlimitedWal();
   }
 
-  Sql open() throws SQLException {
-    Sql sql = new Sql(source().getConnection());
+  SqlConnection open() throws SQLException {
+    SqlConnection sql = new SqlConnection(source().getConnection());
     try {
       requireNoPooler(sql);
       // PostgreSQL 13 lacks some of the settings, and the check refuses it.
-      if (sql.majorVersion() >= ServerCheck.OLDEST_VERSION) {
-        SessionSettings.apply(sql);
+      if (sql.majorVersion() >= PostgresServerCheck.OLDEST_VERSION) {
+        CaptureSessionSettings.apply(sql);
       }
       return sql;
     } catch (SQLException e) {
@@ -86,12 +87,12 @@ public final class PostgresConnector implements Connector {
     }
   }
 
-  Sql openForReplication() throws SQLException {
+  SqlConnection openForReplication() throws SQLException {
     PGSimpleDataSource source = source();
     source.setReplication("database");
     source.setAssumeMinServerVersion("14");
     source.setPreferQueryMode(PreferQueryMode.SIMPLE);
-    return new Sql(source.getConnection());
+    return new SqlConnection(source.getConnection());
   }
 
   /** Returns the same server and credentials in Debezium's words. */
@@ -125,7 +126,7 @@ public final class PostgresConnector implements Connector {
    * A pooler makes up the process id that it gives at login. This comes before any SET, which a
    * pooler would pass on to the application's transactions.
    */
-  private static void requireNoPooler(Sql sql) throws SQLException {
+  private static void requireNoPooler(SqlConnection sql) throws SQLException {
     if (!sql.test(
         "select pg_backend_pid() = ?",
         sql.connection().unwrap(PGConnection.class).getBackendPID())) {

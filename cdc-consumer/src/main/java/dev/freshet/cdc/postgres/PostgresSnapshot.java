@@ -1,16 +1,16 @@
 package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.Plan;
-import dev.freshet.cdc.database.Snapshot;
-import dev.freshet.cdc.database.Sql;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.sql.PostgresSessions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.LongPredicate;
 
 /** A read-only transaction at REPEATABLE READ. */
-record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
+record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements DatabaseSnapshot {
   /**
    * A slow query holds every cache's mark back, and a forgotten snapshot holds vacuum back. A row
    * that a policy hid would be a key that is missed, so there the query fails instead.
@@ -24,21 +24,21 @@ record PostgresSnapshot(Sql sql, LongPredicate visible) implements Snapshot {
       set local row_security = off;
       """;
 
-  static PostgresSnapshot begin(Sql sql) throws SQLException {
+  static PostgresSnapshot begin(SqlConnection sql) throws SQLException {
     // Under other settings than a load's, such as another time zone, a query could find other keys.
     sql.execute(BEGIN + PostgresSessions.FIX_SETTINGS);
-    LongPredicate visible = new Snapshots(sql).visible();
+    LongPredicate visible = new PostgresTransactionVisibility(sql).visible();
     sql.noteUnlocked();
     return new PostgresSnapshot(sql, visible);
   }
 
   @Override
-  public Sight sees(long transaction) {
-    return visible.test(transaction) ? Sight.SURELY : Sight.NOT;
+  public CommitVisibility sees(long transaction) {
+    return visible.test(transaction) ? CommitVisibility.SURELY : CommitVisibility.NOT;
   }
 
   @Override
-  public List<List<Cell>> keys(Plan.Via via, List<List<Cell>> rows) throws SQLException {
+  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows) throws SQLException {
     return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 

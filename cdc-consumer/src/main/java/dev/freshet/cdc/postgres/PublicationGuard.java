@@ -1,7 +1,7 @@
 package dev.freshet.cdc.postgres;
 
 import dev.freshet.cdc.database.WriteGuard;
-import dev.freshet.core.Failures;
+import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -20,12 +20,12 @@ import org.slf4j.LoggerFactory;
 final class PublicationGuard implements WriteGuard {
   private static final Logger log = LoggerFactory.getLogger(PublicationGuard.class);
 
-  private final Publication publication;
+  private final PostgresPublication publication;
 
   /** The tables that could not be taken out, and of which the log has told. */
   private final Set<TableName> reported = new HashSet<>();
 
-  PublicationGuard(Publication publication) {
+  PublicationGuard(PostgresPublication publication) {
     this.publication = publication;
   }
 
@@ -37,9 +37,9 @@ final class PublicationGuard implements WriteGuard {
     List<TableName> locked = new ArrayList<>();
     for (TableName table : refusing) {
       try {
-        remove(table, Publication.NO_WAIT);
+        remove(table, PostgresPublication.NO_WAIT);
       } catch (SQLException e) {
-        if (Publication.isLockTimeout(e)) {
+        if (PostgresPublication.isLockTimeout(e)) {
           locked.add(table);
         } else {
           report(table, e);
@@ -78,7 +78,7 @@ final class PublicationGuard implements WriteGuard {
           "Updates and deletes of {} fail, since it is published with no usable replica identity."
               + " Freshet cannot take it out: {}. Fix: {}",
           table,
-          Failures.describe(failure),
+          Exceptions.describe(failure),
           publication.removal(table));
     }
   }

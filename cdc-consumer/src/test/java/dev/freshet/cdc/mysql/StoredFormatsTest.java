@@ -1,5 +1,9 @@
 package dev.freshet.cdc.mysql;
 
+import dev.freshet.cdc.mysql.catalog.ForeignKey;
+import dev.freshet.cdc.mysql.catalog.MySqlColumn;
+import dev.freshet.cdc.mysql.catalog.TableDefinition;
+import dev.freshet.cdc.mysql.catalog.TableDefinitionFormat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
@@ -11,20 +15,20 @@ class StoredFormatsTest {
   @Test
   void aPlaceOfVersion1() {
     String stored = "1 AbCd {\"ts_sec\":1700000000,\"file\":\"binlog.000001\",\"pos\":4}";
-    Place place = new Place("AbCd", new BinlogPosition("binlog.000001", 4), 1_700_000_000);
+    BinlogResumePoint place = new BinlogResumePoint("AbCd", new BinlogPosition("binlog.000001", 4), 1_700_000_000);
 
     assertThat(place.stored()).isEqualTo(stored);
-    assertThat(Place.parse(stored)).contains(place);
-    assertThat(Place.parse(stored.replace("}", ",\"gtids\":\"0-1-9\",\"server_id\":1}")))
+    assertThat(BinlogResumePoint.parse(stored)).contains(place);
+    assertThat(BinlogResumePoint.parse(stored.replace("}", ",\"gtids\":\"0-1-9\",\"server_id\":1}")))
         .contains(place);
-    assertThat(Place.parse("2" + stored.substring(1))).isEmpty();
+    assertThat(BinlogResumePoint.parse("2" + stored.substring(1))).isEmpty();
   }
 
   /** Checkpoints hold the digest of this text, so a change to it would flush every cache. */
   @Test
   void theTextOfADefinition() {
-    Definition song =
-        new Definition(
+    TableDefinition song =
+        new TableDefinition(
             new TableName("shop", "so.ng"),
             "BASE TABLE",
             "InnoDB",
@@ -39,10 +43,10 @@ class StoredFormatsTest {
                     List.of("album"),
                     new TableName("shop", "album"),
                     List.of("code"),
-                    ForeignKey.Action.SET_NULL,
-                    ForeignKey.Action.CASCADE)));
+                    ForeignKey.ReferentialAction.SET_NULL,
+                    ForeignKey.ReferentialAction.CASCADE)));
 
-    assertThat(DefinitionText.of(List.of(song)))
+    assertThat(TableDefinitionFormat.of(List.of(song)))
         .isEqualTo(
             """
             [Definition[name=shop."so.ng", kind=BASE TABLE, engine=InnoDB, columns=[\

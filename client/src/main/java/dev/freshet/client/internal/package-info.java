@@ -1,4 +1,4 @@
-/** What the warmer needs of the client. It is not API. */
+/** What the warmer, the auditor and the Spring starter need of the client. Neither this package nor those below it are public API. */
 @NullMarked
 package dev.freshet.client.internal;
 

@@ -1,20 +1,20 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.Link;
-import dev.freshet.core.redis.Script;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.LuaScript;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** The lease of an entry that has a key to itself. */
-record KeyLease(Link link, Place place, String token) implements Lease {
-  private static final Script TAKE = Script.load(Lease.class, "take-lease.lua");
-  private static final Script RENEW = Script.load(Lease.class, "renew-lease.lua");
-  private static final Script FILL = Script.load(Lease.class, "fill.lua");
-  private static final Script RELEASE = Script.load(Lease.class, "release-lease.lua");
+record KeyLease(ShardConnection link, EntryLocation place, String token) implements Lease {
+  private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-lease.lua");
+  private static final LuaScript RENEW = LuaScript.load(Lease.class, "renew-lease.lua");
+  private static final LuaScript FILL = LuaScript.load(Lease.class, "fill.lua");
+  private static final LuaScript RELEASE = LuaScript.load(Lease.class, "release-lease.lua");
 
   @Override
-  public CompletableFuture<Boolean> take(Stored seen) {
+  public CompletableFuture<Boolean> take(StoredValue seen) {
     return TAKE.runMerged(link, place.key(), token, TERM.toMillis(), seen.identity());
   }
 
@@ -24,12 +24,12 @@ record KeyLease(Link link, Place place, String token) implements Lease {
   }
 
   @Override
-  public CompletableFuture<Boolean> fill(Entry entry, Duration ttl) {
+  public CompletableFuture<Boolean> fill(CacheEntry entry, Duration ttl) {
     return FILL.runMerged(link, place.key(), token, entry.stored(), ttl.toMillis());
   }
 
   @Override
-  public CompletableFuture<Boolean> fillForGood(Entry entry) {
+  public CompletableFuture<Boolean> fillForGood(CacheEntry entry) {
     return FILL.runMerged(link, place.key(), token, entry.stored(), "");
   }
 
@@ -39,7 +39,7 @@ record KeyLease(Link link, Place place, String token) implements Lease {
   }
 
   @Override
-  public HandOff handOff() {
-    return new HandOff(place.key(), token);
+  public LoadHandOff handOff() {
+    return new LoadHandOff(place.key(), token);
   }
 }

@@ -1,7 +1,7 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.Link;
-import dev.freshet.core.redis.Tokens;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.RandomTokens;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
@@ -15,27 +15,27 @@ public sealed interface Lease permits KeyLease, VariantLease {
   Duration TERM = Duration.ofSeconds(3);
 
   /** Prepares a lease that is not yet held. */
-  static Lease on(Link link, Place place) {
+  static Lease on(ShardConnection link, EntryLocation place) {
     return place.isVariant()
-        ? new VariantLease(link, place, Tokens.next())
-        : new KeyLease(link, place, Tokens.next());
+        ? new VariantLease(link, place, RandomTokens.next())
+        : new KeyLease(link, place, RandomTokens.next());
   }
 
   /** Takes the lease, unless another holds it or the place has been filled since it was seen. */
-  CompletableFuture<Boolean> take(Stored seen);
+  CompletableFuture<Boolean> take(StoredValue seen);
 
   /** Extends the lease by a term; false if it is gone. */
   CompletableFuture<Boolean> renew();
 
   /** Stores an entry and ends the lease; false, with nothing stored, if the lease is gone. */
-  CompletableFuture<Boolean> fill(Entry entry, Duration ttl);
+  CompletableFuture<Boolean> fill(CacheEntry entry, Duration ttl);
 
   /** Like {@link #fill}, for an entry that has no TTL. */
-  CompletableFuture<Boolean> fillForGood(Entry entry);
+  CompletableFuture<Boolean> fillForGood(CacheEntry entry);
 
   /** Ends the lease and leaves any earlier entry; false if the lease is gone. */
   CompletableFuture<Boolean> release();
 
   /** Returns where those who wait on this lease look, should its fill be refused. */
-  HandOff handOff();
+  LoadHandOff handOff();
 }

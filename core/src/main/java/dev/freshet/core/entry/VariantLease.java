@@ -1,23 +1,23 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.Link;
-import dev.freshet.core.redis.Script;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.LuaScript;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** The lease of one field in the hash of a key's variants. */
-record VariantLease(Link link, Place place, String token) implements Lease {
+record VariantLease(ShardConnection link, EntryLocation place, String token) implements Lease {
   /** No sweep looks into hashes, so one that a flush has left behind must expire. */
   private static final Duration LIFE_WITHOUT_TTL = Duration.ofDays(1);
 
-  private static final Script TAKE = Script.load(Lease.class, "take-variant.lua");
-  private static final Script HOLD = Script.load(Lease.class, "hold-variant.lua");
-  private static final Script FILL = Script.load(Lease.class, "fill-variant.lua");
+  private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-variant.lua");
+  private static final LuaScript HOLD = LuaScript.load(Lease.class, "hold-variant.lua");
+  private static final LuaScript FILL = LuaScript.load(Lease.class, "fill-variant.lua");
 
   @Override
-  public CompletableFuture<Boolean> take(Stored seen) {
+  public CompletableFuture<Boolean> take(StoredValue seen) {
     return run(TAKE, TERM.toMillis(), seen.identity(), place.mostVariants());
   }
 
@@ -27,12 +27,12 @@ record VariantLease(Link link, Place place, String token) implements Lease {
   }
 
   @Override
-  public CompletableFuture<Boolean> fill(Entry entry, Duration ttl) {
+  public CompletableFuture<Boolean> fill(CacheEntry entry, Duration ttl) {
     return run(FILL, entry.stored(), ttl.toMillis());
   }
 
   @Override
-  public CompletableFuture<Boolean> fillForGood(Entry entry) {
+  public CompletableFuture<Boolean> fillForGood(CacheEntry entry) {
     return fill(entry, LIFE_WITHOUT_TTL);
   }
 
@@ -42,11 +42,11 @@ record VariantLease(Link link, Place place, String token) implements Lease {
   }
 
   @Override
-  public HandOff handOff() {
-    return new HandOff(place.key(), token);
+  public LoadHandOff handOff() {
+    return new LoadHandOff(place.key(), token);
   }
 
-  private CompletableFuture<Boolean> run(Script script, Object... rest) {
+  private CompletableFuture<Boolean> run(LuaScript script, Object... rest) {
     Object[] arguments = Stream.concat(Stream.of(place.field(), token), Stream.of(rest)).toArray();
     return script.run(link, ScriptOutputType.BOOLEAN, place.key(), arguments);
   }

@@ -60,14 +60,14 @@ public enum KeyType {
         case TEXT -> text(value);
         case PADDED_TEXT -> withoutPadding(text(value));
         case FOLDED_TEXT -> folded(text(value));
-        case UCA_TEXT -> Collation.UCA.nameOf(text(value));
-        case GENERAL_TEXT -> Collation.GENERAL.nameOf(text(value));
-        case SWEDISH_TEXT -> Collation.SWEDISH.nameOf(text(value));
+        case UCA_TEXT -> CollationFolder.UCA.nameOf(text(value));
+        case GENERAL_TEXT -> CollationFolder.GENERAL.nameOf(text(value));
+        case SWEDISH_TEXT -> CollationFolder.SWEDISH.nameOf(text(value));
         case UUID -> uuid(value);
         case BOOLEAN -> bool(value);
-        case DATE -> TimeKeys.date(value);
-        case TIMESTAMP -> TimeKeys.timestamp(value);
-        case INSTANT -> TimeKeys.instant(value);
+        case DATE -> TemporalKeyFormat.date(value);
+        case TIMESTAMP -> TemporalKeyFormat.timestamp(value);
+        case INSTANT -> TemporalKeyFormat.instant(value);
         case BYTES -> "\\x" + HexFormat.of().formatHex(bytes(value));
         case ANY -> of(value).canonical(value);
       };
@@ -87,7 +87,7 @@ public enum KeyType {
     return (isCollated() ? TEXT : this).canonical(value);
   }
 
-  /** Whether its canonical text is a {@link Collation}'s name for many spellings, and no value. */
+  /** Whether its canonical text is a {@link CollationFolder}'s name for many spellings, and no value. */
   public boolean isCollated() {
     return this == UCA_TEXT || this == GENERAL_TEXT || this == SWEDISH_TEXT;
   }

@@ -3,7 +3,7 @@ package dev.freshet.core.mark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.core.key.KeyShape;
-import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -66,7 +66,7 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   }
 
   /** Reads the few fields that concern one cache. Through an unproved link, it has no time. */
-  public static CompletableFuture<Mark> read(Link link, Fingerprint cache) {
+  public static CompletableFuture<Mark> read(ShardConnection link, Fingerprint cache) {
     byte[][] fields =
         fieldsOf(cache).stream().map(field -> field.getBytes(UTF_8)).toArray(byte[][]::new);
     return link.call(redis -> redis.hmget(link.markKey(), fields))

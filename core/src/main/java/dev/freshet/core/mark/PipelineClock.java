@@ -3,8 +3,8 @@ package dev.freshet.core.mark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.freshet.core.Time;
-import dev.freshet.core.redis.Link;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.redis.ShardConnection;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +27,7 @@ public final class PipelineClock {
    *
    * @param pipelineLead by how much the pipeline's is ahead of that; empty if none is recorded
    */
-  public record Offset(long least, long most, OptionalLong pipelineLead) {}
+  public record ClockOffset(long least, long most, OptionalLong pipelineLead) {}
 
   private PipelineClock() {}
 
@@ -39,7 +39,7 @@ public final class PipelineClock {
    * @param own what the invalidator's clock shows before this call
    * @param byBeats the least that the cdc-consumer's shows then
    */
-  public static CompletableFuture<Boolean> record(Link link, long own, long byBeats) {
+  public static CompletableFuture<Boolean> record(ShardConnection link, long own, long byBeats) {
     return timeOf(link)
         .thenApply(
             shard -> {
@@ -57,7 +57,7 @@ public final class PipelineClock {
   }
 
   /** Measures the clock, in one round trip. */
-  public static CompletableFuture<Offset> measure(Link link, Time time) {
+  public static CompletableFuture<ClockOffset> measure(ShardConnection link, TimeSource time) {
     long sent = NANOSECONDS.toMillis(time.tick());
     return timeOf(link)
         .thenCombine(
@@ -70,11 +70,11 @@ public final class PipelineClock {
                       : OptionalLong.empty();
               long received = NANOSECONDS.toMillis(time.tick());
               // Clocks and ticks are each cut to milliseconds.
-              return new Offset(shard - received - 2, shard - sent + 2, lead);
+              return new ClockOffset(shard - received - 2, shard - sent + 2, lead);
             });
   }
 
-  private static CompletableFuture<Long> timeOf(Link link) {
+  private static CompletableFuture<Long> timeOf(ShardConnection link) {
     return link.call(redis -> redis.time())
         .thenApply(parts -> number(parts, 0) * 1_000 + number(parts, 1) / 1_000);
   }

@@ -2,7 +2,7 @@ package dev.freshet.core.mark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.freshet.core.redis.Link;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.Fingerprint;
 import java.time.Instant;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ public final class ShardMark {
   }
 
   /** Reads every field. */
-  public static CompletableFuture<ShardMark> read(Link link) {
+  public static CompletableFuture<ShardMark> read(ShardConnection link) {
     return link.call(redis -> redis.hgetall(link.markKey()))
         .thenApply(
             reply -> {
@@ -67,8 +67,8 @@ public final class ShardMark {
   }
 
   /** Empty if the cache has not been flushed since this mark was created. */
-  public Optional<Flushes> flushesOf(Fingerprint cache) {
-    return Flushes.decode(field("f:" + cache));
+  public Optional<FlushHistory> flushesOf(Fingerprint cache) {
+    return FlushHistory.decode(field("f:" + cache));
   }
 
   /** Returns why the shard was last flushed. */

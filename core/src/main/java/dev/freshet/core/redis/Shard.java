@@ -3,7 +3,7 @@ package dev.freshet.core.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.core.Digest;
+import dev.freshet.core.TextDigest;
 import java.util.List;
 
 /**
@@ -12,9 +12,9 @@ import java.util.List;
  *
  * @param slots ascending; empty for a server that is not part of a cluster
  */
-public record Shard(String host, int port, List<Slots> slots) {
+public record Shard(String host, int port, List<SlotRange> slots) {
   /** A range of slots, both ends included. */
-  public record Slots(int first, int last) {
+  public record SlotRange(int first, int last) {
     @Override
     public String toString() {
       return first + "-" + last;
@@ -28,7 +28,7 @@ public record Shard(String host, int port, List<Slots> slots) {
 
   /** Returns the text that puts a key on this shard; empty outside a cluster. */
   public String hashTag() {
-    return isClustered() ? "{" + SlotTags.of(slots.get(0).first()) + "}" : "";
+    return isClustered() ? "{" + SlotHashTags.of(slots.get(0).first()) + "}" : "";
   }
 
   /**
@@ -41,8 +41,8 @@ public record Shard(String host, int port, List<Slots> slots) {
       return (deployment + "::mark").getBytes(UTF_8);
     }
 
-    String owned = slots.stream().map(Slots::toString).collect(joining(","));
-    return (deployment + "::mark:" + hashTag() + ":" + Digest.of(owned)).getBytes(UTF_8);
+    String owned = slots.stream().map(SlotRange::toString).collect(joining(","));
+    return (deployment + "::mark:" + hashTag() + ":" + TextDigest.of(owned)).getBytes(UTF_8);
   }
 
   @Override

@@ -55,7 +55,7 @@ public final class SlotMap {
    * Reads the reply to {@code CLUSTER SLOTS}, in which an empty host means the one that was asked.
    */
   static SlotMap parse(List<Object> reply, String askedHost) {
-    Map<Shard, List<Shard.Slots>> owned = new LinkedHashMap<>();
+    Map<Shard, List<Shard.SlotRange>> owned = new LinkedHashMap<>();
     List<? extends List<?>> ranges =
         reply.stream()
             .map(range -> (List<?>) range)
@@ -70,7 +70,7 @@ public final class SlotMap {
       owned
           .computeIfAbsent(
               new Shard(host, number(primary, 1), List.of()), server -> new ArrayList<>())
-          .add(new Shard.Slots(number(range, 0), number(range, 1)));
+          .add(new Shard.SlotRange(number(range, 0), number(range, 1)));
     }
     if (owned.isEmpty()) {
       throw new RedisException("The cluster has no slots assigned");

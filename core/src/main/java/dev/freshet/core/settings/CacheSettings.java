@@ -16,22 +16,22 @@ import java.util.stream.Stream;
  */
 public record CacheSettings(
     String name,
-    Origin origin,
+    CacheSource origin,
     List<String> key,
     List<String> vary,
     List<String> folded,
-    List<Dependency> dependencies,
+    List<TableDependency> dependencies,
     OptionalDouble bloom,
     String version,
-    Tuning tuning) {
+    CacheTuning tuning) {
 
   /** Returns a cache of a table's rows by primary key, with every default. */
   public static CacheSettings ofTable(TableName table) {
-    Dependency own = new Dependency(table, new Dependency.PrimaryKey(), List.of(), false);
-    return plain(table.table(), new Origin.Row(table), List.of(), own);
+    TableDependency own = new TableDependency(table, new TableDependency.PrimaryKey(), List.of(), false);
+    return plain(table.table(), new CacheSource.TableRow(table), List.of(), own);
   }
 
-  static CacheSettings plain(String name, Origin origin, List<String> key, Dependency only) {
+  static CacheSettings plain(String name, CacheSource origin, List<String> key, TableDependency only) {
     return new CacheSettings(
         name,
         origin,
@@ -41,7 +41,7 @@ public record CacheSettings(
         List.of(only),
         OptionalDouble.empty(),
         "",
-        Tuning.DEFAULTS);
+        CacheTuning.DEFAULTS);
   }
 
   /** Returns the name of this definition of the cache. */
@@ -51,7 +51,7 @@ public record CacheSettings(
 
   /** Whether the key is the table's primary key, whose columns only the database knows. */
   public boolean isByPrimaryKey() {
-    return origin instanceof Origin.Row && key.isEmpty();
+    return origin instanceof CacheSource.TableRow && key.isEmpty();
   }
 
   /** Returns the names of all that a reader gives: the key, and then {@code vary}. */

@@ -16,9 +16,9 @@ public record EvictRule(
     CacheSettings cache, KeyTemplate template, Optional<Duration> delay, boolean scanOnFlush) {
   private static final Optional<Duration> DEFAULT_DELAY = Optional.of(Duration.ofSeconds(1));
 
-  static List<EvictRule> readAll(Setting section, String deployment) {
+  static List<EvictRule> readAll(SettingNode section, String deployment) {
     Map<Fingerprint, EvictRule> rules = new LinkedHashMap<>();
-    for (Setting item : section.items()) {
+    for (SettingNode item : section.items()) {
       EvictRule rule = read(item, deployment);
       if (rules.put(rule.cache.fingerprint(), rule) != null) {
         throw item.problem("this rule is listed twice");
@@ -27,7 +27,7 @@ public record EvictRule(
     return List.copyOf(rules.values());
   }
 
-  private static EvictRule read(Setting item, String deployment) {
+  private static EvictRule read(SettingNode item, String deployment) {
     if (!item.isSection()) {
       throw item.problem("expected {table: NAME, key: \"prefix:{column}\"}");
     }
@@ -35,9 +35,9 @@ public record EvictRule(
         "table", "key", "via", "max-keys", "columns", "or-flush", "delay", "scan-on-flush");
     KeyTemplate template = item.get("key").parse(KeyTemplate::parse);
     List<String> key = template.columns();
-    Dependency table = Dependency.read(item, key, new Dependency.Columns(key));
-    Setting scan = item.get("scan-on-flush");
-    boolean scans = scan.orElse(Scalars::flag, false);
+    TableDependency table = TableDependency.read(item, key, new TableDependency.KeyColumns(key));
+    SettingNode scan = item.get("scan-on-flush");
+    boolean scans = scan.orElse(ScalarParsers::flag, false);
     if (table.orFlush() && !scans) {
       throw item.get("or-flush").problem("needs `scan-on-flush: true`, or a flush deletes nothing");
     }
@@ -50,9 +50,9 @@ public record EvictRule(
     }
     String name = "evict(" + table.table().toString().replace(':', '_') + ")";
     return new EvictRule(
-        CacheSettings.plain(name, new Origin.Foreign(template), key, table),
+        CacheSettings.plain(name, new CacheSource.ExternalKeys(template), key, table),
         template,
-        item.get("delay").orElse(Scalars::durationOrNone, DEFAULT_DELAY),
+        item.get("delay").orElse(ScalarParsers::durationOrNone, DEFAULT_DELAY),
         scans);
   }
 }

@@ -2,7 +2,7 @@ package dev.freshet.core.settings;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.core.Digest;
+import dev.freshet.core.TextDigest;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,11 +18,11 @@ public record Fingerprint(String text) {
   static Fingerprint of(CacheSettings cache) {
     List<String> lines = new ArrayList<>();
     lines.add("key " + quoted(cache.key()));
-    if (cache.origin() instanceof Origin.Row row) {
+    if (cache.origin() instanceof CacheSource.TableRow row) {
       lines.add("table " + row.table().quoted());
-    } else if (cache.origin() instanceof Origin.Rows rows) {
+    } else if (cache.origin() instanceof CacheSource.QueryRows rows) {
       lines.add("query " + TableName.quote(rows.query().text()));
-    } else if (cache.origin() instanceof Origin.Foreign foreign) {
+    } else if (cache.origin() instanceof CacheSource.ExternalKeys foreign) {
       lines.add("evict " + TableName.quote(foreign.template().text()));
     }
     if (!cache.vary().isEmpty()) {
@@ -36,7 +36,7 @@ public record Fingerprint(String text) {
     }
     cache.dependencies().stream().map(Fingerprint::describe).sorted().forEach(lines::add);
     String filter = cache.bloom().isPresent() ? FILTERED : "";
-    return new Fingerprint(cache.name() + ":" + Digest.of(String.join("\n", lines)) + filter);
+    return new Fingerprint(cache.name() + ":" + TextDigest.of(String.join("\n", lines)) + filter);
   }
 
   /**
@@ -57,11 +57,11 @@ public record Fingerprint(String text) {
     return text;
   }
 
-  private static String describe(Dependency dependency) {
+  private static String describe(TableDependency dependency) {
     StringBuilder line = new StringBuilder("depends-on " + dependency.table().quoted() + " ");
-    if (dependency.key() instanceof Dependency.Columns columns) {
+    if (dependency.key() instanceof TableDependency.KeyColumns columns) {
       line.append(quoted(columns.names()));
-    } else if (dependency.key() instanceof Dependency.Via via) {
+    } else if (dependency.key() instanceof TableDependency.ViaMapping via) {
       line.append("via ").append(TableName.quote(via.query().text()));
     }
     if (!dependency.columns().isEmpty()) {

@@ -19,19 +19,19 @@ import java.util.stream.Stream;
  * @param timeout how long to wait for a connection or a reply
  */
 public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tls) {
-  static RedisSettings read(Setting section) {
+  static RedisSettings read(SettingNode section) {
     section.allowing(
         "uri", "user", "password", "sentinel-user", "sentinel-password", "tls", "timeout");
-    Duration timeout = section.get("timeout").orElse(Scalars::duration, Duration.ofSeconds(1));
+    Duration timeout = section.get("timeout").orElse(ScalarParsers::duration, Duration.ofSeconds(1));
     List<RedisURI> uris =
         section.get("uri").items().stream().map(uri -> complete(uri, section, timeout)).toList();
     if (uris.isEmpty()) {
       throw section.get("uri").problem("missing; give a server, such as redis://localhost:6379");
     }
-    return new RedisSettings(uris, timeout, RedisTls.read(section.get("tls")));
+    return new RedisSettings(uris, timeout, RedisTlsReader.read(section.get("tls")));
   }
 
-  private static RedisURI complete(Setting given, Setting section, Duration timeout) {
+  private static RedisURI complete(SettingNode given, SettingNode section, Duration timeout) {
     RedisURI uri = given.parse(RedisSettings::parseUri);
     if (section.get("tls").isPresent() && !uri.isSsl()) {
       throw given.problem("must begin with rediss:// or rediss-sentinel://, since `tls` is set");
@@ -56,7 +56,7 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
 
   @SuppressWarnings(
       "deprecation") // Its successors are missing from Lettuce 6, which Spring Boot 3 brings.
-  private static void logIn(RedisURI uri, Setting user, Setting password) {
+  private static void logIn(RedisURI uri, SettingNode user, SettingNode password) {
     if (user.isPresent() || password.isPresent()) {
       uri.setCredentialsProvider(
           new StaticCredentialsProvider(

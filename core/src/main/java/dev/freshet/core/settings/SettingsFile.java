@@ -20,7 +20,7 @@ import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** Opens a YAML file as a tree of {@link Setting}s. */
+/** Opens a YAML file as a tree of {@link SettingNode}s. */
 public final class SettingsFile {
   private static final int LARGEST_BYTES = 2 << 20;
   private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^[ -]*+([\\w.-]++: *+)?\\xA0");
@@ -28,37 +28,37 @@ public final class SettingsFile {
   private SettingsFile() {}
 
   /** Opens a file whose {@code ${...}} references name this process's environment variables. */
-  public static Setting open(Path file) {
+  public static SettingNode open(Path file) {
     return open(file, System.getenv());
   }
 
   /** Opens a resource, as in a jar. Paths in it start from the working directory. */
-  public static Setting open(URL resource) {
+  public static SettingNode open(URL resource) {
     Path name = Path.of(resource.getPath().replaceFirst(".*/", ""));
     try (InputStream in = resource.openStream()) {
       return read(name, in, System.getenv());
     } catch (IOException e) {
-      throw new InvalidSettings(name + ": cannot be read: " + e);
+      throw new InvalidSettingsException(name + ": cannot be read: " + e);
     }
   }
 
-  static Setting open(Path file, Map<String, String> environment) {
+  static SettingNode open(Path file, Map<String, String> environment) {
     try (InputStream in = Files.newInputStream(file)) {
       return read(file, in, environment);
     } catch (NoSuchFileException e) {
-      throw new InvalidSettings(file + ": no such file. `freshet init` writes one.");
+      throw new InvalidSettingsException(file + ": no such file. `freshet init` writes one.");
     } catch (IOException e) {
-      throw new InvalidSettings(file + ": cannot be read: " + e);
+      throw new InvalidSettingsException(file + ": cannot be read: " + e);
     }
   }
 
-  private static Setting read(Path file, InputStream in, Map<String, String> environment)
+  private static SettingNode read(Path file, InputStream in, Map<String, String> environment)
       throws IOException {
     byte[] bytes = in.readNBytes(LARGEST_BYTES + 1);
     if (bytes.length > LARGEST_BYTES) {
-      throw new InvalidSettings(file + ": the file is larger than the limit of 2 MiB");
+      throw new InvalidSettingsException(file + ": the file is larger than the limit of 2 MiB");
     }
-    return Setting.root(file, parse(file, bytes), environment);
+    return SettingNode.root(file, parse(file, bytes), environment);
   }
 
   private static Node parse(Path file, byte[] bytes) {
@@ -69,15 +69,15 @@ public final class SettingsFile {
     try {
       Node root = new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(bytes)));
       if (root == null) {
-        throw new InvalidSettings(file + ": the file is empty. `freshet init` writes one.");
+        throw new InvalidSettingsException(file + ": the file is empty. `freshet init` writes one.");
       }
       return root;
     } catch (MarkedYAMLException e) {
-      throw new InvalidSettings(
+      throw new InvalidSettingsException(
           file + ":" + (e.getProblemMark().getLine() + 1) + ": " + explain(e));
     } catch (YAMLException e) {
       boolean encoding = e.getCause() instanceof CharacterCodingException;
-      throw new InvalidSettings(
+      throw new InvalidSettingsException(
           file + ": " + (encoding ? "the file is not UTF-8; save it as UTF-8" : e.getMessage()));
     }
   }
@@ -87,7 +87,7 @@ public final class SettingsFile {
     Matcher found = NO_BREAK_SPACE.matcher(text);
     if (found.find()) {
       long line = text.substring(0, found.end()).lines().count();
-      throw new InvalidSettings(
+      throw new InvalidSettingsException(
           file + ":" + line + ": a no-break space stands where YAML needs a plain one");
     }
   }

@@ -16,8 +16,8 @@ public final class SettingsTree {
   private SettingsTree() {}
 
   /** Opens maps and lists, of which anything else counts as its text. {@code ${...}} stays text. */
-  public static Setting open(Map<String, ?> root) {
-    return Setting.inCode(node(root));
+  public static SettingNode open(Map<String, ?> root) {
+    return SettingNode.inCode(node(root));
   }
 
   private static Node node(Object value) {

@@ -1,6 +1,6 @@
 package dev.freshet.core.sql;
 
-import dev.freshet.core.Digest;
+import dev.freshet.core.TextDigest;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -21,10 +21,10 @@ public record CapturedOrigin(String server, List<String> meanings) {
   /** Takes the cdc-consumer's own origin, and a test of which labels matter. */
   public static CapturedOrigin of(ConnectionOrigin own, Predicate<String> matters) {
     return new CapturedOrigin(
-        Digest.of(own.server()),
+        TextDigest.of(own.server()),
         own.meanings().entrySet().stream()
             .filter(each -> matters.test(each.getKey()))
-            .map(each -> Digest.of(each.getKey() + "\0" + each.getValue()))
+            .map(each -> TextDigest.of(each.getKey() + "\0" + each.getValue()))
             .sorted()
             .toList());
   }
@@ -39,7 +39,7 @@ public record CapturedOrigin(String server, List<String> meanings) {
 
   /** Returns the same names on another run of a server. */
   public CapturedOrigin on(String run) {
-    return equals(PER_SESSION) ? this : new CapturedOrigin(Digest.of(run), meanings);
+    return equals(PER_SESSION) ? this : new CapturedOrigin(TextDigest.of(run), meanings);
   }
 
   /** Whether a connection reads the captured tables, as every other such connection does. */
@@ -51,7 +51,7 @@ public record CapturedOrigin(String server, List<String> meanings) {
 
   /** Whether a connection leads to the captured run of the captured server. */
   public boolean sharesServerWith(ConnectionOrigin connection) {
-    return server.equals(Digest.of(connection.server()));
+    return server.equals(TextDigest.of(connection.server()));
   }
 
   /** Whether every name that matters means the same to a connection. */

@@ -1,6 +1,6 @@
 package dev.freshet.core.sql;
 
-import dev.freshet.core.Digest;
+import dev.freshet.core.TextDigest;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,12 +44,12 @@ public record ConnectionOrigin(
     StringBuilder text = new StringBuilder(server + "\0" + role + "\0" + seesPrivateRows);
     new TreeMap<>(meanings)
         .forEach((label, meaning) -> text.append('\0').append(label).append('\0').append(meaning));
-    return Digest.hash(text.toString()) | 1;
+    return TextDigest.hash(text.toString()) | 1;
   }
 
   /** Returns the same for a load that may have read from any of these, which are at least one. */
   public static long digestOf(Set<ConnectionOrigin> origins) {
     List<Long> digests = origins.stream().map(ConnectionOrigin::digest).sorted().toList();
-    return digests.size() == 1 ? digests.get(0) : Digest.hash(digests.toString()) | 1;
+    return digests.size() == 1 ? digests.get(0) : TextDigest.hash(digests.toString()) | 1;
   }
 }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -63,11 +63,11 @@ record MySqlOriginQuery(
   static MySqlOriginQuery of(CacheSettings cache) {
     List<TableName> tables = List.of();
     Map<String, List<String>> declaredSchemas = new HashMap<>();
-    if (cache.origin() instanceof Origin.Row row) {
+    if (cache.origin() instanceof CacheSource.TableRow row) {
       tables = List.of(row.table());
-    } else if (cache.origin() instanceof Origin.Rows rows) {
+    } else if (cache.origin() instanceof CacheSource.QueryRows rows) {
       tables =
-          FromClauses.sources(rows.query().sql()).stream()
+          FromClauseScanner.sources(rows.query().sql()).stream()
               .map(MySqlOriginQuery::tableName)
               .toList();
     } else {
@@ -77,7 +77,7 @@ record MySqlOriginQuery(
           .forEach(each -> declaredSchemas.remove(each.table().table()));
     }
     return new MySqlOriginQuery(
-        tables.stream().map(Dialect.MYSQL::name).distinct().toList(),
+        tables.stream().map(SqlDialect.MYSQL::name).distinct().toList(),
         declaredSchemas,
         false,
         (int) cache.tuning().loadTimeout().plusMillis(999).toSeconds());
@@ -160,7 +160,7 @@ record MySqlOriginQuery(
 
   /** The information schema is not asked, since on MySQL it is made of InnoDB tables. */
   private boolean finds(Connection connection, String table) throws SQLException {
-    String name = Dialect.MYSQL.name(new TableName(null, table));
+    String name = SqlDialect.MYSQL.name(new TableName(null, table));
     try (PreparedStatement statement =
         connection.prepareStatement("select 1 from " + name + " limit 0")) {
       prepare(statement);

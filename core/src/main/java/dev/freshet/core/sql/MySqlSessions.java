@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads from MySQL or MariaDB under {@link MySqlSettings}, so that a value does not depend on who
+ * Reads from MySQL or MariaDB under {@link MySqlSessionVariables}, so that a value does not depend on who
  * loaded it.
  */
 public final class MySqlSessions {
@@ -20,7 +20,7 @@ public final class MySqlSessions {
       select @@global.read_only + @@global.innodb_read_only > 0,
         /*!80000 @@transaction_isolation */ /*M! @@tx_isolation */ = 'READ-UNCOMMITTED',
       """
-          + MySqlSettings.COLUMNS;
+          + MySqlSessionVariables.COLUMNS;
 
   /** What Connector/J makes of a zero date under {@code zeroDateTimeBehavior=ROUND}. */
   private static final LocalDateTime ROUNDED_ZERO = LocalDateTime.of(1, 1, 1, 0, 0);
@@ -41,7 +41,7 @@ public final class MySqlSessions {
     }
   }
 
-  static Session begin(Connection connection, OriginQuery origin) throws SQLException {
+  static ReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
     try {
       return beginAsking(connection, origin);
     } catch (SQLException e) {
@@ -49,7 +49,7 @@ public final class MySqlSessions {
     }
   }
 
-  private static Session beginAsking(Connection connection, OriginQuery origin)
+  private static ReadSession beginAsking(Connection connection, OriginQuery origin)
       throws SQLException {
     // Without a limit of its own, the query would have the session's sql_select_limit.
     try (PreparedStatement statement =
@@ -60,14 +60,14 @@ public final class MySqlSessions {
       state.next();
       Optional<String> flaw = Optional.empty();
       if (state.getBoolean(1)) {
-        flaw = Optional.of(Dialect.REPLICA);
+        flaw = Optional.of(SqlDialect.REPLICA);
       } else if (state.getBoolean(2)) {
         flaw = Optional.of("connections at READ UNCOMMITTED");
       }
       ConnectionOrigin seen = origin.read(state);
-      MySqlSettings settings = MySqlSettings.of(connection, state);
+      MySqlSessionVariables settings = MySqlSessionVariables.of(connection, state);
       settings.apply();
-      return new Session(flaw, seen, settings.sendsUtf8(), settings::restore);
+      return new ReadSession(flaw, seen, settings.sendsUtf8(), settings::restore);
     }
   }
 }

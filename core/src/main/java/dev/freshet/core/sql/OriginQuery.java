@@ -13,7 +13,7 @@ import java.util.Optional;
  */
 public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuery {
   /** Prepares the question for a cache's loads. Any number of threads may use the result. */
-  static OriginQuery of(Dialect dialect, CacheSettings cache) {
+  static OriginQuery of(SqlDialect dialect, CacheSettings cache) {
     return switch (dialect) {
       case POSTGRESQL -> new PostgresOriginQuery(cache);
       case MYSQL -> MySqlOriginQuery.of(cache);
@@ -21,7 +21,7 @@ public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuer
   }
 
   /** Prepares a question about the server and the database alone. */
-  static OriginQuery ofServer(Dialect dialect) {
+  static OriginQuery ofServer(SqlDialect dialect) {
     return switch (dialect) {
       case POSTGRESQL -> new PostgresOriginQuery();
       case MYSQL -> MySqlOriginQuery.WITHOUT_TABLES;

@@ -3,7 +3,7 @@ package dev.freshet.core.sql;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Origin;
+import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.TableName;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -82,7 +82,7 @@ final class PostgresOriginQuery implements OriginQuery {
     QueryNames names = QueryNames.of(cache);
     List<String> lookups = new ArrayList<>();
     // A table cache is loaded by its table's qualified name, whatever the search path is.
-    if (!(cache.origin() instanceof Origin.Row)) {
+    if (!(cache.origin() instanceof CacheSource.TableRow)) {
       for (String table :
           Stream.concat(names.tables().stream(), names.dependencies().stream())
               .distinct()
@@ -97,7 +97,7 @@ final class PostgresOriginQuery implements OriginQuery {
       lookups.add(SCHEMA_OF_FUNCTION);
       parameters.add(function);
     }
-    if (cache.origin() instanceof Origin.Rows) {
+    if (cache.origin() instanceof CacheSource.QueryRows) {
       labels.add(ConnectionOrigin.OVERLOADS);
       lookups.add(OVERLOADS);
       parameters.add(
@@ -113,8 +113,8 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
     this.declaredSchemas =
-        cache.origin() instanceof Origin.Row ? Map.of() : QueryNames.declaredSchemas(cache);
-    this.loadedByApplication = cache.origin() instanceof Origin.Application;
+        cache.origin() instanceof CacheSource.TableRow ? Map.of() : QueryNames.declaredSchemas(cache);
+    this.loadedByApplication = cache.origin() instanceof CacheSource.ApplicationLoader;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
     this.columns =
         SERVER

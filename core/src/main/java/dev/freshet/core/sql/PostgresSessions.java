@@ -69,10 +69,10 @@ public final class PostgresSessions {
     return "0A000".equals(failure.getSQLState()) || "26000".equals(failure.getSQLState());
   }
 
-  static Session begin(Connection connection, OriginQuery origin) throws SQLException {
+  static ReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
     boolean autoCommit = connection.getAutoCommit();
     connection.setAutoCommit(false);
-    Session.Restoration end =
+    ReadSession.Restoration end =
         () -> {
           if (!connection.isClosed()) {
             // This sends nothing if the last query has committed.
@@ -85,8 +85,8 @@ public final class PostgresSessions {
       origin.prepare(statement);
       ResultSet state = statement.executeQuery();
       state.next();
-      return new Session(
-          state.getBoolean(1) ? Optional.of(Dialect.REPLICA) : Optional.empty(),
+      return new ReadSession(
+          state.getBoolean(1) ? Optional.of(SqlDialect.REPLICA) : Optional.empty(),
           origin.read(state),
           true,
           end);

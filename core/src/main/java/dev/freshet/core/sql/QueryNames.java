@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Origin;
-import dev.freshet.core.settings.Query;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.Map;
@@ -49,12 +49,12 @@ public record QueryNames(
   public static QueryNames of(CacheSettings cache) {
     List<String> dependencies =
         cache.dependencies().stream().map(each -> each.table().table()).distinct().toList();
-    if (!(cache.origin() instanceof Origin.Rows rows)) {
+    if (!(cache.origin() instanceof CacheSource.QueryRows rows)) {
       return new QueryNames(List.of(), List.of(), List.of(), dependencies);
     }
     String sql = rows.query().sql();
     List<String> functions =
-        CALL.matcher(Query.withoutLiterals(sql))
+        CALL.matcher(NamedParameterQuery.withoutLiterals(sql))
             .results()
             .filter(word -> word.group(1) == null && word.group(3) != null)
             .map(word -> folded(word.group(2)))
@@ -63,7 +63,7 @@ public record QueryNames(
             .toList();
     List<String> operatorsAndTypes =
         OPERATOR_OR_TYPE
-            .matcher(Query.withoutLiterals(rows.query().text()))
+            .matcher(NamedParameterQuery.withoutLiterals(rows.query().text()))
             .results()
             .map(MatchResult::group)
             .map(match -> folded(match.replaceFirst("(?i)^(::|as\\b)\\s*", "")))
@@ -84,7 +84,7 @@ public record QueryNames(
 
   /** Returns the tables and views that some SQL names without a schema. */
   public static List<String> unqualifiedTables(String sql) {
-    return FromClauses.sources(sql).stream()
+    return FromClauseScanner.sources(sql).stream()
         .filter(name -> name.size() == 1)
         .map(name -> folded(name.get(0)))
         .distinct()

@@ -46,7 +46,7 @@ class SettingsFileTest {
   void defaultsAreThoseOfTheManual() throws IOException {
     assertThat(read(CLEAN).cache("album-tracks").tuning())
         .isEqualTo(
-            new Tuning(
+            new CacheTuning(
                 Duration.ofSeconds(5),
                 Duration.ofMillis(250),
                 Optional.of(Duration.ofHours(1)),
@@ -56,9 +56,9 @@ class SettingsFileTest {
                 Duration.ofSeconds(10),
                 32,
                 100,
-                Tuning.WhenBehind.RELOAD,
-                Tuning.OnChange.DELETE,
-                Tuning.Near.HOT,
+                CacheTuning.BehindPolicy.RELOAD,
+                CacheTuning.ChangePolicy.DELETE,
+                CacheTuning.NearPolicy.HOT,
                 32 << 20,
                 OptionalInt.of(1_000),
                 1024));
@@ -117,7 +117,7 @@ class SettingsFileTest {
           """)
   void aMistakeGetsItsLineAndCause(String right, String wrong, String message) {
     assertThatThrownBy(() -> read(CLEAN.replace(right, wrong)))
-        .isInstanceOf(InvalidSettings.class)
+        .isInstanceOf(InvalidSettingsException.class)
         .hasMessageContaining(message);
   }
 
@@ -134,7 +134,7 @@ class SettingsFileTest {
       })
   void noMessageQuotesASecret(String line) {
     assertThatThrownBy(() -> read(CLEAN.replaceFirst("uri: .*", line)))
-        .isInstanceOf(InvalidSettings.class)
+        .isInstanceOf(InvalidSettingsException.class)
         .hasMessageNotContaining("hunter2")
         .hasNoCause();
   }
@@ -186,8 +186,8 @@ class SettingsFileTest {
 
   @Test
   void onlyRealParametersOfAQueryAreBound() {
-    Query query =
-        Query.parse(
+    NamedParameterQuery query =
+        NamedParameterQuery.parse(
             "select ':a', e'\\':b', \":c\", $x$;:d$x$, j ? 'k', v[1:n], :id::text -- :e\n"
                 + "/* :f; */ where x = :id;");
 
@@ -198,12 +198,12 @@ class SettingsFileTest {
                 + "/* :f; */ where x = ?");
   }
 
-  private Deployment read(String text) throws IOException {
+  private DeploymentSettings read(String text) throws IOException {
     return read(text.getBytes(UTF_8));
   }
 
-  private Deployment read(byte[] bytes) throws IOException {
-    return Deployment.read(
+  private DeploymentSettings read(byte[] bytes) throws IOException {
+    return DeploymentSettings.read(
         SettingsFile.open(Files.write(folder.resolve("freshet.yaml"), bytes), Map.of()));
   }
 }

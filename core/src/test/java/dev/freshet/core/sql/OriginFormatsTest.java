@@ -3,8 +3,8 @@ package dev.freshet.core.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.core.entry.Entry;
-import dev.freshet.core.entry.Stored;
+import dev.freshet.core.entry.CacheEntry;
+import dev.freshet.core.entry.StoredValue;
 import java.util.HexFormat;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -28,8 +28,8 @@ class OriginFormatsTest {
 
   @Test
   void aTiedEntryOfVersion2StillOpens() {
-    Entry entry =
-        Stored.of(
+    CacheEntry entry =
+        StoredValue.of(
                 HexFormat.of()
                     .parseHex(
                         "029e77e9b701fffffffffffffffe01a3185c5000001901a318933e8053397875045f910b7b7d"))
@@ -37,7 +37,7 @@ class OriginFormatsTest {
 
     assertThat(entry.header())
         .isEqualTo(
-            new Entry.Header(-2, 1_800_000_000_000L, 25, 1_800_003_600_000L, CONNECTION.digest()));
+            new CacheEntry.Header(-2, 1_800_000_000_000L, 25, 1_800_003_600_000L, CONNECTION.digest()));
     assertThat(entry.value()).asString(UTF_8).isEqualTo("{}");
   }
 }

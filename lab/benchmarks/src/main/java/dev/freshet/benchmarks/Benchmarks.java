@@ -40,7 +40,7 @@ public final class Benchmarks implements Callable<Integer> {
   }
 
   private interface Act {
-    void on(Stage stage) throws Exception;
+    void on(BenchmarkEnvironment environment) throws Exception;
   }
 
   @Parameters(
@@ -99,7 +99,7 @@ public final class Benchmarks implements Callable<Integer> {
         "%d cores, Java %s%n", Runtime.getRuntime().availableProcessors(), Runtime.version());
     List<Integer> keys;
     try {
-      keys = trace == null ? Traces.generated() : Traces.read(trace);
+      keys = trace == null ? KeyTraces.generated() : KeyTraces.read(trace);
     } catch (IOException e) {
       System.err.println("freshet benchmark: the trace cannot be read: " + e.getMessage());
       return 2;
@@ -111,41 +111,41 @@ public final class Benchmarks implements Callable<Integer> {
   }
 
   private void run(Suite suite, List<Integer> keys) throws Exception {
-    Stage.Extras none = Stage.Extras.NONE;
-    HitRaces hits = new HitRaces(rounds);
-    Latency latency = new Latency(rate, seconds);
+    BenchmarkEnvironment.Extras none = BenchmarkEnvironment.Extras.NONE;
+    HitBenchmarkGroups hits = new HitBenchmarkGroups(rounds);
+    InvalidationLatencyBenchmark latency = new InvalidationLatencyBenchmark(rate, seconds);
     switch (suite) {
-      case LATENCY -> play(none.withRows(latency.changes()), stage -> latency.run(stage, rounds));
-      case DRAIN -> play(Drain.EXTRAS, stage -> Drain.run(stage, rounds));
+      case LATENCY -> play(none.withRows(latency.changes()), environment -> latency.run(environment, rounds));
+      case DRAIN -> play(BacklogDrainBenchmark.EXTRAS, environment -> BacklogDrainBenchmark.run(environment, rounds));
       case NEAR -> play(none, hits::near);
       case COUNTING -> play(none, hits::counting);
       case REDIS -> play(none, hits::redis);
       case CLUSTER -> play(none.withShards(3), hits::cluster);
-      case TRACE -> play(MixedTrace.extras(keys), stage -> MixedTrace.run(stage, keys, rounds));
-      case IDLE -> playUpkeep(Upkeep.SMALL, Duration.ofMinutes(2));
+      case TRACE -> play(MixedTraceBenchmark.extras(keys), environment -> MixedTraceBenchmark.run(environment, keys, rounds));
+      case IDLE -> playUpkeep(IdleCostBenchmark.SMALL, Duration.ofMinutes(2));
       case GROWTH -> {
-        for (Upkeep upkeep : Upkeep.GROWING) {
+        for (IdleCostBenchmark upkeep : IdleCostBenchmark.GROWING) {
           playUpkeep(upkeep, Duration.ofSeconds(15));
         }
       }
-      case OVERHEAD -> play(none, Overhead::run);
-      case STAMPEDE -> play(none, stage -> new Stampede().run(stage, rounds));
+      case OVERHEAD -> play(none, EntryOverheadBenchmark::run);
+      case STAMPEDE -> play(none, environment -> new StampedeBenchmark().run(environment, rounds));
       case LARGE -> play(none, hits::large);
-      case SPIKE -> play(none.withShards(3), stage -> Spike.run(stage, keys, rounds));
-      case MEMORY -> play(none, ManyKeys::run);
-      case WARM -> play(WholeTable.EXTRAS, stage -> WholeTable.run(stage, rounds));
-      case BLOOM -> play(AbsentIds.EXTRAS, AbsentIds::run);
-      case WIPE -> play(Wipe.EXTRAS, stage -> Wipe.run(stage, keys, rounds));
+      case SPIKE -> play(none.withShards(3), environment -> HotKeySpikeBenchmark.run(environment, keys, rounds));
+      case MEMORY -> play(none, ManyKeysBenchmark::run);
+      case WARM -> play(TableWarmingBenchmark.EXTRAS, environment -> TableWarmingBenchmark.run(environment, rounds));
+      case BLOOM -> play(AbsentIdsBenchmark.EXTRAS, AbsentIdsBenchmark::run);
+      case WIPE -> play(RedisWipeBenchmark.EXTRAS, environment -> RedisWipeBenchmark.run(environment, keys, rounds));
     }
   }
 
-  private void playUpkeep(Upkeep upkeep, Duration warmUp) throws Exception {
-    play(upkeep.extras(), stage -> upkeep.run(stage, warmUp, rounds));
+  private void playUpkeep(IdleCostBenchmark upkeep, Duration warmUp) throws Exception {
+    play(upkeep.extras(), environment -> upkeep.run(environment, warmUp, rounds));
   }
 
-  private static void play(Stage.Extras extras, Act act) throws Exception {
+  private static void play(BenchmarkEnvironment.Extras extras, Act act) throws Exception {
     try (Sandbox sandbox = new Sandbox()) {
-      act.on(new Stage(sandbox, extras));
+      act.on(new BenchmarkEnvironment(sandbox, extras));
     }
   }
 }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toMap;
 
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisServer;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
@@ -52,7 +52,7 @@ final class LatencyProbe implements AutoCloseable {
     }
   }
 
-  LatencyProbe(Redis server, int rate, int changes) {
+  LatencyProbe(RedisServer server, int rate, int changes) {
     this.rate = rate;
     this.changes = changes;
     client = RedisClient.create(server.uri());
@@ -62,7 +62,7 @@ final class LatencyProbe implements AutoCloseable {
     announcements.sync().subscribe("__keyevent@0__:del");
   }
 
-  void fill(Pipeline pipeline) {
+  void fill(BenchmarkPipeline pipeline) {
     redis.mset(
         IntStream.range(0, changes)
             .boxed()
@@ -70,7 +70,7 @@ final class LatencyProbe implements AutoCloseable {
   }
 
   /** Changes each of the first rows once, at a steady rate. */
-  Times measure(Pipeline pipeline, IntConsumer beforeChange)
+  Times measure(BenchmarkPipeline pipeline, IntConsumer beforeChange)
       throws SQLException, InterruptedException {
     pipeline.beginTurn();
     long[] gone = new long[changes];

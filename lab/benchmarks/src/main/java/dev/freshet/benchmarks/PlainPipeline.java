@@ -32,7 +32,7 @@ public final class PlainPipeline {
   /** Takes the JDBC URL, the Kafka address and the Redis URI, and runs until it is killed. */
   public static void main(String[] arguments) throws Exception {
     Map<String, Object> kafka = Map.of("bootstrap.servers", arguments[1]);
-    Engines.createTopic(kafka, TOPIC);
+    DebeziumEngineFactory.createTopic(kafka, TOPIC);
     capture(arguments[0], kafka);
     delete(kafka, arguments[2]);
   }
@@ -43,7 +43,7 @@ public final class PlainPipeline {
         new KafkaProducer<>(kafka, new StringSerializer(), new StringSerializer());
     Runnable engine =
         DebeziumEngine.create(Json.class)
-            .using(Engines.defaults(NAME, jdbcUrl))
+            .using(DebeziumEngineFactory.defaults(NAME, jdbcUrl))
             .notifying(
                 change -> producer.send(new ProducerRecord<>(TOPIC, change.key(), change.value())))
             .build();

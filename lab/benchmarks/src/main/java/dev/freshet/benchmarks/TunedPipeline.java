@@ -34,11 +34,11 @@ public final class TunedPipeline {
   @SuppressWarnings("FutureReturnValueIgnored") // The benchmark fails if a change never arrives.
   public static void main(String[] arguments) throws ExecutionException, InterruptedException {
     Map<String, Object> kafka = Map.of("bootstrap.servers", arguments[1], "linger.ms", 0);
-    Engines.createTopic(kafka, NAME);
+    DebeziumEngineFactory.createTopic(kafka, NAME);
     Producer<String, String> producer =
         new KafkaProducer<>(kafka, new StringSerializer(), new StringSerializer());
     new Thread(
-            Engines.tuned(
+            DebeziumEngineFactory.tuned(
                 NAME,
                 arguments[0],
                 Integer.parseInt(arguments[3]),

@@ -1,7 +1,7 @@
 package dev.freshet.demo;
 
-import dev.freshet.sandbox.Child;
-import dev.freshet.sandbox.Engine;
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.sandbox.Sandbox;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ public final class Demo implements Callable<Integer> {
       names = "--database",
       paramLabel = "KIND",
       description = "postgresql (the default), mysql or mariadb.")
-  Engine engine = Engine.POSTGRESQL;
+  DatabaseEngine engine = DatabaseEngine.POSTGRESQL;
 
   @Option(
       names = "--sql",
@@ -62,33 +62,33 @@ public final class Demo implements Callable<Integer> {
     System.out.println(
         "Starting " + engine.product() + ", Kafka and a Redis Cluster on loopback ...");
     try (Sandbox sandbox = new Sandbox();
-        Stage stage = new Stage(sandbox, engine)) {
-      Show show = dump == null ? new Shop(stage) : new OwnDump(stage, dump);
+        DemoEnvironment environment = new DemoEnvironment(sandbox, engine)) {
+      DemoScript show = dump == null ? new ShopDemoScript(environment) : new UserDumpScript(environment, dump);
       List<String> suggestions = show.show();
       if (!exit) {
-        stayUp(stage, show, suggestions);
+        stayUp(environment, show, suggestions);
       }
     }
     return 0;
   }
 
-  private static void stayUp(Stage stage, Show show, List<String> suggestions) throws Exception {
-    Child invalidator = stage.restartWithInvalidatorApart();
+  private static void stayUp(DemoEnvironment environment, DemoScript show, List<String> suggestions) throws Exception {
+    ChildProcess invalidator = environment.restartWithInvalidatorApart();
     try (AutoCloseable meanwhile = show.carryOn()) {
       System.out.println("\nEverything stays up until Ctrl-C.");
       System.out.println(
-          stage
+          environment
               .dashboard()
               .map(page -> "The dashboard is at " + page)
               .orElse("There is no dashboard, since its port is taken."));
       System.out.println("In another terminal, try:\n");
       suggestions.forEach(command -> System.out.println("  " + command));
       System.out.println("  kill " + invalidator.pid() + "  # stops the invalidator");
-      System.out.println("  " + stage.freshetCommand("status"));
-      System.out.println("  " + stage.freshetCommand("run invalidator"));
+      System.out.println("  " + environment.freshetCommand("status"));
+      System.out.println("  " + environment.freshetCommand("run invalidator"));
       System.out.println(
-          "\nKafka is at " + stage.kafka().address() + ", and Redis at " + stage.redis().uri());
-      System.out.println("From Java: Freshet.connect(Path.of(\"" + stage.settings() + "\"))");
+          "\nKafka is at " + environment.kafka().address() + ", and Redis at " + environment.redis().uri());
+      System.out.println("From Java: Freshet.connect(Path.of(\"" + environment.settings() + "\"))");
       Thread.currentThread().join();
     }
   }

@@ -10,20 +10,20 @@ final class ClockFaults {
 
   static List<Fault> all() {
     return List.of(
-        atTheEdge("clock-ahead", Items.SKEW.toMillis()),
-        atTheEdge("clock-behind", -Items.SKEW.toMillis()),
+        atTheEdge("clock-ahead", ItemTable.SKEW.toMillis()),
+        atTheEdge("clock-behind", -ItemTable.SKEW.toMillis()),
         // The promises do not cover this, so it strikes alone, and must be reported.
         new Fault(
             "clock-far-behind",
             EnumSet.allOf(Fault.Part.class),
-            (stage, random) -> {
-              int application = random.nextInt(Board.APPLICATIONS);
-              stage.board.set(Board.Cell.CLOCK_AHEAD_MILLIS, application, -Waiting.HOLD.toMillis());
-              Waiting.until(
+            (environment, random) -> {
+              int application = random.nextInt(SharedCounters.APPLICATIONS);
+              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, -Waits.HOLD.toMillis());
+              Waits.until(
                   "the clock is reported",
-                  () -> stage.board.get(Board.Cell.CLOCK_REPORTED, application) == 1);
-              Waiting.rest(Waiting.HOLD);
-              stage.board.set(Board.Cell.CLOCK_AHEAD_MILLIS, application, 0);
+                  () -> environment.board.get(SharedCounters.Cell.CLOCK_REPORTED, application) == 1);
+              Waits.rest(Waits.HOLD);
+              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
               return Fault.OVER;
             }));
   }
@@ -33,11 +33,11 @@ final class ClockFaults {
     return new Fault(
         name,
         Set.of(Fault.Part.APPLICATION),
-        (stage, random) -> {
-          int application = random.nextInt(Board.APPLICATIONS);
-          stage.board.set(Board.Cell.CLOCK_AHEAD_MILLIS, application, aheadMillis);
-          Waiting.rest(Waiting.HOLD);
-          return () -> stage.board.set(Board.Cell.CLOCK_AHEAD_MILLIS, application, 0);
+        (environment, random) -> {
+          int application = random.nextInt(SharedCounters.APPLICATIONS);
+          environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, aheadMillis);
+          Waits.rest(Waits.HOLD);
+          return () -> environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
         });
   }
 }

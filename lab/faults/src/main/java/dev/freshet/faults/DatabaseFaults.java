@@ -1,7 +1,7 @@
 package dev.freshet.faults;
 
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.Postgres;
+import dev.freshet.sandbox.PostgresServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -18,40 +18,40 @@ final class DatabaseFaults {
     return List.of(
         of(
             "database-restart",
-            stage -> {
-              stage.postgres().stop();
-              stage.postgres().start();
+            environment -> {
+              environment.postgres().stop();
+              environment.postgres().start();
             }),
         of(
             "database-crash",
-            stage -> {
-              stage.postgres().crash();
-              stage.postgres().start();
+            environment -> {
+              environment.postgres().crash();
+              environment.postgres().start();
             }),
         of("database-promotion", DatabaseFaults::promote),
         of(
             "database-dropped-slot",
-            stage -> Waiting.until("the slot is dropped", () -> dropsSlot(stage.database()))),
+            environment -> Waits.until("the slot is dropped", () -> dropsSlot(environment.database()))),
         of(
             "database-held-commit",
-            stage -> {
-              nameStandby(stage.database(), "absent");
-              Waiting.rest(Waiting.HOLD);
-              nameStandby(stage.database(), "");
+            environment -> {
+              nameStandby(environment.database(), "absent");
+              Waits.rest(Waits.HOLD);
+              nameStandby(environment.database(), "");
             }),
-        of("database-ddl", stage -> stage.writers().rewrite()),
+        of("database-ddl", environment -> environment.writers().rewrite()),
         new Fault(
             "database-huge-transaction",
             Set.of(Fault.Part.DATABASE),
-            (stage, random) -> {
-              stage
+            (environment, random) -> {
+              environment
                   .database()
                   .execute("insert into bulk select generate_series(1, " + HUGE_ROWS + ")");
-              return () -> stage.database().execute("truncate bulk");
+              return () -> environment.database().execute("truncate bulk");
             }),
-        of("database-cut", stage -> NetworkFaults.cut(stage.databaseProxy)),
-        of("database-slow", stage -> NetworkFaults.slow(stage.databaseProxy)),
-        of("database-half-open", stage -> stage.databaseProxy.silence()));
+        of("database-cut", environment -> NetworkFaults.cut(environment.databaseProxy)),
+        of("database-slow", environment -> NetworkFaults.slow(environment.databaseProxy)),
+        of("database-half-open", environment -> environment.databaseProxy.silence()));
   }
 
   /**
@@ -65,26 +65,26 @@ final class DatabaseFaults {
           "database-promotion",
           "database-cut",
           "database-slow" ->
-          Optional.of(Loaders.SOCKET_TIMEOUT);
-      case "database-half-open" -> Optional.of(Loaders.SOCKET_TIMEOUT.multipliedBy(2));
+          Optional.of(RecordingLoaders.SOCKET_TIMEOUT);
+      case "database-half-open" -> Optional.of(RecordingLoaders.SOCKET_TIMEOUT.multipliedBy(2));
       default -> Optional.empty();
     };
   }
 
-  private static Fault of(String name, Consumer<Stage> strike) {
-    return Fault.passing(name, Fault.Part.DATABASE, (stage, random) -> strike.accept(stage));
+  private static Fault of(String name, Consumer<FaultEnvironment> strike) {
+    return Fault.passing(name, Fault.Part.DATABASE, (environment, random) -> strike.accept(environment));
   }
 
   /** A primary that is stopped first sends its replica everything. The slot stays behind. */
-  private static void promote(Stage stage) {
-    Postgres replica = stage.postgres().replica();
-    Database copy = replica.database(Items.NAME);
-    Waiting.until(
+  private static void promote(FaultEnvironment environment) {
+    PostgresServer replica = environment.postgres().replica();
+    Database copy = replica.database(ItemTable.NAME);
+    Waits.until(
         "the replica streams",
         () -> copy.column("select status from pg_stat_wal_receiver").contains("streaming"));
-    stage.postgres().stop();
+    environment.postgres().stop();
     copy.execute("select pg_promote()");
-    stage.replacePostgres(replica);
+    environment.replacePostgres(replica);
   }
 
   private static boolean dropsSlot(Database database) {

@@ -32,21 +32,21 @@ record Fault(String name, Set<Part> parts, Strike strike) {
      *
      * @return what puts the rest back, after Freshet has recovered
      */
-    Runnable run(Stage stage, Random random);
+    Runnable run(FaultEnvironment environment, Random random);
   }
 
   /** A fault that needs no repair. */
-  static Fault passing(String name, Part part, BiConsumer<Stage, Random> strike) {
+  static Fault passing(String name, Part part, BiConsumer<FaultEnvironment, Random> strike) {
     return new Fault(
         name,
         Set.of(part),
-        (stage, random) -> {
-          strike.accept(stage, random);
+        (environment, random) -> {
+          strike.accept(environment, random);
           return OVER;
         });
   }
 
-  static List<Fault> all(RedisFleet.Layout layout) {
+  static List<Fault> all(ReplicatedRedis.Layout layout) {
     return Stream.of(
             ProcessFaults.all(),
             RedisFaults.all(layout),

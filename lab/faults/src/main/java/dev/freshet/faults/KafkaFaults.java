@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.Futures;
-import dev.freshet.topics.Topics;
+import dev.freshet.topics.DeploymentTopics;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,56 +26,56 @@ final class KafkaFaults {
         Fault.passing(
             "kafka-restart",
             Fault.Part.KAFKA,
-            (stage, random) -> {
-              stage.kafka.process().stop();
-              stage.kafka.start();
+            (environment, random) -> {
+              environment.kafka.process().stop();
+              environment.kafka.start();
             }),
         Fault.passing(
             "kafka-frozen",
             Fault.Part.KAFKA,
-            (stage, random) ->
-                Waiting.whileFrozen(
-                    List.of(stage.kafka.process()), () -> Waiting.rest(Waiting.HOLD))),
+            (environment, random) ->
+                Waits.whileFrozen(
+                    List.of(environment.kafka.process()), () -> Waits.rest(Waits.HOLD))),
         behindTheInvalidators("kafka-lost-offsets", KafkaFaults::deleteGroup),
         behindTheInvalidators("kafka-retention", KafkaFaults::deleteRecords),
         new Fault(
             "kafka-added-partition",
             Set.of(Fault.Part.KAFKA, Fault.Part.CDC_CONSUMER),
-            (stage, random) -> addPartition(stage)),
+            (environment, random) -> addPartition(environment)),
         Fault.passing(
             "kafka-unreadable-record",
             Fault.Part.KAFKA,
-            (stage, random) -> {
-              try (Producer<byte[], byte[]> producer = stage.topics.producer()) {
+            (environment, random) -> {
+              try (Producer<byte[], byte[]> producer = environment.topics.producer()) {
                 Futures.getUnchecked(
                     producer.send(
                         new ProducerRecord<>(
-                            stage.topics.invalidations(), 0, null, new byte[] {99})));
+                            environment.topics.invalidations(), 0, null, new byte[] {99})));
               }
             }));
   }
 
   /** Both are frozen first, so that there are records that they have not applied. */
-  private static Fault behindTheInvalidators(String name, BiConsumer<Admin, Topics> loss) {
+  private static Fault behindTheInvalidators(String name, BiConsumer<Admin, DeploymentTopics> loss) {
     return new Fault(
         name,
         Set.of(Fault.Part.KAFKA, Fault.Part.INVALIDATOR),
-        (stage, random) -> {
-          try (Admin admin = admin(stage)) {
-            Waiting.whileFrozen(
-                Lists.transform(stage.invalidators, Member::process),
+        (environment, random) -> {
+          try (Admin admin = admin(environment)) {
+            Waits.whileFrozen(
+                Lists.transform(environment.invalidators, RestartableProcess::process),
                 () -> {
-                  Waiting.rest(Items.BOUND);
-                  loss.accept(admin, stage.topics);
+                  Waits.rest(ItemTable.BOUND);
+                  loss.accept(admin, environment.topics);
                 });
           }
           return Fault.OVER;
         });
   }
 
-  private static void deleteGroup(Admin admin, Topics topics) {
+  private static void deleteGroup(Admin admin, DeploymentTopics topics) {
     // Kafka refuses until it has given the members up.
-    Waiting.until(
+    Waits.until(
         "the group is deleted",
         () ->
             admin
@@ -87,7 +87,7 @@ final class KafkaFaults {
                 .join());
   }
 
-  private static void deleteRecords(Admin admin, Topics topics) {
+  private static void deleteRecords(Admin admin, DeploymentTopics topics) {
     Map<TopicPartition, RecordsToDelete> all =
         IntStream.range(0, topics.admin().partitions())
             .boxed()
@@ -99,16 +99,16 @@ final class KafkaFaults {
   }
 
   /** Only a new leader uses the partition. */
-  private static Runnable addPartition(Stage stage) {
-    try (Admin admin = admin(stage)) {
-      NewPartitions more = NewPartitions.increaseTo(stage.topics.admin().partitions() + 1);
+  private static Runnable addPartition(FaultEnvironment environment) {
+    try (Admin admin = admin(environment)) {
+      NewPartitions more = NewPartitions.increaseTo(environment.topics.admin().partitions() + 1);
       Futures.getUnchecked(
-          admin.createPartitions(Map.of(stage.topics.invalidations(), more)).all());
+          admin.createPartitions(Map.of(environment.topics.invalidations(), more)).all());
     }
-    return ProcessFaults.freeze(stage.leader());
+    return ProcessFaults.freeze(environment.leader());
   }
 
-  private static Admin admin(Stage stage) {
-    return Admin.create(Map.of("bootstrap.servers", stage.kafka.address()));
+  private static Admin admin(FaultEnvironment environment) {
+    return Admin.create(Map.of("bootstrap.servers", environment.kafka.address()));
   }
 }

@@ -11,13 +11,13 @@ final class NetworkFaults {
 
   static void cut(TcpProxy way) {
     way.cut();
-    Waiting.rest(Waiting.HOLD);
+    Waits.rest(Waits.HOLD);
     way.mend();
   }
 
   static void slow(TcpProxy way) {
     way.slow(EACH_WAY);
-    Waiting.rest(Waiting.HOLD);
+    Waits.rest(Waits.HOLD);
     way.mend();
   }
 }

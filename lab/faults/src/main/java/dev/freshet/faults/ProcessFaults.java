@@ -15,96 +15,96 @@ final class ProcessFaults {
 
   static List<Fault> all() {
     return Stream.of(
-            onOne("cdc-consumer", Fault.Part.CDC_CONSUMER, (stage, random) -> stage.leader()),
+            onOne("cdc-consumer", Fault.Part.CDC_CONSUMER, (environment, random) -> environment.leader()),
             onOne(
                 "invalidator",
                 Fault.Part.INVALIDATOR,
-                (stage, random) -> stage.invalidators.get(random.nextInt(2))),
+                (environment, random) -> environment.invalidators.get(random.nextInt(2))),
             onOne(
                 "detector-and-warmer",
                 Fault.Part.HELPER,
-                (stage, random) -> stage.helpers.get(random.nextInt(2))),
+                (environment, random) -> environment.helpers.get(random.nextInt(2))),
             List.of(
                 new Fault(
                     "kill-lease-holder",
                     Set.of(Fault.Part.APPLICATION, Fault.Part.DATABASE),
-                    (stage, random) -> killHolder(stage, random.nextInt(Board.APPLICATIONS))),
+                    (environment, random) -> killHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
                 new Fault(
                     "freeze-lease-holder",
                     Set.of(Fault.Part.APPLICATION, Fault.Part.DATABASE),
-                    (stage, random) -> freezeHolder(stage, random.nextInt(Board.APPLICATIONS))),
+                    (environment, random) -> freezeHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
                 new Fault(
                     "rolling-restart",
                     EnumSet.allOf(Fault.Part.class),
-                    (stage, random) -> restartInTurn(stage))))
+                    (environment, random) -> restartInTurn(environment))))
         .flatMap(List::stream)
         .toList();
   }
 
   /** The process stays away until the other of its role has taken over. */
   private static List<Fault> onOne(
-      String role, Fault.Part part, BiFunction<Stage, Random, Member> choice) {
+      String role, Fault.Part part, BiFunction<FaultEnvironment, Random, RestartableProcess> choice) {
     return List.of(
         new Fault(
             "kill-" + role,
             Set.of(part),
-            (stage, random) -> {
-              Member victim = choice.apply(stage, random);
+            (environment, random) -> {
+              RestartableProcess victim = choice.apply(environment, random);
               victim.process().kill();
               return victim::startAgain;
             }),
         new Fault(
             "freeze-" + role,
             Set.of(part),
-            (stage, random) -> freeze(choice.apply(stage, random))));
+            (environment, random) -> freeze(choice.apply(environment, random))));
   }
 
   /** Returns what wakes it. */
-  static Runnable freeze(Member victim) {
+  static Runnable freeze(RestartableProcess victim) {
     victim.process().signal("STOP");
     return () -> {
-      Waiting.rest(Items.BOUND);
+      Waits.rest(ItemTable.BOUND);
       victim.process().signal("CONT");
     };
   }
 
-  private static Runnable killHolder(Stage stage, int application) {
-    Member victim = stalled(stage, application);
+  private static Runnable killHolder(FaultEnvironment environment, int application) {
+    RestartableProcess victim = stalled(environment, application);
     victim.process().kill();
-    stage.board.set(Board.Cell.STALL, application, 0);
+    environment.board.set(SharedCounters.Cell.STALL, application, 0);
     return victim::startAgain;
   }
 
   /** It wakes with an old row in hand, after its lease has lapsed. */
-  private static Runnable freezeHolder(Stage stage, int application) {
-    Waiting.whileFrozen(
-        List.of(stalled(stage, application).process()),
+  private static Runnable freezeHolder(FaultEnvironment environment, int application) {
+    Waits.whileFrozen(
+        List.of(stalled(environment, application).process()),
         () -> {
-          stage.board.set(Board.Cell.STALL, application, 0);
-          Waiting.rest(Waiting.HOLD);
+          environment.board.set(SharedCounters.Cell.STALL, application, 0);
+          Waits.rest(Waits.HOLD);
         });
     return Fault.OVER;
   }
 
-  private static Member stalled(Stage stage, int application) {
-    stage.board.set(Board.Cell.STALLED_LOADS, application, 0);
-    stage.board.set(Board.Cell.STALL, application, 1);
-    Waiting.until(
-        "a load stalls", () -> stage.board.get(Board.Cell.STALLED_LOADS, application) > 0);
-    return stage.applications.get(application);
+  private static RestartableProcess stalled(FaultEnvironment environment, int application) {
+    environment.board.set(SharedCounters.Cell.STALLED_LOADS, application, 0);
+    environment.board.set(SharedCounters.Cell.STALL, application, 1);
+    Waits.until(
+        "a load stalls", () -> environment.board.get(SharedCounters.Cell.STALLED_LOADS, application) > 0);
+    return environment.applications.get(application);
   }
 
   /** The standby goes first, so that one that has never led takes over. */
-  private static Runnable restartInTurn(Stage stage) {
-    Member leader = stage.leader();
-    List<Member> leaderLast =
-        stage.cdcConsumers.get(0).equals(leader)
-            ? Lists.reverse(stage.cdcConsumers)
-            : stage.cdcConsumers;
-    for (Member member : Iterables.concat(leaderLast, stage.invalidators, stage.helpers)) {
+  private static Runnable restartInTurn(FaultEnvironment environment) {
+    RestartableProcess leader = environment.leader();
+    List<RestartableProcess> leaderLast =
+        environment.cdcConsumers.get(0).equals(leader)
+            ? Lists.reverse(environment.cdcConsumers)
+            : environment.cdcConsumers;
+    for (RestartableProcess member : Iterables.concat(leaderLast, environment.invalidators, environment.helpers)) {
       member.process().stop();
       // A JVM that starts would take the cores from the one that is taking over.
-      Waiting.rest(Items.BOUND.multipliedBy(3).dividedBy(2));
+      Waits.rest(ItemTable.BOUND.multipliedBy(3).dividedBy(2));
       member.startAgain();
     }
     return Fault.OVER;

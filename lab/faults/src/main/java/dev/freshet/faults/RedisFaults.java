@@ -1,6 +1,6 @@
 package dev.freshet.faults;
 
-import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -17,13 +17,13 @@ final class RedisFaults {
 
   private RedisFaults() {}
 
-  static List<Fault> all(RedisFleet.Layout layout) {
+  static List<Fault> all(ReplicatedRedis.Layout layout) {
     Stream<Fault> always =
         Stream.of(
             new Fault(
                 "redis-failover",
                 Set.of(Fault.Part.REDIS),
-                (stage, random) -> failOver(stage.redis, any(stage, random))),
+                (environment, random) -> failOver(environment.redis, any(environment, random))),
             onAShard("redis-old-dump", (fleet, shard) -> restartFromOldDump(shard.primary())),
             onAShard("redis-flushall", (fleet, shard) -> shard.primary().call("FLUSHALL")),
             onAShard("redis-evicting", (fleet, shard) -> fill(shard.primary(), "allkeys-random")),
@@ -31,14 +31,14 @@ final class RedisFaults {
             onAShard(
                 "redis-frozen",
                 (fleet, shard) ->
-                    Waiting.whileFrozen(
-                        List.of(shard.primary().process()), () -> Waiting.rest(Waiting.HOLD))));
+                    Waits.whileFrozen(
+                        List.of(shard.primary().process()), () -> Waits.rest(Waits.HOLD))));
     Stream<Fault> inACluster =
         Stream.of(
             Fault.passing(
                 "redis-resharding",
                 Fault.Part.REDIS,
-                (stage, random) -> reshard(stage.redis, random)),
+                (environment, random) -> reshard(environment.redis, random)),
             onAShard(
                 "redis-cut", (fleet, shard) -> NetworkFaults.cut(fleet.proxyOf(shard.primary()))),
             onAShard(
@@ -49,58 +49,58 @@ final class RedisFaults {
                   fleet.proxyOf(shard.primary()).silence();
                   shard.replica().call("CLIENT", "KILL", "TYPE", "master");
                 }));
-    return (layout == RedisFleet.Layout.CLUSTER ? Stream.concat(always, inACluster) : always)
+    return (layout == ReplicatedRedis.Layout.CLUSTER ? Stream.concat(always, inACluster) : always)
         .toList();
   }
 
-  private static Fault onAShard(String name, BiConsumer<RedisFleet, RedisFleet.Pair> strike) {
+  private static Fault onAShard(String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> strike) {
     return Fault.passing(
-        name, Fault.Part.REDIS, (stage, random) -> strike.accept(stage.redis, any(stage, random)));
+        name, Fault.Part.REDIS, (environment, random) -> strike.accept(environment.redis, any(environment, random)));
   }
 
-  private static RedisFleet.Pair any(Stage stage, Random random) {
-    return stage.redis.settled(random.nextInt(stage.redis.shards()));
+  private static ReplicatedRedis.Pair any(FaultEnvironment environment, Random random) {
+    return environment.redis.settled(random.nextInt(environment.redis.shards()));
   }
 
   /** The replica never gets the last deletes that the primary acknowledged. */
-  private static Runnable failOver(RedisFleet fleet, RedisFleet.Pair shard) {
-    Waiting.whileFrozen(
+  private static Runnable failOver(ReplicatedRedis fleet, ReplicatedRedis.Pair shard) {
+    Waits.whileFrozen(
         List.of(shard.replica().process()),
         () -> {
           shard.primary().call("CLIENT", "KILL", "TYPE", "replica");
-          Waiting.rest(LOST);
+          Waits.rest(LOST);
           shard.primary().process().kill();
         });
     fleet.promote(shard.replica());
     return () -> fleet.rejoin(shard);
   }
 
-  private static void restartFromOldDump(Redis primary) {
+  private static void restartFromOldDump(RedisServer primary) {
     primary.call("SAVE");
-    Waiting.rest(Waiting.HOLD);
+    Waits.rest(Waits.HOLD);
     primary.process().kill();
     primary.start();
   }
 
   /** At this limit, every write is refused or evicts. */
-  private static void fill(Redis primary, String policy) {
+  private static void fill(RedisServer primary, String policy) {
     long used =
         Long.parseLong(
             primary.call("INFO", "memory").replaceFirst("(?s).*?used_memory:(\\d+).*", "$1"));
     primary.call("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", "" + used * 3 / 4);
-    Waiting.rest(Waiting.HOLD);
+    Waits.rest(Waits.HOLD);
     primary.call("CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "0");
   }
 
   /**
    * A node gives its lowest slots, and a later shard has none lower, so the same ones come back.
    */
-  private static void reshard(RedisFleet fleet, Random random) {
+  private static void reshard(ReplicatedRedis fleet, Random random) {
     int first = random.nextInt(fleet.shards() - 1);
-    Redis from = fleet.settled(first).primary();
-    Redis to = fleet.settled(first + 1).primary();
+    RedisServer from = fleet.settled(first).primary();
+    RedisServer to = fleet.settled(first + 1).primary();
     from.moveSlots(SLOTS_MOVED, to);
-    Waiting.rest(Items.BOUND);
+    Waits.rest(ItemTable.BOUND);
     to.moveSlots(SLOTS_MOVED, from);
   }
 }

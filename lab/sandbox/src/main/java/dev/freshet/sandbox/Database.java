@@ -12,7 +12,7 @@ import org.mariadb.jdbc.MariaDbDataSource;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** One database of a sandbox server, reached as the superuser. */
-public record Database(Engine engine, String url, String user) {
+public record Database(DatabaseEngine engine, String url, String user) {
   /** Returns a data source that opens a new connection for each use. */
   public DataSource dataSource() {
     try {

@@ -8,14 +8,14 @@ final class RedisCluster {
 
   private RedisCluster() {}
 
-  static List<Redis> form(List<Redis> nodes) {
+  static List<RedisServer> form(List<RedisServer> nodes) {
     int count = nodes.size();
     for (int i = 0; i < count; i++) {
-      Redis node = nodes.get(i);
+      RedisServer node = nodes.get(i);
       node.call(
           "CLUSTER", "ADDSLOTSRANGE", "" + SLOTS * i / count, "" + (SLOTS * (i + 1) / count - 1));
       node.call("CLUSTER", "SET-CONFIG-EPOCH", "" + (i + 1));
-      for (Redis earlier : nodes.subList(0, i)) {
+      for (RedisServer earlier : nodes.subList(0, i)) {
         node.call("CLUSTER", "MEET", "127.0.0.1", "" + earlier.port(), "" + earlier.busPort());
       }
     }
@@ -23,7 +23,7 @@ final class RedisCluster {
     return nodes;
   }
 
-  private static boolean seesWholeCluster(Redis node) {
+  private static boolean seesWholeCluster(RedisServer node) {
     String info = node.call("CLUSTER", "INFO");
     return info.contains("cluster_state:ok") && info.contains("cluster_slots_ok:" + SLOTS);
   }

@@ -36,7 +36,7 @@ public final class RedisProxy implements AutoCloseable {
   private volatile String freezesAt = "";
 
   /** Listens on a free loopback port. */
-  public RedisProxy(Redis target) throws IOException {
+  public RedisProxy(RedisServer target) throws IOException {
     this.target = target.port();
     this.listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     inBackground(this::accept);

@@ -3,10 +3,10 @@ package dev.freshet.sandbox;
 import java.util.stream.Stream;
 
 /** A primary, its replica, and one sentinel that promotes the replica once the primary is gone. */
-public record RedisSentinel(Redis primary, Redis replica, Redis sentinel) {
+public record RedisSentinel(RedisServer primary, RedisServer replica, RedisServer sentinel) {
   private static final String NAME = "sandbox";
 
-  static RedisSentinel form(Redis primary, Redis replica, Redis sentinel) {
+  static RedisSentinel form(RedisServer primary, RedisServer replica, RedisServer sentinel) {
     replica.call("REPLICAOF", "127.0.0.1", "" + primary.port());
     replica.process().awaitUntil(() -> replica.call("ROLE").contains("connected"));
     sentinel.call("SENTINEL", "MONITOR", NAME, "127.0.0.1", "" + primary.port(), "1");

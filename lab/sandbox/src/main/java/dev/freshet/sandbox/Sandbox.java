@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  */
 public final class Sandbox implements AutoCloseable {
   private final Path folder;
-  private final Deque<Child> children = new ArrayDeque<>();
+  private final Deque<ChildProcess> children = new ArrayDeque<>();
   private final String classPath;
   private boolean closed;
 
@@ -43,65 +43,65 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Starts a PostgreSQL server; each setting is {@code name=value}. */
-  public Postgres postgres(String... settings) {
-    return Postgres.create(this, List.of(settings));
+  public PostgresServer postgres(String... settings) {
+    return PostgresServer.create(this, List.of(settings));
   }
 
   /** Starts a MySQL or MariaDB server; each setting is {@code name=value}. */
-  public MySql mySql(Engine engine, String... settings) {
-    return new MySql(this, engine, List.of(settings));
+  public MySqlServer mySql(DatabaseEngine engine, String... settings) {
+    return new MySqlServer(this, engine, List.of(settings));
   }
 
   /** Starts a database server of any kind. */
-  public DatabaseServer database(Engine engine) {
-    return engine == Engine.POSTGRESQL ? postgres() : mySql(engine);
+  public DatabaseServer database(DatabaseEngine engine) {
+    return engine == DatabaseEngine.POSTGRESQL ? postgres() : mySql(engine);
   }
 
   /** Starts a Kafka broker from the jars on the class path. */
-  public Kafka kafka() {
-    return Kafka.create(this, Map.of());
+  public KafkaBroker kafka() {
+    return KafkaBroker.create(this, Map.of());
   }
 
   /**
-   * Starts a broker that also has a {@linkplain Kafka#securedAddress listener} for users with these
+   * Starts a broker that also has a {@linkplain KafkaBroker#securedAddress listener} for users with these
    * passwords.
    */
-  public Kafka securedKafka(Map<String, String> passwords) {
-    return Kafka.create(this, passwords);
+  public KafkaBroker securedKafka(Map<String, String> passwords) {
+    return KafkaBroker.create(this, passwords);
   }
 
   /** Starts one Redis server. */
-  public Redis redis() {
-    return Redis.create(this, Redis.Mode.SINGLE);
+  public RedisServer redis() {
+    return RedisServer.create(this, RedisServer.Mode.SINGLE);
   }
 
   /** Starts a Redis Cluster of this many primaries, and returns them in slot order. */
-  public List<Redis> redisCluster(int shards) {
+  public List<RedisServer> redisCluster(int shards) {
     return RedisCluster.form(
-        Stream.generate(() -> Redis.create(this, Redis.Mode.CLUSTER)).limit(shards).toList());
+        Stream.generate(() -> RedisServer.create(this, RedisServer.Mode.CLUSTER)).limit(shards).toList());
   }
 
   /** Starts a Redis primary, a replica and a sentinel. */
   public RedisSentinel redisSentinel() {
-    return RedisSentinel.form(redis(), redis(), Redis.create(this, Redis.Mode.SENTINEL));
+    return RedisSentinel.form(redis(), redis(), RedisServer.create(this, RedisServer.Mode.SENTINEL));
   }
 
   /** Creates a new private authority, and a certificate that it has signed. */
-  public Certificates certificates() {
-    return Certificates.create(this);
+  public TestCertificates certificates() {
+    return TestCertificates.create(this);
   }
 
   /** Runs a class from the class path in a JVM of its own. */
-  public Child java(String name, List<String> options, String mainClass, String... arguments) {
+  public ChildProcess java(String name, List<String> options, String mainClass, String... arguments) {
     return java(List.of(), name, options, mainClass, arguments);
   }
 
   /** Like {@link #java}, for a process that gives way to the others when the cores are short. */
-  public Child niceJava(String name, List<String> options, String mainClass, String... arguments) {
+  public ChildProcess niceJava(String name, List<String> options, String mainClass, String... arguments) {
     return java(List.of("nice", "-n", "8"), name, options, mainClass, arguments);
   }
 
-  private Child java(
+  private ChildProcess java(
       List<String> launcher,
       String name,
       List<String> options,
@@ -120,7 +120,7 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Runs any command. */
-  public Child run(String... command) {
+  public ChildProcess run(String... command) {
     return start(Path.of(command[0]).getFileName().toString(), "KILL", List.of(command));
   }
 
@@ -135,15 +135,15 @@ public final class Sandbox implements AutoCloseable {
 
   /** Returns a loopback port that nothing listens on. */
   public static int freePort() {
-    return Ports.next();
+    return PortAllocator.next();
   }
 
   /** Starts a process that {@code fatalSignal} ends at once, with all its own children. */
-  synchronized Child start(String name, String fatalSignal, List<String> command) {
+  synchronized ChildProcess start(String name, String fatalSignal, List<String> command) {
     if (closed) {
       throw new IllegalStateException("The sandbox is closed");
     }
-    Child child = Child.start(name, fatalSignal, command, newFolder(name));
+    ChildProcess child = ChildProcess.start(name, fatalSignal, command, newFolder(name));
     children.push(child);
     return child;
   }
@@ -154,7 +154,7 @@ public final class Sandbox implements AutoCloseable {
       return;
     }
     closed = true;
-    children.forEach(Child::kill);
+    children.forEach(ChildProcess::kill);
     try (Stream<Path> paths = Files.walk(folder)) {
       for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
         Files.deleteIfExists(path);

@@ -31,7 +31,7 @@ public final class TcpProxy implements AutoCloseable {
   public TcpProxy(int target) {
     this.target = target;
     try {
-      this.listener = new ServerSocket(Ports.next(), 200, LOOPBACK);
+      this.listener = new ServerSocket(PortAllocator.next(), 200, LOOPBACK);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -3,11 +3,11 @@ package dev.freshet.cdc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.cdc.database.LogEvent;
-import dev.freshet.core.Time;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.simulation.Broker;
-import dev.freshet.simulation.Database;
-import dev.freshet.simulation.World;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.simulation.SimulatedKafka;
+import dev.freshet.simulation.SimulatedDatabase;
+import dev.freshet.simulation.SimulatedDeployment;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -16,33 +16,33 @@ import org.apache.kafka.common.KafkaException;
 
 /** Runs of the real relay, gate and publisher, one after another. */
 public final class SimulatedCdcConsumer {
-  private final World world;
-  private final Database database;
-  private final Broker broker;
-  private final Time time;
-  private Beats beats;
-  private Broker.Sender sender;
-  private Relay relay;
+  private final SimulatedDeployment world;
+  private final SimulatedDatabase database;
+  private final SimulatedKafka broker;
+  private final TimeSource time;
+  private BeatTextCodec beats;
+  private SimulatedKafka.Sender sender;
+  private LogEventProcessor processor;
   private int position;
   private long downUntil;
   private Duration hang;
 
-  public SimulatedCdcConsumer(World world, Database database, Broker broker, Time time) {
+  public SimulatedCdcConsumer(SimulatedDeployment world, SimulatedDatabase database, SimulatedKafka broker, TimeSource time) {
     this.world = world;
     this.database = database;
     this.broker = broker;
     this.time = time;
-    world.every(() -> Deployment.BEAT, this::beat);
+    world.every(() -> DeploymentSettings.BEAT, this::beat);
     world.every(() -> world.upTo(20), this::step);
   }
 
   /** Ends the run, wherever it is. */
   public void crash(Duration downtime) {
     downUntil = world.nanos() + downtime.toNanos();
-    if (relay != null) {
+    if (processor != null) {
       sender.fail();
-      relay.close();
-      relay = null;
+      processor.close();
+      processor = null;
     }
   }
 
@@ -52,48 +52,48 @@ public final class SimulatedCdcConsumer {
   }
 
   private void beat() {
-    if (relay != null) {
+    if (processor != null) {
       database.commitBeat(beats.next(time.now()));
     }
   }
 
   private void step() {
-    if (hang != null && relay != null) {
-      Relay deposed = relay;
+    if (hang != null && processor != null) {
+      LogEventProcessor deposed = processor;
       List<LogEvent> read = List.copyOf(database.log().subList(position, database.log().size()));
       world.in(hang, () -> handle(deposed, read));
-      relay = null;
+      processor = null;
       hang = null;
     }
     try {
-      if (relay == null && world.nanos() >= downUntil) {
+      if (processor == null && world.nanos() >= downUntil) {
         start();
-      } else if (relay != null && position < database.log().size()) {
+      } else if (processor != null && position < database.log().size()) {
         int from = position;
         position = Math.min(database.log().size(), from + 1 + world.below(8));
-        handle(relay, List.copyOf(database.log().subList(from, position)));
+        handle(processor, List.copyOf(database.log().subList(from, position)));
       }
     } catch (KafkaException | CancellationException crashed) {
-      assertThat(relay).isNull();
+      assertThat(processor).isNull();
     } catch (SQLException e) {
       throw new AssertionError(e);
     }
   }
 
   private void start() throws SQLException {
-    beats = new Beats();
+    beats = new BeatTextCodec();
     sender = broker.new Sender();
     position = database.slot();
-    Publisher publisher =
-        new Publisher(
-            Broker.TOPICS, Broker.PARTITIONS, new Outlet(sender, false), broker.checkpoint());
-    relay = new Relay(database, broker.checkpoint(), beats, publisher, time);
+    InvalidationPublisher publisher =
+        new InvalidationPublisher(
+            SimulatedKafka.TOPICS, SimulatedKafka.PARTITIONS, new FencedProducer(sender, false), broker.checkpoint());
+    processor = new LogEventProcessor(database, broker.checkpoint(), beats, publisher, time);
     beat();
   }
 
-  private static void handle(Relay relay, List<LogEvent> events) {
+  private static void handle(LogEventProcessor processor, List<LogEvent> events) {
     try {
-      relay.handle(events);
+      processor.handle(events);
     } catch (SQLException | InterruptedException e) {
       throw new AssertionError(e);
     }

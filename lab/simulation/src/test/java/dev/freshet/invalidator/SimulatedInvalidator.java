@@ -1,9 +1,9 @@
 package dev.freshet.invalidator;
 
-import dev.freshet.core.redis.Shards;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.simulation.Broker;
-import dev.freshet.simulation.World;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.simulation.SimulatedKafka;
+import dev.freshet.simulation.SimulatedDeployment;
 import dev.freshet.topics.LagLimit;
 import java.time.Duration;
 import java.util.Optional;
@@ -13,20 +13,20 @@ import java.util.function.Supplier;
 public final class SimulatedInvalidator {
   private static final LagLimit LIMIT = new LagLimit(Optional.of(Duration.ofMillis(200)));
 
-  private final World world;
-  private final Supplier<Dispatcher> start;
-  private Dispatcher dispatcher;
+  private final SimulatedDeployment world;
+  private final Supplier<ShardDispatcher> start;
+  private ShardDispatcher dispatcher;
   private long downUntil;
 
   public SimulatedInvalidator(
-      Deployment deployment, World world, Broker broker, Supplier<Shards> connect) {
+      DeploymentSettings deployment, SimulatedDeployment world, SimulatedKafka broker, Supplier<ShardRouter> connect) {
     this.world = world;
     this.start =
         () -> {
-          Shards shards = connect.get();
-          Feed feed =
-              new Feed(broker.new Receiver(), Broker.TOPICS.invalidations(), LIMIT, shards.time());
-          return new Dispatcher(deployment, feed, shards, letter -> {});
+          ShardRouter shards = connect.get();
+          InvalidationConsumer feed =
+              new InvalidationConsumer(broker.new Receiver(), SimulatedKafka.TOPICS.invalidations(), LIMIT, shards.time());
+          return new ShardDispatcher(deployment, feed, shards, letter -> {});
         };
     world.every(() -> world.upTo(20), this::step);
   }

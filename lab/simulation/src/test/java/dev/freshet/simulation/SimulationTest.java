@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Timeout;
 /** {@code -Dseed=N} begins with another seed, and {@code -Dschedules=N} runs more or fewer. */
 class SimulationTest {
   private static final int USUAL_SCHEDULES = 2_000;
-  private static final ThreadLocal<Lua> lua = ThreadLocal.withInitial(Lua::new);
+  private static final ThreadLocal<LuaInterpreter> lua = ThreadLocal.withInitial(LuaInterpreter::new);
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // Each schedule ends by its own clock.
@@ -32,7 +32,7 @@ class SimulationTest {
 
     for (List<Long> seeds :
         Iterables.partition(ContiguousSet.closedOpen(first, first + schedules), 100)) {
-      for (Outcome outcome : seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
+      for (SimulationResult outcome : seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
         assertThat(outcome.violations())
             .as(
                 () ->
@@ -67,14 +67,14 @@ class SimulationTest {
 
   private static List<String> traceOf(long seed) {
     List<String> trace = new ArrayList<>();
-    Outcome unused = run(seed, trace::add);
+    SimulationResult unused = run(seed, trace::add);
     return trace;
   }
 
-  private static Outcome run(long seed, Consumer<String> trace) {
-    Outcome outcome = new Outcome(seed);
+  private static SimulationResult run(long seed, Consumer<String> trace) {
+    SimulationResult outcome = new SimulationResult(seed);
     try {
-      new Schedule(new World(seed, trace), lua.get(), outcome).run();
+      new EventScheduler(new SimulatedDeployment(seed, trace), lua.get(), outcome).run();
     } catch (RuntimeException | AssertionError e) {
       outcome.violations().add(Throwables.getStackTraceAsString(e));
     }

@@ -2,10 +2,10 @@ package dev.freshet.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.sandbox.Child;
+import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.Postgres;
-import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.shop.app.ShopApplication;
 import dev.freshet.shop.plain.PlainApplication;
@@ -29,13 +29,13 @@ final class Shop {
   static final Duration BOUND = Duration.ofSeconds(2);
 
   private static final Sandbox SANDBOX = new Sandbox(serverClassPath());
-  static final Postgres POSTGRES = SANDBOX.postgres();
-  static final Redis REDIS = SANDBOX.redis();
+  static final PostgresServer POSTGRES = SANDBOX.postgres();
+  static final RedisServer REDIS = SANDBOX.redis();
   static final Database DATABASE = POSTGRES.createDatabase("shop");
 
   private static final AtomicInteger ids = new AtomicInteger();
   private static final Path SETTINGS = settings();
-  static final Child SERVER =
+  static final ChildProcess SERVER =
       SANDBOX.java(
           "freshet",
           List.of(),

@@ -2,8 +2,8 @@ package dev.freshet.shop;
 
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseServer;
-import dev.freshet.sandbox.Engine;
-import dev.freshet.sandbox.Redis;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,10 +25,10 @@ import org.springframework.transaction.support.TransactionTemplate;
  */
 final class Standalone {
   private static final Sandbox SANDBOX = new Sandbox();
-  static final Redis REDIS = SANDBOX.redis();
+  static final RedisServer REDIS = SANDBOX.redis();
 
   private static final Path SETTINGS = settings();
-  private static final Map<Engine, DatabaseServer> servers = new EnumMap<>(Engine.class);
+  private static final Map<DatabaseEngine, DatabaseServer> servers = new EnumMap<>(DatabaseEngine.class);
   private static final AtomicInteger numbers = new AtomicInteger();
 
   private Standalone() {}
@@ -38,11 +38,11 @@ final class Standalone {
     return numbers.incrementAndGet();
   }
 
-  static DatabaseServer server(Engine engine) {
+  static DatabaseServer server(DatabaseEngine engine) {
     return servers.computeIfAbsent(engine, SANDBOX::database);
   }
 
-  static Database newDatabase(Engine engine) {
+  static Database newDatabase(DatabaseEngine engine) {
     return withTables(server(engine).createDatabase("club" + newId()));
   }
 

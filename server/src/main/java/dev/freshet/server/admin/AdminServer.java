@@ -7,9 +7,9 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.freshet.server.text.Json;
-import dev.freshet.server.watch.Monitor;
-import dev.freshet.server.watch.Observer;
+import dev.freshet.server.text.JsonOutput;
+import dev.freshet.server.status.StatusMonitor;
+import dev.freshet.server.status.DeploymentStateReader;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import java.io.IOException;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Serves what the {@link Monitor} last saw. No request changes anything. Only {@code /readyz}
+ * Serves what the {@link StatusMonitor} last saw. No request changes anything. Only {@code /readyz}
  * reaches another server, until it is first 200.
  */
 public final class AdminServer implements AutoCloseable {
@@ -34,7 +34,7 @@ public final class AdminServer implements AutoCloseable {
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
   private final AdminSettings settings;
-  private final Monitor monitor;
+  private final StatusMonitor monitor;
   private final Map<String, Function<Headers, Response>> routes = new HashMap<>();
   private final HttpServer server;
   private final ExecutorService threads =
@@ -48,20 +48,20 @@ public final class AdminServer implements AutoCloseable {
     }
 
     static Response json(Object data) {
-      return new Response(200, "application/json", Json.of(data));
+      return new Response(200, "application/json", JsonOutput.of(data));
     }
   }
 
   /** Starts to listen, and then starts the monitor. */
-  public AdminServer(AdminSettings settings, Supplier<Observer> observer, BooleanSupplier ready)
+  public AdminServer(AdminSettings settings, Supplier<DeploymentStateReader> observer, BooleanSupplier ready)
       throws IOException {
     // The JDK's server otherwise waits for good, on one of our few threads, for a peer that stalls.
     System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "10");
     System.getProperties().putIfAbsent("sun.net.httpserver.maxRspTime", "30");
     this.settings = settings;
     this.server = HttpServer.create(settings.address(), 0);
-    this.monitor = new Monitor(observer.get());
-    Metrics metrics = new Metrics(() -> monitor.picture().map(Monitor.Picture::status));
+    this.monitor = new StatusMonitor(observer.get());
+    PrometheusMetrics metrics = new PrometheusMetrics(() -> monitor.picture().map(StatusMonitor.StatusSnapshot::status));
     routes.put("/livez", request -> Response.plain(200, "alive"));
     routes.put(
         "/readyz",
@@ -111,7 +111,7 @@ public final class AdminServer implements AutoCloseable {
         : Response.plain(401, "Keys are shown to those who have admin.token.");
   }
 
-  private Response fromPicture(Function<Monitor.Picture, Object> part) {
+  private Response fromPicture(Function<StatusMonitor.StatusSnapshot, Object> part) {
     return monitor
         .picture()
         .map(part)

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Preconditions;
 import com.google.common.base.Strings;
 import com.google.common.net.HostAndPort;
-import dev.freshet.core.settings.Setting;
+import dev.freshet.core.settings.SettingNode;
 import java.net.InetSocketAddress;
 import java.security.MessageDigest;
 import java.util.regex.Matcher;
@@ -23,8 +23,8 @@ public record AdminSettings(InetSocketAddress address, @Nullable String token) {
       Pattern.compile("(?i)(localhost|127(\\.\\d{1,3}){3}|\\[::1])(:\\d+)?");
 
   /** Reads and validates the section. */
-  public static AdminSettings read(Setting root) {
-    Setting section = root.get("admin").allowing("listen", "token");
+  public static AdminSettings read(SettingNode root) {
+    SettingNode section = root.get("admin").allowing("listen", "token");
     return new AdminSettings(
         section
             .get("listen")

@@ -21,7 +21,7 @@ import java.util.logging.Logger;
 public final class BinlogConnection implements AutoCloseable {
   /** The library logs through the JDK, which forgets a logger that nobody holds. */
   private static final List<Logger> LIBRARY_LOGS =
-      List.of(Logger.getLogger("com.github.shyiko"), Logger.getLogger(Client.class.getName()));
+      List.of(Logger.getLogger("com.github.shyiko"), Logger.getLogger(BinlogClient.class.getName()));
 
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
@@ -29,12 +29,12 @@ public final class BinlogConnection implements AutoCloseable {
   private static final int MARIADB_UNDERSTANDS_GTIDS = 4;
 
   private final Socket socket = new Socket();
-  private final Client client;
+  private final BinlogClient client;
 
   /** Connects to nothing yet. */
   public BinlogConnection(String host, int port, String user, String password, BinlogTls tls) {
     LIBRARY_LOGS.forEach(log -> log.setLevel(Level.OFF));
-    client = new Client(host, port, user, password);
+    client = new BinlogClient(host, port, user, password);
     client.setSocketFactory(() -> socket);
     client.setConnectTimeout(CONNECT_TIMEOUT.toMillis());
     client.setKeepAlive(false);
@@ -46,14 +46,14 @@ public final class BinlogConnection implements AutoCloseable {
   }
 
   /** Reads from the parser's position on, until that fails or this is closed. It always throws. */
-  public void read(EventParser parser) throws IOException {
+  public void read(BinlogEventParser parser) throws IOException {
     client.setBinlogFilename(parser.position().file());
     client.setBinlogPosition(parser.position().offset());
     client.registerLifecycleListener(
         new BinaryLogClient.AbstractLifecycleListener() {
           @Override
           public void onConnect(BinaryLogClient connected) {
-            parseAll(new PacketStream(client.input()), parser);
+            parseAll(new MySqlPacketStream(client.input()), parser);
           }
         });
     client.connect();
@@ -64,7 +64,7 @@ public final class BinlogConnection implements AutoCloseable {
     socket.close();
   }
 
-  private static void parseAll(PacketStream packets, EventParser parser) {
+  private static void parseAll(MySqlPacketStream packets, BinlogEventParser parser) {
     try {
       while (true) {
         packets.awaitEvent();
@@ -77,8 +77,8 @@ public final class BinlogConnection implements AutoCloseable {
     }
   }
 
-  private static final class Client extends BinaryLogClient {
-    Client(String host, int port, String user, String password) {
+  private static final class BinlogClient extends BinaryLogClient {
+    BinlogClient(String host, int port, String user, String password) {
       super(host, port, user, password);
     }
 

@@ -17,10 +17,10 @@ public sealed interface BinlogRecord {
    * @param before null for an insert
    * @param after null for a delete
    */
-  record Row(
+  record RowChange(
       TableName table,
-      @Nullable List<ColumnValue> before,
-      @Nullable List<ColumnValue> after,
+      @Nullable List<BinlogColumnValue> before,
+      @Nullable List<BinlogColumnValue> after,
       Transaction transaction)
       implements BinlogRecord {
     @Override
@@ -28,7 +28,7 @@ public sealed interface BinlogRecord {
       return sizeOf(before) + sizeOf(after);
     }
 
-    private static long sizeOf(@Nullable List<ColumnValue> image) {
+    private static long sizeOf(@Nullable List<BinlogColumnValue> image) {
       long size = 50;
       for (int i = 0; image != null && i < image.size(); i++) {
         size += 50 + image.get(i).length();
@@ -38,7 +38,7 @@ public sealed interface BinlogRecord {
   }
 
   /** A statement that was logged as text, and that may change rows or definitions. */
-  record Statement(LoggedStatement statement) implements BinlogRecord {
+  record StatementRecord(LoggedStatement statement) implements BinlogRecord {
     @Override
     public long size() {
       return 100 + 2L * statement.length();
@@ -51,7 +51,7 @@ public sealed interface BinlogRecord {
    * @param table null if the event may concern any table
    * @param cause what follows a table's name in a message
    */
-  record Unreadable(@Nullable TableName table, String cause) implements BinlogRecord {}
+  record UnreadableRecord(@Nullable TableName table, String cause) implements BinlogRecord {}
 
   /** The start of an XA transaction, whose rows are logged before it commits. */
   record XaStart() implements BinlogRecord {}

@@ -100,7 +100,7 @@ public final class BinlogTls {
 
   private TrustManager[] trustManagers() throws GeneralSecurityException, IOException {
     if (mode == SSLMode.PREFERRED || mode == SSLMode.REQUIRED) {
-      return new TrustManager[] {new AnyServer()};
+      return new TrustManager[] {new TrustAllManager()};
     }
     Optional<String> file = option("trustCertificateKeyStoreUrl", "trustStore");
     TrustManagerFactory factory =
@@ -130,7 +130,7 @@ public final class BinlogTls {
   }
 
   /** For the modes in which the drivers too encrypt without verifying the server. */
-  private static final class AnyServer implements X509TrustManager {
+  private static final class TrustAllManager implements X509TrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) {}
 

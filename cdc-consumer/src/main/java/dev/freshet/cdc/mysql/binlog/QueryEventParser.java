@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** Parses the events that hold a statement's text, for {@link EventParser}. */
+/** Parses the events that hold a statement's text, for {@link BinlogEventParser}. */
 final class QueryEventParser {
   /** Only a statement that carries rows is longer, and its first words tell what it is. */
   private static final int MAX_TEXT_BYTES = 1 << 20;
@@ -24,22 +24,22 @@ final class QueryEventParser {
    *
    * @param databases all that the statement used, also through triggers; empty if not told
    */
-  private record Session(boolean speaksUtf8, List<String> databases) {}
+  private record StatementSession(boolean speaksUtf8, List<String> databases) {}
 
   QueryEventParser(Set<Integer> utf8Collations) {
     this.utf8Collations = utf8Collations;
   }
 
-  LoggedStatement parse(EventInput event, boolean compressed) throws IOException {
+  LoggedStatement parse(BinlogEventInput event, boolean compressed) throws IOException {
     event.pass(8); // The connection's id, and how long the statement ran.
     int databaseLength = event.smallNumber(1);
     event.pass(2); // Its error.
-    EventInput variables = event.slice(event.number(2));
-    Session session = parseSession(variables);
+    BinlogEventInput variables = event.slice(event.number(2));
+    StatementSession session = parseSession(variables);
     variables.passRest();
     String database = new String(event.bytes(databaseLength), UTF_8);
     event.pass(1);
-    try (EventInput text = compressed ? event.inflated() : event) {
+    try (BinlogEventInput text = compressed ? event.inflated() : event) {
       byte[] start = text.bytes(Math.min(text.remaining(), MAX_TEXT_BYTES));
       return new LoggedStatement(
           new String(start, session.speaksUtf8() ? UTF_8 : ISO_8859_1),
@@ -51,7 +51,7 @@ final class QueryEventParser {
   }
 
   /** A variable's length follows from its code, so nothing after an unknown code can be read. */
-  private Session parseSession(EventInput variables) throws IOException {
+  private StatementSession parseSession(BinlogEventInput variables) throws IOException {
     boolean speaksUtf8 = false;
     while (variables.remaining() > 0) {
       switch (variables.smallNumber(1)) {
@@ -68,15 +68,15 @@ final class QueryEventParser {
           variables.pass(4);
         }
         case 12 -> {
-          return new Session(speaksUtf8, parseDatabases(variables));
+          return new StatementSession(speaksUtf8, parseDatabases(variables));
         }
         default -> variables.passRest();
       }
     }
-    return new Session(speaksUtf8, List.of());
+    return new StatementSession(speaksUtf8, List.of());
   }
 
-  private static List<String> parseDatabases(EventInput variables) throws IOException {
+  private static List<String> parseDatabases(BinlogEventInput variables) throws IOException {
     int count = variables.smallNumber(1);
     List<String> names = new ArrayList<>();
     while (count != UNLISTED_DATABASES && names.size() < count) {

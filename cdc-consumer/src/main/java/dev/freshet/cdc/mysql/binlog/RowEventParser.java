@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses row events, for {@link EventParser}. Each statement first has a table map for every table
+ * Parses row events, for {@link BinlogEventParser}. Each statement first has a table map for every table
  * that it may change, and its row events then name a map by its number. Of a table that is not
  * captured only the name is read, so nothing in its rows can disturb a cache.
  */
@@ -27,7 +27,7 @@ final class RowEventParser {
   }
 
   /** How the part of a row event after its flags is laid out. */
-  enum Layout {
+  enum RowLayout {
     VERSION_1,
     /** It begins with extra data. */
     VERSION_2,
@@ -40,21 +40,21 @@ final class RowEventParser {
    *
    * @param flaw why its rows cannot be read, if they cannot
    */
-  private record TableMap(TableName table, List<ColumnFormat> columns, @Nullable String flaw) {}
+  private record TableMap(TableName table, List<BinlogColumnFormat> columns, @Nullable String flaw) {}
 
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int ENDS_STATEMENT = 1;
 
-  private final EventParser.Listener listener;
+  private final BinlogEventParser.BinlogListener listener;
 
   /** The maps of the present statement. That of a table which is not captured is empty. */
   private final Map<Long, Optional<TableMap>> maps = new HashMap<>();
 
-  RowEventParser(EventParser.Listener listener) {
+  RowEventParser(BinlogEventParser.BinlogListener listener) {
     this.listener = listener;
   }
 
-  void parseTableMap(EventInput event) throws IOException {
+  void parseTableMap(BinlogEventInput event) throws IOException {
     long number = event.number(TABLE_NUMBER_BYTES);
     event.pass(2);
     Optional<TableName> captured = listener.captured(new TableName(name(event), name(event)));
@@ -64,7 +64,7 @@ final class RowEventParser {
   }
 
   void parseRows(
-      EventInput event, Operation operation, Layout layout, BinlogRecord.Transaction transaction)
+      BinlogEventInput event, Operation operation, RowLayout layout, BinlogRecord.Transaction transaction)
       throws IOException, InterruptedException {
     long number = event.number(TABLE_NUMBER_BYTES);
     boolean endsStatement = (event.number(2) & ENDS_STATEMENT) != 0;
@@ -82,16 +82,16 @@ final class RowEventParser {
       parseRows(event, map, operation, layout, transaction);
     } catch (UnreadableEventException e) {
       listener.accept(
-          new BinlogRecord.Unreadable(
+          new BinlogRecord.UnreadableRecord(
               map.table(), "changed in an event that cannot be read: " + e.getMessage()));
     }
   }
 
   private void parseRows(
-      EventInput event,
+      BinlogEventInput event,
       TableMap map,
       Operation operation,
-      Layout layout,
+      RowLayout layout,
       BinlogRecord.Transaction transaction)
       throws IOException, InterruptedException {
     if (map.flaw() != null) {
@@ -99,7 +99,7 @@ final class RowEventParser {
     } else if (operation == Operation.PARTIAL_UPDATE) {
       throw new UnreadableEventException("its session has binlog_row_value_options");
     }
-    if (layout == Layout.VERSION_2) {
+    if (layout == RowLayout.VERSION_2) {
       event.pass(event.number(2) - 2);
     }
     int columns = map.columns().size();
@@ -111,22 +111,22 @@ final class RowEventParser {
     if (first.isEmpty()) {
       throw new UnreadableEventException("it shows no column");
     }
-    try (EventInput rows = layout == Layout.COMPRESSED ? event.inflated() : event) {
+    try (BinlogEventInput rows = layout == RowLayout.COMPRESSED ? event.inflated() : event) {
       while (rows.remaining() > 0) {
-        List<ColumnValue> before = operation == Operation.INSERT ? null : image(rows, map, first);
-        List<ColumnValue> after = operation == Operation.DELETE ? null : image(rows, map, second);
-        listener.accept(new BinlogRecord.Row(map.table(), before, after, transaction));
+        List<BinlogColumnValue> before = operation == Operation.INSERT ? null : image(rows, map, first);
+        List<BinlogColumnValue> after = operation == Operation.DELETE ? null : image(rows, map, second);
+        listener.accept(new BinlogRecord.RowChange(map.table(), before, after, transaction));
       }
     }
   }
 
-  private static TableMap parseColumns(TableName table, EventInput event) throws IOException {
+  private static TableMap parseColumns(TableName table, BinlogEventInput event) throws IOException {
     try {
       byte[] types = event.bytes(event.packedNumber());
-      EventInput metadata = event.slice(event.packedNumber());
-      List<ColumnFormat> columns = new ArrayList<>();
+      BinlogEventInput metadata = event.slice(event.packedNumber());
+      List<BinlogColumnFormat> columns = new ArrayList<>();
       for (byte type : types) {
-        columns.add(ColumnFormat.read(Byte.toUnsignedInt(type), metadata));
+        columns.add(BinlogColumnFormat.read(Byte.toUnsignedInt(type), metadata));
       }
       return new TableMap(
           table, columns, metadata.remaining() == 0 ? null : "its columns have unknown metadata");
@@ -136,27 +136,27 @@ final class RowEventParser {
   }
 
   /** An image has a bit for each column that it shows, set for NULL, and then the other values. */
-  private static List<ColumnValue> image(EventInput rows, TableMap map, BitSet shown)
+  private static List<BinlogColumnValue> image(BinlogEventInput rows, TableMap map, BitSet shown)
       throws IOException {
     BitSet nulls = bits(rows, shown.cardinality());
-    List<ColumnValue> values = new ArrayList<>(map.columns().size());
+    List<BinlogColumnValue> values = new ArrayList<>(map.columns().size());
     int position = 0;
-    for (ColumnFormat column : map.columns()) {
+    for (BinlogColumnFormat column : map.columns()) {
       if (!shown.get(values.size())) {
-        values.add(ColumnValue.UNKNOWN);
+        values.add(BinlogColumnValue.UNKNOWN);
       } else {
-        values.add(nulls.get(position++) ? ColumnValue.NULL : column.readValue(rows));
+        values.add(nulls.get(position++) ? BinlogColumnValue.NULL : column.readValue(rows));
       }
     }
     return values;
   }
 
   /** The server may set the unused bits of the last byte. */
-  private static BitSet bits(EventInput input, int count) throws IOException {
+  private static BitSet bits(BinlogEventInput input, int count) throws IOException {
     return BitSet.valueOf(input.bytes((count + 7) / 8)).get(0, count);
   }
 
-  private static String name(EventInput event) throws IOException {
+  private static String name(BinlogEventInput event) throws IOException {
     String name = new String(event.bytes(event.packedNumber()), UTF_8);
     event.pass(1);
     return name;

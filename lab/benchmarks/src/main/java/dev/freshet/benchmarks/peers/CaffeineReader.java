@@ -4,15 +4,15 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 
 /** The limit for a near cache: no Redis, and no coherence. */
-final class CaffeineReader implements Reader {
+final class CaffeineReader implements PeerReader {
   private final LoadingCache<Integer, String> cache;
 
-  CaffeineReader(Scene scene) {
+  CaffeineReader(PeerSetup setup) {
     cache =
         Caffeine.newBuilder()
-            .maximumSize(Scene.NEAR_ENTRIES)
-            .expireAfterWrite(Scene.TTL)
-            .build(scene.loader()::apply);
+            .maximumSize(PeerSetup.NEAR_ENTRIES)
+            .expireAfterWrite(PeerSetup.TTL)
+            .build(setup.loader()::apply);
   }
 
   @Override

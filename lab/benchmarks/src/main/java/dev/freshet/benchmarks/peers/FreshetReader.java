@@ -7,13 +7,13 @@ import dev.freshet.client.FreshetMetrics;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 
 /** Freshet through its public API, with the pipeline running and the default bound. */
-final class FreshetReader implements Reader {
+final class FreshetReader implements PeerReader {
   private final Freshet freshet;
   private final FreshCache<Integer, String> cache;
 
-  FreshetReader(Scene scene, String cacheName) {
-    freshet = Freshet.connect(scene.settings());
-    cache = freshet.cache(cacheName, Integer.class, Codec.string()).loadWith(scene.loader()::apply);
+  FreshetReader(PeerSetup setup, String cacheName) {
+    freshet = Freshet.connect(setup.settings());
+    cache = freshet.cache(cacheName, Integer.class, Codec.string()).loadWith(setup.loader()::apply);
   }
 
   FreshetReader metered() {

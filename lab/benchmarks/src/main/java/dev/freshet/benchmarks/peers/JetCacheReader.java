@@ -10,21 +10,21 @@ import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
 import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
 
 /** JetCache on Lettuce, with its guard against stampedes, and no key conversion or statistics. */
-final class JetCacheReader implements Reader {
-  private final Scene scene;
+final class JetCacheReader implements PeerReader {
+  private final PeerSetup setup;
   private final LettuceClient lettuce;
   private final Cache<Integer, String> cache;
 
-  JetCacheReader(Scene scene, boolean near) {
-    this.scene = scene;
-    this.lettuce = LettuceClient.tuned(scene);
+  JetCacheReader(PeerSetup setup, boolean near) {
+    this.setup = setup;
+    this.lettuce = LettuceClient.tuned(setup);
     Cache<Integer, String> remote =
         RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
             .redisClient(lettuce.client)
             .keyPrefix("jetcache:")
             .valueEncoder(JetCacheReader::encode)
             .valueDecoder(JetCacheReader::decode)
-            .expireAfterWrite(Scene.TTL.toSeconds(), SECONDS)
+            .expireAfterWrite(PeerSetup.TTL.toSeconds(), SECONDS)
             .cachePenetrateProtect(true)
             .buildCache();
     this.cache = near ? behindCaffeine(remote) : remote;
@@ -32,7 +32,7 @@ final class JetCacheReader implements Reader {
 
   @Override
   public String get(Integer id) {
-    return cache.computeIfAbsent(id, scene.loader());
+    return cache.computeIfAbsent(id, setup.loader());
   }
 
   @Override
@@ -49,8 +49,8 @@ final class JetCacheReader implements Reader {
   private static Cache<Integer, String> behindCaffeine(Cache<Integer, String> remote) {
     Cache<Integer, String> local =
         CaffeineCacheBuilder.createCaffeineCacheBuilder()
-            .limit(Scene.NEAR_ENTRIES)
-            .expireAfterWrite(Scene.TTL.toSeconds(), SECONDS)
+            .limit(PeerSetup.NEAR_ENTRIES)
+            .expireAfterWrite(PeerSetup.TTL.toSeconds(), SECONDS)
             .buildCache();
     return MultiLevelCacheBuilder.createMultiLevelCacheBuilder()
         .addCache(local, remote)
@@ -63,6 +63,6 @@ final class JetCacheReader implements Reader {
   }
 
   private static Object decode(byte[] text) {
-    return new CacheValueHolder<>(new String(text, UTF_8), Scene.TTL.toMillis());
+    return new CacheValueHolder<>(new String(text, UTF_8), PeerSetup.TTL.toMillis());
   }
 }

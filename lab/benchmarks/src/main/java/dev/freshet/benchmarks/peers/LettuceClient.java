@@ -16,18 +16,18 @@ final class LettuceClient implements AutoCloseable {
   final RedisClient client;
   final RedisClusterClient cluster;
 
-  private LettuceClient(Scene scene, ClientResources.Builder threads) {
+  private LettuceClient(PeerSetup setup, ClientResources.Builder threads) {
     resources = threads.commandLatencyRecorder(CommandLatencyRecorder.disabled()).build();
-    client = RedisClient.create(resources, scene.redisUri());
-    cluster = RedisClusterClient.create(resources, scene.redisUri());
+    client = RedisClient.create(resources, setup.redisUri());
+    cluster = RedisClusterClient.create(resources, setup.redisUri());
   }
 
-  static LettuceClient plain(Scene scene) {
-    return new LettuceClient(scene, ClientResources.builder());
+  static LettuceClient plain(PeerSetup setup) {
+    return new LettuceClient(setup, ClientResources.builder());
   }
 
   /** Lets concurrent commands share a write. The peers that build on Lettuce get this one. */
-  static LettuceClient tuned(Scene scene) {
+  static LettuceClient tuned(PeerSetup setup) {
     NettyCustomizer consolidating =
         new NettyCustomizer() {
           @Override
@@ -39,7 +39,7 @@ final class LettuceClient implements AutoCloseable {
                         FlushConsolidationHandler.DEFAULT_EXPLICIT_FLUSH_AFTER_FLUSHES, true));
           }
         };
-    return new LettuceClient(scene, ClientResources.builder().nettyCustomizer(consolidating));
+    return new LettuceClient(setup, ClientResources.builder().nettyCustomizer(consolidating));
   }
 
   @Override

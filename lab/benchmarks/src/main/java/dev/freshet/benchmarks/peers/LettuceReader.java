@@ -4,13 +4,13 @@ import io.lettuce.core.SetArgs;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 
 /** Plain cache-aside on one shared connection. Joining is quicker than Lettuce's sync proxy. */
-final class LettuceReader implements Reader {
-  private final Scene scene;
+final class LettuceReader implements PeerReader {
+  private final PeerSetup setup;
   private final LettuceClient lettuce;
   private final RedisClusterAsyncCommands<String, String> redis;
 
-  LettuceReader(Scene scene, LettuceClient lettuce, boolean clustered) {
-    this.scene = scene;
+  LettuceReader(PeerSetup setup, LettuceClient lettuce, boolean clustered) {
+    this.setup = setup;
     this.lettuce = lettuce;
     this.redis = clustered ? lettuce.cluster.connect().async() : lettuce.client.connect().async();
   }
@@ -20,8 +20,8 @@ final class LettuceReader implements Reader {
     String key = key(id);
     String value = redis.get(key).toCompletableFuture().join();
     if (value == null) {
-      value = scene.loader().apply(id);
-      redis.set(key, value, SetArgs.Builder.ex(Scene.TTL)).toCompletableFuture().join();
+      value = setup.loader().apply(id);
+      redis.set(key, value, SetArgs.Builder.ex(PeerSetup.TTL)).toCompletableFuture().join();
     }
     return value;
   }

@@ -13,41 +13,41 @@ import org.redisson.config.Config;
  * Redisson's maps, with a lock for each miss as in its own Spring cache. Its map with a TTL for
  * each entry runs a script for every read, so this one has none in Redis.
  */
-final class RedissonReader implements Reader {
-  private final Scene scene;
+final class RedissonReader implements PeerReader {
+  private final PeerSetup setup;
   private final RedissonClient client;
   private final RMap<Integer, String> map;
 
-  private RedissonReader(Scene scene, Function<RedissonClient, RMap<Integer, String>> open) {
+  private RedissonReader(PeerSetup setup, Function<RedissonClient, RMap<Integer, String>> open) {
     Config config = new Config().setCodec(StringCodec.INSTANCE);
-    config.useSingleServer().setAddress(scene.redisUri());
-    this.scene = scene;
+    config.useSingleServer().setAddress(setup.redisUri());
+    this.setup = setup;
     this.client = Redisson.create(config);
     this.map = open.apply(client);
   }
 
-  static Reader remote(Scene scene) {
-    return new RedissonReader(scene, client -> client.getMap("redisson"));
+  static PeerReader remote(PeerSetup setup) {
+    return new RedissonReader(setup, client -> client.getMap("redisson"));
   }
 
   /** Its near cache on Caffeine encodes and hashes the key for every read. */
-  static Reader nearOnCaffeine(Scene scene) {
-    return near(scene, bounded().cacheProvider(LocalCachedMapOptions.CacheProvider.CAFFEINE));
+  static PeerReader nearOnCaffeine(PeerSetup setup) {
+    return near(setup, bounded().cacheProvider(LocalCachedMapOptions.CacheProvider.CAFFEINE));
   }
 
   /** Its own near cache can be asked by the key itself. */
-  static Reader nearOnItsOwn(Scene scene) {
+  static PeerReader nearOnItsOwn(PeerSetup setup) {
     return near(
-        scene,
+        setup,
         bounded()
             .evictionPolicy(LocalCachedMapOptions.EvictionPolicy.LRU)
             .useObjectAsCacheKey(true));
   }
 
   /** With nothing to evict, its near cache keeps no order of use. */
-  static Reader nearUnbounded(Scene scene) {
+  static PeerReader nearUnbounded(PeerSetup setup) {
     return near(
-        scene,
+        setup,
         bounded()
             .evictionPolicy(LocalCachedMapOptions.EvictionPolicy.NONE)
             .useObjectAsCacheKey(true));
@@ -69,14 +69,14 @@ final class RedissonReader implements Reader {
     client.shutdown();
   }
 
-  private static Reader near(Scene scene, LocalCachedMapOptions<Integer, String> options) {
-    return new RedissonReader(scene, client -> client.getLocalCachedMap(options));
+  private static PeerReader near(PeerSetup setup, LocalCachedMapOptions<Integer, String> options) {
+    return new RedissonReader(setup, client -> client.getLocalCachedMap(options));
   }
 
   private static LocalCachedMapOptions<Integer, String> bounded() {
     return LocalCachedMapOptions.<Integer, String>name("redisson")
-        .cacheSize(Scene.NEAR_ENTRIES)
-        .timeToLive(Scene.TTL);
+        .cacheSize(PeerSetup.NEAR_ENTRIES)
+        .timeToLive(PeerSetup.TTL);
   }
 
   private String load(Integer id) {
@@ -85,7 +85,7 @@ final class RedissonReader implements Reader {
     try {
       String value = map.get(id);
       if (value == null) {
-        value = scene.loader().apply(id);
+        value = setup.loader().apply(id);
         map.fastPut(id, value);
       }
       return value;

@@ -13,19 +13,19 @@ import org.springframework.data.redis.serializer.RedisSerializationContext.Seria
 import org.springframework.data.redis.serializer.RedisSerializer;
 
 /** Spring Data Redis's cache, called directly, so that no proxy or annotation costs it time. */
-final class SpringReader implements Reader {
-  private final Scene scene;
+final class SpringReader implements PeerReader {
+  private final PeerSetup setup;
   private final LettuceClient lettuce;
   private final LettuceConnectionFactory connections;
   private final Cache cache;
 
   /** Locking stops a stampede, at the price of a second round trip for every hit. */
-  SpringReader(Scene scene, boolean locking) {
-    this.scene = scene;
-    this.lettuce = LettuceClient.tuned(scene);
+  SpringReader(PeerSetup setup, boolean locking) {
+    this.setup = setup;
+    this.lettuce = LettuceClient.tuned(setup);
     this.connections =
         new LettuceConnectionFactory(
-            LettuceConnectionFactory.createRedisConfiguration(scene.redisUri()),
+            LettuceConnectionFactory.createRedisConfiguration(setup.redisUri()),
             LettuceClientConfiguration.builder().clientResources(lettuce.resources).build());
     connections.start();
     RedisCacheWriter writer =
@@ -39,14 +39,14 @@ final class SpringReader implements Reader {
             });
     RedisCacheConfiguration text =
         RedisCacheConfiguration.defaultCacheConfig()
-            .entryTtl(Scene.TTL)
+            .entryTtl(PeerSetup.TTL)
             .serializeValuesWith(SerializationPair.fromSerializer(RedisSerializer.string()));
     this.cache = requireNonNull(new RedisCacheManager(writer, text).getCache("spring"));
   }
 
   @Override
   public String get(Integer id) {
-    return requireNonNull(cache.get(id.toString(), () -> scene.loader().apply(id)));
+    return requireNonNull(cache.get(id.toString(), () -> setup.loader().apply(id)));
   }
 
   @Override

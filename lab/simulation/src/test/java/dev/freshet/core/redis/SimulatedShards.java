@@ -2,33 +2,33 @@ package dev.freshet.core.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.freshet.core.Time;
-import dev.freshet.core.settings.Deployment;
-import dev.freshet.simulation.RedisServer;
-import dev.freshet.simulation.World;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.simulation.SimulatedRedisServer;
+import dev.freshet.simulation.SimulatedDeployment;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Real shards and links, over the simulation's wires. */
-public final class SimulatedShards implements Dialer {
-  private final World world;
-  private final RedisServer server;
+public final class SimulatedShards implements RedisConnector {
+  private final SimulatedDeployment world;
+  private final SimulatedRedisServer server;
 
-  private SimulatedShards(World world, RedisServer server) {
+  private SimulatedShards(SimulatedDeployment world, SimulatedRedisServer server) {
     this.world = world;
     this.server = server;
   }
 
-  public static Shards of(Deployment deployment, World world, RedisServer server, Time time) {
-    return new Shards(deployment.name(), new SimulatedShards(world, server), time);
+  public static ShardRouter of(DeploymentSettings deployment, SimulatedDeployment world, SimulatedRedisServer server, TimeSource time) {
+    return new ShardRouter(deployment.name(), new SimulatedShards(world, server), time);
   }
 
   @Override
-  public CompletableFuture<Line> connect(Shard shard) {
+  public CompletableFuture<RedisChannel> connect(Shard shard) {
     return server
         .connect()
-        .thenApply(connection -> new Line(connection, work -> world.in(Duration.ZERO, work)));
+        .thenApply(connection -> new RedisChannel(connection, work -> world.in(Duration.ZERO, work)));
   }
 
   @Override

@@ -1,0 +1,208 @@
+package dev.freshet.auditor;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.FreshetException;
+import dev.freshet.client.internal.AuditableCache;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.entry.CacheEntry;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.ops.AuditResult;
+import dev.freshet.core.ops.AuditResult.AuditOutcome;
+import dev.freshet.core.settings.DeploymentSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Compares one cache's entries with the database, and keeps the score.
+ *
+ * <p>An entry is read before its row. If they differ, either the entry is wrong or a change has
+ * been committed, at the latest when the load ended. Once the shard's mark has passed that time,
+ * such a change has deleted the entry. So the very same entry, if it is still there, is stuck.
+ */
+final class CacheVerification {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final int MOST_SUSPECTS = 1_000;
+  private static final int MOST_EXAMPLES = 20;
+  private static final int MOST_FAILURES_IN_A_ROW = 5;
+
+  private final FreshCache<List<String>, ?> cache;
+  private final AuditableCache<List<?>> entries;
+  private final boolean repairs;
+  private final Map<AuditOutcome, Long> counts = new EnumMap<>(AuditOutcome.class);
+  private final Set<EntryName> examples = new LinkedHashSet<>();
+  private final List<SuspectEntry> suspects = new ArrayList<>();
+  private final Consumer<Throwable> onObstacle;
+  private int failuresInARow;
+
+  private record ScannedEntry(AuditedEntry subject, CacheEntry entry) {}
+
+  private record SuspectEntry(AuditedEntry subject, CacheEntry.Header header, long loadEnd) {}
+
+  CacheVerification(FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onObstacle) {
+    @SuppressWarnings("unchecked") // A cache holds its own view.
+    AuditableCache.AuditableHolder<List<?>> holder = (AuditableCache.AuditableHolder<List<?>>) cache;
+    this.cache = cache;
+    this.entries = holder.auditable().orElseThrow();
+    this.repairs = repairs;
+    this.onObstacle = onObstacle;
+  }
+
+  void compare(List<AuditedEntry> subjects) {
+    List<CompletableFuture<Optional<CacheEntry>>> looks = subjects.stream().map(this::look).toList();
+    List<ScannedEntry> small = new ArrayList<>();
+    for (int i = 0; i < subjects.size(); i++) {
+      AuditedEntry subject = subjects.get(i);
+      CacheEntry entry = looks.get(i).join().orElse(null);
+      if (entry != null && entry.isManifest()) {
+        // Large values are in memory one at a time.
+        entries
+            .whole(subject.arguments(), entry)
+            .join()
+            .ifPresent(whole -> load(List.of(new ScannedEntry(subject, whole))));
+      } else if (entry != null) {
+        small.add(new ScannedEntry(subject, entry));
+      }
+    }
+    load(small);
+    if (suspects.size() >= MOST_SUSPECTS) {
+      settle();
+    }
+  }
+
+  /** Waits for the pipeline where it must. */
+  AuditResult conclude() {
+    settle();
+    long now = System.currentTimeMillis();
+    return new AuditResult(
+        now, examples.isEmpty() ? AuditResult.NEVER : now, Map.copyOf(counts), List.copyOf(examples));
+  }
+
+  /** A name that is no key of the cache's columns is from a reader that did not know them yet. */
+  private CompletableFuture<Optional<CacheEntry>> look(AuditedEntry subject) {
+    return entries
+        .look(subject.arguments())
+        .thenApply(AuditableCache.ObservedEntry::entry)
+        .exceptionallyCompose(
+            failure ->
+                Exceptions.unwrap(failure) instanceof IllegalArgumentException
+                    ? completedFuture(Optional.empty())
+                    : failedFuture(failure));
+  }
+
+  /** An entry is right if it equals a load by either reading of its arguments. */
+  private void load(List<ScannedEntry> found) {
+    List<ScannedEntry> open = new ArrayList<>(found);
+    List<ScannedEntry> typed =
+        found.stream()
+            .filter(each -> !each.subject().typedArguments().equals(each.subject().arguments()))
+            .toList();
+    boolean loadedTyped = acquit(typed, AuditedEntry::typedArguments, open).isEmpty();
+    Optional<Throwable> failure = acquit(List.copyOf(open), AuditedEntry::arguments, open);
+    long loadEnd = System.currentTimeMillis();
+    for (ScannedEntry each : open) {
+      if (failure.isEmpty() || (loadedTyped && typed.contains(each))) {
+        suspects.add(new SuspectEntry(each.subject(), each.entry().header(), loadEnd));
+      } else {
+        counts.merge(undecided(failure.get()), 1L, Long::sum);
+      }
+    }
+  }
+
+  /** Takes the entries that equal a load off the open ones, or returns why there was no load. */
+  private Optional<Throwable> acquit(
+      List<ScannedEntry> found, Function<AuditedEntry, List<?>> reading, List<ScannedEntry> open) {
+    if (found.isEmpty()) {
+      return Optional.empty();
+    } else if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+      return Optional.of(new IllegalStateException("its loads keep failing"));
+    }
+    try {
+      Iterator<CacheEntry> loaded =
+          entries
+              .load(Lists.transform(found, each -> reading.apply(each.subject())))
+              .join()
+              .iterator();
+      failuresInARow = 0;
+      for (ScannedEntry each : found) {
+        if (each.entry().holdsTheSameAs(loaded.next())) {
+          open.remove(each);
+          counts.merge(AuditOutcome.EQUAL, 1L, Long::sum);
+        }
+      }
+      return Optional.empty();
+    } catch (CompletionException e) {
+      failuresInARow++;
+      return Optional.of(e);
+    }
+  }
+
+  /** All are judged before any is repaired, since a repair deletes a key's other variants too. */
+  private void settle() {
+    List<AuditOutcome> outcomes = suspects.stream().map(this::judge).toList();
+    for (int i = 0; i < suspects.size(); i++) {
+      AuditOutcome outcome = outcomes.get(i);
+      AuditedEntry subject = suspects.get(i).subject();
+      if (outcome == AuditOutcome.STUCK && examples.size() < MOST_EXAMPLES) {
+        examples.add(subject.name());
+      }
+      if (outcome == AuditOutcome.STUCK && repairs) {
+        outcome = repair(subject);
+      }
+      counts.merge(outcome, 1L, Long::sum);
+    }
+    suspects.clear();
+  }
+
+  private AuditOutcome repair(AuditedEntry subject) {
+    try {
+      cache.invalidate(subject.arguments());
+      return AuditOutcome.REPAIRED;
+    } catch (FreshetException e) {
+      onObstacle.accept(e);
+      return AuditOutcome.STUCK;
+    }
+  }
+
+  private AuditOutcome undecided(Throwable cause) {
+    onObstacle.accept(cause);
+    return AuditOutcome.UNDECIDED;
+  }
+
+  private AuditOutcome judge(SuspectEntry suspect) {
+    while (true) {
+      AuditableCache.ObservedEntry seen;
+      try {
+        seen = entries.look(suspect.subject().arguments()).join();
+      } catch (CompletionException e) {
+        return undecided(e);
+      }
+      if (seen.entry().filter(entry -> entry.header().equals(suspect.header())).isEmpty()) {
+        return AuditOutcome.IN_FLIGHT;
+      } else if (seen.caughtUpTo() > suspect.loadEnd()) {
+        return AuditOutcome.STUCK;
+      } else if (System.currentTimeMillis() - suspect.loadEnd() > PATIENCE.toMillis()) {
+        return undecided(
+            new TimeoutException(
+                "entries differ, and the pipeline is behind; see `freshet status`"));
+      }
+      Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT);
+    }
+  }
+}

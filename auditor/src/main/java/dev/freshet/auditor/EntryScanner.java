@@ -1,0 +1,112 @@
+package dev.freshet.auditor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
+import com.google.common.util.concurrent.RateLimiter;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.KeyScanner;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+
+/** Finds the entries of some caches on one shard, at a limited rate. */
+final class EntryScanner {
+  private static final int KEYS_PER_STEP = 100;
+
+  /** Passing over a key costs Redis far less than comparing one costs the database. */
+  private static final int KEYS_PASSED_PER_PERMIT = 20;
+
+  private final String deployment;
+  private final Map<Fingerprint, CacheSettings> caches;
+  private final ShardConnection link;
+  private final ShardMark mark;
+  private final RateLimiter rate;
+
+  EntryScanner(String deployment, Collection<CacheSettings> caches, ShardConnection link, RateLimiter rate) {
+    this.deployment = deployment;
+    this.caches = Maps.uniqueIndex(caches, CacheSettings::fingerprint);
+    this.link = link;
+    this.mark = ShardMark.read(link).join();
+    this.rate = rate;
+  }
+
+  /** Returns the caches that the shard's mark does not list, whose entries nobody vouches for. */
+  List<String> unlisted() {
+    return caches.keySet().stream()
+        .filter(cache -> mark.of(cache).coverage() == null)
+        .map(Fingerprint::cache)
+        .toList();
+  }
+
+  /** Reads Redis only as the stream is consumed. */
+  Stream<AuditedEntry> all() {
+    return from(0);
+  }
+
+  /**
+   * Returns entries that follow a random place in an order that has nothing to do with their keys.
+   */
+  Stream<AuditedEntry> sample(int size) {
+    return Streams.concat(from(ThreadLocalRandom.current().nextInt()), from(0))
+        .distinct()
+        .limit(size);
+  }
+
+  private Stream<AuditedEntry> from(int start) {
+    String only = caches.size() == 1 ? Iterables.getOnlyElement(caches.keySet()) + ":" : "";
+    Iterator<List<byte[]>> pages =
+        new KeyScanner(link, deployment + ":" + only + "*", KEYS_PER_STEP, start);
+    // Stream.flatMap would read every page before an iterator got the first entry.
+    return Streams.stream(
+        Iterators.concat(Iterators.transform(pages, page -> subjects(page).iterator())));
+  }
+
+  private List<AuditedEntry> subjects(List<byte[]> keys) {
+    rate.acquire(KEYS_PER_STEP / KEYS_PASSED_PER_PERMIT);
+    List<AuditedEntry> subjects = new ArrayList<>();
+    for (byte[] key : keys) {
+      EntryName.ofRedisKey(deployment, key).ifPresent(name -> subjects.addAll(subjects(name, key)));
+    }
+    return subjects;
+  }
+
+  private List<AuditedEntry> subjects(EntryName name, byte[] key) {
+    CacheSettings cache = caches.get(name.fingerprint());
+    Mark.Coverage coverage = cache == null ? null : mark.of(name.fingerprint()).coverage();
+    if (cache == null || coverage == null) {
+      return List.of();
+    }
+    if (!cache.hasVariants() && !coverage.shape().isCollated()) {
+      return List.of(AuditedEntry.of(cache, name, ""));
+    }
+    return link
+        .call(redis -> redis.hkeys(key))
+        // A reader that had yet to learn of the collation has left a plain entry, which none will
+        // use.
+        .exceptionallyCompose(
+            failure ->
+                RedisErrors.isError(failure, "WRONGTYPE")
+                    ? completedFuture(List.of())
+                    : failedFuture(failure))
+        .join()
+        .stream()
+        .map(field -> AuditedEntry.of(cache, name, new String(field, UTF_8)))
+        .toList();
+  }
+}

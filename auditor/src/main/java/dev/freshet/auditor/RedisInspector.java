@@ -1,0 +1,66 @@
+package dev.freshet.auditor;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.RateLimiter;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+
+/** Looks at all of Redis, other programs' keys too, and reads no value. */
+public final class RedisInspector {
+  private static final int MOST_SHOWN = 10;
+
+  private RedisInspector() {}
+
+  /** Scans one shard after another, at so many keys a second. */
+  public static InspectionReport inspect(ShardRouter redis, int keysPerSecond) {
+    RateLimiter rate = RateLimiter.create(keysPerSecond);
+    List<KeySizeScanner> weighings = new ArrayList<>();
+    List<InspectionReport.ShardMemory> shards = new ArrayList<>();
+    List<InspectionReport.SlowCommand> slow = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
+    List<Shard> all = redis.map().join().shards();
+    for (Shard shard : all) {
+      try {
+        ShardConnection link = redis.link(shard).join();
+        // First, so that the scan's own commands are not among the slow ones.
+        slow.addAll(RedisServerStats.slowCommands(link));
+        KeySizeScanner weighing = KeySizeScanner.of(link, rate);
+        shards.add(weighing.use(RedisServerStats.memory(link)));
+        weighings.add(weighing);
+      } catch (CompletionException e) {
+        problems.add("The shard " + shard + " fails: " + Exceptions.describe(e));
+      }
+    }
+    List<InspectionReport.BigKey> bigKeys =
+        weighings.stream()
+            .flatMap(weighing -> weighing.bigKeys().stream())
+            .collect(
+                Comparators.greatest(
+                    MOST_SHOWN, Comparator.comparingLong(InspectionReport.BigKey::bytes)));
+    List<InspectionReport.SlotMemory> slots =
+        weighings.stream().flatMap(weighing -> weighing.slots().stream()).toList();
+    problems.addAll(InspectionAdvice.onBigKeys(bigKeys));
+    problems.addAll(InspectionAdvice.onPileUps(slots));
+    List<String> advice = new ArrayList<>(InspectionAdvice.onSettings(shards));
+    if (shards.size() == all.size()) {
+      SlotBalancer.moves(Lists.transform(shards, InspectionReport.ShardMemory::address), slots)
+          .forEach(move -> advice.add(InspectionAdvice.on(move)));
+    }
+    List<InspectionReport.SlotMemory> fullest =
+        slots.stream()
+            .filter(slot -> slot.keys() > 0)
+            .collect(
+                Comparators.greatest(
+                    MOST_SHOWN,
+                    Comparator.comparingLong(InspectionReport.SlotMemory::bytes)
+                        .thenComparingLong(InspectionReport.SlotMemory::keys)));
+    return new InspectionReport(shards, bigKeys, fullest, slow, problems, advice);
+  }
+}

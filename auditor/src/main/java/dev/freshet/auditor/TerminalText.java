@@ -1,0 +1,28 @@
+package dev.freshet.auditor;
+
+import com.google.common.base.Ascii;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Texts for a terminal. */
+public final class TerminalText {
+  private static final int MOST_CHARACTERS = 200;
+  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
+
+  private TerminalText() {}
+
+  /** Returns a size as people read it. */
+  public static String size(long bytes) {
+    if (bytes < 1_000_000) {
+      return bytes < 1_000 ? bytes + " B" : bytes / 1_000 + " kB";
+    }
+    return String.format(Locale.ROOT, "%,.1f MB", bytes / 1e6);
+  }
+
+  /** Another program's key may be of any length, and hold what a terminal would obey. */
+  static String of(String text) {
+    return UNPRINTABLE
+        .matcher(Ascii.truncate(text, MOST_CHARACTERS, "..."))
+        .replaceAll(match -> "\\\\u%04x".formatted(match.group().codePointAt(0)));
+  }
+}

@@ -1,0 +1,159 @@
+package dev.freshet.cdc;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.TransactionVisibility;
+import dev.freshet.core.mark.BeatCacheList;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides which caches a beat may list (rule 8). A cache in doubt is left out, while beats go on
+ * for the others. It comes back with a flush, once it has a plan, its tables have held still for a
+ * beat, and every transaction that the log may have missed has ended (rule 2).
+ */
+final class BeatCoverageTracker {
+  private static final Logger log = LoggerFactory.getLogger(BeatCoverageTracker.class);
+
+  /** A problem such as a lock or a missing right can go away with no change to any table. */
+  private static final int BEATS_BETWEEN_RETRIES = 30;
+
+  private record UncoveredCache(String cause, TransactionVisibility.VisibilityBarrier barrier) {}
+
+  private final CatalogWatcher catalog;
+  private final TransactionVisibility transactions;
+  private final Map<Fingerprint, UncoveredCache> doubts = new HashMap<>();
+
+  /** Always read before the plans were made, so that DDL in between shows as a change. */
+  private Map<Fingerprint, CatalogWatcher.CatalogState> states;
+
+  private CatalogWatcher.CachePlans plans = new CatalogWatcher.CachePlans(Map.of(), List.of());
+  private RowChangeRouter routes = new RowChangeRouter(Map.of());
+  private int beatsSincePlanning;
+
+  BeatCoverageTracker(CatalogWatcher catalog, TransactionVisibility transactions, Map<Fingerprint, String> checkpointed)
+      throws SQLException {
+    this.catalog = catalog;
+    this.transactions = transactions;
+    this.states = catalog.states();
+    plan();
+    TransactionVisibility.VisibilityBarrier barrier = transactions.running();
+    states.forEach(
+        (cache, state) -> {
+          String before = checkpointed.get(cache);
+          if (before == null || !state.isStoredAs(before) || !plans.usable().containsKey(cache)) {
+            String cause =
+                before == null
+                    ? "the cache is newly listed"
+                    : "a table, view or function was altered while the cdc-consumer was stopped";
+            doubts.put(cache, new UncoveredCache(cause, barrier));
+          }
+        });
+  }
+
+  RowChangeRouter routes() {
+    return routes;
+  }
+
+  void doubtAll(String cause) throws SQLException {
+    UncoveredCache doubt = new UncoveredCache(cause, transactions.running());
+    states.keySet().forEach(cache -> doubts.put(cache, doubt));
+  }
+
+  /** Call it after a beat has passed the gate. The flushes must be published ahead of that beat. */
+  PendingInvalidations review() throws SQLException {
+    Map<Fingerprint, CatalogWatcher.CatalogState> before = states;
+    states = catalog.states();
+    boolean retry = !plans.problems().isEmpty() && ++beatsSincePlanning >= BEATS_BETWEEN_RETRIES;
+    if (retry || !states.equals(before)) {
+      replan(before);
+      return new PendingInvalidations();
+    }
+    PendingInvalidations flushes = new PendingInvalidations();
+    Map<TransactionVisibility.VisibilityBarrier, Boolean> passed = new HashMap<>();
+    for (Fingerprint cache : plans.usable().keySet()) {
+      UncoveredCache doubt = doubts.get(cache);
+      if (doubt != null && hasPassed(doubt.barrier(), passed)) {
+        doubts.remove(cache);
+        flushes.flush(cache, doubt.cause());
+      }
+    }
+    return flushes;
+  }
+
+  BeatCacheList listing() {
+    return new BeatCacheList(
+        ImmutableMap.copyOf(Maps.transformValues(listed(plans.usable()), InvalidationPlan::shape)));
+  }
+
+  Map<Fingerprint, String> catalogs() {
+    return ImmutableMap.copyOf(Maps.transformValues(listed(states), CatalogWatcher.CatalogState::stored));
+  }
+
+  private <V> Map<Fingerprint, V> listed(Map<Fingerprint, V> all) {
+    return Maps.filterKeys(all, cache -> !doubts.containsKey(cache));
+  }
+
+  private void replan(Map<Fingerprint, CatalogWatcher.CatalogState> before) throws SQLException {
+    Map<Fingerprint, InvalidationPlan> oldPlans = plans.usable();
+    plan();
+    TransactionVisibility.VisibilityBarrier barrier = transactions.running();
+    states.forEach(
+        (cache, state) -> {
+          CatalogWatcher.CatalogState was = requireNonNull(before.get(cache));
+          if (state.equals(was) && Objects.equals(oldPlans.get(cache), plans.usable().get(cache))) {
+            return;
+          }
+          // Other DDL locks its table, and so leaves no writer behind that the log could miss.
+          UncoveredCache earlier = doubts.get(cache);
+          boolean captured =
+              earlier == null
+                  && state.capture().equals(was.capture())
+                  && tablesOf(oldPlans.get(cache)).containsAll(tablesOf(plans.usable().get(cache)));
+          doubts.put(
+              cache,
+              new UncoveredCache(
+                  earlier == null ? state.changeSince(was) : earlier.cause(),
+                  captured ? TransactionVisibility.VisibilityBarrier.NONE : barrier));
+        });
+  }
+
+  private void plan() throws SQLException {
+    List<CheckFinding> reported = plans.problems();
+    plans = catalog.prepare();
+    routes = new RowChangeRouter(plans.usable());
+    beatsSincePlanning = 0;
+    for (CheckFinding problem : plans.problems()) {
+      if (!reported.contains(problem)) {
+        log.error("{}: {} Fix: {}", problem.subject(), problem.text(), problem.fix());
+      }
+    }
+  }
+
+  private static List<TableName> tablesOf(@Nullable InvalidationPlan plan) {
+    return plan == null ? List.of() : plan.routes().stream().map(InvalidationPlan.Route::table).toList();
+  }
+
+  private static boolean hasPassed(
+      TransactionVisibility.VisibilityBarrier barrier, Map<TransactionVisibility.VisibilityBarrier, Boolean> asked) throws SQLException {
+    Boolean passed = asked.get(barrier);
+    if (passed == null) {
+      passed = barrier.hasPassed();
+      asked.put(barrier, passed);
+    }
+    return passed;
+  }
+}

@@ -1,0 +1,58 @@
+package dev.freshet.cdc;
+
+import com.google.common.collect.Lists;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.key.CollationFolder;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One route of one cache. */
+record CacheRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route) {
+  List<Cell> cells(LogEvent.RowImage row) {
+    return route.columns().stream().map(row::cell).toList();
+  }
+
+  void flush(PendingInvalidations changes, String what) {
+    changes.flush(cache, route.table() + " " + what);
+  }
+
+  /** A NULL names no entry. Nor does what the readers' own encoder refuses, such as a NaN. */
+  void invalidate(PendingInvalidations changes, List<Cell> key) {
+    if (!key.stream().allMatch(LogEvent.TextCell.class::isInstance)) {
+      return;
+    }
+    try {
+      List<String> parts =
+          shape.canonical(key.stream().map(cell -> ((LogEvent.TextCell) cell).text()).toList());
+      if (shape.isCollated()) {
+        invalidateSpellings(changes, parts);
+      } else {
+        changes.invalidate(EntryName.of(cache, parts));
+      }
+    } catch (IllegalArgumentException refused) {
+      // No reader can have stored it.
+    }
+  }
+
+  /** See {@link CollationFolder}. */
+  private void invalidateSpellings(PendingInvalidations changes, List<String> parts) {
+    if (parts.contains(CollationFolder.UNKNOWN)) {
+      flush(changes, "changed, and its key has a character whose equals are not known");
+      return;
+    }
+    List<List<String>> choices =
+        IntStream.range(0, parts.size())
+            .mapToObj(
+                i ->
+                    shape.types().get(i).isCollated()
+                        ? List.of(parts.get(i), CollationFolder.UNKNOWN)
+                        : List.of(parts.get(i)))
+            .toList();
+    Lists.cartesianProduct(choices).forEach(each -> changes.invalidate(EntryName.of(cache, each)));
+  }
+}

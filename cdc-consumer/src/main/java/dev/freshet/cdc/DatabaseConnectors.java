@@ -1,0 +1,54 @@
+package dev.freshet.cdc;
+
+import dev.freshet.cdc.database.DatabaseConnector;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.mysql.MySqlConnector;
+import dev.freshet.cdc.postgres.PostgresConnector;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.ScalarParsers;
+import dev.freshet.core.settings.SettingNode;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses a database's package by the JDBC URL. */
+public final class DatabaseConnectors {
+  private DatabaseConnectors() {}
+
+  /** Reads and validates the {@code database} section. */
+  public static DatabaseConnector read(SettingNode root) {
+    SettingNode password = root.get("database").get("password");
+    return read(root, password.isPresent() ? password.verbatim() : null);
+  }
+
+  /** Like {@link #read}, without the password. */
+  public static DatabaseConnector readOffline(SettingNode root) {
+    return read(root, null);
+  }
+
+  /** Connects to nothing. A complaint never quotes the URL, since it may hold a password. */
+  public static DatabaseConnector of(String url, @Nullable String user, @Nullable String password) {
+    return of(new DatabaseSettings(url, user, password, /* creates= */ true));
+  }
+
+  private static DatabaseConnector read(SettingNode root, @Nullable String password) {
+    SettingNode section =
+        root.get("database")
+            .allowing("url", "user", "password", "allow-unlimited-wal", "watch-update-time");
+    String user = section.get("user").isPresent() ? section.get("user").text() : null;
+    boolean creates = DeploymentSettings.readCreates(root);
+    boolean unlimitedWal = section.get("allow-unlimited-wal").orElse(ScalarParsers::flag, false);
+    boolean updateTime = section.get("watch-update-time").orElse(ScalarParsers::flag, true);
+    return section
+        .get("url")
+        .parse(
+            url ->
+                of(new DatabaseSettings(url, user, password, creates, unlimitedWal, updateTime)));
+  }
+
+  private static DatabaseConnector of(DatabaseSettings settings) {
+    return switch (settings.driver()) {
+      case "postgresql" -> new PostgresConnector(settings);
+      case "mysql", "mariadb" -> new MySqlConnector(settings);
+      default -> throw DatabaseSettings.wrongUrl();
+    };
+  }
+}

@@ -1,0 +1,99 @@
+package dev.freshet.cdc;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.freshet.core.mark.BeatCacheList;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.topics.EntryBatcher;
+import dev.freshet.topics.CdcCheckpoint;
+import dev.freshet.topics.InvalidationRecord;
+import dev.freshet.topics.PipelineMessage;
+import dev.freshet.topics.SequenceStamp;
+import dev.freshet.topics.DeploymentTopics;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Stamps and sends one run's records. Invalidations commute, so each batch goes whole to the next
+ * partition in turn. So does a flush: no mark moves until every partition has passed it.
+ */
+final class InvalidationPublisher {
+  private static final Logger log = LoggerFactory.getLogger(InvalidationPublisher.class);
+  private static final byte[] CHECKPOINT_KEY = {0};
+
+  private final DeploymentTopics topics;
+  private final FencedProducer outlet;
+
+  /** The stamp of the last record sent to each partition. */
+  private final List<SequenceStamp> stamps = new ArrayList<>();
+
+  /** A dependency without a key can flush at every change; its cause is logged once a minute. */
+  private final Cache<PipelineMessage.Flush, Boolean> logged =
+      CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
+
+  private List<SequenceStamp.LogPosition> acknowledged = List.of();
+  private int turn;
+
+  InvalidationPublisher(DeploymentTopics topics, int partitions, FencedProducer outlet, Optional<CdcCheckpoint> checkpoint) {
+    this.outlet = outlet;
+    this.topics = topics;
+    List<SequenceStamp.LogPosition> resumed = checkpoint.map(CdcCheckpoint::places).orElse(List.of());
+    SequenceStamp.LogPosition start = new SequenceStamp.LogPosition(new SecureRandom().nextLong(), 0);
+
+    for (int partition = 0; partition < partitions; partition++) {
+      stamps.add(
+          new SequenceStamp(
+              start, partition < resumed.size() ? resumed.get(partition) : SequenceStamp.LogPosition.NOWHERE));
+    }
+  }
+
+  void send(PendingInvalidations changes) {
+    for (PipelineMessage.Flush flush : changes.flushes()) {
+      if (logged.asMap().putIfAbsent(flush, true) == null) {
+        log.info(
+            "Flushing {}: {}",
+            flush.caches().stream().map(Fingerprint::cache).toList(),
+            flush.cause());
+      }
+      sendInTurn(flush);
+    }
+    EntryBatcher.of(changes.entries())
+        .forEach(entries -> sendInTurn(new PipelineMessage.Invalidations(entries)));
+  }
+
+  /** Returns once Kafka holds everything sent so far, or throws. */
+  void awaitAcknowledged() {
+    outlet.awaitAcknowledged();
+    acknowledged = stamps.stream().map(SequenceStamp::own).toList();
+  }
+
+  void sendBeat(long time, BeatCacheList listing) {
+    PipelineMessage beat = new PipelineMessage.Beat(time, stamps.size(), listing);
+    for (int partition = 0; partition < stamps.size(); partition++) {
+      sendTo(partition, beat);
+    }
+  }
+
+  void sendCheckpoint(String beat, String server, Map<Fingerprint, String> catalogs) {
+    byte[] value = new CdcCheckpoint(beat, server, acknowledged, catalogs).encode();
+    outlet.send(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
+  }
+
+  private void sendInTurn(PipelineMessage message) {
+    turn = (turn + 1) % stamps.size();
+    sendTo(turn, message);
+  }
+
+  private void sendTo(int partition, PipelineMessage message) {
+    SequenceStamp stamp = stamps.get(partition).next();
+    stamps.set(partition, stamp);
+    outlet.send(new InvalidationRecord(stamp, message).toRecord(topics.invalidations(), partition));
+  }
+}

@@ -1,0 +1,145 @@
+package dev.freshet.cdc;
+
+import dev.freshet.cdc.database.CaptureSession;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.core.TimeSource;
+import dev.freshet.topics.CdcCheckpoint;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one run's events through the gate to Kafka, a batch per call, on one thread.
+ *
+ * <p>Continuity is proven, never assumed. The database is told to forget only what precedes a beat
+ * whose checkpoint Kafka holds, so an unbroken log shows that beat again. If a beat of this run
+ * arrives first, the slot was lost, recreated or moved, and every cache is flushed.
+ */
+final class LogEventProcessor implements AutoCloseable {
+  private final Optional<CdcCheckpoint> checkpoint;
+  private final String server;
+  private final BeatTextCodec beats;
+  private final VisibilityGate gate;
+  private final BeatCoverageTracker coverage;
+  private final ViaResolver viaResolver;
+  private final InvalidationPublisher publisher;
+  private final CaptureSession.OriginSource origins;
+
+  /**
+   * Whether the checkpoint's beat, or a gap, has been met. What comes before needs no publishing.
+   */
+  private boolean resumed;
+
+  /** The last beat published, whose checkpoint Kafka may not have acknowledged yet. */
+  private LogEvent.@Nullable BeatSeen unconfirmed;
+
+  private volatile long publishedBeat;
+  private volatile boolean waiting = true;
+
+  LogEventProcessor(
+      CaptureSession capture, Optional<CdcCheckpoint> checkpoint, BeatTextCodec beats, InvalidationPublisher publisher, TimeSource time)
+      throws SQLException {
+    this.checkpoint = checkpoint;
+    this.server = capture.server();
+    this.beats = beats;
+    this.gate = new VisibilityGate(capture.transactions(), time);
+    this.coverage =
+        new BeatCoverageTracker(
+            capture.catalog(),
+            capture.transactions(),
+            checkpoint.map(CdcCheckpoint::catalogs).orElse(Map.of()));
+    this.viaResolver = new ViaResolver(capture::snapshot, beats);
+    this.publisher = publisher;
+    this.origins = capture.origins();
+  }
+
+  /** Returns the number of the last beat that it has published; 0 before the first. */
+  long publishedBeat() {
+    return publishedBeat;
+  }
+
+  /**
+   * Whether it is waiting for its first row or beat, at the gate or for Kafka. Any thread may ask.
+   */
+  boolean isWaiting() {
+    return waiting;
+  }
+
+  void handle(List<LogEvent> events) throws SQLException, InterruptedException {
+    PendingInvalidations changes = new PendingInvalidations();
+    LogEvent.BeatSeen lastBeat = null;
+    for (LogEvent event : events) {
+      if (!resumed && !resumesAt(event)) {
+        continue;
+      }
+      if (!gate.isOpenFor(event)) {
+        // What came before a held commit need not wait for it.
+        publish(changes, lastBeat);
+        changes = new PendingInvalidations();
+        lastBeat = null;
+        waiting = true;
+        gate.awaitOpenFor(event);
+        waiting = false;
+      }
+      if (event instanceof LogEvent.BeatSeen beat) {
+        if (beats.timeOf(beat.text()).isPresent()) {
+          lastBeat = viaResolver.pass(beat, changes).orElse(lastBeat);
+        }
+      } else {
+        coverage.routes().derive(event, changes);
+      }
+    }
+    publish(changes, lastBeat);
+  }
+
+  @Override
+  public void close() {
+    gate.close();
+  }
+
+  private boolean resumesAt(LogEvent event) throws SQLException {
+    waiting = false;
+    if (!(event instanceof LogEvent.BeatSeen beat)) {
+      return false;
+    }
+    boolean unbroken =
+        checkpoint.isPresent() && BeatTextCodec.isNamedBy(checkpoint.get().beat(), beat.text());
+    resumed = unbroken || beats.timeOf(beat.text()).isPresent();
+    if (!resumed) {
+      return false;
+    }
+    if (checkpoint.isEmpty()) {
+      coverage.doubtAll("there is no checkpoint to resume from");
+    } else if (!checkpoint.get().server().equals(server)) {
+      coverage.doubtAll("the database crashed, or was restarted, promoted or replaced");
+    } else if (!unbroken) {
+      coverage.doubtAll("part of the database's log was lost or skipped");
+    }
+    return true;
+  }
+
+  private void publish(PendingInvalidations changes, LogEvent.@Nullable BeatSeen beat)
+      throws SQLException, InterruptedException {
+    viaResolver.answer(changes);
+    publisher.send(changes);
+    if (beat == null) {
+      return;
+    }
+    publisher.send(coverage.review());
+    // One send can fail while later ones succeed, so a beat waits for all that it vouches for.
+    waiting = true;
+    publisher.awaitAcknowledged();
+    waiting = false;
+    publisher.sendBeat(
+        beats.timeOf(beat.text()).orElseThrow(),
+        coverage.listing().with(origins.of(coverage.catalogs())));
+    publisher.sendCheckpoint(beats.checkpointText(beat), server, coverage.catalogs());
+    if (unconfirmed != null) {
+      unconfirmed.confirmation().confirm();
+    }
+    unconfirmed = beat;
+    publishedBeat = beats.numberOf(beat.text());
+  }
+}

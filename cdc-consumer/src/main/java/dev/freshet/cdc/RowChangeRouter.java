@@ -1,0 +1,99 @@
+package dev.freshet.cdc;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
+import dev.freshet.cdc.database.LogEvent.NoTextCell;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** Turns a changed row into the entries that it named before and names now, or else a flush. */
+final class RowChangeRouter {
+  private final ListMultimap<TableName, CacheRoute> targets = ArrayListMultimap.create();
+
+  RowChangeRouter(Map<Fingerprint, InvalidationPlan> plans) {
+    plans.forEach(
+        (cache, plan) ->
+            plan.routes()
+                .forEach(
+                    route -> targets.put(route.table(), new CacheRoute(cache, plan.shape(), route))));
+  }
+
+  /**
+   * A table that no plan knows may be ignored: if it belongs to a cache, the catalog has changed,
+   * and that is found before the next beat.
+   */
+  void derive(LogEvent event, PendingInvalidations changes) {
+    if (event instanceof LogEvent.Insert insert) {
+      targets(insert.table(), InvalidationPlan.RouteTrigger.ANY)
+          .forEach(target -> follow(target, target.cells(insert.after()), event, changes));
+    } else if (event instanceof LogEvent.Update update) {
+      targets(update.table(), InvalidationPlan.RouteTrigger.UPDATE).forEach(target -> update(target, update, changes));
+    } else if (event instanceof LogEvent.Delete delete) {
+      targets(delete.table(), InvalidationPlan.RouteTrigger.DELETE)
+          .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
+    } else if (event instanceof LogEvent.WholeTableChange all) {
+      targets.get(all.table()).forEach(target -> target.flush(changes, all.cause()));
+    } else if (event instanceof LogEvent.Redefinition redefinition) {
+      changes.flush(redefinition.cache(), "a view or function that it may use was redefined");
+    }
+  }
+
+  private Iterable<CacheRoute> targets(TableName table, InvalidationPlan.RouteTrigger change) {
+    return Iterables.filter(
+        targets.get(table),
+        target -> target.route().on() == InvalidationPlan.RouteTrigger.ANY || target.route().on() == change);
+  }
+
+  private static void update(CacheRoute target, LogEvent.Update update, PendingInvalidations changes) {
+    List<String> watched = target.route().watched();
+    if (!watched.isEmpty() && watched.stream().allMatch(column -> keeps(update, column))) {
+      return;
+    }
+    List<Cell> after = target.cells(update.after());
+    List<Cell> before = update.before() == null ? after : target.cells(update.before());
+    followOld(target, before, update, changes);
+    if (!after.equals(before)) {
+      List<Cell> completed =
+          IntStream.range(0, after.size())
+              .mapToObj(i -> after.get(i) == NoTextCell.UNCHANGED ? before.get(i) : after.get(i))
+              .toList();
+      follow(target, completed, update, changes);
+    }
+  }
+
+  /** Only for a column whose old value is logged. */
+  private static boolean keeps(LogEvent.Update update, String column) {
+    Cell after = update.after().cell(column);
+    return update.before() == null
+        || after == NoTextCell.UNCHANGED
+        || (after != NoTextCell.UNKNOWN && after.equals(update.before().cell(column)));
+  }
+
+  private static void followOld(CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+    if (target.route().oldValuesLogged()) {
+      follow(target, cells, event, changes);
+    } else {
+      target.flush(changes, "changed, and its old key is not logged");
+    }
+  }
+
+  private static void follow(CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+    InvalidationPlan.RouteAction way = target.route().way();
+    if (way instanceof InvalidationPlan.FlushRoute flush) {
+      target.flush(changes, flush.cause());
+    } else if (cells.contains(NoTextCell.UNKNOWN) || cells.contains(NoTextCell.UNCHANGED)) {
+      target.flush(changes, "changed, and the log does not show the key");
+    } else if (way instanceof InvalidationPlan.ViaRoute) {
+      changes.ask(new ViaResolver.ViaLookup(target, cells, event.transaction()));
+    } else {
+      target.invalidate(changes, cells);
+    }
+  }
+}

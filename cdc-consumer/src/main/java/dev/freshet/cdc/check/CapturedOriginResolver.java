@@ -1,0 +1,146 @@
+package dev.freshet.cdc.check;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.PostgresSessions;
+import dev.freshet.core.sql.QueryNames;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Works out what a loader's connection must have in common with the cdc-consumer's for one cache.
+ * The checks have compared the cache with what its names mean on the cdc-consumer's connection, so
+ * they hold for any connection on which the names mean the same.
+ */
+final class CapturedOriginResolver {
+  /** What gives another role other rows, even from the captured tables. */
+  private static final Pattern ROLE =
+      Pattern.compile(
+          "(?i)(?<![\\w.\"`])(?:current_user|session_user|system_user|current_role)\\b"
+              + "|\\b(?:user|pg_has_role|has_\\w+_privilege)\\s*+\\(");
+
+  /** On MySQL, the same word without brackets is a name. */
+  private static final Pattern POSTGRES_USER = Pattern.compile("(?i)(?<![\\w.\"]|\\bas )user\\b");
+
+  /** The group is the setting's name, unless that is computed. */
+  private static final Pattern POSTGRES_SETTING =
+      Pattern.compile("(?i)\\bcurrent_setting\"?\\s*+\\(\\s*+(?:'(\\w++)'(?:::text)?\\s*+[,)])?");
+
+  /** The second group is there if the variable is given a value that comes from no variable. */
+  private static final Pattern MYSQL_VARIABLE =
+      Pattern.compile("(?<![@\\w`'])@([\\w$.]++|`[^`]*+`|\"[^\"]*+\"|'')(\\s*+:=(?![^,)]*@))?");
+
+  private CapturedOriginResolver() {}
+
+  /** Returns empty if the cache's query depends on the role, so that no origin can be right. */
+  static Optional<CapturedOrigin> of(CacheSettings cache, TableCatalog tables, Connection connection)
+      throws SQLException {
+    SqlDialect dialect = SqlDialect.of(connection);
+    QueryNames names = QueryNames.of(cache);
+    boolean usesDependencyNames = !(cache.origin() instanceof CacheSource.QueryRows);
+    if (cache.origin() instanceof CacheSource.QueryRows rows) {
+      QueryAnalysis direct = read(tables, rows.query());
+      QueryAnalysis all = RoutineTableFinder.of(tables, rows.query(), direct);
+      List<String> texts = new ArrayList<>(all.views());
+      texts.add(rows.query().text());
+      if (texts.stream().anyMatch(text -> readsVariable(text, dialect))) {
+        return Optional.of(CapturedOrigin.PER_SESSION);
+      } else if (texts.stream().anyMatch(text -> readsRole(text, dialect))) {
+        return Optional.empty();
+      }
+      // On PostgreSQL, the names in a function's body follow the search path of its caller.
+      usesDependencyNames =
+          RoutineTableFinder.routinesOf(tables, rows.query(), direct).stream()
+              .filter(routine -> routine.schemas().isEmpty())
+              .anyMatch(routine -> !QueryNames.unqualifiedTables(routine.body()).isEmpty());
+    }
+    Set<String> labels = new HashSet<>(Set.of(ConnectionOrigin.OVERLOADS));
+    if (dialect == SqlDialect.POSTGRESQL || usesDefaultDatabase(cache, names, tables)) {
+      labels.add(ConnectionOrigin.DATABASE);
+    }
+    names.tables().forEach(table -> labels.add(ConnectionOrigin.table(table)));
+    names.functions().forEach(function -> labels.add(ConnectionOrigin.function(function)));
+    if (usesDependencyNames) {
+      names.dependencies().forEach(table -> labels.add(ConnectionOrigin.table(table)));
+    }
+    ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
+    Map<String, String> meanings = new HashMap<>(own.meanings());
+    if (cache.origin() instanceof CacheSource.ApplicationLoader) {
+      // No check has run the application's statements here, so only the declaration counts.
+      QueryNames.declaredSchemas(cache)
+          .forEach(
+              (table, schemas) -> meanings.replace(ConnectionOrigin.table(table), schemas.get(0)));
+    }
+    return Optional.of(
+        CapturedOrigin.of(
+            new ConnectionOrigin(own.server(), meanings, own.role(), own.seesPrivateRows()),
+            labels::contains));
+  }
+
+  private static boolean readsRole(String sql, SqlDialect dialect) {
+    String code = NamedParameterQuery.withoutLiterals(sql);
+    return ROLE.matcher(code).find()
+        || (dialect == SqlDialect.POSTGRESQL && POSTGRES_USER.matcher(code).find());
+  }
+
+  private static boolean readsVariable(String sql, SqlDialect dialect) {
+    String code = NamedParameterQuery.withoutLiterals(sql);
+    return switch (dialect) {
+      case POSTGRESQL ->
+          POSTGRES_SETTING.matcher(code).find()
+              && POSTGRES_SETTING
+                  .matcher(sql)
+                  .results()
+                  .anyMatch(
+                      call -> call.group(1) == null || !PostgresSessions.fixes(call.group(1)));
+      case MYSQL -> readsUnassignedVariable(code);
+    };
+  }
+
+  /** A query that numbers its rows sets its own variables. A name in a string is not known here. */
+  private static boolean readsUnassignedVariable(String code) {
+    Map<String, Boolean> assigned = new HashMap<>();
+    MYSQL_VARIABLE
+        .matcher(code)
+        .results()
+        .forEach(
+            use ->
+                assigned.merge(
+                    use.group(1).replaceAll("[`\"]", "").toLowerCase(Locale.ROOT),
+                    use.group(2) != null,
+                    Boolean::logicalOr));
+    return assigned.containsValue(false) || assigned.containsKey("''");
+  }
+
+  private static boolean usesDefaultDatabase(CacheSettings cache, QueryNames names, TableCatalog tables)
+      throws SQLException {
+    return cache.origin() instanceof CacheSource.QueryRows
+        ? !names.tables().isEmpty() || !tables.opaqueFunctions(names.functions()).isEmpty()
+        : cache.dependencies().stream().anyMatch(each -> each.table().schema() == null);
+  }
+
+  private static QueryAnalysis read(TableCatalog tables, NamedParameterQuery query) throws SQLException {
+    try {
+      return tables.read(query);
+    } catch (SQLException e) {
+      if (tables.isUndecided(e)) {
+        return QueryAnalysis.UNKNOWN;
+      }
+      throw e;
+    }
+  }
+}

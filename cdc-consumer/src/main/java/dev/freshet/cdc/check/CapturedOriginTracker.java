@@ -1,0 +1,92 @@
+package dev.freshet.cdc.check;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.freshet.cdc.database.CaptureSession;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.sql.OriginQuery;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells, for each beat, what identifies the captured tables of each listed cache. Clients vouch
+ * only for loads whose connections show the same. It belongs to the log reader's thread.
+ */
+public final class CapturedOriginTracker implements CaptureSession.OriginSource {
+  private static final Logger log = LoggerFactory.getLogger(CapturedOriginTracker.class);
+
+  private static final int BEATS_BETWEEN_RETRIES = 30;
+
+  private final SqlConnection sql;
+  private final SqlConnection.SqlWork<? extends TableCatalog> tables;
+  private final Map<Fingerprint, CacheSettings> caches;
+  private final Map<Fingerprint, KnownOrigin> known = new HashMap<>();
+  private long beats;
+
+  /** An origin holds for as long as its cache's catalog state does. */
+  private record KnownOrigin(String state, Optional<CapturedOrigin> origin, long retryAtBeat) {}
+
+  /** Takes the connection that the catalog is read on, and a way to get a new view of it. */
+  public CapturedOriginTracker(SqlConnection sql, DeploymentSettings deployment, SqlConnection.SqlWork<? extends TableCatalog> tables) {
+    this.sql = sql;
+    this.tables = tables;
+    this.caches = Maps.uniqueIndex(deployment.caches().values(), CacheSettings::fingerprint);
+  }
+
+  @Override
+  public Map<Fingerprint, String> of(Map<Fingerprint, String> listed) throws SQLException {
+    beats++;
+    known.entrySet().removeIf(each -> isOutdated(each.getValue(), listed.get(each.getKey())));
+    String server =
+        OriginQuery.ofServer(SqlDialect.of(sql.connection())).ask(sql.connection()).server();
+    ImmutableMap.Builder<Fingerprint, String> texts = ImmutableMap.builder();
+    listed.forEach(
+        (fingerprint, state) -> {
+          CacheSettings cache = caches.get(fingerprint);
+          if (cache != null) {
+            known
+                .computeIfAbsent(fingerprint, same -> find(cache, state))
+                .origin()
+                .ifPresent(origin -> texts.put(fingerprint, origin.on(server).text()));
+          }
+        });
+    return texts.buildOrThrow();
+  }
+
+  private boolean isOutdated(KnownOrigin origin, @Nullable String state) {
+    return !origin.state().equals(state) || beats >= origin.retryAtBeat();
+  }
+
+  /** A failure, such as a migration's lock, leaves this cache's loads unvouched for a while. */
+  private KnownOrigin find(CacheSettings cache, String state) {
+    try {
+      Optional<CapturedOrigin> origin = CapturedOriginResolver.of(cache, tables.run(), sql.connection());
+      if (origin.isEmpty() || origin.get().equals(CapturedOrigin.PER_SESSION)) {
+        log.warn(
+            "The query of cache '{}' depends on {}. Pass that as an argument in `vary` instead.",
+            cache.name(),
+            origin.isEmpty()
+                ? "the role that runs it, so its values are unvouched"
+                : "a session variable, so its values are not stored");
+      }
+      return new KnownOrigin(state, origin, Long.MAX_VALUE);
+    } catch (SQLException e) {
+      log.warn(
+          "What the names in cache '{}' mean cannot be told for now: {}",
+          cache.name(),
+          Exceptions.describe(e));
+      return new KnownOrigin(state, Optional.empty(), beats + BEATS_BETWEEN_RETRIES);
+    }
+  }
+}

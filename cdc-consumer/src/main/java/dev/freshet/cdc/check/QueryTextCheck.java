@@ -1,0 +1,145 @@
+package dev.freshet.cdc.check;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Streams;
+import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Looks through the text of SQL for what a declaration cannot account for. */
+final class QueryTextCheck {
+  private static final int FLAGS = Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS;
+  private static final String NAME = "(?:\\w++|\"[^\"]*+\"|`[^`]*+`)";
+  private static final String COLUMN = NAME + "(?:\\." + NAME + "){0,2}+";
+  private static final Pattern CLOCK =
+      Pattern.compile(
+          "\\b(?:now|timeofday|sysdate|curdate|curtime)\\s*\\(\\s*\\d?\\s*\\)"
+              + "|\\b(?:clock|statement|transaction|unix)_timestamp\\s*\\(\\s*\\)"
+              + "|\\butc_(?:date|time|timestamp)\\b"
+              + "|(?<![\\w.\"])(?:current_(?:date|time|timestamp)|localtime|localtimestamp)\\b"
+              + "|\\bage\\s*\\([^,()]*+\\)",
+          FLAGS);
+
+  /** Sequences, large objects, files and other databases. */
+  private static final Pattern UNLOGGED =
+      Pattern.compile(
+          "\\b(?:nextval|currval|lastval|lo_get|loread|dblink|pg_read_(?:binary_)?file|load_file)"
+              + "(?=\\s*+\\()",
+          FLAGS);
+
+  private static final Pattern MOMENT =
+      Pattern.compile("'(?:now|today|tomorrow|yesterday)'", FLAGS);
+  private static final Pattern CALL = Pattern.compile("(?<![\\w\"])(" + NAME + ")\\s*+\\(", FLAGS);
+  private static final Pattern STAR =
+      Pattern.compile("(?:\\bselect|\\bdistinct|[,.])\\s*+\\*", FLAGS);
+  private static final Pattern SOURCE =
+      Pattern.compile("\\b(?:from|join)\\s++(?:" + NAME + "\\.)?(" + NAME + ")", FLAGS);
+  private static final Pattern WORD = Pattern.compile(NAME, FLAGS);
+
+  private QueryTextCheck() {}
+
+  /** Returns how the query reads the clock, if it does. */
+  static Optional<String> clock(NamedParameterQuery query, QueryAnalysis reading) {
+    // Such a text is missing from the plan if the parser has taken it for a time.
+    Stream<String> moments =
+        reading.plan().stream()
+            .flatMap(
+                plan ->
+                    matches(MOMENT, query.text()).filter(moment -> !plan.contains(moment + "::")));
+    return Stream.concat(code(query, reading).flatMap(sql -> matches(CLOCK, sql)), moments)
+        .findFirst();
+  }
+
+  /** Returns something else that the query reads and that no log shows, if there is any. */
+  static Optional<String> unloggedInput(NamedParameterQuery query, QueryAnalysis reading) {
+    return code(query, reading).flatMap(sql -> matches(UNLOGGED, sql)).findFirst();
+  }
+
+  /** Returns every name that is followed by a bracket, as a function's is. */
+  static List<String> calls(NamedParameterQuery query, QueryAnalysis reading) {
+    return code(query, reading)
+        .flatMap(sql -> CALL.matcher(sql).results())
+        .map(call -> unquoted(call.group(1)))
+        .distinct()
+        .toList();
+  }
+
+  /** Returns the names of the functions and operators that some SQL may use. */
+  static List<String> callsAndOperators(String code) {
+    String plain = NamedParameterQuery.withoutLiterals(code);
+    return Stream.concat(
+            CALL.matcher(plain).results().map(call -> unquoted(call.group(1))),
+            SqlNameTokenizer.operators(plain).stream())
+        .distinct()
+        .toList();
+  }
+
+  /** Returns every name in the query, in lower case. */
+  static Set<String> names(NamedParameterQuery query) {
+    return matches(WORD, NamedParameterQuery.withoutLiterals(query.sql()))
+        .map(name -> unquoted(name).toLowerCase(Locale.ROOT))
+        .collect(toSet());
+  }
+
+  static boolean selectsAll(NamedParameterQuery query) {
+    return STAR.matcher(NamedParameterQuery.withoutLiterals(query.sql())).find();
+  }
+
+  /** Counts how often a table follows FROM or JOIN. */
+  static long readsOf(NamedParameterQuery query, TableName table) {
+    return SOURCE
+        .matcher(NamedParameterQuery.withoutLiterals(query.sql()))
+        .results()
+        .filter(source -> unquoted(source.group(1)).equalsIgnoreCase(table.table()))
+        .count();
+  }
+
+  /**
+   * Whether each use of a parameter is as {@code column = :name}, with both under {@code lower} if
+   * folded.
+   */
+  static boolean comparesPlainly(NamedParameterQuery query, String parameter, boolean folded) {
+    String sql =
+        NamedParameterQuery.withoutLiterals(
+            query.sql(i -> query.parameters().get(i).equals(parameter) ? "\0" : "?"));
+    String value = "(?:\0(?:::\\w++)?|cast\\s*\\(\\s*\0\\s+as\\s+\\w++\\s*\\))";
+    String column = COLUMN;
+    if (folded) {
+      value = lowered(value);
+      column = lowered(column);
+    }
+    Pattern plain =
+        Pattern.compile(
+            "(?:[(,]|\\b(?:where|and|or|on|having)\\b)\\s*+(?:%1$s\\s*=\\s*%2$s|%2$s\\s*=\\s*%1$s)(?!\\s*+(?:[-+*/%%|^&#<>\\[(:]|collate\\b|at\\b))"
+                .formatted(column, value),
+            FLAGS);
+    return !plain.matcher(sql).replaceAll("").contains("\0");
+  }
+
+  private static String lowered(String expression) {
+    return "lower\\s*\\(\\s*" + expression + "\\s*\\)";
+  }
+
+  private static Stream<String> code(NamedParameterQuery query, QueryAnalysis reading) {
+    return Streams.concat(
+            Stream.of(query.text()), reading.views().stream(), reading.plan().stream())
+        .map(NamedParameterQuery::withoutLiterals);
+  }
+
+  private static Stream<String> matches(Pattern pattern, String text) {
+    return pattern.matcher(text).results().map(MatchResult::group);
+  }
+
+  private static String unquoted(String name) {
+    return name.startsWith("\"") || name.startsWith("`")
+        ? name.substring(1, name.length() - 1)
+        : name.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,27 @@
+package dev.freshet.cdc.check;
+
+import java.util.Optional;
+
+/** What is in the way, and the statement or setting that removes it. */
+public record SetupProblem(String text, String fix) {
+  /** Returns one that is present. */
+  public static Optional<SetupProblem> of(String text, String fix) {
+    return Optional.of(new SetupProblem(text, fix));
+  }
+
+  /** Returns the one for a column whose type cannot be a parameter. */
+  public static Optional<SetupProblem> noParameter(String column, String type, String fix) {
+    return of(column + " has the type " + type + ", which cannot be a parameter of `via`.", fix);
+  }
+
+  /** Returns the one for a column whose type cannot be a key. */
+  public static Optional<SetupProblem> noKey(String column, String type, String fix) {
+    return of(
+        column
+            + " has the type "
+            + type
+            + ", which cannot be a key: one row could be cached under names that no change would"
+            + " find.",
+        fix);
+  }
+}

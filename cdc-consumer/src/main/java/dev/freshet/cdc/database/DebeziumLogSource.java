@@ -1,0 +1,113 @@
+package dev.freshet.cdc.database;
+
+import com.google.common.collect.Iterables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.debezium.embedded.Connect;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.RecordChangeEvent;
+import io.debezium.engine.format.ChangeEventFormat;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Debezium's engine as the source of a {@link LogReader}. It keeps no offsets but the database's
+ * own. Its connector must stop at its first failure, since records come by way of the {@link
+ * DirectQueueProvider} and not of the engine's poll.
+ */
+public final class DebeziumLogSource implements LogReader.LogSource {
+  private static final Map<String, String> ENGINE =
+      Map.ofEntries(
+          Map.entry("offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore"),
+          Map.entry("offset.flush.interval.ms", "1000"),
+          Map.entry("errors.max.retries", "0"),
+          Map.entry("record.processing.threads", "1"),
+          Map.entry("skipped.operations", "none"),
+          Map.entry("tombstones.on.delete", "false"),
+          Map.entry("extended.headers.enabled", "false"),
+          // With snapshot.mode=no_data and no stored offset, the engine would begin at the end of
+          // the log. This begins where the database says that it was last confirmed.
+          Map.entry("snapshot.mode", "configuration_based"),
+          Map.entry("snapshot.mode.configuration.based.snapshot.data", "false"),
+          Map.entry("snapshot.mode.configuration.based.snapshot.schema", "false"),
+          Map.entry("snapshot.mode.configuration.based.start.stream", "true"));
+
+  /** Understands one connector's records. */
+  public interface SourceRecordDecoder {
+    /** Returns nothing for a record that says nothing about this deployment. */
+    List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation);
+  }
+
+  private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
+  private final DirectQueueProvider.DirectQueueTarget bypass = new DirectQueueProvider.DirectQueueTarget();
+  private final CountDownLatch settled = new CountDownLatch(1);
+  private volatile @Nullable Throwable failure;
+
+  private DebeziumLogSource(Map<String, String> connector) {
+    Properties properties = new Properties();
+    properties.putAll(ENGINE);
+    properties.putAll(bypass.properties());
+    properties.putAll(connector);
+    this.engine =
+        DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+            .using(properties)
+            .using((success, message, cause) -> failure = cause)
+            .using(
+                new DebeziumEngine.ConnectorCallback() {
+                  @Override
+                  public void pollingStarted() {
+                    settled.countDown();
+                  }
+                })
+            .notifying(DebeziumLogSource::commit)
+            .build();
+  }
+
+  /** Starts an engine with a connector's properties, and returns once it has started or failed. */
+  public static LogReader start(
+      Map<String, String> connector, SourceRecordDecoder decoder, LogReader.EventHandler handler) {
+    DebeziumLogSource source = new DebeziumLogSource(connector);
+    DirectQueueProvider.DirectQueueTarget bypass = source.bypass;
+    bypass.open();
+    LogReader reader =
+        LogReader.start(
+            source,
+            bypass.inbox,
+            record -> decoder.decode(record.getRecord(), () -> bypass.confirm(record)),
+            handler);
+    // An engine that is still starting refuses to be closed.
+    Uninterruptibles.awaitUninterruptibly(source.settled);
+    return reader;
+  }
+
+  @Override
+  public void read() throws ExecutionException {
+    try {
+      engine.run();
+    } finally {
+      settled.countDown();
+    }
+    if (failure != null) {
+      throw new ExecutionException(failure);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    bypass.close();
+    engine.close();
+  }
+
+  private static void commit(
+      List<RecordChangeEvent<SourceRecord>> confirmed,
+      DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
+      throws InterruptedException {
+    committer.markProcessed(Iterables.getLast(confirmed));
+    committer.markBatchFinished();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.cdc.database;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToLongFunction;
+
+/**
+ * The records that have been read from the log and that no handler has taken yet. Once it is closed
+ * it gives out nothing, so no record is ever taken after one that was dropped.
+ *
+ * @param <R> the type of the records
+ */
+public final class LogRecordQueue<R> {
+  static final int MOST_RECORDS = 4_096;
+  static final long MOST_BYTES = 32 << 20;
+
+  private final ToLongFunction<R> sizeOf;
+
+  // All three are guarded by this object's monitor.
+  private List<R> waiting = new ArrayList<>();
+  private long bytes;
+  private boolean closed;
+
+  /** Takes a way to estimate a record's size in bytes. */
+  public LogRecordQueue(ToLongFunction<R> sizeOf) {
+    this.sizeOf = sizeOf;
+  }
+
+  /** Waits while it is full. */
+  public void put(R record) throws InterruptedException {
+    long size = sizeOf.applyAsLong(record);
+    synchronized (this) {
+      while (!closed && isFull()) {
+        wait();
+      }
+      add(record, size);
+    }
+  }
+
+  /** Returns false, and adds nothing, if it is full. */
+  public synchronized boolean offer(R record) {
+    if (isFull()) {
+      return false;
+    }
+    add(record, sizeOf.applyAsLong(record));
+    return true;
+  }
+
+  /** Waits for a record, and returns all that there are, in order; none once it is closed. */
+  synchronized List<R> take() throws InterruptedException {
+    while (!closed && waiting.isEmpty()) {
+      wait();
+    }
+    List<R> taken = closed ? List.of() : waiting;
+    waiting = new ArrayList<>();
+    bytes = 0;
+    notifyAll();
+    return taken;
+  }
+
+  synchronized void close() {
+    closed = true;
+    notifyAll();
+  }
+
+  private synchronized boolean isFull() {
+    return waiting.size() >= MOST_RECORDS || bytes >= MOST_BYTES;
+  }
+
+  private synchronized void add(R record, long size) {
+    if (!closed) {
+      waiting.add(record);
+      bytes += size;
+      notifyAll();
+    }
+  }
+}

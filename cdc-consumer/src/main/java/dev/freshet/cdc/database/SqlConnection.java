@@ -1,0 +1,136 @@
+package dev.freshet.cdc.database;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Strings;
+import com.google.common.io.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** One connection in auto-commit mode. */
+public record SqlConnection(Connection connection) implements AutoCloseable {
+  /** Reads the current row. */
+  public interface RowMapper<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** Some statements. */
+  public interface SqlWork<T> {
+    T run() throws SQLException;
+  }
+
+  /** Loads a query that is kept beside a class. */
+  public static String load(Class<?> owner, String file) {
+    try {
+      return Resources.toString(Resources.getResource(owner, file), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs statements without parameters. */
+  public void execute(String statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(statements);
+    }
+  }
+
+  /** Runs a statement that returns no rows, and returns how many it changed. */
+  public int update(String text, Object... parameters) throws SQLException {
+    try (PreparedStatement statement = prepare(text, parameters)) {
+      return statement.executeUpdate();
+    }
+  }
+
+  /** Notes a point in a transaction at which it holds no lock. */
+  public void noteUnlocked() throws SQLException {
+    execute("savepoint unlocked");
+  }
+
+  /**
+   * Reads, and goes back to that point: a lock that stayed would make a migration wait, and the
+   * application behind that.
+   */
+  public <T> T unlockingAfter(SqlWork<T> reading) throws SQLException {
+    try {
+      return reading.run();
+    } finally {
+      execute("rollback to unlocked");
+    }
+  }
+
+  /** Ends a transaction that has only read. */
+  public void rollBack() {
+    try {
+      execute("rollback");
+    } catch (SQLException gone) {
+      // The transaction has ended with its connection.
+    }
+  }
+
+  /** Returns the labels of a result's columns. */
+  public static List<String> labels(ResultSetMetaData columns) throws SQLException {
+    List<String> labels = new ArrayList<>();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      labels.add(columns.getColumnLabel(i));
+    }
+    return labels;
+  }
+
+  /** Runs a query for all its rows. */
+  public <T> List<T> list(String query, RowMapper<T> reader, Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = prepare(query, parameters)) {
+      ResultSet rows = statement.executeQuery();
+      List<T> results = new ArrayList<>();
+      while (rows.next()) {
+        results.add(reader.read(rows));
+      }
+      return results;
+    }
+  }
+
+  /** Runs a query for its first row. */
+  public <T> Optional<T> first(String query, RowMapper<T> reader, Object... parameters)
+      throws SQLException {
+    return list(query, reader, parameters).stream().findFirst();
+  }
+
+  /** Runs a query for one value, which is empty if it is NULL. */
+  public String text(String query, Object... parameters) throws SQLException {
+    return first(query, row -> Strings.nullToEmpty(row.getString(1)), parameters).orElseThrow();
+  }
+
+  /** Runs a query for one truth value. */
+  public boolean test(String query, Object... parameters) throws SQLException {
+    return first(query, row -> row.getBoolean(1), parameters).orElseThrow();
+  }
+
+  /** Returns the server's major version. */
+  public int majorVersion() throws SQLException {
+    return connection.getMetaData().getDatabaseMajorVersion();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+
+  private PreparedStatement prepare(String text, Object... parameters) throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(text);
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,151 @@
+package dev.freshet.cdc.mysql;
+
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.SqlConnection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The server's settings without which the binlog hides changes, or the {@link BinlogVisibilityBarrier} is unsound.
+ */
+final class BinlogSettingsCheck {
+  private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
+
+  private record RequiredVariable(String name, String value, String otherwise, String fix) {
+    RequiredVariable(String name, String value, String otherwise) {
+      this(name, value, otherwise, advice(name + " = '" + value + "'"));
+    }
+  }
+
+  /** A server need not have each of them. */
+  private static final List<RequiredVariable> WANTED =
+      List.of(
+          new RequiredVariable(
+              "log_bin",
+              "ON",
+              "there is no binlog",
+              advice("log_bin = binlog, binlog_format = 'ROW' and " + EXPIRY)),
+          new RequiredVariable("binlog_format", "ROW", "the binlog need not show rows"),
+          new RequiredVariable("binlog_row_image", "FULL", "the binlog omits columns"),
+          new RequiredVariable(
+              "binlog_row_value_options", "", "the binlog does not show updates of JSON whole"),
+          new RequiredVariable("binlog_order_commits", "ON", "there is no telling when a commit is visible"),
+          new RequiredVariable(
+              "wsrep_on",
+              "OFF",
+              "other nodes commit what this one has yet to see",
+              "Use a database with one primary. Do not turn wsrep_on off on a node of a cluster:"
+                  + " its rows would drift from the others'."),
+          new RequiredVariable(
+              "group_replication_single_primary_mode",
+              "ON",
+              "other members commit what this one has yet to see",
+              "Once all writes go to one member, run there: SELECT"
+                  + " group_replication_switch_to_single_primary_mode(@@server_uuid);"));
+
+  private static final String QUERY =
+      WANTED.stream()
+          .map(RequiredVariable::name)
+          .collect(joining("', '", "show global variables where variable_name in ('", "')"));
+
+  private BinlogSettingsCheck() {}
+
+  /** SET GLOBAL would not reach the connections that are open, so the fix is a restart. */
+  static List<CheckFinding> problems(SqlConnection sql) throws SQLException {
+    Map<String, String> actual =
+        ImmutableMap.copyOf(
+            sql.list(
+                QUERY, row -> Map.entry(row.getString(1), Strings.nullToEmpty(row.getString(2)))));
+    return WANTED.stream()
+        .filter(
+            wanted -> !actual.getOrDefault(wanted.name(), wanted.value()).equals(wanted.value()))
+        .map(
+            wanted ->
+                CheckFinding.problem(
+                    "database",
+                    "%s is %s, so %s."
+                        .formatted(wanted.name(), actual.get(wanted.name()), wanted.otherwise()),
+                    wanted.fix()))
+        .toList();
+  }
+
+  /** A writable replica may apply another server's changes without logging them. */
+  static List<CheckFinding> ofReplication(SqlConnection sql, MySqlFlavor flavor) throws SQLException {
+    if (sql.test("select @@log_slave_updates") || !isReplicating(sql, flavor)) {
+      return List.of();
+    }
+    return List.of(
+        CheckFinding.problem(
+            "database",
+            "The server replicates from another, and log_slave_updates is OFF, so the binlog lacks"
+                + " those changes.",
+            "Set database.url to the primary. If this is the primary, set log_slave_updates = ON"
+                + " under [mysqld], and restart it."));
+  }
+
+  /** MariaDB keeps its binlog for good by default. */
+  static List<CheckFinding> ofExpiry(SqlConnection sql) throws SQLException {
+    boolean expires =
+        sql.list(
+                "show global variables where variable_name in ('binlog_expire_logs_seconds',"
+                    + " 'expire_logs_days')",
+                row -> row.getDouble(2) > 0)
+            .contains(true);
+    return expires || !sql.test("select @@log_bin")
+        ? List.of()
+        : List.of(
+            CheckFinding.warning(
+                "database",
+                "The binlog never expires, and Freshet's beats add to it.",
+                "Unless something else purges it, set "
+                    + EXPIRY
+                    + " under [mysqld], or as long as your backups and replicas need."));
+  }
+
+  /**
+   * Takes the databases whose changes must be logged. A user who may not ask is told so elsewhere.
+   */
+  static List<CheckFinding> ofFilters(SqlConnection sql, Set<String> databases) throws SQLException {
+    boolean filtered =
+        MySqlPrivileges.unlessDenied(() -> BinlogStatus.read(sql))
+            .flatMap(status -> status)
+            .filter(status -> status.filtersAnyOf(databases))
+            .isPresent();
+    return filtered
+        ? List.of(
+            CheckFinding.problem(
+                "database",
+                "binlog_do_db or binlog_ignore_db keeps one of "
+                    + databases
+                    + " out of the binlog.",
+                "Change that in the server's settings, and restart it. Its replicas then get those"
+                    + " databases too."))
+        : List.of();
+  }
+
+  private static String advice(String settings) {
+    return "Under [mysqld] in the server's settings, set " + settings + ", and restart it.";
+  }
+
+  /** MariaDB shows its channels only with a further right, and counts them for anyone. */
+  private static boolean isReplicating(SqlConnection sql, MySqlFlavor flavor) throws SQLException {
+    if (flavor == MySqlFlavor.MARIADB) {
+      return sql.test("select " + flavor.status("Slaves_running") + " > 0");
+    }
+    // The statement was renamed within 8.0, and its old name was removed in 8.4.
+    String statement =
+        sql.connection().getMetaData().getDatabaseProductVersion().startsWith("8.0.")
+            ? "show slave status"
+            : "show replica status";
+    return MySqlPrivileges.unlessDenied(() -> !sql.list(statement, row -> true).isEmpty())
+        .orElse(false);
+  }
+}

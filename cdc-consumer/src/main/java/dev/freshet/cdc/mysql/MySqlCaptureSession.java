@@ -1,0 +1,190 @@
+package dev.freshet.cdc.mysql;
+
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import dev.freshet.cdc.check.CapturedOriginTracker;
+import dev.freshet.cdc.database.CaptureSession;
+import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.database.TransactionVisibility;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.core.TextDigest;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.DeploymentTopics;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One run's plain connections, and where its log connection starts. */
+final class MySqlCaptureSession implements CaptureSession {
+  private static final Logger log = LoggerFactory.getLogger(MySqlCaptureSession.class);
+
+  /** A connection that is cut somewhere on its way stays silent, and does not fail. */
+  private static final int MOST_UNSEEN_BEATS = 100;
+
+  private final MySqlConnector connector;
+  private final Supplier<DeploymentTopics> topics;
+  private final SqlConnection sql;
+  private final BeatTable beats;
+  private final BinlogVisibilityBarrier barrier;
+  private final MySqlCatalogWatcher catalog;
+  private final String server;
+  private final OriginSource origins;
+
+  /** The count of beats at which the log has been silent for too long. */
+  private long silentAt = MOST_UNSEEN_BEATS;
+
+  /** Null until the reading starts. */
+  private @Nullable BinlogSource source;
+
+  /** Null until a {@code via} query needs it. */
+  private volatile @Nullable SqlConnection reader;
+
+  private MySqlCaptureSession(
+      MySqlConnector connector,
+      DeploymentSettings deployment,
+      Supplier<DeploymentTopics> topics,
+      SqlConnection sql,
+      SqlConnection writer,
+      boolean elected)
+      throws SQLException {
+    this.connector = connector;
+    this.topics = topics;
+    this.sql = sql;
+    this.origins = new CapturedOriginTracker(sql, deployment, () -> new MySqlTableCatalog(sql, MySqlTableNaming.of(sql)));
+    this.beats = BeatTable.of(writer, deployment);
+    beats.claim(connector.creates(), elected);
+    this.barrier = new BinlogVisibilityBarrier(beats, new PreparedXaTransactions(writer, connector.flavor()));
+    this.catalog = new MySqlCatalogWatcher(sql, connector, deployment, barrier::visibleUpTo);
+    // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
+    this.server =
+        TextDigest.of(
+            sql.text(
+                "select concat_ws(' ', @@hostname, @@port, @@server_id, unix_timestamp() - "
+                    + connector.flavor().status("Uptime")
+                    + ")"));
+  }
+
+  static MySqlCaptureSession open(
+      MySqlConnector connector, DeploymentSettings deployment, Supplier<DeploymentTopics> topics, boolean elected)
+      throws SQLException {
+    SqlConnection sql = connector.open();
+    SqlConnection writer = null;
+    try {
+      writer = connector.open();
+      return new MySqlCaptureSession(connector, deployment, topics, sql, writer, elected);
+    } catch (SQLException e) {
+      try (sql;
+          SqlConnection ifAny = writer) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public String server() {
+    return server;
+  }
+
+  @Override
+  public CatalogWatcher catalog() {
+    return catalog;
+  }
+
+  @Override
+  public OriginSource origins() {
+    return origins;
+  }
+
+  @Override
+  public TransactionVisibility transactions() {
+    return barrier;
+  }
+
+  @Override
+  public DatabaseSnapshot snapshot() throws SQLException {
+    SqlConnection open = reader;
+    if (open == null || !open.connection().isValid(0)) {
+      open = connector.open();
+      reader = open;
+      // A slow query holds every cache's mark back, and a forgotten snapshot holds the purge back.
+      open.execute("set lock_wait_timeout = 1, wait_timeout = 60");
+      open.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+    }
+    return MySqlSnapshot.begin(open, barrier.visibleUpTo());
+  }
+
+  @Override
+  public LogReader read(boolean skipBacklog, LogReader.EventHandler handler) throws SQLException {
+    removeSchemaHistory();
+    BinlogSource source =
+        new BinlogSource(
+            connector.binlogConnection(), startOfReading(skipBacklog), sql, catalog, beats.name());
+    this.source = source;
+    barrier.start(source);
+    return LogReader.start(
+        source, source.inbox(), new BinlogDecoder(catalog, beats.name(), barrier, server), handler);
+  }
+
+  @Override
+  public void commitBeat(String text) throws SQLException {
+    if (source != null && source.hasShownLife()) {
+      silentAt = barrier.beatsSent() + MOST_UNSEEN_BEATS;
+    } else if (barrier.beatsSent() > silentAt) {
+      throw new SQLException("the log connection has fallen silent");
+    }
+    barrier.beat(text);
+  }
+
+  @Override
+  public boolean isBeatHeld() {
+    return barrier.isBeatHeld();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try (sql;
+        SqlConnection ifAny = reader) {
+      barrier.close();
+    }
+  }
+
+  private BinlogPosition startOfReading(boolean skipBacklog) throws SQLException {
+    Optional<BinlogResumePoint> place =
+        beats.place().filter(kept -> !skipBacklog && kept.server().equals(server));
+    if (place.isPresent() && place.get().bytesAhead(sql).isPresent()) {
+      catalog.unloggedWrites().resumeFrom(place.get().epochSecond());
+      return place.get().position();
+    }
+    log.info("Reading the binlog from its end, since there is no place to resume from");
+    BinlogResumePoint end =
+        new BinlogResumePoint(
+            server, BinlogStatus.end(sql), Long.parseLong(sql.text("select unix_timestamp()")));
+    beats.keep(end);
+    return end.position();
+  }
+
+  /** The first release kept DDL there, with any password that a statement held. */
+  private void removeSchemaHistory() {
+    DeploymentTopics kafka = topics.get();
+    try {
+      if (kafka.admin().deleteSchemaHistory()) {
+        log.info("Deleted the topic {}, which is no longer used", kafka.schemaHistory());
+      }
+    } catch (KafkaException e) {
+      log.error(
+          "The topic {} is no longer used, and may hold passwords. Have it deleted, since Freshet"
+              + " cannot: {}",
+          kafka.schemaHistory(),
+          Exceptions.describe(e));
+    }
+  }
+}

@@ -1,0 +1,269 @@
+package dev.freshet.cdc.mysql;
+
+import dev.freshet.cdc.mysql.catalog.CacheDefinition;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import dev.freshet.cdc.mysql.catalog.StoredObjectFinder;
+import dev.freshet.cdc.mysql.catalog.TableDefinition;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
+import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.binlog.LoggedStatement;
+import dev.freshet.core.TextDigest;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+
+/**
+ * The tables that a deployment's caches depend on, those whose changes cascade into them, and the
+ * views and functions that their queries use. They are read again after DDL in the log, when a
+ * table has been made anew, and now and then for any other DDL that was kept out of the log. It
+ * belongs to the log handler's thread, except for {@link #names} and {@link #captured}.
+ */
+final class MySqlCatalogWatcher implements CatalogWatcher {
+  private static final int BEATS_BETWEEN_SETTINGS = 10;
+  private static final int BEATS_BETWEEN_TABLES = 300;
+
+  /** A check of one cache, with the state and the tables that it was made for. */
+  private record CheckedCache(CatalogState state, CacheDeclarationCheck check, List<TableDefinition> tables) {}
+
+  private final SqlConnection sql;
+  private final MySqlFlavor flavor;
+  private final DeploymentSettings deployment;
+  private final MySqlTableNaming names;
+  private final LongSupplier visibleUpTo;
+  private final UnloggedWriteDetector unloggedWrites;
+  private final Map<Fingerprint, CheckedCache> checks = new LinkedHashMap<>();
+  private List<CheckFinding> settingProblems = List.of();
+  private List<CheckFinding> replicationProblems = List.of();
+  private Map<Fingerprint, CacheDefinition> definitions = Map.of();
+  private Map<TableName, Long> creationTimes = Map.of();
+  private Map<Fingerprint, CatalogState> states = Map.of();
+  private String capture = "";
+  private Map<TableName, TableDefinition> planned = Map.of();
+  private volatile Set<TableName> captured = Set.of();
+  private long beats;
+  private long lastDdl;
+  private long readBehind;
+
+  /** For a check, which reads no log. */
+  MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment) throws SQLException {
+    this(sql, connector, deployment, () -> 0);
+  }
+
+  MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment, LongSupplier visibleUpTo)
+      throws SQLException {
+    this.sql = sql;
+    this.flavor = connector.flavor();
+    this.unloggedWrites = new UnloggedWriteDetector(new ServerFacts(), connector.watchesUpdateTime());
+    this.deployment = deployment;
+    this.names = MySqlTableNaming.of(sql);
+    this.visibleUpTo = visibleUpTo;
+  }
+
+  MySqlTableNaming names() {
+    return names;
+  }
+
+  UnloggedWriteDetector unloggedWrites() {
+    return unloggedWrites;
+  }
+
+  /** Returns the tables whose events are read, also those that do not exist at the moment. */
+  Set<TableName> captured() {
+    return captured;
+  }
+
+  /** Returns it as of the last plans. */
+  Optional<TableDefinition> definitionOf(TableName table) {
+    return Optional.ofNullable(planned.get(table));
+  }
+
+  /** Returns the caches whose views or functions a statement may have replaced. */
+  Set<Fingerprint> redefinedBy(LoggedStatement statement) {
+    return Maps.filterValues(definitions, cache -> cache.mayBeRedefinedBy(statement)).keySet();
+  }
+
+  void noteDdl(long event) {
+    lastDdl = event;
+  }
+
+  @Override
+  public Map<Fingerprint, CatalogState> states() throws SQLException {
+    if (beats % BEATS_BETWEEN_SETTINGS == 0) {
+      settingProblems = BinlogSettingsCheck.problems(sql);
+    }
+    boolean isDue = beats++ % BEATS_BETWEEN_TABLES == 0;
+    if (isDue) {
+      replicationProblems = BinlogSettingsCheck.ofReplication(sql, flavor);
+    }
+    boolean rereads =
+        isDue || readBehind < lastDdl || !creationTimes.equals(unloggedWrites.creationTimes());
+    if (rereads) {
+      readBehind = visibleUpTo.getAsLong();
+      readDefinitions();
+    }
+    // With no problem, this is the digest that checkpoints hold.
+    String logged = TextDigest.of(serverProblems().map(CheckFinding::text).collect(joining(", ", "[", "]")));
+    if (rereads || !logged.equals(capture)) {
+      capture = logged;
+      states =
+          ImmutableMap.copyOf(
+              Maps.transformValues(definitions, cache -> cache.state(logged, creationTimes)));
+    }
+    return states;
+  }
+
+  @Override
+  public CachePlans prepare() throws SQLException {
+    updateChecks();
+    planned =
+        checks.values().stream()
+            .flatMap(checked -> checked.tables().stream())
+            .collect(toMap(TableDefinition::name, table -> table, (one, same) -> one));
+    List<CheckFinding> problems = new ArrayList<>(serverProblems().toList());
+    problems.addAll(filterProblems(List.copyOf(planned.values())));
+    boolean isLogged = problems.isEmpty();
+    Map<Fingerprint, InvalidationPlan> usable = new LinkedHashMap<>();
+    checks.forEach(
+        (cache, checked) -> {
+          problems.addAll(checked.check().problems());
+          checked.check().plan().ifPresent(plan -> usable.put(cache, plan));
+        });
+    captured = ImmutableSet.copyOf(Sets.union(planned.keySet(), Set.copyOf(declaredTables())));
+    return new CachePlans(isLogged ? usable : Map.of(), problems);
+  }
+
+  /** Says what {@link #prepare} would find, and tries each cache's query. */
+  List<CheckFinding> check() throws SQLException {
+    MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
+    List<CheckFinding> findings = new ArrayList<>(filterProblems(concerned(tables)));
+    for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, tables).values()) {
+      findings.addAll(check.report());
+    }
+    return findings;
+  }
+
+  /** A check asks the server a great deal, so one that passed stands until its state changes. */
+  private void updateChecks() throws SQLException {
+    MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
+    for (CacheSettings cache : deployment.followed()) {
+      CatalogState state = requireNonNull(states.get(cache.fingerprint()));
+      CheckedCache last = checks.get(cache.fingerprint());
+      if (last == null || !last.state().equals(state) || !last.check().problems().isEmpty()) {
+        checks.put(
+            cache.fingerprint(),
+            new CheckedCache(
+                state,
+                new CacheDeclarationCheck(cache, tables),
+                tables.withAncestors(tablesOf(cache).toList())));
+      }
+    }
+  }
+
+  private void readDefinitions() throws SQLException {
+    MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
+    StoredObjectFinder objects =
+        StoredObjectFinder.read(
+            sql,
+            names.database(),
+            deployment.followed().stream()
+                .flatMap(cache -> CacheDefinition.queriesOf(cache).stream())
+                .toList());
+    Map<Fingerprint, CacheDefinition> read = new HashMap<>();
+    for (CacheSettings cache : deployment.followed()) {
+      read.put(
+          cache.fingerprint(),
+          CacheDefinition.read(
+              sql,
+              cache,
+              tables.withAncestors(tablesOf(cache).toList()),
+              objects,
+              definitions.get(cache.fingerprint())));
+    }
+    definitions = read;
+    Map<TableName, Set<TableName>> causes = new HashMap<>();
+    for (TableName table : declaredTables()) {
+      causes.put(table, Set.of(table));
+    }
+    for (TableDefinition table : concerned(tables)) {
+      causes.put(
+          table.name(),
+          tables.withAncestors(List.of(table.name())).stream()
+              .map(TableDefinition::name)
+              .collect(toSet()));
+    }
+    unloggedWrites.watch(causes);
+    creationTimes = unloggedWrites.creationTimes();
+  }
+
+  private Stream<CheckFinding> serverProblems() {
+    return Stream.concat(settingProblems.stream(), replicationProblems.stream());
+  }
+
+  private List<TableDefinition> concerned(MySqlTableCatalog tables) throws SQLException {
+    return tables.withAncestors(declaredTables());
+  }
+
+  private List<CheckFinding> filterProblems(List<TableDefinition> tables) throws SQLException {
+    Set<String> databases = new TreeSet<>(Set.of(names.database()));
+    tables.forEach(table -> databases.add(requireNonNull(table.name().schema())));
+    return BinlogSettingsCheck.ofFilters(sql, databases);
+  }
+
+  private List<TableName> declaredTables() {
+    return deployment.followed().stream().flatMap(this::tablesOf).toList();
+  }
+
+  private Stream<TableName> tablesOf(CacheSettings cache) {
+    return cache.dependencies().stream().map(dependency -> names.resolve(dependency.table()));
+  }
+
+  private final class ServerFacts implements UnloggedWriteDetector.TimestampSource {
+    @Override
+    public Map<TableName, TableTimestamps> timesOf(Collection<TableName> tables) throws SQLException {
+      return TableTimestamps.read(sql, flavor, names, tables);
+    }
+
+    @Override
+    public BinlogPosition binlogEnd() throws SQLException {
+      return BinlogStatus.end(sql);
+    }
+
+    @Override
+    public long visibleUpTo() {
+      return visibleUpTo.getAsLong();
+    }
+
+    @Override
+    public boolean movesTimesWithoutChanges() {
+      return flavor == MySqlFlavor.MYSQL;
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package dev.freshet.cdc.mysql;
+
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.freshet.cdc.database.SqlConnection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Finds XA transactions that are in the binlog, and that no query sees yet. */
+final class PreparedXaTransactions {
+  private static final String PREPARING =
+      "select concat(id, ' ', info) from information_schema.processlist where info rlike"
+          + " '(?i)xa[[:space:]]+prepare'";
+
+  private final SqlConnection sql;
+  private final MySqlFlavor flavor;
+  private final boolean allowed;
+
+  /**
+   * Whether one may be prepared. The server is asked only then: at first, once the binlog has shown
+   * the start of one, and for as long as any is left.
+   */
+  private final AtomicBoolean mayExist = new AtomicBoolean(true);
+
+  PreparedXaTransactions(SqlConnection sql, MySqlFlavor flavor) throws SQLException {
+    this.sql = sql;
+    this.flavor = flavor;
+    this.allowed =
+        MySqlPrivileges.mayRun(sql, "xa recover")
+            && MySqlPrivileges.mayRun(sql, "select count(*) from information_schema.innodb_trx");
+  }
+
+  /** Only a server on which XA is used needs the rights for it. */
+  boolean lacksRights() throws SQLException {
+    return !allowed && isUsed();
+  }
+
+  /** Any thread may call this. */
+  void noteStart() {
+    mayExist.set(true);
+  }
+
+  /** Returns their ids. */
+  List<String> now() throws SQLException, InterruptedException {
+    if (!mayExist.getAndSet(false)) {
+      return List.of();
+    } else if (lacksRights()) {
+      throw new SQLException(
+          "XA transactions are in use, so Freshet's user needs " + flavor.xaRights());
+    } else if (!allowed) {
+      return List.of();
+    }
+    // One is listed only when its XA PREPARE ends, which is just after it was logged.
+    Set<String> preparing = new HashSet<>(preparing());
+    while (!preparing.isEmpty()) {
+      MILLISECONDS.sleep(1);
+      preparing.retainAll(preparing());
+    }
+    List<String> ids =
+        sql.list(
+            "xa recover",
+            row ->
+                row.getString(1)
+                    + " "
+                    + row.getString(2)
+                    + " "
+                    + HexFormat.of().formatHex(row.getBytes(4)));
+    if (!ids.isEmpty()) {
+      mayExist.set(true);
+    }
+    return ids;
+  }
+
+  private boolean isUsed() throws SQLException {
+    return sql.first("show global status like 'Com_xa_prepare'", row -> row.getLong(2) > 0)
+        .orElse(true);
+  }
+
+  private List<String> preparing() throws SQLException {
+    return sql.list(PREPARING, row -> row.getString(1));
+  }
+}

@@ -1,0 +1,62 @@
+package dev.freshet.cdc.mysql;
+
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the storage engine says of a table, whether or not the binlog does. Times are whole seconds
+ * of the server's clock, and 0 if it does not know.
+ *
+ * @param created when the table was made, or last rebuilt
+ * @param updated when a transaction that had written to it last committed
+ * @param now when this was read
+ */
+record TableTimestamps(long created, long updated, long now) {
+  private static final String QUERY =
+      "select table_schema, table_name, unix_timestamp(create_time), unix_timestamp(update_time),"
+          + " unix_timestamp() from information_schema.tables where table_schema = ? and"
+          + " table_name in (%s)";
+
+  /** Reads them in one statement, and leaves out a table that does not exist. */
+  static Map<TableName, TableTimestamps> read(
+      SqlConnection sql, MySqlFlavor flavor, MySqlTableNaming names, Collection<TableName> tables) throws SQLException {
+    List<String> queries = new ArrayList<>();
+    List<Object> parameters = new ArrayList<>();
+    // For several names MariaDB lists the database's folder, while MySQL is slow to plan a union.
+    for (List<TableName> group :
+        tables.stream()
+            .collect(
+                groupingBy(
+                    table ->
+                        flavor == MySqlFlavor.MYSQL ? requireNonNull(table.schema()) : table.toString()))
+            .values()) {
+      queries.add(QUERY.formatted(String.join(", ", Collections.nCopies(group.size(), "?"))));
+      parameters.add(requireNonNull(group.get(0).schema()));
+      group.forEach(table -> parameters.add(table.table()));
+    }
+    Map<TableName, TableTimestamps> times = new HashMap<>();
+    if (!queries.isEmpty()) {
+      sql.list(
+              String.join(" union all ", queries),
+              row ->
+                  Map.entry(
+                      names.resolve(new TableName(row.getString(1), row.getString(2))),
+                      new TableTimestamps(row.getLong(3), row.getLong(4), row.getLong(5))),
+              parameters.toArray())
+          .forEach(table -> times.put(table.getKey(), table.getValue()));
+    }
+    return times;
+  }
+}

@@ -1,0 +1,210 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import dev.freshet.cdc.mysql.binlog.RowEventParser.RowLayout;
+import dev.freshet.cdc.mysql.binlog.RowEventParser.Operation;
+import dev.freshet.core.settings.TableName;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Turns the binlog's events into {@link BinlogRecord}s, in order, on the log reader's thread.
+ *
+ * <p>No event is passed over unless it is known to change nothing. For any other that cannot be
+ * understood, a record says so in its place, and the caches concerned are flushed before a later
+ * beat is published (rule 8). Any failure beyond that ends the reading.
+ */
+public final class BinlogEventParser {
+  /** Takes the records, and says which tables matter. */
+  public interface BinlogListener {
+    /** Returns the name that a captured table goes by; empty if it is not captured. */
+    Optional<TableName> captured(TableName logged);
+
+    /** May wait, which holds the reading back. */
+    void accept(BinlogRecord record) throws InterruptedException;
+  }
+
+  private static final int HEADER_BYTES = 19;
+  private static final int CHECKSUM_BYTES = 4;
+  private static final int FORMAT_DESCRIPTION = 15;
+
+  /** With this flag in its header, the server says that a reader need not know the event. */
+  private static final int IGNORABLE = 0x80;
+
+  private static final int MARIADB_PREPARED_XA = 0x40;
+
+  /**
+   * Commits, checkpoints, lists of GTIDs and comments, and the variables and files that go ahead of
+   * a statement.
+   */
+  private static final Set<Integer> HARMLESS =
+      Set.of(3, 5, 9, 11, 13, 14, 16, 17, 27, 28, 29, 35, 36, 37, 38, 41, 160, 161, 163, 164);
+
+  private record EventHeader(long epochSecond, int type, long length, long end, int flags) {
+    static EventHeader read(InputStream source) throws IOException {
+      BinlogEventInput header = new BinlogEventInput(source, HEADER_BYTES);
+      long epochSecond = header.number(4);
+      int type = header.smallNumber(1);
+      header.pass(4); // The id of the server that made it.
+      return new EventHeader(
+          epochSecond, type, header.number(4), header.number(4), header.smallNumber(2));
+    }
+  }
+
+  private final BinlogListener listener;
+  private final RowEventParser rows;
+  private final QueryEventParser queries;
+  private int checksumBytes;
+  private BinlogRecord.Transaction transaction;
+  private volatile BinlogPosition position;
+  private final AtomicLong eventsRead = new AtomicLong();
+
+  /**
+   * Prepares to read from a point between two transactions.
+   *
+   * @param utf8Collations the server's numbers for the collations of UTF-8
+   */
+  public BinlogEventParser(BinlogPosition start, Set<Integer> utf8Collations, BinlogListener listener) {
+    this.listener = listener;
+    this.rows = new RowEventParser(listener);
+    this.queries = new QueryEventParser(utf8Collations);
+    this.transaction = new BinlogRecord.Transaction(start, 0);
+    this.position = start;
+  }
+
+  /** Returns a point up to which the listener has accepted every record. Any thread may ask. */
+  public BinlogPosition position() {
+    return position;
+  }
+
+  /** Counts every event, also those that give no record. Any thread may ask. */
+  public long eventsRead() {
+    return eventsRead.get();
+  }
+
+  /** Reads one event to its end. */
+  void parseNext(InputStream source) throws IOException, InterruptedException {
+    EventHeader header = EventHeader.read(source);
+    BinlogEventInput event = new BinlogEventInput(source, header.length() - HEADER_BYTES);
+    String file = position.file();
+    if (header.type() == FORMAT_DESCRIPTION) {
+      // It ends with the kind of checksum that the events of its file have, and its own.
+      event.pass(event.remaining() - 1 - CHECKSUM_BYTES);
+      checksumBytes = event.number(1) == 0 ? 0 : CHECKSUM_BYTES;
+    } else {
+      parseOrReport(header, event.slice(event.remaining() - checksumBytes));
+    }
+    event.passRest();
+    eventsRead.incrementAndGet();
+    // Events that the server makes up have no position, nor have some within a transaction.
+    if (header.end() != 0 && position.file().equals(file)) {
+      position = new BinlogPosition(file, header.end());
+    }
+  }
+
+  private void parseOrReport(EventHeader header, BinlogEventInput body)
+      throws IOException, InterruptedException {
+    try {
+      parse(header, body);
+    } catch (UnreadableEventException e) {
+      reportUnreadable("may have changed in an event that cannot be read: " + e.getMessage());
+    }
+  }
+
+  private void parse(EventHeader header, BinlogEventInput body) throws IOException, InterruptedException {
+    switch (header.type()) {
+      case 33, 34, 42 -> beginTransaction(header); // MySQL's GTID, anonymous or not.
+      case 162 -> { // MariaDB's GTID.
+        beginTransaction(header);
+        body.pass(12);
+        if ((body.number(1) & MARIADB_PREPARED_XA) != 0) {
+          listener.accept(new BinlogRecord.XaStart());
+        }
+      }
+      case 19 -> rows.parseTableMap(body);
+      case 23 -> rows.parseRows(body, Operation.INSERT, RowLayout.VERSION_1, transaction);
+      case 24 -> rows.parseRows(body, Operation.UPDATE, RowLayout.VERSION_1, transaction);
+      case 25 -> rows.parseRows(body, Operation.DELETE, RowLayout.VERSION_1, transaction);
+      case 30 -> rows.parseRows(body, Operation.INSERT, RowLayout.VERSION_2, transaction);
+      case 31 -> rows.parseRows(body, Operation.UPDATE, RowLayout.VERSION_2, transaction);
+      case 32 -> rows.parseRows(body, Operation.DELETE, RowLayout.VERSION_2, transaction);
+      case 39 -> rows.parseRows(body, Operation.PARTIAL_UPDATE, RowLayout.VERSION_2, transaction);
+      case 166 -> rows.parseRows(body, Operation.INSERT, RowLayout.COMPRESSED, transaction);
+      case 167 -> rows.parseRows(body, Operation.UPDATE, RowLayout.COMPRESSED, transaction);
+      case 168 -> rows.parseRows(body, Operation.DELETE, RowLayout.COMPRESSED, transaction);
+      case 2 -> report(queries.parse(body, /* compressed= */ false));
+      case 165 -> report(queries.parse(body, /* compressed= */ true));
+      case 40 -> parseCompressedTransaction(body);
+      case 4 -> rotate(header, body);
+      case 18 -> reportUnreadable("may have changed in a LOAD DATA that was logged as a statement");
+      case 26 -> reportUnreadable("may have changed: the server says that its binlog lost events");
+      default -> {
+        if (!HARMLESS.contains(header.type()) && (header.flags() & IGNORABLE) == 0) {
+          throw new UnreadableEventException("it has the unknown type " + header.type());
+        }
+      }
+    }
+  }
+
+  private void beginTransaction(EventHeader header) {
+    transaction =
+        new BinlogRecord.Transaction(
+            new BinlogPosition(position.file(), header.end() - header.length()),
+            header.epochSecond());
+  }
+
+  private void report(LoggedStatement statement) throws InterruptedException {
+    if (statement.kind() == StatementKind.XA_START) {
+      listener.accept(new BinlogRecord.XaStart());
+    } else if (statement.kind() != StatementKind.HARMLESS) {
+      listener.accept(new BinlogRecord.StatementRecord(statement));
+    }
+  }
+
+  private void reportUnreadable(String cause) throws InterruptedException {
+    listener.accept(new BinlogRecord.UnreadableRecord(null, cause));
+  }
+
+  /** The server also makes such an event up, with no time, for each file that it begins to send. */
+  private void rotate(EventHeader header, BinlogEventInput body) throws IOException {
+    if (header.epochSecond() != 0) {
+      long offset = body.number(8);
+      position =
+          new BinlogPosition(
+              new String(body.bytes(body.remaining()), StandardCharsets.UTF_8), offset);
+    }
+  }
+
+  /**
+   * MySQL's {@code binlog_transaction_compression}: some fields, and then events without checksums.
+   */
+  private void parseCompressedTransaction(BinlogEventInput body)
+      throws IOException, InterruptedException {
+    boolean isZstd = false;
+    long length = -1;
+    for (long field = body.packedNumber(); field != 0; field = body.packedNumber()) {
+      BinlogEventInput value = body.slice(body.packedNumber());
+      if (field == 2) {
+        isZstd = value.packedNumber() == 0;
+      } else if (field == 3) {
+        length = value.packedNumber();
+      }
+      value.passRest();
+    }
+    if (!isZstd || length < 0) {
+      throw new UnreadableEventException("its compression is unknown");
+    }
+    try (BinlogEventInput events = new BinlogEventInput(new ZstdInputStreamNoFinalizer(body), length)) {
+      while (events.remaining() > 0) {
+        EventHeader header = EventHeader.read(events.slice(HEADER_BYTES));
+        BinlogEventInput event = events.slice(header.length() - HEADER_BYTES);
+        parseOrReport(header, event);
+        event.passRest();
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.freshet.cdc.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+
+/**
+ * The contents of the server's packets, without their headers. An event above 16 MiB spans several
+ * packets, and passes through here without being gathered in memory.
+ */
+final class MySqlPacketStream extends InputStream {
+  private static final int EVENT = 0;
+  private static final int ERROR = 0xFF;
+
+  /** An error's number and its SQLSTATE stand before its message. */
+  private static final int ERROR_HEADER_BYTES = 8;
+
+  private final DataInputStream connection;
+  private int leftInPacket;
+
+  MySqlPacketStream(InputStream connection) {
+    this.connection = new DataInputStream(new BufferedInputStream(connection, 1 << 16));
+  }
+
+  /** Waits until an event begins, and throws if the server ends the stream instead. */
+  void awaitEvent() throws IOException {
+    int status = read();
+    if (status == ERROR) {
+      skipNBytes(ERROR_HEADER_BYTES);
+      throw new IOException(new String(readNBytes(leftInPacket), UTF_8));
+    } else if (status != EVENT) {
+      throw new EOFException("the server ended the log connection");
+    }
+  }
+
+  @Override
+  public int read() throws IOException {
+    enterPacket();
+    leftInPacket--;
+    return connection.readUnsignedByte();
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) throws IOException {
+    if (length == 0) {
+      return 0;
+    }
+    enterPacket();
+    int count = Math.min(length, leftInPacket);
+    connection.readFully(into, offset, count);
+    leftInPacket -= count;
+    return count;
+  }
+
+  private void enterPacket() throws IOException {
+    while (leftInPacket == 0) {
+      // Three little-endian bytes of length, and then a sequence number.
+      leftInPacket = Integer.reverseBytes(connection.readInt()) & 0xFF_FFFF;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package dev.freshet.cdc.mysql.catalog;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toCollection;
+
+import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Follows a dependency's foreign keys upwards, to the logged changes that cascade into its rows.
+ * Where a parent's row holds what leads to the key, it stands in for its children. Elsewhere its
+ * change flushes the cache.
+ */
+final class CascadeRoutePlanner {
+  private final MySqlTableCatalog tables;
+  private final TableName child;
+  private final CacheFindings findings;
+  private final Set<InvalidationPlan.Route> routes = new LinkedHashSet<>();
+
+  private CascadeRoutePlanner(MySqlTableCatalog tables, TableName child, CacheFindings findings) {
+    this.tables = tables;
+    this.child = child;
+    this.findings = findings;
+  }
+
+  /** Returns a table's own route, and one for each change of another that cascades into it. */
+  static List<InvalidationPlan.Route> from(InvalidationPlan.Route own, MySqlTableCatalog tables, CacheFindings findings)
+      throws SQLException {
+    CascadeRoutePlanner cascades = new CascadeRoutePlanner(tables, own.table(), findings);
+    cascades.follow(own);
+    cascades.routes.stream()
+        .filter(route -> route.way() instanceof InvalidationPlan.FlushRoute && !(own.way() instanceof InvalidationPlan.FlushRoute))
+        .collect(
+            groupingBy(
+                InvalidationPlan.Route::table,
+                LinkedHashMap::new,
+                mapping(InvalidationPlan.Route::on, toCollection(TreeSet::new))))
+        .forEach(
+            (parent, changes) ->
+                findings.warning(
+                    "Each "
+                        + changes.stream()
+                            .map(
+                                on ->
+                                    on == InvalidationPlan.RouteTrigger.DELETE
+                                        ? "delete"
+                                        : "change of a referenced column")
+                            .collect(joining(" or "))
+                        + " in "
+                        + parent
+                        + " flushes the cache: it cascades into "
+                        + own.table()
+                        + ", and the binlog does not say which rows.",
+                    "If that is frequent, have the application change the rows of "
+                        + own.table()
+                        + " itself, and drop the foreign key's action."));
+    return List.copyOf(cascades.routes);
+  }
+
+  private void follow(InvalidationPlan.Route route) throws SQLException {
+    if (!routes.add(route)) {
+      return;
+    }
+    Optional<TableDefinition> table = tables.definition(route.table());
+    if (table.isEmpty()) {
+      findings.problem(
+          "Changes to "
+              + route.table()
+              + " cascade into "
+              + child
+              + ", and Freshet's user cannot see that table.",
+          "GRANT SELECT ON " + SqlDialect.MYSQL.name(route.table()) + " TO " + tables.account() + ";");
+      return;
+    }
+    table.get().toCapture().ifPresent(findings::problem);
+    for (ForeignKey key : table.get().cascades()) {
+      boolean deletes = route.on() != InvalidationPlan.RouteTrigger.UPDATE;
+      boolean updates =
+          route.on() != InvalidationPlan.RouteTrigger.DELETE
+              && (route.watched().isEmpty()
+                  || key.changesAnyOf(route.watched())
+                  || hasGenerated(table.get()));
+      if ((deletes && key.onDelete() == ForeignKey.ReferentialAction.CASCADE)
+          || (updates && key.onDelete() == ForeignKey.ReferentialAction.SET_NULL)) {
+        follow(toParent(route, key, InvalidationPlan.RouteTrigger.DELETE));
+      }
+      if (updates && key.onUpdate() != ForeignKey.ReferentialAction.NONE) {
+        follow(toParent(route, key, InvalidationPlan.RouteTrigger.UPDATE));
+      }
+    }
+  }
+
+  private InvalidationPlan.Route toParent(InvalidationPlan.Route route, ForeignKey key, InvalidationPlan.RouteTrigger on) {
+    Optional<List<String>> columns =
+        key.inParent(route.columns()).filter(any -> !(route.way() instanceof InvalidationPlan.FlushRoute));
+    return new InvalidationPlan.Route(
+        key.parent(),
+        on,
+        columns.isPresent() ? route.way() : new InvalidationPlan.FlushRoute("changed, which cascades into " + child),
+        columns.orElse(List.of()),
+        /* oldValuesLogged= */ true,
+        on == InvalidationPlan.RouteTrigger.UPDATE ? key.referenced() : List.of());
+  }
+
+  /** A generated column may change with any other. */
+  private static boolean hasGenerated(TableDefinition table) {
+    return table.columns().stream().anyMatch(MySqlColumn::isGenerated);
+  }
+}

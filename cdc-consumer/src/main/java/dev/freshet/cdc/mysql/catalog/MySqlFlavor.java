@@ -1,0 +1,57 @@
+package dev.freshet.cdc.mysql.catalog;
+
+import java.util.Locale;
+
+/** The little in which MySQL and MariaDB differ. */
+public enum MySqlFlavor {
+  MYSQL("MySQL", 8, 0, "performance_schema"),
+  MARIADB("MariaDB", 10, 6, "information_schema");
+
+  private final String product;
+  private final int oldestMajor;
+  private final int oldestMinor;
+  private final String statusSchema;
+
+  MySqlFlavor(String product, int oldestMajor, int oldestMinor, String statusSchema) {
+    this.product = product;
+    this.oldestMajor = oldestMajor;
+    this.oldestMinor = oldestMinor;
+    this.statusSchema = statusSchema;
+  }
+
+  public static MySqlFlavor ofVersion(String version) {
+    return version.contains("MariaDB") ? MARIADB : MYSQL;
+  }
+
+  public String product() {
+    return product;
+  }
+
+  public String scheme() {
+    return "jdbc:" + name().toLowerCase(Locale.ROOT) + ":";
+  }
+
+  public String oldest() {
+    return oldestMajor + "." + oldestMinor;
+  }
+
+  public boolean supports(int major, int minor) {
+    return major > oldestMajor || (major == oldestMajor && minor >= oldestMinor);
+  }
+
+  /** Returns an expression for one of the server's counters. */
+  public String status(String name) {
+    return "(select cast(variable_value as signed) from %s.global_status where variable_name = '%s')"
+        .formatted(statusSchema, name);
+  }
+
+  /** Returns the {@code sslMode} of its driver, if a URL has none. */
+  public String defaultSslMode() {
+    return this == MYSQL ? "PREFERRED" : "disable";
+  }
+
+  /** Returns the right that XA RECOVER needs, beside PROCESS. */
+  public String xaRights() {
+    return this == MYSQL ? "PROCESS, XA_RECOVER_ADMIN" : "PROCESS";
+  }
+}

@@ -1,0 +1,68 @@
+package dev.freshet.cdc.mysql.catalog;
+
+import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** A table, for the checks. The binlog has all of its old values. */
+record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implements CatalogTable {
+  @Override
+  public TableName name() {
+    return definition.name();
+  }
+
+  @Override
+  public List<TableName> family() {
+    return List.of(name());
+  }
+
+  @Override
+  public List<String> columnNames() {
+    return definition.columns().stream().map(MySqlColumn::name).toList();
+  }
+
+  @Override
+  public Optional<MySqlColumn> column(String name) {
+    return definition.columns().stream()
+        .filter(column -> column.name().equalsIgnoreCase(name))
+        .findFirst();
+  }
+
+  @Override
+  public List<String> primaryKey() {
+    return definition.primaryKey();
+  }
+
+  @Override
+  public boolean isUnique(List<String> columns) {
+    return definition.uniqueKeys().stream()
+        .anyMatch(
+            key ->
+                key.stream().allMatch(part -> columns.stream().anyMatch(part::equalsIgnoreCase)));
+  }
+
+  @Override
+  public boolean vet(CacheSettings cache, CacheFindings findings) {
+    definition.toCapture().ifPresent(findings::problem);
+    return definition.toCapture().isEmpty();
+  }
+
+  @Override
+  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings) throws SQLException {
+    return CascadeRoutePlanner.from(
+        new InvalidationPlan.Route(
+            name(),
+            InvalidationPlan.RouteTrigger.ANY,
+            lead.way(),
+            lead.columns(),
+            /* oldValuesLogged= */ true,
+            lead.watched()),
+        tables,
+        findings);
+  }
+}

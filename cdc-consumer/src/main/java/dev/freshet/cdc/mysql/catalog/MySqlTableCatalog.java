@@ -1,0 +1,130 @@
+package dev.freshet.cdc.mysql.catalog;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.cdc.check.QueryAnalysis;
+import dev.freshet.cdc.check.StoredRoutine;
+import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.check.TableCatalog;
+import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** MySQL's catalog, for the checks. It shows only the tables that the user has a right to. */
+public final class MySqlTableCatalog implements TableCatalog {
+  private final SqlConnection sql;
+  private final MySqlTableNaming names;
+  private final Map<TableName, Optional<TableDefinition>> known = new HashMap<>();
+
+  public MySqlTableCatalog(SqlConnection sql, MySqlTableNaming names) {
+    this.sql = sql;
+    this.names = names;
+  }
+
+  Optional<TableDefinition> definition(TableName table) throws SQLException {
+    TableName name = names.resolve(table);
+    if (!known.containsKey(name)) {
+      known.put(name, TableDefinition.read(sql, names, name));
+    }
+    return requireNonNull(known.get(name));
+  }
+
+  /** Returns those of these tables that exist, and all whose changes may cascade into them. */
+  public List<TableDefinition> withAncestors(List<TableName> tables) throws SQLException {
+    Set<TableDefinition> found = new LinkedHashSet<>();
+    for (Deque<TableName> next = new ArrayDeque<>(tables); !next.isEmpty(); ) {
+      definition(next.pop())
+          .filter(found::add)
+          .ifPresent(table -> table.cascades().forEach(key -> next.add(key.parent())));
+    }
+    return List.copyOf(found);
+  }
+
+  String account() throws SQLException {
+    return MySqlPrivileges.account(sql);
+  }
+
+  @Override
+  public Optional<MySqlTable> find(TableName name) throws SQLException {
+    return definition(name).map(definition -> new MySqlTable(definition, this));
+  }
+
+  /** Leaves out the tables in which deployments beat. */
+  @Override
+  public List<TableName> all() throws SQLException {
+    return sql.list(
+        "select table_name from information_schema.tables where table_schema = database() and"
+            + " table_type in ('BASE TABLE', 'SYSTEM VERSIONED') and right(table_name, 8) <>"
+            + " '_freshet' order by 1",
+        row -> new TableName(null, row.getString(1)));
+  }
+
+  @Override
+  public QueryAnalysis read(NamedParameterQuery query) throws SQLException {
+    return new MySqlQueryAnalyzer(sql, this).read(query);
+  }
+
+  @Override
+  public ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
+      throws SQLException {
+    List<TableName> reads = read(via.query()).tables();
+    return MySqlViaQuery.describe(sql, via, table, cacheKey, reads);
+  }
+
+  @Override
+  public List<String> opaqueFunctions(List<String> called) throws SQLException {
+    return sql
+        .list(
+            "select distinct lower(routine_name) from information_schema.routines where"
+                + " routine_type = 'FUNCTION' and routine_schema <> 'sys' order by 1",
+            row -> row.getString(1))
+        .stream()
+        .filter(function -> called.stream().anyMatch(function::equalsIgnoreCase))
+        .toList();
+  }
+
+  /** Leaves out the bodies that Freshet's user may not see. */
+  @Override
+  public List<StoredRoutine> routines(List<String> called, Set<String> words) throws SQLException {
+    List<String> text =
+        List.of(
+            Stream.concat(called.stream(), words.stream())
+                .map(SqlDialect.MYSQL::quote)
+                .collect(joining(" ")));
+    return StoredObjectFinder.read(sql, names.database(), text).usedBy(text).stream()
+        .filter(each -> !each.isView() && !each.definition().isEmpty())
+        .filter(each -> called.stream().anyMatch(each.name()::equalsIgnoreCase))
+        .map(each -> new StoredRoutine(each.definition(), List.of(SqlDialect.MYSQL.quote(each.schema()))))
+        .toList();
+  }
+
+  @Override
+  public boolean isDenial(SQLException refusal) {
+    return MySqlPrivileges.isDenial(refusal);
+  }
+
+  @Override
+  public boolean isUndecided(SQLException refusal) {
+    return isDenial(refusal);
+  }
+
+  /** The collation does that. */
+  @Override
+  public boolean foldsByFunction() {
+    return false;
+  }
+}

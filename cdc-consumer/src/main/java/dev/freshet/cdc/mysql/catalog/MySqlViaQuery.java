@@ -1,0 +1,128 @@
+package dev.freshet.cdc.mysql.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.cdc.check.CatalogColumn;
+import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.cdc.database.LogEvent.Cell;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * A {@code via} query, which runs for many changed rows as a union of one copy for each.
+ *
+ * @param parameters for each, the position of its cell in a row
+ * @param cellTypes of a row's cells
+ * @param order for each part of the key, the position of its column in the result
+ */
+record MySqlViaQuery(
+    String query,
+    List<Integer> parameters,
+    List<KeyType> cellTypes,
+    List<Integer> order,
+    List<KeyType> keyTypes,
+    int mostKeys)
+    implements InvalidationPlan.ViaStatement {
+  private static final int TIMEOUT_SECONDS = 2;
+
+  static ViaQuery describe(
+      SqlConnection sql, TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey, List<TableName> reads)
+      throws SQLException {
+    List<String> cells = ViaQuery.parametersOf(via);
+    String probe = via.query().sql(i -> "null");
+    List<MySqlColumn> key = new ArrayList<>();
+    List<Integer> order;
+    try (Statement statement = sql.connection().createStatement()) {
+      ResultSetMetaData result = statement.executeQuery("(" + probe + "\n) limit 0").getMetaData();
+      order = ViaQuery.order(SqlConnection.labels(result), cacheKey);
+      for (int i : order) {
+        String collation =
+            sql.text(
+                named(cacheKey.size(), probe + "\n")
+                    + " select collation(freshet_"
+                    + i
+                    + ") from (select 1) one left join freshet_key on false");
+        key.add(MySqlColumn.ofResult(result, i + 1, collation));
+      }
+    }
+    // A column that has no type of key is refused before the statement can run.
+    Function<CatalogColumn, KeyType> typeOf =
+        column -> column.keyType(/* folded= */ false).orElse(KeyType.ANY);
+    return new ViaQuery(
+        new MySqlViaQuery(
+            via.query().sql(),
+            via.query().parameters().stream().map(cells::indexOf).toList(),
+            cells.stream().map(name -> typeOf.apply(table.column(name).orElseThrow())).toList(),
+            order,
+            key.stream().map(typeOf).toList(),
+            via.maxKeys()),
+        key,
+        reads);
+  }
+
+  @Override
+  public List<List<Cell>> keys(SqlConnection sql, List<List<Cell>> rows) throws SQLException {
+    String union =
+        String.join(" union all ", Collections.nCopies(rows.size(), "(" + query + "\n)"));
+    String text =
+        "%s select distinct %s from freshet_key limit %d"
+            .formatted(
+                named(order.size(), union),
+                order.stream().map(i -> "freshet_" + i).collect(joining(", ")),
+                mostKeys + 1);
+    try (PreparedStatement statement = sql.connection().prepareStatement(text)) {
+      int index = 1;
+      for (List<Cell> row : rows) {
+        for (int cell : parameters) {
+          if (row.get(cell) instanceof LogEvent.TextCell value) {
+            SqlDialect.MYSQL.bind(statement, index++, cellTypes.get(cell), value.text());
+          } else {
+            statement.setNull(index++, Types.NULL);
+          }
+        }
+      }
+      statement.setQueryTimeout(TIMEOUT_SECONDS);
+      List<List<Cell>> keys = new ArrayList<>();
+      for (ResultSet result = statement.executeQuery(); result.next(); ) {
+        keys.add(key(result));
+      }
+      return keys;
+    }
+  }
+
+  private List<Cell> key(ResultSet row) throws SQLException {
+    List<Cell> key = new ArrayList<>();
+    for (int i = 0; i < keyTypes.size(); i++) {
+      Object value = SqlDialect.MYSQL.key(row, i + 1, keyTypes.get(i));
+      key.add(
+          value == null
+              ? LogEvent.NoTextCell.NULL
+              : new LogEvent.TextCell(
+                  value instanceof byte[] ? KeyType.BYTES.canonical(value) : value.toString()));
+    }
+    return key;
+  }
+
+  private static String named(int columns, String query) {
+    return IntStream.range(0, columns)
+        .mapToObj(i -> "freshet_" + i)
+        .collect(joining(", ", "with freshet_key (", ") as (" + query + ")"));
+  }
+}

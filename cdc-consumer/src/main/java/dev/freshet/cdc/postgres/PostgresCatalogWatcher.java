@@ -1,0 +1,306 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.postgres.catalog.ExtensionTableFinder;
+import dev.freshet.cdc.postgres.catalog.PostgresRelation;
+import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
+import dev.freshet.cdc.postgres.catalog.QueryObjectWatcher;
+import static java.util.Collections.disjoint;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
+import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.TextDigest;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Brings the checks of a deployment's caches together with its publication. */
+final class PostgresCatalogWatcher implements CatalogWatcher {
+  private static final String STATES = SqlConnection.load(PostgresCatalogWatcher.class, "states.sql");
+  private static final String NOT_CREATING = "`create` is false";
+  private static final CatalogState MISSING = new CatalogState("", "", "", Map.of());
+
+  private final SqlConnection sql;
+  private final PostgresPublication publication;
+  private final DeploymentSettings deployment;
+  private final Map<Fingerprint, CacheSettings> caches;
+  private final List<TableName> tables;
+  private final boolean creates;
+  private final Consumer<PostgresPublication.PublicationStep> deferred;
+  private final QueryObjectWatcher queryObjects;
+  private final PostgresTableCatalog known;
+  private final Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
+
+  private Map<Fingerprint, CatalogState> states = Map.of();
+
+  /** The states that had been read when the checks were made. */
+  private Map<Fingerprint, CatalogState> checkedStates = Map.of();
+
+  /**
+   * @param deferred takes the steps for which a table's lock is not free
+   */
+  PostgresCatalogWatcher(
+      SqlConnection sql, DeploymentSettings deployment, boolean creates, Consumer<PostgresPublication.PublicationStep> deferred) {
+    this.deferred = deferred;
+    this.creates = creates;
+    this.sql = sql;
+    this.deployment = deployment;
+    this.publication = new PostgresPublication(sql, PostgresDatabase.objectName(deployment));
+    this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
+    this.tables = caches.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).distinct().toList();
+    this.queryObjects = new QueryObjectWatcher(sql, caches);
+    this.known = new PostgresTableCatalog(sql);
+  }
+
+  @Override
+  public Map<Fingerprint, CatalogState> states() throws SQLException {
+    Map<TableName, CatalogState> byTable = tableStates();
+    Map<Fingerprint, String> contexts = queryObjects.digests();
+    states =
+        Maps.toMap(
+            caches.keySet(),
+            fingerprint -> {
+              CacheSettings cache = requireNonNull(caches.get(fingerprint));
+              List<CatalogState> own =
+                  tablesOf(cache).map(table -> byTable.getOrDefault(table, MISSING)).toList();
+              return new CatalogState(
+                  digest(own, CatalogState::capture),
+                  digest(own, CatalogState::definition),
+                  contexts.getOrDefault(fingerprint, "")
+                      + own.stream().map(CatalogState::context).sorted().collect(joining()),
+                  Maps.toMap(
+                      tablesOf(cache).toList(),
+                      table -> byTable.getOrDefault(table, MISSING).stored()));
+            });
+    return states;
+  }
+
+  @Override
+  public CachePlans prepare() throws SQLException {
+    updateChecks();
+    List<CheckFinding> problems = new ArrayList<>();
+    checks.values().forEach(check -> problems.addAll(check.problems()));
+    Set<TableName> uncaptured = new HashSet<>();
+    for (PostgresPublication.PublicationStep step : publicationSteps()) {
+      take(step)
+          .ifPresent(
+              obstacle -> {
+                uncaptured.addAll(step.concerns());
+                problems.add(
+                    CheckFinding.problem(
+                        subject(), step.reason() + " " + obstacle + ".", step.statement()));
+              });
+    }
+    Map<Fingerprint, InvalidationPlan> usable = new LinkedHashMap<>();
+    checks.forEach(
+        (cache, check) ->
+            check
+                .plan()
+                .filter(
+                    plan ->
+                        plan.routes().stream()
+                            .map(InvalidationPlan.Route::table)
+                            .noneMatch(uncaptured::contains))
+                .ifPresent(plan -> usable.put(cache, plan)));
+    return new CachePlans(usable, problems);
+  }
+
+  /** Says what {@link #prepare} would find and do, and tries each cache's query. */
+  List<CheckFinding> check() throws SQLException {
+    List<CheckFinding> findings = new ArrayList<>();
+    for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, known).values()) {
+      findings.addAll(check.report());
+    }
+    // While a cache is declared wrongly, a table that looks unneeded may well be needed.
+    boolean declaredRightly = findings.stream().noneMatch(CheckFinding::isProblem);
+    for (TableName table : publication.refusingUpdates()) {
+      findings.add(
+          CheckFinding.problem(
+                  subject(),
+                  "Updates and deletes of "
+                      + table
+                      + " fail, since it is published with no usable replica identity. `freshet"
+                      + " run` takes it out if Freshet's user owns the publication.",
+                  publication.removal(table))
+              .confineTo(cachesOf(Set.of(table))));
+    }
+    List<PostgresPublication.PublicationStep> forOthers =
+        publicationSteps().stream()
+            .filter(
+                step ->
+                    !(creates && step.allowed()) && (declaredRightly || !step.concerns().isEmpty()))
+            .toList();
+    if (!forOthers.isEmpty()) {
+      findings.add(findingFor(forOthers));
+    }
+    unreadable().ifPresent(findings::add);
+    return findings;
+  }
+
+  private CheckFinding findingFor(List<PostgresPublication.PublicationStep> forOthers) throws SQLException {
+    String text =
+        forOthers.get(0).reason()
+            + " "
+            + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
+            + ", so have the tables' owner run this.";
+    String fix = forOthers.stream().map(PostgresPublication.PublicationStep::statement).collect(joining("\n"));
+    Set<TableName> uncaptured =
+        forOthers.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
+    if (uncaptured.isEmpty()) {
+      return CheckFinding.warning(subject(), text, fix);
+    }
+    // Without the publication, the log cannot be read at all.
+    CheckFinding problem = CheckFinding.problem(subject(), text, fix);
+    return publication.exists() ? problem.confineTo(cachesOf(uncaptured)) : problem;
+  }
+
+  /** Returns the caches that depend on any of these tables or partitions. */
+  private Set<Fingerprint> cachesOf(Set<TableName> some) throws SQLException {
+    Set<TableName> roots = new HashSet<>();
+    for (TableName table : tables) {
+      if (known.find(table).filter(tree -> !disjoint(tree.family(), some)).isPresent()) {
+        roots.add(table);
+      }
+    }
+    return Set.copyOf(
+        Maps.filterValues(caches, cache -> tablesOf(cache).anyMatch(roots::contains)).keySet());
+  }
+
+  private Map<TableName, CatalogState> tableStates() throws SQLException {
+    record Row(TableName table, String capture, String definition, boolean extended) {}
+    List<Row> rows =
+        sql.list(
+            STATES,
+            row ->
+                new Row(
+                    tables.get(row.getInt("position") - 1),
+                    row.getString("capture"),
+                    row.getString("definition"),
+                    row.getBoolean("extended")),
+            tables.stream().map(TableName::schema).toArray(String[]::new),
+            tables.stream().map(TableName::table).toArray(String[]::new),
+            publication.name());
+    // An extension can take a table's rows over with no change to PostgreSQL's own catalog.
+    Set<TableName> takenOver =
+        rows.stream().anyMatch(Row::extended)
+            ? ExtensionTableFinder.among(sql, tables).keySet()
+            : Set.of();
+    return rows.stream()
+        .collect(
+            toMap(
+                Row::table,
+                row ->
+                    new CatalogState(
+                        row.capture(),
+                        row.definition(),
+                        takenOver.contains(row.table()) ? "x" : "",
+                        Map.of())));
+  }
+
+  /**
+   * Checks again only the caches that have changed or have a problem. Checking all would hold every
+   * mark up, and a lock on a table would cost its unchanged caches a flush.
+   */
+  private void updateChecks() throws SQLException {
+    Map<Fingerprint, CacheSettings> due =
+        ImmutableMap.copyOf(Maps.filterKeys(caches, cache -> !isSettled(cache)));
+    due.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).forEach(known::forget);
+    for (CacheSettings cache : due.values()) {
+      checks.put(cache.fingerprint(), new CacheDeclarationCheck(cache, known));
+    }
+    checkedStates = states;
+  }
+
+  private boolean isSettled(Fingerprint cache) {
+    CacheDeclarationCheck check = checks.get(cache);
+    CatalogState checked = checkedStates.get(cache);
+    return check != null
+        && check.problems().isEmpty()
+        && checked != null
+        && checked.equals(states.get(cache));
+  }
+
+  /** Returns why the step was not taken, if it was not. */
+  private Optional<String> take(PostgresPublication.PublicationStep step) {
+    if (!creates) {
+      return Optional.of(NOT_CREATING);
+    }
+    try {
+      publication.take(step, PostgresPublication.NO_WAIT);
+      return Optional.empty();
+    } catch (SQLException e) {
+      if (PostgresPublication.isLockTimeout(e)) {
+        deferred.accept(step);
+        return Optional.of("Freshet is waiting for the table's lock, and mends it then");
+      }
+      return Optional.of(Exceptions.describe(e));
+    }
+  }
+
+  private Optional<CheckFinding> unreadable() throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (TableName table : PostgresProvisioningScript.tablesToRead(deployment.followed())) {
+      known
+          .find(table)
+          .filter(tree -> !tree.root().readable() && !tree.root().rowSecurity())
+          .ifPresent(tree -> names.add(table.quoted()));
+    }
+    if (names.isEmpty()) {
+      return Optional.empty();
+    }
+    String grant =
+        "GRANT SELECT ON "
+            + String.join(", ", names)
+            + " TO "
+            + TableName.quote(sql.text("select session_user"))
+            + ";";
+    return Optional.of(
+        CheckFinding.warning(
+            "database",
+            "`freshet get`, `warm`, `bloom` and `on-change: refresh` cannot load from tables that"
+                + " Freshet's user may not read. Invalidation does not need to.",
+            grant));
+  }
+
+  private List<PostgresPublication.PublicationStep> publicationSteps() throws SQLException {
+    Set<PostgresRelation> safe = new LinkedHashSet<>();
+    for (TableName table : tables) {
+      known.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));
+    }
+    return publication.stepsTo(List.copyOf(safe));
+  }
+
+  private String subject() {
+    return "publication " + publication.name();
+  }
+
+  private static Stream<TableName> tablesOf(CacheSettings cache) {
+    return cache.dependencies().stream().map(dependency -> dependency.table().qualified());
+  }
+
+  private static String digest(List<CatalogState> states, Function<CatalogState, String> part) {
+    return TextDigest.of(states.stream().map(part).sorted().collect(joining("\n")));
+  }
+}

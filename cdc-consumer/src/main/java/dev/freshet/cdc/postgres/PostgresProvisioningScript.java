@@ -1,0 +1,89 @@
+package dev.freshet.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheDeclarations;
+import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Writes the script with which an administrator provisions a deployment. It is written without the
+ * catalog, so it ends by checking that it has published nothing that would refuse updates.
+ */
+final class PostgresProvisioningScript {
+  private static final String SCRIPT = SqlConnection.load(PostgresProvisioningScript.class, "provision.sql");
+
+  private static final String REQUIRE_WAL_LIMIT =
+      """
+      DO $$
+      BEGIN
+        IF NOT %s THEN
+          RAISE EXCEPTION 'max_slot_wal_keep_size is unset, so a stopped Freshet could fill the disk'
+            USING HINT = 'Set it to more than any other slot needs, since it applies to all. \
+      Or accept the risk with `database.allow-unlimited-wal: true`, and plan again.';
+        END IF;
+      END $$;
+      """
+          .formatted(ReplicationSlot.HAS_WAL_LIMIT);
+
+  private PostgresProvisioningScript() {}
+
+  static String script(DatabaseSettings settings, CacheDeclarations deployment) {
+    String name = CapturedDatabase.objectName(deployment.name());
+    List<TableName> tables = tables(deployment.dependencies().stream());
+    return SCRIPT.formatted(
+        TableName.quote(settings.userName()),
+        TableName.quote(settings.database()),
+        tables.stream()
+            .map(table -> TableName.quote(requireNonNull(table.schema())))
+            .distinct()
+            .collect(joining(", ")),
+        tables.stream().map(TableName::quoted).collect(joining(", ")),
+        tables(deployment.dependencies().stream().filter(PostgresProvisioningScript::mayNeedOldValues)).stream()
+            .map(table -> "ALTER TABLE " + table.quoted() + " REPLICA IDENTITY FULL;\n")
+            .collect(joining()),
+        name,
+        PostgresPublication.FLAGS,
+        ReplicationSlot.guardedCreation(name, settings.allowsUnlimitedWal()),
+        settings.allowsUnlimitedWal() ? "" : REQUIRE_WAL_LIMIT,
+        tablesToRead(deployment.followed()).stream()
+            .map(
+                table ->
+                    "GRANT SELECT ON %s TO %s;\n"
+                        .formatted(table.quoted(), TableName.quote(settings.userName())))
+            .collect(joining()),
+        PostgresPublication.IDENTITY);
+  }
+
+  /** Freshet's user reads only the tables of caches that the server can load or that have a via. */
+  static List<TableName> tablesToRead(List<CacheSettings> caches) {
+    return tables(
+        caches.stream()
+            .filter(
+                cache ->
+                    cache.origin() instanceof CacheSource.TableRow
+                        || cache.origin() instanceof CacheSource.QueryRows
+                        || cache.dependencies().stream()
+                            .anyMatch(each -> each.key() instanceof TableDependency.ViaMapping))
+            .flatMap(cache -> cache.dependencies().stream()));
+  }
+
+  private static boolean mayNeedOldValues(TableDependency dependency) {
+    boolean byColumns =
+        dependency.key() instanceof TableDependency.KeyColumns columns && !columns.names().isEmpty();
+    return !dependency.columns().isEmpty()
+        || (!dependency.orFlush() && (byColumns || dependency.key() instanceof TableDependency.ViaMapping));
+  }
+
+  private static List<TableName> tables(Stream<TableDependency> dependencies) {
+    return dependencies.map(dependency -> dependency.table().qualified()).distinct().toList();
+  }
+}

@@ -1,0 +1,266 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.postgres.catalog.PostgresRelation;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.TableName;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The deployment's publication. It lists tables one by one, partitions included: one published
+ * through its parent would be published before it was checked, and could refuse the application's
+ * updates.
+ */
+record PostgresPublication(SqlConnection sql, String name) {
+  static final String FLAGS =
+      "publish = 'insert, update, delete, truncate', publish_via_partition_root = false";
+
+  private static final String SUMMARY =
+      """
+      select pg_has_role(pubowner, 'usage') as owned,
+          pubinsert and pubupdate and pubdelete and pubtruncate and not pubviaroot as complete,
+          puballtables or exists (
+              select from pg_publication_tables t
+              where t.pubname = p.pubname and not exists (
+                  select from pg_publication_rel r
+                  where r.prpubid = p.oid
+                    and r.prrelid = format('%I.%I', t.schemaname, t.tablename)::regclass)) as indirect
+      from pg_publication p where pubname = ?\
+      """;
+
+  /** Row filters and column lists came with PostgreSQL 15; as JSON, their absence is no error. */
+  private static final String MEMBERS =
+      """
+      select n.nspname, c.relname,
+          coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') is not null as partial
+      from pg_publication p
+      join pg_publication_rel r on r.prpubid = p.oid
+      join pg_class c on c.oid = r.prrelid
+      join pg_namespace n on n.oid = c.relnamespace
+      where p.pubname = ?\
+      """;
+
+  /** A subquery that describes the replica identity of the table {@code c}. */
+  static final String IDENTITY = SqlConnection.load(PostgresPublication.class, "replica-identity.sql").strip();
+
+  /** Tables whose updates and deletes fail while they are published. A condition must follow. */
+  private static final String REFUSING =
+      """
+      select n.nspname, c.relname
+      from pg_class c join pg_namespace n on n.oid = c.relnamespace, lateral (%s) identity
+      where c.relkind = 'r' and (not identity.usable
+        or identity.has_generated and current_setting('server_version_num')::int >= 180000)
+      """
+          .formatted(IDENTITY);
+
+  private static final String IS_MEMBER =
+      """
+      and c.oid = any (array(
+          select prrelid from pg_publication_rel r join pg_publication p on p.oid = r.prpubid
+          where p.pubname = ?::name and (p.pubupdate or p.pubdelete)))
+      order by 1, 2\
+      """;
+
+  /** Where the caller holds other work up, a lock is taken only if it is as good as free. */
+  static final Duration NO_WAIT = Duration.ofMillis(5);
+
+  /** How long autovacuum is given to leave a table, once the server has told it to. */
+  private static final Duration AUTOVACUUM_EXIT = Duration.ofSeconds(2);
+
+  /**
+   * One statement that the publication needs.
+   *
+   * @param concerns the tables that are not captured until it has run
+   * @param allowed whether Freshet's own user may run it
+   */
+  record PublicationStep(String reason, String statement, Set<TableName> concerns, boolean allowed) {}
+
+  private record PublicationSummary(boolean owned, boolean complete, boolean indirect) {}
+
+  /** Returns what would make this a publication of exactly these tables, whole. */
+  List<PublicationStep> stepsTo(Collection<PostgresRelation> tables) throws SQLException {
+    Set<TableName> wanted = tables.stream().map(PostgresRelation::name).collect(toSet());
+    Optional<PublicationSummary> summary = summary();
+    boolean owned = summary.map(PublicationSummary::owned).orElse(true);
+    String alter = "ALTER PUBLICATION " + name;
+    List<PublicationStep> steps = new ArrayList<>();
+    Map<TableName, Boolean> partial = new HashMap<>();
+
+    if (summary.isEmpty() || summary.get().indirect()) {
+      String create = "CREATE PUBLICATION " + name + " WITH (" + FLAGS + ");";
+      owned &= sql.test("select has_database_privilege(current_database(), 'create')");
+      steps.add(
+          summary.isEmpty()
+              ? new PublicationStep("It does not exist.", create, wanted, owned)
+              : new PublicationStep(
+                  "It takes in tables that were never checked.",
+                  "DROP PUBLICATION " + name + "; " + create,
+                  wanted,
+                  owned));
+    } else {
+      if (!summary.get().complete()) {
+        steps.add(
+            new PublicationStep(
+                "It leaves out some kinds of change.",
+                alter + " SET (" + FLAGS + ");",
+                wanted,
+                owned));
+      }
+      sql.list(MEMBERS, row -> Map.entry(tableName(row), row.getBoolean(3)), name)
+          .forEach(member -> partial.put(member.getKey(), member.getValue()));
+    }
+
+    for (TableName unwanted : Sets.difference(partial.keySet(), wanted)) {
+      steps.add(
+          new PublicationStep(
+              "It has " + unwanted + ", which no usable cache needs.",
+              removal(unwanted),
+              Set.of(),
+              owned));
+    }
+    for (PostgresRelation table : tables) {
+      String add = alter + " ADD TABLE ONLY " + table.name().quoted() + ";";
+      Boolean filtered = partial.get(table.name());
+      if (filtered == null) {
+        steps.add(
+            new PublicationStep(
+                "It lacks " + table.name() + ".",
+                add,
+                Set.of(table.name()),
+                owned && table.owned()));
+      } else if (filtered) {
+        String reason = "Its row filter or column list hides changes to " + table.name() + ".";
+        steps.add(
+            new PublicationStep(
+                reason,
+                removal(table.name()) + " " + add,
+                Set.of(table.name()),
+                owned && table.owned()));
+      }
+    }
+    return steps;
+  }
+
+  /**
+   * Takes a step, unless a table has lost its replica identity since the step was worked out.
+   *
+   * @throws SQLException also if the table's lock is not had in time; see {@link #isLockTimeout}
+   */
+  void take(PublicationStep step, Duration lockTimeout) throws SQLException {
+    if (!alter(
+        step.statement(),
+        lockTimeout,
+        () -> Collections.disjoint(refusingUpdates(), step.concerns()))) {
+      throw new SQLException("The table has just lost its replica identity");
+    }
+  }
+
+  /** Takes a table out, unless it has a replica identity again. Returns whether it did. */
+  boolean removeIfRefusing(TableName table, Duration lockTimeout) throws SQLException {
+    return alter(
+        removal(table),
+        lockTimeout,
+        () ->
+            !sql.list(
+                    REFUSING + "and n.nspname = ?::name and c.relname = ?::name",
+                    PostgresPublication::tableName,
+                    requireNonNull(table.schema()),
+                    table.table())
+                .isEmpty());
+  }
+
+  /** Returns the tables whose updates and deletes fail because this publication has them. */
+  List<TableName> refusingUpdates() throws SQLException {
+    return sql.list(REFUSING + IS_MEMBER, PostgresPublication::tableName, name);
+  }
+
+  /**
+   * Returns how long to wait for a lock that autovacuum holds. The server cancels autovacuum only
+   * for a statement that has waited for {@code deadlock_timeout}. The wait holds up no read or
+   * write of the table, since neither conflicts with SHARE UPDATE EXCLUSIVE.
+   */
+  Duration autovacuumTimeout() throws SQLException {
+    String millis = sql.text("select setting from pg_settings where name = 'deadlock_timeout'");
+    return AUTOVACUUM_EXIT.plusMillis(Long.parseLong(millis));
+  }
+
+  static boolean isLockTimeout(SQLException failure) {
+    return "55P03".equals(failure.getSQLState());
+  }
+
+  boolean exists() throws SQLException {
+    return summary().isPresent();
+  }
+
+  String removal(TableName table) {
+    return "ALTER PUBLICATION " + name + " DROP TABLE ONLY " + table.quoted() + ";";
+  }
+
+  /** Returns whether there was a publication to drop. */
+  boolean drop() throws SQLException {
+    Optional<PublicationSummary> summary = summary();
+    if (summary.isEmpty()) {
+      return false;
+    }
+    String statement = "DROP PUBLICATION " + name + ";";
+    if (!summary.get().owned()) {
+      throw new SQLException(
+          "Freshet's user does not own the publication. Have its owner run: " + statement);
+    }
+    sql.execute(statement);
+    return true;
+  }
+
+  private Optional<PublicationSummary> summary() throws SQLException {
+    return sql.first(
+        SUMMARY,
+        row ->
+            new PublicationSummary(
+                row.getBoolean("owned"), row.getBoolean("complete"), row.getBoolean("indirect")),
+        name);
+  }
+
+  /** The condition is tested under the statement's lock, so no DDL can come in between. */
+  private boolean alter(String statement, Duration lockTimeout, SqlConnection.SqlWork<Boolean> condition)
+      throws SQLException {
+    Connection connection = sql.connection();
+    int usual = connection.getNetworkTimeout();
+    connection.setNetworkTimeout(
+        Runnable::run, usual == 0 ? 0 : Ints.saturatedCast(usual + lockTimeout.toMillis()));
+    boolean committed = false;
+    try {
+      sql.execute("begin; set local lock_timeout = " + lockTimeout.toMillis() + "; " + statement);
+      if (condition.run()) {
+        sql.execute("commit");
+        committed = true;
+      }
+      return committed;
+    } finally {
+      if (!committed) {
+        sql.rollBack();
+      }
+      if (!connection.isClosed()) {
+        connection.setNetworkTimeout(Runnable::run, usual);
+      }
+    }
+  }
+
+  private static TableName tableName(ResultSet row) throws SQLException {
+    return new TableName(row.getString("nspname"), row.getString("relname"));
+  }
+}

@@ -1,0 +1,183 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks the server's settings, and the rights of Freshet's user. */
+final class PostgresServerCheck {
+  /** The first whose pgoutput passes on the messages that beats are. */
+  static final int OLDEST_VERSION = 14;
+
+  /**
+   * The minor releases from which logical decoding notices a concurrent change to a publication.
+   */
+  private static final Map<Integer, Integer> OLDEST_MINORS = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
+
+  private static final String RESTART = "  -- then restart PostgreSQL";
+
+  private final SqlConnection sql;
+  private final PostgresConnector connector;
+  private final ReplicationSlot slot;
+  private final List<CheckFinding> findings = new ArrayList<>();
+
+  PostgresServerCheck(SqlConnection sql, PostgresConnector connector, String slotName) {
+    this.sql = sql;
+    this.connector = connector;
+    this.slot = new ReplicationSlot(sql, slotName);
+  }
+
+  List<CheckFinding> findings() throws SQLException {
+    if (sql.majorVersion() < OLDEST_VERSION) {
+      problem(
+          "PostgreSQL " + sql.majorVersion() + " cannot carry beats.",
+          "Upgrade to PostgreSQL 14 or later.");
+    } else if (sql.test("select pg_is_in_recovery()")) {
+      problem(connector + " is a replica.", "Set database.url to the primary.");
+    } else {
+      checkSettings();
+      checkRights();
+      checkSlot();
+    }
+    if (findings.stream().noneMatch(CheckFinding::isProblem)) {
+      findings.add(
+          0, CheckFinding.ok("database", "PostgreSQL " + sql.majorVersion() + " at " + connector + "."));
+    }
+    return findings;
+  }
+
+  private void checkSettings() throws SQLException {
+    if (!sql.text("show wal_level").equals("logical")) {
+      problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
+    }
+    if (SynchronousStandbyNames.acceptFreshet(sql.text("select " + SynchronousStandbyNames.SETTING))) {
+      problem(SynchronousStandbyNames.PROBLEM, SynchronousStandbyNames.fix(sql));
+    }
+    int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
+    int oldestMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
+    if (minor < oldestMinor) {
+      problem(
+          "PostgreSQL %d.%d can leave out the changes of a table that is added to a publication."
+              .formatted(sql.majorVersion(), minor),
+          "Upgrade to PostgreSQL %d.%d or later.".formatted(sql.majorVersion(), oldestMinor));
+    }
+    if (!connector.allowsUnlimitedWal() && slot.keepsUnlimitedWal()) {
+      checkWalLimit();
+    }
+  }
+
+  private void checkWalLimit() throws SQLException {
+    String risk =
+        "max_slot_wal_keep_size is unset, so while Freshet is stopped its slot keeps WAL without"
+            + " limit and can fill the disk. Past a limit, Freshet only flushes.";
+    String accept = "set `database.allow-unlimited-wal: true` to accept the risk";
+    List<String> others = slot.others();
+    String fix =
+        others.isEmpty()
+            ? "ALTER SYSTEM SET max_slot_wal_keep_size = '10GB'; SELECT pg_reload_conf();  -- less"
+                + " than the disk has free; or "
+                + accept
+            : "The limit also applies to the slots "
+                + others
+                + ", whose readers lose their place if they fall further behind. Choose a size that"
+                + " they never need, and set max_slot_wal_keep_size to it; or "
+                + accept
+                + ".";
+    if (slot.state().isEmpty()) {
+      problem(risk + " No slot is created until there is one.", fix);
+    } else {
+      findings.add(
+          CheckFinding.warning(
+              "database",
+              risk + " If this slot goes, as in a failover, no other is created.",
+              fix));
+    }
+  }
+
+  private void checkRights() throws SQLException {
+    String user = TableName.quote(sql.text("select session_user"));
+    try (SqlConnection replication = connector.openForReplication()) {
+      replication.execute("IDENTIFY_SYSTEM");
+    } catch (SQLException e) {
+      String refusal = "The log connection is refused: " + Exceptions.describe(e);
+      if ("53300".equals(e.getSQLState())) {
+        problem(refusal, raise("max_wal_senders"));
+      } else if (sql.test(
+          "select rolreplication or rolsuper from pg_roles where rolname = session_user")) {
+        problem(refusal, "Check that pg_hba.conf and any proxy let this user's log connection in.");
+      } else {
+        problem(
+            refusal
+                + ". The right lets a user read every change, so give it only to one that is"
+                + " Freshet's own.",
+            "ALTER ROLE " + user + " REPLICATION;");
+      }
+    }
+    String denied =
+        """
+        select oid::regprocedure::text from pg_proc
+        where proname in ('pg_logical_emit_message', 'pg_control_system')
+          and not has_function_privilege(oid, 'execute')\
+        """;
+    for (String function : sql.list(denied, row -> row.getString(1))) {
+      problem(
+          "Freshet's user may not call " + function + ".",
+          "GRANT EXECUTE ON FUNCTION " + function + " TO " + user + ";");
+    }
+  }
+
+  private void checkSlot() throws SQLException {
+    Optional<ReplicationSlot.SlotState> state = slot.state();
+    if (state.isEmpty()) {
+      if (sql.test(
+          "select count(*) >= current_setting('max_replication_slots')::int from"
+              + " pg_replication_slots")) {
+        problem("No replication slot is free.", raise("max_replication_slots"));
+      }
+      if (!connector.creates()) {
+        String creation = ReplicationSlot.guardedCreation(slot.name(), connector.allowsUnlimitedWal());
+        problem(
+            "The slot " + slot.name() + " is missing, and `create` is false.",
+            creation + "  -- once the publication exists");
+      }
+    } else if (!state.get().ours()) {
+      problem(
+          "The slot " + slot.name() + " belongs to another database or program.",
+          "Choose another `name`.");
+    } else if (state.get().retention().lost() && !connector.creates()) {
+      problem(
+          "The slot " + slot.name() + " has lost WAL that it needed, and `create` is false.",
+          "SELECT pg_drop_replication_slot('"
+              + slot.name()
+              + "');\n"
+              + ReplicationSlot.guardedCreation(slot.name(), /* allowsUnlimited= */ true));
+    } else if (state.get().retention().lost()) {
+      findings.add(
+          CheckFinding.warning(
+              "database",
+              "The slot " + slot.name() + " has lost WAL that it needed.",
+              "`freshet run` replaces it, and flushes every cache."));
+    }
+  }
+
+  private String raise(String setting) throws SQLException {
+    int more = Integer.parseInt(sql.text("select current_setting(?)", setting)) + 2;
+    return "ALTER SYSTEM SET "
+        + setting
+        + " = "
+        + more
+        + ";"
+        + RESTART
+        + "; do so on each standby first, which stops if it has less";
+  }
+
+  private void problem(String text, String fix) {
+    findings.add(CheckFinding.problem("database", text, fix));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.freshet.cdc.postgres;
+
+import com.google.common.hash.Hashing;
+import dev.freshet.cdc.database.LogEvent;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.key.KeyType;
+import io.debezium.connector.postgresql.UnchangedToastedReplicationMessageColumn;
+import io.debezium.data.SpecialValueDecimal;
+import io.debezium.spi.converter.CustomConverter;
+import io.debezium.spi.converter.RelationalColumn;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.OffsetDateTime;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
+
+/**
+ * Replaces Debezium's conversion of every column, which invents values for NULLs, turns dates into
+ * numbers and failures into NULLs. Public only so that Debezium can create it.
+ */
+public final class RawColumnConverter implements CustomConverter<SchemaBuilder, RelationalColumn> {
+  /** No PostgreSQL text contains a NUL. */
+  private static final String UNKNOWN = "\0";
+
+  private static final String UNCHANGED = "\0\0";
+
+  /**
+   * What Debezium makes of each built-in type without losing anything, by the type's OID. Any other
+   * type counts only as the server's own text. Debezium chooses its parser by a type's name, so
+   * with two domains of one name it can read a numeric as a float.
+   */
+  private static final Map<Integer, Class<?>> PARSED_AS =
+      Map.ofEntries(
+          Map.entry(Oid.BOOL, Boolean.class),
+          Map.entry(Oid.INT2, Integer.class),
+          Map.entry(Oid.INT4, Integer.class),
+          Map.entry(Oid.INT8, Long.class),
+          Map.entry(Oid.OID, Long.class),
+          Map.entry(Oid.FLOAT4, Float.class),
+          Map.entry(Oid.FLOAT8, Double.class),
+          Map.entry(Oid.NUMERIC, SpecialValueDecimal.class),
+          Map.entry(Oid.DATE, LocalDate.class),
+          Map.entry(Oid.TIMESTAMP, Instant.class),
+          Map.entry(Oid.TIMESTAMPTZ, OffsetDateTime.class),
+          Map.entry(Oid.BYTEA, byte[].class));
+
+  @Override
+  public void configure(Properties properties) {}
+
+  @Override
+  public void converterFor(
+      RelationalColumn column, ConverterRegistration<SchemaBuilder> registration) {
+    Class<?> expected = PARSED_AS.getOrDefault(column.nativeType(), String.class);
+    registration.register(
+        SchemaBuilder.string().optional(), value -> value == null ? null : text(value, expected));
+  }
+
+  /** Reads a column of a row that this converter made. */
+  static LogEvent.Cell cell(@Nullable Struct row, String column) {
+    if (row == null || row.schema().field(column) == null) {
+      return LogEvent.NoTextCell.UNKNOWN;
+    }
+    Object text = row.getWithoutDefault(column);
+    if (text == null) {
+      return LogEvent.NoTextCell.NULL;
+    }
+    return switch (text.toString()) {
+      case UNKNOWN -> LogEvent.NoTextCell.UNKNOWN;
+      case UNCHANGED -> LogEvent.NoTextCell.UNCHANGED;
+      default -> new LogEvent.TextCell(text.toString());
+    };
+  }
+
+  private static String text(Object value, Class<?> expected) {
+    if (UnchangedToastedReplicationMessageColumn.isUnchangedToastedValue(value)) {
+      return UNCHANGED;
+    } else if (!expected.isInstance(value)) {
+      return UNKNOWN;
+    } else if (value instanceof byte[] bytes) {
+      // What is too long for a key is only compared, and its text is no bytea.
+      return bytes.length <= KeyShape.LARGEST_KEY_BYTES
+          ? KeyType.BYTES.canonical(bytes)
+          : "\\x#" + Hashing.sha256().hashBytes(bytes);
+    } else if (value instanceof Instant timestamp) {
+      // A timestamp without time zone arrives as if it were in UTC.
+      return timestamp.toString().replace("Z", "");
+    }
+    return value.toString();
+  }
+}

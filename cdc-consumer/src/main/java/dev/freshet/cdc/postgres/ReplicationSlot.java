@@ -1,0 +1,153 @@
+package dev.freshet.cdc.postgres;
+
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.Exceptions;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The deployment's replication slot. */
+record ReplicationSlot(SqlConnection sql, String name) {
+  private static final Logger log = LoggerFactory.getLogger(ReplicationSlot.class);
+
+  /** Well within the five minutes after which Kafka deposes a leader that does not poll. */
+  private static final Duration LONGEST_ADVANCE = Duration.ofMinutes(2);
+
+  static final String HAS_WAL_LIMIT = "current_setting('max_slot_wal_keep_size') <> '-1'";
+
+  private static final String STATE =
+      """
+      select coalesce(database = current_database() and plugin = 'pgoutput', false) as ours, active,
+          wal_status = 'lost' as lost, pg_current_wal_lsn() - restart_lsn as bytes
+      from pg_replication_slots where slot_name = ?\
+      """;
+
+  private static final String DEPOSE =
+      """
+      select count(pg_terminate_backend(active_pid, 2000)) > 0 from pg_replication_slots
+      where slot_name = ? and active and database = current_database()\
+      """;
+
+  /** Slot names are shared by all databases of a server, so one of this name may not be ours. */
+  record SlotState(boolean ours, CapturedDatabase.LogRetention retention) {}
+
+  Optional<SlotState> state() throws SQLException {
+    return sql.first(
+        STATE,
+        row ->
+            new SlotState(
+                row.getBoolean("ours"),
+                new CapturedDatabase.LogRetention(
+                    row.getBoolean("active"), row.getBoolean("lost"), row.getLong("bytes"))),
+        name);
+  }
+
+  /** A leader that hangs, or whose machine has died, would keep the slot for a minute or more. */
+  void claim(boolean elected) throws SQLException {
+    if (elected && sql.test(DEPOSE, name)) {
+      log.info("Ended the connection that was reading the slot {}", name);
+    }
+    if (state().filter(state -> !state.ours() || state.retention().reading()).isPresent()) {
+      throw new SQLException("the slot " + name + " is in use; is another cdc-consumer running?");
+    }
+  }
+
+  /**
+   * Throws if a first slot would be made, and could fill the disk. Replacing a slot adds no risk,
+   * so a deployment that has one goes on.
+   */
+  void requireWalLimit(boolean allowsUnlimited) throws SQLException {
+    if (!allowsUnlimited && state().isEmpty() && keepsUnlimitedWal()) {
+      throw new SQLException(
+          "no slot is created while max_slot_wal_keep_size is unset, since it could fill the"
+              + " database's disk; `freshet check` prints the fix");
+    }
+  }
+
+  boolean keepsUnlimitedWal() throws SQLException {
+    return !sql.test("select " + HAS_WAL_LIMIT);
+  }
+
+  /** Returns the server's other slots, to which a limit would apply too. */
+  List<String> others() throws SQLException {
+    return sql.list(
+        "select slot_name from pg_replication_slots where slot_name <> ? order by 1",
+        row -> row.getString(1),
+        name);
+  }
+
+  /** Makes sure that there is a slot that can be read. */
+  void provide(boolean skipBacklog) throws SQLException {
+    try {
+      if (isUsable()) {
+        advanceIf(skipBacklog, LONGEST_ADVANCE);
+        return;
+      }
+    } catch (SQLException e) {
+      if (!skipBacklog) {
+        throw e;
+      }
+      log.warn("The slot {} cannot be advanced, so it is replaced: {}", name, Exceptions.describe(e));
+    }
+    drop();
+    log.info("Creating the replication slot {}, which waits for running transactions to end", name);
+    allow(Duration.ZERO);
+    sql.execute(creation(name));
+  }
+
+  /** Like {@link #provide}, for a slot that others must create. */
+  void require(boolean skipBacklog) throws SQLException {
+    if (!isUsable()) {
+      throw new SQLException(
+          "the slot " + name + " is missing or lost, and `create` is false; see `freshet check`");
+    }
+    advanceIf(skipBacklog, Duration.ZERO);
+  }
+
+  /**
+   * Returns the statement for an administrator. It does nothing unless the publication exists and
+   * the WAL is limited, since a script may run on after an error.
+   */
+  static String guardedCreation(String name, boolean allowsUnlimited) {
+    return creation(name)
+        + " FROM pg_publication WHERE pubname = '"
+        + name
+        + (allowsUnlimited ? "';" : "' AND " + HAS_WAL_LIMIT + ";");
+  }
+
+  /** A slot's name has only letters, digits and underscores. */
+  private static String creation(String name) {
+    return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')";
+  }
+
+  /** Returns whether there was a slot to drop. */
+  boolean drop() throws SQLException {
+    boolean exists = state().filter(SlotState::ours).isPresent();
+    if (exists) {
+      sql.text("select pg_drop_replication_slot(?)", name);
+    }
+    return exists;
+  }
+
+  private boolean isUsable() throws SQLException {
+    return state().filter(state -> !state.retention().lost()).isPresent();
+  }
+
+  /** Unlike a new slot, this waits for no transaction to end. It does read all that it skips. */
+  private void advanceIf(boolean skipBacklog, Duration patience) throws SQLException {
+    if (skipBacklog) {
+      allow(patience);
+      sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
+    }
+  }
+
+  /** Zero is for ever. */
+  private void allow(Duration time) throws SQLException {
+    sql.execute("set lock_timeout = 0; set statement_timeout = " + time.toMillis());
+    sql.connection().setNetworkTimeout(Runnable::run, (int) time.multipliedBy(2).toMillis());
+  }
+}

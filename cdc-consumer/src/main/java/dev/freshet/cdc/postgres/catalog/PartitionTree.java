@@ -1,0 +1,114 @@
+package dev.freshet.cdc.postgres.catalog;
+
+import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.check.SetupProblem;
+import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.TableName;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A relation, and then its partitions and heirs, whose changes the log shows under their own names.
+ *
+ * @param takenOver present if an extension keeps its rows elsewhere
+ */
+public record PartitionTree(List<PostgresRelation> relations, TablePublishingRules rules, Optional<SetupProblem> takenOver)
+    implements CatalogTable {
+
+  public PostgresRelation root() {
+    return relations.get(0);
+  }
+
+  public List<PostgresRelation> safeToPublish() {
+    return leaves().stream()
+        .filter(leaf -> takenOver.isEmpty() && rules.toPublishing(leaf).isEmpty())
+        .toList();
+  }
+
+  @Override
+  public TableName name() {
+    return root().name();
+  }
+
+  @Override
+  public List<TableName> family() {
+    return relations.stream().map(PostgresRelation::name).toList();
+  }
+
+  @Override
+  public List<String> columnNames() {
+    return root().columnNames();
+  }
+
+  @Override
+  public Optional<PostgresColumn> column(String name) {
+    return root().column(name);
+  }
+
+  @Override
+  public List<String> primaryKey() {
+    return root().primaryKey();
+  }
+
+  @Override
+  public boolean isUnique(List<String> columns) {
+    return root().uniqueKeys().stream().anyMatch(columns::containsAll);
+  }
+
+  @Override
+  public boolean vet(CacheSettings cache, CacheFindings findings) {
+    if (takenOver.isPresent()) {
+      findings.problem(takenOver.get());
+      return false;
+    }
+    for (PostgresRelation leaf : leaves()) {
+      rules
+          .toPublishing(leaf)
+          .ifPresentOrElse(
+              findings::problem, () -> rules.toUpgrading(leaf).ifPresent(findings::warning));
+    }
+    if (root().rowSecurity() && !(cache.origin() instanceof CacheSource.ExternalKeys)) {
+      findings.problem(
+          name() + " has row-level security, so one reader's rows would be served to another.",
+          "Remove this cache, and leave the table's policies as they are.");
+    }
+    return root().kind() == 'r' || root().kind() == 'p';
+  }
+
+  @Override
+  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings) {
+    return leaves().stream().map(leaf -> routeFrom(leaf, lead, findings)).toList();
+  }
+
+  private InvalidationPlan.Route routeFrom(PostgresRelation leaf, KeyLead lead, CacheFindings findings) {
+    boolean logged = leaf.identity().containsAll(lead.columns());
+    if (!logged && !lead.dependency().orFlush()) {
+      findings.problem(
+          "The log does not show the old "
+              + lead.columns()
+              + " of "
+              + leaf.name()
+              + ", so an update or delete could not name the entry to drop.",
+          rules.toLogOldValues(leaf, lead.columns()));
+    }
+    List<String> watched = lead.watched();
+    if (!leaf.identity().containsAll(watched)) {
+      findings.warning(
+          "The log does not show the old "
+              + watched
+              + " of "
+              + leaf.name()
+              + ", so `columns` has no effect: every update counts.",
+          rules.toLogAllValues(leaf));
+      watched = List.of();
+    }
+    return new InvalidationPlan.Route(leaf.name(), InvalidationPlan.RouteTrigger.ANY, lead.way(), lead.columns(), logged, watched);
+  }
+
+  private List<PostgresRelation> leaves() {
+    return relations.stream().filter(PostgresRelation::holdsRows).toList();
+  }
+}

@@ -1,0 +1,121 @@
+package dev.freshet.cdc.postgres.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.settings.TableName;
+import java.sql.Array;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * A table, or something that only looks like one, as the catalog describes it.
+ *
+ * @param kind {@code pg_class.relkind}
+ * @param logged whether its changes reach the write-ahead log
+ * @param owned whether Freshet's user has its owner's rights
+ * @param accessMethod how its rows are stored; empty if it has no storage
+ * @param columnLists the publications that publish only some of its columns. Its updates fail once
+ *     its replica identity has a column that one of them leaves out.
+ * @param identity the columns whose old values are logged; none if it has no usable replica
+ *     identity
+ * @param uniqueKeys the columns of each unique index that covers every row; one may be given as
+ *     {@code lower(name)}
+ */
+public record PostgresRelation(
+    TableName name,
+    char kind,
+    boolean logged,
+    boolean owned,
+    boolean readable,
+    boolean rowSecurity,
+    String accessMethod,
+    List<String> columnLists,
+    List<PostgresColumn> columns,
+    List<String> primaryKey,
+    boolean fullIdentity,
+    List<String> identity,
+    List<List<String>> uniqueKeys) {
+
+  private static final String TREE = SqlConnection.load(PostgresRelation.class, "relations.sql");
+  private static final String COLUMNS = SqlConnection.load(PostgresRelation.class, "columns.sql");
+  private static final String INDEXES = SqlConnection.load(PostgresRelation.class, "unique-indexes.sql");
+
+  private record UniqueIndex(List<String> columns, boolean primary, boolean identity) {}
+
+  /** Returns a relation, then its partitions and heirs at any depth; none if it does not exist. */
+  public static List<PostgresRelation> tree(SqlConnection sql, TableName root) throws SQLException {
+    return sql.list(TREE, row -> read(sql, row), requireNonNull(root.schema()), root.table());
+  }
+
+  /** Returns the tables that a user would think of: no partitions, and none of the system's. */
+  static List<TableName> userTables(SqlConnection sql) throws SQLException {
+    return sql.list(
+        """
+        select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace
+        where c.relkind in ('r', 'p') and not c.relispartition
+          and n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
+        order by 1, 2\
+        """,
+        row ->
+            new TableName(
+                row.getString(1).equals(TableName.DEFAULT_SCHEMA) ? null : row.getString(1),
+                row.getString(2)));
+  }
+
+  /** Whether it holds rows of its own, which a partitioned table does not. */
+  boolean holdsRows() {
+    return kind != 'p';
+  }
+
+  Optional<PostgresColumn> column(String columnName) {
+    return columns.stream().filter(column -> column.name().equals(columnName)).findFirst();
+  }
+
+  List<String> columnNames() {
+    return columns.stream().map(PostgresColumn::name).toList();
+  }
+
+  private static List<String> texts(ResultSet row, String column) throws SQLException {
+    Array array = row.getArray(column);
+    return array == null ? List.of() : List.of((String[]) array.getArray());
+  }
+
+  private static PostgresRelation read(SqlConnection sql, ResultSet row) throws SQLException {
+    long oid = row.getLong("oid");
+    List<PostgresColumn> columns = sql.list(COLUMNS, PostgresColumn::read, oid);
+    List<UniqueIndex> indexes =
+        sql.list(
+            INDEXES,
+            index ->
+                new UniqueIndex(
+                    texts(index, "columns"),
+                    index.getBoolean("is_primary"),
+                    index.getBoolean("is_identity")),
+            oid);
+    boolean full = row.getString("relreplident").equals("f");
+    return new PostgresRelation(
+        new TableName(row.getString("nspname"), row.getString("relname")),
+        row.getString("relkind").charAt(0),
+        row.getBoolean("logged"),
+        row.getBoolean("owned"),
+        row.getBoolean("readable"),
+        row.getBoolean("relrowsecurity"),
+        row.getString("access_method"),
+        texts(row, "column_lists"),
+        columns,
+        columnsOf(indexes, UniqueIndex::primary),
+        full,
+        full
+            ? columns.stream().map(PostgresColumn::name).toList()
+            : columnsOf(indexes, UniqueIndex::identity),
+        indexes.stream().map(UniqueIndex::columns).toList());
+  }
+
+  private static List<String> columnsOf(List<UniqueIndex> indexes, Predicate<UniqueIndex> which) {
+    return indexes.stream().filter(which).map(UniqueIndex::columns).findFirst().orElse(List.of());
+  }
+}

@@ -1,0 +1,40 @@
+package dev.freshet.client.internal.codec;
+
+import dev.freshet.client.Codec;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The codecs that need no mapping. Each is one object, so that equal codecs share near values. */
+public final class PlainCodecs {
+  public static final Codec<String> STRING =
+      new Codec<>() {
+        @Override
+        public byte[] encode(String value) {
+          return value.getBytes(UTF_8);
+        }
+
+        @Override
+        public String decode(byte[] bytes) {
+          return new String(bytes, UTF_8);
+        }
+      };
+
+  public static final Codec<byte[]> BYTES =
+      new Codec<>() {
+        @Override
+        public byte[] encode(byte[] value) {
+          return value;
+        }
+
+        @Override
+        public byte[] decode(byte[] bytes) {
+          return bytes;
+        }
+
+        @Override
+        public byte[] copy(byte[] shared) {
+          return shared.clone();
+        }
+      };
+
+  private PlainCodecs() {}
+}

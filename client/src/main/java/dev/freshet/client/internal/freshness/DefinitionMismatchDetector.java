@@ -1,0 +1,61 @@
+package dev.freshet.client.internal.freshness;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.settings.Fingerprint;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Notices that the pipeline does not list a cache as this process defines it. No promise breaks,
+ * but entries last only for {@code max-staleness}, which someone should know.
+ */
+public final class DefinitionMismatchDetector {
+  private static final Logger log = LoggerFactory.getLogger(DefinitionMismatchDetector.class);
+
+  /** A cache is left out for a few beats whenever one of its tables is altered. */
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  private final Fingerprint cache;
+  private final TimeSource time;
+
+  /** The tick of the first mark in a row that omitted the cache. Guarded by this monitor. */
+  private @Nullable Long omittedSince;
+
+  private volatile boolean broken;
+
+  DefinitionMismatchDetector(Fingerprint cache, TimeSource time) {
+    this.cache = cache;
+    this.time = time;
+  }
+
+  public boolean isBroken() {
+    return broken;
+  }
+
+  synchronized void note(Mark mark) {
+    if (mark.coverage() != null) {
+      if (broken) {
+        log.info("The pipeline now keeps cache '{}' fresh", cache.cache());
+      }
+      omittedSince = null;
+      broken = false;
+    } else if (mark.omitted() && omittedSince == null) {
+      omittedSince = time.tick();
+    } else if (mark.omitted()
+        && !broken
+        && time.since(requireNonNull(omittedSince)).compareTo(PATIENCE) >= 0) {
+      broken = true;
+      log.warn(
+          "The pipeline does not list cache '{}' as this process defines it ({}). The server's"
+              + " settings differ, or `freshet check` finds a problem. Reads keep their bound, by"
+              + " loading again every max-staleness.",
+          cache.cache(),
+          cache);
+    }
+  }
+}

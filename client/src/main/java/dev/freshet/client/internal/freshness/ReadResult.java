@@ -1,0 +1,34 @@
+package dev.freshet.client.internal.freshness;
+
+import dev.freshet.client.Source;
+import dev.freshet.core.entry.CacheEntry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An entry, and the time up to which it reflects every commit.
+ *
+ * @param loadTick when the load began, if the source is {@link Source#LOADER}
+ * @param reservation the place in the near cache that its decoded value may fill
+ * @param foreign whether it was loaded from elsewhere than the captured tables, and so is for its
+ *     own reader only
+ */
+public record ReadResult(
+    CacheEntry entry,
+    long asOf,
+    Source source,
+    long loadTick,
+    @Nullable NearReservation reservation,
+    boolean foreign) {
+  ReadResult(
+      CacheEntry entry, long asOf, Source source, long loadTick, @Nullable NearReservation reservation) {
+    this(entry, asOf, source, loadTick, reservation, false);
+  }
+
+  public static ReadResult loaded(CacheEntry entry, long loadTick, boolean foreign) {
+    return new ReadResult(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign);
+  }
+
+  public static ReadResult fromRedis(CacheEntry entry, long asOf, @Nullable NearReservation reservation) {
+    return new ReadResult(entry, asOf, Source.REDIS, 0, reservation);
+  }
+}

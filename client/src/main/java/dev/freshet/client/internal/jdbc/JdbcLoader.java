@@ -1,0 +1,236 @@
+package dev.freshet.client.internal.jdbc;
+
+import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyDecomposer;
+import dev.freshet.client.internal.load.EntryLoader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.PostgresSessions;
+import dev.freshet.core.sql.ReadSession;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Loads a {@code table} or {@code query} cache, and tells where the rows came from. */
+public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
+  /** The states for "no such column", on PostgreSQL and on MySQL. */
+  private static final Set<String> UNKNOWN_COLUMN = Set.of("42703", "42S22");
+
+  private final CacheSettings settings;
+  private final DataSource primary;
+  private final MySqlStatementRunner mySqlStatements = new MySqlStatementRunner();
+  private final ConcurrentMap<SqlDialect, OriginQuery> originQueries = new ConcurrentHashMap<>();
+
+  private interface ConnectionWork<T> {
+    T run(Connection connection) throws SQLException, IOException;
+  }
+
+  /** What one session has read. */
+  private record LoadedRows(Map<EncodedKey<?>, ByteArrayOutputStream> rows, ConnectionOrigin origin) {}
+
+  public JdbcLoader(CacheSettings settings, DataSource primary) {
+    this.settings = settings;
+    this.primary = primary;
+  }
+
+  /** Returns the JSON for each key, in order; null where a table has no such row. */
+  @Override
+  public EntryLoader.LoadedValues load(List<EncodedKey<K>> keys) throws SQLException, IOException {
+    return onConnection(
+        connection -> {
+          Map<EncodedKey<?>, ByteArrayOutputStream> rows = new HashMap<>();
+          Set<ConnectionOrigin> origins = new HashSet<>();
+          // Keys differ in their types only while some shard has yet to tell them.
+          for (List<EncodedKey<K>> alike :
+              keys.stream()
+                  .collect(groupingBy(key -> List.of(key.shape(), key.types())))
+                  .values()) {
+            LoadedRows found = readOrRetry(connection, alike);
+            rows.putAll(found.rows());
+            origins.add(found.origin());
+          }
+          return new EntryLoader.LoadedValues(
+              keys.stream().<byte @Nullable []>map(key -> finish(rows.remove(key))).toList(),
+              origins);
+        });
+  }
+
+  @Override
+  public Optional<Callable<Set<ConnectionOrigin>>> probe() {
+    return Optional.of(this::askOrigin);
+  }
+
+  private Set<ConnectionOrigin> askOrigin() throws SQLException, IOException {
+    return onConnection(
+        connection -> {
+          try (ReadSession session = begin(connection)) {
+            return Set.of(session.origin());
+          }
+        });
+  }
+
+  private <T> T onConnection(ConnectionWork<T> work) throws SQLException, IOException {
+    try (Connection connection = primary.getConnection()) {
+      // This ends any transaction that the connection came with, and so its snapshot.
+      boolean autoCommit = connection.getAutoCommit();
+      connection.setAutoCommit(true);
+      try {
+        return work.run(connection);
+      } finally {
+        if (!autoCommit && !connection.isClosed()) {
+          connection.setAutoCommit(false);
+        }
+      }
+    }
+  }
+
+  private ReadSession begin(Connection connection) throws SQLException {
+    SqlDialect dialect = SqlDialect.of(connection);
+    return dialect.begin(
+        connection, originQueries.computeIfAbsent(dialect, same -> OriginQuery.of(same, settings)));
+  }
+
+  /** The mark's names for a primary key are out of date if one was renamed since the last beat. */
+  private LoadedRows readOrRetry(Connection connection, List<? extends EncodedKey<?>> keys)
+      throws SQLException, IOException {
+    try {
+      return readInSession(connection, keys, /* renamed= */ false);
+    } catch (SQLException e) {
+      boolean renamed =
+          settings.isByPrimaryKey() && UNKNOWN_COLUMN.contains(String.valueOf(e.getSQLState()));
+      if (!renamed && !PostgresSessions.isOutdatedStatement(e)) {
+        throw e;
+      }
+      return readInSession(connection, keys, renamed);
+    }
+  }
+
+  private LoadedRows readInSession(Connection connection, List<? extends EncodedKey<?>> keys, boolean renamed)
+      throws SQLException, IOException {
+    SqlDialect dialect = SqlDialect.of(connection);
+    try (ReadSession session = begin(connection)) {
+      // A replica that lags would refill an old row under a valid lease. Pools can move at any
+      // time.
+      if (session.flaw().isPresent()) {
+        throw new SettingsException(
+            "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
+                .formatted(settings.name(), session.flaw().get()));
+      }
+      Duration timeout = settings.tuning().loadTimeout();
+      RowReader source =
+          switch (dialect) {
+            case POSTGRESQL -> new PostgresRowReader(connection, timeout);
+            case MYSQL ->
+                new MySqlRowReader(connection, session.carriesUnicode(), mySqlStatements, timeout);
+          };
+      Map<EncodedKey<?>, ByteArrayOutputStream> found = new HashMap<>();
+      read(
+          source,
+          keys,
+          renamed,
+          (index, row) ->
+              append(
+                  found.computeIfAbsent(keys.get(index), key -> new ByteArrayOutputStream()), row));
+      return new LoadedRows(found, session.origin());
+    }
+  }
+
+  /** Adds a row to a key's JSON: to an open array for a query, and as the whole for a table. */
+  private void append(ByteArrayOutputStream json, byte[] row) {
+    if (settings.origin() instanceof CacheSource.QueryRows) {
+      json.write(json.size() == 0 ? '[' : ',');
+    } else if (json.size() > 0) {
+      throw new SettingsException(
+          "Cache '%s': several rows of its table have one key. Use a `query` cache."
+              .formatted(settings.name()));
+    }
+    EntryLoader.requireWithinLimit(settings.name(), (long) json.size() + row.length);
+    json.writeBytes(row);
+  }
+
+  private byte @Nullable [] finish(@Nullable ByteArrayOutputStream json) {
+    if (!(settings.origin() instanceof CacheSource.QueryRows)) {
+      return json == null ? null : json.toByteArray();
+    }
+    if (json == null) {
+      return "[]".getBytes(UTF_8);
+    }
+    json.write(']');
+    return json.toByteArray();
+  }
+
+  private void read(
+      RowReader source, List<? extends EncodedKey<?>> keys, boolean renamed, RowReader.RowHandler rows)
+      throws SQLException, IOException {
+    if (settings.origin() instanceof CacheSource.QueryRows origin) {
+      source.fromQuery(
+          origin.query(),
+          origin.query().parameters().stream().map(settings.arguments()::indexOf).toList(),
+          keys,
+          rows);
+    } else {
+      TableName table = ((CacheSource.TableRow) settings.origin()).table();
+      source.fromTable(table, matches(source, table, keys.get(0), renamed), keys, rows);
+    }
+  }
+
+  private List<RowReader.KeyMatch> matches(
+      RowReader source, TableName table, EncodedKey<?> key, boolean renamed) throws SQLException {
+    List<String> names = key.shape().names();
+    boolean columnsKnown = !settings.isByPrimaryKey() || !key.shape().types().contains(KeyType.ANY);
+    List<String> columns = columnsKnown && !renamed ? names : source.primaryKey(table);
+    List<Integer> parts =
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> columnsKnown ? i : KeyDecomposer.indexOf(columns.get(i), i, names))
+            .toList();
+    if (columns.size() != names.size()
+        || parts.contains(-1)
+        || (renamed && isReordered(columns, names))) {
+      throw new SettingsException(
+          "Cache '%s': the key does not fit the primary key of %s, which is %s"
+              .formatted(settings.name(), table, columns));
+    }
+    return IntStream.range(0, columns.size())
+        .mapToObj(
+            i ->
+                new RowReader.KeyMatch(
+                    columns.get(i), parts.get(i), isFolded(columns.get(i), key.type(parts.get(i)))))
+        .toList();
+  }
+
+  /** A renamed column keeps its place in the key, and so do the others. */
+  private static boolean isReordered(List<String> columns, List<String> names) {
+    return columns.stream()
+        .anyMatch(
+            column -> names.contains(column) && names.indexOf(column) != columns.indexOf(column));
+  }
+
+  /** Until a mark tells the types, a folded part that is given as text is taken for text. */
+  private boolean isFolded(String column, KeyType type) {
+    return settings.folded().contains(column)
+        && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);
+  }
+}

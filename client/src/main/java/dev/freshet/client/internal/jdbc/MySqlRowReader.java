@@ -1,0 +1,131 @@
+package dev.freshet.client.internal.jdbc;
+
+import dev.freshet.client.internal.key.EncodedKey;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * Reads keys from MySQL or MariaDB. A union would change the columns' types and drop a query's
+ * order, and MariaDB has no lateral join. So a query runs once for each key.
+ */
+record MySqlRowReader(
+    Connection connection, boolean carriesUnicode, MySqlStatementRunner statements, Duration timeout)
+    implements RowReader {
+  /** Each row is compared with each key of its statement. */
+  private static final int KEYS_PER_STATEMENT = 100;
+
+  @Override
+  public List<String> primaryKey(TableName table) throws SQLException {
+    try (PreparedStatement statement =
+        connection.prepareStatement(
+            "show keys from " + SqlDialect.MYSQL.name(table) + " where key_name = 'PRIMARY'")) {
+      ResultSet rows = RowReader.execute(statement, timeout);
+      List<String> columns = new ArrayList<>();
+      while (rows.next()) {
+        columns.add(rows.getString("column_name"));
+      }
+      return columns;
+    }
+  }
+
+  /**
+   * Several spellings may find one row, so the server says whose it is, in a 1 or a 0 for each key.
+   */
+  @Override
+  public void fromTable(
+      TableName table, List<KeyMatch> matches, List<? extends EncodedKey<?>> keys, RowHandler rows)
+      throws SQLException, IOException {
+    List<Integer> parts = matches.stream().map(KeyMatch::part).toList();
+    for (int from = 0; from < keys.size(); from += KEYS_PER_STATEMENT) {
+      List<? extends EncodedKey<?>> batch =
+          keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT));
+      List<String> tests = batch.stream().map(key -> test(matches, key)).toList();
+      String sql =
+          "select concat(%s), freshet_row.* from %s freshet_row where %s limit %d"
+              .formatted(
+                  String.join(", ", tests),
+                  SqlDialect.MYSQL.name(table),
+                  String.join(" or ", tests),
+                  batch.size() + 1);
+      try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
+        ResultSet result =
+            runner.query(
+                sql, statement -> bind(statement, bind(statement, 1, parts, batch), parts, batch));
+        RowJsonWriter json = new RowJsonWriter(result, 2, new MySqlJsonFormats());
+        while (result.next()) {
+          String owners = result.getString(1);
+          byte[] row = json.current();
+          for (int i = owners.indexOf('1'); i >= 0; i = owners.indexOf('1', i + 1)) {
+            rows.add(from + i, row);
+          }
+        }
+      }
+    }
+  }
+
+  @Override
+  public void fromQuery(NamedParameterQuery query, List<Integer> parts, List<? extends EncodedKey<?>> keys, RowHandler rows)
+      throws SQLException, IOException {
+    try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
+      for (int i = 0; i < keys.size(); i++) {
+        EncodedKey<?> key = keys.get(i);
+        String sql = query.sql(position -> expression(key, parts.get(position)));
+        ResultSet result =
+            runner.query(
+                MySqlStatementRunner.withoutTruncation(sql, timeout),
+                statement -> bind(statement, 1, parts, List.of(key)));
+        RowJsonWriter json = new RowJsonWriter(result, 1, new MySqlJsonFormats());
+        while (result.next()) {
+          rows.add(i, json.current());
+        }
+      }
+    }
+  }
+
+  private String test(List<KeyMatch> matches, EncodedKey<?> key) {
+    return matches.stream()
+        .map(match -> SqlDialect.MYSQL.quote(match.column()) + " = " + expression(key, match.part()))
+        .collect(joining(" and ", "(", ")"));
+  }
+
+  private String expression(EncodedKey<?> key, int part) {
+    return canBind(key, part)
+        ? "?"
+        : "_utf8mb4 x'" + HexFormat.of().formatHex(key.part(part).getBytes(UTF_8)) + "'";
+  }
+
+  /**
+   * A driver that is set to a narrow encoding would send "?" for a character, and find another row.
+   */
+  private boolean canBind(EncodedKey<?> key, int part) {
+    return carriesUnicode || key.part(part).chars().allMatch(character -> character < 128);
+  }
+
+  /** Returns the index of the next parameter. */
+  private int bind(
+      PreparedStatement statement, int first, List<Integer> parts, List<? extends EncodedKey<?>> keys)
+      throws SQLException {
+    int index = first;
+    for (EncodedKey<?> key : keys) {
+      for (int part : parts) {
+        if (canBind(key, part)) {
+          SqlDialect.MYSQL.bind(statement, index++, key.type(part), key.part(part));
+        }
+      }
+    }
+    return index;
+  }
+}

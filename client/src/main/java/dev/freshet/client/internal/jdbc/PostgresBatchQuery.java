@@ -1,0 +1,111 @@
+package dev.freshet.client.internal.jdbc;
+
+import dev.freshet.client.internal.key.EncodedKey;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.sql.PostgresSessions;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * A query for one key, which this runs on PostgreSQL for any number of keys in one statement.
+ *
+ * @param sql writes the query with the given expression for each parameter, by position
+ * @param parts for each parameter, the part of the key that it stands for
+ */
+record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Integer> parts) {
+  /** The limit of PostgreSQL's protocol. */
+  private static final int MOST_PARAMETERS = 65_535;
+
+  /**
+   * The keys must have the same types. The rows of each come in the query's order. This ends the
+   * session's transaction.
+   */
+  void run(
+      Connection connection, List<? extends EncodedKey<?>> keys, Duration timeout, RowReader.RowHandler rows)
+      throws SQLException, IOException {
+    boolean many = keys.size() > 1 && !parts.isEmpty();
+    List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
+    int most = many ? MOST_PARAMETERS / parts.size() : 1;
+    for (int from = 0; from < keys.size(); from += most) {
+      List<? extends EncodedKey<?>> batch = keys.subList(from, Math.min(keys.size(), from + most));
+      String query = many ? forEach(batch.size(), placeholders) : forOne();
+      boolean isLast = from + most >= keys.size();
+      try (PreparedStatement statement =
+          connection.prepareStatement(isLast ? PostgresSessions.thenCommit(query) : query)) {
+        bind(statement, batch);
+        ResultSet result = RowReader.execute(statement, timeout);
+        RowJsonWriter json = new RowJsonWriter(result, many ? 2 : 1, new PostgresJsonFormats());
+        while (result.next()) {
+          rows.add(from + (many ? result.getInt(1) : 0), json.current());
+        }
+      }
+    }
+  }
+
+  private String forOne() {
+    return sql.apply(position -> "?");
+  }
+
+  /** The first column tells whose row it is. The query may end in a comment. */
+  private String forEach(int keys, List<String> placeholders) {
+    String key = String.join(", ", placeholders);
+    return """
+    select freshet_key.freshet_index, freshet_row.*
+    from (values %s) freshet_key (freshet_index, %s)
+    cross join lateral (%s
+    ) freshet_row\
+    """
+        .formatted(
+            IntStream.range(0, keys)
+                .mapToObj(i -> "(" + i + ", " + key + ")")
+                .collect(joining(", ")),
+            IntStream.range(0, parts.size()).mapToObj(i -> "freshet_" + i).collect(joining(", ")),
+            sql.apply(position -> "freshet_key.freshet_" + position));
+  }
+
+  /**
+   * In a list of values a parameter is compared with nothing, so it would be read as text. This
+   * asks, without running anything, what the query for one key would read it as.
+   */
+  private List<String> typedPlaceholders(Connection connection, EncodedKey<?> key) throws SQLException {
+    if (parts.stream().allMatch(part -> key.type(part) == KeyType.INTEGER)) {
+      return Collections.nCopies(parts.size(), "?");
+    }
+    try (PreparedStatement statement = connection.prepareStatement(forOne())) {
+      bind(statement, List.of(key));
+      ParameterMetaData types = statement.getParameterMetaData();
+      List<String> placeholders = new ArrayList<>();
+      for (int i = 0; i < parts.size(); i++) {
+        String type = types.getParameterTypeName(i + 1);
+        // The driver quotes only a name that needs its schema.
+        String quoted = type.startsWith("\"") ? type : TableName.quote(type);
+        placeholders.add(key.type(parts.get(i)) == KeyType.INTEGER ? "?" : "?::" + quoted);
+      }
+      return placeholders;
+    }
+  }
+
+  private void bind(PreparedStatement statement, List<? extends EncodedKey<?>> keys) throws SQLException {
+    int index = 1;
+    for (EncodedKey<?> key : keys) {
+      for (int part : parts) {
+        SqlDialect.POSTGRESQL.bind(statement, index++, key.type(part), key.part(part));
+      }
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package dev.freshet.client.internal.key;
+
+import dev.freshet.client.SettingsException;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.internal.Errand;
+import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.key.CollationFolder;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes one cache's keys, for the shape that its marks last told of. */
+public final class KeyEncoder<K> {
+  private final String deployment;
+  private final CacheSettings settings;
+  private final List<String> arguments;
+  private final Fingerprint fingerprint;
+  private final Class<K> type;
+  private final KeyDecomposer<K> decomposer;
+  private final boolean keysAreValues;
+  private volatile @Nullable KeyShape learned;
+
+  public KeyEncoder(String deployment, CacheSettings settings, Class<K> type) {
+    this.deployment = deployment;
+    this.settings = settings;
+    this.arguments = settings.arguments();
+    this.fingerprint = settings.fingerprint();
+    this.type = type;
+    this.decomposer = new KeyDecomposer<>(settings.name(), type);
+    this.keysAreValues =
+        type.isRecord()
+            ? Stream.of(type.getRecordComponents()).allMatch(part -> isValue(part.getType()))
+            : isValue(type);
+    if (!settings.isByPrimaryKey()) {
+      decomposer.requireFit(arguments);
+    }
+  }
+
+  /**
+   * Encodes a key as well as is possible before a mark has been read. One that the last shape
+   * refuses is encoded without types, since that shape may be out of date; the mark then decides.
+   */
+  public EncodedKey<K> guess(K key) {
+    KeyShape shape = learned;
+    try {
+      return shape == null ? untyped(key) : encode(key, shape);
+    } catch (IllegalArgumentException | SettingsException refused) {
+      return untyped(key);
+    }
+  }
+
+  /** Like {@link #guess}, for all of a key's variants: a list may end before those arguments. */
+  public EncodedKey<K> guessWhole(K key) {
+    if (type == List.class
+        && !settings.vary().isEmpty()
+        && key instanceof List<?> parts
+        && parts.size() == settings.key().size()) {
+      return guess(type.cast(Stream.concat(parts.stream(), settings.vary().stream()).toList()));
+    }
+    return guess(key);
+  }
+
+  /** Returns the key as the mark wants it encoded, which is the same object if it already is. */
+  public EncodedKey<K> confirm(EncodedKey<K> key, Mark mark) {
+    Mark.Coverage coverage = mark.coverage();
+    if (coverage == null || coverage.shape().equals(key.shape())) {
+      return key;
+    }
+    learned = coverage.shape();
+    return encode(key.given(), coverage.shape());
+  }
+
+  /** Returns the names that a key goes by, before a mark has told its types and after. */
+  public List<EntryName> names(EncodedKey<K> key) {
+    try {
+      return List.of(key.name(), untyped(key.given()).name());
+    } catch (IllegalArgumentException onlyWithTypes) {
+      return List.of(key.name());
+    }
+  }
+
+  public K compose(KeyShape shape, List<String> parts) {
+    return KeyComposer.compose(
+        type,
+        shape.names(),
+        IntStream.range(0, Math.min(shape.names().size(), parts.size()))
+            .mapToObj(
+                i ->
+                    shape.types().get(i).isCollated()
+                        ? CollationFolder.spellingOf(parts.get(i))
+                        : parts.get(i))
+            .toList());
+  }
+
+  public boolean areErrands() {
+    return Errand.class.isAssignableFrom(type);
+  }
+
+  public Fingerprint fingerprint() {
+    return fingerprint;
+  }
+
+  /** Returns what the near cache knows a key by: the key itself if possible, which is quickest. */
+  public Object nearName(K key) {
+    return keysAreValues ? requireNonNull(key) : guess(key).place();
+  }
+
+  public Object nearNameOf(EncodedKey<K> key) {
+    return keysAreValues ? requireNonNull(key.given()) : key.place();
+  }
+
+  /**
+   * Of the types that a key may have, arrays, lists and atomic numbers can change or lack equals.
+   */
+  private static boolean isValue(Class<?> type) {
+    return type.isPrimitive() || Comparable.class.isAssignableFrom(type) || VariantSplitter.isLabel(type);
+  }
+
+  private EncodedKey<K> untyped(K key) {
+    if (!settings.isByPrimaryKey()) {
+      return encode(key, KeyShape.untyped(settings.key()));
+    }
+    // Not even the order of the primary key's columns is known. Two programs may list them
+    // differently, so the name of an entry spells out which value is which.
+    KeyShape shape = KeyShape.untyped(decomposer.ownNames(key));
+    List<?> values = decomposer.values(key, shape.names());
+    List<String> parts = shape.canonical(values);
+    List<String> labelled =
+        parts.size() == 1 ? parts : Stream.concat(shape.names().stream(), parts.stream()).toList();
+    EntryName name = EntryName.of(fingerprint, labelled);
+    return new EncodedKey<>(key, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
+  }
+
+  private EncodedKey<K> encode(K key, KeyShape shape) {
+    List<String> scope = key instanceof Errand errand ? errand.scope() : List.of();
+    if (settings.hasVariants() || shape.isCollated() || !scope.isEmpty()) {
+      VariantSplitter.SplitKey split =
+          VariantSplitter.split(
+              settings,
+              shape,
+              decomposer.values(key, settings.isByPrimaryKey() ? shape.names() : arguments));
+      EntryName name = EntryName.of(fingerprint, split.key());
+      List<String> variant =
+          scope.isEmpty()
+              ? split.variant()
+              : Stream.concat(split.variant().stream(), scope.stream()).toList();
+      EntryLocation place =
+          EntryLocation.ofVariant(name.redisKey(deployment), variant, settings.tuning().maxVariants());
+      return new EncodedKey<>(key, shape, split.values(), split.parts(), name, place);
+    }
+    List<?> values = decomposer.values(key, shape.names());
+    List<String> parts = shape.canonical(values);
+    EntryName name = EntryName.of(fingerprint, parts);
+    return new EncodedKey<>(key, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
+  }
+}

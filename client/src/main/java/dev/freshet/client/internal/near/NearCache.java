@@ -1,0 +1,323 @@
+package dev.freshet.client.internal.near;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.LocalWriteTracker;
+import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.freshness.NearReservation;
+import dev.freshet.client.internal.hotkeys.HotKeyRouter;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.stats.CacheStats;
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.entry.CacheEntry;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.KeyTracker;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cache's {@link NearValue}s in this process, each read from Redis on a link that tracks it.
+ *
+ * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
+ * good, so a reply that a change overtook is never kept (rules 5 and 6). A slot is judged by
+ * looking at the link's mark and then at the slot: if that is still filled, no change up to the
+ * mark touched it. An as-of stays true, so hits share the verdict until the next mark, for as long
+ * as it meets their need.
+ */
+public final class NearCache {
+  /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
+  private static final int SLOT_BYTES = 450;
+
+  /** Redis would evict a key that it never sees read. */
+  private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
+
+  /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
+  private static final long TOUCH_EVERY_MILLIS = 100;
+
+  private static final AtomicLongFieldUpdater<NearSlot> TOUCHED_AT =
+      AtomicLongFieldUpdater.newUpdater(NearSlot.class, "touchedAt");
+
+  private final FreshnessPolicy freshness;
+  private final MarkCache marks;
+  private final LocalWriteTracker writes;
+  private final HotKeyRouter hotKeyRouter;
+
+  /** The hits between two touches at which a key has twice its threshold. */
+  private final int plenty;
+
+  private final CacheStats stats;
+  private final TimeSource time;
+  private final Cache<Object, NearSlot> slots;
+
+  /** The slots that are filled. A hit finds them here in fewer steps than Caffeine would take. */
+  private final ConcurrentMap<Object, NearSlot> servable = new ConcurrentHashMap<>();
+
+  private final ConcurrentMap<ShardConnection, MarkPoller> followers = new ConcurrentHashMap<>();
+
+  public NearCache(
+      long mostBytes, FreshnessPolicy freshness, MarkCache marks, LocalWriteTracker writes, HotKeyRouter hotKeyRouter, CacheStats stats, TimeSource time) {
+    this.writes = writes;
+    this.hotKeyRouter = hotKeyRouter;
+    this.plenty = (int) (2L * hotKeyRouter.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
+    this.stats = stats;
+    this.freshness = freshness;
+    this.marks = marks;
+    this.time = time;
+    this.slots =
+        Caffeine.newBuilder()
+            .executor(time.on(ForkJoinPool.commonPool()))
+            .maximumWeight(mostBytes)
+            .weigher((Object name, NearSlot slot) -> slot.bytes)
+            .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
+            .build();
+  }
+
+  /** Makes the result of a hit, so that a plain read need not allocate a {@link Read}. */
+  public interface HitMapper<V, R> {
+    R of(Optional<V> value, long asOf, Source source, boolean stale);
+  }
+
+  /**
+   * Returns null unless a value is here, was decoded by this codec, and may be served now to a
+   * reader of this origin.
+   */
+  public @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
+  <V, R> @Nullable R find(Object name, Codec<V> codec, ReaderOrigin reader, HitMapper<V, R> result) {
+    long now = time.now();
+    NearSlot slot = servable.get(name);
+    if (slot == null || !codec.equals(slot.codec) || !reader.admits(slot.origin)) {
+      return null;
+    }
+    long asOf = slot.asOf;
+    long oldest = freshness.oldest(now);
+    if (asOf < oldest || !slot.isJudged(now) || writes.outdate(slot.entry, asOf)) {
+      asOf = slot.judge(now);
+      if (asOf == FreshnessPolicy.FLUSHED) {
+        return null;
+      }
+    } else if (hotKeyRouter.isCounted()) {
+      slot.countHit(now);
+    }
+    @SuppressWarnings("unchecked") // An equal codec decoded it.
+    Optional<V> value = (Optional<V>) slot.shared;
+    if (value == null) {
+      try {
+        value = slot.valueOfItsOwn(codec);
+      } catch (IOException | RuntimeException e) {
+        // The read goes on to Redis, and from there to the loader, which reports the codec.
+        return null;
+      }
+    }
+    boolean stale = asOf < oldest;
+    stats.served(Source.NEAR, asOf, stale, now);
+    return result.of(value, asOf, Source.NEAR, stale);
+  }
+
+  /** Returns the slot for a read that is about to be sent; null if the link does not track. */
+  public @Nullable NearReservation reserve(Object name, EncodedKey<?> key, ShardConnection link) {
+    KeyTracker tracking = link.tracking();
+    if (tracking == null) {
+      return null;
+    }
+    MarkPoller poller = followerOf(link);
+    return slots
+        .asMap()
+        .compute(
+            name,
+            (same, earlier) -> {
+              // Concurrent readers share a slot, or each would revoke the one before.
+              if (earlier != null && earlier.canServe(key, poller)) {
+                return earlier;
+              }
+              if (earlier != null) {
+                earlier.abandon();
+              }
+              NearSlot slot = new NearSlot(name, key, tracking, poller);
+              tracking.watch(key.redisKey(), slot);
+              return slot;
+            });
+  }
+
+  /** Empties a key's slots, under any spelling, for a caller that has just deleted it. */
+  public void drop(EncodedKey<?> key) {
+    followers.keySet().forEach(link -> requireNonNull(link.tracking()).changed(key.redisKey()));
+  }
+
+  public long bytes() {
+    slots.cleanUp();
+    return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
+  }
+
+  private MarkPoller followerOf(ShardConnection link) {
+    MarkPoller known = followers.get(link);
+    if (known != null) {
+      return known;
+    }
+    followers.keySet().removeIf(other -> !other.isOpen());
+    return followers.computeIfAbsent(link, same -> new MarkPoller(link, marks, time));
+  }
+
+  /** Is reserved, then perhaps filled, then ended; never the other way. */
+  final class NearSlot extends SampledHitCounter implements NearReservation, KeyTracker.KeyWatcher {
+    private final Object name;
+    private final EntryName entry;
+    private final byte[] redisKey;
+    private final KeyShape shape;
+    private final KeyTracker tracking;
+    private final MarkPoller poller;
+
+    /** Setting it publishes the fields below, which hits read and which never change again. */
+    private volatile boolean filled;
+
+    private @Nullable NearValue<?> value;
+
+    /** The value, if hits share it. Having it here spares them a step. */
+    @SuppressWarnings("NullableOptional") // Empty means no such row.
+    private @Nullable Optional<?> shared;
+
+    private @Nullable Codec<?> codec;
+    private long generation;
+    private long loadedAt;
+    private long origin;
+    private long keptUntil = Long.MAX_VALUE;
+
+    /** The last verdict. Readers race to write it, and any of theirs is true. */
+    private volatile long asOf = FreshnessPolicy.FLUSHED;
+
+    private volatile @Nullable Mark judgedBy;
+
+    /** One reader moves it on: a second would find no hits, and take the key for a quiet one. */
+    private volatile long touchedAt;
+
+    private volatile int bytes;
+    private boolean ended;
+
+    private NearSlot(Object name, EncodedKey<?> key, KeyTracker tracking, MarkPoller poller) {
+      this.name = name;
+      this.entry = key.name();
+      this.redisKey = key.redisKey();
+      this.shape = key.shape();
+      this.tracking = tracking;
+      this.poller = poller;
+      this.bytes = SLOT_BYTES + 3 * redisKey.length;
+    }
+
+    @Override public void confirm(Mark mark) {
+      poller.wake(mark);
+    }
+
+    @Override public
+    <V> void fill(CacheEntry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+      if (filled) {
+        return;
+      }
+      CacheEntry.Header header = read.header();
+      NearValue<V> kept = NearValue.of(decoded, read, decoder);
+      synchronized (this) {
+        if (ended || filled) {
+          return;
+        }
+        codec = decoder;
+        generation = header.generation();
+        loadedAt = header.loadedAt();
+        origin = header.origin();
+        // Near its end an entry is read from Redis again, where reads draw for its refresh.
+        keptUntil = Math.min(freshness.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
+        bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
+        value = kept;
+        shared = kept instanceof NearValue.SharedValue<V> immutable ? immutable.value() : null;
+        filled = true;
+        servable.put(name, this);
+      }
+      // Caffeine weighs only on a write.
+      slots.asMap().replace(name, this, this);
+    }
+
+    @Override
+    public void changed() {
+      end();
+      slots.asMap().remove(name, this);
+    }
+
+    @SuppressWarnings("unchecked") // An equal codec decoded it.
+    private <V> Optional<V> valueOfItsOwn(Codec<V> decoder) throws IOException {
+      return ((NearValue<V>) requireNonNull(value)).forReader(decoder);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // An equal mark costs one more verdict.
+    private boolean isJudged(long now) {
+      return judgedBy == poller.mark() && now < keptUntil && isTouched(now);
+    }
+
+    private boolean isTouched(long now) {
+      long at = touchedAt;
+      return now >= at && now - at < TOUCH_EVERY_MILLIS;
+    }
+
+    /** Returns the as-of of a hit, which it counts, or {@link FreshnessPolicy#FLUSHED} if there is none. */
+    private long judge(long now) {
+      Mark mark = poller.mark();
+      if (mark == null || !filled) {
+        return FreshnessPolicy.FLUSHED;
+      }
+      long verdict = freshness.asOf(generation, loadedAt, shape, mark, now);
+      asOf = verdict;
+      judgedBy = mark;
+      if (now >= keptUntil
+          || verdict == FreshnessPolicy.FLUSHED
+          || (verdict < freshness.oldest(now) && (!freshness.servesStale() || mark.isUnvouched(generation)))
+          || writes.outdate(entry, verdict)) {
+        return FreshnessPolicy.FLUSHED;
+      }
+      long last = touchedAt;
+      if (!isTouched(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
+        touch(now - last);
+      } else if (hotKeyRouter.isCounted()) {
+        countHit(now);
+      }
+      return verdict;
+    }
+
+    private void touch(long since) {
+      NearSlot unused = slots.getIfPresent(name);
+      hotKeyRouter.count(entry, takeHits(since, plenty) + 1);
+    }
+
+    private synchronized boolean canServe(EncodedKey<?> key, MarkPoller reading) {
+      return !ended
+          && poller.equals(reading)
+          && time.now() < keptUntil
+          && shape.equals(key.shape())
+          && Arrays.equals(redisKey, key.redisKey());
+    }
+
+    private void abandon() {
+      end();
+      tracking.unwatch(redisKey, this);
+    }
+
+    private synchronized void end() {
+      ended = true;
+      servable.remove(name, this);
+      filled = false;
+      hotKeyRouter.count(entry, takeHits(time.now() - touchedAt, plenty));
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.freshet.client.internal.near;
+
+import dev.freshet.client.Codec;
+import dev.freshet.core.entry.CacheEntry;
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * The form in which the near cache keeps a value, such that no reader can change what another gets.
+ */
+sealed interface NearValue<V> {
+  /** Returns the value for one reader, on that reader's thread. */
+  Optional<V> forReader(Codec<V> codec) throws IOException;
+
+  /** Chooses the form for an entry. The decoded value stays the caller's, to hand to its reader. */
+  static <V> NearValue<V> of(Optional<V> decoded, CacheEntry entry, Codec<V> codec) {
+    if (decoded.isEmpty() || ImmutabilityChecker.isDeep(decoded.get())) {
+      return new SharedValue<>(decoded);
+    }
+    V copy = codec.copy(decoded.get());
+    return copy != decoded.get() ? new CopiedValue<>(copy) : new EncodedValue<>(entry.value());
+  }
+
+  /** A value that nobody can change, or the absence of one. */
+  record SharedValue<V>(Optional<V> value) implements NearValue<V> {
+    @Override
+    public Optional<V> forReader(Codec<V> codec) {
+      return value;
+    }
+  }
+
+  /** A value whose codec overrides {@link Codec#copy}. No reader has the original. */
+  record CopiedValue<V>(V original) implements NearValue<V> {
+    @Override
+    public Optional<V> forReader(Codec<V> codec) {
+      return Optional.of(codec.copy(original));
+    }
+  }
+
+  /** Any other value, which each reader decodes. */
+  final class EncodedValue<V> implements NearValue<V> {
+    private final byte[] bytes;
+
+    private EncodedValue(byte[] bytes) {
+      this.bytes = bytes;
+    }
+
+    /** A codec may keep or change the array that it is given. */
+    @Override
+    public Optional<V> forReader(Codec<V> codec) throws IOException {
+      return Optional.ofNullable(codec.decode(bytes.clone()));
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package dev.freshet.client.internal.origin;
+
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.sql.ConnectionOrigin;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides whether one cache's loads have read the captured tables (rule 9), and tells the user of
+ * those that have not. Loader threads call it after each load, with a mark that was read before.
+ *
+ * <p>A connection that differs from the mark is not always wrong: the mark may be older than a
+ * restart or a failover. So a mark that is past the bound proves no difference. Another server is
+ * proved to be the wrong one only by a beat that was committed on the captured server after this
+ * process had already seen the other, since both were then running.
+ */
+public final class OriginVerifier {
+  private static final Logger log = LoggerFactory.getLogger(OriginVerifier.class);
+
+  /** Past this, the servers are forgotten, and each takes one more beat to be proved wrong. */
+  private static final int MAX_SERVERS = 16;
+
+  /** A difference that no load has met for this long is no longer reported. */
+  private static final Duration REPORT_LIFE = Duration.ofMinutes(10);
+
+  public enum OriginVerdict {
+    /** The rows may be stored and vouched for. */
+    CAPTURED,
+    /** They may be stored unvouched, for readers whose connections lead to the same place. */
+    UNPROVEN,
+    /** They are for the reader who loaded them, and nobody else. */
+    ELSEWHERE
+  }
+
+  private enum Difference {
+    SERVER("another server than the one in database.url, such as a copy or a replica"),
+    MEANINGS(
+        "another database than the one in database.url, or a search_path that gives the cache's"
+            + " names another meaning"),
+    PRIVATE_ROWS(
+        "rows of their own, by row-level security, a temporary table or a session variable");
+
+    private final String text;
+
+    Difference(String text) {
+      this.text = text;
+    }
+  }
+
+  /** The last load that differed from a mark, whose origin was {@code published}. */
+  private record MismatchReport(
+      ReaderOrigin loader, Difference difference, boolean proved, String published, long tick) {}
+
+  private final String cache;
+  private final FreshnessPolicy freshness;
+  private final TimeSource time;
+
+  // All are guarded by this object's monitor.
+  private final Map<String, Long> firstSeen = new HashMap<>();
+  private final Set<Difference> logged = EnumSet.noneOf(Difference.class);
+  private @Nullable MismatchReport report;
+  private boolean hasJudged;
+
+  public OriginVerifier(String cache, FreshnessPolicy freshness, TimeSource time) {
+    this.cache = cache;
+    this.freshness = freshness;
+    this.time = time;
+  }
+
+  /** Takes each place that a load may have read from. If only some are right, nothing is proved. */
+  synchronized OriginVerdict judge(ReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
+    hasJudged = true;
+    if (seen.stream().anyMatch(ConnectionOrigin::seesPrivateRows)) {
+      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
+    }
+    CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
+    Mark.Coverage coverage = mark.coverage();
+    if (captured == null || coverage == null) {
+      // A mark that is missing for a moment does not undo a proof.
+      return loader.isElsewhere() && loader.digest() == ConnectionOrigin.digestOf(seen)
+          ? OriginVerdict.ELSEWHERE
+          : OriginVerdict.UNPROVEN;
+    }
+    if (captured.equals(CapturedOrigin.PER_SESSION)) {
+      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
+    }
+    if (seen.stream().noneMatch(captured::matches)) {
+      List<Long> otherServersSeen =
+          seen.stream()
+              .filter(each -> !captured.sharesServerWith(each))
+              .map(each -> firstSeen(each.server()))
+              .toList();
+      boolean allRan = otherServersSeen.stream().allMatch(at -> at < freshness.asOf(coverage));
+      return differs(
+          loader,
+          otherServersSeen.isEmpty() ? Difference.MEANINGS : Difference.SERVER,
+          freshness.vouchesWithinBound(coverage) && allRan,
+          mark);
+    }
+    if (report != null && report.loader().equals(loader)) {
+      report = null;
+    }
+    return seen.stream().allMatch(captured::matches) ? OriginVerdict.CAPTURED : OriginVerdict.UNPROVEN;
+  }
+
+  /** Whether any of the cache's loaders has shown its connections, and so needs a mark's origin. */
+  public synchronized boolean hasJudged() {
+    return hasJudged;
+  }
+
+  /** Returns what is wrong with a loader's connections, unless this later mark explains it. */
+  public synchronized Optional<String> problem(Mark mark) {
+    if (report == null || time.since(report.tick()).compareTo(REPORT_LIFE) > 0) {
+      return Optional.empty();
+    }
+    Mark.Coverage coverage = mark.coverage();
+    boolean stands =
+        report.difference() == Difference.PRIVATE_ROWS
+            || (coverage != null
+                && mark.origin().equals(report.published())
+                && (report.proved() || freshness.vouchesWithinBound(coverage)));
+    return stands
+        ? Optional.of("the DataSource's connections lead to " + report.difference().text)
+        : Optional.empty();
+  }
+
+  private long firstSeen(String server) {
+    if (firstSeen.size() >= MAX_SERVERS) {
+      firstSeen.clear();
+    }
+    return firstSeen.computeIfAbsent(server, same -> time.now());
+  }
+
+  private OriginVerdict differs(ReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
+    report = new MismatchReport(loader, difference, proved, mark.origin(), time.tick());
+    if (proved && logged.add(difference)) {
+      log.error(
+          "The DataSource of cache '{}' has connections that lead to {}. Their rows are not cached,"
+              + " so every read loads. Give the cache connections to the captured tables.",
+          cache,
+          difference.text);
+    }
+    return proved ? OriginVerdict.ELSEWHERE : OriginVerdict.UNPROVEN;
+  }
+}

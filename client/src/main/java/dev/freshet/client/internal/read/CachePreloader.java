@@ -1,0 +1,192 @@
+package dev.freshet.client.internal.read;
+
+import dev.freshet.client.FreshetException;
+import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.SettingsErrors;
+import dev.freshet.client.internal.concurrent.Futures;
+import dev.freshet.client.internal.freshness.FreshnessRequirement;
+import dev.freshet.client.internal.freshness.MarkedRead;
+import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.EntryFiller;
+import dev.freshet.client.internal.load.EntryLoader;
+import dev.freshet.client.internal.load.LoadClaim;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.RedisBackend;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.entry.CacheEntry;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.SettingNode;
+import io.lettuce.core.RedisException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Fills entries ahead of readers, by the same leases and under the same cap as they do. */
+public final class CachePreloader<K> implements WarmableCache<K> {
+  private final CacheState cache;
+  private final RedisBackend backend;
+  private final KeyEncoder<K> keys;
+  private final EntryFiller<K> filler;
+  private final boolean loadsMany;
+
+  public CachePreloader(CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryLoader<K> entryLoader) {
+    this.cache = cache;
+    this.backend = backend;
+    this.keys = keys;
+    this.filler = new EntryFiller<>(cache, backend, entryLoader);
+    this.loadsMany = entryLoader.takesMany();
+  }
+
+  @Override
+  public CacheSettings settings() {
+    return cache.settings();
+  }
+
+  @Override
+  public <T> T readWarming(Function<SettingNode, T> reader) {
+    return SettingsErrors.checked(() -> reader.apply(backend.deployment().warming(cache.name())));
+  }
+
+  @Override
+  public ShardRouter shards() {
+    return backend.shards().unguarded();
+  }
+
+  @Override
+  public boolean loadsMany() {
+    return loadsMany;
+  }
+
+  @Override
+  public K keyOf(KeyShape shape, List<String> parts) {
+    return keys.compose(shape, parts);
+  }
+
+  @Override
+  public CompletableFuture<WarmOutcome> preload(List<K> given) {
+    return new PreloadBatch().run(given);
+  }
+
+  private final class PreloadBatch {
+    /** An earlier mark could be from before the flush that this batch makes good. */
+    private final long began = cache.time().tick();
+
+    private final AtomicReference<@Nullable Throwable> redisFailure = new AtomicReference<>();
+    private final AtomicReference<@Nullable Throwable> cause = new AtomicReference<>();
+    private final AtomicInteger failed = new AtomicInteger();
+    private final AtomicInteger loaded = new AtomicInteger();
+    private final AtomicLong loadMillis = new AtomicLong();
+
+    CompletableFuture<WarmOutcome> run(List<K> given) {
+      return Futures.all(given.stream().map(this::claimOrNote).toList())
+          .thenApply(claims -> claims.stream().flatMap(Optional::stream).toList())
+          .thenCompose(
+              claims ->
+                  Futures.all(
+                      filler.load(claims, redisFailure::set).stream()
+                          .map(load -> load.handle(this::count))
+                          .toList()))
+          .thenCompose(all -> outcome(given.size()));
+    }
+
+    private CompletableFuture<Optional<LoadClaim<K>>> claimOrNote(K given) {
+      return completedFuture(given)
+          .thenApply(keys::guess)
+          .thenCompose(this::claim)
+          .exceptionally(
+              failure -> {
+                Throwable problem = Exceptions.unwrap(failure);
+                if (problem instanceof IllegalArgumentException
+                    || problem instanceof FreshetException) {
+                  fail(problem);
+                } else {
+                  redisFailure.set(problem);
+                }
+                return Optional.empty();
+              });
+    }
+
+    private CompletableFuture<Optional<LoadClaim<K>>> claim(EncodedKey<K> key) {
+      return backend
+          .shards()
+          .ask(
+              key.redisKey(),
+              link ->
+                  MarkedRead.after(cache.marks().askedAfter(link, began), link, key.place(), null))
+          .thenCompose(markedRead -> claim(key, markedRead));
+    }
+
+    private CompletableFuture<Optional<LoadClaim<K>>> claim(EncodedKey<K> key, MarkedRead markedRead) {
+      if (markedRead.mark().coverage() == null) {
+        return failedFuture(
+            new RedisException(
+                "the mark of " + markedRead.link().shard() + " does not list the cache"));
+      }
+      EncodedKey<K> confirmed = keys.confirm(key, markedRead.mark());
+      if (confirmed != key) {
+        return claim(confirmed);
+      }
+      // The pipeline being behind is no reason to warm again.
+      ReadResult present = cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
+      if (present != null
+          && (present.entry().origin() == CacheEntry.ANY_ORIGIN
+              || filler.originOf(key).admits(present.entry().origin()))
+          && cache.freshness().hasHalfItsLifeLeft(present.entry())) {
+        return completedFuture(Optional.empty());
+      }
+      Lease lease = Lease.on(markedRead.link(), key.place());
+      return lease
+          .take(markedRead.stored())
+          .thenApply(
+              taken ->
+                  taken ? Optional.of(LoadClaim.under(lease, key, markedRead.mark())) : Optional.empty());
+    }
+
+    private int count(ReadResult answer, @Nullable Throwable failure) {
+      if (failure != null) {
+        return fail(Exceptions.unwrap(failure));
+      }
+      if (answer.foreign()) {
+        return fail(
+            new SettingsException(
+                "Cache '%s': the DataSource does not lead to the captured tables, so nothing is stored."
+                    .formatted(cache.name())));
+      }
+      loadMillis.accumulateAndGet(answer.entry().header().loadMillis(), Math::max);
+      return loaded.incrementAndGet();
+    }
+
+    private int fail(Throwable problem) {
+      cause.set(problem);
+      return failed.incrementAndGet();
+    }
+
+    private CompletableFuture<WarmOutcome> outcome(int size) {
+      Throwable failure = redisFailure.get();
+      return failure != null
+          ? failedFuture(failure)
+          : completedFuture(
+              new WarmOutcome(
+                  loaded.get(),
+                  size - loaded.get() - failed.get(),
+                  failed.get(),
+                  Duration.ofMillis(loadMillis.get()),
+                  Optional.ofNullable(cause.get())));
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.freshet.client.internal.state;
+
+import dev.freshet.client.internal.concurrent.LoadExecutor;
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.LocalWriteTracker;
+import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.freshness.ReferenceClock;
+import dev.freshet.client.internal.hotkeys.HotKeyRouter;
+import dev.freshet.client.internal.mode.ModeSwitch;
+import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.origin.OriginVerifier;
+import dev.freshet.client.internal.redis.RedisOutageLog;
+import dev.freshet.client.internal.stats.CacheStats;
+import dev.freshet.client.internal.stats.UnvouchedLoadCounter;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheTuning;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one client keeps for one cache, however often the cache is opened.
+ *
+ * @param near null if the cache has none
+ */
+public record CacheState(
+    CacheSettings settings,
+    ModeSwitch position,
+    FreshnessPolicy freshness,
+    LoadExecutor loadExecutor,
+    MarkCache marks,
+    LocalWriteTracker writes,
+    HotKeyRouter hotKeyRouter,
+    @Nullable NearCache near,
+    CacheStats stats,
+    UnvouchedLoadCounter unvouched,
+    OriginVerifier originVerifier,
+    TimeSource time) {
+
+  public static CacheState of(
+      CacheSettings settings, @Nullable RedisBackend backend, RedisOutageLog outageLog, TimeSource time) {
+    CacheTuning tuning = settings.tuning();
+    HotKeyRouter hotKeyRouter = backend == null ? HotKeyRouter.disabled(time) : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
+    CacheStats stats = new CacheStats(time);
+    ModeSwitch position =
+        backend == null
+            ? new ModeSwitch(settings.name(), completedFuture(true))
+            : backend.periodicSync().enrol(settings.name(), stats);
+    ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
+    FreshnessPolicy freshness = new FreshnessPolicy(tuning, position, reference, time);
+    MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
+    LocalWriteTracker writes = new LocalWriteTracker();
+    boolean keepsAny =
+        tuning.near() == CacheTuning.NearPolicy.ALL || (tuning.near() == CacheTuning.NearPolicy.HOT && hotKeyRouter.isCounted());
+    NearCache near =
+        keepsAny
+            ? new NearCache(tuning.nearBytes(), freshness, marks, writes, hotKeyRouter, stats, time)
+            : null;
+    return new CacheState(
+        settings,
+        position,
+        freshness,
+        new LoadExecutor(settings, stats, time),
+        marks,
+        writes,
+        hotKeyRouter,
+        near,
+        stats,
+        new UnvouchedLoadCounter(settings.name()),
+        new OriginVerifier(settings.name(), freshness, time),
+        time);
+  }
+
+  public String name() {
+    return settings.name();
+  }
+
+  public CacheTuning tuning() {
+    return settings.tuning();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.freshet.client.internal.state;
+
+import dev.freshet.client.internal.freshness.ReferenceClock;
+import dev.freshet.client.internal.mode.ModePoller;
+import dev.freshet.client.internal.mode.ModeSwitch;
+import dev.freshet.client.internal.stats.CacheStats;
+import dev.freshet.client.internal.stats.UsageReporter;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.redis.ShardRouter;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Keeps one client in touch with its operators and the {@link ReferenceClock}, from the opening of
+ * its first cache.
+ */
+final class PeriodicRedisSync implements AutoCloseable {
+  private static final Duration PERIOD = Duration.ofMillis(200);
+  private static final int PERIODS_PER_REPORT = 5;
+
+  private final ShardRouter shards;
+  private final ReferenceClock reference;
+  private final ModePoller modePoller;
+  private final UsageReporter usage;
+  private final Executor workers;
+  private final TimeSource time;
+  private final AtomicBoolean started = new AtomicBoolean();
+  private volatile boolean closed;
+
+  PeriodicRedisSync(ShardRouter shards, ReferenceClock reference, Executor workers, TimeSource time) {
+    this.shards = shards;
+    this.reference = reference;
+    this.modePoller = new ModePoller(shards, time);
+    this.usage = new UsageReporter(shards);
+    this.workers = workers;
+    this.time = time;
+  }
+
+  /** Reports a cache's counts from now on, and returns its switch. */
+  ModeSwitch enrol(String cache, CacheStats stats) {
+    usage.add(cache, stats);
+    ModeSwitch own = modePoller.switchOf(cache);
+    if (!started.getAndSet(true)) {
+      step(1);
+    }
+    return own;
+  }
+
+  /** Waits briefly for a last report, which is the only one of a program that ends soon. */
+  @Override
+  public void close() {
+    closed = true;
+    usage.report().applyToEither(time.after(PERIOD).thenApply(late -> null), either -> true).join();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // No call fails.
+  private void step(long number) {
+    if (!closed) {
+      time.untilCheckIn(PERIOD).thenRunAsync(() -> step(number + 1), workers);
+      modePoller.poll();
+      if (number % PERIODS_PER_REPORT == 0) {
+        usage.report();
+        reference.measureAgain(shards);
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.freshet.client.internal.stats;
+
+import dev.freshet.client.Source;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.TimeSource;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
+
+/** One cache's counts. Meters read them, so no code of a registry's runs in a read. */
+public final class CacheStats {
+  private static final long WINDOW_MILLIS = 10_000;
+
+  /** Why a loaded value was not stored. */
+  public enum FillFailure {
+    INVALIDATED,
+    FULL,
+    UNAVAILABLE
+  }
+
+  /** How many loads ended one way, and how long they ran. */
+  public record LoadTimer(LongAdder count, LongAdder nanos) {
+    LoadTimer() {
+      this(new LongAdder(), new LongAdder());
+    }
+
+    public void add(Duration took) {
+      nanos.add(took.toNanos());
+      count.increment();
+    }
+  }
+
+  /** The greatest ages that were served in one stretch of time, and in the one before. */
+  private record AgeHistogram(long window, long greatest, long greatestBefore) {
+    AgeHistogram with(long now, long age) {
+      long current = now / WINDOW_MILLIS;
+      // A thread may arrive late, with a time from the window before.
+      if (current == window || current == window - 1) {
+        return age > greatest ? new AgeHistogram(window, age, greatestBefore) : this;
+      }
+      return new AgeHistogram(current, age, current == window + 1 ? greatest : 0);
+    }
+  }
+
+  public final Map<Source, LongAdder> reads = counters(Source.class);
+  public final LongAdder staleReads = new LongAdder();
+  public final LoadTimer loads = new LoadTimer();
+  public final LoadTimer failedLoads = new LoadTimer();
+  public final LongAdder rejectedLoads = new LongAdder();
+  public final LongAdder foreignLoads = new LongAdder();
+  public final Map<FillFailure, LongAdder> refusedFills = counters(FillFailure.class);
+  public final LongAdder failedRefreshes = new LongAdder();
+  public final LongAdder shadowMatches = new LongAdder();
+  public final LongAdder shadowMismatches = new LongAdder();
+
+  private final TimeSource time;
+  private final AtomicReference<AgeHistogram> ages = new AtomicReference<>(new AgeHistogram(0, 0, 0));
+
+  /** This is a large part of a near hit, so it is done only once someone looks. */
+  private volatile boolean notesAges;
+
+  public CacheStats(TimeSource time) {
+    this.time = time;
+  }
+
+  public void noteAges() {
+    notesAges = true;
+  }
+
+  public void served(Source source, long asOf, boolean stale, long now) {
+
+    requireNonNull(reads.get(source)).increment();
+    if (stale) {
+      staleReads.increment();
+    }
+    if (!notesAges) {
+      return;
+    }
+    long age = now - asOf;
+    AgeHistogram known = requireNonNull(ages.get());
+    if (age > known.greatest() || now / WINDOW_MILLIS != known.window()) {
+      ages.updateAndGet(latest -> latest.with(now, age));
+    }
+  }
+
+  public void refused(FillFailure reason) {
+    requireNonNull(refusedFills.get(reason)).increment();
+  }
+
+  /** Returns the greatest age of an as-of served in the last 10 to 20 seconds. */
+  public long greatestAgeMillis() {
+    AgeHistogram recent = requireNonNull(ages.get()).with(time.now(), 0);
+    return Math.max(recent.greatest(), recent.greatestBefore());
+  }
+
+  private static <E extends Enum<E>> Map<E, LongAdder> counters(Class<E> kinds) {
+    Map<E, LongAdder> counters = new EnumMap<>(kinds);
+    EnumSet.allOf(kinds).forEach(kind -> counters.put(kind, new LongAdder()));
+    return counters;
+  }
+}

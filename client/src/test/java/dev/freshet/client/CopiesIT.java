@@ -1,0 +1,277 @@
+package dev.freshet.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.client.UnvouchedEntriesIT.Doubted;
+import dev.freshet.core.hot.HotKeyList;
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.PinnedKeys;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.sandbox.RedisServer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** A hot key on three shards. The test plays the detector and the invalidator. */
+class CopiesIT {
+  private static final String SPREAD = "near: off, hot-above: 1000, max-staleness: 10m";
+  private static final double ENTRY = 0;
+  private static final double FIRST_COPY = 0.5;
+  private static final double LAST_COPY = 0.99;
+  private static final List<RedisServer> SHARED = ClientFixture.SANDBOX.redisCluster(3);
+
+  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+
+  private final HeldLoader loader = HeldLoader.released();
+  private List<RedisServer> cluster = SHARED;
+
+  @AfterAll
+  static void stopCluster() {
+    SHARED.forEach(node -> node.process().kill());
+  }
+
+  @Test
+  void copiesFollowTheRateEachOnItsOwnShard() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    list(999);
+    from(LAST_COPY, Source.COPY, cache);
+    assertThat(cluster.stream().map(this::keysOn).flatMap(List::stream)).hasSize(2);
+
+    list(1_000);
+
+    await().until(() -> cache.get(1).isPresent() && !keysOn(holder(2)).isEmpty());
+    ClientFixture.from(Source.COPY, cache, 1);
+
+    assertThat(cluster).allSatisfy(node -> assertThat(keysOn(node)).hasSize(1));
+
+    assertThat(from(ENTRY, Source.REDIS, cache).value()).contains("load 1");
+  }
+
+  @Test
+  void copiesDoNotExpireTogether() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    pin();
+
+    // The draw that picks a copy also picks its jitter, of up to 1,250 ms.
+    from(FIRST_COPY, Source.COPY, cache);
+    long first = expiry(1);
+    from(LAST_COPY, Source.COPY, cache);
+
+    assertThat(expiry(2)).isBetween(first + 600, System.currentTimeMillis() + 6_250);
+  }
+
+  @Test
+  void aCopyKeepsItsAsOfWhateverTheMarksSay() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    markAll("7");
+    Instant asOf = from(ENTRY, Source.REDIS, cache).asOf();
+    pin();
+    from(FIRST_COPY, Source.COPY, cache);
+
+    holder(0).call("UNLINK", fleet.redisKey(1));
+    fleet.time.advance(Duration.ofMillis(500));
+    markAll("7");
+
+    Read<String> copy = cache.read(1);
+    assertThat(copy.source()).isEqualTo(Source.COPY);
+    assertThat(copy.asOf()).isEqualTo(asOf);
+    assertThat(cache.getFresh(1, asOf.plusMillis(300))).contains("load 2");
+  }
+
+  @Test
+  void aCopyThatNobodyDeletesIsNotServedPastTheBound() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    markAll("7");
+    Instant asOf = from(ENTRY, Source.REDIS, cache).asOf();
+    pin();
+    from(LAST_COPY, Source.COPY, cache);
+    long endOfBound = asOf.plus(Duration.ofMinutes(10)).toEpochMilli();
+    fleet.time.advance(Duration.ofMillis(endOfBound - fleet.time.now() - 4_000));
+    from(FIRST_COPY, Source.COPY, cache);
+
+    holder(0).call("UNLINK", fleet.redisKey(1));
+    fleet.time.advance(Duration.ofMillis(endOfBound - fleet.time.now()));
+    markAll("7");
+
+    assertThat(cache.get(1)).contains("load 2");
+  }
+
+  @Test
+  void aFlushEndsACopy() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    markAll("7");
+    pin();
+    from(FIRST_COPY, Source.COPY, cache);
+
+    markAll("8");
+
+    assertThat(cache.get(1)).contains("load 2");
+  }
+
+  @Test
+  void aMarkFromBeforeAFlushLetsNoEntryIntoACopy() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    markAll("7");
+    pin();
+    from(LAST_COPY, Source.COPY, cache);
+    fleet.time.stop();
+    fleet.time.advance(DeploymentSettings.BEAT);
+    from(ENTRY, Source.REDIS, cache);
+
+    // The client still holds its own shard's mark, and has none of the first copy's.
+    cluster.forEach(
+        node ->
+            node.call(
+                "HSET",
+                node.call("KEYS", fleet.name + "::mark*"),
+                "g:" + fleet.fingerprint(),
+                "8"));
+
+    assertThat(from(FIRST_COPY, Source.COPY, cache).value()).contains("load 2");
+  }
+
+  @Test
+  void aProcessThatHasReadNothingInvalidatesTheCopiesToo() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    pin();
+    from(FIRST_COPY, Source.COPY, cache);
+    from(LAST_COPY, Source.COPY, cache);
+
+    fleet.cache(loader).invalidate(1);
+
+    assertThat(cache.get(1)).contains("load 2");
+  }
+
+  @Test
+  void aChangeThatOvertakesTheCopyingRevokesIt() {
+    FreshCache<Integer, String> cache = open(SPREAD);
+    pin();
+    from(LAST_COPY, Source.COPY, cache);
+    fleet.time.chance = FIRST_COPY;
+    RedisServer holder = holder(1);
+
+    holder(0).process().signal("STOP");
+    CompletableFuture<Optional<String>> read = cache.getAsync(1);
+    String leased = await().until(() -> keysOn(holder), keys -> !keys.isEmpty()).get(0);
+    holder.call("UNLINK", leased);
+    long fills = holder.calls("getrange");
+    holder(0).process().signal("CONT");
+
+    assertThat(read.join()).contains("load 1");
+    await().until(() -> holder.calls("getrange") > fills);
+    assertThat(keysOn(holder)).isEmpty();
+  }
+
+  @Test
+  void whileItsOwnShardIsDownCopiesServeAndTheLoaderRenewsThem() {
+    cluster = ClientFixture.SANDBOX.redisCluster(3);
+    try {
+      FreshCache<Integer, String> cache = open(SPREAD);
+      pin();
+      from(FIRST_COPY, Source.COPY, cache);
+
+      holder(0).process().kill();
+
+      fleet.time.chance = ENTRY;
+      Read<String> read = cache.read(1);
+      assertThat(read.source()).isEqualTo(Source.COPY);
+      assertThat(read.value()).contains("load 1");
+      fleet.time.advance(Duration.ofSeconds(10));
+      assertThat(ClientFixture.from(Source.COPY, cache, 1).asOf()).isAfter(read.asOf().plusSeconds(9));
+    } finally {
+      cluster.forEach(node -> node.process().kill());
+    }
+  }
+
+  @Test
+  void byDefaultOnlyAHotKeyEntersTheNearCacheAndThenNeedsNoCopy() {
+    FreshCache<Integer, String> cache = open("hot-above: 1000, max-staleness: 10m");
+    list(5_000);
+
+    from(FIRST_COPY, Source.NEAR, cache);
+
+    assertThat(Stream.generate(() -> cache.read(2).source()).limit(3))
+        .containsExactly(Source.LOADER, Source.REDIS, Source.REDIS);
+    assertThat(cluster.stream().map(this::keysOn).flatMap(List::stream)).hasSize(1);
+  }
+
+  @Test
+  void aCopyOfAnUnvouchedEntryEndsWithTheBoundEvenUnderServeStale() {
+    fleet.tuned(cluster.get(0).uri(), SPREAD + ", when-behind: serve-stale");
+    fleet.time.stopClock();
+    markAll("7");
+    FreshCache<Doubted, String> cache =
+        fleet.client().cache("c", Doubted.class, Codec.json(String.class)).loadWith(key -> "value");
+    Doubted key = new Doubted(1);
+    cache.get(key);
+    fleet.time.advance(Duration.ofSeconds(598));
+    list(5_000);
+    fleet.time.chance = FIRST_COPY;
+    ClientFixture.from(Source.COPY, cache, key);
+
+    fleet.time.advance(Duration.ofSeconds(3));
+
+    assertThat(cache.read(key).source()).isEqualTo(Source.LOADER);
+  }
+
+  private FreshCache<Integer, String> open(String tuning) {
+    return fleet.tuned(cluster.get(0).uri(), tuning).cache(loader);
+  }
+
+  private Read<String> from(double place, Source source, FreshCache<Integer, String> cache) {
+    fleet.time.chance = place;
+    return ClientFixture.from(source, cache, 1);
+  }
+
+  private EntryName name() {
+    return new EntryName(fleet.fingerprint() + ":1");
+  }
+
+  private void pin() {
+    new PinnedKeys(fleet.shards()).add(name()).join();
+  }
+
+  private void list(long rate) {
+    KeyCounts rates = new KeyCounts(0, System.currentTimeMillis(), Map.of(name(), rate));
+    for (Shard shard : shards()) {
+      fleet.shards().link(shard).thenCompose(link -> HotKeyList.write(link, 0, rates)).join();
+    }
+  }
+
+  private void markAll(String generation) {
+    long now = fleet.time.now();
+    for (int i = 0; i < cluster.size(); i++) {
+      String key = new String(fleet.shards().markKey(shards().get(i)), UTF_8);
+      fleet.mark(cluster.get(i), key, generation, now);
+    }
+  }
+
+  private List<Shard> shards() {
+    return fleet.shards().map().join().shards();
+  }
+
+  /** Returns the server of the entry, which is place 0, or of a copy. */
+  private RedisServer holder(int place) {
+    Shard own = fleet.shards().shardOf(fleet.redisKey(1).getBytes(UTF_8)).join();
+    return cluster.get((shards().indexOf(own) + place) % cluster.size());
+  }
+
+  private List<String> keysOn(RedisServer node) {
+    return node.call("KEYS", fleet.redisKey(1) + "*").lines().toList();
+  }
+
+  private long expiry(int place) {
+    return Long.parseLong(holder(place).call("PEXPIRETIME", keysOn(holder(place)).get(0)));
+  }
+}

@@ -1,0 +1,71 @@
+package dev.freshet.core.evict;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.settings.EvictRule;
+import dev.freshet.core.settings.Fingerprint;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Deletes all of a rule's keys on one shard after a flush, a page per step. The shard remembers the
+ * generation that it was last scanned for, so a scan that is cut short starts again.
+ */
+public final class EvictFlushScan {
+  private static final String PURPOSE = "scanned";
+
+  private static final int KEYS_PER_STEP = 1_000;
+
+  private final ShardConnection link;
+  private final Fingerprint rule;
+  private final ScanArgs pattern;
+  private ScanCursor cursor = ScanCursor.FINISHED;
+  private long generation;
+
+  /** Sends nothing. A cursor means nothing to another server, so the scan ends with the link. */
+  public EvictFlushScan(ShardConnection link, EvictRule rule) {
+    this.link = link;
+    this.rule = rule.cache().fingerprint();
+    this.pattern =
+        ScanArgs.Builder.limit(KEYS_PER_STEP).match(rule.template().glob().getBytes(UTF_8));
+  }
+
+  /** Returns whether there was anything to do. One step must end before the next begins. */
+  public CompletableFuture<Boolean> step() {
+    return cursor.isFinished() ? beginIfFlushed() : deletePage();
+  }
+
+  private CompletableFuture<Boolean> beginIfFlushed() {
+    return Mark.read(link, rule)
+        .thenCombine(
+            link.call(redis -> redis.hget(link.ownKey(PURPOSE), bytes(rule))),
+            (mark, scanned) -> {
+              generation = mark.generation();
+              boolean flushed =
+                  mark.coverage() != null && !Arrays.equals(scanned, bytes(generation));
+              cursor = flushed ? ScanCursor.INITIAL : ScanCursor.FINISHED;
+              return flushed;
+            });
+  }
+
+  private CompletableFuture<Boolean> deletePage() {
+    return link.call(redis -> redis.scan(cursor, pattern))
+        .thenCompose(page -> link.unlink(page.getKeys()).thenRun(() -> cursor = page))
+        .thenCompose(
+            deleted ->
+                cursor.isFinished()
+                    ? link.call(
+                        redis -> redis.hset(link.ownKey(PURPOSE), bytes(rule), bytes(generation)))
+                    : completedFuture(true))
+        .thenApply(noted -> true);
+  }
+
+  private static byte[] bytes(Object value) {
+    return value.toString().getBytes(UTF_8);
+  }
+}

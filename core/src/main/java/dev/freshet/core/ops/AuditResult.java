@@ -1,0 +1,87 @@
+package dev.freshet.core.ops;
+
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.ShardRouter;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What the latest comparison of a cache's entries with the database found.
+ *
+ * @param time when it ended
+ * @param stuckAt when this or an earlier one last found a stuck entry, repaired or not; or {@link
+ *     #NEVER}
+ * @param counts how many entries had each outcome
+ * @param examples some of those that were stuck
+ */
+public record AuditResult(long time, long stuckAt, Map<AuditOutcome, Long> counts, List<EntryName> examples) {
+  /** When an entry was last stuck, if none ever was. */
+  public static final long NEVER = 0;
+
+  private static final String KEY = "audits";
+  private static final Pattern HEAD =
+      Pattern.compile("1 (\\d{1,15}) (\\d{1,15})" + " (\\d{1,18})".repeat(AuditOutcome.values().length));
+
+  /** What became of one entry. The order is a stored format. */
+  public enum AuditOutcome {
+    /** It equalled the database. */
+    EQUAL,
+    /** It differed, and was gone once the pipeline had caught up. */
+    IN_FLIGHT,
+    /** It differed, and was still there. */
+    STUCK,
+    /** It was stuck, and has been deleted. */
+    REPAIRED,
+    /** It could not be loaded, or it differed and the pipeline did not catch up. */
+    UNDECIDED
+  }
+
+  /** Returns the audits, by the name of their cache. */
+  public static CompletableFuture<Map<String, AuditResult>> read(ShardRouter shards) {
+    byte[] key = shards.sharedKey(KEY);
+    return shards.ask(key, link -> TextHashStore.read(link, key, AuditResult::decode));
+  }
+
+  /** Returns how many entries had an outcome. */
+  public long count(AuditOutcome outcome) {
+    return counts.getOrDefault(outcome, 0L);
+  }
+
+  /** Returns this, remembering when an earlier audit found a stuck entry. */
+  public AuditResult after(AuditResult earlier) {
+    return new AuditResult(time, Math.max(stuckAt, earlier.stuckAt), counts, examples);
+  }
+
+  /** Replaces a cache's audit. */
+  public CompletableFuture<?> write(ShardRouter shards, String cache) {
+    byte[] key = shards.sharedKey(KEY);
+    StringBuilder text = new StringBuilder("1 " + time + " " + stuckAt);
+    Stream.of(AuditOutcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
+    examples.forEach(name -> text.append('\n').append(name));
+    return shards.ask(key, link -> TextHashStore.write(link, key, cache, text.toString()));
+  }
+
+  private static Optional<AuditResult> decode(String text) {
+    String[] lines = text.split("\n", -1);
+    Matcher head = HEAD.matcher(lines[0]);
+    if (!head.matches()) {
+      return Optional.empty();
+    }
+    Map<AuditOutcome, Long> counts = new EnumMap<>(AuditOutcome.class);
+    for (AuditOutcome outcome : AuditOutcome.values()) {
+      counts.put(outcome, Long.parseLong(head.group(3 + counts.size())));
+    }
+    return Optional.of(
+        new AuditResult(
+            Long.parseLong(head.group(1)),
+            Long.parseLong(head.group(2)),
+            counts,
+            Stream.of(lines).skip(1).map(EntryName::new).toList()));
+  }
+}

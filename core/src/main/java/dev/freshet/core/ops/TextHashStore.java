@@ -1,0 +1,38 @@
+package dev.freshet.core.ops;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.LuaScript;
+import io.lettuce.core.ScriptOutputType;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Hashes of text. A field that cannot be read, such as one of a later version, is left out. */
+final class TextHashStore {
+  private static final LuaScript WRITE = LuaScript.load(TextHashStore.class, "write.lua");
+
+  private TextHashStore() {}
+
+  static <T> CompletableFuture<Map<String, T>> read(
+      ShardConnection link, byte[] key, Function<String, Optional<T>> decoder) {
+    return link.call(redis -> redis.hgetall(key))
+        .thenApply(
+            reply -> {
+              Map<String, T> fields = new HashMap<>();
+              reply.forEach(
+                  (name, value) ->
+                      decoder
+                          .apply(new String(value, UTF_8))
+                          .ifPresent(read -> fields.put(new String(name, UTF_8), read)));
+              return fields;
+            });
+  }
+
+  static CompletableFuture<?> write(ShardConnection link, byte[] key, String field, String value) {
+    return WRITE.run(link, ScriptOutputType.INTEGER, key, field, value);
+  }
+}

@@ -1,0 +1,81 @@
+package dev.freshet.core.ops;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.LuaScript;
+import io.lettuce.core.ScriptOutputType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Names one count of what clients have done with one cache. Each client adds its own to some shard,
+ * so the fleet's is the sum over all shards.
+ */
+public record UsageCounter(String cache, UsageKind count) {
+  private static final String KEY = "usage";
+  private static final Duration LIFE = Duration.ofDays(1);
+  private static final LuaScript ADD = LuaScript.load(UsageCounter.class, "add.lua");
+  private static final Pattern FIELD =
+      Pattern.compile(
+          Stream.of(UsageKind.values()).map(UsageKind::name).collect(joining("|", "1 (\\S+) (", ")")));
+
+  /** What is counted. The names are a stored format. */
+  public enum UsageKind {
+    NEAR,
+    REDIS,
+    COPY,
+    FILTER,
+    LOADER,
+    STALE_READS,
+    LOADS,
+    FAILED_LOADS,
+    REJECTED_LOADS,
+    LOAD_MICROS,
+    SHADOW_MATCHES,
+    SHADOW_MISMATCHES;
+
+    /** Those that count reads, by where their values came from. */
+    public static List<UsageKind> sources() {
+      return List.of(NEAR, REDIS, COPY, FILTER, LOADER);
+    }
+  }
+
+  /** Adds to one shard's counts. */
+  public static CompletableFuture<Boolean> add(ShardConnection link, Map<UsageCounter, Long> amounts) {
+    List<Object> arguments = new ArrayList<>(List.of(LIFE.toMillis()));
+    amounts.forEach(
+        (usage, amount) ->
+            arguments.addAll(List.of("1 " + usage.cache + " " + usage.count, amount)));
+    return ADD.run(link, ScriptOutputType.BOOLEAN, link.ownKey(KEY), arguments.toArray());
+  }
+
+  /** Returns one shard's counts. */
+  public static CompletableFuture<Map<UsageCounter, Long>> read(ShardConnection link) {
+    return TextHashStore.read(link, link.ownKey(KEY), UsageCounter::amount)
+        .thenApply(
+            fields -> {
+              Map<UsageCounter, Long> counts = new HashMap<>();
+              fields.forEach(
+                  (field, amount) -> {
+                    Matcher match = FIELD.matcher(field);
+                    if (match.matches()) {
+                      counts.put(new UsageCounter(match.group(1), UsageKind.valueOf(match.group(2))), amount);
+                    }
+                  });
+              return counts;
+            });
+  }
+
+  private static Optional<Long> amount(String text) {
+    return text.matches("\\d{1,18}") ? Optional.of(Long.parseLong(text)) : Optional.empty();
+  }
+}

@@ -1,0 +1,147 @@
+package dev.freshet.core.redis;
+
+import dev.freshet.core.Exceptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.async.RedisAsyncCommands;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends one connection's commands in the order in which they were handed in, from whichever
+ * threads. Whatever gathers until the connection's network thread comes for it leaves in one write,
+ * with neighbours of one kind merged into one command. Nothing waits for company: a lone command
+ * makes the one hop to that thread which any command makes.
+ */
+final class CommandBatcher {
+  private static final int MOST_PER_WRITE = 512;
+
+  private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final Executor networkThread;
+  private final boolean merges;
+  private final Consumer<Throwable> onFailure;
+  private final Queue<QueuedCommand<?, ?>> waiting = new ConcurrentLinkedQueue<>();
+
+  /** True from when a drain is scheduled until just before it takes its first request. */
+  private final AtomicBoolean scheduled = new AtomicBoolean();
+
+  /** A command that serves any number of requests. */
+  interface CommandKind<A, T extends @Nullable Object> {
+    /** Returns a reply for each argument, in order. */
+    CompletionStage<List<T>> send(RedisAsyncCommands<byte[], byte[]> redis, List<A> arguments);
+  }
+
+  private record QueuedCommand<A, T extends @Nullable Object>(
+      CommandKind<A, T> kind, A argument, boolean sociable, CompletableFuture<T> reply) {}
+
+  /**
+   * Takes over all sending on a connection.
+   *
+   * @param merges false in a cluster, which refuses a command on keys of different slots
+   * @param onFailure hears of a failed command before its caller does
+   */
+  CommandBatcher(
+      StatefulRedisConnection<byte[], byte[]> connection,
+      Executor networkThread,
+      boolean merges,
+      Consumer<Throwable> onFailure) {
+    this.connection = connection;
+    this.networkThread = networkThread;
+    this.merges = merges;
+    this.onFailure = onFailure;
+    connection.setAutoFlushCommands(false);
+  }
+
+  /** Queues a request. Sociable neighbours of one kind share a command, and any failure of it. */
+  <A, T extends @Nullable Object> CompletableFuture<T> add(
+      CommandKind<A, T> kind, A argument, boolean sociable) {
+    CompletableFuture<T> reply = new CompletableFuture<>();
+    waiting.add(new QueuedCommand<>(kind, argument, sociable && merges, reply));
+    schedule();
+    return reply;
+  }
+
+  private void schedule() {
+    if (scheduled.get() || !scheduled.compareAndSet(false, true)) {
+      return;
+    }
+    try {
+      networkThread.execute(this::drain);
+    } catch (RejectedExecutionException closed) {
+      scheduled.set(false);
+      for (QueuedCommand<?, ?> request = waiting.poll(); request != null; request = waiting.poll()) {
+        request.reply().completeExceptionally(closed);
+      }
+    }
+  }
+
+  /** Runs on the network thread, so its writes are not queued behind one another again. */
+  private void drain() {
+    scheduled.set(false);
+    for (int room = MOST_PER_WRITE; room > 0; ) {
+      QueuedCommand<?, ?> first = waiting.poll();
+      if (first == null) {
+        break;
+      }
+      room -= sendWithNeighbours(first, room);
+    }
+    connection.flushCommands();
+    if (!waiting.isEmpty()) {
+      schedule();
+    }
+  }
+
+  /** Returns how many requests it sent. */
+  private <A, T extends @Nullable Object> int sendWithNeighbours(QueuedCommand<A, T> first, int most) {
+    List<QueuedCommand<A, T>> together = new ArrayList<>();
+    together.add(first);
+    while (first.sociable() && together.size() < most) {
+      QueuedCommand<?, ?> next = waiting.peek();
+      if (next == null
+          || !next.sociable()
+          || next.kind() != first.kind()
+          || !waiting.remove(next)) {
+        break;
+      }
+      @SuppressWarnings("unchecked") // Its kind is the same.
+      QueuedCommand<A, T> alike = (QueuedCommand<A, T>) next;
+      together.add(alike);
+    }
+    send(first.kind(), together);
+    return together.size();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the requests.
+  private <A, T extends @Nullable Object> void send(CommandKind<A, T> kind, List<QueuedCommand<A, T>> requests) {
+    List<A> arguments = new ArrayList<>(requests.size());
+    requests.forEach(request -> arguments.add(request.argument()));
+    try {
+      kind.send(connection.async(), arguments)
+          .whenComplete(
+              (replies, failure) -> {
+                if (failure != null) {
+                  onFailure.accept(Exceptions.unwrap(failure));
+                  fail(requests, Exceptions.unwrap(failure));
+                  return;
+                }
+                for (int i = 0; i < requests.size(); i++) {
+                  requests.get(i).reply().complete(replies.get(i));
+                }
+              });
+    } catch (RuntimeException e) {
+      fail(requests, e);
+    }
+  }
+
+  private static void fail(List<? extends QueuedCommand<?, ?>> requests, Throwable failure) {
+    requests.forEach(request -> request.reply().completeExceptionally(failure));
+  }
+}

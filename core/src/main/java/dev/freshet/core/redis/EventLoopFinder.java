@@ -1,0 +1,37 @@
+package dev.freshet.core.redis;
+
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+
+/** Finds the thread that serves a connection, which Lettuce does not tell. */
+final class EventLoopFinder implements NettyCustomizer {
+  private final Set<EventLoop> inUse = ConcurrentHashMap.newKeySet();
+
+  @Override
+  public void afterChannelInitialized(Channel channel) {
+    inUse.add(channel.eventLoop());
+  }
+
+  /** It is the one that hands over a reply. */
+  CompletableFuture<Executor> of(StatefulRedisConnection<byte[], byte[]> connection) {
+    AsyncCommand<byte[], byte[], String> ping =
+        new AsyncCommand<>(
+            new Command<>(CommandType.PING, new StatusOutput<>(ByteArrayCodec.INSTANCE)));
+    CompletableFuture<Executor> thread =
+        ping.thenApply(
+            pong -> inUse.stream().filter(EventLoop::inEventLoop).findAny().orElseThrow());
+    connection.dispatch(ping);
+    return thread;
+  }
+}

@@ -1,0 +1,128 @@
+package dev.freshet.core.redis;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.settings.RedisSettings;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** Dials real servers. */
+final class LettuceConnector implements RedisConnector {
+  private final RedisSettings settings;
+  private final EventLoopFinder threads = new EventLoopFinder();
+  private final ClientResources resources =
+      ClientResources.builder()
+          .nettyCustomizer(threads)
+          // Lettuce would time every command if it found Micrometer's dependencies.
+          .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+          .build();
+  private final RedisClient client = RedisClient.create(resources);
+
+  LettuceConnector(RedisSettings settings) {
+    this.settings = settings;
+    client.setOptions(
+        ClientOptions.builder()
+            .autoReconnect(false)
+            .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+            .socketOptions(SocketOptions.builder().connectTimeout(settings.timeout()).build())
+            .sslOptions(settings.tls())
+            .timeoutOptions(TimeoutOptions.enabled(settings.timeout()))
+            .build());
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
+  public CompletableFuture<RedisChannel> connect(Shard shard) {
+    return connect(uriOf(shard))
+        .thenCompose(
+            connection ->
+                threads
+                    .of(connection)
+                    .thenApply(thread -> new RedisChannel(connection, thread))
+                    .whenComplete(
+                        (line, failure) -> {
+                          if (failure != null) {
+                            connection.closeAsync();
+                          }
+                        }));
+  }
+
+  @Override
+  public CompletableFuture<SlotMap> discover(List<Shard> known) {
+    List<RedisURI> uris =
+        Stream.concat(
+                settings.uris().stream(),
+                known.stream().filter(Shard::isClustered).map(this::uriOf))
+            .distinct()
+            .toList();
+    CompletableFuture<SlotMap> answer = ask(uris.get(0));
+    for (RedisURI next : uris.subList(1, uris.size())) {
+      answer = answer.exceptionallyCompose(failure -> ask(next));
+    }
+    return answer;
+  }
+
+  @Override
+  public void close() {
+    client.shutdown(Duration.ZERO, Duration.ofSeconds(5));
+    resources.shutdown(0, 5, SECONDS).awaitUninterruptibly();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
+  private CompletableFuture<SlotMap> ask(RedisURI uri) {
+    String host = requireNonNullElse(uri.getHost(), "primary");
+    return connect(uri)
+        .thenCompose(
+            connection ->
+                connection
+                    .async()
+                    .clusterSlots()
+                    .thenApply(reply -> SlotMap.parse(reply, host))
+                    .exceptionallyCompose(
+                        failure ->
+                            // A server outside a cluster refuses, and so may a proxy or an ACL.
+                            RedisErrors.isRefusal(failure)
+                                ? single(host, uri.getPort(), failure)
+                                : failedFuture(failure))
+                    .whenComplete((map, failure) -> connection.closeAsync()));
+  }
+
+  private CompletableFuture<SlotMap> single(String host, int port, Throwable refusal) {
+    return settings.uris().size() == 1
+        ? completedFuture(
+            SlotMap.afterRefusal(host, port, String.valueOf(Exceptions.unwrap(refusal).getMessage())))
+        : failedFuture(
+            new RedisException("redis.uri lists several servers, but they are no cluster"));
+  }
+
+  private RedisURI uriOf(Shard shard) {
+    RedisURI first = settings.uris().get(0);
+    return shard.isClustered()
+        ? RedisURI.builder(first).withHost(shard.host()).withPort(shard.port()).build()
+        : first;
+  }
+
+  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {
+    try {
+      return client.connectAsync(ByteArrayCodec.INSTANCE, uri).toCompletableFuture();
+    } catch (RedisException | IllegalStateException e) {
+      return failedFuture(e);
+    }
+  }
+}

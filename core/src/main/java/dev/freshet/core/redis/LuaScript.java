@@ -1,0 +1,121 @@
+package dev.freshet.core.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.freshet.core.Exceptions;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.async.RedisAsyncCommands;
+import io.lettuce.core.codec.Base16;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+
+/** A Lua script. */
+public final class LuaScript {
+  /** Of one call's arguments. A script that ran for many larger ones would hold the server up. */
+  private static final int MOST_MERGED_BYTES = 4_096;
+
+  private final byte[] source;
+  private final String sha;
+  private final CommandBatcher.CommandKind<ScriptCall, Boolean> bySha =
+      (redis, calls) -> send(redis, calls, /* withSource= */ false);
+  private final CommandBatcher.CommandKind<ScriptCall, Boolean> bySource =
+      (redis, calls) -> send(redis, calls, /* withSource= */ true);
+
+  private LuaScript(byte[] source) {
+    this.source = source;
+    this.sha = Base16.digest(source);
+  }
+
+  /** Loads a script that lies beside a class. */
+  public static LuaScript load(Class<?> owner, String file) {
+    try (InputStream in = requireNonNull(owner.getResourceAsStream(file), file)) {
+      return new LuaScript(in.readAllBytes());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs the script on one key. */
+  public <T> CompletableFuture<T> run(
+      ShardConnection link, ScriptOutputType type, byte[] key, Object... arguments) {
+    return run(link, type, List.of(key), arguments);
+  }
+
+  /**
+   * Runs the script on keys of one slot; an argument that is no {@code byte[]} is sent as text. A
+   * server that lacks the script gets it on a second try, which runs after commands sent in
+   * between.
+   */
+  public <T> CompletableFuture<T> run(
+      ShardConnection link, ScriptOutputType type, List<byte[]> keys, Object... arguments) {
+    byte[][] names = keys.toArray(byte[][]::new);
+    byte[][] values = encode(arguments).toArray(byte[][]::new);
+    return orBySource(
+        link.<T>call(redis -> redis.evalsha(sha, type, names, values)),
+        () -> link.call(redis -> redis.eval(source, type, names, values)));
+  }
+
+  /**
+   * Runs a script that takes any number of keys, each with as many arguments, and answers 1 or 0
+   * for each. Small calls that follow one another become one, where the server allows that.
+   */
+  public CompletableFuture<Boolean> runMerged(ShardConnection link, byte[] key, Object... arguments) {
+    ScriptCall call = new ScriptCall(key, encode(arguments));
+    int bytes = 0;
+    for (byte[] argument : call.arguments) {
+      bytes += argument.length;
+    }
+    boolean small = bytes <= MOST_MERGED_BYTES;
+    return orBySource(
+        link.batcher().add(bySha, call, small), () -> link.batcher().add(bySource, call, small));
+  }
+
+  private CompletionStage<List<Boolean>> send(
+      RedisAsyncCommands<byte[], byte[]> redis, List<ScriptCall> calls, boolean withSource) {
+    byte[][] keys = calls.stream().map(call -> call.key).toArray(byte[][]::new);
+    byte[][] values =
+        calls.stream().flatMap(call -> call.arguments.stream()).toArray(byte[][]::new);
+    RedisFuture<List<Long>> reply =
+        withSource
+            ? redis.eval(source, ScriptOutputType.MULTI, keys, values)
+            : redis.evalsha(sha, ScriptOutputType.MULTI, keys, values);
+    return reply.thenApply(answers -> answers.stream().map(answer -> answer == 1).toList());
+  }
+
+  private static <T> CompletableFuture<T> orBySource(
+      CompletableFuture<T> first, Supplier<CompletableFuture<T>> second) {
+    return first.exceptionallyCompose(
+        failure ->
+            Exceptions.unwrap(failure) instanceof RedisNoScriptException
+                ? second.get()
+                : failedFuture(failure));
+  }
+
+  private static List<byte[]> encode(Object[] arguments) {
+    List<byte[]> encoded = new ArrayList<>(arguments.length);
+    for (Object each : arguments) {
+      encoded.add(each instanceof byte[] bytes ? bytes : each.toString().getBytes(UTF_8));
+    }
+    return encoded;
+  }
+
+  private static final class ScriptCall {
+    final byte[] key;
+    final List<byte[]> arguments;
+
+    ScriptCall(byte[] key, List<byte[]> arguments) {
+      this.key = key;
+      this.arguments = arguments;
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package dev.freshet.core.redis;
+
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** Opens connections that fail quickly and never buffer, reconnect or resend. */
+interface RedisConnector extends AutoCloseable {
+  /** A connection, and the thread that serves it. */
+  record RedisChannel(StatefulRedisConnection<byte[], byte[]> connection, Executor networkThread) {}
+
+  CompletableFuture<RedisChannel> connect(Shard shard);
+
+  /** Asks the configured servers for the slot map, then the known shards, until one answers. */
+  CompletableFuture<SlotMap> discover(List<Shard> known);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,25 @@
+package dev.freshet.core.redis;
+
+import dev.freshet.core.Exceptions;
+import io.lettuce.core.RedisCommandExecutionException;
+
+/** Tells an error that a server sent from a failure to hear from it. */
+public final class RedisErrors {
+  private RedisErrors() {}
+
+  /** Whether the server answered, with any error. */
+  public static boolean isError(Throwable failure) {
+    return Exceptions.unwrap(failure) instanceof RedisCommandExecutionException;
+  }
+
+  /** Whether the server answered with this code, such as {@code OOM}. */
+  public static boolean isError(Throwable failure, String code) {
+    return isError(failure)
+        && String.valueOf(Exceptions.unwrap(failure).getMessage()).startsWith(code + " ");
+  }
+
+  /** Whether the server does not know the command, or does not allow it. */
+  public static boolean isRefusal(Throwable failure) {
+    return isError(failure, "ERR") || isError(failure, "NOPERM");
+  }
+}

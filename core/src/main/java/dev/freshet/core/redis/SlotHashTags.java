@@ -1,0 +1,28 @@
+package dev.freshet.core.redis;
+
+import io.lettuce.core.cluster.SlotHash;
+import java.util.Arrays;
+
+/** For each slot, the least number that hashes to it. Only a cluster's clients load this class. */
+final class SlotHashTags {
+  private static final int[] TAGS = search();
+
+  private SlotHashTags() {}
+
+  static int of(int slot) {
+    return TAGS[slot];
+  }
+
+  private static int[] search() {
+    int[] tags = new int[SlotHash.SLOT_COUNT];
+    Arrays.fill(tags, -1);
+    for (int tag = 0, missing = tags.length; missing > 0; tag++) {
+      int slot = SlotHash.getSlot(Integer.toString(tag));
+      if (tags[slot] < 0) {
+        tags[slot] = tag;
+        missing--;
+      }
+    }
+    return tags;
+  }
+}

@@ -1,0 +1,16 @@
+package dev.freshet.core.settings;
+
+/** Where a cache's values come from. */
+public sealed interface CacheSource {
+  /** One row of a table, as a JSON object. */
+  record TableRow(TableName table) implements CacheSource {}
+
+  /** The rows of a query, as a JSON array. */
+  record QueryRows(NamedParameterQuery query) implements CacheSource {}
+
+  /** Whatever the application's loader returns. */
+  record ApplicationLoader() implements CacheSource {}
+
+  /** Another program, which keeps them under keys of its own. */
+  record ExternalKeys(KeyTemplate template) implements CacheSource {}
+}

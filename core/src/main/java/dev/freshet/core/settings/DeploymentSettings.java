@@ -1,0 +1,98 @@
+package dev.freshet.core.settings;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The sections that the client and the server share.
+ *
+ * @param name the prefix of Redis keys, topics, the slot and the publication
+ * @param rules those of the {@code evict} section; none for a client
+ * @param sections what the caches were read from
+ */
+public record DeploymentSettings(
+    String name,
+    RedisSettings redis,
+    Map<String, CacheSettings> caches,
+    List<EvictRule> rules,
+    SettingNode sections) {
+  /** How often the cdc-consumer sends a beat. */
+  public static final Duration BEAT = Duration.ofMillis(100);
+
+  /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
+  public static DeploymentSettings read(SettingNode root) {
+    String name = root.get("name").parse(DeploymentSettings::validName);
+    return new DeploymentSettings(
+        name,
+        RedisSettings.read(root.get("redis")),
+        readCaches(root),
+        List.of(),
+        root.get("caches"));
+  }
+
+  /** Like {@link #read}, and also reads {@code evict}, which may stand in for {@code caches}. */
+  public static DeploymentSettings readWithRules(SettingNode root) {
+    CacheDeclarations declared = CacheDeclarations.read(root);
+    return new DeploymentSettings(
+        declared.name(),
+        RedisSettings.read(root.get("redis")),
+        declared.caches(),
+        declared.rules(),
+        root.get("caches"));
+  }
+
+  /** Reads and validates {@code caches} alone. */
+  public static Map<String, CacheSettings> readCaches(SettingNode root) {
+    Map<String, CacheSettings> caches = new LinkedHashMap<>();
+    root.get("caches")
+        .entries()
+        .forEach((cache, section) -> caches.put(cache, new CacheSectionReader(cache, section).read()));
+    if (caches.isEmpty()) {
+      throw root.get("caches").problem("missing; declare at least one cache");
+    }
+    return Collections.unmodifiableMap(caches);
+  }
+
+  /** Reads {@code create}: whether Freshet may make what it needs in Kafka and in the database. */
+  public static boolean readCreates(SettingNode root) {
+    return root.get("create").orElse(ScalarParsers::flag, true);
+  }
+
+  /** Returns the name if it suits Redis keys, topics and slots alike. */
+  public static String validName(String name) {
+    if (name.length() > 32 || !name.matches("[a-z]([_-]?[a-z0-9])*")) {
+      throw new IllegalArgumentException(
+          "use at most 32 lower-case letters and digits, beginning with a letter; a single - or _"
+              + " may join them");
+    }
+    return name;
+  }
+
+  /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */
+  public List<CacheSettings> followed() {
+    return new CacheDeclarations(name, caches, rules).followed();
+  }
+
+  /** Returns a cache's settings, or fails with the nearest name. */
+  public CacheSettings cache(String cache) {
+    return find(cache, caches);
+  }
+
+  /** Returns a cache's {@code warm} section, which is the warmer's to read. */
+  public SettingNode warming(String cache) {
+    return sections.get(cache).get("warm");
+  }
+
+  /** Returns the settings of one of these caches, or fails with the nearest name. */
+  public static CacheSettings find(String cache, Map<String, CacheSettings> caches) {
+    CacheSettings settings = caches.get(cache);
+    if (settings == null) {
+      throw new InvalidSettingsException(
+          "No cache is named '" + cache + "'. " + SpellingSuggester.suggest(cache, caches.keySet()));
+    }
+    return settings;
+  }
+}

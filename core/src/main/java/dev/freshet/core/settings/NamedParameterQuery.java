@@ -1,0 +1,108 @@
+package dev.freshet.core.settings;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A query with {@code :name} parameters.
+ *
+ * @param text the query as written
+ * @param parameters their names, in the order of use
+ */
+public record NamedParameterQuery(String text, List<String> parameters) {
+  /** Matches what must be copied whole before it matches a parameter, a question mark or an end. */
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          String.join(
+              "|",
+              "\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'",
+              "'[^']*+'",
+              "\"[^\"]*+\"",
+              "`[^`]*+`",
+              "--[^\\n]*+",
+              "/\\*.*?(?:\\*/|\\z)",
+              "(?<tag>(?<![\\w$])\\$(?:[A-Za-z_]\\w*+)?\\$).*?(?:\\k<tag>|\\z)",
+              "::",
+              "(?<![\\w\\]]):[\\p{L}_][\\p{L}\\w]*+",
+              "\\?",
+              ";"),
+          Pattern.DOTALL);
+
+  /** Matches the word SELECT, with the start of a comment of hints if one follows it. */
+  private static final Pattern TOKEN_OR_SELECT =
+      Pattern.compile(
+          "(?<select>(?<![\\w$.])(?i:select)(?![\\w$]))(?<hints>\\s*+/\\*\\+)?|#[^\\n]*+|"
+              + TOKEN.pattern(),
+          Pattern.DOTALL);
+
+  /** Parses one statement; throws {@link IllegalArgumentException} for more. */
+  public static NamedParameterQuery parse(String written) {
+    String text = written.replaceFirst(";\\s*+\\z", "").strip();
+    List<String> parameters = new ArrayList<>();
+    rewrite(
+        text,
+        name -> {
+          parameters.add(name);
+          return "";
+        });
+    return new NamedParameterQuery(text, List.copyOf(parameters));
+  }
+
+  /** Returns the query for JDBC, with an expression in the place of each parameter, by position. */
+  public String sql(IntFunction<String> expression) {
+    AtomicInteger position = new AtomicInteger();
+    return rewrite(text, name -> expression.apply(position.getAndIncrement()));
+  }
+
+  /** Returns the query for JDBC, with a placeholder for each parameter. */
+  public String sql() {
+    return sql(position -> "?");
+  }
+
+  /** Returns SQL without its comments, and with every string in it empty. */
+  public static String withoutLiterals(String sql) {
+    return TOKEN
+        .matcher(sql)
+        .replaceAll(
+            match ->
+                switch (match.group().charAt(0)) {
+                  case '-', '/' -> " ";
+                  case 'e', 'E', '\'', '$' -> "''";
+                  default -> "$0";
+                });
+  }
+
+  /** Returns MySQL's SQL with a hint at its first SELECT, which may have hints already. */
+  public static String withOptimizerHint(String sql, String hint) {
+    Matcher match = TOKEN_OR_SELECT.matcher(sql);
+    while (match.find()) {
+      if (match.group("select") != null) {
+        String added = match.group("hints") == null ? " /*+ " + hint + " */" : " " + hint + " ";
+        return sql.substring(0, match.end()) + added + sql.substring(match.end());
+      }
+    }
+    return sql;
+  }
+
+  private static String rewrite(String text, UnaryOperator<String> parameter) {
+    return TOKEN
+        .matcher(text)
+        .replaceAll(
+            match -> {
+              String token = match.group();
+              if (token.equals(";")) {
+                throw new IllegalArgumentException(
+                    "expected one statement, but found a semicolon inside it");
+              } else if (token.startsWith(":") && !token.equals("::")) {
+                return Matcher.quoteReplacement(parameter.apply(token.substring(1)));
+              }
+              // JDBC reads ?? as the operator ?, which jsonb uses.
+              return token.equals("?") ? "??" : "$0";
+            });
+  }
+}

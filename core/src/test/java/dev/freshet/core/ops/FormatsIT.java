@@ -1,0 +1,84 @@
+package dev.freshet.core.ops;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.core.ShopSettings;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.FlushHistory;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.Sandbox;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Samples of version 1, as they lie in Redis, beside fields that this release cannot read. */
+class FormatsIT {
+  @AutoClose private static final Sandbox sandbox = new Sandbox();
+  private static final RedisServer redis = sandbox.redis();
+
+  @AutoClose private final ShardRouter shards = ShopSettings.on(redis, Duration.ofSeconds(20));
+  private final ShardConnection link = shards.linkFor(new byte[0]).join();
+
+  @Test
+  void orders() {
+    redis.call(
+        "HSET",
+        "shop::modes",
+        "a",
+        "1 a serve-stale 100 200",
+        "b",
+        "2 b off 1 0",
+        "c",
+        "1 c turbo 1 0");
+
+    assertThat(ModeOverride.read(link).join())
+        .isEqualTo(Map.of("a", new ModeOverride(CacheMode.SERVE_STALE, 100, 200)));
+  }
+
+  @Test
+  void usage() {
+    redis.call(
+        "HSET", "shop::usage", "1 a NEAR", "7", "1 a FAR", "1", "2 a NEAR", "1", "1 b NEAR", "x");
+
+    assertThat(UsageCounter.read(link).join()).isEqualTo(Map.of(new UsageCounter("a", UsageCounter.UsageKind.NEAR), 7L));
+  }
+
+  @Test
+  void warmingRuns() {
+    redis.call("HSET", "shop::warming", "a", "1 100 1 50 40 6 4", "b", "2 100");
+
+    assertThat(WarmingRunStatus.read(shards).join())
+        .isEqualTo(Map.of("a", new WarmingRunStatus(100, true, 50, 40, 6, 4)));
+  }
+
+  @Test
+  void audits() {
+    redis.call("HSET", "shop::audits", "a", "1 100 90 9 8 1 7 6\na:AAAAAAAA:42", "b", "2 100");
+
+    Map<String, AuditResult> audits = AuditResult.read(shards).join();
+
+    assertThat(audits).containsOnlyKeys("a");
+    assertThat(audits.get("a")).extracting(AuditResult::time, AuditResult::stuckAt).containsExactly(100L, 90L);
+    assertThat(
+            Stream.of("EQUAL", "IN_FLIGHT", "STUCK", "REPAIRED", "UNDECIDED")
+                .map(AuditResult.AuditOutcome::valueOf)
+                .map(audits.get("a")::count))
+        .containsExactly(9L, 8L, 1L, 7L, 6L);
+    assertThat(audits.get("a").examples()).containsExactly(new EntryName("a:AAAAAAAA:42"));
+  }
+
+  @Test
+  void flushes() {
+    redis.call(
+        "HSET", "shop::mark", "version", "1", "f:a:AAAAAAAA", "3 100 public.t was truncated");
+
+    assertThat(ShardMark.read(link).join().flushesOf(new Fingerprint("a:AAAAAAAA")))
+        .contains(new FlushHistory(3, 100, "public.t was truncated"));
+  }
+}

@@ -1,0 +1,74 @@
+package dev.freshet.hotkeys;
+
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.key.EntryName;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Publishes one partition's hot keys: at once when a key becomes hot, and by the wall clock
+ * otherwise, since stream time stands still when traffic stops. Its state is seconds old at most,
+ * so it has no changelog.
+ */
+final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> {
+  private static final Logger log = LoggerFactory.getLogger(HotKeyProcessor.class);
+  private static final Duration PUBLISH_EVERY = Duration.ofMillis(500);
+  private static final int EMPTY_LISTS = 10;
+
+  private final HotKeyTracker tracker;
+  private final HotKeyPublisher publisher;
+  private int partition;
+  private long startedAt;
+
+  private boolean anyHot;
+
+  /** Redis may still list keys, perhaps from the detector before, and any one write may fail. */
+  private int emptyListsDue = EMPTY_LISTS;
+
+  HotKeyProcessor(HotKeyThresholds thresholds, HotKeyPublisher publisher) {
+    this.tracker = new HotKeyTracker(thresholds::of);
+    this.publisher = publisher;
+  }
+
+  @Override
+  public void init(ProcessorContext<Void, Void> context) {
+    partition = context.taskId().partition();
+    startedAt = System.currentTimeMillis();
+    context.schedule(PUBLISH_EVERY, PunctuationType.WALL_CLOCK_TIME, scheduled -> cool());
+  }
+
+  @Override
+  public void process(Record<byte[], KeyCounts> record) {
+    long now = System.currentTimeMillis();
+    if (record.value() != null && tracker.add(record.value(), now)) {
+      publish(now);
+    }
+  }
+
+  private void cool() {
+    long now = System.currentTimeMillis();
+    tracker.cool(now);
+    // Until it has seen a whole window, an earlier detector's list is the better one.
+    if (Math.abs(now - startedAt) > ReadRateWindow.PAST.toMillis()) {
+      publish(now);
+    }
+  }
+
+  private void publish(long now) {
+    Map<EntryName, Long> hot = tracker.hot(now);
+    if (!anyHot && !hot.isEmpty()) {
+      log.info("A key has become hot; see `freshet hot-keys`");
+    }
+    anyHot = !hot.isEmpty();
+    if (anyHot || emptyListsDue > 0) {
+      emptyListsDue = anyHot ? EMPTY_LISTS : emptyListsDue - 1;
+      publisher.hotKeys(partition, new KeyCounts(now - ReadRateWindow.PAST.toMillis(), now, hot));
+    }
+  }
+}

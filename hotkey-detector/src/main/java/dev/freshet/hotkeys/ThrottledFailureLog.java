@@ -1,0 +1,19 @@
+package dev.freshet.hotkeys;
+
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.LogThrottle;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs failures that the detector works through, but not twenty times a second. */
+final class ThrottledFailureLog {
+  private static final Logger log = LoggerFactory.getLogger(HotKeyDetector.class);
+
+  private final LogThrottle warnings = LogThrottle.everyMinute();
+
+  void report(String what, Throwable failure) {
+    if (warnings.allows()) {
+      log.warn("The hotkey-detector cannot {}: {}", what, Exceptions.describe(failure));
+    }
+  }
+}

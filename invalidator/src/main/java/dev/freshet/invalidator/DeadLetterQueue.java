@@ -1,0 +1,151 @@
+package dev.freshet.invalidator;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Streams;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.DeadLetter;
+import dev.freshet.topics.DeploymentTopics;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The dead letters that have not been replayed. Replay only deletes entries; it moves no mark, and
+ * is safe to repeat or to run in two places at once.
+ */
+public final class DeadLetterQueue implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(DeadLetterQueue.class);
+
+  private final RedisKeyResolver keyResolver;
+  private final TopicPartition partition;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+
+  /**
+   * The outcome of a replay.
+   *
+   * @param obstacle why it stopped before the end of the backlog
+   */
+  public record ReplayResult(long letters, long entries, Optional<String> obstacle) {}
+
+  /** Opens the topic; one that does not exist has no letters. */
+  public DeadLetterQueue(DeploymentSettings deployment, DeploymentTopics topics) {
+    this.keyResolver = new RedisKeyResolver(deployment);
+    this.partition = topics.deadLetters();
+    this.consumer = topics.consumer(topics.replayGroup());
+    consumer.assign(List.of(partition));
+  }
+
+  /** Returns how many letters wait. */
+  public long backlog() {
+    return exists() ? Math.max(0, end() - first()) : 0;
+  }
+
+  /** Returns the oldest letters that wait. */
+  public List<DeadLetter> list(int most) {
+    return waiting()
+        .flatMap(record -> DeadLetter.decode(record.value()).stream())
+        .limit(most)
+        .toList();
+  }
+
+  /** Replays letters in order, up to the first whose shard still fails. */
+  public ReplayResult replay(ShardRouter shards) {
+    long letters = 0;
+    long entries = 0;
+    Optional<String> obstacle = Optional.empty();
+    OffsetAndMetadata reached = null;
+    for (Iterator<ConsumerRecord<byte[], byte[]>> records = waiting().iterator();
+        records.hasNext(); ) {
+      ConsumerRecord<byte[], byte[]> record = records.next();
+      List<EntryName> names = entriesOf(record);
+      try {
+        shards.unlink(names.stream().map(keyResolver::keyOf).toList()).join();
+      } catch (CompletionException e) {
+        obstacle = Optional.of(Exceptions.describe(e));
+        break;
+      }
+      letters++;
+      entries += names.size();
+      reached = new OffsetAndMetadata(record.offset() + 1);
+    }
+    if (reached != null) {
+      consumer.commitSync(Map.of(partition, reached));
+    }
+    return new ReplayResult(letters, entries, obstacle);
+  }
+
+  @Override
+  public void close() {
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+
+  private static List<EntryName> entriesOf(ConsumerRecord<byte[], byte[]> record) {
+    Optional<DeadLetter> letter = DeadLetter.decode(record.value());
+    if (letter.isEmpty()) {
+      log.warn(
+          "Skipping the unreadable dead letter at offset {}; its shard is brought up to date from"
+              + " its mark",
+          record.offset());
+    }
+    return letter.map(DeadLetter::entries).orElse(List.of());
+  }
+
+  /** Reads lazily, a poll at a time, up to the end as it is now. */
+  private Stream<ConsumerRecord<byte[], byte[]>> waiting() {
+    if (!exists()) {
+      return Stream.empty();
+    }
+    long end = end();
+    consumer.seek(partition, first());
+    Iterator<List<ConsumerRecord<byte[], byte[]>>> polls =
+        new AbstractIterator<>() {
+          @Override
+          protected @Nullable List<ConsumerRecord<byte[], byte[]>> computeNext() {
+            return consumer.position(partition) < end ? poll() : endOfData();
+          }
+        };
+    return Streams.stream(polls).flatMap(List::stream);
+  }
+
+  private List<ConsumerRecord<byte[], byte[]>> poll() {
+    List<ConsumerRecord<byte[], byte[]>> records =
+        consumer.poll(DeploymentTopics.PATIENCE).records(partition);
+    if (records.isEmpty()) {
+      throw new KafkaException("Timed out reading " + partition);
+    }
+    return records;
+  }
+
+  private boolean exists() {
+    return !consumer.partitionsFor(partition.topic()).isEmpty();
+  }
+
+  private long first() {
+    OffsetAndMetadata replayed = consumer.committed(Set.of(partition)).get(partition);
+    long oldest = requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
+    return replayed == null ? oldest : Math.max(oldest, replayed.offset());
+  }
+
+  private long end() {
+    return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
+  }
+}

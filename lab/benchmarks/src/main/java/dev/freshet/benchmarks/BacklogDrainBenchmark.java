@@ -1,0 +1,189 @@
+package dev.freshet.benchmarks;
+
+import com.google.common.base.Preconditions;
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.ExternalProgram;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+
+/**
+ * Times how long each reader of the log takes to work off a backlog, which is written while its
+ * database's sender is frozen. It also weighs Freshet's server.
+ */
+final class BacklogDrainBenchmark {
+  static final int CHANGES = 500_000;
+  static final BenchmarkEnvironment.Extras EXTRAS =
+      BenchmarkEnvironment.Extras.NONE.withSettings("max-lag: none").withRows(CHANGES);
+
+  private static final int PER_TRANSACTION = 1_000;
+  private static final String RATE = "changes/s";
+  private static final String LIMIT = "pg_recvlogical";
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
+  private static final String FILL =
+      "for id = 0, ARGV[2] - 1 do redis.call('SET', ARGV[1] .. id, 'cached') end";
+
+  private final BenchmarkEnvironment environment;
+  private final RedisCommands<String, String> redis;
+  private long readByEngine;
+  private int slots;
+
+  private BacklogDrainBenchmark(BenchmarkEnvironment environment, RedisClient client) {
+    this.environment = environment;
+    this.redis = client.connect().sync();
+  }
+
+  static void run(BenchmarkEnvironment environment, int rounds) {
+    System.out.printf(
+        "%nDraining %,d changes, or a tenth of them for Debezium's defaults%n", CHANGES);
+    try (RedisClient client = RedisClient.create(environment.redis().uri())) {
+      BacklogDrainBenchmark drain = new BacklogDrainBenchmark(environment, client);
+      drain.race(rounds);
+      drain.weigh();
+    }
+  }
+
+  private void race(int rounds) {
+    PeerPipelines rivals = new PeerPipelines(environment, /* pollMillis= */ 10);
+    BenchmarkPipeline engine = rivals.bareEngine();
+    BenchmarkPipeline tuned = rivals.tuned();
+    BenchmarkPipeline defaults = rivals.defaults();
+    BenchmarkPipeline freshet = environment.freshet();
+    Database limit = environment.newItems("limit");
+    limit.execute("create publication everything for all tables");
+
+    ScoreTable scores = new ScoreTable();
+    for (int round = -1; round < rounds; round++) {
+      if (round == 0) {
+        scores = new ScoreTable();
+      }
+      scores.add(LIMIT, RATE, receiving(limit));
+      scores.add(engine.name(), RATE, reading(engine));
+      scores.add(freshet.name(), RATE, deleting(freshet, CHANGES));
+      scores.add(tuned.name(), RATE, deleting(tuned, CHANGES));
+      scores.add(defaults.name(), RATE, deleting(defaults, CHANGES / 10));
+    }
+    scores.print("%,.0f");
+    for (String rival : List.of(LIMIT, engine.name(), tuned.name(), defaults.name())) {
+      System.out.printf(
+          "  Freshet against %-30s %s%n",
+          rival, scores.of(freshet.name(), RATE).over(scores.of(rival, RATE)).show("%.2f"));
+    }
+  }
+
+  /** The last tenth of the larger backlog alone touches the last key, which so tells of its end. */
+  private void weigh() {
+    BenchmarkPipeline freshet = environment.freshet();
+    double before = ProcessMeter.peakMegabytes(freshet.process());
+    String last = freshet.keyPrefix() + (CHANGES - 1);
+    redis.set(last, "cached");
+    secondsToDrain(
+        freshet,
+        () -> {
+          IntStream.range(0, 9)
+              .forEach(pass -> write(freshet.database(), CHANGES - PER_TRANSACTION));
+          write(freshet.database(), CHANGES);
+        },
+        () -> redis.exists(last) == 0);
+    System.out.printf(
+        Locale.ROOT,
+        "  Freshet's peak resident memory: %.0f MB, and %.0f MB after ten times the backlog%n",
+        before,
+        ProcessMeter.peakMegabytes(freshet.process()));
+  }
+
+  /** A slot that had been used would begin by reading old WAL again. */
+  private double receiving(Database database) {
+    database.execute(
+        "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active");
+    String slot = "slot" + ++slots;
+    database.execute("select pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
+    write(database, CHANGES);
+    String end = database.column("select pg_current_wal_lsn()").get(0);
+    Stopwatch time = Stopwatch.createStarted();
+    environment
+        .sandbox()
+        .run(
+            ExternalProgram.POSTGRES.path(LIMIT),
+            "--dbname=" + database.url().substring("jdbc:".length()),
+            "--username=" + database.user(),
+            "--slot=" + slot,
+            "--start",
+            "--endpos=" + end,
+            "--option=proto_version=1",
+            "--option=publication_names=everything",
+            "--fsync-interval=0",
+            "--file=/dev/null")
+        .awaitSuccess();
+    return CHANGES / seconds(time);
+  }
+
+  private double reading(BenchmarkPipeline engine) {
+    readByEngine += CHANGES;
+    String done = BareDebeziumEngine.line(readByEngine);
+    return CHANGES
+        / secondsToDrain(
+            engine,
+            () -> write(engine.database(), CHANGES),
+            () -> engine.process().output().contains(done));
+  }
+
+  private double deleting(BenchmarkPipeline pipeline, int changes) {
+    redis.eval(FILL, ScriptOutputType.STATUS, new String[0], pipeline.keyPrefix(), "" + changes);
+    return changes
+        / secondsToDrain(
+            pipeline,
+            () -> write(pipeline.database(), changes),
+            () ->
+                redis.dbsize() < PER_TRANSACTION
+                    && redis.keys(pipeline.keyPrefix() + "*").isEmpty());
+  }
+
+  private double secondsToDrain(BenchmarkPipeline pipeline, Runnable backlog, BooleanSupplier done) {
+    String sender = pipeline.database().column("select pid from pg_stat_replication").get(0);
+    signal("STOP", sender);
+    try {
+      backlog.run();
+      pipeline.beginTurn();
+    } finally {
+      signal("CONT", sender);
+    }
+    Stopwatch time = Stopwatch.createStarted();
+    while (!done.getAsBoolean()) {
+      Preconditions.checkState(
+          time.elapsed().compareTo(PATIENCE) < 0, "%s did not catch up", pipeline.name());
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
+    }
+    double seconds = seconds(time);
+    pipeline.endTurn();
+    return seconds;
+  }
+
+  private void signal(String signal, String pid) {
+    environment.sandbox().run("sh", "-c", "kill -s " + signal + " " + pid).awaitSuccess();
+  }
+
+  private static void write(Database database, int changes) {
+    database.execute(
+        """
+        do $$ begin
+          for low in 0..%d by %2$d loop
+            update item set version = version + 1 where id >= low and id < low + %2$d;
+            commit;
+          end loop;
+        end $$\
+        """
+            .formatted(changes - 1, PER_TRANSACTION));
+  }
+
+  private static double seconds(Stopwatch time) {
+    return time.elapsed().toNanos() / 1e9;
+  }
+}

@@ -1,0 +1,156 @@
+package dev.freshet.benchmarks;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.KafkaBroker;
+import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The servers, and Freshet on them as its own launcher starts it. */
+final class BenchmarkEnvironment {
+  /** How many caches every stage has. */
+  static final int CACHES = 6;
+
+  private static final String SETTINGS =
+      """
+      name: freshet
+      database: {url: "%s", user: %s}
+      kafka: {bootstrap.servers: "%s"}
+      redis: {uri: "%s"}
+      admin: {listen: "127.0.0.1:%d"}
+      caches:
+        item: {key: [id], depends-on: [{table: item, key: [id]}], near: off}
+        near: {key: [id], depends-on: [{table: other, key: [id]}], near: all}
+        uncounted: {key: [id], depends-on: [{table: other, key: [id]}], near: all, hot-above: off}
+        uncompressed: {key: [id], depends-on: [{table: other, key: [id]}], near: off,
+          compress-above: 64MiB}
+        brief: {key: [id], depends-on: [{table: other, key: [id]}], absent-ttl: 1s}
+        spread: {table: other, near: off, absent-ttl: 1h}
+      """;
+
+  private final Sandbox sandbox;
+  private final int rows;
+
+  private final KafkaBroker kafka;
+  private final List<RedisServer> shards;
+  private final Database followed;
+  private final Path settings;
+
+  private final ChildProcess process;
+
+  /**
+   * What a suite needs beside the tables and caches that all have.
+   *
+   * @param rows of the table {@code item}
+   */
+  record Extras(String schema, String caches, String settings, int rows, int shards) {
+    static final Extras NONE = new Extras("", "");
+
+    Extras(String schema, String caches) {
+      this(schema, caches, "", 1, 1);
+    }
+
+    Extras withSettings(String given) {
+      return new Extras(schema, caches, given, rows, shards);
+    }
+
+    Extras withRows(int given) {
+      return new Extras(schema, caches, settings, given, shards);
+    }
+
+    Extras withShards(int given) {
+      return new Extras(schema, caches, settings, rows, given);
+    }
+  }
+
+  /** Starts the servers and Freshet. */
+  BenchmarkEnvironment(Sandbox sandbox, Extras extras) throws IOException {
+    this.sandbox = sandbox;
+    this.rows = extras.rows();
+    this.kafka = sandbox.kafka();
+    this.shards =
+        extras.shards() > 1 ? sandbox.redisCluster(extras.shards()) : List.of(sandbox.redis());
+    this.followed = newItems("freshet");
+    followed.execute(
+        "create table other (id int primary key, version int); insert into other select n, 0 from"
+            + " generate_series(0, 30000) n;"
+            + extras.schema());
+    this.settings =
+        Files.writeString(
+            sandbox.newFolder("freshet").resolve("freshet.yaml"),
+            SETTINGS.formatted(
+                    followed.url(),
+                    PostgresServer.USER,
+                    kafka.address(),
+                    redis().uri(),
+                    Sandbox.freePort())
+                + extras.caches().indent(2)
+                + extras.settings());
+    this.process =
+        sandbox.run(System.getProperty("freshet.launcher"), "run", "-c", settings.toString());
+    process.awaitUntil(() -> process.output().contains("Ready"));
+  }
+
+  Sandbox sandbox() {
+    return sandbox;
+  }
+
+  KafkaBroker kafka() {
+    return kafka;
+  }
+
+  RedisServer redis() {
+    return shards.get(0);
+  }
+
+  List<RedisServer> shards() {
+    return shards;
+  }
+
+  Database database() {
+    return followed;
+  }
+
+  HikariDataSource newPool() {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setDataSource(followed.dataSource());
+    return pool;
+  }
+
+  DeploymentSettings deployment() {
+    return DeploymentSettings.read(SettingsFile.open(settings));
+  }
+
+  Path settings() {
+    return settings;
+  }
+
+  /** Returns the Redis key of one of Freshet's entries, up to its id. */
+  String keyPrefix(String cache) {
+    return "freshet:" + deployment().cache(cache).fingerprint() + ":";
+  }
+
+  BenchmarkPipeline freshet() {
+    return new BenchmarkPipeline("Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
+  }
+
+  /** Each is on a server of its own, or every reader would decode the others' logs too. */
+  Database newItems(String name) {
+    Database database =
+        sandbox.postgres("wal_sender_timeout=0", "autovacuum=off").createDatabase(name);
+    database.execute(
+        "create table item (id int primary key, name text, version int); insert into item select n,"
+            + " 'Item ' || n, 0 from generate_series(0, "
+            + (rows - 1)
+            + ") n");
+    return database;
+  }
+}

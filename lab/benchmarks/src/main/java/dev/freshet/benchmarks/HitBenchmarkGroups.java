@@ -1,0 +1,76 @@
+package dev.freshet.benchmarks;
+
+import dev.freshet.benchmarks.peers.PeerLibrary;
+import java.util.List;
+import org.openjdk.jmh.runner.RunnerException;
+
+/** Says which libraries compete for each kind of hit. The first of each list is the baseline. */
+record HitBenchmarkGroups(int rounds) {
+  private static final int SMALL_KEYS = 2_000;
+  private static final int SMALL_BYTES = 200;
+  private static final int LARGE_KEYS = 32;
+
+  void near(BenchmarkEnvironment environment) throws RunnerException {
+    List<PeerLibrary> libraries =
+        List.of(
+            PeerLibrary.CAFFEINE,
+            PeerLibrary.FRESHET_NEAR,
+            PeerLibrary.FRESHET_NEAR_METERED,
+            PeerLibrary.REDISSON_NEAR_CAFFEINE,
+            PeerLibrary.REDISSON_NEAR_LRU,
+            PeerLibrary.REDISSON_NEAR_UNBOUNDED,
+            PeerLibrary.JETCACHE_NEAR);
+    inPairs("Near hits", libraries).run(environment, rounds);
+  }
+
+  /** In one JVM the two would share their compiled code, and that hides most of the cost. */
+  void counting(BenchmarkEnvironment environment) throws RunnerException {
+    inPairs(
+            "Counting near hits",
+            List.of(PeerLibrary.CAFFEINE, PeerLibrary.FRESHET_NEAR_UNCOUNTED, PeerLibrary.FRESHET_NEAR))
+        .run(environment, rounds);
+  }
+
+  void redis(BenchmarkEnvironment environment) throws RunnerException {
+    List<PeerLibrary> libraries =
+        List.of(
+            PeerLibrary.LETTUCE,
+            PeerLibrary.FRESHET,
+            PeerLibrary.LETTUCE_TUNED,
+            PeerLibrary.SPRING,
+            PeerLibrary.JETCACHE,
+            PeerLibrary.REDISSON);
+    for (int threads : List.of(64, 1)) {
+      together("Redis hits", threads, libraries).run(environment, rounds);
+    }
+  }
+
+  void cluster(BenchmarkEnvironment environment) throws RunnerException {
+    together("Hits on three shards", 64, List.of(PeerLibrary.LETTUCE_CLUSTER, PeerLibrary.FRESHET))
+        .run(environment, rounds);
+  }
+
+  void large(BenchmarkEnvironment environment) throws RunnerException {
+    List<PeerLibrary> libraries =
+        List.of(PeerLibrary.LETTUCE, PeerLibrary.FRESHET_UNCOMPRESSED, PeerLibrary.FRESHET);
+    for (int bytes : List.of(64_000, 350_000)) {
+      String title = "Redis hits of " + bytes / 1_000 + " KB of JSON";
+      new HitThroughputBenchmark(title, 4, LARGE_KEYS, bytes, /* inPairs= */ false, libraries)
+          .run(environment, rounds);
+      int id = CacheHitBenchmark.ids(LARGE_KEYS, bytes).min().orElseThrow();
+      System.out.printf(
+          "  Bytes in Redis: %s without LZ4, %s with it%n",
+          environment.redis().call("STRLEN", environment.keyPrefix("uncompressed") + id),
+          environment.redis().call("STRLEN", environment.keyPrefix("item") + id));
+    }
+  }
+
+  private static HitThroughputBenchmark inPairs(String title, List<PeerLibrary> libraries) {
+    int cores = Runtime.getRuntime().availableProcessors();
+    return new HitThroughputBenchmark(title, cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries);
+  }
+
+  private static HitThroughputBenchmark together(String title, int threads, List<PeerLibrary> libraries) {
+    return new HitThroughputBenchmark(title, threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries);
+  }
+}

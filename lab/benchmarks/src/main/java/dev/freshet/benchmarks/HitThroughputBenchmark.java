@@ -1,0 +1,91 @@
+package dev.freshet.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.ListMultimap;
+import dev.freshet.benchmarks.peers.PeerLibrary;
+import java.util.EnumMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/**
+ * Compares hits per second. Libraries take short turns in one JVM, so that a slow spell of the
+ * machine touches all alike.
+ *
+ * @param inPairs whether each shares its JVM with the baseline alone. Near hits are so quick that
+ *     more would spoil each other's compiled code.
+ * @param libraries the first is the baseline
+ */
+record HitThroughputBenchmark(
+    String title, int threads, int keys, int valueBytes, boolean inPairs, List<PeerLibrary> libraries) {
+  private static final TimeValue TURN = TimeValue.milliseconds(500);
+  private static final int WARM_UP_TURNS = 16;
+  private static final int WARM_UP_TURNS_IN_PAIRS = 8;
+  private static final int MEASURED_TURNS = 8;
+
+  void run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
+    System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
+    PeerLibrary baseline = libraries.get(0);
+    List<List<PeerLibrary>> jvms =
+        inPairs
+            ? libraries.stream().skip(1).map(other -> List.of(baseline, other)).toList()
+            : List.of(libraries);
+    ListMultimap<PeerLibrary, Double> rates = ArrayListMultimap.create();
+    ListMultimap<PeerLibrary, Double> ratios = ArrayListMultimap.create();
+    for (int round = 0; round < rounds; round++) {
+      for (List<PeerLibrary> together : jvms) {
+        Map<PeerLibrary, Double> measured = measure(environment, together);
+        measured.forEach(rates::put);
+        measured.forEach(
+            (library, rate) -> ratios.put(library, rate / requireNonNull(measured.get(baseline))));
+      }
+    }
+    for (PeerLibrary library : libraries) {
+      System.out.printf(
+          "  %-34s %-24s %s reads/s%n",
+          library.label(),
+          new RoundResults(ratios.get(library)).show("%.2f"),
+          new RoundResults(rates.get(library)).show("%,.0f"));
+    }
+  }
+
+  /** Returns each library's mean rate over its turns in one JVM. */
+  private Map<PeerLibrary, Double> measure(BenchmarkEnvironment environment, List<PeerLibrary> together) throws RunnerException {
+    Options options =
+        new OptionsBuilder()
+            .include(CacheHitBenchmark.class.getName())
+            .param("libraries", together.stream().map(PeerLibrary::name).collect(joining(" ")))
+            .param("redisUri", environment.redis().uri())
+            .param("settings", environment.settings().toString())
+            .param("keys", "" + keys)
+            .param("valueBytes", "" + valueBytes)
+            .threads(threads)
+            .forks(1)
+            .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
+            .warmupIterations((inPairs ? WARM_UP_TURNS_IN_PAIRS : WARM_UP_TURNS) * together.size())
+            .warmupTime(TURN)
+            .measurementIterations(MEASURED_TURNS * together.size())
+            .measurementTime(TURN)
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT)
+            .build();
+    Iterator<PeerLibrary> turns = Iterators.cycle(together);
+    Map<PeerLibrary, Double> rates = new EnumMap<>(PeerLibrary.class);
+    for (IterationResult turn :
+        new Runner(options).runSingle().getAggregatedResult().getIterationResults()) {
+      rates.merge(turns.next(), turn.getPrimaryResult().getScore() / MEASURED_TURNS, Double::sum);
+    }
+    return rates;
+  }
+}

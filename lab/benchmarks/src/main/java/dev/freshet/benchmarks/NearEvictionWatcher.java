@@ -1,0 +1,76 @@
+package dev.freshet.benchmarks;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.Source;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+
+/** A client that holds every tenth row in its near cache, and sees when each leaves it. */
+final class NearEvictionWatcher implements AutoCloseable {
+  private static final int EVERY = 10;
+  private static final long BETWEEN_LOOKS_NANOS = 100_000;
+
+  private final Freshet freshet;
+  private final FreshCache<Integer, String> cache;
+  private final int rows;
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Map<Integer, CompletableFuture<Long>> evicted = new HashMap<>();
+
+  NearEvictionWatcher(BenchmarkEnvironment environment, int rows) throws IOException {
+    Path settings = environment.settings().resolveSibling("near.yaml");
+    Files.writeString(
+        settings, Files.readString(environment.settings()).replace("near: off", "near: all"));
+    this.freshet = Freshet.connect(settings);
+    this.cache = freshet.cache("item", Integer.class, Codec.string()).loadWith(id -> "loaded");
+    this.rows = rows;
+  }
+
+  void fill() {
+    evicted.clear();
+    for (int id = 0; id < rows; id += EVERY) {
+      while (cache.read(id).source() != Source.NEAR) {
+        Thread.onSpinWait();
+      }
+    }
+  }
+
+  /** Is told of each row that is about to change. */
+  void watch(int id) {
+    if (id % EVERY == 0) {
+      evicted.put(id, CompletableFuture.supplyAsync(() -> firstMiss(id), threads));
+    }
+  }
+
+  /** Returns how long after its change was sent each watched row was gone. */
+  List<Double> millis(LatencyProbe.Times times) {
+    return evicted.entrySet().stream()
+        .map(row -> (row.getValue().join() - times.sent(row.getKey())) / 1e6)
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    freshet.close();
+  }
+
+  private long firstMiss(int id) {
+    while (true) {
+      long asked = System.nanoTime();
+      if (cache.read(id).source() != Source.NEAR) {
+        return asked;
+      }
+      LockSupport.parkNanos(BETWEEN_LOOKS_NANOS);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package dev.freshet.benchmarks;
+
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.Database;
+import java.util.List;
+
+/**
+ * Starts the pipelines that Freshet's is compared with, on a stage's Kafka and Redis.
+ *
+ * @param pollMillis for those that are tuned: a short poll is prompt, and a longer one drains
+ *     faster
+ */
+record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
+  /** Those that Freshet's launcher gives. */
+  private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmn64m");
+
+  BenchmarkPipeline defaults() {
+    return start(
+        "Debezium's defaults with DEL",
+        PlainPipeline.class,
+        PlainPipeline.NAME,
+        /* spins= */ false);
+  }
+
+  BenchmarkPipeline tuned() {
+    return start(
+        "Tuned, with no gate or marks", TunedPipeline.class, TunedPipeline.NAME, /* spins= */ true);
+  }
+
+  BenchmarkPipeline bareEngine() {
+    return start("Debezium's engine alone", BareDebeziumEngine.class, BareDebeziumEngine.NAME, /* spins= */ true);
+  }
+
+  private BenchmarkPipeline start(String title, Class<?> main, String name, boolean spins) {
+    Database database = environment.newItems(name);
+    ChildProcess process =
+        environment
+            .sandbox()
+            .java(
+                name,
+                spins ? JVM : List.of(),
+                main.getName(),
+                database.url(),
+                environment.kafka().address(),
+                environment.redis().uri(),
+                "" + pollMillis);
+    process.awaitUntil(
+        () ->
+            !database
+                .column("select 1 from pg_stat_replication where state = 'streaming'")
+                .isEmpty());
+    BenchmarkPipeline pipeline = new BenchmarkPipeline(title, process, database, name + ":", spins);
+    pipeline.endTurn();
+    return pipeline;
+  }
+}

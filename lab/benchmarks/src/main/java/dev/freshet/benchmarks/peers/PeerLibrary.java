@@ -1,0 +1,58 @@
+package dev.freshet.benchmarks.peers;
+
+/** A library, in one set-up. All store plain text, which is the quickest codec for each. */
+public enum PeerLibrary {
+  CAFFEINE("Caffeine, size and TTL"),
+  LETTUCE("Lettuce GET"),
+  LETTUCE_CLUSTER("Lettuce GET"),
+  LETTUCE_TUNED("Lettuce GET, flushes consolidated"),
+  FRESHET("Freshet"),
+  FRESHET_UNCOMPRESSED("Freshet without LZ4"),
+  FRESHET_NEAR("Freshet, near: all"),
+  FRESHET_NEAR_UNCOUNTED("Freshet with hot-above: off"),
+  FRESHET_NEAR_METERED("Freshet with metrics"),
+  SPRING("Spring Data Redis"),
+  SPRING_LOCKING("Spring Data Redis, locking"),
+  JETCACHE("JetCache"),
+  JETCACHE_NEAR("JetCache, near and unsynchronised"),
+  REDISSON("Redisson"),
+  REDISSON_NEAR_CAFFEINE("Redisson on Caffeine"),
+  REDISSON_NEAR_LRU("Redisson, LRU"),
+  REDISSON_NEAR_UNBOUNDED("Redisson, near with no size limit");
+
+  private final String label;
+
+  PeerLibrary(String label) {
+    this.label = label;
+  }
+
+  /** Returns its name in a table. */
+  public String label() {
+    return label;
+  }
+
+  /** Connects, as one process of an application would. */
+  public PeerReader open(PeerSetup setup) {
+    return switch (this) {
+      case CAFFEINE -> new CaffeineReader(setup);
+      case LETTUCE -> new LettuceReader(setup, LettuceClient.plain(setup), /* clustered= */ false);
+      case LETTUCE_CLUSTER ->
+          new LettuceReader(setup, LettuceClient.plain(setup), /* clustered= */ true);
+      case LETTUCE_TUNED ->
+          new LettuceReader(setup, LettuceClient.tuned(setup), /* clustered= */ false);
+      case FRESHET -> new FreshetReader(setup, "item");
+      case FRESHET_UNCOMPRESSED -> new FreshetReader(setup, "uncompressed");
+      case FRESHET_NEAR -> new FreshetReader(setup, "near");
+      case FRESHET_NEAR_UNCOUNTED -> new FreshetReader(setup, "uncounted");
+      case FRESHET_NEAR_METERED -> new FreshetReader(setup, "near").metered();
+      case SPRING -> new SpringReader(setup, false);
+      case SPRING_LOCKING -> new SpringReader(setup, true);
+      case JETCACHE -> new JetCacheReader(setup, false);
+      case JETCACHE_NEAR -> new JetCacheReader(setup, true);
+      case REDISSON -> RedissonReader.remote(setup);
+      case REDISSON_NEAR_CAFFEINE -> RedissonReader.nearOnCaffeine(setup);
+      case REDISSON_NEAR_LRU -> RedissonReader.nearOnItsOwn(setup);
+      case REDISSON_NEAR_UNBOUNDED -> RedissonReader.nearUnbounded(setup);
+    };
+  }
+}

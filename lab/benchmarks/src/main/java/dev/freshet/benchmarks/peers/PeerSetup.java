@@ -1,0 +1,18 @@
+package dev.freshet.benchmarks.peers;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Function;
+
+/**
+ * What every library is given.
+ *
+ * @param settings the file of a running Freshet on the same Redis
+ */
+public record PeerSetup(String redisUri, Path settings, Function<Integer, String> loader) {
+  /** Freshet's default. */
+  static final Duration TTL = Duration.ofHours(1);
+
+  /** More than any suite reads. */
+  static final int NEAR_ENTRIES = 100_000;
+}

@@ -1,0 +1,124 @@
+package dev.freshet.demo;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.DatabaseServer;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.KafkaBroker;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.Main;
+import dev.freshet.server.wiring.RunningPipeline;
+import dev.freshet.server.wiring.RoleName;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The demo's servers, its settings file, and a pipeline that can be stopped and started. */
+final class DemoEnvironment implements AutoCloseable {
+  private final Sandbox sandbox;
+  private final DatabaseServer server;
+  private final List<RedisServer> shards;
+  private final KafkaBroker kafka;
+  private final Path settings;
+  private @Nullable RunningPipeline pipeline;
+  private Optional<URI> dashboard = Optional.empty();
+
+  DemoEnvironment(Sandbox sandbox, DatabaseEngine engine) {
+    this.sandbox = sandbox;
+    this.server = sandbox.database(engine);
+    this.shards = sandbox.redisCluster(3);
+    this.kafka = sandbox.kafka();
+    this.settings = sandbox.newFolder("demo").resolve("freshet.yaml");
+  }
+
+  DatabaseServer server() {
+    return server;
+  }
+
+  /** Returns the first shard. */
+  RedisServer redis() {
+    return shards.get(0);
+  }
+
+  List<RedisServer> shards() {
+    return shards;
+  }
+
+  KafkaBroker kafka() {
+    return kafka;
+  }
+
+  Path settings() {
+    return settings;
+  }
+
+  /** Starts the roles named, or else all. */
+  void startPipeline(RoleName... roles) {
+    pipeline = RunningPipeline.start(settings, roles);
+    require(pipeline.awaitReady(Duration.ofMinutes(2)), "the pipeline did not become ready");
+  }
+
+  /** Gives the invalidator a process of its own, which the user can stop, and returns that. */
+  ChildProcess restartWithInvalidatorApart() {
+    stopPipeline();
+    startPipeline(RoleName.CDC_CONSUMER, RoleName.HOTKEY_DETECTOR, RoleName.WARMER);
+    // This process takes the dashboard's port first.
+    dashboard = requireNonNull(pipeline).serve();
+    ChildProcess invalidator =
+        sandbox.java(
+            "invalidator",
+            List.of(),
+            Main.class.getName(),
+            "run",
+            "invalidator",
+            "-c",
+            settings.toString());
+    invalidator.awaitUntil(() -> invalidator.output().contains("Ready"));
+    return invalidator;
+  }
+
+  /** Empty until the pipeline has been restarted so, or if the port is taken. */
+  Optional<URI> dashboard() {
+    return dashboard;
+  }
+
+  void stopPipeline() {
+    if (pipeline != null) {
+      pipeline.close();
+      pipeline = null;
+    }
+  }
+
+  /** Runs a command on the demo's settings, with its output on the terminal. */
+  void freshet(String... command) {
+    PrintWriter terminal = new PrintWriter(System.out, true, UTF_8);
+    String[] arguments =
+        Stream.concat(Stream.of("-c", settings.toString()), Stream.of(command))
+            .toArray(String[]::new);
+    require(
+        Main.execute(terminal, terminal, arguments) == 0, "`freshet " + command[0] + "` failed");
+  }
+
+  String freshetCommand(String words) {
+    return "./freshet -c " + settings + " " + words;
+  }
+
+  static void require(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new IllegalStateException(otherwise);
+    }
+  }
+
+  @Override
+  public void close() {
+    stopPipeline();
+  }
+}

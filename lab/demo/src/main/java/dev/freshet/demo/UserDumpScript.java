@@ -1,0 +1,85 @@
+package dev.freshet.demo;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseServer;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Loads a user's dump, caches its tables as {@code freshet init} would, and reads one row twice.
+ */
+record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScript {
+  private static final int MOST_ERRORS_SHOWN = 5;
+
+  @Override
+  public List<String> show() {
+    System.out.println("Loading " + dump + " ...");
+    DatabaseServer.Loaded loaded = environment.server().load("demo", dump);
+    if (!loaded.errors().isEmpty()) {
+      System.out.println(loaded.errors().size() + " statement(s) failed and were skipped:");
+      loaded.errors().stream()
+          .limit(MOST_ERRORS_SHOWN)
+          .forEach(error -> System.out.println("  " + error));
+    }
+    Database database = environment.server().database(loaded.database());
+    environment.freshet(
+        "init",
+        "--name",
+        "demo",
+        "--url",
+        database.url(),
+        "--user",
+        database.user(),
+        "--kafka",
+        environment.kafka().address(),
+        "--redis",
+        environment.redis().uri());
+    environment.freshet("check");
+    environment.startPipeline();
+    environment.freshet("status");
+    Optional<String[]> get =
+        DeploymentSettings.read(SettingsFile.open(environment.settings())).caches().values().stream()
+            .flatMap(cache -> sampleRead(database, cache))
+            .findFirst();
+    get.ifPresent(environment::freshet);
+    get.ifPresent(environment::freshet);
+    return List.of(
+        environment.freshetCommand(get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
+        environment.server().shellCommand(loaded.database()));
+  }
+
+  /** Returns the command that reads a table's first row, if its key is one whole number. */
+  private static Stream<String[]> sampleRead(Database database, CacheSettings cache) {
+    TableName table = cache.dependencies().get(0).table();
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      SqlDialect dialect = SqlDialect.of(connection);
+      ResultSet parts =
+          connection
+              .getMetaData()
+              .getPrimaryKeys(connection.getCatalog(), table.schema(), table.table());
+      String column = parts.next() ? dialect.quote(parts.getString("COLUMN_NAME")) : null;
+      if (column == null || parts.next()) {
+        return Stream.empty();
+      }
+      ResultSet row =
+          statement.executeQuery("select " + column + " from " + dialect.name(table) + " limit 1");
+      return row.next() && row.getString(1).matches("\\d+")
+          ? Stream.<String[]>of(new String[] {"get", cache.name(), row.getString(1)})
+          : Stream.empty();
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package dev.freshet.demo;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.collect.ObjectArrays;
+import dev.freshet.sandbox.ExternalProgram;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.Main;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.awaitility.core.ConditionFactory;
+import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogType;
+
+/**
+ * A user who opens the demo's dashboard in Chromium. It leaves screenshots in target/screenshots.
+ */
+final class DashboardBrowser implements AutoCloseable {
+  private final Sandbox sandbox;
+  private final String instructions;
+  private final String address;
+  private final ChromeDriver browser;
+
+  /** Takes what the demo has printed. */
+  DashboardBrowser(Sandbox sandbox, String instructions) {
+    this.sandbox = sandbox;
+    this.instructions = instructions;
+    this.address = printed("The dashboard is at (\\S+)");
+    ChromeOptions options = new ChromeOptions();
+    options.setBinary(ExternalProgram.CHROMEDRIVER.path("chromium"));
+    options.addArguments(
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync");
+    if (ExternalProgram.AS_ROOT) {
+      options.addArguments("--no-sandbox");
+    }
+    this.browser =
+        new ChromeDriver(
+            new ChromeDriverService.Builder()
+                .usingDriverExecutable(new File(ExternalProgram.CHROMEDRIVER.path("chromedriver")))
+                .build(),
+            options);
+    browser.get(address);
+  }
+
+  void showsAFreshCacheAtWork() {
+    awaitText("headline", "Fresh");
+    assertThat(List.of(freshet("verify"), freshet("hot-keys", "pin", "bestseller", "42")))
+        .containsOnly(0);
+
+    awaitText("caches", "(?s).*category-products.*?\\d%.*");
+    awaitText("audits", "(?s).*none stuck.*");
+    awaitText("warming", "(?s)bestseller.*100 keys.*");
+    awaitText("log", "(?s).*A cdc-consumer is reading.*");
+  }
+
+  void showsMarkupInAKeyAsText() {
+    String key = "<script>document.title='hacked'</script><img src=x>";
+
+    assertThat(freshet("hot-keys", "pin", "search", key)).isZero();
+
+    awaitText("hot", "(?s).*" + Pattern.quote("search " + key) + ".*");
+    assertThat(browser.findElements(By.cssSelector("main script, main img"))).isEmpty();
+  }
+
+  void namesTheInvalidatorWhileItIsStopped() throws IOException {
+    ProcessHandle.of(Long.parseLong(printed("kill (\\d+)"))).orElseThrow().destroy();
+
+    awaitText("headline", "Behind: stalled at invalidator");
+    awaitText("findings", "(?s).*freshet run invalidator.*");
+    patiently().until(() -> chartedKafkaLag() > 6_000);
+    photograph("stalled", "dark", 1280);
+    photograph("phone", "light", 390);
+    assertThat(browser.executeScript("return document.documentElement.scrollWidth <= innerWidth"))
+        .isEqualTo(true);
+
+    sandbox.java(
+        "invalidator", List.of(), Main.class.getName(), "-c", settings(), "run", "invalidator");
+
+    awaitText("headline", "Fresh");
+    patiently().until(() -> chartedKafkaLag() < 1_000);
+    photograph("recovered", "light", 1280);
+  }
+
+  void askedNoOtherHostAndLoggedNoError() {
+    assertThat(
+            (List<?>)
+                browser.executeScript(
+                    "return performance.getEntriesByType('resource').map(each => each.name)"))
+        .isNotEmpty()
+        .allMatch(url -> url.toString().startsWith(address));
+    assertThat(browser.manage().logs().get(LogType.BROWSER).getAll()).isEmpty();
+  }
+
+  @Override
+  public void close() {
+    browser.quit();
+  }
+
+  private long chartedKafkaLag() {
+    return (Long)
+        browser.executeScript(
+            "return Chart.getChart('lag').data.datasets.find(each => each.label ==="
+                + " 'Kafka').data.at(-1).y");
+  }
+
+  private void awaitText(String id, String pattern) {
+    patiently()
+        .untilAsserted(() -> assertThat(browser.findElement(By.id(id)).getText()).matches(pattern));
+  }
+
+  private void photograph(String name, String scheme, int width) throws IOException {
+    browser.executeCdpCommand(
+        "Emulation.setEmulatedMedia",
+        Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
+    resize(width, 800L);
+    // The charts take new colours when they are next drawn.
+    String drawn = browser.findElement(By.id("updated")).getText();
+    patiently().until(() -> !browser.findElement(By.id("updated")).getText().equals(drawn));
+    resize(width, browser.executeScript("return document.documentElement.scrollHeight"));
+    Files.write(
+        Files.createDirectories(Path.of("target/screenshots")).resolve(name + ".png"),
+        browser.getScreenshotAs(OutputType.BYTES));
+  }
+
+  private void resize(int width, Object height) {
+    browser.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+  }
+
+  private int freshet(String... command) {
+    PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+    return Main.execute(
+        out, out, ObjectArrays.concat(new String[] {"-c", settings()}, command, String.class));
+  }
+
+  private String settings() {
+    return printed("-c (\\S+) run invalidator");
+  }
+
+  private String printed(String pattern) {
+    return Pattern.compile(pattern)
+        .matcher(instructions)
+        .results()
+        .findFirst()
+        .orElseThrow()
+        .group(1);
+  }
+
+  private static ConditionFactory patiently() {
+    return await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(200))
+        .pollInSameThread();
+  }
+}

@@ -1,0 +1,64 @@
+package dev.freshet.faults;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** What the writers recorded: for each key, when each version was known to be committed. */
+final class CommitLog {
+  private static final long NEVER = Long.MAX_VALUE;
+
+  /** For each key and version, the earliest time by which it or a later one had returned. */
+  private final Map<Integer, NavigableMap<Integer, Long>> committed = new HashMap<>();
+
+  private final Map<Integer, NavigableSet<Long>> writeTimes = new HashMap<>();
+  private final Map<Integer, Long> deletesBegun = new HashMap<>();
+
+  CommitLog(List<HistoryEvent> events) {
+    for (HistoryEvent event : events) {
+      if (event.kind() == HistoryEvent.Kind.WRITE) {
+        writeTimes.computeIfAbsent(event.key(), key -> new TreeSet<>()).add(event.end());
+      }
+      if (event.kind() == HistoryEvent.Kind.WRITE || event.kind() == HistoryEvent.Kind.ROW) {
+        committed
+            .computeIfAbsent(event.key(), key -> new TreeMap<>())
+            .merge(event.version(), event.end(), Math::min);
+      } else if (event.kind() == HistoryEvent.Kind.DELETE_BEGUN) {
+        deletesBegun.merge(event.key(), event.start(), Math::min);
+      }
+    }
+    for (NavigableMap<Integer, Long> versions : committed.values()) {
+      long earliest = NEVER;
+      for (Map.Entry<Integer, Long> version : versions.descendingMap().entrySet()) {
+        earliest = Math.min(earliest, version.getValue());
+        version.setValue(earliest);
+      }
+    }
+  }
+
+  /**
+   * Returns for how long before a time a later commit than a read's had returned; 0 if none had.
+   */
+  long nanosStale(HistoryEvent read, long at) {
+    boolean sawDelete =
+        read.version() == HistoryEvent.ABSENT && deletesBegun.getOrDefault(read.key(), NEVER) < read.end();
+    Map.Entry<Integer, Long> later =
+        committed
+            .getOrDefault(read.key(), Collections.emptyNavigableMap())
+            .higherEntry(sawDelete ? HistoryEvent.DELETED : read.version());
+    return later == null ? 0 : Math.max(0, at - later.getValue());
+  }
+
+  /** Whether a write to a read's key returned in the time before the read began. */
+  boolean wasWrittenWithin(Duration time, HistoryEvent read) {
+    Long last =
+        writeTimes.getOrDefault(read.key(), Collections.emptyNavigableSet()).floor(read.start());
+    return last != null && read.start() - last <= time.toNanos();
+  }
+}

@@ -1,0 +1,126 @@
+package dev.freshet.faults;
+
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Multimaps;
+import com.google.common.collect.Multiset;
+import dev.freshet.client.Source;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Reads the histories of a run, and says what they show. */
+final class FaultRunReport {
+  private static final Duration RECENT = Duration.ofSeconds(10);
+
+  private final NavigableMap<Long, RoundImpact> impacts = new TreeMap<>();
+  private final CommitLog ledger;
+  private final List<PromiseChecker> promises;
+  private final PromiseChecker cacheAside;
+  private final Multiset<Source> reads = EnumMultiset.create(Source.class);
+  private final Multiset<Source> recentReads = EnumMultiset.create(Source.class);
+
+  FaultRunReport(Path folder, List<FaultRound> rounds) throws IOException {
+    rounds.forEach(round -> impacts.put(round.start(), new RoundImpact(round)));
+    List<HistoryEvent> writes = new ArrayList<>();
+    HistoryFile.read(folder, WriteWorkload.SUFFIX, writes::add);
+    this.ledger = new CommitLog(writes);
+    this.cacheAside = PromiseChecker.cacheAside(ledger);
+    this.promises =
+        List.of(
+            PromiseChecker.boundedStaleness(ledger),
+            PromiseChecker.noStuckEntry(ledger),
+            PromiseChecker.readYourWrites(ledger),
+            PromiseChecker.oneLoad(),
+            PromiseChecker.doNoHarm(
+                event -> rounds.stream().anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
+    writes.forEach(this::see);
+    HistoryFile.read(folder, ReadWorkload.SUFFIX, this::see);
+  }
+
+  /** A run in which nothing was checked, or nothing was cached, proves nothing. */
+  boolean isClean() {
+    return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
+        && recentReads.containsAll(EnumSet.of(Source.NEAR, Source.REDIS))
+        && reads.contains(Source.FILTER);
+  }
+
+  /** Returns tables in Markdown. */
+  String text() {
+    List<String> lines = new ArrayList<>(List.of(RoundImpact.HEADING));
+    Multimaps.index(
+            Iterables.filter(impacts.values(), impact -> impact.round().faults().size() <= 1),
+            impact -> impact.round().name())
+        .asMap()
+        .values()
+        .stream()
+        .map(RoundImpact::row)
+        .sorted()
+        .forEach(lines::add);
+    lines.add("\n| Source | Single reads | Of keys written in the 10 s before |\n|---|---|---|");
+    Stream.of(Source.values())
+        .forEach(
+            source ->
+                lines.add(
+                    "| %s | %,d | %,d |"
+                        .formatted(source, reads.count(source), recentReads.count(source))));
+    lines.add("\n| Promise | Checked | Violations |\n|---|---|---|");
+    for (PromiseChecker checker : Iterables.concat(promises, List.of(cacheAside))) {
+      lines.add(
+          "| %s | %,d | %,d |"
+              .formatted(checker.promise(), checker.checked(), checker.violations()));
+    }
+    lines.add("");
+    for (PromiseChecker checker : promises) {
+      checker
+          .examples()
+          .forEach(
+              event ->
+                  lines.add(
+                      "%s, under %s: %s"
+                          .formatted(
+                              checker.promise(),
+                              impactAt(event.start())
+                                  .map(impact -> impact.round().name())
+                                  .orElse("none"),
+                              event)));
+    }
+    lines.add(
+        "Faults: %d. Rounds: %d."
+            .formatted(
+                impacts.values().stream().mapToInt(impact -> impact.round().faults().size()).sum(),
+                impacts.size()));
+    return String.join("\n", lines);
+  }
+
+  private void see(HistoryEvent event) {
+    // While their JVMs start, the applications time out: their calls fail, and go round Redis.
+    if (impactAt(event.start()).isEmpty()
+        && EnumSet.of(HistoryEvent.Kind.LOAD, HistoryEvent.Kind.FAILED_READ, HistoryEvent.Kind.FAILED_WRITE)
+            .contains(event.kind())) {
+      return;
+    }
+
+    promises.forEach(checker -> checker.see(event));
+    cacheAside.see(event);
+    impactAt(event.start()).ifPresent(impact -> impact.see(event, ledger));
+    Source source = event.source();
+    if (event.kind() == HistoryEvent.Kind.READ && source != null) {
+      reads.add(source);
+      recentReads.add(source, ledger.wasWrittenWithin(RECENT, event) ? 1 : 0);
+    }
+  }
+
+  /** A round lasts until the next begins. */
+  private Optional<RoundImpact> impactAt(long time) {
+    return Optional.ofNullable(impacts.floorEntry(time)).map(Map.Entry::getValue);
+  }
+}

@@ -1,0 +1,49 @@
+package dev.freshet.faults;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+
+/** Draws the faults of each round: one alone, each in its turn, and then up to three together. */
+final class FaultSchedule {
+  private static final int TOGETHER = 3;
+
+  private final List<Fault> faults;
+  private final Random random;
+  private final Deque<Fault> turns = new ArrayDeque<>();
+  private boolean alone;
+
+  FaultSchedule(List<Fault> faults, Random random) {
+    this.faults = faults;
+    this.random = random;
+  }
+
+  List<Fault> next() {
+    alone = !alone;
+    if (alone) {
+      if (turns.isEmpty()) {
+        turns.addAll(shuffled());
+      }
+      return List.of(turns.remove());
+    }
+    List<Fault> chosen = new ArrayList<>();
+    for (Fault fault : shuffled()) {
+      if (chosen.size() < TOGETHER
+          && fault.canOverlap()
+          && chosen.stream()
+              .allMatch(other -> Collections.disjoint(other.parts(), fault.parts()))) {
+        chosen.add(fault);
+      }
+    }
+    return chosen.isEmpty() ? next() : chosen;
+  }
+
+  private List<Fault> shuffled() {
+    List<Fault> all = new ArrayList<>(faults);
+    Collections.shuffle(all, random);
+    return all;
+  }
+}

@@ -1,0 +1,161 @@
+package dev.freshet.faults;
+
+import com.google.common.base.Preconditions;
+import com.google.common.base.Stopwatch;
+import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import com.sun.tools.attach.AttachNotSupportedException;
+import dev.freshet.core.settings.ScalarParsers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The {@code freshet faults} command. */
+@Command(
+    name = "freshet faults",
+    description =
+        "Starts real servers, writers and readers, strikes them with faults, and checks every read."
+            + " Exits with 1 if a promise broke, or Freshet did not recover.")
+public final class FaultsCommand implements Callable<Integer> {
+  private static final int SAMPLES = 5;
+
+  @Option(
+      names = "--seed",
+      description = "Chooses the faults and the keys (default: ${DEFAULT-VALUE}).")
+  long seed = 1;
+
+  @Option(
+      names = "--duration",
+      description =
+          "For how long to begin rounds of faults, after the first two (default:"
+              + " ${DEFAULT-VALUE}).")
+  String duration = "5m";
+
+  @Option(names = "--redis", description = "cluster or sentinel (default: cluster).")
+  ReplicatedRedis.Layout layout = ReplicatedRedis.Layout.CLUSTER;
+
+  @Option(
+      names = "--only",
+      paramLabel = "FAULT",
+      split = ",",
+      description = "Only the faults whose names begin so.")
+  List<String> only = List.of("");
+
+  @Option(
+      names = "--soak",
+      description = "Replaces no process of Freshet or of an application, and shows their growth.")
+  boolean soaks;
+
+  @Option(
+      names = "--logs",
+      paramLabel = "FOLDER",
+      description = "Where to keep the processes' logs.")
+  @Nullable Path logs;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Shows this help.")
+  boolean help;
+
+  /** Exits with the command's status. */
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new FaultsCommand()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws IOException, AttachNotSupportedException {
+    Duration length;
+    List<Fault> faults;
+    try {
+      length = ScalarParsers.parseDuration(duration);
+      faults = chosen();
+    } catch (IllegalArgumentException e) {
+      System.err.println("freshet faults: " + e.getMessage());
+      return 2;
+    }
+    System.out.println("Starting the servers, two processes of each role, and two applications.");
+    try (FaultEnvironment environment = new FaultEnvironment(layout, seed)) {
+      List<FaultRound> rounds = new ArrayList<>();
+      boolean recovered = false;
+      try {
+        play(environment, faults, length, rounds);
+        recovered = true;
+      } catch (IllegalStateException | CompletionException e) {
+        System.out.println("The run ends early: " + Throwables.getStackTraceAsString(e));
+      }
+      environment.members().forEach(member -> member.process().kill());
+      keepLogs(environment);
+      FaultRunReport verdict = new FaultRunReport(environment.folder, rounds);
+      boolean passed = recovered && verdict.isClean();
+      System.out.println(verdict.text() + (passed ? " The promises held." : " THE RUN FAILED."));
+      return passed ? 0 : 1;
+    }
+  }
+
+  private List<Fault> chosen() {
+    List<Fault> all =
+        Fault.all(layout).stream().filter(fault -> !soaks || !fault.replacesAProcess()).toList();
+    for (String start : only) {
+      Preconditions.checkArgument(
+          all.stream().anyMatch(fault -> fault.name().startsWith(start)),
+          "no fault begins with '%s'; there are %s",
+          start,
+          Lists.transform(all, Fault::name));
+    }
+    return all.stream().filter(fault -> only.stream().anyMatch(fault.name()::startsWith)).toList();
+  }
+
+  private void play(FaultEnvironment environment, List<Fault> faults, Duration length, List<FaultRound> rounds)
+      throws IOException, AttachNotSupportedException {
+    Random random = new Random(seed);
+    FaultSchedule programme = new FaultSchedule(faults, random);
+    try (RecoveryWatcher recoveryWatcher = new RecoveryWatcher(environment.deployment)) {
+      FaultRoundRunner roundRunner = new FaultRoundRunner(environment, recoveryWatcher, random);
+      // The first finds everything cold.
+      FaultRound unused = roundRunner.play(List.of());
+      rounds.add(roundRunner.play(List.of()));
+      LeakSampler soak = new LeakSampler(environment);
+      Stopwatch running = Stopwatch.createStarted();
+      // Beside the calm one, there is at least one round of each kind.
+      for (int samples = 0; rounds.size() < 3 || running.elapsed().compareTo(length) < 0; ) {
+        List<Fault> next = programme.next();
+        System.out.print(
+            Instant.now().truncatedTo(ChronoUnit.SECONDS)
+                + " "
+                + Lists.transform(next, Fault::name));
+        FaultRound round = roundRunner.play(next);
+        rounds.add(round);
+        System.out.printf(": recovered in %.1f s%n", round.recovery().toMillis() / 1e3);
+        if (soaks
+            && running.elapsed().compareTo(length.multipliedBy(samples).dividedBy(SAMPLES)) >= 0) {
+          samples++;
+          soak.sample();
+        }
+      }
+      System.out.println(soaks ? "\n" + soak.text() : "");
+    }
+  }
+
+  private void keepLogs(FaultEnvironment environment) throws IOException {
+    if (logs != null) {
+      Files.createDirectories(logs);
+      for (RestartableProcess member : environment.members()) {
+        Files.writeString(logs.resolve(member.name().replace(' ', '-') + ".log"), member.log());
+      }
+    }
+  }
+}

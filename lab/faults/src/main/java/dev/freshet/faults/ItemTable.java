@@ -1,0 +1,87 @@
+package dev.freshet.faults;
+
+import dev.freshet.sandbox.PostgresServer;
+import java.time.Duration;
+import java.util.Random;
+import java.util.stream.IntStream;
+
+/**
+ * The table that all write and read, and its settings. Its first rows are updated; later ones are
+ * inserted, and some of those deleted.
+ */
+record ItemTable(SharedCounters board) {
+  static final int ROWS = 300;
+  static final Duration BOUND = Duration.ofSeconds(2);
+  static final Duration SKEW = Duration.ofMillis(250);
+  static final int MOST_LOADS = 2;
+  static final String NAME = "faults";
+
+  static final String SCHEMA =
+      """
+      create table item (id int primary key, version int not null);
+      insert into item select id, 1 from generate_series(0, %d) id;
+      create table bulk (id int primary key)\
+      """
+          .formatted(ROWS - 1);
+
+  private static final int HOT_ROWS = 2;
+  private static final int NEAR_THE_LAST = 15;
+
+  /** Takes the addresses of the database, Kafka, Redis and the dashboard. */
+  static String settings(String database, String kafka, String redis, int port) {
+    return """
+    name: %s
+    database: {url: "%s", user: %s}
+    kafka: {bootstrap.servers: "%s"}
+    redis: {uri: %s}
+    admin: {listen: "127.0.0.1:%d"}
+    max-lag: 10s
+    caches:
+      near:
+        <<: &bound {max-staleness: %dms, clock-skew: %dms}
+        table: item
+        near: all
+        on-change: refresh
+      spread: {<<: *bound, table: item, near: off, hot-above: 20, bloom: true, warm: true, ttl: 20s}
+      own: {<<: *bound, key: [id], depends-on: [{table: item, key: [id]}], max-loads: %d, hot-above: 10}
+      bulk: {table: bulk}
+    evict:
+      - {table: item, key: "aside:{id}", delay: none}
+    """
+        .formatted(
+            NAME,
+            database,
+            PostgresServer.USER,
+            kafka,
+            redis,
+            port,
+            BOUND.toMillis(),
+            SKEW.toMillis(),
+            MOST_LOADS);
+  }
+
+  /** Draws one of the first rows; with the given chance, a hot one. */
+  int any(Random random, double hot) {
+    return random.nextInt(random.nextDouble() < hot ? HOT_ROWS : ROWS);
+  }
+
+  /** Draws a key that has just been inserted, or is about to be. */
+  int nearTheLast(Random random) {
+    return last() + random.nextInt(-NEAR_THE_LAST, NEAR_THE_LAST);
+  }
+
+  /** Returns a key that nobody else inserts. */
+  int nextToInsert() {
+    return ROWS + (int) board.increment(SharedCounters.Cell.INSERTED, 0);
+  }
+
+  /** Returns the keys that are being read. */
+  IntStream inUse() {
+    return IntStream.concat(
+        IntStream.range(0, ROWS), IntStream.range(last() - NEAR_THE_LAST, last() + NEAR_THE_LAST));
+  }
+
+  private int last() {
+    return ROWS + (int) board.get(SharedCounters.Cell.INSERTED, 0);
+  }
+}

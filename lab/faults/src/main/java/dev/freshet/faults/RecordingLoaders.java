@@ -1,0 +1,91 @@
+package dev.freshet.faults;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.sandbox.PostgresServer;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
+
+/**
+ * An application's way to the table. It records each query, and can stall while it holds a lease.
+ */
+final class RecordingLoaders {
+  static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(8);
+  private static final Duration PROBE_TAKES = Duration.ofMillis(300);
+
+  private final SharedCounters board;
+  private final int application;
+  private final HistoryFile history;
+  private final HikariDataSource pool;
+  private final AtomicInteger running = new AtomicInteger();
+
+  record Row(int id, int version) {}
+
+  RecordingLoaders(String url, SharedCounters board, int application, HistoryFile history) {
+    this.board = board;
+    this.application = application;
+    this.history = history;
+    this.pool =
+        new HikariDataSource() {
+          @Override
+          public Connection getConnection() throws SQLException {
+            history.add(HistoryEvent.now(HistoryEvent.Kind.QUERY, 0, 0));
+            return super.getConnection();
+          }
+        };
+    configure(pool, url, 6);
+  }
+
+  /** No call waits for good on a connection that has fallen silent. */
+  static void configure(HikariDataSource pool, String url, int connections) {
+    pool.setJdbcUrl(url + "?socketTimeout=" + SOCKET_TIMEOUT.toSeconds());
+    pool.setUsername(PostgresServer.USER);
+    pool.setMaximumPoolSize(connections);
+    pool.setConnectionTimeout(3_000);
+    pool.setValidationTimeout(1_000);
+    pool.setInitializationFailTimeout(-1);
+  }
+
+  DataSource pool() {
+    return pool;
+  }
+
+  /** The loader of the cache that the application loads. A negative key is a probe. */
+  Map<Integer, Row> own(Set<? extends Integer> keys) throws SQLException, InterruptedException {
+    int first = keys.iterator().next();
+    history.add(HistoryEvent.now(HistoryEvent.Kind.LOAD, first, running.incrementAndGet()));
+    try {
+      Map<Integer, Row> rows = query(keys);
+      if (first < 0) {
+        Thread.sleep(PROBE_TAKES.toMillis());
+      }
+      while (board.get(SharedCounters.Cell.STALL, application) == 1) {
+        board.set(SharedCounters.Cell.STALLED_LOADS, application, 1);
+        Thread.sleep(10);
+      }
+      return rows;
+    } finally {
+      running.decrementAndGet();
+    }
+  }
+
+  Map<Integer, Row> query(Set<? extends Integer> keys) throws SQLException {
+    try (Connection connection = pool.getConnection();
+        PreparedStatement statement =
+            connection.prepareStatement("select id, version from item where id = any(?)")) {
+      statement.setArray(1, connection.createArrayOf("int", keys.toArray()));
+      Map<Integer, Row> rows = new HashMap<>();
+      for (ResultSet result = statement.executeQuery(); result.next(); ) {
+        rows.put(result.getInt(1), new Row(result.getInt(1), result.getInt(2)));
+      }
+      return rows;
+    }
+  }
+}

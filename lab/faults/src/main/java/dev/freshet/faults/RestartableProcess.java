@@ -1,0 +1,50 @@
+package dev.freshet.faults;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.sandbox.ChildProcess;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+
+/** One process of the deployment or of an application, which can be started again. */
+final class RestartableProcess {
+  private final String name;
+  private final Supplier<ChildProcess> launch;
+  private final List<ChildProcess> lives = new CopyOnWriteArrayList<>();
+
+  /** Starts it, and does not wait. */
+  RestartableProcess(String name, Supplier<ChildProcess> launch) {
+    this.name = name;
+    this.launch = launch;
+    lives.add(launch.get());
+  }
+
+  String name() {
+    return name;
+  }
+
+  ChildProcess process() {
+    return lives.get(lives.size() - 1);
+  }
+
+  void awaitReady() {
+    process().awaitUntil(() -> process().output().contains("Ready"));
+  }
+
+  void startAgain() {
+    lives.add(launch.get());
+    awaitReady();
+  }
+
+  /** Whether its log last said so. */
+  boolean leads() {
+    String log = process().output();
+    return log.startsWith(
+        "leads", log.lastIndexOf("This cdc-consumer ") + "This cdc-consumer ".length());
+  }
+
+  String log() {
+    return lives.stream().map(ChildProcess::output).collect(joining("\n"));
+  }
+}

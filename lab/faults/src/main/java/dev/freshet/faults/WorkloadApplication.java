@@ -1,0 +1,172 @@
+package dev.freshet.faults;
+
+import static java.util.concurrent.CompletableFuture.runAsync;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.SkewedClient;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.sandbox.TrafficGenerator;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A process that writes and reads until it is killed, and does what the {@link SharedCounters} asks. */
+public final class WorkloadApplication {
+  private static final int NEAR_READERS = 5;
+  private static final int NEAR_READS_PER_TURN = 480;
+  private static final int KEYS_PER_BULK_READ = 20;
+  private static final int SWEEPERS = 4;
+
+  private final int number;
+  private final SharedCounters board;
+  private final ItemTable items;
+  private final HistoryFile history;
+  private final Freshet client;
+  private final ReadWorkload readers;
+  private final WriteWorkload writers;
+
+  private WorkloadApplication(Path folder, String url, int number) {
+    this.number = number;
+    this.board = new SharedCounters(folder);
+    this.items = new ItemTable(board);
+    this.history = new HistoryFile(folder, ReadWorkload.SUFFIX);
+    TimeSource time =
+        new TimeSource() {
+          @Override
+          public long now() {
+            return System.currentTimeMillis() + board.get(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, number);
+          }
+        };
+    DeploymentSettings deployment = DeploymentSettings.read(SettingsFile.open(folder.resolve(FaultEnvironment.SETTINGS)));
+    this.client = SkewedClient.connect(deployment, time);
+    RecordingLoaders loaders = new RecordingLoaders(url, board, number, history);
+    this.readers =
+        new ReadWorkload(
+            client, loaders, new CacheAsideBaseline(new ShardRouter(deployment), loaders), history, time);
+    HikariDataSource pool = new HikariDataSource();
+    RecordingLoaders.configure(pool, url, 2);
+    this.writers = new WriteWorkload(pool, new HistoryFile(folder, WriteWorkload.SUFFIX));
+  }
+
+  /** Takes the run's folder, the database's URL, the application's number and a seed. */
+  public static void main(String[] arguments) {
+    try {
+      new WorkloadApplication(Path.of(arguments[0]), arguments[1], Integer.parseInt(arguments[2]))
+          .run(new Random(Long.parseLong(arguments[3])));
+    } catch (RuntimeException e) {
+      System.err.println(Throwables.getStackTraceAsString(e));
+      System.exit(1);
+    }
+  }
+
+  private void run(Random seeds) {
+    Supplier<List<Random>> one = () -> List.of(new Random(seeds.nextLong()));
+    List<TrafficGenerator> traffic =
+        List.of(
+            new TrafficGenerator(6, one.get(), this::write),
+            new TrafficGenerator(6, one.get(), this::write),
+            new TrafficGenerator(
+                8 * NEAR_READERS,
+                IntStream.range(0, NEAR_READERS).boxed().toList(),
+                this::readNear),
+            new TrafficGenerator(70, one.get(), this::readSpread),
+            new TrafficGenerator(
+                35, one.get(), random -> readers.read(HistoryEvent.Cache.OWN, items.any(random, 0.4))),
+            new TrafficGenerator(2, one.get(), this::readInBulk),
+            new TrafficGenerator(15, one.get(), random -> readers.readAside(items.any(random, 0.3))),
+            new TrafficGenerator(2, one.get(), random -> reportClock()));
+    System.out.println("Ready");
+    while (true) {
+      traffic.forEach(TrafficGenerator::requireAlive);
+      long caughtUpTo = board.get(SharedCounters.Cell.SWEEP, number);
+      if (caughtUpTo != board.get(SharedCounters.Cell.SWEPT, number)) {
+        sweep(caughtUpTo);
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20));
+    }
+  }
+
+  private void write(Random random) {
+    boolean inserts = random.nextInt(10) == 0;
+    int key = inserts ? items.nextToInsert() : items.any(random, 0.1);
+    if (inserts) {
+      writers.insert(key);
+    } else {
+      writers.update(key);
+    }
+    if (inserts && key % 3 == 0 && key - 5 >= ItemTable.ROWS) {
+      key -= 5;
+      writers.delete(key);
+    }
+    if (random.nextBoolean()) {
+      readers.readFresh(anyCache(random), key);
+    }
+  }
+
+  /** Each reader has keys of its own, so that one miss does not hold them all up. */
+  private void readNear(int reader) {
+    for (int i = 0; i < NEAR_READS_PER_TURN; i++) {
+      readers.read(HistoryEvent.Cache.NEAR, (reader + i * NEAR_READERS) % ItemTable.ROWS);
+    }
+  }
+
+  private void readSpread(Random random) {
+    readers.read(
+        HistoryEvent.Cache.SPREAD,
+        random.nextInt(5) == 0 ? items.nearTheLast(random) : items.any(random, 0.6));
+  }
+
+  private void readInBulk(Random random) {
+    Stream<Integer> keys =
+        Stream.generate(
+            () -> random.nextInt(5) == 0 ? items.nearTheLast(random) : items.any(random, 0));
+    readers.readAll(anyCache(random), keys.limit(KEYS_PER_BULK_READ).collect(toSet()));
+  }
+
+  private void reportClock() {
+    board.set(
+        SharedCounters.Cell.CLOCK_REPORTED,
+        number,
+        client.problems().stream().anyMatch(problem -> problem.contains("clock")) ? 1 : 0);
+  }
+
+  /** Each application reads its own near cache, and its share of the other entries. */
+  private void sweep(long caughtUpTo) {
+    int probe = (int) board.get(SharedCounters.Cell.PROBE, number);
+    IntStream.range(0, SWEEPERS)
+        .mapToObj(
+            sweeper ->
+                runAsync(() -> sweep(sweeper, probe, caughtUpTo), work -> new Thread(work).start()))
+        .toList()
+        .forEach(CompletableFuture::join);
+    history.flush();
+    board.set(SharedCounters.Cell.SWEPT, number, caughtUpTo);
+  }
+
+  private void sweep(int sweeper, int probe, long caughtUpTo) {
+    readers.read(HistoryEvent.Cache.OWN, probe);
+    for (int key : items.inUse().filter(each -> each % SWEEPERS == sweeper).toArray()) {
+      for (HistoryEvent.Cache cache : HistoryEvent.Cache.ofFreshet()) {
+        if (cache == HistoryEvent.Cache.NEAR || sweeper % SharedCounters.APPLICATIONS == number) {
+          readers.sweep(cache, key, caughtUpTo);
+        }
+      }
+    }
+  }
+
+  private static HistoryEvent.Cache anyCache(Random random) {
+    return HistoryEvent.Cache.ofFreshet().get(random.nextInt(HistoryEvent.Cache.ofFreshet().size()));
+  }
+}

@@ -1,0 +1,190 @@
+package dev.freshet.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A program: found on this machine, or installed on first use. */
+public enum ExternalProgram {
+  POSTGRES("postgres", "postgresql", "postgresql", "postgresql@17"),
+  MYSQL("mysqld", "mysql-server=8.4 mysql-client=8.4", "", "mysql@8.4"),
+  MARIADB("mariadbd", "", "mariadb-server-core mariadb-client-core", "mariadb"),
+  REDIS("redis-server", "redis-server", "redis-server", "redis"),
+  PROMETHEUS("prometheus", "", "prometheus", "prometheus"),
+  CHROMEDRIVER("chromedriver", "", "chromium chromium-driver", ""),
+  COMPOSE("docker-compose", "docker-compose", "docker-compose", "docker-compose");
+
+  /** Whether this JVM runs as root, which some programs refuse to. */
+  public static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
+
+  private final String executable;
+
+  // Packages are parted by spaces, and there are none where a manager does not offer the program.
+  private final String condaPackage;
+  private final String debianPackage;
+  private final String homebrewPackage;
+
+  ExternalProgram(String executable, String condaPackage, String debianPackage, String homebrewPackage) {
+    this.executable = executable;
+    this.condaPackage = condaPackage;
+    this.debianPackage = debianPackage;
+    this.homebrewPackage = homebrewPackage;
+  }
+
+  /** Returns the path of the program, or of a tool that is installed beside it. */
+  public synchronized String path(String tool) {
+    if (find().isEmpty()) {
+      install();
+    }
+    Path folder =
+        find().orElseThrow(() -> new IllegalStateException(executable + " is still missing"));
+    // Debian keeps servers in sbin, and their tools in bin.
+    return (Files.exists(folder.resolve(tool)) ? folder : folder.resolveSibling("bin"))
+        .resolve(tool)
+        .toString();
+  }
+
+  /** Whether it is on this machine, or can be installed. */
+  public boolean isAvailable() {
+    return find().isPresent() || !installation().isEmpty();
+  }
+
+  private Optional<Path> find() {
+    Stream<Path> usual =
+        Stream.of(
+            condaPrefix().resolve("bin"),
+            Path.of("/usr/sbin"),
+            Path.of("/opt/homebrew/opt", homebrewPackage, "bin"),
+            Path.of("/usr/local/opt", homebrewPackage, "bin"));
+    return Stream.of(searchPath(), debianPostgresFolders(), usual)
+        .flatMap(folders -> folders)
+        .filter(folder -> Files.isExecutable(folder.resolve(executable)))
+        .map(this::realFolder)
+        // MariaDB answers to MySQL's name too.
+        .filter(folder -> this != MYSQL || !Files.exists(folder.resolve(MARIADB.executable)))
+        .findFirst();
+  }
+
+  /** A link on the PATH may bring the server without its tools, so follow it. */
+  private Path realFolder(Path folder) {
+    try {
+      return requireNonNull(folder.resolve(executable).toRealPath().getParent());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void install() {
+    List<String[]> commands = installation();
+    if (commands.isEmpty()) {
+      throw new IllegalStateException(
+          executable
+              + " is not on the PATH, and neither is a package manager that offers it (of"
+              + " micromamba, apt-get and brew). Install it, and try again.");
+    }
+    commands.forEach(this::run);
+  }
+
+  private List<String[]> installation() {
+    if (!condaPackage.isEmpty() && onPath("micromamba") && canRunFromCondaPrefix()) {
+      return List.<String[]>of(
+          words(
+              condaPackage,
+              "micromamba",
+              "create",
+              "-qy",
+              "-p",
+              condaPrefix().toString(),
+              "--override-channels",
+              "-c",
+              "conda-forge"));
+    } else if (!debianPackage.isEmpty() && onPath("apt-get")) {
+      String asRoot = AS_ROOT ? "env" : "sudo";
+      return List.of(
+          words("update", asRoot, "apt-get", "-qq"),
+          words(
+              debianPackage,
+              asRoot,
+              "DEBIAN_FRONTEND=noninteractive",
+              "apt-get",
+              "-qq",
+              "--no-install-recommends",
+              "install"));
+    }
+    return !homebrewPackage.isEmpty() && onPath("brew")
+        ? List.<String[]>of(words(homebrewPackage, "brew", "install"))
+        : List.of();
+  }
+
+  private static String[] words(String last, String... first) {
+    return Stream.concat(Stream.of(first), Stream.of(last.split(" ", -1))).toArray(String[]::new);
+  }
+
+  /** Under root, PostgreSQL runs as {@code nobody}, who cannot enter a private home folder. */
+  private boolean canRunFromCondaPrefix() {
+    if (this != POSTGRES || !AS_ROOT) {
+      return true;
+    }
+    try {
+      for (Path folder = condaPrefix(); folder != null; folder = folder.getParent()) {
+        if (Files.exists(folder)
+            && !Files.getPosixFilePermissions(folder)
+                .contains(PosixFilePermission.OTHERS_EXECUTE)) {
+          return false;
+        }
+      }
+      return true;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void run(String... command) {
+    System.err.println(executable + " is missing. Installing it: " + String.join(" ", command));
+    try {
+      Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+      process.getOutputStream().close();
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+      if (process.onExit().join().exitValue() != 0) {
+        throw new IllegalStateException("Could not install " + executable + ":\n" + output);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Path condaPrefix() {
+    return Path.of(
+            System.getProperty("sandbox.programs", ".sandbox"),
+            condaPackage.replaceFirst("=.*", ""))
+        .toAbsolutePath();
+  }
+
+  private static boolean onPath(String name) {
+    return searchPath().anyMatch(folder -> Files.isExecutable(folder.resolve(name)));
+  }
+
+  private static Stream<Path> searchPath() {
+    return Arrays.stream(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+        .map(Path::of);
+  }
+
+  private static Stream<Path> debianPostgresFolders() {
+    File[] versions = requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
+    return Arrays.stream(versions)
+        .sorted(Comparator.reverseOrder())
+        .map(version -> version.toPath().resolve("bin"));
+  }
+}

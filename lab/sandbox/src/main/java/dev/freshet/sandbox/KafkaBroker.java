@@ -1,0 +1,120 @@
+package dev.freshet.sandbox;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** A single Kafka broker that is its own controller. */
+public final class KafkaBroker {
+  private static final List<String> JVM =
+      List.of(
+          "-Xmx512m", "-XX:MaxGCPauseMillis=20", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+
+  private static final String SETTINGS =
+      """
+      process.roles=broker,controller
+      node.id=1
+      listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d
+      controller.listener.names=CONTROLLER
+      controller.quorum.voters=1@127.0.0.1:%2$d
+      log.dirs=%3$s/data
+      auto.create.topics.enable=false
+      offsets.topic.replication.factor=1
+      offsets.topic.num.partitions=1
+      transaction.state.log.replication.factor=1
+      transaction.state.log.min.isr=1
+      transaction.state.log.num.partitions=1
+      group.initial.rebalance.delay.ms=0
+      log.cleaner.dedupe.buffer.size=2097152
+      """;
+
+  /** Later lines of a properties file win. Whoever comes by the plain listener may do anything. */
+  private static final String SECURITY =
+      """
+      listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d,SASL_PLAINTEXT://127.0.0.1:%3$d
+      listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT
+      sasl.enabled.mechanisms=PLAIN
+      listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required %4$s;
+      authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+      super.users=User:ANONYMOUS
+      """;
+
+  private final Sandbox sandbox;
+  private final Path settings;
+  private final int port;
+  private final int securedPort;
+  private ChildProcess broker;
+
+  private KafkaBroker(Sandbox sandbox, Path settings, int port, int securedPort) {
+    this.securedPort = securedPort;
+    this.sandbox = sandbox;
+    this.settings = settings;
+    this.port = port;
+    this.broker = launch();
+  }
+
+  static KafkaBroker create(Sandbox sandbox, Map<String, String> passwords) {
+    int port = PortAllocator.next();
+    int controllerPort = PortAllocator.next();
+    int securedPort = PortAllocator.next();
+    String users =
+        passwords.entrySet().stream()
+            .map(user -> "user_%s=\"%s\"".formatted(user.getKey(), user.getValue()))
+            .collect(joining(" "));
+    Path folder = sandbox.newFolder("kafka-data");
+    Path settings = folder.resolve("server.properties");
+    try {
+      Files.writeString(
+          settings,
+          SETTINGS.formatted(port, controllerPort, folder)
+              + (users.isEmpty()
+                  ? ""
+                  : SECURITY.formatted(port, controllerPort, securedPort, users)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    sandbox
+        .java(
+            "kafka-format",
+            JVM,
+            "kafka.tools.StorageTool",
+            "format",
+            "-t",
+            "sandbox",
+            "-c",
+            settings.toString())
+        .awaitSuccess();
+    return new KafkaBroker(sandbox, settings, port, securedPort);
+  }
+
+  /** Returns the value for {@code bootstrap.servers}. */
+  public String address() {
+    return "127.0.0.1:" + port;
+  }
+
+  /** Returns the address for SASL/PLAIN, where a user has only the rights that ACLs grant. */
+  public String securedAddress() {
+    return "127.0.0.1:" + securedPort;
+  }
+
+  /** Returns the running broker, to send it signals. */
+  public ChildProcess process() {
+    return broker;
+  }
+
+  /** Starts again on the same port, with the same data. */
+  public void start() {
+    broker = launch();
+  }
+
+  private ChildProcess launch() {
+    ChildProcess started = sandbox.java("kafka", JVM, "kafka.Kafka", settings.toString());
+    started.awaitUntil(() -> PortAllocator.accepts(port));
+    return started;
+  }
+}

@@ -1,0 +1,155 @@
+package dev.freshet.sandbox;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A MySQL or MariaDB server with a row-based binlog, and otherwise its default settings. */
+public final class MySqlServer implements DatabaseServer {
+  private static final String USER = "root";
+
+  private final Sandbox sandbox;
+  private final DatabaseEngine engine;
+  private final Path folder;
+  private final List<String> settings;
+  private final int port = PortAllocator.next();
+  private ChildProcess server;
+
+  MySqlServer(Sandbox sandbox, DatabaseEngine engine, List<String> settings) {
+    this.sandbox = sandbox;
+    this.engine = engine;
+    this.settings = settings;
+    this.folder = sandbox.newFolder("mysql");
+    initialize();
+    this.server = launch();
+  }
+
+  @Override
+  public Database createDatabase(String name) {
+    database("mysql").execute("create database `" + name + "`");
+    return database(name);
+  }
+
+  @Override
+  public Database database(String name) {
+    return new Database(
+        engine,
+        "jdbc:%s://127.0.0.1:%d/%s"
+            .formatted(engine == DatabaseEngine.MYSQL ? "mysql" : "mariadb", port, name),
+        USER);
+  }
+
+  @Override
+  public Loaded load(String database, Path script) {
+    createDatabase(database);
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "sh",
+                "-c",
+                "{ cat \"$0\"; printf '\\n;select database();'; } | \"$@\"",
+                script.toAbsolutePath().toString()));
+    command.addAll(shell(database));
+    command.addAll(List.of("--force", "--batch", "--skip-column-names"));
+    ChildProcess shell = sandbox.start("mysql", "KILL", command);
+    shell.awaitExit();
+    List<String> lines = shell.output().lines().toList();
+    return new Loaded(
+        lines.get(lines.size() - 1),
+        lines.stream().filter(line -> line.startsWith("ERROR ")).toList());
+  }
+
+  @Override
+  public String shellCommand(String database) {
+    return String.join(" ", shell(database));
+  }
+
+  @Override
+  public String shellCommand(String database, String statement) {
+    return shellCommand(database) + " -e '" + statement + "'";
+  }
+
+  /** Makes every commit wait, after it is logged, for a replica that never comes; or ends that. */
+  public void holdCommits(boolean hold) {
+    String role = engine == DatabaseEngine.MYSQL ? "source" : "master";
+    database("mysql")
+        .execute(
+            "set global rpl_semi_sync_%1$s_timeout = 600000, rpl_semi_sync_%1$s_wait_point = AFTER_SYNC, rpl_semi_sync_%1$s_enabled = %2$s"
+                .formatted(role, hold));
+  }
+
+  @Override
+  public void stop() {
+    server.stop();
+  }
+
+  @Override
+  public void crash() {
+    server.kill();
+  }
+
+  @Override
+  public void start() {
+    server = launch();
+  }
+
+  private List<String> shell(String database) {
+    return List.of(
+        engine.program().path(engine == DatabaseEngine.MYSQL ? "mysql" : "mariadb"),
+        "--no-defaults",
+        "--default-character-set=utf8mb4",
+        "-h127.0.0.1",
+        "-P" + port,
+        "-u" + USER,
+        database);
+  }
+
+  private void initialize() {
+    List<String> command =
+        engine == DatabaseEngine.MYSQL
+            ? command("mysqld", "--initialize-insecure")
+            : command(
+                "mariadb-install-db", "--auth-root-authentication-method=normal", "--skip-test-db");
+    sandbox.start("mysql-init", "KILL", command).awaitSuccess();
+  }
+
+  private ChildProcess launch() {
+    List<String> command =
+        engine == DatabaseEngine.MYSQL
+            ? command("mysqld", "--mysqlx=OFF", "--plugin-load-add=semisync_source.so")
+            : command("mariadbd", "--binlog-format=ROW");
+    command.addAll(
+        List.of(
+            "--bind-address=127.0.0.1",
+            "--port=" + port,
+            "--socket=socket",
+            // As in the makers' own packages.
+            "--character-set-server=utf8mb4",
+            "--log-bin=binlog",
+            "--binlog-expire-logs-seconds=86400",
+            "--server-id=1",
+            "--sync-binlog=0",
+            "--max-connections=300",
+            "--performance-schema=OFF"));
+    settings.forEach(setting -> command.add("--" + setting));
+    ChildProcess started = sandbox.start("mysqld", "KILL", command);
+    started.awaitUntil(() -> PortAllocator.accepts(port) && database("mysql").answers());
+    return started;
+  }
+
+  private List<String> command(String tool, String... options) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                engine.program().path(tool),
+                "--no-defaults",
+                "--datadir=" + folder.resolve("data"),
+                "--tmpdir=" + folder,
+                "--innodb-flush-log-at-trx-commit=2"));
+    if (ExternalProgram.AS_ROOT) {
+      command.add("--user=root");
+    }
+    command.addAll(List.of(options));
+    return command;
+  }
+}

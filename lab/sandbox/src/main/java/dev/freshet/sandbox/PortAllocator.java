@@ -1,0 +1,48 @@
+package dev.freshet.sandbox;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/**
+ * Hands out free ports from below the range that the kernel gives to outgoing connections, so that
+ * a stopped server finds its port still free when it starts again.
+ */
+final class PortAllocator {
+  private static final int COUNT = 10_000;
+
+  /** Two JVMs that run side by side take their ports from different lanes. */
+  private static final int FIRST = 10_000 + COUNT * (Integer.getInteger("sandbox.lane", 0) % 2);
+
+  private static final AtomicInteger cursor = new AtomicInteger(new Random().nextInt(COUNT));
+
+  private PortAllocator() {}
+
+  static int next() {
+    return IntStream.range(0, COUNT)
+        .map(attempt -> FIRST + cursor.getAndIncrement() % COUNT)
+        .filter(PortAllocator::isFree)
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException("No loopback port is free"));
+  }
+
+  static boolean accepts(int port) {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      return socket.isConnected();
+    } catch (IOException refused) {
+      return false;
+    }
+  }
+
+  private static boolean isFree(int port) {
+    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return socket.isBound();
+    } catch (IOException taken) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.freshet.sandbox;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Repeats actions at a steady rate, each on its own thread. A stall is not made up for. */
+public final class TrafficGenerator implements AutoCloseable {
+  private static final long MOST_BEHIND_NANOS = Duration.ofMillis(20).toNanos();
+
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final List<CompletableFuture<Void>> loops;
+  private final LongAdder done = new LongAdder();
+  private volatile boolean closed;
+
+  /** Starts one thread for each actor; together they act this often a second. */
+  public <T> TrafficGenerator(int perSecond, List<T> actors, Consumer<T> action) {
+    long pauseNanos = Duration.ofSeconds(actors.size()).toNanos() / perSecond;
+    loops =
+        actors.stream()
+            .map(
+                actor ->
+                    CompletableFuture.runAsync(
+                        () -> repeat(() -> action.accept(actor), pauseNanos), threads))
+            .toList();
+  }
+
+  /** Waits for this many more actions, and throws what any has thrown. */
+  public void awaitMore(int actions) {
+    long wanted = done.sum() + actions;
+    while (done.sum() < wanted) {
+      requireAlive();
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  /** Throws what any action has thrown. */
+  public void requireAlive() {
+    loops.forEach(loop -> loop.getNow(null));
+  }
+
+  /** Waits for the last actions, and throws what any has thrown. */
+  @Override
+  public void close() {
+    closed = true;
+    threads.shutdown();
+    loops.forEach(CompletableFuture::join);
+  }
+
+  private void repeat(Runnable action, long pauseNanos) {
+    for (long due = System.nanoTime(); !closed; due += pauseNanos) {
+      while (due - System.nanoTime() > 0) {
+        LockSupport.parkNanos(due - System.nanoTime());
+      }
+      due += Math.max(0, System.nanoTime() - due - MOST_BEHIND_NANOS);
+      action.run();
+      done.increment();
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package dev.freshet.shipping;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ObjectArrays;
+import com.google.common.io.Resources;
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.ExternalProgram;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The tarball, unpacked far from the checkout, under a real Prometheus. */
+class TarballIT {
+  private static final String VERSION = System.getProperty("freshet.version");
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  @AutoClose private static final Sandbox sandbox = new Sandbox();
+  private static final Path folder = sandbox.newFolder("a site");
+  private static final Path home = folder.resolve("freshet-" + VERSION);
+  private static final Path freshet = folder.resolve("freshet");
+  private static final Path settings = folder.resolve("freshet.yaml");
+
+  @BeforeAll
+  static void unpack() throws IOException {
+    Awaitility.setDefaultTimeout(Duration.ofSeconds(90));
+    Path tarball = Path.of("../../server/target/freshet-" + VERSION + ".tar.gz").toAbsolutePath();
+    sandbox.run("tar", "-xzf", tarball.toString(), "-C", folder.toString()).awaitSuccess();
+    Files.createSymbolicLink(freshet, home.resolve("bin/freshet"));
+  }
+
+  @Test
+  void tellsItsVersionAndCompletesItsCommands() {
+    assertThat(freshet("--version").awaitSuccess()).isEqualToIgnoringNewLines("freshet " + VERSION);
+    String completing =
+        "source <(\"$0\" completion); COMP_WORDS=(freshet ver); COMP_CWORD=1; COMP_LINE='freshet"
+            + " ver'; _complete_freshet 2>&-; echo $COMPREPLY";
+    assertThat(sandbox.run("bash", "-c", completing, freshet.toString()).awaitSuccess())
+        .isEqualToIgnoringNewLines("verify");
+  }
+
+  @Test
+  void runsThePipelineAndAnswersEveryQueryOfTheGrafanaDashboardAndTheAlerts() throws IOException {
+    assumeTrue(ExternalProgram.PROMETHEUS.isAvailable(), "Prometheus cannot be installed here");
+    Database database = sandbox.postgres().createDatabase("shop");
+    database.execute(Files.readString(Path.of("../../compose/shop.sql")));
+    int port = Sandbox.freePort();
+    Files.writeString(
+        settings,
+        """
+        name: shop
+        database: {url: "%s", user: postgres}
+        kafka: {bootstrap.servers: "%s"}
+        redis: {uri: "%s", timeout: 20s}
+        admin: {listen: "127.0.0.1:%d"}
+        caches: {product: {table: product, max-staleness: 10m, warm: true}}
+        """
+            .formatted(database.url(), sandbox.kafka().address(), sandbox.redis().uri(), port));
+    URI prometheus = startPrometheus(port);
+    ChildProcess server = freshet("run");
+    server.awaitUntil(() -> server.output().contains("Warmed"));
+
+    database.execute("update product set name = 'Kettle' where product_id = 7");
+    await().until(() -> freshet("get", "product", "7").awaitSuccess().contains("Kettle"));
+    freshet("verify").awaitSuccess();
+
+    List<String> queries =
+        JSON.readTree(home.resolve("monitoring/grafana.json").toFile()).findValuesAsText("expr");
+    assertThat(queries).hasSizeGreaterThan(10);
+    List<String> metrics =
+        Pattern.compile("freshet_\\w+")
+            .matcher(Files.readString(home.resolve("monitoring/alerts.yml")))
+            .results()
+            .map(MatchResult::group)
+            .toList();
+    for (String query : Iterables.concat(queries, metrics)) {
+      String filled = query.replace("$deployment", "shop").replace("$__rate_interval", "1m");
+      URL request =
+          prometheus.resolve("/api/v1/query?query=" + URLEncoder.encode(filled, UTF_8)).toURL();
+      await(query)
+          .pollDelay(Duration.ZERO)
+          .until(() -> !JSON.readTree(Resources.toByteArray(request)).at("/data/result").isEmpty());
+    }
+    assertThat(
+            names(
+                Resources.toString(
+                    URI.create("http://127.0.0.1:" + port + "/metrics").toURL(), UTF_8)))
+        .containsExactlyInAnyOrderElementsOf(
+            names(Files.readString(home.resolve("docs/operations.md"))));
+    server.stop();
+    assertThat(server.output()).doesNotContain("WARN", "ERROR");
+  }
+
+  private static Set<String> names(String text) {
+    return Pattern.compile("\\bfreshet_\\w+")
+        .matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .collect(toSet());
+  }
+
+  private static URI startPrometheus(int target) throws IOException {
+    int port = Sandbox.freePort();
+    Path config =
+        Files.writeString(
+            folder.resolve("prometheus.yml"),
+            "scrape_configs: [{job_name: freshet, scrape_interval: 2s, static_configs: [{targets: ['127.0.0.1:%d']}]}]"
+                .formatted(target));
+    ChildProcess prometheus =
+        sandbox.run(
+            ExternalProgram.PROMETHEUS.path("prometheus"),
+            "--config.file=" + config,
+            "--storage.tsdb.path=" + folder.resolve("prometheus"),
+            "--web.listen-address=127.0.0.1:" + port);
+    prometheus.awaitUntil(() -> prometheus.output().contains("ready to receive"));
+    return URI.create("http://127.0.0.1:" + port);
+  }
+
+  private static ChildProcess freshet(String... arguments) {
+    return sandbox.run(
+        ObjectArrays.concat(
+            new String[] {
+              "env",
+              "FRESHET_OPTS=-XX:TieredStopAtLevel=1",
+              freshet.toString(),
+              "-c",
+              settings.toString()
+            },
+            arguments,
+            String.class));
+  }
+}

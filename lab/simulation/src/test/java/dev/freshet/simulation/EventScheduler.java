@@ -1,0 +1,166 @@
+package dev.freshet.simulation;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import dev.freshet.cdc.SimulatedCdcConsumer;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.SimulatedClient;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.redis.SimulatedShards;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.invalidator.SimulatedInvalidator;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One seed's history: writes, reads and faults for a while, and then calm until all has caught up.
+ */
+final class EventScheduler {
+  static final Duration BOUND = Duration.ofMillis(400);
+
+  private static final int SKEW_MILLIS = 20;
+  private static final Duration STORM = Duration.ofMillis(1_500);
+  private static final DeploymentSettings DEPLOYMENT =
+      DeploymentSettings.read(
+          SettingsTree.open(
+              Map.of(
+                  "name", "sim",
+                  "redis",
+                      Map.of("uri", "redis://simulated", "timeout", SimulatedConnection.TIMEOUT.toMillis() + "ms"),
+                  "caches",
+                      ImmutableMap.of("near", cache("all", "1h"), "far", cache("off", "1s")))));
+
+  private final SimulatedDeployment world;
+  private final SimulatedDatabase database;
+  private final SimulatedKafka broker;
+  private final SimulatedRedisServer redis;
+  private final SimulatedCdcConsumer cdcConsumer;
+  private final SimulatedInvalidator invalidator;
+  private final List<SimulatedReader> readers = new ArrayList<>();
+  private final SimulationResult outcome;
+  private boolean calm;
+
+  EventScheduler(SimulatedDeployment world, LuaInterpreter lua, SimulationResult outcome) {
+    this.world = world;
+    this.outcome = outcome;
+    this.database =
+        new SimulatedDatabase(
+            world, DEPLOYMENT.caches().values().stream().map(CacheSettings::fingerprint).toList());
+    this.broker = new SimulatedKafka(world);
+    this.redis = new SimulatedRedisServer(world, lua);
+    this.cdcConsumer = new SimulatedCdcConsumer(world, database, broker, anyClock());
+    this.invalidator =
+        new SimulatedInvalidator(DEPLOYMENT, world, broker, () -> connect(anyClock()));
+    for (String process : List.of("A", "B")) {
+      SimulatedDeployment.Clock clock = anyClock();
+      Freshet client = SimulatedClient.of(DEPLOYMENT, connect(clock));
+      for (String name : client.cacheNames()) {
+        FreshCache<Integer, String> cache =
+            client
+                .cache(name, Integer.class, Codec.string())
+                .loadWith(key -> "" + database.version(key));
+        readers.add(new SimulatedReader(world, clock, database, process + "'s " + name, cache, outcome));
+      }
+    }
+  }
+
+  void run() {
+    int betweenWrites = 20 + world.below(300);
+    inTheStorm(betweenWrites, () -> database.update(world.below(SimulatedDatabase.KEYS), world.delay()));
+    inTheStorm(600, redis::synchronize);
+    inTheStorm(200 + world.below(1_500), this::strike);
+    readers.forEach(reader -> inTheStorm(80, reader::readAny));
+    world.runFor(STORM);
+
+    calm = true;
+    world.calm();
+    world.runUntil(database::isIdle);
+    // Then every client has heard of a mark that has passed the last commit.
+    awaitMarkPast(world.clock(SKEW_MILLIS).now());
+    world.runFor(BOUND);
+    readers.forEach(SimulatedReader::readAll);
+    outcome.flushCauses().add(String.valueOf(redis.call("HGET", "sim::mark", "last-flush")));
+  }
+
+  private void strike() {
+    Map<String, Runnable> faults =
+        ImmutableMap.<String, Runnable>builder()
+            .put(
+                "a commit is held",
+                () -> database.update(world.below(SimulatedDatabase.KEYS), world.upTo(800)))
+            .put("the table is rewritten", database::rewrite)
+            .put("the cdc-consumer crashes", () -> cdcConsumer.crash(world.upTo(800)))
+            .put(
+                "the slot is lost",
+                () -> {
+                  cdcConsumer.crash(world.upTo(100));
+                  database.loseSlot();
+                })
+            .put("the cdc-consumer hangs", () -> cdcConsumer.hang(world.upTo(400)))
+            .put("the invalidator crashes", () -> invalidator.crash(world.upTo(800)))
+            .put("the invalidator freezes", () -> invalidator.freeze(world.upTo(800)))
+            .put("retention removes records", broker::removeRecords)
+            .put("Kafka loses its last records", broker::loseLastRecords)
+            .put("an unreadable record is added", broker::addUnreadableRecord)
+            .put("Redis fails over", () -> redis.failOver(world.upTo(50)))
+            .put("the mark is evicted", () -> redis.call("UNLINK", "sim::mark"))
+            .put("a connection is cut", () -> redis.onAnyWire(SimulatedConnection::cut))
+            .put("a connection falls silent", () -> redis.onAnyWire(SimulatedConnection::silence))
+            .buildOrThrow();
+    Map.Entry<String, Runnable> fault =
+        Iterables.get(faults.entrySet(), world.below(faults.size()));
+    world.note(fault::getKey);
+    fault.getValue().run();
+  }
+
+  private void awaitMarkPast(long time) {
+    String field = "c:" + DEPLOYMENT.cache("near").fingerprint();
+    while (redis.call("HGET", "sim::mark", field) == null
+        || Long.parseLong((String) redis.call("HGET", "sim::mark", "time")) <= time) {
+      world.runFor(DeploymentSettings.BEAT);
+    }
+  }
+
+  private void inTheStorm(int longestPauseMillis, Runnable action) {
+    world.every(
+        () -> calm ? Duration.ofDays(1) : world.upTo(longestPauseMillis),
+        () -> {
+          if (!calm) {
+            action.run();
+          }
+        });
+  }
+
+  private SimulatedDeployment.Clock anyClock() {
+    return world.clock(world.below(2) * SKEW_MILLIS);
+  }
+
+  private ShardRouter connect(TimeSource time) {
+    return SimulatedShards.of(DEPLOYMENT, world, redis, time);
+  }
+
+  private static Map<String, Object> cache(String near, String ttl) {
+    return Map.of(
+        "key",
+        List.of("id"),
+        "depends-on",
+        List.of(Map.of("table", "item", "key", List.of("id"))),
+        "max-staleness",
+        BOUND.toMillis() + "ms",
+        "clock-skew",
+        SKEW_MILLIS + "ms",
+        "hot-above",
+        "off",
+        "near",
+        near,
+        "ttl",
+        ttl);
+  }
+}

@@ -1,0 +1,103 @@
+package dev.freshet.simulation;
+
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** One Redis server, with a replica that has what it had when it was last synchronized. */
+public final class SimulatedRedisServer {
+  @SuppressWarnings("StaticAssignmentOfThrowable") // It is a reply, and nobody reads its stack.
+  static final RuntimeException NO_SCRIPT =
+      new IllegalStateException("NOSCRIPT No matching script");
+
+  private final SimulatedDeployment world;
+  private final LuaInterpreter lua;
+  private final List<SimulatedConnection> wires = new ArrayList<>();
+  private final Set<String> scripts = new HashSet<>();
+  private final SetMultimap<String, SimulatedConnection> tracked = LinkedHashMultimap.create();
+  private final Set<SimulatedConnection> tracking = new HashSet<>();
+  private SimulatedKeyspace data;
+  private SimulatedKeyspace replica;
+  private long downUntil;
+
+  SimulatedRedisServer(SimulatedDeployment world, LuaInterpreter lua) {
+    this.world = world;
+    this.lua = lua;
+    this.data =
+        new SimulatedKeyspace(world.clock(0), key -> tracked.removeAll(key).forEach(wire -> wire.push(key)));
+    this.replica = data.copy();
+  }
+
+  public CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect() {
+    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connected =
+        new CompletableFuture<>();
+    world.in(
+        world.delay(),
+        () -> {
+          if (world.nanos() < downUntil) {
+            connected.completeExceptionally(new RedisConnectionException("refused"));
+          } else {
+            SimulatedConnection wire = new SimulatedConnection(world, this);
+            wires.add(wire);
+            connected.complete(wire.connection());
+          }
+        });
+    return connected;
+  }
+
+  void synchronize() {
+    replica = data.copy();
+  }
+
+  void failOver(Duration downtime) {
+    wires.forEach(SimulatedConnection::cut);
+    wires.clear();
+    scripts.clear();
+    data = replica.copy();
+    downUntil = world.nanos() + downtime.toNanos();
+  }
+
+  void onAnyWire(Consumer<SimulatedConnection> fault) {
+    if (!wires.isEmpty()) {
+      fault.accept(wires.get(wires.size() - 1 - world.below(Math.min(6, wires.size()))));
+    }
+  }
+
+  Object call(String... words) {
+    return data.run(List.of(words));
+  }
+
+  Object serve(SimulatedConnection wire, List<String> words) {
+    String command = words.get(0);
+    switch (command) {
+      case "CLIENT" -> {
+        tracking.add(wire);
+        return "OK";
+      }
+      case "EVAL", "EVALSHA" -> {
+        String sha = command.equals("EVAL") ? lua.load(words.get(1)) : words.get(1);
+        if (command.equals("EVAL")) {
+          scripts.add(sha);
+        }
+        return scripts.contains(sha)
+            ? lua.run(data, sha, words.subList(2, words.size()))
+            : NO_SCRIPT;
+      }
+      default -> {
+        Object reply = data.run(words);
+        if (tracking.contains(wire) && (command.equals("GET") || command.equals("MGET"))) {
+          words.stream().skip(1).forEach(key -> tracked.put(key, wire));
+        }
+        return reply;
+      }
+    }
+  }
+}

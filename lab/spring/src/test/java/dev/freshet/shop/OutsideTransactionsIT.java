@@ -1,0 +1,63 @@
+package dev.freshet.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.shop.mapper.MapperApplication;
+import dev.freshet.shop.plain.Lookups;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Without a transaction, Spring binds no connection that would show where a method has read. */
+class OutsideTransactionsIT {
+  @Test
+  void aPostgresReplicaDoesNotFill() {
+    PostgresServer primary = (PostgresServer) Standalone.server(DatabaseEngine.POSTGRESQL);
+    Database database = Standalone.withTables(primary.createDatabase("replicated"));
+    int id = Standalone.newMember(database);
+    PostgresServer replica = primary.replica();
+    try (var application = start(replica.database("replicated"))) {
+      assertThat(loadsOfTwoReads(application, id)).isEqualTo(2);
+    } finally {
+      replica.stop();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MYSQL", "MARIADB"})
+  void aMySqlServerFillsOnlyWhileItIsWritable(DatabaseEngine engine) {
+    assumeTrue(engine.isAvailable());
+    Database database = Standalone.newDatabase(engine);
+    int id = Standalone.newMember(database);
+    try (var application = start(database)) {
+      database.execute("set global read_only = 1");
+      try {
+        assertThat(loadsOfTwoReads(application, id)).isEqualTo(2);
+      } finally {
+        database.execute("set global read_only = 0");
+      }
+      assertThat(loadsOfTwoReads(application, id)).isEqualTo(1);
+    }
+  }
+
+  private static ConfigurableApplicationContext start(Database database) {
+    return Standalone.application(database, MapperApplication.class).run();
+  }
+
+  private static int loadsOfTwoReads(ConfigurableApplicationContext application, int id) {
+    Lookups lookups = application.getBean(Lookups.class);
+    JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
+    lookups.loadWith(
+        key -> jdbc.queryForObject("select name from member where id = ?", String.class, key));
+    int before = lookups.loads();
+    assertThat(List.of(lookups.find(id), lookups.find(id))).containsOnly("old");
+    return lookups.loads() - before;
+  }
+}

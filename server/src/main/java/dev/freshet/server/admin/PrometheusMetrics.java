@@ -1,0 +1,189 @@
+package dev.freshet.server.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.core.ops.CacheMode;
+import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.WarmingRunStatus;
+import dev.freshet.server.status.CacheStatus;
+import dev.freshet.server.status.DeploymentStatus;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
+import io.prometheus.metrics.instrumentation.jvm.JvmThreadsMetrics;
+import io.prometheus.metrics.instrumentation.jvm.ProcessMetrics;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** The {@link DeploymentStatus} and this JVM's own figures, for Prometheus. The manual lists the names. */
+final class PrometheusMetrics {
+  private final PrometheusRegistry registry = new PrometheusRegistry();
+
+  PrometheusMetrics(Supplier<Optional<DeploymentStatus>> status) {
+    JvmMemoryMetrics.builder().register(registry);
+    JvmThreadsMetrics.builder().register(registry);
+    ProcessMetrics.builder().register(registry);
+    registry.register(
+        (MultiCollector) () -> status.get().map(PrometheusMetrics::of).orElse(MetricSnapshots.of()));
+  }
+
+  String text() {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    try {
+      PrometheusTextFormatWriter.create().write(text, registry.scrape());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString(UTF_8);
+  }
+
+  private static MetricSnapshots of(DeploymentStatus status) {
+    PrometheusSamples all = new PrometheusSamples(status.name());
+    String lag = "Each stage's share of the age of the oldest mark";
+    all.seconds("stage_lag_seconds", lag, status.lags().logMs(), "stage", "log");
+    all.seconds("stage_lag_seconds", lag, status.lags().kafkaMs(), "stage", "kafka");
+    all.seconds("stage_lag_seconds", lag, status.lags().shardsMs(), "stage", "shards");
+    for (DeploymentStatus.Stage stage : DeploymentStatus.Stage.values()) {
+      all.flag(
+          "stalled",
+          "Whether this stage holds the pipeline up",
+          status.stalled() != null && status.stalled().stage() == stage,
+          "stage",
+          stage.toString());
+    }
+    status
+        .reachable()
+        .forEach(
+            (system, up) ->
+                all.flag("reachable", "Whether the system answers", up, "system", system));
+    for (DeploymentStatus.ShardLag shard : status.shards()) {
+      all.flag("shard_up", "Whether the shard answers", shard.up(), "shard", shard.address());
+      all.seconds(
+          "shard_lag_seconds",
+          "The age of the shard's mark",
+          shard.lagMs(),
+          "shard",
+          shard.address());
+    }
+    all.gauge(
+        "retained_log_bytes",
+        "The log that the cdc-consumer still needs",
+        status.slot() == null ? null : status.slot().retainedWalBytes());
+    all.gauge("dead_letters", "Dead letters that wait", status.deadLetters());
+    all.gauge("hot_keys", "Keys that are hot or pinned", status.hotKeys());
+    for (CacheStatus cache : status.caches()) {
+      PrometheusSamples own = all.with("cache", cache.name());
+      addState(own, cache);
+      if (status.shards().stream().anyMatch(DeploymentStatus.ShardLag::up)) {
+        addStored(own, cache);
+      }
+      addUsage(own, cache);
+      Optional.ofNullable(cache.warming()).ifPresent(run -> addWarming(own, run));
+      Optional.ofNullable(cache.audit()).ifPresent(audit -> addAudit(own, audit));
+    }
+    return all.snapshots();
+  }
+
+  private static void addState(PrometheusSamples own, CacheStatus cache) {
+    own.flag(
+        "cache_fresh", "Whether every mark vouches for the cache within its bound", cache.fresh());
+    own.seconds(
+        "cache_lag_seconds", "The age of the oldest mark, if all list the cache", cache.lagMs());
+    own.seconds("cache_max_staleness_seconds", "The bound", cache.maxStalenessMs());
+  }
+
+  private static void addStored(PrometheusSamples own, CacheStatus cache) {
+    own.counter("cache_flushes", "Flushes of the cache", cache.flushes());
+    for (CacheMode mode : CacheMode.values()) {
+      own.flag(
+          "cache_mode",
+          "Whether the cache is in this mode",
+          cache.mode().equals(mode.toString()),
+          "mode",
+          mode.toString());
+    }
+  }
+
+  private static void addUsage(PrometheusSamples own, CacheStatus cache) {
+    for (UsageCounter.UsageKind source : UsageCounter.UsageKind.sources()) {
+      own.counter(
+          "fleet_reads",
+          "Keys that all clients served",
+          cache.used(source),
+          "source",
+          CacheStatus.word(source));
+    }
+    own.counter(
+        "fleet_stale_reads",
+        "Keys that were served past the bound",
+        cache.used(UsageCounter.UsageKind.STALE_READS));
+    String loads = "Calls of a loader, by all clients";
+    own.counter("fleet_loads", loads, cache.used(UsageCounter.UsageKind.LOADS), "outcome", "success");
+    own.counter("fleet_loads", loads, cache.used(UsageCounter.UsageKind.FAILED_LOADS), "outcome", "failure");
+    own.counter(
+        "fleet_loads", loads, cache.used(UsageCounter.UsageKind.REJECTED_LOADS), "outcome", "rejected");
+    own.counter(
+        "fleet_load_seconds",
+        "The time that loaders ran",
+        cache.used(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
+    String shadow = "Cached values that were compared with a load, in mode shadow";
+    own.counter(
+        "fleet_shadow_reads", shadow, cache.used(UsageCounter.UsageKind.SHADOW_MATCHES), "outcome", "match");
+    own.counter(
+        "fleet_shadow_reads",
+        shadow,
+        cache.used(UsageCounter.UsageKind.SHADOW_MISMATCHES),
+        "outcome",
+        "mismatch");
+  }
+
+  private static void addWarming(PrometheusSamples own, WarmingRunStatus run) {
+    ImmutableMap.of(
+            "expected",
+            run.expected(),
+            "loaded",
+            run.loaded(),
+            "skipped",
+            run.skipped(),
+            "failed",
+            run.failed())
+        .forEach(
+            (state, keys) ->
+                own.gauge(
+                    "warming_keys", "The keys of the latest warming run", keys, "state", state));
+  }
+
+  private static void addAudit(PrometheusSamples own, CacheStatus.AuditCounts audit) {
+    own.seconds("audit_time_seconds", "When the latest audit ended", audit.timeMs());
+    own.seconds(
+        "audit_last_stuck_time_seconds",
+        "When an audit last found a stuck entry, repaired or not; 0 if none has",
+        Objects.requireNonNullElse(audit.lastStuckMs(), 0L));
+    ImmutableMap.of(
+            "equal",
+            audit.equal(),
+            "in_flight",
+            audit.inFlight(),
+            "stuck",
+            audit.stuck(),
+            "repaired",
+            audit.repaired(),
+            "undecided",
+            audit.undecided())
+        .forEach(
+            (outcome, entries) ->
+                own.gauge(
+                    "audit_entries",
+                    "The entries of the latest audit",
+                    entries,
+                    "outcome",
+                    outcome));
+  }
+}

@@ -1,0 +1,34 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.ServerSettings;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+
+/** What every command has: the settings file, two streams and an exit status. */
+public abstract class BaseCommand implements Callable<Integer> {
+  static final int FINE = 0;
+  public static final int PROBLEM = 1;
+  public static final int BAD_USAGE = 2;
+
+  @CommandLine.Spec
+  @SuppressWarnings("NullAway.Init") // picocli sets it.
+  CommandLine.Model.CommandSpec spec;
+
+  final Path file() {
+    return ((FreshetCommand) spec.root().userObject()).file;
+  }
+
+  final ServerSettings setup() {
+    return ServerSettings.open(file());
+  }
+
+  final PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  final PrintWriter err() {
+    return spec.commandLine().getErr();
+  }
+}

@@ -1,0 +1,38 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.PreflightChecks;
+import dev.freshet.server.wiring.RoleName;
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.cdc.database.CheckFinding;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "check",
+    description = "Checks the settings and the servers, and prints the fix for each problem.")
+final class CheckCommand extends ReportingCommand {
+  @Override
+  public Integer call() {
+    List<CheckFinding> findings = PreflightChecks.of(setup(), EnumSet.allOf(RoleName.class));
+    boolean pass = PreflightChecks.pass(findings);
+    List<Map<String, String>> data =
+        findings.stream()
+            .<Map<String, String>>map(
+                finding ->
+                    ImmutableMap.of(
+                        "level",
+                        finding.level().name().toLowerCase(Locale.ROOT),
+                        "subject",
+                        finding.subject(),
+                        "text",
+                        finding.text(),
+                        "fix",
+                        finding.fix()))
+            .toList();
+    report(ImmutableMap.of("ok", pass, "findings", data), PreflightChecks.text(findings));
+    return pass ? FINE : PROBLEM;
+  }
+}

@@ -1,0 +1,42 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.ServerSettings;
+import com.fasterxml.jackson.databind.util.RawValue;
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.Read;
+import dev.freshet.core.settings.CacheSource;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "get",
+    description =
+        "Reads through the client: the value or null on stdout, its source and as-of on stderr.")
+final class GetCommand extends KeyCommand {
+  @Override
+  public Integer call() {
+    ServerSettings setup = setup();
+    Read<String> read;
+    try (Freshet freshet = Freshet.connect(file())) {
+      read = open(freshet, setup, /* loads= */ true).read(key);
+    }
+    String value = read.value().orElse("null");
+    // An application's codec may write anything, so its value is given as a string.
+    boolean isJson =
+        read.value().isEmpty()
+            || !(setup.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader);
+    report(
+        ImmutableMap.of(
+            "value",
+            isJson ? new RawValue(value) : value,
+            "source",
+            read.source(),
+            "as_of",
+            read.asOf().toString()),
+        value);
+    if (!json) {
+      err().println("source " + read.source() + ", as of " + read.asOf());
+    }
+    return FINE;
+  }
+}

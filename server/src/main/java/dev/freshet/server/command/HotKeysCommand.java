@@ -1,0 +1,93 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.AllShardsQuery;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Sets;
+import dev.freshet.core.entry.HotCopyKeys;
+import dev.freshet.core.hot.HotKeyView;
+import dev.freshet.core.hot.HotKeyList;
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.PinnedKeys;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.CacheTuning;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "hot-keys",
+    description = "Lists the hot and the pinned keys, busiest first. It needs only Redis.",
+    subcommands = {PinCommand.Pin.class, PinCommand.Unpin.class, RankingCommand.class})
+final class HotKeysCommand extends ReportingCommand {
+  /** The rate is null for a pinned key that is not also hot. */
+  private record HotKeyLine(
+      String cache, List<String> key, @Nullable Long rate, int copies, boolean pinned) {}
+
+  @Override
+  public Integer call() {
+    DeploymentSettings deployment = setup().deployment();
+    List<HotKeyLine> lines = new ArrayList<>();
+    StringBuilder text = new StringBuilder();
+    try (ShardRouter shards = new ShardRouter(deployment)) {
+      SlotMap map = shards.map().join();
+      Map<EntryName, Long> rates = AllShardsQuery.any(shards, HotKeyList::read);
+      CompletableFuture<Set<EntryName>> pinning = new PinnedKeys(shards).read();
+      Optional<String> unknown = AllShardsQuery.failure(pinning);
+      Set<EntryName> pins = unknown.isEmpty() ? pinning.join() : Set.of();
+      for (EntryName name : Sets.union(KeyCounts.busiest(rates, rates.size()).keySet(), pins)) {
+        long rate = pins.contains(name) ? HotKeyView.PINNED : requireNonNull(rates.get(name));
+        Optional<CacheTuning> settings = tuning(deployment, name);
+        HotKeyLine line =
+            new HotKeyLine(
+                name.fingerprint().cache(),
+                name.parts(),
+                rates.get(name),
+                settings
+                    .map(tuning -> HotCopyKeys.number(map, rate, tuning.hotAbove().orElseThrow()))
+                    .orElse(0),
+                pins.contains(name));
+        lines.add(line);
+        text.append(
+            "%s: %s, %s%s%n"
+                .formatted(
+                    name.label(),
+                    line.rate() == null
+                        ? "few reads"
+                        : line.rate() == 0 ? "cooling" : line.rate() + " reads/s",
+                    settings.isEmpty() ? "ignored" : remedy(settings.get(), line.copies()),
+                    line.pinned() ? ", pinned" : ""));
+      }
+      report(ImmutableMap.of("keys", lines), text + "" + lines.size() + " key(s)");
+      unknown.ifPresent(cause -> err().println("freshet: the pins cannot be read: " + cause));
+      return unknown.isEmpty() ? FINE : PROBLEM;
+    }
+  }
+
+  /** A pin may have outlived its cache's definition. */
+  private static Optional<CacheTuning> tuning(DeploymentSettings deployment, EntryName name) {
+    return deployment.caches().values().stream()
+        .filter(cache -> cache.fingerprint().equals(name.fingerprint()))
+        .map(CacheSettings::tuning)
+        .filter(tuning -> tuning.hotAbove().isPresent())
+        .findAny();
+  }
+
+  private static String remedy(CacheTuning tuning, int copies) {
+    String spread = copies + (copies == 1 ? " copy" : " copies");
+    if (tuning.near() == CacheTuning.NearPolicy.OFF) {
+      return spread;
+    }
+    return copies == 0 ? "near cache" : "near cache or " + spread;
+  }
+}

@@ -1,0 +1,21 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.ServerSettings;
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.client.Freshet;
+import picocli.CommandLine.Command;
+
+@Command(name = "invalidate", description = "Drops one key's entry, with all its variants.")
+final class InvalidateCommand extends KeyCommand {
+  @Override
+  public Integer call() {
+    ServerSettings setup = setup();
+    try (Freshet freshet = Freshet.connect(file())) {
+      open(freshet, setup, /* loads= */ false).invalidate(key);
+    }
+    report(
+        ImmutableMap.of("cache", cache, "key", key),
+        "Invalidated " + cache + " " + String.join(" ", key));
+    return FINE;
+  }
+}

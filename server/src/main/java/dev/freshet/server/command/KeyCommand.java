@@ -1,0 +1,50 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.LoadableCaches;
+import dev.freshet.server.wiring.ServerSettings;
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.settings.CacheSource;
+import java.util.ArrayList;
+import java.util.List;
+import org.postgresql.ds.PGSimpleDataSource;
+import picocli.CommandLine.Parameters;
+
+/** A command about one entry, which it reaches through the client as an application would. */
+abstract class KeyCommand extends ReportingCommand {
+  @Parameters(index = "0", paramLabel = "CACHE", description = "The cache's name.")
+  String cache = "";
+
+  @Parameters(
+      index = "1..*",
+      arity = "0..*",
+      paramLabel = "KEY",
+      description =
+          "The key's values, in the order of its columns; for `get`, then those of `vary`.")
+  List<String> key = new ArrayList<>();
+
+  /** Only the application can load this cache. */
+  static final class NotCachedException extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    NotCachedException() {
+      super("the key is not cached, and only the application can load it");
+    }
+  }
+
+
+
+  /** The database is reached only if a load needs it. */
+  final FreshCache<List<String>, String> open(Freshet freshet, ServerSettings setup, boolean loads) {
+    CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
+    if (setup.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader) {
+      return builder.loadWith(
+          missing -> {
+            throw new NotCachedException();
+          });
+    }
+    return builder.loadFrom(loads ? setup.connector().dataSource() : new PGSimpleDataSource());
+  }
+}

@@ -1,0 +1,54 @@
+package dev.freshet.server.command;
+
+import com.google.common.base.Strings;
+import com.google.common.util.concurrent.RateLimiter;
+import java.io.PrintWriter;
+import java.util.Locale;
+
+/** Draws over one line of a terminal, or else prints a line now and then. */
+final class ProgressBar implements AutoCloseable {
+  private static final int WIDTH = 30;
+
+  private final PrintWriter out;
+  private final boolean redraws;
+  private final RateLimiter turns;
+  private int drawn;
+
+  ProgressBar(PrintWriter out, boolean redraws) {
+    this.out = out;
+    this.redraws = redraws;
+    this.turns = RateLimiter.create(redraws ? 10 : 0.2);
+    if (!redraws) {
+      // A run that is over within seconds needs no line.
+      turns.acquire();
+    }
+  }
+
+  /** The total is a guess, so the bar never says that all is done. */
+  void show(long done, long expected) {
+    if (!turns.tryAcquire()) {
+      return;
+    }
+    double share = Math.min(0.99, (double) done / Math.max(1, expected));
+    String bar = Strings.padEnd("#".repeat((int) (share * WIDTH)), WIDTH, '.');
+    String line =
+        String.format(
+            Locale.ROOT,
+            "[%s] %2.0f%%  %,d of about %,d keys",
+            bar,
+            100 * share,
+            done,
+            Math.max(done, expected));
+    out.print(redraws ? "\r" + line : line + System.lineSeparator());
+    out.flush();
+    drawn = line.length();
+  }
+
+  @Override
+  public void close() {
+    if (redraws) {
+      out.print("\r" + " ".repeat(drawn) + "\r");
+      out.flush();
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.AllShardsQuery;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * The outcome of a change to every shard.
+ *
+ * @param failed the cause, by the shard's address
+ */
+record ShardUpdateResult(int done, Map<String, String> failed) {
+
+  static ShardUpdateResult of(ShardRouter shards, Function<ShardConnection, CompletableFuture<?>> change) {
+    Map<Shard, CompletableFuture<Boolean>> replies =
+        AllShardsQuery.ask(shards, link -> change.apply(link).thenApply(reply -> true));
+    Map<String, String> failed = new LinkedHashMap<>();
+    replies.forEach(
+        (shard, reply) ->
+            AllShardsQuery.failure(reply).ifPresent(cause -> failed.put(shard.toString(), cause)));
+    return new ShardUpdateResult(replies.size() - failed.size(), failed);
+  }
+
+  /** Says on how many shards something was done, and then why not on each of the others. */
+  String text(String what, String otherwise) {
+    StringBuilder text =
+        new StringBuilder(what + " on " + done + " of " + (done + failed.size()) + " shard(s)");
+    failed.forEach(
+        (shard, cause) -> text.append("\n%s on %s: %s".formatted(otherwise, shard, cause)));
+    return text.toString();
+  }
+}

@@ -1,0 +1,28 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.ServerSettings;
+import dev.freshet.server.status.DeploymentStateReader;
+import dev.freshet.server.status.DeploymentStatus;
+import java.time.Duration;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "status",
+    description =
+        "Shows lag and health, and which stage is stalled. Each system is asked on its own, so one"
+            + " that is down hides no other.")
+final class StatusCommand extends ReportingCommand {
+  /** Longer than each system's own time limit, whose message says more. */
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  @Override
+  public Integer call() {
+    ServerSettings setup = setup();
+    try (DeploymentStateReader observer =
+        new DeploymentStateReader(setup.deployment(), setup.database(), setup.topics(), PATIENCE)) {
+      DeploymentStatus status = observer.look();
+      report(status, StatusFormatter.of(status));
+      return status.ok() ? FINE : PROBLEM;
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.freshet.server.command;
+
+import dev.freshet.server.wiring.ServerSettings;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ImmutableMap;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.KeyScanner;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.server.text.FailureMessages;
+import dev.freshet.topics.DeploymentTopics;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "uninstall",
+    description =
+        "Removes what Freshet made in the database, the topics and the keys in Redis. Stop `freshet"
+            + " run` first.")
+final class UninstallCommand extends ReportingCommand {
+  private final List<String> removed = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+
+  @Override
+  public Integer call() throws SQLException {
+    ServerSettings setup = setup();
+    CapturedDatabase database = setup.database();
+    DeploymentTopics topics = setup.topics();
+    if (database.retention().filter(CapturedDatabase.LogRetention::reading).isPresent()) {
+      problems.add("a cdc-consumer is running; stop `freshet run` first");
+    } else if (!setup.creates()) {
+      attempt(() -> removeKeys(setup.deployment()));
+      err()
+          .println(
+              "Since `create` is false, what `freshet plan` lists is left to those who provisioned"
+                  + " it. A slot keeps WAL until they drop it.");
+    } else {
+      // The slot matters most, so a Kafka or Redis that is gone for good must not keep it alive.
+      attempt(() -> database.uninstall(removed::add));
+      attempt(() -> topics.admin().delete().forEach(topic -> removed.add("topic " + topic)));
+      attempt(() -> removeKeys(setup.deployment()));
+    }
+    String text =
+        Stream.concat(
+                removed.stream().map(thing -> "Removed " + thing),
+                problems.stream().map(problem -> "problem: " + problem))
+            .collect(joining("\n"));
+    report(
+        ImmutableMap.of("removed", removed, "problems", problems),
+        text.isEmpty() ? "Nothing to remove" : text);
+    return problems.isEmpty() ? FINE : PROBLEM;
+  }
+
+  private interface Removal {
+    void run() throws SQLException;
+  }
+
+  private void attempt(Removal removal) {
+    try {
+      removal.run();
+    } catch (SQLException | RuntimeException e) {
+      problems.add(FailureMessages.describe(e));
+    }
+  }
+
+  /** Other programs may use the same prefix, so only keys of Freshet's exact forms are removed. */
+  private void removeKeys(DeploymentSettings deployment) {
+    String caches =
+        deployment.caches().values().stream()
+            .map(cache -> Pattern.quote(cache.fingerprint().text()))
+            .collect(joining("|"));
+    Pattern ours =
+        Pattern.compile(
+            String.join(
+                "|",
+                deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
+                deployment.name()
+                    + "::((counts|hot|again|scanned|modes|usage)(\\{\\d+})?|pins|warming|audits|ranking:("
+                    + caches
+                    + "))",
+                deployment.name() + "::(job:sweep|(job:warm|job:filter|refresh):(" + caches + "))",
+                deployment.name() + "::filter:(" + caches + "):\\d+(:next)?(\\{\\d+})?",
+                deployment.name() + ":(" + caches + "):.*"),
+            Pattern.DOTALL);
+
+    long count = 0;
+    try (ShardRouter shards = new ShardRouter(deployment)) {
+      for (Shard shard : shards.map().join().shards()) {
+        ShardConnection link = shards.link(shard).join();
+        for (KeyScanner scan = new KeyScanner(link, deployment.name() + ":*", 1_000); scan.hasNext(); ) {
+          List<byte[]> keys =
+              scan.next().stream()
+                  .filter(key -> ours.matcher(new String(key, UTF_8)).matches())
+                  .toList();
+          link.unlink(keys).join();
+          count += keys.size();
+        }
+      }
+    }
+    if (count > 0) {
+      removed.add(count + " Redis key(s)");
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.freshet.server.status;
+
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.invalidator.DeadLetterQueue;
+import dev.freshet.topics.CdcCheckpoint;
+import dev.freshet.topics.CheckpointReader;
+import dev.freshet.topics.DeadLetter;
+import dev.freshet.topics.DeploymentTopics;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Kafka holds.
+ *
+ * @param time when it answered
+ * @param beatAge in milliseconds, of the last beat that was published; empty if none has been
+ * @param oldest the first few of the dead letters that wait
+ */
+record KafkaState(long time, OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest) {
+  private static final int MOST_LETTERS = 5;
+
+  /** Keeps its connections from one question to the next. */
+  static final class KafkaStateReader implements BackgroundProbe.ProbeQuery<KafkaState> {
+    private final DeploymentSettings deployment;
+    private final DeploymentTopics topics;
+    private @Nullable CheckpointReader checkpoints;
+    private @Nullable DeadLetterQueue letters;
+
+    KafkaStateReader(DeploymentSettings deployment, DeploymentTopics topics) {
+      this.deployment = deployment;
+      this.topics = topics;
+    }
+
+    @Override
+    public KafkaState ask() {
+      checkpoints = checkpoints == null ? new CheckpointReader(topics) : checkpoints;
+      letters = letters == null ? new DeadLetterQueue(deployment, topics) : letters;
+      OptionalLong beatAge =
+          checkpoints.last().flatMap(CdcCheckpoint::time).stream()
+              .mapToLong(time -> Duration.between(time, Instant.now()).toMillis())
+              .findAny();
+      long backlog = letters.backlog();
+      return new KafkaState(
+          System.currentTimeMillis(),
+          beatAge,
+          backlog,
+          backlog == 0 ? List.of() : letters.list(MOST_LETTERS));
+    }
+
+    @Override
+    public void hangUp() {
+      try (CheckpointReader first = checkpoints;
+          DeadLetterQueue second = letters) {
+        checkpoints = null;
+        letters = null;
+      }
+    }
+  }
+}

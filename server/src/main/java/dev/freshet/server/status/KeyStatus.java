@@ -1,0 +1,54 @@
+package dev.freshet.server.status;
+
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.ops.AuditResult;
+import dev.freshet.topics.DeadLetter;
+import java.util.List;
+import java.util.Optional;
+
+/** The part of the {@link DeploymentStatus} that shows keys, which are users' data. */
+public record KeyStatus(List<HotKeyStatus> hot, List<DeadLetterStatus> deadLetters, List<String> stuck) {
+  private static final int MOST_KEYS = 20;
+  private static final int MOST_KEYS_OF_A_LETTER = 3;
+
+  /** A hot or pinned key, with its reads a second. */
+  public record HotKeyStatus(String key, long rate, boolean pinned) {}
+
+  /** A dead letter, with the first few of its keys. */
+  public record DeadLetterStatus(long timeMs, String shard, String cause, int entries, List<String> keys) {}
+
+  static KeyStatus of(DeploymentState seen) {
+    Optional<RedisState> redis = seen.redis().value();
+    return new KeyStatus(
+        redis.map(KeyStatus::hot).orElse(List.of()),
+        seen.kafka().value().stream()
+            .flatMap(kafka -> kafka.oldest().stream())
+            .map(KeyStatus::letter)
+            .toList(),
+        redis.stream()
+            .flatMap(view -> view.audits().values().stream())
+            .filter(audit -> audit.count(AuditResult.AuditOutcome.STUCK) > 0)
+            .flatMap(audit -> audit.examples().stream())
+            .limit(MOST_KEYS)
+            .map(EntryName::label)
+            .toList());
+  }
+
+  private static List<HotKeyStatus> hot(RedisState redis) {
+    return redis.hotKeys().entrySet().stream()
+        .limit(MOST_KEYS)
+        .map(
+            key ->
+                new HotKeyStatus(key.getKey().label(), key.getValue(), redis.pins().contains(key.getKey())))
+        .toList();
+  }
+
+  private static DeadLetterStatus letter(DeadLetter letter) {
+    return new DeadLetterStatus(
+        letter.time().toEpochMilli(),
+        letter.shard(),
+        letter.cause(),
+        letter.entries().size(),
+        letter.entries().stream().limit(MOST_KEYS_OF_A_LETTER).map(EntryName::label).toList());
+  }
+}

@@ -1,0 +1,20 @@
+package dev.freshet.server.status;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a system answered, or why it did not. Exactly one of the two is given. */
+record ProbeResult<T>(@Nullable T answer, @Nullable String failure) {
+
+  static <T> ProbeResult<T> of(T answer) {
+    return new ProbeResult<>(answer, null);
+  }
+
+  static <T> ProbeResult<T> failed(String failure) {
+    return new ProbeResult<>(null, failure);
+  }
+
+  Optional<T> value() {
+    return Optional.ofNullable(answer);
+  }
+}

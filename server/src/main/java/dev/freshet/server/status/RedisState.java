@@ -1,0 +1,119 @@
+package dev.freshet.server.status;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.hot.HotKeyList;
+import dev.freshet.core.hot.KeyCounts;
+import dev.freshet.core.hot.PinnedKeys;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.ops.AuditResult;
+import dev.freshet.core.ops.ModeOverride;
+import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.WarmingRunStatus;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.Fingerprint;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * What Redis holds. What lies on one shard alone is missing while that shard fails.
+ *
+ * @param shards in slot order
+ */
+record RedisState(
+    Map<Shard, ProbeResult<ShardState>> shards,
+    Set<EntryName> pins,
+    Map<String, WarmingRunStatus> warming,
+    Map<String, AuditResult> audits) {
+
+  /** What one shard holds, and when its mark arrived. */
+  record ShardState(
+      ShardMark mark,
+      long time,
+      Map<String, ModeOverride> orders,
+      Map<UsageCounter, Long> usage,
+      Map<EntryName, Long> hot) {
+
+    /** Returns the age of the mark in milliseconds; empty if it has no time. */
+    Optional<Long> lag() {
+      return mark.time().map(marked -> time - marked.toEpochMilli());
+    }
+
+    /** Returns the age of the mark; empty unless it lists the cache. */
+    Optional<Long> lagOf(Fingerprint cache) {
+      return Optional.ofNullable(mark.of(cache).coverage())
+          .filter(Mark.Coverage::hasTime)
+          .map(coverage -> time - coverage.time());
+    }
+  }
+
+  /**
+   * Waits for no shard longer than the patience, and throws if not even the slot map can be had.
+   */
+  static RedisState read(ShardRouter redis, Duration patience) {
+    Map<Shard, CompletableFuture<ShardState>> replies = redis.askAll(RedisState::read).join();
+    replies.values().forEach(reply -> limit(reply, patience));
+    CompletableFuture<Set<EntryName>> pins = limit(new PinnedKeys(redis).read(), patience);
+    CompletableFuture<Map<String, WarmingRunStatus>> warming = limit(WarmingRunStatus.read(redis), patience);
+    CompletableFuture<Map<String, AuditResult>> audits = limit(AuditResult.read(redis), patience);
+    return new RedisState(
+        ImmutableMap.copyOf(
+            Maps.transformValues(
+                replies,
+                reply ->
+                    reply
+                        .thenApply(ProbeResult::of)
+                        .exceptionally(failure -> ProbeResult.failed(Exceptions.describe(failure)))
+                        .join())),
+        pins.exceptionally(failure -> Set.of()).join(),
+        warming.exceptionally(failure -> Map.of()).join(),
+        audits.exceptionally(failure -> Map.of()).join());
+  }
+
+  List<ShardState> answering() {
+    return shards.values().stream().flatMap(shard -> shard.value().stream()).toList();
+  }
+
+  /** Returns the hot and the pinned keys with their reads a second, busiest first. */
+  Map<EntryName, Long> hotKeys() {
+    Map<EntryName, Long> rates = new HashMap<>(Maps.toMap(pins, pin -> 0L));
+    answering()
+        .forEach(shard -> shard.hot().forEach((key, rate) -> rates.merge(key, rate, Math::max)));
+    return KeyCounts.busiest(rates, rates.size());
+  }
+
+  private static CompletableFuture<ShardState> read(ShardConnection link) {
+    CompletableFuture<Map.Entry<ShardMark, Long>> mark =
+        ShardMark.read(link).thenApply(read -> Map.entry(read, System.currentTimeMillis()));
+    CompletableFuture<Map<String, ModeOverride>> orders = ModeOverride.read(link);
+    CompletableFuture<Map<UsageCounter, Long>> usage = UsageCounter.read(link);
+    CompletableFuture<Map<EntryName, Long>> hot = HotKeyList.read(link);
+    return CompletableFuture.allOf(mark, orders, usage, hot)
+        .thenApply(
+            all ->
+                new ShardState(
+                    mark.join().getKey(),
+                    mark.join().getValue(),
+                    orders.join(),
+                    usage.join(),
+                    hot.join()));
+  }
+
+  @CanIgnoreReturnValue
+  private static <T> CompletableFuture<T> limit(CompletableFuture<T> reply, Duration patience) {
+    return reply.orTimeout(patience.toMillis(), MILLISECONDS);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.freshet.server.status;
+
+import com.google.common.primitives.Longs;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.CacheTuning;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+
+/**
+ * Finds where the lag arises. A beat can be seen from outside at two places: in Kafka, as the last
+ * checkpoint, and in each shard's mark. So no role needs to be alive to be blamed.
+ */
+final class StageLagAnalyzer {
+  /** Twenty beats. A shorter bound lowers it. */
+  private static final long STALL_MILLIS = 2_000;
+
+  private final DeploymentSettings deployment;
+  private final DeploymentState seen;
+  private final long tooLong;
+
+  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState seen) {
+    this.deployment = deployment;
+    this.seen = seen;
+    this.tooLong =
+        tunings()
+            .mapToLong(tuning -> tuning.maxStaleness().minus(tuning.clockSkew()).toMillis())
+            .reduce(STALL_MILLIS, Math::min);
+  }
+
+  DeploymentStatus.Lags lags() {
+    Long bound =
+        tunings().map(tuning -> tuning.maxStaleness().toMillis()).min(Long::compare).orElse(null);
+    LongSummaryStatistics marks = seen.markAges();
+    OptionalLong beat = seen.beatAge();
+    if (marks.getCount() == 0) {
+      return new DeploymentStatus.Lags(
+          beat.isPresent() ? Math.max(0, beat.getAsLong()) : null, null, null, bound);
+    }
+    long first = Math.max(0, marks.getMin());
+    long log = Longs.constrainToRange(beat.orElse(0), 0, first);
+    return new DeploymentStatus.Lags(
+        beat.isPresent() ? log : null, first - log, marks.getMax() - marks.getMin(), bound);
+  }
+
+  Optional<DeploymentStatus.Stall> stall() {
+    LongSummaryStatistics marks = seen.markAges();
+    if (seen.shards().isEmpty()) {
+      return stall(DeploymentStatus.Stage.REDIS, "Redis does not answer", "freshet check");
+    } else if (seen.shards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
+      return stall(DeploymentStatus.Stage.REDIS, "Redis may be behind a proxy", "freshet check");
+    } else if (marks.getCount() == 0 || marks.getMin() > tooLong) {
+      return Optional.of(beforeRedis(marks.getCount() == 0 ? tooLong : marks.getMin() / 2));
+    }
+    for (Map.Entry<Shard, ProbeResult<RedisState.ShardState>> shard : seen.allShards().entrySet()) {
+      Optional<RedisState.ShardState> view = shard.getValue().value();
+      if (view.flatMap(RedisState.ShardState::lag).filter(lag -> lag <= tooLong).isEmpty()) {
+        return stall(
+            DeploymentStatus.Stage.REDIS,
+            "the shard "
+                + shard.getKey()
+                + (view.isEmpty() ? " does not answer" : " is behind the others"),
+            "freshet dead-letters list");
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** No mark moves. The stage that is to blame has the greater part of their age. */
+  private DeploymentStatus.Stall beforeRedis(long oldestBeat) {
+    // For some seconds, a Kafka that hangs is reported as it last was.
+    if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < oldestBeat).isEmpty()) {
+      return new DeploymentStatus.Stall(DeploymentStatus.Stage.KAFKA, "Kafka does not answer", "freshet check");
+    } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= oldestBeat) {
+      return new DeploymentStatus.Stall(
+          DeploymentStatus.Stage.INVALIDATOR,
+          "Kafka has newer beats than any mark: the invalidator is stopped or behind, or Redis"
+              + " refuses its writes",
+          "freshet run invalidator");
+    } else if (seen.database() != null && seen.database().failure() != null) {
+      return new DeploymentStatus.Stall(
+          DeploymentStatus.Stage.DATABASE, "the database cannot be reached", "freshet check");
+    }
+    boolean reading =
+        seen.databaseView()
+            .flatMap(DeploymentState.DatabaseState::retention)
+            .filter(CapturedDatabase.LogRetention::reading)
+            .isPresent();
+    return reading
+        ? new DeploymentStatus.Stall(
+            DeploymentStatus.Stage.CDC_CONSUMER,
+            "it is connected, but no beat reaches Kafka. A huge transaction, a commit that waits"
+                + " for a replica, or a slow `via` query holds it up; its log may say which",
+            "")
+        : new DeploymentStatus.Stall(
+            DeploymentStatus.Stage.CDC_CONSUMER, "no beat reaches Kafka", "freshet run cdc-consumer");
+  }
+
+  private Stream<CacheTuning> tunings() {
+    return deployment.caches().values().stream().map(CacheSettings::tuning);
+  }
+
+  private static Optional<DeploymentStatus.Stall> stall(DeploymentStatus.Stage stage, String cause, String remedy) {
+    return Optional.of(new DeploymentStatus.Stall(stage, cause, remedy));
+  }
+}

@@ -1,5 +1,0 @@
-/** Watches a deployment from outside, and says whether it is fresh and what holds it up. */
-@NullMarked
-package dev.freshet.server.watch;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,81 @@
+package dev.freshet.server.wiring;
+
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Preconditions;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.CacheSource;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The server's own client, with every cache opened that has a {@code table} or a {@code query}. */
+public final class LoadableCaches implements AutoCloseable {
+  /** For the runs, filters and refreshes that a warmer has going at once. */
+  private static final int MOST_CONNECTIONS = 8;
+
+  private final DeploymentSettings deployment;
+
+  /** Null if the settings have only {@code evict} rules. */
+  private final @Nullable Freshet freshet;
+
+  private final HikariDataSource pool = new HikariDataSource();
+  private final Map<String, FreshCache<List<String>, String>> caches = new LinkedHashMap<>();
+
+  /** The database is reached only once a load needs it. */
+  public LoadableCaches(ServerSettings setup) {
+    pool.setDataSource(setup.connector().dataSource());
+    pool.setPoolName("freshet-loads");
+    pool.setMaximumPoolSize(MOST_CONNECTIONS);
+    pool.setMinimumIdle(0);
+    pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
+    this.deployment = setup.deployment();
+    this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(setup.file());
+    for (CacheSettings cache : deployment.caches().values()) {
+      if (!(cache.origin() instanceof CacheSource.ApplicationLoader)) {
+        caches.put(
+            cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
+      }
+    }
+  }
+
+  DataSource pool() {
+    return pool;
+  }
+
+  public Map<String, FreshCache<List<String>, String>> all() {
+    return caches;
+  }
+
+  /** Fails with the advice if only the application can load the cache. */
+  public FreshCache<List<String>, String> get(String name, String advice) {
+    FreshCache<List<String>, String> cache = caches.get(deployment.cache(name).name());
+    Preconditions.checkArgument(
+        cache != null, "Only the application can load cache '%s'. %s", name, advice);
+    return cache;
+  }
+
+  @Override
+  public void close() {
+    try (pool) {
+      Optional.ofNullable(freshet).ifPresent(Freshet::close);
+    }
+  }
+
+  /** Begins to open a cache with its keys and values as text. */
+  public static CacheBuilder<List<String>, String> asText(Freshet freshet, String cache) {
+    @SuppressWarnings("unchecked") // There is no class literal for a generic type.
+    Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;
+    return freshet.cache(cache, keyType, Codec.string());
+  }
+}

@@ -1,0 +1,82 @@
+package dev.freshet.server.wiring;
+
+import dev.freshet.cdc.DatabaseConnectors;
+import dev.freshet.cdc.database.CapturedDatabase;
+import dev.freshet.cdc.database.DatabaseConnector;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingNode;
+import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.server.admin.AdminSettings;
+import dev.freshet.topics.KafkaSettings;
+import dev.freshet.topics.LagLimit;
+import dev.freshet.topics.DeploymentTopics;
+import java.nio.file.Path;
+
+/** The settings file. Sections are read on demand, so a command needs only the secrets it uses. */
+public final class ServerSettings {
+  private final Path file;
+  private final SettingNode root;
+  private final DeploymentSettings deployment;
+
+  private ServerSettings(Path file, SettingNode root) {
+    this.file = file;
+    this.root = root;
+    this.deployment = DeploymentSettings.readWithRules(root);
+  }
+
+  public static ServerSettings open(Path file) {
+    return new ServerSettings(file, read(file));
+  }
+
+  /** Checks only the names of the sections. */
+  public static SettingNode read(Path file) {
+    return SettingsFile.open(file)
+        .allowing(
+            "name",
+            "create",
+            "max-lag",
+            "database",
+            "kafka",
+            "topics",
+            "redis",
+            "admin",
+            "caches",
+            "evict");
+  }
+
+  Path file() {
+    return file;
+  }
+
+  public DeploymentSettings deployment() {
+    return deployment;
+  }
+
+  public DatabaseConnector connector() {
+    return DatabaseConnectors.read(root);
+  }
+
+  public CapturedDatabase database() {
+    return connector().capturedFor(deployment, this::topics);
+  }
+
+  KafkaSettings kafka() {
+    return KafkaSettings.read(root);
+  }
+
+  public DeploymentTopics topics() {
+    return new DeploymentTopics(deployment.name(), kafka());
+  }
+
+  public AdminSettings admin() {
+    return AdminSettings.read(root);
+  }
+
+  LagLimit lagLimit() {
+    return LagLimit.read(root);
+  }
+
+  public boolean creates() {
+    return DeploymentSettings.readCreates(root);
+  }
+}

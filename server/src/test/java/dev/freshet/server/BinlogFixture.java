@@ -1,0 +1,34 @@
+package dev.freshet.server;
+
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.MySqlServer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The base of tests that run on both MySQL and MariaDB. */
+@ParameterizedClass
+@EnumSource(names = {"MYSQL", "MARIADB"})
+abstract class BinlogFixture {
+  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @Parameter DatabaseEngine engine;
+
+  @BeforeEach
+  void chooseTheDatabase() {
+    site.on(engine);
+  }
+
+  /** Runs statements, and waits until the marks vouch for them. */
+  void change(String statements) {
+    site.sql(statements);
+    site.awaitCaughtUp();
+  }
+
+  /** Gives the test a server of its own, with further settings. */
+  void onOwnServer(String... settings) {
+    MySqlServer own = SharedServers.SANDBOX.mySql(engine, settings);
+    site.on(own).closingLast(own::crash);
+  }
+}

@@ -1,0 +1,430 @@
+package dev.freshet.server;
+
+import dev.freshet.server.wiring.AllShardsQuery;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
+import dev.freshet.server.wiring.ServerSettings;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.ObjectArrays;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseServer;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.Sandbox;
+import dev.freshet.topics.DeploymentTopics;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** One test's deployment: its own database, topics and keys. It fails the test on leftovers. */
+final class DeploymentFixture implements AfterEachCallback {
+  static final String ITEMS =
+      "create table item (id int primary key, name text not null); insert into item values (1,"
+          + " 'old'), (2, 'two');";
+
+  /** The bound is long, so that only the pipeline can make a read right. */
+  static final String ITEM_CACHE = "item: {table: item, max-staleness: 10m}";
+
+  private static final AtomicInteger count = new AtomicInteger();
+
+  final String name;
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private DatabaseServer server;
+  private AutoCloseable ownServer;
+  private String redisUri;
+  private String caches;
+  private String rest;
+  private String user;
+
+  private String token = "";
+  private String databaseOptions = "";
+  private Database database;
+  private Path file;
+  private RunningPipeline pipeline;
+  private Freshet client;
+  private ShardRouter shards;
+  private HikariDataSource pool;
+
+  record Output(int status, String out, String err) {}
+
+  DeploymentFixture() {
+    this("site" + count.incrementAndGet());
+  }
+
+  DeploymentFixture(String name) {
+    this.name = name;
+  }
+
+  DeploymentFixture on(DatabaseServer own) {
+    server = own;
+    return this;
+  }
+
+  /** Skips the test if this machine cannot have such a server. */
+  DeploymentFixture on(DatabaseEngine engine) {
+    assumeTrue(engine.isAvailable(), engine.product() + " cannot be installed here");
+    return on(SharedServers.shared(engine));
+  }
+
+  DeploymentFixture on(RedisServer... own) {
+    redisUri = Stream.of(own).map(RedisServer::uri).collect(joining("\", \""));
+    return this;
+  }
+
+  DeploymentFixture withToken(String text) {
+    token = text;
+    return this;
+  }
+
+  /** Has Freshet on MySQL miss a write that bypasses the binlog. */
+  DeploymentFixture ignoringUpdateTimes() {
+    databaseOptions = ", watch-update-time: false";
+    return this;
+  }
+
+  /** Starts three shards of its own. */
+  List<RedisServer> onCluster() {
+    List<RedisServer> cluster = SharedServers.SANDBOX.redisCluster(3);
+    closing(() -> cluster.forEach(node -> node.process().kill()));
+    on(cluster.get(0));
+    return cluster;
+  }
+
+  DeploymentFixture on(RedisSentinel own) {
+    redisUri = own.uri();
+    return this;
+  }
+
+  /** Creates the database and the settings file. */
+  DeploymentFixture create(String schema, String caches) {
+    database = server().createDatabase(name);
+    database.execute(schema);
+    return declare(caches);
+  }
+
+  /** Like {@link #create}, from a script for the server's shell. */
+  DeploymentFixture load(Path script, String caches) {
+    database = server().database(server().load(name, script).database());
+    return declare(caches);
+  }
+
+  /** Writes the settings file anew. */
+  DeploymentFixture declare(String caches) {
+    return declare(caches, "");
+  }
+
+  /** The same, with further sections. */
+  DeploymentFixture declare(String caches, String rest) {
+    this.caches = caches;
+    this.rest = rest;
+    redisUri = redisUri == null ? SharedServers.REDIS.get().uri() : redisUri;
+    file = settingsVia(redisUri);
+    client = null;
+    return this;
+  }
+
+  /** Has Freshet log in as another than the superuser. */
+  DeploymentFixture as(String other) {
+    user = other;
+    return declare(caches, rest);
+  }
+
+  /** Adds an {@code evict} section to the settings file. */
+  DeploymentFixture evicting(String rules) {
+    return declare(caches, "evict:\n" + rules);
+  }
+
+  void moveTo(PostgresServer other) {
+    database = other.database(name);
+    pool = null;
+    declare(caches);
+  }
+
+  Path settingsVia(String uri) {
+    String text =
+        """
+        name: %s
+        database: {url: "%s", user: %s}
+        kafka: {bootstrap.servers: "%s"}
+        redis: {uri: ["%s"], timeout: 20s}
+        admin: {listen: "127.0.0.1:%d", token: %s}
+        caches:
+        %s\
+        """
+            .formatted(
+                name,
+                database.url(),
+                requireNonNullElse(user, database.user()) + databaseOptions,
+                SharedServers.KAFKA.get().address(),
+                uri,
+                Sandbox.freePort(),
+                token,
+                caches.indent(2) + rest);
+    try {
+      return Files.writeString(SharedServers.SANDBOX.newFolder(name).resolve("freshet.yaml"), text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  Path file() {
+    return file;
+  }
+
+  Database database() {
+    return database;
+  }
+
+  DeploymentTopics topics() {
+    return ServerSettings.open(file).topics();
+  }
+
+  void sql(String statements) {
+    database.execute(statements);
+  }
+
+  /** MySQL does so anyway. */
+  void logOldValues(String table) {
+    if (database.engine() == DatabaseEngine.POSTGRESQL) {
+      sql("alter table " + table + " replica identity full");
+    }
+  }
+
+  DataSource pool() {
+    if (pool == null) {
+      pool = closing(new HikariDataSource());
+      pool.setDataSource(database.dataSource());
+      pool.setMinimumIdle(0);
+    }
+    return pool;
+  }
+
+  /** Launches roles, and waits until marks list every cache. */
+  DeploymentFixture start(RoleName... roles) {
+    launch(roles);
+    await().until(pipeline::isReady);
+    return this;
+  }
+
+  /** Starts the roles named, or else those that the promises need. */
+  void launch(RoleName... roles) {
+    pipeline =
+        roles.length > 0
+            ? RunningPipeline.start(file, roles)
+            : RunningPipeline.start(file, RoleName.CDC_CONSUMER, RoleName.INVALIDATOR);
+  }
+
+  /** Returns the address of the dashboard. */
+  URI serve() {
+    return pipeline.serve().orElseThrow();
+  }
+
+  JsonNode json(String... command) {
+    try {
+      return new ObjectMapper().readTree(run(ObjectArrays.concat(command, "--json")).out());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  void stop() {
+    if (pipeline != null) {
+      pipeline.close();
+      pipeline = null;
+    }
+  }
+
+  /** Starts {@code freshet run} as a process of its own. */
+  ChildProcess spawn(String... roles) {
+    String[] arguments =
+        Stream.concat(Stream.of("run", "-c", file.toString()), Stream.of(roles))
+            .toArray(String[]::new);
+    ChildProcess process = SharedServers.SANDBOX.java("freshet", List.of(), Main.class.getName(), arguments);
+    opened.push(process::kill);
+    return process;
+  }
+
+  Freshet client() {
+    if (client == null) {
+      client = closing(Freshet.connect(file));
+    }
+    return client;
+  }
+
+  /** Opens a table or query cache, with its JSON as a tree. */
+  <K> FreshCache<K, JsonNode> cache(String cache, Class<K> keyType) {
+    return client().cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool());
+  }
+
+  /** Opens a cache on each of several new clients. */
+  <K> List<FreshCache<K, JsonNode>> caches(int clients, String cache, Class<K> keyType) {
+    return Stream.generate(() -> closing(Freshet.connect(file)))
+        .limit(clients)
+        .map(each -> each.cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool()))
+        .toList();
+  }
+
+  Output run(String... command) {
+    return execute(
+        Stream.concat(Stream.of("-c", file.toString()), Stream.of(command)).toArray(String[]::new));
+  }
+
+  static Output execute(String... arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int status = Main.execute(new PrintWriter(out), new PrintWriter(err), arguments);
+    return new Output(status, out.toString(), err.toString());
+  }
+
+  /** Returns the marks of the shards that answer. */
+  List<ShardMark> marks() {
+    return replies().stream()
+        .filter(reply -> AllShardsQuery.failure(reply).isEmpty())
+        .map(CompletableFuture::join)
+        .toList();
+  }
+
+  /** Returns a cache's generation on each shard, which only a flush changes. */
+  List<Long> generations(String cache) {
+    return marks().stream().map(mark -> mark.of(fingerprint(cache)).generation()).toList();
+  }
+
+  long flushes() {
+    return marks().stream().mapToLong(ShardMark::flushes).sum();
+  }
+
+  String lastFlush() {
+    return marks().get(0).lastFlush().orElseThrow();
+  }
+
+  boolean lists(String cache) {
+    return marks().stream().anyMatch(mark -> mark.of(fingerprint(cache)).coverage() != null);
+  }
+
+  /**
+   * Waits until every shard vouches for every commit so far, for the caches named or else for all,
+   * and until no client can still be using an earlier mark.
+   */
+  void awaitCaughtUp(String... only) {
+    DeploymentSettings deployment = ServerSettings.open(file).deployment();
+    List<Fingerprint> wanted =
+        (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
+            .map(this::fingerprint)
+            .toList();
+    awaitMarksPast(System.currentTimeMillis(), wanted);
+    awaitMarksPast(System.currentTimeMillis() + DeploymentSettings.BEAT.toMillis(), wanted);
+  }
+
+  <T extends AutoCloseable> T closing(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+
+  /** Closes a server of the test's own, after the search for leftovers has used it. */
+  void closingLast(AutoCloseable own) {
+    ownServer = own;
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    try (AutoCloseable ifAny = ownServer) {
+      closeAndFindLeftovers();
+    }
+  }
+
+  private void closeAndFindLeftovers() throws Exception {
+    stop();
+    while (!opened.isEmpty()) {
+      opened.pop().close();
+    }
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(Thread.getAllStackTraces().keySet())
+                    .extracting(Thread::getName)
+                    .noneMatch(thread -> thread.matches("(freshet|debezium|lettuce|kafka)-.*")));
+    if (database != null && database.engine() != DatabaseEngine.POSTGRESQL) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          database.column(
+                              "select info from information_schema.processlist where db ="
+                                  + " database() and id <> connection_id()"))
+                      .isEmpty());
+      sql("drop database " + database.column("select database()").get(0));
+    } else if (database != null) {
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          database.column(
+                              "select application_name from pg_stat_activity where datname ="
+                                  + " current_database() and pid <> pg_backend_pid() and"
+                                  + " backend_type <> 'autovacuum worker'"))
+                      .isEmpty());
+      sql(
+          "select pg_drop_replication_slot(slot_name) from pg_replication_slots where database ="
+              + " current_database()");
+    }
+  }
+
+  DatabaseServer server() {
+    return server == null ? SharedServers.POSTGRES.get() : server;
+  }
+
+  private Fingerprint fingerprint(String cache) {
+    return ServerSettings.open(file).deployment().cache(cache).fingerprint();
+  }
+
+  private Collection<CompletableFuture<ShardMark>> replies() {
+    if (shards == null) {
+      shards = closing(new ShardRouter(ServerSettings.open(file).deployment()));
+    }
+    return AllShardsQuery.ask(shards, ShardMark::read).values();
+  }
+
+  private void awaitMarksPast(long time, List<Fingerprint> wanted) {
+    await()
+        .ignoreExceptionsInstanceOf(CompletionException.class)
+        .until(
+            () ->
+                replies().stream()
+                    .map(CompletableFuture::join)
+                    .flatMap(mark -> wanted.stream().map(cache -> mark.of(cache).coverage()))
+                    .allMatch(coverage -> coverage != null && coverage.time() > time));
+  }
+}

@@ -1,0 +1,69 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.sql.DataSource;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The README's settings and Java example, as they are written there. */
+class ReadmeIT {
+  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+
+  @Test
+  void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
+    String settings = block("yaml");
+    site.create(
+            Workload.STORE + "; alter table track replica identity full",
+            settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
+        .start();
+    Path source =
+        Files.writeString(
+            folder.resolve("Example.java"),
+            """
+            import dev.freshet.client.*;
+            import java.util.*;
+
+            public class Example {
+              public static String run(java.nio.file.Path settings, javax.sql.DataSource dataSource) {
+                java.time.Instant committedAt = java.time.Instant.now();
+                %s
+                return track.get().name() + ", " + mine.get().trackId() + ", " + album.value().get().size(); }
+              }
+            }\
+            """
+                .formatted(block("java").replaceFirst("}\\s*$", "")));
+
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", source.toString()))
+        .isZero();
+
+    try (URLClassLoader classes =
+        new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+      Object result =
+          classes
+              .loadClass("Example")
+              .getMethod("run", Path.class, DataSource.class)
+              .invoke(null, site.file(), site.pool());
+      assertThat(result).isEqualTo("Track 42, 42, 10");
+    }
+  }
+
+  private static String block(String language) throws IOException {
+    Matcher block =
+        Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+            .matcher(Files.readString(Path.of("../README.md")));
+    assertThat(block.find()).isTrue();
+    return block.group(1);
+  }
+}

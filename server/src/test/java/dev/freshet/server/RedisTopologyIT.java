@@ -1,0 +1,77 @@
+package dev.freshet.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.freshet.client.FreshCache;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.RedisProxy;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What the pipeline does when Redis is not plainly the server that it seems. */
+class RedisTopologyIT {
+  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+
+  @Test
+  void checkNamesAProxyThatRefusesToTellItsShards() throws IOException {
+    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    RedisProxy proxy = site.closing(new RedisProxy(SharedServers.REDIS.get()));
+    proxy.refuse("CLUSTER", "ERR command is not allowed");
+    Path settings = site.settingsVia(proxy.uri());
+
+    DeploymentFixture.Output check = DeploymentFixture.execute("-c", settings.toString(), "check");
+
+    assertThat(check.status()).isEqualTo(1);
+    assertThat(check.out()).contains("may be a proxy", "fix: Grant the Redis user +cluster|slots");
+  }
+
+  /** Readers of earlier releases do not look for the proof, so the mark itself must not vouch. */
+  @Test
+  void onAnUnprovedServerThePipelineDeletesButWritesNoTime() {
+    RedisServer redis = ownRedis();
+    redis.call("ACL", "SETUSER", "default", "-cluster");
+    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    assertThat(redis.call("HGET", site.name + "::mark", "time")).isEqualTo("0");
+    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    items.get(1);
+
+    site.sql("update item set name = 'new'");
+
+    await().until(() -> Reads.name(items, 1), "new"::equals);
+    assertThat(site.run("status").out()).contains("cannot prove that Redis is one node");
+  }
+
+  @Test
+  void swappingInEarlierDataFlushesTheShard() {
+    RedisServer redis = ownRedis();
+    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    String mark = site.name + "::mark";
+    redis.call("COPY", mark, mark, "DB", "1");
+    site.awaitCaughtUp();
+
+    redis.call("SWAPDB", "0", "1");
+    site.awaitCaughtUp();
+
+    assertThat(site.lastFlush()).contains("data was replaced");
+  }
+
+  @Test
+  void theInvalidatorRecordsItsClockForReaders() {
+    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+
+    await()
+        .until(
+            () -> SharedServers.REDIS.get().call("HGET", site.name + "::mark", "clock"),
+            lead -> lead.matches("-?\\d{1,3}"));
+  }
+
+  private RedisServer ownRedis() {
+    RedisServer redis = SharedServers.SANDBOX.redis();
+    site.closing(() -> redis.process().kill());
+    return redis;
+  }
+}

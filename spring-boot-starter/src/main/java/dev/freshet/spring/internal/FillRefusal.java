@@ -1,0 +1,75 @@
+package dev.freshet.spring.internal;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Why what a method returned was not stored. Where several hold, the first counts. */
+public enum FillRefusal {
+  /** The transaction has written, or has changes that wait to be flushed. */
+  WRITTEN,
+  /** There is no telling whether it has. */
+  UNKNOWN_TRANSACTION,
+  /** The connection leads to a replica. */
+  REPLICA(
+      "its method may have read a replica. Only a method that reads the primary fills, and if the"
+          + " application has data sources for both, it needs a transaction to show that"),
+  /** The transaction may read what others have not committed. */
+  READ_UNCOMMITTED,
+  /** The transaction reads one snapshot, which may be older than the lease. */
+  SNAPSHOT,
+  /** The persistence context holds rows that may be older than the lease. */
+  PERSISTENCE_CONTEXT,
+  /** The thread holds a connection that may be another route's than its own. */
+  OTHER_ROUTE(
+      "its caller holds a connection that was taken under another route of the DataSource, or"
+          + " outside any transaction. Choose the route first, and then begin a transaction"),
+  /** The method ran outside any transaction, and no data source could be asked where it leads. */
+  UNKNOWN_DATA_SOURCE,
+  /** The method was given an entity, which is older than the lease. */
+  ENTITY_ARGUMENT("its method was given an entity, which may be old. Pass the entity's id instead"),
+  /** The method read Hibernate's or MyBatis's second-level cache, which could not be bypassed. */
+  SECOND_LEVEL_CACHE(
+      "its method read a second-level cache, by a query's hint or a nested select. Turn that cache"
+          + " off for the query"),
+  /** The method used a {@code FreshCache} or another cache manager. */
+  OTHER_CACHE("its method used another cache, which may be behind. Read the database instead"),
+  /** A transaction was rolled back while the method ran. */
+  ROLLBACK,
+  /** Another cached method is being loaded on this thread, and must see the database. */
+  NESTED,
+  /** The key does not fit the cache's declaration. */
+  KEY,
+  /** The codec cannot write the value, or could not read the one that was stored. */
+  CODEC,
+  /** The method threw, or {@code unless} held. */
+  NO_VALUE,
+  /** The caller waited for another's load, which left no value. */
+  UNSHARED,
+  /** No lease can be held until the value comes: the call is manual or asynchronous. */
+  UNTRACKED;
+
+  private final @Nullable String advice;
+
+  FillRefusal() {
+    this.advice = null;
+  }
+
+  FillRefusal(String advice) {
+    this.advice = advice;
+  }
+
+  /** Returns what to log, if this reason is likely to hold for every call of a method. */
+  Optional<String> advice() {
+    return Optional.ofNullable(advice);
+  }
+
+  /** Whether it is about where a connection leads, whatever its transaction has done. */
+  public boolean isOfSource() {
+    return this == REPLICA || this == READ_UNCOMMITTED;
+  }
+
+  /** Whether a value from the cache could hide a write of the caller's own. */
+  public boolean forbidsHits() {
+    return this == WRITTEN || this == UNKNOWN_TRANSACTION;
+  }
+}

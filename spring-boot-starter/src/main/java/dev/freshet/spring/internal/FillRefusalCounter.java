@@ -1,0 +1,48 @@
+package dev.freshet.spring.internal;
+
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Counts one cache's refused fills, and tells once of each mistake behind them. */
+public final class FillRefusalCounter {
+  private static final Logger log = LoggerFactory.getLogger(FillRefusalCounter.class);
+  private static final int MOST_TOLD = 100;
+
+  private final String cache;
+  private final Map<FillRefusal, LongAdder> counts = new ConcurrentHashMap<>();
+  private final Set<String> told = ConcurrentHashMap.newKeySet();
+
+  public FillRefusalCounter(String cache) {
+    this.cache = cache;
+  }
+
+  public String cache() {
+    return cache;
+  }
+
+  public LongAdder of(FillRefusal reason) {
+    return counts.computeIfAbsent(reason, same -> new LongAdder());
+  }
+
+  public void count(FillRefusal reason) {
+    of(reason).increment();
+    reason.advice().ifPresent(this::tell);
+  }
+
+  /** The explanation must hold no value. */
+  public void count(FillRefusal reason, String explanation) {
+    count(reason);
+    tell(explanation);
+  }
+
+  private void tell(String explanation) {
+    if (told.size() < MOST_TOLD && told.add(explanation)) {
+      log.warn(
+          "Cache '{}' was bypassed: {}. From now on this is only counted.", cache, explanation);
+    }
+  }
+}

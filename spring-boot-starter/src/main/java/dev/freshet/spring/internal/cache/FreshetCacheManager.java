@@ -1,0 +1,98 @@
+package dev.freshet.spring.internal.cache;
+
+import dev.freshet.spring.internal.FillRefusalCounter;
+import dev.freshet.spring.internal.UncachedNameLog;
+import dev.freshet.spring.internal.Visit;
+import dev.freshet.spring.internal.call.LoadContext;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.SettingsException;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.support.NoOpCache;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The declared caches that the application loads, as Spring sees them. */
+public final class FreshetCacheManager implements CacheManager, SmartInitializingSingleton {
+  public static final String BEAN_NAME = "freshetCacheManager";
+
+  private static final Logger log = LoggerFactory.getLogger(FreshetCacheManager.class);
+
+  private final Map<String, SpringCacheAdapter> caches = new LinkedHashMap<>();
+  private final UncachedNameLog undeclared =
+      new UncachedNameLog(
+          log,
+          "Declare it in Freshet's settings with `key` and `depends-on`, and without `table` or"
+              + " `query`.");
+
+  private final Supplier<Map<String, CacheSetup>> setups;
+  private final boolean switchedOff;
+
+  private FreshetCacheManager(Function<Set<String>, Map<String, CacheSetup>> setUp, boolean switchedOff) {
+    // The beans that decide a setup may themselves depend on this one, so they are asked late.
+    this.setups = SingletonSupplier.of(() -> setUp.apply(caches.keySet()));
+    this.switchedOff = switchedOff;
+  }
+
+  /** Returns a manager that caches nothing. */
+  public static FreshetCacheManager none() {
+    return new FreshetCacheManager(names -> Map.of(), /* switchedOff= */ true);
+  }
+
+  public static FreshetCacheManager of(
+      Freshet freshet, LoadContext context, Function<Set<String>, Map<String, CacheSetup>> setUp) {
+    FreshetCacheManager manager = new FreshetCacheManager(setUp, /* switchedOff= */ false);
+    for (String name : freshet.cacheNames()) {
+      try {
+        FreshCache<Visit, byte[]> cache =
+            freshet.cache(name, Visit.class, Codec.bytes()).loadWith(Visit::lend);
+        manager.caches.put(name, new SpringCacheAdapter(cache, context, () -> manager.setupOf(name)));
+      } catch (SettingsException holdsRows) {
+        log.debug("Annotations cannot use cache '{}', which has a table or a query", name);
+      }
+    }
+    return manager;
+  }
+
+  /** A setup that Freshet cannot honour must keep the application from starting. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    var unused = setups.get();
+  }
+
+  /** A cache that is not declared must not fail the methods that name it. */
+  @Override
+  public Cache getCache(String name) {
+    SpringCacheAdapter cache = caches.get(name);
+    if (cache != null) {
+      return cache.forCaller();
+    }
+    return switchedOff ? new NoOpCache(name) : undeclared.cacheFor(name);
+  }
+
+  @Override
+  public Collection<String> getCacheNames() {
+    return List.copyOf(caches.keySet());
+  }
+
+  private CacheSetup setupOf(String name) {
+    return requireNonNull(setups.get().get(name));
+  }
+
+  public List<FillRefusalCounter> refusals() {
+    return caches.values().stream().map(SpringCacheAdapter::refusals).toList();
+  }
+}

@@ -1,0 +1,130 @@
+package dev.freshet.spring.internal.cache;
+
+import dev.freshet.spring.internal.VariantLabels;
+import dev.freshet.spring.internal.call.CachedCall;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.settings.CacheSettings;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Maps Spring's key onto a cache's {@code key} and {@code vary}. */
+final class SpringKeyMapper {
+  private static final Field PARAMS =
+      requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
+
+
+
+  static {
+    // A SimpleKey has no accessor, and its text is ambiguous.
+    ReflectionUtils.makeAccessible(PARAMS);
+  }
+
+  private final List<String> names;
+  private final int keySize;
+
+  /** A value, and its name in Java, which is empty if that is unknown. */
+  private record KeyPart(String name, @Nullable Object value) {}
+
+
+
+  SpringKeyMapper(CacheSettings cache) {
+    this.names = cache.arguments();
+    this.keySize = cache.key().size();
+  }
+
+  /** Throws {@link IllegalArgumentException} for a key that does not fit. */
+  List<Object> of(Object key, CachedCall call) {
+    return arrange(parts(key, call.invocation()), names);
+  }
+
+  /** Like {@link #of}. One eviction drops every variant, so it may name none. */
+  List<Object> ofEviction(Object key, @Nullable CachedCall call) {
+    List<KeyPart> parts = parts(key, call == null ? null : call.invocation());
+    if (parts.size() != keySize) {
+      return arrange(parts, names);
+    }
+    return Stream.concat(
+            arrange(parts, names.subList(0, keySize)).stream(), names.stream().skip(keySize))
+        .toList();
+  }
+
+  private static List<KeyPart> parts(Object key, @Nullable MethodInvocation invocation) {
+    if (key instanceof SimpleKey) {
+      Object[] values = (Object[]) requireNonNull(ReflectionUtils.getField(PARAMS, key));
+      if (invocation == null || !Arrays.equals(values, invocation.getArguments())) {
+        return unnamed(Arrays.asList(values));
+      }
+      Parameter[] parameters = invocation.getMethod().getParameters();
+      return IntStream.range(0, values.length)
+          .mapToObj(i -> new KeyPart(parameters[i].getName(), values[i]))
+          .toList();
+    }
+    if (key instanceof Record record) {
+      return Stream.of(record.getClass().getRecordComponents())
+          .map(component -> part(record, component))
+          .toList();
+    }
+    return unnamed(key instanceof List<?> list ? list : List.of(key));
+  }
+
+  private static List<KeyPart> unnamed(List<?> values) {
+    return values.stream().map(value -> new KeyPart("", value)).toList();
+  }
+
+  private static KeyPart part(Record record, RecordComponent component) {
+    Method accessor = component.getAccessor();
+    ReflectionUtils.makeAccessible(accessor);
+    return new KeyPart(component.getName(), ReflectionUtils.invokeMethod(accessor, record));
+  }
+
+  /** A part goes where its name is wanted, and the others fill the gaps in order. */
+  private List<Object> arrange(List<KeyPart> parts, List<String> wanted) {
+    if (parts.size() != wanted.size()) {
+      throw new IllegalArgumentException(
+          "expected "
+              + wanted
+              + ", but got "
+              + parts.size()
+              + " value(s). Give the annotation one argument for each, or a list, as in key ="
+              + " \"{#id, #locale}\"");
+    }
+    List<KeyPart> rest = new ArrayList<>(parts);
+    Map<String, KeyPart> named = new HashMap<>();
+    for (String name : wanted) {
+      rest.stream()
+          .filter(part -> part.name().replace("_", "").equalsIgnoreCase(name.replace("_", "")))
+          .findFirst()
+          .ifPresent(part -> named.put(name, rest.remove(rest.indexOf(part))));
+    }
+    List<Object> values = new ArrayList<>();
+    for (String name : wanted) {
+      Object value = named.computeIfAbsent(name, same -> rest.remove(0)).value();
+      values.add(values.size() < keySize ? column(name, value) : VariantLabels.label(name, value));
+    }
+    return values;
+  }
+
+  private static Object column(String name, @Nullable Object value) {
+    if (value == null) {
+      throw new IllegalArgumentException(name + " is null, which names no row");
+    }
+    return value;
+  }
+
+
+}

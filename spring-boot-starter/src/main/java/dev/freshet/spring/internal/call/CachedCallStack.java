@@ -1,0 +1,50 @@
+package dev.freshet.spring.internal.call;
+
+import dev.freshet.spring.internal.FillRefusal;
+import java.util.List;
+import java.util.Optional;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of annotated methods that each thread is in. */
+public final class CachedCallStack {
+  @SuppressWarnings("ThreadLocalUsage") // One for each application, which has no global state.
+  private final ThreadLocal<CachedCall> innermost = new ThreadLocal<>();
+
+  private final ForkedCallDetector forked = new ForkedCallDetector();
+
+  /** Begins a call, which the same thread must close. */
+  public CachedCall enter(@Nullable MethodInvocation invocation) {
+    CachedCall outer = innermost.get();
+    CachedCall call =
+        new CachedCall(
+            outer,
+            invocation,
+            forked,
+            outer == null ? innermost::remove : () -> innermost.set(outer));
+    innermost.set(call);
+    return call;
+  }
+
+  /** Returns the call on whose behalf Spring is using a cache; null if the application is. */
+  public @Nullable CachedCall intercepted() {
+    CachedCall call = innermost.get();
+    return call == null || call.isRunning() ? null : call;
+  }
+
+  /** Returns the turns that this thread holds. */
+  public List<FillPermit> turns() {
+    CachedCall call = innermost.get();
+    return call == null ? List.of() : call.turns().toList();
+  }
+
+  /** Keeps whatever this thread is loading from being stored. */
+  public void refuse(FillRefusal reason) {
+    turns().forEach(permit -> permit.refuse(reason));
+  }
+
+  /** Returns the call whose method this thread is running in order to store its value. */
+  Optional<CachedCall> loading() {
+    return Optional.ofNullable(innermost.get()).flatMap(CachedCall::loading);
+  }
+}

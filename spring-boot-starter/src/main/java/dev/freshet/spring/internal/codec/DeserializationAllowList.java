@@ -1,0 +1,113 @@
+package dev.freshet.spring.internal.codec;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * The classes that a value from Redis may be made of: common values and collections, the
+ * application's own classes, those that a cached method's return type declares, and those that this
+ * process has itself written. The last rule needs no setting for any other class: its entry is
+ * refused and loaded again once, and is read from then on.
+ */
+public final class DeserializationAllowList {
+  private static final Set<String> COMMON_PACKAGES =
+      Set.of(
+          "java.math",
+          "java.time",
+          "java.time.chrono",
+          "java.time.zone",
+          "java.util",
+          "java.util.concurrent",
+          "java.util.concurrent.atomic",
+          "java.util.concurrent.locks",
+          "org.hibernate.collection.spi",
+          "org.hibernate.proxy",
+          "org.hibernate.proxy.pojo.bytebuddy",
+          "org.springframework.data.domain");
+  private static final Set<String> COMMON_CLASSES =
+      Set.of(
+          "java.lang.Boolean",
+          "java.lang.Byte",
+          "java.lang.Character",
+          "java.lang.Double",
+          "java.lang.Enum",
+          "java.lang.Float",
+          "java.lang.Integer",
+          "java.lang.Long",
+          "java.lang.Number",
+          "java.lang.Object",
+          "java.lang.Short",
+          "java.lang.String",
+          "java.net.URI",
+          "java.sql.Date",
+          "java.sql.Time",
+          "java.sql.Timestamp",
+          "sun.util.calendar.ZoneInfo",
+          "org.springframework.util.LinkedCaseInsensitiveMap",
+          "org.springframework.util.LinkedCaseInsensitiveMap$1",
+          "org.springframework.util.LinkedMultiValueMap",
+          "org.springframework.util.MultiValueMapAdapter");
+
+  private final List<String> applicationPrefixes;
+  private final Set<Class<?>> classes = ConcurrentHashMap.newKeySet();
+  private final Set<Method> methods = ConcurrentHashMap.newKeySet();
+
+  public DeserializationAllowList(List<String> applicationPackages) {
+    this.applicationPrefixes = applicationPackages.stream().map(name -> name + ".").toList();
+  }
+
+  boolean includes(Class<?> type) {
+    if (type.isArray()) {
+      // An array runs no code, and each of its elements is checked.
+      return true;
+    }
+    return type.isPrimitive()
+        || classes.contains(type)
+        || COMMON_CLASSES.contains(type.getName())
+        || COMMON_PACKAGES.contains(type.getPackageName())
+        || applicationPrefixes.stream().anyMatch(type.getName()::startsWith);
+  }
+
+  void add(Class<?> type) {
+    classes.add(type);
+  }
+
+  /** Adds the method's return type, its type arguments, and the declared types of their fields. */
+  public void addReturnTypeOf(Method method) {
+    if (!methods.contains(method)) {
+      addDeclared(ResolvableType.forMethodReturnType(method), new HashSet<>());
+      methods.add(method);
+    }
+  }
+
+  private void addDeclared(ResolvableType type, Set<Object> seen) {
+    Class<?> raw = type.resolve();
+    if (raw == null || !seen.add(type.getType())) {
+      return;
+    }
+    addDeclared(type.getComponentType(), seen);
+    for (ResolvableType argument : type.getGenerics()) {
+      addDeclared(argument, seen);
+    }
+    add(raw);
+    if (!raw.getName().startsWith("java.")) {
+      addDeclared(type.getSuperType(), seen);
+      for (Class<?> subclass : raw.isSealed() ? raw.getPermittedSubclasses() : new Class<?>[0]) {
+        addDeclared(ResolvableType.forClass(subclass), seen);
+      }
+      ReflectionUtils.doWithLocalFields(
+          raw,
+          field -> {
+            if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
+              addDeclared(ResolvableType.forField(field), seen);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,171 @@
+package dev.freshet.spring.internal.config;
+
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.OptionalLibraries;
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
+import dev.freshet.spring.internal.call.CachedCall;
+import dev.freshet.spring.internal.call.CachedCallStack;
+import dev.freshet.spring.internal.call.FillPermit;
+import dev.freshet.spring.internal.call.HibernateCacheBypass;
+import dev.freshet.spring.internal.call.MyBatisCacheBypass;
+import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
+import dev.freshet.spring.internal.jdbc.CurrentTransaction;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Method;
+import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.MethodBeforeAdvice;
+import org.springframework.aop.framework.AopConfigException;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+
+/**
+ * Lets Freshet see where annotated calls, and the transactions within them, begin and end, and
+ * which other caches they use.
+ */
+public final class CacheAdvicePostProcessor implements BeanPostProcessor, PriorityOrdered {
+  private final CachedCallStack calls = new CachedCallStack();
+  private final ConnectionRouteTracker routes = new ConnectionRouteTracker();
+
+  public CachedCallStack calls() {
+    return calls;
+  }
+
+  public ConnectionRouteTracker routes() {
+    return routes;
+  }
+
+  /** Spring creates its advisors while it is still creating the post-processors of lower rank. */
+  @Override
+  public int getOrder() {
+    return HIGHEST_PRECEDENCE;
+  }
+
+  @Override
+  public Object postProcessBeforeInitialization(Object bean, String name) {
+    if (OptionalLibraries.HIBERNATE) {
+      HibernateCacheBypass.install(bean, calls);
+    }
+    return bean;
+  }
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (bean instanceof BeanFactoryCacheOperationSourceAdvisor advisor
+        && advisor.getAdvice() instanceof MethodInterceptor caching) {
+      advisor.setAdvice(around(caching));
+    } else if (bean instanceof ConfigurableTransactionManager manager) {
+      manager.addListener(new TransactionListener());
+    } else if (bean instanceof CacheManager manager && !(bean instanceof FreshetCacheManager)) {
+      return watched(manager);
+    } else if (OptionalLibraries.MYBATIS) {
+      MyBatisCacheBypass.install(bean, calls);
+    }
+    return bean;
+  }
+
+  /** Notices a loading method that takes a cache from another manager by hand. */
+  private Object watched(CacheManager manager) {
+    ProxyFactory proxy = new ProxyFactory(manager);
+    proxy.setProxyTargetClass(true);
+    proxy.addAdvice(
+        (MethodBeforeAdvice)
+            (method, arguments, target) -> {
+              if (method.getName().equals("getCache") && calls.intercepted() == null) {
+                calls.refuse(FillRefusal.OTHER_CACHE);
+              }
+            });
+    try {
+      return proxy.getProxy(manager.getClass().getClassLoader());
+    } catch (AopConfigException finalClass) {
+      // A proxy of its interfaces alone could not be injected where the class is wanted.
+      return manager;
+    }
+  }
+
+  private MethodInterceptor around(MethodInterceptor caching) {
+    return invocation -> {
+      try (CachedCall call = calls.enter(invocation)) {
+        WatchedCacheManager method = new WatchedCacheManager(invocation, call);
+        Object value = caching.invoke(method);
+        if (call.hasBegun() || !call.isWithinLoad()) {
+          return value;
+        }
+        // Freshet's caches give no hits within a load, so another manager's cache has answered.
+        if (value instanceof Future<?> pending && !pending.isDone()) {
+          calls.refuse(FillRefusal.OTHER_CACHE);
+          return value;
+        }
+        return method.proceed();
+      }
+    };
+  }
+
+  /** Among other things, judges a transaction that is over before the value read in it is put. */
+  private final class TransactionListener implements TransactionExecutionListener {
+    @Override
+    public void beforeBegin(TransactionExecution transaction) {
+      routes.noteOldConnections();
+    }
+
+    @Override
+    public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+      if (failure == null && transaction.isNewTransaction()) {
+        CurrentTransaction.noteBeginning();
+        routes.noteNewConnections();
+      }
+    }
+
+    @Override
+    public void beforeCommit(TransactionExecution transaction) {
+      calls.turns().forEach(FillPermit::examineTransaction);
+    }
+
+    @Override
+    public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
+      if (failure != null) {
+        calls.refuse(FillRefusal.ROLLBACK);
+      }
+    }
+
+    @Override
+    public void beforeRollback(TransactionExecution transaction) {
+      calls.refuse(FillRefusal.ROLLBACK);
+    }
+  }
+
+  private record WatchedCacheManager(MethodInvocation real, CachedCall call) implements MethodInvocation {
+    @Override
+    public @Nullable Object proceed() throws Throwable {
+      return call.run(real::proceed);
+    }
+
+    @Override
+    public Method getMethod() {
+      return real.getMethod();
+    }
+
+    @Override
+    public Object[] getArguments() {
+      return real.getArguments();
+    }
+
+    @Override
+    public @Nullable Object getThis() {
+      return real.getThis();
+    }
+
+    @Override
+    public AccessibleObject getStaticPart() {
+      return real.getStaticPart();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.freshet.spring.internal.config;
+
+import dev.freshet.spring.internal.OptionalLibraries;
+import dev.freshet.spring.internal.cache.CacheSetup;
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
+import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import java.util.ArrayList;
+import dev.freshet.client.Codec;
+import java.util.Collection;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
+import org.springframework.cache.Cache;
+
+/** Works out each cache's {@link CacheSetup} from the application's beans, once at startup. */
+public final class CacheSetupResolver {
+  private CacheSetupResolver() {}
+
+  /**
+   * Returns the setup of each of these caches.
+   *
+   * @param own the application's {@code Codec} bean, which comes before any other choice
+   * @param routers a source of the current route's name for each router that keeps callers apart
+   */
+  public static Map<String, CacheSetup> findAll(
+      ConfigurableListableBeanFactory beans,
+      Collection<String> names,
+      @Nullable Codec<Object> own,
+      JavaSerializationCodec java,
+      List<Supplier<String>> routers) {
+    List<Cache> displaced =
+        DisplacedCacheManagers.cachesOf(beans, FreshetCacheManager.BEAN_NAME, names);
+    Map<String, CacheSetup> inherited =
+        OptionalLibraries.SPRING_DATA_REDIS
+            ? new SpringDataRedisSetup(beans, own, java).of(names, displaced)
+            : Map.of();
+    List<Supplier<String>> tenants = new ArrayList<>(routers);
+    if (OptionalLibraries.HIBERNATE) {
+      tenants.addAll(HibernateTenantResolvers.findAll(beans));
+    }
+    Map<String, CacheSetup> setups = new HashMap<>();
+    for (String name : names) {
+      CacheSetup setup =
+          inherited.getOrDefault(name, new CacheSetup(own == null ? java : own, List.of()));
+      List<Supplier<String>> parts = new ArrayList<>(setup.scopeParts());
+      parts.addAll(tenants);
+      setups.put(name, new CacheSetup(setup.codec(), List.copyOf(parts)));
+    }
+    return setups;
+  }}

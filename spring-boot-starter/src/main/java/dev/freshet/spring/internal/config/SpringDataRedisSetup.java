@@ -1,0 +1,198 @@
+package dev.freshet.spring.internal.config;
+
+import dev.freshet.spring.internal.cache.CacheSetup;
+import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.Codec;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cache.Cache;
+import org.springframework.data.redis.cache.CacheKeyPrefix;
+import org.springframework.data.redis.cache.RedisCache;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.cache.RedisCacheManager.RedisCacheManagerBuilder;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
+import org.springframework.data.redis.util.ByteUtils;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Carries over the serializers and key prefixes that the application chose for Spring Data Redis:
+ * in its own manager, or else in the beans from which Boot would have built one.
+ */
+final class SpringDataRedisSetup {
+  /** The same interface, as Boot 3 and Boot 4 name it. */
+  private static final List<String> CUSTOMIZERS =
+      List.of(
+          "org.springframework.boot.autoconfigure.cache.RedisCacheManagerBuilderCustomizer",
+          "org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer");
+
+  private final ListableBeanFactory beans;
+  private final @Nullable Codec<Object> own;
+  private final JavaSerializationCodec java;
+  private final RedisCacheConfiguration defaults;
+
+  SpringDataRedisSetup(ListableBeanFactory beans, @Nullable Codec<Object> own, JavaSerializationCodec java) {
+    this.beans = beans;
+    this.own = own;
+    this.java = java;
+    this.defaults =
+        beans
+            .getBeanProvider(RedisCacheConfiguration.class)
+            .getIfUnique(RedisCacheConfiguration::defaultCacheConfig);
+  }
+
+  /** Returns the class that sends a cache's commands, which is free to change their keys. */
+  static Optional<Class<?>> writerOf(Cache cache) {
+    return cache instanceof RedisCache
+        ? Optional.of(cache.getNativeCache().getClass())
+        : Optional.empty();
+  }
+
+  /** Whether this is a Redis cache whose entries end: by a TTL, or by a rule for their prefix. */
+  static boolean endsItsEntries(Cache cache, List<String> evictedPrefixes) {
+    if (!(cache instanceof RedisCache redis)) {
+      return false;
+    }
+    RedisCacheConfiguration configuration = redis.getCacheConfiguration();
+    try {
+      Duration ttl = configuration.getTtlFunction().getTimeToLive("", null);
+      String prefix = configuration.getKeyPrefixFor(cache.getName());
+      return (ttl.compareTo(Duration.ZERO) > 0 && !configuration.isTimeToIdleEnabled())
+          || evictedPrefixes.stream().anyMatch(evicted -> evicted.startsWith(prefix));
+    } catch (RuntimeException needsARealEntry) {
+      return false;
+    }
+  }
+
+  Map<String, CacheSetup> of(Collection<String> names, List<Cache> displaced) {
+    List<Cache> caches = displaced.stream().filter(RedisCache.class::isInstance).toList();
+    if (caches.isEmpty()) {
+      caches = asBootWouldBuild(names);
+    }
+    Map<String, CacheSetup> setups = new HashMap<>();
+    for (String name : names) {
+      List<RedisCacheConfiguration> found =
+          caches.stream()
+              .filter(cache -> cache.getName().equals(name))
+              .map(cache -> ((RedisCache) cache).getCacheConfiguration())
+              .toList();
+      setups.put(name, of(name, found.isEmpty() ? List.of(defaults) : found));
+    }
+    return setups;
+  }
+
+  /** Of several managers, the first one's serializer counts, and the prefix of each. */
+  private CacheSetup of(String name, List<RedisCacheConfiguration> configurations) {
+    List<Supplier<String>> scope = new ArrayList<>();
+    configurations.forEach(configuration -> scope.addAll(varyingPrefixes(name, configuration)));
+    if (own != null) {
+      return new CacheSetup(own, scope);
+    }
+    SerializationPair<Object> chosen = configurations.get(0).getValueSerializationPair();
+    SerializationPair<Object> common = defaults.getValueSerializationPair();
+    boolean commonIsJava = writesJavaSerialization(common);
+    if (!commonIsJava && !chosen.equals(common)) {
+      // Earlier releases wrote every cache with the common serializer, which could misread this
+      // one.
+      scope.add(() -> "own serializer");
+    }
+    return new CacheSetup(
+        writesJavaSerialization(chosen)
+            ? java
+            : new SerializerCodec(chosen, commonIsJava ? java : null),
+        scope);
+  }
+
+  /**
+   * Only the library's own prefixes are known to be constant. Any other function, and a key
+   * serializer that adds something to a key, is asked at each call.
+   */
+  private static List<Supplier<String>> varyingPrefixes(
+      String name, RedisCacheConfiguration configuration) {
+    List<Supplier<String>> prefixes = new ArrayList<>();
+    if (configuration.usePrefix()
+        && configuration.getKeyPrefix().getClass().getNestHost() != CacheKeyPrefix.class) {
+      prefixes.add(() -> configuration.getKeyPrefixFor(name));
+    }
+    SerializationPair<String> keys = configuration.getKeySerializationPair();
+    if (!DisplacedCacheManagers.isFromLibrary(serializerOf(keys).getClass())) {
+      prefixes.add(() -> HexFormat.of().formatHex(ByteUtils.getBytes(keys.write(name))));
+    }
+    return prefixes;
+  }
+
+  /** The library's writer does not show the serializer that it wraps. */
+  private static Object serializerOf(SerializationPair<String> pair) {
+    var field = ReflectionUtils.findField(pair.getWriter().getClass(), "serializer");
+    if (field == null) {
+      return pair.getWriter();
+    }
+    ReflectionUtils.makeAccessible(field);
+    return Optional.ofNullable(ReflectionUtils.getField(field, pair.getWriter()))
+        .orElse(pair.getWriter());
+  }
+
+  private static boolean writesJavaSerialization(SerializationPair<Object> pair) {
+    try {
+      return JavaSerializationCodec.isFormatOf(ByteUtils.getBytes(pair.write("")));
+    } catch (RuntimeException takesOnlyItsOwnType) {
+      return false;
+    }
+  }
+
+  /** The manager is only asked for its settings, so its connection factory is never started. */
+  private List<Cache> asBootWouldBuild(Collection<String> names) {
+    RedisCacheManagerBuilder builder =
+        RedisCacheManager.builder(new LettuceConnectionFactory()).cacheDefaults(defaults);
+    ClassLoader classes = getClass().getClassLoader();
+    for (String name : CUSTOMIZERS) {
+      if (ClassUtils.isPresent(name, classes)) {
+        Class<?> type = ClassUtils.resolveClassName(name, classes);
+        var customize = ClassUtils.getMethod(type, "customize", RedisCacheManagerBuilder.class);
+        beans
+            .getBeanProvider(type)
+            .orderedStream()
+            .forEach(customizer -> ReflectionUtils.invokeMethod(customize, customizer, builder));
+      }
+    }
+    RedisCacheManager manager = builder.build();
+    manager.afterPropertiesSet();
+    return DisplacedCacheManagers.cachesOf("RedisCacheManagerBuilderCustomizer", manager, names);
+  }
+
+  /**
+   * Writes with the application's serializer.
+   *
+   * @param earlier reads the entries that were stored while that choice was not known; null if
+   *     there can be none
+   */
+  private record SerializerCodec(SerializationPair<Object> pair, @Nullable Codec<Object> earlier)
+      implements Codec<Object> {
+    @Override
+    public byte[] encode(Object value) {
+      return ByteUtils.getBytes(pair.write(value));
+    }
+
+    @Override
+    public Object decode(byte[] bytes) throws IOException {
+      return earlier != null && JavaSerializationCodec.isFormatOf(bytes)
+          ? earlier.decode(bytes)
+          : requireNonNull(pair.read(ByteBuffer.wrap(bytes)));
+    }
+  }
+}

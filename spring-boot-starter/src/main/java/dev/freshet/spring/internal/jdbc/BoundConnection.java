@@ -1,0 +1,42 @@
+package dev.freshet.spring.internal.jdbc;
+
+import dev.freshet.spring.internal.FillRefusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+
+/**
+ * A connection that Spring has bound to this thread. Only the database knows of every write,
+ * whichever library or function made it, so it is asked.
+ */
+record BoundConnection(ConnectionHolder holder) {
+
+  static Optional<BoundConnection> of(Object resource) {
+    return resource instanceof ConnectionHolder holder && holder.getConnectionHandle() != null
+        ? Optional.of(new BoundConnection(holder))
+        : Optional.empty();
+  }
+
+  Connection connection() {
+    return holder.getConnection();
+  }
+
+  void noteBeginning() {
+    try {
+      TransactionProbe.of(holder.getConnection()).noteBeginning(holder);
+    } catch (SQLException e) {
+      // The transaction then counts as one that cannot be examined.
+    }
+  }
+
+  Set<FillRefusal> objections(boolean toFills) {
+    try {
+      return TransactionProbe.of(holder.getConnection()).objections(holder, toFills);
+    } catch (SQLException e) {
+      // Another database, or a failure that the method will meet and report in its own way.
+      return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
+    }
+  }
+}

@@ -1,0 +1,185 @@
+package dev.freshet.spring.internal.jdbc;
+
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.OptionalLibraries;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.SqlDialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Tells what the current thread's transaction allows. A hit must not hide the caller's own write. A
+ * fill must hold only committed rows of the primary, read after the lease was taken.
+ */
+public final class CurrentTransaction {
+  private CurrentTransaction() {}
+
+  /** Without MySQL a beginning is left alone, since its connection may be a lazy one. */
+  public static void noteBeginning() {
+    if (OptionalLibraries.MYSQL_DRIVER) {
+      connections().forEach(BoundConnection::noteBeginning);
+    }
+  }
+
+  public static Optional<FillRefusal> againstHit() {
+    return mayWrite()
+        ? gravest(/* toFills= */ false).filter(FillRefusal::forbidsHits)
+        : Optional.empty();
+  }
+
+  /** Is asked once the turn has come, and before the method runs. */
+  public static Optional<FillRefusal> againstLoad(CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
+    return gravest(/* toFills= */ true)
+        .or(
+            () ->
+                sessions().anyMatch(session -> session.holdsRowsOf(cache, key, views))
+                    ? Optional.of(FillRefusal.PERSISTENCE_CONTEXT)
+                    : Optional.empty());
+  }
+
+  /** Is asked after the method. A snapshot that is new by then began after the lease was taken. */
+  public static Optional<FillRefusal> againstFill() {
+    return gravest(/* toFills= */ true).filter(objection -> objection != FillRefusal.SNAPSHOT);
+  }
+
+  /** Is asked of a transaction that began within the method, and is about to commit. */
+  public static Optional<FillRefusal> againstSource() {
+    return connections()
+        .flatMap(connection -> connection.objections(/* toFills= */ true).stream())
+        .filter(FillRefusal::isOfSource)
+        .findFirst();
+  }
+
+  /** Returns where the connections that this thread holds lead, if to a supported database. */
+  public static List<ConnectionOrigin> origins(OriginQueryRunner queries) throws SQLException {
+    List<ConnectionOrigin> origins = new ArrayList<>();
+    for (Connection bound : connections().map(BoundConnection::connection).toList()) {
+      if (isSupported(bound)) {
+        origins.add(queries.ask(bound));
+      }
+    }
+    for (Connection idle : idleConnections().toList()) {
+      if (isSupported(idle)) {
+        origins.add(queries.askIdle(idle));
+      }
+    }
+    return origins;
+  }
+
+  private static boolean isSupported(Connection connection) throws SQLException {
+    try {
+      SqlDialect unused = SqlDialect.of(connection);
+      return true;
+    } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
+      return false;
+    }
+  }
+
+  /** Returns the connections that this thread holds, in a transaction or between two. */
+  static Stream<Connection> heldConnections() {
+    return Stream.concat(connections().map(bound -> bound.connection()), idleConnections());
+  }
+
+  public static Stream<OrmSession> sessions() {
+    return resources().flatMap(resource -> sessionOf(resource).stream());
+  }
+
+  /** A load between the two runs may have stored the old rows again. */
+  public static void nowAndAfterCommit(Runnable invalidation) {
+    invalidation.run();
+    if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
+      TransactionSynchronizationManager.registerSynchronization(new AfterCommit(invalidation));
+    }
+  }
+
+  private static Optional<FillRefusal> gravest(boolean toFills) {
+    Set<FillRefusal> all = EnumSet.noneOf(FillRefusal.class);
+    List<BoundConnection> connections = connections().toList();
+    connections.forEach(connection -> all.addAll(connection.objections(toFills)));
+    if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
+      all.add(FillRefusal.UNKNOWN_TRANSACTION);
+    }
+    if (OptionalLibraries.JPA && resources().anyMatch(CurrentTransaction::isOtherJpaProvider)) {
+      all.add(FillRefusal.UNKNOWN_TRANSACTION);
+    }
+    if (mayWrite() && sessions().anyMatch(OrmSession::hasPendingChanges)) {
+      all.add(FillRefusal.WRITTEN);
+    }
+    if (toFills) {
+      idleConnections().forEach(connection -> all.addAll(objectionsToIdle(connection)));
+    }
+    return all.stream().findFirst();
+  }
+
+  private static Set<FillRefusal> objectionsToIdle(Connection connection) {
+    try {
+      return TransactionProbe.objectionsToIdle(connection);
+    } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
+      return Set.of();
+    } catch (SQLException e) {
+      return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
+    }
+  }
+
+  private static Stream<Connection> idleConnections() {
+    return sessions().flatMap(session -> session.idleConnection().stream());
+  }
+
+  private static boolean isOtherJpaProvider(Object resource) {
+    return resource instanceof EntityManagerHolder && sessionOf(resource).isEmpty();
+  }
+
+  private static boolean mayWrite() {
+    return TransactionSynchronizationManager.isActualTransactionActive()
+        && !TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+  }
+
+  private static Stream<Object> resources() {
+    return List.copyOf(TransactionSynchronizationManager.getResourceMap().values()).stream();
+  }
+
+  private static Stream<BoundConnection> connections() {
+    return OptionalLibraries.SPRING_JDBC
+        ? resources().flatMap(resource -> BoundConnection.of(resource).stream())
+        : Stream.empty();
+  }
+
+  private static Optional<OrmSession> sessionOf(Object resource) {
+    Optional<OrmSession> hibernate =
+        OptionalLibraries.HIBERNATE ? HibernateSession.of(resource) : Optional.empty();
+    return hibernate.isEmpty() && OptionalLibraries.MYBATIS_SPRING
+        ? MyBatisSession.of(resource)
+        : hibernate;
+  }
+
+  private record AfterCommit(Runnable invalidation) implements TransactionSynchronization {
+    /** The application's own callbacks may read the cache. */
+    @Override
+    public int getOrder() {
+      return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void afterCommit() {
+      invalidation.run();
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      if (status == STATUS_UNKNOWN) {
+        invalidation.run();
+      }
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.freshet.spring.internal.jdbc;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Tells whether the name that an entity is mapped onto is a view's. It asks once for each name. */
+public final class DatabaseViewDetector {
+  private final Map<String, Boolean> known = new ConcurrentHashMap<>();
+
+  /** Takes the name as Hibernate has it. If the database does not answer, it may be a view. */
+  boolean mayInclude(String mapped, Supplier<Connection> connection) {
+    Boolean isView = known.get(mapped);
+    if (isView == null) {
+      try {
+        isView = ask(mapped, connection.get());
+      } catch (SQLException e) {
+        return true;
+      }
+      known.put(mapped, isView);
+    }
+    return isView;
+  }
+
+  /** Hibernate may qualify a name, quote it, or leave its case to the database. */
+  static boolean isNamed(String mapped, String name) {
+    String plain = "." + mapped.replaceAll("[\"`]", "");
+    String end = "." + name;
+    return plain.regionMatches(true, plain.length() - end.length(), end, 0, end.length());
+  }
+
+  private static boolean ask(String mapped, Connection connection) throws SQLException {
+    return TransactionSynchronizationManager.isActualTransactionActive()
+        ? isListed(mapped, connection)
+        : TransactionProbe.leavingAsFound(connection, begun -> isListed(mapped, connection));
+  }
+
+  private static boolean isListed(String mapped, Connection connection) throws SQLException {
+    String catalog = mapped.contains(".") ? null : connection.getCatalog();
+    try (ResultSet views =
+        connection.getMetaData().getTables(catalog, null, "%", new String[] {"VIEW"})) {
+      while (views.next()) {
+        if (isNamed(mapped, views.getString("TABLE_NAME"))) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.freshet.spring.internal.jdbc;
+
+import dev.freshet.spring.internal.FillRefusal;
+import static java.util.stream.Collectors.joining;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * MySQL does not say what a transaction has done, but counts a session's statements, also those
+ * within routines. So the counts are compared with those at the transaction's beginning. Its
+ * snapshot begins with its first read, so it may fill until then. SHOW counts as no read.
+ */
+record MySqlTransactionProbe(Connection connection) implements TransactionProbe {
+  private static final Set<String> READS = Set.of("Com_select", "Com_do", "Com_call_procedure");
+  private static final Set<String> WRITES =
+      Set.of(
+          "Com_insert",
+          "Com_insert_select",
+          "Com_update",
+          "Com_update_multi",
+          "Com_delete",
+          "Com_delete_multi",
+          "Com_replace",
+          "Com_replace_select",
+          "Com_load");
+  private static final String COUNTS =
+      Stream.concat(READS.stream(), WRITES.stream())
+          .collect(joining("', '", "show session status where variable_name in ('", "')"));
+  private static final String SETTINGS =
+      "show session variables where variable_name in ('read_only', 'innodb_read_only',"
+          + " 'transaction_isolation', 'tx_isolation')";
+
+  /** Changes nothing, and fails on a connection that has read or written since its last commit. */
+  private static final String REQUIRE_UNBEGUN =
+      "set /*!80000 @@transaction_isolation = @@transaction_isolation */ /*M! @@tx_isolation ="
+          + " @@tx_isolation */";
+
+  /** Spring keeps it for as long as the transaction lasts, and hides it while that is suspended. */
+  private record StartCounters(Object transaction, Map<String, String> counts)
+      implements TransactionSynchronization {}
+
+  @Override
+  public void noteBeginning(Object transaction) throws SQLException {
+    if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(REQUIRE_UNBEGUN);
+      }
+      TransactionSynchronizationManager.registerSynchronization(
+          new StartCounters(transaction, show(COUNTS)));
+    }
+  }
+
+  @Override
+  public Set<FillRefusal> objections(Object transaction, boolean toFills) throws SQLException {
+    Optional<Map<String, String>> before = countsAtBeginningOf(transaction);
+    if (before.isEmpty()) {
+      return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
+    }
+    Map<String, String> counts = show(COUNTS);
+    Predicate<String> hasRun =
+        statement -> !Objects.equals(counts.get(statement), before.get().get(statement));
+    if (WRITES.stream().anyMatch(hasRun)) {
+      return Set.of(FillRefusal.WRITTEN);
+    }
+    if (!toFills) {
+      return Set.of();
+    }
+    Set<FillRefusal> objections = objectionsOnceBegun();
+    return objections.contains(FillRefusal.SNAPSHOT) && READS.stream().noneMatch(hasRun)
+        ? Set.of()
+        : objections;
+  }
+
+  @Override
+  public Set<FillRefusal> objectionsOnceBegun() throws SQLException {
+    Collection<String> settings = show(SETTINGS).values();
+    if (settings.contains("ON")) {
+      return Set.of(FillRefusal.REPLICA);
+    } else if (settings.contains("READ-UNCOMMITTED")) {
+      return Set.of(FillRefusal.READ_UNCOMMITTED);
+    }
+    return settings.contains("READ-COMMITTED") ? Set.of() : Set.of(FillRefusal.SNAPSHOT);
+  }
+
+  @Override
+  public boolean hasBegun() {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(REQUIRE_UNBEGUN);
+      return false;
+    } catch (SQLException begun) {
+      return true;
+    }
+  }
+
+  private static Optional<Map<String, String>> countsAtBeginningOf(Object transaction) {
+    if (!TransactionSynchronizationManager.isSynchronizationActive()) {
+      return Optional.empty();
+    }
+    return TransactionSynchronizationManager.getSynchronizations().stream()
+        .flatMap(
+            each ->
+                each instanceof StartCounters beginning && beginning.transaction().equals(transaction)
+                    ? Stream.of(beginning.counts())
+                    : Stream.empty())
+        .findFirst();
+  }
+
+  private Map<String, String> show(String query) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(query)) {
+      Map<String, String> values = new HashMap<>();
+      while (rows.next()) {
+        values.put(rows.getString(1), rows.getString(2));
+      }
+      return values;
+    }
+  }
+}

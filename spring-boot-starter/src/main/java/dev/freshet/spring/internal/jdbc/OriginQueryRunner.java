@@ -1,0 +1,36 @@
+package dev.freshet.spring.internal.jdbc;
+
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.sql.OriginQuery;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Asks connections where one cache's tables lead. The client judges the answers (rule 9). */
+public final class OriginQueryRunner {
+  private final CacheSettings cache;
+  private final Map<SqlDialect, OriginQuery> queries = new ConcurrentHashMap<>();
+
+  public OriginQueryRunner(CacheSettings cache) {
+    this.cache = cache;
+  }
+
+  /** For a connection that Spring has bound to the thread. */
+  ConnectionOrigin ask(Connection connection) throws SQLException {
+    SqlDialect dialect = SqlDialect.of(connection);
+    OriginQuery query = queries.computeIfAbsent(dialect, same -> OriginQuery.of(dialect, cache));
+    try {
+      return query.ask(connection);
+    } catch (SQLException e) {
+      return query.after(e).orElseThrow(() -> e).ask(connection);
+    }
+  }
+
+  /** For a connection that is in no transaction of Spring's. */
+  ConnectionOrigin askIdle(Connection connection) throws SQLException {
+    return TransactionProbe.leavingAsFound(connection, begun -> ask(connection));
+  }
+}

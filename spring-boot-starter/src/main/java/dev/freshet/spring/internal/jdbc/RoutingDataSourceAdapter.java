@@ -1,0 +1,105 @@
+package dev.freshet.spring.internal.jdbc;
+
+import dev.freshet.spring.internal.VariantLabels;
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Method;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ReflectionUtils;
+
+/** A routing data source of the application's. Behind each route, one key may mean another row. */
+public final class RoutingDataSourceAdapter {
+  private static final Method LOOKUP_KEY =
+      requireNonNull(
+          ReflectionUtils.findMethod(AbstractRoutingDataSource.class, "determineCurrentLookupKey"));
+
+  static {
+    ReflectionUtils.makeAccessible(LOOKUP_KEY);
+  }
+
+  private final AbstractRoutingDataSource router;
+
+  /** Whether it can choose a target by other means than its lookup key. */
+  private final boolean choosesItself;
+
+  private RoutingDataSourceAdapter(AbstractRoutingDataSource router) {
+    this.router = router;
+    this.choosesItself = overrides("determineTargetDataSource") || overrides("getConnection");
+  }
+
+  /** Also finds routers that are no beans, but lie behind a wrapper that is one. */
+  static List<RoutingDataSourceAdapter> findAll(ListableBeanFactory beans) {
+    return beans.getBeansOfType(DataSource.class, false, true).values().stream()
+        .flatMap(source -> unwrap(source).stream())
+        .distinct()
+        .map(RoutingDataSourceAdapter::new)
+        .toList();
+  }
+
+  /** Returns a source of the current route's name for each router. */
+  public static List<Supplier<String>> currentRoutes(ListableBeanFactory beans) {
+    return findAll(beans).stream().<Supplier<String>>map(router -> router::currentRoute).toList();
+  }
+
+  /**
+   * Returns the name of this thread's route. A read-only transaction is taken for one that writes,
+   * so that the readers of a replica share the entries of its primary.
+   *
+   * @throws IllegalArgumentException if the route has no name
+   */
+  private String currentRoute() {
+    boolean readOnly = TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+    @Nullable Object key;
+    TransactionSynchronizationManager.setCurrentTransactionReadOnly(false);
+    try {
+      key = ReflectionUtils.invokeMethod(LOOKUP_KEY, router);
+    } finally {
+      TransactionSynchronizationManager.setCurrentTransactionReadOnly(readOnly);
+    }
+    if (key == null && choosesItself) {
+      throw new VariantLabels.UnlabelledValueException(
+          router.getClass().getName()
+              + " does not name its route. Return the tenant from determineCurrentLookupKey");
+    }
+    return VariantLabels.label("the data source's lookup key", key);
+  }
+
+  List<DataSource> targets() {
+    try {
+      List<DataSource> targets = new ArrayList<>(router.getResolvedDataSources().values());
+      Optional.ofNullable(router.getResolvedDefaultDataSource()).ifPresent(targets::add);
+      return targets;
+    } catch (IllegalStateException keepsItsOwnTargets) {
+      return List.of();
+    }
+  }
+
+  private boolean overrides(String method) {
+    return requireNonNull(ReflectionUtils.findMethod(router.getClass(), method)).getDeclaringClass()
+        != AbstractRoutingDataSource.class;
+  }
+
+  private static Optional<AbstractRoutingDataSource> unwrap(DataSource source) {
+    Object target = Optional.ofNullable(AopProxyUtils.getSingletonTarget(source)).orElse(source);
+    if (target instanceof AbstractRoutingDataSource router) {
+      return Optional.of(router);
+    }
+    try {
+      return source.isWrapperFor(AbstractRoutingDataSource.class)
+          ? Optional.of(source.unwrap(AbstractRoutingDataSource.class))
+          : Optional.empty();
+    } catch (SQLException | RuntimeException cannotUnwrap) {
+      return Optional.empty();
+    }
+  }
+}

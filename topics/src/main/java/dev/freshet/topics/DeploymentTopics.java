@@ -1,0 +1,197 @@
+package dev.freshet.topics;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Names a deployment's topics, and opens clients whose settings keep the promises. */
+public final class DeploymentTopics {
+  /** How long any one request to Kafka may take. */
+  public static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  /** The detector's store, after which Kafka Streams names a topic. */
+  public static final String RANKING_STORE = "ranking";
+
+  private final String deployment;
+  private final KafkaSettings settings;
+
+  /** Connects to nothing. */
+  public DeploymentTopics(String deployment, KafkaSettings settings) {
+    this.deployment = deployment;
+    this.settings = settings;
+  }
+
+  /** The topic of {@link InvalidationRecord}s. */
+  public String invalidations() {
+    return deployment + ".invalidations";
+  }
+
+  /** The single partition of {@link DeadLetter}s. */
+  public TopicPartition deadLetters() {
+    return new TopicPartition(deployment + ".dead-letters", 0);
+  }
+
+  /** The single, compacted partition of {@link CdcCheckpoint}s. */
+  public TopicPartition checkpoints() {
+    return new TopicPartition(deployment + ".checkpoints", 0);
+  }
+
+  /** The topic of clients' read counts. */
+  public String readCounts() {
+    return deployment + ".read-counts";
+  }
+
+  /** The topic in which the first release kept MySQL's DDL. It is only ever deleted. */
+  public String schemaHistory() {
+    return deployment + ".schema-history";
+  }
+
+  /** The consumer group of the invalidators. */
+  public String invalidatorGroup() {
+    return deployment + ".invalidator";
+  }
+
+  /** The consumer group whose offset says which dead letters have been replayed. */
+  public String replayGroup() {
+    return deployment + ".dead-letter-replay";
+  }
+
+  /** Returns the means to create, examine and delete the topics. */
+  public TopicAdmin admin() {
+    return new TopicAdmin(this, needs(), settings.creates());
+  }
+
+  /** Returns what the deployment needs of Kafka. */
+  public KafkaRequirements needs() {
+    return new KafkaRequirements(deployment, this, settings);
+  }
+
+  /**
+   * Opens a producer that sends at once, in order, and counts a record as sent only when it is
+   * safe.
+   */
+  public Producer<byte[], byte[]> producer() {
+    return producer(Map.of());
+  }
+
+  /** Like {@link #producer}, with the transactional id that all cdc-consumers share. */
+  public Producer<byte[], byte[]> fencingProducer() {
+    return producer(
+        Map.of(
+            "transactional.id",
+            leaderGroup(),
+            "transaction.timeout.ms",
+            (int) Duration.ofMinutes(10).toMillis()));
+  }
+
+  /** Opens a consumer that never moves its own offset, and so hides no lost record. */
+  public KafkaConsumer<byte[], byte[]> consumer(@Nullable String group) {
+    return open(ofConsumer(group));
+  }
+
+  /** Opens a member of the cdc-consumers' group, which keeps its partition when another joins. */
+  public KafkaConsumer<byte[], byte[]> candidate() {
+    Map<String, Object> properties = ofConsumer(leaderGroup());
+    properties.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
+    // A standby hears with its next heartbeat that the leader has gone.
+    properties.put("heartbeat.interval.ms", 200);
+    // A static member would not leave when it stops.
+    properties.remove("group.instance.id");
+    return open(properties);
+  }
+
+  /** Returns the settings of the detector's Kafka Streams. */
+  public Map<String, Object> streams() {
+    Map<String, Object> properties =
+        properties(
+            // A record ends a poll at once, so only the detector's timers wait for it.
+            Map.of("heartbeat.interval.ms", 1_000, "session.timeout.ms", 6_000, "poll.ms", 250),
+            Map.of(
+                "application.id",
+                detectorGroup(),
+                "auto.offset.reset",
+                "earliest",
+                "commit.interval.ms",
+                1_000,
+                // Stores are small, so a partition moves at once and not after a warm-up of ten
+                // minutes.
+                "acceptable.recovery.lag",
+                Long.MAX_VALUE));
+    properties.keySet().removeAll(Set.of("group.id", "enable.auto.commit"));
+    return properties;
+  }
+
+  /** It is their transactional id too. */
+  String leaderGroup() {
+    return deployment + ".cdc-consumer";
+  }
+
+  String detectorGroup() {
+    return deployment + ".hotkey-detector";
+  }
+
+  Admin openAdmin() {
+    return Admin.create(properties(Map.of(), Map.of()));
+  }
+
+  private Producer<byte[], byte[]> producer(Map<String, Object> own) {
+    Map<String, Object> properties =
+        properties(
+            Map.of("linger.ms", 0, "max.block.ms", PATIENCE.toMillis()),
+            Map.of("acks", "all", "enable.idempotence", true));
+    properties.putAll(own);
+    return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  private Map<String, Object> ofConsumer(@Nullable String group) {
+    Map<String, Object> properties =
+        properties(
+            Map.of(
+                "heartbeat.interval.ms",
+                1_000,
+                "session.timeout.ms",
+                6_000,
+                "max.poll.records",
+                100,
+                // Marks stand still until an added partition has an invalidator.
+                "metadata.max.age.ms",
+                5_000),
+            Map.of(
+                "enable.auto.commit",
+                false,
+                "auto.offset.reset",
+                "none",
+                "allow.auto.create.topics",
+                false,
+                "isolation.level",
+                "read_uncommitted"));
+    properties.compute("group.id", (name, given) -> group);
+    return properties;
+  }
+
+  private static KafkaConsumer<byte[], byte[]> open(Map<String, Object> properties) {
+    return new KafkaConsumer<>(
+        properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  private Map<String, Object> properties(
+      Map<String, Object> defaults, Map<String, Object> required) {
+    Map<String, Object> properties = new HashMap<>(defaults);
+    properties.put("request.timeout.ms", (int) PATIENCE.toMillis());
+    properties.put("enable.metrics.push", false);
+    properties.putAll(settings.properties());
+    properties.putIfAbsent("default.api.timeout.ms", properties.get("request.timeout.ms"));
+    properties.putAll(required);
+    return properties;
+  }
+}

@@ -1,0 +1,29 @@
+package dev.freshet.topics;
+
+import dev.freshet.core.key.EntryName;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** Cuts lists of entries into pieces that fit a Kafka record. */
+public final class EntryBatcher {
+  /** At three bytes for each character, this stays under Kafka's default limit of 1 MB. */
+  private static final int MOST_CHARACTERS = 200_000;
+
+  private EntryBatcher() {}
+
+  /** Returns the entries in order, in as few pieces as fit; none if there are no entries. */
+  public static List<List<EntryName>> of(Collection<EntryName> entries) {
+    List<List<EntryName>> batches = new ArrayList<>();
+    int room = 0;
+    for (EntryName entry : entries) {
+      if (entry.text().length() > room) {
+        batches.add(new ArrayList<>());
+        room = MOST_CHARACTERS;
+      }
+      batches.get(batches.size() - 1).add(entry);
+      room -= entry.text().length();
+    }
+    return batches;
+  }
+}

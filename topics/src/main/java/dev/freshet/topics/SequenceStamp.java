@@ -1,0 +1,35 @@
+package dev.freshet.topics;
+
+/**
+ * Numbers the records of one partition, so that a reader can prove that it has missed none. Offsets
+ * cannot: a truncated or recreated log uses them again.
+ *
+ * <p>Each run of the cdc-consumer counts from 1. It resumes from a checkpoint, and publishes again
+ * whatever came after that.
+ *
+ * @param own this record's place
+ * @param resumed the partition's last record at the checkpoint that this record's run resumed from
+ */
+public record SequenceStamp(LogPosition own, LogPosition resumed) {
+  /** The {@code number}th record of a run. */
+  public record LogPosition(long run, long number) {
+    /** Where a run resumes from if there is no checkpoint. */
+    public static final LogPosition NOWHERE = new LogPosition(0, 0);
+  }
+
+  /** Returns the stamp of the next record in the same run. */
+  public SequenceStamp next() {
+    return new SequenceStamp(new LogPosition(own.run, own.number + 1), resumed);
+  }
+
+  /** Whether nothing can have been lost between that record and this. */
+  public boolean follows(SequenceStamp previous) {
+    if (own.run == previous.own.run) {
+      return own.number == previous.own.number + 1;
+    }
+    boolean sawCheckpoint =
+        resumed.run == previous.own.run && resumed.number <= previous.own.number;
+    boolean sameCheckpoint = resumed.equals(previous.resumed) && !resumed.equals(LogPosition.NOWHERE);
+    return own.number == 1 && (sawCheckpoint || sameCheckpoint);
+  }
+}

@@ -1,0 +1,172 @@
+package dev.freshet.warmer.internal;
+
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.internal.job.BatchPacer;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
+import dev.freshet.warmer.internal.job.ExclusiveJob;
+import dev.freshet.warmer.internal.job.JobLock;
+import dev.freshet.warmer.internal.job.JobState;
+import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.core.filter.BloomBlock;
+import dev.freshet.core.filter.BloomFilter;
+import dev.freshet.core.filter.BloomPosition;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Fingerprint;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Builds a cache's Bloom filter on every shard, whenever a block is missing, flushed or full. One
+ * scan of the keys sizes the blocks, and a second fills them; see {@link BloomFilter} for why that is
+ * sound.
+ */
+public final class BloomFilterBuildJob implements ExclusiveJob {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+
+  /** Scanning this many keys counts as loading one. */
+  private static final int KEYS_PER_LOAD = 10;
+
+  private final CacheSettings cache;
+  private final Fingerprint fingerprint;
+  private final double falsePositives;
+  private final ShardRouter shards;
+  private final DataSource primary;
+  private final OptionalInt rate;
+
+  private record BlockAddress(Shard shard, int block) {}
+
+  public BloomFilterBuildJob(CacheSettings cache, ShardRouter shards, DataSource primary, OptionalInt rate) {
+    this.cache = cache;
+    this.fingerprint = cache.fingerprint();
+    this.falsePositives = cache.bloom().orElseThrow();
+    this.shards = shards;
+    this.primary = primary;
+    this.rate = rate;
+  }
+
+  @Override
+  public String id() {
+    return "filter:" + fingerprint;
+  }
+
+  @Override
+  public Optional<String> generations() {
+    return CacheMarkSummary.of(shards, fingerprint).map(CacheMarkSummary::digest);
+  }
+
+  @Override
+  public boolean isScheduled(long lastStart, long now) {
+    return false;
+  }
+
+  @Override
+  public boolean isUndone(JobState last, String generations) {
+    List<CompletableFuture<Boolean>> sound = new ArrayList<>();
+    CacheMarkSummary.require(shards, fingerprint)
+        .generations()
+        .forEach(
+            (shard, generation) ->
+                sound.add(on(shard, filter -> filter.tend(generation, falsePositives))));
+    return !sound.stream().allMatch(CompletableFuture::join);
+  }
+
+  @Override
+  public void run(JobLock jobLock) throws SQLException, InterruptedException {
+    CacheMarkSummary survey = CacheMarkSummary.require(shards, fingerprint);
+    Map<BlockAddress, Long> counts = new HashMap<>();
+    scan(survey, jobLock, (place, probe) -> counts.merge(place, 1L, Long::sum));
+
+    Map<BlockAddress, BloomBlock> blocks = new HashMap<>();
+    for (Map.Entry<Shard, Long> shard : survey.generations().entrySet()) {
+      for (int index = 0; index < BloomPosition.BLOCKS; index++) {
+        BlockAddress place = new BlockAddress(shard.getKey(), index);
+        BloomBlock block = new BloomBlock(counts.getOrDefault(place, 0L), falsePositives, shard.getValue());
+        blocks.put(place, block);
+        store(place.shard(), filter -> filter.begin(place.block(), block), jobLock);
+      }
+    }
+    scan(survey, jobLock, (place, probe) -> requireNonNull(blocks.get(place)).add(probe));
+
+    // A block that was lost meanwhile is found missing at the next look.
+    for (Map.Entry<BlockAddress, BloomBlock> each : blocks.entrySet()) {
+      store(
+          each.getKey().shard(),
+          filter -> filter.seal(each.getKey().block(), each.getValue()),
+          jobLock);
+    }
+    log.info(
+        "Built the Bloom filter of cache '{}' for {} keys",
+        cache.name(),
+        counts.values().stream().mapToLong(Long::longValue).sum());
+    if (blocks.values().stream().anyMatch(BloomBlock::isTooSmall)) {
+      log.warn(
+          "The Bloom filter of cache '{}' has reached its limit for a shard, and errs more often"
+              + " than is set",
+          cache.name());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "building of the Bloom filter of cache '" + cache.name() + "'";
+  }
+
+  private void scan(CacheMarkSummary survey, JobLock jobLock, BiConsumer<BlockAddress, BloomPosition> action)
+      throws SQLException, InterruptedException {
+    DatabaseKeyScan scan = DatabaseKeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow(cache, survey);
+    BatchPacer pacer = new BatchPacer(rate, 1);
+    AtomicLong askedAt = new AtomicLong(System.nanoTime());
+
+    scan.forEachPage(
+        List.of(),
+        (page, cursor) -> {
+          Duration took = Duration.ofNanos(System.nanoTime() - askedAt.get());
+          for (List<String> parts : page) {
+            EntryName name = EntryName.of(fingerprint, parts);
+            BloomPosition probe = BloomPosition.of(name);
+            // A slot without an owner is in no mark; whichever shard gets it starts a new one.
+            Optional.ofNullable(survey.map().shardOf(shards.keyOf(name)))
+                .ifPresent(shard -> action.accept(new BlockAddress(shard, probe.block()), probe));
+          }
+          jobLock.rest(pacer.after(page.size() / KEYS_PER_LOAD, took, took));
+          askedAt.set(System.nanoTime());
+        });
+  }
+
+  private CompletableFuture<Boolean> on(
+      Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request) {
+    return shards.link(shard).thenCompose(link -> request.apply(new BloomFilter(link, fingerprint)));
+  }
+
+  /** Starting afresh would scan the table again and again for as long as Redis is full. */
+  private void store(Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request, JobLock jobLock)
+      throws InterruptedException {
+    AtomicBoolean told = new AtomicBoolean();
+    jobLock.untilRedisHasRoom(
+        () -> on(shard, request),
+        () -> {
+          if (!told.getAndSet(true)) {
+            log.warn("The {} waits, because Redis is full", this);
+          }
+        });
+  }
+}

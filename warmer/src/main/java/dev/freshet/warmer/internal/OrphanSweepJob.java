@@ -1,0 +1,115 @@
+package dev.freshet.warmer.internal;
+
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
+import dev.freshet.warmer.internal.job.ExclusiveJob;
+import dev.freshet.warmer.internal.job.JobLock;
+import dev.freshet.warmer.internal.job.JobState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.core.TextDigest;
+import dev.freshet.core.entry.OrphanEntrySweeper;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.KeyScanner;
+import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deletes entries without a TTL whose generation or definition is gone. It runs after a flush of a
+ * cache with {@code ttl: none}, and daily once there has been such a cache.
+ */
+final class OrphanSweepJob implements ExclusiveJob {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Duration EVERY = Duration.ofDays(1);
+  private static final int KEYS_PER_STEP = 200;
+  private static final Duration REST = Duration.ofMillis(20);
+
+  private final String prefix;
+  private final ShardRouter shards;
+  private final List<Fingerprint> timeless;
+
+  OrphanSweepJob(DeploymentSettings deployment, ShardRouter shards) {
+    this.prefix = deployment.name() + ":";
+    this.shards = shards;
+    this.timeless =
+        deployment.caches().values().stream()
+            .filter(cache -> cache.tuning().ttl().isEmpty())
+            .map(CacheSettings::fingerprint)
+            .sorted(Comparator.comparing(Fingerprint::text))
+            .toList();
+  }
+
+  @Override
+  public String id() {
+    return "sweep";
+  }
+
+  @Override
+  public Optional<String> generations() {
+    StringBuilder all = new StringBuilder();
+    for (Fingerprint cache : timeless) {
+      all.append(cache).append(CacheMarkSummary.of(shards, cache).map(CacheMarkSummary::digest).orElse(""));
+    }
+    return Optional.of(TextDigest.of(all.toString()));
+  }
+
+  @Override
+  public boolean isScheduled(long lastStart, long now) {
+    return (!timeless.isEmpty() || lastStart != 0) && now - lastStart >= EVERY.toMillis();
+  }
+
+  @Override
+  public boolean isUndone(JobState last, String generations) {
+    return !last.equals(JobState.NONE) && !last.generations().equals(generations);
+  }
+
+  @Override
+  public void run(JobLock jobLock) throws InterruptedException {
+    long deleted = 0;
+    for (Shard shard : shards.map().join().shards()) {
+      deleted += sweep(shards.link(shard).join(), jobLock);
+    }
+    log.info("Swept {} old entries without a TTL", deleted);
+  }
+
+  @Override
+  public String toString() {
+    return "sweep";
+  }
+
+  private long sweep(ShardConnection link, JobLock jobLock) throws InterruptedException {
+
+    long deleted = 0;
+    for (KeyScanner scan = new KeyScanner(link, prefix + "[^:]*:*:*", KEYS_PER_STEP);
+        scan.hasNext();
+        jobLock.rest(REST)) {
+      List<byte[]> keys = scan.next();
+      deleted += keys.isEmpty() ? 0 : sweep(link, keys);
+    }
+    return deleted;
+  }
+
+  /** An old mark would condemn the entries of a generation that began after it. */
+  private long sweep(ShardConnection link, List<byte[]> keys) {
+    ShardMark mark = ShardMark.read(link).join();
+    List<CompletableFuture<Boolean>> deleted = new ArrayList<>();
+    for (byte[] key : keys) {
+      EntryName name = new EntryName(new String(key, UTF_8).substring(prefix.length()));
+      deleted.add(OrphanEntrySweeper.sweep(link, key, mark.of(name.fingerprint())));
+    }
+    return deleted.stream().filter(CompletableFuture::join).count();
+  }
+}

@@ -1,0 +1,22 @@
+package dev.freshet.warmer.internal;
+
+import dev.freshet.warmer.internal.job.JobRunner;
+import dev.freshet.warmer.internal.job.TaskScheduler;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
+
+/** Runs the sweep for entries without a TTL. It is for the server, and not API. */
+public final class OrphanSweepScheduler implements AutoCloseable {
+  private final TaskScheduler scheduler = new TaskScheduler("sweeper", 1);
+
+  /** Starts at once. */
+  public OrphanSweepScheduler(DeploymentSettings deployment, ShardRouter shards) {
+    scheduler.add(new JobRunner(shards, new OrphanSweepJob(deployment, shards)));
+    scheduler.start();
+  }
+
+  @Override
+  public void close() {
+    scheduler.close();
+  }
+}

@@ -1,0 +1,60 @@
+package dev.freshet.warmer.internal;
+
+import dev.freshet.warmer.internal.job.BatchPause;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
+import dev.freshet.warmer.internal.job.TaskScheduler;
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.entry.RefreshQueue;
+import dev.freshet.core.key.EntryName;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.settings.Fingerprint;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** Reloads the keys that the invalidator offers. Processes share them, and need no lock. */
+public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask {
+  private static final Duration POLL = Duration.ofMillis(20);
+  private static final int MOST_AT_ONCE = 1_000;
+
+  private final WarmableCache<K> cache;
+  private final Fingerprint fingerprint;
+  private final RefreshQueue waiting;
+  private final PacedBatchLoader<K> batchLoader;
+
+  public RefreshQueueWorker(WarmableCache<K> cache, OptionalInt rate) {
+    this.cache = cache;
+    this.fingerprint = cache.settings().fingerprint();
+    this.waiting = new RefreshQueue(cache.shards(), fingerprint);
+    this.batchLoader = new PacedBatchLoader<>(cache, rate, 0, progress -> {});
+  }
+
+  @Override
+  public Duration pause() {
+    return POLL;
+  }
+
+  @Override
+  public void step() throws InterruptedException {
+    List<EntryName> names = waiting.take(MOST_AT_ONCE).join();
+    if (names.isEmpty()) {
+      return;
+    }
+    // Any shard's mark tells the shape, and that of the first key has just been answering.
+    Mark mark =
+        cache
+            .shards()
+            .ask(cache.shards().keyOf(names.get(0)), link -> Mark.read(link, fingerprint))
+            .join();
+    if (mark.coverage() != null) {
+      batchLoader.feed(
+          batchLoader.keysOf(mark.coverage().shape(), names.stream().map(EntryName::parts).toList()),
+          BatchPause::take);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "refresh of cache '" + fingerprint.cache() + "'";
+  }
+}

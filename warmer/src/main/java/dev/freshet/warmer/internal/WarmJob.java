@@ -1,0 +1,174 @@
+package dev.freshet.warmer.internal;
+
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.WarmingProgress;
+import dev.freshet.warmer.internal.job.BatchPause;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
+import dev.freshet.warmer.internal.job.ExclusiveJob;
+import dev.freshet.warmer.internal.job.JobLock;
+import dev.freshet.warmer.internal.job.JobState;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
+import dev.freshet.warmer.internal.job.SafeFailureText;
+import dev.freshet.warmer.internal.keys.KeySource;
+import dev.freshet.warmer.internal.keys.WarmSection;
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.ops.WarmingRunStatus;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Loads all of a source's keys into a cache. */
+public final class WarmJob<K> implements ExclusiveJob {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+  private static final Duration ANNOUNCE_EVERY = Duration.ofMillis(500);
+
+  private final WarmableCache<K> cache;
+  private final Fingerprint fingerprint;
+  private final WarmSection warming;
+  private final KeySource<K> source;
+  private final WarmingSchedule schedule;
+  private volatile long announcedAt;
+
+  public WarmJob(WarmableCache<K> cache, WarmSection warming, KeySource<K> source) {
+    this.cache = cache;
+    this.fingerprint = cache.settings().fingerprint();
+    this.warming = warming;
+    this.source = source;
+    this.schedule = new WarmingSchedule(warming, System.currentTimeMillis());
+  }
+
+  @Override
+  public String id() {
+    return "warm:" + fingerprint;
+  }
+
+  @Override
+  public Optional<String> generations() {
+    return CacheMarkSummary.of(cache.shards(), fingerprint)
+        .filter(listed -> source.isReady())
+        .map(CacheMarkSummary::digest);
+  }
+
+  @Override
+  public boolean isScheduled(long lastStart, long now) {
+    return schedule.isDue(lastStart, now);
+  }
+
+  @Override
+  public boolean isUndone(JobState last, String generations) {
+    return warming.afterFlush() && !last.generations().equals(generations);
+  }
+
+  @Override
+  public void run(JobLock jobLock) throws SQLException, InterruptedException {
+    log.info(
+        "{} cache '{}'",
+        jobLock.ledger().cursor().isEmpty() ? "Warming" : "Going on to warm",
+        fingerprint.cache());
+    log.info("Warmed cache '{}': {}", fingerprint.cache(), warm(jobLock, progress -> {}));
+  }
+
+  /** Waits for a mark, and for any other run, and then runs from the beginning. */
+  public WarmingProgress runNow(Consumer<WarmingProgress> listener) throws InterruptedException {
+    source.requireUsable();
+    try {
+      awaitGenerations();
+      try (JobLock jobLock = awaitShift()) {
+        jobLock.record(JobState.NONE.restart(awaitGenerations(), System.currentTimeMillis()));
+        WarmingProgress progress = warm(jobLock, listener);
+        jobLock.finish();
+        return progress;
+      }
+    } catch (SQLException | CompletionException | WarmingException e) {
+      throw new WarmingException(
+          "The " + this + " failed: " + SafeFailureText.describe(e), Exceptions.unwrap(e));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "warming of cache '" + fingerprint.cache() + "'";
+  }
+
+  private WarmingProgress warm(JobLock jobLock, Consumer<WarmingProgress> listener)
+      throws SQLException, InterruptedException {
+    KeyShape shape = CacheMarkSummary.require(cache.shards(), fingerprint).shape();
+    PacedBatchLoader<K> batchLoader =
+        new PacedBatchLoader<>(
+            cache,
+            warming.rate(),
+            source.estimate(shape),
+            listener.andThen(progress -> announce(progress, false)));
+    source.forEachPage(
+        shape,
+        jobLock.ledger().cursor(),
+        batchLoader,
+        (keys, cursor) -> {
+          batchLoader.feed(keys, jobLock);
+          jobLock.record(jobLock.ledger().at(cursor));
+        });
+    announce(batchLoader.progress(), true);
+    return batchLoader.progress();
+  }
+
+  /** It is for the dashboard alone, so a failure is left to the next batch to meet. */
+  private void announce(WarmingProgress progress, boolean finished) {
+    long now = System.currentTimeMillis();
+    if (finished || Math.abs(now - announcedAt) >= ANNOUNCE_EVERY.toMillis()) {
+      announcedAt = now;
+      new WarmingRunStatus(
+              now,
+              finished,
+              progress.expected(),
+              progress.loaded(),
+              progress.skipped(),
+              progress.failed())
+          .write(cache.shards(), fingerprint.cache())
+          .exceptionally(failure -> null)
+          .join();
+    }
+  }
+
+  private String awaitGenerations() throws InterruptedException {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    Optional<String> generations = generations();
+    if (generations.isEmpty()) {
+      log.warn("The {} waits up to {} s for a mark, and for its keys", this, PATIENCE.toSeconds());
+    }
+    for (; generations.isEmpty() && System.nanoTime() - deadline < 0; generations = generations()) {
+      BatchPause.take(DeploymentSettings.BEAT);
+    }
+    return generations.orElseThrow(
+        () ->
+            new WarmingException(
+                CacheMarkSummary.of(cache.shards(), fingerprint).isPresent()
+                    ? "the hotkey-detector has not yet ranked any key of cache '"
+                        + fingerprint.cache()
+                        + "'"
+                    : "no mark lists the cache, so entries would not last. Start `freshet run`,"
+                        + " with this definition of it.",
+                null));
+  }
+
+  private JobLock awaitShift() throws InterruptedException {
+    Optional<JobLock> shift = JobLock.take(cache.shards(), this);
+    if (shift.isEmpty()) {
+      log.warn("Waiting for another process's {}", this);
+    }
+    for (; shift.isEmpty(); shift = JobLock.take(cache.shards(), this)) {
+      BatchPause.take(DeploymentSettings.BEAT);
+    }
+    return shift.get();
+  }
+}

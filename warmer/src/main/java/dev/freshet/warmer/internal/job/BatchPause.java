@@ -1,0 +1,39 @@
+package dev.freshet.warmer.internal.job;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.freshet.core.redis.RedisErrors;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
+
+/** A way to wait between batches, which may also end the work. */
+public interface BatchPause {
+  void rest(Duration time) throws InterruptedException;
+
+  /** Repeats a request each second for as long as Redis refuses it for lack of memory. */
+  default <T> T untilRedisHasRoom(Supplier<CompletableFuture<T>> request, Runnable whenFull)
+      throws InterruptedException {
+    while (true) {
+      try {
+        return request.get().get();
+      } catch (ExecutionException e) {
+        if (!RedisErrors.isError(e, "OOM")) {
+          throw new CompletionException(e.getCause());
+        }
+        whenFull.run();
+        rest(Duration.ofSeconds(1));
+      }
+    }
+  }
+
+  /** Sleeps, and heeds an interrupt even if the time is none. */
+  static void take(Duration time) throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    NANOSECONDS.sleep(time.toNanos());
+  }
+}

@@ -1,0 +1,63 @@
+package dev.freshet.warmer.internal.job;
+
+import com.cronutils.model.CronType;
+import com.cronutils.model.definition.CronDefinitionBuilder;
+import com.cronutils.model.time.ExecutionTime;
+import com.cronutils.parser.CronParser;
+import dev.freshet.core.settings.SettingNode;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Optional;
+
+/** A schedule of five fields, in a time zone. */
+public record CronSchedule(ExecutionTime times, ZoneId zone) {
+  private static final CronParser PARSER =
+      new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
+
+  /** The zone is UTC unless it is given, so that instances agree wherever they run. */
+  public static Optional<CronSchedule> read(SettingNode schedule, SettingNode zone) {
+    if (!schedule.isPresent()) {
+      if (zone.isPresent()) {
+        throw zone.problem("means nothing without `cron`");
+      }
+      return Optional.empty();
+    }
+    CronSchedule cron =
+        new CronSchedule(
+            schedule.parse(CronSchedule::times),
+            zone.orElse(name -> name.parse(CronSchedule::zone), ZoneOffset.UTC));
+    if (cron.after(System.currentTimeMillis()) == Long.MAX_VALUE) {
+      throw schedule.problem("never comes round");
+    }
+    return Optional.of(cron);
+  }
+
+  /** Returns the first time that follows, or else the greatest number. */
+  public long after(long millis) {
+    return times
+        .nextExecution(Instant.ofEpochMilli(millis).atZone(zone))
+        .map(next -> next.toInstant().toEpochMilli())
+        .orElse(Long.MAX_VALUE);
+  }
+
+  private static ExecutionTime times(String text) {
+    try {
+      return ExecutionTime.forCron(PARSER.parse(text));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "expected minute, hour, day, month and weekday, such as \"0 5 * * *\". " + e.getMessage(),
+          e);
+    }
+  }
+
+  private static ZoneId zone(String name) {
+    try {
+      return ZoneId.of(name);
+    } catch (DateTimeException e) {
+      throw new IllegalArgumentException(
+          "expected a time zone such as Europe/Berlin or UTC, but found '" + name + "'", e);
+    }
+  }
+}

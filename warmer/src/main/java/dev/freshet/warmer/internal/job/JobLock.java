@@ -1,0 +1,135 @@
+package dev.freshet.warmer.internal.job;
+
+import dev.freshet.warmer.WarmingException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.redis.RandomTokens;
+import io.lettuce.core.ScriptOutputType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process's hold on a job, which a timer renews. The lock only spares the database double work:
+ * leases and build tokens keep two runs at once from doing harm.
+ */
+public final class JobLock implements BatchPause, AutoCloseable {
+  /** Longer than a lease, so that those of a holder who died have lapsed for its successor. */
+  private static final Duration TERM = Lease.TERM.multipliedBy(2);
+
+  /** Only the ledger of a job that is gone should expire. */
+  private static final Duration LIFE = Duration.ofDays(40);
+
+  private static final LuaScript HOLD = LuaScript.load(JobLock.class, "hold.lua");
+  private static final byte[] LEDGER = "ledger".getBytes(UTF_8);
+
+  private final ShardRouter shards;
+  private final byte[] key;
+  private final String token = RandomTokens.next();
+  private volatile boolean lost;
+
+  /** Belongs to the thread that runs the job. */
+  private JobState ledger = JobState.NONE;
+
+  /** Guarded by this shift's monitor, so that no renewal is sent after the release. */
+  private boolean closed;
+
+  private JobLock(ShardRouter shards, ExclusiveJob job) {
+    this.shards = shards;
+    this.key = keyOf(shards, job);
+  }
+
+  /** Reads a job's ledger without its lock. */
+  static JobState peek(ShardRouter shards, ExclusiveJob job) {
+    byte[] key = keyOf(shards, job);
+    return JobState.decode(
+        shards.ask(key, link -> link.call(redis -> redis.hget(key, LEDGER))).join());
+  }
+
+  /** Empty if another process holds the job. */
+  public static Optional<JobLock> take(ShardRouter shards, ExclusiveJob job) {
+    JobLock jobLock = new JobLock(shards, job);
+    byte[] stored = jobLock.hold(TERM, null).join();
+    if (stored == null) {
+      return Optional.empty();
+    }
+    jobLock.ledger = JobState.decode(stored);
+    jobLock.renewLater();
+    return Optional.of(jobLock);
+  }
+
+  public JobState ledger() {
+    return ledger;
+  }
+
+  /** Stores the ledger; throws if another process has taken over. */
+  public void record(JobState latest) {
+    ledger = latest;
+    if (hold(TERM, latest).join() == null) {
+      lost = true;
+    }
+    requireHeld();
+  }
+
+  public void finish() {
+    record(ledger.finish(System.currentTimeMillis()));
+  }
+
+  /** Waits; throws if the job must stop. */
+  @Override
+  public void rest(Duration time) throws InterruptedException {
+    BatchPause.take(time);
+    requireHeld();
+  }
+
+  @Override
+  public void close() {
+    CompletableFuture<?> released;
+    synchronized (this) {
+      closed = true;
+      released = hold(Duration.ZERO, null);
+    }
+    released.exceptionally(itLapses -> null).join();
+  }
+
+  private void requireHeld() {
+    if (lost) {
+      throw new WarmingException("another process has taken over", null);
+    }
+  }
+
+  private void renewLater() {
+    CompletableFuture.delayedExecutor(TERM.toMillis() / 3, MILLISECONDS, Runnable::run)
+        .execute(this::renew);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The job meets a failure of Redis by itself.
+  private synchronized void renew() {
+    if (!closed) {
+      hold(TERM, null).thenAccept(stored -> lost = lost || stored == null);
+      renewLater();
+    }
+  }
+
+  private CompletableFuture<byte @Nullable []> hold(Duration term, @Nullable JobState latest) {
+    List<Object> arguments = new ArrayList<>(List.of(token, term.toMillis(), LIFE.toMillis()));
+    if (latest != null) {
+      arguments.add(latest.encode());
+    }
+    return shards
+        .linkFor(key)
+        .<byte @Nullable []>thenCompose(
+            link -> HOLD.run(link, ScriptOutputType.VALUE, key, arguments.toArray()));
+  }
+
+  private static byte[] keyOf(ShardRouter shards, ExclusiveJob job) {
+    return shards.sharedKey("job:" + job.id());
+  }
+}

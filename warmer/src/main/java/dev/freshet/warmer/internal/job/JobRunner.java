@@ -1,0 +1,81 @@
+package dev.freshet.warmer.internal.job;
+
+import dev.freshet.core.redis.ShardRouter;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Runs a job whenever it is due and no other process does. Nothing is queued: each look compares
+ * the ledger with the present, so any number of flushes during a run or a pause cause one more.
+ */
+public final class JobRunner implements TaskScheduler.RecurringTask {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
+  private static final int MOST_DOUBLINGS = 6;
+
+  private final ShardRouter shards;
+  private final ExclusiveJob job;
+  private int failures;
+  private long nextTryNanos = System.nanoTime();
+
+  public JobRunner(ShardRouter shards, ExclusiveJob job) {
+    this.shards = shards;
+    this.job = job;
+  }
+
+  @Override
+  public Duration pause() {
+    return LOOK_EVERY;
+  }
+
+  @Override
+  public void step() throws SQLException, InterruptedException {
+    if (System.nanoTime() - nextTryNanos < 0) {
+      return;
+    }
+    Optional<String> generations = job.generations();
+    if (generations.isEmpty() || next(JobLock.peek(shards, job), generations.get()).isEmpty()) {
+      return;
+    }
+    try (JobLock jobLock = JobLock.take(shards, job).orElse(null)) {
+      Optional<JobState> run =
+          jobLock == null ? Optional.empty() : next(jobLock.ledger(), generations.get());
+      if (jobLock != null && run.isPresent()) {
+        runOrBackOff(jobLock, run.get());
+      }
+    }
+  }
+
+  @Override
+  public String toString() {
+    return job.toString();
+  }
+
+  /** Returns the ledger to work from, if a run is due. */
+  private Optional<JobState> next(JobState last, String generations) {
+    long now = System.currentTimeMillis();
+    if (last.isUnfinished() && last.generations().equals(generations)) {
+      return Optional.of(last);
+    }
+    boolean undone = job.isUndone(last, generations);
+    if (job.isScheduled(last.startedAt(), now)) {
+      return Optional.of(JobState.NONE.restart(generations, now));
+    }
+    boolean due = last.isUnfinished() || (undone && last.hasRested(now));
+    return due ? Optional.of(last.restart(generations, now)) : Optional.empty();
+  }
+
+  private void runOrBackOff(JobLock jobLock, JobState from) throws SQLException, InterruptedException {
+    try {
+      jobLock.record(from);
+      job.run(jobLock);
+      jobLock.finish();
+      failures = 0;
+    } catch (SQLException | RuntimeException e) {
+      nextTryNanos =
+          System.nanoTime() + (FIRST_PAUSE.toNanos() << Math.min(failures++, MOST_DOUBLINGS));
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package dev.freshet.warmer.internal.job;
+
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.WarmingProgress;
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.LogThrottle;
+import dev.freshet.core.key.KeyShape;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gives a cache its keys in batches, at the {@link BatchPacer} that the database and Redis bear. */
+public final class PacedBatchLoader<K> {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+
+  /** Half of these may go to finding one bad key in a batch. */
+  private static final int MOST_FAILURES_IN_A_ROW = 20;
+
+  private static final int MOST_PER_BATCH = 1_000;
+
+  /** Where each key is a load of its own, which takes one of the places that readers need. */
+  private static final int MOST_LOADS_AT_ONCE = 4;
+
+  private final WarmableCache<K> cache;
+  private final BatchPacer pacer;
+  private final LogThrottle warnings = LogThrottle.everyMinute();
+  private final Consumer<WarmingProgress> listener;
+  private WarmingProgress progress;
+  private int failuresInARow;
+
+  public PacedBatchLoader(WarmableCache<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
+    this.cache = cache;
+    this.pacer = new BatchPacer(rate, cache.loadsMany() ? MOST_PER_BATCH : MOST_LOADS_AT_ONCE);
+    this.progress = new WarmingProgress(expected, 0, 0, 0);
+    this.listener = listener;
+  }
+
+  public WarmingProgress progress() {
+    return progress;
+  }
+
+  /** Returns the application's keys; one that its type cannot hold counts as failed. */
+  public List<K> keysOf(KeyShape shape, List<List<String>> parts) {
+    List<K> keys = new ArrayList<>(parts.size());
+    for (List<String> each : parts) {
+      try {
+        keys.add(cache.keyOf(shape, each));
+      } catch (IllegalArgumentException e) {
+        warn("leaves out keys: " + e.getMessage());
+        count(0, 0, 1);
+      }
+    }
+    return keys;
+  }
+
+  /** Waits while Redis is full, and throws if it fails otherwise. */
+  public void feed(List<K> keys, BatchPause pause) throws InterruptedException {
+    for (int from = 0; from < keys.size(); ) {
+      int to = Math.min(keys.size(), from + pacer.batchSize());
+      feedBatch(keys.subList(from, to), pause);
+      listener.accept(progress);
+      from = to;
+    }
+  }
+
+  /** Halves a batch that fails, so that a key that always does keeps no other out. */
+  private void feedBatch(List<K> batch, BatchPause pause) throws InterruptedException {
+    long began = System.nanoTime();
+    WarmableCache.WarmOutcome outcome =
+        pause.untilRedisHasRoom(
+            () -> cache.preload(batch), () -> warn("waits, because Redis is full"));
+    Optional<Throwable> ofLoader =
+        outcome.cause().filter(cause -> !(cause instanceof IllegalArgumentException));
+    if (outcome.loaded() > 0 || ofLoader.isEmpty()) {
+      failuresInARow = outcome.loaded() > 0 ? 0 : failuresInARow;
+      pause.rest(
+          pacer.after(
+              outcome.loaded(), outcome.loadTime(), Duration.ofNanos(System.nanoTime() - began)));
+    } else if (++failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+      throw new WarmingException(
+          "loads keep failing: " + SafeFailureText.describe(ofLoader.get()), ofLoader.get());
+    } else {
+      pause.rest(pacer.afterFailure());
+      if (outcome.failed() > 1) {
+        feedBatch(batch.subList(0, batch.size() / 2), pause);
+        feedBatch(batch.subList(batch.size() / 2, batch.size()), pause);
+        return;
+      }
+    }
+    outcome.cause().ifPresent(cause -> warn("leaves out keys: " + SafeFailureText.describe(cause)));
+    count(outcome.loaded(), outcome.skipped(), outcome.failed());
+  }
+
+  private void warn(String what) {
+    if (warnings.allows()) {
+      log.warn("The warmer of cache '{}' {}", cache.settings().name(), what);
+    }
+  }
+
+private void count(long loaded, long skipped, long failed) {
+ progress = new WarmingProgress(progress.expected(), progress.loaded() + loaded, progress.skipped() + skipped, progress.failed() + failed);
+}
+}

@@ -1,0 +1,86 @@
+package dev.freshet.warmer.internal.job;
+
+import dev.freshet.warmer.Warmer;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.freshet.core.LogThrottle;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Threads that take chores in turn. A chore that fails is logged, and comes round again. */
+public final class TaskScheduler implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Duration STOP_WITHIN = Duration.ofSeconds(5);
+
+  private final List<RecurringTask> chores = new ArrayList<>();
+  private final ScheduledExecutorService threads;
+
+  /** Its text names it in the log. One step runs at a time. */
+  public interface RecurringTask {
+    Duration pause();
+
+    void step() throws SQLException, InterruptedException;
+  }
+
+  public TaskScheduler(String name, int mostThreads) {
+    this.threads =
+        Executors.newScheduledThreadPool(
+            mostThreads,
+            work -> {
+              Thread thread = new Thread(work, "freshet-" + name);
+              thread.setDaemon(true);
+              return thread;
+            });
+  }
+
+  public void add(RecurringTask chore) {
+    chores.add(chore);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // No turn fails.
+  public void start() {
+    for (RecurringTask chore : chores) {
+      threads.scheduleWithFixedDelay(new ScheduledRun(chore), 0, chore.pause().toMillis(), MILLISECONDS);
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    try {
+      if (!threads.awaitTermination(STOP_WITHIN.toMillis(), MILLISECONDS)) {
+        log.warn("The warmer did not stop within {} s", STOP_WITHIN.toSeconds());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private final class ScheduledRun implements Runnable {
+
+    private final RecurringTask chore;
+    private final LogThrottle warnings = LogThrottle.everyMinute();
+
+    ScheduledRun(RecurringTask chore) {
+      this.chore = chore;
+    }
+
+    @Override
+    public void run() {
+      try {
+        chore.step();
+      } catch (Throwable e) {
+        // Whatever escaped would end the chore for good, and in silence.
+        if (!threads.isShutdown() && warnings.allows()) {
+          log.warn("The {} failed, and will be tried again: {}", chore, SafeFailureText.describe(e));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package dev.freshet.warmer.internal.keys;
+
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
+import dev.freshet.core.key.KeyShape;
+import java.util.List;
+
+/** The key of a cache of one value. */
+record SingleKeySource<K>() implements KeySource<K> {
+  @Override
+  public long estimate(KeyShape shape) {
+    return 1;
+  }
+
+  @Override
+  public void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      throws InterruptedException {
+    pages.accept(batchLoader.keysOf(shape, List.of(List.of())), "");
+  }
+}
