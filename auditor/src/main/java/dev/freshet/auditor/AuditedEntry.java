@@ -33,7 +33,8 @@ record AuditedEntry(EntryName name, List<String> arguments, int varying) {
   List<?> typedArguments() {
     int keySize = arguments.size() - varying;
     return Stream.concat(
-            arguments.stream().limit(keySize), arguments.stream().skip(keySize).map(AuditedEntry::typed))
+            arguments.stream().limit(keySize),
+            arguments.stream().skip(keySize).map(AuditedEntry::typed))
         .toList();
   }
 

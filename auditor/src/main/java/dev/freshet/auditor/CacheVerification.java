@@ -8,6 +8,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.internal.AuditableCache;
+import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.key.EntryName;
@@ -55,9 +56,10 @@ final class CacheVerification {
 
   private record SuspectEntry(AuditedEntry subject, CacheEntry.Header header, long loadEnd) {}
 
-  CacheVerification(FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onObstacle) {
-    @SuppressWarnings("unchecked") // A cache holds its own view.
-    AuditableCache.AuditableHolder<List<?>> holder = (AuditableCache.AuditableHolder<List<?>>) cache;
+  CacheVerification(
+      FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onObstacle) {
+    @SuppressWarnings("unchecked") // A cache of lists takes a list of any values as a key.
+    CacheInternals<List<?>> holder = (CacheInternals<List<?>>) cache;
     this.cache = cache;
     this.entries = holder.auditable().orElseThrow();
     this.repairs = repairs;
@@ -65,7 +67,8 @@ final class CacheVerification {
   }
 
   void compare(List<AuditedEntry> subjects) {
-    List<CompletableFuture<Optional<CacheEntry>>> looks = subjects.stream().map(this::look).toList();
+    List<CompletableFuture<Optional<CacheEntry>>> looks =
+        subjects.stream().map(this::look).toList();
     List<ScannedEntry> small = new ArrayList<>();
     for (int i = 0; i < subjects.size(); i++) {
       AuditedEntry subject = subjects.get(i);
@@ -91,7 +94,10 @@ final class CacheVerification {
     settle();
     long now = System.currentTimeMillis();
     return new AuditResult(
-        now, examples.isEmpty() ? AuditResult.NEVER : now, Map.copyOf(counts), List.copyOf(examples));
+        now,
+        examples.isEmpty() ? AuditResult.NEVER : now,
+        Map.copyOf(counts),
+        List.copyOf(examples));
   }
 
   /** A name that is no key of the cache's columns is from a reader that did not know them yet. */

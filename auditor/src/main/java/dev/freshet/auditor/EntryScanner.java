@@ -12,9 +12,9 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.ShardMark;
-import dev.freshet.core.redis.ShardConnection;
-import dev.freshet.core.redis.RedisErrors;
 import dev.freshet.core.redis.KeyScanner;
+import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.ArrayList;
@@ -38,7 +38,8 @@ final class EntryScanner {
   private final ShardMark mark;
   private final RateLimiter rate;
 
-  EntryScanner(String deployment, Collection<CacheSettings> caches, ShardConnection link, RateLimiter rate) {
+  EntryScanner(
+      String deployment, Collection<CacheSettings> caches, ShardConnection link, RateLimiter rate) {
     this.deployment = deployment;
     this.caches = Maps.uniqueIndex(caches, CacheSettings::fingerprint);
     this.link = link;

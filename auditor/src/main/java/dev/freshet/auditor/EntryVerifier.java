@@ -100,7 +100,8 @@ public final class EntryVerifier {
         obstacles.put("shard " + shard, e);
       }
     }
-    Map<String, AuditResult> audits = ImmutableMap.copyOf(Maps.transformValues(trials, CacheVerification::conclude));
+    Map<String, AuditResult> audits =
+        ImmutableMap.copyOf(Maps.transformValues(trials, CacheVerification::conclude));
     audits.forEach((name, audit) -> publish(name, audit, obstacles));
     return new VerifyReport(audits, obstacles);
   }
@@ -125,7 +126,8 @@ public final class EntryVerifier {
         obstacles.keySet().stream()
             .anyMatch(what -> what.startsWith("shard ") || what.equals("cache " + cache));
     try {
-      Optional<AuditResult> earlier = Optional.ofNullable(AuditResult.read(shards).join().get(cache));
+      Optional<AuditResult> earlier =
+          Optional.ofNullable(AuditResult.read(shards).join().get(cache));
       boolean hides =
           options.sample().isPresent()
               && earlier.filter(last -> last.count(AuditResult.AuditOutcome.STUCK) > 0).isPresent();

@@ -7,9 +7,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.RateLimiter;
-import dev.freshet.core.redis.ShardConnection;
-import dev.freshet.core.redis.RedisErrors;
 import dev.freshet.core.redis.KeyScanner;
+import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -78,7 +78,8 @@ final class KeySizeScanner {
   }
 
   InspectionReport.ShardMemory use(Map<String, String> settings) {
-    return new InspectionReport.ShardMemory(link.shard().toString(), keys, weighs ? bytes : null, settings);
+    return new InspectionReport.ShardMemory(
+        link.shard().toString(), keys, weighs ? bytes : null, settings);
   }
 
   List<InspectionReport.BigKey> bigKeys() {
@@ -141,7 +142,10 @@ final class KeySizeScanner {
     String type =
         link.call(redis -> redis.type(weighed.key)).exceptionally(failure -> "key").join();
     return new InspectionReport.BigKey(
-        TerminalText.of(new String(weighed.key, UTF_8)), type, weighed.bytes, link.shard().toString());
+        TerminalText.of(new String(weighed.key, UTF_8)),
+        type,
+        weighed.bytes,
+        link.shard().toString());
   }
 
   private static @Nullable String tagOf(byte[] key) {

@@ -6,8 +6,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summarizingLong;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -41,7 +41,9 @@ final class RedisServerStats {
     Map<String, LongSummaryStatistics> byCommand =
         orElse(link.call(redis -> redis.slowlogGet(MOST_SLOW_COMMANDS)), List.of()).stream()
             .map(entry -> (List<?>) entry)
-            .collect(groupingBy(RedisServerStats::commandOf, summarizingLong(entry -> (Long) entry.get(2))));
+            .collect(
+                groupingBy(
+                    RedisServerStats::commandOf, summarizingLong(entry -> (Long) entry.get(2))));
     return byCommand.entrySet().stream()
         .map(
             each ->

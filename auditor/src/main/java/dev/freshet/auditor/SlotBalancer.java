@@ -95,7 +95,8 @@ final class SlotBalancer {
     return picked;
   }
 
-  private static List<Shard.SlotRange> ranges(List<InspectionReport.SlotMemory> slots, BitSet empty) {
+  private static List<Shard.SlotRange> ranges(
+      List<InspectionReport.SlotMemory> slots, BitSet empty) {
     RangeSet<Integer> ranges = TreeRangeSet.create();
     for (int i = 0; i < slots.size(); i++) {
       int slot = slots.get(i).slot();

@@ -96,7 +96,8 @@ class SlotBalancerTest {
   private List<SlotBalancer.SlotMove> moves(int shards) {
     List<InspectionReport.SlotMemory> slots = new ArrayList<>();
     for (int slot = 0; slot < SLOTS; slot++) {
-      slots.add(new InspectionReport.SlotMemory(slot, "" + owner(slot, shards), 1, bytes[slot], null));
+      slots.add(
+          new InspectionReport.SlotMemory(slot, "" + owner(slot, shards), 1, bytes[slot], null));
     }
     return SlotBalancer.moves(IntStream.range(0, shards).mapToObj(String::valueOf).toList(), slots);
   }

@@ -44,7 +44,10 @@ final class BeatCoverageTracker {
   private RowChangeRouter routes = new RowChangeRouter(Map.of());
   private int beatsSincePlanning;
 
-  BeatCoverageTracker(CatalogWatcher catalog, TransactionVisibility transactions, Map<Fingerprint, String> checkpointed)
+  BeatCoverageTracker(
+      CatalogWatcher catalog,
+      TransactionVisibility transactions,
+      Map<Fingerprint, String> checkpointed)
       throws SQLException {
     this.catalog = catalog;
     this.transactions = transactions;
@@ -100,7 +103,8 @@ final class BeatCoverageTracker {
   }
 
   Map<Fingerprint, String> catalogs() {
-    return ImmutableMap.copyOf(Maps.transformValues(listed(states), CatalogWatcher.CatalogState::stored));
+    return ImmutableMap.copyOf(
+        Maps.transformValues(listed(states), CatalogWatcher.CatalogState::stored));
   }
 
   private <V> Map<Fingerprint, V> listed(Map<Fingerprint, V> all) {
@@ -144,11 +148,15 @@ final class BeatCoverageTracker {
   }
 
   private static List<TableName> tablesOf(@Nullable InvalidationPlan plan) {
-    return plan == null ? List.of() : plan.routes().stream().map(InvalidationPlan.Route::table).toList();
+    return plan == null
+        ? List.of()
+        : plan.routes().stream().map(InvalidationPlan.Route::table).toList();
   }
 
   private static boolean hasPassed(
-      TransactionVisibility.VisibilityBarrier barrier, Map<TransactionVisibility.VisibilityBarrier, Boolean> asked) throws SQLException {
+      TransactionVisibility.VisibilityBarrier barrier,
+      Map<TransactionVisibility.VisibilityBarrier, Boolean> asked)
+      throws SQLException {
     Boolean passed = asked.get(barrier);
     if (passed == null) {
       passed = barrier.hasPassed();

@@ -1,9 +1,9 @@
 package dev.freshet.cdc;
 
 import com.google.common.collect.Lists;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.core.key.CollationFolder;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;

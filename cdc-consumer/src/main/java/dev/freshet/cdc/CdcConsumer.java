@@ -7,9 +7,9 @@ import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.topics.CdcCheckpoint;
 import dev.freshet.topics.CheckpointReader;
+import dev.freshet.topics.DeploymentTopics;
 import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.PipelineRole;
-import dev.freshet.topics.DeploymentTopics;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The role that reads the database's log. One instance leads, and the others stand by. The leader's
- * own thread commits beats; the log reader's thread drives the {@link LogEventProcessor}. All its state is the
- * checkpoint in Kafka and its place in the log.
+ * own thread commits beats; the log reader's thread drives the {@link LogEventProcessor}. All its
+ * state is the checkpoint in Kafka and its place in the log.
  *
  * <p>A leader that fails steps down, since another may reach what it cannot.
  */
@@ -69,13 +69,15 @@ public final class CdcConsumer extends PipelineRole {
   private boolean leads(LeaderElection election) {
     LeaderElection.LeadershipListener standing = election.poll(Duration.ZERO);
     return isRunning()
-        && (standing == LeaderElection.LeadershipListener.LEADER || standing == LeaderElection.LeadershipListener.UNELECTED);
+        && (standing == LeaderElection.LeadershipListener.LEADER
+            || standing == LeaderElection.LeadershipListener.UNELECTED);
   }
 
   private void lead(LeaderElection election) throws Exception {
     // The order matters: once the outlet is open, no earlier leader can write a later checkpoint.
     try (CaptureSession capture =
-            database.open(election.poll(Duration.ZERO) == LeaderElection.LeadershipListener.LEADER);
+            database.open(
+                election.poll(Duration.ZERO) == LeaderElection.LeadershipListener.LEADER);
         FencedProducer outlet = FencedProducer.open(topics)) {
       Optional<CdcCheckpoint> checkpoint;
       try (CheckpointReader checkpoints = new CheckpointReader(topics)) {
@@ -83,8 +85,10 @@ public final class CdcConsumer extends PipelineRole {
       }
       boolean skipsBacklog = skipPolicy.skipsFrom(checkpoint.map(CdcCheckpoint::beat));
       BeatTextCodec beats = new BeatTextCodec();
-      InvalidationPublisher publisher = new InvalidationPublisher(topics, topics.admin().partitions(), outlet, checkpoint);
-      LogEventProcessor processor = new LogEventProcessor(capture, checkpoint, beats, publisher, TimeSource.SYSTEM);
+      InvalidationPublisher publisher =
+          new InvalidationPublisher(topics, topics.admin().partitions(), outlet, checkpoint);
+      LogEventProcessor processor =
+          new LogEventProcessor(capture, checkpoint, beats, publisher, TimeSource.SYSTEM);
       // The last two free the log reader's thread if it is waiting at the gate or for Kafka.
       try (LogReader reader = capture.read(skipsBacklog, processor::handle);
           FencedProducer closedEarly = outlet;
@@ -102,7 +106,11 @@ public final class CdcConsumer extends PipelineRole {
 
   /** Returns when it no longer leads, or is too far behind. */
   private void beat(
-      LeaderElection election, CaptureSession capture, BeatTextCodec beats, LogReader reader, LogEventProcessor processor)
+      LeaderElection election,
+      CaptureSession capture,
+      BeatTextCodec beats,
+      LogReader reader,
+      LogEventProcessor processor)
       throws Exception {
     LogLagTracker lag = new LogLagTracker();
     while (leads(election)) {

@@ -4,12 +4,12 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.freshet.core.mark.BeatCacheList;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.topics.EntryBatcher;
 import dev.freshet.topics.CdcCheckpoint;
+import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.EntryBatcher;
 import dev.freshet.topics.InvalidationRecord;
 import dev.freshet.topics.PipelineMessage;
 import dev.freshet.topics.SequenceStamp;
-import dev.freshet.topics.DeploymentTopics;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,16 +41,25 @@ final class InvalidationPublisher {
   private List<SequenceStamp.LogPosition> acknowledged = List.of();
   private int turn;
 
-  InvalidationPublisher(DeploymentTopics topics, int partitions, FencedProducer outlet, Optional<CdcCheckpoint> checkpoint) {
+  InvalidationPublisher(
+      DeploymentTopics topics,
+      int partitions,
+      FencedProducer outlet,
+      Optional<CdcCheckpoint> checkpoint) {
     this.outlet = outlet;
     this.topics = topics;
-    List<SequenceStamp.LogPosition> resumed = checkpoint.map(CdcCheckpoint::places).orElse(List.of());
-    SequenceStamp.LogPosition start = new SequenceStamp.LogPosition(new SecureRandom().nextLong(), 0);
+    List<SequenceStamp.LogPosition> resumed =
+        checkpoint.map(CdcCheckpoint::places).orElse(List.of());
+    SequenceStamp.LogPosition start =
+        new SequenceStamp.LogPosition(new SecureRandom().nextLong(), 0);
 
     for (int partition = 0; partition < partitions; partition++) {
       stamps.add(
           new SequenceStamp(
-              start, partition < resumed.size() ? resumed.get(partition) : SequenceStamp.LogPosition.NOWHERE));
+              start,
+              partition < resumed.size()
+                  ? resumed.get(partition)
+                  : SequenceStamp.LogPosition.NOWHERE));
     }
   }
 

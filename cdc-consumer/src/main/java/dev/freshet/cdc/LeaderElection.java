@@ -62,7 +62,9 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
             : LeadershipListener.STANDBY;
     if (elected != standing) {
       log.info(
-          elected == LeadershipListener.LEADER ? "This cdc-consumer leads" : "This cdc-consumer stands by");
+          elected == LeadershipListener.LEADER
+              ? "This cdc-consumer leads"
+              : "This cdc-consumer stands by");
     }
     standing = elected;
   }

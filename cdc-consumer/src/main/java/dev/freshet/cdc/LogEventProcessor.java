@@ -39,7 +39,11 @@ final class LogEventProcessor implements AutoCloseable {
   private volatile boolean waiting = true;
 
   LogEventProcessor(
-      CaptureSession capture, Optional<CdcCheckpoint> checkpoint, BeatTextCodec beats, InvalidationPublisher publisher, TimeSource time)
+      CaptureSession capture,
+      Optional<CdcCheckpoint> checkpoint,
+      BeatTextCodec beats,
+      InvalidationPublisher publisher,
+      TimeSource time)
       throws SQLException {
     this.checkpoint = checkpoint;
     this.server = capture.server();

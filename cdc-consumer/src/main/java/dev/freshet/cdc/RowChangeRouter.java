@@ -3,10 +3,10 @@ package dev.freshet.cdc;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.LogEvent.NoTextCell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
@@ -22,7 +22,8 @@ final class RowChangeRouter {
         (cache, plan) ->
             plan.routes()
                 .forEach(
-                    route -> targets.put(route.table(), new CacheRoute(cache, plan.shape(), route))));
+                    route ->
+                        targets.put(route.table(), new CacheRoute(cache, plan.shape(), route))));
   }
 
   /**
@@ -34,7 +35,8 @@ final class RowChangeRouter {
       targets(insert.table(), InvalidationPlan.RouteTrigger.ANY)
           .forEach(target -> follow(target, target.cells(insert.after()), event, changes));
     } else if (event instanceof LogEvent.Update update) {
-      targets(update.table(), InvalidationPlan.RouteTrigger.UPDATE).forEach(target -> update(target, update, changes));
+      targets(update.table(), InvalidationPlan.RouteTrigger.UPDATE)
+          .forEach(target -> update(target, update, changes));
     } else if (event instanceof LogEvent.Delete delete) {
       targets(delete.table(), InvalidationPlan.RouteTrigger.DELETE)
           .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
@@ -48,10 +50,13 @@ final class RowChangeRouter {
   private Iterable<CacheRoute> targets(TableName table, InvalidationPlan.RouteTrigger change) {
     return Iterables.filter(
         targets.get(table),
-        target -> target.route().on() == InvalidationPlan.RouteTrigger.ANY || target.route().on() == change);
+        target ->
+            target.route().on() == InvalidationPlan.RouteTrigger.ANY
+                || target.route().on() == change);
   }
 
-  private static void update(CacheRoute target, LogEvent.Update update, PendingInvalidations changes) {
+  private static void update(
+      CacheRoute target, LogEvent.Update update, PendingInvalidations changes) {
     List<String> watched = target.route().watched();
     if (!watched.isEmpty() && watched.stream().allMatch(column -> keeps(update, column))) {
       return;
@@ -76,7 +81,8 @@ final class RowChangeRouter {
         || (after != NoTextCell.UNKNOWN && after.equals(update.before().cell(column)));
   }
 
-  private static void followOld(CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+  private static void followOld(
+      CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
     if (target.route().oldValuesLogged()) {
       follow(target, cells, event, changes);
     } else {
@@ -84,7 +90,8 @@ final class RowChangeRouter {
     }
   }
 
-  private static void follow(CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+  private static void follow(
+      CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
     InvalidationPlan.RouteAction way = target.route().way();
     if (way instanceof InvalidationPlan.FlushRoute flush) {
       target.flush(changes, flush.cause());

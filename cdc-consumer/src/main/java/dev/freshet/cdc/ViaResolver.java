@@ -3,10 +3,10 @@ package dev.freshet.cdc;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
+import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent.BeatSeen;
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
-import dev.freshet.cdc.database.DatabaseSnapshot;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -115,7 +115,11 @@ final class ViaResolver {
     return snapshot;
   }
 
-  private void run(DatabaseSnapshot current, CacheRoute target, List<List<Cell>> rows, PendingInvalidations changes) {
+  private void run(
+      DatabaseSnapshot current,
+      CacheRoute target,
+      List<List<Cell>> rows,
+      PendingInvalidations changes) {
     InvalidationPlan.ViaRoute via = (InvalidationPlan.ViaRoute) target.route().way();
     if (!failed.containsKey(target)) {
       try {

@@ -2,9 +2,9 @@ package dev.freshet.cdc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.cdc.database.LogEvent;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -43,7 +43,8 @@ class ViaResolverTest {
     }
 
     @Override
-    public List<List<LogEvent.Cell>> keys(InvalidationPlan.ViaRoute via, List<List<LogEvent.Cell>> rows) {
+    public List<List<LogEvent.Cell>> keys(
+        InvalidationPlan.ViaRoute via, List<List<LogEvent.Cell>> rows) {
       return List.of(List.of(new LogEvent.TextCell("" + number)));
     }
 
@@ -72,7 +73,8 @@ class ViaResolverTest {
 
   private static PendingInvalidations asking(long transaction) {
     PendingInvalidations changes = new PendingInvalidations();
-    changes.ask(new ViaResolver.ViaLookup(TARGET, List.of(new LogEvent.TextCell("7")), transaction));
+    changes.ask(
+        new ViaResolver.ViaLookup(TARGET, List.of(new LogEvent.TextCell("7")), transaction));
     return changes;
   }
 }

@@ -1,13 +1,13 @@
 package dev.freshet.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.client.internal.codec.JsonCodec;
 import dev.freshet.client.internal.jdbc.JdbcLoader;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.load.EntryLoader;
-import static java.util.Objects.requireNonNull;
-
-import dev.freshet.client.internal.Errand;
+import dev.freshet.client.internal.load.EncodedLoader;
+import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import java.io.IOException;
@@ -69,9 +69,7 @@ public final class CacheBuilder<K, V> {
         one -> {
           K key = one.get(0).given();
           byte[] value = encode(loader.load(key));
-          return new EntryLoader.LoadedValues(
-              Collections.singletonList(value),
-              key instanceof Errand errand ? errand.origins() : Set.of());
+          return new LoadedValues(Collections.singletonList(value), Set.of());
         },
         /* takesMany= */ false);
   }
@@ -91,12 +89,12 @@ public final class CacheBuilder<K, V> {
           for (K key : given) {
             encoded.add(encode(values.get(key)));
           }
-          return new EntryLoader.LoadedValues(encoded, Set.of());
+          return new LoadedValues(encoded, Set.of());
         },
         /* takesMany= */ true);
   }
 
-  private FreshCache<K, V> loadedByApplication(EntryLoader.EncodedLoader<K> loader, boolean takesMany) {
+  private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean takesMany) {
     if (!(settings.origin() instanceof CacheSource.ApplicationLoader)) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");

@@ -1,24 +1,33 @@
 package dev.freshet.client;
 
-import dev.freshet.client.internal.concurrent.LoadExecutor;
-import dev.freshet.client.internal.freshness.FreshnessRequirement;
-import dev.freshet.client.internal.freshness.ReadResult;
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.near.NearCache;
-import dev.freshet.client.internal.origin.ReaderOrigins;
-import dev.freshet.client.internal.read.CacheReader;
-import dev.freshet.client.internal.state.CacheState;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.internal.AuditableCache;
+import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CacheReadWatch;
+import dev.freshet.client.internal.CallerLoadingCache;
 import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.client.internal.concurrent.LoadExecutor;
+import dev.freshet.client.internal.freshness.FreshnessRequirement;
+import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.PooledEntryLoader;
+import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.read.CacheAuditReader;
+import dev.freshet.client.internal.read.CacheInvalidator;
+import dev.freshet.client.internal.read.CachePreloader;
+import dev.freshet.client.internal.read.CacheReader;
+import dev.freshet.client.internal.read.CallerLoadingReader;
+import dev.freshet.client.internal.read.ReadRequest;
+import dev.freshet.client.internal.read.ResultDecoder;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.RedisBackend;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.CacheSettings;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
@@ -34,40 +43,48 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves near hits, and decodes the {@link CacheReader} to all other reads: on the reader's own thread
- * if it waits, and otherwise on a worker. No codec, loader or stage of the caller runs on a network
- * thread.
+ * The implementation of {@link FreshCache}, where every read begins. It tries the near cache, then
+ * asks the {@link CacheReader} for an entry, and decodes that.
+ *
+ * <p>Decoding runs on the reader's own thread if the reader waits, and otherwise on a worker. No
+ * codec, loader or callback of the application's ever runs on a network thread.
  */
-final class DefaultFreshCache<K, V>
-    implements FreshCache<K, V>, WarmableCache.WarmableHolder<K>, AuditableCache.AuditableHolder<K> {
-  private static final int MOST_KEYS_PER_READ = 10_000;
+final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<K> {
+  private static final int MAX_KEYS_PER_READ = 10_000;
 
   private final Freshet client;
   private final CacheState cache;
   private final KeyEncoder<K> keys;
-  private final CacheReader<K> answers;
   private final Codec<V> codec;
-  private final ReaderOrigins origins;
-  private final @Nullable WarmableCache<K> preloader;
-  private final @Nullable AuditableCache<K> examiner;
+  private final PooledEntryLoader<K> loader;
+  private final ReaderOrigin origin;
+  private final CacheReader<K> reader;
+  private final ResultDecoder<V> decoder;
+  private final CallerLoadingCache<K> callerLoading;
+
+  // Both are null if the client has no Redis.
+  private final @Nullable RedisBackend backend;
+  private final @Nullable CacheInvalidator<K> invalidator;
 
   DefaultFreshCache(
       Freshet client,
       CacheState cache,
+      @Nullable RedisBackend backend,
       KeyEncoder<K> keys,
-      CacheReader<K> answers,
       Codec<V> codec,
-      ReaderOrigins origins,
-      @Nullable WarmableCache<K> preloader,
-      @Nullable AuditableCache<K> examiner) {
-    this.preloader = preloader;
-    this.examiner = examiner;
+      PooledEntryLoader<K> loader) {
     this.client = client;
     this.cache = cache;
+    this.backend = backend;
     this.keys = keys;
-    this.answers = answers;
     this.codec = codec;
-    this.origins = origins;
+    this.loader = loader;
+    this.origin = loader.origin();
+    this.reader = new CacheReader<>(cache, keys, backend);
+    this.decoder = new ResultDecoder<>(cache, codec);
+    this.invalidator =
+        backend == null ? null : new CacheInvalidator<>(cache, backend, keys, reader);
+    this.callerLoading = new CallerLoadingReader<>(cache, keys, reader, this::requireUsable);
   }
 
   @Override
@@ -107,10 +124,10 @@ final class DefaultFreshCache<K, V>
   @Override
   public Map<K, V> getAll(Collection<? extends K> wanted) {
     requireUsable();
-    if (wanted.size() > MOST_KEYS_PER_READ) {
+    if (wanted.size() > MAX_KEYS_PER_READ) {
       throw new IllegalArgumentException(
           "getAll was given %d keys, and the limit is %d"
-              .formatted(wanted.size(), MOST_KEYS_PER_READ));
+              .formatted(wanted.size(), MAX_KEYS_PER_READ));
     }
     Set<K> distinct = new LinkedHashSet<>(wanted);
     Map<K, Read<V>> reads = new HashMap<>();
@@ -127,13 +144,18 @@ final class DefaultFreshCache<K, V>
   @Override
   public void invalidate(K key) {
     client.requireOpen();
-    waitFor(answers.invalidate(requireNonNull(key, "key")));
+    requireNonNull(key, "key");
+    if (invalidator != null) {
+      waitFor(invalidator.invalidate(key));
+    }
   }
 
   @Override
   public void invalidateAll() {
     client.requireOpen();
-    waitFor(answers.invalidateAll());
+    if (invalidator != null) {
+      waitFor(invalidator.invalidateAll());
+    }
   }
 
   @Override
@@ -155,7 +177,9 @@ final class DefaultFreshCache<K, V>
       return write.run();
     } finally {
       // A commit that failed may have happened all the same.
-      answers.written(key).join();
+      if (invalidator != null) {
+        invalidator.written(key).join();
+      }
     }
   }
 
@@ -166,30 +190,39 @@ final class DefaultFreshCache<K, V>
 
   @Override
   public Optional<WarmableCache<K>> warmable() {
-    return Optional.ofNullable(preloader);
+    return Optional.ofNullable(backend)
+        .map(redis -> new CachePreloader<>(cache, redis, keys, loader));
   }
 
   @Override
   public Optional<AuditableCache<K>> auditable() {
-    return Optional.ofNullable(examiner);
+    return Optional.ofNullable(backend)
+        .map(redis -> new CacheAuditReader<>(cache, redis, keys, loader));
+  }
+
+  @Override
+  public CallerLoadingCache<K> callerLoading() {
+    return callerLoading;
   }
 
   private <R> @Nullable R near(K key, NearCache.HitMapper<V, R> result) {
     requireNonNull(key, "key");
-    NearCache near = cache.near();
-    return near == null || !cache.position().mode().servesCached()
-        ? null
-        : near.find(keys.nearName(key), codec, origins.of(key), result);
+    NearCache near = cache.servingNear();
+    return near == null ? null : near.find(keys.nearName(key), codec, origin, result);
   }
 
   private Read<V> read(K key, FreshnessRequirement requirement) {
-    Read<V> read = decode(waitFor(answers.read(key, requirement)), requirement);
+    Read<V> read =
+        decode(
+            waitFor(reader.read(keys.guess(key), new ReadRequest<>(requirement, loader))),
+            requirement);
     return read != null ? read : read(key, cache.freshness().ownLoad());
   }
 
   /** Even a failure goes by way of a worker, because the caller's next stage runs where it ends. */
   private CompletableFuture<Optional<V>> readAsync(K key, FreshnessRequirement requirement) {
-    CompletableFuture<ReadResult> answer = answers.read(key, requirement);
+    CompletableFuture<ReadResult> answer =
+        reader.read(keys.guess(key), new ReadRequest<>(requirement, loader));
     return answer
         .handleAsync((result, failure) -> decode(answer.join(), requirement), client.workers())
         .thenCompose(
@@ -203,31 +236,14 @@ final class DefaultFreshCache<K, V>
   private void readRest(Set<K> all, Map<K, Read<V>> reads, FreshnessRequirement requirement) {
     List<K> rest = all.stream().filter(key -> !reads.containsKey(key)).toList();
     if (!rest.isEmpty()) {
-      Iterator<ReadResult> got = waitFor(answers.readAll(rest, requirement)).iterator();
+      Iterator<ReadResult> got =
+          waitFor(
+                  reader.readAll(
+                      rest.stream().map(keys::guess).toList(),
+                      new ReadRequest<>(requirement, loader)))
+              .iterator();
       rest.forEach(key -> reads.compute(key, (same, none) -> decode(got.next(), requirement)));
     }
-  }
-
-  /** Returns null if the codec cannot decode what Redis held, which must then be loaded again. */
-  private @Nullable Read<V> decode(ReadResult answer, FreshnessRequirement requirement) {
-    Optional<V> value;
-    try {
-      byte[] encoded = answer.entry().isAbsent() ? null : answer.entry().value();
-      value = encoded == null ? Optional.empty() : Optional.ofNullable(codec.decode(encoded));
-      if (answer.reservation() != null) {
-        answer
-            .reservation()
-            .fill(answer.entry(), codec, value, encoded == null ? 0 : encoded.length);
-      }
-    } catch (IOException | RuntimeException e) {
-      if (answer.source() == Source.LOADER) {
-        throw new LoadFailedException(cache.name(), "the codec cannot decode what was loaded", e);
-      }
-      return null;
-    }
-    boolean stale = !requirement.isMetBy(answer);
-    cache.stats().served(answer.source(), answer.asOf(), stale, cache.time().now());
-    return new Read<>(value, answer.asOf(), answer.source(), stale);
   }
 
   private void requireUsable() {
@@ -254,5 +270,9 @@ final class DefaultFreshCache<K, V>
       }
       throw new LoadFailedException(cache.name(), "the read failed", failure);
     }
+  }
+
+  private @Nullable Read<V> decode(ReadResult result, FreshnessRequirement requirement) {
+    return decoder.decode(result, requirement, Read::new);
   }
 }

@@ -1,26 +1,20 @@
 package dev.freshet.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.client.internal.SettingsErrors;
 import dev.freshet.client.internal.concurrent.WorkerPool;
 import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.load.EntryLoader;
-import dev.freshet.client.internal.read.CacheAuditReader;
-import dev.freshet.client.internal.read.CachePreloader;
-import dev.freshet.client.internal.read.CacheReader;
-import dev.freshet.client.internal.read.ModeRoutingReader;
-import dev.freshet.client.internal.read.RedisCacheReader;
-import dev.freshet.client.internal.read.UncachedReader;
+import dev.freshet.client.internal.load.EncodedLoader;
+import dev.freshet.client.internal.load.PooledEntryLoader;
 import dev.freshet.client.internal.redis.RedisOutageLog;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.HealthChecker;
 import dev.freshet.client.internal.state.RedisBackend;
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
 import java.net.URL;
 import java.nio.file.Path;
@@ -31,7 +25,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,7 +83,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
   /**
@@ -99,7 +93,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet connect(URL settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
   /**
@@ -108,7 +103,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet connect(FreshetSettings settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
   }
 
   /**
@@ -118,7 +114,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -127,7 +124,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
   /**
@@ -136,7 +134,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return SettingsErrors.checked(() -> new Freshet(DeploymentSettings.readCaches(settings.open())));
+    return SettingsErrors.checked(
+        () -> new Freshet(DeploymentSettings.readCaches(settings.open())));
   }
 
   /**
@@ -187,27 +186,11 @@ public final class Freshet implements AutoCloseable {
       CacheSettings settings,
       KeyEncoder<K> keys,
       Codec<V> codec,
-      EntryLoader.EncodedLoader<K> loader,
+      EncodedLoader<K> loader,
       boolean takesMany) {
     CacheState cache = stateOf(settings);
-    EntryLoader<K> entryLoader = new EntryLoader<>(cache, keys, loader, takesMany);
-    CacheReader<K> uncached = new UncachedReader<>(keys, entryLoader);
-    if (backend == null) {
-      return new DefaultFreshCache<>(this, cache, keys, uncached, codec, entryLoader.origins(), null, null);
-    }
     return new DefaultFreshCache<>(
-        this,
-        cache,
-        keys,
-        new ModeRoutingReader<>(
-            cache.position(),
-            cache.stats(),
-            new RedisCacheReader<>(cache, backend, keys, entryLoader),
-            uncached),
-        codec,
-        entryLoader.origins(),
-        new CachePreloader<>(cache, backend, keys, entryLoader),
-        new CacheAuditReader<>(cache, backend, keys, uncached));
+        this, cache, backend, keys, codec, new PooledEntryLoader<>(cache, loader, takesMany));
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */
@@ -240,6 +223,4 @@ public final class Freshet implements AutoCloseable {
           return cache;
         });
   }
-
-
 }

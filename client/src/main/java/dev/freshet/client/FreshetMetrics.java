@@ -1,13 +1,13 @@
 package dev.freshet.client;
 
-import dev.freshet.client.internal.near.NearCache;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.stats.CacheStats;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.stats.CacheStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -80,7 +80,8 @@ public final class FreshetMetrics implements MeterBinder {
           .description("The greatest age of an as-of served in the last 10 to 20 seconds")
           .tags(cacheTag)
           .register(registry);
-      Gauge.builder("freshet.unlisted", cache.marks().mismatchDetector(), each -> each.isBroken() ? 1 : 0)
+      Gauge.builder(
+              "freshet.unlisted", cache.marks().mismatchDetector(), each -> each.isBroken() ? 1 : 0)
           .description("1 while the pipeline does not list the cache as this process defines it")
           .tags(cacheTag)
           .register(registry);

@@ -1,7 +1,5 @@
 package dev.freshet.client;
 
-import dev.freshet.core.settings.InvalidSettingsException;
-
 /** The settings are wrong, or do not fit the way that a cache is used. */
 public final class SettingsException extends FreshetException {
   private static final long serialVersionUID = 1L;
@@ -10,6 +8,4 @@ public final class SettingsException extends FreshetException {
   public SettingsException(String message) {
     super(message, null);
   }
-
-
 }

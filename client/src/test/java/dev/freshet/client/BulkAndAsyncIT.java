@@ -26,7 +26,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Many reads at once, from one thread or from several. */
 class BulkAndAsyncIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned("max-staleness: 10m, load-timeout: 1m");
+  @RegisterExtension
+  final ClientFixture fleet = new ClientFixture().tuned("max-staleness: 10m, load-timeout: 1m");
+
   private final List<Set<Integer>> loads = new CopyOnWriteArrayList<>();
 
   @Test

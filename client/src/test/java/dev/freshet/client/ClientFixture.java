@@ -6,6 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.client.internal.CacheInternals;
+import dev.freshet.client.internal.CallerLoadingCache;
+import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
@@ -248,5 +251,16 @@ final class ClientFixture implements AfterEachCallback {
 
   private DeploymentSettings deployment() {
     return DeploymentSettings.read(SettingsFile.open(file));
+  }
+
+  /** Stores a JSON string that no mark may vouch for. */
+  static void loadUnvouched(FreshCache<Integer, String> cache, int key, String value) {
+    var permit =
+        (CallerLoadingCache.LoadPermit)
+            CacheInternals.of(cache).callerLoading().read(key, List.of(), Set::of);
+    permit.fill(
+        ('"' + value + '"').getBytes(UTF_8), Set.of(), Optional.of(UnvouchedReason.COMPUTED_KEY));
+    // This read joins the load, and so ends after the fill.
+    cache.get(key);
   }
 }

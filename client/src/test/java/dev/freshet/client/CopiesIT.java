@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.client.UnvouchedEntriesIT.Doubted;
 import dev.freshet.core.hot.HotKeyList;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.PinnedKeys;
@@ -188,7 +187,8 @@ class CopiesIT {
       assertThat(read.source()).isEqualTo(Source.COPY);
       assertThat(read.value()).contains("load 1");
       fleet.time.advance(Duration.ofSeconds(10));
-      assertThat(ClientFixture.from(Source.COPY, cache, 1).asOf()).isAfter(read.asOf().plusSeconds(9));
+      assertThat(ClientFixture.from(Source.COPY, cache, 1).asOf())
+          .isAfter(read.asOf().plusSeconds(9));
     } finally {
       cluster.forEach(node -> node.process().kill());
     }
@@ -211,10 +211,10 @@ class CopiesIT {
     fleet.tuned(cluster.get(0).uri(), SPREAD + ", when-behind: serve-stale");
     fleet.time.stopClock();
     markAll("7");
-    FreshCache<Doubted, String> cache =
-        fleet.client().cache("c", Doubted.class, Codec.json(String.class)).loadWith(key -> "value");
-    Doubted key = new Doubted(1);
-    cache.get(key);
+    FreshCache<Integer, String> cache =
+        fleet.client().cache("c", Integer.class, Codec.json(String.class)).loadWith(key -> "value");
+    int key = 1;
+    ClientFixture.loadUnvouched(cache, key, "value");
     fleet.time.advance(Duration.ofSeconds(598));
     list(5_000);
     fleet.time.chance = FIRST_COPY;

@@ -1,10 +1,10 @@
 package dev.freshet.client;
 
-import dev.freshet.client.internal.hotkeys.KeyReadCounter;
-import dev.freshet.client.internal.near.SampledHitCounter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.freshet.client.internal.hotkeys.KeyReadCounter;
+import dev.freshet.client.internal.near.SampledHitCounter;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.ReadReportStream;
 import dev.freshet.core.key.EntryName;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisProxy;
+import dev.freshet.sandbox.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

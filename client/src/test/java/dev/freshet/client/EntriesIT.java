@@ -48,7 +48,8 @@ class EntriesIT {
                 .map(
                     id ->
                         Math.round(
-                            Long.parseLong(ClientFixture.REDIS.call("TTL", fleet.redisKey(id))) / 60.0)))
+                            Long.parseLong(ClientFixture.REDIS.call("TTL", fleet.redisKey(id)))
+                                / 60.0)))
         .containsExactly(600L, 660L, 66L);
     assertThat(cache.read(0))
         .extracting(Read::value, Read::source)
@@ -90,7 +91,8 @@ class EntriesIT {
     FreshCache<Integer, String> cache = fleet.tuned("max-staleness: 10m").cache(id -> large);
     cache.get(1);
 
-    assertThat(Integer.parseInt(ClientFixture.REDIS.call("STRLEN", fleet.redisKey(1)))).isLessThan(3_000);
+    assertThat(Integer.parseInt(ClientFixture.REDIS.call("STRLEN", fleet.redisKey(1))))
+        .isLessThan(3_000);
     assertThat(cache.read(1))
         .extracting(Read::value, Read::source)
         .containsExactly(Optional.of(large), Source.REDIS);

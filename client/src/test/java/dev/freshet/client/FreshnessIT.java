@@ -146,7 +146,8 @@ class FreshnessIT {
           cache.get(2);
         });
 
-    assertThat(ClientFixture.from(Source.REDIS, cache, 1).value().orElseThrow()).isNotEqualTo("load 1");
+    assertThat(ClientFixture.from(Source.REDIS, cache, 1).value().orElseThrow())
+        .isNotEqualTo("load 1");
     redis.kill();
   }
 

@@ -22,7 +22,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JdbcLoadingIT {
   private static final PostgresServer POSTGRES = ClientFixture.SANDBOX.postgres();
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().declare(ClientFixture.REDIS.uri(), "{table: t}");
+  @RegisterExtension
+  final ClientFixture fleet = new ClientFixture().declare(ClientFixture.REDIS.uri(), "{table: t}");
 
   private final Database database = POSTGRES.createDatabase(fleet.name);
 

@@ -3,8 +3,8 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.core.sql.CapturedOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.PostgresServer;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -66,7 +66,8 @@ class ModesIT {
             () ->
                 assertThat(usage())
                     .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.SHADOW_MATCHES), 1L)
-                    .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.SHADOW_MISMATCHES), 1L));
+                    .containsEntry(
+                        new UsageCounter("c", UsageCounter.UsageKind.SHADOW_MISMATCHES), 1L));
   }
 
   @Test
@@ -105,7 +106,9 @@ class ModesIT {
         .containsOnly(Source.LOADER);
 
     ShardConnection last = fleet.shards().link(fleet.shards().knownMap().shards().get(2)).join();
-    new ModeOverride(CacheMode.ON, fleet.time.now() + 1, ModeOverride.FOR_GOOD).write(last, "c").join();
+    new ModeOverride(CacheMode.ON, fleet.time.now() + 1, ModeOverride.FOR_GOOD)
+        .write(last, "c")
+        .join();
 
     ClientFixture.from(Source.REDIS, cache, 1);
     long asked = cluster.get(0).calls("hvals");

@@ -27,7 +27,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 @ParameterizedClass
 @CsvSource({"MYSQL, MYSQL", "MARIADB, MARIADB", "MYSQL, MARIADB", "MARIADB, MYSQL"})
 class MySqlValuesIT {
-  private static final Map<DatabaseEngine, MySqlServer> SERVERS = new EnumMap<>(DatabaseEngine.class);
+  private static final Map<DatabaseEngine, MySqlServer> SERVERS =
+      new EnumMap<>(DatabaseEngine.class);
   private static final AtomicInteger count = new AtomicInteger();
 
   /** A column's type, a value, and its JSON. */

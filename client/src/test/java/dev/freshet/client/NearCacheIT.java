@@ -3,8 +3,8 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisProxy;
+import dev.freshet.sandbox.RedisServer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -107,7 +107,9 @@ class NearCacheIT {
     long marked = fleet.time.now();
     fleet.mark(redis, marked);
 
-    await().until(() -> ClientFixture.from(Source.NEAR, cache, 2).asOf().toEpochMilli() >= marked - 250);
+    await()
+        .until(
+            () -> ClientFixture.from(Source.NEAR, cache, 2).asOf().toEpochMilli() >= marked - 250);
     assertThat(cache.get(1).orElseThrow()).isNotEqualTo("load 1");
   }
 

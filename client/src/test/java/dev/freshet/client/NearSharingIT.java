@@ -17,7 +17,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Readers of a near hit share an object only if none of them can change it. */
 class NearSharingIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned("near: all, max-staleness: 10m");
+  @RegisterExtension
+  final ClientFixture fleet = new ClientFixture().tuned("near: all, max-staleness: 10m");
 
   private record Post(int id, List<String> tags) {}
 

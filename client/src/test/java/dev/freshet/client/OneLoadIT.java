@@ -59,7 +59,8 @@ class OneLoadIT {
   void whenTheHolderIsKilledAnotherTakesOver() throws Exception {
     fleet.tuned("max-staleness: 10m, load-timeout: 1m");
     ChildProcess holder =
-        ClientFixture.SANDBOX.java("holder", List.of(), Holder.class.getName(), fleet.file().toString());
+        ClientFixture.SANDBOX.java(
+            "holder", List.of(), Holder.class.getName(), fleet.file().toString());
     holder.awaitUntil(() -> holder.output().contains("loading"));
     FreshCache<Integer, String> cache = fleet.cache(loader);
     loader.release();

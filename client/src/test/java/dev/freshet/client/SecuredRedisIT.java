@@ -3,9 +3,9 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.core.redis.RedisAclRules;
-import dev.freshet.sandbox.TestCertificates;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
+import dev.freshet.sandbox.TestCertificates;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,7 +44,8 @@ class SecuredRedisIT {
     try (Freshet client = Freshet.connect(file)) {
       FreshCache<Integer, String> cache = open(client);
       IntStream.range(0, 10)
-          .forEach(id -> assertThat(ClientFixture.from(Source.NEAR, cache, id).value()).contains("v"));
+          .forEach(
+              id -> assertThat(ClientFixture.from(Source.NEAR, cache, id).value()).contains("v"));
     }
     cluster.forEach(node -> node.process().kill());
   }
@@ -55,7 +56,8 @@ class SecuredRedisIT {
     FreshetSettings settings =
         settings(redis.listenWithTls(FILES)).redisCertificate(FILES.certificate(), FILES.key());
 
-    String log = logOfFailingRead(settings.redisCa(ClientFixture.SANDBOX.certificates().authority()));
+    String log =
+        logOfFailingRead(settings.redisCa(ClientFixture.SANDBOX.certificates().authority()));
 
     assertThat(log).contains("TLS failed");
     assertThat(redis.call("DBSIZE")).isEqualTo("0");
@@ -66,7 +68,8 @@ class SecuredRedisIT {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     assertThat(
             redis.call(
-                ("ACL SETUSER app on ~music:* " + String.join(" ", RedisAclRules.CLIENT)).split(" ", -1)))
+                ("ACL SETUSER app on ~music:* " + String.join(" ", RedisAclRules.CLIENT))
+                    .split(" ", -1)))
         .isEqualTo("OK");
     // Redis 7.0 refuses this rule, since it lacks the command.
     redis.call("ACL", "SETUSER", "app", "+client|setinfo");

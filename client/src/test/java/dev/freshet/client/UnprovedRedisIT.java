@@ -3,8 +3,8 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisProxy;
+import dev.freshet.sandbox.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

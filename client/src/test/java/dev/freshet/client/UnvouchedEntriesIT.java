@@ -3,14 +3,13 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.client.internal.AuditableCache;
+import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CacheReadWatch;
-import dev.freshet.client.internal.Errand;
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.mark.Mark;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
-import java.util.Optional;
+import java.time.Instant;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -20,18 +19,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** An unvouched entry is served, and no mark advances it. */
 class UnvouchedEntriesIT {
   private static final String TUNING = "max-staleness: 10m, clock-skew: 1m, ttl: none";
-  private static final Doubted KEY = new Doubted(1);
+  private static final int KEY = 1;
 
   @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned(TUNING);
 
   private final AtomicInteger loads = new AtomicInteger();
-
-  record Doubted(int id) implements Errand {
-    @Override
-    public Optional<UnvouchedReason> unvouchedReason() {
-      return Optional.of(UnvouchedReason.COMPUTED_KEY);
-    }
-  }
 
   @ParameterizedTest
   @CsvSource({
@@ -43,12 +35,13 @@ class UnvouchedEntriesIT {
   })
   void itLastsForTheBoundThoughTheMarkMovesOn(String tuning, Source source, int padding) {
     fleet.tuned(TUNING + ", " + tuning).mark(fleet.time.now());
-    FreshCache<Doubted, String> cache = open(fleet.client(), padding);
-    Read<String> loaded = cache.read(KEY);
+    FreshCache<Integer, String> cache = open(fleet.client(), padding);
+    Instant loaded = Instant.ofEpochMilli(fleet.time.now());
+    loadUnvouched(cache, KEY, padding);
 
     fleet.time.advance(Duration.ofSeconds(510));
     fleet.mark(fleet.time.now());
-    assertThat(ClientFixture.from(source, cache, KEY).asOf()).isEqualTo(loaded.asOf().minusSeconds(60));
+    assertThat(ClientFixture.from(source, cache, KEY).asOf()).isEqualTo(loaded.minusSeconds(60));
     assertThat(loads).hasValue(1);
 
     fleet.time.advance(Duration.ofSeconds(40));
@@ -59,8 +52,8 @@ class UnvouchedEntriesIT {
   @Test
   void aFlushEndsIt() {
     fleet.mark(fleet.time.now());
-    FreshCache<Doubted, String> cache = open(fleet.client(), 0);
-    cache.get(KEY);
+    FreshCache<Integer, String> cache = open(fleet.client(), 0);
+    loadUnvouched(cache, KEY, 0);
 
     fleet.mark(ClientFixture.REDIS, fleet.name + "::mark", "8", fleet.time.now());
 
@@ -70,20 +63,19 @@ class UnvouchedEntriesIT {
   @Test
   void itExpiresEvenInACacheWithoutATtl() {
     fleet.mark(fleet.time.now());
-    open(fleet.client(), 0).get(KEY);
+    loadUnvouched(open(fleet.client(), 0), KEY, 0);
 
     assertThat(Long.parseLong("" + ClientFixture.REDIS.call("PTTL", fleet.redisKey(1))))
         .isBetween(1L, Duration.ofMinutes(10).toMillis());
   }
 
   @Test
-  @SuppressWarnings("unchecked")
   void anAuditorPassesItOver() {
     fleet.mark(fleet.time.now());
-    FreshCache<Doubted, String> cache = open(fleet.client(), 0);
-    cache.get(KEY);
+    FreshCache<Integer, String> cache = open(fleet.client(), 0);
+    loadUnvouched(cache, KEY, 0);
 
-    AuditableCache<Doubted> audit = ((AuditableCache.AuditableHolder<Doubted>) cache).auditable().orElseThrow();
+    AuditableCache<Integer> audit = CacheInternals.of(cache).auditable().orElseThrow();
 
     assertThat(audit.look(KEY).join().entry()).isEmpty();
   }
@@ -93,13 +85,13 @@ class UnvouchedEntriesIT {
     Freshet client = fleet.client();
     MeterRegistry meters = new SimpleMeterRegistry();
     new FreshetMetrics(client).bindTo(meters);
-    FreshCache<Doubted, String> cache = open(client, 0);
+    FreshCache<Integer, String> cache = open(client, 0);
 
     String log =
         ClientFixture.logOf(
             () -> {
-              cache.get(KEY);
-              cache.get(new Doubted(2));
+              loadUnvouched(cache, KEY, 0);
+              loadUnvouched(cache, 2, 0);
             });
 
     assertThat(log).containsOnlyOnce("its key is not made of");
@@ -119,7 +111,7 @@ class UnvouchedEntriesIT {
 
   @Test
   void aReadIsSeenByEveryWatchThatIsOpenOnItsThread() {
-    FreshCache<Doubted, String> cache = open(fleet.client(), 0);
+    FreshCache<Integer, String> cache = open(fleet.client(), 0);
     try (CacheReadWatch outer = CacheReadWatch.open()) {
       try (CacheReadWatch inner = CacheReadWatch.open()) {
         assertThat(inner.sawRead()).isFalse();
@@ -133,9 +125,14 @@ class UnvouchedEntriesIT {
     }
   }
 
-  private FreshCache<Doubted, String> open(Freshet client, int padding) {
+  private FreshCache<Integer, String> open(Freshet client, int padding) {
     return client
-        .cache("c", Doubted.class, Codec.json(String.class))
+        .cache("c", Integer.class, Codec.json(String.class))
         .loadWith(key -> "load " + loads.incrementAndGet() + " ".repeat(padding));
+  }
+
+  private void loadUnvouched(FreshCache<Integer, String> cache, int key, int padding) {
+    ClientFixture.loadUnvouched(
+        cache, key, "load " + loads.incrementAndGet() + " ".repeat(padding));
   }
 }

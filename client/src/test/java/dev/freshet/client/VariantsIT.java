@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class VariantsIT {
   record PageKey(int id, Locale locale) {}
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned("vary: [locale], max-staleness: 10m");
+  @RegisterExtension
+  final ClientFixture fleet = new ClientFixture().tuned("vary: [locale], max-staleness: 10m");
 
   private static final PageKey ENGLISH = new PageKey(1, Locale.ENGLISH);
   private static final PageKey GERMAN = new PageKey(1, Locale.GERMAN);
@@ -50,7 +51,8 @@ class VariantsIT {
             key -> {
               if (loads.get() == 0) {
                 ClientFixture.REDIS.call("UNLINK", fleet.redisKey(1));
-                ClientFixture.REDIS.call("HSET", fleet.redisKey(1), ":other", "a variant that came since");
+                ClientFixture.REDIS.call(
+                    "HSET", fleet.redisKey(1), ":other", "a variant that came since");
               }
               return render(key);
             });
@@ -83,7 +85,9 @@ class VariantsIT {
     FreshCache<PageKey, String> pages = open(this::render);
 
     Stream.of("a", "b", "c", "d", "e")
-        .forEach(language -> ClientFixture.from(Source.REDIS, pages, new PageKey(1, new Locale(language))));
+        .forEach(
+            language ->
+                ClientFixture.from(Source.REDIS, pages, new PageKey(1, new Locale(language))));
 
     assertThat(ClientFixture.REDIS.call("HLEN", fleet.redisKey(1))).isEqualTo("3");
     assertThat(Long.parseLong(ClientFixture.REDIS.call("TTL", fleet.redisKey(1))))
@@ -113,7 +117,8 @@ class VariantsIT {
   @Test
   void fieldsOfVersion1StayTheSame() {
     fleet.declare(
-        ClientFixture.REDIS.uri(), "{key: [email], fold: lower, vary: [a, b], depends-on: [{table: t}]}");
+        ClientFixture.REDIS.uri(),
+        "{key: [email], fold: lower, vary: [a, b], depends-on: [{table: t}]}");
     @SuppressWarnings("rawtypes")
     FreshCache<List, String> cache =
         fleet.client().cache("c", List.class, Codec.string()).loadWith(key -> "v");

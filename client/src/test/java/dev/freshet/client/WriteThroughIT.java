@@ -1,9 +1,9 @@
 package dev.freshet.client;
 
-import dev.freshet.client.internal.freshness.LocalWriteTracker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.client.internal.freshness.LocalWriteTracker;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;

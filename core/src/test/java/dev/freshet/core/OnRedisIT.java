@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.Lease;
 import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.entry.Lease;
 import dev.freshet.core.entry.StoredValue;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -18,8 +18,8 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.MarkWriter;
 import dev.freshet.core.mark.PipelineClock;
 import dev.freshet.core.mark.ShardMark;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.sandbox.RedisServer;
@@ -252,7 +252,9 @@ class OnRedisIT {
     byte[] key =
         shards.markKey(
             new Shard(
-                "any", 1, List.of(new Shard.SlotRange(5461, 10922), new Shard.SlotRange(16000, 16000))));
+                "any",
+                1,
+                List.of(new Shard.SlotRange(5461, 10922), new Shard.SlotRange(16000, 16000))));
 
     assertThat(SlotHash.getSlot(key)).isEqualTo(5461);
     assertThat(key).asString(UTF_8).isEqualTo("shop::mark:{18403}:DdPAlhRX");

@@ -3,8 +3,8 @@ package dev.freshet.hotkeys;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.topics.PipelineRole;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.PipelineRole;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.KafkaException;
@@ -18,8 +18,8 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.jspecify.annotations.Nullable;
 
 /**
- * The role that finds hot keys. Its own thread drives the {@link ReadReportForwarder}, and Kafka Streams runs the
- * topology. Instances share the reports, and the partitions of the read counts.
+ * The role that finds hot keys. Its own thread drives the {@link ReadReportForwarder}, and Kafka
+ * Streams runs the topology. Instances share the reports, and the partitions of the read counts.
  */
 public final class HotKeyDetector extends PipelineRole {
   private static final Duration POLL = Duration.ofMillis(50);
@@ -32,7 +32,8 @@ public final class HotKeyDetector extends PipelineRole {
   private final ThrottledFailureLog failureLog = new ThrottledFailureLog();
 
   /** The shards outlive its runs. */
-  public HotKeyDetector(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
+  public HotKeyDetector(
+      DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
     this.thresholds = new HotKeyThresholds(deployment.caches().values());
     this.topics = topics;
     this.shards = shards;
@@ -48,7 +49,8 @@ public final class HotKeyDetector extends PipelineRole {
     topics.admin().provide();
     AtomicReference<@Nullable Throwable> fatal = new AtomicReference<>();
     KafkaStreams streams = new KafkaStreams(topology(), new StreamsConfig(topics.streams()));
-    try (ReadReportForwarder forwarder = new ReadReportForwarder(shards, topics, thresholds, failureLog)) {
+    try (ReadReportForwarder forwarder =
+        new ReadReportForwarder(shards, topics, thresholds, failureLog)) {
       streams.setUncaughtExceptionHandler(
           failure -> {
             fatal.set(failure);

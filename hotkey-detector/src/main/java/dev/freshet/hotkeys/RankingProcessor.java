@@ -38,7 +38,9 @@ final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void>
 
   static StoreBuilder<?> store() {
     return Stores.keyValueStoreBuilder(
-        Stores.inMemoryKeyValueStore(DeploymentTopics.RANKING_STORE), Serdes.String(), Serdes.ByteArray());
+        Stores.inMemoryKeyValueStore(DeploymentTopics.RANKING_STORE),
+        Serdes.String(),
+        Serdes.ByteArray());
   }
 
   @Override
@@ -64,7 +66,8 @@ final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void>
   private void rank(KeyValueStore<String, byte[]> store, int partition, long now) {
     Map<EntryName, DecayingScore> scores = new HashMap<>();
     try (KeyValueIterator<String, byte[]> all = store.all()) {
-      all.forEachRemaining(each -> scores.put(new EntryName(each.key), DecayingScore.decode(each.value)));
+      all.forEachRemaining(
+          each -> scores.put(new EntryName(each.key), DecayingScore.decode(each.value)));
     }
     Set<EntryName> dropped = new HashSet<>(scores.keySet());
     TopKeySelector.play(scores, recent, now)

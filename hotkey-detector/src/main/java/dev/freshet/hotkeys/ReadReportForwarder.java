@@ -36,7 +36,11 @@ final class ReadReportForwarder implements AutoCloseable {
   private final ThrottledFailureLog failureLog;
   private final Map<Shard, CompletableFuture<List<KeyCounts>>> asked = new HashMap<>();
 
-  ReadReportForwarder(ShardRouter shards, DeploymentTopics topics, HotKeyThresholds thresholds, ThrottledFailureLog failureLog) {
+  ReadReportForwarder(
+      ShardRouter shards,
+      DeploymentTopics topics,
+      HotKeyThresholds thresholds,
+      ThrottledFailureLog failureLog) {
     this.shards = shards;
     this.topic = topics.readCounts();
     this.producer = topics.producer();
@@ -49,7 +53,8 @@ final class ReadReportForwarder implements AutoCloseable {
     try {
       for (Shard shard : shards.map().join().shards()) {
         asked.computeIfAbsent(
-            shard, idle -> shards.link(shard).thenCompose(link -> ReadReportStream.take(link, decoder)));
+            shard,
+            idle -> shards.link(shard).thenCompose(link -> ReadReportStream.take(link, decoder)));
       }
       CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
           .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)

@@ -30,7 +30,8 @@ final class TopKeySelector {
   static Map<Fingerprint, Map<EntryName, Long>> play(
       Map<EntryName, DecayingScore> scores, Map<EntryName, Long> recent, long now) {
     recent.forEach(
-        (name, reads) -> scores.put(name, scores.getOrDefault(name, DecayingScore.NONE).plus(reads, now)));
+        (name, reads) ->
+            scores.put(name, scores.getOrDefault(name, DecayingScore.NONE).plus(reads, now)));
     Map<Fingerprint, Map<EntryName, Long>> recentByCache = byCache(recent);
     leaders(scores, now)
         .forEach(
@@ -41,7 +42,9 @@ final class TopKeySelector {
                       name -> !leaders.containsKey(name));
               long lowest = leaders.values().stream().min(Long::compare).orElse(0L);
               KeyCounts.busiest(outside, 1 + leaders.size() / PLACES_PER_NEWCOMER)
-                  .forEach((name, reads) -> scores.put(name, DecayingScore.NONE.plus(lowest + reads, now)));
+                  .forEach(
+                      (name, reads) ->
+                          scores.put(name, DecayingScore.NONE.plus(lowest + reads, now)));
             });
     return leaders(scores, now);
   }

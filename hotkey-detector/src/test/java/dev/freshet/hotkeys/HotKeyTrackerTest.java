@@ -85,7 +85,9 @@ class HotKeyTrackerTest {
 
     assertThat(tracker.hot(now).keySet())
         .containsExactlyElementsOf(
-            IntStream.range(0, HotKeyTracker.MOST_LISTED).mapToObj(HotKeyTrackerTest::key).toList());
+            IntStream.range(0, HotKeyTracker.MOST_LISTED)
+                .mapToObj(HotKeyTrackerTest::key)
+                .toList());
   }
 
   /** Lets each client report a rate for some periods, and returns the list after them. */

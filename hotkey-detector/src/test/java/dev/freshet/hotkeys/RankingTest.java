@@ -57,12 +57,16 @@ class RankingTest {
   void aBusyNewcomerEntersAFullRankingAndRises() {
     Map<EntryName, DecayingScore> scores = new HashMap<>();
     IntStream.range(0, TopKeySelector.MOST_PER_CACHE)
-        .forEach(id -> scores.put(new EntryName("c:hash:" + id), DecayingScore.NONE.plus(3_000 + id, NOW)));
+        .forEach(
+            id ->
+                scores.put(
+                    new EntryName("c:hash:" + id), DecayingScore.NONE.plus(3_000 + id, NOW)));
     EntryName newcomer = new EntryName("c:hash:new");
 
     Map<EntryName, Long> leaders = Map.of();
     for (int round = 0; round < 6; round++) {
-      leaders = TopKeySelector.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
+      leaders =
+          TopKeySelector.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
       scores.keySet().retainAll(leaders.keySet());
     }
 

@@ -2,8 +2,8 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.topics.PipelineRole;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.PipelineRole;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,7 +18,8 @@ public final class DeadLetterReplayer extends PipelineRole {
   private final ShardRouter shards;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public DeadLetterReplayer(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
+  public DeadLetterReplayer(
+      DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
     this.deployment = deployment;
     this.shards = shards;
     this.topics = topics;

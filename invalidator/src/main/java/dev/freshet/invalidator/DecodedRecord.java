@@ -32,7 +32,8 @@ record DecodedRecord(
     }
   }
 
-  static DecodedRecord of(InvalidationConsumer.ConsumedRecord arrival, RedisKeyResolver keyResolver, SlotMap map) {
+  static DecodedRecord of(
+      InvalidationConsumer.ConsumedRecord arrival, RedisKeyResolver keyResolver, SlotMap map) {
     ConsumerRecord<byte[], byte[]> record = arrival.record();
     Optional<InvalidationRecord> envelope = InvalidationRecord.of(record);
     ListMultimap<Shard, TargetKey> targets = ArrayListMultimap.create();
@@ -47,6 +48,7 @@ record DecodedRecord(
         }
       }
     }
-    return new DecodedRecord(record.partition(), record.offset(), arrival.repeated(), envelope, targets);
+    return new DecodedRecord(
+        record.partition(), record.offset(), arrival.repeated(), envelope, targets);
   }
 }

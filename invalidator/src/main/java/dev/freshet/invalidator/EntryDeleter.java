@@ -11,9 +11,9 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheTuning;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.settings.CacheTuning;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -92,7 +92,8 @@ final class EntryDeleter {
         "Changed keys of cache '" + cache.cache() + "' are left to their readers to load");
   }
 
-  private void deleteAgain(ShardConnection link, List<DecodedRecord.TargetKey> targets, Duration delay) {
+  private void deleteAgain(
+      ShardConnection link, List<DecodedRecord.TargetKey> targets, Duration delay) {
     warnUnless(
         new DelayedDeleteQueue(link)
             .add(

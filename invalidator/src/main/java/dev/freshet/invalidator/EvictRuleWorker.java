@@ -2,10 +2,10 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.LogThrottle;
-import dev.freshet.core.evict.EvictFlushScan;
 import dev.freshet.core.evict.DelayedDeleteQueue;
-import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.evict.EvictFlushScan;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.EvictRule;
@@ -85,7 +85,9 @@ public final class EvictRuleWorker extends PipelineRole {
   private boolean report(Shard shard, Throwable failure) {
     if (warnings.allows()) {
       log.warn(
-          "Second deletes and scans on {} are tried again: {}", shard, Exceptions.describe(failure));
+          "Second deletes and scans on {} are tried again: {}",
+          shard,
+          Exceptions.describe(failure));
     }
     return false;
   }

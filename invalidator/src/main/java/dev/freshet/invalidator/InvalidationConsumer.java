@@ -59,7 +59,8 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
   private boolean joined;
 
   /** Takes over a consumer of the invalidators' group. */
-  InvalidationConsumer(Consumer<byte[], byte[]> consumer, String topic, LagLimit limit, TimeSource time) {
+  InvalidationConsumer(
+      Consumer<byte[], byte[]> consumer, String topic, LagLimit limit, TimeSource time) {
     this.consumer = consumer;
     this.limit = limit;
     this.time = time;
@@ -149,7 +150,9 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     long position = consumer.position(partition);
     long end = position + consumer.currentLag(partition).orElse(0);
     if (limit.isPassedBy(
-        backlogs.computeIfAbsent(partition, first -> new PartitionLagTracker()).after(worked, position, end))) {
+        backlogs
+            .computeIfAbsent(partition, first -> new PartitionLagTracker())
+            .after(worked, position, end))) {
       overdue = true;
     }
   }

@@ -2,9 +2,9 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.topics.DeploymentTopics;
 import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.PipelineRole;
-import dev.freshet.topics.DeploymentTopics;
 
 /** The role that deletes entries and moves marks. Instances share the topic's partitions. */
 public final class Invalidator extends PipelineRole {
@@ -14,7 +14,8 @@ public final class Invalidator extends PipelineRole {
   private final LagLimit limit;
 
   /** The shards outlive its runs, so that a configured node that is down hides no other. */
-  public Invalidator(DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards, LagLimit limit) {
+  public Invalidator(
+      DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards, LagLimit limit) {
     this.limit = limit;
     this.deployment = deployment;
     this.shards = shards;

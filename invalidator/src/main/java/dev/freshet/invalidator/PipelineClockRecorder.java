@@ -33,7 +33,8 @@ final class PipelineClockRecorder {
       // Only one partition's first reading is in the order of time.
       if (delivery.partition() == 0
           && !delivery.repeated()
-          && delivery.envelope().map(InvalidationRecord::message).orElse(null) instanceof PipelineMessage.Beat beat) {
+          && delivery.envelope().map(InvalidationRecord::message).orElse(null)
+              instanceof PipelineMessage.Beat beat) {
         beats.note(beat.time(), tick, tick);
       }
     }

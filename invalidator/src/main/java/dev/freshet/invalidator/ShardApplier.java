@@ -95,7 +95,8 @@ final class ShardApplier {
       }
       InvalidationRecord envelope = delivery.envelope().get();
       doubt = doubt != null ? doubt : doubtBefore(envelope, cursor(partition));
-      PartitionCursor.After after = new PartitionCursor.After(delivery.offset() + 1, envelope.stamp());
+      PartitionCursor.After after =
+          new PartitionCursor.After(delivery.offset() + 1, envelope.stamp());
       cursors.put(partition, after);
       targets.addAll(delivery.targets().get(link.shard()));
       if (envelope.message() instanceof PipelineMessage.Flush flush) {
@@ -141,7 +142,8 @@ final class ShardApplier {
   }
 
   private PartitionCursor cursor(int partition) {
-    return cursors.computeIfAbsent(partition, unseen -> PartitionCursor.parse(found.position(unseen)));
+    return cursors.computeIfAbsent(
+        partition, unseen -> PartitionCursor.parse(found.position(unseen)));
   }
 
   private static CompletableFuture<Void> all(Stream<CompletableFuture<?>> replies) {

@@ -20,7 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands each batch of records to one {@link ShardSupervisor} per shard, a step per call, on one thread.
+ * Hands each batch of records to one {@link ShardSupervisor} per shard, a step per call, on one
+ * thread.
  *
  * <p>The only truth about progress is the shards' marks. The feed stands at the earliest cursor of
  * the shards that answer, and each lane skips what it has already applied. So a shard that fails
@@ -41,7 +42,11 @@ final class ShardDispatcher {
   /** The progress of the lanes that were attached when the feed was last placed. */
   private List<ShardApplier> placed = List.of();
 
-  ShardDispatcher(DeploymentSettings deployment, InvalidationConsumer feed, ShardRouter shards, Consumer<DeadLetter> deadLetters) {
+  ShardDispatcher(
+      DeploymentSettings deployment,
+      InvalidationConsumer feed,
+      ShardRouter shards,
+      Consumer<DeadLetter> deadLetters) {
     this.keyResolver = new RedisKeyResolver(deployment);
     this.deleter = new EntryDeleter(deployment, shards);
     this.feed = feed;
@@ -111,6 +116,8 @@ final class ShardDispatcher {
     }
     latest
         .shards()
-        .forEach(shard -> lanes.computeIfAbsent(shard, added -> new ShardSupervisor(added, shards, deleter)));
+        .forEach(
+            shard ->
+                lanes.computeIfAbsent(shard, added -> new ShardSupervisor(added, shards, deleter)));
   }
 }

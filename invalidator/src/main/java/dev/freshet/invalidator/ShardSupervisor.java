@@ -7,8 +7,8 @@ import dev.freshet.core.TimeSource;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardRouter;
-import dev.freshet.topics.EntryBatcher;
 import dev.freshet.topics.DeadLetter;
+import dev.freshet.topics.EntryBatcher;
 import io.github.resilience4j.core.IntervalFunction;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -26,9 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One shard's state: attached, with its {@link ShardApplier}, or failing. A failing shard is retried
- * with backoff. Once the retries are used up, the entries that it misses become dead letters, and
- * it is still tried every second.
+ * One shard's state: attached, with its {@link ShardApplier}, or failing. A failing shard is
+ * retried with backoff. Once the retries are used up, the entries that it misses become dead
+ * letters, and it is still tried every second.
  */
 final class ShardSupervisor {
   private static final Logger log = LoggerFactory.getLogger(ShardSupervisor.class);
@@ -173,10 +173,13 @@ final class ShardSupervisor {
     if (trouble == null) {
       trouble = new ShardFailure();
       log.warn(
-          "The shard {} failed, and its mark stands still: {}", shard, Exceptions.describe(failure));
+          "The shard {} failed, and its mark stands still: {}",
+          shard,
+          Exceptions.describe(failure));
     }
     trouble.cause = Exceptions.describe(failure);
-    long backoffMillis = trouble.exhausted ? -1 : trouble.retries.onError(Exceptions.unwrap(failure));
+    long backoffMillis =
+        trouble.exhausted ? -1 : trouble.retries.onError(Exceptions.unwrap(failure));
     trouble.exhausted = backoffMillis < 0;
     Duration pause =
         trouble.exhausted

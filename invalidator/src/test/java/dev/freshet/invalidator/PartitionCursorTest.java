@@ -11,7 +11,10 @@ class PartitionCursorTest {
   @Test
   void aPositionOfVersion1StillOpens() {
     PartitionCursor.After cursor =
-        new PartitionCursor.After(7, new SequenceStamp(new SequenceStamp.LogPosition(-1, 2), new SequenceStamp.LogPosition(3, 4)));
+        new PartitionCursor.After(
+            7,
+            new SequenceStamp(
+                new SequenceStamp.LogPosition(-1, 2), new SequenceStamp.LogPosition(3, 4)));
 
     assertThat(PartitionCursor.parse("7 -1 2 3 4")).isEqualTo(cursor);
     assertThat(PartitionCursor.parse(cursor.position())).isEqualTo(cursor);

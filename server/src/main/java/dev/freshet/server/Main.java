@@ -1,18 +1,15 @@
 package dev.freshet.server;
 
-import dev.freshet.server.command.BaseCommand;
-import dev.freshet.server.command.FreshetCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.client.SettingsException;
 import dev.freshet.core.settings.InvalidSettingsException;
+import dev.freshet.server.command.BaseCommand;
+import dev.freshet.server.command.FreshetCommand;
 import dev.freshet.server.text.FailureMessages;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 
 /** The entry point of the {@code freshet} command. It turns failures into exit statuses. */
 public final class Main {

@@ -53,7 +53,9 @@ class BinlogEventsIT extends BinlogFixture {
   @Test
   void anIncidentFlushesEveryCache_andThePipelineGoesOn() {
     onOwnServer("max-binlog-stmt-cache-size=8192", "binlog-stmt-cache-size=4096");
-    site.create(DeploymentFixture.ITEMS + "create table plain (body longtext) engine = MyISAM", DeploymentFixture.ITEM_CACHE)
+    site.create(
+            DeploymentFixture.ITEMS + "create table plain (body longtext) engine = MyISAM",
+            DeploymentFixture.ITEM_CACHE)
         .start();
 
     assertThatThrownBy(

@@ -236,7 +236,8 @@ class BinlogIT extends BinlogFixture {
                 + "create table part (id int primary key, name text) partition by hash (id)"
                 + " partitions 2; insert into part values (1, 'old'); create table other (id int"
                 + " primary key)",
-            DeploymentFixture.ITEM_CACHE + "\npart: {table: part, max-staleness: 10m}\nother: {table: other}")
+            DeploymentFixture.ITEM_CACHE
+                + "\npart: {table: part, max-staleness: 10m}\nother: {table: other}")
         .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     FreshCache<Integer, JsonNode> parts = site.cache("part", Integer.class);

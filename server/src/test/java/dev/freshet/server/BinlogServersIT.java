@@ -84,7 +84,9 @@ class BinlogServersIT extends BinlogFixture {
   @Test
   void noMarkPassesAChangeAfterTheBinlogIsReset() {
     onOwnServer();
-    site.create(DeploymentFixture.ITEMS + "create table padding as select repeat('x', 2000) x", DeploymentFixture.ITEM_CACHE)
+    site.create(
+            DeploymentFixture.ITEMS + "create table padding as select repeat('x', 2000) x",
+            DeploymentFixture.ITEM_CACHE)
         .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     Reads.cached(items, 1);
@@ -101,7 +103,11 @@ class BinlogServersIT extends BinlogFixture {
   @Test
   @Tag("thorough")
   void aLongReadOfOtherTablesIsNotTakenForSilence() throws IOException {
-    site.create(DeploymentFixture.ITEMS + "create table other (body longtext)", DeploymentFixture.ITEM_CACHE).start().stop();
+    site.create(
+            DeploymentFixture.ITEMS + "create table other (body longtext)",
+            DeploymentFixture.ITEM_CACHE)
+        .start()
+        .stop();
     site.sql(
         "insert into other values (repeat('x', 100000));".repeat(150)
             + "update item set name = 'new'");

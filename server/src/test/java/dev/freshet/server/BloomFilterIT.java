@@ -1,16 +1,16 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.TrafficGenerator;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -45,7 +45,9 @@ class BloomFilterIT {
   @Test
   void absentIdsReachNeitherTheDatabaseNorRedisAndNewKeysAreKnown() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.on(redis).create(DeploymentFixture.ITEMS, CACHE.replace("1s", "10m, near: all")).start(ROLES);
+    site.on(redis)
+        .create(DeploymentFixture.ITEMS, CACHE.replace("1s", "10m, near: all"))
+        .start(ROLES);
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     await().until(() -> redis.call("KEYS", "*::filter:*[0-9]").lines().count() == 16);
 
@@ -63,7 +65,8 @@ class BloomFilterIT {
 
   @Test
   void aFilterThatNoMarkVouchesForDeniesNothingEvenWhereStaleEntriesWillDo() {
-    site.create(DeploymentFixture.ITEMS, CACHE.replace("}", ", when-behind: serve-stale}")).start(ROLES);
+    site.create(DeploymentFixture.ITEMS, CACHE.replace("}", ", when-behind: serve-stale}"))
+        .start(ROLES);
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     awaitDenials(items);
     site.stop();
@@ -82,13 +85,15 @@ class BloomFilterIT {
     // These rows make a build last, so that inserts land behind its scan.
     site.on(redis)
         .create(
-            DeploymentFixture.ITEMS + "insert into item select n, '' from generate_series(100000, 150000) n",
+            DeploymentFixture.ITEMS
+                + "insert into item select n, '' from generate_series(100000, 150000) n",
             CACHE)
         .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     try (TrafficGenerator inserts = new TrafficGenerator(100, List.of(site.pool()), this::insert);
         TrafficGenerator reads =
-            new TrafficGenerator(200, List.of(new AtomicInteger(10)), next -> readDue(items, next));
+            new TrafficGenerator(
+                200, List.of(new AtomicInteger(10)), next -> readDue(items, next));
         RunningPipeline warmer = RunningPipeline.start(site.file(), RoleName.WARMER)) {
       awaitDenials(items);
 

@@ -39,9 +39,16 @@ class CatalogChangesIT {
 
   static Stream<Arguments> silentChanges() {
     return Stream.of(
-        Arguments.of(DeploymentFixture.ITEMS, "alter table item alter name type text using 'new'", "new"),
-        Arguments.of(DeploymentFixture.ITEMS, "drop table item; " + DeploymentFixture.ITEMS.replace("old", "new"), "new"),
-        Arguments.of(DeploymentFixture.ITEMS, "alter table item drop name, add name text default 'new'", "new"),
+        Arguments.of(
+            DeploymentFixture.ITEMS, "alter table item alter name type text using 'new'", "new"),
+        Arguments.of(
+            DeploymentFixture.ITEMS,
+            "drop table item; " + DeploymentFixture.ITEMS.replace("old", "new"),
+            "new"),
+        Arguments.of(
+            DeploymentFixture.ITEMS,
+            "alter table item drop name, add name text default 'new'",
+            "new"),
         Arguments.of(ENUM, "alter type state rename value 'old' to 'new'", "new"),
         Arguments.of(PARTITIONED, "drop table low", null),
         Arguments.of(PARTITIONED, "truncate low", null),

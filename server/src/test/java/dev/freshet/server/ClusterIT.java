@@ -32,7 +32,10 @@ class ClusterIT {
   void cacheEveryRow() {
     site.on(victim, cluster.get(0))
         .create(
-            DeploymentFixture.ITEMS + "insert into item select generate_series(3, " + ROWS + "), 'old'",
+            DeploymentFixture.ITEMS
+                + "insert into item select generate_series(3, "
+                + ROWS
+                + "), 'old'",
             DeploymentFixture.ITEM_CACHE)
         .start();
     items = site.cache("item", Integer.class);

@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.wiring.ServerSettings;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
@@ -24,10 +24,13 @@ class CommandsIT {
 
   @Test
   void runBecomesReadyAndStopsOnSigtermWithoutCausingAFlush() throws IOException {
-    ChildProcess freshet = site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).spawn();
+    ChildProcess freshet =
+        site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).spawn();
     URL readyz =
         new URL(
-            "http://127.0.0.1:" + ServerSettings.open(site.file()).admin().address().getPort() + "/readyz");
+            "http://127.0.0.1:"
+                + ServerSettings.open(site.file()).admin().address().getPort()
+                + "/readyz");
 
     await()
         .ignoreException(ConnectException.class)
@@ -67,7 +70,8 @@ class CommandsIT {
     assertRefused(site.run("get", "item", "x"), "id: expected a whole number");
     assertRefused(site.run("get", "item", "1", "2"), "expected a key of [id]");
     assertRefused(site.run("run", "invalidater"), "Did you mean 'invalidator'?");
-    assertRefused(DeploymentFixture.execute("check", "-c", "absent.yaml"), "absent.yaml: no such file");
+    assertRefused(
+        DeploymentFixture.execute("check", "-c", "absent.yaml"), "absent.yaml: no such file");
 
     site.declare("item:\n  table: item\n  max-stalenes: 1s");
     assertRefused(

@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +8,8 @@ import com.google.common.util.concurrent.Futures;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;

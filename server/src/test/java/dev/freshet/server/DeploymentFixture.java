@@ -1,9 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.AllShardsQuery;
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,12 +19,16 @@ import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.PostgresServer;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.wiring.AllShardsQuery;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
+import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeploymentTopics;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -272,7 +272,8 @@ final class DeploymentFixture implements AfterEachCallback {
     String[] arguments =
         Stream.concat(Stream.of("run", "-c", file.toString()), Stream.of(roles))
             .toArray(String[]::new);
-    ChildProcess process = SharedServers.SANDBOX.java("freshet", List.of(), Main.class.getName(), arguments);
+    ChildProcess process =
+        SharedServers.SANDBOX.java("freshet", List.of(), Main.class.getName(), arguments);
     opened.push(process::kill);
     return process;
   }

@@ -1,10 +1,10 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.sandbox.RedisServer;
+import dev.freshet.server.wiring.RoleName;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -12,7 +12,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Keys that another program owns. */
 class EvictRulesIT {
-  private static final String SCHEMA = DeploymentFixture.ITEMS + "alter table item replica identity full";
+  private static final String SCHEMA =
+      DeploymentFixture.ITEMS + "alter table item replica identity full";
 
   @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
 

@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,6 +9,8 @@ import dev.freshet.client.Source;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.TrafficGenerator;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
@@ -66,7 +66,8 @@ class HotKeysIT {
         row.awaitCopyHits();
         ChildProcess successor = site.spawn("hotkey-detector");
         try (TrafficGenerator other =
-            new TrafficGenerator(300, site.caches(1, "item", Integer.class), client -> client.get(2))) {
+            new TrafficGenerator(
+                300, site.caches(1, "item", Integer.class), client -> client.get(2))) {
           successor.awaitUntil(() -> site.run("hot-keys").out().contains("item 2"));
         }
         row.awaitCopyHits();
@@ -81,7 +82,8 @@ class HotKeysIT {
   @Test
   void aChangeDeletesTheCopiesOfAPinnedKey() {
     List<RedisServer> cluster = site.onCluster();
-    site.create(DeploymentFixture.ITEMS, "item: {table: item, near: off, max-staleness: 10m}").start();
+    site.create(DeploymentFixture.ITEMS, "item: {table: item, near: off, max-staleness: 10m}")
+        .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
 
     assertThat(site.run("hot-keys", "pin", "item", "001").out()).startsWith("Pinned item 1");
@@ -127,7 +129,8 @@ class HotKeysIT {
 
     try (RunningPipeline one = RunningPipeline.start(site.file(), RoleName.HOTKEY_DETECTOR);
         RunningPipeline other = RunningPipeline.start(site.file(), RoleName.HOTKEY_DETECTOR);
-        Admin admin = Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()))) {
+        Admin admin =
+            Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()))) {
       await().ignoreExceptions().until(() -> partitionsEach(admin), List.of(1, 1)::equals);
       try (TrafficGenerator first = new TrafficGenerator(600, client, items -> items.get(2));
           TrafficGenerator second = new TrafficGenerator(200, client, items -> items.get(1))) {

@@ -39,7 +39,9 @@ class LagLimitIT {
 
   @Test
   void aCommitThatIsHeldForLongerFlushesNothing() {
-    site.create(DeploymentFixture.ITEMS, "").declare(DeploymentFixture.ITEM_CACHE, "\nmax-lag: 4s").start();
+    site.create(DeploymentFixture.ITEMS, "")
+        .declare(DeploymentFixture.ITEM_CACHE, "\nmax-lag: 4s")
+        .start();
     long flushes = site.flushes();
 
     HeldCommit commit = HeldCommit.of(site, "update item set name = 'new' where id = 1");
@@ -54,7 +56,8 @@ class LagLimitIT {
 
   @Test
   void aLimitBelowASecondIsRefused() {
-    site.create(DeploymentFixture.ITEMS, "").declare(DeploymentFixture.ITEM_CACHE, "\nmax-lag: 200ms");
+    site.create(DeploymentFixture.ITEMS, "")
+        .declare(DeploymentFixture.ITEM_CACHE, "\nmax-lag: 200ms");
 
     assertThat(site.run("check").err()).contains("max-lag", "at least 1s, or none");
   }

@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RunningPipeline;
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,6 +18,8 @@ import dev.freshet.client.Freshet;
 import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.sandbox.KafkaBroker;
 import dev.freshet.sandbox.RedisServer;
+import dev.freshet.server.wiring.RunningPipeline;
+import dev.freshet.server.wiring.ServerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +50,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Freshet with exactly what {@code freshet plan} prints, on servers that refuse all else. */
 class LockedDownIT {
   private static final Supplier<KafkaBroker> KAFKA =
-      Suppliers.memoize(() -> SharedServers.SANDBOX.securedKafka(Map.of("freshet", "kafka-secret")));
+      Suppliers.memoize(
+          () -> SharedServers.SANDBOX.securedKafka(Map.of("freshet", "kafka-secret")));
 
   private static final String SCHEMA =
       """
@@ -209,12 +210,14 @@ class LockedDownIT {
 
   @Test
   void evenASuperuserCreatesNothing() {
-    site.create(DeploymentFixture.ITEMS, "").declare(DeploymentFixture.ITEM_CACHE, "\ncreate: false");
+    site.create(DeploymentFixture.ITEMS, "")
+        .declare(DeploymentFixture.ITEM_CACHE, "\ncreate: false");
 
     assertThatThrownBy(site.topics().admin()::provide).hasMessageContaining("`create` is false");
     assertThatThrownBy(
             () -> {
-              try (CaptureSession capture = ServerSettings.open(site.file()).database().open(true)) {
+              try (CaptureSession capture =
+                  ServerSettings.open(site.file()).database().open(true)) {
                 assertThat(capture.catalog().prepare().usable()).isEmpty();
                 capture.read(false, events -> {}).close();
               }

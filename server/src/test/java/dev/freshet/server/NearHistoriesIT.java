@@ -10,9 +10,9 @@ import dev.freshet.client.Freshet;
 import dev.freshet.client.FreshetSettings;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisProxy;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -134,7 +134,9 @@ class NearHistoriesIT {
   void keysThatOverflowTheServersTrackingTableAreNotKept() {
     RedisServer redis = SharedServers.SANDBOX.redis();
     site.on(redis)
-        .create(DeploymentFixture.ITEMS + "insert into item select generate_series(3, 100), 'old'", NEAR_ITEMS)
+        .create(
+            DeploymentFixture.ITEMS + "insert into item select generate_series(3, 100), 'old'",
+            NEAR_ITEMS)
         .start();
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     List<Integer> ids = IntStream.rangeClosed(1, 100).boxed().toList();

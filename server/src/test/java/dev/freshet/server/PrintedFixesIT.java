@@ -23,7 +23,9 @@ class PrintedFixesIT {
 
   @Test
   void rowLevelSecurityIsLeftOn() {
-    site.create(DeploymentFixture.ITEMS + "alter table item enable row level security", DeploymentFixture.ITEM_CACHE);
+    site.create(
+        DeploymentFixture.ITEMS + "alter table item enable row level security",
+        DeploymentFixture.ITEM_CACHE);
     site.sql("create role " + site.name + " login replication");
 
     assertThat(site.as(site.name).run("check").out())

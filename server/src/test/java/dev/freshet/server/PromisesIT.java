@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -13,6 +11,8 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.ServerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +89,8 @@ class PromisesIT {
       Workload.stock(site);
     } else {
       Workload.stock(
-          site, Path.of(chinook, engine == DatabaseEngine.POSTGRESQL ? "postgresql.sql" : "mysql.sql"));
+          site,
+          Path.of(chinook, engine == DatabaseEngine.POSTGRESQL ? "postgresql.sql" : "mysql.sql"));
     }
     long flushes = site.start().flushes();
 

@@ -2,8 +2,8 @@ package dev.freshet.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Tag;

@@ -6,8 +6,8 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.sql.CapturedOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.sandbox.DatabaseEngine;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -48,7 +48,9 @@ class PublishedOriginIT {
   @EnumSource(names = {"MYSQL", "MARIADB"})
   void anApplicationsDefaultDatabaseMustHaveTheDeclaredTableOrNone(DatabaseEngine engine)
       throws SQLException {
-    site.on(engine).create(DeploymentFixture.ITEMS, application("item", site.name + ".item")).start();
+    site.on(engine)
+        .create(DeploymentFixture.ITEMS, application("item", site.name + ".item"))
+        .start();
     site.server().createDatabase(site.name + "_copy").execute(DeploymentFixture.ITEMS);
 
     assertThat(matchesAfter("item", "use " + site.name)).isTrue();
@@ -106,7 +108,8 @@ class PublishedOriginIT {
   private CapturedOrigin published(String cache) {
     String mark = site.name + "::mark";
     String listing = SharedServers.REDIS.get().call("HGET", mark, "listing");
-    String origin = SharedServers.REDIS.get().call("HGET", mark, "o:" + settings(cache).fingerprint());
+    String origin =
+        SharedServers.REDIS.get().call("HGET", mark, "o:" + settings(cache).fingerprint());
     return CapturedOrigin.parse(origin.substring(listing.length())).orElseThrow();
   }
 

@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisProxy;
+import dev.freshet.sandbox.RedisServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;

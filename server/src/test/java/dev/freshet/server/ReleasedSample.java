@@ -81,7 +81,8 @@ record ReleasedSample(
   /** Marks name offsets, so each record is repeated until it stands at its own. */
   void restoreKafka(DeploymentTopics topics, CdcCheckpoint checkpoint) throws Exception {
     topics.admin().provide();
-    try (Admin admin = Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()));
+    try (Admin admin =
+            Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()));
         Producer<byte[], byte[]> producer = topics.producer()) {
       if (!valuesIn("schema-history").isEmpty()) {
         admin.createTopics(List.of(new NewTopic(topics.schemaHistory(), 1, (short) 1))).all().get();

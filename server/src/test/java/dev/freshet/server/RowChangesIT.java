@@ -96,7 +96,9 @@ class RowChangesIT {
 
   @Test
   void aDependencyWithoutAKeyFlushesOnlyItsCache() {
-    site.create(SONGS + DeploymentFixture.ITEMS, album("{table: song}, {table: genre}") + "\n" + DeploymentFixture.ITEM_CACHE)
+    site.create(
+            SONGS + DeploymentFixture.ITEMS,
+            album("{table: song}, {table: genre}") + "\n" + DeploymentFixture.ITEM_CACHE)
         .start();
     FreshCache<Integer, JsonNode> albums = warm(site.cache("album", Integer.class), 10);
     FreshCache<Integer, JsonNode> items = warm(site.cache("item", Integer.class), 1);

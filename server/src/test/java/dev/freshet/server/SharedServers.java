@@ -1,8 +1,8 @@
 package dev.freshet.server;
 
 import com.google.common.base.Suppliers;
-import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.KafkaBroker;
 import dev.freshet.sandbox.MySqlServer;
 import dev.freshet.sandbox.PostgresServer;

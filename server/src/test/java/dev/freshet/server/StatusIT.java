@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,6 +9,7 @@ import dev.freshet.client.Source;
 import dev.freshet.sandbox.PostgresServer;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
+import dev.freshet.server.wiring.RoleName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -63,7 +63,8 @@ class StatusIT {
 
   @Test
   void namesTheTableBehindEachCachesLastFlush() {
-    site.create(DeploymentFixture.ITEMS + "create table theme (id int primary key)", CACHES).start();
+    site.create(DeploymentFixture.ITEMS + "create table theme (id int primary key)", CACHES)
+        .start();
 
     site.sql("insert into theme values (1)");
     site.awaitCaughtUp();

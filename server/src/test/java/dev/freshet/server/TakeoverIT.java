@@ -1,7 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,6 +8,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
 import dev.freshet.topics.CheckpointReader;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,7 +35,8 @@ class TakeoverIT {
     String run = runOfTheLastBeat();
 
     RunningPipeline standby =
-        site.closing(RunningPipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
+        site.closing(
+            RunningPipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     await().until(standby::isReady);
     site.awaitCaughtUp();
     assertThat(runOfTheLastBeat()).as("the leader's run").isEqualTo(run);
@@ -86,7 +87,10 @@ class TakeoverIT {
 
   private void begin(DatabaseEngine engine) {
     items =
-        site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start().cache("item", Integer.class);
+        site.on(engine)
+            .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
+            .start()
+            .cache("item", Integer.class);
     Reads.cached(items, 1);
   }
 

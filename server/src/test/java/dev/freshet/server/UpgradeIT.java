@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -12,6 +11,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.CdcCheckpoint;
 import dev.freshet.topics.InvalidationRecord;
 import java.io.IOException;
@@ -57,7 +57,9 @@ class UpgradeIT {
     assertThat(sample.valuesIn("invalidations"))
         .isNotEmpty()
         .allSatisfy(
-            value -> assertThat(InvalidationRecord.decode(value).orElseThrow().encode()).isEqualTo(value));
+            value ->
+                assertThat(InvalidationRecord.decode(value).orElseThrow().encode())
+                    .isEqualTo(value));
     assertThat(checkpoint().encode()).isEqualTo(sample.valuesIn("checkpoints").get(0));
   }
 
@@ -67,9 +69,11 @@ class UpgradeIT {
     site.on(engine)
         .create(sample.schema(), sample.caches())
         .declare(sample.caches(), "max-lag: none");
-    CdcCheckpoint checkpoint = engine == DatabaseEngine.POSTGRESQL ? restorePostgres() : restoreBeatTable();
+    CdcCheckpoint checkpoint =
+        engine == DatabaseEngine.POSTGRESQL ? restorePostgres() : restoreBeatTable();
     sample.restoreKafka(site.topics(), checkpoint);
-    sample.restoreRedis(site.closing(new ShardRouter(ServerSettings.open(site.file()).deployment())));
+    sample.restoreRedis(
+        site.closing(new ShardRouter(ServerSettings.open(site.file()).deployment())));
     List<Long> generations = site.generations("song");
     long flushes = site.flushes();
     assertThat(generations).doesNotContain(Mark.NO_GENERATION);
@@ -107,7 +111,9 @@ class UpgradeIT {
             value(
                 "select concat_ws(' ', @@hostname, @@port, @@server_id, unix_timestamp() - (select cast(variable_value as signed) from %s.global_status where variable_name = 'Uptime'))"
                     .formatted(
-                        engine == DatabaseEngine.MYSQL ? "performance_schema" : "information_schema")));
+                        engine == DatabaseEngine.MYSQL
+                            ? "performance_schema"
+                            : "information_schema")));
     String table = site.name + "_freshet";
     site.sql(
         "create table %s (id tinyint primary key, n bigint not null, text text not null) character set utf8mb4; insert into %1$s values (1, 0, ''), (2, 0, '')"
@@ -158,7 +164,9 @@ class UpgradeIT {
         state.next();
         catalogs.put(
             cache,
-            TextDigest.of(state.getString("capture")) + " " + TextDigest.of(state.getString("definition")));
+            TextDigest.of(state.getString("capture"))
+                + " "
+                + TextDigest.of(state.getString("definition")));
       }
     }
     String server =

@@ -131,8 +131,10 @@ class VerifyIT {
     Stopwatch took = Stopwatch.createStarted();
 
     try (TrafficGenerator writes =
-            new TrafficGenerator(100, List.of(site.pool()), pool -> changeTen(pool, random.nextInt(50)));
-        TrafficGenerator reads = new TrafficGenerator(20, List.of(items), cache -> cache.getAll(ids))) {
+            new TrafficGenerator(
+                100, List.of(site.pool()), pool -> changeTen(pool, random.nextInt(50)));
+        TrafficGenerator reads =
+            new TrafficGenerator(20, List.of(items), cache -> cache.getAll(ids))) {
       reads.awaitMore(2);
 
       for (int passes = 0; passes < 200 && compared < 2_000; passes++) {

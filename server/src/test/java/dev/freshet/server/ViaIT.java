@@ -70,7 +70,8 @@ class ViaIT {
     HeldCommit first = HeldCommit.of(site, "insert into bystander values (1)");
     site.sql("update album set title = 'new' where id = 1");
     Instant renamed = Instant.now();
-    await().until(() -> Instant.now().isAfter(renamed.plus(DeploymentSettings.BEAT.multipliedBy(5))));
+    await()
+        .until(() -> Instant.now().isAfter(renamed.plus(DeploymentSettings.BEAT.multipliedBy(5))));
     HeldCommit second = HeldCommit.of(site, "insert into bystander values (2)");
     site.sql("update track set album_id = 2 where id = 1");
     site.sql("update entry set track_id = 3 where list_id = 1");

@@ -1,10 +1,10 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.sandbox.PostgresServer;
+import dev.freshet.server.wiring.ServerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -14,7 +14,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A slot that may keep any amount of WAL fills the disk while Freshet is stopped. */
 class WalLimitIT {
-  private static final PostgresServer UNLIMITED = SharedServers.SANDBOX.postgres("max_slot_wal_keep_size=-1");
+  private static final PostgresServer UNLIMITED =
+      SharedServers.SANDBOX.postgres("max_slot_wal_keep_size=-1");
 
   @RegisterExtension final DeploymentFixture site = new DeploymentFixture().on(UNLIMITED);
 

@@ -1,6 +1,5 @@
 package dev.freshet.server;
 
-import dev.freshet.server.wiring.RoleName;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +11,7 @@ import dev.freshet.client.Read;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.TrafficGenerator;
+import dev.freshet.server.wiring.RoleName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -81,7 +81,8 @@ class WarmingIT {
   void aRefreshReloadsTheChangedKeysThatWereCachedAndNoOthers() {
     RedisServer redis = SharedServers.REDIS.get();
     site.create(
-            DeploymentFixture.ITEMS, "item: {table: item, on-change: refresh, ttl: none, max-staleness: 10m}")
+            DeploymentFixture.ITEMS,
+            "item: {table: item, on-change: refresh, ttl: none, max-staleness: 10m}")
         .start(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER);
     FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
     Reads.cached(items, 1);

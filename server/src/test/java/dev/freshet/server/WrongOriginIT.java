@@ -9,8 +9,8 @@ import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.PostgresServer;
 import dev.freshet.warmer.Warmer;
 import java.lang.reflect.Proxy;
@@ -42,7 +42,9 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void anotherDatabaseOnTheSameServerIsKeptApartUntilItIsMended(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item")).start();
+    site.on(engine)
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item"))
+        .start();
     Database copy = copyOn(site.server());
     AtomicReference<Database> target = new AtomicReference<>(copy);
 
@@ -145,7 +147,9 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void aTemporaryTableIsKeptApart(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item")).start();
+    site.on(engine)
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item"))
+        .start();
     DataSource hidden = after("create temporary table item as select 1 as id, 'wrong' as name");
 
     assertKeptApart("all", hidden);
@@ -196,7 +200,9 @@ class WrongOriginIT {
     String variable = postgres ? "current_setting(''app.tenant'', true)" : "cast(@tenant as char)";
     String set = postgres ? "set app.tenant = " : "set @tenant = ";
     site.on(engine)
-        .create(DeploymentFixture.ITEMS, query("mine", "(select id, " + variable + " as name from item) own"))
+        .create(
+            DeploymentFixture.ITEMS,
+            query("mine", "(select id, " + variable + " as name from item) own"))
         .start();
 
     assertThat(open("mine", after(set + "'first'")).get()).contains("first");
@@ -207,7 +213,8 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void beforeAnyMarkOnlyReadersOfOneDatabaseShareAnEntry(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", near: all}"));
+    site.on(engine)
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", near: all}"));
     Reader wrong = open("item", copyOn(site.server()).dataSource());
     await().until(() -> wrong.cache().read(1).source() == Source.NEAR);
 
@@ -220,7 +227,9 @@ class WrongOriginIT {
 
   @Test
   void aFilterIsNotBuiltFromACopy() throws InterruptedException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", bloom: true}")).start();
+    site.create(
+            DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", bloom: true}"))
+        .start();
     Database copy = copyOn(site.server());
     copy.execute("delete from item where id = 2");
     Reader wrong = open("item", copy.dataSource());
@@ -248,7 +257,10 @@ class WrongOriginIT {
     site.on(engine)
         .create(
             DeploymentFixture.ITEMS + (postgres ? "create schema a; create table a.item ()" : ""),
-            DeploymentFixture.ITEM_CACHE + "\n" + query("plain", "item") + query("qualified", table + " item"))
+            DeploymentFixture.ITEM_CACHE
+                + "\n"
+                + query("plain", "item")
+                + query("qualified", table + " item"))
         .start();
     String elsewhere = postgres ? "set search_path = a" : "use mysql";
     String extra = postgres ? "set search_path = none, public, a" : "do 1";

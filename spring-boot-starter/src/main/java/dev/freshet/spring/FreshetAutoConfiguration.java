@@ -1,5 +1,7 @@
 package dev.freshet.spring;
 
+import dev.freshet.client.Codec;
+import dev.freshet.client.Freshet;
 import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.call.LoadContext;
@@ -11,8 +13,6 @@ import dev.freshet.spring.internal.config.SettingsFileLocator;
 import dev.freshet.spring.internal.jdbc.DataSourceInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
-import dev.freshet.client.Codec;
-import dev.freshet.client.Freshet;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
@@ -38,7 +38,11 @@ import org.springframework.core.io.ResourceLoader;
     })
 @ConditionalOnBooleanProperty(name = "freshet.enabled", matchIfMissing = true)
 @EnableConfigurationProperties({FreshetProperties.class, RoutingProperties.class})
-@Import({MonitoringConfiguration.MetricsConfiguration.class, MonitoringConfiguration.HealthOfBoot3.class, MonitoringConfiguration.HealthOfBoot4.class})
+@Import({
+  MonitoringConfiguration.MetricsConfiguration.class,
+  MonitoringConfiguration.HealthOfBoot3.class,
+  MonitoringConfiguration.HealthOfBoot4.class
+})
 public final class FreshetAutoConfiguration {
 
   private FreshetAutoConfiguration() {}
@@ -59,7 +63,8 @@ public final class FreshetAutoConfiguration {
   @Bean(FreshetCacheManager.BEAN_NAME)
   @Primary
   static FreshetCacheManager freshetCacheManager(
-      Freshet freshet, RoutingProperties routing,
+      Freshet freshet,
+      RoutingProperties routing,
       CacheAdvicePostProcessor postProcessor,
       ObjectProvider<Codec<Object>> own,
       ConfigurableListableBeanFactory beans,

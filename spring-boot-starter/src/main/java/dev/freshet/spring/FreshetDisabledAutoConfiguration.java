@@ -1,13 +1,13 @@
 package dev.freshet.spring;
 
-import dev.freshet.spring.internal.cache.FreshetCacheManager;
-import dev.freshet.spring.internal.config.DisplacedCacheManagers;
-import dev.freshet.spring.internal.config.ExpiringOnlyCacheManager;
-import dev.freshet.spring.internal.config.SettingsFileLocator;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
+import dev.freshet.spring.internal.config.DisplacedCacheManagers;
+import dev.freshet.spring.internal.config.ExpiringOnlyCacheManager;
+import dev.freshet.spring.internal.config.SettingsFileLocator;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -64,7 +64,8 @@ public final class FreshetDisabledAutoConfiguration {
                 FreshetAutoConfiguration.isCachingOff(environment)
                     ? Optional.empty()
                     : formerManager(beans)),
-        SingletonSupplier.of(() -> evictedPrefixes(new SettingsFileLocator(properties, resources))));
+        SingletonSupplier.of(
+            () -> evictedPrefixes(new SettingsFileLocator(properties, resources))));
   }
 
   private static Optional<CacheManager> formerManager(ConfigurableListableBeanFactory beans) {

@@ -1,9 +1,9 @@
 package dev.freshet.spring;
 
-import dev.freshet.spring.internal.FillRefusal;
-import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.FreshetMetrics;
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;

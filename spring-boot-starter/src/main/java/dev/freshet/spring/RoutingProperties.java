@@ -2,6 +2,7 @@ package dev.freshet.spring;
 
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+
 /**
  * The property under {@code freshet} that concerns routing data sources.
  *

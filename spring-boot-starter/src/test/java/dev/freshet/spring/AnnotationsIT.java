@@ -1,7 +1,5 @@
 package dev.freshet.spring;
 
-import dev.freshet.spring.internal.FillRefusal;
-import dev.freshet.spring.internal.cache.SpringCacheAdapter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +10,8 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.Freshet;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.cache.SpringCacheAdapter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param catalogs for each cache that the beat listed, the state of its tables' definitions
  */
 public record CdcCheckpoint(
-    String beat, String server, List<SequenceStamp.LogPosition> places, Map<Fingerprint, String> catalogs) {
+    String beat,
+    String server,
+    List<SequenceStamp.LogPosition> places,
+    Map<Fingerprint, String> catalogs) {
   /** Returns the time of the beat, which ends its text. */
   public Optional<Instant> time() {
     return Optional.ofNullable(Longs.tryParse(beat.substring(beat.lastIndexOf(' ') + 1)))

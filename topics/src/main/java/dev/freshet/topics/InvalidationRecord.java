@@ -51,18 +51,21 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
       return this;
     }
     BeatCacheList listing = beat.listing().with(OriginsHeader.read(headers));
-    return new InvalidationRecord(stamp, new PipelineMessage.Beat(beat.time(), beat.partitions(), listing));
+    return new InvalidationRecord(
+        stamp, new PipelineMessage.Beat(beat.time(), beat.partitions(), listing));
   }
 
   /** Reads a record's value; empty if it is damaged or of a later version. */
   public static Optional<InvalidationRecord> decode(byte @Nullable [] value) {
     return RecordReader.read(
-        value, in -> new InvalidationRecord(new SequenceStamp(in.place(), in.place()), message(in)));
+        value,
+        in -> new InvalidationRecord(new SequenceStamp(in.place(), in.place()), message(in)));
   }
 
   private static PipelineMessage message(RecordReader in) {
     return switch (in.smallNumber()) {
-      case INVALIDATIONS -> new PipelineMessage.Invalidations(in.list(() -> new EntryName(in.text())));
+      case INVALIDATIONS ->
+          new PipelineMessage.Invalidations(in.list(() -> new EntryName(in.text())));
       case FLUSH -> new PipelineMessage.Flush(in.list(() -> new Fingerprint(in.text())), in.text());
       case BEAT ->
           new PipelineMessage.Beat(

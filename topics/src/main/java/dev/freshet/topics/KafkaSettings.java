@@ -54,7 +54,9 @@ public record KafkaSettings(
         topics.get("partitions").orElse(setting -> ScalarParsers.count(setting, 256), 2),
         topics
             .get("replication-factor")
-            .orElse(setting -> Optional.of((short) ScalarParsers.count(setting, 100)), Optional.empty()),
+            .orElse(
+                setting -> Optional.of((short) ScalarParsers.count(setting, 100)),
+                Optional.empty()),
         DeploymentSettings.readCreates(root));
   }
 
@@ -75,7 +77,8 @@ public record KafkaSettings(
                 collect(name + ".", setting, properties);
                 return;
               }
-              String value = setting.items().stream().map(SettingNode::verbatim).collect(joining(","));
+              String value =
+                  setting.items().stream().map(SettingNode::verbatim).collect(joining(","));
               validate(name, value, setting);
               if (properties.put(name, value) != null) {
                 throw setting.problem("set twice");
@@ -94,7 +97,8 @@ public record KafkaSettings(
     ConfigDef.ConfigKey key = known.get(name);
     if (key == null) {
       if (SpellingSuggester.isTypo(name, known.keySet())) {
-        throw setting.problem("unknown Kafka property. " + SpellingSuggester.suggest(name, known.keySet()));
+        throw setting.problem(
+            "unknown Kafka property. " + SpellingSuggester.suggest(name, known.keySet()));
       }
       return;
     }

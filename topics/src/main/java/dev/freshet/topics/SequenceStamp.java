@@ -29,7 +29,8 @@ public record SequenceStamp(LogPosition own, LogPosition resumed) {
     }
     boolean sawCheckpoint =
         resumed.run == previous.own.run && resumed.number <= previous.own.number;
-    boolean sameCheckpoint = resumed.equals(previous.resumed) && !resumed.equals(LogPosition.NOWHERE);
+    boolean sameCheckpoint =
+        resumed.equals(previous.resumed) && !resumed.equals(LogPosition.NOWHERE);
     return own.number == 1 && (sawCheckpoint || sameCheckpoint);
   }
 }

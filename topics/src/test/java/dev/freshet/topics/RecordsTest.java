@@ -30,7 +30,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RecordsTest {
   private static final Fingerprint CACHE = new Fingerprint("a:AAAAAAAA");
-  private static final SequenceStamp STAMP = new SequenceStamp(new SequenceStamp.LogPosition(-1, 2), new SequenceStamp.LogPosition(3, 4));
+  private static final SequenceStamp STAMP =
+      new SequenceStamp(new SequenceStamp.LogPosition(-1, 2), new SequenceStamp.LogPosition(3, 4));
   private static final List<EntryName> ENTRIES = List.of(new EntryName("a:AAAAAAAA:é"));
 
   private final Random random = new Random(1);
@@ -45,9 +46,12 @@ class RecordsTest {
     assertThat(InvalidationRecord.decode(sample("flush")))
         .contains(new InvalidationRecord(STAMP, new PipelineMessage.Flush(List.of(CACHE), "why")));
     assertThat(InvalidationRecord.decode(sample("beat")))
-        .contains(new InvalidationRecord(STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing)));
+        .contains(
+            new InvalidationRecord(
+                STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing)));
     assertThat(CdcCheckpoint.decode(sample("checkpoint")))
-        .contains(new CdcCheckpoint("beat", "server", List.of(STAMP.own()), Map.of(CACHE, "state")));
+        .contains(
+            new CdcCheckpoint("beat", "server", List.of(STAMP.own()), Map.of(CACHE, "state")));
     assertThat(DeadLetter.decode(sample("dead-letter")))
         .contains(
             new DeadLetter(Instant.ofEpochMilli(1_800_000_000_000L), "host:1", "why", ENTRIES));
@@ -59,7 +63,8 @@ class RecordsTest {
         new BeatCacheList(
             Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))),
             Map.of(CACHE, "1 s"));
-    InvalidationRecord beat = new InvalidationRecord(STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing));
+    InvalidationRecord beat =
+        new InvalidationRecord(STAMP, new PipelineMessage.Beat(1_800_000_000_000L, 2, listing));
     byte[] header = HexFormat.of().parseHex("01000000010000000a613a414141414141414100000003312073");
     ConsumerRecord<byte[], byte[]> stored = new ConsumerRecord<>("t", 0, 0, null, sample("beat"));
     stored.headers().add("origins", header);
@@ -72,7 +77,8 @@ class RecordsTest {
   @Test
   void everyRecordComesBackAndNoPartOfOneOpens() {
     for (int i = 0; i < 2_000; i++) {
-      InvalidationRecord envelope = new InvalidationRecord(new SequenceStamp(place(), place()), message());
+      InvalidationRecord envelope =
+          new InvalidationRecord(new SequenceStamp(place(), place()), message());
       CdcCheckpoint checkpoint =
           new CdcCheckpoint(
               text(), text(), some(this::place), Map.of(new Fingerprint(text()), text()));
@@ -93,7 +99,8 @@ class RecordsTest {
   void aDamagedByteNeverThrowsOrPassesForTheOriginal() {
     for (int i = 0; i < 20_000; i++) {
       InvalidationRecord envelope =
-          new InvalidationRecord(STAMP, new PipelineMessage.Flush(some(() -> new Fingerprint(text())), text()));
+          new InvalidationRecord(
+              STAMP, new PipelineMessage.Flush(some(() -> new Fingerprint(text())), text()));
       byte[] bytes = envelope.encode();
       bytes[random.nextInt(bytes.length)] ^= (byte) random.nextInt(1, 256);
 
@@ -112,7 +119,10 @@ class RecordsTest {
     assertThat(batches)
         .allMatch(
             batch ->
-                new InvalidationRecord(STAMP, new PipelineMessage.Invalidations(batch)).encode().length < 1_000_000);
+                new InvalidationRecord(STAMP, new PipelineMessage.Invalidations(batch))
+                        .encode()
+                        .length
+                    < 1_000_000);
   }
 
   @ParameterizedTest
@@ -130,10 +140,14 @@ class RecordsTest {
   })
   void aStampFollowsOnlyIfNothingCanBeMissing(
       long run, long number, long resumedRun, long resumedNumber, boolean follows, String story) {
-    SequenceStamp previous = new SequenceStamp(new SequenceStamp.LogPosition(1, 60), new SequenceStamp.LogPosition(9, 5));
+    SequenceStamp previous =
+        new SequenceStamp(
+            new SequenceStamp.LogPosition(1, 60), new SequenceStamp.LogPosition(9, 5));
 
     assertThat(
-            new SequenceStamp(new SequenceStamp.LogPosition(run, number), new SequenceStamp.LogPosition(resumedRun, resumedNumber))
+            new SequenceStamp(
+                    new SequenceStamp.LogPosition(run, number),
+                    new SequenceStamp.LogPosition(resumedRun, resumedNumber))
                 .follows(previous))
         .as(story)
         .isEqualTo(follows);
@@ -164,7 +178,8 @@ class RecordsTest {
           new PipelineMessage.Beat(
               random.nextLong(),
               random.nextInt(),
-              new BeatCacheList(Map.of(new Fingerprint(text()), KeyShape.untyped(List.of(text())))));
+              new BeatCacheList(
+                  Map.of(new Fingerprint(text()), KeyShape.untyped(List.of(text())))));
     };
   }
 

@@ -1,5 +1,13 @@
 package dev.freshet.warmer;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.CacheInternals;
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheTuning;
 import dev.freshet.warmer.internal.BloomFilterBuildJob;
 import dev.freshet.warmer.internal.RefreshQueueWorker;
 import dev.freshet.warmer.internal.WarmJob;
@@ -8,13 +16,6 @@ import dev.freshet.warmer.internal.job.TaskScheduler;
 import dev.freshet.warmer.internal.keys.KeySource;
 import dev.freshet.warmer.internal.keys.ListedKeySource;
 import dev.freshet.warmer.internal.keys.WarmSection;
-import static java.util.Objects.requireNonNull;
-
-import dev.freshet.client.FreshCache;
-import dev.freshet.client.SettingsException;
-import dev.freshet.client.internal.WarmableCache;
-import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.CacheTuning;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -105,7 +106,9 @@ public final class Warmer implements AutoCloseable {
   public WarmingProgress warm(FreshCache<?, ?> cache, Consumer<WarmingProgress> listener)
       throws InterruptedException {
     Optional<WarmJob<?>> job = jobOf(cache);
-    return job.isEmpty() ? new WarmingProgress(0, 0, 0, 0) : job.get().runNow(requireNonNull(listener));
+    return job.isEmpty()
+        ? new WarmingProgress(0, 0, 0, 0)
+        : job.get().runNow(requireNonNull(listener));
   }
 
   /** Stops the work in the background, which another warmer may then resume. */
@@ -120,11 +123,10 @@ public final class Warmer implements AutoCloseable {
   private synchronized <K> Warmer add(
       FreshCache<K, ?> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
     requireUnstarted();
-    if (!(cache instanceof WarmableCache.WarmableHolder<?> holder) || jobs.containsKey(cache)) {
+    if (!(cache instanceof CacheInternals<?>) || jobs.containsKey(cache)) {
       throw new IllegalArgumentException("Add each cache once, as a Freshet opened it");
     }
-    @SuppressWarnings("unchecked") // A cache holds its own view.
-    Optional<WarmableCache<K>> warmable = ((WarmableCache.WarmableHolder<K>) holder).warmable();
+    Optional<WarmableCache<K>> warmable = CacheInternals.of(cache).warmable();
     jobs.put(cache, warmable.map(each -> enrol(each, primary, given)));
     return this;
   }
@@ -142,7 +144,8 @@ public final class Warmer implements AutoCloseable {
     if (settings.bloom().isPresent() && primary != null) {
       filters.add(
           new JobRunner(
-              cache.shards(), new BloomFilterBuildJob(settings, cache.shards(), primary, warming.rate())));
+              cache.shards(),
+              new BloomFilterBuildJob(settings, cache.shards(), primary, warming.rate())));
     }
     if (settings.tuning().onChange() == CacheTuning.ChangePolicy.REFRESH) {
       refreshes.add(new RefreshQueueWorker<>(cache, warming.rate()));

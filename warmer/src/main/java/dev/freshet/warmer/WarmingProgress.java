@@ -15,8 +15,6 @@ public final class WarmingProgress {
     this.failed = failed;
   }
 
-
-
   /** Returns a guess at the number of keys in all; 0 if there is none. */
   public long expected() {
     return expected;
@@ -41,6 +39,4 @@ public final class WarmingProgress {
   public String toString() {
     return loaded + " loaded, " + skipped + " skipped, " + failed + " failed";
   }
-
-
 }

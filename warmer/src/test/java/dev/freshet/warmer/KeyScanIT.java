@@ -1,12 +1,12 @@
 package dev.freshet.warmer;
 
-import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.sandbox.Database;
+import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

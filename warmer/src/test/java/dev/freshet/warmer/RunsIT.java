@@ -1,6 +1,5 @@
 package dev.freshet.warmer;
 
-import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import static dev.freshet.warmer.WarmerFixture.REDIS;
 import static dev.freshet.warmer.WarmerFixture.ids;
 import static java.util.stream.Collectors.toMap;
@@ -13,6 +12,7 @@ import dev.freshet.core.hot.TopKeyRanking;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.RedisProxy;
+import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

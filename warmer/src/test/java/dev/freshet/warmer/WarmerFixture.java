@@ -1,6 +1,5 @@
 package dev.freshet.warmer;
 
-import dev.freshet.warmer.internal.job.JobState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import dev.freshet.client.CacheBuilder;
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
+import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
@@ -18,6 +18,7 @@ import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.sandbox.PostgresServer;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
+import dev.freshet.warmer.internal.job.JobState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ final class WarmerFixture implements AfterEachCallback {
 
   @SuppressWarnings("unchecked")
   static <K> WarmableCache<K> warmable(FreshCache<K, ?> cache) {
-    return ((WarmableCache.WarmableHolder<K>) cache).warmable().orElseThrow();
+    return CacheInternals.of(cache).warmable().orElseThrow();
   }
 
   WarmerFixture tuned(String tuning) throws IOException {

@@ -1,7 +1,5 @@
 package dev.freshet.warmer;
 
-import dev.freshet.warmer.internal.OrphanSweepScheduler;
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import static dev.freshet.warmer.WarmerFixture.REDIS;
 import static dev.freshet.warmer.WarmerFixture.ids;
 import static java.util.stream.Collectors.groupingBy;
@@ -11,6 +9,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.SettingsException;
+import dev.freshet.warmer.internal.OrphanSweepScheduler;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -85,7 +85,8 @@ class WarmerIT {
                   throw new IOException("a row's secret");
                 });
     PacedBatchLoader<Integer> batchLoader =
-        new PacedBatchLoader<>(WarmerFixture.warmable(cache), OptionalInt.empty(), 0, progress -> {});
+        new PacedBatchLoader<>(
+            WarmerFixture.warmable(cache), OptionalInt.empty(), 0, progress -> {});
 
     assertThatThrownBy(() -> batchLoader.feed(ids(10_000), time -> {}))
         .isInstanceOf(WarmingException.class)

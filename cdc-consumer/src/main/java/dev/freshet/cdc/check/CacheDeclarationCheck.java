@@ -1,15 +1,15 @@
 package dev.freshet.cdc.check;
 
-import dev.freshet.cdc.database.TableEligibility;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.TableEligibility;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.SpellingSuggester;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -50,8 +50,8 @@ public final class CacheDeclarationCheck {
   }
 
   /** Checks each of a deployment's caches and rules. */
-  public static Map<Fingerprint, CacheDeclarationCheck> ofAll(DeploymentSettings deployment, TableCatalog tables)
-      throws SQLException {
+  public static Map<Fingerprint, CacheDeclarationCheck> ofAll(
+      DeploymentSettings deployment, TableCatalog tables) throws SQLException {
     Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
     for (CacheSettings cache : deployment.followed()) {
       checks.put(cache.fingerprint(), new CacheDeclarationCheck(cache, tables));
@@ -73,7 +73,8 @@ public final class CacheDeclarationCheck {
   public Optional<InvalidationPlan> plan() {
     return findings.problems() > 0
         ? Optional.empty()
-        : Optional.of(new InvalidationPlan(shape != null ? shape : KeyShape.untyped(cache.key()), routes));
+        : Optional.of(
+            new InvalidationPlan(shape != null ? shape : KeyShape.untyped(cache.key()), routes));
   }
 
   private void check(TableDependency dependency, CatalogTable table) throws SQLException {

@@ -2,8 +2,8 @@ package dev.freshet.cdc.check;
 
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.Fingerprint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

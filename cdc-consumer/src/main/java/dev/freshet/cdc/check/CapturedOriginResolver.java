@@ -5,10 +5,10 @@ import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.PostgresSessions;
 import dev.freshet.core.sql.QueryNames;
+import dev.freshet.core.sql.SqlDialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -47,8 +47,8 @@ final class CapturedOriginResolver {
   private CapturedOriginResolver() {}
 
   /** Returns empty if the cache's query depends on the role, so that no origin can be right. */
-  static Optional<CapturedOrigin> of(CacheSettings cache, TableCatalog tables, Connection connection)
-      throws SQLException {
+  static Optional<CapturedOrigin> of(
+      CacheSettings cache, TableCatalog tables, Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
     QueryNames names = QueryNames.of(cache);
     boolean usesDependencyNames = !(cache.origin() instanceof CacheSource.QueryRows);
@@ -126,14 +126,15 @@ final class CapturedOriginResolver {
     return assigned.containsValue(false) || assigned.containsKey("''");
   }
 
-  private static boolean usesDefaultDatabase(CacheSettings cache, QueryNames names, TableCatalog tables)
-      throws SQLException {
+  private static boolean usesDefaultDatabase(
+      CacheSettings cache, QueryNames names, TableCatalog tables) throws SQLException {
     return cache.origin() instanceof CacheSource.QueryRows
         ? !names.tables().isEmpty() || !tables.opaqueFunctions(names.functions()).isEmpty()
         : cache.dependencies().stream().anyMatch(each -> each.table().schema() == null);
   }
 
-  private static QueryAnalysis read(TableCatalog tables, NamedParameterQuery query) throws SQLException {
+  private static QueryAnalysis read(TableCatalog tables, NamedParameterQuery query)
+      throws SQLException {
     try {
       return tables.read(query);
     } catch (SQLException e) {

@@ -9,8 +9,8 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.sql.CapturedOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.SqlDialect;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -38,7 +38,10 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
   private record KnownOrigin(String state, Optional<CapturedOrigin> origin, long retryAtBeat) {}
 
   /** Takes the connection that the catalog is read on, and a way to get a new view of it. */
-  public CapturedOriginTracker(SqlConnection sql, DeploymentSettings deployment, SqlConnection.SqlWork<? extends TableCatalog> tables) {
+  public CapturedOriginTracker(
+      SqlConnection sql,
+      DeploymentSettings deployment,
+      SqlConnection.SqlWork<? extends TableCatalog> tables) {
     this.sql = sql;
     this.tables = tables;
     this.caches = Maps.uniqueIndex(deployment.caches().values(), CacheSettings::fingerprint);
@@ -71,7 +74,8 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
   /** A failure, such as a migration's lock, leaves this cache's loads unvouched for a while. */
   private KnownOrigin find(CacheSettings cache, String state) {
     try {
-      Optional<CapturedOrigin> origin = CapturedOriginResolver.of(cache, tables.run(), sql.connection());
+      Optional<CapturedOrigin> origin =
+          CapturedOriginResolver.of(cache, tables.run(), sql.connection());
       if (origin.isEmpty() || origin.get().equals(CapturedOrigin.PER_SESSION)) {
         log.warn(
             "The query of cache '{}' depends on {}. Pass that as an argument in `vary` instead.",

@@ -41,5 +41,9 @@ public interface CatalogTable {
    *
    * @param watched the columns whose change counts; empty for all
    */
-  record KeyLead(TableDependency dependency, InvalidationPlan.RouteAction way, List<String> columns, List<String> watched) {}
+  record KeyLead(
+      TableDependency dependency,
+      InvalidationPlan.RouteAction way,
+      List<String> columns,
+      List<String> watched) {}
 }

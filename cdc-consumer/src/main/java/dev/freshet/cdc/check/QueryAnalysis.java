@@ -14,5 +14,6 @@ import java.util.Optional;
  */
 public record QueryAnalysis(
     List<String> labels, List<TableName> tables, List<String> views, Optional<String> plan) {
-  static final QueryAnalysis UNKNOWN = new QueryAnalysis(List.of(), List.of(), List.of(), Optional.empty());
+  static final QueryAnalysis UNKNOWN =
+      new QueryAnalysis(List.of(), List.of(), List.of(), Optional.empty());
 }

@@ -6,9 +6,9 @@ import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -110,12 +110,16 @@ final class QueryCheck {
     }
   }
 
-  private void checkQueryInputs(NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
+  private void checkQueryInputs(NamedParameterQuery query, QueryAnalysis direct)
+      throws SQLException {
     checkInputs("The query", query, () -> RoutineTableFinder.of(tables, query, direct), List.of());
   }
 
   private void checkInputs(
-      String subject, NamedParameterQuery query, SqlConnection.SqlWork<QueryAnalysis> search, List<TableName> reported)
+      String subject,
+      NamedParameterQuery query,
+      SqlConnection.SqlWork<QueryAnalysis> search,
+      List<TableName> reported)
       throws SQLException {
     QueryAnalysis reading;
     try {
@@ -161,7 +165,8 @@ final class QueryCheck {
 
   /** Where every change flushes, it does not matter how the key is used. */
   private void checkComparisons(NamedParameterQuery query) {
-    if (cache.dependencies().stream().allMatch(each -> each.key() instanceof TableDependency.NoKey)) {
+    if (cache.dependencies().stream()
+        .allMatch(each -> each.key() instanceof TableDependency.NoKey)) {
       return;
     }
     for (String part : cache.key()) {

@@ -5,9 +5,9 @@ import dev.freshet.core.Exceptions;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.SpellingSuggester;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,11 +24,16 @@ final class RouteCheck {
   private final CatalogTable table;
   private final CacheFindings findings;
   private final List<String> columns;
-  private InvalidationPlan.RouteAction way = new InvalidationPlan.FlushRoute("changed, and is a dependency without a key");
+  private InvalidationPlan.RouteAction way =
+      new InvalidationPlan.FlushRoute("changed, and is a dependency without a key");
   private @Nullable KeyShape shape;
 
   RouteCheck(
-      CacheSettings cache, TableDependency dependency, CatalogTable table, TableCatalog tables, CacheFindings findings)
+      CacheSettings cache,
+      TableDependency dependency,
+      CatalogTable table,
+      TableCatalog tables,
+      CacheFindings findings)
       throws SQLException {
     this.cache = cache;
     this.dependency = dependency;
@@ -76,7 +81,9 @@ final class RouteCheck {
       return "any change invalidates the one value.";
     }
     String how =
-        way instanceof InvalidationPlan.ViaRoute ? "the keys that `via` finds for " + columns : "by key " + columns;
+        way instanceof InvalidationPlan.ViaRoute
+            ? "the keys that `via` finds for " + columns
+            : "by key " + columns;
     return allLogged
         ? "a change invalidates " + how + "."
         : "an insert invalidates " + how + "; an update or delete flushes the cache.";
@@ -187,7 +194,9 @@ final class RouteCheck {
           .forEach(
               obstacle -> {
                 findings.warning(obstacle.text(), obstacle.fix());
-                way = new InvalidationPlan.FlushRoute("changed, and its key has spellings that cannot be named");
+                way =
+                    new InvalidationPlan.FlushRoute(
+                        "changed, and its key has spellings that cannot be named");
               });
     }
   }

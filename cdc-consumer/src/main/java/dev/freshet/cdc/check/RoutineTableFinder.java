@@ -33,22 +33,24 @@ final class RoutineTableFinder {
   /**
    * Adds to what the server has told of a query. The bodies of functions join the views.
    *
-   * @param direct {@link QueryAnalysis#UNKNOWN} if the server could not parse the query, whose own text
-   *     is then searched for tables too
+   * @param direct {@link QueryAnalysis#UNKNOWN} if the server could not parse the query, whose own
+   *     text is then searched for tables too
    */
-  static QueryAnalysis of(TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
+  static QueryAnalysis of(TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct)
+      throws SQLException {
     RoutineTableFinder search = search(tables, query, direct);
     return new QueryAnalysis(
         direct.labels(), List.copyOf(search.read), List.copyOf(search.definitions), direct.plan());
   }
 
   /** Returns the stored functions that a query calls, at any depth. */
-  static Set<StoredRoutine> routinesOf(TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
+  static Set<StoredRoutine> routinesOf(
+      TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
     return search(tables, query, direct).seen;
   }
 
-  private static RoutineTableFinder search(TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct)
-      throws SQLException {
+  private static RoutineTableFinder search(
+      TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct) throws SQLException {
     RoutineTableFinder search = new RoutineTableFinder(tables);
     StoredRoutine text = new StoredRoutine(query.text(), List.of());
     search.callers.add(text);
@@ -65,7 +67,8 @@ final class RoutineTableFinder {
       StoredRoutine caller = callers.pop();
       String qualifiers = caller.body() + " " + String.join(" ", caller.schemas());
       for (StoredRoutine called :
-          tables.routines(QueryTextCheck.callsAndOperators(caller.body()), SqlNameTokenizer.of(qualifiers))) {
+          tables.routines(
+              QueryTextCheck.callsAndOperators(caller.body()), SqlNameTokenizer.of(qualifiers))) {
         if (seen.add(called)) {
           definitions.add(called.body());
           callers.add(called);

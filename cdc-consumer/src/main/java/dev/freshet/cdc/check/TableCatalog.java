@@ -2,8 +2,8 @@ package dev.freshet.cdc.check;
 
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -23,10 +23,12 @@ public interface TableCatalog {
   QueryAnalysis read(NamedParameterQuery query) throws SQLException;
 
   /** Throws if the server refuses the query. The table must have a column for each parameter. */
-  ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey) throws SQLException;
+  ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
+      throws SQLException;
 
   /** Runs checks with unqualified names meaning what they will in this cache's {@code via}. */
-  default <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work) throws SQLException {
+  default <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
+      throws SQLException {
     return work.run();
   }
 

@@ -14,7 +14,9 @@ import java.util.stream.IntStream;
  * @param reads the tables that it names
  */
 public record ViaQuery(
-    InvalidationPlan.ViaStatement statement, List<? extends CatalogColumn> key, List<TableName> reads) {
+    InvalidationPlan.ViaStatement statement,
+    List<? extends CatalogColumn> key,
+    List<TableName> reads) {
 
   /** Returns the columns of the changed row that the query uses, each once. */
   public static List<String> parametersOf(TableDependency.ViaMapping via) {

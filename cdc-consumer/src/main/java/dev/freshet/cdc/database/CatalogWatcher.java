@@ -23,7 +23,8 @@ public interface CatalogWatcher {
    * @param context anything else that may, such as the views and functions that a query uses
    * @param tables a digest for each table, which serves only to name it
    */
-  record CatalogState(String capture, String definition, String context, Map<TableName, String> tables) {
+  record CatalogState(
+      String capture, String definition, String context, Map<TableName, String> tables) {
     /** Returns the form that a checkpoint keeps. */
     public String stored() {
       return capture + " " + definition + " " + context;

@@ -21,7 +21,8 @@ public interface DatabaseSnapshot extends AutoCloseable {
   /**
    * Runs a query for some changed rows. A failure may quote a row, and does not spoil the snapshot.
    */
-  List<List<LogEvent.Cell>> keys(InvalidationPlan.ViaRoute via, List<List<LogEvent.Cell>> rows) throws SQLException;
+  List<List<LogEvent.Cell>> keys(InvalidationPlan.ViaRoute via, List<List<LogEvent.Cell>> rows)
+      throws SQLException;
 
   @Override
   void close();

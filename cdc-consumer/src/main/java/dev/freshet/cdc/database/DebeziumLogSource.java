@@ -44,7 +44,8 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   }
 
   private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
-  private final DirectQueueProvider.DirectQueueTarget bypass = new DirectQueueProvider.DirectQueueTarget();
+  private final DirectQueueProvider.DirectQueueTarget bypass =
+      new DirectQueueProvider.DirectQueueTarget();
   private final CountDownLatch settled = new CountDownLatch(1);
   private volatile @Nullable Throwable failure;
 

@@ -46,7 +46,8 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
      *
      * @param rows the cells of the route's columns, each a text or NULL
      */
-    List<List<LogEvent.Cell>> keys(SqlConnection sql, List<List<LogEvent.Cell>> rows) throws SQLException;
+    List<List<LogEvent.Cell>> keys(SqlConnection sql, List<List<LogEvent.Cell>> rows)
+        throws SQLException;
   }
 
   /**

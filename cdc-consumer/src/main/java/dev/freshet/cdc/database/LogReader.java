@@ -84,7 +84,8 @@ public final class LogReader implements AutoCloseable {
   private final Thread handling;
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
-  private <R> LogReader(LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
+  private <R> LogReader(
+      LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
     this.source = source;
     this.inbox = inbox;
     this.handling = new Thread(() -> handleAll(inbox, decoder, handler), "freshet-log-handler");

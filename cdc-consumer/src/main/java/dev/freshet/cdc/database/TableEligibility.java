@@ -1,10 +1,6 @@
 package dev.freshet.cdc.database;
 
-import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.TableName;
-import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -12,7 +8,4 @@ import java.util.Optional;
  *
  * @param obstacle why not; empty if it could
  */
-public record TableEligibility(TableName table, Optional<String> obstacle) {
-
-
-}
+public record TableEligibility(TableName table, Optional<String> obstacle) {}

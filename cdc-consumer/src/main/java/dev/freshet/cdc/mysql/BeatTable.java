@@ -1,11 +1,11 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.TableName;
@@ -13,7 +13,10 @@ import dev.freshet.core.sql.SqlDialect;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Freshet's own table. One row carries beats into the binlog, and one keeps the {@link BinlogResumePoint}. */
+/**
+ * Freshet's own table. One row carries beats into the binlog, and one keeps the {@link
+ * BinlogResumePoint}.
+ */
 record BeatTable(SqlConnection sql, TableName name) {
   static final int ID_COLUMN = 0;
   static final int TEXT_COLUMN = 2;
@@ -24,7 +27,8 @@ record BeatTable(SqlConnection sql, TableName name) {
   static BeatTable of(SqlConnection sql, DeploymentSettings deployment) throws SQLException {
     return new BeatTable(
         sql,
-        MySqlTableNaming.of(sql).resolve(new TableName(null, CapturedDatabase.objectName(deployment.name()))));
+        MySqlTableNaming.of(sql)
+            .resolve(new TableName(null, CapturedDatabase.objectName(deployment.name()))));
   }
 
   String quoted() {

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.mysql.binlog.BinlogColumnValue;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.BinlogRecord;
-import dev.freshet.cdc.mysql.binlog.BinlogColumnValue;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
 import dev.freshet.cdc.mysql.binlog.StatementKind;
 import dev.freshet.core.settings.Fingerprint;
@@ -20,8 +20,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the binlog's records into events, and numbers those for the {@link BinlogVisibilityBarrier}. It runs on the
- * log handler's thread, as the catalog does.
+ * Turns the binlog's records into events, and numbers those for the {@link
+ * BinlogVisibilityBarrier}. It runs on the log handler's thread, as the catalog does.
  */
 final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private static final String BY_STATEMENT =
@@ -33,7 +33,11 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private final String server;
   private LogEvent.@Nullable BeatSeen lastWrittenBeat;
 
-  BinlogDecoder(MySqlCatalogWatcher catalog, TableName beatTable, BinlogVisibilityBarrier barrier, String server) {
+  BinlogDecoder(
+      MySqlCatalogWatcher catalog,
+      TableName beatTable,
+      BinlogVisibilityBarrier barrier,
+      String server) {
     this.catalog = catalog;
     this.beatTable = beatTable;
     this.barrier = barrier;
@@ -101,7 +105,9 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
         new LogEvent.BeatSeen(
             BinlogVisibilityBarrier.ALWAYS_VISIBLE,
             text.get(),
-            () -> barrier.confirm(new BinlogResumePoint(server, transaction.start(), transaction.epochSecond())));
+            () ->
+                barrier.confirm(
+                    new BinlogResumePoint(server, transaction.start(), transaction.epochSecond())));
     lastWrittenBeat = beat;
     return ofBeat(beat, transaction.start());
   }
@@ -112,7 +118,9 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
     for (TableName table : catalog.unloggedWrites().dueForFlush(position)) {
       events.add(
           new LogEvent.WholeTableChange(
-              BinlogVisibilityBarrier.ALWAYS_VISIBLE, table, "may have been written to outside the binlog"));
+              BinlogVisibilityBarrier.ALWAYS_VISIBLE,
+              table,
+              "may have been written to outside the binlog"));
     }
     events.add(beat);
     return events;

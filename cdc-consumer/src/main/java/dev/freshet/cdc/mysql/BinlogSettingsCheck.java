@@ -1,20 +1,21 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /**
- * The server's settings without which the binlog hides changes, or the {@link BinlogVisibilityBarrier} is unsound.
+ * The server's settings without which the binlog hides changes, or the {@link
+ * BinlogVisibilityBarrier} is unsound.
  */
 final class BinlogSettingsCheck {
   private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
@@ -37,7 +38,8 @@ final class BinlogSettingsCheck {
           new RequiredVariable("binlog_row_image", "FULL", "the binlog omits columns"),
           new RequiredVariable(
               "binlog_row_value_options", "", "the binlog does not show updates of JSON whole"),
-          new RequiredVariable("binlog_order_commits", "ON", "there is no telling when a commit is visible"),
+          new RequiredVariable(
+              "binlog_order_commits", "ON", "there is no telling when a commit is visible"),
           new RequiredVariable(
               "wsrep_on",
               "OFF",
@@ -78,7 +80,8 @@ final class BinlogSettingsCheck {
   }
 
   /** A writable replica may apply another server's changes without logging them. */
-  static List<CheckFinding> ofReplication(SqlConnection sql, MySqlFlavor flavor) throws SQLException {
+  static List<CheckFinding> ofReplication(SqlConnection sql, MySqlFlavor flavor)
+      throws SQLException {
     if (sql.test("select @@log_slave_updates") || !isReplicating(sql, flavor)) {
       return List.of();
     }
@@ -113,7 +116,8 @@ final class BinlogSettingsCheck {
   /**
    * Takes the databases whose changes must be logged. A user who may not ask is told so elsewhere.
    */
-  static List<CheckFinding> ofFilters(SqlConnection sql, Set<String> databases) throws SQLException {
+  static List<CheckFinding> ofFilters(SqlConnection sql, Set<String> databases)
+      throws SQLException {
     boolean filtered =
         MySqlPrivileges.unlessDenied(() -> BinlogStatus.read(sql))
             .flatMap(status -> status)

@@ -1,13 +1,13 @@
 package dev.freshet.cdc.mysql;
 
 import com.google.common.collect.ImmutableSet;
-import dev.freshet.cdc.database.LogRecordQueue;
 import dev.freshet.cdc.database.LogReader;
+import dev.freshet.cdc.database.LogRecordQueue;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogConnection;
+import dev.freshet.cdc.mysql.binlog.BinlogEventParser;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.BinlogRecord;
-import dev.freshet.cdc.mysql.binlog.BinlogEventParser;
 import dev.freshet.core.settings.TableName;
 import java.io.IOException;
 import java.sql.SQLException;

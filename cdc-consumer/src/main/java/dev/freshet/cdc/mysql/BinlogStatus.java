@@ -1,9 +1,9 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import com.google.common.base.Splitter;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collections;

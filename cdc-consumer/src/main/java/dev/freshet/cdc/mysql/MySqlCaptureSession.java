@@ -1,17 +1,17 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
-import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import dev.freshet.cdc.check.CapturedOriginTracker;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CatalogWatcher;
-import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.database.TransactionVisibility;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
-import dev.freshet.core.TextDigest;
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import dev.freshet.core.Exceptions;
+import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.topics.DeploymentTopics;
 import java.sql.Connection;
@@ -59,10 +59,13 @@ final class MySqlCaptureSession implements CaptureSession {
     this.connector = connector;
     this.topics = topics;
     this.sql = sql;
-    this.origins = new CapturedOriginTracker(sql, deployment, () -> new MySqlTableCatalog(sql, MySqlTableNaming.of(sql)));
+    this.origins =
+        new CapturedOriginTracker(
+            sql, deployment, () -> new MySqlTableCatalog(sql, MySqlTableNaming.of(sql)));
     this.beats = BeatTable.of(writer, deployment);
     beats.claim(connector.creates(), elected);
-    this.barrier = new BinlogVisibilityBarrier(beats, new PreparedXaTransactions(writer, connector.flavor()));
+    this.barrier =
+        new BinlogVisibilityBarrier(beats, new PreparedXaTransactions(writer, connector.flavor()));
     this.catalog = new MySqlCatalogWatcher(sql, connector, deployment, barrier::visibleUpTo);
     // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
     this.server =
@@ -74,7 +77,10 @@ final class MySqlCaptureSession implements CaptureSession {
   }
 
   static MySqlCaptureSession open(
-      MySqlConnector connector, DeploymentSettings deployment, Supplier<DeploymentTopics> topics, boolean elected)
+      MySqlConnector connector,
+      DeploymentSettings deployment,
+      Supplier<DeploymentTopics> topics,
+      boolean elected)
       throws SQLException {
     SqlConnection sql = connector.open();
     SqlConnection writer = null;

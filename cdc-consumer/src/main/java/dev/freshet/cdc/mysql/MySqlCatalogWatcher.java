@@ -1,11 +1,5 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.CacheDefinition;
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
-import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
-import dev.freshet.cdc.mysql.catalog.StoredObjectFinder;
-import dev.freshet.cdc.mysql.catalog.TableDefinition;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
@@ -22,6 +16,12 @@ import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
+import dev.freshet.cdc.mysql.catalog.CacheDefinition;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import dev.freshet.cdc.mysql.catalog.StoredObjectFinder;
+import dev.freshet.cdc.mysql.catalog.TableDefinition;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
@@ -51,7 +51,8 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private static final int BEATS_BETWEEN_TABLES = 300;
 
   /** A check of one cache, with the state and the tables that it was made for. */
-  private record CheckedCache(CatalogState state, CacheDeclarationCheck check, List<TableDefinition> tables) {}
+  private record CheckedCache(
+      CatalogState state, CacheDeclarationCheck check, List<TableDefinition> tables) {}
 
   private final SqlConnection sql;
   private final MySqlFlavor flavor;
@@ -73,15 +74,21 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private long readBehind;
 
   /** For a check, which reads no log. */
-  MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment) throws SQLException {
+  MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment)
+      throws SQLException {
     this(sql, connector, deployment, () -> 0);
   }
 
-  MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment, LongSupplier visibleUpTo)
+  MySqlCatalogWatcher(
+      SqlConnection sql,
+      MySqlConnector connector,
+      DeploymentSettings deployment,
+      LongSupplier visibleUpTo)
       throws SQLException {
     this.sql = sql;
     this.flavor = connector.flavor();
-    this.unloggedWrites = new UnloggedWriteDetector(new ServerFacts(), connector.watchesUpdateTime());
+    this.unloggedWrites =
+        new UnloggedWriteDetector(new ServerFacts(), connector.watchesUpdateTime());
     this.deployment = deployment;
     this.names = MySqlTableNaming.of(sql);
     this.visibleUpTo = visibleUpTo;
@@ -130,7 +137,8 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
       readDefinitions();
     }
     // With no problem, this is the digest that checkpoints hold.
-    String logged = TextDigest.of(serverProblems().map(CheckFinding::text).collect(joining(", ", "[", "]")));
+    String logged =
+        TextDigest.of(serverProblems().map(CheckFinding::text).collect(joining(", ", "[", "]")));
     if (rereads || !logged.equals(capture)) {
       capture = logged;
       states =
@@ -247,7 +255,8 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
 
   private final class ServerFacts implements UnloggedWriteDetector.TimestampSource {
     @Override
-    public Map<TableName, TableTimestamps> timesOf(Collection<TableName> tables) throws SQLException {
+    public Map<TableName, TableTimestamps> timesOf(Collection<TableName> tables)
+        throws SQLException {
       return TableTimestamps.read(sql, flavor, names, tables);
     }
 

@@ -1,17 +1,17 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
-import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
-import dev.freshet.cdc.check.CacheDeclarationCheck;
 import com.zaxxer.hikari.util.DriverDataSource;
-import dev.freshet.cdc.database.TableEligibility;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.DatabaseConnector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.database.TableEligibility;
 import dev.freshet.cdc.mysql.binlog.BinlogConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogTls;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.DeploymentSettings;
@@ -67,7 +67,8 @@ public final class MySqlConnector implements DatabaseConnector {
   }
 
   @Override
-  public CapturedDatabase capturedFor(DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
+  public CapturedDatabase capturedFor(
+      DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
     return new MySqlDatabase(this, deployment, topics);
   }
 

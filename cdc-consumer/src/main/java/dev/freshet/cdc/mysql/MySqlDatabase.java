@@ -15,7 +15,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A deployment's MySQL or MariaDB database, in which Freshet makes one table. */
-record MySqlDatabase(MySqlConnector connector, DeploymentSettings deployment, Supplier<DeploymentTopics> topics)
+record MySqlDatabase(
+    MySqlConnector connector, DeploymentSettings deployment, Supplier<DeploymentTopics> topics)
     implements CapturedDatabase {
 
   @Override

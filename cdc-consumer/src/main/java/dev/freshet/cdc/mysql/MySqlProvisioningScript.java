@@ -1,11 +1,11 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.DatabaseSettings;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
@@ -29,7 +29,8 @@ final class MySqlProvisioningScript {
 
   private MySqlProvisioningScript() {}
 
-  static String script(DatabaseSettings settings, MySqlFlavor flavor, CacheDeclarations deployment) {
+  static String script(
+      DatabaseSettings settings, MySqlFlavor flavor, CacheDeclarations deployment) {
     String account = SqlDialect.MYSQL.quote(settings.userName()) + "@`%`";
     TableName beats =
         new TableName(settings.database(), CapturedDatabase.objectName(deployment.name()));
@@ -44,7 +45,9 @@ final class MySqlProvisioningScript {
                     new TableName(
                         requireNonNullElse(table.schema(), settings.database()), table.table()))
             .distinct()
-            .map(table -> "GRANT SELECT ON " + SqlDialect.MYSQL.name(table) + " TO " + account + ";\n")
+            .map(
+                table ->
+                    "GRANT SELECT ON " + SqlDialect.MYSQL.name(table) + " TO " + account + ";\n")
             .collect(joining()),
         flavor.xaRights());
   }

@@ -1,20 +1,13 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
-
-
-
-
 
 /** Checks the server's settings, and the rights of Freshet's user. */
 final class MySqlServerCheck {
@@ -32,16 +25,6 @@ final class MySqlServerCheck {
     this.connector = connector;
     this.beats = beats;
   }
-
-
-
-
-
-
-
-
-
-
 
   List<CheckFinding> findings() throws SQLException {
     MySqlFlavor flavor = connector.flavor();
@@ -73,7 +56,8 @@ final class MySqlServerCheck {
     boolean replicates =
         sql.list("show grants", row -> row.getString(1)).stream()
             .anyMatch(grant -> REPLICATION.matcher(grant).lookingAt());
-    if (!replicates || (sql.test("select @@log_bin") && !MySqlPrivileges.mayRun(sql, "show binary logs"))) {
+    if (!replicates
+        || (sql.test("select @@log_bin") && !MySqlPrivileges.mayRun(sql, "show binary logs"))) {
       problem(
           "Freshet's user may not read the binlog.",
           "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*" + to);

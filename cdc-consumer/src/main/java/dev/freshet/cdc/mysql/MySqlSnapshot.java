@@ -1,8 +1,8 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.SqlConnection;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,7 +26,8 @@ record MySqlSnapshot(SqlConnection sql, long seenUpTo) implements DatabaseSnapsh
   }
 
   @Override
-  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows) throws SQLException {
+  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows)
+      throws SQLException {
     return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 

@@ -1,10 +1,10 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlPrivileges;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.HexFormat;

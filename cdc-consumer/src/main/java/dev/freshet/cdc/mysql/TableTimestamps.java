@@ -1,11 +1,11 @@
 package dev.freshet.cdc.mysql;
 
-import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
-import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
+import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,7 +31,8 @@ record TableTimestamps(long created, long updated, long now) {
 
   /** Reads them in one statement, and leaves out a table that does not exist. */
   static Map<TableName, TableTimestamps> read(
-      SqlConnection sql, MySqlFlavor flavor, MySqlTableNaming names, Collection<TableName> tables) throws SQLException {
+      SqlConnection sql, MySqlFlavor flavor, MySqlTableNaming names, Collection<TableName> tables)
+      throws SQLException {
     List<String> queries = new ArrayList<>();
     List<Object> parameters = new ArrayList<>();
     // For several names MariaDB lists the database's folder, while MySQL is slow to plan a union.
@@ -40,7 +41,9 @@ record TableTimestamps(long created, long updated, long now) {
             .collect(
                 groupingBy(
                     table ->
-                        flavor == MySqlFlavor.MYSQL ? requireNonNull(table.schema()) : table.toString()))
+                        flavor == MySqlFlavor.MYSQL
+                            ? requireNonNull(table.schema())
+                            : table.toString()))
             .values()) {
       queries.add(QUERY.formatted(String.join(", ", Collections.nCopies(group.size(), "?"))));
       parameters.add(requireNonNull(group.get(0).schema()));

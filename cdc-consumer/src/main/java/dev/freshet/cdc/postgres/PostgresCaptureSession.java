@@ -1,14 +1,14 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
 import dev.freshet.cdc.check.CapturedOriginTracker;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.DatabaseSnapshot;
 import dev.freshet.cdc.database.DebeziumLogSource;
 import dev.freshet.cdc.database.LogReader;
-import dev.freshet.cdc.database.DatabaseSnapshot;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.database.TransactionVisibility;
+import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
 import dev.freshet.core.settings.DeploymentSettings;
 import java.sql.SQLException;
 import java.util.Map;
@@ -41,7 +41,11 @@ final class PostgresCaptureSession implements CaptureSession {
   /** Null until a {@code via} query needs it. The server ends it if a snapshot is kept too long. */
   private volatile @Nullable SqlConnection reader;
 
-  private PostgresCaptureSession(PostgresConnector connector, DeploymentSettings deployment, SqlConnection sql, SqlConnection beats) {
+  private PostgresCaptureSession(
+      PostgresConnector connector,
+      DeploymentSettings deployment,
+      SqlConnection sql,
+      SqlConnection beats) {
     this.connector = connector;
     this.deployment = deployment;
     this.name = PostgresDatabase.objectName(deployment);
@@ -50,7 +54,8 @@ final class PostgresCaptureSession implements CaptureSession {
     this.deferred = new DeferredPublicationUpdater(connector, name);
   }
 
-  static PostgresCaptureSession open(PostgresConnector connector, DeploymentSettings deployment, boolean elected)
+  static PostgresCaptureSession open(
+      PostgresConnector connector, DeploymentSettings deployment, boolean elected)
       throws SQLException {
     SqlConnection sql = connector.open();
     try {
@@ -117,7 +122,8 @@ final class PostgresCaptureSession implements CaptureSession {
         "database.options",
         CaptureSessionSettings.logOptions(sql.majorVersion()),
         (given, ours) -> given + " " + ours);
-    if (properties.putIfAbsent("database.socketFactory", LongPollSocketFactory.class.getName()) != null) {
+    if (properties.putIfAbsent("database.socketFactory", LongPollSocketFactory.class.getName())
+        != null) {
       // With the URL's own sockets, this is how long Debezium sleeps when the log is quiet.
       properties.put("poll.interval.ms", "10");
     }
@@ -147,7 +153,9 @@ final class PostgresCaptureSession implements CaptureSession {
     // The setting can change at any time, and this is the thread that a held commit does not hold.
     SynchronousStandbyNames.requireSafe(
         beats.text(
-            "select " + SynchronousStandbyNames.SETTING + ", pg_logical_emit_message(true, ?::text, ?::text)",
+            "select "
+                + SynchronousStandbyNames.SETTING
+                + ", pg_logical_emit_message(true, ?::text, ?::text)",
             name,
             text));
   }

@@ -1,9 +1,5 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.postgres.catalog.ExtensionTableFinder;
-import dev.freshet.cdc.postgres.catalog.PostgresRelation;
-import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
-import dev.freshet.cdc.postgres.catalog.QueryObjectWatcher;
 import static java.util.Collections.disjoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -17,8 +13,12 @@ import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.TextDigest;
+import dev.freshet.cdc.postgres.catalog.ExtensionTableFinder;
+import dev.freshet.cdc.postgres.catalog.PostgresRelation;
+import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
+import dev.freshet.cdc.postgres.catalog.QueryObjectWatcher;
 import dev.freshet.core.Exceptions;
+import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
@@ -38,7 +38,8 @@ import java.util.stream.Stream;
 
 /** Brings the checks of a deployment's caches together with its publication. */
 final class PostgresCatalogWatcher implements CatalogWatcher {
-  private static final String STATES = SqlConnection.load(PostgresCatalogWatcher.class, "states.sql");
+  private static final String STATES =
+      SqlConnection.load(PostgresCatalogWatcher.class, "states.sql");
   private static final String NOT_CREATING = "`create` is false";
   private static final CatalogState MISSING = new CatalogState("", "", "", Map.of());
 
@@ -62,14 +63,18 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
    * @param deferred takes the steps for which a table's lock is not free
    */
   PostgresCatalogWatcher(
-      SqlConnection sql, DeploymentSettings deployment, boolean creates, Consumer<PostgresPublication.PublicationStep> deferred) {
+      SqlConnection sql,
+      DeploymentSettings deployment,
+      boolean creates,
+      Consumer<PostgresPublication.PublicationStep> deferred) {
     this.deferred = deferred;
     this.creates = creates;
     this.sql = sql;
     this.deployment = deployment;
     this.publication = new PostgresPublication(sql, PostgresDatabase.objectName(deployment));
     this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
-    this.tables = caches.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).distinct().toList();
+    this.tables =
+        caches.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).distinct().toList();
     this.queryObjects = new QueryObjectWatcher(sql, caches);
     this.known = new PostgresTableCatalog(sql);
   }
@@ -159,13 +164,17 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     return findings;
   }
 
-  private CheckFinding findingFor(List<PostgresPublication.PublicationStep> forOthers) throws SQLException {
+  private CheckFinding findingFor(List<PostgresPublication.PublicationStep> forOthers)
+      throws SQLException {
     String text =
         forOthers.get(0).reason()
             + " "
             + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
             + ", so have the tables' owner run this.";
-    String fix = forOthers.stream().map(PostgresPublication.PublicationStep::statement).collect(joining("\n"));
+    String fix =
+        forOthers.stream()
+            .map(PostgresPublication.PublicationStep::statement)
+            .collect(joining("\n"));
     Set<TableName> uncaptured =
         forOthers.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
     if (uncaptured.isEmpty()) {

@@ -1,15 +1,15 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
-import dev.freshet.cdc.check.CacheDeclarationCheck;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
-import dev.freshet.cdc.database.TableEligibility;
+import dev.freshet.cdc.check.CacheDeclarationCheck;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.DatabaseConnector;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.database.TableEligibility;
+import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.topics.DeploymentTopics;
@@ -47,7 +47,8 @@ public final class PostgresConnector implements DatabaseConnector {
   }
 
   @Override
-  public CapturedDatabase capturedFor(DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
+  public CapturedDatabase capturedFor(
+      DeploymentSettings deployment, Supplier<DeploymentTopics> topics) {
     return new PostgresDatabase(this, deployment);
   }
 

@@ -31,7 +31,8 @@ final class PostgresDatabase implements CapturedDatabase {
   public List<CheckFinding> check() {
     try (SqlConnection sql = connector.open()) {
       List<CheckFinding> findings =
-          new ArrayList<>(new PostgresServerCheck(sql, connector, objectName(deployment)).findings());
+          new ArrayList<>(
+              new PostgresServerCheck(sql, connector, objectName(deployment)).findings());
       if (sql.majorVersion() >= PostgresServerCheck.OLDEST_VERSION) {
         findings.addAll(
             new PostgresCatalogWatcher(sql, deployment, connector.creates(), step -> {}).check());
@@ -50,7 +51,9 @@ final class PostgresDatabase implements CapturedDatabase {
   @Override
   public Optional<SqlConnection.SqlWork<WriteGuard>> writeGuard() {
     return Optional.of(
-        () -> new PublicationGuard(new PostgresPublication(connector.open(), objectName(deployment))));
+        () ->
+            new PublicationGuard(
+                new PostgresPublication(connector.open(), objectName(deployment))));
   }
 
   @Override

@@ -6,10 +6,10 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheDeclarations;
-import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,7 +19,8 @@ import java.util.stream.Stream;
  * catalog, so it ends by checking that it has published nothing that would refuse updates.
  */
 final class PostgresProvisioningScript {
-  private static final String SCRIPT = SqlConnection.load(PostgresProvisioningScript.class, "provision.sql");
+  private static final String SCRIPT =
+      SqlConnection.load(PostgresProvisioningScript.class, "provision.sql");
 
   private static final String REQUIRE_WAL_LIMIT =
       """
@@ -47,7 +48,10 @@ final class PostgresProvisioningScript {
             .distinct()
             .collect(joining(", ")),
         tables.stream().map(TableName::quoted).collect(joining(", ")),
-        tables(deployment.dependencies().stream().filter(PostgresProvisioningScript::mayNeedOldValues)).stream()
+        tables(
+                deployment.dependencies().stream()
+                    .filter(PostgresProvisioningScript::mayNeedOldValues))
+            .stream()
             .map(table -> "ALTER TABLE " + table.quoted() + " REPLICA IDENTITY FULL;\n")
             .collect(joining()),
         name,
@@ -78,9 +82,11 @@ final class PostgresProvisioningScript {
 
   private static boolean mayNeedOldValues(TableDependency dependency) {
     boolean byColumns =
-        dependency.key() instanceof TableDependency.KeyColumns columns && !columns.names().isEmpty();
+        dependency.key() instanceof TableDependency.KeyColumns columns
+            && !columns.names().isEmpty();
     return !dependency.columns().isEmpty()
-        || (!dependency.orFlush() && (byColumns || dependency.key() instanceof TableDependency.ViaMapping));
+        || (!dependency.orFlush()
+            && (byColumns || dependency.key() instanceof TableDependency.ViaMapping));
   }
 
   private static List<TableName> tables(Stream<TableDependency> dependencies) {

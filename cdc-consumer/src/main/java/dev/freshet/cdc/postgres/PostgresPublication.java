@@ -1,12 +1,12 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.postgres.catalog.PostgresRelation;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.postgres.catalog.PostgresRelation;
 import dev.freshet.core.settings.TableName;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -56,7 +56,8 @@ record PostgresPublication(SqlConnection sql, String name) {
       """;
 
   /** A subquery that describes the replica identity of the table {@code c}. */
-  static final String IDENTITY = SqlConnection.load(PostgresPublication.class, "replica-identity.sql").strip();
+  static final String IDENTITY =
+      SqlConnection.load(PostgresPublication.class, "replica-identity.sql").strip();
 
   /** Tables whose updates and deletes fail while they are published. A condition must follow. */
   private static final String REFUSING =
@@ -88,7 +89,8 @@ record PostgresPublication(SqlConnection sql, String name) {
    * @param concerns the tables that are not captured until it has run
    * @param allowed whether Freshet's own user may run it
    */
-  record PublicationStep(String reason, String statement, Set<TableName> concerns, boolean allowed) {}
+  record PublicationStep(
+      String reason, String statement, Set<TableName> concerns, boolean allowed) {}
 
   private record PublicationSummary(boolean owned, boolean complete, boolean indirect) {}
 
@@ -236,7 +238,8 @@ record PostgresPublication(SqlConnection sql, String name) {
   }
 
   /** The condition is tested under the statement's lock, so no DDL can come in between. */
-  private boolean alter(String statement, Duration lockTimeout, SqlConnection.SqlWork<Boolean> condition)
+  private boolean alter(
+      String statement, Duration lockTimeout, SqlConnection.SqlWork<Boolean> condition)
       throws SQLException {
     Connection connection = sql.connection();
     int usual = connection.getNetworkTimeout();

@@ -47,7 +47,9 @@ final class PostgresServerCheck {
     }
     if (findings.stream().noneMatch(CheckFinding::isProblem)) {
       findings.add(
-          0, CheckFinding.ok("database", "PostgreSQL " + sql.majorVersion() + " at " + connector + "."));
+          0,
+          CheckFinding.ok(
+              "database", "PostgreSQL " + sql.majorVersion() + " at " + connector + "."));
     }
     return findings;
   }
@@ -56,7 +58,8 @@ final class PostgresServerCheck {
     if (!sql.text("show wal_level").equals("logical")) {
       problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
     }
-    if (SynchronousStandbyNames.acceptFreshet(sql.text("select " + SynchronousStandbyNames.SETTING))) {
+    if (SynchronousStandbyNames.acceptFreshet(
+        sql.text("select " + SynchronousStandbyNames.SETTING))) {
       problem(SynchronousStandbyNames.PROBLEM, SynchronousStandbyNames.fix(sql));
     }
     int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
@@ -141,7 +144,8 @@ final class PostgresServerCheck {
         problem("No replication slot is free.", raise("max_replication_slots"));
       }
       if (!connector.creates()) {
-        String creation = ReplicationSlot.guardedCreation(slot.name(), connector.allowsUnlimitedWal());
+        String creation =
+            ReplicationSlot.guardedCreation(slot.name(), connector.allowsUnlimitedWal());
         problem(
             "The slot " + slot.name() + " is missing, and `create` is false.",
             creation + "  -- once the publication exists");

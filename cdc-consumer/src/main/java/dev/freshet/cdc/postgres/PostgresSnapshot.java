@@ -1,8 +1,8 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.sql.PostgresSessions;
 import java.sql.SQLException;
@@ -38,7 +38,8 @@ record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements Dat
   }
 
   @Override
-  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows) throws SQLException {
+  public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows)
+      throws SQLException {
     return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
   }
 

@@ -91,7 +91,8 @@ record ReplicationSlot(SqlConnection sql, String name) {
       if (!skipBacklog) {
         throw e;
       }
-      log.warn("The slot {} cannot be advanced, so it is replaced: {}", name, Exceptions.describe(e));
+      log.warn(
+          "The slot {} cannot be advanced, so it is replaced: {}", name, Exceptions.describe(e));
     }
     drop();
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);

@@ -1,12 +1,12 @@
 package dev.freshet.cdc.mysql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.catalog.ForeignKey;
 import dev.freshet.cdc.mysql.catalog.MySqlColumn;
 import dev.freshet.cdc.mysql.catalog.TableDefinition;
 import dev.freshet.cdc.mysql.catalog.TableDefinitionFormat;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -15,11 +15,13 @@ class StoredFormatsTest {
   @Test
   void aPlaceOfVersion1() {
     String stored = "1 AbCd {\"ts_sec\":1700000000,\"file\":\"binlog.000001\",\"pos\":4}";
-    BinlogResumePoint place = new BinlogResumePoint("AbCd", new BinlogPosition("binlog.000001", 4), 1_700_000_000);
+    BinlogResumePoint place =
+        new BinlogResumePoint("AbCd", new BinlogPosition("binlog.000001", 4), 1_700_000_000);
 
     assertThat(place.stored()).isEqualTo(stored);
     assertThat(BinlogResumePoint.parse(stored)).contains(place);
-    assertThat(BinlogResumePoint.parse(stored.replace("}", ",\"gtids\":\"0-1-9\",\"server_id\":1}")))
+    assertThat(
+            BinlogResumePoint.parse(stored.replace("}", ",\"gtids\":\"0-1-9\",\"server_id\":1}")))
         .contains(place);
     assertThat(BinlogResumePoint.parse("2" + stored.substring(1))).isEmpty();
   }

@@ -1,7 +1,5 @@
 package dev.freshet.cdc.postgres;
 
-import dev.freshet.cdc.postgres.catalog.PostgresRelation;
-import dev.freshet.cdc.postgres.catalog.TablePublishingRules;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,9 +8,11 @@ import com.google.common.collect.Iterables;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.CatalogWatcher;
-import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.cdc.database.DatabaseSettings;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.postgres.catalog.PostgresRelation;
+import dev.freshet.cdc.postgres.catalog.TablePublishingRules;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.settings.TableName;

@@ -12,12 +12,6 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface AuditableCache<K> {
 
-  /** What every cache of a client is. */
-  interface AuditableHolder<K> {
-    /** Empty if the client only loads. */
-    Optional<AuditableCache<K>> auditable();
-  }
-
   /**
    * What Redis held for a key.
    *

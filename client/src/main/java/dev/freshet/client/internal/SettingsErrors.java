@@ -3,6 +3,7 @@ package dev.freshet.client.internal;
 import dev.freshet.client.SettingsException;
 import dev.freshet.core.settings.InvalidSettingsException;
 import java.util.function.Supplier;
+
 /** Reports a mistake in the settings as the API's {@link SettingsException}. */
 public final class SettingsErrors {
   private SettingsErrors() {}
@@ -13,4 +14,5 @@ public final class SettingsErrors {
     } catch (InvalidSettingsException e) {
       throw new SettingsException(String.valueOf(e.getMessage()));
     }
-  }}
+  }
+}

@@ -16,15 +16,6 @@ import java.util.function.Function;
  * @param <K> the type of its keys
  */
 public interface WarmableCache<K> {
-  /** What every cache of a client is. */
-  interface WarmableHolder<K> {
-    /** Returns the cache's settings. */
-    CacheSettings settings();
-
-    /** Empty if the client only loads. */
-    Optional<WarmableCache<K>> warmable();
-  }
-
   /**
    * What became of a batch.
    *

@@ -86,7 +86,8 @@ public final class ChunkStore {
     }
     ByteBuffer manifest = ByteBuffer.wrap(entry.payload());
     int length = manifest.remaining() == Integer.BYTES + Long.BYTES ? manifest.getInt() : 0;
-    if (length <= CHUNK_BYTES || length > CacheEntry.LONGEST_HEADER_BYTES + CacheEntry.LARGEST_VALUE_BYTES) {
+    if (length <= CHUNK_BYTES
+        || length > CacheEntry.LONGEST_HEADER_BYTES + CacheEntry.LARGEST_VALUE_BYTES) {
       return completedFuture(Optional.empty());
     }
     long hash = manifest.getLong();

@@ -1,12 +1,11 @@
 package dev.freshet.core.entry;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.key.EntryName;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

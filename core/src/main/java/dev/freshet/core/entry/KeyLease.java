@@ -1,7 +1,7 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,7 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.RandomTokens;
+import dev.freshet.core.redis.ShardConnection;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 

@@ -1,8 +1,8 @@
 package dev.freshet.core.entry;
 
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 

@@ -2,8 +2,8 @@ package dev.freshet.core.evict;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.ZRange;

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.freshet.core.key.EntryName;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.Fingerprint;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;

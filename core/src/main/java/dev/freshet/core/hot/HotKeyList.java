@@ -19,7 +19,8 @@ public final class HotKeyList {
   private HotKeyList() {}
 
   /** Replaces one partition's share of the list on one shard. */
-  public static CompletableFuture<Void> write(ShardConnection link, int partition, KeyCounts rates) {
+  public static CompletableFuture<Void> write(
+      ShardConnection link, int partition, KeyCounts rates) {
     return PARTS.write(link, link.ownKey(KEY), partition, rates);
   }
 

@@ -14,7 +14,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** What one process knows of the {@link HotKeyList} and the {@link PinnedKeys}. No method blocks. */
+/**
+ * What one process knows of the {@link HotKeyList} and the {@link PinnedKeys}. No method blocks.
+ */
 public final class HotKeyView {
   /** The rate of a pinned key, which so gets every copy that there is room for. */
   public static final long PINNED = Integer.MAX_VALUE;
@@ -29,7 +31,8 @@ public final class HotKeyView {
     this.deployment = deployment;
     this.shards = shards;
     AnyShardSelector anyShard = new AnyShardSelector(shards);
-    this.rates = new PolledValue<>(Map.of(), Duration.ofMillis(150), () -> anyShard.ask(HotKeyList::read));
+    this.rates =
+        new PolledValue<>(Map.of(), Duration.ofMillis(150), () -> anyShard.ask(HotKeyList::read));
     this.pins = new PolledValue<>(Set.of(), Duration.ofSeconds(1), new PinnedKeys(shards)::read);
   }
 

@@ -87,7 +87,10 @@ public enum KeyType {
     return (isCollated() ? TEXT : this).canonical(value);
   }
 
-  /** Whether its canonical text is a {@link CollationFolder}'s name for many spellings, and no value. */
+  /**
+   * Whether its canonical text is a {@link CollationFolder}'s name for many spellings, and no
+   * value.
+   */
   public boolean isCollated() {
     return this == UCA_TEXT || this == GENERAL_TEXT || this == SWEDISH_TEXT;
   }

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.TextDigest;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
 import dev.freshet.core.redis.RandomTokens;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.Fingerprint;
 import io.lettuce.core.ScriptOutputType;
 import java.util.ArrayList;
@@ -68,7 +68,8 @@ public final class MarkWriter {
 
   /** Gives these caches a new generation. */
   public CompletableFuture<Boolean> flush(Collection<Fingerprint> caches, String cause) {
-    Object[] arguments = Stream.concat(Stream.of(RandomTokens.next(), cause), caches.stream()).toArray();
+    Object[] arguments =
+        Stream.concat(Stream.of(RandomTokens.next(), cause), caches.stream()).toArray();
     return FLUSH.run(link, ScriptOutputType.BOOLEAN, link.markKey(), arguments);
   }
 

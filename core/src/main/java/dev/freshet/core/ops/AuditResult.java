@@ -20,13 +20,15 @@ import java.util.stream.Stream;
  * @param counts how many entries had each outcome
  * @param examples some of those that were stuck
  */
-public record AuditResult(long time, long stuckAt, Map<AuditOutcome, Long> counts, List<EntryName> examples) {
+public record AuditResult(
+    long time, long stuckAt, Map<AuditOutcome, Long> counts, List<EntryName> examples) {
   /** When an entry was last stuck, if none ever was. */
   public static final long NEVER = 0;
 
   private static final String KEY = "audits";
   private static final Pattern HEAD =
-      Pattern.compile("1 (\\d{1,15}) (\\d{1,15})" + " (\\d{1,18})".repeat(AuditOutcome.values().length));
+      Pattern.compile(
+          "1 (\\d{1,15}) (\\d{1,15})" + " (\\d{1,18})".repeat(AuditOutcome.values().length));
 
   /** What became of one entry. The order is a stored format. */
   public enum AuditOutcome {

@@ -36,7 +36,8 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
   /** Returns the latest order for each cache, of those that the shards know. */
   public static Map<String, ModeOverride> latest(Collection<Map<String, ModeOverride>> shards) {
     Map<String, ModeOverride> latest = new HashMap<>();
-    BinaryOperator<ModeOverride> later = BinaryOperator.maxBy(Comparator.comparingLong(ModeOverride::givenAt));
+    BinaryOperator<ModeOverride> later =
+        BinaryOperator.maxBy(Comparator.comparingLong(ModeOverride::givenAt));
     shards.forEach(orders -> orders.forEach((cache, order) -> latest.merge(cache, order, later)));
     return latest;
   }
@@ -60,7 +61,8 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
         CacheMode.parse(match.group(2))
             .map(
                 mode ->
-                    new ModeOverride(mode, Long.parseLong(match.group(3)), Long.parseLong(match.group(4))))
+                    new ModeOverride(
+                        mode, Long.parseLong(match.group(3)), Long.parseLong(match.group(4))))
             .ifPresent(order -> orders.put(match.group(1), order));
       }
     }

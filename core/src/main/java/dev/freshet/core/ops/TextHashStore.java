@@ -2,8 +2,8 @@ package dev.freshet.core.ops;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import io.lettuce.core.ScriptOutputType;
 import java.util.HashMap;
 import java.util.Map;

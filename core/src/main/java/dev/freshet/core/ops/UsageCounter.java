@@ -2,8 +2,8 @@ package dev.freshet.core.ops;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.LuaScript;
+import dev.freshet.core.redis.ShardConnection;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +26,9 @@ public record UsageCounter(String cache, UsageKind count) {
   private static final LuaScript ADD = LuaScript.load(UsageCounter.class, "add.lua");
   private static final Pattern FIELD =
       Pattern.compile(
-          Stream.of(UsageKind.values()).map(UsageKind::name).collect(joining("|", "1 (\\S+) (", ")")));
+          Stream.of(UsageKind.values())
+              .map(UsageKind::name)
+              .collect(joining("|", "1 (\\S+) (", ")")));
 
   /** What is counted. The names are a stored format. */
   public enum UsageKind {
@@ -50,7 +52,8 @@ public record UsageCounter(String cache, UsageKind count) {
   }
 
   /** Adds to one shard's counts. */
-  public static CompletableFuture<Boolean> add(ShardConnection link, Map<UsageCounter, Long> amounts) {
+  public static CompletableFuture<Boolean> add(
+      ShardConnection link, Map<UsageCounter, Long> amounts) {
     List<Object> arguments = new ArrayList<>(List.of(LIFE.toMillis()));
     amounts.forEach(
         (usage, amount) ->
@@ -68,7 +71,9 @@ public record UsageCounter(String cache, UsageKind count) {
                   (field, amount) -> {
                     Matcher match = FIELD.matcher(field);
                     if (match.matches()) {
-                      counts.put(new UsageCounter(match.group(1), UsageKind.valueOf(match.group(2))), amount);
+                      counts.put(
+                          new UsageCounter(match.group(1), UsageKind.valueOf(match.group(2))),
+                          amount);
                     }
                   });
               return counts;

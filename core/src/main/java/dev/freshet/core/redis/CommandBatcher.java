@@ -77,7 +77,9 @@ final class CommandBatcher {
       networkThread.execute(this::drain);
     } catch (RejectedExecutionException closed) {
       scheduled.set(false);
-      for (QueuedCommand<?, ?> request = waiting.poll(); request != null; request = waiting.poll()) {
+      for (QueuedCommand<?, ?> request = waiting.poll();
+          request != null;
+          request = waiting.poll()) {
         request.reply().completeExceptionally(closed);
       }
     }
@@ -100,7 +102,8 @@ final class CommandBatcher {
   }
 
   /** Returns how many requests it sent. */
-  private <A, T extends @Nullable Object> int sendWithNeighbours(QueuedCommand<A, T> first, int most) {
+  private <A, T extends @Nullable Object> int sendWithNeighbours(
+      QueuedCommand<A, T> first, int most) {
     List<QueuedCommand<A, T>> together = new ArrayList<>();
     together.add(first);
     while (first.sociable() && together.size() < most) {
@@ -120,7 +123,8 @@ final class CommandBatcher {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the requests.
-  private <A, T extends @Nullable Object> void send(CommandKind<A, T> kind, List<QueuedCommand<A, T>> requests) {
+  private <A, T extends @Nullable Object> void send(
+      CommandKind<A, T> kind, List<QueuedCommand<A, T>> requests) {
     List<A> arguments = new ArrayList<>(requests.size());
     requests.forEach(request -> arguments.add(request.argument()));
     try {

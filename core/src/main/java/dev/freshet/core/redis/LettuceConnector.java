@@ -106,7 +106,8 @@ final class LettuceConnector implements RedisConnector {
   private CompletableFuture<SlotMap> single(String host, int port, Throwable refusal) {
     return settings.uris().size() == 1
         ? completedFuture(
-            SlotMap.afterRefusal(host, port, String.valueOf(Exceptions.unwrap(refusal).getMessage())))
+            SlotMap.afterRefusal(
+                host, port, String.valueOf(Exceptions.unwrap(refusal).getMessage())))
         : failedFuture(
             new RedisException("redis.uri lists several servers, but they are no cluster"));
   }

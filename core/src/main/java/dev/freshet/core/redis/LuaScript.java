@@ -69,7 +69,8 @@ public final class LuaScript {
    * Runs a script that takes any number of keys, each with as many arguments, and answers 1 or 0
    * for each. Small calls that follow one another become one, where the server allows that.
    */
-  public CompletableFuture<Boolean> runMerged(ShardConnection link, byte[] key, Object... arguments) {
+  public CompletableFuture<Boolean> runMerged(
+      ShardConnection link, byte[] key, Object... arguments) {
     ScriptCall call = new ScriptCall(key, encode(arguments));
     int bytes = 0;
     for (byte[] argument : call.arguments) {

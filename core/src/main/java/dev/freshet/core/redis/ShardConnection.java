@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ShardConnection {
   private static final int MOST_KEYS_PER_COMMAND = 1_000;
-  private static final CommandBatcher.CommandKind<byte[], byte @Nullable []> READ = ShardConnection::read;
+  private static final CommandBatcher.CommandKind<byte[], byte @Nullable []> READ =
+      ShardConnection::read;
 
   private final String deployment;
   private final Shard shard;
@@ -47,18 +48,28 @@ public final class ShardConnection {
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile @Nullable KeyTracker tracking;
 
-  private ShardConnection(String deployment, Shard shard, boolean proved, RedisConnector.RedisChannel line, Runnable onDoubt) {
+  private ShardConnection(
+      String deployment,
+      Shard shard,
+      boolean proved,
+      RedisConnector.RedisChannel line,
+      Runnable onDoubt) {
     this.proved = proved;
     this.deployment = deployment;
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
     this.connection = line.connection();
-    this.batcher = new CommandBatcher(connection, line.networkThread(), !shard.isClustered(), this::notice);
+    this.batcher =
+        new CommandBatcher(connection, line.networkThread(), !shard.isClustered(), this::notice);
     this.onDoubt = onDoubt;
   }
 
   static ShardConnection over(
-      RedisConnector.RedisChannel line, String deployment, Shard shard, boolean proved, Runnable onDoubt) {
+      RedisConnector.RedisChannel line,
+      String deployment,
+      Shard shard,
+      boolean proved,
+      Runnable onDoubt) {
     ShardConnection link = new ShardConnection(deployment, shard, proved, line, onDoubt);
     line.connection()
         .addListener(
@@ -179,7 +190,8 @@ public final class ShardConnection {
       // The connection may be half open, or its server is no longer the primary.
       close();
       onDoubt.run();
-    } else if (RedisErrors.isError(failure, "MOVED") || RedisErrors.isError(failure, "CLUSTERDOWN")) {
+    } else if (RedisErrors.isError(failure, "MOVED")
+        || RedisErrors.isError(failure, "CLUSTERDOWN")) {
       onDoubt.run();
     }
   }

@@ -13,9 +13,13 @@ final class ShardConnections {
   private final Function<Shard, CompletableFuture<ShardConnection>> dial;
   private final Runnable onRedial;
   private final TimeSource time;
-  private final ConcurrentMap<Shard, SharedAttempt<ShardConnection>> attempts = new ConcurrentHashMap<>();
+  private final ConcurrentMap<Shard, SharedAttempt<ShardConnection>> attempts =
+      new ConcurrentHashMap<>();
 
-  ShardConnections(Function<Shard, CompletableFuture<ShardConnection>> dial, Runnable onRedial, TimeSource time) {
+  ShardConnections(
+      Function<Shard, CompletableFuture<ShardConnection>> dial,
+      Runnable onRedial,
+      TimeSource time) {
     this.time = time;
     this.dial = dial;
     this.onRedial = onRedial;
@@ -41,7 +45,8 @@ final class ShardConnections {
     }
   }
 
-  private SharedAttempt<ShardConnection> dial(Shard shard, @Nullable SharedAttempt<ShardConnection> spent) {
+  private SharedAttempt<ShardConnection> dial(
+      Shard shard, @Nullable SharedAttempt<ShardConnection> spent) {
     if (spent != null) {
       close(spent);
       onRedial.run();

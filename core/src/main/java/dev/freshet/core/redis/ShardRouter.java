@@ -53,7 +53,8 @@ public final class ShardRouter implements AutoCloseable {
     this.time = time;
     this.links = new ShardConnections(this::dial, this::doubt, time);
     this.trackingLinks =
-        new ShardConnections(shard -> dial(shard).thenCompose(ShardConnection::track), this::doubt, time);
+        new ShardConnections(
+            shard -> dial(shard).thenCompose(ShardConnection::track), this::doubt, time);
   }
 
   /** Returns the time by which these shards' connections wait and retry. */

@@ -9,14 +9,16 @@ import java.util.stream.Stream;
  *
  * @param rules those of the {@code evict} section, which may stand in for {@code caches}
  */
-public record CacheDeclarations(String name, Map<String, CacheSettings> caches, List<EvictRule> rules) {
+public record CacheDeclarations(
+    String name, Map<String, CacheSettings> caches, List<EvictRule> rules) {
 
   /** Reads and validates {@code name}, {@code caches} and {@code evict}. */
   public static CacheDeclarations read(SettingNode root) {
     String name = root.get("name").parse(DeploymentSettings::validName);
     List<EvictRule> rules = EvictRule.readAll(root.get("evict"), name);
     boolean onlyRules = !rules.isEmpty() && root.get("caches").entries().isEmpty();
-    return new CacheDeclarations(name, onlyRules ? Map.of() : DeploymentSettings.readCaches(root), rules);
+    return new CacheDeclarations(
+        name, onlyRules ? Map.of() : DeploymentSettings.readCaches(root), rules);
   }
 
   /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */

@@ -81,7 +81,8 @@ record CacheSectionReader(String name, SettingNode section) {
     return with(
         section
             .get("query")
-            .<CacheSource>orElse(query -> rows(query, key, vary), new CacheSource.ApplicationLoader()),
+            .<CacheSource>orElse(
+                query -> rows(query, key, vary), new CacheSource.ApplicationLoader()),
         key,
         vary,
         section.get("depends-on").items().stream()
@@ -139,7 +140,8 @@ record CacheSectionReader(String name, SettingNode section) {
     return key.stream().filter(fold.entries()::containsKey).toList();
   }
 
-  private static CacheSource.QueryRows rows(SettingNode setting, List<String> key, List<String> vary) {
+  private static CacheSource.QueryRows rows(
+      SettingNode setting, List<String> key, List<String> vary) {
     NamedParameterQuery query = setting.parse(NamedParameterQuery::parse);
     List<String> arguments = Stream.concat(key.stream(), vary.stream()).toList();
     for (String parameter : query.parameters()) {

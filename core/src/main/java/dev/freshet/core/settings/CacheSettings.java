@@ -27,11 +27,13 @@ public record CacheSettings(
 
   /** Returns a cache of a table's rows by primary key, with every default. */
   public static CacheSettings ofTable(TableName table) {
-    TableDependency own = new TableDependency(table, new TableDependency.PrimaryKey(), List.of(), false);
+    TableDependency own =
+        new TableDependency(table, new TableDependency.PrimaryKey(), List.of(), false);
     return plain(table.table(), new CacheSource.TableRow(table), List.of(), own);
   }
 
-  static CacheSettings plain(String name, CacheSource origin, List<String> key, TableDependency only) {
+  static CacheSettings plain(
+      String name, CacheSource origin, List<String> key, TableDependency only) {
     return new CacheSettings(
         name,
         origin,

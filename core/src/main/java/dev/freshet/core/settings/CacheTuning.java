@@ -84,11 +84,17 @@ public record CacheTuning(
                 .orElse(setting -> ScalarParsers.count(setting, 10_000), DEFAULTS.maxVariants),
             cache
                 .get("when-behind")
-                .orElse(setting -> ScalarParsers.choice(setting, BehindPolicy.class), DEFAULTS.whenBehind),
+                .orElse(
+                    setting -> ScalarParsers.choice(setting, BehindPolicy.class),
+                    DEFAULTS.whenBehind),
             cache
                 .get("on-change")
-                .orElse(setting -> ScalarParsers.choice(setting, ChangePolicy.class), DEFAULTS.onChange),
-            cache.get("near").orElse(setting -> ScalarParsers.choice(setting, NearPolicy.class), DEFAULTS.near),
+                .orElse(
+                    setting -> ScalarParsers.choice(setting, ChangePolicy.class),
+                    DEFAULTS.onChange),
+            cache
+                .get("near")
+                .orElse(setting -> ScalarParsers.choice(setting, NearPolicy.class), DEFAULTS.near),
             cache.get("near-size").orElse(ScalarParsers::bytes, DEFAULTS.nearBytes),
             cache.get("hot-above").orElse(ScalarParsers::rateOrOff, DEFAULTS.hotAbove),
             cache.get("compress-above").orElse(ScalarParsers::bytes, DEFAULTS.compressAboveBytes));

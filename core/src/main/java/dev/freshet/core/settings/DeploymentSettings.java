@@ -49,7 +49,8 @@ public record DeploymentSettings(
     Map<String, CacheSettings> caches = new LinkedHashMap<>();
     root.get("caches")
         .entries()
-        .forEach((cache, section) -> caches.put(cache, new CacheSectionReader(cache, section).read()));
+        .forEach(
+            (cache, section) -> caches.put(cache, new CacheSectionReader(cache, section).read()));
     if (caches.isEmpty()) {
       throw root.get("caches").problem("missing; declare at least one cache");
     }
@@ -91,7 +92,10 @@ public record DeploymentSettings(
     CacheSettings settings = caches.get(cache);
     if (settings == null) {
       throw new InvalidSettingsException(
-          "No cache is named '" + cache + "'. " + SpellingSuggester.suggest(cache, caches.keySet()));
+          "No cache is named '"
+              + cache
+              + "'. "
+              + SpellingSuggester.suggest(cache, caches.keySet()));
     }
     return settings;
   }

@@ -22,7 +22,8 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
   static RedisSettings read(SettingNode section) {
     section.allowing(
         "uri", "user", "password", "sentinel-user", "sentinel-password", "tls", "timeout");
-    Duration timeout = section.get("timeout").orElse(ScalarParsers::duration, Duration.ofSeconds(1));
+    Duration timeout =
+        section.get("timeout").orElse(ScalarParsers::duration, Duration.ofSeconds(1));
     List<RedisURI> uris =
         section.get("uri").items().stream().map(uri -> complete(uri, section, timeout)).toList();
     if (uris.isEmpty()) {

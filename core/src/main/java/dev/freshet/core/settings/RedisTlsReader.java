@@ -44,7 +44,8 @@ final class RedisTlsReader {
     return file.toFile();
   }
 
-  private static void requireUsable(SslOptions.Builder options, SettingNode setting, String expected) {
+  private static void requireUsable(
+      SslOptions.Builder options, SettingNode setting, String expected) {
     try {
       options.build().createSslContextBuilder();
     } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {

@@ -69,7 +69,8 @@ public final class SettingsFile {
     try {
       Node root = new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(bytes)));
       if (root == null) {
-        throw new InvalidSettingsException(file + ": the file is empty. `freshet init` writes one.");
+        throw new InvalidSettingsException(
+            file + ": the file is empty. `freshet init` writes one.");
       }
       return root;
     } catch (MarkedYAMLException e) {

@@ -9,7 +9,8 @@ import java.util.List;
  * @param columns those that the values are made of; empty for all
  * @param orFlush whether to flush on an update or delete whose old key the database does not log
  */
-public record TableDependency(TableName table, KeyMapping key, List<String> columns, boolean orFlush) {
+public record TableDependency(
+    TableName table, KeyMapping key, List<String> columns, boolean orFlush) {
   private static final int DEFAULT_MAX_KEYS = 10_000;
 
   /** Where a changed row holds the cache's key. */
@@ -94,7 +95,8 @@ public record TableDependency(TableName table, KeyMapping key, List<String> colu
     }
     return new ViaMapping(
         query,
-        item.get("max-keys").orElse(most -> ScalarParsers.count(most, 1_000_000), DEFAULT_MAX_KEYS));
+        item.get("max-keys")
+            .orElse(most -> ScalarParsers.count(most, 1_000_000), DEFAULT_MAX_KEYS));
   }
 
   private static List<String> someNames(SettingNode list, String otherwise) {

@@ -78,7 +78,8 @@ final class MySqlSessionVariables {
 
   /** Reads the current row of a query that has selected {@link #COLUMNS}. */
   static MySqlSessionVariables of(Connection connection, ResultSet state) throws SQLException {
-    MySqlSessionVariables settings = new MySqlSessionVariables(connection, state.getBoolean("sends_utf8"));
+    MySqlSessionVariables settings =
+        new MySqlSessionVariables(connection, state.getBoolean("sends_utf8"));
     for (FixedVariable fixed : FIXED) {
       settings.want(fixed.name, state.getBigDecimal(fixed.name), fixed.value);
     }

@@ -10,8 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads from MySQL or MariaDB under {@link MySqlSessionVariables}, so that a value does not depend on who
- * loaded it.
+ * Reads from MySQL or MariaDB under {@link MySqlSessionVariables}, so that a value does not depend
+ * on who loaded it.
  */
 public final class MySqlSessions {
   /** Each server reads the one comment that is meant for it. */

@@ -113,7 +113,9 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
     this.declaredSchemas =
-        cache.origin() instanceof CacheSource.TableRow ? Map.of() : QueryNames.declaredSchemas(cache);
+        cache.origin() instanceof CacheSource.TableRow
+            ? Map.of()
+            : QueryNames.declaredSchemas(cache);
     this.loadedByApplication = cache.origin() instanceof CacheSource.ApplicationLoader;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
     this.columns =

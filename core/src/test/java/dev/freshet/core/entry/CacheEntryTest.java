@@ -54,11 +54,14 @@ class CacheEntryTest {
   @Test
   void aBlockThatLiesUnderARightChecksumCannotClaimMuchMemory() {
     byte[] stored = of(HEADER, new byte[100_000]).stored();
-    ByteBuffer.wrap(stored).order(ByteOrder.LITTLE_ENDIAN).putInt(CacheEntry.HEADER_BYTES, 60 << 20);
+    ByteBuffer.wrap(stored)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .putInt(CacheEntry.HEADER_BYTES, 60 << 20);
     CRC32C checksum = new CRC32C();
     checksum.update(stored, 5, stored.length - 5);
     CacheEntry entry =
-        StoredValue.of(ByteBuffer.wrap(stored).putInt(1, (int) checksum.getValue()).array()).entry();
+        StoredValue.of(ByteBuffer.wrap(stored).putInt(1, (int) checksum.getValue()).array())
+            .entry();
 
     assertThatThrownBy(entry::value).hasMessageContaining("a length that it cannot have");
   }

@@ -87,7 +87,8 @@ class ChunkStoreTest {
       int claimed = random.nextInt() >> random.nextInt(16);
       byte[] payload = ByteBuffer.wrap(noise(16)).putInt(claimed).array();
       kept.put(
-          "k", CacheEntry.manifest(HEADER, Arrays.copyOf(payload, i % 2 == 0 ? 12 : i % 16)).stored());
+          "k",
+          CacheEntry.manifest(HEADER, Arrays.copyOf(payload, i % 2 == 0 ? 12 : i % 16)).stored());
 
       assertMissWithin(2L * ChunkStore.CHUNK_BYTES);
     }

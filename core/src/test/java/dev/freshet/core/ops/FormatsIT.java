@@ -46,7 +46,8 @@ class FormatsIT {
     redis.call(
         "HSET", "shop::usage", "1 a NEAR", "7", "1 a FAR", "1", "2 a NEAR", "1", "1 b NEAR", "x");
 
-    assertThat(UsageCounter.read(link).join()).isEqualTo(Map.of(new UsageCounter("a", UsageCounter.UsageKind.NEAR), 7L));
+    assertThat(UsageCounter.read(link).join())
+        .isEqualTo(Map.of(new UsageCounter("a", UsageCounter.UsageKind.NEAR), 7L));
   }
 
   @Test
@@ -64,7 +65,9 @@ class FormatsIT {
     Map<String, AuditResult> audits = AuditResult.read(shards).join();
 
     assertThat(audits).containsOnlyKeys("a");
-    assertThat(audits.get("a")).extracting(AuditResult::time, AuditResult::stuckAt).containsExactly(100L, 90L);
+    assertThat(audits.get("a"))
+        .extracting(AuditResult::time, AuditResult::stuckAt)
+        .containsExactly(100L, 90L);
     assertThat(
             Stream.of("EQUAL", "IN_FLIGHT", "STUCK", "REPAIRED", "UNDECIDED")
                 .map(AuditResult.AuditOutcome::valueOf)

@@ -37,7 +37,8 @@ class OriginFormatsTest {
 
     assertThat(entry.header())
         .isEqualTo(
-            new CacheEntry.Header(-2, 1_800_000_000_000L, 25, 1_800_003_600_000L, CONNECTION.digest()));
+            new CacheEntry.Header(
+                -2, 1_800_000_000_000L, 25, 1_800_003_600_000L, CONNECTION.digest()));
     assertThat(entry.value()).asString(UTF_8).isEqualTo("{}");
   }
 }

@@ -76,6 +76,7 @@ final class ApiSignatures {
   }
 
   private static <M extends Member> Stream<M> visible(M[] members) {
-    return Arrays.stream(members).filter(each -> isVisible(each.getModifiers()) && !each.isSynthetic());
+    return Arrays.stream(members)
+        .filter(each -> isVisible(each.getModifiers()) && !each.isSynthetic());
   }
 }

@@ -27,25 +27,44 @@ class PackageStructureTest {
   @ParameterizedTest
   @CsvSource({
     "core, settings key sql redis mark entry evict filter hot ops",
-    "client.internal, codec key stats mode redis concurrent freshness hotkeys origin near state load jdbc read",
+    "client.internal, codec key stats mode redis concurrent freshness hotkeys origin near state"
+        + " load jdbc read",
     "spring.internal, codec jdbc call cache config",
     "warmer.internal, job keys",
     "cdc, database check mysql.binlog mysql.catalog mysql postgres.catalog postgres",
     "server, text status admin wiring command"
   })
   void packagesAreLayered(String module, String layers) {
-    List<String> packages = Arrays.stream(layers.split(" ", -1)).map(layer -> "dev.freshet." + module + "." + layer).toList();
-    assertThat(CLASSES.stream().map(JavaClass::getPackageName).filter(name -> name.startsWith("dev.freshet." + module + ".")))
+    List<String> packages =
+        Arrays.stream(layers.split(" ", -1))
+            .map(layer -> "dev.freshet." + module + "." + layer)
+            .toList();
+    assertThat(
+            CLASSES.stream()
+                .map(JavaClass::getPackageName)
+                .filter(name -> name.startsWith("dev.freshet." + module + ".")))
         .hasSameElementsAs(packages);
     for (int i = 0; i < packages.size() - 1; i++) {
       String[] higher = packages.subList(i + 1, packages.size()).toArray(String[]::new);
-      noClasses().that().resideInAPackage(packages.get(i)).should().dependOnClassesThat().resideInAnyPackage(higher).check(CLASSES);
+      noClasses()
+          .that()
+          .resideInAPackage(packages.get(i))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(higher)
+          .check(CLASSES);
     }
   }
 
   @Test
   void theDatabasesDoNotKnowEachOther() {
-    noClasses().that().resideInAPackage("..cdc.postgres..").should().dependOnClassesThat().resideInAPackage("..cdc.mysql..").check(CLASSES);
+    noClasses()
+        .that()
+        .resideInAPackage("..cdc.postgres..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..cdc.mysql..")
+        .check(CLASSES);
   }
 
   /** Internal code may use an API's value types and exceptions, which is why those are left out. */
@@ -55,30 +74,59 @@ class PackageStructureTest {
         .matching("dev.freshet.(**)")
         .should()
         .beFreeOfCycles()
-        .ignoreDependency(resideInAPackage("..internal.."), resideInAnyPackage(ShippedCode.API_PACKAGES.toArray(String[]::new)))
+        .ignoreDependency(
+            resideInAPackage("..internal.."),
+            resideInAnyPackage(ShippedCode.API_PACKAGES.toArray(String[]::new)))
         .check(CLASSES);
   }
 
   @Test
   void internalCodeDoesNotCallItsOwnEntryPoints() {
-    noClasses().that().resideInAPackage("..client.internal..").should().dependOnClassesThat().belongToAnyOf(Freshet.class, CacheBuilder.class).check(CLASSES);
-    noClasses().that().resideInAPackage("..warmer.internal..").should().dependOnClassesThat().belongToAnyOf(Warmer.class).check(CLASSES);
+    noClasses()
+        .that()
+        .resideInAPackage("..client.internal..")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Freshet.class, CacheBuilder.class)
+        .check(CLASSES);
+    noClasses()
+        .that()
+        .resideInAPackage("..warmer.internal..")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Warmer.class)
+        .check(CLASSES);
   }
 
   @Test
   void otherModulesUseOnlyTheTopOfTheClientsInternals() {
-    noClasses().that().resideOutsideOfPackage("dev.freshet.client..").should().dependOnClassesThat().resideInAPackage("dev.freshet.client.internal.*").check(CLASSES);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.freshet.client..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.freshet.client.internal.*")
+        .check(CLASSES);
   }
 
   @Test
   void noPackageIsCrowded() {
-    assertThat(CLASSES.stream().filter(JavaClass::isTopLevelClass).collect(groupingBy(JavaClass::getPackageName, counting())))
-        .allSatisfy((name, files) -> assertThat(files).as(name).isLessThanOrEqualTo(MAX_FILES_IN_A_PACKAGE));
+    assertThat(
+            CLASSES.stream()
+                .filter(JavaClass::isTopLevelClass)
+                .collect(groupingBy(JavaClass::getPackageName, counting())))
+        .allSatisfy(
+            (name, files) ->
+                assertThat(files).as(name).isLessThanOrEqualTo(MAX_FILES_IN_A_PACKAGE));
   }
 
   @Test
   void noTwoTypesShareAName() {
-    assertThat(CLASSES.stream().filter(type -> !type.isAnonymousClass()).map(JavaClass::getSimpleName).filter(name -> !name.equals("package-info")))
+    assertThat(
+            CLASSES.stream()
+                .filter(type -> !type.isAnonymousClass())
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !name.equals("package-info")))
         .doesNotHaveDuplicates();
   }
 }

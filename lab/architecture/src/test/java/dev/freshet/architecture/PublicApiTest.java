@@ -24,14 +24,18 @@ class PublicApiTest {
 
   @Test
   void noSignatureNamesAnInternalType() {
-    assertThat(CURRENT).noneMatch(line -> line.matches(".*dev\\.freshet\\.(?!(client|spring|warmer)\\.[A-Z]).*"));
+    assertThat(CURRENT)
+        .noneMatch(line -> line.matches(".*dev\\.freshet\\.(?!(client|spring|warmer)\\.[A-Z]).*"));
   }
 
   @Test
   void aRemovedMethodIsABreakingChange() {
     List<String> without = CURRENT.stream().filter(line -> !line.contains(" cacheNames(")).toList();
 
-    assertThat(ApiSignatures.breakingChanges(CURRENT, without)).singleElement().asString().contains("removed", "cacheNames");
+    assertThat(ApiSignatures.breakingChanges(CURRENT, without))
+        .singleElement()
+        .asString()
+        .contains("removed", "cacheNames");
     assertThat(ApiSignatures.breakingChanges(without, CURRENT)).isEmpty();
   }
 
@@ -39,6 +43,9 @@ class PublicApiTest {
   void aNewAbstractMethodIsABreakingChange() {
     List<String> without = CURRENT.stream().filter(line -> !line.contains(" getFresh(")).toList();
 
-    assertThat(ApiSignatures.breakingChanges(without, CURRENT)).singleElement().asString().contains("added", "getFresh");
+    assertThat(ApiSignatures.breakingChanges(without, CURRENT))
+        .singleElement()
+        .asString()
+        .contains("added", "getFresh");
   }
 }

@@ -16,7 +16,8 @@ import java.util.stream.IntStream;
 final class AbsentIdsBenchmark {
   static final BenchmarkEnvironment.Extras EXTRAS =
       new BenchmarkEnvironment.Extras(
-          TableWarmingBenchmark.TABLE, "big: {table: big, bloom: 1%, absent-ttl: 1h, hot-above: off}");
+          TableWarmingBenchmark.TABLE,
+          "big: {table: big, bloom: 1%, absent-ttl: 1h, hot-above: off}");
 
   private static final int READS = 1_000_000;
   private static final int PER_READ = 1_000;

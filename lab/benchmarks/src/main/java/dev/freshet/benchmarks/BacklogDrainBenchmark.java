@@ -146,7 +146,8 @@ final class BacklogDrainBenchmark {
                     && redis.keys(pipeline.keyPrefix() + "*").isEmpty());
   }
 
-  private double secondsToDrain(BenchmarkPipeline pipeline, Runnable backlog, BooleanSupplier done) {
+  private double secondsToDrain(
+      BenchmarkPipeline pipeline, Runnable backlog, BooleanSupplier done) {
     String sender = pipeline.database().column("select pid from pg_stat_replication").get(0);
     signal("STOP", sender);
     try {

@@ -139,7 +139,8 @@ final class BenchmarkEnvironment {
   }
 
   BenchmarkPipeline freshet() {
-    return new BenchmarkPipeline("Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
+    return new BenchmarkPipeline(
+        "Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
   }
 
   /** Each is on a server of its own, or every reader would decode the others' logs too. */

@@ -9,7 +9,8 @@ import dev.freshet.sandbox.Database;
  * @param keyPrefix the Redis key of a row, up to its id
  * @param spins whether it takes much of a core when idle, and so is frozen between its turns
  */
-record BenchmarkPipeline(String name, ChildProcess process, Database database, String keyPrefix, boolean spins) {
+record BenchmarkPipeline(
+    String name, ChildProcess process, Database database, String keyPrefix, boolean spins) {
   void beginTurn() {
     if (spins) {
       process.signal("CONT");

@@ -115,13 +115,20 @@ public final class Benchmarks implements Callable<Integer> {
     HitBenchmarkGroups hits = new HitBenchmarkGroups(rounds);
     InvalidationLatencyBenchmark latency = new InvalidationLatencyBenchmark(rate, seconds);
     switch (suite) {
-      case LATENCY -> play(none.withRows(latency.changes()), environment -> latency.run(environment, rounds));
-      case DRAIN -> play(BacklogDrainBenchmark.EXTRAS, environment -> BacklogDrainBenchmark.run(environment, rounds));
+      case LATENCY ->
+          play(none.withRows(latency.changes()), environment -> latency.run(environment, rounds));
+      case DRAIN ->
+          play(
+              BacklogDrainBenchmark.EXTRAS,
+              environment -> BacklogDrainBenchmark.run(environment, rounds));
       case NEAR -> play(none, hits::near);
       case COUNTING -> play(none, hits::counting);
       case REDIS -> play(none, hits::redis);
       case CLUSTER -> play(none.withShards(3), hits::cluster);
-      case TRACE -> play(MixedTraceBenchmark.extras(keys), environment -> MixedTraceBenchmark.run(environment, keys, rounds));
+      case TRACE ->
+          play(
+              MixedTraceBenchmark.extras(keys),
+              environment -> MixedTraceBenchmark.run(environment, keys, rounds));
       case IDLE -> playUpkeep(IdleCostBenchmark.SMALL, Duration.ofMinutes(2));
       case GROWTH -> {
         for (IdleCostBenchmark upkeep : IdleCostBenchmark.GROWING) {
@@ -131,11 +138,20 @@ public final class Benchmarks implements Callable<Integer> {
       case OVERHEAD -> play(none, EntryOverheadBenchmark::run);
       case STAMPEDE -> play(none, environment -> new StampedeBenchmark().run(environment, rounds));
       case LARGE -> play(none, hits::large);
-      case SPIKE -> play(none.withShards(3), environment -> HotKeySpikeBenchmark.run(environment, keys, rounds));
+      case SPIKE ->
+          play(
+              none.withShards(3),
+              environment -> HotKeySpikeBenchmark.run(environment, keys, rounds));
       case MEMORY -> play(none, ManyKeysBenchmark::run);
-      case WARM -> play(TableWarmingBenchmark.EXTRAS, environment -> TableWarmingBenchmark.run(environment, rounds));
+      case WARM ->
+          play(
+              TableWarmingBenchmark.EXTRAS,
+              environment -> TableWarmingBenchmark.run(environment, rounds));
       case BLOOM -> play(AbsentIdsBenchmark.EXTRAS, AbsentIdsBenchmark::run);
-      case WIPE -> play(RedisWipeBenchmark.EXTRAS, environment -> RedisWipeBenchmark.run(environment, keys, rounds));
+      case WIPE ->
+          play(
+              RedisWipeBenchmark.EXTRAS,
+              environment -> RedisWipeBenchmark.run(environment, keys, rounds));
     }
   }
 

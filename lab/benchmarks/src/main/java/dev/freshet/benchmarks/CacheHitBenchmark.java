@@ -55,7 +55,11 @@ public class CacheHitBenchmark {
   public void fill() {
     ids = ids(keys, valueBytes).boxed().toArray(Integer[]::new);
     readers =
-        Splitter.on(' ').splitToStream(libraries).map(PeerLibrary::valueOf).map(this::filled).toList();
+        Splitter.on(' ')
+            .splitToStream(libraries)
+            .map(PeerLibrary::valueOf)
+            .map(this::filled)
+            .toList();
     turns = Iterators.cycle(readers);
     loads.set(0);
     // Near hits make no garbage, so nothing else would pack what the filling has left scattered.

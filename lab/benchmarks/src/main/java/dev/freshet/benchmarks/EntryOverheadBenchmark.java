@@ -24,7 +24,8 @@ final class EntryOverheadBenchmark {
   /** The values have every length below that of compression, to even out the allocator's steps. */
   static void run(BenchmarkEnvironment environment) {
     PeerSetup setup =
-        new PeerSetup(environment.redis().uri(), environment.settings(), id -> "x".repeat(1 + id % 1_000));
+        new PeerSetup(
+            environment.redis().uri(), environment.settings(), id -> "x".repeat(1 + id % 1_000));
     for (PeerLibrary library : List.of(PeerLibrary.LETTUCE, PeerLibrary.FRESHET)) {
       try (PeerReader reader = library.open(setup)) {
         IntStream.rangeClosed(1, KEYS).forEach(reader::get);
@@ -40,6 +41,7 @@ final class EntryOverheadBenchmark {
   }
 
   private static double meanBytes(BenchmarkEnvironment environment, String keyPrefix) {
-    return Double.parseDouble(environment.redis().call("EVAL", WEIGH, "0", keyPrefix, "" + KEYS)) / KEYS;
+    return Double.parseDouble(environment.redis().call("EVAL", WEIGH, "0", keyPrefix, "" + KEYS))
+        / KEYS;
   }
 }

@@ -27,7 +27,8 @@ record HitBenchmarkGroups(int rounds) {
   void counting(BenchmarkEnvironment environment) throws RunnerException {
     inPairs(
             "Counting near hits",
-            List.of(PeerLibrary.CAFFEINE, PeerLibrary.FRESHET_NEAR_UNCOUNTED, PeerLibrary.FRESHET_NEAR))
+            List.of(
+                PeerLibrary.CAFFEINE, PeerLibrary.FRESHET_NEAR_UNCOUNTED, PeerLibrary.FRESHET_NEAR))
         .run(environment, rounds);
   }
 
@@ -67,10 +68,13 @@ record HitBenchmarkGroups(int rounds) {
 
   private static HitThroughputBenchmark inPairs(String title, List<PeerLibrary> libraries) {
     int cores = Runtime.getRuntime().availableProcessors();
-    return new HitThroughputBenchmark(title, cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries);
+    return new HitThroughputBenchmark(
+        title, cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries);
   }
 
-  private static HitThroughputBenchmark together(String title, int threads, List<PeerLibrary> libraries) {
-    return new HitThroughputBenchmark(title, threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries);
+  private static HitThroughputBenchmark together(
+      String title, int threads, List<PeerLibrary> libraries) {
+    return new HitThroughputBenchmark(
+        title, threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries);
   }
 }

@@ -28,7 +28,12 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * @param libraries the first is the baseline
  */
 record HitThroughputBenchmark(
-    String title, int threads, int keys, int valueBytes, boolean inPairs, List<PeerLibrary> libraries) {
+    String title,
+    int threads,
+    int keys,
+    int valueBytes,
+    boolean inPairs,
+    List<PeerLibrary> libraries) {
   private static final TimeValue TURN = TimeValue.milliseconds(500);
   private static final int WARM_UP_TURNS = 16;
   private static final int WARM_UP_TURNS_IN_PAIRS = 8;
@@ -61,7 +66,8 @@ record HitThroughputBenchmark(
   }
 
   /** Returns each library's mean rate over its turns in one JVM. */
-  private Map<PeerLibrary, Double> measure(BenchmarkEnvironment environment, List<PeerLibrary> together) throws RunnerException {
+  private Map<PeerLibrary, Double> measure(
+      BenchmarkEnvironment environment, List<PeerLibrary> together) throws RunnerException {
     Options options =
         new OptionsBuilder()
             .include(CacheHitBenchmark.class.getName())

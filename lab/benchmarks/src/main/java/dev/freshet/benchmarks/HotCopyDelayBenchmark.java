@@ -43,8 +43,10 @@ final class HotCopyDelayBenchmark {
   }
 
   void run() {
-    try (TrafficGenerator reads = new TrafficGenerator(HotKeySpikeBenchmark.SPIKE_RATE, clients, this::read);
-        TrafficGenerator updates = new TrafficGenerator(UPDATES_PER_SECOND, List.of(pool), this::update)) {
+    try (TrafficGenerator reads =
+            new TrafficGenerator(HotKeySpikeBenchmark.SPIKE_RATE, clients, this::read);
+        TrafficGenerator updates =
+            new TrafficGenerator(UPDATES_PER_SECOND, List.of(pool), this::update)) {
       updates.awaitMore(WARM_UP_UPDATES);
       sources.clear();
       updates.awaitMore(MEASURED_UPDATES + UPDATES_PER_SECOND);

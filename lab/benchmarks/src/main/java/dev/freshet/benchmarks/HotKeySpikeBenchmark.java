@@ -49,7 +49,10 @@ final class HotKeySpikeBenchmark {
   private final Set<Integer> listed = ConcurrentHashMap.newKeySet();
   private final String keyPrefix;
 
-  private HotKeySpikeBenchmark(BenchmarkEnvironment environment, ShardRouter shards, List<FreshCache<Integer, String>> clients) {
+  private HotKeySpikeBenchmark(
+      BenchmarkEnvironment environment,
+      ShardRouter shards,
+      List<FreshCache<Integer, String>> clients) {
     this.environment = environment;
     this.shards = shards;
     this.clients = clients;
@@ -86,12 +89,14 @@ final class HotKeySpikeBenchmark {
                 client -> readOther(client, trace.get(next.getAndIncrement() % trace.size())));
         TrafficGenerator lukewarm =
             new TrafficGenerator(LUKEWARM_RATE, clients, client -> readOther(client, LUKEWARM_ID));
-        TrafficGenerator watch = new TrafficGenerator(100, List.of(new AnyShardSelector(shards)), this::noteListed)) {
+        TrafficGenerator watch =
+            new TrafficGenerator(100, List.of(new AnyShardSelector(shards)), this::noteListed)) {
       replay.awaitMore(15 * TRACE_RATE);
       for (int round = 1; round <= rounds; round++) {
         int id = LUKEWARM_ID - round;
         Stopwatch sinceBegin = Stopwatch.createStarted();
-        try (TrafficGenerator spike = new TrafficGenerator(SPIKE_RATE, clients, client -> client.get(id))) {
+        try (TrafficGenerator spike =
+            new TrafficGenerator(SPIKE_RATE, clients, client -> client.get(id))) {
           while (!listed.contains(id)) {
             Preconditions.checkState(sinceBegin.elapsed().toSeconds() < 30, "no key became hot");
             watch.awaitMore(1);

@@ -54,7 +54,8 @@ record IdleCostBenchmark(int caches, int partitions, int shards, int clients) {
     System.out.printf(
         "%nUpkeep of %d caches, %d partitions, %d shards and %d clients%n",
         caches, partitions, shards, clients);
-    PeerSetup setup = new PeerSetup(environment.redis().uri(), environment.settings(), id -> "loaded");
+    PeerSetup setup =
+        new PeerSetup(environment.redis().uri(), environment.settings(), id -> "loaded");
     List<PeerReader> readers =
         Stream.generate(() -> PeerLibrary.FRESHET_NEAR.open(setup)).limit(clients).toList();
     try (TrafficGenerator reads =

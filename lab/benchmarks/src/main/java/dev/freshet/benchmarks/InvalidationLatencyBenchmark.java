@@ -17,7 +17,8 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
     return rate * seconds;
   }
 
-  void run(BenchmarkEnvironment environment, int rounds) throws SQLException, InterruptedException, IOException {
+  void run(BenchmarkEnvironment environment, int rounds)
+      throws SQLException, InterruptedException, IOException {
     System.out.printf("%nCommit to invalidation at %d changes/s, in ms%n", rate);
     PeerPipelines rivals = new PeerPipelines(environment, /* pollMillis= */ 1);
     BenchmarkPipeline freshet = environment.freshet();

@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-/** Lets the libraries take turns at a {@link TraceReplay}, each with a table and a Redis of its own. */
+/**
+ * Lets the libraries take turns at a {@link TraceReplay}, each with a table and a Redis of its own.
+ */
 final class MixedTraceBenchmark {
   private static final int READS_PER_TURN = 150_000;
   private static final int WARM_UP_TURNS = 4;
@@ -21,7 +23,8 @@ final class MixedTraceBenchmark {
   private MixedTraceBenchmark() {}
 
   static BenchmarkEnvironment.Extras extras(List<Integer> trace) {
-    return new BenchmarkEnvironment.Extras("insert into other select id, 0 from item on conflict do nothing", "")
+    return new BenchmarkEnvironment.Extras(
+            "insert into other select id, 0 from item on conflict do nothing", "")
         .withRows(Collections.max(trace) + 1);
   }
 
@@ -30,10 +33,21 @@ final class MixedTraceBenchmark {
     List<TraceReplay> replays = new ArrayList<>();
     try (HikariDataSource pool = environment.newPool()) {
       replays.add(
-          new TraceReplay(PeerLibrary.FRESHET, environment.redis().uri(), environment.settings(), pool, "item", trace));
+          new TraceReplay(
+              PeerLibrary.FRESHET,
+              environment.redis().uri(),
+              environment.settings(),
+              pool,
+              "item",
+              trace));
       replays.add(
           new TraceReplay(
-              PeerLibrary.FRESHET_NEAR, environment.redis().uri(), environment.settings(), pool, "other", trace));
+              PeerLibrary.FRESHET_NEAR,
+              environment.redis().uri(),
+              environment.settings(),
+              pool,
+              "other",
+              trace));
       for (PeerLibrary peer : PEERS) {
         environment
             .database()
@@ -42,13 +56,20 @@ final class MixedTraceBenchmark {
                     .formatted(peer));
         replays.add(
             new TraceReplay(
-                peer, environment.sandbox().redis().uri(), environment.settings(), pool, peer.name(), trace));
+                peer,
+                environment.sandbox().redis().uri(),
+                environment.settings(),
+                pool,
+                peer.name(),
+                trace));
       }
       ScoreTable scores = new ScoreTable();
       for (int turn = 0; turn < WARM_UP_TURNS + rounds; turn++) {
         for (TraceReplay replay : replays) {
           replay.turn(
-              turn * READS_PER_TURN, READS_PER_TURN, turn < WARM_UP_TURNS ? new ScoreTable() : scores);
+              turn * READS_PER_TURN,
+              READS_PER_TURN,
+              turn < WARM_UP_TURNS ? new ScoreTable() : scores);
         }
       }
       scores.print("%,.0f");

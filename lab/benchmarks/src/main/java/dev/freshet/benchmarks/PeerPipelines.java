@@ -28,7 +28,11 @@ record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
   }
 
   BenchmarkPipeline bareEngine() {
-    return start("Debezium's engine alone", BareDebeziumEngine.class, BareDebeziumEngine.NAME, /* spins= */ true);
+    return start(
+        "Debezium's engine alone",
+        BareDebeziumEngine.class,
+        BareDebeziumEngine.NAME,
+        /* spins= */ true);
   }
 
   private BenchmarkPipeline start(String title, Class<?> main, String name, boolean spins) {

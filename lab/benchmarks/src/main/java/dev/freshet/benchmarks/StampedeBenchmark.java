@@ -38,7 +38,8 @@ final class StampedeBenchmark {
   /** Counts down, clear of the ids that other suites use. */
   private int nextId = -1;
 
-  void run(BenchmarkEnvironment environment, int rounds) throws InterruptedException, ExecutionException {
+  void run(BenchmarkEnvironment environment, int rounds)
+      throws InterruptedException, ExecutionException {
     System.out.printf(
         "%nStampede: %d clients of %d threads miss one key, which takes %d ms to load%n",
         CLIENTS, THREADS_PER_CLIENT, LOAD.toMillis());
@@ -46,7 +47,8 @@ final class StampedeBenchmark {
     ExecutorService threads = Executors.newFixedThreadPool(CLIENTS * THREADS_PER_CLIENT);
     try {
       for (PeerLibrary library : LIBRARIES) {
-        List<PeerReader> clients = Stream.generate(() -> library.open(setup)).limit(CLIENTS).toList();
+        List<PeerReader> clients =
+            Stream.generate(() -> library.open(setup)).limit(CLIENTS).toList();
         List<Double> counts = new ArrayList<>();
         List<Double> times = new ArrayList<>();
         for (int n = -WARM_UPS; n < rounds * STAMPEDES_PER_ROUND; n++) {
@@ -60,7 +62,9 @@ final class StampedeBenchmark {
         clients.forEach(PeerReader::close);
         System.out.printf(
             "  %-34s loads %-16s last reader after %s of a load%n",
-            library.label(), new RoundResults(counts).show("%.0f"), new RoundResults(times).show("%.2f"));
+            library.label(),
+            new RoundResults(counts).show("%.0f"),
+            new RoundResults(times).show("%.2f"));
       }
     } finally {
       threads.shutdownNow();

@@ -54,14 +54,16 @@ final class TableWarmingBenchmark {
   /** Half of the updates aim just here, where they race a batch. */
   private final AtomicLong reached = new AtomicLong();
 
-  private TableWarmingBenchmark(BenchmarkEnvironment environment, DataSource pool, Freshet freshet, Warmer warmer) {
+  private TableWarmingBenchmark(
+      BenchmarkEnvironment environment, DataSource pool, Freshet freshet, Warmer warmer) {
     this.environment = environment;
     this.pool = pool;
     this.cache = freshet.cache("big", Integer.class, Codec.json(Row.class)).loadFrom(pool);
     this.warmer = warmer.add(cache, pool);
   }
 
-  static void run(BenchmarkEnvironment environment, int rounds) throws SQLException, InterruptedException {
+  static void run(BenchmarkEnvironment environment, int rounds)
+      throws SQLException, InterruptedException {
     System.out.printf("%nWarming %,d rows under %d updates/s%n", ROWS, UPDATES_PER_SECOND);
     try (HikariDataSource pool = environment.newPool();
         Freshet freshet = Freshet.connect(environment.settings());

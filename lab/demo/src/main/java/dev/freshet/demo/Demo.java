@@ -63,7 +63,8 @@ public final class Demo implements Callable<Integer> {
         "Starting " + engine.product() + ", Kafka and a Redis Cluster on loopback ...");
     try (Sandbox sandbox = new Sandbox();
         DemoEnvironment environment = new DemoEnvironment(sandbox, engine)) {
-      DemoScript show = dump == null ? new ShopDemoScript(environment) : new UserDumpScript(environment, dump);
+      DemoScript show =
+          dump == null ? new ShopDemoScript(environment) : new UserDumpScript(environment, dump);
       List<String> suggestions = show.show();
       if (!exit) {
         stayUp(environment, show, suggestions);
@@ -72,7 +73,8 @@ public final class Demo implements Callable<Integer> {
     return 0;
   }
 
-  private static void stayUp(DemoEnvironment environment, DemoScript show, List<String> suggestions) throws Exception {
+  private static void stayUp(DemoEnvironment environment, DemoScript show, List<String> suggestions)
+      throws Exception {
     ChildProcess invalidator = environment.restartWithInvalidatorApart();
     try (AutoCloseable meanwhile = show.carryOn()) {
       System.out.println("\nEverything stays up until Ctrl-C.");
@@ -87,7 +89,10 @@ public final class Demo implements Callable<Integer> {
       System.out.println("  " + environment.freshetCommand("status"));
       System.out.println("  " + environment.freshetCommand("run invalidator"));
       System.out.println(
-          "\nKafka is at " + environment.kafka().address() + ", and Redis at " + environment.redis().uri());
+          "\nKafka is at "
+              + environment.kafka().address()
+              + ", and Redis at "
+              + environment.redis().uri());
       System.out.println("From Java: Freshet.connect(Path.of(\"" + environment.settings() + "\"))");
       Thread.currentThread().join();
     }

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.sandbox.ChildProcess;
-import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.KafkaBroker;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.server.Main;
-import dev.freshet.server.wiring.RunningPipeline;
 import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
 import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Path;

@@ -21,12 +21,14 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
     say(
         "%d clients read one key of the cache `bestseller`, which lies on one of 3 shards.",
         clients.size());
-    try (TrafficGenerator calm = new TrafficGenerator(200, clients, client -> client.get(PRODUCT))) {
+    try (TrafficGenerator calm =
+        new TrafficGenerator(200, clients, client -> client.get(PRODUCT))) {
       calm.awaitMore(20);
       say("At 200 reads a second, the shards take %s.", percentages(shares(calm, 200)));
     }
     Stopwatch sinceSpike = Stopwatch.createStarted();
-    try (TrafficGenerator spike = new TrafficGenerator(READS_PER_SECOND, clients, client -> client.get(PRODUCT))) {
+    try (TrafficGenerator spike =
+        new TrafficGenerator(READS_PER_SECOND, clients, client -> client.get(PRODUCT))) {
       for (FreshCache<Integer, String> client : clients) {
         while (client.read(PRODUCT).source() != Source.COPY) {
           DemoEnvironment.require(sinceSpike.elapsed().toSeconds() < 30, "the spike was not found");

@@ -86,7 +86,9 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
     return List.of(
         environment.freshetCommand("get product 7") + "  # from the LOADER",
         environment.freshetCommand("get product 7") + "  # from REDIS",
-        environment.server().shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
+        environment
+            .server()
+            .shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
         environment.freshetCommand("get product 7") + "  # the new price",
         environment.freshetCommand("verify"),
         environment.freshetCommand("mode product shadow --for 1m"));

@@ -56,7 +56,8 @@ final class ShopDemoSteps implements AutoCloseable {
     this.environment = environment;
     this.database = database;
     pool.setDataSource(database.dataSource());
-    clients = Stream.generate(() -> Freshet.connect(environment.settings())).limit(CLIENTS).toList();
+    clients =
+        Stream.generate(() -> Freshet.connect(environment.settings())).limit(CLIENTS).toList();
     products =
         clients.get(0).cache("product", Integer.class, Codec.json(Product.class)).loadFrom(pool);
   }
@@ -120,7 +121,9 @@ final class ShopDemoSteps implements AutoCloseable {
     environment.redis().call("SET", PLAIN_KEY, loaded, "EX", "3600");
     say(
         "Plain cache-aside serves %s for the next %s s; the database says %s.",
-        environment.redis().call("GET", PLAIN_KEY), environment.redis().call("TTL", PLAIN_KEY), price(3));
+        environment.redis().call("GET", PLAIN_KEY),
+        environment.redis().call("TTL", PLAIN_KEY),
+        price(3));
 
     AtomicBoolean first = new AtomicBoolean(true);
     FreshCache<Integer, String> tags =

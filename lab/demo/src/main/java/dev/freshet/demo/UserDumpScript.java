@@ -49,13 +49,17 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
     environment.startPipeline();
     environment.freshet("status");
     Optional<String[]> get =
-        DeploymentSettings.read(SettingsFile.open(environment.settings())).caches().values().stream()
+        DeploymentSettings.read(SettingsFile.open(environment.settings()))
+            .caches()
+            .values()
+            .stream()
             .flatMap(cache -> sampleRead(database, cache))
             .findFirst();
     get.ifPresent(environment::freshet);
     get.ifPresent(environment::freshet);
     return List.of(
-        environment.freshetCommand(get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
+        environment.freshetCommand(
+            get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
         environment.server().shellCommand(loaded.database()));
   }
 

@@ -18,10 +18,12 @@ final class ClockFaults {
             EnumSet.allOf(Fault.Part.class),
             (environment, random) -> {
               int application = random.nextInt(SharedCounters.APPLICATIONS);
-              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, -Waits.HOLD.toMillis());
+              environment.board.set(
+                  SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, -Waits.HOLD.toMillis());
               Waits.until(
                   "the clock is reported",
-                  () -> environment.board.get(SharedCounters.Cell.CLOCK_REPORTED, application) == 1);
+                  () ->
+                      environment.board.get(SharedCounters.Cell.CLOCK_REPORTED, application) == 1);
               Waits.rest(Waits.HOLD);
               environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
               return Fault.OVER;
@@ -37,7 +39,8 @@ final class ClockFaults {
           int application = random.nextInt(SharedCounters.APPLICATIONS);
           environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, aheadMillis);
           Waits.rest(Waits.HOLD);
-          return () -> environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
+          return () ->
+              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
         });
   }
 }

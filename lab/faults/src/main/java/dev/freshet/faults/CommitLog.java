@@ -47,7 +47,8 @@ final class CommitLog {
    */
   long nanosStale(HistoryEvent read, long at) {
     boolean sawDelete =
-        read.version() == HistoryEvent.ABSENT && deletesBegun.getOrDefault(read.key(), NEVER) < read.end();
+        read.version() == HistoryEvent.ABSENT
+            && deletesBegun.getOrDefault(read.key(), NEVER) < read.end();
     Map.Entry<Integer, Long> later =
         committed
             .getOrDefault(read.key(), Collections.emptyNavigableMap())

@@ -31,7 +31,8 @@ final class DatabaseFaults {
         of("database-promotion", DatabaseFaults::promote),
         of(
             "database-dropped-slot",
-            environment -> Waits.until("the slot is dropped", () -> dropsSlot(environment.database()))),
+            environment ->
+                Waits.until("the slot is dropped", () -> dropsSlot(environment.database()))),
         of(
             "database-held-commit",
             environment -> {
@@ -72,7 +73,8 @@ final class DatabaseFaults {
   }
 
   private static Fault of(String name, Consumer<FaultEnvironment> strike) {
-    return Fault.passing(name, Fault.Part.DATABASE, (environment, random) -> strike.accept(environment));
+    return Fault.passing(
+        name, Fault.Part.DATABASE, (environment, random) -> strike.accept(environment));
   }
 
   /** A primary that is stopped first sends its replica everything. The slot stays behind. */

@@ -9,8 +9,8 @@ import dev.freshet.sandbox.KafkaBroker;
 import dev.freshet.sandbox.PostgresServer;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.sandbox.TcpProxy;
-import dev.freshet.topics.KafkaSettings;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.KafkaSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -106,7 +106,8 @@ final class FaultEnvironment implements AutoCloseable {
 
   RestartableProcess leader() {
     Waits.until(
-        "one cdc-consumer leads", () -> cdcConsumers.stream().filter(RestartableProcess::leads).count() == 1);
+        "one cdc-consumer leads",
+        () -> cdcConsumers.stream().filter(RestartableProcess::leads).count() == 1);
     return cdcConsumers.get(cdcConsumers.get(0).leads() ? 0 : 1);
   }
 

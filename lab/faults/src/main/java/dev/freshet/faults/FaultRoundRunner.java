@@ -65,7 +65,12 @@ final class FaultRoundRunner {
             .orElse(start);
     Waits.until("the pools have recovered", () -> System.nanoTime() > databaseBack);
     return new FaultRound(
-        faults, start, databaseBack, recovery, recoveryWatcher.takeLongestLag(), recoveryWatcher.takeFlushed());
+        faults,
+        start,
+        databaseBack,
+        recovery,
+        recoveryWatcher.takeLongestLag(),
+        recoveryWatcher.takeFlushed());
   }
 
   private void sweep() {
@@ -84,6 +89,7 @@ final class FaultRoundRunner {
                     .applications
                     .get(i)
                     .process()
-                    .awaitUntil(() -> environment.board.get(SharedCounters.Cell.SWEPT, i) == since));
+                    .awaitUntil(
+                        () -> environment.board.get(SharedCounters.Cell.SWEPT, i) == since));
   }
 }

@@ -104,7 +104,10 @@ final class FaultRunReport {
   private void see(HistoryEvent event) {
     // While their JVMs start, the applications time out: their calls fail, and go round Redis.
     if (impactAt(event.start()).isEmpty()
-        && EnumSet.of(HistoryEvent.Kind.LOAD, HistoryEvent.Kind.FAILED_READ, HistoryEvent.Kind.FAILED_WRITE)
+        && EnumSet.of(
+                HistoryEvent.Kind.LOAD,
+                HistoryEvent.Kind.FAILED_READ,
+                HistoryEvent.Kind.FAILED_WRITE)
             .contains(event.kind())) {
       return;
     }

@@ -73,7 +73,9 @@ public final class FaultsCommand implements Callable<Integer> {
   /** Exits with the command's status. */
   public static void main(String[] arguments) {
     System.exit(
-        new CommandLine(new FaultsCommand()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+        new CommandLine(new FaultsCommand())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .execute(arguments));
   }
 
   @Override
@@ -119,7 +121,8 @@ public final class FaultsCommand implements Callable<Integer> {
     return all.stream().filter(fault -> only.stream().anyMatch(fault.name()::startsWith)).toList();
   }
 
-  private void play(FaultEnvironment environment, List<Fault> faults, Duration length, List<FaultRound> rounds)
+  private void play(
+      FaultEnvironment environment, List<Fault> faults, Duration length, List<FaultRound> rounds)
       throws IOException, AttachNotSupportedException {
     Random random = new Random(seed);
     FaultSchedule programme = new FaultSchedule(faults, random);

@@ -56,7 +56,8 @@ final class KafkaFaults {
   }
 
   /** Both are frozen first, so that there are records that they have not applied. */
-  private static Fault behindTheInvalidators(String name, BiConsumer<Admin, DeploymentTopics> loss) {
+  private static Fault behindTheInvalidators(
+      String name, BiConsumer<Admin, DeploymentTopics> loss) {
     return new Fault(
         name,
         Set.of(Fault.Part.KAFKA, Fault.Part.INVALIDATOR),

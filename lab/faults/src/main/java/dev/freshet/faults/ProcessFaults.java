@@ -15,7 +15,10 @@ final class ProcessFaults {
 
   static List<Fault> all() {
     return Stream.of(
-            onOne("cdc-consumer", Fault.Part.CDC_CONSUMER, (environment, random) -> environment.leader()),
+            onOne(
+                "cdc-consumer",
+                Fault.Part.CDC_CONSUMER,
+                (environment, random) -> environment.leader()),
             onOne(
                 "invalidator",
                 Fault.Part.INVALIDATOR,
@@ -28,11 +31,13 @@ final class ProcessFaults {
                 new Fault(
                     "kill-lease-holder",
                     Set.of(Fault.Part.APPLICATION, Fault.Part.DATABASE),
-                    (environment, random) -> killHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
+                    (environment, random) ->
+                        killHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
                 new Fault(
                     "freeze-lease-holder",
                     Set.of(Fault.Part.APPLICATION, Fault.Part.DATABASE),
-                    (environment, random) -> freezeHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
+                    (environment, random) ->
+                        freezeHolder(environment, random.nextInt(SharedCounters.APPLICATIONS))),
                 new Fault(
                     "rolling-restart",
                     EnumSet.allOf(Fault.Part.class),
@@ -43,7 +48,9 @@ final class ProcessFaults {
 
   /** The process stays away until the other of its role has taken over. */
   private static List<Fault> onOne(
-      String role, Fault.Part part, BiFunction<FaultEnvironment, Random, RestartableProcess> choice) {
+      String role,
+      Fault.Part part,
+      BiFunction<FaultEnvironment, Random, RestartableProcess> choice) {
     return List.of(
         new Fault(
             "kill-" + role,
@@ -90,7 +97,8 @@ final class ProcessFaults {
     environment.board.set(SharedCounters.Cell.STALLED_LOADS, application, 0);
     environment.board.set(SharedCounters.Cell.STALL, application, 1);
     Waits.until(
-        "a load stalls", () -> environment.board.get(SharedCounters.Cell.STALLED_LOADS, application) > 0);
+        "a load stalls",
+        () -> environment.board.get(SharedCounters.Cell.STALLED_LOADS, application) > 0);
     return environment.applications.get(application);
   }
 
@@ -101,7 +109,8 @@ final class ProcessFaults {
         environment.cdcConsumers.get(0).equals(leader)
             ? Lists.reverse(environment.cdcConsumers)
             : environment.cdcConsumers;
-    for (RestartableProcess member : Iterables.concat(leaderLast, environment.invalidators, environment.helpers)) {
+    for (RestartableProcess member :
+        Iterables.concat(leaderLast, environment.invalidators, environment.helpers)) {
       member.process().stop();
       // A JVM that starts would take the cores from the one that is taking over.
       Waits.rest(ItemTable.BOUND.multipliedBy(3).dividedBy(2));

@@ -20,7 +20,8 @@ final class PromiseChecker {
   private long checked;
   private long violations;
 
-  private PromiseChecker(String promise, Predicate<HistoryEvent> concerns, Predicate<HistoryEvent> breaks) {
+  private PromiseChecker(
+      String promise, Predicate<HistoryEvent> concerns, Predicate<HistoryEvent> breaks) {
     this.promise = promise;
     this.concerns = concerns;
     this.breaks = breaks;
@@ -64,7 +65,8 @@ final class PromiseChecker {
         load -> {
           boolean again =
               starts.get(load.key()).stream()
-                  .anyMatch(other -> Math.abs(load.start() - other) < ItemTable.BOUND.toNanos() / 2);
+                  .anyMatch(
+                      other -> Math.abs(load.start() - other) < ItemTable.BOUND.toNanos() / 2);
           starts.put(load.key(), load.start());
           return again;
         });
@@ -72,8 +74,10 @@ final class PromiseChecker {
 
   /** No read or write fails unless the database does, and the loads of a process are capped. */
   static PromiseChecker doNoHarm(Predicate<HistoryEvent> databaseWasStruck) {
-    Set<HistoryEvent.Kind> failures = EnumSet.of(HistoryEvent.Kind.FAILED_READ, HistoryEvent.Kind.FAILED_WRITE);
-    Set<HistoryEvent.Kind> others = EnumSet.of(HistoryEvent.Kind.LOAD, HistoryEvent.Kind.READ, HistoryEvent.Kind.WRITE);
+    Set<HistoryEvent.Kind> failures =
+        EnumSet.of(HistoryEvent.Kind.FAILED_READ, HistoryEvent.Kind.FAILED_WRITE);
+    Set<HistoryEvent.Kind> others =
+        EnumSet.of(HistoryEvent.Kind.LOAD, HistoryEvent.Kind.READ, HistoryEvent.Kind.WRITE);
     return new PromiseChecker(
         "Do no harm",
         event ->
@@ -110,7 +114,8 @@ final class PromiseChecker {
     return examples;
   }
 
-  private static PromiseChecker withinTheBound(String name, CommitLog ledger, Predicate<HistoryEvent.Cache> caches) {
+  private static PromiseChecker withinTheBound(
+      String name, CommitLog ledger, Predicate<HistoryEvent.Cache> caches) {
     return new PromiseChecker(
         name,
         event -> event.kind() == HistoryEvent.Kind.READ && caches.test(event.cache()),

@@ -30,7 +30,12 @@ final class ReadWorkload {
   private final HistoryFile history;
   private final TimeSource time;
 
-  ReadWorkload(Freshet client, RecordingLoaders loaders, CacheAsideBaseline aside, HistoryFile history, TimeSource time) {
+  ReadWorkload(
+      Freshet client,
+      RecordingLoaders loaders,
+      CacheAsideBaseline aside,
+      HistoryFile history,
+      TimeSource time) {
     this.aside = aside;
     this.history = history;
     this.time = time;
@@ -93,7 +98,14 @@ final class ReadWorkload {
       int version = version(key, cache(name).getFresh(key, Instant.ofEpochMilli(time.now())));
       history.add(
           new HistoryEvent(
-              HistoryEvent.Kind.FRESH_READ, name, null, key, version, start, System.nanoTime(), start));
+              HistoryEvent.Kind.FRESH_READ,
+              name,
+              null,
+              key,
+              version,
+              start,
+              System.nanoTime(),
+              start));
     } catch (FreshetException e) {
       fail(name, key, start, e);
     }
@@ -134,7 +146,14 @@ final class ReadWorkload {
       int version = aside.version(key);
       history.add(
           new HistoryEvent(
-              HistoryEvent.Kind.READ, HistoryEvent.Cache.ASIDE, null, key, version, start, System.nanoTime(), 0));
+              HistoryEvent.Kind.READ,
+              HistoryEvent.Cache.ASIDE,
+              null,
+              key,
+              version,
+              start,
+              System.nanoTime(),
+              0));
     } catch (SQLException | CompletionException | CancellationException unavailable) {
       // Only its staleness is judged.
     }
@@ -146,7 +165,9 @@ final class ReadWorkload {
 
   private void fail(HistoryEvent.Cache name, int key, long start, FreshetException failure) {
     System.err.println(Instant.now() + " A read failed: " + failure.getMessage());
-    history.add(new HistoryEvent(HistoryEvent.Kind.FAILED_READ, name, null, key, 0, start, System.nanoTime(), 0));
+    history.add(
+        new HistoryEvent(
+            HistoryEvent.Kind.FAILED_READ, name, null, key, 0, start, System.nanoTime(), 0));
   }
 
   private static int version(int key, Optional<RecordingLoaders.Row> row) {

@@ -75,7 +75,8 @@ final class RecoveryWatcher implements AutoCloseable {
   }
 
   private void noteFlush(Shard shard, ShardMark mark) {
-    long generation = mark.of(deployment.cache(HistoryEvent.Cache.NEAR.word()).fingerprint()).generation();
+    long generation =
+        mark.of(deployment.cache(HistoryEvent.Cache.NEAR.word()).fingerprint()).generation();
     if (!Objects.equals(generations.put("" + shard.slots(), generation), generation)) {
       flushed.set(true);
     }

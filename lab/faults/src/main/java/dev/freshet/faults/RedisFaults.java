@@ -53,9 +53,12 @@ final class RedisFaults {
         .toList();
   }
 
-  private static Fault onAShard(String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> strike) {
+  private static Fault onAShard(
+      String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> strike) {
     return Fault.passing(
-        name, Fault.Part.REDIS, (environment, random) -> strike.accept(environment.redis, any(environment, random)));
+        name,
+        Fault.Part.REDIS,
+        (environment, random) -> strike.accept(environment.redis, any(environment, random)));
   }
 
   private static ReplicatedRedis.Pair any(FaultEnvironment environment, Random random) {

@@ -3,8 +3,8 @@ package dev.freshet.faults;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
-import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.RedisSentinel;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.sandbox.TcpProxy;
 import java.util.HashMap;

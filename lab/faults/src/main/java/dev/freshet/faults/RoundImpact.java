@@ -54,7 +54,8 @@ final class RoundImpact {
       queriesBySecond.add(NANOSECONDS.toSeconds(event.start()));
     } else if (event.kind() == HistoryEvent.Kind.FAILED_READ) {
       failed++;
-    } else if (event.kind() == HistoryEvent.Kind.READ && event.cache() != HistoryEvent.Cache.ASIDE) {
+    } else if (event.kind() == HistoryEvent.Kind.READ
+        && event.cache() != HistoryEvent.Cache.ASIDE) {
       stalest = Math.max(stalest, ledger.nanosStale(event, event.start()));
       slowest = Math.max(slowest, event.end() - event.start());
     }

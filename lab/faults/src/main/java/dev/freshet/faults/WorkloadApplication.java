@@ -22,7 +22,10 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A process that writes and reads until it is killed, and does what the {@link SharedCounters} asks. */
+/**
+ * A process that writes and reads until it is killed, and does what the {@link SharedCounters}
+ * asks.
+ */
 public final class WorkloadApplication {
   private static final int NEAR_READERS = 5;
   private static final int NEAR_READS_PER_TURN = 480;
@@ -46,15 +49,21 @@ public final class WorkloadApplication {
         new TimeSource() {
           @Override
           public long now() {
-            return System.currentTimeMillis() + board.get(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, number);
+            return System.currentTimeMillis()
+                + board.get(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, number);
           }
         };
-    DeploymentSettings deployment = DeploymentSettings.read(SettingsFile.open(folder.resolve(FaultEnvironment.SETTINGS)));
+    DeploymentSettings deployment =
+        DeploymentSettings.read(SettingsFile.open(folder.resolve(FaultEnvironment.SETTINGS)));
     this.client = SkewedClient.connect(deployment, time);
     RecordingLoaders loaders = new RecordingLoaders(url, board, number, history);
     this.readers =
         new ReadWorkload(
-            client, loaders, new CacheAsideBaseline(new ShardRouter(deployment), loaders), history, time);
+            client,
+            loaders,
+            new CacheAsideBaseline(new ShardRouter(deployment), loaders),
+            history,
+            time);
     HikariDataSource pool = new HikariDataSource();
     RecordingLoaders.configure(pool, url, 2);
     this.writers = new WriteWorkload(pool, new HistoryFile(folder, WriteWorkload.SUFFIX));
@@ -83,9 +92,12 @@ public final class WorkloadApplication {
                 this::readNear),
             new TrafficGenerator(70, one.get(), this::readSpread),
             new TrafficGenerator(
-                35, one.get(), random -> readers.read(HistoryEvent.Cache.OWN, items.any(random, 0.4))),
+                35,
+                one.get(),
+                random -> readers.read(HistoryEvent.Cache.OWN, items.any(random, 0.4))),
             new TrafficGenerator(2, one.get(), this::readInBulk),
-            new TrafficGenerator(15, one.get(), random -> readers.readAside(items.any(random, 0.3))),
+            new TrafficGenerator(
+                15, one.get(), random -> readers.readAside(items.any(random, 0.3))),
             new TrafficGenerator(2, one.get(), random -> reportClock()));
     System.out.println("Ready");
     while (true) {
@@ -167,6 +179,7 @@ public final class WorkloadApplication {
   }
 
   private static HistoryEvent.Cache anyCache(Random random) {
-    return HistoryEvent.Cache.ofFreshet().get(random.nextInt(HistoryEvent.Cache.ofFreshet().size()));
+    return HistoryEvent.Cache.ofFreshet()
+        .get(random.nextInt(HistoryEvent.Cache.ofFreshet().size()));
   }
 }

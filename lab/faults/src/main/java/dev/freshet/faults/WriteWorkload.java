@@ -51,13 +51,21 @@ record WriteWorkload(DataSource database, HistoryFile history) {
       long end = System.nanoTime();
       for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
         history.add(
-            new HistoryEvent(kind, HistoryEvent.Cache.OWN, null, rows.getInt(1), rows.getInt(2), start, end, 0));
+            new HistoryEvent(
+                kind, HistoryEvent.Cache.OWN, null, rows.getInt(1), rows.getInt(2), start, end, 0));
       }
     } catch (SQLException e) {
       System.err.println(Instant.now() + " A write failed: " + e.getMessage());
       history.add(
           new HistoryEvent(
-              HistoryEvent.Kind.FAILED_WRITE, HistoryEvent.Cache.OWN, null, 0, 0, start, System.nanoTime(), 0));
+              HistoryEvent.Kind.FAILED_WRITE,
+              HistoryEvent.Cache.OWN,
+              null,
+              0,
+              0,
+              start,
+              System.nanoTime(),
+              0));
     }
     history.flush();
   }

@@ -44,7 +44,9 @@ class PromiseCheckerTest {
   void readYourWrites() {
     assertFinds(
         PromiseChecker.readYourWrites(ledger),
-        List.of(at(HistoryEvent.Kind.FRESH_READ, 7, 2, 99), at(HistoryEvent.Kind.FRESH_READ, 7, 3, 101)),
+        List.of(
+            at(HistoryEvent.Kind.FRESH_READ, 7, 2, 99),
+            at(HistoryEvent.Kind.FRESH_READ, 7, 3, 101)),
         List.of(at(HistoryEvent.Kind.FRESH_READ, 7, 2, 101)));
   }
 
@@ -71,7 +73,9 @@ class PromiseCheckerTest {
   void doNoHarm() {
     assertFinds(
         PromiseChecker.doNoHarm(event -> event.start() == 1),
-        List.of(at(HistoryEvent.Kind.FAILED_READ, 7, 0, 1), at(HistoryEvent.Kind.LOAD, 7, ItemTable.MOST_LOADS, 2)),
+        List.of(
+            at(HistoryEvent.Kind.FAILED_READ, 7, 0, 1),
+            at(HistoryEvent.Kind.LOAD, 7, ItemTable.MOST_LOADS, 2)),
         List.of(
             at(HistoryEvent.Kind.FAILED_READ, 7, 0, 2),
             at(HistoryEvent.Kind.FAILED_WRITE, 7, 0, 2),
@@ -104,7 +108,8 @@ class PromiseCheckerTest {
     assertThat(read).isEqualTo(events);
   }
 
-  private static void assertFinds(PromiseChecker checker, List<HistoryEvent> fine, List<HistoryEvent> wrong) {
+  private static void assertFinds(
+      PromiseChecker checker, List<HistoryEvent> fine, List<HistoryEvent> wrong) {
     fine.forEach(checker::see);
     wrong.forEach(checker::see);
 

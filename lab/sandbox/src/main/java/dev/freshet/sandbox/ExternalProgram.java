@@ -36,7 +36,8 @@ public enum ExternalProgram {
   private final String debianPackage;
   private final String homebrewPackage;
 
-  ExternalProgram(String executable, String condaPackage, String debianPackage, String homebrewPackage) {
+  ExternalProgram(
+      String executable, String condaPackage, String debianPackage, String homebrewPackage) {
     this.executable = executable;
     this.condaPackage = condaPackage;
     this.debianPackage = debianPackage;

@@ -63,8 +63,8 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /**
-   * Starts a broker that also has a {@linkplain KafkaBroker#securedAddress listener} for users with these
-   * passwords.
+   * Starts a broker that also has a {@linkplain KafkaBroker#securedAddress listener} for users with
+   * these passwords.
    */
   public KafkaBroker securedKafka(Map<String, String> passwords) {
     return KafkaBroker.create(this, passwords);
@@ -78,12 +78,15 @@ public final class Sandbox implements AutoCloseable {
   /** Starts a Redis Cluster of this many primaries, and returns them in slot order. */
   public List<RedisServer> redisCluster(int shards) {
     return RedisCluster.form(
-        Stream.generate(() -> RedisServer.create(this, RedisServer.Mode.CLUSTER)).limit(shards).toList());
+        Stream.generate(() -> RedisServer.create(this, RedisServer.Mode.CLUSTER))
+            .limit(shards)
+            .toList());
   }
 
   /** Starts a Redis primary, a replica and a sentinel. */
   public RedisSentinel redisSentinel() {
-    return RedisSentinel.form(redis(), redis(), RedisServer.create(this, RedisServer.Mode.SENTINEL));
+    return RedisSentinel.form(
+        redis(), redis(), RedisServer.create(this, RedisServer.Mode.SENTINEL));
   }
 
   /** Creates a new private authority, and a certificate that it has signed. */
@@ -92,12 +95,14 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Runs a class from the class path in a JVM of its own. */
-  public ChildProcess java(String name, List<String> options, String mainClass, String... arguments) {
+  public ChildProcess java(
+      String name, List<String> options, String mainClass, String... arguments) {
     return java(List.of(), name, options, mainClass, arguments);
   }
 
   /** Like {@link #java}, for a process that gives way to the others when the cores are short. */
-  public ChildProcess niceJava(String name, List<String> options, String mainClass, String... arguments) {
+  public ChildProcess niceJava(
+      String name, List<String> options, String mainClass, String... arguments) {
     return java(List.of("nice", "-n", "8"), name, options, mainClass, arguments);
   }
 

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.simulation.SimulatedKafka;
 import dev.freshet.simulation.SimulatedDatabase;
 import dev.freshet.simulation.SimulatedDeployment;
+import dev.freshet.simulation.SimulatedKafka;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +27,11 @@ public final class SimulatedCdcConsumer {
   private long downUntil;
   private Duration hang;
 
-  public SimulatedCdcConsumer(SimulatedDeployment world, SimulatedDatabase database, SimulatedKafka broker, TimeSource time) {
+  public SimulatedCdcConsumer(
+      SimulatedDeployment world,
+      SimulatedDatabase database,
+      SimulatedKafka broker,
+      TimeSource time) {
     this.world = world;
     this.database = database;
     this.broker = broker;
@@ -86,7 +90,10 @@ public final class SimulatedCdcConsumer {
     position = database.slot();
     InvalidationPublisher publisher =
         new InvalidationPublisher(
-            SimulatedKafka.TOPICS, SimulatedKafka.PARTITIONS, new FencedProducer(sender, false), broker.checkpoint());
+            SimulatedKafka.TOPICS,
+            SimulatedKafka.PARTITIONS,
+            new FencedProducer(sender, false),
+            broker.checkpoint());
     processor = new LogEventProcessor(database, broker.checkpoint(), beats, publisher, time);
     beat();
   }

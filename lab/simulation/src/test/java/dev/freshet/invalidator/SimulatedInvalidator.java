@@ -2,8 +2,8 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.simulation.SimulatedKafka;
 import dev.freshet.simulation.SimulatedDeployment;
+import dev.freshet.simulation.SimulatedKafka;
 import dev.freshet.topics.LagLimit;
 import java.time.Duration;
 import java.util.Optional;
@@ -19,13 +19,20 @@ public final class SimulatedInvalidator {
   private long downUntil;
 
   public SimulatedInvalidator(
-      DeploymentSettings deployment, SimulatedDeployment world, SimulatedKafka broker, Supplier<ShardRouter> connect) {
+      DeploymentSettings deployment,
+      SimulatedDeployment world,
+      SimulatedKafka broker,
+      Supplier<ShardRouter> connect) {
     this.world = world;
     this.start =
         () -> {
           ShardRouter shards = connect.get();
           InvalidationConsumer feed =
-              new InvalidationConsumer(broker.new Receiver(), SimulatedKafka.TOPICS.invalidations(), LIMIT, shards.time());
+              new InvalidationConsumer(
+                  broker.new Receiver(),
+                  SimulatedKafka.TOPICS.invalidations(),
+                  LIMIT,
+                  shards.time());
           return new ShardDispatcher(deployment, feed, shards, letter -> {});
         };
     world.every(() -> world.upTo(20), this::step);

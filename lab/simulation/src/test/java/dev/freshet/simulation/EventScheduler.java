@@ -33,7 +33,11 @@ final class EventScheduler {
               Map.of(
                   "name", "sim",
                   "redis",
-                      Map.of("uri", "redis://simulated", "timeout", SimulatedConnection.TIMEOUT.toMillis() + "ms"),
+                      Map.of(
+                          "uri",
+                          "redis://simulated",
+                          "timeout",
+                          SimulatedConnection.TIMEOUT.toMillis() + "ms"),
                   "caches",
                       ImmutableMap.of("near", cache("all", "1h"), "far", cache("off", "1s")))));
 
@@ -66,14 +70,16 @@ final class EventScheduler {
             client
                 .cache(name, Integer.class, Codec.string())
                 .loadWith(key -> "" + database.version(key));
-        readers.add(new SimulatedReader(world, clock, database, process + "'s " + name, cache, outcome));
+        readers.add(
+            new SimulatedReader(world, clock, database, process + "'s " + name, cache, outcome));
       }
     }
   }
 
   void run() {
     int betweenWrites = 20 + world.below(300);
-    inTheStorm(betweenWrites, () -> database.update(world.below(SimulatedDatabase.KEYS), world.delay()));
+    inTheStorm(
+        betweenWrites, () -> database.update(world.below(SimulatedDatabase.KEYS), world.delay()));
     inTheStorm(600, redis::synchronize);
     inTheStorm(200 + world.below(1_500), this::strike);
     readers.forEach(reader -> inTheStorm(80, reader::readAny));

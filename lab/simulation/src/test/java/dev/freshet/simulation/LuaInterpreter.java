@@ -16,7 +16,10 @@ import org.luaj.vm2.Varargs;
 import org.luaj.vm2.lib.VarArgFunction;
 import org.luaj.vm2.lib.jse.JsePlatform;
 
-/** Runs Freshet's own scripts on a {@link SimulatedKeyspace}. It serves one simulation after another. */
+/**
+ * Runs Freshet's own scripts on a {@link SimulatedKeyspace}. It serves one simulation after
+ * another.
+ */
 final class LuaInterpreter {
   private final Globals globals = JsePlatform.standardGlobals();
   private final Map<String, LuaValue> compiled = new HashMap<>();

@@ -232,7 +232,10 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
 
   private static String encode(Object reply) {
     if (reply instanceof List<?> list) {
-      return "*" + list.size() + "\r\n" + list.stream().map(SimulatedConnection::encode).collect(joining());
+      return "*"
+          + list.size()
+          + "\r\n"
+          + list.stream().map(SimulatedConnection::encode).collect(joining());
     } else if (reply instanceof String text) {
       return "$" + text.length() + "\r\n" + text + "\r\n";
     } else if (reply instanceof Exception error) {

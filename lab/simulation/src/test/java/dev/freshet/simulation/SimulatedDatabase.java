@@ -4,10 +4,10 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CatalogWatcher;
+import dev.freshet.cdc.database.DatabaseSnapshot;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
-import dev.freshet.cdc.database.InvalidationPlan;
-import dev.freshet.cdc.database.DatabaseSnapshot;
 import dev.freshet.cdc.database.TransactionVisibility;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
@@ -28,7 +28,8 @@ import java.util.stream.Stream;
  * One table of versions, its log and a slot. A commit is logged first; later it becomes visible and
  * returns. A transaction's id is its place in the log.
  */
-public final class SimulatedDatabase implements CaptureSession, CatalogWatcher, TransactionVisibility {
+public final class SimulatedDatabase
+    implements CaptureSession, CatalogWatcher, TransactionVisibility {
   static final int KEYS = 3;
 
   private static final TableName TABLE = new TableName("public", "item");
@@ -129,7 +130,12 @@ public final class SimulatedDatabase implements CaptureSession, CatalogWatcher, 
             new KeyShape(List.of("id"), List.of(KeyType.INTEGER)),
             List.of(
                 new InvalidationPlan.Route(
-                    TABLE, InvalidationPlan.RouteTrigger.ANY, new InvalidationPlan.DirectRoute(), List.of("id"), true, List.of())));
+                    TABLE,
+                    InvalidationPlan.RouteTrigger.ANY,
+                    new InvalidationPlan.DirectRoute(),
+                    List.of("id"),
+                    true,
+                    List.of())));
     return new CachePlans(Maps.toMap(caches, cache -> plan), List.of());
   }
 

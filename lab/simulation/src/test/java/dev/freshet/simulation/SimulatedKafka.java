@@ -2,8 +2,8 @@ package dev.freshet.simulation;
 
 import com.google.common.collect.Maps;
 import dev.freshet.topics.CdcCheckpoint;
-import dev.freshet.topics.KafkaSettings;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.KafkaSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -32,7 +32,8 @@ public final class SimulatedRedisServer {
     this.world = world;
     this.lua = lua;
     this.data =
-        new SimulatedKeyspace(world.clock(0), key -> tracked.removeAll(key).forEach(wire -> wire.push(key)));
+        new SimulatedKeyspace(
+            world.clock(0), key -> tracked.removeAll(key).forEach(wire -> wire.push(key)));
     this.replica = data.copy();
   }
 

@@ -20,7 +20,8 @@ import org.junit.jupiter.api.Timeout;
 /** {@code -Dseed=N} begins with another seed, and {@code -Dschedules=N} runs more or fewer. */
 class SimulationTest {
   private static final int USUAL_SCHEDULES = 2_000;
-  private static final ThreadLocal<LuaInterpreter> lua = ThreadLocal.withInitial(LuaInterpreter::new);
+  private static final ThreadLocal<LuaInterpreter> lua =
+      ThreadLocal.withInitial(LuaInterpreter::new);
 
   @Test
   @Timeout(value = 1, unit = TimeUnit.DAYS) // Each schedule ends by its own clock.
@@ -32,7 +33,8 @@ class SimulationTest {
 
     for (List<Long> seeds :
         Iterables.partition(ContiguousSet.closedOpen(first, first + schedules), 100)) {
-      for (SimulationResult outcome : seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
+      for (SimulationResult outcome :
+          seeds.parallelStream().map(seed -> run(seed, null)).toList()) {
         assertThat(outcome.violations())
             .as(
                 () ->

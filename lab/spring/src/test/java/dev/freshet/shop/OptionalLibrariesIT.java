@@ -69,8 +69,8 @@ class OptionalLibrariesIT {
   @ParameterizedTest
   @MethodSource("applications")
   @SuppressWarnings("unchecked") // The class is CachedCalls, in another loader.
-  void aCachedMethodFillsAndHits_inATransactionThatMayWrite(DatabaseEngine engine, Set<Library> present)
-      throws Exception {
+  void aCachedMethodFillsAndHits_inATransactionThatMayWrite(
+      DatabaseEngine engine, Set<Library> present) throws Exception {
     assumeTrue(engine.isAvailable());
     Database database = Standalone.newDatabase(engine);
     int id = Standalone.newMember(database);

@@ -1,8 +1,8 @@
 package dev.freshet.shop;
 
 import dev.freshet.sandbox.Database;
-import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.DatabaseServer;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
@@ -28,7 +28,8 @@ final class Standalone {
   static final RedisServer REDIS = SANDBOX.redis();
 
   private static final Path SETTINGS = settings();
-  private static final Map<DatabaseEngine, DatabaseServer> servers = new EnumMap<>(DatabaseEngine.class);
+  private static final Map<DatabaseEngine, DatabaseServer> servers =
+      new EnumMap<>(DatabaseEngine.class);
   private static final AtomicInteger numbers = new AtomicInteger();
 
   private Standalone() {}

@@ -203,7 +203,8 @@ class TenantsIT {
   @Test
   void hibernatesTenantsAreKeptApart() {
     try (var application =
-        Standalone.application(Standalone.newDatabase(DatabaseEngine.POSTGRESQL), OrmApplication.class)
+        Standalone.application(
+                Standalone.newDatabase(DatabaseEngine.POSTGRESQL), OrmApplication.class)
             .properties(
                 "spring.jpa.properties.hibernate.tenant_identifier_resolver="
                     + Resolver.class.getName())

@@ -7,9 +7,9 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.freshet.server.text.JsonOutput;
-import dev.freshet.server.status.StatusMonitor;
 import dev.freshet.server.status.DeploymentStateReader;
+import dev.freshet.server.status.StatusMonitor;
+import dev.freshet.server.text.JsonOutput;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import java.io.IOException;
 import java.util.HashMap;
@@ -53,7 +53,8 @@ public final class AdminServer implements AutoCloseable {
   }
 
   /** Starts to listen, and then starts the monitor. */
-  public AdminServer(AdminSettings settings, Supplier<DeploymentStateReader> observer, BooleanSupplier ready)
+  public AdminServer(
+      AdminSettings settings, Supplier<DeploymentStateReader> observer, BooleanSupplier ready)
       throws IOException {
     // The JDK's server otherwise waits for good, on one of our few threads, for a peer that stalls.
     System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "10");
@@ -61,7 +62,8 @@ public final class AdminServer implements AutoCloseable {
     this.settings = settings;
     this.server = HttpServer.create(settings.address(), 0);
     this.monitor = new StatusMonitor(observer.get());
-    PrometheusMetrics metrics = new PrometheusMetrics(() -> monitor.picture().map(StatusMonitor.StatusSnapshot::status));
+    PrometheusMetrics metrics =
+        new PrometheusMetrics(() -> monitor.picture().map(StatusMonitor.StatusSnapshot::status));
     routes.put("/livez", request -> Response.plain(200, "alive"));
     routes.put(
         "/readyz",

@@ -22,7 +22,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** The {@link DeploymentStatus} and this JVM's own figures, for Prometheus. The manual lists the names. */
+/**
+ * The {@link DeploymentStatus} and this JVM's own figures, for Prometheus. The manual lists the
+ * names.
+ */
 final class PrometheusMetrics {
   private final PrometheusRegistry registry = new PrometheusRegistry();
 
@@ -31,7 +34,8 @@ final class PrometheusMetrics {
     JvmThreadsMetrics.builder().register(registry);
     ProcessMetrics.builder().register(registry);
     registry.register(
-        (MultiCollector) () -> status.get().map(PrometheusMetrics::of).orElse(MetricSnapshots.of()));
+        (MultiCollector)
+            () -> status.get().map(PrometheusMetrics::of).orElse(MetricSnapshots.of()));
   }
 
   String text() {
@@ -125,17 +129,31 @@ final class PrometheusMetrics {
         "Keys that were served past the bound",
         cache.used(UsageCounter.UsageKind.STALE_READS));
     String loads = "Calls of a loader, by all clients";
-    own.counter("fleet_loads", loads, cache.used(UsageCounter.UsageKind.LOADS), "outcome", "success");
-    own.counter("fleet_loads", loads, cache.used(UsageCounter.UsageKind.FAILED_LOADS), "outcome", "failure");
     own.counter(
-        "fleet_loads", loads, cache.used(UsageCounter.UsageKind.REJECTED_LOADS), "outcome", "rejected");
+        "fleet_loads", loads, cache.used(UsageCounter.UsageKind.LOADS), "outcome", "success");
+    own.counter(
+        "fleet_loads",
+        loads,
+        cache.used(UsageCounter.UsageKind.FAILED_LOADS),
+        "outcome",
+        "failure");
+    own.counter(
+        "fleet_loads",
+        loads,
+        cache.used(UsageCounter.UsageKind.REJECTED_LOADS),
+        "outcome",
+        "rejected");
     own.counter(
         "fleet_load_seconds",
         "The time that loaders ran",
         cache.used(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
     String shadow = "Cached values that were compared with a load, in mode shadow";
     own.counter(
-        "fleet_shadow_reads", shadow, cache.used(UsageCounter.UsageKind.SHADOW_MATCHES), "outcome", "match");
+        "fleet_shadow_reads",
+        shadow,
+        cache.used(UsageCounter.UsageKind.SHADOW_MATCHES),
+        "outcome",
+        "match");
     own.counter(
         "fleet_shadow_reads",
         shadow,

@@ -12,7 +12,8 @@ final class BuildVersion implements CommandLine.IVersionProvider {
   public String[] getVersion() throws IOException {
     return new String[] {
       "freshet "
-          + Resources.toString(Resources.getResource(BuildVersion.class, "version.txt"), UTF_8).strip()
+          + Resources.toString(Resources.getResource(BuildVersion.class, "version.txt"), UTF_8)
+              .strip()
     };
   }
 }

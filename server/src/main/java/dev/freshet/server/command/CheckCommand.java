@@ -1,9 +1,9 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.PreflightChecks;
-import dev.freshet.server.wiring.RoleName;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.server.wiring.PreflightChecks;
+import dev.freshet.server.wiring.RoleName;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;

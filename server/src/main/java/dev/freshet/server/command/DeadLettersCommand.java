@@ -1,6 +1,5 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Preconditions;
@@ -8,6 +7,7 @@ import com.google.common.collect.ImmutableMap;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.invalidator.DeadLetterQueue;
+import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeadLetter;
 import java.util.LinkedHashMap;
 import java.util.List;

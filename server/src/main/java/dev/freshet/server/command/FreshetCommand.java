@@ -1,13 +1,6 @@
 package dev.freshet.server.command;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.freshet.client.SettingsException;
-import dev.freshet.core.settings.InvalidSettingsException;
-import dev.freshet.server.text.FailureMessages;
-import java.io.PrintWriter;
 import java.nio.file.Path;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -60,5 +53,4 @@ public final class FreshetCommand {
       versionHelp = true,
       description = "Shows the version.")
   boolean version;
-
 }

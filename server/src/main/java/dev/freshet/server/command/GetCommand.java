@@ -1,11 +1,11 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import com.fasterxml.jackson.databind.util.RawValue;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.server.wiring.ServerSettings;
 import picocli.CommandLine.Command;
 
 @Command(

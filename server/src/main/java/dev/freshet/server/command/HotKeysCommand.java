@@ -1,21 +1,21 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.AllShardsQuery;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
 import dev.freshet.core.entry.HotCopyKeys;
-import dev.freshet.core.hot.HotKeyView;
 import dev.freshet.core.hot.HotKeyList;
+import dev.freshet.core.hot.HotKeyView;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.PinnedKeys;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.CacheTuning;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.server.wiring.AllShardsQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -103,14 +103,18 @@ final class InitCommand extends BaseCommand {
     if (tables.isEmpty()) {
       return all;
     }
-    Map<String, TableEligibility> byName = Maps.uniqueIndex(all, survey -> survey.table().toString());
+    Map<String, TableEligibility> byName =
+        Maps.uniqueIndex(all, survey -> survey.table().toString());
     List<TableEligibility> chosen = new ArrayList<>();
     for (String table :
         tables.stream().map(typed -> typed.replaceFirst("^public\\.", "")).distinct().toList()) {
       TableEligibility survey = byName.get(table);
       if (survey == null) {
         throw new IllegalArgumentException(
-            "There is no table '" + table + "'. " + SpellingSuggester.suggest(table, byName.keySet()));
+            "There is no table '"
+                + table
+                + "'. "
+                + SpellingSuggester.suggest(table, byName.keySet()));
       }
       chosen.add(survey);
     }

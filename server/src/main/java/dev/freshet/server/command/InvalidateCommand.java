@@ -1,8 +1,8 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
+import dev.freshet.server.wiring.ServerSettings;
 import picocli.CommandLine.Command;
 
 @Command(name = "invalidate", description = "Drops one key's entry, with all its variants.")

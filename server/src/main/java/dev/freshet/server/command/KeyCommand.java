@@ -1,12 +1,11 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.LoadableCaches;
-import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.client.CacheBuilder;
-import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.server.wiring.LoadableCaches;
+import dev.freshet.server.wiring.ServerSettings;
 import java.util.ArrayList;
 import java.util.List;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -34,10 +33,9 @@ abstract class KeyCommand extends ReportingCommand {
     }
   }
 
-
-
   /** The database is reached only if a load needs it. */
-  final FreshCache<List<String>, String> open(Freshet freshet, ServerSettings setup, boolean loads) {
+  final FreshCache<List<String>, String> open(
+      Freshet freshet, ServerSettings setup, boolean loads) {
     CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
     if (setup.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader) {
       return builder.loadWith(

@@ -1,6 +1,5 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.AllShardsQuery;
 import com.google.common.base.Preconditions;
 import dev.freshet.core.ops.CacheMode;
 import dev.freshet.core.ops.ModeOverride;
@@ -8,6 +7,7 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.ScalarParsers;
 import dev.freshet.core.settings.SpellingSuggester;
+import dev.freshet.server.wiring.AllShardsQuery;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -49,17 +49,23 @@ final class ModeCommand extends ReportingCommand {
             .orElseThrow(
                 () ->
                     new IllegalArgumentException(
-                        "No mode is named '" + word + "'. " + SpellingSuggester.suggest(word, words)));
+                        "No mode is named '"
+                            + word
+                            + "'. "
+                            + SpellingSuggester.suggest(word, words)));
     Preconditions.checkArgument(
         duration == null || mode != CacheMode.ON,
         "--for says when a cache is on again, so it does not go with `on`");
     long now = System.currentTimeMillis();
     long until =
-        duration == null ? ModeOverride.FOR_GOOD : now + ScalarParsers.parseDuration(duration).toMillis();
+        duration == null
+            ? ModeOverride.FOR_GOOD
+            : now + ScalarParsers.parseDuration(duration).toMillis();
     DeploymentSettings deployment = setup().deployment();
     String name = deployment.cache(cache).name();
     try (ShardRouter shards = new ShardRouter(deployment)) {
-      ModeOverride order = new ModeOverride(mode, Math.max(now, lastGiven(shards, name) + 1), until);
+      ModeOverride order =
+          new ModeOverride(mode, Math.max(now, lastGiven(shards, name) + 1), until);
       ShardUpdateResult given = ShardUpdateResult.of(shards, link -> order.write(link, name));
       Optional<String> end =
           Optional.ofNullable(duration)

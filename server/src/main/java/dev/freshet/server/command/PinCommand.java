@@ -1,6 +1,5 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.AllShardsQuery;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
@@ -10,6 +9,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.server.wiring.AllShardsQuery;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

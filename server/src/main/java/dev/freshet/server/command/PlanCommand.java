@@ -1,6 +1,5 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Preconditions;
@@ -11,8 +10,9 @@ import dev.freshet.cdc.database.DatabaseConnector;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.SettingNode;
 import dev.freshet.core.settings.SpellingSuggester;
-import dev.freshet.topics.KafkaSettings;
+import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.KafkaSettings;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,7 +47,8 @@ final class PlanCommand extends ReportingCommand {
     String sql = database.provisioning(deployment);
     KafkaProvisioningPlan kafka =
         KafkaProvisioningPlan.of(
-            new DeploymentTopics(deployment.name(), KafkaSettings.readOffline(root)).needs(), principal);
+            new DeploymentTopics(deployment.name(), KafkaSettings.readOffline(root)).needs(),
+            principal);
     RedisProvisioningPlan redis = RedisProvisioningPlan.of(deployment);
     Map<String, Object> data = ImmutableMap.of("database", sql, "kafka", kafka, "redis", redis);
     Map<String, String> texts =

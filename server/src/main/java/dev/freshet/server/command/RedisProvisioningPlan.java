@@ -22,7 +22,8 @@ record RedisProvisioningPlan(Map<String, List<String>> users) {
   static RedisProvisioningPlan of(CacheDeclarations deployment) {
     String name = deployment.name();
     List<String> own = List.of(name + ":*");
-    List<String> evicted = deployment.rules().stream().map(RedisProvisioningPlan::pattern).distinct().toList();
+    List<String> evicted =
+        deployment.rules().stream().map(RedisProvisioningPlan::pattern).distinct().toList();
     return new RedisProvisioningPlan(
         ImmutableMap.of(
             name + "-app", rules(own, RedisAclRules.APPLICATION),

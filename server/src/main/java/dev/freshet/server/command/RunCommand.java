@@ -1,15 +1,15 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.PreflightChecks;
-import dev.freshet.server.wiring.RoleName;
-import dev.freshet.server.wiring.RunningPipeline;
-import dev.freshet.server.wiring.ServerSettings;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.WriteGuard;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.server.wiring.PreflightChecks;
+import dev.freshet.server.wiring.RoleName;
+import dev.freshet.server.wiring.RunningPipeline;
+import dev.freshet.server.wiring.ServerSettings;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;

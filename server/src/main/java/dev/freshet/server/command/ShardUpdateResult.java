@@ -1,9 +1,9 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.AllShardsQuery;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.server.wiring.AllShardsQuery;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +16,8 @@ import java.util.function.Function;
  */
 record ShardUpdateResult(int done, Map<String, String> failed) {
 
-  static ShardUpdateResult of(ShardRouter shards, Function<ShardConnection, CompletableFuture<?>> change) {
+  static ShardUpdateResult of(
+      ShardRouter shards, Function<ShardConnection, CompletableFuture<?>> change) {
     Map<Shard, CompletableFuture<Boolean>> replies =
         AllShardsQuery.ask(shards, link -> change.apply(link).thenApply(reply -> true));
     Map<String, String> failed = new LinkedHashMap<>();

@@ -1,8 +1,8 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.server.status.DeploymentStateReader;
 import dev.freshet.server.status.DeploymentStatus;
+import dev.freshet.server.wiring.ServerSettings;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 

@@ -1,17 +1,17 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.cdc.database.CapturedDatabase;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.KeyScanner;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.server.text.FailureMessages;
+import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeploymentTopics;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -95,7 +95,8 @@ final class UninstallCommand extends ReportingCommand {
     try (ShardRouter shards = new ShardRouter(deployment)) {
       for (Shard shard : shards.map().join().shards()) {
         ShardConnection link = shards.link(shard).join();
-        for (KeyScanner scan = new KeyScanner(link, deployment.name() + ":*", 1_000); scan.hasNext(); ) {
+        for (KeyScanner scan = new KeyScanner(link, deployment.name() + ":*", 1_000);
+            scan.hasNext(); ) {
           List<byte[]> keys =
               scan.next().stream()
                   .filter(key -> ours.matcher(new String(key, UTF_8)).matches())

@@ -1,7 +1,5 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.LoadableCaches;
-import dev.freshet.server.wiring.ServerSettings;
 import com.google.common.base.Preconditions;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
@@ -11,8 +9,10 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.FreshetException;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardRouter;
-import dev.freshet.server.text.FailureMessages;
 import dev.freshet.server.status.CacheStatus;
+import dev.freshet.server.text.FailureMessages;
+import dev.freshet.server.wiring.LoadableCaches;
+import dev.freshet.server.wiring.ServerSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,7 +92,8 @@ final class VerifyCommand extends ReportingCommand {
     }
   }
 
-  private int keepVerifying(EntryVerifier verifier, List<String> skipped) throws InterruptedException {
+  private int keepVerifying(EntryVerifier verifier, List<String> skipped)
+      throws InterruptedException {
     while (true) {
       try {
         if (!print(verifier.pass(), skipped).stuck().isEmpty() && !repair) {
@@ -116,7 +117,8 @@ final class VerifyCommand extends ReportingCommand {
         new VerifyResult(
             stuck.isEmpty() && problems.isEmpty(),
             Maps.transformValues(report.caches(), CacheStatus.AuditCounts::of),
-            Lists.transform(stuck, name -> new StuckEntry(name.fingerprint().cache(), name.parts())),
+            Lists.transform(
+                stuck, name -> new StuckEntry(name.fingerprint().cache(), name.parts())),
             problems,
             skipped);
     List<String> lines = new ArrayList<>();

@@ -1,9 +1,9 @@
 package dev.freshet.server.command;
 
-import dev.freshet.server.wiring.ServerSettings;
-import dev.freshet.server.wiring.ServerWarmer;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
+import dev.freshet.server.wiring.ServerSettings;
+import dev.freshet.server.wiring.ServerWarmer;
 import dev.freshet.warmer.WarmingProgress;
 import java.util.Locale;
 import picocli.CommandLine.Command;

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * @param lagMs that of the shard furthest behind; null if some shard's mark omits the cache
  * @param fresh whether the marks of all shards vouch for it within its bound
  * @param flushes as counted by the shard that has seen the most
- * @param usage what all clients have counted, by the names of {@link UsageCounter.UsageKind} in lower case
+ * @param usage what all clients have counted, by the names of {@link UsageCounter.UsageKind} in
+ *     lower case
  */
 public record CacheStatus(
     String name,
@@ -68,7 +69,10 @@ public record CacheStatus(
   }
 
   static CacheStatus of(
-      CacheSettings cache, DeploymentState seen, Map<String, ModeOverride> orders, Map<UsageCounter, Long> usage) {
+      CacheSettings cache,
+      DeploymentState seen,
+      Map<String, ModeOverride> orders,
+      Map<UsageCounter, Long> usage) {
     String name = cache.name();
     Fingerprint fingerprint = cache.fingerprint();
     List<Long> lags =
@@ -78,7 +82,8 @@ public record CacheStatus(
     long bound = cache.tuning().maxStaleness().toMillis();
     long skew = cache.tuning().clockSkew().toMillis();
     Optional<ModeOverride> order =
-        Optional.ofNullable(orders.get(name)).filter(given -> given.modeAt(seen.time()) != CacheMode.ON);
+        Optional.ofNullable(orders.get(name))
+            .filter(given -> given.modeAt(seen.time()) != CacheMode.ON);
     List<FlushHistory> flushes =
         seen.shards().stream()
             .flatMap(shard -> shard.mark().flushesOf(fingerprint).stream())
@@ -98,7 +103,8 @@ public record CacheStatus(
         Stream.of(UsageCounter.UsageKind.values())
             .collect(
                 ImmutableMap.toImmutableMap(
-                    CacheStatus::word, count -> usage.getOrDefault(new UsageCounter(name, count), 0L))),
+                    CacheStatus::word,
+                    count -> usage.getOrDefault(new UsageCounter(name, count), 0L))),
         seen.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
         seen.redis()
             .value()

@@ -45,7 +45,9 @@ public final class DeploymentStateReader implements AutoCloseable {
                 "the database",
                 DATABASE_PAUSE,
                 () -> new DeploymentState.DatabaseState(database.retention(), database.words()));
-    this.kafka = new BackgroundProbe<>("Kafka", Duration.ZERO, new KafkaState.KafkaStateReader(deployment, topics));
+    this.kafka =
+        new BackgroundProbe<>(
+            "Kafka", Duration.ZERO, new KafkaState.KafkaStateReader(deployment, topics));
     this.redis =
         new BackgroundProbe<>(
             "Redis",

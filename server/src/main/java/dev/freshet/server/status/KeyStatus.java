@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** The part of the {@link DeploymentStatus} that shows keys, which are users' data. */
-public record KeyStatus(List<HotKeyStatus> hot, List<DeadLetterStatus> deadLetters, List<String> stuck) {
+public record KeyStatus(
+    List<HotKeyStatus> hot, List<DeadLetterStatus> deadLetters, List<String> stuck) {
   private static final int MOST_KEYS = 20;
   private static final int MOST_KEYS_OF_A_LETTER = 3;
 
@@ -15,7 +16,8 @@ public record KeyStatus(List<HotKeyStatus> hot, List<DeadLetterStatus> deadLette
   public record HotKeyStatus(String key, long rate, boolean pinned) {}
 
   /** A dead letter, with the first few of its keys. */
-  public record DeadLetterStatus(long timeMs, String shard, String cause, int entries, List<String> keys) {}
+  public record DeadLetterStatus(
+      long timeMs, String shard, String cause, int entries, List<String> keys) {}
 
   static KeyStatus of(DeploymentState seen) {
     Optional<RedisState> redis = seen.redis().value();
@@ -39,7 +41,8 @@ public record KeyStatus(List<HotKeyStatus> hot, List<DeadLetterStatus> deadLette
         .limit(MOST_KEYS)
         .map(
             key ->
-                new HotKeyStatus(key.getKey().label(), key.getValue(), redis.pins().contains(key.getKey())))
+                new HotKeyStatus(
+                    key.getKey().label(), key.getValue(), redis.pins().contains(key.getKey())))
         .toList();
   }
 

@@ -16,8 +16,8 @@ import dev.freshet.core.ops.AuditResult;
 import dev.freshet.core.ops.ModeOverride;
 import dev.freshet.core.ops.UsageCounter;
 import dev.freshet.core.ops.WarmingRunStatus;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
 import java.time.Duration;
@@ -67,7 +67,8 @@ record RedisState(
     Map<Shard, CompletableFuture<ShardState>> replies = redis.askAll(RedisState::read).join();
     replies.values().forEach(reply -> limit(reply, patience));
     CompletableFuture<Set<EntryName>> pins = limit(new PinnedKeys(redis).read(), patience);
-    CompletableFuture<Map<String, WarmingRunStatus>> warming = limit(WarmingRunStatus.read(redis), patience);
+    CompletableFuture<Map<String, WarmingRunStatus>> warming =
+        limit(WarmingRunStatus.read(redis), patience);
     CompletableFuture<Map<String, AuditResult>> audits = limit(AuditResult.read(redis), patience);
     return new RedisState(
         ImmutableMap.copyOf(

@@ -4,8 +4,8 @@ import com.google.common.primitives.Longs;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.CacheTuning;
+import dev.freshet.core.settings.DeploymentSettings;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
@@ -75,7 +75,8 @@ final class StageLagAnalyzer {
   private DeploymentStatus.Stall beforeRedis(long oldestBeat) {
     // For some seconds, a Kafka that hangs is reported as it last was.
     if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < oldestBeat).isEmpty()) {
-      return new DeploymentStatus.Stall(DeploymentStatus.Stage.KAFKA, "Kafka does not answer", "freshet check");
+      return new DeploymentStatus.Stall(
+          DeploymentStatus.Stage.KAFKA, "Kafka does not answer", "freshet check");
     } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= oldestBeat) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.INVALIDATOR,
@@ -98,14 +99,17 @@ final class StageLagAnalyzer {
                 + " for a replica, or a slow `via` query holds it up; its log may say which",
             "")
         : new DeploymentStatus.Stall(
-            DeploymentStatus.Stage.CDC_CONSUMER, "no beat reaches Kafka", "freshet run cdc-consumer");
+            DeploymentStatus.Stage.CDC_CONSUMER,
+            "no beat reaches Kafka",
+            "freshet run cdc-consumer");
   }
 
   private Stream<CacheTuning> tunings() {
     return deployment.caches().values().stream().map(CacheSettings::tuning);
   }
 
-  private static Optional<DeploymentStatus.Stall> stall(DeploymentStatus.Stage stage, String cause, String remedy) {
+  private static Optional<DeploymentStatus.Stall> stall(
+      DeploymentStatus.Stage stage, String cause, String remedy) {
     return Optional.of(new DeploymentStatus.Stall(stage, cause, remedy));
   }
 }

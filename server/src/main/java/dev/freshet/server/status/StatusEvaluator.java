@@ -26,7 +26,8 @@ final class StatusEvaluator {
   private final Map<UsageCounter, Long> usage;
   private final List<DeploymentStatus.StatusFinding> findings = new ArrayList<>();
 
-  StatusEvaluator(DeploymentSettings deployment, DeploymentState seen, Map<UsageCounter, Long> usage) {
+  StatusEvaluator(
+      DeploymentSettings deployment, DeploymentState seen, Map<UsageCounter, Long> usage) {
     this.deployment = deployment;
     this.seen = seen;
     this.usage = usage;
@@ -83,7 +84,8 @@ final class StatusEvaluator {
     return system.failure() == null;
   }
 
-  private Optional<DeploymentStatus.LogRetentionStatus> slot(DeploymentState.DatabaseState database) {
+  private Optional<DeploymentStatus.LogRetentionStatus> slot(
+      DeploymentState.DatabaseState database) {
     CapturedDatabase.DatabaseTerms words = database.words();
     Optional<CapturedDatabase.LogRetention> retention = database.retention();
     if (retention.isEmpty()) {
@@ -99,7 +101,8 @@ final class StatusEvaluator {
               + (words.keepsLog() ? words.place() + ", which keeps " + words.log() : words.log()),
           "freshet run cdc-consumer");
     }
-    return retention.map(slot -> new DeploymentStatus.LogRetentionStatus(slot.reading(), slot.bytes(), words));
+    return retention.map(
+        slot -> new DeploymentStatus.LogRetentionStatus(slot.reading(), slot.bytes(), words));
   }
 
   private DeploymentStatus.ShardLag shard(Shard shard, ProbeResult<RedisState.ShardState> reading) {

@@ -43,7 +43,9 @@ public final class StatusMonitor extends AbstractScheduledService {
    * @param history the oldest first
    */
   public record StatusSnapshot(
-      DeploymentStatus status, Map<String, Map<String, Double>> rates, List<HistoryPoint> history) {}
+      DeploymentStatus status,
+      Map<String, Map<String, Double>> rates,
+      List<HistoryPoint> history) {}
 
   /** One look, with the reads and loads of all caches in a second. */
   public record HistoryPoint(long timeMs, DeploymentStatus.Lags lags, Map<String, Long> rates) {}
@@ -102,7 +104,8 @@ public final class StatusMonitor extends AbstractScheduledService {
                             (requireNonNull(total) - then.usage().getOrDefault(count, 0L))
                                 / seconds))));
     Map<String, Long> all =
-        Stream.concat(UsageCounter.UsageKind.sources().stream(), Stream.of(UsageCounter.UsageKind.LOADS))
+        Stream.concat(
+                UsageCounter.UsageKind.sources().stream(), Stream.of(UsageCounter.UsageKind.LOADS))
             .map(CacheStatus::word)
             .collect(
                 toMap(

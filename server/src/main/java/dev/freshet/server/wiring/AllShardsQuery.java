@@ -1,8 +1,8 @@
 package dev.freshet.server.wiring;
 
 import dev.freshet.core.Exceptions;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import java.util.Collection;
 import java.util.Map;
@@ -21,7 +21,8 @@ public final class AllShardsQuery {
   }
 
   /** Returns the reply of the first shard that gives one; throws if none does. */
-  public static <T> T any(ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> question) {
+  public static <T> T any(
+      ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> question) {
     Collection<CompletableFuture<T>> replies = ask(shards, question).values();
     return replies.stream()
         .filter(reply -> failure(reply).isEmpty())

@@ -1,16 +1,16 @@
 package dev.freshet.server.wiring;
 
-import dev.freshet.client.CacheBuilder;
-import dev.freshet.client.Codec;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Preconditions;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.freshet.client.CacheBuilder;
+import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.DeploymentSettings;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,8 +43,7 @@ public final class LoadableCaches implements AutoCloseable {
     this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(setup.file());
     for (CacheSettings cache : deployment.caches().values()) {
       if (!(cache.origin() instanceof CacheSource.ApplicationLoader)) {
-        caches.put(
-            cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
+        caches.put(cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
       }
     }
   }

@@ -65,7 +65,9 @@ public final class PreflightChecks {
                             : "\n         fix: " + finding.fix().replace("\n", "\n              ")))
         .collect(
             joining(
-                "\n", "", "\nProblems: " + findings.stream().filter(CheckFinding::isProblem).count()));
+                "\n",
+                "",
+                "\nProblems: " + findings.stream().filter(CheckFinding::isProblem).count()));
   }
 
   private static CheckFinding kafka(ServerSettings setup) {
@@ -100,7 +102,8 @@ public final class PreflightChecks {
       Optional<String> unproved = shards.map().join().unproved();
       if (unproved.isPresent()) {
         // It stops no cache: the pipeline still deletes, and readers keep their bound.
-        return List.of(CheckFinding.problem("redis", unproved.get(), SlotMap.FIX).confineTo(Set.of()));
+        return List.of(
+            CheckFinding.problem("redis", unproved.get(), SlotMap.FIX).confineTo(Set.of()));
       }
       Map<Shard, CompletableFuture<Boolean>> replies =
           AllShardsQuery.ask(

@@ -19,10 +19,10 @@ import dev.freshet.invalidator.EvictRuleWorker;
 import dev.freshet.invalidator.Invalidator;
 import dev.freshet.server.admin.AdminServer;
 import dev.freshet.server.admin.AdminSettings;
-import dev.freshet.server.status.StatusMonitor;
 import dev.freshet.server.status.DeploymentStateReader;
-import dev.freshet.topics.PipelineRole;
+import dev.freshet.server.status.StatusMonitor;
 import dev.freshet.topics.DeploymentTopics;
+import dev.freshet.topics.PipelineRole;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -88,7 +88,9 @@ public final class RunningPipeline implements AutoCloseable {
   /** Starts the roles named, or all if none is, without checking the set-up first. */
   public static RunningPipeline start(Path settings, RoleName... names) {
     return new RunningPipeline(
-        ServerSettings.open(settings), Set.of(names.length == 0 ? RoleName.values() : names), Set.of());
+        ServerSettings.open(settings),
+        Set.of(names.length == 0 ? RoleName.values() : names),
+        Set.of());
   }
 
   /**
@@ -103,7 +105,8 @@ public final class RunningPipeline implements AutoCloseable {
           new AdminServer(
               settings,
               () ->
-                  new DeploymentStateReader(deployment, databaseIfReadable(), setup.topics(), StatusMonitor.PATIENCE),
+                  new DeploymentStateReader(
+                      deployment, databaseIfReadable(), setup.topics(), StatusMonitor.PATIENCE),
               this::isReady);
       return Optional.of(URI.create("http://" + settings + "/"));
     } catch (IOException e) {

@@ -7,9 +7,9 @@ import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingNode;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.server.admin.AdminSettings;
+import dev.freshet.topics.DeploymentTopics;
 import dev.freshet.topics.KafkaSettings;
 import dev.freshet.topics.LagLimit;
-import dev.freshet.topics.DeploymentTopics;
 import java.nio.file.Path;
 
 /** The settings file. Sections are read on demand, so a command needs only the secrets it uses. */

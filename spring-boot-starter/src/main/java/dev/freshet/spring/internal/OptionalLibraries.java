@@ -7,14 +7,16 @@ import org.springframework.util.ClassUtils;
  * touched unless its flag is set. Even a method reference to such a class loads it.
  */
 public final class OptionalLibraries {
-  public static final boolean SPRING_JDBC = has("org.springframework.jdbc.datasource.ConnectionHolder");
+  public static final boolean SPRING_JDBC =
+      has("org.springframework.jdbc.datasource.ConnectionHolder");
   public static final boolean JPA =
       SPRING_JDBC
           && has("jakarta.persistence.EntityManager")
           && has("org.springframework.orm.jpa.EntityManagerHolder");
   public static final boolean HIBERNATE = JPA && has("org.hibernate.engine.spi.SessionImplementor");
   public static final boolean MYBATIS = has("org.apache.ibatis.session.SqlSessionFactory");
-  public static final boolean MYBATIS_SPRING = MYBATIS && has("org.mybatis.spring.SqlSessionHolder");
+  public static final boolean MYBATIS_SPRING =
+      MYBATIS && has("org.mybatis.spring.SqlSessionHolder");
   public static final boolean MYSQL_DRIVER =
       has("com.mysql.cj.jdbc.Driver") || has("org.mariadb.jdbc.Driver");
   public static final boolean SPRING_DATA_REDIS =

@@ -1,7 +1,8 @@
 package dev.freshet.spring.internal;
 
-import org.springframework.util.ClassUtils;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
 /** Turns an argument, a tenant or a route into the text that names its variant of a key. */
 public final class VariantLabels {
   /** Stands for an argument in {@code vary} that is null. No text of a database can hold it. */
@@ -15,6 +16,7 @@ public final class VariantLabels {
       super(message);
     }
   }
+
   private VariantLabels() {}
 
   /** Spring Data Redis tells arguments apart by their text too. */
@@ -27,4 +29,5 @@ public final class VariantLabels {
           name + " is a " + value.getClass().getName() + ", which has no toString of its own");
     }
     return value instanceof Enum<?> constant ? constant.name() : value.toString();
-  }}
+  }
+}

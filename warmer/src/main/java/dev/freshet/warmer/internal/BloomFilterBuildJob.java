@@ -1,12 +1,5 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.Warmer;
-import dev.freshet.warmer.internal.job.BatchPacer;
-import dev.freshet.warmer.internal.job.CacheMarkSummary;
-import dev.freshet.warmer.internal.job.ExclusiveJob;
-import dev.freshet.warmer.internal.job.JobLock;
-import dev.freshet.warmer.internal.job.JobState;
-import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.filter.BloomBlock;
@@ -17,6 +10,13 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.internal.job.BatchPacer;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
+import dev.freshet.warmer.internal.job.ExclusiveJob;
+import dev.freshet.warmer.internal.job.JobLock;
+import dev.freshet.warmer.internal.job.JobState;
+import dev.freshet.warmer.internal.keys.DatabaseKeyScan;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,8 +36,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Builds a cache's Bloom filter on every shard, whenever a block is missing, flushed or full. One
- * scan of the keys sizes the blocks, and a second fills them; see {@link BloomFilter} for why that is
- * sound.
+ * scan of the keys sizes the blocks, and a second fills them; see {@link BloomFilter} for why that
+ * is sound.
  */
 public final class BloomFilterBuildJob implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
@@ -54,7 +54,8 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
 
   private record BlockAddress(Shard shard, int block) {}
 
-  public BloomFilterBuildJob(CacheSettings cache, ShardRouter shards, DataSource primary, OptionalInt rate) {
+  public BloomFilterBuildJob(
+      CacheSettings cache, ShardRouter shards, DataSource primary, OptionalInt rate) {
     this.cache = cache;
     this.fingerprint = cache.fingerprint();
     this.falsePositives = cache.bloom().orElseThrow();
@@ -99,7 +100,8 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
     for (Map.Entry<Shard, Long> shard : survey.generations().entrySet()) {
       for (int index = 0; index < BloomPosition.BLOCKS; index++) {
         BlockAddress place = new BlockAddress(shard.getKey(), index);
-        BloomBlock block = new BloomBlock(counts.getOrDefault(place, 0L), falsePositives, shard.getValue());
+        BloomBlock block =
+            new BloomBlock(counts.getOrDefault(place, 0L), falsePositives, shard.getValue());
         blocks.put(place, block);
         store(place.shard(), filter -> filter.begin(place.block(), block), jobLock);
       }
@@ -130,9 +132,11 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
     return "building of the Bloom filter of cache '" + cache.name() + "'";
   }
 
-  private void scan(CacheMarkSummary survey, JobLock jobLock, BiConsumer<BlockAddress, BloomPosition> action)
+  private void scan(
+      CacheMarkSummary survey, JobLock jobLock, BiConsumer<BlockAddress, BloomPosition> action)
       throws SQLException, InterruptedException {
-    DatabaseKeyScan scan = DatabaseKeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow(cache, survey);
+    DatabaseKeyScan scan =
+        DatabaseKeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow(cache, survey);
     BatchPacer pacer = new BatchPacer(rate, 1);
     AtomicLong askedAt = new AtomicLong(System.nanoTime());
 
@@ -154,11 +158,14 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
 
   private CompletableFuture<Boolean> on(
       Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request) {
-    return shards.link(shard).thenCompose(link -> request.apply(new BloomFilter(link, fingerprint)));
+    return shards
+        .link(shard)
+        .thenCompose(link -> request.apply(new BloomFilter(link, fingerprint)));
   }
 
   /** Starting afresh would scan the table again and again for as long as Redis is full. */
-  private void store(Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request, JobLock jobLock)
+  private void store(
+      Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request, JobLock jobLock)
       throws InterruptedException {
     AtomicBoolean told = new AtomicBoolean();
     jobLock.untilRedisHasRoom(

@@ -1,23 +1,23 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.Warmer;
-import dev.freshet.warmer.internal.job.CacheMarkSummary;
-import dev.freshet.warmer.internal.job.ExclusiveJob;
-import dev.freshet.warmer.internal.job.JobLock;
-import dev.freshet.warmer.internal.job.JobState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.entry.OrphanEntrySweeper;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.ShardMark;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.KeyScanner;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
+import dev.freshet.warmer.internal.job.ExclusiveJob;
+import dev.freshet.warmer.internal.job.JobLock;
+import dev.freshet.warmer.internal.job.JobState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -61,7 +61,8 @@ final class OrphanSweepJob implements ExclusiveJob {
   public Optional<String> generations() {
     StringBuilder all = new StringBuilder();
     for (Fingerprint cache : timeless) {
-      all.append(cache).append(CacheMarkSummary.of(shards, cache).map(CacheMarkSummary::digest).orElse(""));
+      all.append(cache)
+          .append(CacheMarkSummary.of(shards, cache).map(CacheMarkSummary::digest).orElse(""));
     }
     return Optional.of(TextDigest.of(all.toString()));
   }

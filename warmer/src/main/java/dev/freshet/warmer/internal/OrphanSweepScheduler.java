@@ -1,9 +1,9 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.internal.job.JobRunner;
-import dev.freshet.warmer.internal.job.TaskScheduler;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.warmer.internal.job.JobRunner;
+import dev.freshet.warmer.internal.job.TaskScheduler;
 
 /** Runs the sweep for entries without a TTL. It is for the server, and not API. */
 public final class OrphanSweepScheduler implements AutoCloseable {

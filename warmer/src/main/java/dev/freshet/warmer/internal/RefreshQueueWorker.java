@@ -1,13 +1,13 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.internal.job.BatchPause;
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
-import dev.freshet.warmer.internal.job.TaskScheduler;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.entry.RefreshQueue;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.warmer.internal.job.BatchPause;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
+import dev.freshet.warmer.internal.job.TaskScheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -48,7 +48,8 @@ public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask 
             .join();
     if (mark.coverage() != null) {
       batchLoader.feed(
-          batchLoader.keysOf(mark.coverage().shape(), names.stream().map(EntryName::parts).toList()),
+          batchLoader.keysOf(
+              mark.coverage().shape(), names.stream().map(EntryName::parts).toList()),
           BatchPause::take);
     }
   }

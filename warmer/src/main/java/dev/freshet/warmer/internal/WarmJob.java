@@ -1,5 +1,11 @@
 package dev.freshet.warmer.internal;
 
+import dev.freshet.client.internal.WarmableCache;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.key.KeyShape;
+import dev.freshet.core.ops.WarmingRunStatus;
+import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.warmer.Warmer;
 import dev.freshet.warmer.WarmingException;
 import dev.freshet.warmer.WarmingProgress;
@@ -12,12 +18,6 @@ import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import dev.freshet.warmer.internal.job.SafeFailureText;
 import dev.freshet.warmer.internal.keys.KeySource;
 import dev.freshet.warmer.internal.keys.WarmSection;
-import dev.freshet.client.internal.WarmableCache;
-import dev.freshet.core.Exceptions;
-import dev.freshet.core.key.KeyShape;
-import dev.freshet.core.ops.WarmingRunStatus;
-import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.core.settings.Fingerprint;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;

@@ -1,6 +1,7 @@
 package dev.freshet.warmer.internal;
 
 import dev.freshet.warmer.internal.keys.WarmSection;
+
 /** Says when a run is due by the clock: at this warmer's start, and by its cron schedule. */
 final class WarmingSchedule {
   private final WarmSection warming;

@@ -1,4 +1,7 @@
-/** The warmer's jobs: preloading, refreshing, building Bloom filters and sweeping. Neither this package nor those below it are public API. */
+/**
+ * The warmer's jobs: preloading, refreshing, building Bloom filters and sweeping. Neither this
+ * package nor those below it are public API.
+ */
 @NullMarked
 package dev.freshet.warmer.internal;
 

@@ -1,12 +1,12 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.internal.keys.WarmSection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.warmer.internal.keys.WarmSection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

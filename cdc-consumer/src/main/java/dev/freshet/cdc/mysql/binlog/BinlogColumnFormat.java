@@ -54,8 +54,10 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
       case 15 -> upTo(StorageKind.BYTES, metadata.smallNumber(2)); // VARCHAR
       case 141 -> upTo(StorageKind.COMPRESSED_BYTES, metadata.smallNumber(2)); // VARCHAR_COMPRESSED
       case 252 -> prefixed(StorageKind.BYTES, metadata.smallNumber(1)); // BLOB
-      case 140 -> prefixed(StorageKind.COMPRESSED_BYTES, metadata.smallNumber(1)); // BLOB_COMPRESSED
-      case 242, 245, 255 -> prefixed(StorageKind.OTHER, metadata.smallNumber(1)); // VECTOR, JSON, GEOMETRY
+      case 140 ->
+          prefixed(StorageKind.COMPRESSED_BYTES, metadata.smallNumber(1)); // BLOB_COMPRESSED
+      case 242, 245, 255 ->
+          prefixed(StorageKind.OTHER, metadata.smallNumber(1)); // VECTOR, JSON, GEOMETRY
       default -> throw new UnreadableEventException("a column has the unknown type " + type);
     };
   }

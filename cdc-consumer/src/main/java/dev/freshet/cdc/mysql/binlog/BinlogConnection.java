@@ -21,7 +21,8 @@ import java.util.logging.Logger;
 public final class BinlogConnection implements AutoCloseable {
   /** The library logs through the JDK, which forgets a logger that nobody holds. */
   private static final List<Logger> LIBRARY_LOGS =
-      List.of(Logger.getLogger("com.github.shyiko"), Logger.getLogger(BinlogClient.class.getName()));
+      List.of(
+          Logger.getLogger("com.github.shyiko"), Logger.getLogger(BinlogClient.class.getName()));
 
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 

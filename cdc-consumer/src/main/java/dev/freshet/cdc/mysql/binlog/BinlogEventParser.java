@@ -1,8 +1,8 @@
 package dev.freshet.cdc.mysql.binlog;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
-import dev.freshet.cdc.mysql.binlog.RowEventParser.RowLayout;
 import dev.freshet.cdc.mysql.binlog.RowEventParser.Operation;
+import dev.freshet.cdc.mysql.binlog.RowEventParser.RowLayout;
 import dev.freshet.core.settings.TableName;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,7 +68,8 @@ public final class BinlogEventParser {
    *
    * @param utf8Collations the server's numbers for the collations of UTF-8
    */
-  public BinlogEventParser(BinlogPosition start, Set<Integer> utf8Collations, BinlogListener listener) {
+  public BinlogEventParser(
+      BinlogPosition start, Set<Integer> utf8Collations, BinlogListener listener) {
     this.listener = listener;
     this.rows = new RowEventParser(listener);
     this.queries = new QueryEventParser(utf8Collations);
@@ -115,7 +116,8 @@ public final class BinlogEventParser {
     }
   }
 
-  private void parse(EventHeader header, BinlogEventInput body) throws IOException, InterruptedException {
+  private void parse(EventHeader header, BinlogEventInput body)
+      throws IOException, InterruptedException {
     switch (header.type()) {
       case 33, 34, 42 -> beginTransaction(header); // MySQL's GTID, anonymous or not.
       case 162 -> { // MariaDB's GTID.
@@ -198,7 +200,8 @@ public final class BinlogEventParser {
     if (!isZstd || length < 0) {
       throw new UnreadableEventException("its compression is unknown");
     }
-    try (BinlogEventInput events = new BinlogEventInput(new ZstdInputStreamNoFinalizer(body), length)) {
+    try (BinlogEventInput events =
+        new BinlogEventInput(new ZstdInputStreamNoFinalizer(body), length)) {
       while (events.remaining() > 0) {
         EventHeader header = EventHeader.read(events.slice(HEADER_BYTES));
         BinlogEventInput event = events.slice(header.length() - HEADER_BYTES);

@@ -13,9 +13,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses row events, for {@link BinlogEventParser}. Each statement first has a table map for every table
- * that it may change, and its row events then name a map by its number. Of a table that is not
- * captured only the name is read, so nothing in its rows can disturb a cache.
+ * Parses row events, for {@link BinlogEventParser}. Each statement first has a table map for every
+ * table that it may change, and its row events then name a map by its number. Of a table that is
+ * not captured only the name is read, so nothing in its rows can disturb a cache.
  */
 final class RowEventParser {
   enum Operation {
@@ -40,7 +40,8 @@ final class RowEventParser {
    *
    * @param flaw why its rows cannot be read, if they cannot
    */
-  private record TableMap(TableName table, List<BinlogColumnFormat> columns, @Nullable String flaw) {}
+  private record TableMap(
+      TableName table, List<BinlogColumnFormat> columns, @Nullable String flaw) {}
 
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int ENDS_STATEMENT = 1;
@@ -64,7 +65,10 @@ final class RowEventParser {
   }
 
   void parseRows(
-      BinlogEventInput event, Operation operation, RowLayout layout, BinlogRecord.Transaction transaction)
+      BinlogEventInput event,
+      Operation operation,
+      RowLayout layout,
+      BinlogRecord.Transaction transaction)
       throws IOException, InterruptedException {
     long number = event.number(TABLE_NUMBER_BYTES);
     boolean endsStatement = (event.number(2) & ENDS_STATEMENT) != 0;
@@ -113,8 +117,10 @@ final class RowEventParser {
     }
     try (BinlogEventInput rows = layout == RowLayout.COMPRESSED ? event.inflated() : event) {
       while (rows.remaining() > 0) {
-        List<BinlogColumnValue> before = operation == Operation.INSERT ? null : image(rows, map, first);
-        List<BinlogColumnValue> after = operation == Operation.DELETE ? null : image(rows, map, second);
+        List<BinlogColumnValue> before =
+            operation == Operation.INSERT ? null : image(rows, map, first);
+        List<BinlogColumnValue> after =
+            operation == Operation.DELETE ? null : image(rows, map, second);
         listener.accept(new BinlogRecord.RowChange(map.table(), before, after, transaction));
       }
     }

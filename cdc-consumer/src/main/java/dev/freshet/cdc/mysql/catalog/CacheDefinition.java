@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.cdc.mysql.catalog.StoredObjectFinder.StoredObject;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
 import dev.freshet.cdc.mysql.binlog.StatementKind;
+import dev.freshet.cdc.mysql.catalog.StoredObjectFinder.StoredObject;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param objects the views and routines that its queries may use
  * @param isOpaque whether they may also use ones that Freshet's user cannot see
  */
-public record CacheDefinition(List<TableDefinition> tables, Set<StoredObject> objects, boolean isOpaque) {
+public record CacheDefinition(
+    List<TableDefinition> tables, Set<StoredObject> objects, boolean isOpaque) {
   /**
    * Asks the server only if the objects have changed, since that may wait for a migration's lock.
    */
@@ -87,7 +88,8 @@ public record CacheDefinition(List<TableDefinition> tables, Set<StoredObject> ob
                 toMap(
                     TableDefinition::name,
                     table ->
-                        TextDigest.of(TableDefinitionFormat.of(table) + creationTimes.get(table.name())))));
+                        TextDigest.of(
+                            TableDefinitionFormat.of(table) + creationTimes.get(table.name())))));
   }
 
   /** The server refuses a text that names anything which Freshet's user may not read. */

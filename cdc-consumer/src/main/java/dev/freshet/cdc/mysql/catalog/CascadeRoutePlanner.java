@@ -35,12 +35,16 @@ final class CascadeRoutePlanner {
   }
 
   /** Returns a table's own route, and one for each change of another that cascades into it. */
-  static List<InvalidationPlan.Route> from(InvalidationPlan.Route own, MySqlTableCatalog tables, CacheFindings findings)
+  static List<InvalidationPlan.Route> from(
+      InvalidationPlan.Route own, MySqlTableCatalog tables, CacheFindings findings)
       throws SQLException {
     CascadeRoutePlanner cascades = new CascadeRoutePlanner(tables, own.table(), findings);
     cascades.follow(own);
     cascades.routes.stream()
-        .filter(route -> route.way() instanceof InvalidationPlan.FlushRoute && !(own.way() instanceof InvalidationPlan.FlushRoute))
+        .filter(
+            route ->
+                route.way() instanceof InvalidationPlan.FlushRoute
+                    && !(own.way() instanceof InvalidationPlan.FlushRoute))
         .collect(
             groupingBy(
                 InvalidationPlan.Route::table,
@@ -80,7 +84,11 @@ final class CascadeRoutePlanner {
               + " cascade into "
               + child
               + ", and Freshet's user cannot see that table.",
-          "GRANT SELECT ON " + SqlDialect.MYSQL.name(route.table()) + " TO " + tables.account() + ";");
+          "GRANT SELECT ON "
+              + SqlDialect.MYSQL.name(route.table())
+              + " TO "
+              + tables.account()
+              + ";");
       return;
     }
     table.get().toCapture().ifPresent(findings::problem);
@@ -101,13 +109,17 @@ final class CascadeRoutePlanner {
     }
   }
 
-  private InvalidationPlan.Route toParent(InvalidationPlan.Route route, ForeignKey key, InvalidationPlan.RouteTrigger on) {
+  private InvalidationPlan.Route toParent(
+      InvalidationPlan.Route route, ForeignKey key, InvalidationPlan.RouteTrigger on) {
     Optional<List<String>> columns =
-        key.inParent(route.columns()).filter(any -> !(route.way() instanceof InvalidationPlan.FlushRoute));
+        key.inParent(route.columns())
+            .filter(any -> !(route.way() instanceof InvalidationPlan.FlushRoute));
     return new InvalidationPlan.Route(
         key.parent(),
         on,
-        columns.isPresent() ? route.way() : new InvalidationPlan.FlushRoute("changed, which cascades into " + child),
+        columns.isPresent()
+            ? route.way()
+            : new InvalidationPlan.FlushRoute("changed, which cascades into " + child),
         columns.orElse(List.of()),
         /* oldValuesLogged= */ true,
         on == InvalidationPlan.RouteTrigger.UPDATE ? key.referenced() : List.of());

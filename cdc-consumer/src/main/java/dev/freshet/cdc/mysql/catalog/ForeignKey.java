@@ -41,7 +41,8 @@ public record ForeignKey(
   }
 
   /** MariaDB's catalog, and so its driver, hides foreign keys from a user who may only read. */
-  static List<ForeignKey> cascadingInto(SqlConnection sql, MySqlTableNaming names, TableName child) throws SQLException {
+  static List<ForeignKey> cascadingInto(SqlConnection sql, MySqlTableNaming names, TableName child)
+      throws SQLException {
     String definition =
         sql.first("show create table " + SqlDialect.MYSQL.name(child), row -> row.getString(2))
             .orElseThrow();
@@ -61,7 +62,8 @@ public record ForeignKey(
                   ReferentialAction.of(key.group(4), "ON DELETE"),
                   ReferentialAction.of(key.group(4), "ON UPDATE"));
             })
-        .filter(key -> key.onDelete != ReferentialAction.NONE || key.onUpdate != ReferentialAction.NONE)
+        .filter(
+            key -> key.onDelete != ReferentialAction.NONE || key.onUpdate != ReferentialAction.NONE)
         .toList();
   }
 
@@ -82,6 +84,10 @@ public record ForeignKey(
   }
 
   private static List<String> namesIn(String list) {
-    return ONE_NAME.matcher(list).results().map(name -> MySqlTableNaming.unquoted(name.group())).toList();
+    return ONE_NAME
+        .matcher(list)
+        .results()
+        .map(name -> MySqlTableNaming.unquoted(name.group()))
+        .toList();
   }
 }

@@ -124,7 +124,8 @@ public record MySqlColumn(
   public Optional<SetupProblem> toNaming(String subject) {
     boolean named =
         !isText()
-            || (charset().isPresent() && (isBinary() || CollationFolder.typeOf(caseless()).isPresent()));
+            || (charset().isPresent()
+                && (isBinary() || CollationFolder.typeOf(caseless()).isPresent()));
     return named
         ? Optional.empty()
         : SetupProblem.of(

@@ -1,10 +1,11 @@
 package dev.freshet.cdc.mysql.catalog;
 
-import dev.freshet.core.sql.SqlDialect;
-import java.util.Optional;
-import java.sql.SQLException;
-import java.util.Set;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.core.sql.SqlDialect;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
+
 /** Finds out what Freshet's user may do, by trying it and recognizing the server's refusal. */
 public final class MySqlPrivileges {
   static final int TABLE_DENIED = 1142;
@@ -12,11 +13,12 @@ public final class MySqlPrivileges {
   /** For a database, a table, a column, the server, a routine, and XA RECOVER. */
   private static final Set<Integer> DENIALS = Set.of(1044, TABLE_DENIED, 1143, 1227, 1370, 1401);
 
-private MySqlPrivileges() {}
+  private MySqlPrivileges() {}
 
   static boolean isDenial(SQLException refusal) {
     return DENIALS.contains(refusal.getErrorCode());
   }
+
   public static boolean mayRun(SqlConnection sql, String statement) throws SQLException {
     return unlessDenied(
             () -> {
@@ -25,6 +27,7 @@ private MySqlPrivileges() {}
             })
         .isPresent();
   }
+
   /** Empty if the user lacks a right for it. */
   public static <T> Optional<T> unlessDenied(SqlConnection.SqlWork<T> work) throws SQLException {
     try {
@@ -36,11 +39,13 @@ private MySqlPrivileges() {}
       throw e;
     }
   }
+
   /** Has the server parse a statement and test the user's rights, without running it. */
   public static void prepare(SqlConnection sql, String statement) throws SQLException {
     sql.update("set @freshet = ?", statement);
     sql.execute("prepare freshet from @freshet");
   }
+
   /** Returns the user as GRANT names it. */
   public static String account(SqlConnection sql) throws SQLException {
     String account = sql.text("select current_user()");
@@ -48,4 +53,5 @@ private MySqlPrivileges() {}
     return SqlDialect.MYSQL.quote(account.substring(0, at))
         + "@"
         + SqlDialect.MYSQL.quote(account.substring(at + 1));
-  }}
+  }
+}

@@ -53,7 +53,8 @@ record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implemen
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings) throws SQLException {
+  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings)
+      throws SQLException {
     return CascadeRoutePlanner.from(
         new InvalidationPlan.Route(
             name(),

@@ -3,14 +3,14 @@ package dev.freshet.cdc.mysql.catalog;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.cdc.check.CatalogTable;
 import dev.freshet.cdc.check.QueryAnalysis;
 import dev.freshet.cdc.check.StoredRoutine;
-import dev.freshet.cdc.check.CatalogTable;
 import dev.freshet.cdc.check.TableCatalog;
 import dev.freshet.cdc.check.ViaQuery;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.SqlDialect;
 import java.sql.SQLException;
@@ -79,7 +79,8 @@ public final class MySqlTableCatalog implements TableCatalog {
   }
 
   @Override
-  public ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
+  public ViaQuery describe(
+      TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
       throws SQLException {
     List<TableName> reads = read(via.query()).tables();
     return MySqlViaQuery.describe(sql, via, table, cacheKey, reads);
@@ -108,7 +109,10 @@ public final class MySqlTableCatalog implements TableCatalog {
     return StoredObjectFinder.read(sql, names.database(), text).usedBy(text).stream()
         .filter(each -> !each.isView() && !each.definition().isEmpty())
         .filter(each -> called.stream().anyMatch(each.name()::equalsIgnoreCase))
-        .map(each -> new StoredRoutine(each.definition(), List.of(SqlDialect.MYSQL.quote(each.schema()))))
+        .map(
+            each ->
+                new StoredRoutine(
+                    each.definition(), List.of(SqlDialect.MYSQL.quote(each.schema()))))
         .toList();
   }
 

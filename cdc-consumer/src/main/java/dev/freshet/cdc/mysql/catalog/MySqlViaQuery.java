@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.cdc.check.CatalogColumn;
 import dev.freshet.cdc.check.CatalogTable;
 import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.TableDependency;
@@ -43,7 +43,11 @@ record MySqlViaQuery(
   private static final int TIMEOUT_SECONDS = 2;
 
   static ViaQuery describe(
-      SqlConnection sql, TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey, List<TableName> reads)
+      SqlConnection sql,
+      TableDependency.ViaMapping via,
+      CatalogTable table,
+      List<String> cacheKey,
+      List<TableName> reads)
       throws SQLException {
     List<String> cells = ViaQuery.parametersOf(via);
     String probe = via.query().sql(i -> "null");

@@ -57,7 +57,8 @@ public final class StoredObjectFinder {
   }
 
   /** Takes two queries for each level of nesting, however many texts there are. */
-  public static StoredObjectFinder read(SqlConnection sql, String database, List<String> texts) throws SQLException {
+  public static StoredObjectFinder read(SqlConnection sql, String database, List<String> texts)
+      throws SQLException {
     StoredObjectFinder objects = new StoredObjectFinder(database);
     for (boolean more = !texts.isEmpty(); more; ) {
       List<String> words = List.copyOf(objects.wordsOf(texts, objects.all));

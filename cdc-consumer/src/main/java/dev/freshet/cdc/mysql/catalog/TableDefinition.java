@@ -42,7 +42,8 @@ public record TableDefinition(
   private record IndexPart(String index, @Nullable String column, boolean hashed) {}
 
   /** Empty also if the user has no right to the table. */
-  static Optional<TableDefinition> read(SqlConnection sql, MySqlTableNaming names, TableName name) throws SQLException {
+  static Optional<TableDefinition> read(SqlConnection sql, MySqlTableNaming names, TableName name)
+      throws SQLException {
     Object[] which = {name.schema(), name.table()};
     Optional<List<String>> table =
         sql.first(

@@ -57,7 +57,8 @@ public final class ExtensionTableFinder {
   private ExtensionTableFinder() {}
 
   /** Returns those of these tables that an extension has taken over, each with the reason. */
-  public static Map<TableName, SetupProblem> among(SqlConnection sql, List<TableName> tables) throws SQLException {
+  public static Map<TableName, SetupProblem> among(SqlConnection sql, List<TableName> tables)
+      throws SQLException {
     Map<TableName, SetupProblem> found = new HashMap<>();
     for (Extension extension : EXTENSIONS) {
       TableName catalog = extension.catalog();
@@ -70,7 +71,8 @@ public final class ExtensionTableFinder {
               tables.stream().map(TableName::schema).toArray(String[]::new),
               tables.stream().map(TableName::table).toArray(String[]::new))
           .forEach(
-              table -> found.put(table, new SetupProblem(table + extension.effect(), extension.fix())));
+              table ->
+                  found.put(table, new SetupProblem(table + extension.effect(), extension.fix())));
     }
     return found;
   }

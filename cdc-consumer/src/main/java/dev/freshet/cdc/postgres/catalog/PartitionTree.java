@@ -1,8 +1,8 @@
 package dev.freshet.cdc.postgres.catalog;
 
 import dev.freshet.cdc.check.CacheFindings;
-import dev.freshet.cdc.check.SetupProblem;
 import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.check.SetupProblem;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
@@ -15,7 +15,8 @@ import java.util.Optional;
  *
  * @param takenOver present if an extension keeps its rows elsewhere
  */
-public record PartitionTree(List<PostgresRelation> relations, TablePublishingRules rules, Optional<SetupProblem> takenOver)
+public record PartitionTree(
+    List<PostgresRelation> relations, TablePublishingRules rules, Optional<SetupProblem> takenOver)
     implements CatalogTable {
 
   public PostgresRelation root() {
@@ -83,7 +84,8 @@ public record PartitionTree(List<PostgresRelation> relations, TablePublishingRul
     return leaves().stream().map(leaf -> routeFrom(leaf, lead, findings)).toList();
   }
 
-  private InvalidationPlan.Route routeFrom(PostgresRelation leaf, KeyLead lead, CacheFindings findings) {
+  private InvalidationPlan.Route routeFrom(
+      PostgresRelation leaf, KeyLead lead, CacheFindings findings) {
     boolean logged = leaf.identity().containsAll(lead.columns());
     if (!logged && !lead.dependency().orFlush()) {
       findings.problem(
@@ -105,7 +107,13 @@ public record PartitionTree(List<PostgresRelation> relations, TablePublishingRul
           rules.toLogAllValues(leaf));
       watched = List.of();
     }
-    return new InvalidationPlan.Route(leaf.name(), InvalidationPlan.RouteTrigger.ANY, lead.way(), lead.columns(), logged, watched);
+    return new InvalidationPlan.Route(
+        leaf.name(),
+        InvalidationPlan.RouteTrigger.ANY,
+        lead.way(),
+        lead.columns(),
+        logged,
+        watched);
   }
 
   private List<PostgresRelation> leaves() {

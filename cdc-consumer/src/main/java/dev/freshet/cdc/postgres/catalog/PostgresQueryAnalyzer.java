@@ -65,7 +65,8 @@ final class PostgresQueryAnalyzer {
   }
 
   /** The connection makes generic plans, so the NULLs do not cut the plan short. */
-  private static Optional<String> plan(SqlConnection sql, String query, int parameters) throws SQLException {
+  private static Optional<String> plan(SqlConnection sql, String query, int parameters)
+      throws SQLException {
     sql.execute("savepoint parsed");
     try (PreparedStatement prepare =
         sql.connection().prepareStatement("prepare freshet_reading as " + query)) {

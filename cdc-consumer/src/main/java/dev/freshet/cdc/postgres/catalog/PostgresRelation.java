@@ -42,7 +42,8 @@ public record PostgresRelation(
 
   private static final String TREE = SqlConnection.load(PostgresRelation.class, "relations.sql");
   private static final String COLUMNS = SqlConnection.load(PostgresRelation.class, "columns.sql");
-  private static final String INDEXES = SqlConnection.load(PostgresRelation.class, "unique-indexes.sql");
+  private static final String INDEXES =
+      SqlConnection.load(PostgresRelation.class, "unique-indexes.sql");
 
   private record UniqueIndex(List<String> columns, boolean primary, boolean identity) {}
 

@@ -5,16 +5,16 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.collect.Lists;
-import dev.freshet.cdc.check.SetupProblem;
-import dev.freshet.cdc.check.QueryAnalysis;
-import dev.freshet.cdc.check.StoredRoutine;
 import dev.freshet.cdc.check.CatalogTable;
+import dev.freshet.cdc.check.QueryAnalysis;
+import dev.freshet.cdc.check.SetupProblem;
+import dev.freshet.cdc.check.StoredRoutine;
 import dev.freshet.cdc.check.TableCatalog;
 import dev.freshet.cdc.check.ViaQuery;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -33,7 +33,8 @@ public final class PostgresTableCatalog implements TableCatalog {
   /**
    * A parameter's type, a function's overload and the rights of the reader are settled by a load.
    */
-  private static final Set<String> UNDECIDED = Set.of("42P18", "42725", PostgresQueryAnalyzer.NO_PRIVILEGE);
+  private static final Set<String> UNDECIDED =
+      Set.of("42P18", "42725", PostgresQueryAnalyzer.NO_PRIVILEGE);
 
   /** Functions in C come from extensions, and hardly any reads a table. */
   private static final String OPAQUE_FUNCTIONS =
@@ -93,7 +94,8 @@ public final class PostgresTableCatalog implements TableCatalog {
   }
 
   @Override
-  public ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
+  public ViaQuery describe(
+      TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
       throws SQLException {
     return PostgresViaQuery.describe(sql, via, find(table.name()).orElseThrow().root(), cacheKey);
   }
@@ -103,7 +105,8 @@ public final class PostgresTableCatalog implements TableCatalog {
    * setting leads a name to another schema's table. The rest of the path stays for extensions.
    */
   @Override
-  public <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work) throws SQLException {
+  public <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
+      throws SQLException {
     String usual = sql.text("show search_path");
     Set<String> declared = schemasOf(cache);
     List<String> inPath =

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.cdc.check.QueryAnalysis;
 import dev.freshet.cdc.check.ViaQuery;
+import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
-import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,15 +22,21 @@ import java.util.stream.IntStream;
  *
  * @param searchPath the one under which it was checked
  */
-record PostgresViaQuery(String statement, String searchPath) implements InvalidationPlan.ViaStatement {
-  private static final String RESULT = SqlConnection.load(PostgresRelation.class, "result-column.sql");
+record PostgresViaQuery(String statement, String searchPath)
+    implements InvalidationPlan.ViaStatement {
+  private static final String RESULT =
+      SqlConnection.load(PostgresRelation.class, "result-column.sql");
 
   /**
    * Has the server parse and plan the query. The table must have a column for each parameter.
    *
    * @throws SQLException if the query is refused, or its result is no key
    */
-  static ViaQuery describe(SqlConnection sql, TableDependency.ViaMapping via, PostgresRelation table, List<String> cacheKey)
+  static ViaQuery describe(
+      SqlConnection sql,
+      TableDependency.ViaMapping via,
+      PostgresRelation table,
+      List<String> cacheKey)
       throws SQLException {
     NamedParameterQuery query = via.query();
     List<String> parameters = ViaQuery.parametersOf(via);
@@ -83,7 +89,9 @@ record PostgresViaQuery(String statement, String searchPath) implements Invalida
             .mapToObj(
                 i ->
                     rows.stream()
-                        .map(row -> row.get(i) instanceof LogEvent.TextCell cell ? cell.text() : null)
+                        .map(
+                            row ->
+                                row.get(i) instanceof LogEvent.TextCell cell ? cell.text() : null)
                         .toArray(String[]::new))
             .toArray();
     sql.text("select pg_catalog.set_config('search_path', ?, true)", searchPath);

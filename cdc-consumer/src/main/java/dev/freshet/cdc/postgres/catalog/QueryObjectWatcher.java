@@ -10,10 +10,10 @@ import dev.freshet.cdc.check.SqlNameTokenizer;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
-import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.CacheSource;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.core.settings.TableDependency;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.sql.SQLException;
@@ -35,7 +35,8 @@ import java.util.stream.Stream;
  * notices a new object that takes a name over.
  */
 public final class QueryObjectWatcher {
-  private static final String FIND = SqlConnection.load(PostgresRelation.class, "named-objects.sql");
+  private static final String FIND =
+      SqlConnection.load(PostgresRelation.class, "named-objects.sql");
   private static final int MAX_NAME_BYTES = 63;
 
   /** What SQL uses without naming it: casts, and the operators behind IN, BETWEEN and LIKE. */
@@ -130,7 +131,8 @@ public final class QueryObjectWatcher {
   }
 
   private static Set<String> namesIn(String code) {
-    return Stream.concat(SqlNameTokenizer.of(code).stream(), SqlNameTokenizer.operators(code).stream())
+    return Stream.concat(
+            SqlNameTokenizer.of(code).stream(), SqlNameTokenizer.operators(code).stream())
         .map(QueryObjectWatcher::truncated)
         .collect(toSet());
   }
@@ -144,7 +146,9 @@ public final class QueryObjectWatcher {
 
   private static Stream<NamedParameterQuery> queriesOf(CacheSettings cache) {
     return Stream.concat(
-        cache.origin() instanceof CacheSource.QueryRows rows ? Stream.of(rows.query()) : Stream.empty(),
+        cache.origin() instanceof CacheSource.QueryRows rows
+            ? Stream.of(rows.query())
+            : Stream.empty(),
         cache.dependencies().stream()
             .flatMap(
                 each ->

@@ -27,7 +27,8 @@ class BinlogEventParserTest implements BinlogEventParser.BinlogListener {
   private static final String ROW = "010000000000" + "0100" + "01" + "01" + "00" + "07000000";
 
   private final List<BinlogRecord> records = new ArrayList<>();
-  private final BinlogEventParser parser = new BinlogEventParser(new BinlogPosition("f", 4), Set.of(), this);
+  private final BinlogEventParser parser =
+      new BinlogEventParser(new BinlogPosition("f", 4), Set.of(), this);
 
   @Test
   void anUnknownEventConcernsEveryTable_unlessItSaysThatItMayBeIgnored() throws Exception {

@@ -28,7 +28,9 @@ final class ExactNumberCheck extends BeanDeserializerModifier {
   @Override
   public JsonDeserializer<?> modifyDeserializer(
       DeserializationConfig config, BeanDescription type, JsonDeserializer<?> deserializer) {
-    return TYPES.contains(type.getBeanClass()) ? new CheckedNumberDeserializer(deserializer) : deserializer;
+    return TYPES.contains(type.getBeanClass())
+        ? new CheckedNumberDeserializer(deserializer)
+        : deserializer;
   }
 
   @Override

@@ -1,6 +1,5 @@
 package dev.freshet.client.internal.codec;
 
-import dev.freshet.client.Codec;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -32,6 +31,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.type.LogicalType;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import dev.freshet.client.Codec;
 import dev.freshet.core.entry.CacheEntry;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;

@@ -1,7 +1,8 @@
 package dev.freshet.client.internal.codec;
 
-import dev.freshet.client.Codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.client.Codec;
 
 /** The codecs that need no mapping. Each is one object, so that equal codecs share near values. */
 public final class PlainCodecs {

@@ -8,8 +8,8 @@ import dev.freshet.core.entry.Lease;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.ops.CacheMode;
-import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.CacheTuning;
+import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.sql.CapturedOrigin;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,7 +36,8 @@ public final class FreshnessPolicy {
   private final ReferenceClock reference;
   private final TimeSource time;
 
-  public FreshnessPolicy(CacheTuning tuning, ModeSwitch position, ReferenceClock reference, TimeSource time) {
+  public FreshnessPolicy(
+      CacheTuning tuning, ModeSwitch position, ReferenceClock reference, TimeSource time) {
     this.reference = reference;
     this.tuning = tuning;
     this.bound = tuning.maxStaleness().toMillis();
@@ -90,7 +91,8 @@ public final class FreshnessPolicy {
   /** The need of a plain read that starts now. */
   public FreshnessRequirement withinBound() {
     long oldest = oldest(time.now());
-    return new FreshnessRequirement(oldest, time.tick(), servesStale() ? FreshnessRequirement.ANY : oldest);
+    return new FreshnessRequirement(
+        oldest, time.tick(), servesStale() ? FreshnessRequirement.ANY : oldest);
   }
 
   /** The need of a read that must also see a commit, which any machine may have timed. */
@@ -118,7 +120,8 @@ public final class FreshnessPolicy {
    *
    * @return null unless the need accepts it
    */
-  public @Nullable ReadResult judge(MarkedRead markedRead, KeyShape shape, FreshnessRequirement requirement) {
+  public @Nullable ReadResult judge(
+      MarkedRead markedRead, KeyShape shape, FreshnessRequirement requirement) {
     CacheEntry entry = markedRead.stored().entry();
     if (entry == null) {
       return null;
@@ -144,8 +147,13 @@ public final class FreshnessPolicy {
   public @Nullable ReadResult judgeCopy(MarkedRead markedRead, KeyShape shape) {
     Mark silent = new Mark(markedRead.mark().generation(), null, false, markedRead.mark().origin());
     ReadResult answer =
-        judge(new MarkedRead(markedRead.link(), silent, markedRead.stored(), null), shape, withinBound());
-    return answer == null ? null : new ReadResult(answer.entry(), answer.asOf(), Source.COPY, 0, null);
+        judge(
+            new MarkedRead(markedRead.link(), silent, markedRead.stored(), null),
+            shape,
+            withinBound());
+    return answer == null
+        ? null
+        : new ReadResult(answer.entry(), answer.asOf(), Source.COPY, 0, null);
   }
 
   /**
@@ -159,7 +167,8 @@ public final class FreshnessPolicy {
     if (coverage == null || !coverage.shape().equals(shape) || shape.isCollated()) {
       return null;
     }
-    CacheEntry absent = CacheEntry.of(new CacheEntry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
+    CacheEntry absent =
+        CacheEntry.of(new CacheEntry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
     ReadResult answer = new ReadResult(absent, asOf(coverage), Source.FILTER, 0, null);
     return requirement.isMetBy(answer) ? answer : null;
   }
@@ -232,7 +241,9 @@ public final class FreshnessPolicy {
   /** Whether warming would gain little. One that has a TTL where none is wanted has not. */
   public boolean hasHalfItsLifeLeft(CacheEntry entry) {
     return entry.header().expiresAt()
-        >= ttl(entry.isAbsent()).map(base -> time.now() + base.toMillis() / 2).orElse(CacheEntry.NEVER);
+        >= ttl(entry.isAbsent())
+            .map(base -> time.now() + base.toMillis() / 2)
+            .orElse(CacheEntry.NEVER);
   }
 
   private Optional<Duration> ttl(boolean absent) {

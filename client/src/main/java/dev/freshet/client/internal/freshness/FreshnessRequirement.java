@@ -1,6 +1,7 @@
 package dev.freshet.client.internal.freshness;
 
 import dev.freshet.client.Source;
+
 /**
  * What one read must be given, fixed when it starts (rule 7).
  *

@@ -47,7 +47,8 @@ public final class LocalWriteTracker {
   }
 
   /** Returns a need that also takes in the writes of these keys. */
-  public FreshnessRequirement raise(FreshnessRequirement requirement, Supplier<List<EntryName>> names) {
+  public FreshnessRequirement raise(
+      FreshnessRequirement requirement, Supplier<List<EntryName>> names) {
     return requirement.asks(highest) ? requirement : requirement.atLeast(floor(names.get()));
   }
 

@@ -5,8 +5,8 @@ import dev.freshet.core.TimeSource;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.BeatClock;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +37,12 @@ public final class MarkCache {
 
   private record MarkRequest(CompletableFuture<Mark> mark, long tick) {}
 
-  public MarkCache(Fingerprint cache, FreshnessPolicy freshness, ReferenceClock reference, RedisOutageLog outageLog, TimeSource time) {
+  public MarkCache(
+      Fingerprint cache,
+      FreshnessPolicy freshness,
+      ReferenceClock reference,
+      RedisOutageLog outageLog,
+      TimeSource time) {
     this.freshness = freshness;
     this.reference = reference;
     this.cache = cache;

@@ -4,6 +4,7 @@ import dev.freshet.client.Codec;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
 import java.util.Optional;
+
 /**
  * A slot in the near cache that was reserved before its entry was read from Redis. A change to the
  * key cancels the reservation, so a reply that the change overtook is never kept (rule 6).

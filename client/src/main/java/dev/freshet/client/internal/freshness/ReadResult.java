@@ -20,7 +20,11 @@ public record ReadResult(
     @Nullable NearReservation reservation,
     boolean foreign) {
   ReadResult(
-      CacheEntry entry, long asOf, Source source, long loadTick, @Nullable NearReservation reservation) {
+      CacheEntry entry,
+      long asOf,
+      Source source,
+      long loadTick,
+      @Nullable NearReservation reservation) {
     this(entry, asOf, source, loadTick, reservation, false);
   }
 
@@ -28,7 +32,8 @@ public record ReadResult(
     return new ReadResult(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign);
   }
 
-  public static ReadResult fromRedis(CacheEntry entry, long asOf, @Nullable NearReservation reservation) {
+  public static ReadResult fromRedis(
+      CacheEntry entry, long asOf, @Nullable NearReservation reservation) {
     return new ReadResult(entry, asOf, Source.REDIS, 0, reservation);
   }
 }

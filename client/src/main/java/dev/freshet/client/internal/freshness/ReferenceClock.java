@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.mark.PipelineClock;
 import dev.freshet.core.mark.PipelineClock.ClockOffset;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import java.time.Duration;
 import java.util.List;
@@ -19,8 +19,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The clock by which the times in Redis are meant, as this process knows it: the {@link
- * PipelineClock}, or Redis's own where no pipeline has recorded one. {@link FreshnessPolicy} corrects for the
- * difference, and only ever by taking a value for older (rule 7).
+ * PipelineClock}, or Redis's own where no pipeline has recorded one. {@link FreshnessPolicy}
+ * corrects for the difference, and only ever by taking a value for older (rule 7).
  *
  * <p>It is measured before the first mark is used and then every second, and follows this process's
  * ticks in between, so a step of the wall clock shows at once. While Redis has not told its time,

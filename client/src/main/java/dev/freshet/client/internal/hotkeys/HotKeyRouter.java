@@ -1,9 +1,9 @@
 package dev.freshet.client.internal.hotkeys;
 
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.HotCopyKeys;
 import dev.freshet.core.key.EntryName;
@@ -34,12 +34,17 @@ public final class HotKeyRouter {
     return new HotKeyRouter(0, null, time);
   }
 
-  public static HotKeyRouter of(CacheTuning tuning, CircuitBreakingShards shards, ReadCountReporter reporter, TimeSource time) {
+  public static HotKeyRouter of(
+      CacheTuning tuning,
+      CircuitBreakingShards shards,
+      ReadCountReporter reporter,
+      TimeSource time) {
     if (tuning.hotAbove().isEmpty()) {
       return disabled(time);
     }
     reporter.start();
-    return new HotKeyRouter(tuning.hotAbove().getAsInt(), new ClientServices(shards, reporter), time);
+    return new HotKeyRouter(
+        tuning.hotAbove().getAsInt(), new ClientServices(shards, reporter), time);
   }
 
   public int hotAbove() {

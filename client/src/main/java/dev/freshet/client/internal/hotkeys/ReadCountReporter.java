@@ -42,7 +42,8 @@ public final class ReadCountReporter implements AutoCloseable {
   /** Reports follow one another, and only they use it. */
   private CompletableFuture<?> sending = completedFuture(null);
 
-  public ReadCountReporter(String deployment, ShardRouter shards, Executor workers, TimeSource time) {
+  public ReadCountReporter(
+      String deployment, ShardRouter shards, Executor workers, TimeSource time) {
     this.hotKeys = new HotKeyView(deployment, shards);
     this.anyShard = new AnyShardSelector(shards);
     this.workers = workers;
@@ -97,7 +98,9 @@ public final class ReadCountReporter implements AutoCloseable {
         KeyCounts report =
             new KeyCounts(from, to, KeyCounts.busiest(read, MOST_KEYS, MOST_CHARACTERS));
         sending =
-            anyShard.ask(link -> ReadReportStream.append(link, report)).exceptionally(this::noteRefusal);
+            anyShard
+                .ask(link -> ReadReportStream.append(link, report))
+                .exceptionally(this::noteRefusal);
       }
     }
   }

@@ -1,21 +1,23 @@
 package dev.freshet.client.internal.jdbc;
 
-import dev.freshet.client.SettingsException;
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.key.KeyDecomposer;
-import dev.freshet.client.internal.load.EntryLoader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyDecomposer;
+import dev.freshet.client.internal.load.EncodedLoader;
+import dev.freshet.client.internal.load.EntryFactory;
+import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.ConnectionOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.PostgresSessions;
 import dev.freshet.core.sql.ReadSession;
+import dev.freshet.core.sql.SqlDialect;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
@@ -35,7 +37,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** Loads a {@code table} or {@code query} cache, and tells where the rows came from. */
-public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
+public final class JdbcLoader<K> implements EncodedLoader<K> {
   /** The states for "no such column", on PostgreSQL and on MySQL. */
   private static final Set<String> UNKNOWN_COLUMN = Set.of("42703", "42S22");
 
@@ -49,7 +51,8 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
   }
 
   /** What one session has read. */
-  private record LoadedRows(Map<EncodedKey<?>, ByteArrayOutputStream> rows, ConnectionOrigin origin) {}
+  private record LoadedRows(
+      Map<EncodedKey<?>, ByteArrayOutputStream> rows, ConnectionOrigin origin) {}
 
   public JdbcLoader(CacheSettings settings, DataSource primary) {
     this.settings = settings;
@@ -58,7 +61,7 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
 
   /** Returns the JSON for each key, in order; null where a table has no such row. */
   @Override
-  public EntryLoader.LoadedValues load(List<EncodedKey<K>> keys) throws SQLException, IOException {
+  public LoadedValues load(List<EncodedKey<K>> keys) throws SQLException, IOException {
     return onConnection(
         connection -> {
           Map<EncodedKey<?>, ByteArrayOutputStream> rows = new HashMap<>();
@@ -72,7 +75,7 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
             rows.putAll(found.rows());
             origins.add(found.origin());
           }
-          return new EntryLoader.LoadedValues(
+          return new LoadedValues(
               keys.stream().<byte @Nullable []>map(key -> finish(rows.remove(key))).toList(),
               origins);
         });
@@ -128,7 +131,8 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
     }
   }
 
-  private LoadedRows readInSession(Connection connection, List<? extends EncodedKey<?>> keys, boolean renamed)
+  private LoadedRows readInSession(
+      Connection connection, List<? extends EncodedKey<?>> keys, boolean renamed)
       throws SQLException, IOException {
     SqlDialect dialect = SqlDialect.of(connection);
     try (ReadSession session = begin(connection)) {
@@ -167,7 +171,7 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
           "Cache '%s': several rows of its table have one key. Use a `query` cache."
               .formatted(settings.name()));
     }
-    EntryLoader.requireWithinLimit(settings.name(), (long) json.size() + row.length);
+    EntryFactory.requireWithinLimit(settings.name(), (long) json.size() + row.length);
     json.writeBytes(row);
   }
 
@@ -183,7 +187,10 @@ public final class JdbcLoader<K> implements EntryLoader.EncodedLoader<K> {
   }
 
   private void read(
-      RowReader source, List<? extends EncodedKey<?>> keys, boolean renamed, RowReader.RowHandler rows)
+      RowReader source,
+      List<? extends EncodedKey<?>> keys,
+      boolean renamed,
+      RowReader.RowHandler rows)
       throws SQLException, IOException {
     if (settings.origin() instanceof CacheSource.QueryRows origin) {
       source.fromQuery(

@@ -1,9 +1,9 @@
 package dev.freshet.client.internal.jdbc;
 
-import dev.freshet.client.internal.key.EncodedKey;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.SqlDialect;
@@ -22,7 +22,10 @@ import java.util.List;
  * order, and MariaDB has no lateral join. So a query runs once for each key.
  */
 record MySqlRowReader(
-    Connection connection, boolean carriesUnicode, MySqlStatementRunner statements, Duration timeout)
+    Connection connection,
+    boolean carriesUnicode,
+    MySqlStatementRunner statements,
+    Duration timeout)
     implements RowReader {
   /** Each row is compared with each key of its statement. */
   private static final int KEYS_PER_STATEMENT = 100;
@@ -77,7 +80,11 @@ record MySqlRowReader(
   }
 
   @Override
-  public void fromQuery(NamedParameterQuery query, List<Integer> parts, List<? extends EncodedKey<?>> keys, RowHandler rows)
+  public void fromQuery(
+      NamedParameterQuery query,
+      List<Integer> parts,
+      List<? extends EncodedKey<?>> keys,
+      RowHandler rows)
       throws SQLException, IOException {
     try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
       for (int i = 0; i < keys.size(); i++) {
@@ -97,7 +104,8 @@ record MySqlRowReader(
 
   private String test(List<KeyMatch> matches, EncodedKey<?> key) {
     return matches.stream()
-        .map(match -> SqlDialect.MYSQL.quote(match.column()) + " = " + expression(key, match.part()))
+        .map(
+            match -> SqlDialect.MYSQL.quote(match.column()) + " = " + expression(key, match.part()))
         .collect(joining(" and ", "(", ")"));
   }
 
@@ -116,7 +124,10 @@ record MySqlRowReader(
 
   /** Returns the index of the next parameter. */
   private int bind(
-      PreparedStatement statement, int first, List<Integer> parts, List<? extends EncodedKey<?>> keys)
+      PreparedStatement statement,
+      int first,
+      List<Integer> parts,
+      List<? extends EncodedKey<?>> keys)
       throws SQLException {
     int index = first;
     for (EncodedKey<?> key : keys) {

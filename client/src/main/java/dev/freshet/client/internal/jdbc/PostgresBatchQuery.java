@@ -1,12 +1,12 @@
 package dev.freshet.client.internal.jdbc;
 
-import dev.freshet.client.internal.key.EncodedKey;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.TableName;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.PostgresSessions;
+import dev.freshet.core.sql.SqlDialect;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ParameterMetaData;
@@ -36,7 +36,10 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
    * session's transaction.
    */
   void run(
-      Connection connection, List<? extends EncodedKey<?>> keys, Duration timeout, RowReader.RowHandler rows)
+      Connection connection,
+      List<? extends EncodedKey<?>> keys,
+      Duration timeout,
+      RowReader.RowHandler rows)
       throws SQLException, IOException {
     boolean many = keys.size() > 1 && !parts.isEmpty();
     List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
@@ -82,7 +85,8 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
    * In a list of values a parameter is compared with nothing, so it would be read as text. This
    * asks, without running anything, what the query for one key would read it as.
    */
-  private List<String> typedPlaceholders(Connection connection, EncodedKey<?> key) throws SQLException {
+  private List<String> typedPlaceholders(Connection connection, EncodedKey<?> key)
+      throws SQLException {
     if (parts.stream().allMatch(part -> key.type(part) == KeyType.INTEGER)) {
       return Collections.nCopies(parts.size(), "?");
     }
@@ -100,7 +104,8 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
     }
   }
 
-  private void bind(PreparedStatement statement, List<? extends EncodedKey<?>> keys) throws SQLException {
+  private void bind(PreparedStatement statement, List<? extends EncodedKey<?>> keys)
+      throws SQLException {
     int index = 1;
     for (EncodedKey<?> key : keys) {
       for (int part : parts) {

@@ -1,8 +1,8 @@
 package dev.freshet.client.internal.jdbc;
 
-import dev.freshet.client.internal.key.EncodedKey;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.SqlDialect;
@@ -63,7 +63,11 @@ record PostgresRowReader(Connection connection, Duration timeout) implements Row
   }
 
   @Override
-  public void fromQuery(NamedParameterQuery query, List<Integer> parts, List<? extends EncodedKey<?>> keys, RowHandler rows)
+  public void fromQuery(
+      NamedParameterQuery query,
+      List<Integer> parts,
+      List<? extends EncodedKey<?>> keys,
+      RowHandler rows)
       throws SQLException, IOException {
     new PostgresBatchQuery(query::sql, parts).run(connection, keys, timeout, rows);
   }

@@ -40,10 +40,15 @@ interface RowReader {
 
   List<String> primaryKey(TableName table) throws SQLException;
 
-  void fromTable(TableName table, List<KeyMatch> matches, List<? extends EncodedKey<?>> keys, RowHandler rows)
+  void fromTable(
+      TableName table, List<KeyMatch> matches, List<? extends EncodedKey<?>> keys, RowHandler rows)
       throws SQLException, IOException;
 
   /** Takes, for each parameter, the part of the key that it stands for. */
-  void fromQuery(NamedParameterQuery query, List<Integer> parts, List<? extends EncodedKey<?>> keys, RowHandler rows)
+  void fromQuery(
+      NamedParameterQuery query,
+      List<Integer> parts,
+      List<? extends EncodedKey<?>> keys,
+      RowHandler rows)
       throws SQLException, IOException;
 }

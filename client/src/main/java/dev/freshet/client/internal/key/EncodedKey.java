@@ -10,14 +10,23 @@ import java.util.stream.IntStream;
 /** An application's key, encoded for one shape. */
 public final class EncodedKey<K> {
   private final K given;
+  private final List<String> scope;
   private final KeyShape shape;
   private final List<?> values;
   private final List<String> parts;
   private final EntryName name;
   private final EntryLocation place;
 
-  EncodedKey(K given, KeyShape shape, List<?> values, List<String> parts, EntryName name, EntryLocation place) {
+  EncodedKey(
+      K given,
+      List<String> scope,
+      KeyShape shape,
+      List<?> values,
+      List<String> parts,
+      EntryName name,
+      EntryLocation place) {
     this.given = given;
+    this.scope = scope;
     this.shape = shape;
     this.values = values;
     this.parts = parts;
@@ -59,5 +68,10 @@ public final class EncodedKey<K> {
 
   public EntryLocation place() {
     return place;
+  }
+
+  /** Returns what keeps this variant of the key apart besides its parts, such as a tenant. */
+  List<String> scope() {
+    return scope;
   }
 }

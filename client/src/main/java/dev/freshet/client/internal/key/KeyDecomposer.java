@@ -1,9 +1,9 @@
 package dev.freshet.client.internal.key;
 
-import dev.freshet.client.SettingsException;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.freshet.client.SettingsException;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;

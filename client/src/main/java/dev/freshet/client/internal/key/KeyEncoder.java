@@ -1,9 +1,8 @@
 package dev.freshet.client.internal.key;
 
-import dev.freshet.client.SettingsException;
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.client.internal.Errand;
+import dev.freshet.client.SettingsException;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.key.CollationFolder;
 import dev.freshet.core.key.EntryName;
@@ -48,15 +47,23 @@ public final class KeyEncoder<K> {
    * refuses is encoded without types, since that shape may be out of date; the mark then decides.
    */
   public EncodedKey<K> guess(K key) {
+    return guess(key, List.of());
+  }
+
+  /** Like {@link #guess(Object)}, for the variant of the key that belongs to one scope. */
+  public EncodedKey<K> guess(K key, List<String> scope) {
     KeyShape shape = learned;
     try {
-      return shape == null ? untyped(key) : encode(key, shape);
+      return shape == null ? untyped(key, scope) : encode(key, scope, shape);
     } catch (IllegalArgumentException | SettingsException refused) {
-      return untyped(key);
+      return untyped(key, scope);
     }
   }
 
-  /** Like {@link #guess}, for all of a key's variants: a list may end before those arguments. */
+  /**
+   * Like {@link #guess(Object)}, for all of a key's variants: a list may end before those
+   * arguments.
+   */
   public EncodedKey<K> guessWhole(K key) {
     if (type == List.class
         && !settings.vary().isEmpty()
@@ -74,13 +81,13 @@ public final class KeyEncoder<K> {
       return key;
     }
     learned = coverage.shape();
-    return encode(key.given(), coverage.shape());
+    return encode(key.given(), key.scope(), coverage.shape());
   }
 
   /** Returns the names that a key goes by, before a mark has told its types and after. */
   public List<EntryName> names(EncodedKey<K> key) {
     try {
-      return List.of(key.name(), untyped(key.given()).name());
+      return List.of(key.name(), untyped(key.given(), key.scope()).name());
     } catch (IllegalArgumentException onlyWithTypes) {
       return List.of(key.name());
     }
@@ -99,10 +106,6 @@ public final class KeyEncoder<K> {
             .toList());
   }
 
-  public boolean areErrands() {
-    return Errand.class.isAssignableFrom(type);
-  }
-
   public Fingerprint fingerprint() {
     return fingerprint;
   }
@@ -113,19 +116,21 @@ public final class KeyEncoder<K> {
   }
 
   public Object nearNameOf(EncodedKey<K> key) {
-    return keysAreValues ? requireNonNull(key.given()) : key.place();
+    return keysAreValues && key.scope().isEmpty() ? requireNonNull(key.given()) : key.place();
   }
 
   /**
    * Of the types that a key may have, arrays, lists and atomic numbers can change or lack equals.
    */
   private static boolean isValue(Class<?> type) {
-    return type.isPrimitive() || Comparable.class.isAssignableFrom(type) || VariantSplitter.isLabel(type);
+    return type.isPrimitive()
+        || Comparable.class.isAssignableFrom(type)
+        || VariantSplitter.isLabel(type);
   }
 
-  private EncodedKey<K> untyped(K key) {
+  private EncodedKey<K> untyped(K key, List<String> scope) {
     if (!settings.isByPrimaryKey()) {
-      return encode(key, KeyShape.untyped(settings.key()));
+      return encode(key, scope, KeyShape.untyped(settings.key()));
     }
     // Not even the order of the primary key's columns is known. Two programs may list them
     // differently, so the name of an entry spells out which value is which.
@@ -135,11 +140,11 @@ public final class KeyEncoder<K> {
     List<String> labelled =
         parts.size() == 1 ? parts : Stream.concat(shape.names().stream(), parts.stream()).toList();
     EntryName name = EntryName.of(fingerprint, labelled);
-    return new EncodedKey<>(key, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
+    return new EncodedKey<>(
+        key, scope, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
   }
 
-  private EncodedKey<K> encode(K key, KeyShape shape) {
-    List<String> scope = key instanceof Errand errand ? errand.scope() : List.of();
+  private EncodedKey<K> encode(K key, List<String> scope, KeyShape shape) {
     if (settings.hasVariants() || shape.isCollated() || !scope.isEmpty()) {
       VariantSplitter.SplitKey split =
           VariantSplitter.split(
@@ -152,12 +157,14 @@ public final class KeyEncoder<K> {
               ? split.variant()
               : Stream.concat(split.variant().stream(), scope.stream()).toList();
       EntryLocation place =
-          EntryLocation.ofVariant(name.redisKey(deployment), variant, settings.tuning().maxVariants());
-      return new EncodedKey<>(key, shape, split.values(), split.parts(), name, place);
+          EntryLocation.ofVariant(
+              name.redisKey(deployment), variant, settings.tuning().maxVariants());
+      return new EncodedKey<>(key, scope, shape, split.values(), split.parts(), name, place);
     }
     List<?> values = decomposer.values(key, shape.names());
     List<String> parts = shape.canonical(values);
     EntryName name = EntryName.of(fingerprint, parts);
-    return new EncodedKey<>(key, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
+    return new EncodedKey<>(
+        key, scope, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
   }
 }

@@ -27,7 +27,8 @@ final class VariantSplitter {
    * @param values as given, but with labels as text
    * @param parts the text of each value, as a query gets it
    */
-  record SplitKey(List<Object> values, List<String> parts, List<String> key, List<String> variant) {}
+  record SplitKey(
+      List<Object> values, List<String> parts, List<String> key, List<String> variant) {}
 
   /** Whether values of this type are no column's, but have a text that names them. */
   static boolean isLabel(Class<?> type) {

@@ -1,19 +1,17 @@
 package dev.freshet.client.internal.load;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.ReadResult;
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.RedisBackend;
 import dev.freshet.client.internal.stats.CacheStats;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.LoadHandOff;
-import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.LoadHandOff;
 import dev.freshet.core.redis.RedisErrors;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,33 +21,34 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** Loads claimed keys, keeps their leases meanwhile, and fills if they are still there (rule 1). */
-public final class EntryFiller<K> {
+/**
+ * Loads claimed keys, renews their leases during the load, and stores each entry if its lease is
+ * still there (rule 1). A change that arrives meanwhile deletes the lease, so the fill is refused.
+ *
+ * <p>Misses, early refreshes and the warmer all fill through here. No method blocks.
+ */
+public final class EntryFiller {
   /** Where the cache has no TTL. An invalidation leaves chunks behind, so they must expire. */
   private static final Duration LIFE_OF_CHUNKS = Duration.ofDays(1);
 
   private final CacheState cache;
   private final RedisBackend backend;
-  private final EntryLoader<K> entryLoader;
 
-  public EntryFiller(CacheState cache, RedisBackend backend, EntryLoader<K> entryLoader) {
+  public EntryFiller(CacheState cache, RedisBackend backend) {
     this.cache = cache;
     this.backend = backend;
-    this.entryLoader = entryLoader;
-  }
-
-  public ReaderOrigin originOf(EncodedKey<K> key) {
-    return entryLoader.origins().of(key.given());
   }
 
   /** Each result is the outcome of the claim's load, whatever became of its fill. */
-  public List<CompletableFuture<ReadResult>> load(List<LoadClaim<K>> claims) {
-    return load(claims, failure -> {});
+  public <K> List<CompletableFuture<ReadResult>> load(
+      EntryLoader<K> loader, List<LoadClaim<K>> claims) {
+    return load(loader, claims, failure -> {});
   }
 
   /** Also tells of each fill that failed in Redis, before that claim's result. */
-  public List<CompletableFuture<ReadResult>> load(List<LoadClaim<K>> claims, Consumer<Throwable> onRefusal) {
-    List<CompletableFuture<ReadResult>> loads = entryLoader.load(claims);
+  public <K> List<CompletableFuture<ReadResult>> load(
+      EntryLoader<K> loader, List<LoadClaim<K>> claims, Consumer<Throwable> onRefusal) {
+    List<CompletableFuture<ReadResult>> loads = loader.load(claims);
     List<CompletableFuture<ReadResult>> answers = new ArrayList<>();
     Set<Lease> held = ConcurrentHashMap.newKeySet();
     for (int i = 0; i < claims.size(); i++) {
@@ -76,11 +75,17 @@ public final class EntryFiller<K> {
     backend.outageLog().report(failure);
     cache
         .stats()
-        .refused(RedisErrors.isError(failure, "OOM") ? CacheStats.FillFailure.FULL : CacheStats.FillFailure.UNAVAILABLE);
+        .refused(
+            RedisErrors.isError(failure, "OOM")
+                ? CacheStats.FillFailure.FULL
+                : CacheStats.FillFailure.UNAVAILABLE);
   }
 
   private CompletableFuture<Boolean> settle(
-      EntryLocation place, Lease lease, CompletableFuture<ReadResult> load, Consumer<Throwable> onRefusal) {
+      EntryLocation place,
+      Lease lease,
+      CompletableFuture<ReadResult> load,
+      Consumer<Throwable> onRefusal) {
     return load.thenCompose(
             answer ->
                 answer.foreign()

@@ -1,5 +1,9 @@
 package dev.freshet.client.internal.near;
 
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.freshet.client.Codec;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
@@ -11,17 +15,13 @@ import dev.freshet.client.internal.hotkeys.HotKeyRouter;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.stats.CacheStats;
-import static java.util.Objects.requireNonNull;
-
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.KeyTracker;
+import dev.freshet.core.redis.ShardConnection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -72,7 +72,13 @@ public final class NearCache {
   private final ConcurrentMap<ShardConnection, MarkPoller> followers = new ConcurrentHashMap<>();
 
   public NearCache(
-      long mostBytes, FreshnessPolicy freshness, MarkCache marks, LocalWriteTracker writes, HotKeyRouter hotKeyRouter, CacheStats stats, TimeSource time) {
+      long mostBytes,
+      FreshnessPolicy freshness,
+      MarkCache marks,
+      LocalWriteTracker writes,
+      HotKeyRouter hotKeyRouter,
+      CacheStats stats,
+      TimeSource time) {
     this.writes = writes;
     this.hotKeyRouter = hotKeyRouter;
     this.plenty = (int) (2L * hotKeyRouter.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
@@ -98,8 +104,12 @@ public final class NearCache {
    * Returns null unless a value is here, was decoded by this codec, and may be served now to a
    * reader of this origin.
    */
-  public @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
-  <V, R> @Nullable R find(Object name, Codec<V> codec, ReaderOrigin reader, HitMapper<V, R> result) {
+  public @SuppressWarnings({
+    "NullableOptional",
+    "OptionalAssignedToNull"
+  }) // Empty means no such row.
+  <V, R> @Nullable R find(
+      Object name, Codec<V> codec, ReaderOrigin reader, HitMapper<V, R> result) {
     long now = time.now();
     NearSlot slot = servable.get(name);
     if (slot == null || !codec.equals(slot.codec) || !reader.admits(slot.origin)) {
@@ -219,12 +229,13 @@ public final class NearCache {
       this.bytes = SLOT_BYTES + 3 * redisKey.length;
     }
 
-    @Override public void confirm(Mark mark) {
+    @Override
+    public void confirm(Mark mark) {
       poller.wake(mark);
     }
 
-    @Override public
-    <V> void fill(CacheEntry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+    @Override
+    public <V> void fill(CacheEntry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
       if (filled) {
         return;
       }
@@ -271,7 +282,10 @@ public final class NearCache {
       return now >= at && now - at < TOUCH_EVERY_MILLIS;
     }
 
-    /** Returns the as-of of a hit, which it counts, or {@link FreshnessPolicy#FLUSHED} if there is none. */
+    /**
+     * Returns the as-of of a hit, which it counts, or {@link FreshnessPolicy#FLUSHED} if there is
+     * none.
+     */
     private long judge(long now) {
       Mark mark = poller.mark();
       if (mark == null || !filled) {
@@ -282,7 +296,8 @@ public final class NearCache {
       judgedBy = mark;
       if (now >= keptUntil
           || verdict == FreshnessPolicy.FLUSHED
-          || (verdict < freshness.oldest(now) && (!freshness.servesStale() || mark.isUnvouched(generation)))
+          || (verdict < freshness.oldest(now)
+              && (!freshness.servesStale() || mark.isUnvouched(generation)))
           || writes.outdate(entry, verdict)) {
         return FreshnessPolicy.FLUSHED;
       }

@@ -111,7 +111,9 @@ public final class OriginVerifier {
     if (report != null && report.loader().equals(loader)) {
       report = null;
     }
-    return seen.stream().allMatch(captured::matches) ? OriginVerdict.CAPTURED : OriginVerdict.UNPROVEN;
+    return seen.stream().allMatch(captured::matches)
+        ? OriginVerdict.CAPTURED
+        : OriginVerdict.UNPROVEN;
   }
 
   /** Whether any of the cache's loaders has shown its connections, and so needs a mark's origin. */
@@ -142,7 +144,8 @@ public final class OriginVerifier {
     return firstSeen.computeIfAbsent(server, same -> time.now());
   }
 
-  private OriginVerdict differs(ReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
+  private OriginVerdict differs(
+      ReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
     report = new MismatchReport(loader, difference, proved, mark.origin(), time.tick());
     if (proved && logged.add(difference)) {
       log.error(

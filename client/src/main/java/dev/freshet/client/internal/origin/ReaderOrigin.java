@@ -1,21 +1,14 @@
 package dev.freshet.client.internal.origin;
 
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.ReadResult;
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.state.CacheState;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.freshet.client.internal.origin.OriginVerifier.OriginVerdict;
-import dev.freshet.client.internal.Errand;
+import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
-import java.time.Duration;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * decides which entries those readers may be served.
  */
 public final class ReaderOrigin {
-  private static final Duration PAUSE_AFTER_FAILED_PROBE = Duration.ofSeconds(1);
-
   private enum OriginState {
     /** No connection has been seen. One is probed before the first hit. */
     UNSEEN,
@@ -39,43 +30,30 @@ public final class ReaderOrigin {
     ELSEWHERE
   }
 
-  private final CacheState cache;
-
-  /** Asks a connection for its origin, and loads nothing. Null if the loader has no such means. */
-  private final @Nullable Callable<Set<ConnectionOrigin>> probe;
+  private final OriginVerifier verifier;
+  private final FreshnessPolicy freshness;
+  private final TimeSource time;
 
   // Both are written under this object's monitor.
   private volatile long digest = CacheEntry.ANY_ORIGIN;
-  private volatile OriginState standing;
+  private volatile OriginState state;
 
   /** The last load, if nothing could be proved of it. */
   private final AtomicReference<@Nullable UnprovenLoad> unproven = new AtomicReference<>();
 
   private record UnprovenLoad(Set<ConnectionOrigin> seen, long at) {}
 
-  // Both are guarded by this object's monitor.
-  private @Nullable CompletableFuture<Boolean> lastProbe;
-  private long lastProbeTick;
-
-  private ReaderOrigin(
-      CacheState cache, @Nullable Callable<Set<ConnectionOrigin>> probe, OriginState standing) {
-    this.cache = cache;
-    this.probe = probe;
-    this.standing = standing;
-  }
-
-  /** For a loader whose connections cannot be seen. */
-  static ReaderOrigin trusted(CacheState cache) {
-    return new ReaderOrigin(cache, null, OriginState.TRUSTED);
-  }
-
-  static ReaderOrigin probedBy(CacheState cache, Callable<Set<ConnectionOrigin>> probe) {
-    return new ReaderOrigin(cache, probe, OriginState.UNSEEN);
-  }
-
-  /** For readers who probe their connections themselves. */
-  static ReaderOrigin ofErrands(CacheState cache) {
-    return new ReaderOrigin(cache, null, OriginState.UNSEEN);
+  /**
+   * Starts with no connection seen.
+   *
+   * @param trusted true for a loader whose connections can never be seen
+   */
+  public ReaderOrigin(
+      OriginVerifier verifier, FreshnessPolicy freshness, TimeSource time, boolean trusted) {
+    this.verifier = verifier;
+    this.freshness = freshness;
+    this.time = time;
+    this.state = trusted ? OriginState.TRUSTED : OriginState.UNSEEN;
   }
 
   /** Returns {@link CacheEntry#ANY_ORIGIN} until a connection has been seen. */
@@ -85,21 +63,21 @@ public final class ReaderOrigin {
 
   /** Whether reads must pass the cache by, until a load shows that they need not. */
   public boolean isElsewhere() {
-    return standing == OriginState.ELSEWHERE;
+    return state == OriginState.ELSEWHERE;
   }
 
   /** Judges connections by a mark that was read before they were, and remembers the outcome. */
   public synchronized OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark) {
-    OriginVerdict verdict = cache.originVerifier().judge(this, seen, mark);
+    OriginVerdict verdict = verifier.judge(this, seen, mark);
     digest = ConnectionOrigin.digestOf(seen);
     if (verdict == OriginVerdict.ELSEWHERE) {
-      standing = OriginState.ELSEWHERE;
-    } else if (standing != OriginState.TRUSTED) {
+      state = OriginState.ELSEWHERE;
+    } else if (state != OriginState.TRUSTED) {
       Mark.Coverage coverage = mark.coverage();
-      boolean current = coverage != null && cache.freshness().vouchesWithinBound(coverage);
-      standing = current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
+      boolean current = coverage != null && freshness.vouchesWithinBound(coverage);
+      state = current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
     }
-    unproven.set(verdict == OriginVerdict.UNPROVEN ? new UnprovenLoad(seen, cache.time().now()) : null);
+    unproven.set(verdict == OriginVerdict.UNPROVEN ? new UnprovenLoad(seen, time.now()) : null);
     return verdict;
   }
 
@@ -113,16 +91,17 @@ public final class ReaderOrigin {
     return last != null
         && coverage != null
         && !mark.origin().isEmpty()
-        && cache.freshness().asOf(coverage) > last.at()
+        && freshness.asOf(coverage) > last.at()
         && unproven.compareAndSet(last, null)
         && contradicts(mark, last.seen());
   }
 
   /**
-   * Whether these readers may be served an entry with this tie, or with {@link CacheEntry#ANY_ORIGIN}.
+   * Whether these readers may be served an entry with this tie, or with {@link
+   * CacheEntry#ANY_ORIGIN}.
    */
   public boolean admits(long tie) {
-    OriginState now = standing;
+    OriginState now = state;
     return tie == CacheEntry.ANY_ORIGIN
         ? now == OriginState.TRUSTED || now == OriginState.UNREACHABLE
         : tie == digest && now != OriginState.ELSEWHERE;
@@ -133,59 +112,30 @@ public final class ReaderOrigin {
     return hit != null && admits(hit.entry().origin()) ? hit : null;
   }
 
-  /** Whether {@link #probeBeforeHit} has anything to do. */
+  /** Whether the first hit must wait for a probe of a connection. */
+  public boolean needsFirstProbe() {
+    return state == OriginState.UNSEEN;
+  }
+
+  /** Whether no probe has been answered yet, so that a hit should start one. */
   public boolean isUnseen() {
-    OriginState now = standing;
+    OriginState now = state;
     return now == OriginState.UNSEEN || now == OriginState.UNREACHABLE;
   }
 
-  /** Completes, and never fails, once a hit can be judged. Only the first probe is waited for. */
-  public CompletableFuture<Boolean> probeBeforeHit(EncodedKey<?> key, Mark mark) {
-    CompletableFuture<Boolean> probed =
-        probeAfter(cache.time().tick() - PAUSE_AFTER_FAILED_PROBE.toNanos(), key, mark);
-    return standing == OriginState.UNSEEN ? probed : completedFuture(false);
-  }
-
   /**
-   * Like {@link #admit}, but looks at a connection before it refuses. Otherwise each process would
-   * load a key again after its own start or the database's. Never fails.
+   * Remembers what a probe saw, unless a load has proved the connections wrong.
    *
-   * @param tick a probe that began after it is recent enough
+   * @param seen empty if the probe failed
+   * @param repeatIfFailed whether later hits should try a failed first probe again
    */
-  public CompletableFuture<Optional<ReadResult>> admitAfterProbe(
-      ReadResult hit, EncodedKey<?> key, Mark mark, long tick) {
-    return admit(hit) != null
-        ? completedFuture(Optional.of(hit))
-        : probeAfter(tick, key, mark).thenApply(done -> Optional.ofNullable(admit(hit)));
-  }
-
-  /** Errands share no probe, since those who waited might hold all of the pool's connections. */
-  private synchronized CompletableFuture<Boolean> probeAfter(long tick, EncodedKey<?> key, Mark mark) {
-    if (probe == null) {
-      return key.given() instanceof Errand errand
-          ? errand.probe().thenApply(seen -> noteProbe(seen, mark))
-          : completedFuture(false);
-    }
-    if (lastProbe == null || (lastProbe.isDone() && lastProbeTick - tick < 0)) {
-      lastProbeTick = cache.time().tick();
-      lastProbe =
-          cache
-              .loadExecutor()
-              .submitUncounted(probe)
-              .handle((seen, leftToTheLoad) -> noteProbe(seen == null ? Set.of() : seen, mark));
-    }
-    return lastProbe;
-  }
-
-  /** A probe does not undo what a load has proved. Returns whether it has seen anything. */
-  private synchronized boolean noteProbe(Set<ConnectionOrigin> seen, Mark mark) {
-    if (seen.isEmpty() && standing == OriginState.UNSEEN) {
-      // An errand's probe is not repeated, since its reader would wait for the database each time.
-      standing = probe == null ? OriginState.TRUSTED : OriginState.UNREACHABLE;
-    } else if (!seen.isEmpty() && standing != OriginState.ELSEWHERE) {
+  public synchronized void noteProbe(
+      Set<ConnectionOrigin> seen, Mark mark, boolean repeatIfFailed) {
+    if (seen.isEmpty() && state == OriginState.UNSEEN) {
+      state = repeatIfFailed ? OriginState.UNREACHABLE : OriginState.TRUSTED;
+    } else if (!seen.isEmpty() && state != OriginState.ELSEWHERE) {
       note(seen, mark);
     }
-    return !seen.isEmpty();
   }
 
   private static boolean contradicts(Mark mark, Set<ConnectionOrigin> seen) {

@@ -1,22 +1,25 @@
 package dev.freshet.client.internal.read;
 
-import dev.freshet.client.internal.freshness.FreshnessRequirement;
-import dev.freshet.client.internal.freshness.MarkedRead;
-import dev.freshet.client.internal.freshness.ReadResult;
-import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.AuditableCache;
+import dev.freshet.client.internal.freshness.FreshnessRequirement;
+import dev.freshet.client.internal.freshness.MarkedRead;
+import dev.freshet.client.internal.freshness.MarkedReader;
+import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.EntryLoader;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.RedisBackend;
 import dev.freshet.core.entry.CacheEntry;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Reads entries and loads keys for an auditor, just as a reader's client would. */
-public record CacheAuditReader<K>(CacheState cache, RedisBackend backend, KeyEncoder<K> keys, CacheReader<K> uncached)
+public record CacheAuditReader<K>(
+    CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryLoader<K> loader)
     implements AuditableCache<K> {
 
   @Override
@@ -31,18 +34,15 @@ public record CacheAuditReader<K>(CacheState cache, RedisBackend backend, KeyEnc
 
   @Override
   public CompletableFuture<List<CacheEntry>> load(List<K> given) {
-    return uncached
-        .readAll(given, cache.freshness().ownLoad())
+    return loader
+        .loadUncached(given.stream().map(keys::guess).toList())
         .thenApply(answers -> answers.stream().map(ReadResult::entry).toList());
   }
 
   /** The mark may be a beat old, as a reader's may. */
   private CompletableFuture<ObservedEntry> sight(EncodedKey<K> key) {
-    return backend
-        .shards()
-        .ask(
-            key.redisKey(),
-            link -> MarkedRead.after(cache.marks().recent(link), link, key.place(), null))
+    return new MarkedReader(backend.shards(), cache.marks())
+        .read(key.place())
         .thenCompose(
             markedRead -> {
               EncodedKey<K> confirmed = keys.confirm(key, markedRead.mark());
@@ -52,7 +52,8 @@ public record CacheAuditReader<K>(CacheState cache, RedisBackend backend, KeyEnc
 
   private ObservedEntry judge(EncodedKey<K> key, MarkedRead markedRead) {
     return new ObservedEntry(
-        Optional.ofNullable(cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE))
+        Optional.ofNullable(
+                cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE))
             .map(ReadResult::entry)
             // It ends with the bound whatever it holds, so it cannot be stuck.
             .filter(entry -> entry.origin() == CacheEntry.ANY_ORIGIN)

@@ -1,23 +1,24 @@
 package dev.freshet.client.internal.read;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.SettingsException;
 import dev.freshet.client.internal.SettingsErrors;
+import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.MarkedRead;
+import dev.freshet.client.internal.freshness.MarkedReader;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryFiller;
-import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
+import dev.freshet.client.internal.load.PooledEntryLoader;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.RedisBackend;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
-import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.entry.Lease;
@@ -41,15 +42,18 @@ public final class CachePreloader<K> implements WarmableCache<K> {
   private final CacheState cache;
   private final RedisBackend backend;
   private final KeyEncoder<K> keys;
-  private final EntryFiller<K> filler;
-  private final boolean loadsMany;
+  private final EntryFiller filler;
+  private final MarkedReader entries;
+  private final PooledEntryLoader<K> loader;
 
-  public CachePreloader(CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryLoader<K> entryLoader) {
+  public CachePreloader(
+      CacheState cache, RedisBackend backend, KeyEncoder<K> keys, PooledEntryLoader<K> loader) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
-    this.filler = new EntryFiller<>(cache, backend, entryLoader);
-    this.loadsMany = entryLoader.takesMany();
+    this.filler = new EntryFiller(cache, backend);
+    this.entries = new MarkedReader(backend.shards(), cache.marks());
+    this.loader = loader;
   }
 
   @Override
@@ -69,7 +73,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
 
   @Override
   public boolean loadsMany() {
-    return loadsMany;
+    return loader.loadsMany();
   }
 
   @Override
@@ -98,7 +102,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
           .thenCompose(
               claims ->
                   Futures.all(
-                      filler.load(claims, redisFailure::set).stream()
+                      filler.load(loader, claims, redisFailure::set).stream()
                           .map(load -> load.handle(this::count))
                           .toList()))
           .thenCompose(all -> outcome(given.size()));
@@ -122,16 +126,13 @@ public final class CachePreloader<K> implements WarmableCache<K> {
     }
 
     private CompletableFuture<Optional<LoadClaim<K>>> claim(EncodedKey<K> key) {
-      return backend
-          .shards()
-          .ask(
-              key.redisKey(),
-              link ->
-                  MarkedRead.after(cache.marks().askedAfter(link, began), link, key.place(), null))
+      return entries
+          .readWithMarkAfter(began, key.place())
           .thenCompose(markedRead -> claim(key, markedRead));
     }
 
-    private CompletableFuture<Optional<LoadClaim<K>>> claim(EncodedKey<K> key, MarkedRead markedRead) {
+    private CompletableFuture<Optional<LoadClaim<K>>> claim(
+        EncodedKey<K> key, MarkedRead markedRead) {
       if (markedRead.mark().coverage() == null) {
         return failedFuture(
             new RedisException(
@@ -142,10 +143,11 @@ public final class CachePreloader<K> implements WarmableCache<K> {
         return claim(confirmed);
       }
       // The pipeline being behind is no reason to warm again.
-      ReadResult present = cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
+      ReadResult present =
+          cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
       if (present != null
           && (present.entry().origin() == CacheEntry.ANY_ORIGIN
-              || filler.originOf(key).admits(present.entry().origin()))
+              || loader.origin().admits(present.entry().origin()))
           && cache.freshness().hasHalfItsLifeLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
@@ -154,7 +156,9 @@ public final class CachePreloader<K> implements WarmableCache<K> {
           .take(markedRead.stored())
           .thenApply(
               taken ->
-                  taken ? Optional.of(LoadClaim.under(lease, key, markedRead.mark())) : Optional.empty());
+                  taken
+                      ? Optional.of(LoadClaim.under(lease, key, markedRead.mark()))
+                      : Optional.empty());
     }
 
     private int count(ReadResult answer, @Nullable Throwable failure) {

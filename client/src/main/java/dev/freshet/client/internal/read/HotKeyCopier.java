@@ -1,32 +1,30 @@
 package dev.freshet.client.internal.read;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
-import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.MarkedRead;
+import dev.freshet.client.internal.freshness.MarkedReader;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryFiller;
+import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.RedisBackend;
 import dev.freshet.client.internal.stats.CacheStats;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.freshet.client.internal.Errand;
-import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.entry.Lease;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.ShardConnection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 
 /**
  * Reads the copies of hot keys, and renews them in the background.
@@ -46,7 +44,8 @@ final class HotKeyCopier<K> {
   private final CacheState cache;
   private final RedisBackend backend;
   private final KeyEncoder<K> keys;
-  private final EntryFiller<K> filler;
+  private final EntryFiller filler;
+  private final MarkedReader entries;
   private final long lifeMillis;
   private final Set<EntryLocation> renewing = ConcurrentHashMap.newKeySet();
 
@@ -57,31 +56,36 @@ final class HotKeyCopier<K> {
     }
   }
 
-  HotKeyCopier(CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryFiller<K> filler) {
+  HotKeyCopier(CacheState cache, RedisBackend backend, KeyEncoder<K> keys) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
-    this.filler = filler;
+    this.filler = new EntryFiller(cache, backend);
+    this.entries = new MarkedReader(backend.shards(), cache.marks());
     this.lifeMillis = Math.min(cache.tuning().maxStaleness().toMillis(), LONGEST_LIFE.toMillis());
   }
 
   /** Never fails: the result is empty unless the copy is there and the need accepts it. */
-  CompletableFuture<Optional<ReadResult>> read(EncodedKey<K> key, EntryLocation copy, FreshnessRequirement requirement) {
-    return sight(copy, cache.marks()::recent)
+  CompletableFuture<Optional<ReadResult>> read(
+      EncodedKey<K> key, EntryLocation copy, ReadRequest<K> request) {
+    return entries
+        .read(copy)
         .thenApply(
             markedRead ->
                 keys.confirm(key, markedRead.mark()) == key
-                    ? judge(key, copy, markedRead).filter(requirement::accepts)
+                    ? judge(key, copy, request.loader(), markedRead)
+                        .filter(request.requirement()::accepts)
                     : Optional.<ReadResult>empty())
         .exceptionally(reported -> Optional.empty());
   }
 
-  private Optional<ReadResult> judge(EncodedKey<K> key, EntryLocation copy, MarkedRead markedRead) {
-    ReadResult good = filler.originOf(key).admit(cache.freshness().judgeCopy(markedRead, key.shape()));
+  private Optional<ReadResult> judge(
+      EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
+    ReadResult good = loader.origin().admit(cache.freshness().judgeCopy(markedRead, key.shape()));
     // Other variants keep a hash alive, and with it a lease that has lapsed.
     boolean free = !markedRead.stored().isLeased() || copy.isVariant();
     if (free && (good == null || isDue(good.entry()))) {
-      renew(key, copy, markedRead);
+      renew(key, copy, loader, markedRead);
     }
     return Optional.ofNullable(good);
   }
@@ -92,7 +96,8 @@ final class HotKeyCopier<K> {
 
   /** After a failure the lease stays, so that nobody tries again until the copy's key expires. */
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is counted.
-  private void renew(EncodedKey<K> key, EntryLocation copy, MarkedRead markedRead) {
+  private void renew(
+      EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
     if (!renewing.add(copy)) {
       return;
     }
@@ -100,7 +105,8 @@ final class HotKeyCopier<K> {
     lease
         .take(markedRead.stored())
         .thenCompose(
-            taken -> taken ? copyInto(lease, key, markedRead.mark()) : completedFuture(false))
+            taken ->
+                taken ? copyInto(lease, key, loader, markedRead.mark()) : completedFuture(false))
         .whenComplete(
             (done, failure) -> {
               renewing.remove(copy);
@@ -114,11 +120,13 @@ final class HotKeyCopier<K> {
    * A missing entry is left to the readers to load. The entry is judged by a new mark, since one
    * from before a flush would let it into the generation after.
    */
-  private CompletableFuture<Boolean> copyInto(Lease lease, EncodedKey<K> key, Mark mark) {
+  private CompletableFuture<Boolean> copyInto(
+      Lease lease, EncodedKey<K> key, EntryLoader<K> loader, Mark mark) {
     long leasedAt = cache.time().tick();
-    return sight(key.place(), link -> cache.marks().askedAfter(link, leasedAt))
+    return entries
+        .readWithMarkAfter(leasedAt, key.place())
         .thenApply(own -> original(key, own))
-        .exceptionallyCompose(ownShardIsDown -> load(key, lease, mark))
+        .exceptionallyCompose(ownShardIsDown -> load(key, loader, lease, mark))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
   }
 
@@ -128,12 +136,14 @@ final class HotKeyCopier<K> {
         .map(good -> new OriginalEntry(good.entry(), freshness.asTold(good), own.mark()));
   }
 
-  private CompletableFuture<Optional<OriginalEntry>> load(EncodedKey<K> key, Lease lease, Mark mark) {
-    if (key.given() instanceof Errand) {
+  private CompletableFuture<Optional<OriginalEntry>> load(
+      EncodedKey<K> key, EntryLoader<K> loader, Lease lease, Mark mark) {
+    if (!loader.loadsInBackground()) {
       // Its reader does not wait for the copy, and nobody else can run its loader.
       return completedFuture(Optional.empty());
     }
-    CompletableFuture<ReadResult> load = filler.load(List.of(LoadClaim.withoutLease(key, mark))).get(0);
+    CompletableFuture<ReadResult> load =
+        filler.load(loader, List.of(LoadClaim.withoutLease(key, mark))).get(0);
     filler.renewUntil(load, Set.of(lease));
     return load.thenApply(
         loaded ->
@@ -151,7 +161,8 @@ final class HotKeyCopier<K> {
     long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
     long generation = original.unvouched() ? Mark.unvouched(mark.generation()) : mark.generation();
     CacheEntry.Header header =
-        new CacheEntry.Header(generation, original.asOf(), 0, cache.time().now() + ttl, entry.origin());
+        new CacheEntry.Header(
+            generation, original.asOf(), 0, cache.time().now() + ttl, entry.origin());
     return lease
         .fill(entry.with(header), Duration.ofMillis(ttl))
         .thenApply(
@@ -161,12 +172,5 @@ final class HotKeyCopier<K> {
               }
               return stored;
             });
-  }
-
-  private CompletableFuture<MarkedRead> sight(
-      EntryLocation place, Function<ShardConnection, CompletableFuture<Mark>> mark) {
-    return backend
-        .shards()
-        .ask(place.key(), link -> MarkedRead.after(mark.apply(link), link, place, null));
   }
 }

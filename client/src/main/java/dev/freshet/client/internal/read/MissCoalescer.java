@@ -1,10 +1,9 @@
 package dev.freshet.client.internal.read;
 
-import dev.freshet.client.internal.concurrent.Futures;
-import dev.freshet.client.internal.freshness.FreshnessRequirement;
-import dev.freshet.client.internal.freshness.ReadResult;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.internal.concurrent.Futures;
+import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.core.entry.EntryLocation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,10 +16,11 @@ import java.util.stream.IntStream;
 
 /** Lets the readers of a key in this process share one {@link MissResolver}. */
 final class MissCoalescer<K> {
-  private final Function<FreshnessRequirement, MissResolver<K>> launch;
-  private final ConcurrentMap<EntryLocation, CompletableFuture<ReadResult>> running = new ConcurrentHashMap<>();
+  private final Function<ReadRequest<K>, MissResolver<K>> launch;
+  private final ConcurrentMap<EntryLocation, CompletableFuture<ReadResult>> running =
+      new ConcurrentHashMap<>();
 
-  MissCoalescer(Function<FreshnessRequirement, MissResolver<K>> launch) {
+  MissCoalescer(Function<ReadRequest<K>, MissResolver<K>> launch) {
     this.launch = launch;
   }
 
@@ -29,7 +29,7 @@ final class MissCoalescer<K> {
    * whose answer is too old for this read, or was for the flight's own reader only. The answers are
    * in the order of the keys.
    */
-  CompletableFuture<List<ReadResult>> join(List<PendingMiss<K>> keys, FreshnessRequirement requirement) {
+  CompletableFuture<List<ReadResult>> join(List<PendingMiss<K>> keys, ReadRequest<K> request) {
     List<PendingMiss<K>> own = new ArrayList<>();
     List<CompletableFuture<ReadResult>> answers = new ArrayList<>();
     for (PendingMiss<K> pending : keys) {
@@ -45,14 +45,15 @@ final class MissCoalescer<K> {
         own.add(pending);
         // Removed first, so that a joiner who must try again starts the next flight.
         Futures.pass(
-            pending.answer.whenComplete((answer, failure) -> running.remove(place, shared)), shared);
+            pending.answer.whenComplete((answer, failure) -> running.remove(place, shared)),
+            shared);
       }
       answers.add(earlier == null ? shared : earlier);
     }
     if (!own.isEmpty()) {
-      launch.apply(requirement).round(own);
+      launch.apply(request).round(own);
     }
-    return Futures.all(answers).thenCompose(first -> replaceUnfit(keys, first, requirement));
+    return Futures.all(answers).thenCompose(first -> replaceUnfit(keys, first, request));
   }
 
   /** Keeps later readers from joining a load that has already begun, for any variant. */
@@ -65,7 +66,7 @@ final class MissCoalescer<K> {
   }
 
   private CompletableFuture<List<ReadResult>> replaceUnfit(
-      List<PendingMiss<K>> keys, List<ReadResult> answers, FreshnessRequirement requirement) {
+      List<PendingMiss<K>> keys, List<ReadResult> answers, ReadRequest<K> request) {
     List<Integer> unfit = new ArrayList<>();
     List<PendingMiss<K>> again = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
@@ -75,7 +76,7 @@ final class MissCoalescer<K> {
       if (joined && answers.get(i).foreign()) {
         unfit.add(i);
         again.add(PendingMiss.alone(pending.key, pending.withoutRedis));
-      } else if (!requirement.accepts(answers.get(i))) {
+      } else if (!request.requirement().accepts(answers.get(i))) {
         unfit.add(i);
         again.add(new PendingMiss<>(pending.key, pending.withoutRedis));
       }
@@ -83,7 +84,7 @@ final class MissCoalescer<K> {
     if (again.isEmpty()) {
       return completedFuture(answers);
     }
-    return join(again, requirement)
+    return join(again, request)
         .thenApply(
             newer -> {
               List<ReadResult> all = new ArrayList<>(answers);

@@ -1,19 +1,21 @@
 package dev.freshet.client.internal.read;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.MarkedRead;
+import dev.freshet.client.internal.freshness.MarkedReader;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.load.EntryFiller;
+import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.RedisBackend;
 import dev.freshet.client.internal.stats.CacheStats;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.freshet.core.entry.LoadHandOff;
-import dev.freshet.core.entry.Lease;
 import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.entry.Lease;
+import dev.freshet.core.entry.LoadHandOff;
 import dev.freshet.core.mark.Mark;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,14 +36,18 @@ final class MissResolver<K> {
 
   private final CacheState cache;
   private final RedisBackend backend;
-  private final EntryFiller<K> filler;
+  private final EntryFiller filler;
+  private final MarkedReader entries;
   private final FreshnessRequirement requirement;
+  private final EntryLoader<K> loader;
 
-  MissResolver(CacheState cache, RedisBackend backend, EntryFiller<K> filler, FreshnessRequirement requirement) {
+  MissResolver(CacheState cache, RedisBackend backend, ReadRequest<K> request) {
     this.cache = cache;
     this.backend = backend;
-    this.filler = filler;
-    this.requirement = requirement;
+    this.filler = new EntryFiller(cache, backend);
+    this.entries = new MarkedReader(backend.shards(), cache.marks());
+    this.requirement = request.requirement();
+    this.loader = request.loader();
   }
 
   /** Sees to it that each key gets an answer that the need accepts, or a failure. */
@@ -68,17 +74,13 @@ final class MissResolver<K> {
     EntryLocation place = pending.key.place();
     if (pending.alone) {
       // The mark tells whether the loader's connections have come to lead to the right place.
-      return backend
-          .shards()
-          .ask(place.key(), cache.marks()::recent)
+      return entries
+          .readMark(place)
           .thenApply(mark -> Optional.of(LoadClaim.withoutLease(pending.key, mark)))
           .exceptionally(reported -> unleased);
     }
-    return backend
-        .shards()
-        .ask(
-            place.key(),
-            link -> MarkedRead.after(cache.marks().askedAfter(link, began), link, place, null))
+    return entries
+        .readWithMarkAfter(began, place)
         .thenCompose(
             markedRead ->
                 find(pending, markedRead)
@@ -97,7 +99,8 @@ final class MissResolver<K> {
   }
 
   /** Looks at the entry, and then at what earlier holders have handed off. */
-  private CompletableFuture<Optional<ReadResult>> find(PendingMiss<K> pending, MarkedRead markedRead) {
+  private CompletableFuture<Optional<ReadResult>> find(
+      PendingMiss<K> pending, MarkedRead markedRead) {
     CompletableFuture<Optional<ReadResult>> found =
         judge(pending, pending.key.place(), markedRead, markedRead.mark());
     for (LoadHandOff handOff : pending.handOffs()) {
@@ -114,9 +117,8 @@ final class MissResolver<K> {
   private CompletableFuture<Optional<ReadResult>> collect(
       PendingMiss<K> pending, LoadHandOff handOff, Mark ofKey) {
     EntryLocation place = EntryLocation.of(handOff.key());
-    return backend
-        .shards()
-        .ask(place.key(), link -> MarkedRead.after(completedFuture(Mark.NONE), link, place, null))
+    return entries
+        .readUnmarked(place)
         .thenCompose(
             markedRead -> {
               if (markedRead.stored().entry() != null) {
@@ -134,15 +136,22 @@ final class MissResolver<K> {
     if (hit == null || hit.entry().header().equals(pending.torn)) {
       return completedFuture(Optional.empty());
     }
-    return filler
-        .originOf(pending.key)
-        .admitAfterProbe(hit, pending.key, ofKey, requirement.startTick())
+    if (loader.origin().admit(hit) != null) {
+      return whole(pending, place, hit);
+    }
+    // Without this probe, each process would load the key again after its own or the database's
+    // start.
+    return loader
+        .probeOrigin(requirement.startTick(), ofKey)
         .thenCompose(
-            admitted ->
-                admitted.isPresent() ? whole(pending, place, hit) : completedFuture(admitted));
+            probed ->
+                loader.origin().admit(hit) != null
+                    ? whole(pending, place, hit)
+                    : completedFuture(Optional.empty()));
   }
 
-  private CompletableFuture<Optional<ReadResult>> whole(PendingMiss<K> pending, EntryLocation place, ReadResult hit) {
+  private CompletableFuture<Optional<ReadResult>> whole(
+      PendingMiss<K> pending, EntryLocation place, ReadResult hit) {
     return backend
         .whole(place, hit)
         .thenApply(
@@ -154,7 +163,8 @@ final class MissResolver<K> {
             });
   }
 
-  private CompletableFuture<Optional<LoadClaim<K>>> claim(PendingMiss<K> pending, MarkedRead markedRead) {
+  private CompletableFuture<Optional<LoadClaim<K>>> claim(
+      PendingMiss<K> pending, MarkedRead markedRead) {
     markedRead.stored().handOff(pending.key.redisKey()).ifPresent(pending::watch);
     Lease lease = Lease.on(markedRead.link(), pending.key.place());
     return lease
@@ -176,7 +186,7 @@ final class MissResolver<K> {
 
   private void loadOrWait(List<PendingMiss<K>> keys, List<Optional<LoadClaim<K>>> claims) {
     Iterator<CompletableFuture<ReadResult>> loads =
-        filler.load(claims.stream().flatMap(Optional::stream).toList()).iterator();
+        filler.load(loader, claims.stream().flatMap(Optional::stream).toList()).iterator();
     List<PendingMiss<K>> waiting = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       if (claims.get(i).isPresent()) {

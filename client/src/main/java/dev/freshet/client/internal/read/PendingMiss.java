@@ -1,6 +1,5 @@
 package dev.freshet.client.internal.read;
 
-import org.apache.kafka.common.header.Header;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.entry.CacheEntry;
@@ -12,7 +11,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key that a read has missed, and that a {@link MissResolver} answers. One step touches it at a time.
+ * A key that a read has missed, and that a {@link MissResolver} answers. One step touches it at a
+ * time.
  */
 final class PendingMiss<K> {
   /** A waiter needs only one holder to finish, and the earliest do so first. */

@@ -1,38 +1,43 @@
 package dev.freshet.client.internal.read;
 
-import dev.freshet.client.internal.freshness.FreshnessRequirement;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.freshness.MarkedRead;
-import dev.freshet.client.internal.freshness.NearReservation;
+import dev.freshet.client.internal.freshness.MarkedReader;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.origin.ReaderOrigins;
 import dev.freshet.client.internal.state.CacheState;
 import dev.freshet.client.internal.state.RedisBackend;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import dev.freshet.client.internal.Errand;
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.filter.BloomFilter;
 import dev.freshet.core.settings.CacheTuning;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A read's first look at one key in Redis. A hot key goes into the near cache if it may, and is
- * otherwise read from its entry or a copy, at random. Either stands in for the other.
+ * A read's first look at one key in Redis, which ends as a hit or a miss and loads nothing for the
+ * reader. A hit on an entry that is near its expiry may start an early refresh.
+ *
+ * <p>A hot key goes into the near cache if the cache has one. Otherwise it is read at random from
+ * its entry or from one of its copies, and each stands in for the other if it is missing.
+ *
+ * <p>{@link CacheReader} calls this on the reader's thread, and it goes on on a network thread.
  */
 final class RedisLookup<K> {
+  private static final Duration PAUSE_AFTER_FAILED_PROBE = Duration.ofSeconds(1);
+
   private final CacheState cache;
   private final RedisBackend backend;
   private final KeyEncoder<K> keys;
+  private final MarkedReader entries;
   private final EarlyRefresher<K> refresher;
   private final HotKeyCopier<K> copier;
-  private final ReaderOrigins origins;
 
   sealed interface LookupResult<K> {}
 
@@ -40,165 +45,169 @@ final class RedisLookup<K> {
 
   record Miss<K>(PendingMiss<K> pending) implements LookupResult<K> {}
 
-  RedisLookup(
-      CacheState cache,
-      RedisBackend backend,
-      KeyEncoder<K> keys,
-      EarlyRefresher<K> refresher,
-      HotKeyCopier<K> copier,
-      ReaderOrigins origins) {
+  RedisLookup(CacheState cache, RedisBackend backend, KeyEncoder<K> keys) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
-    this.refresher = refresher;
-    this.copier = copier;
-    this.origins = origins;
+    this.entries = new MarkedReader(backend.shards(), cache.marks());
+    this.refresher = new EarlyRefresher<>(cache, backend);
+    this.copier = new HotKeyCopier<>(cache, backend, keys);
   }
 
-  CompletableFuture<LookupResult<K>> of(EncodedKey<K> guess, FreshnessRequirement requirement) {
-    if (origins.of(guess.given()).isElsewhere()) {
-      return completedFuture(new Miss<>(PendingMiss.alone(guess, false)));
+  /** The key may have been encoded before a mark told its types. It is then encoded again. */
+  CompletableFuture<LookupResult<K>> lookUp(EncodedKey<K> key, ReadRequest<K> request) {
+    if (request.loader().origin().isElsewhere()) {
+      return completedFuture(new Miss<>(PendingMiss.alone(key, false)));
     }
-    cache.hotKeyRouter().count(guess.name(), 1);
-    boolean staysHere = nearFor(guess) != null && backend.shards().mayTrack();
-    byte[] copy = staysHere ? null : cache.hotKeyRouter().anyPlace(guess);
-    return atCopy(guess, copy, requirement, () -> atEntry(guess, requirement, true));
+    cache.hotKeyRouter().count(key.name(), 1);
+    boolean keptNear = nearCacheFor(key) != null && backend.shards().mayTrack();
+    byte[] copy = keptNear ? null : cache.hotKeyRouter().anyPlace(key);
+    return lookUpCopy(key, copy, request, () -> lookUpEntry(key, request, /* guessed= */ true));
   }
 
-  private CompletableFuture<LookupResult<K>> atCopy(
-      EncodedKey<K> key, byte @Nullable [] copy, FreshnessRequirement requirement, Supplier<CompletableFuture<LookupResult<K>>> orElse) {
+  private CompletableFuture<LookupResult<K>> lookUpCopy(
+      EncodedKey<K> key,
+      byte @Nullable [] copy,
+      ReadRequest<K> request,
+      Supplier<CompletableFuture<LookupResult<K>>> orElse) {
     return copy == null
         ? orElse.get()
         : copier
-            .read(key, key.place().under(copy), requirement)
+            .read(key, key.place().under(copy), request)
             .thenCompose(
                 found -> {
                   if (found.isPresent()) {
                     return completedFuture(new Hit<>(found.get()));
                   }
-                  return hasWaitedInVain(requirement) ? unanswered(key, requirement) : orElse.get();
+                  return hasTimedOut(request) ? missAfterFailure(key, request) : orElse.get();
                 });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
-  private CompletableFuture<LookupResult<K>> atEntry(EncodedKey<K> key, FreshnessRequirement requirement, boolean guessed) {
-    return sight(key)
+  private CompletableFuture<LookupResult<K>> lookUpEntry(
+      EncodedKey<K> key, ReadRequest<K> request, boolean guessed) {
+    return readEntry(key)
         .handle(
-            (markedRead, failure) -> {
+            (read, failure) -> {
               if (failure != null) {
-                byte[] copy = hasWaitedInVain(requirement) ? null : cache.hotKeyRouter().anyCopy(key);
-                return atCopy(key, copy, requirement, () -> unanswered(key, requirement));
+                byte[] copy = hasTimedOut(request) ? null : cache.hotKeyRouter().anyCopy(key);
+                return lookUpCopy(key, copy, request, () -> missAfterFailure(key, request));
               }
-              EncodedKey<K> confirmed = guessed ? keys.confirm(key, markedRead.mark()) : key;
+              EncodedKey<K> confirmed = guessed ? keys.confirm(key, read.mark()) : key;
               return confirmed == key
-                  ? judge(key, requirement, markedRead)
-                  : atEntry(confirmed, requirement, false);
+                  ? probeThenEvaluate(key, request, read)
+                  : lookUpEntry(confirmed, request, /* guessed= */ false);
             })
-        .thenCompose(look -> look);
+        .thenCompose(result -> result);
   }
 
-  private CompletableFuture<LookupResult<K>> unanswered(EncodedKey<K> key, FreshnessRequirement requirement) {
-    return completedFuture(new Miss<>(new PendingMiss<>(key, hasWaitedInVain(requirement))));
+  private CompletableFuture<LookupResult<K>> missAfterFailure(
+      EncodedKey<K> key, ReadRequest<K> request) {
+    return completedFuture(new Miss<>(new PendingMiss<>(key, hasTimedOut(request))));
   }
 
-  private boolean hasWaitedInVain(FreshnessRequirement requirement) {
-    return cache.time().since(requirement.startTick()).compareTo(backend.timeout()) >= 0;
+  /** A read that has spent a whole Redis timeout does not ask Redis again. */
+  private boolean hasTimedOut(ReadRequest<K> request) {
+    return cache.time().since(request.requirement().startTick()).compareTo(backend.timeout()) >= 0;
   }
 
-  private @Nullable NearCache nearFor(EncodedKey<K> key) {
-    boolean wanted = cache.tuning().near() == CacheTuning.NearPolicy.ALL || cache.hotKeyRouter().isHot(key);
+  private @Nullable NearCache nearCacheFor(EncodedKey<K> key) {
+    boolean wanted =
+        cache.tuning().near() == CacheTuning.NearPolicy.ALL || cache.hotKeyRouter().isHot(key);
     return wanted ? cache.near() : null;
   }
 
-  private CompletableFuture<MarkedRead> sight(EncodedKey<K> key) {
-    NearCache near = nearFor(key);
+  private CompletableFuture<MarkedRead> readEntry(EncodedKey<K> key) {
+    NearCache near = nearCacheFor(key);
     if (near == null) {
-      return untracked(key.place());
+      return entries.read(key.place());
     }
     if (cache.settings().bloom().isEmpty()) {
-      return tracked(key, near);
+      return readTracked(key, near);
     }
-    // Nobody ever writes a key that the filter denies, so Redis would track it for good.
-    return untracked(key.place())
+    // Nobody ever writes a key that the filter denies, so Redis would track such a key for good.
+    return entries
+        .read(key.place())
         .thenCompose(
-            first -> first.stored().entry() == null ? completedFuture(first) : tracked(key, near));
+            first ->
+                first.stored().entry() == null ? completedFuture(first) : readTracked(key, near));
   }
 
-  private CompletableFuture<MarkedRead> untracked(EntryLocation place) {
-    return backend
-        .shards()
-        .ask(place.key(), link -> MarkedRead.after(cache.marks().recent(link), link, place, null));
+  private CompletableFuture<MarkedRead> readTracked(EncodedKey<K> key, NearCache near) {
+    return entries.readTracked(key.place(), link -> near.reserve(keys.nearNameOf(key), key, link));
   }
 
-  private CompletableFuture<MarkedRead> tracked(EncodedKey<K> key, NearCache near) {
-    return backend
-        .shards()
-        .askTracking(
-            key.redisKey(),
-            link -> {
-              NearReservation reservation = near.reserve(keys.nearNameOf(key), key, link);
-              return MarkedRead.after(cache.marks().recent(link), link, key.place(), reservation);
-            });
+  /** Before a reader's first hit, checks where its connections lead (rule 9). */
+  private CompletableFuture<LookupResult<K>> probeThenEvaluate(
+      EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
+    ReaderOrigin origin = request.loader().origin();
+    if (origin.isUnseen()
+        && (read.stored().entry() != null || cache.settings().bloom().isPresent())) {
+      CompletableFuture<?> probe =
+          request
+              .loader()
+              .probeOrigin(cache.time().tick() - PAUSE_AFTER_FAILED_PROBE.toNanos(), read.mark());
+      if (origin.needsFirstProbe()) {
+        return probe.thenCompose(probed -> evaluate(key, request, read));
+      }
+    }
+    return evaluate(key, request, read);
   }
 
-  private CompletableFuture<LookupResult<K>> judge(EncodedKey<K> key, FreshnessRequirement requirement, MarkedRead markedRead) {
-    ReaderOrigin origin = origins.of(key.given());
-    return origin.isUnseen()
-            && (markedRead.stored().entry() != null || cache.settings().bloom().isPresent())
-        ? origin
-            .probeBeforeHit(key, markedRead.mark())
-            .thenCompose(probed -> judgeFor(origin, key, requirement, markedRead))
-        : judgeFor(origin, key, requirement, markedRead);
-  }
-
-  private CompletableFuture<LookupResult<K>> judgeFor(
-      ReaderOrigin origin, EncodedKey<K> key, FreshnessRequirement requirement, MarkedRead markedRead) {
-    if (origin.isElsewhere() || origin.needsProof(markedRead.mark())) {
+  private CompletableFuture<LookupResult<K>> evaluate(
+      EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
+    ReaderOrigin origin = request.loader().origin();
+    if (origin.isElsewhere() || origin.needsProof(read.mark())) {
       return completedFuture(new Miss<>(PendingMiss.alone(key, false)));
     }
-    ReadResult hit = origin.admit(cache.freshness().judge(markedRead, key.shape(), requirement));
-    // A hot key's absence is better stored, so that it can be spread.
+    ReadResult hit =
+        origin.admit(cache.freshness().judge(read, key.shape(), request.requirement()));
+    // A hot key skips the filter: its absence is stored as an entry, which can then be copied.
     if (hit == null
         && cache.settings().bloom().isPresent()
         && !cache.hotKeyRouter().isHot(key)
         && origin.admits(CacheEntry.ANY_ORIGIN)) {
-      return atFilter(key, requirement, markedRead);
+      return lookUpInFilter(key, request, read);
     }
     return backend
         .whole(key.place(), hit)
         .thenCompose(
-            found -> {
-              if (found.isEmpty()) {
-                return completedFuture(new Miss<>(new PendingMiss<>(key, false)));
-              }
-              if (markedRead.reservation() != null) {
-                markedRead.reservation().confirm(markedRead.mark());
-              }
-              LookupResult<K> look = new Hit<>(found.get());
-              if (!cache.freshness().isDueForRefresh(found.get().entry().header())) {
-                return completedFuture(look);
-              }
-              CompletableFuture<?> refresh = refresher.refresh(key, markedRead);
-              return key.given() instanceof Errand
-                  ? refresh.handle((done, counted) -> look)
-                  : completedFuture(look);
-            });
+            found ->
+                found.isEmpty()
+                    ? completedFuture(new Miss<>(new PendingMiss<>(key, false)))
+                    : serve(found.get(), key, request.loader(), read));
   }
 
-  /** Asks on the link that read the mark, and after it (rule 4). A denial is never stored. */
-  private CompletableFuture<LookupResult<K>> atFilter(EncodedKey<K> key, FreshnessRequirement requirement, MarkedRead markedRead) {
+  private CompletableFuture<LookupResult<K>> serve(
+      ReadResult found, EncodedKey<K> key, EntryLoader<K> loader, MarkedRead read) {
+    if (read.reservation() != null) {
+      read.reservation().confirm(read.mark());
+    }
+    LookupResult<K> hit = new Hit<>(found);
+    if (!cache.freshness().isDueForRefresh(found.entry().header())) {
+      return completedFuture(hit);
+    }
+    CompletableFuture<?> refresh = refresher.refresh(key, loader, read);
+    return loader.loadsInBackground()
+        ? completedFuture(hit)
+        : refresh.handle((done, counted) -> hit);
+  }
+
+  /** Asks on the connection that read the mark, after the mark (rule 4). A denial is not stored. */
+  private CompletableFuture<LookupResult<K>> lookUpInFilter(
+      EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
     LookupResult<K> miss = new Miss<>(new PendingMiss<>(key, false));
-    ReadResult denial = cache.freshness().denial(markedRead.mark(), key.shape(), requirement);
+    ReadResult denial = cache.freshness().denial(read.mark(), key.shape(), request.requirement());
     if (denial == null) {
       return completedFuture(miss);
     }
-    return new BloomFilter(markedRead.link(), keys.fingerprint())
-        .denies(key.name(), markedRead.mark().generation())
+    return new BloomFilter(read.link(), keys.fingerprint())
+        .denies(key.name(), read.mark().generation())
         .<LookupResult<K>>thenApply(denied -> denied ? new Hit<>(denial) : miss)
         .exceptionallyCompose(
             failure -> {
               backend.outageLog().report(failure);
-              return unanswered(key, requirement);
+              return missAfterFailure(key, request);
             });
   }
 }

@@ -1,9 +1,9 @@
 package dev.freshet.client.internal.redis;
 
 import dev.freshet.core.entry.ChunkStore;
-import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.RedisErrors;
 import dev.freshet.core.redis.Shard;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
@@ -68,7 +68,8 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
   }
 
   /** Like {@link #ask}, on the link that tracks what it reads if the server allows that. */
-  public <T> CompletableFuture<T> askTracking(byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
+  public <T> CompletableFuture<T> askTracking(
+      byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
     return guarded(
         key, shard -> shards.trackingLink(shard).thenCompose(link -> request.apply(noting(link))));
   }

@@ -1,5 +1,7 @@
 package dev.freshet.client.internal.state;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.concurrent.LoadExecutor;
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.LocalWriteTracker;
@@ -9,11 +11,10 @@ import dev.freshet.client.internal.hotkeys.HotKeyRouter;
 import dev.freshet.client.internal.mode.ModeSwitch;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.OriginVerifier;
+import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.redis.RedisOutageLog;
 import dev.freshet.client.internal.stats.CacheStats;
 import dev.freshet.client.internal.stats.UnvouchedLoadCounter;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheTuning;
@@ -39,9 +40,15 @@ public record CacheState(
     TimeSource time) {
 
   public static CacheState of(
-      CacheSettings settings, @Nullable RedisBackend backend, RedisOutageLog outageLog, TimeSource time) {
+      CacheSettings settings,
+      @Nullable RedisBackend backend,
+      RedisOutageLog outageLog,
+      TimeSource time) {
     CacheTuning tuning = settings.tuning();
-    HotKeyRouter hotKeyRouter = backend == null ? HotKeyRouter.disabled(time) : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
+    HotKeyRouter hotKeyRouter =
+        backend == null
+            ? HotKeyRouter.disabled(time)
+            : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
     CacheStats stats = new CacheStats(time);
     ModeSwitch position =
         backend == null
@@ -52,7 +59,8 @@ public record CacheState(
     MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
     LocalWriteTracker writes = new LocalWriteTracker();
     boolean keepsAny =
-        tuning.near() == CacheTuning.NearPolicy.ALL || (tuning.near() == CacheTuning.NearPolicy.HOT && hotKeyRouter.isCounted());
+        tuning.near() == CacheTuning.NearPolicy.ALL
+            || (tuning.near() == CacheTuning.NearPolicy.HOT && hotKeyRouter.isCounted());
     NearCache near =
         keepsAny
             ? new NearCache(tuning.nearBytes(), freshness, marks, writes, hotKeyRouter, stats, time)
@@ -78,5 +86,15 @@ public record CacheState(
 
   public CacheTuning tuning() {
     return settings.tuning();
+  }
+
+  /** Returns the near cache if there is one and the cache's mode allows hits. */
+  public @Nullable NearCache servingNear() {
+    return near != null && position.mode().servesCached() ? near : null;
+  }
+
+  /** Returns a new record of where some readers' connections lead. */
+  public ReaderOrigin newReaderOrigin(boolean trusted) {
+    return new ReaderOrigin(originVerifier, freshness, time, trusted);
   }
 }

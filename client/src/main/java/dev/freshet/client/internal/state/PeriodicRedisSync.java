@@ -28,7 +28,8 @@ final class PeriodicRedisSync implements AutoCloseable {
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;
 
-  PeriodicRedisSync(ShardRouter shards, ReferenceClock reference, Executor workers, TimeSource time) {
+  PeriodicRedisSync(
+      ShardRouter shards, ReferenceClock reference, Executor workers, TimeSource time) {
     this.shards = shards;
     this.reference = reference;
     this.modePoller = new ModePoller(shards, time);

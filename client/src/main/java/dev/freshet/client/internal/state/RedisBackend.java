@@ -1,13 +1,13 @@
 package dev.freshet.client.internal.state;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.freshet.client.internal.concurrent.WorkerPool;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.freshness.ReferenceClock;
 import dev.freshet.client.internal.hotkeys.ReadCountReporter;
 import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.client.internal.redis.RedisOutageLog;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.EntryLocation;
@@ -29,7 +29,11 @@ public final class RedisBackend implements AutoCloseable {
   private final ReferenceClock reference;
   private final PeriodicRedisSync periodicSync;
 
-  public RedisBackend(DeploymentSettings deployment, ShardRouter unguarded, RedisOutageLog outageLog, TimeSource time) {
+  public RedisBackend(
+      DeploymentSettings deployment,
+      ShardRouter unguarded,
+      RedisOutageLog outageLog,
+      TimeSource time) {
     this.deployment = deployment;
     this.outageLog = outageLog;
     this.shards = new CircuitBreakingShards(unguarded, outageLog);
@@ -72,7 +76,8 @@ public final class RedisBackend implements AutoCloseable {
   }
 
   /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
-  public CompletableFuture<Optional<ReadResult>> whole(EntryLocation place, @Nullable ReadResult hit) {
+  public CompletableFuture<Optional<ReadResult>> whole(
+      EntryLocation place, @Nullable ReadResult hit) {
     if (hit == null || !hit.entry().isManifest()) {
       return completedFuture(Optional.ofNullable(hit));
     }
@@ -80,7 +85,8 @@ public final class RedisBackend implements AutoCloseable {
         .join(place.stem(), hit.entry())
         .exceptionally(reported -> Optional.empty())
         .thenApply(
-            whole -> whole.map(entry -> ReadResult.fromRedis(entry, hit.asOf(), hit.reservation())));
+            whole ->
+                whole.map(entry -> ReadResult.fromRedis(entry, hit.asOf(), hit.reservation())));
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.freshet.client.internal.stats;
 
-import dev.freshet.client.Source;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.client.Source;
 import dev.freshet.core.TimeSource;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -58,7 +58,8 @@ public final class CacheStats {
   public final LongAdder shadowMismatches = new LongAdder();
 
   private final TimeSource time;
-  private final AtomicReference<AgeHistogram> ages = new AtomicReference<>(new AgeHistogram(0, 0, 0));
+  private final AtomicReference<AgeHistogram> ages =
+      new AtomicReference<>(new AgeHistogram(0, 0, 0));
 
   /** This is a large part of a near hit, so it is done only once someone looks. */
   private volatile boolean notesAges;

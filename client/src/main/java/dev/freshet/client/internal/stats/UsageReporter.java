@@ -1,11 +1,11 @@
 package dev.freshet.client.internal.stats;
 
-import dev.freshet.client.Source;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.freshet.client.Source;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.ops.UsageCounter;
 import dev.freshet.core.redis.AnyShardSelector;
@@ -47,7 +47,8 @@ public final class UsageReporter {
       Map<UsageCounter, Long> amounts = new HashMap<>();
       tallies.forEach((cache, stats) -> noteNew(cache, stats, amounts));
       if (!amounts.isEmpty()) {
-        sending = anyShard.ask(link -> UsageCounter.add(link, amounts)).exceptionally(this::noteFailure);
+        sending =
+            anyShard.ask(link -> UsageCounter.add(link, amounts)).exceptionally(this::noteFailure);
       }
     }
     return sending;

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.simulation.SimulatedRedisServer;
 import dev.freshet.simulation.SimulatedDeployment;
+import dev.freshet.simulation.SimulatedRedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +20,11 @@ public final class SimulatedShards implements RedisConnector {
     this.server = server;
   }
 
-  public static ShardRouter of(DeploymentSettings deployment, SimulatedDeployment world, SimulatedRedisServer server, TimeSource time) {
+  public static ShardRouter of(
+      DeploymentSettings deployment,
+      SimulatedDeployment world,
+      SimulatedRedisServer server,
+      TimeSource time) {
     return new ShardRouter(deployment.name(), new SimulatedShards(world, server), time);
   }
 
@@ -28,7 +32,8 @@ public final class SimulatedShards implements RedisConnector {
   public CompletableFuture<RedisChannel> connect(Shard shard) {
     return server
         .connect()
-        .thenApply(connection -> new RedisChannel(connection, work -> world.in(Duration.ZERO, work)));
+        .thenApply(
+            connection -> new RedisChannel(connection, work -> world.in(Duration.ZERO, work)));
   }
 
   @Override

@@ -60,7 +60,8 @@ final class ArgumentInspector {
    * arguments was computed, and is probably not the value of its column.
    */
   boolean includeKey(CacheSettings cache, List<Object> key) {
-    return cache.dependencies().stream().allMatch(each -> each.key() instanceof TableDependency.NoKey)
+    return cache.dependencies().stream()
+            .allMatch(each -> each.key() instanceof TableDependency.NoKey)
         || key.subList(0, cache.key().size()).stream()
             .allMatch(part -> objects.stream().anyMatch(object -> isSame(object, part)));
   }

@@ -1,30 +1,28 @@
 package dev.freshet.spring.internal.cache;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.internal.CacheInternals;
+import dev.freshet.client.internal.CallerLoadingCache.CachedValue;
+import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
+import dev.freshet.client.internal.CallerLoadingCache.ReadOutcome;
+import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
-import dev.freshet.spring.internal.Visit;
 import dev.freshet.spring.internal.call.CachedCall;
 import dev.freshet.spring.internal.call.FillPermit;
 import dev.freshet.spring.internal.call.LoadContext;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
-import static java.util.stream.Collectors.toSet;
-
-import dev.freshet.client.Codec;
-import dev.freshet.client.FreshCache;
-import dev.freshet.client.LoadFailedException;
-import dev.freshet.client.internal.Errand;
-import dev.freshet.client.internal.UnvouchedReason;
-import dev.freshet.core.Exceptions;
-import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.sql.ConnectionOrigin;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -32,13 +30,11 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
 
 /**
- * Reads one key for a caller, who gets a hit, or the turn to fill, or must do without the cache.
+ * Reads one key for an annotated call, on the calling thread. The call gets a hit, or a {@link
+ * FillPermit} for storing its method's result, or neither, and then runs without the cache.
  */
 final class CacheLookup {
-  /** How often a caller waits for a turn that others have had to pass on. */
-  private static final int MOST_ATTEMPTS = 4;
-
-  private final FreshCache<Visit, byte[]> cache;
+  private final FreshCache<List<Object>, byte[]> cache;
   private final CacheSettings settings;
   private final LoadContext context;
   private final Supplier<CacheSetup> setup;
@@ -51,7 +47,7 @@ final class CacheLookup {
   }
 
   CacheLookup(
-      FreshCache<Visit, byte[]> cache,
+      FreshCache<List<Object>, byte[]> cache,
       CacheSettings settings,
       LoadContext context,
       Supplier<CacheSetup> setup,
@@ -72,58 +68,57 @@ final class CacheLookup {
       return LookupOutcome.NEITHER;
     }
     try {
-      return read(key.get(), setup.get().scope(), call, MOST_ATTEMPTS);
+      return read(key.get(), setup.get().scope(), call);
     } catch (IllegalArgumentException e) {
       refusals.count(FillRefusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return LookupOutcome.NEITHER;
     }
   }
 
-  private LookupOutcome read(List<Object> key, List<String> scope, CachedCall call, int attempts) {
-    Visit visit = new Visit(key, scope);
-    try {
-      return read(visit, call, attempts);
-    } finally {
-      visit.stopWaiting();
+  private LookupOutcome read(List<Object> key, List<String> scope, CachedCall call) {
+    ReadOutcome outcome = CacheInternals.of(cache).callerLoading().read(key, scope, this::probe);
+    if (outcome instanceof CachedValue value) {
+      return decode(key, call, value.value());
     }
+    if (outcome instanceof LoadPermit permit) {
+      return loadOrPass(permit, key, call);
+    }
+    refusals.count(FillRefusal.UNSHARED);
+    return LookupOutcome.NEITHER;
   }
 
-  private LookupOutcome read(Visit visit, CachedCall call, int attempts) {
-    CompletableFuture<Optional<byte[]>> answer = cache.getAsync(visit);
-    Optional<FillRefusal> unfit = Optional.empty();
-    FillPermit permit = null;
+  /** Keeps the permit if this caller's result could be stored, and otherwise gives it back. */
+  private LookupOutcome loadOrPass(LoadPermit permit, List<Object> key, CachedCall call) {
+    Optional<FillRefusal> refusal;
     try {
-      if (visit.getsTurnBefore(answer, this::probe)) {
-        unfit =
-            againstArguments(visit, call)
-                .or(() -> CurrentTransaction.againstLoad(settings, visit, context.views()))
-                .or(context.routes()::againstLoad);
-        if (unfit.isEmpty()) {
-          permit = new FillPermit(visit, setup.get().codec(), refusals, context, origins);
-          return new LookupOutcome(null, permit);
-        }
+      Optional<ArgumentInspector> arguments =
+          Optional.ofNullable(call.invocation())
+              .map(invocation -> new ArgumentInspector(invocation.getArguments()));
+      refusal =
+          arguments
+              .filter(given -> given.includeEntity(settings))
+              .map(given -> FillRefusal.ENTITY_ARGUMENT)
+              .or(() -> CurrentTransaction.againstLoad(settings, key, context.views()))
+              .or(context.routes()::againstLoad);
+      if (refusal.isEmpty()) {
+        Optional<UnvouchedReason> unvouched =
+            arguments
+                .filter(given -> !given.includeKey(settings, key))
+                .map(given -> UnvouchedReason.COMPUTED_KEY);
+        return new LookupOutcome(
+            null,
+            new FillPermit(permit, unvouched, setup.get().codec(), refusals, context, origins));
       }
-    } finally {
-      if (permit == null) {
-        visit.pass();
-      }
+    } catch (RuntimeException | Error e) {
+      permit.abandon(Set.of());
+      throw e;
     }
-    try {
-      // A turn that was declined may have been for an early refresh, and then this is a hit.
-      return decode(visit, call, visit.await(answer, this::probe));
-    } catch (CompletionException e) {
-      if (!(e.getCause() instanceof LoadFailedException)) {
-        throw e.getCause() instanceof RuntimeException unchecked ? unchecked : e;
-      }
-      if (unfit.isEmpty()
-          && attempts > 1
-          && Exceptions.root(e) instanceof Errand.Declined declined
-          && declined.isUntried()) {
-        return read(List.copyOf(visit), visit.scope(), call, attempts - 1);
-      }
-      refusals.count(unfit.orElse(FillRefusal.UNSHARED));
-      return LookupOutcome.NEITHER;
+    Optional<CachedValue> beforeRefresh = permit.pass();
+    if (beforeRefresh.isPresent()) {
+      return decode(key, call, beforeRefresh.get().value());
     }
+    refusals.count(refusal.get());
+    return LookupOutcome.NEITHER;
   }
 
   /** Looks at the connections that this thread holds, or else at those that it would be given. */
@@ -141,22 +136,7 @@ final class CacheLookup {
     }
   }
 
-  /** Also has the value stored unvouched if its key was computed. */
-  private Optional<FillRefusal> againstArguments(Visit visit, CachedCall call) {
-    MethodInvocation invocation = call.invocation();
-    if (invocation == null) {
-      return Optional.empty();
-    }
-    ArgumentInspector arguments = new ArgumentInspector(invocation.getArguments());
-    if (!arguments.includeKey(settings, visit)) {
-      visit.doubt(UnvouchedReason.COMPUTED_KEY);
-    }
-    return arguments.includeEntity(settings)
-        ? Optional.of(FillRefusal.ENTITY_ARGUMENT)
-        : Optional.empty();
-  }
-
-  private LookupOutcome decode(Visit visit, CachedCall call, Optional<byte[]> stored) {
+  private LookupOutcome decode(List<Object> key, CachedCall call, Optional<byte[]> stored) {
     MethodInvocation invocation = call.invocation();
     Codec<Object> codec = setup.get().codec();
     try {
@@ -166,7 +146,7 @@ final class CacheLookup {
       return new LookupOutcome(
           new SimpleValueWrapper(stored.isEmpty() ? null : codec.decode(stored.get())), null);
     } catch (IOException | RuntimeException e) {
-      cache.write(visit, () -> {});
+      cache.write(key, () -> {});
       refusals.count(
           FillRefusal.CODEC,
           "reading a value failed with "

@@ -1,16 +1,9 @@
 package dev.freshet.spring.internal.cache;
 
-import dev.freshet.spring.internal.VariantLabels;
 import dev.freshet.client.Codec;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
+import dev.freshet.spring.internal.VariantLabels;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.cache.Cache;
 
 /**
  * What the application's other beans decide about one cache.
@@ -20,8 +13,6 @@ import org.springframework.cache.Cache;
  *     although no key holds it: a key prefix, a data source's route or Hibernate's tenant
  */
 public record CacheSetup(Codec<Object> codec, List<Supplier<String>> scopeParts) {
-
-
 
   /**
    * Returns the calling thread's scope.

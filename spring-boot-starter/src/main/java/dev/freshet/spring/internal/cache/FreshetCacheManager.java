@@ -1,15 +1,14 @@
 package dev.freshet.spring.internal.cache;
 
-import dev.freshet.spring.internal.FillRefusalCounter;
-import dev.freshet.spring.internal.UncachedNameLog;
-import dev.freshet.spring.internal.Visit;
-import dev.freshet.spring.internal.call.LoadContext;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.SettingsException;
+import dev.freshet.spring.internal.FillRefusalCounter;
+import dev.freshet.spring.internal.UncachedNameLog;
+import dev.freshet.spring.internal.call.LoadContext;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,7 +40,8 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
   private final Supplier<Map<String, CacheSetup>> setups;
   private final boolean switchedOff;
 
-  private FreshetCacheManager(Function<Set<String>, Map<String, CacheSetup>> setUp, boolean switchedOff) {
+  private FreshetCacheManager(
+      Function<Set<String>, Map<String, CacheSetup>> setUp, boolean switchedOff) {
     // The beans that decide a setup may themselves depend on this one, so they are asked late.
     this.setups = SingletonSupplier.of(() -> setUp.apply(caches.keySet()));
     this.switchedOff = switchedOff;
@@ -57,9 +57,9 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
     FreshetCacheManager manager = new FreshetCacheManager(setUp, /* switchedOff= */ false);
     for (String name : freshet.cacheNames()) {
       try {
-        FreshCache<Visit, byte[]> cache =
-            freshet.cache(name, Visit.class, Codec.bytes()).loadWith(Visit::lend);
-        manager.caches.put(name, new SpringCacheAdapter(cache, context, () -> manager.setupOf(name)));
+        FreshCache<List<Object>, byte[]> cache = open(freshet, name);
+        manager.caches.put(
+            name, new SpringCacheAdapter(cache, context, () -> manager.setupOf(name)));
       } catch (SettingsException holdsRows) {
         log.debug("Annotations cannot use cache '{}', which has a table or a query", name);
       }
@@ -94,5 +94,18 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
 
   public List<FillRefusalCounter> refusals() {
     return caches.values().stream().map(SpringCacheAdapter::refusals).toList();
+  }
+
+  /** The annotated methods do all the loading, so the cache's own loader is never called. */
+  private static FreshCache<List<Object>, byte[]> open(Freshet freshet, String name) {
+    @SuppressWarnings("unchecked") // There is no class literal for a generic type.
+    Class<List<Object>> keyType = (Class<List<Object>>) (Class<?>) List.class;
+    return freshet
+        .cache(name, keyType, Codec.bytes())
+        .loadWith(
+            key -> {
+              throw new UnsupportedOperationException(
+                  "Only an annotated method can load this cache");
+            });
   }
 }

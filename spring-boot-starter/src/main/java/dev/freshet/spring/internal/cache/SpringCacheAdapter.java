@@ -1,19 +1,18 @@
 package dev.freshet.spring.internal.cache;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.FreshetException;
+import dev.freshet.client.internal.CacheInternals;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
-import dev.freshet.spring.internal.Visit;
 import dev.freshet.spring.internal.call.CachedCall;
 import dev.freshet.spring.internal.call.CachedCallStack;
 import dev.freshet.spring.internal.call.FillPermit;
 import dev.freshet.spring.internal.call.LoadContext;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
-import static java.util.Objects.requireNonNullElse;
-
-import dev.freshet.client.FreshCache;
-import dev.freshet.client.FreshetException;
-import dev.freshet.client.internal.WarmableCache;
-import dev.freshet.core.settings.CacheSettings;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -25,14 +24,15 @@ import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache;
 
 /**
- * One cache under Spring's contract. A value goes in only on a {@link FillPermit}; any other put evicts.
+ * One cache under Spring's contract. A value goes in only on a {@link FillPermit}; any other put
+ * evicts.
  */
 public final class SpringCacheAdapter implements Cache {
   private static final Logger log = LoggerFactory.getLogger(SpringCacheAdapter.class);
   private static final String ASYNCHRONOUS =
       "a method that returns a future or a publisher is not cached";
 
-  private final FreshCache<Visit, byte[]> cache;
+  private final FreshCache<List<Object>, byte[]> cache;
   private final String name;
   private final CachedCallStack calls;
   private final FillRefusalCounter refusals;
@@ -45,8 +45,9 @@ public final class SpringCacheAdapter implements Cache {
   /** The key that this operation's asynchronous lookup has missed. */
   private volatile @Nullable Object missedAsynchronously;
 
-  SpringCacheAdapter(FreshCache<Visit, byte[]> cache, LoadContext context, Supplier<CacheSetup> setup) {
-    CacheSettings settings = ((WarmableCache.WarmableHolder<?>) cache).settings();
+  SpringCacheAdapter(
+      FreshCache<List<Object>, byte[]> cache, LoadContext context, Supplier<CacheSetup> setup) {
+    CacheSettings settings = CacheInternals.of(cache).settings();
     this.cache = cache;
     this.name = settings.name();
     this.calls = context.calls();
@@ -159,7 +160,7 @@ public final class SpringCacheAdapter implements Cache {
   @Override
   public void evict(Object key) {
     try {
-      Visit whole = new Visit(arguments.ofEviction(key, calls.intercepted()), List.of());
+      List<Object> whole = arguments.ofEviction(key, calls.intercepted());
       invalidate(() -> cache.write(whole, () -> {}));
     } catch (IllegalArgumentException e) {
       refusals.count(

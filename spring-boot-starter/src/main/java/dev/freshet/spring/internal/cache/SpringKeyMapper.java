@@ -1,10 +1,10 @@
 package dev.freshet.spring.internal.cache;
 
-import dev.freshet.spring.internal.VariantLabels;
-import dev.freshet.spring.internal.call.CachedCall;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.spring.internal.VariantLabels;
+import dev.freshet.spring.internal.call.CachedCall;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
@@ -19,15 +19,12 @@ import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Maps Spring's key onto a cache's {@code key} and {@code vary}. */
 final class SpringKeyMapper {
   private static final Field PARAMS =
       requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
-
-
 
   static {
     // A SimpleKey has no accessor, and its text is ambiguous.
@@ -39,8 +36,6 @@ final class SpringKeyMapper {
 
   /** A value, and its name in Java, which is empty if that is unknown. */
   private record KeyPart(String name, @Nullable Object value) {}
-
-
 
   SpringKeyMapper(CacheSettings cache) {
     this.names = cache.arguments();
@@ -125,6 +120,4 @@ final class SpringKeyMapper {
     }
     return value;
   }
-
-
 }

@@ -1,8 +1,8 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.client.internal.CacheReadWatch;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
-import dev.freshet.client.internal.CacheReadWatch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -72,7 +72,8 @@ public final class CachedCall implements AutoCloseable {
   /** Runs a method whose value is to be stored, and which must therefore read no other cache. */
   private <E extends Throwable> @Nullable Object load(MethodBody<E> method) throws E {
     try (CacheReadWatch freshCaches = CacheReadWatch.open()) {
-      CurrentTransaction.sessions().forEach(session -> afterMethod(session.bypassSecondLevelCache()));
+      CurrentTransaction.sessions()
+          .forEach(session -> afterMethod(session.bypassSecondLevelCache()));
       Optional.ofNullable(invocation)
           .map(MethodInvocation::getThis)
           .ifPresent(bean -> afterMethod(forked.begin(bean)));

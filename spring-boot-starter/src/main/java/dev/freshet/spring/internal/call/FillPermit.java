@@ -1,36 +1,51 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.client.Codec;
+import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
+import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
-import dev.freshet.spring.internal.Visit;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
-import dev.freshet.client.Codec;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A reader's right to fill one key, from before its method runs until it ends. */
+/**
+ * One caller's right to store what its method returns. It wraps the client's {@link LoadPermit},
+ * which holds the lease (rule 1), and adds the checks that only Spring can make: that the method
+ * read committed rows, and where it read them (rule 9). It is used by the calling thread alone.
+ */
 public final class FillPermit {
-  private final Visit visit;
+  private final LoadPermit permit;
+  private final Optional<UnvouchedReason> unvouched;
   private final Codec<Object> codec;
   private final FillRefusalCounter refusals;
   private final LoadContext context;
-  private final OriginQueryRunner origins;
+  private final OriginQueryRunner originQueries;
+
+  /** Where each connection that the method may have used leads. */
+  private final Set<ConnectionOrigin> origins = new HashSet<>();
+
   private boolean ended;
 
   public FillPermit(
-      Visit visit,
+      LoadPermit permit,
+      Optional<UnvouchedReason> unvouched,
       Codec<Object> codec,
       FillRefusalCounter refusals,
       LoadContext context,
-      OriginQueryRunner origins) {
-    this.visit = visit;
+      OriginQueryRunner originQueries) {
+    this.permit = permit;
+    this.unvouched = unvouched;
     this.codec = codec;
     this.refusals = refusals;
     this.context = context;
-    this.origins = origins;
+    this.originQueries = originQueries;
   }
 
   boolean isHeld() {
@@ -47,52 +62,54 @@ public final class FillPermit {
         .or(this::noteOrigins)
         .or(
             () ->
-                visit.origins().isEmpty()
-                    ? context.dataSources().examine(visit, origins)
+                origins.isEmpty()
+                    ? context.dataSources().examine(origins, originQueries)
                     : Optional.empty())
-        .ifPresentOrElse(this::refuse, () -> hand(value));
+        .ifPresentOrElse(this::refuse, () -> store(value));
   }
 
-  /** Judges a transaction that began within the method, and is about to commit. */
+  /** Checks a transaction that began within the method, and is about to commit. */
   public void examineTransaction() {
     CurrentTransaction.againstSource().or(this::noteOrigins).ifPresent(this::refuse);
   }
 
+  /** Ends the permit without storing anything, unless it has ended already. */
+  void refuse(FillRefusal reason) {
+    if (!ended) {
+      ended = true;
+      refusals.count(reason);
+      permit.abandon(Set.copyOf(origins));
+    }
+  }
+
   private Optional<FillRefusal> noteOrigins() {
     try {
-      CurrentTransaction.origins(origins).forEach(visit::readFrom);
+      origins.addAll(CurrentTransaction.origins(originQueries));
       return Optional.empty();
     } catch (SQLException e) {
       return Optional.of(FillRefusal.UNKNOWN_TRANSACTION);
     }
   }
 
-  void refuse(FillRefusal reason) {
-    if (!ended) {
-      ended = true;
-      refusals.count(reason);
-      visit.decline();
+  private void store(@Nullable Object value) {
+    byte[] encoded = null;
+    if (value != null) {
+      try {
+        encoded = codec.encode(value);
+      } catch (IOException | RuntimeException e) {
+        ended = true;
+        refusals.count(
+            FillRefusal.CODEC,
+            "writing a "
+                + value.getClass().getName()
+                + " failed with "
+                + e.getClass().getName()
+                + ". Make it Serializable, or define a Codec<Object> bean");
+        permit.abandon(Set.copyOf(origins));
+        return;
+      }
     }
-  }
-
-  private void hand(@Nullable Object value) {
     ended = true;
-    if (value == null) {
-      visit.hand(null);
-      return;
-    }
-    try {
-      visit.hand(codec.encode(value));
-    } catch (IOException | RuntimeException e) {
-      refusals.count(
-          FillRefusal.CODEC,
-          "writing a "
-              + value.getClass().getName()
-              + " failed with "
-              + e.getClass().getName()
-              + ". Make it Serializable, or define a Codec<Object> bean");
-    } finally {
-      visit.decline();
-    }
+    permit.fill(encoded, Set.copyOf(origins), unvouched);
   }
 }

@@ -2,17 +2,12 @@ package dev.freshet.spring.internal.call;
 
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.jdbc.HibernateSession;
-import jakarta.persistence.CacheRetrieveMode;
 import jakarta.persistence.EntityManager;
-import java.util.Objects;
 import java.util.function.Consumer;
-import org.hibernate.CacheMode;
 import org.hibernate.SessionEventListener;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
-
-
 
 /**
  * Makes a loading method read the database, and not Hibernate's second-level cache or query cache.
@@ -34,16 +29,13 @@ public final class HibernateCacheBypass {
     }
   }
 
-
-
   private static void prepare(EntityManager opened, CachedCallStack calls) {
-    if (opened.getDelegate() instanceof SessionImplementor session && HibernateSession.hasCaches(session)) {
+    if (opened.getDelegate() instanceof SessionImplementor session
+        && HibernateSession.hasCaches(session)) {
       session.addEventListeners(new HitListener(calls));
       calls.loading().ifPresent(call -> call.afterMethod(HibernateSession.bypassCaches(session)));
     }
   }
-
-
 
   /** A session that is serialized takes its listeners along, and this one then does nothing. */
   private static final class HitListener implements SessionEventListener {

@@ -4,6 +4,7 @@ import dev.freshet.spring.internal.codec.DeserializationAllowList;
 import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
 import dev.freshet.spring.internal.jdbc.DataSourceInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
+
 /** What all of one application's caches share in judging their loads. */
 public record LoadContext(
     CachedCallStack calls,

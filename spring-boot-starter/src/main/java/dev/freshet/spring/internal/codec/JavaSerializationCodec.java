@@ -16,7 +16,8 @@ import org.springframework.core.ConfigurableObjectInputStream;
 
 /**
  * Java serialization, which is the default of Spring Data Redis too. Whoever can write to Redis
- * chooses the bytes, so reading is limited to {@link DeserializationAllowList}, and in depth and size.
+ * chooses the bytes, so reading is limited to {@link DeserializationAllowList}, and in depth and
+ * size.
  */
 public final class JavaSerializationCodec implements Codec<Object> {
   private static final int MAX_DEPTH = 500;

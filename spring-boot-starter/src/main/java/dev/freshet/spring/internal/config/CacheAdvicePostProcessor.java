@@ -142,7 +142,8 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     }
   }
 
-  private record WatchedCacheManager(MethodInvocation real, CachedCall call) implements MethodInvocation {
+  private record WatchedCacheManager(MethodInvocation real, CachedCall call)
+      implements MethodInvocation {
     @Override
     public @Nullable Object proceed() throws Throwable {
       return call.run(real::proceed);

@@ -1,18 +1,18 @@
 package dev.freshet.spring.internal.config;
 
+import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.CacheSetup;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import java.util.ArrayList;
-import dev.freshet.client.Codec;
 import java.util.Collection;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.Cache;
 
 /** Works out each cache's {@link CacheSetup} from the application's beans, once at startup. */
@@ -50,4 +50,5 @@ public final class CacheSetupResolver {
       setups.put(name, new CacheSetup(setup.codec(), List.copyOf(parts)));
     }
     return setups;
-  }}
+  }
+}

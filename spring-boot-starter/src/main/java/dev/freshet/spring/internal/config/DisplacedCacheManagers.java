@@ -141,7 +141,8 @@ public final class DisplacedCacheManagers {
 
   private static void requireFromLibrary(String bean, Class<?> type) {
     if (!isFromLibrary(type)) {
-      throw new NotReplaceableException(bean, "may choose its entries by code in " + type.getName());
+      throw new NotReplaceableException(
+          bean, "may choose its entries by code in " + type.getName());
     }
   }
 

@@ -5,7 +5,8 @@ import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 
 /** Shows a cache manager that Freshet cannot replace without a stack trace. */
-final class DisplacedManagerFailureAnalyzer extends AbstractFailureAnalyzer<NotReplaceableException> {
+final class DisplacedManagerFailureAnalyzer
+    extends AbstractFailureAnalyzer<NotReplaceableException> {
   @Override
   protected FailureAnalysis analyze(Throwable failure, NotReplaceableException cause) {
     return new FailureAnalysis(

@@ -1,10 +1,10 @@
 package dev.freshet.spring.internal.config;
 
-import dev.freshet.spring.internal.cache.CacheSetup;
-import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.Codec;
+import dev.freshet.spring.internal.cache.CacheSetup;
+import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -46,7 +46,8 @@ final class SpringDataRedisSetup {
   private final JavaSerializationCodec java;
   private final RedisCacheConfiguration defaults;
 
-  SpringDataRedisSetup(ListableBeanFactory beans, @Nullable Codec<Object> own, JavaSerializationCodec java) {
+  SpringDataRedisSetup(
+      ListableBeanFactory beans, @Nullable Codec<Object> own, JavaSerializationCodec java) {
     this.beans = beans;
     this.own = own;
     this.java = java;

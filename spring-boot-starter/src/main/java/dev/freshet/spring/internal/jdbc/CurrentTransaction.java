@@ -1,10 +1,10 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.FillRefusal;
-import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
@@ -39,7 +39,8 @@ public final class CurrentTransaction {
   }
 
   /** Is asked once the turn has come, and before the method runs. */
-  public static Optional<FillRefusal> againstLoad(CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
+  public static Optional<FillRefusal> againstLoad(
+      CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
     return gravest(/* toFills= */ true)
         .or(
             () ->

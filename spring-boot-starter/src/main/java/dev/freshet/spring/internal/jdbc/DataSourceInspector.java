@@ -1,11 +1,10 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.FillRefusal;
-import dev.freshet.spring.internal.OptionalLibraries;
-import dev.freshet.spring.internal.Visit;
 import static java.util.stream.Collectors.toSet;
 
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
@@ -49,8 +48,11 @@ public final class DataSourceInspector {
     this.hasUnseenSources = SingletonSupplier.of(() -> hasScopedWithoutProxy(beans));
   }
 
-  /** Returns an objection to the fill, or else tells the visit where its value may come from. */
-  public Optional<FillRefusal> examine(Visit visit, OriginQueryRunner queries) {
+  /**
+   * Returns an objection to the fill, or else adds each place that the value may be from to {@code
+   * origins}.
+   */
+  public Optional<FillRefusal> examine(Set<ConnectionOrigin> origins, OriginQueryRunner queries) {
     List<DataSourceState> answers = askAll(queries);
     Optional<FillRefusal> objection =
         answers.stream().flatMap(each -> each.objection().stream()).findFirst();
@@ -60,7 +62,7 @@ public final class DataSourceInspector {
     if (!answers.isEmpty() && answers.stream().allMatch(each -> each.origin().equals(UNSEEN))) {
       return Optional.of(FillRefusal.UNKNOWN_DATA_SOURCE);
     }
-    answers.forEach(each -> visit.readFrom(each.origin()));
+    answers.forEach(each -> origins.add(each.origin()));
     return Optional.empty();
   }
 
@@ -96,7 +98,9 @@ public final class DataSourceInspector {
     if (sources.get().size() == 1 || !hasFailedLately(source)) {
       try (Connection connection = source.getConnection()) {
         Optional<FillRefusal> objection =
-            TransactionProbe.objectionsToIdle(connection).stream().filter(FillRefusal::isOfSource).findFirst();
+            TransactionProbe.objectionsToIdle(connection).stream()
+                .filter(FillRefusal::isOfSource)
+                .findFirst();
         objections.put(source, objection);
         return Optional.of(new DataSourceState(queries.askIdle(connection), objection));
       } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
@@ -106,7 +110,8 @@ public final class DataSourceInspector {
         failures.put(source, System.nanoTime());
       }
     }
-    return Optional.of(new DataSourceState(UNSEEN, objections.getOrDefault(source, Optional.empty())));
+    return Optional.of(
+        new DataSourceState(UNSEEN, objections.getOrDefault(source, Optional.empty())));
   }
 
   /** Such a bean cannot be asked without creating another data source than the method used. */

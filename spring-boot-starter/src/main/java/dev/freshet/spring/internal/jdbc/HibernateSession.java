@@ -1,21 +1,21 @@
 package dev.freshet.spring.internal.jdbc;
 
-import org.hibernate.CacheMode;
-import jakarta.persistence.CacheRetrieveMode;
-import java.util.Objects;
 import static dev.freshet.spring.internal.jdbc.DatabaseViewDetector.isNamed;
 
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.TableDependency;
+import jakarta.persistence.CacheRetrieveMode;
 import jakarta.persistence.PersistenceException;
 import java.sql.Connection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.hibernate.CacheMode;
 import org.hibernate.collection.spi.PersistentCollection;
 import org.hibernate.engine.spi.CollectionKey;
 import org.hibernate.engine.spi.EntityEntry;
@@ -33,6 +33,7 @@ import org.springframework.orm.jpa.EntityManagerHolder;
  */
 public record HibernateSession(SessionImplementor session) implements OrmSession {
   private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
+
   /** Two of these are the same key only if they are equal. */
   private static final Set<Class<?>> EXACT_IDS = Set.of(Integer.class, Long.class, UUID.class);
 
@@ -186,6 +187,7 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
       }
     };
   }
+
   public static boolean hasCaches(SessionImplementor session) {
     var options = session.getFactory().getSessionFactoryOptions();
     return options.isSecondLevelCacheEnabled() || options.isQueryCacheEnabled();

@@ -1,8 +1,8 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.FillRefusal;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.spring.internal.FillRefusal;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -112,7 +112,8 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
     return TransactionSynchronizationManager.getSynchronizations().stream()
         .flatMap(
             each ->
-                each instanceof StartCounters beginning && beginning.transaction().equals(transaction)
+                each instanceof StartCounters beginning
+                        && beginning.transaction().equals(transaction)
                     ? Stream.of(beginning.counts())
                     : Stream.empty())
         .findFirst();

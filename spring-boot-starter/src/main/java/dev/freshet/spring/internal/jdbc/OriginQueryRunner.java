@@ -2,8 +2,8 @@ package dev.freshet.spring.internal.jdbc;
 
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.sql.ConnectionOrigin;
-import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.core.sql.OriginQuery;
+import dev.freshet.core.sql.SqlDialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

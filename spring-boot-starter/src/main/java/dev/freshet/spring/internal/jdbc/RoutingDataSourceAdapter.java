@@ -1,8 +1,8 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.VariantLabels;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.spring.internal.VariantLabels;
 import java.lang.reflect.Method;
 import java.sql.SQLException;
 import java.util.ArrayList;

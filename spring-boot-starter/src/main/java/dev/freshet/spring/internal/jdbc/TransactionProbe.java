@@ -1,7 +1,7 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.spring.internal.FillRefusal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.EnumSet;
@@ -26,7 +26,8 @@ interface TransactionProbe {
    * Without auto-commit, a question begins a transaction. That one is ended again, since the next
    * user of the connection could not set its own isolation level or read-only flag in it.
    */
-  static <T> T leavingAsFound(Connection connection, ProbeStatement<T> question) throws SQLException {
+  static <T> T leavingAsFound(Connection connection, ProbeStatement<T> question)
+      throws SQLException {
     if (connection.getAutoCommit()) {
       return question.ask(false);
     }

@@ -1,6 +1,5 @@
 package dev.freshet.warmer.internal.job;
 
-import dev.freshet.warmer.WarmingException;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
@@ -10,6 +9,7 @@ import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.warmer.WarmingException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +24,8 @@ import java.util.concurrent.CompletableFuture;
  * @param generations in the order of the slot map
  * @param origins what the marks say identifies the captured tables
  */
-public record CacheMarkSummary(SlotMap map, KeyShape shape, Map<Shard, Long> generations, Set<String> origins) {
+public record CacheMarkSummary(
+    SlotMap map, KeyShape shape, Map<Shard, Long> generations, Set<String> origins) {
   /** Empty unless all list the cache; throws if one does not answer. */
   public static Optional<CacheMarkSummary> of(ShardRouter shards, Fingerprint cache) {
     SlotMap map = shards.map().join();

@@ -1,13 +1,13 @@
 package dev.freshet.warmer.internal.job;
 
-import dev.freshet.warmer.WarmingException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.freshet.core.entry.Lease;
 import dev.freshet.core.redis.LuaScript;
-import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.redis.RandomTokens;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.warmer.WarmingException;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.ArrayList;

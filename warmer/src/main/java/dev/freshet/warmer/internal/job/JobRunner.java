@@ -66,7 +66,8 @@ public final class JobRunner implements TaskScheduler.RecurringTask {
     return due ? Optional.of(last.restart(generations, now)) : Optional.empty();
   }
 
-  private void runOrBackOff(JobLock jobLock, JobState from) throws SQLException, InterruptedException {
+  private void runOrBackOff(JobLock jobLock, JobState from)
+      throws SQLException, InterruptedException {
     try {
       jobLock.record(from);
       job.run(jobLock);

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param streak how many unscheduled runs have come soon after the one before
  * @param cursor where to resume; empty for the beginning
  */
-public record JobState(long startedAt, long finishedAt, int streak, String generations, String cursor) {
+public record JobState(
+    long startedAt, long finishedAt, int streak, String generations, String cursor) {
   /** What stands for no run, and for anything that cannot be read. */
   public static final JobState NONE = new JobState(0, 0, 0, "", "");
 

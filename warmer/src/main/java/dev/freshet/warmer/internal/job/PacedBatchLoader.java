@@ -1,11 +1,11 @@
 package dev.freshet.warmer.internal.job;
 
-import dev.freshet.warmer.Warmer;
-import dev.freshet.warmer.WarmingException;
-import dev.freshet.warmer.WarmingProgress;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.LogThrottle;
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.warmer.Warmer;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.WarmingProgress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +15,9 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gives a cache its keys in batches, at the {@link BatchPacer} that the database and Redis bear. */
+/**
+ * Gives a cache its keys in batches, at the {@link BatchPacer} that the database and Redis bear.
+ */
 public final class PacedBatchLoader<K> {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
 
@@ -34,7 +36,8 @@ public final class PacedBatchLoader<K> {
   private WarmingProgress progress;
   private int failuresInARow;
 
-  public PacedBatchLoader(WarmableCache<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
+  public PacedBatchLoader(
+      WarmableCache<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
     this.cache = cache;
     this.pacer = new BatchPacer(rate, cache.loadsMany() ? MOST_PER_BATCH : MOST_LOADS_AT_ONCE);
     this.progress = new WarmingProgress(expected, 0, 0, 0);
@@ -103,7 +106,12 @@ public final class PacedBatchLoader<K> {
     }
   }
 
-private void count(long loaded, long skipped, long failed) {
- progress = new WarmingProgress(progress.expected(), progress.loaded() + loaded, progress.skipped() + skipped, progress.failed() + failed);
-}
+  private void count(long loaded, long skipped, long failed) {
+    progress =
+        new WarmingProgress(
+            progress.expected(),
+            progress.loaded() + loaded,
+            progress.skipped() + skipped,
+            progress.failed() + failed);
+  }
 }

@@ -1,9 +1,9 @@
 package dev.freshet.warmer.internal.job;
 
-import dev.freshet.warmer.WarmingException;
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.LoadFailedException;
 import dev.freshet.core.Exceptions;
+import dev.freshet.warmer.WarmingException;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
 

@@ -1,9 +1,9 @@
 package dev.freshet.warmer.internal.job;
 
-import dev.freshet.warmer.Warmer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.freshet.core.LogThrottle;
+import dev.freshet.warmer.Warmer;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +46,8 @@ public final class TaskScheduler implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // No turn fails.
   public void start() {
     for (RecurringTask chore : chores) {
-      threads.scheduleWithFixedDelay(new ScheduledRun(chore), 0, chore.pause().toMillis(), MILLISECONDS);
+      threads.scheduleWithFixedDelay(
+          new ScheduledRun(chore), 0, chore.pause().toMillis(), MILLISECONDS);
     }
   }
 
@@ -78,7 +79,8 @@ public final class TaskScheduler implements AutoCloseable {
       } catch (Throwable e) {
         // Whatever escaped would end the chore for good, and in silence.
         if (!threads.isShutdown() && warnings.allows()) {
-          log.warn("The {} failed, and will be tried again: {}", chore, SafeFailureText.describe(e));
+          log.warn(
+              "The {} failed, and will be tried again: {}", chore, SafeFailureText.describe(e));
         }
       }
     }

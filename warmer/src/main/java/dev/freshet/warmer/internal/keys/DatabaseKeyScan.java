@@ -1,16 +1,16 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.WarmingException;
-import dev.freshet.warmer.internal.job.CacheMarkSummary;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.NamedParameterQuery;
-import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.ReadSession;
+import dev.freshet.core.sql.SqlDialect;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.internal.job.CacheMarkSummary;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -82,7 +82,8 @@ public record DatabaseKeyScan(
   }
 
   /** The query may end in a comment. */
-  static DatabaseKeyScan ofQuery(DataSource primary, CacheSettings cache, KeyShape shape, NamedParameterQuery query) {
+  static DatabaseKeyScan ofQuery(
+      DataSource primary, CacheSettings cache, KeyShape shape, NamedParameterQuery query) {
     return new DatabaseKeyScan(
         primary,
         dialect -> "(" + query.sql() + "\n)",
@@ -116,7 +117,8 @@ public record DatabaseKeyScan(
   }
 
   /** Gives the keys that follow a cursor; all, if it is empty. */
-  public void forEachPage(List<String> after, ScanPages pages) throws SQLException, InterruptedException {
+  public void forEachPage(List<String> after, ScanPages pages)
+      throws SQLException, InterruptedException {
     for (KeyPage page = new KeyPage(List.of(), after, true); page.full(); ) {
       boolean resumed = !page.cursor().isEmpty();
       page = query(dialect -> pageQuery(dialect, resumed), page.cursor(), this::read);
@@ -132,7 +134,9 @@ public record DatabaseKeyScan(
     String texts =
         IntStream.range(0, key.size())
             .mapToObj(
-                i -> PagingDialect.of(dialect).text(key.get(i), shape.types().get(i)) + " as freshet_text")
+                i ->
+                    PagingDialect.of(dialect).text(key.get(i), shape.types().get(i))
+                        + " as freshet_text")
             .collect(joining(", "));
     return "select freshet_page.*, %s from (%s order by %s limit %d) freshet_page order by %3$s"
         .formatted(texts, select(dialect, resumed), String.join(", ", key), PAGE_KEYS);
@@ -169,7 +173,8 @@ public record DatabaseKeyScan(
     return new KeyPage(keys, count == 0 ? List.of() : List.of(cursor), count == PAGE_KEYS);
   }
 
-  private <T> T query(PageStatement sql, List<String> cursor, PageReader<T> reader) throws SQLException {
+  private <T> T query(PageStatement sql, List<String> cursor, PageReader<T> reader)
+      throws SQLException {
     try (Connection connection = primary.getConnection()) {
       SqlDialect dialect = SqlDialect.of(connection);
       T result;

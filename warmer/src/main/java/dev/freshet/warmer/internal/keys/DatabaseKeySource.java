@@ -1,8 +1,5 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.WarmingException;
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
-import dev.freshet.warmer.internal.job.SafeFailureText;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.internal.WarmableCache;
@@ -10,6 +7,9 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.NamedParameterQuery;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
+import dev.freshet.warmer.internal.job.SafeFailureText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -17,7 +17,8 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of {@code warm.keys}, or else those in the first table that holds the cache's key. */
-record DatabaseKeySource<K>(WarmableCache<K> cache, Optional<NamedParameterQuery> query, @Nullable DataSource primary)
+record DatabaseKeySource<K>(
+    WarmableCache<K> cache, Optional<NamedParameterQuery> query, @Nullable DataSource primary)
     implements KeySource<K> {
   @Override
   public void requireUsable() {
@@ -53,14 +54,16 @@ record DatabaseKeySource<K>(WarmableCache<K> cache, Optional<NamedParameterQuery
   }
 
   @Override
-  public void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+  public void forEachPage(
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws SQLException, InterruptedException {
     Fingerprint fingerprint = cache.settings().fingerprint();
     scan(shape)
         .forEachPage(
             cursor.isEmpty() ? List.of() : new EntryName(cursor).parts(),
             (page, next) ->
-                pages.accept(batchLoader.keysOf(shape, page), EntryName.of(fingerprint, next).text()));
+                pages.accept(
+                    batchLoader.keysOf(shape, page), EntryName.of(fingerprint, next).text()));
   }
 
   private DatabaseKeyScan scan(KeyShape shape) {

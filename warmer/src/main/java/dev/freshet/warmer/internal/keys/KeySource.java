@@ -1,9 +1,9 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.sql.SQLException;
 import java.util.List;
 import javax.sql.DataSource;
@@ -17,13 +17,15 @@ public interface KeySource<K> {
     void accept(List<K> keys, String cursor) throws InterruptedException;
   }
 
-  static <K> KeySource<K> of(WarmableCache<K> cache, WarmSection warming, @Nullable DataSource primary) {
+  static <K> KeySource<K> of(
+      WarmableCache<K> cache, WarmSection warming, @Nullable DataSource primary) {
     CacheSettings settings = cache.settings();
     if (settings.arguments().isEmpty() && !settings.isByPrimaryKey()) {
       return new SingleKeySource<>();
     }
     return warming.top().isPresent()
-        ? new TopKeySource<>(cache.shards(), cache.settings().fingerprint(), warming.top().getAsInt())
+        ? new TopKeySource<>(
+            cache.shards(), cache.settings().fingerprint(), warming.top().getAsInt())
         : new DatabaseKeySource<>(cache, warming.keys(), primary);
   }
 
@@ -39,6 +41,7 @@ public interface KeySource<K> {
   long estimate(KeyShape shape) throws SQLException;
 
   /** Gives the keys after a cursor, which the feeder turns into the application's. */
-  void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+  void forEachPage(
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws SQLException, InterruptedException;
 }

@@ -1,10 +1,10 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.WarmingException;
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.warmer.WarmingException;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -19,7 +19,8 @@ public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySourc
   }
 
   @Override
-  public void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+  public void forEachPage(
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws InterruptedException {
     Iterator<? extends K> rest = ask(keys::iterator);
     for (List<K> page = nextPage(rest); !page.isEmpty(); page = nextPage(rest)) {

@@ -1,7 +1,7 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import dev.freshet.core.key.KeyShape;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.util.List;
 
 /** The key of a cache of one value. */
@@ -12,7 +12,8 @@ record SingleKeySource<K>() implements KeySource<K> {
   }
 
   @Override
-  public void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+  public void forEachPage(
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws InterruptedException {
     pages.accept(batchLoader.keysOf(shape, List.of(List.of())), "");
   }

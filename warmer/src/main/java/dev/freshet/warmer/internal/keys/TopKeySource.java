@@ -1,11 +1,11 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import dev.freshet.core.hot.TopKeyRanking;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.time.Duration;
 import java.util.List;
 
@@ -48,7 +48,8 @@ final class TopKeySource<K> implements KeySource<K> {
   }
 
   @Override
-  public void forEachPage(KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+  public void forEachPage(
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws InterruptedException {
     pages.accept(batchLoader.keysOf(shape, fetch().stream().map(EntryName::parts).toList()), "");
   }

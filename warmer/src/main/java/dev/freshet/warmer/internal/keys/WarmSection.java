@@ -1,10 +1,10 @@
 package dev.freshet.warmer.internal.keys;
 
-import dev.freshet.warmer.internal.job.CronSchedule;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.ScalarParsers;
 import dev.freshet.core.settings.SettingNode;
+import dev.freshet.warmer.internal.job.CronSchedule;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -57,7 +57,8 @@ public record WarmSection(
         section.get("at-start").orElse(ScalarParsers::flag, true),
         section.get("after-flush").orElse(ScalarParsers::flag, true),
         section.get("keys").orElse(sql -> Optional.of(query(sql)), Optional.empty()),
-        top.orElse(count -> OptionalInt.of(ScalarParsers.count(count, MOST_TOP)), OptionalInt.empty()),
+        top.orElse(
+            count -> OptionalInt.of(ScalarParsers.count(count, MOST_TOP)), OptionalInt.empty()),
         section.get("rate").orElse(ScalarParsers::rateOrOff, DEFAULT_RATE));
   }
 

@@ -17,7 +17,8 @@ class JobStateTest {
     assertThat(JobState.decode(sample.getBytes(UTF_8)))
         .isEqualTo(new JobState(NOW, 0, 3, "AAAAAAAA", "a:BBBBBBBB:x y"))
         .returns(sample, JobState::encode);
-    assertThat(JobState.decode(("2" + sample.substring(1)).getBytes(UTF_8))).isEqualTo(JobState.NONE);
+    assertThat(JobState.decode(("2" + sample.substring(1)).getBytes(UTF_8)))
+        .isEqualTo(JobState.NONE);
   }
 
   @Test

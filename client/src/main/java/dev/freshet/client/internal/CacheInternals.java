@@ -1,0 +1,37 @@
+package dev.freshet.client.internal;
+
+import dev.freshet.client.FreshCache;
+import dev.freshet.core.settings.CacheSettings;
+import java.util.Optional;
+
+/**
+ * What Freshet's other modules need of an opened cache, beyond its public API.
+ *
+ * @param <K> the type of its keys
+ */
+public interface CacheInternals<K> {
+  /**
+   * Returns the internal side of a cache.
+   *
+   * @throws IllegalArgumentException if the cache was not opened by a Freshet
+   */
+  @SuppressWarnings("unchecked") // The client's implementation has one key type for both sides.
+  static <K> CacheInternals<K> of(FreshCache<K, ?> cache) {
+    if (cache instanceof CacheInternals<?> internals) {
+      return (CacheInternals<K>) internals;
+    }
+    throw new IllegalArgumentException("This cache was not opened by a Freshet");
+  }
+
+  /** Returns the cache's settings. */
+  CacheSettings settings();
+
+  /** Returns the warmer's view; empty if the client has no Redis. */
+  Optional<WarmableCache<K>> warmable();
+
+  /** Returns the auditor's view; empty if the client has no Redis. */
+  Optional<AuditableCache<K>> auditable();
+
+  /** Returns the reads in which the caller loads a missed value itself. */
+  CallerLoadingCache<K> callerLoading();
+}

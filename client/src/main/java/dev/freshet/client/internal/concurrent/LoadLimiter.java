@@ -1,0 +1,75 @@
+package dev.freshet.client.internal.concurrent;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.settings.CacheTuning;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Counts one cache's running loads against {@code max-loads}, and queues the rest in order of
+ * arrival. Waiting takes no thread. Any thread may call it.
+ */
+final class LoadLimiter {
+  /** A load that finds this many waiting is refused at once. */
+  private static final int MAX_WAITING = 10_000;
+
+  private final CacheTuning tuning;
+  private final TimeSource time;
+
+  // Both are guarded by this object's monitor.
+  private final Set<CompletableFuture<Boolean>> waiting = new LinkedHashSet<>();
+  private int running;
+
+  LoadLimiter(CacheTuning tuning, TimeSource time) {
+    this.tuning = tuning;
+    this.time = time;
+  }
+
+  /**
+   * Completes with true once the load may start, after which {@link #release} must be called, or
+   * with false if it could not start within {@code load-timeout}.
+   */
+  CompletableFuture<Boolean> acquire() {
+    CompletableFuture<Boolean> granted = new CompletableFuture<>();
+    synchronized (this) {
+      if (running < tuning.maxLoads()) {
+        running++;
+        return completedFuture(true);
+      }
+      if (waiting.size() >= MAX_WAITING) {
+        return completedFuture(false);
+      }
+      waiting.add(granted);
+    }
+    Futures.unlessEnded(
+        granted,
+        time.after(tuning.loadTimeout()),
+        () -> {
+          if (withdraw(granted)) {
+            granted.complete(false);
+          }
+        });
+    return granted;
+  }
+
+  /** Passes a finished load's place to the load that has waited longest. */
+  void release() {
+    CompletableFuture<Boolean> next;
+    synchronized (this) {
+      if (waiting.isEmpty()) {
+        running--;
+        return;
+      }
+      next = waiting.iterator().next();
+      waiting.remove(next);
+    }
+    next.complete(true);
+  }
+
+  private synchronized boolean withdraw(CompletableFuture<Boolean> waiter) {
+    return waiting.remove(waiter);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.freshet.client.internal.freshness;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.client.internal.redis.CircuitBreakingShards;
+import dev.freshet.core.entry.EntryLocation;
+import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.ShardConnection;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one place that reads entries from Redis, and so the owner of rule 4: the mark is read first,
+ * then the entry, on the same connection.
+ *
+ * <p>A mark says that all changes up to some time have been deleted. That describes an entry only
+ * if the entry was still there afterwards. In the other order, a reader could get an entry, the
+ * invalidator could delete it and advance the mark, and the new mark would vouch for the old entry.
+ *
+ * <p>No method blocks, so any thread may call them. Results complete on a network thread.
+ */
+public final class MarkedReader {
+  private final CircuitBreakingShards shards;
+  private final MarkCache marks;
+
+  public MarkedReader(CircuitBreakingShards shards, MarkCache marks) {
+    this.shards = shards;
+    this.marks = marks;
+  }
+
+  /** Reads an entry behind a mark that may be up to one beat old, as a hit does. */
+  public CompletableFuture<MarkedRead> read(EntryLocation location) {
+    return shards.ask(location.key(), link -> readBehind(marks.recent(link), link, location, null));
+  }
+
+  /** Reads an entry behind a mark that was requested after the given tick. */
+  public CompletableFuture<MarkedRead> readWithMarkAfter(long tick, EntryLocation location) {
+    return shards.ask(
+        location.key(), link -> readBehind(marks.askedAfter(link, tick), link, location, null));
+  }
+
+  /**
+   * Like {@link #read}, on a connection for which Redis reports later changes to the key.
+   *
+   * @param reserve reserves the near cache's slot. It runs before the read is sent (rule 6).
+   */
+  public CompletableFuture<MarkedRead> readTracked(
+      EntryLocation location, Function<ShardConnection, @Nullable NearReservation> reserve) {
+    return shards.askTracking(
+        location.key(),
+        link -> {
+          NearReservation reservation = reserve.apply(link);
+          return readBehind(marks.recent(link), link, location, reservation);
+        });
+  }
+
+  /** Reads a location that invalidations do not reach, so that no mark may vouch for it. */
+  public CompletableFuture<MarkedRead> readUnmarked(EntryLocation location) {
+    return shards.ask(
+        location.key(), link -> readBehind(completedFuture(Mark.NONE), link, location, null));
+  }
+
+  /** Reads only the mark of an entry's shard. */
+  public CompletableFuture<Mark> readMark(EntryLocation location) {
+    return shards.ask(location.key(), marks::recent);
+  }
+
+  /** The connection keeps commands in order, and it has been handed the mark's request already. */
+  private static CompletableFuture<MarkedRead> readBehind(
+      CompletableFuture<Mark> mark,
+      ShardConnection link,
+      EntryLocation location,
+      @Nullable NearReservation reservation) {
+    return mark.thenCombine(
+        location.read(link),
+        (earlier, reply) -> new MarkedRead(link, earlier, StoredValue.of(reply), reservation));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.freshet.client.internal.load;
+
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.core.sql.ConnectionOrigin;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+
+/**
+ * A user's loader or a JDBC query, adapted so that its values are bytes. It is called on a loader
+ * thread.
+ *
+ * @param <K> the type of the application's keys
+ */
+public interface EncodedLoader<K> {
+  LoadedValues load(List<EncodedKey<K>> keys) throws Exception;
+
+  /** Returns a query that tells where a load would read from; empty if that cannot be seen. */
+  default Optional<Callable<Set<ConnectionOrigin>>> probe() {
+    return Optional.empty();
+  }
+}

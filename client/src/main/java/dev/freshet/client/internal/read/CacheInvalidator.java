@@ -1,0 +1,116 @@
+package dev.freshet.client.internal.read;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.freshet.client.UnavailableException;
+import dev.freshet.client.internal.concurrent.Futures;
+import dev.freshet.client.internal.key.EncodedKey;
+import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.redis.CircuitBreakingShards;
+import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.filter.BloomFilter;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.mark.MarkWriter;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.Fingerprint;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Carries out the invalidations that an application asks for. They go to Redis in every mode, so
+ * that a cache is right when it is switched on again. No method blocks.
+ *
+ * @param <K> the type of the application's keys
+ */
+public final class CacheInvalidator<K> {
+  private final CacheState cache;
+  private final RedisBackend backend;
+  private final KeyEncoder<K> keys;
+  private final CacheReader<K> reader;
+
+  public CacheInvalidator(
+      CacheState cache, RedisBackend backend, KeyEncoder<K> keys, CacheReader<K> reader) {
+    this.cache = cache;
+    this.backend = backend;
+    this.keys = keys;
+    this.reader = reader;
+  }
+
+  public CompletableFuture<Void> invalidate(K given) {
+    EncodedKey<K> guess = keys.guessWhole(given);
+    ShardRouter shards = backend.shards().unguarded();
+    return orUnavailable(shards.ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint())))
+        .thenApply(mark -> keys.confirm(guess, mark))
+        .thenCompose(
+            key ->
+                orUnavailable(shards.ask(key.redisKey(), link -> erase(link, key)))
+                    .thenCompose(deleted -> forget(key)));
+  }
+
+  public CompletableFuture<?> invalidateAll() {
+    cache.writes().noteAll(cache.freshness().reflecting(cache.time().now()));
+    List<Fingerprint> only = List.of(keys.fingerprint());
+    String cause = "an application flushed " + cache.name();
+    return orUnavailable(
+        backend
+            .shards()
+            .unguarded()
+            .askAll(link -> new MarkWriter(link).flush(only, cause))
+            .thenCompose(replies -> Futures.all(List.copyOf(replies.values()))));
+  }
+
+  /**
+   * Makes later reads in this process reflect a write that has just ended, by noting the write
+   * locally. It also deletes the entry, so that other processes need not wait for the pipeline. The
+   * result never fails.
+   */
+  public CompletableFuture<?> written(K given) {
+    long floor = cache.freshness().reflecting(cache.time().now());
+    EncodedKey<K> guess = keys.guessWhole(given);
+    cache.writes().note(keys.names(guess), floor);
+    CircuitBreakingShards shards = backend.shards();
+    return shards
+        .ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint()))
+        .thenApply(mark -> keys.confirm(guess, mark))
+        .thenCompose(
+            key -> {
+              cache.writes().note(List.of(key.name()), floor);
+              return shards
+                  .ask(key.redisKey(), link -> erase(link, key))
+                  .thenCompose(deleted -> forget(key));
+            })
+        .exceptionally(reported -> null);
+  }
+
+  /** Drops what would outlast the entry's deletion: copies, a running load and the near value. */
+  private CompletableFuture<Void> forget(EncodedKey<K> key) {
+    return cache
+        .hotKeyRouter()
+        .deleteCopies(key)
+        .thenRun(
+            () -> {
+              reader.detachRunningLoad(key);
+              // The push comes on another connection, perhaps after the next read.
+              Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
+            });
+  }
+
+  /** The caller may have inserted the row, which the filter must then stop denying. */
+  private CompletableFuture<Void> erase(ShardConnection link, EncodedKey<K> key) {
+    CompletableFuture<Void> deleted = link.unlink(List.of(key.redisKey()));
+    return keys.fingerprint().hasFilter()
+        ? CompletableFuture.allOf(
+            deleted, new BloomFilter(link, keys.fingerprint()).add(List.of(key.name())))
+        : deleted;
+  }
+
+  private <T> CompletableFuture<T> orUnavailable(CompletableFuture<T> reply) {
+    return reply.exceptionallyCompose(
+        failure ->
+            failedFuture(new UnavailableException(cache.name(), Exceptions.unwrap(failure))));
+  }
+}
