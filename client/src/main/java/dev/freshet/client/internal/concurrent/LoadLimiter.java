@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * Counts one cache's running loads against {@code max-loads}, and queues the rest in order of
  * arrival. Waiting takes no thread. Any thread may call it.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // Waiters are meant to be compared by identity.
 final class LoadLimiter {
   /** A load that finds this many waiting is refused at once. */
   private static final int MAX_WAITING = 10_000;

@@ -42,7 +42,7 @@ final class HotKeyCopier<K> {
   private static final double SHARE = 0.25;
 
   private final CacheState cache;
-  private final RedisBackend backend;
+
   private final KeyEncoder<K> keys;
   private final EntryFiller filler;
   private final MarkedReader entries;
@@ -58,7 +58,7 @@ final class HotKeyCopier<K> {
 
   HotKeyCopier(CacheState cache, RedisBackend backend, KeyEncoder<K> keys) {
     this.cache = cache;
-    this.backend = backend;
+
     this.keys = keys;
     this.filler = new EntryFiller(cache, backend);
     this.entries = new MarkedReader(backend.shards(), cache.marks());
