@@ -13,11 +13,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** A process that cannot outlive this JVM. */
+/**
+ * A child process that is killed when this JVM ends, however it ends. Its output goes to a log
+ * file.
+ */
 public final class ChildProcess {
   /**
-   * Becomes the command, and leaves behind a watcher on standard input. That pipe closes when this
-   * JVM ends, even by {@code kill -9}, and the watcher then sends the fatal signal.
+   * A shell script that starts a background watcher and then {@code exec}s the command. The watcher
+   * reads standard input, which is a pipe from this JVM. The pipe closes when this JVM ends, even
+   * by {@code kill -9}, and the watcher then sends the fatal signal to the command.
    */
   private static final String WATCHED =
       "exec 3<&0; (read -r _ <&3; kill -s \"$0\" $$; kill -s CONT $$) >/dev/null 2>&1 &"
@@ -112,7 +116,10 @@ public final class ChildProcess {
     }
   }
 
-  /** Waits for a successful end, however long a large dump takes, and returns the output. */
+  /**
+   * Waits for the process to exit with status 0, and returns its output. There is no timeout,
+   * because loading a large dump can take any time.
+   */
   public String awaitSuccess() {
     if (process.onExit().join().exitValue() != 0) {
       throw new IllegalStateException(name + " failed:\n" + output());

@@ -50,7 +50,8 @@ public record Database(DatabaseEngine engine, String url, String user) {
   public void execute(String sql) {
     try (Connection connection = connect();
         Statement statement = connection.createStatement()) {
-      // MySQL reports a later statement's failure only with its result.
+      // In a script of several statements, MySQL reports a statement's failure only when that
+      // statement's result is fetched.
       for (boolean rows = statement.execute(sql); rows || statement.getUpdateCount() >= 0; ) {
         rows = statement.getMoreResults();
       }

@@ -14,12 +14,12 @@ public enum DatabaseEngine {
     this.program = program;
   }
 
-  /** Returns the name that people know it by. */
+  /** Returns the product's name, for messages. */
   public String product() {
     return product;
   }
 
-  /** Whether this machine has it, or a package manager that offers it. */
+  /** Returns whether the server is installed, or a package manager on this machine offers it. */
   public boolean isAvailable() {
     return program.isAvailable();
   }

@@ -3,7 +3,9 @@ package dev.freshet.sandbox;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A server whose log is ready to be captured, and which trusts every loopback connection. */
+/**
+ * A database server that is set up for change data capture, and trusts every loopback connection.
+ */
 public interface DatabaseServer {
   /** Creates a database and returns it. */
   Database createDatabase(String name);
@@ -12,15 +14,15 @@ public interface DatabaseServer {
   Database database(String name);
 
   /**
-   * Runs a script with the server's own shell, beginning in a new database and going on after
-   * errors.
+   * Creates a database, and runs a script in it with the server's command-line client. The script
+   * continues after errors.
    */
   Loaded load(String database, Path script);
 
-  /** Returns the command that opens that shell on a database. */
+  /** Returns the command that opens the server's command-line client on a database. */
   String shellCommand(String database);
 
-  /** Returns the command that runs one statement in it. */
+  /** Returns the command that runs one statement with the server's command-line client. */
   String shellCommand(String database, String statement);
 
   /** Shuts down cleanly. */
@@ -35,7 +37,8 @@ public interface DatabaseServer {
   /**
    * The outcome of a script.
    *
-   * @param database the one that it ended in: a dump may create its own and connect to it
+   * @param database the database in which the script ended, since a dump may create its own and
+   *     connect to it
    * @param errors a line for each statement that failed, such as one that names an unknown owner
    */
   record Loaded(String database, List<String> errors) {}

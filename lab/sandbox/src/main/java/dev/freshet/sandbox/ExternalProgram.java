@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A program: found on this machine, or installed on first use. */
+/**
+ * A program that the sandbox runs. It is looked for on this machine, and installed on first use if
+ * it is missing.
+ */
 public enum ExternalProgram {
   POSTGRES("postgres", "postgresql", "postgresql", "postgresql@17"),
   MYSQL("mysqld", "mysql-server=8.4 mysql-client=8.4", "", "mysql@8.4"),
@@ -26,12 +29,12 @@ public enum ExternalProgram {
   CHROMEDRIVER("chromedriver", "", "chromium chromium-driver", ""),
   COMPOSE("docker-compose", "docker-compose", "docker-compose", "docker-compose");
 
-  /** Whether this JVM runs as root, which some programs refuse to. */
+  /** Whether this JVM runs as root. Some programs refuse to run as root. */
   public static final boolean AS_ROOT = System.getProperty("user.name").equals("root");
 
   private final String executable;
 
-  // Packages are parted by spaces, and there are none where a manager does not offer the program.
+  // Package names, separated by spaces. Empty if that package manager does not offer the program.
   private final String condaPackage;
   private final String debianPackage;
   private final String homebrewPackage;
@@ -50,14 +53,19 @@ public enum ExternalProgram {
       install();
     }
     Path folder =
-        find().orElseThrow(() -> new IllegalStateException(executable + " is still missing"));
+        find()
+            .orElseThrow(
+                () ->
+                    new IllegalStateException(
+                        executable
+                            + " was installed, but cannot be found. Add its folder to the PATH."));
     // Debian keeps servers in sbin, and their tools in bin.
     return (Files.exists(folder.resolve(tool)) ? folder : folder.resolveSibling("bin"))
         .resolve(tool)
         .toString();
   }
 
-  /** Whether it is on this machine, or can be installed. */
+  /** Returns whether the program is on this machine, or can be installed. */
   public boolean isAvailable() {
     return find().isPresent() || !installation().isEmpty();
   }
@@ -73,12 +81,14 @@ public enum ExternalProgram {
         .flatMap(folders -> folders)
         .filter(folder -> Files.isExecutable(folder.resolve(executable)))
         .map(this::realFolder)
-        // MariaDB answers to MySQL's name too.
+        // MariaDB also installs a mysqld, which must not be taken for MySQL.
         .filter(folder -> this != MYSQL || !Files.exists(folder.resolve(MARIADB.executable)))
         .findFirst();
   }
 
-  /** A link on the PATH may bring the server without its tools, so follow it. */
+  /**
+   * Resolves symbolic links, because the PATH may hold a link to the server but none to its tools.
+   */
   private Path realFolder(Path folder) {
     try {
       return requireNonNull(folder.resolve(executable).toRealPath().getParent());

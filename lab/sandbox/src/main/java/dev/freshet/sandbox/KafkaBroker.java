@@ -33,7 +33,10 @@ public final class KafkaBroker {
       log.cleaner.dedupe.buffer.size=2097152
       """;
 
-  /** Later lines of a properties file win. Whoever comes by the plain listener may do anything. */
+  /**
+   * Appended to {@link #SETTINGS}, whose {@code listeners} it overrides, since the later line of a
+   * properties file wins. Clients of the plaintext listener are super users.
+   */
   private static final String SECURITY =
       """
       listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d,SASL_PLAINTEXT://127.0.0.1:%3$d

@@ -69,7 +69,10 @@ public final class MySqlServer implements DatabaseServer {
     return shellCommand(database) + " -e '" + statement + "'";
   }
 
-  /** Makes every commit wait, after it is logged, for a replica that never comes; or ends that. */
+  /**
+   * Turns semi-synchronous replication on or off. While it is on, every commit is written to the
+   * binlog, and then waits for a replica that does not exist.
+   */
   public void holdCommits(boolean hold) {
     String role = engine == DatabaseEngine.MYSQL ? "source" : "master";
     database("mysql")
@@ -123,7 +126,7 @@ public final class MySqlServer implements DatabaseServer {
             "--bind-address=127.0.0.1",
             "--port=" + port,
             "--socket=socket",
-            // As in the makers' own packages.
+            // As in the vendors' own packages.
             "--character-set-server=utf8mb4",
             "--log-bin=binlog",
             "--binlog-expire-logs-seconds=86400",

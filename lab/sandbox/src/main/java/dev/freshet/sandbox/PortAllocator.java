@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 final class PortAllocator {
   private static final int COUNT = 10_000;
 
-  /** Two JVMs that run side by side take their ports from different lanes. */
+  /** Two JVMs that run side by side use separate port ranges, chosen by {@code -Dsandbox.lane}. */
   private static final int FIRST = 10_000 + COUNT * (Integer.getInteger("sandbox.lane", 0) % 2);
 
   private static final AtomicInteger cursor = new AtomicInteger(new Random().nextInt(COUNT));

@@ -150,7 +150,10 @@ public final class PostgresServer implements DatabaseServer {
     }
   }
 
-  /** PostgreSQL refuses to run as root. */
+  /**
+   * Starts a PostgreSQL program. Under root it runs as {@code nobody}, since PostgreSQL refuses to
+   * run as root.
+   */
   private static ChildProcess runTool(Sandbox sandbox, String tool, List<String> options) {
     List<String> command = new ArrayList<>();
     if (ExternalProgram.AS_ROOT) {

@@ -19,8 +19,8 @@ import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 
 /**
- * Stands between a client and a Redis server, and passes on one command and its reply at a time, so
- * that a test can act at an exact point in the conversation.
+ * A proxy between a client and a Redis server. It forwards one command and its reply at a time, so
+ * that a test can act at an exact point in the exchange.
  */
 public final class RedisProxy implements AutoCloseable {
   private final int target;
@@ -47,7 +47,10 @@ public final class RedisProxy implements AutoCloseable {
     return "redis://127.0.0.1:" + listener.getLocalPort();
   }
 
-  /** Runs an action once: when the server has answered this command, before the client hears. */
+  /**
+   * Runs an action once, after the server has answered this command and before the client gets the
+   * reply.
+   */
   public void onceAfter(String command, Runnable action) {
     hooks.put(command, action);
   }
@@ -57,12 +60,15 @@ public final class RedisProxy implements AutoCloseable {
     errors.put(command, "-" + error + "\r\n");
   }
 
-  /** Leaves the present connections open, and loses all that is sent on them. New ones work. */
+  /**
+   * Freezes the current connections: they stay open, but everything sent on them is dropped. New
+   * connections work.
+   */
   public void freeze() {
-    relays.forEach(relay -> relay.frozen = true);
+    relays.forEach(connection -> connection.frozen = true);
   }
 
-  /** From now on, freezes each connection that sends this command; an empty name ends that. */
+  /** From now on, freezes each connection that sends this command. An empty name turns this off. */
   public void freezeAt(String command) {
     freezesAt = command;
   }
@@ -80,8 +86,8 @@ public final class RedisProxy implements AutoCloseable {
   @Override
   public void close() throws IOException {
     listener.close();
-    for (Relay relay : relays) {
-      relay.close();
+    for (Relay connection : relays) {
+      connection.close();
     }
   }
 
@@ -89,14 +95,14 @@ public final class RedisProxy implements AutoCloseable {
     void untilClosed() throws IOException;
   }
 
-  private static void inBackground(Conversation conversation) {
+  private static void inBackground(Conversation loop) {
     Thread thread =
         new Thread(
             () -> {
               try {
-                conversation.untilClosed();
+                loop.untilClosed();
               } catch (IOException closed) {
-                // Every conversation ends this way.
+                // Every loop ends this way, when its socket is closed.
               }
             },
             "redis-proxy");
@@ -106,11 +112,11 @@ public final class RedisProxy implements AutoCloseable {
 
   private void accept() throws IOException {
     while (true) {
-      Relay relay =
+      Relay connection =
           new Relay(listener.accept(), new Socket(InetAddress.getLoopbackAddress(), target));
-      relays.add(relay);
-      inBackground(relay::passRequests);
-      inBackground(relay::passReplies);
+      relays.add(connection);
+      inBackground(connection::passRequests);
+      inBackground(connection::passReplies);
     }
   }
 

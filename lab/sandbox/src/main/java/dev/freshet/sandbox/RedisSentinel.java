@@ -40,7 +40,7 @@ public record RedisSentinel(RedisServer primary, RedisServer replica, RedisServe
     sentinel.process().awaitUntil(() -> sentinel.process().output().contains("+switch-master"));
   }
 
-  /** Ends all three. */
+  /** Kills the primary, the replica and the sentinel. */
   public void kill() {
     Stream.of(sentinel, replica, primary).forEach(server -> server.process().kill());
   }

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A Redis server that saves only when told to, and starts again from what it saved. */
+/**
+ * A Redis server that writes a dump only on {@code SAVE}, and loads that dump when it is restarted.
+ */
 public final class RedisServer {
   private final Sandbox sandbox;
   private final Path data;
@@ -72,7 +74,7 @@ public final class RedisServer {
     return "rediss://127.0.0.1:" + tlsPort;
   }
 
-  /** Runs one command through redis-cli, and returns what that prints. */
+  /** Runs one command through redis-cli, and returns the output. */
   public String call(String... words) {
     return cli(words).awaitSuccess().strip();
   }
@@ -88,7 +90,7 @@ public final class RedisServer {
   /** Migrates this node's lowest slots, key by key, as an operator would. */
   public void moveSlots(int count, RedisServer to) {
     String address = "127.0.0.1:" + port;
-    // The tool refuses to begin until all nodes agree on the slots.
+    // redis-cli refuses to reshard until all nodes agree on the slots.
     server.awaitUntil(() -> cli("--cluster", "check", address).awaitExit() == 0);
     call(
         "--cluster",
@@ -112,7 +114,10 @@ public final class RedisServer {
     return replica;
   }
 
-  /** Has this node of a cluster name another port as its own, also after a restart. */
+  /**
+   * Makes this cluster node announce another port, such as a proxy's, as its own. The setting
+   * survives a restart.
+   */
   public void announce(int other) {
     announced = other;
     call("CONFIG", "SET", "cluster-announce-port", "" + other);
@@ -155,7 +160,7 @@ public final class RedisServer {
                 "--repl-diskless-sync-delay",
                 "0"));
     if (mode == Mode.SENTINEL) {
-      // A sentinel keeps its state in a file, which must be named first.
+      // A sentinel keeps its state in a file, which must be the first argument.
       command.addAll(1, List.of(emptyFile("sentinel.conf").toString(), "--sentinel"));
     } else if (mode == Mode.CLUSTER) {
       command.addAll(

@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Owns a temporary folder and every process started in it. Closing it, or the end of this JVM by
- * any means, stops them all.
+ * Starts real servers and other processes in a temporary folder. Closing the sandbox stops them
+ * all, and so does the end of this JVM, however it ends.
  */
 public final class Sandbox implements AutoCloseable {
   private final Path folder;
@@ -89,7 +89,7 @@ public final class Sandbox implements AutoCloseable {
         redis(), redis(), RedisServer.create(this, RedisServer.Mode.SENTINEL));
   }
 
-  /** Creates a new private authority, and a certificate that it has signed. */
+  /** Creates a private certificate authority, and a certificate that the authority has signed. */
   public TestCertificates certificates() {
     return TestCertificates.create(this);
   }
@@ -100,7 +100,7 @@ public final class Sandbox implements AutoCloseable {
     return java(List.of(), name, options, mainClass, arguments);
   }
 
-  /** Like {@link #java}, for a process that gives way to the others when the cores are short. */
+  /** Like {@link #java}, but at a lower priority, so that the other processes get the CPU first. */
   public ChildProcess niceJava(
       String name, List<String> options, String mainClass, String... arguments) {
     return java(List.of("nice", "-n", "8"), name, options, mainClass, arguments);
@@ -114,7 +114,8 @@ public final class Sandbox implements AutoCloseable {
       String... arguments) {
     List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    // On a few cores, a JVM that was told to run lightly gains nothing if its children do not.
+    // Pass on the options that make a JVM use less CPU. On a small machine they help only if the
+    // child JVMs use them too.
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(option -> option.matches("-XX:(TieredStopAtLevel=.|.UseSerialGC)"))
         .forEach(command::add);
@@ -143,7 +144,10 @@ public final class Sandbox implements AutoCloseable {
     return PortAllocator.next();
   }
 
-  /** Starts a process that {@code fatalSignal} ends at once, with all its own children. */
+  /**
+   * Starts a process. {@code fatalSignal} is the signal that ends the process and its own children
+   * at once.
+   */
   synchronized ChildProcess start(String name, String fatalSignal, List<String> command) {
     if (closed) {
       throw new IllegalStateException("The sandbox is closed");

@@ -14,7 +14,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Passes loopback connections on to a port, and can cut them, slow them or let them fall silent.
+ * A TCP proxy to a loopback port, which can cut its connections, slow them, or silently drop their
+ * traffic.
  */
 public final class TcpProxy implements AutoCloseable {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -48,28 +49,31 @@ public final class TcpProxy implements AutoCloseable {
     target = port;
   }
 
-  /** Ends every connection, and until it is mended, each new one. */
+  /** Closes every connection, and closes each new one until {@link #mend} is called. */
   public void cut() {
     refusing = true;
     pairs.forEach(Pair::close);
   }
 
-  /** Until it is mended, holds back all that arrives for so long. */
+  /** Delays all traffic by this time, until {@link #mend} is called. */
   public void slow(Duration time) {
     delay = time;
   }
 
-  /** From now on, lets each connection carry only so much in each direction. */
+  /** From now on, limits each connection to this rate in each direction. */
   public void limit(long bytesPerSecond) {
     nanosPerByte = Duration.ofSeconds(1).toNanos() / bytesPerSecond;
   }
 
-  /** For good, loses all that is sent on the present connections, even their end. New ones work. */
+  /**
+   * Makes the current connections half-open for good: everything sent on them is dropped, and one
+   * end does not learn that the other has closed. New connections work.
+   */
   public void silence() {
     pairs.forEach(pair -> pair.silent = true);
   }
 
-  /** Ends a cut or a slowness. */
+  /** Undoes {@link #cut} and {@link #slow}. */
   public void mend() {
     refusing = false;
     delay = Duration.ZERO;
@@ -88,7 +92,7 @@ public final class TcpProxy implements AutoCloseable {
         Pair pair = new Pair(listener.accept());
         threads.execute(pair::open);
       } catch (IOException closed) {
-        // The loop finds that out.
+        // The loop's condition notices that the listener is closed.
       }
     }
   }
@@ -129,7 +133,7 @@ public final class TcpProxy implements AutoCloseable {
           server) {
         silent = true;
       } catch (IOException alreadyBroken) {
-        // It is closed all the same.
+        // The sockets are closed all the same.
       }
     }
 
@@ -144,7 +148,7 @@ public final class TcpProxy implements AutoCloseable {
           }
         }
       } catch (IOException ended) {
-        // A reset ends a connection as well as a close does.
+        // A reset is handled like a normal close.
       }
       if (!silent || to.isClosed()) {
         close();

@@ -10,8 +10,8 @@ import java.util.Base64;
 import java.util.List;
 
 /**
- * PEM files of a private authority, and of one identity for 127.0.0.1 that it has signed, which
- * serves for servers and clients alike.
+ * The PEM files of a private certificate authority, and of one certificate for 127.0.0.1 that the
+ * authority has signed. Both servers and clients use that certificate.
  */
 public record TestCertificates(Path authority, Path certificate, Path key) {
   private static final String PASSWORD = "sandbox";

@@ -9,7 +9,10 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
-/** Repeats actions at a steady rate, each on its own thread. A stall is not made up for. */
+/**
+ * Repeats an action at a steady rate, on one thread for each actor. A thread that has stalled does
+ * not send a burst to catch up.
+ */
 public final class TrafficGenerator implements AutoCloseable {
   private static final long MOST_BEHIND_NANOS = Duration.ofMillis(20).toNanos();
 
@@ -18,7 +21,10 @@ public final class TrafficGenerator implements AutoCloseable {
   private final LongAdder done = new LongAdder();
   private volatile boolean closed;
 
-  /** Starts one thread for each actor; together they act this often a second. */
+  /**
+   * Starts one thread for each actor. Together, the threads run the action {@code perSecond} times
+   * a second.
+   */
   public <T> TrafficGenerator(int perSecond, List<T> actors, Consumer<T> action) {
     long pauseNanos = Duration.ofSeconds(actors.size()).toNanos() / perSecond;
     loops =
@@ -30,7 +36,7 @@ public final class TrafficGenerator implements AutoCloseable {
             .toList();
   }
 
-  /** Waits for this many more actions, and throws what any has thrown. */
+  /** Waits for this many more actions. Throws if an action has failed. */
   public void awaitMore(int actions) {
     long wanted = done.sum() + actions;
     while (done.sum() < wanted) {
@@ -39,12 +45,12 @@ public final class TrafficGenerator implements AutoCloseable {
     }
   }
 
-  /** Throws what any action has thrown. */
+  /** Throws if an action has failed. */
   public void requireAlive() {
     loops.forEach(loop -> loop.getNow(null));
   }
 
-  /** Waits for the last actions, and throws what any has thrown. */
+  /** Stops, and waits for the actions that are running. Throws if an action has failed. */
   @Override
   public void close() {
     closed = true;
