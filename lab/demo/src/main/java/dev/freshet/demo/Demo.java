@@ -12,7 +12,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Starts the servers and the pipeline, shows them at work, and stays up for the user to try. */
+/**
+ * The {@code freshet demo} command. It starts the servers and the pipeline, runs a {@link
+ * DemoScript} on them, and then stays up so that the user can try commands.
+ */
 @Command(
     name = "freshet demo",
     description = "Starts real servers and the whole pipeline, and shows it at work.")
@@ -38,9 +41,9 @@ public final class Demo implements Callable<Integer> {
       description = "Shows this help.")
   boolean help;
 
-  /** Runs the demo; the exit status is 1 if anything that it claims did not happen. */
+  /** Runs the demo. The exit status is 1 if anything that the demo claims did not happen. */
   public static void main(String[] arguments) {
-    // The pipeline's own log would interrupt the show.
+    // The pipeline's own log would interrupt the demo's output.
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.freshet", "error");
     System.exit(
         new CommandLine(new Demo())
@@ -63,20 +66,20 @@ public final class Demo implements Callable<Integer> {
         "Starting " + engine.product() + ", Kafka and a Redis Cluster on loopback ...");
     try (Sandbox sandbox = new Sandbox();
         DemoEnvironment environment = new DemoEnvironment(sandbox, engine)) {
-      DemoScript show =
+      DemoScript script =
           dump == null ? new ShopDemoScript(environment) : new UserDumpScript(environment, dump);
-      List<String> suggestions = show.show();
+      List<String> suggestions = script.show();
       if (!exit) {
-        stayUp(environment, show, suggestions);
+        stayUp(environment, script, suggestions);
       }
     }
     return 0;
   }
 
-  private static void stayUp(DemoEnvironment environment, DemoScript show, List<String> suggestions)
-      throws Exception {
+  private static void stayUp(
+      DemoEnvironment environment, DemoScript script, List<String> suggestions) throws Exception {
     ChildProcess invalidator = environment.restartWithInvalidatorApart();
-    try (AutoCloseable meanwhile = show.carryOn()) {
+    try (AutoCloseable backgroundTraffic = script.carryOn()) {
       System.out.println("\nEverything stays up until Ctrl-C.");
       System.out.println(
           environment

@@ -60,17 +60,20 @@ final class DemoEnvironment implements AutoCloseable {
     return settings;
   }
 
-  /** Starts the roles named, or else all. */
+  /** Starts the given roles, or all roles if none is given, and waits until they are ready. */
   void startPipeline(RoleName... roles) {
     pipeline = RunningPipeline.start(settings, roles);
     require(pipeline.awaitReady(Duration.ofMinutes(2)), "the pipeline did not become ready");
   }
 
-  /** Gives the invalidator a process of its own, which the user can stop, and returns that. */
+  /**
+   * Restarts the pipeline with the invalidator in a separate process, so that the user can stop the
+   * invalidator alone. Returns that process.
+   */
   ChildProcess restartWithInvalidatorApart() {
     stopPipeline();
     startPipeline(RoleName.CDC_CONSUMER, RoleName.HOTKEY_DETECTOR, RoleName.WARMER);
-    // This process takes the dashboard's port first.
+    // Serve the dashboard now, before the invalidator's process can take its port.
     dashboard = requireNonNull(pipeline).serve();
     ChildProcess invalidator =
         sandbox.java(
@@ -85,7 +88,10 @@ final class DemoEnvironment implements AutoCloseable {
     return invalidator;
   }
 
-  /** Empty until the pipeline has been restarted so, or if the port is taken. */
+  /**
+   * Returns the dashboard's address. It is empty before {@link #restartWithInvalidatorApart}, or if
+   * the port is taken.
+   */
   Optional<URI> dashboard() {
     return dashboard;
   }
@@ -107,13 +113,13 @@ final class DemoEnvironment implements AutoCloseable {
         Main.execute(terminal, terminal, arguments) == 0, "`freshet " + command[0] + "` failed");
   }
 
-  String freshetCommand(String words) {
-    return "./freshet -c " + settings + " " + words;
+  String freshetCommand(String arguments) {
+    return "./freshet -c " + settings + " " + arguments;
   }
 
-  static void require(boolean condition, String otherwise) {
+  static void require(boolean condition, String failureMessage) {
     if (!condition) {
-      throw new IllegalStateException(otherwise);
+      throw new IllegalStateException(failureMessage);
     }
   }
 

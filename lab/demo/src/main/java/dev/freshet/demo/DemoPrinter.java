@@ -3,7 +3,7 @@ package dev.freshet.demo;
 import com.google.errorprone.annotations.FormatMethod;
 import java.util.Locale;
 
-/** Prints the show. */
+/** Prints the demo's headings and commentary to standard output. */
 final class DemoPrinter {
   private DemoPrinter() {}
 

@@ -2,12 +2,12 @@ package dev.freshet.demo;
 
 import java.util.List;
 
-/** What the demo plays. */
+/** The steps that the demo runs once its servers are up. */
 interface DemoScript {
-  /** Returns commands that the user can try afterwards. */
+  /** Runs the steps, and returns commands that the user can try afterwards. */
   List<String> show() throws Exception;
 
-  /** Starts whatever goes on after the show; closing the result ends that. */
+  /** Starts any activity that continues while the demo stays up. Closing the result stops it. */
   default AutoCloseable carryOn() {
     return () -> {};
   }

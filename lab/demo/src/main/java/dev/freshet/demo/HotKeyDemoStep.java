@@ -11,7 +11,7 @@ import dev.freshet.sandbox.TrafficGenerator;
 import java.util.Collections;
 import java.util.List;
 
-/** Shows one key's reads being spread, by the servers' own counters. */
+/** Shows how the reads of a hot key are spread over the shards, as counted by the Redis servers. */
 record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, String>> clients) {
   private static final int READS_PER_SECOND = 2_000;
   private static final int PRODUCT = 6;
@@ -21,10 +21,10 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
     say(
         "%d clients read one key of the cache `bestseller`, which lies on one of 3 shards.",
         clients.size());
-    try (TrafficGenerator calm =
+    try (TrafficGenerator normalTraffic =
         new TrafficGenerator(200, clients, client -> client.get(PRODUCT))) {
-      calm.awaitMore(20);
-      say("At 200 reads a second, the shards take %s.", percentages(shares(calm, 200)));
+      normalTraffic.awaitMore(20);
+      say("At 200 reads a second, the shards take %s.", percentages(shares(normalTraffic, 200)));
     }
     Stopwatch sinceSpike = Stopwatch.createStarted();
     try (TrafficGenerator spike =
@@ -46,6 +46,7 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
     }
   }
 
+  /** Waits for this many more reads, and returns each shard's share of their GET commands. */
   private List<Double> shares(TrafficGenerator traffic, int reads) {
     environment.shards().forEach(shard -> shard.call("CONFIG", "RESETSTAT"));
     traffic.awaitMore(reads);

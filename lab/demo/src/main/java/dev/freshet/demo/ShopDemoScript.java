@@ -6,7 +6,9 @@ import dev.freshet.sandbox.Sandbox;
 import java.nio.file.Files;
 import java.util.List;
 
-/** Generates a small shop, and plays the {@link ShopDemoSteps} on it. */
+/**
+ * The default script: generates a small shop's database, and runs the {@link ShopDemoSteps} on it.
+ */
 record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
   private static final String DATABASE = "shop";
 
@@ -76,12 +78,12 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
             Sandbox.freePort(),
             ShopDemoSteps.BOUND.toMillis()));
     environment.startPipeline();
-    try (ShopDemoSteps scenes = new ShopDemoSteps(environment, database)) {
-      scenes.changeReachesTheCache();
-      scenes.manyReadersCauseOneLoad();
-      scenes.staleFillRace();
-      scenes.boundHoldsWithoutThePipeline();
-      scenes.spikeIsSpread();
+    try (ShopDemoSteps steps = new ShopDemoSteps(environment, database)) {
+      steps.changeReachesTheCache();
+      steps.manyReadersCauseOneLoad();
+      steps.staleFillRace();
+      steps.boundHoldsWithoutThePipeline();
+      steps.spikeIsSpread();
     }
     return List.of(
         environment.freshetCommand("get product 7") + "  # from the LOADER",

@@ -33,7 +33,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
-/** What the shop shows. Each measures what it prints, and fails if a promise is broken. */
+/**
+ * The steps of the shop demo. Each step measures what it prints, and fails if a promise is broken.
+ */
 final class ShopDemoSteps implements AutoCloseable {
   static final Duration BOUND = Duration.ofSeconds(2);
 
@@ -41,7 +43,7 @@ final class ShopDemoSteps implements AutoCloseable {
   private static final int CLIENTS = 4;
   private static final int READERS_EACH = 50;
 
-  /** Its hash tag puts it on the first shard. */
+  /** The key of the plain cache-aside example. Its hash tag puts it on the first shard. */
   private static final String PLAIN_KEY = "plain:{3}";
 
   private record Product(int productId, String name, BigDecimal price) {}
@@ -177,7 +179,12 @@ final class ShopDemoSteps implements AutoCloseable {
     pool.close();
   }
 
-  /** Since the commit: when the last read of the old price began, and when the new one came. */
+  /**
+   * The timing of one price change, measured from its commit.
+   *
+   * @param lastOld when the last read that returned the old price began
+   * @param untilNew when a read first returned the new price
+   */
   private record Watched(Duration lastOld, Duration untilNew) {}
 
   private Watched changeAndWatch(int id, int price) throws SQLException {
@@ -198,7 +205,10 @@ final class ShopDemoSteps implements AutoCloseable {
     return new Watched(lastOld, sinceCommit.elapsed());
   }
 
-  /** The lease lives in the entry's key, so the invalidation shows as that key going away. */
+  /**
+   * Waits until the invalidation has revoked the lease. The lease is stored in the entry's key, so
+   * the revocation shows as that key disappearing.
+   */
   private void awaitLeaseRevoked(int id) {
     for (RedisServer shard : environment.shards()) {
       shard.process().awaitUntil(() -> shard.call("KEYS", "shop:price-tag:*:" + id).isEmpty());

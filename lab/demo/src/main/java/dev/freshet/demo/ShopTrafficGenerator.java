@@ -18,7 +18,7 @@ import javax.sql.DataSource;
  * to show.
  */
 final class ShopTrafficGenerator implements AutoCloseable {
-  /** The products below this are left for the user to try. */
+  /** Products with lower ids are left alone, for the user to try. */
   private static final int FIRST_PRODUCT = 10;
 
   private static final int LAST_PRODUCT = 100;

@@ -63,7 +63,10 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
         environment.server().shellCommand(loaded.database()));
   }
 
-  /** Returns the command that reads a table's first row, if its key is one whole number. */
+  /**
+   * Returns the command that reads the table's first row, or nothing unless the primary key is a
+   * single whole number.
+   */
   private static Stream<String[]> sampleRead(Database database, CacheSettings cache) {
     TableName table = cache.dependencies().get(0).table();
     try (Connection connection = database.connect();
