@@ -3,7 +3,10 @@ package dev.freshet.client;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
 
-/** Opens a client whose clock a fault can set, which the client's API does not allow. */
+/**
+ * Opens a client on a clock that a fault can skew. The public API takes no clock, so this class is
+ * in the client's package.
+ */
 public final class SkewedClient {
   private SkewedClient() {}
 

@@ -11,19 +11,24 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Set;
 
-/** What teams write by hand: read Redis, load on a miss, and store. CDC deletes the keys. */
+/**
+ * Hand-written cache-aside, for comparison with Freshet: read Redis, and on a miss load the row and
+ * store it. An {@code evict} rule deletes the keys when rows change.
+ */
 record CacheAsideBaseline(ShardRouter shards, RecordingLoaders loaders) {
   private static final Duration TTL = Duration.ofMinutes(1);
 
   int version(int id) throws SQLException {
     byte[] key = ("aside:" + id).getBytes(UTF_8);
-    ShardConnection link = shards.linkFor(key).join();
-    byte[] cached = link.get(key).join();
+    ShardConnection connection = shards.linkFor(key).join();
+    byte[] cached = connection.get(key).join();
     if (cached != null) {
       return Ints.fromByteArray(cached);
     }
     int version = requireNonNull(loaders.query(Set.of(id)).get(id)).version();
-    link.call(redis -> redis.set(key, Ints.toByteArray(version), SetArgs.Builder.px(TTL))).join();
+    connection
+        .call(redis -> redis.set(key, Ints.toByteArray(version), SetArgs.Builder.px(TTL)))
+        .join();
     return version;
   }
 }

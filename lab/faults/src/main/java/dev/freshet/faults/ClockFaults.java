@@ -4,7 +4,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
-/** Faults of one application's wall clock. All other processes keep the machine's. */
+/** Faults that skew one application's wall clock. All other processes keep the machine's clock. */
 final class ClockFaults {
   private ClockFaults() {}
 
@@ -12,7 +12,8 @@ final class ClockFaults {
     return List.of(
         atTheEdge("clock-ahead", ItemTable.SKEW.toMillis()),
         atTheEdge("clock-behind", -ItemTable.SKEW.toMillis()),
-        // The promises do not cover this, so it strikes alone, and must be reported.
+        // The promises do not cover so large a skew, so this fault runs alone, and the client must
+        // report it.
         new Fault(
             "clock-far-behind",
             EnumSet.allOf(Fault.Part.class),
@@ -30,7 +31,10 @@ final class ClockFaults {
             }));
   }
 
-  /** The clock stays wrong until Freshet has recovered from whatever else struck. */
+  /**
+   * Returns a fault that skews a clock by as much as {@code clock-skew} allows. The clock stays
+   * wrong until Freshet has recovered from the round's other faults.
+   */
   private static Fault atTheEdge(String name, long aheadMillis) {
     return new Fault(
         name,

@@ -10,11 +10,17 @@ import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** What the writers recorded: for each key, when each version was known to be committed. */
+/**
+ * The commits that the writers recorded: for each key, the time by which each version was known to
+ * be committed.
+ */
 final class CommitLog {
   private static final long NEVER = Long.MAX_VALUE;
 
-  /** For each key and version, the earliest time by which it or a later one had returned. */
+  /**
+   * For each key and version, the earliest time by which the commit of that version, or of a later
+   * one, had returned.
+   */
   private final Map<Integer, NavigableMap<Integer, Long>> committed = new HashMap<>();
 
   private final Map<Integer, NavigableSet<Long>> writeTimes = new HashMap<>();
@@ -43,7 +49,8 @@ final class CommitLog {
   }
 
   /**
-   * Returns for how long before a time a later commit than a read's had returned; 0 if none had.
+   * Returns how stale a read's value was at the time {@code at}: how long before then the commit of
+   * a later version had returned. Returns 0 if no such commit had returned.
    */
   long nanosStale(HistoryEvent read, long at) {
     boolean sawDelete =
@@ -56,7 +63,7 @@ final class CommitLog {
     return later == null ? 0 : Math.max(0, at - later.getValue());
   }
 
-  /** Whether a write to a read's key returned in the time before the read began. */
+  /** Returns whether a write to the read's key returned at most this long before the read began. */
   boolean wasWrittenWithin(Duration time, HistoryEvent read) {
     Long last =
         writeTimes.getOrDefault(read.key(), Collections.emptyNavigableSet()).floor(read.start());

@@ -8,7 +8,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Faults of PostgreSQL, and of the way to it. None loses a commit that has returned. */
+/**
+ * Faults of PostgreSQL, and of the network path to it. No fault loses a commit that has returned.
+ */
 final class DatabaseFaults {
   private static final int HUGE_ROWS = 2_000_000;
 
@@ -56,8 +58,8 @@ final class DatabaseFaults {
   }
 
   /**
-   * Returns for how long after a fault the applications' own queries may fail; empty if they never
-   * may.
+   * Returns how long after a fault the applications' own queries may still fail, or empty if the
+   * fault must not make them fail at all.
    */
   static Optional<Duration> aftermath(Fault fault) {
     return switch (fault.name()) {
@@ -72,12 +74,15 @@ final class DatabaseFaults {
     };
   }
 
-  private static Fault of(String name, Consumer<FaultEnvironment> strike) {
+  private static Fault of(String name, Consumer<FaultEnvironment> injection) {
     return Fault.passing(
-        name, Fault.Part.DATABASE, (environment, random) -> strike.accept(environment));
+        name, Fault.Part.DATABASE, (environment, random) -> injection.accept(environment));
   }
 
-  /** A primary that is stopped first sends its replica everything. The slot stays behind. */
+  /**
+   * Fails over to a new replica. The primary is stopped cleanly, so it first sends the replica all
+   * of its WAL. The replica does not get the replication slot.
+   */
   private static void promote(FaultEnvironment environment) {
     PostgresServer replica = environment.postgres().replica();
     Database copy = replica.database(ItemTable.NAME);

@@ -8,12 +8,13 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * One way for things to go wrong.
+ * A failure that a run can inject.
  *
- * @param parts what it needs to itself; faults that share none may overlap
+ * @param parts the parts of the system that the fault needs to itself. Faults that share no part
+ *     may overlap.
  */
 record Fault(String name, Set<Part> parts, Strike strike) {
-  /** For a fault that leaves nothing to repair. */
+  /** The repair action of a fault that leaves nothing to repair. */
   static final Runnable OVER = () -> {};
 
   enum Part {
@@ -28,20 +29,21 @@ record Fault(String name, Set<Part> parts, Strike strike) {
 
   interface Strike {
     /**
-     * Returns once Freshet has what it needs to recover.
+     * Injects the fault, and returns once Freshet has what it needs to recover.
      *
-     * @return what puts the rest back, after Freshet has recovered
+     * @return the action that repairs the remaining damage, which is run after Freshet has
+     *     recovered
      */
     Runnable run(FaultEnvironment environment, Random random);
   }
 
-  /** A fault that needs no repair. */
-  static Fault passing(String name, Part part, BiConsumer<FaultEnvironment, Random> strike) {
+  /** Returns a fault that is over when its injection returns, and needs no repair. */
+  static Fault passing(String name, Part part, BiConsumer<FaultEnvironment, Random> injection) {
     return new Fault(
         name,
         Set.of(part),
         (environment, random) -> {
-          strike.accept(environment, random);
+          injection.accept(environment, random);
           return OVER;
         });
   }
@@ -61,7 +63,10 @@ record Fault(String name, Set<Part> parts, Strike strike) {
     return !parts.equals(EnumSet.allOf(Part.class));
   }
 
-  /** Whether it starts a process of Freshet or of an application afresh, which a soak must not. */
+  /**
+   * Returns whether the fault restarts a process of Freshet or of an application. A soak run leaves
+   * such faults out.
+   */
   boolean replacesAProcess() {
     return name.startsWith("kill-") || name.equals("rolling-restart");
   }

@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The servers, two processes of every role, and the applications. */
+/**
+ * Everything that a fault run starts: the servers, two processes of every role, and the
+ * applications.
+ */
 final class FaultEnvironment implements AutoCloseable {
   static final String SETTINGS = "freshet.yaml";
 
@@ -36,7 +39,7 @@ final class FaultEnvironment implements AutoCloseable {
   final List<RestartableProcess> cdcConsumers;
   final List<RestartableProcess> invalidators;
 
-  /** Each is a hotkey-detector and a warmer. */
+  /** Each of these processes runs both a hotkey-detector and a warmer. */
   final List<RestartableProcess> helpers;
 
   final List<RestartableProcess> applications;
@@ -95,7 +98,7 @@ final class FaultEnvironment implements AutoCloseable {
     databaseProxy.pointTo(successor.port());
   }
 
-  /** Returns the database, by a way that no fault of the network touches. */
+  /** Returns the database on its own port, which bypasses the proxy and so any network fault. */
   Database database() {
     return postgres.database(ItemTable.NAME);
   }

@@ -6,11 +6,12 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Some faults that overlapped, or none, until all was repaired and swept.
+ * The record of one round: zero or more overlapping faults, from their injection until they were
+ * repaired and the caches were swept.
  *
- * @param databaseBack when the applications' pools had got over the faults; the start if none
- *     harmed them
- * @param recovery from the end of the last fault until every mark had passed that time
+ * @param databaseBack when the applications' connection pools had recovered, or {@code start} if no
+ *     fault affected the pools
+ * @param recovery the time from the end of the last fault until every mark had passed that moment
  */
 record FaultRound(
     List<Fault> faults,
@@ -19,7 +20,7 @@ record FaultRound(
     Duration recovery,
     Duration longestLag,
     boolean flushed) {
-  /** Whether a call at this time may have met a database that did not answer. */
+  /** Returns whether this round's faults may have made a database call fail at this time. */
   boolean tookTheDatabaseAt(long time) {
     return time >= start && time < databaseBack;
   }

@@ -6,13 +6,14 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /**
- * Plays rounds on a stage. Each ends with a sweep of the caches, before a later flush can hide
- * anything.
+ * Runs rounds of faults in a {@link FaultEnvironment}. Each round ends with a sweep, in which the
+ * applications read every key in use, so that a stuck entry is found before a later flush can hide
+ * it.
  */
 final class FaultRoundRunner {
   private static final int LATEST_ENTRY_MILLIS = 2_000;
 
-  /** Until then a client may still go round a shard that has returned. */
+  /** For this long, a client's circuit breaker may still bypass a shard that is back. */
   private static final Duration BREAKERS_CLOSE = Duration.ofMillis(2_500);
 
   private final FaultEnvironment environment;
@@ -31,7 +32,7 @@ final class FaultRoundRunner {
   FaultRound play(List<Fault> faults) {
 
     long start = System.nanoTime();
-    List<Cue> cues =
+    List<Cue> scheduledFaults =
         faults.stream()
             .map(
                 fault ->
@@ -43,15 +44,15 @@ final class FaultRoundRunner {
             .toList();
     List<Runnable> repairs =
         Waits.together(
-            cues,
-            cue -> {
-              Waits.rest(cue.delay);
-              return cue.fault.strike().run(environment, cue.random);
+            scheduledFaults,
+            scheduled -> {
+              Waits.rest(scheduled.delay);
+              return scheduled.fault.strike().run(environment, scheduled.random);
             });
     Waits.rest(faults.isEmpty() ? Waits.HOLD : Duration.ZERO);
-    long struckUntil = System.nanoTime();
+    long faultsEndedAt = System.nanoTime();
     recoveryWatcher.awaitCaughtUp();
-    Duration recovery = Duration.ofNanos(System.nanoTime() - struckUntil);
+    Duration recovery = Duration.ofNanos(System.nanoTime() - faultsEndedAt);
     repairs.forEach(Runnable::run);
     if (faults.stream().anyMatch(fault -> fault.parts().contains(Fault.Part.REDIS))) {
       Waits.rest(BREAKERS_CLOSE);
@@ -60,7 +61,7 @@ final class FaultRoundRunner {
     long databaseBack =
         faults.stream()
             .flatMap(fault -> DatabaseFaults.aftermath(fault).stream())
-            .mapToLong(time -> struckUntil + time.toNanos())
+            .mapToLong(time -> faultsEndedAt + time.toNanos())
             .max()
             .orElse(start);
     Waits.until("the pools have recovered", () -> System.nanoTime() > databaseBack);

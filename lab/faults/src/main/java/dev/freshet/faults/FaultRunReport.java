@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Reads the histories of a run, and says what they show. */
+/** Reads the history files of a run, checks them against the promises, and formats the results. */
 final class FaultRunReport {
   private static final Duration RECENT = Duration.ofSeconds(10);
 
@@ -46,7 +46,10 @@ final class FaultRunReport {
     HistoryFile.read(folder, ReadWorkload.SUFFIX, this::see);
   }
 
-  /** A run in which nothing was checked, or nothing was cached, proves nothing. */
+  /**
+   * Returns whether the run passed. A run in which nothing was checked, or nothing was cached,
+   * proves nothing and so does not pass.
+   */
   boolean isClean() {
     return promises.stream().allMatch(checker -> checker.checked() > 0 && checker.violations() == 0)
         && recentReads.containsAll(EnumSet.of(Source.NEAR, Source.REDIS))
@@ -102,7 +105,8 @@ final class FaultRunReport {
   }
 
   private void see(HistoryEvent event) {
-    // While their JVMs start, the applications time out: their calls fail, and go round Redis.
+    // Ignore loads and failures before the first round. While their JVMs start, the applications
+    // time out, so their calls fail or bypass Redis.
     if (impactAt(event.start()).isEmpty()
         && EnumSet.of(
                 HistoryEvent.Kind.LOAD,
@@ -122,7 +126,10 @@ final class FaultRunReport {
     }
   }
 
-  /** A round lasts until the next begins. */
+  /**
+   * Returns the impact of the round that this time falls in. A round lasts until the next one
+   * begins.
+   */
   private Optional<RoundImpact> impactAt(long time) {
     return Optional.ofNullable(impacts.floorEntry(time)).map(Map.Entry::getValue);
   }

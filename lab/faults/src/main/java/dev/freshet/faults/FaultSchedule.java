@@ -7,7 +7,11 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Random;
 
-/** Draws the faults of each round: one alone, each in its turn, and then up to three together. */
+/**
+ * Chooses the faults of each round. Rounds alternate between a single fault and up to three
+ * overlapping faults. The single faults go through the whole list, in random order, before any is
+ * repeated.
+ */
 final class FaultSchedule {
   private static final int TOGETHER = 3;
 

@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "freshet faults",
     description =
-        "Starts real servers, writers and readers, strikes them with faults, and checks every read."
+        "Starts real servers, writers and readers, injects faults, and checks every read."
             + " Exits with 1 if a promise broke, or Freshet did not recover.")
 public final class FaultsCommand implements Callable<Integer> {
   private static final int SAMPLES = 5;
@@ -50,7 +50,7 @@ public final class FaultsCommand implements Callable<Integer> {
       names = "--only",
       paramLabel = "FAULT",
       split = ",",
-      description = "Only the faults whose names begin so.")
+      description = "Runs only the faults whose names begin with one of these prefixes.")
   List<String> only = List.of("");
 
   @Option(
@@ -99,11 +99,11 @@ public final class FaultsCommand implements Callable<Integer> {
       } catch (IllegalStateException | CompletionException e) {
         System.out.println("The run ends early: " + Throwables.getStackTraceAsString(e));
       }
-      environment.members().forEach(member -> member.process().kill());
+      environment.members().forEach(restartable -> restartable.process().kill());
       keepLogs(environment);
-      FaultRunReport verdict = new FaultRunReport(environment.folder, rounds);
-      boolean passed = recovered && verdict.isClean();
-      System.out.println(verdict.text() + (passed ? " The promises held." : " THE RUN FAILED."));
+      FaultRunReport report = new FaultRunReport(environment.folder, rounds);
+      boolean passed = recovered && report.isClean();
+      System.out.println(report.text() + (passed ? " The promises held." : " THE RUN FAILED."));
       return passed ? 0 : 1;
     }
   }
@@ -111,11 +111,11 @@ public final class FaultsCommand implements Callable<Integer> {
   private List<Fault> chosen() {
     List<Fault> all =
         Fault.all(layout).stream().filter(fault -> !soaks || !fault.replacesAProcess()).toList();
-    for (String start : only) {
+    for (String prefix : only) {
       Preconditions.checkArgument(
-          all.stream().anyMatch(fault -> fault.name().startsWith(start)),
+          all.stream().anyMatch(fault -> fault.name().startsWith(prefix)),
           "no fault begins with '%s'; there are %s",
-          start,
+          prefix,
           Lists.transform(all, Fault::name));
     }
     return all.stream().filter(fault -> only.stream().anyMatch(fault.name()::startsWith)).toList();
@@ -125,17 +125,18 @@ public final class FaultsCommand implements Callable<Integer> {
       FaultEnvironment environment, List<Fault> faults, Duration length, List<FaultRound> rounds)
       throws IOException, AttachNotSupportedException {
     Random random = new Random(seed);
-    FaultSchedule programme = new FaultSchedule(faults, random);
+    FaultSchedule schedule = new FaultSchedule(faults, random);
     try (RecoveryWatcher recoveryWatcher = new RecoveryWatcher(environment.deployment)) {
       FaultRoundRunner roundRunner = new FaultRoundRunner(environment, recoveryWatcher, random);
-      // The first finds everything cold.
+      // The first round only warms everything up, so its result is dropped.
       FaultRound unused = roundRunner.play(List.of());
       rounds.add(roundRunner.play(List.of()));
-      LeakSampler soak = new LeakSampler(environment);
+      LeakSampler leakSampler = new LeakSampler(environment);
       Stopwatch running = Stopwatch.createStarted();
-      // Beside the calm one, there is at least one round of each kind.
+      // Besides the round without faults, run at least one with a single fault and one with
+      // overlapping faults.
       for (int samples = 0; rounds.size() < 3 || running.elapsed().compareTo(length) < 0; ) {
-        List<Fault> next = programme.next();
+        List<Fault> next = schedule.next();
         System.out.print(
             Instant.now().truncatedTo(ChronoUnit.SECONDS)
                 + " "
@@ -146,18 +147,19 @@ public final class FaultsCommand implements Callable<Integer> {
         if (soaks
             && running.elapsed().compareTo(length.multipliedBy(samples).dividedBy(SAMPLES)) >= 0) {
           samples++;
-          soak.sample();
+          leakSampler.sample();
         }
       }
-      System.out.println(soaks ? "\n" + soak.text() : "");
+      System.out.println(soaks ? "\n" + leakSampler.text() : "");
     }
   }
 
   private void keepLogs(FaultEnvironment environment) throws IOException {
     if (logs != null) {
       Files.createDirectories(logs);
-      for (RestartableProcess member : environment.members()) {
-        Files.writeString(logs.resolve(member.name().replace(' ', '-') + ".log"), member.log());
+      for (RestartableProcess restartable : environment.members()) {
+        Files.writeString(
+            logs.resolve(restartable.name().replace(' ', '-') + ".log"), restartable.log());
       }
     }
   }

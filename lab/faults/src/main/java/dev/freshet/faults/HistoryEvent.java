@@ -6,12 +6,12 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of a history. Times are {@link System#nanoTime}, which the processes of a machine share
- * and which no fault of a wall clock touches.
+ * One event in a {@link HistoryFile}. Times come from {@link System#nanoTime}, which all processes
+ * of a machine share, and which clock faults do not affect.
  *
- * @param source null unless the API tells it
- * @param version of the row; it only grows, from {@link #ABSENT} to {@link #DELETED}
- * @param since for the kinds that say so
+ * @param source where a read's value came from, or null if the API does not say
+ * @param version the row's version, which only grows, from {@link #ABSENT} to {@link #DELETED}
+ * @param since used only by {@link Kind#FRESH_READ} and {@link Kind#SWEEP_READ}
  */
 record HistoryEvent(
     Kind kind,
@@ -22,34 +22,43 @@ record HistoryEvent(
     long start,
     long end,
     long since) {
-  /** What a read gives for a row that is not yet inserted, and for one that is deleted. */
+  /**
+   * The version that a read records if it finds no row, whether the row is not yet inserted or is
+   * deleted.
+   */
   static final int ABSENT = 0;
 
   static final int DELETED = Integer.MAX_VALUE;
 
-  /** What a read gives for another key's row. It is older than any version. */
+  /**
+   * The version that a read records if it gets another key's row. It is older than any real
+   * version.
+   */
   static final int FOREIGN = -1;
 
   enum Kind {
-    /** A commit that returned at the end. */
+    /** A commit, which returned at {@code end}. */
     WRITE,
-    /** A version that a query of the table had seen by the end. */
+    /** A version that a query of the table had seen by {@code end}. */
     ROW,
     DELETE_BEGUN,
     FAILED_WRITE,
     READ,
-    /** It must reflect the commits that had returned by {@code since}. */
+    /** A {@code getFresh}, which must reflect the commits that had returned by {@code since}. */
     FRESH_READ,
-    /** It was made once the pipeline claimed to have caught up to {@code since}. */
+    /** A read that was made after the pipeline claimed to have caught up to {@code since}. */
     SWEEP_READ,
     FAILED_READ,
     /** A reader's loader took a connection. */
     QUERY,
-    /** A call of the application's own loader. The version is how many were then running. */
+    /**
+     * A call of the application's own loader. {@code version} holds the number of such calls that
+     * were then running.
+     */
     LOAD
   }
 
-  /** The ways in which the one table is read. */
+  /** The caches through which the one table is read. */
   enum Cache {
     NEAR,
     SPREAD,
@@ -66,7 +75,7 @@ record HistoryEvent(
     }
   }
 
-  /** Returns an event that takes no time and concerns no cache. */
+  /** Returns an event that starts and ends now. Its cache is only a placeholder. */
   static HistoryEvent now(Kind kind, int key, int version) {
     long now = System.nanoTime();
     return new HistoryEvent(kind, Cache.OWN, null, key, version, now, now, 0);

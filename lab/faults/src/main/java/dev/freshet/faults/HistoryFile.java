@@ -11,7 +11,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.function.Consumer;
 
-/** A file of events, which one process appends to. One that is killed loses its last reads. */
+/**
+ * A file of events, to which one process appends. Appends are buffered, so a process that is killed
+ * loses its last reads.
+ */
 final class HistoryFile {
   private static final int EVENT_BYTES = 35;
   private static final HistoryEvent.Kind[] KINDS = HistoryEvent.Kind.values();
@@ -31,7 +34,7 @@ final class HistoryFile {
     }
   }
 
-  /** Shows every event of the files with this suffix. */
+  /** Passes every event in the files with this suffix to {@code reader}. */
   static void read(Path folder, String suffix, Consumer<HistoryEvent> reader) throws IOException {
     for (Path path : MoreFiles.listFiles(folder)) {
       if (path.toString().endsWith(suffix)) {

@@ -6,8 +6,9 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /**
- * The table that all write and read, and its settings. Its first rows are updated; later ones are
- * inserted, and some of those deleted.
+ * The table that every application writes and reads, and the Freshet settings for it. The first
+ * {@link #ROWS} rows are updated. Rows after those are inserted during the run, and some of them
+ * are deleted again.
  */
 record ItemTable(SharedCounters board) {
   static final int ROWS = 300;
@@ -27,7 +28,10 @@ record ItemTable(SharedCounters board) {
   private static final int HOT_ROWS = 2;
   private static final int NEAR_THE_LAST = 15;
 
-  /** Takes the addresses of the database, Kafka, Redis and the dashboard. */
+  /**
+   * Returns the text of the settings file, given the addresses of the database, Kafka and Redis,
+   * and the dashboard's port.
+   */
   static String settings(String database, String kafka, String redis, int port) {
     return """
     name: %s
@@ -60,12 +64,15 @@ record ItemTable(SharedCounters board) {
             MOST_LOADS);
   }
 
-  /** Draws one of the first rows; with the given chance, a hot one. */
-  int any(Random random, double hot) {
-    return random.nextInt(random.nextDouble() < hot ? HOT_ROWS : ROWS);
+  /**
+   * Returns the key of a random initial row. With the probability {@code hotChance}, it is chosen
+   * among the hot rows.
+   */
+  int any(Random random, double hotChance) {
+    return random.nextInt(random.nextDouble() < hotChance ? HOT_ROWS : ROWS);
   }
 
-  /** Draws a key that has just been inserted, or is about to be. */
+  /** Returns a random key that has just been inserted, or is about to be. */
   int nearTheLast(Random random) {
     return last() + random.nextInt(-NEAR_THE_LAST, NEAR_THE_LAST);
   }

@@ -17,7 +17,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Faults of the broker, and of what it holds. */
+/** Faults of the Kafka broker, and of the records and offsets that it stores. */
 final class KafkaFaults {
   private KafkaFaults() {}
 
@@ -55,7 +55,10 @@ final class KafkaFaults {
             }));
   }
 
-  /** Both are frozen first, so that there are records that they have not applied. */
+  /**
+   * Returns a fault in which Kafka loses data. Both invalidators are frozen first, so that Kafka
+   * has records that they have not applied.
+   */
   private static Fault behindTheInvalidators(
       String name, BiConsumer<Admin, DeploymentTopics> loss) {
     return new Fault(
@@ -75,7 +78,7 @@ final class KafkaFaults {
   }
 
   private static void deleteGroup(Admin admin, DeploymentTopics topics) {
-    // Kafka refuses until it has given the members up.
+    // Kafka refuses to delete the group until the sessions of its frozen members have expired.
     Waits.until(
         "the group is deleted",
         () ->
@@ -99,7 +102,10 @@ final class KafkaFaults {
     Futures.getUnchecked(admin.deleteRecords(all).all());
   }
 
-  /** Only a new leader uses the partition. */
+  /**
+   * Adds a partition, and freezes the leading cdc-consumer, because only a new leader uses the
+   * partition.
+   */
   private static Runnable addPartition(FaultEnvironment environment) {
     try (Admin admin = admin(environment)) {
       NewPartitions more = NewPartitions.increaseTo(environment.topics.admin().partitions() + 1);

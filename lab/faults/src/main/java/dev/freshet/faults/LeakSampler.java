@@ -21,8 +21,8 @@ import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
 
 /**
- * Samples what must not grow while processes live on: their heap, threads and files, and Redis's
- * books.
+ * Samples what must not grow during a soak run: each process's heap, threads and open files, and
+ * the size of Freshet's bookkeeping keys in Redis.
  */
 final class LeakSampler {
   /** Counts the bytes of the keys that match a pattern. */
@@ -46,8 +46,8 @@ final class LeakSampler {
 
   void sample() throws IOException, AttachNotSupportedException {
     minutes.add(running.elapsed().toMinutes() + " min");
-    for (RestartableProcess member : environment.members()) {
-      rows.put(member.name(), of(member.process()));
+    for (RestartableProcess restartable : environment.members()) {
+      rows.put(restartable.name(), of(restartable.process()));
     }
     List<RedisServer> primaries =
         IntStream.range(0, environment.redis.shards())
@@ -64,7 +64,7 @@ final class LeakSampler {
                             .replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1")))
             .sum();
     rows.put(
-        "Redis: kB of rankings, kB of other books, tracked keys",
+        "Redis: kB of rankings, kB of other bookkeeping keys, tracked keys",
         "%d, %d, %d"
             .formatted(rankings / 1_000, (bytesOf(primaries, "::*") - rankings) / 1_000, tracked));
   }

@@ -3,21 +3,21 @@ package dev.freshet.faults;
 import dev.freshet.sandbox.TcpProxy;
 import java.time.Duration;
 
-/** What can happen on the way to any server. */
+/** Network faults, which apply to any server that is behind a {@link TcpProxy}. */
 final class NetworkFaults {
   private static final Duration EACH_WAY = Duration.ofMillis(150);
 
   private NetworkFaults() {}
 
-  static void cut(TcpProxy way) {
-    way.cut();
+  static void cut(TcpProxy proxy) {
+    proxy.cut();
     Waits.rest(Waits.HOLD);
-    way.mend();
+    proxy.mend();
   }
 
-  static void slow(TcpProxy way) {
-    way.slow(EACH_WAY);
+  static void slow(TcpProxy proxy) {
+    proxy.slow(EACH_WAY);
     Waits.rest(Waits.HOLD);
-    way.mend();
+    proxy.mend();
   }
 }

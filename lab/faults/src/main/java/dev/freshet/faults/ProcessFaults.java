@@ -46,7 +46,10 @@ final class ProcessFaults {
         .toList();
   }
 
-  /** The process stays away until the other of its role has taken over. */
+  /**
+   * Returns the faults that kill and freeze one process of a role. The process stays down until the
+   * role's other process has taken over.
+   */
   private static List<Fault> onOne(
       String role,
       Fault.Part part,
@@ -66,7 +69,7 @@ final class ProcessFaults {
             (environment, random) -> freeze(choice.apply(environment, random))));
   }
 
-  /** Returns what wakes it. */
+  /** Freezes a process, and returns the action that resumes it. */
   static Runnable freeze(RestartableProcess victim) {
     victim.process().signal("STOP");
     return () -> {
@@ -82,7 +85,10 @@ final class ProcessFaults {
     return victim::startAgain;
   }
 
-  /** It wakes with an old row in hand, after its lease has lapsed. */
+  /**
+   * Freezes an application in the middle of a load. The application resumes with an old row, after
+   * its lease has expired.
+   */
   private static Runnable freezeHolder(FaultEnvironment environment, int application) {
     Waits.whileFrozen(
         List.of(stalled(environment, application).process()),
@@ -102,19 +108,22 @@ final class ProcessFaults {
     return environment.applications.get(application);
   }
 
-  /** The standby goes first, so that one that has never led takes over. */
+  /**
+   * Does a rolling restart. The standby cdc-consumer restarts first, so that a process that has
+   * never led takes over.
+   */
   private static Runnable restartInTurn(FaultEnvironment environment) {
     RestartableProcess leader = environment.leader();
     List<RestartableProcess> leaderLast =
         environment.cdcConsumers.get(0).equals(leader)
             ? Lists.reverse(environment.cdcConsumers)
             : environment.cdcConsumers;
-    for (RestartableProcess member :
+    for (RestartableProcess restartable :
         Iterables.concat(leaderLast, environment.invalidators, environment.helpers)) {
-      member.process().stop();
-      // A JVM that starts would take the cores from the one that is taking over.
+      restartable.process().stop();
+      // Wait, because a starting JVM would take the CPU from the process that is taking over.
       Waits.rest(ItemTable.BOUND.multipliedBy(3).dividedBy(2));
-      member.startAgain();
+      restartable.startAgain();
     }
     return Fault.OVER;
   }

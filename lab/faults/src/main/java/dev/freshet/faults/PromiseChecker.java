@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Judges a history by one promise, from what writers and readers recorded and nothing else. */
+/** Checks a history against one promise, using only what the writers and readers recorded. */
 final class PromiseChecker {
   private static final int MOST_EXAMPLES = 5;
 
@@ -27,35 +27,40 @@ final class PromiseChecker {
     this.breaks = breaks;
   }
 
-  static PromiseChecker boundedStaleness(CommitLog ledger) {
-    return withinTheBound("Bounded staleness", ledger, cache -> cache != HistoryEvent.Cache.ASIDE);
-  }
-
-  /** It is expected to find violations, which shows that the run can. */
-  static PromiseChecker cacheAside(CommitLog ledger) {
+  static PromiseChecker boundedStaleness(CommitLog commitLog) {
     return withinTheBound(
-        "Cache-aside with CDC deletes, by the same bound",
-        ledger,
-        cache -> cache == HistoryEvent.Cache.ASIDE);
-  }
-
-  static PromiseChecker readYourWrites(CommitLog ledger) {
-    return new PromiseChecker(
-        "Read your writes",
-        event -> event.kind() == HistoryEvent.Kind.FRESH_READ,
-        read -> ledger.nanosStale(read, read.since()) > 0);
-  }
-
-  static PromiseChecker noStuckEntry(CommitLog ledger) {
-    return new PromiseChecker(
-        "No stuck entry",
-        event -> event.kind() == HistoryEvent.Kind.SWEEP_READ && event.source() != Source.LOADER,
-        read -> ledger.nanosStale(read, read.since()) > 0);
+        "Bounded staleness", commitLog, cache -> cache != HistoryEvent.Cache.ASIDE);
   }
 
   /**
-   * In each sweep, threads of all applications miss one new key together. A later load may be the
-   * bound's doing.
+   * Checks plain cache-aside against the same bound. This checker is expected to find violations,
+   * which shows that the run can detect them.
+   */
+  static PromiseChecker cacheAside(CommitLog commitLog) {
+    return withinTheBound(
+        "Cache-aside with CDC deletes, by the same bound",
+        commitLog,
+        cache -> cache == HistoryEvent.Cache.ASIDE);
+  }
+
+  static PromiseChecker readYourWrites(CommitLog commitLog) {
+    return new PromiseChecker(
+        "Read your writes",
+        event -> event.kind() == HistoryEvent.Kind.FRESH_READ,
+        read -> commitLog.nanosStale(read, read.since()) > 0);
+  }
+
+  static PromiseChecker noStuckEntry(CommitLog commitLog) {
+    return new PromiseChecker(
+        "No stuck entry",
+        event -> event.kind() == HistoryEvent.Kind.SWEEP_READ && event.source() != Source.LOADER,
+        read -> commitLog.nanosStale(read, read.since()) > 0);
+  }
+
+  /**
+   * Checks that concurrent misses share one load. In each sweep, threads of all applications miss
+   * one new key together. Two loads of that key are a violation only if they start within half the
+   * bound of each other, because the bound itself may force a later load.
    */
   static PromiseChecker oneLoad() {
     ListMultimap<Integer, Long> starts = ArrayListMultimap.create();
@@ -72,8 +77,11 @@ final class PromiseChecker {
         });
   }
 
-  /** No read or write fails unless the database does, and the loads of a process are capped. */
-  static PromiseChecker doNoHarm(Predicate<HistoryEvent> databaseWasStruck) {
+  /**
+   * Checks that no read or write fails unless the database does, and that no process exceeds {@code
+   * max-loads}.
+   */
+  static PromiseChecker doNoHarm(Predicate<HistoryEvent> databaseWasFaulty) {
     Set<HistoryEvent.Kind> failures =
         EnumSet.of(HistoryEvent.Kind.FAILED_READ, HistoryEvent.Kind.FAILED_WRITE);
     Set<HistoryEvent.Kind> others =
@@ -86,7 +94,7 @@ final class PromiseChecker {
         event ->
             event.kind() == HistoryEvent.Kind.LOAD
                 ? event.version() > ItemTable.MOST_LOADS
-                : failures.contains(event.kind()) && !databaseWasStruck.test(event));
+                : failures.contains(event.kind()) && !databaseWasFaulty.test(event));
   }
 
   void see(HistoryEvent event) {
@@ -115,10 +123,10 @@ final class PromiseChecker {
   }
 
   private static PromiseChecker withinTheBound(
-      String name, CommitLog ledger, Predicate<HistoryEvent.Cache> caches) {
+      String name, CommitLog commitLog, Predicate<HistoryEvent.Cache> caches) {
     return new PromiseChecker(
         name,
         event -> event.kind() == HistoryEvent.Kind.READ && caches.test(event.cache()),
-        read -> ledger.nanosStale(read, read.start()) > ItemTable.BOUND.toNanos());
+        read -> commitLog.nanosStale(read, read.start()) > ItemTable.BOUND.toNanos());
   }
 }

@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 
-/** An application's reads, each of which goes into its history. */
+/** Makes an application's reads, and records each in the application's {@link HistoryFile}. */
 final class ReadWorkload {
   static final String SUFFIX = ".reads";
 
@@ -91,7 +91,7 @@ final class ReadWorkload {
     }
   }
 
-  /** Call it once a write to the key has returned. */
+  /** Reads with {@code getFresh}. Call this only after a write to the key has returned. */
   void readFresh(HistoryEvent.Cache name, int key) {
     long start = System.nanoTime();
     try {
@@ -112,7 +112,8 @@ final class ReadWorkload {
   }
 
   /**
-   * Reads until it gets what is no copy, and what this client knows the pipeline to have passed.
+   * Reads a key until the value is not a hot-key copy and its as-of is later than {@code
+   * caughtUpTo}, and records that read.
    */
   void sweep(HistoryEvent.Cache name, int key, long caughtUpTo) {
     Instant wanted = Instant.ofEpochMilli(time.now()).minusNanos(System.nanoTime() - caughtUpTo);
@@ -155,7 +156,7 @@ final class ReadWorkload {
               System.nanoTime(),
               0));
     } catch (SQLException | CompletionException | CancellationException unavailable) {
-      // Only its staleness is judged.
+      // Cache-aside is checked only for staleness, so its failures are not recorded.
     }
   }
 

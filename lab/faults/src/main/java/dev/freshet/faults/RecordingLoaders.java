@@ -14,7 +14,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 
 /**
- * An application's way to the table. It records each query, and can stall while it holds a lease.
+ * An application's loaders and connection pool. They record each query, and a fault can make the
+ * application's own loader stall while it holds a lease.
  */
 final class RecordingLoaders {
   static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(8);
@@ -28,8 +29,9 @@ final class RecordingLoaders {
 
   record Row(int id, int version) {}
 
-  RecordingLoaders(String url, SharedCounters board, int application, HistoryFile history) {
-    this.board = board;
+  RecordingLoaders(
+      String url, SharedCounters sharedCounters, int application, HistoryFile history) {
+    this.board = sharedCounters;
     this.application = application;
     this.history = history;
     this.pool =
@@ -43,7 +45,7 @@ final class RecordingLoaders {
     configure(pool, url, 6);
   }
 
-  /** No call waits for good on a connection that has fallen silent. */
+  /** Configures a pool with timeouts, so that no call waits forever on a half-open connection. */
   static void configure(HikariDataSource pool, String url, int connections) {
     pool.setJdbcUrl(url + "?socketTimeout=" + SOCKET_TIMEOUT.toSeconds());
     pool.setUsername(PostgresServer.USER);
@@ -57,7 +59,10 @@ final class RecordingLoaders {
     return pool;
   }
 
-  /** The loader of the cache that the application loads. A negative key is a probe. */
+  /**
+   * The loader of the cache {@code own}. A negative key is a probe for {@link
+   * PromiseChecker#oneLoad}, and its load is made slow.
+   */
   Map<Integer, Row> own(Set<? extends Integer> keys) throws SQLException, InterruptedException {
     int first = keys.iterator().next();
     history.add(HistoryEvent.now(HistoryEvent.Kind.LOAD, first, running.incrementAndGet()));

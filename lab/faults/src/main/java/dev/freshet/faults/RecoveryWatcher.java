@@ -18,8 +18,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Follows the marks, to know when Freshet claims to have recovered. That times the sweeps; all else
- * is judged without them.
+ * Polls the marks, to learn when Freshet claims to have recovered. The marks decide only when a
+ * sweep begins. The promises are checked without them.
  */
 final class RecoveryWatcher implements AutoCloseable {
   private final DeploymentSettings deployment;
@@ -29,7 +29,7 @@ final class RecoveryWatcher implements AutoCloseable {
   private final Map<String, Long> generations = new HashMap<>();
   private final AtomicBoolean flushed = new AtomicBoolean();
 
-  /** By the wall clock: every shard's mark has passed it, and listed every cache. */
+  /** A wall-clock time that every shard's mark has passed while listing every cache. */
   private volatile long caughtUpTo;
 
   RecoveryWatcher(DeploymentSettings deployment) {
@@ -67,7 +67,7 @@ final class RecoveryWatcher implements AutoCloseable {
           Maps.transformValues(redis.askAll(ShardMark::read).join(), CompletableFuture::join);
       marks.forEach(this::noteFlush);
       oldest = marks.values().stream().mapToLong(this::timeOf).min().orElseThrow();
-    } catch (CompletionException | CancellationException away) {
+    } catch (CompletionException | CancellationException unreachable) {
       oldest = 0;
     }
     caughtUpTo = Math.max(caughtUpTo, oldest);

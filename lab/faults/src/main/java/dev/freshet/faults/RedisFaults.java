@@ -8,11 +8,14 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
-/** Faults of one shard, and of the way to it. */
+/** Faults of one Redis shard, and of the network path to it. */
 final class RedisFaults {
   private static final int SLOTS_MOVED = 60;
 
-  /** Less than the bound, so that readers still trust their marks when the old data comes back. */
+  /**
+   * How much of the primary's writes a failover loses. It is less than the bound, so that readers
+   * still trust their marks when the old data comes back.
+   */
   private static final Duration LOST = Duration.ofSeconds(1);
 
   private RedisFaults() {}
@@ -24,13 +27,13 @@ final class RedisFaults {
                 "redis-failover",
                 Set.of(Fault.Part.REDIS),
                 (environment, random) -> failOver(environment.redis, any(environment, random))),
-            onAShard("redis-old-dump", (fleet, shard) -> restartFromOldDump(shard.primary())),
-            onAShard("redis-flushall", (fleet, shard) -> shard.primary().call("FLUSHALL")),
-            onAShard("redis-evicting", (fleet, shard) -> fill(shard.primary(), "allkeys-random")),
-            onAShard("redis-full", (fleet, shard) -> fill(shard.primary(), "noeviction")),
+            onAShard("redis-old-dump", (redis, shard) -> restartFromOldDump(shard.primary())),
+            onAShard("redis-flushall", (redis, shard) -> shard.primary().call("FLUSHALL")),
+            onAShard("redis-evicting", (redis, shard) -> fill(shard.primary(), "allkeys-random")),
+            onAShard("redis-full", (redis, shard) -> fill(shard.primary(), "noeviction")),
             onAShard(
                 "redis-frozen",
-                (fleet, shard) ->
+                (redis, shard) ->
                     Waits.whileFrozen(
                         List.of(shard.primary().process()), () -> Waits.rest(Waits.HOLD))));
     Stream<Fault> inACluster =
@@ -40,13 +43,13 @@ final class RedisFaults {
                 Fault.Part.REDIS,
                 (environment, random) -> reshard(environment.redis, random)),
             onAShard(
-                "redis-cut", (fleet, shard) -> NetworkFaults.cut(fleet.proxyOf(shard.primary()))),
+                "redis-cut", (redis, shard) -> NetworkFaults.cut(redis.proxyOf(shard.primary()))),
             onAShard(
-                "redis-slow", (fleet, shard) -> NetworkFaults.slow(fleet.proxyOf(shard.primary()))),
+                "redis-slow", (redis, shard) -> NetworkFaults.slow(redis.proxyOf(shard.primary()))),
             onAShard(
                 "redis-half-open",
-                (fleet, shard) -> {
-                  fleet.proxyOf(shard.primary()).silence();
+                (redis, shard) -> {
+                  redis.proxyOf(shard.primary()).silence();
                   shard.replica().call("CLIENT", "KILL", "TYPE", "master");
                 }));
     return (layout == ReplicatedRedis.Layout.CLUSTER ? Stream.concat(always, inACluster) : always)
@@ -54,19 +57,19 @@ final class RedisFaults {
   }
 
   private static Fault onAShard(
-      String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> strike) {
+      String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> injection) {
     return Fault.passing(
         name,
         Fault.Part.REDIS,
-        (environment, random) -> strike.accept(environment.redis, any(environment, random)));
+        (environment, random) -> injection.accept(environment.redis, any(environment, random)));
   }
 
   private static ReplicatedRedis.Pair any(FaultEnvironment environment, Random random) {
     return environment.redis.settled(random.nextInt(environment.redis.shards()));
   }
 
-  /** The replica never gets the last deletes that the primary acknowledged. */
-  private static Runnable failOver(ReplicatedRedis fleet, ReplicatedRedis.Pair shard) {
+  /** Fails over to a replica that has missed the last deletes that the primary acknowledged. */
+  private static Runnable failOver(ReplicatedRedis redis, ReplicatedRedis.Pair shard) {
     Waits.whileFrozen(
         List.of(shard.replica().process()),
         () -> {
@@ -74,8 +77,8 @@ final class RedisFaults {
           Waits.rest(LOST);
           shard.primary().process().kill();
         });
-    fleet.promote(shard.replica());
-    return () -> fleet.rejoin(shard);
+    redis.promote(shard.replica());
+    return () -> redis.rejoin(shard);
   }
 
   private static void restartFromOldDump(RedisServer primary) {
@@ -85,7 +88,10 @@ final class RedisFaults {
     primary.start();
   }
 
-  /** At this limit, every write is refused or evicts. */
+  /**
+   * Lowers {@code maxmemory} below the memory in use for a while, so that every write is refused or
+   * evicts keys.
+   */
   private static void fill(RedisServer primary, String policy) {
     long used =
         Long.parseLong(
@@ -96,12 +102,13 @@ final class RedisFaults {
   }
 
   /**
-   * A node gives its lowest slots, and a later shard has none lower, so the same ones come back.
+   * Moves slots to the next shard and back. A node gives away its lowest slots, and the next shard
+   * has none that are lower, so the same slots come back.
    */
-  private static void reshard(ReplicatedRedis fleet, Random random) {
-    int first = random.nextInt(fleet.shards() - 1);
-    RedisServer from = fleet.settled(first).primary();
-    RedisServer to = fleet.settled(first + 1).primary();
+  private static void reshard(ReplicatedRedis redis, Random random) {
+    int first = random.nextInt(redis.shards() - 1);
+    RedisServer from = redis.settled(first).primary();
+    RedisServer to = redis.settled(first + 1).primary();
     from.moveSlots(SLOTS_MOVED, to);
     Waits.rest(ItemTable.BOUND);
     to.moveSlots(SLOTS_MOVED, from);

@@ -85,7 +85,7 @@ final class ReplicatedRedis {
         && isPrimary(both.get(0));
   }
 
-  /** Call it once the primary is dead. */
+  /** Makes a replica the primary. Call this only after the old primary is dead. */
   void promote(RedisServer replica) {
     if (isCluster()) {
       replica.call("CLUSTER", "FAILOVER", "TAKEOVER");
@@ -93,7 +93,10 @@ final class ReplicatedRedis {
     replica.process().awaitUntil(() -> isPrimary(replica));
   }
 
-  /** Starts a primary that has been replaced. A cluster's node finds that out by itself. */
+  /**
+   * Restarts a former primary as a replica. A cluster node finds out by itself that it has been
+   * replaced.
+   */
   void rejoin(Pair before) {
     before.primary().start();
     if (!isCluster()) {

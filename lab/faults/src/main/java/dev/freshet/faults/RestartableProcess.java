@@ -13,7 +13,7 @@ final class RestartableProcess {
   private final Supplier<ChildProcess> launch;
   private final List<ChildProcess> lives = new CopyOnWriteArrayList<>();
 
-  /** Starts it, and does not wait. */
+  /** Starts the process, without waiting until it is ready. */
   RestartableProcess(String name, Supplier<ChildProcess> launch) {
     this.name = name;
     this.launch = launch;
@@ -37,7 +37,7 @@ final class RestartableProcess {
     awaitReady();
   }
 
-  /** Whether its log last said so. */
+  /** Returns whether this cdc-consumer is the leader, according to its log. */
   boolean leads() {
     String log = process().output();
     return log.startsWith(

@@ -49,14 +49,14 @@ final class RoundImpact {
     return round;
   }
 
-  void see(HistoryEvent event, CommitLog ledger) {
+  void see(HistoryEvent event, CommitLog commitLog) {
     if (event.kind() == HistoryEvent.Kind.QUERY) {
       queriesBySecond.add(NANOSECONDS.toSeconds(event.start()));
     } else if (event.kind() == HistoryEvent.Kind.FAILED_READ) {
       failed++;
     } else if (event.kind() == HistoryEvent.Kind.READ
         && event.cache() != HistoryEvent.Cache.ASIDE) {
-      stalest = Math.max(stalest, ledger.nanosStale(event, event.start()));
+      stalest = Math.max(stalest, commitLog.nanosStale(event, event.start()));
       slowest = Math.max(slowest, event.end() - event.start());
     }
   }

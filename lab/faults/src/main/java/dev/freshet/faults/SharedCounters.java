@@ -10,7 +10,10 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** Numbers that the run and its applications share, through a mapped file. */
+/**
+ * Numbers through which the fault run and its application processes signal each other. They are
+ * kept in a memory-mapped file.
+ */
 final class SharedCounters {
   static final int APPLICATIONS = 2;
 
@@ -19,20 +22,23 @@ final class SharedCounters {
 
   private final ByteBuffer cells;
 
-  /** Each application has one of each. */
+  /** The shared numbers. Each application has its own set. */
   enum Cell {
     CLOCK_AHEAD_MILLIS,
     /** 1 while the client reports a wrong clock. */
     CLOCK_REPORTED,
-    /** While it is 1, a loader that has read its rows does not return. */
+    /** While this is 1, a loader that has read its rows does not return. */
     STALL,
     STALLED_LOADS,
-    /** The time up to which the pipeline has caught up, which asks for a sweep. */
+    /**
+     * The time up to which the pipeline has caught up. A new value asks the application for a
+     * sweep.
+     */
     SWEEP,
     SWEPT,
-    /** A key that nobody has read, for all to miss together in the sweep. */
+    /** A key that nobody has read, which all applications miss together during the sweep. */
     PROBE,
-    /** How many rows have been inserted. All use the first application's. */
+    /** How many rows have been inserted. All applications use the first application's cell. */
     INSERTED
   }
 
@@ -61,7 +67,7 @@ final class SharedCounters {
     LONGS.setVolatile(cells, offset(cell, application), value);
   }
 
-  /** Returns the number before. */
+  /** Adds one, and returns the previous value. */
   long increment(Cell cell, int application) {
     return (long) LONGS.getAndAdd(cells, offset(cell, application), 1L);
   }

@@ -12,9 +12,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
-/** The run's ways to wait. */
+/** Helpers for sleeping, polling, freezing processes and running actions in parallel. */
 final class Waits {
-  /** Long enough for a fault to pass the bound. */
+  /** How long a fault lasts: long enough to exceed the bound. */
   static final Duration HOLD = ItemTable.BOUND.multipliedBy(2);
 
   private static final Duration PATIENCE = Duration.ofMinutes(2);

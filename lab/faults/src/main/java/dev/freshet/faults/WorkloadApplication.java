@@ -23,8 +23,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A process that writes and reads until it is killed, and does what the {@link SharedCounters}
- * asks.
+ * An application process that writes and reads until it is killed. The fault run controls it
+ * through the {@link SharedCounters}.
  */
 public final class WorkloadApplication {
   private static final int NEAR_READERS = 5;
@@ -127,7 +127,7 @@ public final class WorkloadApplication {
     }
   }
 
-  /** Each reader has keys of its own, so that one miss does not hold them all up. */
+  /** Each reader has its own keys, so that one miss does not block all readers. */
   private void readNear(int reader) {
     for (int i = 0; i < NEAR_READS_PER_TURN; i++) {
       readers.read(HistoryEvent.Cache.NEAR, (reader + i * NEAR_READERS) % ItemTable.ROWS);
@@ -154,7 +154,10 @@ public final class WorkloadApplication {
         client.problems().stream().anyMatch(problem -> problem.contains("clock")) ? 1 : 0);
   }
 
-  /** Each application reads its own near cache, and its share of the other entries. */
+  /**
+   * Reads the keys in use, to find stuck entries. Each application reads its whole near cache, and
+   * its share of the other caches' entries.
+   */
   private void sweep(long caughtUpTo) {
     int probe = (int) board.get(SharedCounters.Cell.PROBE, number);
     IntStream.range(0, SWEEPERS)

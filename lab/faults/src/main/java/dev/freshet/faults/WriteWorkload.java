@@ -7,7 +7,10 @@ import java.sql.Statement;
 import java.time.Instant;
 import javax.sql.DataSource;
 
-/** Writes to the table. Each is on disk in the history before its writer goes on. */
+/**
+ * Makes writes to the table. Each write is flushed to the {@link HistoryFile} before its method
+ * returns.
+ */
 record WriteWorkload(DataSource database, HistoryFile history) {
   static final String SUFFIX = ".writes";
 
@@ -25,13 +28,16 @@ record WriteWorkload(DataSource database, HistoryFile history) {
     write("delete from item where id = " + key + " returning id, " + HistoryEvent.DELETED);
   }
 
-  /** Changes every row by DDL, of which the log shows nothing. */
+  /** Changes every row by DDL, for which the database's log shows no row changes. */
   void rewrite() {
     write(
         "alter table item alter version type int using version + 1; select id, version from item");
   }
 
-  /** Records the table as it is, which takes in writes whose writers never heard the outcome. */
+  /**
+   * Records the current version of every row. This covers writes whose writers never learned the
+   * outcome.
+   */
   void look() {
     run(HistoryEvent.Kind.ROW, "select id, version from item");
   }
@@ -40,7 +46,10 @@ record WriteWorkload(DataSource database, HistoryFile history) {
     run(HistoryEvent.Kind.WRITE, sql);
   }
 
-  /** The last result is of keys and their versions. It arrives once the commit has returned. */
+  /**
+   * Runs SQL whose last result holds keys and their versions, and records them. The result arrives
+   * only after the commit has returned.
+   */
   private void run(HistoryEvent.Kind kind, String sql) {
     long start = System.nanoTime();
     try (Connection connection = database.getConnection();
