@@ -12,7 +12,10 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Reads a million ids that do not exist, from a table of as many rows with a Bloom filter. */
+/**
+ * Reads a million ids that do not exist, through a cache with a Bloom filter on a table of a
+ * million rows.
+ */
 final class AbsentIdsBenchmark {
   static final BenchmarkEnvironment.Extras EXTRAS =
       new BenchmarkEnvironment.Extras(

@@ -15,8 +15,9 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /**
- * Times how long each reader of the log takes to work off a backlog, which is written while its
- * database's sender is frozen. It also weighs Freshet's server.
+ * Measures how fast each reader of the database's log drains a backlog. The backlog is written
+ * while the reader's WAL sender process is frozen. Also measures the peak memory of Freshet's
+ * server.
  */
 final class BacklogDrainBenchmark {
   static final int CHANGES = 500_000;
@@ -51,10 +52,10 @@ final class BacklogDrainBenchmark {
   }
 
   private void race(int rounds) {
-    PeerPipelines rivals = new PeerPipelines(environment, /* pollMillis= */ 10);
-    BenchmarkPipeline engine = rivals.bareEngine();
-    BenchmarkPipeline tuned = rivals.tuned();
-    BenchmarkPipeline defaults = rivals.defaults();
+    PeerPipelines peers = new PeerPipelines(environment, /* pollMillis= */ 10);
+    BenchmarkPipeline engine = peers.bareEngine();
+    BenchmarkPipeline tuned = peers.tuned();
+    BenchmarkPipeline defaults = peers.defaults();
     BenchmarkPipeline freshet = environment.freshet();
     Database limit = environment.newItems("limit");
     limit.execute("create publication everything for all tables");
@@ -71,14 +72,18 @@ final class BacklogDrainBenchmark {
       scores.add(defaults.name(), RATE, deleting(defaults, CHANGES / 10));
     }
     scores.print("%,.0f");
-    for (String rival : List.of(LIMIT, engine.name(), tuned.name(), defaults.name())) {
+    for (String peer : List.of(LIMIT, engine.name(), tuned.name(), defaults.name())) {
       System.out.printf(
           "  Freshet against %-30s %s%n",
-          rival, scores.of(freshet.name(), RATE).over(scores.of(rival, RATE)).show("%.2f"));
+          peer, scores.of(freshet.name(), RATE).over(scores.of(peer, RATE)).show("%.2f"));
     }
   }
 
-  /** The last tenth of the larger backlog alone touches the last key, which so tells of its end. */
+  /**
+   * Prints the server's peak memory before and after a backlog ten times as large. Only the last of
+   * the ten passes changes the last row, so the deletion of that row's key shows that the backlog
+   * is drained.
+   */
   private void weigh() {
     BenchmarkPipeline freshet = environment.freshet();
     double before = ProcessMeter.peakMegabytes(freshet.process());
@@ -99,7 +104,10 @@ final class BacklogDrainBenchmark {
         ProcessMeter.peakMegabytes(freshet.process()));
   }
 
-  /** A slot that had been used would begin by reading old WAL again. */
+  /**
+   * Returns the changes per second that {@code pg_recvlogical} receives. Each run gets a new slot,
+   * because a used slot would begin by reading old WAL again.
+   */
   private double receiving(Database database) {
     database.execute(
         "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active");

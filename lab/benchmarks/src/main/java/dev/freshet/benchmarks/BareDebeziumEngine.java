@@ -2,7 +2,7 @@ package dev.freshet.benchmarks;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Debezium's engine with nothing behind it, which prints its count of changes. */
+/** Runs Debezium's engine alone, and only prints how many changes it has read. */
 public final class BareDebeziumEngine {
   static final String NAME = "bare";
 

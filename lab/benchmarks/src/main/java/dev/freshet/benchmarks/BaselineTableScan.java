@@ -14,7 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
 
-/** The least that warming can cost: one cursor over the table, and pipelined SETs. */
+/**
+ * The baseline for warming, which does the least possible work: one cursor over the table, and
+ * pipelined SETs.
+ */
 final class BaselineTableScan {
   private static final int PER_BATCH = 1_000;
   private static final SetArgs TTL = SetArgs.Builder.ex(Duration.ofHours(1));
@@ -52,7 +55,7 @@ final class BaselineTableScan {
 
   private static void flush(StatefulRedisConnection<?, ?> redis, List<RedisFuture<String>> sent) {
     redis.flushCommands();
-    // The last comes first, so that this thread waits only once.
+    // Wait for the last reply first, so that this thread blocks only once.
     Lists.reverse(sent).forEach(reply -> reply.toCompletableFuture().join());
     sent.clear();
   }

@@ -14,9 +14,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The servers, and Freshet on them as its own launcher starts it. */
+/**
+ * The servers of one benchmark suite, and a Freshet server that is started by its real launcher
+ * script.
+ */
 final class BenchmarkEnvironment {
-  /** How many caches every stage has. */
+  /** The number of caches in {@link #SETTINGS}, which every environment has. */
   static final int CACHES = 6;
 
   private static final String SETTINGS =
@@ -47,9 +50,9 @@ final class BenchmarkEnvironment {
   private final ChildProcess process;
 
   /**
-   * What a suite needs beside the tables and caches that all have.
+   * What a suite needs in addition to the tables and caches that every environment has.
    *
-   * @param rows of the table {@code item}
+   * @param rows the number of rows in the table {@code item}
    */
   record Extras(String schema, String caches, String settings, int rows, int shards) {
     static final Extras NONE = new Extras("", "");
@@ -133,7 +136,7 @@ final class BenchmarkEnvironment {
     return settings;
   }
 
-  /** Returns the Redis key of one of Freshet's entries, up to its id. */
+  /** Returns the part of an entry's Redis key that comes before the id. */
   String keyPrefix(String cache) {
     return "freshet:" + deployment().cache(cache).fingerprint() + ":";
   }
@@ -143,7 +146,10 @@ final class BenchmarkEnvironment {
         "Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
   }
 
-  /** Each is on a server of its own, or every reader would decode the others' logs too. */
+  /**
+   * Creates the table {@code item} on a new PostgreSQL server. On a shared server, every pipeline
+   * would decode the other pipelines' changes too.
+   */
   Database newItems(String name) {
     Database database =
         sandbox.postgres("wal_sender_timeout=0", "autovacuum=off").createDatabase(name);

@@ -4,10 +4,11 @@ import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
 
 /**
- * A running pipeline that follows the table {@code item} of a database server of its own.
+ * A running pipeline that captures the table {@code item} on its own database server.
  *
- * @param keyPrefix the Redis key of a row, up to its id
- * @param spins whether it takes much of a core when idle, and so is frozen between its turns
+ * @param keyPrefix the part of a row's Redis key that comes before the id
+ * @param spins whether the pipeline uses much of a core when idle, and so is frozen while it is not
+ *     being measured
  */
 record BenchmarkPipeline(
     String name, ChildProcess process, Database database, String keyPrefix, boolean spins) {

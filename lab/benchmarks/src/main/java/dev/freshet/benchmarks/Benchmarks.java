@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Runs the suites that were asked for, each on servers of its own. */
+/** The {@code freshet benchmark} command. It runs each requested suite on its own servers. */
 @Command(
     name = "freshet benchmark",
     description = "Compares Freshet with its peers. Figures are medians, with their range.")
@@ -131,8 +131,8 @@ public final class Benchmarks implements Callable<Integer> {
               environment -> MixedTraceBenchmark.run(environment, keys, rounds));
       case IDLE -> playUpkeep(IdleCostBenchmark.SMALL, Duration.ofMinutes(2));
       case GROWTH -> {
-        for (IdleCostBenchmark upkeep : IdleCostBenchmark.GROWING) {
-          playUpkeep(upkeep, Duration.ofSeconds(15));
+        for (IdleCostBenchmark idleCost : IdleCostBenchmark.GROWING) {
+          playUpkeep(idleCost, Duration.ofSeconds(15));
         }
       }
       case OVERHEAD -> play(none, EntryOverheadBenchmark::run);
@@ -155,13 +155,13 @@ public final class Benchmarks implements Callable<Integer> {
     }
   }
 
-  private void playUpkeep(IdleCostBenchmark upkeep, Duration warmUp) throws Exception {
-    play(upkeep.extras(), environment -> upkeep.run(environment, warmUp, rounds));
+  private void playUpkeep(IdleCostBenchmark idleCost, Duration warmUp) throws Exception {
+    play(idleCost.extras(), environment -> idleCost.run(environment, warmUp, rounds));
   }
 
-  private static void play(BenchmarkEnvironment.Extras extras, Act act) throws Exception {
+  private static void play(BenchmarkEnvironment.Extras extras, Act body) throws Exception {
     try (Sandbox sandbox = new Sandbox()) {
-      act.on(new BenchmarkEnvironment(sandbox, extras));
+      body.on(new BenchmarkEnvironment(sandbox, extras));
     }
   }
 }

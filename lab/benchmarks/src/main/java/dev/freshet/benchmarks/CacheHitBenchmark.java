@@ -20,7 +20,10 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** Reads cached keys at random. The libraries take turns, one to each of JMH's iterations. */
+/**
+ * A JMH benchmark that reads cached keys at random. The libraries take turns, one in each JMH
+ * iteration.
+ */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH sets the parameters, and then calls fill.
 public class CacheHitBenchmark {
@@ -45,7 +48,7 @@ public class CacheHitBenchmark {
   private Iterator<PeerReader> turns;
   private PeerReader reader;
 
-  /** The ids of the values of one size, which no other size uses. */
+  /** Returns the ids for values of this size. No other size uses these ids. */
   static IntStream ids(int keys, int valueBytes) {
     return IntStream.range(valueBytes, valueBytes + keys);
   }
@@ -62,11 +65,12 @@ public class CacheHitBenchmark {
             .toList();
     turns = Iterators.cycle(readers);
     loads.set(0);
-    // Near hits make no garbage, so nothing else would pack what the filling has left scattered.
+    // Near hits allocate nothing, so no later collection would compact the objects that filling has
+    // left scattered over the heap.
     System.gc();
   }
 
-  /** Gives the next library its turn. */
+  /** Switches to the next library. */
   @Setup(Level.Iteration)
   public void next() {
     reader = turns.next();
@@ -83,7 +87,8 @@ public class CacheHitBenchmark {
   public void close() {
     readers.forEach(PeerReader::close);
     if (loads.get() > 0) {
-      throw new IllegalStateException(libraries + " missed " + loads + " times");
+      throw new IllegalStateException(
+          "Every read must be a hit, but " + libraries + " missed " + loads + " times");
     }
   }
 

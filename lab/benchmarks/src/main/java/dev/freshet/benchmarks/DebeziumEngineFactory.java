@@ -14,13 +14,13 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.connect.data.Struct;
 
-/** Debezium's engine as the home-made pipelines set it up. */
+/** Configures Debezium's engine for the hand-written pipelines that Freshet is compared with. */
 final class DebeziumEngineFactory {
   private DebeziumEngineFactory() {}
 
   /**
-   * Every setting is the default, but for those that it needs to connect and to skip the first
-   * snapshot.
+   * Returns only the settings that are needed to connect and to skip the initial snapshot. All
+   * others keep their defaults.
    */
   static Properties defaults(String name, String jdbcUrl) {
     URI database = URI.create(jdbcUrl.substring("jdbc:".length()));
@@ -50,7 +50,10 @@ final class DebeziumEngineFactory {
     return properties;
   }
 
-  /** Returns an engine that is tuned for speed, and gives the ids in each batch of changed rows. */
+  /**
+   * Returns an engine that is tuned for speed, and passes the row ids of each batch of changes to
+   * {@code changed}.
+   */
   static Runnable tuned(
       String name, String jdbcUrl, int pollMillis, Consumer<List<Integer>> changed) {
     Properties properties = defaults(name, jdbcUrl);

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** Weighs entries against plain keys with the same values and a TTL, by Redis's own count. */
+/**
+ * Compares the {@code MEMORY USAGE} of Freshet's entries with that of plain keys that have the same
+ * values and a TTL.
+ */
 final class EntryOverheadBenchmark {
   private static final int KEYS = 20_000;
   private static final String WEIGH =
@@ -21,7 +24,10 @@ final class EntryOverheadBenchmark {
 
   private EntryOverheadBenchmark() {}
 
-  /** The values have every length below that of compression, to even out the allocator's steps. */
+  /**
+   * The values have every length up to the compression threshold, to average out the allocator's
+   * size classes.
+   */
   static void run(BenchmarkEnvironment environment) {
     PeerSetup setup =
         new PeerSetup(

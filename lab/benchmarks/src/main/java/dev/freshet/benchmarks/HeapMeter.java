@@ -2,7 +2,7 @@ package dev.freshet.benchmarks;
 
 import java.lang.management.ManagementFactory;
 
-/** Weighs this JVM. */
+/** Measures this JVM's heap after a garbage collection. */
 final class HeapMeter {
   private HeapMeter() {}
 

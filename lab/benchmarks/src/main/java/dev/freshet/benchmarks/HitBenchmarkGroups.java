@@ -4,7 +4,10 @@ import dev.freshet.benchmarks.peers.PeerLibrary;
 import java.util.List;
 import org.openjdk.jmh.runner.RunnerException;
 
-/** Says which libraries compete for each kind of hit. The first of each list is the baseline. */
+/**
+ * Defines which libraries are compared for each kind of hit. The first library of each list is the
+ * baseline.
+ */
 record HitBenchmarkGroups(int rounds) {
   private static final int SMALL_KEYS = 2_000;
   private static final int SMALL_BYTES = 200;
@@ -23,7 +26,10 @@ record HitBenchmarkGroups(int rounds) {
     inPairs("Near hits", libraries).run(environment, rounds);
   }
 
-  /** In one JVM the two would share their compiled code, and that hides most of the cost. */
+  /**
+   * Measures the cost of counting reads. Freshet runs with and without counting in separate JVMs,
+   * because in one JVM the two would share compiled code, which hides most of the cost.
+   */
   void counting(BenchmarkEnvironment environment) throws RunnerException {
     inPairs(
             "Counting near hits",

@@ -20,12 +20,12 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Compares hits per second. Libraries take short turns in one JVM, so that a slow spell of the
- * machine touches all alike.
+ * Compares hits per second. The libraries take short turns in one JVM, so that a slow spell of the
+ * machine affects them all alike.
  *
- * @param inPairs whether each shares its JVM with the baseline alone. Near hits are so quick that
- *     more would spoil each other's compiled code.
- * @param libraries the first is the baseline
+ * @param inPairs whether each library shares its JVM with only the baseline. Near hits are so fast
+ *     that more libraries in one JVM would spoil each other's compiled code.
+ * @param libraries the libraries to compare, of which the first is the baseline
  */
 record HitThroughputBenchmark(
     String title,

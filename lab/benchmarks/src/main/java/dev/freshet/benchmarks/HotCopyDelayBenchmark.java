@@ -17,7 +17,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 
-/** Updates a hot key 50 times a second, and times until each old version is last served. */
+/**
+ * Updates a hot key 50 times a second, and measures how long after each commit an older version is
+ * still served.
+ */
 final class HotCopyDelayBenchmark {
   private static final int ID = 0;
   private static final int UPDATES_PER_SECOND = 50;
@@ -30,7 +33,9 @@ final class HotCopyDelayBenchmark {
   /** When each version's commit returned. */
   private final List<Long> committedAt = new CopyOnWriteArrayList<>(List.of(0L));
 
-  /** When the last read began that got a version from a source. */
+  /**
+   * For each source and version, the start of the last read that got that version from that source.
+   */
   private final Map<Served, Long> lastAskedAt = new ConcurrentHashMap<>();
 
   private final Multiset<Source> sources = ConcurrentHashMultiset.create();

@@ -27,8 +27,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Replays a trace on a cluster, and adds a spike on one key in each round. Beside it, another key
- * stays just under half the threshold.
+ * Replays a trace on a Redis Cluster, and adds a spike of reads on one key in each round.
+ * Meanwhile, another key is read at just under half the hot-key threshold.
  */
 final class HotKeySpikeBenchmark {
   static final int SPIKE_RATE = 3_000;
@@ -43,7 +43,7 @@ final class HotKeySpikeBenchmark {
   private final ShardRouter shards;
   private final List<FreshCache<Integer, String>> clients;
 
-  /** Of all other keys, by the port of their shard. */
+  /** The reads of all keys but the spike's, counted by the port of their shard. */
   private final Multiset<Integer> otherReads = ConcurrentHashMultiset.create();
 
   private final Set<Integer> listed = ConcurrentHashMap.newKeySet();
@@ -77,7 +77,7 @@ final class HotKeySpikeBenchmark {
   }
 
   private void replay(List<Integer> trace, int rounds) {
-    // A miss costs several GETs, which would be put down to the spike.
+    // Cache every key first. A miss costs several GETs, which would be counted as the spike's.
     Iterables.partition(Set.copyOf(trace), 500).forEach(clients.get(0)::getAll);
     AtomicInteger next = new AtomicInteger();
     List<Double> millis = new ArrayList<>();
@@ -128,7 +128,7 @@ final class HotKeySpikeBenchmark {
     return 100.0 * reads.getMax() / reads.getSum();
   }
 
-  /** The server's own count, less what the clients asked it for other keys. */
+  /** Returns the shard's own count of GETs, minus the clients' reads of other keys. */
   private long spikeReads(RedisServer shard) {
     return shard.calls("get") - otherReads.count(shard.port());
   }

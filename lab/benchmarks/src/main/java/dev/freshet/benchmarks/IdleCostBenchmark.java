@@ -20,7 +20,10 @@ import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Measures what a deployment costs while no row changes, and how that grows. */
+/**
+ * Measures what a deployment costs while no row changes, and how that cost grows with the number of
+ * caches, partitions, shards and clients.
+ */
 record IdleCostBenchmark(int caches, int partitions, int shards, int clients) {
   static final IdleCostBenchmark SMALL = new IdleCostBenchmark(10, 2, 1, 0);
   static final List<IdleCostBenchmark> GROWING =
@@ -113,7 +116,7 @@ record IdleCostBenchmark(int caches, int partitions, int shards, int clients) {
     return () -> 100 * ProcessMeter.cpuSeconds(pids);
   }
 
-  /** Returns the mean over the shards. */
+  /** Returns the mean of an {@code INFO} field over the shards. */
   private static double info(BenchmarkEnvironment environment, String field) {
     return environment.shards().stream()
         .flatMap(shard -> shard.call("INFO").lines())

@@ -5,12 +5,18 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Measures the time from commit to invalidation, and on to a near cache. */
+/**
+ * Measures the time from a commit until its key is deleted from Redis, and until the key leaves a
+ * near cache.
+ */
 record InvalidationLatencyBenchmark(int rate, int seconds) {
-  /** Until the JIT compilers have finished, they take the cores from what is being measured. */
+  /** Until the JIT compilers have finished, they take CPU from the code that is being measured. */
   private static final int WARM_UP_ROUNDS = 12;
 
-  /** The defaults spend their time waiting, so they need fewer. */
+  /**
+   * The pipeline with Debezium's defaults mostly waits, so it joins only this many of the last
+   * warm-up rounds.
+   */
   private static final int WARM_UP_ROUNDS_FOR_ALL = 2;
 
   int changes() {
@@ -20,9 +26,9 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
   void run(BenchmarkEnvironment environment, int rounds)
       throws SQLException, InterruptedException, IOException {
     System.out.printf("%nCommit to invalidation at %d changes/s, in ms%n", rate);
-    PeerPipelines rivals = new PeerPipelines(environment, /* pollMillis= */ 1);
+    PeerPipelines peers = new PeerPipelines(environment, /* pollMillis= */ 1);
     BenchmarkPipeline freshet = environment.freshet();
-    List<BenchmarkPipeline> pipelines = List.of(rivals.defaults(), rivals.tuned(), freshet);
+    List<BenchmarkPipeline> pipelines = List.of(peers.defaults(), peers.tuned(), freshet);
     ScoreTable scores = new ScoreTable();
     try (LatencyProbe probe = new LatencyProbe(environment.redis(), rate, changes());
         NearEvictionWatcher watcher = new NearEvictionWatcher(environment, changes())) {
@@ -36,7 +42,7 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
           note(scores, pipeline.name(), probe.measure(pipeline, id -> {}).millis());
         }
         if (all) {
-          // Watching takes time from the cores, so it has turns of its own.
+          // Watching the near cache takes CPU, so it is measured in a separate pass.
           probe.fill(freshet);
           watcher.fill();
           LatencyProbe.Times times = probe.measure(freshet, watcher::watch);
@@ -46,11 +52,11 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
       }
     }
     scores.print("%.1f");
-    for (BenchmarkPipeline rival : pipelines.subList(0, 2)) {
+    for (BenchmarkPipeline peer : pipelines.subList(0, 2)) {
       System.out.printf(
           "  Freshet's p99 against %-30s %s%n",
-          rival.name(),
-          scores.of(freshet.name(), "p99").over(scores.of(rival.name(), "p99")).show("%.3f"));
+          peer.name(),
+          scores.of(freshet.name(), "p99").over(scores.of(peer.name(), "p99")).show("%.3f"));
     }
   }
 

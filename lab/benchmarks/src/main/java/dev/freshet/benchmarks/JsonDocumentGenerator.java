@@ -6,14 +6,18 @@ import java.util.Random;
 import java.util.StringJoiner;
 
 /**
- * Makes JSON arrays of invoice lines, which repeat their names and vary their values as rows do.
+ * Generates JSON arrays of invoice lines. As in real rows, the field names repeat and the values
+ * vary.
  */
 final class JsonDocumentGenerator {
   private static final int WORDS = 2_000;
 
   private JsonDocumentGenerator() {}
 
-  /** Returns the same text for the same arguments; it ends with the line that passes the size. */
+  /**
+   * Returns the same text for the same arguments. The array ends with the first line that reaches
+   * the size {@code bytes}.
+   */
   static String of(int seed, int bytes) {
     Random random = new Random(seed);
     StringJoiner lines = new StringJoiner(",", "[", "]");

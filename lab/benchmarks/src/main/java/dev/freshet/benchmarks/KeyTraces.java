@@ -21,7 +21,10 @@ final class KeyTraces {
 
   private KeyTraces() {}
 
-  /** Reads the start of a file of big-endian 32-bit keys, and numbers them from 0 up. */
+  /**
+   * Reads the start of a file of big-endian 32-bit keys, and renumbers the keys from 0 in order of
+   * first appearance.
+   */
   static List<Integer> read(Path file) throws IOException {
     try (InputStream raw = new BufferedInputStream(new FileInputStream(file.toFile()));
         InputStream in = file.toString().endsWith(".xz") ? new XZInputStream(raw) : raw) {
@@ -38,7 +41,7 @@ final class KeyTraces {
     }
   }
 
-  /** Returns keys of which the lower are the more popular. */
+  /** Returns a generated trace, in which lower keys are more popular. */
   static List<Integer> generated() {
     return new Random(1).doubles(100_000).mapToObj(x -> (int) (20_000 * x * x)).toList();
   }

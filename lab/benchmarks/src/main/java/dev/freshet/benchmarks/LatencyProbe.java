@@ -20,8 +20,9 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * Times each change from just before its one-row transaction is sent until Redis announces that its
- * key is gone. It sees only the database and Redis, so it measures every pipeline alike.
+ * Times each change, from just before its one-row transaction is sent until Redis announces that
+ * its key is deleted. The probe sees only the database and Redis, so it measures every pipeline in
+ * the same way.
  */
 final class LatencyProbe implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -33,7 +34,10 @@ final class LatencyProbe implements AutoCloseable {
   private final int rate;
   private final int changes;
 
-  /** The ticks at which each row's change was sent, and its key was gone. */
+  /**
+   * For each row, the {@link System#nanoTime} at which its change was sent, and at which its key
+   * was deleted.
+   */
   static final class Times {
     private final long[] sent;
     private final long[] gone;
@@ -90,7 +94,7 @@ final class LatencyProbe implements AutoCloseable {
     long[] sent = write(pipeline.database(), beforeChange);
     if (!outstanding.await(PATIENCE.toSeconds(), SECONDS)) {
       throw new IllegalStateException(
-          pipeline.name() + " left " + outstanding.getCount() + " keys");
+          pipeline.name() + " did not delete " + outstanding.getCount() + " keys in time");
     }
     announcements.removeListener(listener);
     pipeline.endTurn();

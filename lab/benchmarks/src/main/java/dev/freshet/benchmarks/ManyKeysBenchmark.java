@@ -6,7 +6,7 @@ import dev.freshet.client.Freshet;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Reads ten million distinct keys through one client, and weighs its heap on the way. */
+/** Reads ten million distinct keys through one client, and measures the heap along the way. */
 final class ManyKeysBenchmark {
   private static final int KEYS = 10_000_000;
   private static final int PER_READ = 1_000;

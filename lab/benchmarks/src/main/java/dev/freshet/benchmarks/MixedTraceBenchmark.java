@@ -7,7 +7,8 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Lets the libraries take turns at a {@link TraceReplay}, each with a table and a Redis of its own.
+ * Runs a {@link TraceReplay} for each library in turn. Each replay has its own table, and each peer
+ * library its own Redis server.
  */
 final class MixedTraceBenchmark {
   private static final int READS_PER_TURN = 150_000;

@@ -15,7 +15,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
-/** A client that holds every tenth row in its near cache, and sees when each leaves it. */
+/** A client that holds every tenth row in its near cache, and records when each row is evicted. */
 final class NearEvictionWatcher implements AutoCloseable {
   private static final int EVERY = 10;
   private static final long BETWEEN_LOOKS_NANOS = 100_000;
@@ -44,14 +44,16 @@ final class NearEvictionWatcher implements AutoCloseable {
     }
   }
 
-  /** Is told of each row that is about to change. */
+  /** Called for each row just before it changes. Starts to poll the row if it is a watched one. */
   void watch(int id) {
     if (id % EVERY == 0) {
       evicted.put(id, CompletableFuture.supplyAsync(() -> firstMiss(id), threads));
     }
   }
 
-  /** Returns how long after its change was sent each watched row was gone. */
+  /**
+   * Returns, for each watched row, the time from sending its change until it left the near cache.
+   */
   List<Double> millis(LatencyProbe.Times times) {
     return evicted.entrySet().stream()
         .map(row -> (row.getValue().join() - times.sent(row.getKey())) / 1e6)

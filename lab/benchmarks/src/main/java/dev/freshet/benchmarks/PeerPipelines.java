@@ -5,13 +5,13 @@ import dev.freshet.sandbox.Database;
 import java.util.List;
 
 /**
- * Starts the pipelines that Freshet's is compared with, on a stage's Kafka and Redis.
+ * Starts the pipelines that Freshet is compared with, on the environment's Kafka and Redis.
  *
- * @param pollMillis for those that are tuned: a short poll is prompt, and a longer one drains
- *     faster
+ * @param pollMillis the poll interval of the tuned pipelines. A short interval gives lower latency,
+ *     and a longer one drains a backlog faster.
  */
 record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
-  /** Those that Freshet's launcher gives. */
+  /** The JVM options that Freshet's launcher uses. */
   private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmn64m");
 
   BenchmarkPipeline defaults() {

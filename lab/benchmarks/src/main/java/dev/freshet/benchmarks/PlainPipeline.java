@@ -19,8 +19,8 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
- * The usual home-made pipeline: Debezium writes JSON to Kafka, and a consumer sends a DEL for each
- * record. Its settings are the defaults.
+ * The usual hand-written pipeline: Debezium writes JSON to Kafka, and a consumer sends a DEL for
+ * each record. All settings are the defaults.
  */
 public final class PlainPipeline {
   static final String NAME = "plain";

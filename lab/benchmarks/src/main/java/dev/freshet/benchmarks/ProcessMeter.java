@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Weighs and times other processes. Their memory is known on Linux only. */
+/** Measures the memory and CPU time of other processes. Memory can be measured only on Linux. */
 final class ProcessMeter {
   private ProcessMeter() {}
 
@@ -28,7 +28,7 @@ final class ProcessMeter {
     }
   }
 
-  /** Counts those that are still there. */
+  /** Returns the total CPU time of those processes that are still running. */
   static double cpuSeconds(List<Long> pids) {
     return pids.stream()
             .flatMap(pid -> ProcessHandle.of(pid).stream())

@@ -19,8 +19,8 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Replays a trace into two caches at once, of which one warms its most-read keys, and wipes Redis
- * in each round.
+ * Replays a trace into two caches at once, and wipes Redis in each round. Only one of the caches
+ * warms its most-read keys.
  */
 final class RedisWipeBenchmark {
   private static final int TOP = 5_000;

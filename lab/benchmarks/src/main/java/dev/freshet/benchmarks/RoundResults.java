@@ -22,7 +22,7 @@ record RoundResults(List<Double> values) {
         Collections.max(values));
   }
 
-  /** Returns the ratio in each round. */
+  /** Returns the ratio of these results to the others, round by round. */
   RoundResults over(RoundResults others) {
     return new RoundResults(
         Streams.zip(values.stream(), others.values().stream(), (own, other) -> own / other)

@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Each contender's measures, round by round. */
+/** Collects each contender's measurements, round by round. */
 final class ScoreTable {
   private final Map<String, Map<String, List<Double>>> values = new LinkedHashMap<>();
 

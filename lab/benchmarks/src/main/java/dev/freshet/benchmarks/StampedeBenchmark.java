@@ -18,7 +18,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** Lets the threads of several clients miss one key together, and times the last of them. */
+/**
+ * Makes the threads of several clients miss one key together. Counts the loads, and measures when
+ * the last thread gets its value.
+ */
 final class StampedeBenchmark {
   private static final int CLIENTS = 4;
   private static final int THREADS_PER_CLIENT = 16;
@@ -35,7 +38,7 @@ final class StampedeBenchmark {
 
   private final AtomicInteger loads = new AtomicInteger();
 
-  /** Counts down, clear of the ids that other suites use. */
+  /** Counts down from -1, to stay clear of the ids that other suites use. */
   private int nextId = -1;
 
   void run(BenchmarkEnvironment environment, int rounds)

@@ -24,7 +24,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
-/** Warms a million rows while they are updated, in turns with a {@link BaselineTableScan}. */
+/**
+ * Warms a million rows while they are being updated, and compares the rate with a {@link
+ * BaselineTableScan}.
+ */
 final class TableWarmingBenchmark {
   private static final int ROWS = 1_000_000;
   private static final int UPDATES_PER_SECOND = 200;
@@ -51,7 +54,10 @@ final class TableWarmingBenchmark {
   private final FreshCache<Integer, Row> cache;
   private final Warmer warmer;
 
-  /** Half of the updates aim just here, where they race a batch. */
+  /**
+   * How many rows the warmer has loaded. Half of the updates go to the rows just after these, to
+   * race with the current batch.
+   */
   private final AtomicLong reached = new AtomicLong();
 
   private TableWarmingBenchmark(
@@ -74,17 +80,17 @@ final class TableWarmingBenchmark {
     }
   }
 
-  /** This run also warms up the JVM. */
+  /** Prints the heap in use during one warming run, which also warms up the JVM. */
   private void weigh() throws SQLException, InterruptedException {
-    Queue<Integer> marks = new ArrayDeque<>(List.of(ROWS / 10, ROWS / 2, ROWS));
+    Queue<Integer> milestones = new ArrayDeque<>(List.of(ROWS / 10, ROWS / 2, ROWS));
     BaselineTableScan.run(pool, environment.redis().uri());
     environment.redis().call("FLUSHALL");
     warmer.warm(
         cache,
         progress -> {
-          if (progress.loaded() >= marks.element()) {
+          if (progress.loaded() >= milestones.element()) {
             System.out.printf(
-                "  Heap at %,9d rows  %.1f MB%n", marks.remove(), HeapMeter.liveMegabytes());
+                "  Heap at %,9d rows  %.1f MB%n", milestones.remove(), HeapMeter.liveMegabytes());
           }
         });
   }

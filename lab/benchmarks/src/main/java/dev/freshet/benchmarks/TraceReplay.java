@@ -26,8 +26,9 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 
 /**
- * One library's part in a trace: two clients read through it from a table, and an update of its row
- * follows each hundredth read. A read is stale if it lacks a write that had ended before it began.
+ * Replays a trace with one library. Two clients read a table through the library, and every
+ * hundredth read is followed by an update of the row that was read. A read is stale if it misses a
+ * write that ended before the read began.
  */
 final class TraceReplay implements AutoCloseable {
   private static final int CLIENTS = 2;
@@ -63,7 +64,7 @@ final class TraceReplay implements AutoCloseable {
     this.clients = Stream.generate(() -> library.open(setup)).limit(CLIENTS).toList();
   }
 
-  /** Replays a stretch of the trace as fast as it can. */
+  /** Replays part of the trace as fast as possible, and adds the results to {@code scores}. */
   void turn(int from, int reads, ScoreTable scores) {
     counts.clear();
     AtomicInteger next = new AtomicInteger(from);

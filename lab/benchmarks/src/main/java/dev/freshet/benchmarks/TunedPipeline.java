@@ -19,8 +19,9 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
- * A home-made pipeline at its quickest, with no gate and no marks. Debezium polls often, a record
- * holds a batch's keys and leaves at once, and one UNLINK deletes them.
+ * A hand-written pipeline that is tuned for speed, with no gate and no marks. Debezium polls often.
+ * Each Kafka record holds the keys of one batch and is sent at once, and the consumer deletes the
+ * keys with one UNLINK.
  */
 public final class TunedPipeline {
   static final String NAME = "tuned";
@@ -28,8 +29,8 @@ public final class TunedPipeline {
   private TunedPipeline() {}
 
   /**
-   * Takes the JDBC URL, the Kafka address, the Redis URI and the milliseconds of a poll, and runs
-   * until it is killed.
+   * Takes the JDBC URL, the Kafka address, the Redis URI and the poll interval in milliseconds, and
+   * runs until it is killed.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The benchmark fails if a change never arrives.
   public static void main(String[] arguments) throws ExecutionException, InterruptedException {

@@ -3,7 +3,7 @@ package dev.freshet.benchmarks.peers;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 
-/** The limit for a near cache: no Redis, and no coherence. */
+/** Caffeine alone, with no Redis and no invalidation: the upper limit for a near cache's speed. */
 final class CaffeineReader implements PeerReader {
   private final LoadingCache<Integer, String> cache;
 

@@ -28,7 +28,7 @@ final class FreshetReader implements PeerReader {
 
   @Override
   public void evict(Integer id) {
-    // The pipeline does it.
+    // Freshet's pipeline invalidates the key.
   }
 
   @Override

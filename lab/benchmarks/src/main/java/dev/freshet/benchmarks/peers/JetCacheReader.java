@@ -57,7 +57,10 @@ final class JetCacheReader implements PeerReader {
         .buildCache();
   }
 
-  /** Keeps only the text, and leaves expiry to Redis: quicker than any codec that it ships. */
+  /**
+   * Stores only the text, and leaves expiry to Redis. This is faster than any codec that JetCache
+   * ships.
+   */
   private static byte[] encode(Object holder) {
     return ((CacheValueHolder<?>) holder).getValue().toString().getBytes(UTF_8);
   }

@@ -26,7 +26,10 @@ final class LettuceClient implements AutoCloseable {
     return new LettuceClient(setup, ClientResources.builder());
   }
 
-  /** Lets concurrent commands share a write. The peers that build on Lettuce get this one. */
+  /**
+   * Returns a client in which concurrent commands share one socket write. The peer libraries that
+   * build on Lettuce use this client.
+   */
   static LettuceClient tuned(PeerSetup setup) {
     NettyCustomizer consolidating =
         new NettyCustomizer() {

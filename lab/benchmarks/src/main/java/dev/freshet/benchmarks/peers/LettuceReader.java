@@ -3,7 +3,10 @@ package dev.freshet.benchmarks.peers;
 import io.lettuce.core.SetArgs;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 
-/** Plain cache-aside on one shared connection. Joining is quicker than Lettuce's sync proxy. */
+/**
+ * Plain cache-aside on one shared connection. It joins the futures of the asynchronous API, which
+ * is faster than Lettuce's synchronous proxy.
+ */
 final class LettuceReader implements PeerReader {
   private final PeerSetup setup;
   private final LettuceClient lettuce;

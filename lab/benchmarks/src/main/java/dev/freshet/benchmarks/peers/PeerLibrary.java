@@ -1,6 +1,9 @@
 package dev.freshet.benchmarks.peers;
 
-/** A library, in one set-up. All store plain text, which is the quickest codec for each. */
+/**
+ * A library in one configuration. All of them store plain text, which is the fastest codec for
+ * each.
+ */
 public enum PeerLibrary {
   CAFFEINE("Caffeine, size and TTL"),
   LETTUCE("Lettuce GET"),
@@ -26,7 +29,7 @@ public enum PeerLibrary {
     this.label = label;
   }
 
-  /** Returns its name in a table. */
+  /** Returns the name to print in tables of results. */
   public String label() {
     return label;
   }

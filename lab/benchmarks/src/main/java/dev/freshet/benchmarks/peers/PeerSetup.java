@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.function.Function;
 
 /**
- * What every library is given.
+ * The configuration that every library is given.
  *
- * @param settings the file of a running Freshet on the same Redis
+ * @param settings the settings file of a running Freshet deployment on the same Redis
  */
 public record PeerSetup(String redisUri, Path settings, Function<Integer, String> loader) {
   /** Freshet's default. */

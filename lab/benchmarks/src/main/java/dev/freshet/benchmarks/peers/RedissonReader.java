@@ -10,8 +10,8 @@ import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
 
 /**
- * Redisson's maps, with a lock for each miss as in its own Spring cache. Its map with a TTL for
- * each entry runs a script for every read, so this one has none in Redis.
+ * Redisson's maps, with a lock for each miss as in Redisson's own Spring cache. Entries have no TTL
+ * in Redis, because Redisson's map with per-entry TTLs runs a script for every read.
  */
 final class RedissonReader implements PeerReader {
   private final PeerSetup setup;
@@ -30,12 +30,12 @@ final class RedissonReader implements PeerReader {
     return new RedissonReader(setup, client -> client.getMap("redisson"));
   }
 
-  /** Its near cache on Caffeine encodes and hashes the key for every read. */
+  /** Uses Redisson's near cache on Caffeine, which encodes and hashes the key for every read. */
   static PeerReader nearOnCaffeine(PeerSetup setup) {
     return near(setup, bounded().cacheProvider(LocalCachedMapOptions.CacheProvider.CAFFEINE));
   }
 
-  /** Its own near cache can be asked by the key itself. */
+  /** Uses Redisson's own LRU near cache, which can look up the key object without encoding it. */
   static PeerReader nearOnItsOwn(PeerSetup setup) {
     return near(
         setup,
@@ -44,7 +44,7 @@ final class RedissonReader implements PeerReader {
             .useObjectAsCacheKey(true));
   }
 
-  /** With nothing to evict, its near cache keeps no order of use. */
+  /** Uses a near cache without eviction, which need not keep track of the order of use. */
   static PeerReader nearUnbounded(PeerSetup setup) {
     return near(
         setup,

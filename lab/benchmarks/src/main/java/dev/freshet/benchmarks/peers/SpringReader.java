@@ -19,7 +19,10 @@ final class SpringReader implements PeerReader {
   private final LettuceConnectionFactory connections;
   private final Cache cache;
 
-  /** Locking stops a stampede, at the price of a second round trip for every hit. */
+  /**
+   * With {@code locking}, the cache prevents stampedes, at the price of a second round trip for
+   * every hit.
+   */
   SpringReader(PeerSetup setup, boolean locking) {
     this.setup = setup;
     this.lettuce = LettuceClient.tuned(setup);
