@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.apache.kafka.common.KafkaException;
 
-/** Runs of the real relay, gate and publisher, one after another. */
+/**
+ * A cdc-consumer that can crash and hang. Each of its runs uses the real {@link LogEventProcessor},
+ * gate and {@link InvalidationPublisher}.
+ */
 public final class SimulatedCdcConsumer {
   private final SimulatedDeployment world;
   private final SimulatedDatabase database;
@@ -40,7 +43,7 @@ public final class SimulatedCdcConsumer {
     world.every(() -> world.upTo(20), this::step);
   }
 
-  /** Ends the run, wherever it is. */
+  /** Ends the current run at whatever point it has reached. A new run starts after the downtime. */
   public void crash(Duration downtime) {
     downUntil = world.nanos() + downtime.toNanos();
     if (processor != null) {
@@ -50,7 +53,10 @@ public final class SimulatedCdcConsumer {
     }
   }
 
-  /** Another run takes over. This one wakes later, unfenced, and relays what it had read. */
+  /**
+   * Hangs the current run, so that a new run takes over. The old run wakes after this time,
+   * unfenced, and publishes the events that it had read.
+   */
   public void hang(Duration time) {
     hang = time;
   }

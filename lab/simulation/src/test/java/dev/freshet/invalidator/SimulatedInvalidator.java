@@ -9,7 +9,10 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Runs of the real feed, dispatcher and lanes, one after another. */
+/**
+ * An invalidator that can crash and freeze. Each of its runs uses the real {@link
+ * InvalidationConsumer}, {@link ShardDispatcher} and {@link ShardSupervisor}s.
+ */
 public final class SimulatedInvalidator {
   private static final LagLimit LIMIT = new LagLimit(Optional.of(Duration.ofMillis(200)));
 
@@ -27,18 +30,18 @@ public final class SimulatedInvalidator {
     this.start =
         () -> {
           ShardRouter shards = connect.get();
-          InvalidationConsumer feed =
+          InvalidationConsumer consumer =
               new InvalidationConsumer(
                   broker.new Receiver(),
                   SimulatedKafka.TOPICS.invalidations(),
                   LIMIT,
                   shards.time());
-          return new ShardDispatcher(deployment, feed, shards, letter -> {});
+          return new ShardDispatcher(deployment, consumer, shards, letter -> {});
         };
     world.every(() -> world.upTo(20), this::step);
   }
 
-  /** It forgets all, once its step has ended. */
+  /** Drops all of the invalidator's state. A step that is in progress still runs to its end. */
   public void crash(Duration downtime) {
     dispatcher = null;
     freeze(downtime);

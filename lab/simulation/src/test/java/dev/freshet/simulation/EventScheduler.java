@@ -20,7 +20,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One seed's history: writes, reads and faults for a while, and then calm until all has caught up.
+ * The scenario of one seed. It runs random writes, reads and faults for a while, then waits without
+ * faults until the pipeline has caught up, and checks that no entry is stuck.
  */
 final class EventScheduler {
   static final Duration BOUND = Duration.ofMillis(400);
@@ -88,7 +89,7 @@ final class EventScheduler {
     calm = true;
     world.calm();
     world.runUntil(database::isIdle);
-    // Then every client has heard of a mark that has passed the last commit.
+    // After these two waits, every client has seen a mark that has passed the last commit.
     awaitMarkPast(world.clock(SKEW_MILLIS).now());
     world.runFor(BOUND);
     readers.forEach(SimulatedReader::readAll);
@@ -134,9 +135,9 @@ final class EventScheduler {
     }
   }
 
-  private void inTheStorm(int longestPauseMillis, Runnable action) {
+  private void inTheStorm(int maxPauseMillis, Runnable action) {
     world.every(
-        () -> calm ? Duration.ofDays(1) : world.upTo(longestPauseMillis),
+        () -> calm ? Duration.ofDays(1) : world.upTo(maxPauseMillis),
         () -> {
           if (!calm) {
             action.run();

@@ -17,8 +17,8 @@ import org.luaj.vm2.lib.VarArgFunction;
 import org.luaj.vm2.lib.jse.JsePlatform;
 
 /**
- * Runs Freshet's own scripts on a {@link SimulatedKeyspace}. It serves one simulation after
- * another.
+ * Runs Freshet's real Lua scripts on a {@link SimulatedKeyspace}. An instance is reused by one
+ * simulation after another.
  */
 final class LuaInterpreter {
   private final Globals globals = JsePlatform.standardGlobals();
@@ -33,7 +33,7 @@ final class LuaInterpreter {
         .set("call", function(words -> data.run(Lists.transform(words, String::valueOf))));
     // Scripts use pcall only for keys of another type, which no simulation has.
     globals.get("redis").set("pcall", globals.get("redis").get("call"));
-    // This Lua would format a large number as a float.
+    // LuaJ's own string.format would print a large number as a float.
     globals
         .get("string")
         .set(
@@ -47,7 +47,10 @@ final class LuaInterpreter {
                         .formatted(words.stream().skip(1).toArray())));
   }
 
-  /** Takes the arguments of EVAL, after its name. */
+  /**
+   * Runs a loaded script. The arguments are those of EVAL after the script: the number of keys, the
+   * keys, and the rest.
+   */
   Object run(SimulatedKeyspace on, String sha, List<String> arguments) {
     int keys = Integer.parseInt(arguments.get(0));
     data = on;
@@ -56,7 +59,7 @@ final class LuaInterpreter {
     return fromLua(compiled.get(sha).call());
   }
 
-  /** Returns the name by which to run a script. */
+  /** Compiles a script, and returns the SHA-1 by which to run it. */
   String load(String source) {
     String sha = Base16.digest(source.getBytes(ISO_8859_1));
     compiled.computeIfAbsent(sha, same -> globals.load("--" + source));

@@ -36,7 +36,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /**
- * What lies under one of Lettuce's connections: two channels that keep their order, and a timeout.
+ * The simulated network under a real Lettuce connection: an ordered channel in each direction, and
+ * a command timeout.
  */
 final class SimulatedConnection implements RedisChannelWriter, PushHandler {
   static final Duration TIMEOUT = Duration.ofMillis(250);
@@ -65,8 +66,8 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
   private static final class Connection extends StatefulRedisConnectionImpl<byte[], byte[]> {
     private final List<RedisConnectionStateListener> watchers = new ArrayList<>();
 
-    Connection(SimulatedConnection wire) {
-      super(wire, wire, ByteArrayCodec.INSTANCE, TIMEOUT);
+    Connection(SimulatedConnection transport) {
+      super(transport, transport, ByteArrayCodec.INSTANCE, TIMEOUT);
       setOptions(OPTIONS);
     }
 
@@ -103,12 +104,15 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
     return connection;
   }
 
-  /** Loses all that is sent from now on, and tells neither end. */
+  /** Drops everything that is sent from now on, without telling either end. */
   void silence() {
     silent = true;
   }
 
-  /** The client hears of it after the replies that are on their way. */
+  /**
+   * Breaks the connection. The client learns of the break after the replies that are already on
+   * their way.
+   */
   void cut() {
     silence();
     replies.execute(
@@ -137,7 +141,7 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
             command.completeExceptionally(new RedisCommandTimeoutException("timed out"));
           }
         });
-    // It still arrives if the client has given it up.
+    // The request reaches the server even if the client has already timed out.
     requests.execute(
         () -> {
           if (!silent) {

@@ -25,8 +25,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One table of versions, its log and a slot. A commit is logged first; later it becomes visible and
- * returns. A transaction's id is its place in the log.
+ * A database with one table of versions, a log and a replication slot. A commit is logged first,
+ * and only later becomes visible and returns. A transaction's id is its position in the log.
  */
 public final class SimulatedDatabase
     implements CaptureSession, CatalogWatcher, TransactionVisibility {
@@ -40,7 +40,7 @@ public final class SimulatedDatabase
   private final Set<Long> invisible = new HashSet<>();
   private final Set<Integer> locked = new HashSet<>();
 
-  /** For each key, when each version returned. */
+  /** For each key, the time at which the commit of each version returned. */
   private final List<List<Long>> returned =
       Stream.<List<Long>>generate(() -> new ArrayList<>(List.of(Long.MIN_VALUE)))
           .limit(KEYS)
@@ -78,7 +78,7 @@ public final class SimulatedDatabase
         new LogEvent.Update(log.size(), TABLE, null, column -> new LogEvent.TextCell("" + key)));
   }
 
-  /** Changes every row, with no event for any. */
+  /** Changes every row, and logs only one whole-table event. */
   void rewrite() {
     commit(
         IntStream.range(0, KEYS).boxed().toList(),
@@ -101,8 +101,8 @@ public final class SimulatedDatabase
 
   @Override
   public void commitBeat(String text) {
-    int place = log.size();
-    log.add(new LogEvent.BeatSeen(place, text, () -> slot = Math.max(slot, place)));
+    int position = log.size();
+    log.add(new LogEvent.BeatSeen(position, text, () -> slot = Math.max(slot, position)));
   }
 
   @Override

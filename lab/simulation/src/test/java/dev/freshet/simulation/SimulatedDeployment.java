@@ -18,8 +18,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * One thread's worth of time and chance. Events run in the order of their times. Code that would
- * block runs further events instead, so whoever blocked last goes on first.
+ * The simulation's event loop, virtual time and seeded randomness, all on one thread. Events run in
+ * the order of their times. Code that would block runs further events instead, so the code that
+ * blocked last resumes first.
  */
 public final class SimulatedDeployment {
   private static final long EPOCH_MILLIS = 1_800_000_000_000L;
@@ -39,7 +40,7 @@ public final class SimulatedDeployment {
     }
   }
 
-  /** The trace may be null. */
+  /** Creates a simulation that describes its events to {@code trace}, which may be null. */
   SimulatedDeployment(long seed, Consumer<String> trace) {
     this.random = new Random(new SplittableRandom(seed).nextLong());
     this.trace = trace;
@@ -49,7 +50,7 @@ public final class SimulatedDeployment {
     return nanos;
   }
 
-  /** Returns a whole number below the bound. */
+  /** Returns a random whole number below the bound. */
   public int below(int bound) {
     return random.nextInt(bound);
   }
@@ -58,13 +59,16 @@ public final class SimulatedDeployment {
     return Duration.ofNanos(1 + random.nextLong(millis * 1_000_000L));
   }
 
-  /** Mostly short, and now and then long enough for much to overtake it. */
+  /**
+   * Returns a random delay. Most are short, but some are long enough for many other events to
+   * overtake the delayed one.
+   */
   public Duration delay() {
     int draw = stormy ? below(400) : 399;
     return upTo(draw == 0 ? 300 : draw < 20 ? 30 : 1);
   }
 
-  /** Ends the long delays. */
+  /** Makes {@link #delay} return only short delays from now on. */
   void calm() {
     stormy = false;
   }
@@ -73,7 +77,7 @@ public final class SimulatedDeployment {
     events.add(new Event(nanos + delay.toNanos(), scheduled++, action));
   }
 
-  /** Repeats an action, with a pause after each, which may block. */
+  /** Repeats an action, with a pause before each run. The action may block. */
   public void every(Supplier<Duration> pause, Runnable action) {
     in(
         pause.get(),
@@ -83,7 +87,7 @@ public final class SimulatedDeployment {
         });
   }
 
-  /** Returns a way on which each action is delayed, and none overtakes another. */
+  /** Returns an executor that delays each action at random, but keeps the actions in order. */
   public Executor channel() {
     AtomicLong last = new AtomicLong();
     return action ->
@@ -97,7 +101,8 @@ public final class SimulatedDeployment {
       Event next = events.remove();
       nanos = next.at;
       if (nanos > END_NANOS) {
-        throw new AssertionError("Something waits for good");
+        throw new AssertionError(
+            "The simulation is stuck: a wait has not ended within 2 minutes of virtual time");
       }
       next.action.run();
     }
@@ -115,7 +120,7 @@ public final class SimulatedDeployment {
     }
   }
 
-  /** Returns a process's clock, which is ahead of the true one by so much. */
+  /** Returns a clock for one process, which is this far ahead of the true time. */
   Clock clock(int aheadMillis) {
     return new Clock(EPOCH_MILLIS + aheadMillis);
   }

@@ -35,7 +35,10 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Kafka: the partitions of the invalidations, and the last checkpoint. */
+/**
+ * A simulated Kafka, which holds the partitions of the invalidations topic, and the last
+ * checkpoint.
+ */
 public final class SimulatedKafka {
   public static final int PARTITIONS = 2;
   public static final DeploymentTopics TOPICS =
@@ -55,13 +58,16 @@ public final class SimulatedKafka {
     return CdcCheckpoint.decode(checkpoint);
   }
 
-  /** As retention does. */
+  /** Removes all records of a random partition, as retention does. */
   void removeRecords() {
     int partition = world.below(PARTITIONS);
     firsts[partition] = logs.get(partition).size();
   }
 
-  /** As the election of a replica that was behind does. The offsets are used again. */
+  /**
+   * Drops the last records of a random partition, as the election of a lagging replica does. Their
+   * offsets are used again.
+   */
   void loseLastRecords() {
     int partition = world.below(PARTITIONS);
     List<byte[]> log = logs.get(partition);
@@ -72,13 +78,19 @@ public final class SimulatedKafka {
     logs.get(world.below(PARTITIONS)).add(new byte[] {99});
   }
 
-  /** Nothing fences it, so its last records may arrive among those of the next. */
+  /**
+   * The producer of one cdc-consumer run. Nothing fences it, so its last records may arrive among
+   * those of the next run.
+   */
   public final class Sender extends MockProducer<byte[], byte[]> {
     private final Map<String, Executor> channels = new HashMap<>();
     private int unacknowledged;
     private boolean failing;
 
-    /** Loses some of the records that are yet to arrive, and says so of all. */
+    /**
+     * From now on, loses some of the records that have yet to arrive, and reports all of them as
+     * failed.
+     */
     public void fail() {
       failing = true;
     }
@@ -106,7 +118,10 @@ public final class SimulatedKafka {
     }
   }
 
-  /** The only member of its group. A poll never waits, and takes some of what there is. */
+  /**
+   * A consumer that is the only member of its group. A poll never waits, and returns a random
+   * number of the available records.
+   */
   public final class Receiver extends MockConsumer<byte[], byte[]> {
     private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
     private final Set<TopicPartition> paused = new HashSet<>();

@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * A Redis server's data, with the commands that the simulated paths use. Each character of a text
- * is a byte. A reply is null, a text, a number or a list of replies.
+ * A Redis server's data, with the commands that the simulated code uses. Each character of a string
+ * stands for one byte. A reply is null, a string, a number or a list of replies.
  */
 final class SimulatedKeyspace {
   private final Map<String, String> strings = new HashMap<>();

@@ -3,7 +3,10 @@ package dev.freshet.simulation;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Read;
 
-/** One thread of an application. It judges each read by the database's own record. */
+/**
+ * One reading thread of an application. It checks each read against the database's own record of
+ * commits.
+ */
 record SimulatedReader(
     SimulatedDeployment world,
     SimulatedDeployment.Clock clock,
@@ -20,7 +23,7 @@ record SimulatedReader(
     }
   }
 
-  /** Call it once the pipeline has caught up. */
+  /** Checks that no entry is stuck. Call this only after the pipeline has caught up. */
   void readAll() {
     for (int key = 0; key < SimulatedDatabase.KEYS; key++) {
       require("No stuck entry", key, read(key), database.version(key));

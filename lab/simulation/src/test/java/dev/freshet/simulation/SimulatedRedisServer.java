@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** One Redis server, with a replica that has what it had when it was last synchronized. */
+/** One Redis server, with a replica that holds the data as of the last {@link #synchronize}. */
 public final class SimulatedRedisServer {
   @SuppressWarnings("StaticAssignmentOfThrowable") // It is a reply, and nobody reads its stack.
   static final RuntimeException NO_SCRIPT =
@@ -33,7 +33,7 @@ public final class SimulatedRedisServer {
     this.lua = lua;
     this.data =
         new SimulatedKeyspace(
-            world.clock(0), key -> tracked.removeAll(key).forEach(wire -> wire.push(key)));
+            world.clock(0), key -> tracked.removeAll(key).forEach(client -> client.push(key)));
     this.replica = data.copy();
   }
 
@@ -46,9 +46,9 @@ public final class SimulatedRedisServer {
           if (world.nanos() < downUntil) {
             connected.completeExceptionally(new RedisConnectionException("refused"));
           } else {
-            SimulatedConnection wire = new SimulatedConnection(world, this);
-            wires.add(wire);
-            connected.complete(wire.connection());
+            SimulatedConnection client = new SimulatedConnection(world, this);
+            wires.add(client);
+            connected.complete(client.connection());
           }
         });
     return connected;
@@ -76,11 +76,11 @@ public final class SimulatedRedisServer {
     return data.run(List.of(words));
   }
 
-  Object serve(SimulatedConnection wire, List<String> words) {
+  Object serve(SimulatedConnection client, List<String> words) {
     String command = words.get(0);
     switch (command) {
       case "CLIENT" -> {
-        tracking.add(wire);
+        tracking.add(client);
         return "OK";
       }
       case "EVAL", "EVALSHA" -> {
@@ -94,8 +94,8 @@ public final class SimulatedRedisServer {
       }
       default -> {
         Object reply = data.run(words);
-        if (tracking.contains(wire) && (command.equals("GET") || command.equals("MGET"))) {
-          words.stream().skip(1).forEach(key -> tracked.put(key, wire));
+        if (tracking.contains(client) && (command.equals("GET") || command.equals("MGET"))) {
+          words.stream().skip(1).forEach(key -> tracked.put(key, client));
         }
         return reply;
       }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** What came of one schedule. */
+/** What was observed in the run of one seed. */
 record SimulationResult(
     long seed, Multiset<Source> sources, Set<String> flushCauses, List<String> violations) {
   SimulationResult(long seed) {

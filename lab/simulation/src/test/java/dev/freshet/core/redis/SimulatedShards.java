@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Real shards and links, over the simulation's wires. */
+/** Connects a real {@link ShardRouter} to the {@link SimulatedRedisServer}. */
 public final class SimulatedShards implements RedisConnector {
   private final SimulatedDeployment world;
   private final SimulatedRedisServer server;
