@@ -29,8 +29,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The dead letters that have not been replayed. Replay only deletes entries; it moves no mark, and
- * is safe to repeat or to run in two places at once.
+ * Reads the dead letters that have not been replayed yet, and replays them. A dead letter lists the
+ * entries that a failing shard could not delete.
+ *
+ * <p>{@link DeadLetterReplayer}, the {@code dead-letters} command and the status each use their own
+ * instance, which is not thread-safe. A replay only deletes entries and moves no mark, so it is
+ * safe to repeat, or to run in two processes at once (rule 1).
  */
 public final class DeadLetterQueue implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterQueue.class);
@@ -42,11 +46,11 @@ public final class DeadLetterQueue implements AutoCloseable {
   /**
    * The outcome of a replay.
    *
-   * @param obstacle why it stopped before the end of the backlog
+   * @param obstacle the Redis failure that stopped the replay before the end of the backlog
    */
   public record ReplayResult(long letters, long entries, Optional<String> obstacle) {}
 
-  /** Opens the topic; one that does not exist has no letters. */
+  /** Opens the dead-letter topic. A topic that does not exist is treated as empty. */
   public DeadLetterQueue(DeploymentSettings deployment, DeploymentTopics topics) {
     this.keyResolver = new RedisKeyResolver(deployment);
     this.partition = topics.deadLetters();
@@ -54,20 +58,20 @@ public final class DeadLetterQueue implements AutoCloseable {
     consumer.assign(List.of(partition));
   }
 
-  /** Returns how many letters wait. */
+  /** Returns how many dead letters have not been replayed. */
   public long backlog() {
     return exists() ? Math.max(0, end() - first()) : 0;
   }
 
-  /** Returns the oldest letters that wait. */
-  public List<DeadLetter> list(int most) {
+  /** Returns the oldest dead letters that have not been replayed. */
+  public List<DeadLetter> list(int limit) {
     return waiting()
         .flatMap(record -> DeadLetter.decode(record.value()).stream())
-        .limit(most)
+        .limit(limit)
         .toList();
   }
 
-  /** Replays letters in order, up to the first whose shard still fails. */
+  /** Replays dead letters in order, and stops at the first letter whose shard still fails. */
   public ReplayResult replay(ShardRouter shards) {
     long letters = 0;
     long entries = 0;
@@ -109,7 +113,10 @@ public final class DeadLetterQueue implements AutoCloseable {
     return letter.map(DeadLetter::entries).orElse(List.of());
   }
 
-  /** Reads lazily, a poll at a time, up to the end as it is now. */
+  /**
+   * Returns the records that have not been replayed, up to the topic's current end. The stream
+   * polls Kafka only as it is consumed.
+   */
   private Stream<ConsumerRecord<byte[], byte[]>> waiting() {
     if (!exists()) {
       return Stream.empty();

@@ -8,7 +8,10 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Replays dead letters by itself, beside the {@link Invalidator}, once their shard answers. */
+/**
+ * The role that replays dead letters automatically, once their shard answers again. It runs beside
+ * the {@link Invalidator}, on a thread of its own, and tries every two seconds.
+ */
 public final class DeadLetterReplayer extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterReplayer.class);
   private static final Duration EVERY = Duration.ofSeconds(2);
@@ -17,7 +20,10 @@ public final class DeadLetterReplayer extends PipelineRole {
   private final DeploymentTopics topics;
   private final ShardRouter shards;
 
-  /** The shards outlive its runs, so that a configured node that is down hides no other. */
+  /**
+   * The caller owns {@code shards}, which is reused when the role restarts. So the other nodes stay
+   * known even while the node named in the settings is down.
+   */
   public DeadLetterReplayer(
       DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
     this.deployment = deployment;

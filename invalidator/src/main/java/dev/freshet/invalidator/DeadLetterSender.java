@@ -10,8 +10,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes dead letters without holding up the healthy shards. Losing one breaks no promise: the
- * shard's mark has not passed its entries.
+ * Writes dead letters to Kafka from the invalidator's thread, without waiting for acknowledgement,
+ * so that the healthy shards are not delayed. Losing a dead letter breaks no promise, because the
+ * failing shard's mark has not passed the letter's invalidations (rule 3).
  */
 final class DeadLetterSender implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterSender.class);

@@ -11,9 +11,11 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * A record, decoded once for all shards.
+ * A record of the invalidations topic, which {@link ShardDispatcher} decodes once for all shards.
  *
- * @param envelope empty if the record cannot be read
+ * @param repeated whether the record is being read again, for a shard that was behind
+ * @param envelope the record's contents; empty if the record cannot be decoded
+ * @param targets the keys to delete, by the shard that owns them
  */
 record DecodedRecord(
     int partition,
@@ -21,7 +23,7 @@ record DecodedRecord(
     boolean repeated,
     Optional<InvalidationRecord> envelope,
     ListMultimap<Shard, TargetKey> targets) {
-  /** An entry, or another program's key, to delete. */
+  /** A Redis key to delete: a cache entry, or another program's key under an {@code evict} rule. */
   static final class TargetKey {
     final EntryName name;
     final byte[] key;
@@ -33,8 +35,8 @@ record DecodedRecord(
   }
 
   static DecodedRecord of(
-      InvalidationConsumer.ConsumedRecord arrival, RedisKeyResolver keyResolver, SlotMap map) {
-    ConsumerRecord<byte[], byte[]> record = arrival.record();
+      InvalidationConsumer.ConsumedRecord consumed, RedisKeyResolver keyResolver, SlotMap map) {
+    ConsumerRecord<byte[], byte[]> record = consumed.record();
     Optional<InvalidationRecord> envelope = InvalidationRecord.of(record);
     ListMultimap<Shard, TargetKey> targets = ArrayListMultimap.create();
     if (envelope.isPresent()
@@ -42,13 +44,14 @@ record DecodedRecord(
       for (EntryName name : invalidations.entries()) {
         TargetKey target = new TargetKey(name, keyResolver);
         Shard shard = map.shardOf(target.key);
-        // A slot without an owner is in no mark; whichever shard gets it starts a new one.
+        // No mark covers a slot without an owner, and the shard that gets the slot starts a new
+        // mark. So the key can be skipped.
         if (shard != null) {
           targets.put(shard, target);
         }
       }
     }
     return new DecodedRecord(
-        record.partition(), record.offset(), arrival.repeated(), envelope, targets);
+        record.partition(), record.offset(), consumed.repeated(), envelope, targets);
   }
 }

@@ -25,8 +25,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Applies invalidations to one shard: it deletes entries, tells Bloom filters of their keys, and
- * offers the warmer those that were cached and are to be refreshed. It queues the keys of {@code
+ * Deletes the keys that invalidations name. {@link ShardApplier} calls it on the invalidator's
+ * thread, with one shard's keys at a time. Deleting a key also revokes any lease on it (rule 1).
+ *
+ * <p>Depending on the cache, it also adds the keys to the Bloom filter, queues the keys that were
+ * cached for the warmer to reload ({@code on-change: refresh}), and queues the keys of {@code
  * evict} rules for their second delete.
  */
 final class EntryDeleter {
@@ -48,35 +51,41 @@ final class EntryDeleter {
     }
   }
 
-  /** Ends when the shard has applied all that a mark must not pass. */
-  CompletableFuture<Void> apply(ShardConnection link, List<DecodedRecord.TargetKey> targets) {
+  /**
+   * Completes when the shard has acknowledged the deletes and the Bloom filter updates, which the
+   * mark must wait for. Does not wait for the refresh queue or the second deletes.
+   */
+  CompletableFuture<Void> apply(ShardConnection connection, List<DecodedRecord.TargetKey> targets) {
     List<CompletableFuture<?>> replies = new ArrayList<>();
     Multimaps.asMap(Multimaps.index(targets, target -> target.name.fingerprint()))
         .forEach(
-            (cache, own) -> {
+            (cache, cacheTargets) -> {
               if (cache.hasFilter()) {
                 replies.add(
-                    new BloomFilter(link, cache).add(Lists.transform(own, target -> target.name)));
+                    new BloomFilter(connection, cache)
+                        .add(Lists.transform(cacheTargets, target -> target.name)));
               }
               Duration delay = delays.get(cache);
               if (delay != null) {
-                deleteAgain(link, own, delay);
+                deleteAgain(connection, cacheTargets, delay);
               }
               RefreshQueue refreshes = refreshed.get(cache);
               replies.add(
                   refreshes == null
-                      ? link.unlink(Lists.transform(own, target -> target.key))
-                      : deleteEach(link, own)
+                      ? connection.unlink(Lists.transform(cacheTargets, target -> target.key))
+                      : deleteEach(connection, cacheTargets)
                           .thenAccept(cached -> offer(refreshes, cache, cached)));
             });
     return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Returns the names of those that were there. */
+  /** Deletes the keys with one command each, and returns the names of the keys that existed. */
   private static CompletableFuture<List<EntryName>> deleteEach(
-      ShardConnection link, List<DecodedRecord.TargetKey> targets) {
+      ShardConnection connection, List<DecodedRecord.TargetKey> targets) {
     List<CompletableFuture<Long>> deleted =
-        targets.stream().map(target -> link.<Long>call(redis -> redis.unlink(target.key))).toList();
+        targets.stream()
+            .map(target -> connection.<Long>call(redis -> redis.unlink(target.key)))
+            .toList();
     return CompletableFuture.allOf(deleted.toArray(CompletableFuture<?>[]::new))
         .thenApply(
             all ->
@@ -89,20 +98,22 @@ final class EntryDeleter {
   private void offer(RefreshQueue refreshes, Fingerprint cache, List<EntryName> names) {
     warnUnless(
         refreshes.offer(names),
-        "Changed keys of cache '" + cache.cache() + "' are left to their readers to load");
+        "Cannot queue changed keys of cache '"
+            + cache.cache()
+            + "' for refresh, so readers will load them");
   }
 
   private void deleteAgain(
-      ShardConnection link, List<DecodedRecord.TargetKey> targets, Duration delay) {
+      ShardConnection connection, List<DecodedRecord.TargetKey> targets, Duration delay) {
     warnUnless(
-        new DelayedDeleteQueue(link)
+        new DelayedDeleteQueue(connection)
             .add(
                 Lists.transform(targets, target -> target.key),
                 System.currentTimeMillis() + delay.toMillis()),
-        "Evicted keys get no second delete");
+        "Cannot queue evicted keys for their second delete");
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A queue never holds up a mark.
+  @SuppressWarnings("FutureReturnValueIgnored") // A mark never waits for these queues.
   private void warnUnless(CompletableFuture<Boolean> queued, String consequence) {
     queued.whenComplete(
         (added, failure) -> {
@@ -110,7 +121,7 @@ final class EntryDeleter {
             log.warn(
                 "{}: {}",
                 consequence,
-                failure == null ? "too many wait" : Exceptions.describe(failure));
+                failure == null ? "the queue is full" : Exceptions.describe(failure));
           }
         });
   }

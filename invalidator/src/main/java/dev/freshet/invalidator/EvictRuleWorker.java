@@ -19,7 +19,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Does for {@code evict} rules what no mark waits for: second deletes, and scans after a flush. */
+/**
+ * The role that does the background work of {@code evict} rules: the delayed second deletes, and
+ * the scans that delete a rule's keys after a flush. It runs on a thread of its own, and no mark
+ * waits for this work.
+ */
 public final class EvictRuleWorker extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(EvictRuleWorker.class);
   private static final Duration WHEN_BUSY = Duration.ofMillis(5);
@@ -28,7 +32,9 @@ public final class EvictRuleWorker extends PipelineRole {
   private final ShardRouter shards;
   private final Map<ShardConnection, List<EvictFlushScan>> scans = new ConcurrentHashMap<>();
 
-  /** One step for each shard, so that a shard which does not answer holds no other back. */
+  /**
+   * Each shard's latest step, kept apart so that an unresponsive shard does not delay the others.
+   */
   private final Map<Shard, CompletableFuture<Boolean>> steps = new HashMap<>();
 
   private final LogThrottle warnings = LogThrottle.everyMinute();
@@ -49,7 +55,7 @@ public final class EvictRuleWorker extends PipelineRole {
     while (isRunning()) {
       List<Shard> all = shards.map().join().shards();
       steps.keySet().retainAll(all);
-      scans.keySet().removeIf(link -> !link.isOpen());
+      scans.keySet().removeIf(connection -> !connection.isOpen());
       boolean busy = false;
       for (Shard shard : all) {
         CompletableFuture<Boolean> last = steps.get(shard);
@@ -68,15 +74,16 @@ public final class EvictRuleWorker extends PipelineRole {
     }
   }
 
-  /** Returns whether there may be more to do. */
-  private CompletableFuture<Boolean> step(ShardConnection link) {
+  /** Sends the due second deletes, and advances each scan. True if there may be more to do. */
+  private CompletableFuture<Boolean> step(ShardConnection connection) {
     return scans
         .computeIfAbsent(
-            link, same -> scanned.stream().map(rule -> new EvictFlushScan(link, rule)).toList())
+            connection,
+            same -> scanned.stream().map(rule -> new EvictFlushScan(connection, rule)).toList())
         .stream()
         .map(EvictFlushScan::step)
         .reduce(
-            new DelayedDeleteQueue(link)
+            new DelayedDeleteQueue(connection)
                 .deleteDue(shards, System.currentTimeMillis())
                 .thenApply(count -> count > 0),
             (all, next) -> all.thenCombine(next, Boolean::logicalOr));
@@ -85,7 +92,7 @@ public final class EvictRuleWorker extends PipelineRole {
   private boolean report(Shard shard, Throwable failure) {
     if (warnings.allows()) {
       log.warn(
-          "Second deletes and scans on {} are tried again: {}",
+          "The second deletes or scans of `evict` rules failed on {}, and will be retried: {}",
           shard,
           Exceptions.describe(failure));
     }

@@ -25,19 +25,29 @@ import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This invalidator's share of the invalidations topic, read from wherever the marks require. */
+/**
+ * Reads this invalidator's partitions of the invalidations topic. {@link ShardDispatcher} calls it
+ * on the invalidator's thread.
+ *
+ * <p>The read position comes from the shards' marks, never from the consumer group's offsets:
+ * {@link #place(List)} rewinds to the earliest record that any shard still needs (rule 3). A shard
+ * that cannot be caught up that way is put in doubt, and is then flushed (rule 8).
+ */
 final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceListener {
   private static final Logger log = LoggerFactory.getLogger(InvalidationConsumer.class);
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration COMMIT_EVERY = Duration.ofSeconds(1);
 
-  /** The other shards wait while one is rewound, so one that is further behind them is flushed. */
+  /**
+   * The other shards wait while one shard is rewound. So a shard that is more than this many
+   * records behind them is flushed instead.
+   */
   private static final long LONGEST_REWIND_RECORDS = 20_000;
 
   /**
-   * A record.
+   * A record from {@link #poll}.
    *
-   * @param repeated whether it is being read again, for a shard that was behind
+   * @param repeated whether the record is being read again, for a shard that was behind
    */
   record ConsumedRecord(ConsumerRecord<byte[], byte[]> record, boolean repeated) {}
 
@@ -51,14 +61,14 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
 
   private final Map<TopicPartition, PartitionLagTracker> backlogs = new HashMap<>();
 
-  /** Whether all records are given up when the feed is next placed. */
+  /** Set when the lag exceeds {@code max-lag}. The next {@link #place(List)} skips the backlog. */
   private boolean overdue;
 
   private long polledAt;
   private boolean upset;
   private boolean joined;
 
-  /** Takes over a consumer of the invalidators' group. */
+  /** Takes ownership of {@code consumer}, which must belong to the invalidators' group. */
   InvalidationConsumer(
       Consumer<byte[], byte[]> consumer, String topic, LagLimit limit, TimeSource time) {
     this.consumer = consumer;
@@ -67,7 +77,10 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     consumer.subscribe(List.of(topic), this);
   }
 
-  /** Whether it should be placed again, which then skips to the end. */
+  /**
+   * True if the lag exceeds {@code max-lag}. The caller should then call {@link #place(List)},
+   * which puts every shard in doubt and skips the backlog.
+   */
   boolean isTooFarBehind() {
     return overdue;
   }
@@ -77,7 +90,8 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
   }
 
   /**
-   * Whether the partitions or their logs have changed since the last call. The feed then pauses.
+   * Returns whether, since the last call, partitions were assigned or Kafka no longer had a
+   * partition's next record. Those partitions stay paused until the next {@link #place(List)}.
    */
   boolean takeUpset() {
     boolean was = upset;
@@ -85,39 +99,42 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     return was;
   }
 
-  /** Moves to the earliest record that any of these shards needs; pauses if there are none. */
-  void place(List<ShardApplier> shards) {
+  /**
+   * Seeks each partition to the earliest record that any of these shards needs, and resumes
+   * reading. If no shard is given, pauses instead.
+   */
+  void place(List<ShardApplier> appliers) {
     Set<TopicPartition> partitions = consumer.assignment();
-    if (shards.isEmpty()) {
+    if (appliers.isEmpty()) {
       consumer.pause(partitions);
       overdue = false;
       return;
     }
-    Map<TopicPartition, Long> firsts = consumer.beginningOffsets(partitions);
+    Map<TopicPartition, Long> beginningOffsets = consumer.beginningOffsets(partitions);
     consumer
         .endOffsets(partitions)
         .forEach(
             (partition, end) ->
-                place(partition, requireNonNull(firsts.get(partition)), end, shards));
+                place(partition, requireNonNull(beginningOffsets.get(partition)), end, appliers));
     overdue = false;
     consumer.resume(partitions);
   }
 
   List<ConsumedRecord> poll() {
-    List<ConsumedRecord> arrivals = new ArrayList<>();
-    Duration worked = time.since(polledAt);
+    List<ConsumedRecord> consumed = new ArrayList<>();
+    Duration processingTime = time.since(polledAt);
     try {
       ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
       for (TopicPartition partition : records.partitions()) {
-        long front = fronts.getOrDefault(partition, 0L);
+        long furthest = fronts.getOrDefault(partition, 0L);
         for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
-          arrivals.add(new ConsumedRecord(record, record.offset() < front));
+          consumed.add(new ConsumedRecord(record, record.offset() < furthest));
           fronts.merge(partition, record.offset() + 1, Math::max);
         }
       }
       if (!records.isEmpty()) {
-        // One that is behind waits while the others are worked on.
-        consumer.assignment().forEach(partition -> noteLag(partition, worked));
+        // Check every partition: a lagging partition also waits while the others are processed.
+        consumer.assignment().forEach(partition -> noteLag(partition, processingTime));
       }
     } catch (OffsetOutOfRangeException e) {
       log.warn("Kafka no longer has the next record of {}", e.partitions());
@@ -125,7 +142,7 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     }
     polledAt = time.tick();
     commitForMonitors();
-    return arrivals;
+    return consumed;
   }
 
   @Override
@@ -146,13 +163,13 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     consumer.close(CloseOptions.timeout(Duration.ofSeconds(2)));
   }
 
-  private void noteLag(TopicPartition partition, Duration worked) {
+  private void noteLag(TopicPartition partition, Duration processingTime) {
     long position = consumer.position(partition);
     long end = position + consumer.currentLag(partition).orElse(0);
     if (limit.isPassedBy(
         backlogs
             .computeIfAbsent(partition, first -> new PartitionLagTracker())
-            .after(worked, position, end))) {
+            .after(processingTime, position, end))) {
       overdue = true;
     }
   }
@@ -164,41 +181,42 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     upset = true;
   }
 
-  private void place(TopicPartition partition, long first, long end, List<ShardApplier> shards) {
+  private void place(TopicPartition partition, long first, long end, List<ShardApplier> appliers) {
     int number = partition.partition();
     if (overdue) {
       backlogs.remove(partition);
-      shards.forEach(
-          shard ->
-              shard.doubtUnless(
+      appliers.forEach(
+          applier ->
+              applier.doubtUnless(
                   number, offset -> false, "the invalidator was further behind than max-lag"));
     }
-    shards.forEach(
-        shard ->
-            shard.doubtUnless(
+    appliers.forEach(
+        applier ->
+            applier.doubtUnless(
                 number,
                 offset -> offset >= first && offset <= end,
                 "Kafka no longer has the records after the mark"));
-    long front =
+    long furthest =
         Math.min(
             end,
             Math.max(
-                fronts.getOrDefault(partition, first), offsets(number, shards).max().orElse(end)));
-    shards.forEach(
-        shard ->
-            shard.doubtUnless(
+                fronts.getOrDefault(partition, first),
+                offsets(number, appliers).max().orElse(end)));
+    appliers.forEach(
+        applier ->
+            applier.doubtUnless(
                 number,
-                offset -> front - offset <= LONGEST_REWIND_RECORDS,
+                offset -> furthest - offset <= LONGEST_REWIND_RECORDS,
                 "the mark is too far behind"));
-    fronts.put(partition, front);
-    consumer.seek(partition, offsets(number, shards).min().orElse(front));
+    fronts.put(partition, furthest);
+    consumer.seek(partition, offsets(number, appliers).min().orElse(furthest));
   }
 
-  private static LongStream offsets(int partition, List<ShardApplier> shards) {
-    return shards.stream().flatMapToLong(shard -> shard.nextOffset(partition).stream());
+  private static LongStream offsets(int partition, List<ShardApplier> appliers) {
+    return appliers.stream().flatMapToLong(applier -> applier.nextOffset(partition).stream());
   }
 
-  /** Nothing here reads these offsets; they let the usual Kafka tools show the group's lag. */
+  /** Freshet never reads these offsets. They let the usual Kafka tools show the group's lag. */
   private void commitForMonitors() {
     if (sinceCommit.elapsed().compareTo(COMMIT_EVERY) > 0 && !fronts.isEmpty()) {
       sinceCommit.reset().start();

@@ -9,11 +9,17 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.LongStream;
 
-/** Where a shard stands in one partition. */
+/**
+ * How far one shard has applied one Kafka partition. {@link ShardApplier} keeps the cursors, and
+ * stores them in the shard's mark.
+ */
 sealed interface PartitionCursor {
-  /** It has applied everything up to the record with this stamp; the next has this offset. */
+  /**
+   * The shard has applied every record up to and including the record with {@code stamp}, and needs
+   * {@code nextOffset} next.
+   */
   record After(long nextOffset, SequenceStamp stamp) implements PartitionCursor {
-    /** Returns the form that the mark keeps. */
+    /** Returns the text that the mark stores, which {@link PartitionCursor#parse} reads back. */
     String position() {
       return LongStream.of(
               nextOffset,
@@ -26,7 +32,9 @@ sealed interface PartitionCursor {
     }
   }
 
-  /** It may have missed something, and must be flushed before its mark moves (rule 8). */
+  /**
+   * The shard may have missed an invalidation, and must be flushed before its mark moves (rule 8).
+   */
   record InDoubt(String cause) implements PartitionCursor {}
 
   static PartitionCursor parse(String position) {

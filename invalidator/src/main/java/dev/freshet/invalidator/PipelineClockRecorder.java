@@ -10,8 +10,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Records the {@link PipelineClock} on one shard once a second, from the invalidator's thread, and
- * not before the first beat.
+ * Writes the {@link PipelineClock} to one shard once a second, starting after the first beat.
+ * {@link ShardSupervisor} calls it on the invalidator's thread.
  */
 final class PipelineClockRecorder {
   private static final Duration PERIOD = Duration.ofSeconds(1);
@@ -25,23 +25,26 @@ final class PipelineClockRecorder {
     this.dueTick = time.tick();
   }
 
-  /** Takes the records that the shard has just applied. Never waits. */
-  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, readers use the last record.
-  void record(ShardConnection link, List<DecodedRecord> applied) {
+  /**
+   * Notes the beats among the records that the shard has just applied, and writes the clock if a
+   * write is due. Never blocks.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // On failure, readers use the last value.
+  void record(ShardConnection connection, List<DecodedRecord> applied) {
     long tick = time.tick();
-    for (DecodedRecord delivery : applied) {
-      // Only one partition's first reading is in the order of time.
-      if (delivery.partition() == 0
-          && !delivery.repeated()
-          && delivery.envelope().map(InvalidationRecord::message).orElse(null)
+    for (DecodedRecord decoded : applied) {
+      // Beats are in time order only within one partition, and only when read for the first time.
+      if (decoded.partition() == 0
+          && !decoded.repeated()
+          && decoded.envelope().map(InvalidationRecord::message).orElse(null)
               instanceof PipelineMessage.Beat beat) {
         beats.note(beat.time(), tick, tick);
       }
     }
-    long byBeats = beats.earliestAt(tick);
-    if (byBeats != 0 && tick - dueTick >= 0) {
+    long timeByBeats = beats.earliestAt(tick);
+    if (timeByBeats != 0 && tick - dueTick >= 0) {
       dueTick = tick + PERIOD.toNanos();
-      PipelineClock.record(link, time.now(), byBeats);
+      PipelineClock.record(connection, time.now(), timeByBeats);
     }
   }
 }

@@ -9,7 +9,10 @@ import dev.freshet.core.settings.EvictRule;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.Map;
 
-/** Tells which Redis key an invalidation stands for: an entry's, or the one that a rule renders. */
+/**
+ * Maps the name in an invalidation to the Redis key to delete: a cache entry's key, or the key that
+ * an {@code evict} rule's template renders.
+ */
 final class RedisKeyResolver {
   private final String deployment;
   private final Map<Fingerprint, EvictRule> rules;
@@ -19,7 +22,10 @@ final class RedisKeyResolver {
     this.rules = Maps.uniqueIndex(deployment.rules(), rule -> rule.cache().fingerprint());
   }
 
-  /** A rule that these settings lack counts as a cache, under whose names nothing lies. */
+  /**
+   * A name from a rule that is missing from these settings is treated as a cache entry's name. No
+   * such key exists, so deleting it does nothing.
+   */
   byte[] keyOf(EntryName name) {
     EvictRule rule = rules.isEmpty() ? null : rules.get(name.fingerprint());
     return rule == null

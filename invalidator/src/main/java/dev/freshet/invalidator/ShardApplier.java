@@ -20,9 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What has been applied to one shard through one link. It begins from the mark that the shard holds
- * and is dropped at the first failure, so it never speaks for deletes that another server, or
- * another run of this one, acknowledged (rule 3).
+ * Applies Kafka records to one shard through one connection, and advances the shard's mark. {@link
+ * ShardSupervisor} calls it on the invalidator's thread; replies arrive on the network thread.
+ *
+ * <p>An applier starts from the mark that the shard holds, and is discarded at the first failure.
+ * So a mark never vouches for deletes that were acknowledged by another Redis server, or by this
+ * server before a restart (rule 3). If records may have been missed, the applier flushes the shard
+ * before the mark moves (rule 8).
  */
 final class ShardApplier {
   private static final Logger log = LoggerFactory.getLogger(ShardApplier.class);
@@ -32,29 +36,40 @@ final class ShardApplier {
   private final MarkWriter writer;
   private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
 
-  /** The positions that were last written, where they differ from those found. */
+  /**
+   * By partition, the position last written to the mark. A partition without an entry still has its
+   * position in {@link #found}.
+   */
   private final Map<Integer, String> written = new HashMap<>();
 
-  /** The next offsets that the mark is known to have held. Set on the network thread. */
+  /**
+   * By partition, the next offset that the mark is known to have held. Written on the network
+   * thread.
+   */
   private final Map<Integer, Long> acknowledged = new ConcurrentHashMap<>();
 
-  private ShardApplier(ShardConnection link, ShardMark found) {
-    this.link = link;
+  private ShardApplier(ShardConnection shardConnection, ShardMark found) {
+    this.link = shardConnection;
     this.found = found;
-    this.writer = new MarkWriter(link);
+    this.writer = new MarkWriter(shardConnection);
   }
 
-  static CompletableFuture<ShardApplier> read(ShardConnection link) {
-    return ShardMark.read(link).thenApply(mark -> new ShardApplier(link, mark));
+  static CompletableFuture<ShardApplier> read(ShardConnection shardConnection) {
+    return ShardMark.read(shardConnection)
+        .thenApply(mark -> new ShardApplier(shardConnection, mark));
   }
 
-  /** Empty if the shard is in doubt, and so can start anywhere. */
+  /**
+   * Returns the next offset that the shard needs from the partition. Empty if the shard is in
+   * doubt: it will be flushed, so it can start from any offset.
+   */
   OptionalLong nextOffset(int partition) {
     return cursor(partition) instanceof PartitionCursor.After after
         ? OptionalLong.of(after.nextOffset())
         : OptionalLong.empty();
   }
 
+  /** Puts the shard in doubt, which leads to a flush, unless its next offset passes the test. */
   void doubtUnless(int partition, LongPredicate usable, String cause) {
     if (!nextOffset(partition).stream().allMatch(usable)) {
       cursors.put(partition, new PartitionCursor.InDoubt(cause));
@@ -66,8 +81,10 @@ final class ShardApplier {
   }
 
   /**
-   * A mark that goes back while its connection stays open came with other data, as by SWAPDB. Redis
-   * tells near caches nothing of that, and a rewind would not reach a key that is now absent.
+   * Puts the shard in doubt if its mark has gone backwards while the same connection stayed open.
+   * That means that the shard's data was replaced, for example by SWAPDB. A rewind is not enough:
+   * Redis does not tell near caches of the swap, and deleting a key that is now absent would not
+   * notify them either.
    */
   void doubtIfBehind(ShardApplier earlier) {
     if (link.equals(earlier.link)) {
@@ -78,65 +95,71 @@ final class ShardApplier {
     }
   }
 
-  /** Deletes and flushes, and only when those are acknowledged moves the mark to the last beats. */
-  CompletableFuture<Void> apply(List<DecodedRecord> deliveries, EntryDeleter deleter) {
+  /**
+   * Sends the records' deletes and flushes, skipping records that the shard has already applied.
+   * Only after Redis has acknowledged them all does the mark advance, to each partition's last
+   * beat.
+   */
+  CompletableFuture<Void> apply(List<DecodedRecord> records, EntryDeleter deleter) {
     List<DecodedRecord.TargetKey> targets = new ArrayList<>();
     List<CompletableFuture<?>> replies = new ArrayList<>();
-    Map<Integer, MarkWriter.MarkUpdate> steps = new HashMap<>();
-    String doubt = null;
-    for (DecodedRecord delivery : deliveries) {
-      int partition = delivery.partition();
-      if (delivery.offset() < nextOffset(partition).orElse(0)) {
+    Map<Integer, MarkWriter.MarkUpdate> markUpdates = new HashMap<>();
+    String flushCause = null;
+    for (DecodedRecord decoded : records) {
+      int partition = decoded.partition();
+      if (decoded.offset() < nextOffset(partition).orElse(0)) {
         continue;
       }
-      if (delivery.envelope().isEmpty()) {
+      if (decoded.envelope().isEmpty()) {
         cursors.put(partition, new PartitionCursor.InDoubt("a record in Kafka cannot be read"));
         continue;
       }
-      InvalidationRecord envelope = delivery.envelope().get();
-      doubt = doubt != null ? doubt : doubtBefore(envelope, cursor(partition));
+      InvalidationRecord contents = decoded.envelope().get();
+      flushCause = flushCause != null ? flushCause : doubtBefore(contents, cursor(partition));
       PartitionCursor.After after =
-          new PartitionCursor.After(delivery.offset() + 1, envelope.stamp());
+          new PartitionCursor.After(decoded.offset() + 1, contents.stamp());
       cursors.put(partition, after);
-      targets.addAll(delivery.targets().get(link.shard()));
-      if (envelope.message() instanceof PipelineMessage.Flush flush) {
+      targets.addAll(decoded.targets().get(link.shard()));
+      if (contents.message() instanceof PipelineMessage.Flush flush) {
         replies.add(writer.flush(flush.caches(), flush.cause()));
-      } else if (envelope.message() instanceof PipelineMessage.Beat beat) {
+      } else if (contents.message() instanceof PipelineMessage.Beat beat) {
         String from = written.getOrDefault(partition, found.position(partition));
-        long vouched = link.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
-        steps.put(
+        long markTime = link.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
+        markUpdates.put(
             partition,
             new MarkWriter.MarkUpdate(
-                partition, beat.partitions(), from, after.position(), vouched, beat.listing()));
+                partition, beat.partitions(), from, after.position(), markTime, beat.listing()));
       }
     }
-    if (doubt != null) {
-      log.info("Flushing the shard {}: {}", link.shard(), doubt);
-      replies.add(writer.flushAll(doubt));
+    if (flushCause != null) {
+      log.info("Flushing the shard {}: {}", link.shard(), flushCause);
+      replies.add(writer.flushAll(flushCause));
     }
     replies.add(deleter.apply(link, targets));
-    steps.forEach((partition, step) -> written.put(partition, step.to()));
+    markUpdates.forEach((partition, update) -> written.put(partition, update.to()));
     return all(replies.stream())
-        .thenCompose(applied -> all(steps.values().stream().map(this::advance)));
+        .thenCompose(applied -> all(markUpdates.values().stream().map(this::advance)));
   }
 
-  private static @Nullable String doubtBefore(InvalidationRecord envelope, PartitionCursor cursor) {
+  /** Returns why the shard must be flushed at this record, or null if no record was missed. */
+  private static @Nullable String doubtBefore(InvalidationRecord contents, PartitionCursor cursor) {
     if (cursor instanceof PartitionCursor.After after) {
-      return envelope.stamp().follows(after.stamp()) ? null : "records are missing from Kafka";
+      return contents.stamp().follows(after.stamp()) ? null : "records are missing from Kafka";
     }
     return ((PartitionCursor.InDoubt) cursor).cause();
   }
 
-  private CompletableFuture<?> advance(MarkWriter.MarkUpdate step) {
+  private CompletableFuture<?> advance(MarkWriter.MarkUpdate update) {
     return writer
-        .advance(step)
+        .advance(update)
         .thenAccept(
             moved -> {
               if (!moved) {
-                throw new IllegalStateException("its mark was lost or moved");
+                throw new IllegalStateException(
+                    "the shard's mark was lost, or was moved by another writer");
               }
-              if (PartitionCursor.parse(step.to()) instanceof PartitionCursor.After after) {
-                acknowledged.put(step.partition(), after.nextOffset());
+              if (PartitionCursor.parse(update.to()) instanceof PartitionCursor.After after) {
+                acknowledged.put(update.partition(), after.nextOffset());
               }
             });
   }

@@ -20,12 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands each batch of records to one {@link ShardSupervisor} per shard, a step per call, on one
- * thread.
+ * The invalidator's main loop: polls a batch of records, and hands the batch to one {@link
+ * ShardSupervisor} per shard. {@link Invalidator} calls {@link #step} repeatedly, on one thread.
  *
- * <p>The only truth about progress is the shards' marks. The feed stands at the earliest cursor of
- * the shards that answer, and each lane skips what it has already applied. So a shard that fails
- * holds no other back, and one that returns is brought up to date from its own mark (rule 3).
+ * <p>The shards' marks are the only record of progress. The consumer reads from the earliest cursor
+ * among the shards that answer, and each shard skips the records that it has already applied. So a
+ * failing shard does not hold back the others, and a shard that returns is caught up from its own
+ * mark (rule 3).
  */
 final class ShardDispatcher {
   private static final Logger log = LoggerFactory.getLogger(ShardDispatcher.class);
@@ -39,27 +40,30 @@ final class ShardDispatcher {
   private final Map<Shard, ShardSupervisor> lanes = new LinkedHashMap<>();
   private @Nullable SlotMap map;
 
-  /** The progress of the lanes that were attached when the feed was last placed. */
+  /** The appliers that were attached when the consumer last chose its read position. */
   private List<ShardApplier> placed = List.of();
 
   ShardDispatcher(
       DeploymentSettings deployment,
-      InvalidationConsumer feed,
+      InvalidationConsumer invalidationConsumer,
       ShardRouter shards,
       Consumer<DeadLetter> deadLetters) {
     this.keyResolver = new RedisKeyResolver(deployment);
     this.deleter = new EntryDeleter(deployment, shards);
-    this.feed = feed;
+    this.feed = invalidationConsumer;
     this.shards = shards;
     this.deadLetters = deadLetters;
     this.hotKeys = new HotKeyView(deployment.name(), shards);
   }
 
-  /** Returns whether Kafka and a shard both answer. Waits briefly if there is nothing to do. */
+  /**
+   * Processes one batch, and returns whether Kafka and at least one shard both work. Waits briefly
+   * if there are no records.
+   */
   boolean step() {
     followSlotMap();
     if (feed.takeUpset()) {
-      // Another invalidator may have moved these marks, or the log is not what it was.
+      // Read the marks again: another invalidator may have moved them, or Kafka's log has changed.
       lanes.values().forEach(ShardSupervisor::reattach);
       lanes.values().forEach(ShardSupervisor::awaitAttempt);
     }
@@ -71,17 +75,18 @@ final class ShardDispatcher {
       placed = attached;
     }
 
-    List<DecodedRecord> deliveries = new ArrayList<>();
-    for (InvalidationConsumer.ConsumedRecord arrival : feed.poll()) {
-      deliveries.add(DecodedRecord.of(arrival, keyResolver, requireNonNull(map)));
+    List<DecodedRecord> records = new ArrayList<>();
+    for (InvalidationConsumer.ConsumedRecord consumed : feed.poll()) {
+      records.add(DecodedRecord.of(consumed, keyResolver, requireNonNull(map)));
     }
-    lanes.values().forEach(supervisor -> supervisor.send(deliveries));
-    lanes.values().forEach(supervisor -> supervisor.settle(deliveries));
+    lanes.values().forEach(supervisor -> supervisor.send(records));
+    lanes.values().forEach(supervisor -> supervisor.settle(records));
     if (lanes.size() > 1) {
-      deleteCopies(deliveries);
+      deleteCopies(records);
     }
 
-    // With all of Redis down there is no one to carry on for, and Kafka is the queue.
+    // If every shard is down, no healthy shard needs the consumer to move on. The records stay in
+    // Kafka, so no dead letters are written.
     boolean anyHealthy = lanes.values().stream().anyMatch(ShardSupervisor::isHealthy);
     if (anyHealthy) {
       lanes.values().forEach(supervisor -> supervisor.takeDeadLetters().forEach(deadLetters));
@@ -89,13 +94,16 @@ final class ShardDispatcher {
     return anyHealthy && feed.hasJoined();
   }
 
-  /** Comes after the entries are gone, or a reader could copy one again. */
-  @SuppressWarnings("FutureReturnValueIgnored") // This makes copies prompt; no mark depends on it.
-  private void deleteCopies(List<DecodedRecord> deliveries) {
+  /**
+   * Deletes the copies of hot keys. Call it after the original entries are deleted, or a reader
+   * could copy an old entry again.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Best effort: no mark depends on it.
+  private void deleteCopies(List<DecodedRecord> records) {
     hotKeys.refresh();
     hotKeys.deleteCopies(
-        deliveries.stream()
-            .flatMap(delivery -> delivery.targets().values().stream())
+        records.stream()
+            .flatMap(decoded -> decoded.targets().values().stream())
             .map(target -> target.name));
   }
 
@@ -109,7 +117,7 @@ final class ShardDispatcher {
         Sets.difference(lanes.keySet(), Set.copyOf(latest.shards())).immutableCopy()) {
       log.info("The shard {} has lost or changed its slots", gone);
       ShardSupervisor supervisor = requireNonNull(lanes.remove(gone));
-      // After a failover the slots are the same, and so is the mark.
+      // Keep the mark after a failover: the new primary has the same slots, and so the same mark.
       if (latest.shards().stream().noneMatch(shard -> shard.slots().equals(gone.slots()))) {
         supervisor.discardMark();
       }

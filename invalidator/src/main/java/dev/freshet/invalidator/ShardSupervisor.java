@@ -26,15 +26,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One shard's state: attached, with its {@link ShardApplier}, or failing. A failing shard is
- * retried with backoff. Once the retries are used up, the entries that it misses become dead
- * letters, and it is still tried every second.
+ * Handles one shard's failures and retries. {@link ShardDispatcher} calls it on the invalidator's
+ * thread.
+ *
+ * <p>A shard is either attached, with a {@link ShardApplier}, or failing. A failure discards the
+ * applier, and each retry reads the shard's mark again (rule 3). Retries back off. Once they are
+ * used up, the invalidations that the shard misses become dead letters, and the shard is still
+ * tried every second.
  */
 final class ShardSupervisor {
   private static final Logger log = LoggerFactory.getLogger(ShardSupervisor.class);
   private static final Duration PROBE_EVERY = Duration.ofSeconds(1);
 
-  /** More than this become dead letters without waiting for the retries to end. */
+  /** Past this many, missed entries become dead letters without waiting for the retries to end. */
   private static final int MOST_MISSED_ENTRIES = 100_000;
 
   private static final RetryConfig RETRIES =
@@ -51,13 +55,16 @@ final class ShardSupervisor {
   private final PipelineClockRecorder clock;
   private @Nullable ShardApplier applier;
 
-  /** The last progress that was attached, also once it has failed. */
+  /** The most recently attached applier, kept after a failure to detect a mark that went back. */
   private @Nullable ShardApplier previous;
 
   private @Nullable CompletableFuture<ShardApplier> attempt;
   private @Nullable CompletableFuture<Void> sent;
 
-  /** Lasts until the shard has applied something: one may answer reads and refuse every write. */
+  /**
+   * Null unless the shard is failing. Cleared only once the shard has applied a batch, because a
+   * shard may answer reads and still refuse every write.
+   */
   private @Nullable ShardFailure trouble;
 
   private static final class ShardFailure {
@@ -83,13 +90,13 @@ final class ShardSupervisor {
     return applier != null && trouble == null;
   }
 
-  /** Forgets the progress, and starts to read the mark again. */
+  /** Discards the applier, and starts to read the shard's mark again. */
   void reattach() {
     applier = null;
     attempt = shards.link(shard).thenCompose(ShardApplier::read);
   }
 
-  /** Starts an attempt that is due, or takes the outcome of one that has ended. Never waits. */
+  /** Starts an attempt to attach if one is due, or handles a finished attempt. Never blocks. */
   void step() {
     if (attempt != null && attempt.isDone()) {
       awaitAttempt();
@@ -113,17 +120,20 @@ final class ShardSupervisor {
     attempt = null;
   }
 
-  /** Starts to apply a batch, so that all shards work on it at once. */
-  void send(List<DecodedRecord> deliveries) {
-    sent = applier == null || deliveries.isEmpty() ? null : applier.apply(deliveries, deleter);
+  /** Starts to apply a batch without waiting, so that all shards work on the batch in parallel. */
+  void send(List<DecodedRecord> records) {
+    sent = applier == null || records.isEmpty() ? null : applier.apply(records, deleter);
   }
 
-  /** Waits for the batch, for no longer than Redis's timeout allows. */
-  void settle(List<DecodedRecord> deliveries) {
+  /**
+   * Waits for the batch from {@link #send}, for no longer than the Redis timeout. If the shard did
+   * not apply the batch, remembers the missed entries for dead letters.
+   */
+  void settle(List<DecodedRecord> records) {
     try {
       if (sent != null) {
         time.awaited(sent).join();
-        clock.record(requireNonNull(applier).link(), deliveries);
+        clock.record(requireNonNull(applier).link(), records);
         recover();
         return;
       }
@@ -131,12 +141,13 @@ final class ShardSupervisor {
       fail(e);
     }
     if (missed.size() > MOST_MISSED_ENTRIES) {
-      // None were taken, so all of Redis is failing. The rewind needs no dead letters.
+      // The dispatcher took no dead letters, so every shard is failing. Stop collecting: the rewind
+      // does not depend on dead letters.
       return;
     }
-    for (DecodedRecord delivery : deliveries) {
-      if (!delivery.repeated()) {
-        delivery.targets().get(shard).forEach(target -> missed.add(target.name));
+    for (DecodedRecord decoded : records) {
+      if (!decoded.repeated()) {
+        decoded.targets().get(shard).forEach(target -> missed.add(target.name));
       }
     }
   }
@@ -154,7 +165,10 @@ final class ShardSupervisor {
     return letters;
   }
 
-  /** Removes a mark for slots that no shard has any more. One that stays behind is only litter. */
+  /**
+   * Deletes the mark of a set of slots that no shard has any more. If the delete fails, the
+   * leftover key does no harm.
+   */
   @SuppressWarnings("FutureReturnValueIgnored")
   void discardMark() {
     shards.unlink(List.of(shards.markKey(shard)));
@@ -173,7 +187,7 @@ final class ShardSupervisor {
     if (trouble == null) {
       trouble = new ShardFailure();
       log.warn(
-          "The shard {} failed, and its mark stands still: {}",
+          "The shard {} failed, and its mark will not advance until it recovers: {}",
           shard,
           Exceptions.describe(failure));
     }

@@ -1,4 +1,7 @@
-/** Applies the invalidations topic to every shard, and records on each how far it has come. */
+/**
+ * Applies the invalidations topic to every Redis shard, and records the progress in each shard's
+ * mark.
+ */
 @NullMarked
 package dev.freshet.invalidator;
 
