@@ -4,9 +4,11 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /**
- * A key's reads, of which each counts half after every half-life. It is kept as the logarithm of
- * what it would have been worth in 1970, so scores compare at any time and need no upkeep. This is
- * forward decay: Cormode et al., ICDE 2009.
+ * A key's read count, in which the weight of each read halves every {@link #HALF_LIFE}.
+ *
+ * <p>The score is stored as the base-2 logarithm of what the count would have been worth in 1970.
+ * So scores from different times can be compared directly, and need no update as time passes. This
+ * is forward decay: Cormode et al., ICDE 2009.
  */
 record DecayingScore(double level) {
   static final Duration HALF_LIFE = Duration.ofHours(6);
@@ -30,6 +32,7 @@ record DecayingScore(double level) {
     return new DecayingScore(Math.log(reads(now) + reads) / Math.log(2) + halfLives(now));
   }
 
+  /** Returns the decayed read count at {@code now}, in epoch milliseconds. */
   double reads(long now) {
     return Math.pow(2, level - halfLives(now));
   }

@@ -18,8 +18,12 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 import org.jspecify.annotations.Nullable;
 
 /**
- * The role that finds hot keys. Its own thread drives the {@link ReadReportForwarder}, and Kafka
- * Streams runs the topology. Instances share the reports, and the partitions of the read counts.
+ * The role that finds hot keys and ranks the most-read keys.
+ *
+ * <p>The role's own thread drives the {@link ReadReportForwarder}, which moves clients' read
+ * reports from Redis to Kafka. Kafka Streams then runs {@link HotKeyProcessor} and {@link
+ * RankingProcessor} over those counts, on its own threads. Several instances share the reports, and
+ * the partitions of the read counts.
  */
 public final class HotKeyDetector extends PipelineRole {
   private static final Duration POLL = Duration.ofMillis(50);
@@ -31,7 +35,7 @@ public final class HotKeyDetector extends PipelineRole {
   private final ShardRouter shards;
   private final ThrottledFailureLog failureLog = new ThrottledFailureLog();
 
-  /** The shards outlive its runs. */
+  /** The caller owns {@code shards}, which is reused when the role restarts after a failure. */
   public HotKeyDetector(
       DeploymentSettings deployment, DeploymentTopics topics, ShardRouter shards) {
     this.thresholds = new HotKeyThresholds(deployment.caches().values());

@@ -12,9 +12,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Publishes one partition's hot keys: at once when a key becomes hot, and by the wall clock
- * otherwise, since stream time stands still when traffic stops. Its state is seconds old at most,
- * so it has no changelog.
+ * Publishes the hot keys of one partition, on a Kafka Streams thread.
+ *
+ * <p>The list is published at once when a key becomes hot, and otherwise on a wall-clock timer,
+ * because stream time stands still when traffic stops. The state is at most seconds old, so it has
+ * no changelog.
  */
 final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> {
   private static final Logger log = LoggerFactory.getLogger(HotKeyProcessor.class);
@@ -28,7 +30,10 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
 
   private boolean anyHot;
 
-  /** Redis may still list keys, perhaps from the detector before, and any one write may fail. */
+  /**
+   * How many more times to publish an empty list. Redis may still list keys, perhaps from a
+   * previous detector, and any single write may fail.
+   */
   private int emptyListsDue = EMPTY_LISTS;
 
   HotKeyProcessor(HotKeyThresholds thresholds, HotKeyPublisher publisher) {
@@ -54,7 +59,7 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
   private void cool() {
     long now = System.currentTimeMillis();
     tracker.cool(now);
-    // Until it has seen a whole window, an earlier detector's list is the better one.
+    // Until this processor has seen a whole window, a previous detector's list is more accurate.
     if (Math.abs(now - startedAt) > ReadRateWindow.PAST.toMillis()) {
       publish(now);
     }

@@ -8,23 +8,27 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.concurrent.CompletableFuture;
 
-/** Writes findings to Redis without waiting. What fails is made good by the next writing. */
+/**
+ * Writes hot-key lists and rankings to Redis without waiting. A failed write is only logged,
+ * because the next periodic write replaces it.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Each failure is reported.
 record HotKeyPublisher(ShardRouter shards, ThrottledFailureLog failureLog) {
   void hotKeys(int partition, KeyCounts rates) {
-    String what = "write the hot list";
+    String action = "write the hot list";
     watch(
-        what,
+        action,
         shards
             .map()
             .thenAccept(
                 map -> {
                   for (Shard shard : map.shards()) {
                     watch(
-                        what,
+                        action,
                         shards
                             .link(shard)
-                            .thenCompose(link -> HotKeyList.write(link, partition, rates)));
+                            .thenCompose(
+                                connection -> HotKeyList.write(connection, partition, rates)));
                   }
                 }));
   }
@@ -33,11 +37,11 @@ record HotKeyPublisher(ShardRouter shards, ThrottledFailureLog failureLog) {
     watch("write a ranking", TopKeyRanking.write(shards, cache, partition, scores));
   }
 
-  private void watch(String what, CompletableFuture<Void> writing) {
-    writing.whenComplete(
+  private void watch(String action, CompletableFuture<Void> write) {
+    write.whenComplete(
         (done, failure) -> {
           if (failure != null) {
-            failureLog.report(what, failure);
+            failureLog.report(action, failure);
           }
         });
   }

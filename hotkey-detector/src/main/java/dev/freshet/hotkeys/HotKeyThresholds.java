@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The reads a second above which each cache's keys are hot. */
+/** Each cache's {@code hot-above} setting: the reads per second at which a key becomes hot. */
 final class HotKeyThresholds {
   private final Map<Fingerprint, Integer> byCache = new HashMap<>();
 
@@ -18,7 +18,10 @@ final class HotKeyThresholds {
     }
   }
 
-  /** Empty if the key's cache has no hot keys, or another definition than this server's. */
+  /**
+   * Returns the threshold of the key's cache. Empty if the cache has {@code hot-above: off}, or if
+   * the key belongs to a different definition of the cache than this server's.
+   */
   Optional<Integer> of(EntryName name) {
     return Optional.ofNullable(byCache.get(name.fingerprint()));
   }

@@ -10,36 +10,42 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * Says which keys of one partition are hot. A key is so from when it reaches its threshold until it
- * has stayed under half of that for a while.
+ * Decides which keys of one partition are hot. A key becomes hot when its read rate reaches its
+ * cache's threshold, and stays hot until the rate has been below half of the threshold for {@link
+ * #COOLING}. Not thread-safe: each {@link HotKeyProcessor} has its own tracker.
  */
 final class HotKeyTracker {
   static final Duration COOLING = Duration.ofSeconds(5);
 
-  /** Every client fetches the list, so only the busiest are on it. */
+  /** Every client fetches the hot list, so only this many of the busiest keys are listed. */
   static final int MOST_LISTED = 256;
 
-  /** Further keys wait for a place. A hot one is in most reports, so it soon gets one. */
+  /**
+   * At this limit, new keys are ignored until a tracked key goes idle. A hot key appears in most
+   * reports, so it is soon tracked.
+   */
   private static final int MOST_WATCHED = 50_000;
 
   private final Function<EntryName, Optional<Integer>> thresholds;
   private final Map<EntryName, ReadRateWindow> windows = new HashMap<>();
 
-  /** For each hot key, when it last had half its threshold. */
+  /** For each hot key, the last time at which its rate was at least half of its threshold. */
   private final Map<EntryName, Long> warmAt = new HashMap<>();
 
   HotKeyTracker(Function<EntryName, Optional<Integer>> thresholds) {
     this.thresholds = thresholds;
   }
 
-  /** Returns whether a key has become hot. */
+  /** Adds a report's counts, and returns whether any key has just become hot. */
   boolean add(KeyCounts report, long now) {
     int before = warmAt.size();
     report.counts().forEach((name, reads) -> add(name, report, reads, now));
     return warmAt.size() > before;
   }
 
-  /** Lets time pass, whether or not reports arrive. */
+  /**
+   * Drops keys that have cooled down or gone idle. Call it regularly, even if no report arrives.
+   */
   void cool(long now) {
     warmAt.replaceAll(
         (name, last) -> 2 * rate(name, now) >= thresholds.apply(name).orElseThrow() ? now : last);
@@ -47,7 +53,7 @@ final class HotKeyTracker {
     windows.values().removeIf(window -> window.rate(now) == 0);
   }
 
-  /** Returns the hot keys with their reads a second. */
+  /** Returns the busiest hot keys, with their reads per second. */
   Map<EntryName, Long> hot(long now) {
     return KeyCounts.busiest(Maps.asMap(warmAt.keySet(), name -> rate(name, now)), MOST_LISTED);
   }

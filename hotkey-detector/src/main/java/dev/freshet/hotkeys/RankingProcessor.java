@@ -23,8 +23,9 @@ import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.Stores;
 
 /**
- * Keeps one partition's most-read keys in a store whose changelog is in Kafka. It writes them to
- * Redis again and again, so they return by themselves after Redis has lost them.
+ * Ranks the most-read keys of one partition, on a Kafka Streams thread. The scores are kept in a
+ * state store whose changelog is in Kafka. The ranking is rewritten to Redis every {@link
+ * #RANK_EVERY}, so it comes back by itself after Redis loses its data.
  */
 final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void> {
   private static final Duration RANK_EVERY = Duration.ofSeconds(10);

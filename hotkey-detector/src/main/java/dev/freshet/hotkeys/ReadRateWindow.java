@@ -4,26 +4,31 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * One key's reads in the last two seconds. They are placed at the time when clients made them, so a
- * backlog of reports is no spike.
+ * One key's reads in the last two seconds, in 100 ms buckets. Reads are bucketed by when the
+ * clients made them, not by when the report arrived, so a backlog of reports does not look like a
+ * spike.
  */
 final class ReadRateWindow {
   static final Duration PAST = Duration.ofSeconds(2);
 
-  /** For a report that a detector whose clock runs ahead has relayed. */
+  /**
+   * How far the window extends past now, for reports forwarded by a detector whose clock is ahead.
+   */
   private static final Duration FUTURE = Duration.ofSeconds(1);
 
   private static final int BUCKET_MILLIS = 100;
 
   /**
-   * Short, so that a spike is found quickly. Yet a key that reaches the threshold in this time has
-   * had half of it within one second, however it bursts and with room for errors of sampling.
+   * The number of consecutive buckets over which a rate is measured. The span is short, so that a
+   * spike is found quickly. Yet a key that reaches the threshold rate over this span has had at
+   * least half of the threshold's reads within one second, however bursty they were, with a margin
+   * for sampling error.
    */
   private static final int BUCKETS_PER_RATE = 6;
 
   private final float[] reads = new float[(int) (PAST.plus(FUTURE).toMillis() / BUCKET_MILLIS)];
 
-  /** The number of the bucket at index 0. */
+  /** The bucket at index 0, counted from the epoch. */
   private long first;
 
   /** Spreads reads evenly over the time in which they were counted. */
@@ -39,16 +44,16 @@ final class ReadRateWindow {
     }
   }
 
-  /** Returns the reads a second in the busiest 600 ms. */
+  /** Returns the reads per second in the window's busiest 600 ms. */
   long rate(long now) {
     slide(now);
-    double most = 0;
+    double maxSum = 0;
     double sum = 0;
     for (int i = 0; i < reads.length; i++) {
       sum += reads[i] - (i < BUCKETS_PER_RATE ? 0.0 : reads[i - BUCKETS_PER_RATE]);
-      most = Math.max(most, sum);
+      maxSum = Math.max(maxSum, sum);
     }
-    return Math.round(most * 1_000 / (BUCKETS_PER_RATE * BUCKET_MILLIS));
+    return Math.round(maxSum * 1_000 / (BUCKETS_PER_RATE * BUCKET_MILLIS));
   }
 
   private void slide(long now) {

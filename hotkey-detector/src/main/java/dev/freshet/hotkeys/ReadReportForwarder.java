@@ -20,9 +20,15 @@ import java.util.concurrent.Executors;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** Moves clients' reports from Redis to Kafka, split so that each key keeps to one partition. */
+/**
+ * Moves clients' read reports from Redis to Kafka, on the {@link HotKeyDetector}'s thread. Each
+ * report is split by key, so that a key's counts always go to the same partition.
+ */
 final class ReadReportForwarder implements AutoCloseable {
-  /** A shard that takes longer is heard in a later step, and holds no other back. */
+  /**
+   * How long a step waits for replies. A slower shard's reply is handled in a later step, so that
+   * shard does not delay the others.
+   */
   private static final Duration PATIENCE = Duration.ofMillis(50);
 
   private static final Duration QUIET_AFTER = Duration.ofSeconds(5);
@@ -48,13 +54,16 @@ final class ReadReportForwarder implements AutoCloseable {
     this.failureLog = failureLog;
   }
 
-  /** Returns whether a shard answered. */
+  /** Takes the waiting reports from each shard and forwards them. True if any shard answered. */
   boolean step() {
     try {
       for (Shard shard : shards.map().join().shards()) {
         asked.computeIfAbsent(
             shard,
-            idle -> shards.link(shard).thenCompose(link -> ReadReportStream.take(link, decoder)));
+            idle ->
+                shards
+                    .link(shard)
+                    .thenCompose(connection -> ReadReportStream.take(connection, decoder)));
       }
       CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
           .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)
@@ -76,7 +85,7 @@ final class ReadReportForwarder implements AutoCloseable {
     return answered;
   }
 
-  /** Whether no client has reported a read for a while. */
+  /** True if no report has arrived for {@link #QUIET_AFTER}. */
   boolean isQuiet() {
     return sinceReport.elapsed().compareTo(QUIET_AFTER) > 0;
   }
@@ -90,24 +99,24 @@ final class ReadReportForwarder implements AutoCloseable {
   private void send(KeyCounts report) {
     sinceReport.reset().start();
     int partitions = producer.partitionsFor(topic).size();
-    Map<Integer, Map<EntryName, Long>> shares = new HashMap<>();
+    Map<Integer, Map<EntryName, Long>> byPartition = new HashMap<>();
     report
         .counts()
         .forEach(
             (name, reads) -> {
               if (thresholds.of(name).isPresent()) {
                 int partition = Math.floorMod(name.text().hashCode(), partitions);
-                shares.computeIfAbsent(partition, first -> new HashMap<>()).put(name, reads);
+                byPartition.computeIfAbsent(partition, first -> new HashMap<>()).put(name, reads);
               }
             });
-    shares.forEach(
-        (partition, share) -> send(partition, new KeyCounts(report.from(), report.to(), share)));
+    byPartition.forEach(
+        (partition, counts) -> send(partition, new KeyCounts(report.from(), report.to(), counts)));
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback hears of a failure.
-  private void send(int partition, KeyCounts share) {
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback logs a failure.
+  private void send(int partition, KeyCounts counts) {
     producer.send(
-        new ProducerRecord<>(topic, partition, null, share.encode()),
+        new ProducerRecord<>(topic, partition, null, counts.encode()),
         (sent, failure) -> {
           if (failure != null) {
             failureLog.report("send read counts to Kafka", failure);

@@ -7,25 +7,27 @@ import dev.freshet.core.settings.Fingerprint;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Decides which keys of one partition have a place in their cache's ranking. */
+/** Selects the keys of one partition that belong in their cache's ranking. */
 final class TopKeySelector {
-  /** The places that all caches share. */
+  /** The limit on ranked keys, over all caches together. */
   static final int MOST_KEYS = 100_000;
 
   static final int MOST_PER_CACHE = 10_000;
 
   private static final int CHARACTERS_PER_PLACE = 80;
 
-  /** Of a full ranking's places, one in so many goes to newcomers in each round. */
+  /** In each round, a full ranking admits one new key for every this many keys that it holds. */
   private static final int PLACES_PER_NEWCOMER = 100;
 
   private TopKeySelector() {}
 
   /**
-   * Adds recent reads to the scores, and returns each cache's leaders with their reads.
+   * Adds the recent reads to {@code scores}, and returns each cache's top keys with their decayed
+   * read counts.
    *
-   * <p>One round's reads could never beat those of hours. So the busiest keys that find a ranking
-   * full start from its lowest score, as in Space-Saving: Metwally et al., ICDT 2005.
+   * <p>The reads of one round could never beat scores built up over hours. So when a ranking is
+   * full, the busiest keys outside the ranking start from its lowest score, as in Space-Saving:
+   * Metwally et al., ICDT 2005.
    */
   static Map<Fingerprint, Map<EntryName, Long>> play(
       Map<EntryName, DecayingScore> scores, Map<EntryName, Long> recent, long now) {
@@ -36,12 +38,12 @@ final class TopKeySelector {
     leaders(scores, now)
         .forEach(
             (cache, leaders) -> {
-              Map<EntryName, Long> outside =
+              Map<EntryName, Long> unranked =
                   Maps.filterKeys(
                       recentByCache.getOrDefault(cache, Map.of()),
                       name -> !leaders.containsKey(name));
               long lowest = leaders.values().stream().min(Long::compare).orElse(0L);
-              KeyCounts.busiest(outside, 1 + leaders.size() / PLACES_PER_NEWCOMER)
+              KeyCounts.busiest(unranked, 1 + leaders.size() / PLACES_PER_NEWCOMER)
                   .forEach(
                       (name, reads) ->
                           scores.put(name, DecayingScore.NONE.plus(lowest + reads, now)));
@@ -49,16 +51,19 @@ final class TopKeySelector {
     return leaders(scores, now);
   }
 
-  /** Returns each cache's share of the places, without keys whose reads have faded to none. */
+  /**
+   * Returns each cache's top keys, up to an equal share of {@link #MOST_KEYS}. Keys whose read
+   * count has decayed to zero are left out.
+   */
   private static Map<Fingerprint, Map<EntryName, Long>> leaders(
       Map<EntryName, DecayingScore> scores, long now) {
     Map<EntryName, Long> reads =
         Maps.transformValues(scores, score -> Math.round(score.reads(now)));
     Map<Fingerprint, Map<EntryName, Long>> leaders =
         byCache(Maps.filterValues(reads, count -> count > 0));
-    int places = Math.min(MOST_PER_CACHE, MOST_KEYS / Math.max(1, leaders.size()));
+    int maxKeys = Math.min(MOST_PER_CACHE, MOST_KEYS / Math.max(1, leaders.size()));
     leaders.replaceAll(
-        (cache, all) -> KeyCounts.busiest(all, places, places * CHARACTERS_PER_PLACE));
+        (cache, all) -> KeyCounts.busiest(all, maxKeys, maxKeys * CHARACTERS_PER_PLACE));
     return leaders;
   }
 

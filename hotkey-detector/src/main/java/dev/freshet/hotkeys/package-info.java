@@ -1,4 +1,4 @@
-/** Read counts in; the hot list and a ranking of the most-read keys out. */
+/** Turns clients' read counts into the list of hot keys and a ranking of the most-read keys. */
 @NullMarked
 package dev.freshet.hotkeys;
 
