@@ -40,13 +40,13 @@ import org.jspecify.annotations.Nullable;
 public final class Warmer implements AutoCloseable {
   private static final int MOST_RUNS_AT_ONCE = 4;
 
-  // Each kind of work has threads of its own, so that none waits for a long run.
+  // Each kind of work has its own threads, so that a long warming run delays no other kind.
   private final TaskScheduler runs = new TaskScheduler("warmer", MOST_RUNS_AT_ONCE);
   private final TaskScheduler filters = new TaskScheduler("filter", 2);
 
   private final TaskScheduler refreshes = new TaskScheduler("refresher", 2);
 
-  // Both are guarded by this warmer's monitor. The job is empty where the client only loads.
+  // Both fields are guarded by this warmer's monitor. A cache has no job if its client only loads.
   private final IdentityHashMap<FreshCache<?, ?>, Optional<WarmJob<?>>> jobs =
       new IdentityHashMap<>();
   private boolean started;
@@ -121,23 +121,23 @@ public final class Warmer implements AutoCloseable {
   }
 
   private synchronized <K> Warmer add(
-      FreshCache<K, ?> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
+      FreshCache<K, ?> cache, @Nullable DataSource primary, @Nullable KeySource<K> givenKeys) {
     requireUnstarted();
     if (!(cache instanceof CacheInternals<?>) || jobs.containsKey(cache)) {
       throw new IllegalArgumentException("Add each cache once, as a Freshet opened it");
     }
     Optional<WarmableCache<K>> warmable = CacheInternals.of(cache).warmable();
-    jobs.put(cache, warmable.map(each -> enrol(each, primary, given)));
+    jobs.put(cache, warmable.map(each -> enrol(each, primary, givenKeys)));
     return this;
   }
 
   private <K> WarmJob<K> enrol(
-      WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> given) {
+      WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> givenKeys) {
     CacheSettings settings = cache.settings();
-    WarmSection warming = cache.readWarming(section -> WarmSection.read(section, settings));
-    KeySource<K> source = given != null ? given : KeySource.of(cache, warming, primary);
-    WarmJob<K> job = new WarmJob<>(cache, warming, source);
-    if (warming.declared() || given != null) {
+    WarmSection warmSection = cache.readWarming(section -> WarmSection.read(section, settings));
+    KeySource<K> source = givenKeys != null ? givenKeys : KeySource.of(cache, warmSection, primary);
+    WarmJob<K> job = new WarmJob<>(cache, warmSection, source);
+    if (warmSection.declared() || givenKeys != null) {
       source.requireUsable();
       runs.add(new JobRunner(cache.shards(), job));
     }
@@ -145,10 +145,10 @@ public final class Warmer implements AutoCloseable {
       filters.add(
           new JobRunner(
               cache.shards(),
-              new BloomFilterBuildJob(settings, cache.shards(), primary, warming.rate())));
+              new BloomFilterBuildJob(settings, cache.shards(), primary, warmSection.rate())));
     }
     if (settings.tuning().onChange() == CacheTuning.ChangePolicy.REFRESH) {
-      refreshes.add(new RefreshQueueWorker<>(cache, warming.rate()));
+      refreshes.add(new RefreshQueueWorker<>(cache, warmSection.rate()));
     }
     return job;
   }

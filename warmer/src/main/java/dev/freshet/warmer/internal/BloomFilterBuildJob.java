@@ -35,14 +35,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Builds a cache's Bloom filter on every shard, whenever a block is missing, flushed or full. One
- * scan of the keys sizes the blocks, and a second fills them; see {@link BloomFilter} for why that
- * is sound.
+ * Builds a cache's Bloom filter on every shard, whenever a block is missing, flushed or full. A
+ * {@code JobRunner} runs the job on one of the warmer's filter threads.
+ *
+ * <p>A first scan of the table's keys sizes the blocks, and a second scan fills them. Each block
+ * starts to collect changed keys before the second scan, so the block knows every key that its
+ * shard's mark vouches for (rule 7). See {@link BloomFilter} for why that is sound.
  */
 public final class BloomFilterBuildJob implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
 
-  /** Scanning this many keys counts as loading one. */
+  /** For the rate limit, scanning this many keys counts as loading one key. */
   private static final int KEYS_PER_LOAD = 10;
 
   private final CacheSettings cache;
@@ -81,34 +84,34 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
 
   @Override
   public boolean isUndone(JobState last, String generations) {
-    List<CompletableFuture<Boolean>> sound = new ArrayList<>();
+    List<CompletableFuture<Boolean>> healthy = new ArrayList<>();
     CacheMarkSummary.require(shards, fingerprint)
         .generations()
         .forEach(
             (shard, generation) ->
-                sound.add(on(shard, filter -> filter.tend(generation, falsePositives))));
-    return !sound.stream().allMatch(CompletableFuture::join);
+                healthy.add(on(shard, filter -> filter.tend(generation, falsePositives))));
+    return !healthy.stream().allMatch(CompletableFuture::join);
   }
 
   @Override
   public void run(JobLock jobLock) throws SQLException, InterruptedException {
-    CacheMarkSummary survey = CacheMarkSummary.require(shards, fingerprint);
+    CacheMarkSummary marks = CacheMarkSummary.require(shards, fingerprint);
     Map<BlockAddress, Long> counts = new HashMap<>();
-    scan(survey, jobLock, (place, probe) -> counts.merge(place, 1L, Long::sum));
+    scan(marks, jobLock, (address, position) -> counts.merge(address, 1L, Long::sum));
 
     Map<BlockAddress, BloomBlock> blocks = new HashMap<>();
-    for (Map.Entry<Shard, Long> shard : survey.generations().entrySet()) {
+    for (Map.Entry<Shard, Long> shard : marks.generations().entrySet()) {
       for (int index = 0; index < BloomPosition.BLOCKS; index++) {
-        BlockAddress place = new BlockAddress(shard.getKey(), index);
+        BlockAddress address = new BlockAddress(shard.getKey(), index);
         BloomBlock block =
-            new BloomBlock(counts.getOrDefault(place, 0L), falsePositives, shard.getValue());
-        blocks.put(place, block);
-        store(place.shard(), filter -> filter.begin(place.block(), block), jobLock);
+            new BloomBlock(counts.getOrDefault(address, 0L), falsePositives, shard.getValue());
+        blocks.put(address, block);
+        store(address.shard(), filter -> filter.begin(address.block(), block), jobLock);
       }
     }
-    scan(survey, jobLock, (place, probe) -> requireNonNull(blocks.get(place)).add(probe));
+    scan(marks, jobLock, (address, position) -> requireNonNull(blocks.get(address)).add(position));
 
-    // A block that was lost meanwhile is found missing at the next look.
+    // If Redis has lost a block meanwhile, the next check finds it missing and rebuilds.
     for (Map.Entry<BlockAddress, BloomBlock> each : blocks.entrySet()) {
       store(
           each.getKey().shard(),
@@ -121,8 +124,8 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
         counts.values().stream().mapToLong(Long::longValue).sum());
     if (blocks.values().stream().anyMatch(BloomBlock::isTooSmall)) {
       log.warn(
-          "The Bloom filter of cache '{}' has reached its limit for a shard, and errs more often"
-              + " than is set",
+          "The Bloom filter of cache '{}' has reached its size limit on a shard, so it gives more"
+              + " false positives than `bloom` asks for",
           cache.name());
     }
   }
@@ -133,26 +136,28 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
   }
 
   private void scan(
-      CacheMarkSummary survey, JobLock jobLock, BiConsumer<BlockAddress, BloomPosition> action)
+      CacheMarkSummary marks, JobLock jobLock, BiConsumer<BlockAddress, BloomPosition> action)
       throws SQLException, InterruptedException {
     DatabaseKeyScan scan =
-        DatabaseKeyScan.ofTable(primary, cache, survey.shape()).requiringEveryRow(cache, survey);
+        DatabaseKeyScan.ofTable(primary, cache, marks.shape()).requiringEveryRow(cache, marks);
     BatchPacer pacer = new BatchPacer(rate, 1);
-    AtomicLong askedAt = new AtomicLong(System.nanoTime());
+    AtomicLong queriedAt = new AtomicLong(System.nanoTime());
 
     scan.forEachPage(
         List.of(),
         (page, cursor) -> {
-          Duration took = Duration.ofNanos(System.nanoTime() - askedAt.get());
+          Duration took = Duration.ofNanos(System.nanoTime() - queriedAt.get());
           for (List<String> parts : page) {
             EntryName name = EntryName.of(fingerprint, parts);
-            BloomPosition probe = BloomPosition.of(name);
-            // A slot without an owner is in no mark; whichever shard gets it starts a new one.
-            Optional.ofNullable(survey.map().shardOf(shards.keyOf(name)))
-                .ifPresent(shard -> action.accept(new BlockAddress(shard, probe.block()), probe));
+            BloomPosition position = BloomPosition.of(name);
+            // No mark covers a slot without an owner, and the shard that gets the slot starts a new
+            // mark. So the key can be skipped.
+            Optional.ofNullable(marks.map().shardOf(shards.keyOf(name)))
+                .ifPresent(
+                    shard -> action.accept(new BlockAddress(shard, position.block()), position));
           }
           jobLock.rest(pacer.after(page.size() / KEYS_PER_LOAD, took, took));
-          askedAt.set(System.nanoTime());
+          queriedAt.set(System.nanoTime());
         });
   }
 
@@ -160,18 +165,21 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
       Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request) {
     return shards
         .link(shard)
-        .thenCompose(link -> request.apply(new BloomFilter(link, fingerprint)));
+        .thenCompose(connection -> request.apply(new BloomFilter(connection, fingerprint)));
   }
 
-  /** Starting afresh would scan the table again and again for as long as Redis is full. */
+  /**
+   * Sends a write, and retries while Redis is full. Failing instead would restart the job, and scan
+   * the table again and again for as long as Redis is full.
+   */
   private void store(
       Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request, JobLock jobLock)
       throws InterruptedException {
-    AtomicBoolean told = new AtomicBoolean();
+    AtomicBoolean warned = new AtomicBoolean();
     jobLock.untilRedisHasRoom(
         () -> on(shard, request),
         () -> {
-          if (!told.getAndSet(true)) {
+          if (!warned.getAndSet(true)) {
             log.warn("The {} waits, because Redis is full", this);
           }
         });

@@ -28,8 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes entries without a TTL whose generation or definition is gone. It runs after a flush of a
- * cache with {@code ttl: none}, and daily once there has been such a cache.
+ * Deletes orphans: entries without a TTL whose generation or cache definition is gone. The job runs
+ * on {@link OrphanSweepScheduler}'s thread after a flush of a cache with {@code ttl: none}, and
+ * daily if there is or has been such a cache.
  */
 final class OrphanSweepJob implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
@@ -91,25 +92,28 @@ final class OrphanSweepJob implements ExclusiveJob {
     return "sweep";
   }
 
-  private long sweep(ShardConnection link, JobLock jobLock) throws InterruptedException {
+  private long sweep(ShardConnection connection, JobLock jobLock) throws InterruptedException {
 
     long deleted = 0;
-    for (KeyScanner scan = new KeyScanner(link, prefix + "[^:]*:*:*", KEYS_PER_STEP);
+    for (KeyScanner scan = new KeyScanner(connection, prefix + "[^:]*:*:*", KEYS_PER_STEP);
         scan.hasNext();
         jobLock.rest(REST)) {
       List<byte[]> keys = scan.next();
-      deleted += keys.isEmpty() ? 0 : sweep(link, keys);
+      deleted += keys.isEmpty() ? 0 : sweep(connection, keys);
     }
     return deleted;
   }
 
-  /** An old mark would condemn the entries of a generation that began after it. */
-  private long sweep(ShardConnection link, List<byte[]> keys) {
-    ShardMark mark = ShardMark.read(link).join();
+  /**
+   * Reads the mark again for each page of keys. An older mark would make the entries of a newer
+   * generation look like orphans.
+   */
+  private long sweep(ShardConnection connection, List<byte[]> keys) {
+    ShardMark mark = ShardMark.read(connection).join();
     List<CompletableFuture<Boolean>> deleted = new ArrayList<>();
     for (byte[] key : keys) {
       EntryName name = new EntryName(new String(key, UTF_8).substring(prefix.length()));
-      deleted.add(OrphanEntrySweeper.sweep(link, key, mark.of(name.fingerprint())));
+      deleted.add(OrphanEntrySweeper.sweep(connection, key, mark.of(name.fingerprint())));
     }
     return deleted.stream().filter(CompletableFuture::join).count();
   }

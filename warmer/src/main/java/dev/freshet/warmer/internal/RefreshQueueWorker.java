@@ -12,7 +12,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 
-/** Reloads the keys that the invalidator offers. Processes share them, and need no lock. */
+/**
+ * Reloads the changed keys that the invalidator queues for a cache with {@code on-change: refresh}.
+ * A {@link TaskScheduler} calls it on one of the warmer's refresh threads. Each queued key is taken
+ * by only one process, so processes share the queue without a lock.
+ */
 public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask {
   private static final Duration POLL = Duration.ofMillis(20);
   private static final int MOST_AT_ONCE = 1_000;
@@ -40,11 +44,14 @@ public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask 
     if (names.isEmpty()) {
       return;
     }
-    // Any shard's mark tells the shape, and that of the first key has just been answering.
+    // Any shard's mark gives the key shape. Use the first key's shard, which was answering just
+    // now.
     Mark mark =
         cache
             .shards()
-            .ask(cache.shards().keyOf(names.get(0)), link -> Mark.read(link, fingerprint))
+            .ask(
+                cache.shards().keyOf(names.get(0)),
+                connection -> Mark.read(connection, fingerprint))
             .join();
     if (mark.coverage() != null) {
       batchLoader.feed(

@@ -26,7 +26,13 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Loads all of a source's keys into a cache. */
+/**
+ * Loads all the keys of a {@link KeySource} into a cache, in paced batches.
+ *
+ * <p>A {@code JobRunner} calls {@link #run} on one of the warmer's threads, and {@link Warmer#warm}
+ * calls {@link #runNow} on its caller's thread. Entries are filled through the client, under leases
+ * like any other fill (rule 1).
+ */
 public final class WarmJob<K> implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
   private static final Duration PATIENCE = Duration.ofSeconds(15);
@@ -40,12 +46,12 @@ public final class WarmJob<K> implements ExclusiveJob {
   private final WarmingSchedule schedule;
   private volatile long announcedAt;
 
-  public WarmJob(WarmableCache<K> cache, WarmSection warming, KeySource<K> source) {
+  public WarmJob(WarmableCache<K> cache, WarmSection section, KeySource<K> source) {
     this.cache = cache;
     this.fingerprint = cache.settings().fingerprint();
-    this.warming = warming;
+    this.warming = section;
     this.source = source;
-    this.schedule = new WarmingSchedule(warming, System.currentTimeMillis());
+    this.schedule = new WarmingSchedule(section, System.currentTimeMillis());
   }
 
   @Override
@@ -74,12 +80,15 @@ public final class WarmJob<K> implements ExclusiveJob {
   public void run(JobLock jobLock) throws SQLException, InterruptedException {
     log.info(
         "{} cache '{}'",
-        jobLock.ledger().cursor().isEmpty() ? "Warming" : "Going on to warm",
+        jobLock.ledger().cursor().isEmpty() ? "Warming" : "Resuming the warming of",
         fingerprint.cache());
     log.info("Warmed cache '{}': {}", fingerprint.cache(), warm(jobLock, progress -> {}));
   }
 
-  /** Waits for a mark, and for any other run, and then runs from the beginning. */
+  /**
+   * Waits until every mark lists the cache and no other run holds the lock, and then warms the
+   * cache from the beginning.
+   */
   public WarmingProgress runNow(Consumer<WarmingProgress> listener) throws InterruptedException {
     source.requireUsable();
     try {
@@ -122,7 +131,10 @@ public final class WarmJob<K> implements ExclusiveJob {
     return batchLoader.progress();
   }
 
-  /** It is for the dashboard alone, so a failure is left to the next batch to meet. */
+  /**
+   * Writes the progress to Redis, only for display. A failed write is ignored: if Redis is down,
+   * the next batch fails too.
+   */
   private void announce(WarmingProgress progress, boolean finished) {
     long now = System.currentTimeMillis();
     if (finished || Math.abs(now - announcedAt) >= ANNOUNCE_EVERY.toMillis()) {
@@ -144,7 +156,10 @@ public final class WarmJob<K> implements ExclusiveJob {
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     Optional<String> generations = generations();
     if (generations.isEmpty()) {
-      log.warn("The {} waits up to {} s for a mark, and for its keys", this, PATIENCE.toSeconds());
+      log.warn(
+          "The {} waits up to {} s for a mark that lists the cache, and for the keys to warm",
+          this,
+          PATIENCE.toSeconds());
     }
     for (; generations.isEmpty() && System.nanoTime() - deadline < 0; generations = generations()) {
       BatchPause.take(DeploymentSettings.BEAT);
@@ -157,18 +172,18 @@ public final class WarmJob<K> implements ExclusiveJob {
                         + fingerprint.cache()
                         + "'"
                     : "no mark lists the cache, so entries would not last. Start `freshet run`,"
-                        + " with this definition of it.",
+                        + " with the same definition of the cache.",
                 null));
   }
 
   private JobLock awaitShift() throws InterruptedException {
-    Optional<JobLock> shift = JobLock.take(cache.shards(), this);
-    if (shift.isEmpty()) {
+    Optional<JobLock> jobLock = JobLock.take(cache.shards(), this);
+    if (jobLock.isEmpty()) {
       log.warn("Waiting for another process's {}", this);
     }
-    for (; shift.isEmpty(); shift = JobLock.take(cache.shards(), this)) {
+    for (; jobLock.isEmpty(); jobLock = JobLock.take(cache.shards(), this)) {
       BatchPause.take(DeploymentSettings.BEAT);
     }
-    return shift.get();
+    return jobLock.get();
   }
 }

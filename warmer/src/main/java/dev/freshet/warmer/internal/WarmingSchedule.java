@@ -2,23 +2,32 @@ package dev.freshet.warmer.internal;
 
 import dev.freshet.warmer.internal.keys.WarmSection;
 
-/** Says when a run is due by the clock: at this warmer's start, and by its cron schedule. */
+/**
+ * Decides when a {@link WarmJob} is due by the clock: when this warmer starts, and by the cron
+ * schedule.
+ */
 final class WarmingSchedule {
   private final WarmSection warming;
   private final long createdAt;
 
-  /** Outlives the ledger, whose loss is no reason for a scheduled run. */
+  /**
+   * The start of the latest known run. Kept in memory, so that losing the job's state in Redis does
+   * not trigger a scheduled run.
+   */
   private long latestStart;
 
   private long nextRun;
 
-  WarmingSchedule(WarmSection warming, long createdAt) {
-    this.warming = warming;
+  WarmingSchedule(WarmSection section, long createdAt) {
+    this.warming = section;
     this.createdAt = createdAt;
     this.nextRun = cronAfter(createdAt);
   }
 
-  /** Times that were missed, as while no warmer ran, are made up for by one run. */
+  /**
+   * True if a run is due. One run makes up for all the scheduled times that were missed, for
+   * example while no warmer was running.
+   */
   boolean isDue(long lastStart, long now) {
     if (lastStart > latestStart) {
       latestStart = lastStart;

@@ -9,20 +9,27 @@ import java.util.List;
 import java.util.OptionalInt;
 
 /**
- * Sizes batches, and the rests between them. A batch should load quickly, since readers of its keys
- * wait for it, and its values are all in memory.
+ * Chooses the size of each batch, and the pause after it. A batch should load quickly, because
+ * readers of its keys wait for the batch, and all of its values are in memory at once. Not
+ * thread-safe.
  */
 public final class BatchPacer {
   private static final int FIRST_SIZE = 16;
   private static final Duration QUICK = Duration.ofMillis(50);
   private static final Duration LONG = Duration.ofMillis(200);
 
-  /** A load is slow if it is not short, and takes this many times the usual for each key. */
+  /**
+   * A load counts as slow if it takes at least {@link #SHORT}, and at least this many times the
+   * usual time per key.
+   */
   private static final int SLOW_FACTOR = 3;
 
   private static final Duration SHORT = Duration.ofMillis(100);
 
-  /** For each slow load, so that what has become normal is at last taken for that. */
+  /**
+   * Each slow load multiplies the usual time per key by this factor, so that a lasting slowdown
+   * eventually counts as normal.
+   */
   private static final double HABITUATION = 1.05;
 
   private static final int MOST_REST_FACTOR = 10;
@@ -36,10 +43,10 @@ public final class BatchPacer {
   private double usualNanosPerKey = Double.MAX_VALUE;
   private Duration restAfterFailure = FIRST_REST;
 
-  /** The rate is in keys a second; a batch has a tenth of that at most. */
-  public BatchPacer(OptionalInt rate, int mostPerBatch) {
+  /** {@code rate} is in keys per second. A batch holds at most a tenth of that many keys. */
+  public BatchPacer(OptionalInt rate, int batchSizeLimit) {
     this.rate = rate;
-    this.mostPerBatch = Math.min(mostPerBatch, Math.max(1, rate.orElse(Integer.MAX_VALUE) / 10));
+    this.mostPerBatch = Math.min(batchSizeLimit, Math.max(1, rate.orElse(Integer.MAX_VALUE) / 10));
     this.size = Math.min(FIRST_SIZE, this.mostPerBatch);
   }
 
@@ -48,8 +55,9 @@ public final class BatchPacer {
   }
 
   /**
-   * Returns the rest after a batch: what keeps the rate or, if the database has slowed down, the
-   * load's time multiplied by how much it has.
+   * Adjusts the batch size, and returns the pause after a successful batch. The pause is long
+   * enough to keep to the rate. If the database has slowed down, the pause is at least the load's
+   * time multiplied by the slowdown, up to a limit.
    */
   public Duration after(int loaded, Duration loadTime, Duration batchTime) {
     restAfterFailure = FIRST_REST;
@@ -66,12 +74,15 @@ public final class BatchPacer {
     return Duration.ofNanos(Math.max(forRate, forSlowness(loaded, loadTime)));
   }
 
-  /** Returns the rest after a failure, which doubles until a batch succeeds. */
+  /**
+   * Halves the batch size, and returns the pause after a failed batch. The pause doubles, up to a
+   * limit, until a batch succeeds.
+   */
   Duration afterFailure() {
-    Duration rest = restAfterFailure;
-    restAfterFailure = Collections.min(List.of(rest.multipliedBy(2), LONGEST_REST_AFTER_FAILURE));
+    Duration pause = restAfterFailure;
+    restAfterFailure = Collections.min(List.of(pause.multipliedBy(2), LONGEST_REST_AFTER_FAILURE));
     size = Math.max(1, size / 2);
-    return rest;
+    return pause;
   }
 
   private long forSlowness(int loaded, Duration loadTime) {

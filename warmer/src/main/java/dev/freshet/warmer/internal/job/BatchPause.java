@@ -9,7 +9,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
-/** A way to wait between batches, which may also end the work. */
+/** Waits between batches. An implementation may throw instead, to stop the work. */
 public interface BatchPause {
   void rest(Duration time) throws InterruptedException;
 
@@ -29,7 +29,7 @@ public interface BatchPause {
     }
   }
 
-  /** Sleeps, and heeds an interrupt even if the time is none. */
+  /** Sleeps. Throws if the thread is interrupted, even when {@code time} is zero. */
   static void take(Duration time) throws InterruptedException {
     if (Thread.interrupted()) {
       throw new InterruptedException();

@@ -19,19 +19,24 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * What every shard's mark says of one cache, when all of them list it alike.
+ * What the marks of all shards say about one cache. A summary exists only if every mark lists the
+ * cache, with the same key shape.
  *
- * @param generations in the order of the slot map
- * @param origins what the marks say identifies the captured tables
+ * @param generations each shard's generation of the cache, in the order of the slot map
+ * @param origins the distinct origins in the marks, which identify the captured tables
  */
 public record CacheMarkSummary(
     SlotMap map, KeyShape shape, Map<Shard, Long> generations, Set<String> origins) {
-  /** Empty unless all list the cache; throws if one does not answer. */
+  /**
+   * Reads every shard's mark. Empty unless all marks list the cache with the same key shape. Throws
+   * if a shard does not answer.
+   */
   public static Optional<CacheMarkSummary> of(ShardRouter shards, Fingerprint cache) {
     SlotMap map = shards.map().join();
     List<CompletableFuture<Mark>> marks =
         map.shards().stream()
-            .map(shard -> shards.link(shard).thenCompose(link -> Mark.read(link, cache)))
+            .map(
+                shard -> shards.link(shard).thenCompose(connection -> Mark.read(connection, cache)))
             .toList();
     Map<Shard, Long> generations = new LinkedHashMap<>();
     Set<KeyShape> shapes = new HashSet<>();
@@ -52,17 +57,23 @@ public record CacheMarkSummary(
 
   public static CacheMarkSummary require(ShardRouter shards, Fingerprint cache) {
     return of(shards, cache)
-        .orElseThrow(() -> new WarmingException("no mark lists the cache any more", null));
+        .orElseThrow(
+            () ->
+                new WarmingException(
+                    "a shard's mark no longer lists the cache; see `freshet status`", null));
   }
 
-  /** Whether every mark proves that a connection reads the captured tables. */
+  /** True if every mark proves that the connection reads the captured tables (rule 9). */
   public boolean isCaptured(ConnectionOrigin connection) {
     return origins.stream()
         .map(CapturedOrigin::parse)
         .allMatch(origin -> origin.isPresent() && origin.get().matches(connection));
   }
 
-  /** It changes with a flush or a loss of data, and not with a failover that keeps the mark. */
+  /**
+   * Returns a digest of the generations. The digest changes after a flush or a loss of data, but
+   * not after a failover that keeps the mark.
+   */
   public String digest() {
     return TextDigest.of(List.copyOf(generations.values()).toString());
   }

@@ -11,12 +11,15 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Optional;
 
-/** A schedule of five fields, in a time zone. */
+/** A five-field cron expression, with its time zone. */
 public record CronSchedule(ExecutionTime times, ZoneId zone) {
   private static final CronParser PARSER =
       new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
 
-  /** The zone is UTC unless it is given, so that instances agree wherever they run. */
+  /**
+   * Reads the {@code cron} and {@code zone} settings. The zone defaults to UTC, so that instances
+   * agree wherever they run.
+   */
   public static Optional<CronSchedule> read(SettingNode schedule, SettingNode zone) {
     if (!schedule.isPresent()) {
       if (zone.isPresent()) {
@@ -34,7 +37,7 @@ public record CronSchedule(ExecutionTime times, ZoneId zone) {
     return Optional.of(cron);
   }
 
-  /** Returns the first time that follows, or else the greatest number. */
+  /** Returns the next scheduled time after {@code millis}, or {@link Long#MAX_VALUE} if none. */
   public long after(long millis) {
     return times
         .nextExecution(Instant.ofEpochMilli(millis).atZone(zone))

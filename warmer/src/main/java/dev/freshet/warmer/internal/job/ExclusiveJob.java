@@ -3,22 +3,29 @@ package dev.freshet.warmer.internal.job;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Long work that one process does at a time. Its text names it in the log. */
+/**
+ * A long job that only one process runs at a time, under a {@link JobLock}. {@link JobRunner}
+ * decides when to run the job. {@code toString()} names the job in log messages.
+ */
 public interface ExclusiveJob {
-  /** Returns what all processes know it by. */
+  /** Returns the job's identifier, which is the same in every process and names the job's lock. */
   String id();
 
   /**
-   * Returns a digest of the generations that a run would work for; empty while none could begin.
+   * Returns a digest of the cache generations that a run would work for, or empty if a run cannot
+   * begin yet.
    */
   Optional<String> generations();
 
-  /** Whether the time has come for a run, if the last began then. */
+  /** True if a run is due by the clock, given that the last run began at {@code lastStart}. */
   boolean isScheduled(long lastStart, long now);
 
-  /** Whether the last run's work has been undone. Runs for this reason back off. */
+  /**
+   * True if the last run's work has been lost, for example to a flush. Runs that are started for
+   * this reason back off; see {@link JobState#hasRested}.
+   */
   boolean isUndone(JobState last, String generations);
 
-  /** Works from the shift's cursor to the end. */
+  /** Runs the job to its end, from the cursor in {@link JobLock#ledger()}. */
   void run(JobLock jobLock) throws SQLException, InterruptedException;
 }

@@ -17,14 +17,23 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One process's hold on a job, which a timer renews. The lock only spares the database double work:
- * leases and build tokens keep two runs at once from doing harm.
+ * One process's lock on an {@link ExclusiveJob}. The lock is stored in Redis together with the
+ * {@link JobState}, and a timer renews it until it is closed.
+ *
+ * <p>The lock only saves the database from duplicate work. Correctness does not depend on it:
+ * leases (rule 1) and the Bloom filter's build tokens make two concurrent runs harmless.
  */
 public final class JobLock implements BatchPause, AutoCloseable {
-  /** Longer than a lease, so that those of a holder who died have lapsed for its successor. */
+  /**
+   * How long the lock lasts unless renewed. Longer than a lease, so that a dead holder's leases
+   * have expired before another process takes over.
+   */
   private static final Duration TERM = Lease.TERM.multipliedBy(2);
 
-  /** Only the ledger of a job that is gone should expire. */
+  /**
+   * The TTL of the job's key. It is long, because the state should expire only if the job no longer
+   * exists.
+   */
   private static final Duration LIFE = Duration.ofDays(40);
 
   private static final LuaScript HOLD = LuaScript.load(JobLock.class, "hold.lua");
@@ -35,10 +44,10 @@ public final class JobLock implements BatchPause, AutoCloseable {
   private final String token = RandomTokens.next();
   private volatile boolean lost;
 
-  /** Belongs to the thread that runs the job. */
+  /** Accessed only by the thread that runs the job. */
   private JobState ledger = JobState.NONE;
 
-  /** Guarded by this shift's monitor, so that no renewal is sent after the release. */
+  /** Guarded by this lock's monitor, so that no renewal is sent after the release. */
   private boolean closed;
 
   private JobLock(ShardRouter shards, ExclusiveJob job) {
@@ -46,14 +55,14 @@ public final class JobLock implements BatchPause, AutoCloseable {
     this.key = keyOf(shards, job);
   }
 
-  /** Reads a job's ledger without its lock. */
+  /** Reads a job's state without taking its lock. */
   static JobState peek(ShardRouter shards, ExclusiveJob job) {
     byte[] key = keyOf(shards, job);
     return JobState.decode(
-        shards.ask(key, link -> link.call(redis -> redis.hget(key, LEDGER))).join());
+        shards.ask(key, connection -> connection.call(redis -> redis.hget(key, LEDGER))).join());
   }
 
-  /** Empty if another process holds the job. */
+  /** Takes the job's lock, or returns empty if another process holds it. */
   public static Optional<JobLock> take(ShardRouter shards, ExclusiveJob job) {
     JobLock jobLock = new JobLock(shards, job);
     byte[] stored = jobLock.hold(TERM, null).join();
@@ -69,7 +78,7 @@ public final class JobLock implements BatchPause, AutoCloseable {
     return ledger;
   }
 
-  /** Stores the ledger; throws if another process has taken over. */
+  /** Stores the job's state. Throws if another process has taken the lock. */
   public void record(JobState latest) {
     ledger = latest;
     if (hold(TERM, latest).join() == null) {
@@ -82,7 +91,7 @@ public final class JobLock implements BatchPause, AutoCloseable {
     record(ledger.finish(System.currentTimeMillis()));
   }
 
-  /** Waits; throws if the job must stop. */
+  /** Sleeps, and then throws if another process has taken the lock. */
   @Override
   public void rest(Duration time) throws InterruptedException {
     BatchPause.take(time);
@@ -96,12 +105,12 @@ public final class JobLock implements BatchPause, AutoCloseable {
       closed = true;
       released = hold(Duration.ZERO, null);
     }
-    released.exceptionally(itLapses -> null).join();
+    released.exceptionally(ignored -> null).join();
   }
 
   private void requireHeld() {
     if (lost) {
-      throw new WarmingException("another process has taken over", null);
+      throw new WarmingException("another process has taken over the job's lock", null);
     }
   }
 
@@ -110,7 +119,7 @@ public final class JobLock implements BatchPause, AutoCloseable {
         .execute(this::renew);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The job meets a failure of Redis by itself.
+  @SuppressWarnings("FutureReturnValueIgnored") // If Redis is down, the job itself fails.
   private synchronized void renew() {
     if (!closed) {
       hold(TERM, null).thenAccept(stored -> lost = lost || stored == null);
@@ -126,7 +135,7 @@ public final class JobLock implements BatchPause, AutoCloseable {
     return shards
         .linkFor(key)
         .<byte @Nullable []>thenCompose(
-            link -> HOLD.run(link, ScriptOutputType.VALUE, key, arguments.toArray()));
+            connection -> HOLD.run(connection, ScriptOutputType.VALUE, key, arguments.toArray()));
   }
 
   private static byte[] keyOf(ShardRouter shards, ExclusiveJob job) {

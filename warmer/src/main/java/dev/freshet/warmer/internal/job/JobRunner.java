@@ -6,8 +6,12 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Runs a job whenever it is due and no other process does. Nothing is queued: each look compares
- * the ledger with the present, so any number of flushes during a run or a pause cause one more.
+ * Runs an {@link ExclusiveJob} whenever the job is due and no other process is running it. A {@link
+ * TaskScheduler} calls {@link #step} on one of its threads, and the job runs within that call.
+ *
+ * <p>Runs are not queued. Each step compares the stored {@link JobState} with the current
+ * generations and time. So any number of flushes during a run, or during a pause, cause only one
+ * more run.
  */
 public final class JobRunner implements TaskScheduler.RecurringTask {
   private static final Duration LOOK_EVERY = Duration.ofMillis(500);
@@ -52,7 +56,7 @@ public final class JobRunner implements TaskScheduler.RecurringTask {
     return job.toString();
   }
 
-  /** Returns the ledger to work from, if a run is due. */
+  /** Returns the state to start or resume from, or empty if no run is due. */
   private Optional<JobState> next(JobState last, String generations) {
     long now = System.currentTimeMillis();
     if (last.isUnfinished() && last.generations().equals(generations)) {

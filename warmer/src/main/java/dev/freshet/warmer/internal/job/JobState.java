@@ -8,15 +8,17 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What all processes know of a job's latest run. The layout is in docs/formats.md.
+ * The state of a job's latest run, which all processes share. It is stored in the {@code ledger}
+ * field of the job's Redis hash; the layout is in docs/formats.md.
  *
- * @param finishedAt 0 until it has
- * @param streak how many unscheduled runs have come soon after the one before
+ * @param finishedAt 0 until the run has finished
+ * @param streak how many unscheduled runs in a row have each started soon after the previous run
+ * @param generations the {@link ExclusiveJob#generations} for which the run was started
  * @param cursor where to resume; empty for the beginning
  */
 public record JobState(
     long startedAt, long finishedAt, int streak, String generations, String cursor) {
-  /** What stands for no run, and for anything that cannot be read. */
+  /** The state of a job that has never run, or whose stored state cannot be read. */
   public static final JobState NONE = new JobState(0, 0, 0, "", "");
 
   private static final Pattern FORM =
@@ -25,7 +27,7 @@ public record JobState(
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration CALM = Duration.ofMinutes(10);
 
-  /** The pause is then 256 s, well short of what counts as calm. */
+  /** At this streak the pause is 256 s, well below the {@link #CALM} that ends a streak. */
   private static final int LONGEST_STREAK = 8;
 
   public static JobState decode(byte @Nullable [] stored) {
@@ -48,19 +50,23 @@ public record JobState(
     return startedAt != 0 && finishedAt == 0;
   }
 
-  /** Whether another run may follow. The pause doubles while one run sets off the next. */
+  /**
+   * True if enough time has passed since this run finished for another run to start. The pause
+   * doubles with each run of a streak.
+   */
   boolean hasRested(long now) {
     return Math.abs(now - finishedAt) >= FIRST_PAUSE.toMillis() << streak;
   }
 
-  /** Returns the ledger of a run that starts from the beginning. */
-  public JobState restart(String current, long now) {
-    boolean calm = !isUnfinished() && now - finishedAt > CALM.toMillis();
-    return new JobState(now, 0, calm ? 0 : Math.min(LONGEST_STREAK, streak + 1), current, "");
+  /** Returns the state of a new run that starts from the beginning. */
+  public JobState restart(String currentGenerations, long now) {
+    boolean streakEnded = !isUnfinished() && now - finishedAt > CALM.toMillis();
+    return new JobState(
+        now, 0, streakEnded ? 0 : Math.min(LONGEST_STREAK, streak + 1), currentGenerations, "");
   }
 
-  public JobState at(String place) {
-    return new JobState(startedAt, 0, streak, generations, place);
+  public JobState at(String newCursor) {
+    return new JobState(startedAt, 0, streak, generations, newCursor);
   }
 
   JobState finish(long now) {

@@ -16,17 +16,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives a cache its keys in batches, at the {@link BatchPacer} that the database and Redis bear.
+ * Loads keys into a cache in batches, at a pace that the database and Redis can bear; see {@link
+ * BatchPacer}. Warming runs and the refresh worker each call their own instance, from one thread at
+ * a time. The client does the fills, under leases (rule 1).
  */
 public final class PacedBatchLoader<K> {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
 
-  /** Half of these may go to finding one bad key in a batch. */
+  /** Isolating one bad key, by halving its batch, may use up half of these failures. */
   private static final int MOST_FAILURES_IN_A_ROW = 20;
 
   private static final int MOST_PER_BATCH = 1_000;
 
-  /** Where each key is a load of its own, which takes one of the places that readers need. */
+  /**
+   * The batch limit for a cache that loads each key separately. Each such load counts against the
+   * same limit on concurrent loads as readers' loads do.
+   */
   private static final int MOST_LOADS_AT_ONCE = 4;
 
   private final WarmableCache<K> cache;
@@ -48,7 +53,10 @@ public final class PacedBatchLoader<K> {
     return progress;
   }
 
-  /** Returns the application's keys; one that its type cannot hold counts as failed. */
+  /**
+   * Converts key parts to the application's key type. A key that the type cannot hold is left out,
+   * and counted as failed.
+   */
   public List<K> keysOf(KeyShape shape, List<List<String>> parts) {
     List<K> keys = new ArrayList<>(parts.size());
     for (List<String> each : parts) {
@@ -62,7 +70,10 @@ public final class PacedBatchLoader<K> {
     return keys;
   }
 
-  /** Waits while Redis is full, and throws if it fails otherwise. */
+  /**
+   * Loads the keys. Waits while Redis is full, and throws if Redis fails in any other way or if
+   * loads keep failing.
+   */
   public void feed(List<K> keys, BatchPause pause) throws InterruptedException {
     for (int from = 0; from < keys.size(); ) {
       int to = Math.min(keys.size(), from + pacer.batchSize());
@@ -72,22 +83,25 @@ public final class PacedBatchLoader<K> {
     }
   }
 
-  /** Halves a batch that fails, so that a key that always does keeps no other out. */
+  /**
+   * Retries a failed batch in halves, so that a key that always fails does not block the others.
+   */
   private void feedBatch(List<K> batch, BatchPause pause) throws InterruptedException {
     long began = System.nanoTime();
     WarmableCache.WarmOutcome outcome =
         pause.untilRedisHasRoom(
             () -> cache.preload(batch), () -> warn("waits, because Redis is full"));
-    Optional<Throwable> ofLoader =
+    Optional<Throwable> loaderFailure =
         outcome.cause().filter(cause -> !(cause instanceof IllegalArgumentException));
-    if (outcome.loaded() > 0 || ofLoader.isEmpty()) {
+    if (outcome.loaded() > 0 || loaderFailure.isEmpty()) {
       failuresInARow = outcome.loaded() > 0 ? 0 : failuresInARow;
       pause.rest(
           pacer.after(
               outcome.loaded(), outcome.loadTime(), Duration.ofNanos(System.nanoTime() - began)));
     } else if (++failuresInARow >= MOST_FAILURES_IN_A_ROW) {
       throw new WarmingException(
-          "loads keep failing: " + SafeFailureText.describe(ofLoader.get()), ofLoader.get());
+          "loads keep failing: " + SafeFailureText.describe(loaderFailure.get()),
+          loaderFailure.get());
     } else {
       pause.rest(pacer.afterFailure());
       if (outcome.failed() > 1) {
@@ -100,9 +114,9 @@ public final class PacedBatchLoader<K> {
     count(outcome.loaded(), outcome.skipped(), outcome.failed());
   }
 
-  private void warn(String what) {
+  private void warn(String message) {
     if (warnings.allows()) {
-      log.warn("The warmer of cache '{}' {}", cache.settings().name(), what);
+      log.warn("The warmer of cache '{}' {}", cache.settings().name(), message);
     }
   }
 

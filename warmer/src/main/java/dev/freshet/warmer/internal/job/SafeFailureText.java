@@ -7,9 +7,12 @@ import dev.freshet.warmer.WarmingException;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
 
-/** Says why something failed, without the words of anyone who may quote a row. */
+/** Describes a failure for logs and messages, leaving out any text that might quote row data. */
 public final class SafeFailureText {
-  /** Classes of SQLSTATE about connections, logins, resources, names and rights. */
+  /**
+   * The SQLSTATE classes for connections, logins, resources, names and privileges, whose messages
+   * are safe to show.
+   */
   private static final Pattern NOT_ABOUT_DATA = Pattern.compile("(08|0A|28|3D|42|53|55|57).*");
 
   private SafeFailureText() {}

@@ -13,7 +13,10 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Threads that take chores in turn. A chore that fails is logged, and comes round again. */
+/**
+ * Runs the warmer's recurring tasks on a pool of daemon threads. If a task fails, the failure is
+ * logged, and the task runs again after its usual pause.
+ */
 public final class TaskScheduler implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
   private static final Duration STOP_WITHIN = Duration.ofSeconds(5);
@@ -21,17 +24,17 @@ public final class TaskScheduler implements AutoCloseable {
   private final List<RecurringTask> chores = new ArrayList<>();
   private final ScheduledExecutorService threads;
 
-  /** Its text names it in the log. One step runs at a time. */
+  /** A task whose steps run one at a time. {@code toString()} names the task in log messages. */
   public interface RecurringTask {
     Duration pause();
 
     void step() throws SQLException, InterruptedException;
   }
 
-  public TaskScheduler(String name, int mostThreads) {
+  public TaskScheduler(String name, int maxThreads) {
     this.threads =
         Executors.newScheduledThreadPool(
-            mostThreads,
+            maxThreads,
             work -> {
               Thread thread = new Thread(work, "freshet-" + name);
               thread.setDaemon(true);
@@ -39,11 +42,11 @@ public final class TaskScheduler implements AutoCloseable {
             });
   }
 
-  public void add(RecurringTask chore) {
-    chores.add(chore);
+  public void add(RecurringTask task) {
+    chores.add(task);
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // No turn fails.
+  @SuppressWarnings("FutureReturnValueIgnored") // ScheduledRun catches every failure.
   public void start() {
     for (RecurringTask chore : chores) {
       threads.scheduleWithFixedDelay(
@@ -68,8 +71,8 @@ public final class TaskScheduler implements AutoCloseable {
     private final RecurringTask chore;
     private final LogThrottle warnings = LogThrottle.everyMinute();
 
-    ScheduledRun(RecurringTask chore) {
-      this.chore = chore;
+    ScheduledRun(RecurringTask task) {
+      this.chore = task;
     }
 
     @Override
@@ -77,7 +80,7 @@ public final class TaskScheduler implements AutoCloseable {
       try {
         chore.step();
       } catch (Throwable e) {
-        // Whatever escaped would end the chore for good, and in silence.
+        // If anything escaped, the executor would silently cancel the task for good.
         if (!threads.isShutdown() && warnings.allows()) {
           log.warn(
               "The {} failed, and will be tried again: {}", chore, SafeFailureText.describe(e));

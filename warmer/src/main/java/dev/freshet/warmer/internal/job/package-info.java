@@ -1,4 +1,4 @@
-/** Schedules and paces long jobs, and lets only one process run each. */
+/** Schedules and paces long jobs, and lets only one process at a time run each job. */
 @NullMarked
 package dev.freshet.warmer.internal.job;
 

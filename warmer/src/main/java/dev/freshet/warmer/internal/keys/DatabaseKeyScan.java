@@ -25,12 +25,13 @@ import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
 /**
- * Reads keys from the database in their order, a page to a statement, so that no transaction is
- * long. A key that exists throughout is met exactly once.
+ * Reads a cache's keys from the database in key order, on the thread of a warming run or a Bloom
+ * filter build. Each page is a separate statement, so no transaction is long. A key that exists
+ * throughout the scan is returned exactly once.
  *
- * @param source a table or a subquery, as it stands after {@code from}
- * @param columns in the order of the key
- * @param accepted whether a session may be read from
+ * @param source the table or subquery, as written after {@code from}
+ * @param columns the key's columns, in the key's order
+ * @param accepted whether the scan may read from a session; if not, the scan throws
  */
 public record DatabaseKeyScan(
     DataSource primary,
@@ -42,7 +43,10 @@ public record DatabaseKeyScan(
     Predicate<ReadSession> accepted) {
   public static final int PAGE_KEYS = 10_000;
 
-  /** Takes a page, never empty, of keys as a reader would spell them, and where the next begins. */
+  /**
+   * Receives each page of keys, with the cursor at which the next page begins. A page is never
+   * empty, and its keys are spelled as a reader would spell them.
+   */
   public interface ScanPages {
     void accept(List<List<String>> keys, List<String> cursor) throws InterruptedException;
   }
@@ -57,7 +61,7 @@ public record DatabaseKeyScan(
     T read(SqlDialect dialect, ResultSet rows) throws SQLException;
   }
 
-  /** Returns the first dependency that holds the cache's key. */
+  /** Returns the first dependency whose table has the columns of the cache's key. */
   static Optional<TableDependency> tableOf(CacheSettings cache) {
     return cache.dependencies().stream()
         .filter(
@@ -81,7 +85,7 @@ public record DatabaseKeyScan(
         anySession -> true);
   }
 
-  /** The query may end in a comment. */
+  /** Scans a query's results. A newline follows the query, because it may end in a comment. */
   static DatabaseKeyScan ofQuery(
       DataSource primary, CacheSettings cache, KeyShape shape, NamedParameterQuery query) {
     return new DatabaseKeyScan(
@@ -94,7 +98,7 @@ public record DatabaseKeyScan(
         anySession -> true);
   }
 
-  /** Returns the planner's guess at the number of keys. */
+  /** Returns the query planner's estimate of the number of keys. */
   long estimate() throws SQLException {
     return query(
         dialect -> PagingDialect.of(dialect).explain(select(dialect, /* resumed= */ false)),
@@ -103,9 +107,10 @@ public record DatabaseKeyScan(
   }
 
   /**
-   * Returns a scan that throws unless each page meets every committed row of the captured table.
+   * Returns a copy of this scan that throws unless each page's session sees every committed row of
+   * the captured table (rule 9).
    */
-  public DatabaseKeyScan requiringEveryRow(CacheSettings cache, CacheMarkSummary survey) {
+  public DatabaseKeyScan requiringEveryRow(CacheSettings cache, CacheMarkSummary marks) {
     return new DatabaseKeyScan(
         primary,
         source,
@@ -113,10 +118,10 @@ public record DatabaseKeyScan(
         shape,
         timeout,
         dialect -> OriginQuery.of(dialect, cache),
-        session -> session.flaw().isEmpty() && survey.isCaptured(session.origin()));
+        session -> session.flaw().isEmpty() && marks.isCaptured(session.origin()));
   }
 
-  /** Gives the keys that follow a cursor; all, if it is empty. */
+  /** Passes the keys after the cursor to {@code pages}. An empty cursor starts at the first key. */
   public void forEachPage(List<String> after, ScanPages pages)
       throws SQLException, InterruptedException {
     for (KeyPage page = new KeyPage(List.of(), after, true); page.full(); ) {
@@ -128,7 +133,10 @@ public record DatabaseKeyScan(
     }
   }
 
-  /** A canonical key may sort elsewhere than its row, so the cursor is the database's own text. */
+  /**
+   * Also selects the database's own text of each column, as the cursor. A canonical key cannot be
+   * the cursor, because it may sort differently than its row does.
+   */
   private String pageQuery(SqlDialect dialect, boolean resumed) {
     List<String> key = quoted(dialect);
     String texts =
@@ -153,7 +161,10 @@ public record DatabaseKeyScan(
             resumed ? " and " + PagingDialect.of(dialect).after(key) : "");
   }
 
-  /** Readers use the same encoder, so what it refuses has no entry. */
+  /**
+   * Skips keys that the key encoder refuses. Readers use the same encoder, so such keys have no
+   * entries.
+   */
   private KeyPage read(SqlDialect dialect, ResultSet rows) throws SQLException {
     List<List<String>> keys = new ArrayList<>();
     String[] cursor = new String[columns.size()];
@@ -166,8 +177,8 @@ public record DatabaseKeyScan(
       }
       try {
         keys.add(shape.spelled(values));
-      } catch (IllegalArgumentException noKey) {
-        // Such as a NaN, a zero date, or a text past the limit.
+      } catch (IllegalArgumentException invalidKey) {
+        // Not a valid key: for example a NaN, a zero date, or a text that is too long.
       }
     }
     return new KeyPage(keys, count == 0 ? List.of() : List.of(cursor), count == PAGE_KEYS);
@@ -189,7 +200,7 @@ public record DatabaseKeyScan(
         }
         PagingDialect.of(dialect).bind(statement, shape.types(), cursor);
         statement.setQueryTimeout((int) timeout.plusMillis(999).toSeconds());
-        // A limit in the driver's options would end the scan early.
+        // A row limit in the driver's options would end the scan early.
         statement.setMaxRows(0);
         result = reader.read(dialect, statement.executeQuery());
       }

@@ -16,7 +16,10 @@ import java.util.Optional;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of {@code warm.keys}, or else those in the first table that holds the cache's key. */
+/**
+ * The keys that the {@code warm.keys} query returns or, without that query, the keys in the first
+ * table that has the columns of the cache's key.
+ */
 record DatabaseKeySource<K>(
     WarmableCache<K> cache, Optional<NamedParameterQuery> query, @Nullable DataSource primary)
     implements KeySource<K> {
@@ -42,7 +45,7 @@ record DatabaseKeySource<K>(
     try {
       return scan(shape).estimate();
     } catch (SQLException e) {
-      // This class of states is for mistakes in a statement.
+      // SQLSTATE class 42 means a mistake in the statement.
       if (query.isEmpty() || !String.valueOf(e.getSQLState()).startsWith("42")) {
         throw e;
       }

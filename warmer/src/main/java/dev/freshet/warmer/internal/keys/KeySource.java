@@ -9,38 +9,46 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Where a run gets its keys. */
+/** Supplies the keys that a warming run loads. */
 public interface KeySource<K> {
-  /** Takes a page of keys. */
+  /** Receives each page of keys. */
   interface KeyPages<K> {
-    /** The cursor resumes after this page; it is empty if the source can only start again. */
+    /**
+     * {@code cursor} is where to resume after this page. It is empty if the source can only restart
+     * from the beginning.
+     */
     void accept(List<K> keys, String cursor) throws InterruptedException;
   }
 
   static <K> KeySource<K> of(
-      WarmableCache<K> cache, WarmSection warming, @Nullable DataSource primary) {
+      WarmableCache<K> cache, WarmSection warmSection, @Nullable DataSource primary) {
     CacheSettings settings = cache.settings();
     if (settings.arguments().isEmpty() && !settings.isByPrimaryKey()) {
       return new SingleKeySource<>();
     }
-    return warming.top().isPresent()
+    return warmSection.top().isPresent()
         ? new TopKeySource<>(
-            cache.shards(), cache.settings().fingerprint(), warming.top().getAsInt())
-        : new DatabaseKeySource<>(cache, warming.keys(), primary);
+            cache.shards(), cache.settings().fingerprint(), warmSection.top().getAsInt())
+        : new DatabaseKeySource<>(cache, warmSection.keys(), primary);
   }
 
-  /** Throws a {@code SettingsException} if it could never give keys. */
+  /**
+   * Throws a {@code SettingsException} if, with these settings, the source can never supply keys.
+   */
   default void requireUsable() {}
 
-  /** False while a run should wait for it. */
+  /** False while the source has no keys yet, and a run should wait. */
   default boolean isReady() {
     return true;
   }
 
-  /** Guesses the number of keys, quickly; 0 if it cannot. */
+  /** Returns a quick estimate of the number of keys, or 0 if the number is unknown. */
   long estimate(KeyShape shape) throws SQLException;
 
-  /** Gives the keys after a cursor, which the feeder turns into the application's. */
+  /**
+   * Passes the keys after {@code cursor} to {@code pages}. {@code batchLoader} converts key parts
+   * to the application's key type.
+   */
   void forEachPage(
       KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws SQLException, InterruptedException;

@@ -11,7 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** The keys that an application lists. */
+/** The keys that an application passed to the warmer. */
 public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySource<K> {
   @Override
   public long estimate(KeyShape shape) {
@@ -22,24 +22,27 @@ public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySourc
   public void forEachPage(
       KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
       throws InterruptedException {
-    Iterator<? extends K> rest = ask(keys::iterator);
-    for (List<K> page = nextPage(rest); !page.isEmpty(); page = nextPage(rest)) {
+    Iterator<? extends K> remaining = ask(keys::iterator);
+    for (List<K> page = nextPage(remaining); !page.isEmpty(); page = nextPage(remaining)) {
       pages.accept(page, "");
     }
   }
 
-  private List<K> nextPage(Iterator<? extends K> rest) {
+  private List<K> nextPage(Iterator<? extends K> remaining) {
     List<K> page = new ArrayList<>();
-    while (page.size() < DatabaseKeyScan.PAGE_KEYS && ask(rest::hasNext)) {
-      page.add(ask(() -> requireNonNull(rest.next())));
+    while (page.size() < DatabaseKeyScan.PAGE_KEYS && ask(remaining::hasNext)) {
+      page.add(ask(() -> requireNonNull(remaining.next())));
     }
     return page;
   }
 
-  /** The message of an application's exception may quote a row. */
-  private static <T> T ask(Supplier<T> question) {
+  /**
+   * Calls the application's code. If the code throws, the new message names only the exception's
+   * class, because the original message may quote a row.
+   */
+  private static <T> T ask(Supplier<T> call) {
     try {
-      return question.get();
+      return call.get();
     } catch (RuntimeException e) {
       throw new WarmingException("listing the keys threw " + e.getClass().getName(), e);
     }

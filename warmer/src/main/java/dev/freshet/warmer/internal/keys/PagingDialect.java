@@ -22,7 +22,7 @@ interface PagingDialect {
   /** Returns an expression for the database's own text of a column, which a cursor keeps. */
   String text(String column, KeyType type);
 
-  /** Returns a condition for the rows behind a cursor. */
+  /** Returns a condition that selects the rows after a cursor. */
   String after(List<String> columns);
 
   void bind(PreparedStatement statement, List<KeyType> types, List<String> cursor)
@@ -75,7 +75,7 @@ interface PagingDialect {
           .formatted(column);
     }
 
-    /** A comparison of rows would use no index. */
+    /** Compares column by column, because MySQL would use no index for a row comparison. */
     @Override
     public String after(List<String> columns) {
       String first = columns.get(0);

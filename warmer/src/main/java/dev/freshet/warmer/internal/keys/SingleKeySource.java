@@ -4,7 +4,7 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import java.util.List;
 
-/** The key of a cache of one value. */
+/** The only key of a cache that holds a single value. The key has no parts. */
 record SingleKeySource<K>() implements KeySource<K> {
   @Override
   public long estimate(KeyShape shape) {

@@ -10,28 +10,32 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * The first keys of the detector's ranking. It remembers them, because they are wanted most just
- * after Redis has lost the ranking, and the detector takes seconds to write it again.
+ * The top keys of the hotkey-detector's ranking, for {@code warm.top}. The keys are remembered in
+ * memory, because they are needed most just after Redis has lost its data, and the detector takes
+ * seconds to write the ranking again.
  */
 final class TopKeySource<K> implements KeySource<K> {
   private static final long FETCH_EVERY_NANOS = Duration.ofSeconds(10).toNanos();
 
-  /** For this long a shorter ranking is taken for one of which parts have yet to return. */
+  /**
+   * For this long after a ranking is adopted, a shorter ranking is ignored, on the assumption that
+   * some of its partitions have not been written again yet.
+   */
   private static final long DOUBT_NANOS = Duration.ofMinutes(1).toNanos();
 
   private final ShardRouter shards;
   private final Fingerprint cache;
   private final int most;
 
-  // All are guarded by this source's monitor.
+  // These three fields are guarded by this source's monitor.
   private List<EntryName> known = List.of();
   private long fetchedAt;
   private long adoptedAt;
 
-  TopKeySource(ShardRouter shards, Fingerprint cache, int most) {
+  TopKeySource(ShardRouter shards, Fingerprint cache, int limit) {
     this.shards = shards;
     this.cache = cache;
-    this.most = most;
+    this.most = limit;
   }
 
   @Override

@@ -11,8 +11,8 @@ import java.util.OptionalInt;
 /**
  * A cache's {@code warm} section.
  *
- * @param declared false if the cache is warmed only when someone asks
- * @param rate the most keys that are loaded in a second; empty for no limit
+ * @param declared false if the cache is warmed only on request
+ * @param rate the most keys to load per second; empty for no limit
  */
 public record WarmSection(
     boolean declared,
