@@ -7,14 +7,17 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * One entry to compare.
+ * One entry to compare with the database.
  *
- * @param arguments what a reader would give: the key's parts, and then those of {@code vary}
- * @param varying how many of them are of {@code vary}
+ * @param arguments what a reader would pass: the key's parts, followed by the values of {@code
+ *     vary}
+ * @param varying how many of the arguments are values of {@code vary}
  */
 record AuditedEntry(EntryName name, List<String> arguments, int varying) {
 
-  /** Takes the field of a variant, which is empty where there are none. */
+  /**
+   * {@code field} is the variant's field in the Redis hash, or empty if the entry has no variants.
+   */
   static AuditedEntry of(CacheSettings cache, EntryName name, String field) {
     List<String> variant = EntryName.split(field);
     int varying = Math.min(variant.size(), cache.vary().size());
@@ -26,9 +29,9 @@ record AuditedEntry(EntryName name, List<String> arguments, int varying) {
   }
 
   /**
-   * Returns the arguments with those of {@code vary} as the numbers and truth values that they look
-   * like. An entry does not tell whether its reader gave those or text, and a query may take them
-   * differently.
+   * Returns the arguments, with each {@code vary} value converted to the number or boolean that it
+   * looks like. An entry does not record whether its reader passed such a value or text, and a
+   * query may treat the two differently.
    */
   List<?> typedArguments() {
     int keySize = arguments.size() - varying;

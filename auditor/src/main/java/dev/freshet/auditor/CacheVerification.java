@@ -31,11 +31,13 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Compares one cache's entries with the database, and keeps the score.
+ * Compares one cache's entries with the database, and counts the outcomes. {@link EntryVerifier}
+ * uses one instance per cache and pass, on its caller's thread.
  *
- * <p>An entry is read before its row. If they differ, either the entry is wrong or a change has
- * been committed, at the latest when the load ended. Once the shard's mark has passed that time,
- * such a change has deleted the entry. So the very same entry, if it is still there, is stuck.
+ * <p>Each entry is read before its row is loaded. If the two differ, the entry is a suspect: either
+ * the entry is wrong, or a change was committed before the load ended. Once the shard's mark has
+ * passed the end of the load, any such change has deleted the entry. So if the very same entry is
+ * still there at that point, the entry is stuck.
  */
 final class CacheVerification {
   private static final Duration PATIENCE = Duration.ofSeconds(10);
@@ -57,30 +59,30 @@ final class CacheVerification {
   private record SuspectEntry(AuditedEntry subject, CacheEntry.Header header, long loadEnd) {}
 
   CacheVerification(
-      FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onObstacle) {
+      FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> failureListener) {
     @SuppressWarnings("unchecked") // A cache of lists takes a list of any values as a key.
     CacheInternals<List<?>> holder = (CacheInternals<List<?>>) cache;
     this.cache = cache;
     this.entries = holder.auditable().orElseThrow();
     this.repairs = repairs;
-    this.onObstacle = onObstacle;
+    this.onObstacle = failureListener;
   }
 
-  void compare(List<AuditedEntry> subjects) {
-    List<CompletableFuture<Optional<CacheEntry>>> looks =
-        subjects.stream().map(this::look).toList();
+  void compare(List<AuditedEntry> auditedEntries) {
+    List<CompletableFuture<Optional<CacheEntry>>> lookups =
+        auditedEntries.stream().map(this::look).toList();
     List<ScannedEntry> small = new ArrayList<>();
-    for (int i = 0; i < subjects.size(); i++) {
-      AuditedEntry subject = subjects.get(i);
-      CacheEntry entry = looks.get(i).join().orElse(null);
+    for (int i = 0; i < auditedEntries.size(); i++) {
+      AuditedEntry audited = auditedEntries.get(i);
+      CacheEntry entry = lookups.get(i).join().orElse(null);
       if (entry != null && entry.isManifest()) {
-        // Large values are in memory one at a time.
+        // Compare chunked values one at a time, so that only one large value is in memory.
         entries
-            .whole(subject.arguments(), entry)
+            .whole(audited.arguments(), entry)
             .join()
-            .ifPresent(whole -> load(List.of(new ScannedEntry(subject, whole))));
+            .ifPresent(whole -> load(List.of(new ScannedEntry(audited, whole))));
       } else if (entry != null) {
-        small.add(new ScannedEntry(subject, entry));
+        small.add(new ScannedEntry(audited, entry));
       }
     }
     load(small);
@@ -89,7 +91,9 @@ final class CacheVerification {
     }
   }
 
-  /** Waits for the pipeline where it must. */
+  /**
+   * Judges the remaining suspects, waiting for the pipeline if necessary, and returns the result.
+   */
   AuditResult conclude() {
     settle();
     long now = System.currentTimeMillis();
@@ -100,10 +104,13 @@ final class CacheVerification {
         List.copyOf(examples));
   }
 
-  /** A name that is no key of the cache's columns is from a reader that did not know them yet. */
-  private CompletableFuture<Optional<CacheEntry>> look(AuditedEntry subject) {
+  /**
+   * Reads the entry. A name that does not fit the cache's key columns counts as no entry: it was
+   * written by a reader that did not know the columns yet.
+   */
+  private CompletableFuture<Optional<CacheEntry>> look(AuditedEntry audited) {
     return entries
-        .look(subject.arguments())
+        .look(audited.arguments())
         .thenApply(AuditableCache.ObservedEntry::entry)
         .exceptionallyCompose(
             failure ->
@@ -112,17 +119,21 @@ final class CacheVerification {
                     : failedFuture(failure));
   }
 
-  /** An entry is right if it equals a load by either reading of its arguments. */
+  /**
+   * Compares the entries with fresh loads, and makes suspects of the entries that differ. An entry
+   * is right if it equals a load with either its typed arguments or its text arguments.
+   */
   private void load(List<ScannedEntry> found) {
-    List<ScannedEntry> open = new ArrayList<>(found);
+    List<ScannedEntry> unmatched = new ArrayList<>(found);
     List<ScannedEntry> typed =
         found.stream()
             .filter(each -> !each.subject().typedArguments().equals(each.subject().arguments()))
             .toList();
-    boolean loadedTyped = acquit(typed, AuditedEntry::typedArguments, open).isEmpty();
-    Optional<Throwable> failure = acquit(List.copyOf(open), AuditedEntry::arguments, open);
+    boolean loadedTyped = acquit(typed, AuditedEntry::typedArguments, unmatched).isEmpty();
+    Optional<Throwable> failure =
+        acquit(List.copyOf(unmatched), AuditedEntry::arguments, unmatched);
     long loadEnd = System.currentTimeMillis();
-    for (ScannedEntry each : open) {
+    for (ScannedEntry each : unmatched) {
       if (failure.isEmpty() || (loadedTyped && typed.contains(each))) {
         suspects.add(new SuspectEntry(each.subject(), each.entry().header(), loadEnd));
       } else {
@@ -131,9 +142,14 @@ final class CacheVerification {
     }
   }
 
-  /** Takes the entries that equal a load off the open ones, or returns why there was no load. */
+  /**
+   * Loads the entries' rows, and removes each entry that equals its row from {@code unmatched}.
+   * Returns the failure if the rows could not be loaded.
+   */
   private Optional<Throwable> acquit(
-      List<ScannedEntry> found, Function<AuditedEntry, List<?>> reading, List<ScannedEntry> open) {
+      List<ScannedEntry> found,
+      Function<AuditedEntry, List<?>> argumentsOf,
+      List<ScannedEntry> unmatched) {
     if (found.isEmpty()) {
       return Optional.empty();
     } else if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
@@ -142,13 +158,13 @@ final class CacheVerification {
     try {
       Iterator<CacheEntry> loaded =
           entries
-              .load(Lists.transform(found, each -> reading.apply(each.subject())))
+              .load(Lists.transform(found, each -> argumentsOf.apply(each.subject())))
               .join()
               .iterator();
       failuresInARow = 0;
       for (ScannedEntry each : found) {
         if (each.entry().holdsTheSameAs(loaded.next())) {
-          open.remove(each);
+          unmatched.remove(each);
           counts.merge(AuditOutcome.EQUAL, 1L, Long::sum);
         }
       }
@@ -159,26 +175,29 @@ final class CacheVerification {
     }
   }
 
-  /** All are judged before any is repaired, since a repair deletes a key's other variants too. */
+  /**
+   * Judges every suspect before repairing any, because a repair also deletes the key's other
+   * variants.
+   */
   private void settle() {
     List<AuditOutcome> outcomes = suspects.stream().map(this::judge).toList();
     for (int i = 0; i < suspects.size(); i++) {
       AuditOutcome outcome = outcomes.get(i);
-      AuditedEntry subject = suspects.get(i).subject();
+      AuditedEntry audited = suspects.get(i).subject();
       if (outcome == AuditOutcome.STUCK && examples.size() < MOST_EXAMPLES) {
-        examples.add(subject.name());
+        examples.add(audited.name());
       }
       if (outcome == AuditOutcome.STUCK && repairs) {
-        outcome = repair(subject);
+        outcome = repair(audited);
       }
       counts.merge(outcome, 1L, Long::sum);
     }
     suspects.clear();
   }
 
-  private AuditOutcome repair(AuditedEntry subject) {
+  private AuditOutcome repair(AuditedEntry audited) {
     try {
-      cache.invalidate(subject.arguments());
+      cache.invalidate(audited.arguments());
       return AuditOutcome.REPAIRED;
     } catch (FreshetException e) {
       onObstacle.accept(e);

@@ -25,11 +25,17 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
-/** Finds the entries of some caches on one shard, at a limited rate. */
+/**
+ * Scans one shard for the entries of the given caches, at a limited rate, for {@link
+ * EntryVerifier}.
+ */
 final class EntryScanner {
   private static final int KEYS_PER_STEP = 100;
 
-  /** Passing over a key costs Redis far less than comparing one costs the database. */
+  /**
+   * Scanning this many keys uses one permit of the rate limit. Scanning a key costs Redis far less
+   * than comparing an entry costs the database.
+   */
   private static final int KEYS_PASSED_PER_PERMIT = 20;
 
   private final String deployment;
@@ -39,15 +45,18 @@ final class EntryScanner {
   private final RateLimiter rate;
 
   EntryScanner(
-      String deployment, Collection<CacheSettings> caches, ShardConnection link, RateLimiter rate) {
+      String deployment,
+      Collection<CacheSettings> caches,
+      ShardConnection shardConnection,
+      RateLimiter rate) {
     this.deployment = deployment;
     this.caches = Maps.uniqueIndex(caches, CacheSettings::fingerprint);
-    this.link = link;
-    this.mark = ShardMark.read(link).join();
+    this.link = shardConnection;
+    this.mark = ShardMark.read(shardConnection).join();
     this.rate = rate;
   }
 
-  /** Returns the caches that the shard's mark does not list, whose entries nobody vouches for. */
+  /** Returns the caches that the shard's mark does not list. No mark vouches for their entries. */
   List<String> unlisted() {
     return caches.keySet().stream()
         .filter(cache -> mark.of(cache).coverage() == null)
@@ -55,13 +64,14 @@ final class EntryScanner {
         .toList();
   }
 
-  /** Reads Redis only as the stream is consumed. */
+  /** Returns every entry. Redis is read only as the stream is consumed. */
   Stream<AuditedEntry> all() {
     return from(0);
   }
 
   /**
-   * Returns entries that follow a random place in an order that has nothing to do with their keys.
+   * Returns up to {@code size} entries, starting at a random SCAN cursor and wrapping around. The
+   * order of a SCAN is unrelated to the keys' values.
    */
   Stream<AuditedEntry> sample(int size) {
     return Streams.concat(from(ThreadLocalRandom.current().nextInt()), from(0))
@@ -80,11 +90,11 @@ final class EntryScanner {
 
   private List<AuditedEntry> subjects(List<byte[]> keys) {
     rate.acquire(KEYS_PER_STEP / KEYS_PASSED_PER_PERMIT);
-    List<AuditedEntry> subjects = new ArrayList<>();
+    List<AuditedEntry> entries = new ArrayList<>();
     for (byte[] key : keys) {
-      EntryName.ofRedisKey(deployment, key).ifPresent(name -> subjects.addAll(subjects(name, key)));
+      EntryName.ofRedisKey(deployment, key).ifPresent(name -> entries.addAll(subjects(name, key)));
     }
-    return subjects;
+    return entries;
   }
 
   private List<AuditedEntry> subjects(EntryName name, byte[] key) {
@@ -98,8 +108,8 @@ final class EntryScanner {
     }
     return link
         .call(redis -> redis.hkeys(key))
-        // A reader that had yet to learn of the collation has left a plain entry, which none will
-        // use.
+        // WRONGTYPE: a reader that did not know the collation yet left a plain entry, which no
+        // reader will use.
         .exceptionallyCompose(
             failure ->
                 RedisErrors.isError(failure, "WRONGTYPE")

@@ -23,7 +23,10 @@ import java.util.OptionalInt;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 
-/** Compares what Redis holds with the database, a pass for each call. */
+/**
+ * Compares the entries in Redis with the database, for {@code freshet verify}. Each call of {@link
+ * #pass} scans the shards in turn, on the caller's thread.
+ */
 public final class EntryVerifier {
   private static final int MOST_PER_BATCH = 100;
 
@@ -34,21 +37,22 @@ public final class EntryVerifier {
   private final RateLimiter rate;
 
   /**
-   * How to go about it.
+   * The options of a pass.
    *
-   * @param sample how many entries to compare in all; empty for every one
-   * @param rate the most entries to compare in a second
+   * @param sample how many entries to compare over all shards; empty to compare every entry
+   * @param rate the most entries to compare per second
+   * @param repair whether to delete stuck entries
    */
   public record VerifyOptions(OptionalInt sample, int rate, boolean repair) {}
 
   /**
    * What a pass found.
    *
-   * @param obstacles for each shard or cache that was not wholly judged, the first reason
+   * @param obstacles for each shard or cache that could not be fully verified, the first failure
    */
   public record VerifyReport(Map<String, AuditResult> caches, Map<String, Throwable> obstacles) {}
 
-  /** Takes the opened caches by name. */
+  /** {@code caches} holds the opened caches to verify, by name. */
   public EntryVerifier(
       DeploymentSettings deployment,
       ShardRouter shards,
@@ -61,13 +65,13 @@ public final class EntryVerifier {
     this.rate = RateLimiter.create(options.rate());
   }
 
-  /** Makes one pass, and leaves its findings in Redis for {@code status} and the dashboard. */
+  /** Makes one pass, and stores the results in Redis for {@code status} and the dashboard. */
   public VerifyReport pass() {
     Map<String, Throwable> obstacles = new LinkedHashMap<>();
-    Map<String, CacheVerification> trials = new LinkedHashMap<>();
+    Map<String, CacheVerification> verifications = new LinkedHashMap<>();
     caches.forEach(
         (name, cache) ->
-            trials.put(
+            verifications.put(
                 name,
                 new CacheVerification(
                     cache,
@@ -76,13 +80,13 @@ public final class EntryVerifier {
     List<Shard> all = shards.map().join().shards();
     for (Shard shard : all) {
       try {
-        EntryScanner census =
+        EntryScanner scanner =
             new EntryScanner(
                 deployment.name(),
                 caches.keySet().stream().map(deployment::cache).toList(),
                 shards.link(shard).join(),
                 rate);
-        census
+        scanner
             .unlisted()
             .forEach(
                 name ->
@@ -92,46 +96,49 @@ public final class EntryVerifier {
                             "the mark of " + shard + " does not list it; see `freshet status`")));
         compare(
             options.sample().isEmpty()
-                ? census.all()
-                : census.sample(
+                ? scanner.all()
+                : scanner.sample(
                     IntMath.divide(options.sample().getAsInt(), all.size(), RoundingMode.UP)),
-            trials);
+            verifications);
       } catch (CompletionException e) {
         obstacles.put("shard " + shard, e);
       }
     }
     Map<String, AuditResult> audits =
-        ImmutableMap.copyOf(Maps.transformValues(trials, CacheVerification::conclude));
+        ImmutableMap.copyOf(Maps.transformValues(verifications, CacheVerification::conclude));
     audits.forEach((name, audit) -> publish(name, audit, obstacles));
     return new VerifyReport(audits, obstacles);
   }
 
-  private void compare(Stream<AuditedEntry> subjects, Map<String, CacheVerification> trials) {
+  private void compare(Stream<AuditedEntry> entries, Map<String, CacheVerification> verifications) {
     int size = Ints.constrainToRange(options.rate() / 10, 1, MOST_PER_BATCH);
-    Iterators.partition(subjects.iterator(), size)
+    Iterators.partition(entries.iterator(), size)
         .forEachRemaining(
             batch -> {
               rate.acquire(batch.size());
               Multimaps.asMap(Multimaps.index(batch, AuditedEntry::cache))
-                  .forEach((cache, own) -> requireNonNull(trials.get(cache)).compare(own));
+                  .forEach(
+                      (cache, cacheEntries) ->
+                          requireNonNull(verifications.get(cache)).compare(cacheEntries));
             });
   }
 
   /**
-   * A pass that did not see every entry, and found nothing, must not hide what an earlier one
-   * found.
+   * Stores a cache's result, unless the pass found no stuck entry and either was incomplete, or was
+   * only a sample that follows a result with stuck entries. Such a pass must not hide what an
+   * earlier pass found.
    */
   private void publish(String cache, AuditResult audit, Map<String, Throwable> obstacles) {
-    boolean hindered =
+    boolean incomplete =
         obstacles.keySet().stream()
             .anyMatch(what -> what.startsWith("shard ") || what.equals("cache " + cache));
     try {
       Optional<AuditResult> earlier =
           Optional.ofNullable(AuditResult.read(shards).join().get(cache));
-      boolean hides =
+      boolean wouldHideStuck =
           options.sample().isPresent()
               && earlier.filter(last -> last.count(AuditResult.AuditOutcome.STUCK) > 0).isPresent();
-      if (!(hindered || hides) || !audit.examples().isEmpty()) {
+      if (!(incomplete || wouldHideStuck) || !audit.examples().isEmpty()) {
         earlier.map(audit::after).orElse(audit).write(shards, cache).join();
       }
     } catch (CompletionException e) {

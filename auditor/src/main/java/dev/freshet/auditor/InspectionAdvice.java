@@ -8,12 +8,18 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
-/** Says what to do about what an inspection found. */
+/** Turns an inspection's findings into advice for the operator. */
 final class InspectionAdvice {
-  /** Freshet's own keys stay below it, but for large filters and hashes of large variants. */
+  /**
+   * Freshet's own keys stay below this size, except for large Bloom filters and hashes of large
+   * variants.
+   */
   private static final long BIG_KEY_BYTES = 5_000_000;
 
-  /** Freshet's copies and filter blocks share a tag on each shard, and are fewer than this. */
+  /**
+   * A slot with fewer keys is never reported. Freshet's own hot-key copies and filter blocks share
+   * one hash tag on each shard, but stay below this number.
+   */
   private static final long LEAST_PILE_UP = 1_000;
 
   private static final int PILE_UP_FACTOR = 20;
@@ -58,11 +64,15 @@ final class InspectionAdvice {
             move.to());
   }
 
-  /** Says each thing once, for all the shards that it concerns. */
+  /**
+   * Returns each piece of advice once, prefixed with the shards that it concerns unless it concerns
+   * them all.
+   */
   static List<String> onSettings(List<InspectionReport.ShardMemory> shards) {
-    ListMultimap<String, String> concerned = LinkedListMultimap.create();
-    shards.forEach(shard -> on(shard).forEach(advice -> concerned.put(advice, shard.address())));
-    return concerned.asMap().entrySet().stream()
+    ListMultimap<String, String> shardsByAdvice = LinkedListMultimap.create();
+    shards.forEach(
+        shard -> on(shard).forEach(advice -> shardsByAdvice.put(advice, shard.address())));
+    return shardsByAdvice.asMap().entrySet().stream()
         .map(
             each ->
                 (each.getValue().size() == shards.size()
@@ -83,15 +93,15 @@ final class InspectionAdvice {
     long limit = Long.parseLong(settings.getOrDefault("maxmemory", "-1"));
     String policy = settings.getOrDefault("maxmemory_policy", "");
     if (limit == 0) {
-      advice.add("Set maxmemory, or Redis grows until the system ends it.");
+      advice.add("Set maxmemory, or Redis grows until the operating system kills it.");
     } else if (limit > 0
         && Long.parseLong(settings.getOrDefault("used_memory", "0")) > NEARLY_FULL * limit) {
       advice.add("Memory is nearly full. Raise maxmemory, add a shard, or lower a cache's ttl.");
     }
     if (policy.equals("noeviction")) {
       advice.add(
-          "Set maxmemory-policy volatile-lfu. Under noeviction, a full server stores no new"
-              + " entry. Do not if other programs keep keys with a TTL there that must not be"
+          "Set maxmemory-policy volatile-lfu. Under noeviction, a full server stores no new entry."
+              + " Keep noeviction if other programs keep keys with a TTL there that must not be"
               + " evicted, such as sessions or locks.");
     } else if (policy.startsWith("allkeys")) {
       advice.add(

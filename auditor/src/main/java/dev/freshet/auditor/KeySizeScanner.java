@@ -23,7 +23,10 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Counts and weighs one shard's keys, in memory that does not grow with their number. */
+/**
+ * Counts one shard's keys and measures their sizes, for {@link RedisInspector}. The scanner's own
+ * memory does not grow with the number of keys.
+ */
 final class KeySizeScanner {
   private static final int MOST_KEYS_PER_STEP = 200;
   private static final int MOST_BIG_KEYS = 10;
@@ -48,33 +51,35 @@ final class KeySizeScanner {
     }
   }
 
-  /** One slot's keys. Its tag is found by the majority vote of Boyer and Moore. */
+  /** The totals of one slot's keys. The Boyer-Moore majority vote finds their usual hash tag. */
   private static final class SizeTotal {
     long keys;
     long bytes;
     @Nullable String tag;
     long lead;
 
-    void add(@Nullable String ownTag, long ownBytes) {
+    void add(@Nullable String keyTag, long keyBytes) {
       keys++;
-      bytes += ownBytes;
-      tag = lead == 0 ? ownTag : tag;
-      lead += Objects.equals(tag, ownTag) ? 1 : -1;
+      bytes += keyBytes;
+      tag = lead == 0 ? keyTag : tag;
+      lead += Objects.equals(tag, keyTag) ? 1 : -1;
     }
   }
 
-  private KeySizeScanner(ShardConnection link) {
-    this.link = link;
+  private KeySizeScanner(ShardConnection shardConnection) {
+    this.link = shardConnection;
   }
 
-  static KeySizeScanner of(ShardConnection link, RateLimiter rate) {
-    KeySizeScanner weighing = new KeySizeScanner(link);
+  static KeySizeScanner of(ShardConnection shardConnection, RateLimiter rate) {
+    KeySizeScanner scanner = new KeySizeScanner(shardConnection);
     int step = Ints.constrainToRange((int) rate.getRate() / 10, 1, MOST_KEYS_PER_STEP);
-    for (KeyScanner scan = new KeyScanner(link, "*", step); scan.hasNext(); rate.acquire(step)) {
-      weighing.weigh(scan.next());
+    for (KeyScanner scan = new KeyScanner(shardConnection, "*", step);
+        scan.hasNext();
+        rate.acquire(step)) {
+      scanner.weigh(scan.next());
     }
-    weighing.bigKeys = weighing.heaviest.stream().map(weighing::describe).toList();
-    return weighing;
+    scanner.bigKeys = scanner.heaviest.stream().map(scanner::describe).toList();
+    return scanner;
   }
 
   InspectionReport.ShardMemory use(Map<String, String> settings) {
@@ -92,31 +97,31 @@ final class KeySizeScanner {
         .flatMap(range -> IntStream.rangeClosed(range.first(), range.last()).boxed())
         .map(
             slot -> {
-              SizeTotal pile = piles.getOrDefault(slot, new SizeTotal());
-              // The vote names a candidate even if there is no majority; so great a lead proves
-              // one.
-              String tag = 2 * pile.lead > pile.keys ? pile.tag : null;
+              SizeTotal total = piles.getOrDefault(slot, new SizeTotal());
+              // The vote names a candidate even if no tag has a majority. A lead of more than half
+              // of the keys proves a majority.
+              String tag = 2 * total.lead > total.keys ? total.tag : null;
               return new InspectionReport.SlotMemory(
-                  slot, link.shard().toString(), pile.keys, pile.bytes, tag);
+                  slot, link.shard().toString(), total.keys, total.bytes, tag);
             })
         .toList();
   }
 
   private void weigh(List<byte[]> page) {
-    List<CompletableFuture<Long>> weights = page.stream().map(this::weightOf).toList();
+    List<CompletableFuture<Long>> sizes = page.stream().map(this::weightOf).toList();
     for (int i = 0; i < page.size(); i++) {
       byte[] key = page.get(i);
-      long weight = weights.get(i).join();
-      weighs &= weight >= 0;
+      long size = sizes.get(i).join();
+      weighs &= size >= 0;
       keys++;
-      bytes += weight;
+      bytes += size;
       if (link.shard().isClustered()) {
         piles
             .computeIfAbsent(SlotHash.getSlot(key), slot -> new SizeTotal())
-            .add(tagOf(key), Math.max(0, weight));
+            .add(tagOf(key), Math.max(0, size));
       }
-      if (weight > 0) {
-        heaviest.add(new KeySize(key, weight));
+      if (size > 0) {
+        heaviest.add(new KeySize(key, size));
       }
       if (heaviest.size() > MOST_BIG_KEYS) {
         heaviest.remove();
@@ -124,13 +129,16 @@ final class KeySizeScanner {
     }
   }
 
-  /** The result is 0 for a key that has gone or moved, and negative if the server will not tell. */
+  /**
+   * Returns the key's size in bytes: 0 if the key has gone or moved, and negative if the server
+   * refuses MEMORY USAGE.
+   */
   private CompletableFuture<Long> weightOf(byte[] key) {
     if (!weighs) {
       return completedFuture(-1L);
     }
     return link.call(redis -> redis.memoryUsage(key))
-        .thenApply(weight -> requireNonNullElse(weight, 0L))
+        .thenApply(size -> requireNonNullElse(size, 0L))
         .exceptionallyCompose(
             failure ->
                 RedisErrors.isError(failure)
@@ -138,13 +146,13 @@ final class KeySizeScanner {
                     : failedFuture(failure));
   }
 
-  private InspectionReport.BigKey describe(KeySize weighed) {
+  private InspectionReport.BigKey describe(KeySize keySize) {
     String type =
-        link.call(redis -> redis.type(weighed.key)).exceptionally(failure -> "key").join();
+        link.call(redis -> redis.type(keySize.key)).exceptionally(failure -> "key").join();
     return new InspectionReport.BigKey(
-        TerminalText.of(new String(weighed.key, UTF_8)),
+        TerminalText.of(new String(keySize.key, UTF_8)),
         type,
-        weighed.bytes,
+        keySize.bytes,
         link.shard().toString());
   }
 

@@ -12,40 +12,43 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 
-/** Looks at all of Redis, other programs' keys too, and reads no value. */
+/**
+ * Inspects all of Redis for {@code freshet inspect}, including other programs' keys. It never reads
+ * a value.
+ */
 public final class RedisInspector {
   private static final int MOST_SHOWN = 10;
 
   private RedisInspector() {}
 
-  /** Scans one shard after another, at so many keys a second. */
+  /** Scans one shard after another, at no more than {@code keysPerSecond}. */
   public static InspectionReport inspect(ShardRouter redis, int keysPerSecond) {
     RateLimiter rate = RateLimiter.create(keysPerSecond);
-    List<KeySizeScanner> weighings = new ArrayList<>();
+    List<KeySizeScanner> scanners = new ArrayList<>();
     List<InspectionReport.ShardMemory> shards = new ArrayList<>();
     List<InspectionReport.SlowCommand> slow = new ArrayList<>();
     List<String> problems = new ArrayList<>();
     List<Shard> all = redis.map().join().shards();
     for (Shard shard : all) {
       try {
-        ShardConnection link = redis.link(shard).join();
-        // First, so that the scan's own commands are not among the slow ones.
-        slow.addAll(RedisServerStats.slowCommands(link));
-        KeySizeScanner weighing = KeySizeScanner.of(link, rate);
-        shards.add(weighing.use(RedisServerStats.memory(link)));
-        weighings.add(weighing);
+        ShardConnection connection = redis.link(shard).join();
+        // Read the slow log first, so that the scan's own commands are not in it.
+        slow.addAll(RedisServerStats.slowCommands(connection));
+        KeySizeScanner scanner = KeySizeScanner.of(connection, rate);
+        shards.add(scanner.use(RedisServerStats.memory(connection)));
+        scanners.add(scanner);
       } catch (CompletionException e) {
         problems.add("The shard " + shard + " fails: " + Exceptions.describe(e));
       }
     }
     List<InspectionReport.BigKey> bigKeys =
-        weighings.stream()
-            .flatMap(weighing -> weighing.bigKeys().stream())
+        scanners.stream()
+            .flatMap(scanner -> scanner.bigKeys().stream())
             .collect(
                 Comparators.greatest(
                     MOST_SHOWN, Comparator.comparingLong(InspectionReport.BigKey::bytes)));
     List<InspectionReport.SlotMemory> slots =
-        weighings.stream().flatMap(weighing -> weighing.slots().stream()).toList();
+        scanners.stream().flatMap(scanner -> scanner.slots().stream()).toList();
     problems.addAll(InspectionAdvice.onBigKeys(bigKeys));
     problems.addAll(InspectionAdvice.onPileUps(slots));
     List<String> advice = new ArrayList<>(InspectionAdvice.onSettings(shards));

@@ -17,7 +17,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 
-/** What a server says of itself. Managed servers refuse some of it, which is then left out. */
+/**
+ * Reads a Redis server's memory figures, settings and slow log. Managed servers refuse some of
+ * these commands, and those results are then left out.
+ */
 final class RedisServerStats {
   private static final int MOST_SLOW_COMMANDS = 128;
   private static final Pattern FIGURE =
@@ -26,20 +29,21 @@ final class RedisServerStats {
 
   private RedisServerStats() {}
 
-  static Map<String, String> memory(ShardConnection link) {
+  static Map<String, String> memory(ShardConnection connection) {
     Map<String, String> all =
-        new TreeMap<>(orElse(link.call(redis -> redis.configGet("lazyfree-lazy-e*")), Map.of()));
+        new TreeMap<>(
+            orElse(connection.call(redis -> redis.configGet("lazyfree-lazy-e*")), Map.of()));
     FIGURE
-        .matcher(orElse(link.call(redis -> redis.info()), ""))
+        .matcher(orElse(connection.call(redis -> redis.info()), ""))
         .results()
         .forEach(figure -> all.put(figure.group(1), figure.group(2)));
     return all;
   }
 
-  /** Returns the slow log by command, the slowest first. */
-  static List<InspectionReport.SlowCommand> slowCommands(ShardConnection link) {
+  /** Returns the slow log grouped by command, slowest first. */
+  static List<InspectionReport.SlowCommand> slowCommands(ShardConnection connection) {
     Map<String, LongSummaryStatistics> byCommand =
-        orElse(link.call(redis -> redis.slowlogGet(MOST_SLOW_COMMANDS)), List.of()).stream()
+        orElse(connection.call(redis -> redis.slowlogGet(MOST_SLOW_COMMANDS)), List.of()).stream()
             .map(entry -> (List<?>) entry)
             .collect(
                 groupingBy(
@@ -48,7 +52,7 @@ final class RedisServerStats {
         .map(
             each ->
                 new InspectionReport.SlowCommand(
-                    link.shard().toString(),
+                    connection.shard().toString(),
                     each.getKey(),
                     (int) each.getValue().getCount(),
                     each.getValue().getMax()))

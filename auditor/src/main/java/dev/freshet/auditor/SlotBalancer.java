@@ -16,14 +16,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds the slots whose moves would even out the shards' memory. */
+/** Suggests slot moves that would even out the shards' memory use. */
 final class SlotBalancer {
-  /** A shard this close to the mean is left alone, since each move costs two flushes. */
+  /**
+   * A shard within this fraction of the mean is left alone, because each move costs two flushes.
+   */
   private static final double TOLERANCE = 0.1;
 
   private static final long LEAST_WORTH_MOVING = 1_000_000;
 
-  /** So many empty slots between two that move go with them, which keeps the ranges few. */
+  /**
+   * Up to this many empty slots between two moved slots move with them, so that there are fewer
+   * ranges.
+   */
   private static final int LONGEST_EMPTY_GAP = 32;
 
   /** Slots for one shard to give to another, as ascending closed ranges. */
@@ -32,20 +37,22 @@ final class SlotBalancer {
   private SlotBalancer() {}
 
   /**
-   * Each move lightens a shard that is too heavy, narrows its gap to the lightest one, and leaves
-   * the receiver no more than tolerably above the mean. So no slot is moved twice.
+   * Returns the suggested moves. Each move takes slots from a shard that is too full and gives them
+   * to the emptiest shard. The move narrows the gap between the two, and leaves the receiver within
+   * the tolerance above the mean, so no slot is moved twice.
    *
-   * @param slots those of each shard in ascending order
+   * @param slots the slots of all shards, in ascending order within each shard
    */
   static List<SlotMove> moves(List<String> shards, List<InspectionReport.SlotMemory> slots) {
-    Map<String, Long> weights = new LinkedHashMap<>(Maps.toMap(shards, shard -> 0L));
-    slots.forEach(slot -> weights.merge(slot.shard(), slot.bytes(), Long::sum));
+    Map<String, Long> bytesByShard = new LinkedHashMap<>(Maps.toMap(shards, shard -> 0L));
+    slots.forEach(slot -> bytesByShard.merge(slot.shard(), slot.bytes(), Long::sum));
     long mean =
-        weights.values().stream().mapToLong(Long::longValue).sum() / Math.max(1, shards.size());
+        bytesByShard.values().stream().mapToLong(Long::longValue).sum()
+            / Math.max(1, shards.size());
     long tolerated = Math.max(LEAST_WORTH_MOVING, (long) (mean * TOLERANCE));
     List<SlotMove> moves = new ArrayList<>();
     for (String from : shards) {
-      List<InspectionReport.SlotMemory> own =
+      List<InspectionReport.SlotMemory> candidates =
           slots.stream()
               .filter(slot -> slot.shard().equals(from) && slot.bytes() > 0)
               .collect(toCollection(ArrayList::new));
@@ -53,30 +60,31 @@ final class SlotBalancer {
       slots.stream()
           .filter(slot -> slot.shard().equals(from) && slot.bytes() == 0)
           .forEach(slot -> empty.set(slot.slot()));
-      while (requireNonNull(weights.get(from)) - mean > tolerated) {
+      while (requireNonNull(bytesByShard.get(from)) - mean > tolerated) {
         Map.Entry<String, Long> lightest =
-            Collections.min(weights.entrySet(), Map.Entry.comparingByValue());
+            Collections.min(bytesByShard.entrySet(), Map.Entry.comparingByValue());
         long wanted =
-            Math.min(requireNonNull(weights.get(from)) - mean, mean - lightest.getValue());
-        List<InspectionReport.SlotMemory> picked = pick(own, wanted, tolerated);
+            Math.min(requireNonNull(bytesByShard.get(from)) - mean, mean - lightest.getValue());
+        List<InspectionReport.SlotMemory> picked = pick(candidates, wanted, tolerated);
         long bytes = picked.stream().mapToLong(InspectionReport.SlotMemory::bytes).sum();
         if (bytes <= wanted / 2) {
-          // The weight lies in a few slots, and no slot can be split.
+          // The memory is concentrated in a few slots, and a slot cannot be split.
           break;
         }
-        own.removeAll(Set.copyOf(picked));
+        candidates.removeAll(Set.copyOf(picked));
         moves.add(new SlotMove(from, lightest.getKey(), ranges(picked, empty), bytes));
-        weights.merge(lightest.getKey(), bytes, Long::sum);
-        weights.merge(from, -bytes, Long::sum);
+        bytesByShard.merge(lightest.getKey(), bytes, Long::sum);
+        bytesByShard.merge(from, -bytes, Long::sum);
       }
     }
     return moves;
   }
 
   /**
-   * Takes the lowest slots whose sum is near the wanted bytes. A slot may take the sum past them,
-   * if that brings it nearer and the excess is tolerated: among slots of nearly equal size, the
-   * last one that is needed is as likely to be a little too large as a little too small.
+   * Picks the lowest-numbered slots whose sizes add up to about {@code wanted} bytes. A slot may
+   * take the sum past {@code wanted}, if that brings the sum nearer and the excess is at most
+   * {@code tolerated}. Among slots of nearly equal size, the last slot needed is as likely to be
+   * slightly too large as slightly too small.
    */
   private static List<InspectionReport.SlotMemory> pick(
       List<InspectionReport.SlotMemory> slots, long wanted, long tolerated) {

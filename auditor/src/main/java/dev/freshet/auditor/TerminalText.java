@@ -4,14 +4,14 @@ import com.google.common.base.Ascii;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** Texts for a terminal. */
+/** Formats sizes and untrusted text for a terminal. */
 public final class TerminalText {
   private static final int MOST_CHARACTERS = 200;
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
 
   private TerminalText() {}
 
-  /** Returns a size as people read it. */
+  /** Formats a size in B, kB or MB. */
   public static String size(long bytes) {
     if (bytes < 1_000_000) {
       return bytes < 1_000 ? bytes + " B" : bytes / 1_000 + " kB";
@@ -19,7 +19,10 @@ public final class TerminalText {
     return String.format(Locale.ROOT, "%,.1f MB", bytes / 1e6);
   }
 
-  /** Another program's key may be of any length, and hold what a terminal would obey. */
+  /**
+   * Truncates the text, and escapes unprintable characters. Another program's key may have any
+   * length, and may contain terminal control sequences.
+   */
   static String of(String text) {
     return UNPRINTABLE
         .matcher(Ascii.truncate(text, MOST_CHARACTERS, "..."))
