@@ -22,8 +22,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Serves what the {@link StatusMonitor} last saw. No request changes anything. Only {@code /readyz}
- * reaches another server, until it is first 200.
+ * The HTTP server for the dashboard, the metrics and the health probes. It serves the {@link
+ * StatusMonitor}'s latest snapshot, and no request changes anything. Only {@code /readyz} contacts
+ * another server, and only until it first returns 200.
  */
 public final class AdminServer implements AutoCloseable {
   private static final int THREADS = 8;
@@ -54,14 +55,14 @@ public final class AdminServer implements AutoCloseable {
 
   /** Starts to listen, and then starts the monitor. */
   public AdminServer(
-      AdminSettings settings, Supplier<DeploymentStateReader> observer, BooleanSupplier ready)
+      AdminSettings settings, Supplier<DeploymentStateReader> stateReader, BooleanSupplier ready)
       throws IOException {
-    // The JDK's server otherwise waits for good, on one of our few threads, for a peer that stalls.
+    // Without these limits, a stalled peer would hold one of the few threads forever.
     System.getProperties().putIfAbsent("sun.net.httpserver.maxReqTime", "10");
     System.getProperties().putIfAbsent("sun.net.httpserver.maxRspTime", "30");
     this.settings = settings;
     this.server = HttpServer.create(settings.address(), 0);
-    this.monitor = new StatusMonitor(observer.get());
+    this.monitor = new StatusMonitor(stateReader.get());
     PrometheusMetrics metrics =
         new PrometheusMetrics(() -> monitor.picture().map(StatusMonitor.StatusSnapshot::status));
     routes.put("/livez", request -> Response.plain(200, "alive"));
@@ -72,7 +73,7 @@ public final class AdminServer implements AutoCloseable {
     routes.put(
         "/metrics",
         request -> new Response(200, PrometheusTextFormatWriter.CONTENT_TYPE, metrics.text()));
-    routes.put("/api/dashboard", request -> fromPicture(picture -> picture));
+    routes.put("/api/dashboard", request -> fromPicture(snapshot -> snapshot));
     routes.put("/api/keys", this::keys);
     addFile("/", HTML, "dashboard.html");
     addFile("/dashboard.css", "text/css; charset=utf-8", "dashboard.css");
@@ -106,11 +107,12 @@ public final class AdminServer implements AutoCloseable {
 
   private Response keys(Headers request) {
     if (settings.admits(request.getFirst("Host"), request.getFirst("Authorization"))) {
-      return fromPicture(picture -> picture.status().keys());
+      return fromPicture(snapshot -> snapshot.status().keys());
     }
     return settings.token() == null
-        ? Response.plain(403, "Away from loopback, keys are shown only once admin.token is set.")
-        : Response.plain(401, "Keys are shown to those who have admin.token.");
+        ? Response.plain(
+            403, "Keys are shown only on a loopback address, unless admin.token is set.")
+        : Response.plain(401, "To see keys, send admin.token as a bearer token.");
   }
 
   private Response fromPicture(Function<StatusMonitor.StatusSnapshot, Object> part) {
@@ -118,7 +120,7 @@ public final class AdminServer implements AutoCloseable {
         .picture()
         .map(part)
         .map(Response::json)
-        .orElse(Response.plain(503, "The first look has not ended."));
+        .orElse(Response.plain(503, "The deployment's status has not been read yet."));
   }
 
   private void handle(HttpExchange exchange) throws IOException {

@@ -33,8 +33,9 @@ public record AdminSettings(InetSocketAddress address, @Nullable String token) {
   }
 
   /**
-   * Whether a request may see keys. Without a token it must also be addressed to loopback, or any
-   * web page could point a name of its own there and read the answer.
+   * Whether a request may see keys. If no token is set, the server must listen on loopback, and the
+   * Host header must name loopback too. Otherwise any web page could point its own host name at
+   * loopback and read the answer (DNS rebinding).
    */
   boolean admits(@Nullable String host, @Nullable String authorization) {
     if (token != null) {

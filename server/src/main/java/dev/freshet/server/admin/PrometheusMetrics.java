@@ -23,8 +23,8 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * The {@link DeploymentStatus} and this JVM's own figures, for Prometheus. The manual lists the
- * names.
+ * Exports the {@link DeploymentStatus} and this JVM's own metrics to Prometheus. The manual lists
+ * the metrics' names.
  */
 final class PrometheusMetrics {
   private final PrometheusRegistry registry = new PrometheusRegistry();
@@ -83,30 +83,30 @@ final class PrometheusMetrics {
     all.gauge("dead_letters", "Dead letters that wait", status.deadLetters());
     all.gauge("hot_keys", "Keys that are hot or pinned", status.hotKeys());
     for (CacheStatus cache : status.caches()) {
-      PrometheusSamples own = all.with("cache", cache.name());
-      addState(own, cache);
+      PrometheusSamples samples = all.with("cache", cache.name());
+      addState(samples, cache);
       if (status.shards().stream().anyMatch(DeploymentStatus.ShardLag::up)) {
-        addStored(own, cache);
+        addStored(samples, cache);
       }
-      addUsage(own, cache);
-      Optional.ofNullable(cache.warming()).ifPresent(run -> addWarming(own, run));
-      Optional.ofNullable(cache.audit()).ifPresent(audit -> addAudit(own, audit));
+      addUsage(samples, cache);
+      Optional.ofNullable(cache.warming()).ifPresent(run -> addWarming(samples, run));
+      Optional.ofNullable(cache.audit()).ifPresent(audit -> addAudit(samples, audit));
     }
     return all.snapshots();
   }
 
-  private static void addState(PrometheusSamples own, CacheStatus cache) {
-    own.flag(
+  private static void addState(PrometheusSamples samples, CacheStatus cache) {
+    samples.flag(
         "cache_fresh", "Whether every mark vouches for the cache within its bound", cache.fresh());
-    own.seconds(
+    samples.seconds(
         "cache_lag_seconds", "The age of the oldest mark, if all list the cache", cache.lagMs());
-    own.seconds("cache_max_staleness_seconds", "The bound", cache.maxStalenessMs());
+    samples.seconds("cache_max_staleness_seconds", "The bound", cache.maxStalenessMs());
   }
 
-  private static void addStored(PrometheusSamples own, CacheStatus cache) {
-    own.counter("cache_flushes", "Flushes of the cache", cache.flushes());
+  private static void addStored(PrometheusSamples samples, CacheStatus cache) {
+    samples.counter("cache_flushes", "Flushes of the cache", cache.flushes());
     for (CacheMode mode : CacheMode.values()) {
-      own.flag(
+      samples.flag(
           "cache_mode",
           "Whether the cache is in this mode",
           cache.mode().equals(mode.toString()),
@@ -115,46 +115,46 @@ final class PrometheusMetrics {
     }
   }
 
-  private static void addUsage(PrometheusSamples own, CacheStatus cache) {
+  private static void addUsage(PrometheusSamples samples, CacheStatus cache) {
     for (UsageCounter.UsageKind source : UsageCounter.UsageKind.sources()) {
-      own.counter(
+      samples.counter(
           "fleet_reads",
           "Keys that all clients served",
           cache.used(source),
           "source",
           CacheStatus.word(source));
     }
-    own.counter(
+    samples.counter(
         "fleet_stale_reads",
         "Keys that were served past the bound",
         cache.used(UsageCounter.UsageKind.STALE_READS));
     String loads = "Calls of a loader, by all clients";
-    own.counter(
+    samples.counter(
         "fleet_loads", loads, cache.used(UsageCounter.UsageKind.LOADS), "outcome", "success");
-    own.counter(
+    samples.counter(
         "fleet_loads",
         loads,
         cache.used(UsageCounter.UsageKind.FAILED_LOADS),
         "outcome",
         "failure");
-    own.counter(
+    samples.counter(
         "fleet_loads",
         loads,
         cache.used(UsageCounter.UsageKind.REJECTED_LOADS),
         "outcome",
         "rejected");
-    own.counter(
+    samples.counter(
         "fleet_load_seconds",
         "The time that loaders ran",
         cache.used(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
     String shadow = "Cached values that were compared with a load, in mode shadow";
-    own.counter(
+    samples.counter(
         "fleet_shadow_reads",
         shadow,
         cache.used(UsageCounter.UsageKind.SHADOW_MATCHES),
         "outcome",
         "match");
-    own.counter(
+    samples.counter(
         "fleet_shadow_reads",
         shadow,
         cache.used(UsageCounter.UsageKind.SHADOW_MISMATCHES),
@@ -162,7 +162,7 @@ final class PrometheusMetrics {
         "mismatch");
   }
 
-  private static void addWarming(PrometheusSamples own, WarmingRunStatus run) {
+  private static void addWarming(PrometheusSamples samples, WarmingRunStatus run) {
     ImmutableMap.of(
             "expected",
             run.expected(),
@@ -174,13 +174,13 @@ final class PrometheusMetrics {
             run.failed())
         .forEach(
             (state, keys) ->
-                own.gauge(
+                samples.gauge(
                     "warming_keys", "The keys of the latest warming run", keys, "state", state));
   }
 
-  private static void addAudit(PrometheusSamples own, CacheStatus.AuditCounts audit) {
-    own.seconds("audit_time_seconds", "When the latest audit ended", audit.timeMs());
-    own.seconds(
+  private static void addAudit(PrometheusSamples samples, CacheStatus.AuditCounts audit) {
+    samples.seconds("audit_time_seconds", "When the latest audit ended", audit.timeMs());
+    samples.seconds(
         "audit_last_stuck_time_seconds",
         "When an audit last found a stuck entry, repaired or not; 0 if none has",
         Objects.requireNonNullElse(audit.lastStuckMs(), 0L));
@@ -197,7 +197,7 @@ final class PrometheusMetrics {
             audit.undecided())
         .forEach(
             (outcome, entries) ->
-                own.gauge(
+                samples.gauge(
                     "audit_entries",
                     "The entries of the latest audit",
                     entries,

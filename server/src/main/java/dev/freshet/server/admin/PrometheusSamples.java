@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers one scrape's samples. Labels are given as names and values in turn; a null value is left
- * out.
+ * Collects the samples of one scrape. Labels are passed as alternating names and values. A sample
+ * whose value is null is left out.
  */
 final class PrometheusSamples {
   private static final String PREFIX = "freshet_";

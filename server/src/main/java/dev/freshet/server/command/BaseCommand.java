@@ -6,7 +6,9 @@ import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
-/** What every command has: the settings file, two streams and an exit status. */
+/**
+ * The base of the subcommands: gives them the settings file, stdout, stderr and the exit statuses.
+ */
 public abstract class BaseCommand implements Callable<Integer> {
   static final int FINE = 0;
   public static final int PROBLEM = 1;

@@ -35,8 +35,9 @@ final class DeadLettersCommand {
     @Override
     public Integer call() {
       Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
-      ServerSettings setup = setup();
-      try (DeadLetterQueue deadLetters = new DeadLetterQueue(setup.deployment(), setup.topics())) {
+      ServerSettings settings = setup();
+      try (DeadLetterQueue deadLetters =
+          new DeadLetterQueue(settings.deployment(), settings.topics())) {
         long backlog = deadLetters.backlog();
         List<DeadLetter> letters = deadLetters.list(limit);
         report(
@@ -82,9 +83,10 @@ final class DeadLettersCommand {
   static final class ReplayLetters extends ReportingCommand {
     @Override
     public Integer call() {
-      ServerSettings setup = setup();
-      try (ShardRouter shards = new ShardRouter(setup.deployment());
-          DeadLetterQueue deadLetters = new DeadLetterQueue(setup.deployment(), setup.topics())) {
+      ServerSettings settings = setup();
+      try (ShardRouter shards = new ShardRouter(settings.deployment());
+          DeadLetterQueue deadLetters =
+              new DeadLetterQueue(settings.deployment(), settings.topics())) {
         DeadLetterQueue.ReplayResult replay = deadLetters.replay(shards);
         long backlog = deadLetters.backlog();
         Map<String, Object> data =

@@ -21,7 +21,8 @@ final class FlushCommand extends ReportingCommand {
     try (ShardRouter shards = new ShardRouter(deployment)) {
       ShardUpdateResult flushed =
           ShardUpdateResult.of(
-              shards, link -> new MarkWriter(link).flush(only, "an operator flushed " + cache));
+              shards,
+              connection -> new MarkWriter(connection).flush(only, "an operator flushed " + cache));
       report(
           ImmutableMap.of(
               "cache", cache, "flushed_shards", flushed.done(), "failed_shards", flushed.failed()),

@@ -15,16 +15,17 @@ import picocli.CommandLine.Command;
 final class GetCommand extends KeyCommand {
   @Override
   public Integer call() {
-    ServerSettings setup = setup();
+    ServerSettings settings = setup();
     Read<String> read;
     try (Freshet freshet = Freshet.connect(file())) {
-      read = open(freshet, setup, /* loads= */ true).read(key);
+      read = open(freshet, settings, /* loads= */ true).read(key);
     }
     String value = read.value().orElse("null");
     // An application's codec may write anything, so its value is given as a string.
     boolean isJson =
         read.value().isEmpty()
-            || !(setup.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader);
+            || !(settings.deployment().cache(cache).origin()
+                instanceof CacheSource.ApplicationLoader);
     report(
         ImmutableMap.of(
             "value",

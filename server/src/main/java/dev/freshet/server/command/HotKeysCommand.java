@@ -42,9 +42,9 @@ final class HotKeysCommand extends ReportingCommand {
     try (ShardRouter shards = new ShardRouter(deployment)) {
       SlotMap map = shards.map().join();
       Map<EntryName, Long> rates = AllShardsQuery.any(shards, HotKeyList::read);
-      CompletableFuture<Set<EntryName>> pinning = new PinnedKeys(shards).read();
-      Optional<String> unknown = AllShardsQuery.failure(pinning);
-      Set<EntryName> pins = unknown.isEmpty() ? pinning.join() : Set.of();
+      CompletableFuture<Set<EntryName>> pinsReply = new PinnedKeys(shards).read();
+      Optional<String> pinsFailure = AllShardsQuery.failure(pinsReply);
+      Set<EntryName> pins = pinsFailure.isEmpty() ? pinsReply.join() : Set.of();
       for (EntryName name : Sets.union(KeyCounts.busiest(rates, rates.size()).keySet(), pins)) {
         long rate = pins.contains(name) ? HotKeyView.PINNED : requireNonNull(rates.get(name));
         Optional<CacheTuning> settings = tuning(deployment, name);
@@ -69,12 +69,15 @@ final class HotKeysCommand extends ReportingCommand {
                     line.pinned() ? ", pinned" : ""));
       }
       report(ImmutableMap.of("keys", lines), text + "" + lines.size() + " key(s)");
-      unknown.ifPresent(cause -> err().println("freshet: the pins cannot be read: " + cause));
-      return unknown.isEmpty() ? FINE : PROBLEM;
+      pinsFailure.ifPresent(cause -> err().println("freshet: the pins cannot be read: " + cause));
+      return pinsFailure.isEmpty() ? FINE : PROBLEM;
     }
   }
 
-  /** A pin may have outlived its cache's definition. */
+  /**
+   * Empty if the key's cache has {@code hot-above: off} or is not in these settings. A pin may have
+   * outlived its cache's definition.
+   */
   private static Optional<CacheTuning> tuning(DeploymentSettings deployment, EntryName name) {
     return deployment.caches().values().stream()
         .filter(cache -> cache.fingerprint().equals(name.fingerprint()))
@@ -84,10 +87,10 @@ final class HotKeysCommand extends ReportingCommand {
   }
 
   private static String remedy(CacheTuning tuning, int copies) {
-    String spread = copies + (copies == 1 ? " copy" : " copies");
+    String copiesText = copies + (copies == 1 ? " copy" : " copies");
     if (tuning.near() == CacheTuning.NearPolicy.OFF) {
-      return spread;
+      return copiesText;
     }
-    return copies == 0 ? "near cache" : "near cache or " + spread;
+    return copies == 0 ? "near cache" : "near cache or " + copiesText;
   }
 }

@@ -78,16 +78,16 @@ final class InitCommand extends BaseCommand {
     Preconditions.checkArgument(Files.isDirectory(folder), "There is no folder %s.", folder);
 
     String password = System.getenv(PASSWORD_VARIABLE);
-    List<TableEligibility> surveys = chosen(DatabaseConnectors.of(url, user, password).survey());
-    surveys.forEach(
-        survey ->
-            survey
+    List<TableEligibility> candidates = chosen(DatabaseConnectors.of(url, user, password).survey());
+    candidates.forEach(
+        candidate ->
+            candidate
                 .obstacle()
                 .ifPresent(
-                    obstacle -> err().println("Left out: " + survey.table() + ": " + obstacle)));
+                    obstacle -> err().println("Left out: " + candidate.table() + ": " + obstacle)));
     List<TableName> usable =
-        surveys.stream()
-            .filter(survey -> survey.obstacle().isEmpty())
+        candidates.stream()
+            .filter(candidate -> candidate.obstacle().isEmpty())
             .map(TableEligibility::table)
             .toList();
     if (usable.isEmpty()) {
@@ -104,19 +104,19 @@ final class InitCommand extends BaseCommand {
       return all;
     }
     Map<String, TableEligibility> byName =
-        Maps.uniqueIndex(all, survey -> survey.table().toString());
+        Maps.uniqueIndex(all, candidate -> candidate.table().toString());
     List<TableEligibility> chosen = new ArrayList<>();
     for (String table :
         tables.stream().map(typed -> typed.replaceFirst("^public\\.", "")).distinct().toList()) {
-      TableEligibility survey = byName.get(table);
-      if (survey == null) {
+      TableEligibility candidate = byName.get(table);
+      if (candidate == null) {
         throw new IllegalArgumentException(
             "There is no table '"
                 + table
                 + "'. "
                 + SpellingSuggester.suggest(table, byName.keySet()));
       }
-      chosen.add(survey);
+      chosen.add(candidate);
     }
     return chosen;
   }
@@ -147,7 +147,7 @@ final class InitCommand extends BaseCommand {
     return String.join("\n", lines) + "\n";
   }
 
-  /** A JSON string is also a YAML string. */
+  /** Quotes a YAML value if necessary, as a JSON string, which is also a valid YAML string. */
   private static String scalar(String text) {
     return text.matches("\\w([\\w./:@-]*\\w)?")
         ? text

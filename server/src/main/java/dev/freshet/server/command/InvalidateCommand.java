@@ -9,9 +9,9 @@ import picocli.CommandLine.Command;
 final class InvalidateCommand extends KeyCommand {
   @Override
   public Integer call() {
-    ServerSettings setup = setup();
+    ServerSettings settings = setup();
     try (Freshet freshet = Freshet.connect(file())) {
-      open(freshet, setup, /* loads= */ false).invalidate(key);
+      open(freshet, settings, /* loads= */ false).invalidate(key);
     }
     report(
         ImmutableMap.of("cache", cache, "key", key),

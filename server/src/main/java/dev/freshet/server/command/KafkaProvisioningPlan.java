@@ -26,9 +26,9 @@ record KafkaProvisioningPlan(List<Topic> topics, List<String> groups, List<Acl> 
   /** Allows the operations on every resource whose name begins with the prefix. */
   record Acl(String principal, String resourceType, String prefix, List<String> operations) {}
 
-  static KafkaProvisioningPlan of(KafkaRequirements needs, String principal) {
+  static KafkaProvisioningPlan of(KafkaRequirements requirements, String principal) {
     return new KafkaProvisioningPlan(
-        needs.topics().stream()
+        requirements.topics().stream()
             .map(
                 topic ->
                     new Topic(
@@ -37,8 +37,8 @@ record KafkaProvisioningPlan(List<Topic> topics, List<String> groups, List<Acl> 
                         topic.replicationFactor() < 0 ? null : topic.replicationFactor(),
                         new TreeMap<>(topic.configs())))
             .toList(),
-        needs.groups(),
-        needs.rights().stream()
+        requirements.groups(),
+        requirements.rights().stream()
             .map(
                 right ->
                     new Acl(
@@ -50,7 +50,7 @@ record KafkaProvisioningPlan(List<Topic> topics, List<String> groups, List<Acl> 
             .toList());
   }
 
-  /** Returns calls of Kafka's own tools, for a shell. */
+  /** Returns a shell script that calls Kafka's own tools. */
   String script() {
     return Streams.concat(
             Stream.of(

@@ -24,7 +24,7 @@ abstract class KeyCommand extends ReportingCommand {
           "The key's values, in the order of its columns; for `get`, then those of `vary`.")
   List<String> key = new ArrayList<>();
 
-  /** Only the application can load this cache. */
+  /** Thrown on a miss in a cache that only the application can load. */
   static final class NotCachedException extends Exception {
     private static final long serialVersionUID = 1L;
 
@@ -33,16 +33,16 @@ abstract class KeyCommand extends ReportingCommand {
     }
   }
 
-  /** The database is reached only if a load needs it. */
+  /** Opens the cache. The database is contacted only if a load needs it. */
   final FreshCache<List<String>, String> open(
-      Freshet freshet, ServerSettings setup, boolean loads) {
+      Freshet freshet, ServerSettings settings, boolean loads) {
     CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
-    if (setup.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader) {
+    if (settings.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader) {
       return builder.loadWith(
           missing -> {
             throw new NotCachedException();
           });
     }
-    return builder.loadFrom(loads ? setup.connector().dataSource() : new PGSimpleDataSource());
+    return builder.loadFrom(loads ? settings.connector().dataSource() : new PGSimpleDataSource());
   }
 }

@@ -64,17 +64,17 @@ final class ModeCommand extends ReportingCommand {
     DeploymentSettings deployment = setup().deployment();
     String name = deployment.cache(cache).name();
     try (ShardRouter shards = new ShardRouter(deployment)) {
-      ModeOverride order =
+      ModeOverride override =
           new ModeOverride(mode, Math.max(now, lastGiven(shards, name) + 1), until);
-      ShardUpdateResult given = ShardUpdateResult.of(shards, link -> order.write(link, name));
+      ShardUpdateResult written = ShardUpdateResult.of(shards, link -> override.write(link, name));
       Optional<String> end =
           Optional.ofNullable(duration)
               .map(text -> Instant.ofEpochMilli(until).truncatedTo(ChronoUnit.SECONDS).toString());
       report(
-          new ModeResult(name, word, end.orElse(null), given.done(), given.failed()),
-          given.text(
+          new ModeResult(name, word, end.orElse(null), written.done(), written.failed()),
+          written.text(
               "Set " + name + " to " + mode + end.map(" until "::concat).orElse(""), "Not set"));
-      return given.failed().isEmpty() ? FINE : PROBLEM;
+      return written.failed().isEmpty() ? FINE : PROBLEM;
     }
   }
 
@@ -85,7 +85,10 @@ final class ModeCommand extends ReportingCommand {
       int setShards,
       Map<String, String> failedShards) {}
 
-  /** The last order may have come from a machine whose clock is ahead. */
+  /**
+   * Returns the time of the cache's latest mode override, or 0. A new override must be later, even
+   * if the latest came from a machine whose clock is ahead.
+   */
   private static long lastGiven(ShardRouter shards, String cache) {
     return AllShardsQuery.ask(shards, ModeOverride::read).values().stream()
         .map(reply -> reply.exceptionally(failure -> Map.of()).join().get(cache))

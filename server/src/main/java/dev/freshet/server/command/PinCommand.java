@@ -33,8 +33,8 @@ abstract class PinCommand extends KeyCommand {
                 .orElseThrow(
                     () ->
                         new IllegalStateException(
-                            "no mark tells the types of this cache's key yet; start `freshet"
-                                + " run`"));
+                            "no mark lists this cache yet, so the types of its key are unknown;"
+                                + " start `freshet run`"));
         EntryName name = EntryName.of(settings.fingerprint(), parts);
         PinnedKeys pins = new PinnedKeys(shards);
         Preconditions.checkState(
@@ -52,7 +52,7 @@ abstract class PinCommand extends KeyCommand {
 
   @Command(name = "unpin", description = "Leaves a key to the detector again.")
   static final class Unpin extends PinCommand {
-    /** It also finds the pin of a cache that has been changed or removed. */
+    /** Also finds the pin of a cache that has since been redefined or removed. */
     @Override
     public Integer call() {
       DeploymentSettings deployment = setup().deployment();

@@ -5,7 +5,10 @@ import com.google.common.util.concurrent.RateLimiter;
 import java.io.PrintWriter;
 import java.util.Locale;
 
-/** Draws over one line of a terminal, or else prints a line now and then. */
+/**
+ * Shows progress by redrawing one line of a terminal or, without a terminal, by printing a line
+ * every five seconds.
+ */
 final class ProgressBar implements AutoCloseable {
   private static final int WIDTH = 30;
 
@@ -19,24 +22,24 @@ final class ProgressBar implements AutoCloseable {
     this.redraws = redraws;
     this.turns = RateLimiter.create(redraws ? 10 : 0.2);
     if (!redraws) {
-      // A run that is over within seconds needs no line.
+      // Use up the first permit, so that a run that ends within seconds prints no line.
       turns.acquire();
     }
   }
 
-  /** The total is a guess, so the bar never says that all is done. */
+  /** {@code expected} is only an estimate, so the bar stops at 99%. */
   void show(long done, long expected) {
     if (!turns.tryAcquire()) {
       return;
     }
-    double share = Math.min(0.99, (double) done / Math.max(1, expected));
-    String bar = Strings.padEnd("#".repeat((int) (share * WIDTH)), WIDTH, '.');
+    double fraction = Math.min(0.99, (double) done / Math.max(1, expected));
+    String bar = Strings.padEnd("#".repeat((int) (fraction * WIDTH)), WIDTH, '.');
     String line =
         String.format(
             Locale.ROOT,
             "[%s] %2.0f%%  %,d of about %,d keys",
             bar,
-            100 * share,
+            100 * fraction,
             done,
             Math.max(done, expected));
     out.print(redraws ? "\r" + line : line + System.lineSeparator());

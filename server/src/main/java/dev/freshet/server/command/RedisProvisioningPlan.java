@@ -15,19 +15,19 @@ import java.util.stream.Stream;
 /**
  * Redis's part of {@code freshet plan}.
  *
- * @param users the rules of each, for {@code ACL SETUSER}
+ * @param users each user's rules, for {@code ACL SETUSER}
  */
 record RedisProvisioningPlan(Map<String, List<String>> users) {
 
   static RedisProvisioningPlan of(CacheDeclarations deployment) {
     String name = deployment.name();
-    List<String> own = List.of(name + ":*");
+    List<String> ownKeys = List.of(name + ":*");
     List<String> evicted =
         deployment.rules().stream().map(RedisProvisioningPlan::pattern).distinct().toList();
     return new RedisProvisioningPlan(
         ImmutableMap.of(
-            name + "-app", rules(own, RedisAclRules.APPLICATION),
-            name + "-server", rules(Iterables.concat(own, evicted), RedisAclRules.SERVER),
+            name + "-app", rules(ownKeys, RedisAclRules.APPLICATION),
+            name + "-server", rules(Iterables.concat(ownKeys, evicted), RedisAclRules.SERVER),
             name + "-inspector", rules(List.of("*"), RedisAclRules.INSPECTOR)));
   }
 
@@ -47,7 +47,10 @@ record RedisProvisioningPlan(Map<String, List<String>> users) {
                 ""));
   }
 
-  /** A pattern can hold no space, and redis-cli reads quotes. Each byte of those may be any. */
+  /**
+   * Replaces whitespace, control characters and quotes with the wildcard {@code ?}. An ACL pattern
+   * cannot contain a space, and redis-cli interprets quotes.
+   */
   private static String pattern(EvictRule rule) {
     return rule.template().glob().replaceAll("[\\s\\p{Cntrl}\"']", "?");
   }

@@ -40,11 +40,11 @@ final class RunCommand extends BaseCommand {
         names.isEmpty()
             ? EnumSet.allOf(RoleName.class)
             : names.stream().map(RoleName::parse).collect(toSet());
-    ServerSettings setup = setup();
+    ServerSettings settings = setup();
     if (roles.contains(RoleName.CDC_CONSUMER)) {
-      protectWrites(setup);
+      protectWrites(settings);
     }
-    List<CheckFinding> findings = PreflightChecks.of(setup, roles);
+    List<CheckFinding> findings = PreflightChecks.of(settings, roles);
     err().println(PreflightChecks.text(findings));
     if (findings.stream().anyMatch(CheckFinding::stopsEveryCache)) {
       return PROBLEM;
@@ -56,12 +56,12 @@ final class RunCommand extends BaseCommand {
             .collect(toSet());
     if (!refused.isEmpty()) {
       log.warn(
-          "Starting without {} of the caches and rules. Each is taken up once its problem is"
-              + " mended, and until then readers keep their bound by loading.",
+          "Starting without {} of the caches and rules. Each is added once its problem is fixed,"
+              + " and until then readers keep their bound by loading.",
           refused.size());
     }
 
-    RunningPipeline pipeline = new RunningPipeline(setup, roles, refused);
+    RunningPipeline pipeline = new RunningPipeline(settings, roles, refused);
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(
@@ -79,13 +79,18 @@ final class RunCommand extends BaseCommand {
       }
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(200));
     }
-    log.error("A role cannot go on", pipeline.fatalFailure().orElseThrow());
+    log.error(
+        "A role has failed and cannot restart, so the process exits",
+        pipeline.fatalFailure().orElseThrow());
     return PROBLEM;
   }
 
-  /** The application's writes may be failing, so this comes before anything is waited for. */
-  private static void protectWrites(ServerSettings setup) {
-    setup
+  /**
+   * Runs the database's {@link WriteGuard}, if any. The application's writes may be failing, so
+   * this comes before any check that could wait.
+   */
+  private static void protectWrites(ServerSettings settings) {
+    settings
         .database()
         .writeGuard()
         .ifPresent(

@@ -10,16 +10,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * The outcome of a change to every shard.
+ * The outcome of a change that was sent to every shard.
  *
- * @param failed the cause, by the shard's address
+ * @param done how many shards made the change
+ * @param failed the cause of each failure, by the shard's address
  */
 record ShardUpdateResult(int done, Map<String, String> failed) {
 
   static ShardUpdateResult of(
       ShardRouter shards, Function<ShardConnection, CompletableFuture<?>> change) {
     Map<Shard, CompletableFuture<Boolean>> replies =
-        AllShardsQuery.ask(shards, link -> change.apply(link).thenApply(reply -> true));
+        AllShardsQuery.ask(shards, connection -> change.apply(connection).thenApply(reply -> true));
     Map<String, String> failed = new LinkedHashMap<>();
     replies.forEach(
         (shard, reply) ->
@@ -27,7 +28,7 @@ record ShardUpdateResult(int done, Map<String, String> failed) {
     return new ShardUpdateResult(replies.size() - failed.size(), failed);
   }
 
-  /** Says on how many shards something was done, and then why not on each of the others. */
+  /** Returns a line with the number of shards that made the change, and a line for each failure. */
   String text(String what, String otherwise) {
     StringBuilder text =
         new StringBuilder(what + " on " + done + " of " + (done + failed.size()) + " shard(s)");

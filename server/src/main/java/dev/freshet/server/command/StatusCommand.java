@@ -12,15 +12,16 @@ import picocli.CommandLine.Command;
         "Shows lag and health, and which stage is stalled. Each system is asked on its own, so one"
             + " that is down hides no other.")
 final class StatusCommand extends ReportingCommand {
-  /** Longer than each system's own time limit, whose message says more. */
+  /** Longer than each system's own timeout, whose error message is more specific. */
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   @Override
   public Integer call() {
-    ServerSettings setup = setup();
-    try (DeploymentStateReader observer =
-        new DeploymentStateReader(setup.deployment(), setup.database(), setup.topics(), PATIENCE)) {
-      DeploymentStatus status = observer.look();
+    ServerSettings settings = setup();
+    try (DeploymentStateReader stateReader =
+        new DeploymentStateReader(
+            settings.deployment(), settings.database(), settings.topics(), PATIENCE)) {
+      DeploymentStatus status = stateReader.look();
       report(status, StatusFormatter.of(status));
       return status.ok() ? FINE : PROBLEM;
     }

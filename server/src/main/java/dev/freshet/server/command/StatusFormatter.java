@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link DeploymentStatus}, for a terminal. */
+/** Formats the {@link DeploymentStatus} for a terminal. */
 final class StatusFormatter {
   private static final Duration RECENT = Duration.ofHours(1);
 

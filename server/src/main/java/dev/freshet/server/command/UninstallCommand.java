@@ -31,22 +31,23 @@ final class UninstallCommand extends ReportingCommand {
 
   @Override
   public Integer call() throws SQLException {
-    ServerSettings setup = setup();
-    CapturedDatabase database = setup.database();
-    DeploymentTopics topics = setup.topics();
+    ServerSettings settings = setup();
+    CapturedDatabase database = settings.database();
+    DeploymentTopics topics = settings.topics();
     if (database.retention().filter(CapturedDatabase.LogRetention::reading).isPresent()) {
       problems.add("a cdc-consumer is running; stop `freshet run` first");
-    } else if (!setup.creates()) {
-      attempt(() -> removeKeys(setup.deployment()));
+    } else if (!settings.creates()) {
+      attempt(() -> removeKeys(settings.deployment()));
       err()
           .println(
               "Since `create` is false, what `freshet plan` lists is left to those who provisioned"
                   + " it. A slot keeps WAL until they drop it.");
     } else {
-      // The slot matters most, so a Kafka or Redis that is gone for good must not keep it alive.
+      // The replication slot matters most, so it is removed first. A Kafka or Redis that is gone
+      // for good must not prevent that.
       attempt(() -> database.uninstall(removed::add));
       attempt(() -> topics.admin().delete().forEach(topic -> removed.add("topic " + topic)));
-      attempt(() -> removeKeys(setup.deployment()));
+      attempt(() -> removeKeys(settings.deployment()));
     }
     String text =
         Stream.concat(
@@ -94,14 +95,14 @@ final class UninstallCommand extends ReportingCommand {
     long count = 0;
     try (ShardRouter shards = new ShardRouter(deployment)) {
       for (Shard shard : shards.map().join().shards()) {
-        ShardConnection link = shards.link(shard).join();
-        for (KeyScanner scan = new KeyScanner(link, deployment.name() + ":*", 1_000);
+        ShardConnection connection = shards.link(shard).join();
+        for (KeyScanner scan = new KeyScanner(connection, deployment.name() + ":*", 1_000);
             scan.hasNext(); ) {
           List<byte[]> keys =
               scan.next().stream()
                   .filter(key -> ours.matcher(new String(key, UTF_8)).matches())
                   .toList();
-          link.unlink(keys).join();
+          connection.unlink(keys).join();
           count += keys.size();
         }
       }

@@ -68,12 +68,12 @@ final class VerifyCommand extends ReportingCommand {
   public Integer call() throws InterruptedException {
     Preconditions.checkArgument(rate > 0, "--rate must be at least 1");
     Preconditions.checkArgument(sample == null || sample > 0, "--sample must be at least 1");
-    ServerSettings setup = setup();
+    ServerSettings settings = setup();
     EntryVerifier.VerifyOptions options =
         new EntryVerifier.VerifyOptions(
             sample == null ? OptionalInt.empty() : OptionalInt.of(sample), rate, repair);
-    try (LoadableCaches loadable = new LoadableCaches(setup);
-        ShardRouter shards = new ShardRouter(setup.deployment())) {
+    try (LoadableCaches loadable = new LoadableCaches(settings);
+        ShardRouter shards = new ShardRouter(settings.deployment())) {
       Map<String, FreshCache<List<String>, String>> chosen =
           names.isEmpty()
               ? loadable.all()
@@ -83,9 +83,10 @@ final class VerifyCommand extends ReportingCommand {
           !chosen.isEmpty(), "No cache has a table or a query. Try `freshet mode CACHE shadow`.");
       List<String> skipped =
           names.isEmpty()
-              ? List.copyOf(Sets.difference(setup.deployment().caches().keySet(), chosen.keySet()))
+              ? List.copyOf(
+                  Sets.difference(settings.deployment().caches().keySet(), chosen.keySet()))
               : List.of();
-      EntryVerifier verifier = new EntryVerifier(setup.deployment(), shards, chosen, options);
+      EntryVerifier verifier = new EntryVerifier(settings.deployment(), shards, chosen, options);
       return continuous
           ? keepVerifying(verifier, skipped)
           : print(verifier.pass(), skipped).ok() ? FINE : PROBLEM;
@@ -100,7 +101,9 @@ final class VerifyCommand extends ReportingCommand {
           return PROBLEM;
         }
       } catch (CompletionException | FreshetException e) {
-        err().println("freshet: the pass is made again: " + FailureMessages.describe(e));
+        err()
+            .println(
+                "freshet: the pass failed, and will be retried: " + FailureMessages.describe(e));
       }
       Thread.sleep(BETWEEN_PASSES.toMillis());
     }

@@ -19,14 +19,14 @@ final class WarmCommand extends ReportingCommand {
 
   @Override
   public Integer call() throws InterruptedException {
-    ServerSettings setup = setup();
-    String name = setup.deployment().cache(cache).name();
+    ServerSettings settings = setup();
+    String name = settings.deployment().cache(cache).name();
     Stopwatch time = Stopwatch.createStarted();
     WarmingProgress done;
-    try (ServerWarmer warming = new ServerWarmer(setup);
+    try (ServerWarmer warmer = new ServerWarmer(settings);
         ProgressBar bar = new ProgressBar(err(), /* redraws= */ Ansi.AUTO.enabled())) {
       done =
-          warming.warm(
+          warmer.warm(
               name, now -> bar.show(now.loaded() + now.skipped() + now.failed(), now.expected()));
     }
     report(

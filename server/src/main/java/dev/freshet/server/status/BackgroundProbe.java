@@ -16,7 +16,8 @@ import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks one system on a thread of its own, so that one that hangs hides no other. For one caller.
+ * Queries one system (the database, Kafka or Redis) on a thread of its own, so that a system that
+ * hangs does not hide the state of the others. Only one thread may call a probe.
  */
 final class BackgroundProbe<T> implements AutoCloseable {
   private static final Duration SILENCE = Duration.ofSeconds(4);
@@ -33,20 +34,23 @@ final class BackgroundProbe<T> implements AutoCloseable {
   interface ProbeQuery<T> {
     T ask() throws SQLException;
 
-    /** Closes any connections that it keeps, which the next question opens again. */
+    /** Closes any connections that the query keeps. The next {@link #ask} opens them again. */
     default void hangUp() {}
   }
 
-  BackgroundProbe(String system, Duration pause, ProbeQuery<T> question) {
+  BackgroundProbe(String system, Duration pause, ProbeQuery<T> probeQuery) {
     this.system = system;
-    this.question = question;
+    this.question = probeQuery;
     this.pause = pause;
     this.thread =
         Executors.newSingleThreadExecutor(
             new ThreadFactoryBuilder().setNameFormat("freshet-probe").setDaemon(true).build());
   }
 
-  /** Asks again, if the last question has ended and is at least a pause old. */
+  /**
+   * Starts a query, unless the previous query is still running or started less than {@link #pause}
+   * ago.
+   */
   void begin() {
     if (asking == null || (asking.isDone() && sinceAsked.elapsed().compareTo(pause) >= 0)) {
       latest = asking == null ? null : asking.join();
@@ -55,15 +59,19 @@ final class BackgroundProbe<T> implements AutoCloseable {
     }
   }
 
-  /** Returns the answer or, if it does not come in time, the one before while that is recent. */
-  ProbeResult<T> await(Duration patience) {
-    ProbeResult<T> silent = ProbeResult.failed(system + " does not answer");
-    Duration wait = latest == null ? Comparators.max(patience, SILENCE) : patience;
-    ProbeResult<T> otherwise =
-        latest != null && sinceAsked.elapsed().compareTo(SILENCE) < 0 ? latest : silent;
+  /**
+   * Returns the current query's result, waiting until {@code timeout} after the query began. The
+   * first query gets at least {@link #SILENCE}. On a timeout, returns the previous result, or a
+   * failure if the current query has already been running for {@link #SILENCE}.
+   */
+  ProbeResult<T> await(Duration timeout) {
+    ProbeResult<T> noAnswer = ProbeResult.failed(system + " does not answer");
+    Duration wait = latest == null ? Comparators.max(timeout, SILENCE) : timeout;
+    ProbeResult<T> fallback =
+        latest != null && sinceAsked.elapsed().compareTo(SILENCE) < 0 ? latest : noAnswer;
     return requireNonNull(asking)
         .copy()
-        .completeOnTimeout(otherwise, wait.minus(sinceAsked.elapsed()).toNanos(), NANOSECONDS)
+        .completeOnTimeout(fallback, wait.minus(sinceAsked.elapsed()).toNanos(), NANOSECONDS)
         .join();
   }
 

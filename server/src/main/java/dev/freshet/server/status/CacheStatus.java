@@ -21,13 +21,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's part of the {@link DeploymentStatus}.
+ * One cache's part of the {@link DeploymentStatus}. The components' names appear in its JSON.
  *
- * @param lagMs that of the shard furthest behind; null if some shard's mark omits the cache
- * @param fresh whether the marks of all shards vouch for it within its bound
- * @param flushes as counted by the shard that has seen the most
- * @param usage what all clients have counted, by the names of {@link UsageCounter.UsageKind} in
- *     lower case
+ * @param lagMs the lag of the shard that is furthest behind; null if some shard's mark omits the
+ *     cache
+ * @param fresh whether the marks of all shards vouch for the cache within its bound
+ * @param flushes the highest flush count of any shard
+ * @param usage the counts of all clients together, keyed by the lower-case names of {@link
+ *     UsageCounter.UsageKind}
  */
 public record CacheStatus(
     String name,
@@ -42,7 +43,7 @@ public record CacheStatus(
     @Nullable WarmingRunStatus warming,
     @Nullable AuditCounts audit) {
 
-  /** The cause names the table, if one was to blame. */
+  /** The cache's latest flush. If a table caused the flush, {@code cause} names the table. */
   public record LastFlush(long timeMs, String cause) {}
 
   /** An {@link AuditResult} without its keys. */
@@ -70,22 +71,22 @@ public record CacheStatus(
 
   static CacheStatus of(
       CacheSettings cache,
-      DeploymentState seen,
-      Map<String, ModeOverride> orders,
+      DeploymentState state,
+      Map<String, ModeOverride> overrides,
       Map<UsageCounter, Long> usage) {
     String name = cache.name();
     Fingerprint fingerprint = cache.fingerprint();
     List<Long> lags =
-        seen.shards().stream().flatMap(shard -> shard.lagOf(fingerprint).stream()).toList();
+        state.shards().stream().flatMap(shard -> shard.lagOf(fingerprint).stream()).toList();
     Long lag =
-        lags.isEmpty() || lags.size() < seen.allShards().size() ? null : Collections.max(lags);
+        lags.isEmpty() || lags.size() < state.allShards().size() ? null : Collections.max(lags);
     long bound = cache.tuning().maxStaleness().toMillis();
     long skew = cache.tuning().clockSkew().toMillis();
-    Optional<ModeOverride> order =
-        Optional.ofNullable(orders.get(name))
-            .filter(given -> given.modeAt(seen.time()) != CacheMode.ON);
+    Optional<ModeOverride> override =
+        Optional.ofNullable(overrides.get(name))
+            .filter(given -> given.modeAt(state.time()) != CacheMode.ON);
     List<FlushHistory> flushes =
-        seen.shards().stream()
+        state.shards().stream()
             .flatMap(shard -> shard.mark().flushesOf(fingerprint).stream())
             .toList();
     return new CacheStatus(
@@ -93,8 +94,11 @@ public record CacheStatus(
         bound,
         lag,
         lag != null && lag + skew <= bound && -Collections.min(lags) <= skew,
-        order.map(ModeOverride::mode).orElse(CacheMode.ON).toString(),
-        order.map(ModeOverride::until).filter(until -> until != ModeOverride.FOR_GOOD).orElse(null),
+        override.map(ModeOverride::mode).orElse(CacheMode.ON).toString(),
+        override
+            .map(ModeOverride::until)
+            .filter(until -> until != ModeOverride.FOR_GOOD)
+            .orElse(null),
         flushes.stream().mapToLong(FlushHistory::count).max().orElse(0),
         flushes.stream()
             .max(Comparator.comparingLong(FlushHistory::time))
@@ -105,20 +109,21 @@ public record CacheStatus(
                 ImmutableMap.toImmutableMap(
                     CacheStatus::word,
                     count -> usage.getOrDefault(new UsageCounter(name, count), 0L))),
-        seen.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
-        seen.redis()
+        state.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
+        state
+            .redis()
             .value()
             .map(redis -> redis.audits().get(name))
             .map(AuditCounts::of)
             .orElse(null));
   }
 
-  /** Returns what a count is called in {@link #usage}. */
+  /** Returns the key of a count in {@link #usage}. */
   public static String word(UsageCounter.UsageKind count) {
     return count.name().toLowerCase(Locale.ROOT);
   }
 
-  /** Returns one of the fleet's counts. */
+  /** Returns one count, summed over all clients. */
   public long used(UsageCounter.UsageKind count) {
     return requireNonNull(usage.get(word(count)));
   }

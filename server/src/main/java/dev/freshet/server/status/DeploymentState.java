@@ -10,9 +10,9 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the three systems said at about one time.
+ * What the database, Kafka and Redis reported at about the same time.
  *
- * @param database null if this process has no settings for it
+ * @param database null if this process has no settings for the database
  */
 record DeploymentState(
     long time,
@@ -20,7 +20,7 @@ record DeploymentState(
     ProbeResult<KafkaState> kafka,
     ProbeResult<RedisState> redis) {
 
-  /** The deployment's place in the log, if it has one. */
+  /** The deployment's position in the database's log, if any, and this database's terms for it. */
   record DatabaseState(
       Optional<CapturedDatabase.LogRetention> retention, CapturedDatabase.DatabaseTerms words) {}
 
@@ -29,7 +29,7 @@ record DeploymentState(
     return redis.value().map(RedisState::answering).orElse(List.of());
   }
 
-  /** Returns every shard; none if Redis does not even tell of them. */
+  /** Returns every shard, answering or not. Empty if not even the slot map could be read. */
   Map<Shard, ProbeResult<RedisState.ShardState>> allShards() {
     return redis.value().map(RedisState::shards).orElse(Map.of());
   }
@@ -42,7 +42,7 @@ record DeploymentState(
     return kafka.value().map(KafkaState::beatAge).orElse(OptionalLong.empty());
   }
 
-  /** Returns the ages of the marks that have a time. */
+  /** Returns the ages, in milliseconds, of the marks that have a time. */
   LongSummaryStatistics markAges() {
     return shards().stream()
         .flatMap(shard -> shard.lag().stream())

@@ -11,10 +11,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks the database, Kafka and Redis at once, and changes nothing. It is for one thread at a time.
+ * Queries the database, Kafka and Redis in parallel, and changes nothing. {@code freshet status}
+ * calls it once, and {@link StatusMonitor} every second. Not thread-safe.
  */
 public final class DeploymentStateReader implements AutoCloseable {
-  /** Each question costs the database a connection. */
+  /** The least time between two queries of the database, each of which opens a connection. */
   private static final Duration DATABASE_PAUSE = Duration.ofSeconds(3);
 
   private static final Duration LEAST_SHARD_PATIENCE = Duration.ofSeconds(2);
@@ -28,15 +29,16 @@ public final class DeploymentStateReader implements AutoCloseable {
   private final UsageAccumulator odometer = new UsageAccumulator();
 
   /**
-   * Connects to nothing. A system that takes longer than the patience is reported as it last was.
+   * Connects to nothing yet. If a system takes longer than {@code probeTimeout} to answer, its
+   * previous state is reported.
    */
   public DeploymentStateReader(
       DeploymentSettings deployment,
       @Nullable CapturedDatabase database,
       DeploymentTopics topics,
-      Duration patience) {
+      Duration probeTimeout) {
     this.deployment = deployment;
-    this.patience = patience;
+    this.patience = probeTimeout;
     this.shards = new ShardRouter(deployment);
     this.database =
         database == null
@@ -52,19 +54,19 @@ public final class DeploymentStateReader implements AutoCloseable {
         new BackgroundProbe<>(
             "Redis",
             Duration.ZERO,
-            () -> RedisState.read(shards, Comparators.max(patience, LEAST_SHARD_PATIENCE)));
+            () -> RedisState.read(shards, Comparators.max(probeTimeout, LEAST_SHARD_PATIENCE)));
   }
 
-  /** Looks at the deployment as it is now. */
+  /** Returns the deployment's current status. */
   public DeploymentStatus look() {
     Stream.of(database, kafka, redis).filter(Objects::nonNull).forEach(BackgroundProbe::begin);
-    DeploymentState seen =
+    DeploymentState state =
         new DeploymentState(
             System.currentTimeMillis(),
             database == null ? null : database.await(patience),
             kafka.await(patience),
             redis.await(patience));
-    return new StatusEvaluator(deployment, seen, odometer.advance(seen.allShards())).status();
+    return new StatusEvaluator(deployment, state, odometer.advance(state.allShards())).status();
   }
 
   @Override

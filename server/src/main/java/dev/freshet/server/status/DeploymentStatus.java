@@ -10,15 +10,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code freshet status} and the dashboard show. The components are those of its JSON, in
- * snake case; a figure that cannot be had is null.
+ * What {@code freshet status} and the dashboard show. The components' names, in snake case, are the
+ * fields of the JSON. A figure that is unknown is null.
  *
  * @param ok whether there is no problem
- * @param stalled the first stage that holds the pipeline up, even if no bound is passed yet
+ * @param stalled the first stage that holds the pipeline up, even if no bound is exceeded yet
  * @param findings the problems and the warnings, each with its remedy
- * @param reachable for each system that is watched, whether it answers
- * @param slot null if there is none, or the database does not answer
- * @param keys apart from the rest, which holds none
+ * @param reachable for each monitored system, whether it answers
+ * @param slot null if the deployment has no position in the log, or the database does not answer
+ * @param keys the only component that contains cache keys, and so is left out of this JSON
  */
 public record DeploymentStatus(
     boolean ok,
@@ -38,15 +38,15 @@ public record DeploymentStatus(
 
   /** The answer to "is my cache fresh?" */
   public enum Verdict {
-    /** Marks vouch for every cache within its bound, and nothing is amiss. */
+    /** Marks vouch for every cache within its bound, and nothing needs attention. */
     FRESH,
-    /** They do, but something needs attention. */
+    /** Marks vouch for every cache within its bound, but something needs attention. */
     AT_RISK,
-    /** They do not for some cache, whose readers keep the bound by loading. */
+    /** Marks do not vouch for some cache within its bound. Readers keep the bound by loading. */
     BEHIND
   }
 
-  /** The stages of the pipeline, in the order that a change takes. */
+  /** The stages of the pipeline, in the order in which a change passes through them. */
   public enum Stage {
     DATABASE,
     CDC_CONSUMER,
@@ -65,12 +65,12 @@ public record DeploymentStatus(
   public record Stall(Stage stage, String cause, String remedy) {}
 
   /**
-   * The age of the oldest mark, as the shares of three stages.
+   * The age of the oldest mark, split into three stages.
    *
-   * @param logMs from a beat's commit until Kafka has it
-   * @param kafkaMs from there until the first shard has it
-   * @param shardsMs from there until the last has it
-   * @param boundMs the least {@code max-staleness}
+   * @param logMs from a beat's commit until Kafka has the beat
+   * @param kafkaMs from then until the first shard has the beat
+   * @param shardsMs from then until the last shard has the beat
+   * @param boundMs the smallest {@code max-staleness} of any cache
    */
   public record Lags(
       @Nullable Long logMs,
@@ -78,14 +78,14 @@ public record DeploymentStatus(
       @Nullable Long shardsMs,
       @Nullable Long boundMs) {}
 
-  /** Something that an operator should know, and the command to run; that may be empty. */
+  /** A problem or a warning for the operator. {@code remedy} is the command to run, or empty. */
   public record StatusFinding(boolean problem, String text, String remedy) {}
 
   /** One shard's mark. */
   public record ShardLag(
       String address, boolean up, @Nullable Long lagMs, long flushes, @Nullable String lastFlush) {}
 
-  /** The deployment's place in the database's log. */
+  /** Whether the database's log is being read, and how much of it the deployment still needs. */
   public record LogRetentionStatus(
       boolean active, long retainedWalBytes, @JsonIgnore CapturedDatabase.DatabaseTerms words) {}
 

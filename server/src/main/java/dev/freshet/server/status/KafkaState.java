@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What Kafka holds.
  *
- * @param time when it answered
- * @param beatAge in milliseconds, of the last beat that was published; empty if none has been
- * @param oldest the first few of the dead letters that wait
+ * @param time when Kafka answered
+ * @param beatAge the age in milliseconds of the last published beat; empty if there is none
+ * @param oldest the first few dead letters that have not been replayed
  */
 record KafkaState(long time, OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest) {
   private static final int MOST_LETTERS = 5;
 
-  /** Keeps its connections from one question to the next. */
+  /** Reads the state, and keeps its Kafka connections open between queries. */
   static final class KafkaStateReader implements BackgroundProbe.ProbeQuery<KafkaState> {
     private final DeploymentSettings deployment;
     private final DeploymentTopics topics;

@@ -12,23 +12,23 @@ public record KeyStatus(
   private static final int MOST_KEYS = 20;
   private static final int MOST_KEYS_OF_A_LETTER = 3;
 
-  /** A hot or pinned key, with its reads a second. */
+  /** A hot or pinned key, with its reads per second. */
   public record HotKeyStatus(String key, long rate, boolean pinned) {}
 
   /** A dead letter, with the first few of its keys. */
   public record DeadLetterStatus(
       long timeMs, String shard, String cause, int entries, List<String> keys) {}
 
-  static KeyStatus of(DeploymentState seen) {
-    Optional<RedisState> redis = seen.redis().value();
+  static KeyStatus of(DeploymentState state) {
+    Optional<RedisState> redis = state.redis().value();
     return new KeyStatus(
         redis.map(KeyStatus::hot).orElse(List.of()),
-        seen.kafka().value().stream()
+        state.kafka().value().stream()
             .flatMap(kafka -> kafka.oldest().stream())
             .map(KeyStatus::letter)
             .toList(),
         redis.stream()
-            .flatMap(view -> view.audits().values().stream())
+            .flatMap(redisState -> redisState.audits().values().stream())
             .filter(audit -> audit.count(AuditResult.AuditOutcome.STUCK) > 0)
             .flatMap(audit -> audit.examples().stream())
             .limit(MOST_KEYS)

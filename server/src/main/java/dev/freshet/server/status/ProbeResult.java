@@ -3,7 +3,7 @@ package dev.freshet.server.status;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a system answered, or why it did not. Exactly one of the two is given. */
+/** A system's answer, or why the system did not answer. Exactly one of the two is non-null. */
 record ProbeResult<T>(@Nullable T answer, @Nullable String failure) {
 
   static <T> ProbeResult<T> of(T answer) {

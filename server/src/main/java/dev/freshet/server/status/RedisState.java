@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * What Redis holds. What lies on one shard alone is missing while that shard fails.
+ * What Redis holds. Data that is stored on only one shard is missing while that shard fails.
  *
  * @param shards in slot order
  */
@@ -52,7 +52,10 @@ record RedisState(
       return mark.time().map(marked -> time - marked.toEpochMilli());
     }
 
-    /** Returns the age of the mark; empty unless it lists the cache. */
+    /**
+     * Returns the age of the mark in milliseconds; empty unless the mark lists the cache and has a
+     * time.
+     */
     Optional<Long> lagOf(Fingerprint cache) {
       return Optional.ofNullable(mark.of(cache).coverage())
           .filter(Mark.Coverage::hasTime)
@@ -61,15 +64,16 @@ record RedisState(
   }
 
   /**
-   * Waits for no shard longer than the patience, and throws if not even the slot map can be had.
+   * Reads every shard, waiting at most {@code timeout} for each. Throws if not even the slot map
+   * can be read.
    */
-  static RedisState read(ShardRouter redis, Duration patience) {
+  static RedisState read(ShardRouter redis, Duration timeout) {
     Map<Shard, CompletableFuture<ShardState>> replies = redis.askAll(RedisState::read).join();
-    replies.values().forEach(reply -> limit(reply, patience));
-    CompletableFuture<Set<EntryName>> pins = limit(new PinnedKeys(redis).read(), patience);
+    replies.values().forEach(reply -> limit(reply, timeout));
+    CompletableFuture<Set<EntryName>> pins = limit(new PinnedKeys(redis).read(), timeout);
     CompletableFuture<Map<String, WarmingRunStatus>> warming =
-        limit(WarmingRunStatus.read(redis), patience);
-    CompletableFuture<Map<String, AuditResult>> audits = limit(AuditResult.read(redis), patience);
+        limit(WarmingRunStatus.read(redis), timeout);
+    CompletableFuture<Map<String, AuditResult>> audits = limit(AuditResult.read(redis), timeout);
     return new RedisState(
         ImmutableMap.copyOf(
             Maps.transformValues(
@@ -88,7 +92,7 @@ record RedisState(
     return shards.values().stream().flatMap(shard -> shard.value().stream()).toList();
   }
 
-  /** Returns the hot and the pinned keys with their reads a second, busiest first. */
+  /** Returns the hot and the pinned keys with their reads per second, busiest first. */
   Map<EntryName, Long> hotKeys() {
     Map<EntryName, Long> rates = new HashMap<>(Maps.toMap(pins, pin -> 0L));
     answering()
@@ -96,12 +100,12 @@ record RedisState(
     return KeyCounts.busiest(rates, rates.size());
   }
 
-  private static CompletableFuture<ShardState> read(ShardConnection link) {
+  private static CompletableFuture<ShardState> read(ShardConnection connection) {
     CompletableFuture<Map.Entry<ShardMark, Long>> mark =
-        ShardMark.read(link).thenApply(read -> Map.entry(read, System.currentTimeMillis()));
-    CompletableFuture<Map<String, ModeOverride>> orders = ModeOverride.read(link);
-    CompletableFuture<Map<UsageCounter, Long>> usage = UsageCounter.read(link);
-    CompletableFuture<Map<EntryName, Long>> hot = HotKeyList.read(link);
+        ShardMark.read(connection).thenApply(read -> Map.entry(read, System.currentTimeMillis()));
+    CompletableFuture<Map<String, ModeOverride>> orders = ModeOverride.read(connection);
+    CompletableFuture<Map<UsageCounter, Long>> usage = UsageCounter.read(connection);
+    CompletableFuture<Map<EntryName, Long>> hot = HotKeyList.read(connection);
     return CompletableFuture.allOf(mark, orders, usage, hot)
         .thenApply(
             all ->
@@ -114,7 +118,7 @@ record RedisState(
   }
 
   @CanIgnoreReturnValue
-  private static <T> CompletableFuture<T> limit(CompletableFuture<T> reply, Duration patience) {
-    return reply.orTimeout(patience.toMillis(), MILLISECONDS);
+  private static <T> CompletableFuture<T> limit(CompletableFuture<T> reply, Duration timeout) {
+    return reply.orTimeout(timeout.toMillis(), MILLISECONDS);
   }
 }

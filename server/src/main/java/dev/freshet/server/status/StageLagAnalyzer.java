@@ -13,20 +13,24 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
- * Finds where the lag arises. A beat can be seen from outside at two places: in Kafka, as the last
- * checkpoint, and in each shard's mark. So no role needs to be alive to be blamed.
+ * Finds the stage of the pipeline at which lag arises. A beat is visible from outside in two
+ * places: in Kafka, as the last checkpoint, and in each shard's mark. The analysis uses those, so
+ * it can blame a role that is not running.
  */
 final class StageLagAnalyzer {
-  /** Twenty beats. A shorter bound lowers it. */
+  /**
+   * A mark that is older than this, twenty beats, counts as stalled. A cache with a shorter bound
+   * lowers the threshold.
+   */
   private static final long STALL_MILLIS = 2_000;
 
   private final DeploymentSettings deployment;
   private final DeploymentState seen;
   private final long tooLong;
 
-  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState seen) {
+  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState deploymentState) {
     this.deployment = deployment;
-    this.seen = seen;
+    this.seen = deploymentState;
     this.tooLong =
         tunings()
             .mapToLong(tuning -> tuning.maxStaleness().minus(tuning.clockSkew()).toMillis())
@@ -58,26 +62,29 @@ final class StageLagAnalyzer {
       return Optional.of(beforeRedis(marks.getCount() == 0 ? tooLong : marks.getMin() / 2));
     }
     for (Map.Entry<Shard, ProbeResult<RedisState.ShardState>> shard : seen.allShards().entrySet()) {
-      Optional<RedisState.ShardState> view = shard.getValue().value();
-      if (view.flatMap(RedisState.ShardState::lag).filter(lag -> lag <= tooLong).isEmpty()) {
+      Optional<RedisState.ShardState> shardState = shard.getValue().value();
+      if (shardState.flatMap(RedisState.ShardState::lag).filter(lag -> lag <= tooLong).isEmpty()) {
         return stall(
             DeploymentStatus.Stage.REDIS,
             "the shard "
                 + shard.getKey()
-                + (view.isEmpty() ? " does not answer" : " is behind the others"),
+                + (shardState.isEmpty() ? " does not answer" : " is behind the others"),
             "freshet dead-letters list");
       }
     }
     return Optional.empty();
   }
 
-  /** No mark moves. The stage that is to blame has the greater part of their age. */
-  private DeploymentStatus.Stall beforeRedis(long oldestBeat) {
-    // For some seconds, a Kafka that hangs is reported as it last was.
-    if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < oldestBeat).isEmpty()) {
+  /**
+   * Finds the stalled stage when no mark advances. The stage that accounts for the greater part of
+   * the marks' age is blamed.
+   */
+  private DeploymentStatus.Stall beforeRedis(long maxAge) {
+    // For a few seconds after Kafka hangs, the probe still returns Kafka's previous answer.
+    if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < maxAge).isEmpty()) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.KAFKA, "Kafka does not answer", "freshet check");
-    } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= oldestBeat) {
+    } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= maxAge) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.INVALIDATOR,
           "Kafka has newer beats than any mark: the invalidator is stopped or behind, or Redis"

@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Judges one observation. */
+/**
+ * Turns one {@link DeploymentState} into a {@link DeploymentStatus}, with its findings and verdict.
+ */
 final class StatusEvaluator {
   private static final String CHECK = "freshet check";
 
@@ -27,13 +29,15 @@ final class StatusEvaluator {
   private final List<DeploymentStatus.StatusFinding> findings = new ArrayList<>();
 
   StatusEvaluator(
-      DeploymentSettings deployment, DeploymentState seen, Map<UsageCounter, Long> usage) {
+      DeploymentSettings deployment,
+      DeploymentState deploymentState,
+      Map<UsageCounter, Long> usage) {
     this.deployment = deployment;
-    this.seen = seen;
+    this.seen = deploymentState;
     this.usage = usage;
   }
 
-  /** Call it once. */
+  /** Call this only once per instance, because the findings accumulate. */
   DeploymentStatus status() {
     Map<String, Boolean> reachable = new LinkedHashMap<>();
     Optional.ofNullable(seen.database())
@@ -49,10 +53,10 @@ final class StatusEvaluator {
         seen.allShards().entrySet().stream()
             .map(each -> shard(each.getKey(), each.getValue()))
             .toList();
-    Map<String, ModeOverride> orders =
+    Map<String, ModeOverride> overrides =
         ModeOverride.latest(Lists.transform(seen.shards(), RedisState.ShardState::orders));
     List<CacheStatus> caches =
-        deployment.caches().values().stream().map(cache -> cache(cache, orders)).toList();
+        deployment.caches().values().stream().map(cache -> cache(cache, overrides)).toList();
     deployment.rules().forEach(this::examine);
     StageLagAnalyzer stages = new StageLagAnalyzer(deployment, seen);
     Optional<DeploymentStatus.Stall> stall = stages.stall();
@@ -86,33 +90,33 @@ final class StatusEvaluator {
 
   private Optional<DeploymentStatus.LogRetentionStatus> slot(
       DeploymentState.DatabaseState database) {
-    CapturedDatabase.DatabaseTerms words = database.words();
+    CapturedDatabase.DatabaseTerms terms = database.words();
     Optional<CapturedDatabase.LogRetention> retention = database.retention();
     if (retention.isEmpty()) {
-      problem("there is no " + words.place(), "freshet run");
+      problem("there is no " + terms.place(), "freshet run");
     } else if (retention.get().lost()) {
       problem(
           "the %s has lost %s; its replacement flushes every cache"
-              .formatted(words.place(), words.log()),
+              .formatted(terms.place(), terms.log()),
           "freshet run");
     } else if (!retention.get().reading()) {
       problem(
           "no cdc-consumer is reading the "
-              + (words.keepsLog() ? words.place() + ", which keeps " + words.log() : words.log()),
+              + (terms.keepsLog() ? terms.place() + ", which keeps " + terms.log() : terms.log()),
           "freshet run cdc-consumer");
     }
     return retention.map(
-        slot -> new DeploymentStatus.LogRetentionStatus(slot.reading(), slot.bytes(), words));
+        slot -> new DeploymentStatus.LogRetentionStatus(slot.reading(), slot.bytes(), terms));
   }
 
-  private DeploymentStatus.ShardLag shard(Shard shard, ProbeResult<RedisState.ShardState> reading) {
-    Optional.ofNullable(reading.failure())
+  private DeploymentStatus.ShardLag shard(Shard shard, ProbeResult<RedisState.ShardState> result) {
+    Optional.ofNullable(result.failure())
         .ifPresent(cause -> problem("the shard " + shard + " fails: " + cause, CHECK));
-    Optional<ShardMark> mark = reading.value().map(RedisState.ShardState::mark);
+    Optional<ShardMark> mark = result.value().map(RedisState.ShardState::mark);
     return new DeploymentStatus.ShardLag(
         shard.toString(),
         mark.isPresent(),
-        reading.value().flatMap(RedisState.ShardState::lag).orElse(null),
+        result.value().flatMap(RedisState.ShardState::lag).orElse(null),
         mark.map(ShardMark::flushes).orElse(0L),
         mark.flatMap(ShardMark::lastFlush).orElse(null));
   }
@@ -124,8 +128,8 @@ final class StatusEvaluator {
     }
   }
 
-  private CacheStatus cache(CacheSettings settings, Map<String, ModeOverride> orders) {
-    CacheStatus cache = CacheStatus.of(settings, seen, orders, usage);
+  private CacheStatus cache(CacheSettings settings, Map<String, ModeOverride> overrides) {
+    CacheStatus cache = CacheStatus.of(settings, seen, overrides, usage);
     String name = cache.name();
     Fingerprint fingerprint = settings.fingerprint();
     if (seen.shards().stream().anyMatch(shard -> shard.mark().listsOtherThan(fingerprint))) {

@@ -20,15 +20,21 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at the deployment every second, so that pages and scrapes cost the servers nothing. */
+/**
+ * Polls the deployment's status every second on a thread of its own, and keeps the latest result.
+ * So dashboard requests and metric scrapes put no load on the database, Kafka or Redis.
+ */
 public final class StatusMonitor extends AbstractScheduledService {
-  /** How long a look should wait for a system, to be done within the second. */
+  /** How long a poll should wait for a system, so that the poll ends within its second. */
   public static final Duration PATIENCE = Duration.ofMillis(700);
 
   private static final Logger log = LoggerFactory.getLogger(StatusMonitor.class);
   private static final int POINTS_KEPT = 300;
 
-  /** Clients report once a second, so a rate over fewer looks would jump about. */
+  /**
+   * Rates are averaged over this many polls. Clients report once a second, so a shorter average
+   * would be erratic.
+   */
   private static final int LOOKS_PER_RATE = 5;
 
   private final DeploymentStateReader observer;
@@ -37,25 +43,27 @@ public final class StatusMonitor extends AbstractScheduledService {
   private volatile @Nullable StatusSnapshot picture;
 
   /**
-   * All that the dashboard shows, but for keys.
+   * Everything that the dashboard shows, except for keys.
    *
-   * @param rates for each cache, its usage in a second, of late
-   * @param history the oldest first
+   * @param rates for each cache, its recent usage per second
+   * @param history the recent polls, oldest first
    */
   public record StatusSnapshot(
       DeploymentStatus status,
       Map<String, Map<String, Double>> rates,
       List<HistoryPoint> history) {}
 
-  /** One look, with the reads and loads of all caches in a second. */
+  /** One poll, with the reads and loads per second of all caches together. */
   public record HistoryPoint(long timeMs, DeploymentStatus.Lags lags, Map<String, Long> rates) {}
 
-  /** Closes the observer when it stops. */
-  public StatusMonitor(DeploymentStateReader observer) {
-    this.observer = observer;
+  /** The monitor closes {@code reader} when it stops. */
+  public StatusMonitor(DeploymentStateReader reader) {
+    this.observer = reader;
   }
 
-  /** Empty until the first look has ended. */
+  /**
+   * Returns the latest result. Empty until the first poll has ended, and after a poll that failed.
+   */
   public Optional<StatusSnapshot> picture() {
     return Optional.ofNullable(picture);
   }
@@ -65,9 +73,9 @@ public final class StatusMonitor extends AbstractScheduledService {
     try {
       note(observer.look());
     } catch (RuntimeException e) {
-      // An old picture would pass for the present.
+      // Drop the old snapshot, which would be mistaken for the current state.
       picture = null;
-      log.warn("The deployment cannot be watched", e);
+      log.warn("Cannot read the deployment's status for the dashboard and the metrics", e);
     }
   }
 

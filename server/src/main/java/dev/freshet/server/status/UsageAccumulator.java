@@ -7,9 +7,15 @@ import dev.freshet.core.redis.Shard;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Sums the shards' usage into counts that never fall, though shards come, go and lose data. */
+/**
+ * Sums the shards' usage counters into totals that never decrease, even when shards are added, are
+ * removed or lose their data.
+ */
 final class UsageAccumulator {
-  /** By hash tag, which names the key and outlasts a failover. */
+  /**
+   * Each shard's counters as last read, by the shard's hash tag. The tag names the counters' Redis
+   * key, and survives a failover.
+   */
   private final Map<String, Map<UsageCounter, Long>> seen = new HashMap<>();
 
   private final Map<UsageCounter, Long> totals = new HashMap<>();
@@ -17,11 +23,15 @@ final class UsageAccumulator {
   Map<UsageCounter, Long> advance(Map<Shard, ProbeResult<RedisState.ShardState>> shards) {
     boolean first = seen.isEmpty();
     shards.forEach(
-        (shard, reading) -> reading.value().ifPresent(view -> add(shard, view.usage(), first)));
+        (shard, result) ->
+            result.value().ifPresent(shardState -> add(shard, shardState.usage(), first)));
     return Map.copyOf(totals);
   }
 
-  /** What a shard that is first seen later had counted by then would show as a spike. */
+  /**
+   * Adds the increase since the shard was last read. A shard that first appears after the first
+   * poll starts from its current counts, which would otherwise show as a spike.
+   */
   private void add(Shard shard, Map<UsageCounter, Long> now, boolean first) {
     Map<UsageCounter, Long> before =
         requireNonNullElse(seen.put(shard.hashTag(), now), first ? Map.of() : now);

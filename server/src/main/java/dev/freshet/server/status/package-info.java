@@ -1,4 +1,4 @@
-/** Watches a deployment from outside, and says whether it is fresh and what holds it up. */
+/** Monitors a deployment from outside: whether its caches are fresh, and which stage is stalled. */
 @NullMarked
 package dev.freshet.server.status;
 

@@ -10,7 +10,7 @@ import org.apache.kafka.common.KafkaException;
 public final class FailureMessages {
   private FailureMessages() {}
 
-  /** Looks at the whole chain of causes. */
+  /** Searches the chain of causes for a failure of the database, Kafka or Redis. */
   public static String describe(Throwable failure) {
     for (Throwable cause : Throwables.getCausalChain(failure)) {
       if (cause instanceof SQLException) {

@@ -7,9 +7,12 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.UncheckedIOException;
 
-/** Writes records with their components in snake case. */
+/** Writes values as JSON. The names of records' components become snake case. */
 public final class JsonOutput {
-  /** Keys are users' text, and a terminal obeys control characters beyond ASCII too. */
+  /**
+   * Escapes all non-ASCII characters: keys are users' text, and a terminal also obeys control
+   * characters outside ASCII.
+   */
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -18,7 +21,7 @@ public final class JsonOutput {
 
   private JsonOutput() {}
 
-  /** Returns one line. */
+  /** Returns the JSON, on one line. */
   public static String of(Object data) {
     try {
       return MAPPER.writeValueAsString(data);

@@ -1,4 +1,4 @@
-/** How the commands and the HTTP routes put things into words. */
+/** JSON output and failure messages, shared by the commands and the HTTP routes. */
 @NullMarked
 package dev.freshet.server.text;
 

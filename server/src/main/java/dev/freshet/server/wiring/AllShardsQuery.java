@@ -10,20 +10,20 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Asks all shards at once. */
+/** Sends one query to all shards in parallel. */
 public final class AllShardsQuery {
   private AllShardsQuery() {}
 
-  /** Returns each shard's own reply, in slot order; throws if not even the slot map can be had. */
+  /** Returns each shard's reply, in slot order. Throws if not even the slot map can be read. */
   public static <T> Map<Shard, CompletableFuture<T>> ask(
-      ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> question) {
-    return shards.askAll(question).join();
+      ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> query) {
+    return shards.askAll(query).join();
   }
 
-  /** Returns the reply of the first shard that gives one; throws if none does. */
+  /** Returns the first successful reply, in slot order. Throws if every shard fails. */
   public static <T> T any(
-      ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> question) {
-    Collection<CompletableFuture<T>> replies = ask(shards, question).values();
+      ShardRouter shards, Function<ShardConnection, CompletableFuture<T>> query) {
+    Collection<CompletableFuture<T>> replies = ask(shards, query).values();
     return replies.stream()
         .filter(reply -> failure(reply).isEmpty())
         .findFirst()

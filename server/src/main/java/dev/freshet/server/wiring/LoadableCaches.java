@@ -19,9 +19,12 @@ import java.util.Optional;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The server's own client, with every cache opened that has a {@code table} or a {@code query}. */
+/**
+ * The server's own client, with every cache that the server can load: the caches that have a {@code
+ * table} or a {@code query}.
+ */
 public final class LoadableCaches implements AutoCloseable {
-  /** For the runs, filters and refreshes that a warmer has going at once. */
+  /** Enough for the warming runs, filter builds and refreshes that a warmer runs at once. */
   private static final int MOST_CONNECTIONS = 8;
 
   private final DeploymentSettings deployment;
@@ -32,15 +35,15 @@ public final class LoadableCaches implements AutoCloseable {
   private final HikariDataSource pool = new HikariDataSource();
   private final Map<String, FreshCache<List<String>, String>> caches = new LinkedHashMap<>();
 
-  /** The database is reached only once a load needs it. */
-  public LoadableCaches(ServerSettings setup) {
-    pool.setDataSource(setup.connector().dataSource());
+  /** The database is not contacted until a load needs it. */
+  public LoadableCaches(ServerSettings settings) {
+    pool.setDataSource(settings.connector().dataSource());
     pool.setPoolName("freshet-loads");
     pool.setMaximumPoolSize(MOST_CONNECTIONS);
     pool.setMinimumIdle(0);
     pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
-    this.deployment = setup.deployment();
-    this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(setup.file());
+    this.deployment = settings.deployment();
+    this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(settings.file());
     for (CacheSettings cache : deployment.caches().values()) {
       if (!(cache.origin() instanceof CacheSource.ApplicationLoader)) {
         caches.put(cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
@@ -56,7 +59,10 @@ public final class LoadableCaches implements AutoCloseable {
     return caches;
   }
 
-  /** Fails with the advice if only the application can load the cache. */
+  /**
+   * Returns the cache. If only the application can load it, throws with {@code advice} in the
+   * message.
+   */
   public FreshCache<List<String>, String> get(String name, String advice) {
     FreshCache<List<String>, String> cache = caches.get(deployment.cache(name).name());
     Preconditions.checkArgument(
@@ -71,7 +77,7 @@ public final class LoadableCaches implements AutoCloseable {
     }
   }
 
-  /** Begins to open a cache with its keys and values as text. */
+  /** Returns a builder for a cache whose keys and values are text. */
   public static CacheBuilder<List<String>, String> asText(Freshet freshet, String cache) {
     @SuppressWarnings("unchecked") // There is no class literal for a generic type.
     Class<List<String>> keyType = (Class<List<String>>) (Class<?>) List.class;

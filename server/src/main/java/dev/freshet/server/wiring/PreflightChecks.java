@@ -20,29 +20,33 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.KafkaException;
 
-/** Checks the systems that some roles use. */
+/**
+ * Checks the settings and the systems that the given roles use, for {@code freshet check} and
+ * {@code freshet run}.
+ */
 public final class PreflightChecks {
   private static final String SCRIPT_PROBE = "#!lua flags=no-writes\nreturn 1";
 
   private PreflightChecks() {}
 
-  public static List<CheckFinding> of(ServerSettings setup, Set<RoleName> roles) {
-    // A mistake in the file is reported before any server is waited for.
-    setup.admin();
-    setup.lagLimit();
+  public static List<CheckFinding> of(ServerSettings serverSettings, Set<RoleName> roles) {
+    // Read these sections first, so that a mistake in the file is reported before waiting for any
+    // server.
+    serverSettings.admin();
+    serverSettings.lagLimit();
     if (roles.contains(RoleName.WARMER)) {
-      new ServerWarmer(setup).close();
+      new ServerWarmer(serverSettings).close();
     }
-    setup.kafka();
+    serverSettings.kafka();
     List<CheckFinding> findings = new ArrayList<>();
     if (roles.contains(RoleName.CDC_CONSUMER)) {
-      findings.addAll(setup.database().check());
+      findings.addAll(serverSettings.database().check());
     }
     if (!roles.equals(Set.of(RoleName.WARMER))) {
-      findings.add(kafka(setup));
+      findings.add(kafka(serverSettings));
     }
     if (!roles.equals(Set.of(RoleName.CDC_CONSUMER))) {
-      findings.addAll(redis(setup.deployment()));
+      findings.addAll(redis(serverSettings.deployment()));
     }
     return findings;
   }
@@ -70,11 +74,11 @@ public final class PreflightChecks {
                 "\nProblems: " + findings.stream().filter(CheckFinding::isProblem).count()));
   }
 
-  private static CheckFinding kafka(ServerSettings setup) {
-    KafkaSettings settings = setup.kafka();
+  private static CheckFinding kafka(ServerSettings serverSettings) {
+    KafkaSettings settings = serverSettings.kafka();
     try {
-      List<String> missing = setup.topics().admin().missing();
-      if (!missing.isEmpty() && !setup.creates()) {
+      List<String> missing = serverSettings.topics().admin().missing();
+      if (!missing.isEmpty() && !serverSettings.creates()) {
         return CheckFinding.problem(
             "kafka",
             "These topics are missing or hidden, and `create` is false: "
@@ -101,14 +105,15 @@ public final class PreflightChecks {
     try (ShardRouter shards = new ShardRouter(deployment)) {
       Optional<String> unproved = shards.map().join().unproved();
       if (unproved.isPresent()) {
-        // It stops no cache: the pipeline still deletes, and readers keep their bound.
+        // This problem stops no cache: the pipeline still deletes, and readers keep their bound.
         return List.of(
             CheckFinding.problem("redis", unproved.get(), SlotMap.FIX).confineTo(Set.of()));
       }
       Map<Shard, CompletableFuture<Boolean>> replies =
           AllShardsQuery.ask(
               shards,
-              link -> link.call(redis -> redis.eval(SCRIPT_PROBE, ScriptOutputType.BOOLEAN)));
+              connection ->
+                  connection.call(redis -> redis.eval(SCRIPT_PROBE, ScriptOutputType.BOOLEAN)));
       return replies.entrySet().stream()
           .map(reply -> shard(reply.getKey(), reply.getValue()))
           .toList();

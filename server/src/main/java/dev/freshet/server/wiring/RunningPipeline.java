@@ -57,20 +57,20 @@ public final class RunningPipeline implements AutoCloseable {
   /**
    * @param refused the caches that have a problem, for which readiness does not wait
    */
-  public RunningPipeline(ServerSettings setup, Set<RoleName> names, Set<Fingerprint> refused) {
+  public RunningPipeline(ServerSettings settings, Set<RoleName> names, Set<Fingerprint> refused) {
     this.refused = refused;
-    this.setup = setup;
-    this.deployment = setup.deployment();
+    this.setup = settings;
+    this.deployment = settings.deployment();
     this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
-    DeploymentTopics topics = setup.topics();
+    DeploymentTopics topics = settings.topics();
     if (names.contains(RoleName.CDC_CONSUMER)) {
-      CapturedDatabase database = setup.database();
-      roles.add(new CdcConsumer(database, topics, setup.lagLimit()));
+      CapturedDatabase database = settings.database();
+      roles.add(new CdcConsumer(database, topics, settings.lagLimit()));
       database.writeGuard().map(WriteGuardRole::new).ifPresent(roles::add);
     }
     this.shards = new ShardRouter(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
-      roles.add(new Invalidator(deployment, topics, shards, setup.lagLimit()));
+      roles.add(new Invalidator(deployment, topics, shards, settings.lagLimit()));
       roles.add(new DeadLetterReplayer(deployment, topics, shards));
       if (!deployment.rules().isEmpty()) {
         roles.add(new EvictRuleWorker(deployment, shards));
@@ -80,7 +80,7 @@ public final class RunningPipeline implements AutoCloseable {
       roles.add(new HotKeyDetector(deployment, topics, shards));
     }
     if (names.contains(RoleName.WARMER)) {
-      roles.add(new WarmerRole(setup, shards));
+      roles.add(new WarmerRole(settings, shards));
     }
     this.services = new ServiceManager(roles).startAsync();
   }
@@ -94,9 +94,9 @@ public final class RunningPipeline implements AutoCloseable {
   }
 
   /**
-   * Begins to serve the dashboard, the metrics and the probes, and returns the address; empty if
-   * that is taken. Two roles on one machine share a settings file, and fresh caches matter more
-   * than a page.
+   * Starts to serve the dashboard, the metrics and the probes, and returns their address. If the
+   * address cannot be used, logs a warning and returns empty instead of failing: two processes on
+   * one machine may share a settings file, and fresh caches matter more than the dashboard.
    */
   public Optional<URI> serve() {
     AdminSettings settings = setup.admin();
@@ -120,8 +120,9 @@ public final class RunningPipeline implements AutoCloseable {
   }
 
   /**
-   * Whether the roles have worked; for a whole pipeline, whether every shard's mark has moved and
-   * lists every cache that passed the check. Once true, it stays so.
+   * True once every role has done its job at least once. If this process runs both the cdc-consumer
+   * and the invalidator, every shard's mark must also have advanced, and must list every cache that
+   * passed the check. Once true, the result stays true.
    */
   public boolean isReady() {
     if (!ready && roles.stream().allMatch(PipelineRole::isReady) && (!whole || marksHaveMoved())) {
@@ -130,16 +131,19 @@ public final class RunningPipeline implements AutoCloseable {
     return ready;
   }
 
-  /** Waits until the pipeline is ready; false if it is not in time. */
-  public boolean awaitReady(Duration patience) {
+  /** Waits until the pipeline is ready. Returns false on timeout. */
+  public boolean awaitReady(Duration timeout) {
     Stopwatch waited = Stopwatch.createStarted();
-    while (!isReady() && waited.elapsed().compareTo(patience) < 0) {
+    while (!isReady() && waited.elapsed().compareTo(timeout) < 0) {
       Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT);
     }
     return ready;
   }
 
-  /** Returns what ended a role for good. A role outlives every exception, so this is an error. */
+  /**
+   * Returns the failure that ended a role for good, if any. A role restarts after any {@code
+   * Exception}, so the failure is an {@code Error}.
+   */
   public Optional<Throwable> fatalFailure() {
     return roles.stream()
         .filter(role -> role.state() == Service.State.FAILED)
@@ -158,12 +162,15 @@ public final class RunningPipeline implements AutoCloseable {
     shards.close();
   }
 
-  /** An invalidator or a detector may run without the database's password. */
+  /**
+   * Returns null if the database's settings cannot be read. An invalidator or a hotkey-detector may
+   * run without the database's password.
+   */
   private @Nullable CapturedDatabase databaseIfReadable() {
     try {
       return setup.database();
     } catch (InvalidSettingsException e) {
-      log.info("The database is not watched: {}", e.getMessage());
+      log.info("The dashboard and the metrics leave out the database: {}", e.getMessage());
       return null;
     }
   }
@@ -173,7 +180,7 @@ public final class RunningPipeline implements AutoCloseable {
       return AllShardsQuery.ask(shards, ShardMark::read).values().stream()
           .map(CompletableFuture::join)
           .allMatch(this::coversAll);
-    } catch (CompletionException redisIsAway) {
+    } catch (CompletionException redisFailure) {
       return false;
     }
   }

@@ -28,7 +28,7 @@ public final class ServerSettings {
     return new ServerSettings(file, read(file));
   }
 
-  /** Checks only the names of the sections. */
+  /** Reads the file, and checks only the names of its top-level sections. */
   public static SettingNode read(Path file) {
     return SettingsFile.open(file)
         .allowing(

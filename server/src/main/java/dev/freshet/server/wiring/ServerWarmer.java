@@ -9,9 +9,9 @@ public final class ServerWarmer implements AutoCloseable {
   private final LoadableCaches caches;
   private final Warmer warmer = new Warmer();
 
-  /** Reads every {@code warm} section. */
-  public ServerWarmer(ServerSettings setup) {
-    this.caches = new LoadableCaches(setup);
+  /** Reads every {@code warm} section, and throws if one is invalid. */
+  public ServerWarmer(ServerSettings settings) {
+    this.caches = new LoadableCaches(settings);
     try {
       caches.all().values().forEach(cache -> warmer.add(cache, caches.pool()));
     } catch (RuntimeException e) {

@@ -5,13 +5,16 @@ import dev.freshet.topics.PipelineRole;
 import dev.freshet.warmer.internal.OrphanSweepScheduler;
 import java.time.Duration;
 
-/** The warmer among the server's roles. It is kept here since the warmer must not know Kafka. */
+/**
+ * Runs the warmer and the orphan sweep as one of the server's roles. The class is here because the
+ * warmer module must not depend on Kafka.
+ */
 final class WarmerRole extends PipelineRole {
   private final ServerSettings setup;
   private final ShardRouter shards;
 
-  WarmerRole(ServerSettings setup, ShardRouter shards) {
-    this.setup = setup;
+  WarmerRole(ServerSettings serverSettings, ShardRouter shards) {
+    this.setup = serverSettings;
     this.shards = shards;
   }
 
@@ -22,9 +25,9 @@ final class WarmerRole extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    try (ServerWarmer warming = new ServerWarmer(setup);
+    try (ServerWarmer warmer = new ServerWarmer(setup);
         OrphanSweepScheduler unused = new OrphanSweepScheduler(setup.deployment(), shards)) {
-      warming.start();
+      warmer.start();
       working();
       while (isRunning()) {
         rest(Duration.ofMinutes(1));

@@ -1,4 +1,4 @@
-// Asks the server every second, and draws what it says.
+// Polls the server every second, and draws the response.
 
 import {drawCharts} from './charts.js';
 import {clock, show} from './format.js';
@@ -10,7 +10,7 @@ const unlock = document.getElementById('unlock');
 
 const ask = (path, headers) => fetch(path, {headers, signal: AbortSignal.timeout(PATIENCE)});
 
-/** Set once the server has refused, so that it is not asked again until there is a new token. */
+/** Set once the server refuses to show keys, so that they are not requested again until there is a new token. */
 let refused = false;
 
 async function readKeys() {
@@ -39,7 +39,7 @@ async function refresh() {
   document.body.className = '';
 }
 
-/** Old figures must not pass for the present. */
+/** Old figures must not be mistaken for current ones. */
 function drawLost(failure) {
   document.body.className = 'lost';
   document.getElementById('verdict').className = 'card warn';

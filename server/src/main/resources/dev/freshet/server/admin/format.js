@@ -1,4 +1,4 @@
-// Words for figures, and the one way to make elements. Strings only ever become text nodes.
+// Formats figures, and creates all elements. Strings only ever become text nodes.
 
 export const SOURCES = ['near', 'redis', 'copy', 'filter', 'loader'];
 
@@ -9,7 +9,7 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** Leaves what has not changed in place, so that a selected command stays selected. */
+/** Leaves unchanged content in place, so that a selected command stays selected. */
 export function show(id, ...children) {
   const place = document.getElementById(id);
   const wanted = element('div', '', ...children).childNodes;

@@ -6,7 +6,7 @@ const STAGES = ['database', 'cdc-consumer', 'kafka', 'invalidator', 'redis'];
 const TITLES = {database: 'Database', kafka: 'Kafka', redis: 'Redis'};
 const MOST_FINDINGS = 6;
 
-/** A run that has said nothing for this long has lost its process. */
+/** A warming run that has reported no progress for this long is taken to have died. */
 const SILENT_RUN = 60000;
 
 const command = text => text && element('code', '', text);
@@ -35,7 +35,7 @@ export function drawVerdict(status) {
     ...(stalled ? [{problem: true, text: sentence(stalled.cause), remedy: stalled.remedy}] : []),
     ...status.findings.map(finding => ({...finding, text: `${finding.text.replaceAll('`', '')}.`})),
   ];
-  // The stall comes first, and what follows from it need not crowd out the rest.
+  // The stall comes first. Findings that only follow from the stall are hidden, to leave room for the others.
   const shown = findings.filter(finding => !(stalled && finding.text.includes('further behind'))).slice(0, MOST_FINDINGS);
   show('findings', ...shown.map(({problem, text, remedy}) =>
     element('li', problem ? 'bad' : 'warn', `${text} `, command(remedy))));
@@ -95,7 +95,7 @@ function cells(cache, rate, now) {
   ];
 }
 
-/** The keys are null for a reader who may not see them. */
+/** The keys are null if the viewer is not allowed to see them. */
 export function drawPanels(status, keys) {
   drawHotKeys(status, keys);
   drawLetters(status, keys);
