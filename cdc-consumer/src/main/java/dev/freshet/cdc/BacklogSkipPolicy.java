@@ -5,8 +5,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides whether a run gives its backlog up. What went wrong at one checkpoint is forgotten once
- * there is another, whichever cdc-consumer wrote it.
+ * Decides whether the next run of the cdc-consumer skips its backlog and starts at the end of the
+ * log, which flushes every cache (rule 8). A run skips if the previous run exceeded {@code
+ * max-lag}, or if several runs in a row could not read the log.
+ *
+ * <p>Failures are counted per checkpoint. The count starts again once there is a newer checkpoint,
+ * whichever cdc-consumer wrote it. Only the thread of {@link CdcConsumer} uses this class.
  */
 final class BacklogSkipPolicy {
   private static final Logger log = LoggerFactory.getLogger(BacklogSkipPolicy.class);
@@ -18,9 +22,10 @@ final class BacklogSkipPolicy {
   private boolean skips;
 
   /**
-   * Call it as a run begins. A skip stays due until a run has come past the checkpoint.
+   * Returns whether the run that is beginning should skip its backlog. Once a skip is due, it stays
+   * due until some run has written a newer checkpoint.
    *
-   * @param beat of the checkpoint
+   * @param beat the beat text of the latest checkpoint; empty if there is no checkpoint
    */
   boolean skipsFrom(Optional<String> beat) {
     if (!beat.equals(stuckAt)) {
@@ -47,7 +52,7 @@ final class BacklogSkipPolicy {
     overdue = true;
   }
 
-  /** That one judges the lag for itself. */
+  /** Cancels a skip that was due to lag, because the other leader measures its own lag. */
   void noteAnotherLeader() {
     overdue = false;
   }

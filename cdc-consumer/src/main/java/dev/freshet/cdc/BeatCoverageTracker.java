@@ -21,14 +21,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides which caches a beat may list (rule 8). A cache in doubt is left out, while beats go on
- * for the others. It comes back with a flush, once it has a plan, its tables have held still for a
- * beat, and every transaction that the log may have missed has ended (rule 2).
+ * Decides which caches a beat may list (rule 8). A cache for which a change may have been missed is
+ * uncovered: beats leave it out, and still list the other caches.
+ *
+ * <p>An uncovered cache is flushed and listed again once it has an {@link InvalidationPlan}, its
+ * catalog state has not changed for one beat, and every transaction that the log may have missed
+ * has ended (rule 2).
+ *
+ * <p>{@link LogEventProcessor} calls this class on the log handler thread.
  */
 final class BeatCoverageTracker {
   private static final Logger log = LoggerFactory.getLogger(BeatCoverageTracker.class);
 
-  /** A problem such as a lock or a missing right can go away with no change to any table. */
+  /**
+   * How often planning is retried while a cache has a problem. A problem such as a lock or a
+   * missing privilege can go away without any change to the catalog.
+   */
   private static final int BEATS_BETWEEN_RETRIES = 30;
 
   private record UncoveredCache(String cause, TransactionVisibility.VisibilityBarrier barrier) {}
@@ -37,7 +45,10 @@ final class BeatCoverageTracker {
   private final TransactionVisibility transactions;
   private final Map<Fingerprint, UncoveredCache> doubts = new HashMap<>();
 
-  /** Always read before the plans were made, so that DDL in between shows as a change. */
+  /**
+   * The catalog state of each cache. The states are always read before the plans are made, so that
+   * DDL between the two steps shows as a change at the next beat.
+   */
   private Map<Fingerprint, CatalogWatcher.CatalogState> states;
 
   private CatalogWatcher.CachePlans plans = new CatalogWatcher.CachePlans(Map.of(), List.of());
@@ -72,11 +83,14 @@ final class BeatCoverageTracker {
   }
 
   void doubtAll(String cause) throws SQLException {
-    UncoveredCache doubt = new UncoveredCache(cause, transactions.running());
-    states.keySet().forEach(cache -> doubts.put(cache, doubt));
+    UncoveredCache uncoveredCache = new UncoveredCache(cause, transactions.running());
+    states.keySet().forEach(cache -> doubts.put(cache, uncoveredCache));
   }
 
-  /** Call it after a beat has passed the gate. The flushes must be published ahead of that beat. */
+  /**
+   * Reads the catalog again, and returns a flush for each cache that is now covered again. Call
+   * this after a beat has passed the gate, and publish the flushes ahead of that beat.
+   */
   PendingInvalidations review() throws SQLException {
     Map<Fingerprint, CatalogWatcher.CatalogState> before = states;
     states = catalog.states();
@@ -88,10 +102,10 @@ final class BeatCoverageTracker {
     PendingInvalidations flushes = new PendingInvalidations();
     Map<TransactionVisibility.VisibilityBarrier, Boolean> passed = new HashMap<>();
     for (Fingerprint cache : plans.usable().keySet()) {
-      UncoveredCache doubt = doubts.get(cache);
-      if (doubt != null && hasPassed(doubt.barrier(), passed)) {
+      UncoveredCache uncoveredCache = doubts.get(cache);
+      if (uncoveredCache != null && hasPassed(uncoveredCache.barrier(), passed)) {
         doubts.remove(cache);
-        flushes.flush(cache, doubt.cause());
+        flushes.flush(cache, uncoveredCache.cause());
       }
     }
     return flushes;
@@ -117,20 +131,22 @@ final class BeatCoverageTracker {
     TransactionVisibility.VisibilityBarrier barrier = transactions.running();
     states.forEach(
         (cache, state) -> {
-          CatalogWatcher.CatalogState was = requireNonNull(before.get(cache));
-          if (state.equals(was) && Objects.equals(oldPlans.get(cache), plans.usable().get(cache))) {
+          CatalogWatcher.CatalogState oldState = requireNonNull(before.get(cache));
+          if (state.equals(oldState)
+              && Objects.equals(oldPlans.get(cache), plans.usable().get(cache))) {
             return;
           }
-          // Other DDL locks its table, and so leaves no writer behind that the log could miss.
+          // If the log already covered all of the cache's tables, no barrier is needed: any other
+          // DDL locks its table, so no writer that the log could miss is still running.
           UncoveredCache earlier = doubts.get(cache);
           boolean captured =
               earlier == null
-                  && state.capture().equals(was.capture())
+                  && state.capture().equals(oldState.capture())
                   && tablesOf(oldPlans.get(cache)).containsAll(tablesOf(plans.usable().get(cache)));
           doubts.put(
               cache,
               new UncoveredCache(
-                  earlier == null ? state.changeSince(was) : earlier.cause(),
+                  earlier == null ? state.changeSince(oldState) : earlier.cause(),
                   captured ? TransactionVisibility.VisibilityBarrier.NONE : barrier));
         });
   }
@@ -155,12 +171,12 @@ final class BeatCoverageTracker {
 
   private static boolean hasPassed(
       TransactionVisibility.VisibilityBarrier barrier,
-      Map<TransactionVisibility.VisibilityBarrier, Boolean> asked)
+      Map<TransactionVisibility.VisibilityBarrier, Boolean> passedByBarrier)
       throws SQLException {
-    Boolean passed = asked.get(barrier);
+    Boolean passed = passedByBarrier.get(barrier);
     if (passed == null) {
       passed = barrier.hasPassed();
-      asked.put(barrier, passed);
+      passedByBarrier.put(barrier, passed);
     }
     return passed;
   }

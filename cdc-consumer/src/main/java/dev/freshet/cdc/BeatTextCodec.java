@@ -5,17 +5,20 @@ import dev.freshet.core.redis.RandomTokens;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The texts of one run's beats, as they go through the database's log. */
+/**
+ * Creates and parses the texts that one run's beats carry through the database's log. A text has
+ * the form {@code <run token> <number> <time>}.
+ */
 final class BeatTextCodec {
   private final String prefix = RandomTokens.next() + " ";
   private final AtomicLong count = new AtomicLong();
 
-  /** Returns a text that no other beat has. The time must be taken before the beat is committed. */
+  /** Returns a unique text for a new beat. The time must be taken before the beat is committed. */
   String next(long time) {
     return prefix + count.incrementAndGet() + " " + time;
   }
 
-  /** Returns a beat's time; empty if it is from another run. */
+  /** Returns a beat's time; empty if the beat is from another run. */
   OptionalLong timeOf(String text) {
     return text.startsWith(prefix)
         ? OptionalLong.of(Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)))
@@ -23,8 +26,9 @@ final class BeatTextCodec {
   }
 
   /**
-   * Returns how a checkpoint names a beat: by the last one that was written to the log, which a
-   * later run must meet again, and by its own time if it is a later one.
+   * Returns the text that identifies a beat in a checkpoint. It starts with the text of the last
+   * beat that was written to the log, which a later run must find there again. If the given beat is
+   * a later, unwritten one, its time is appended.
    */
   String checkpointText(LogEvent.BeatSeen beat) {
     return beat.text().equals(beat.written())
@@ -32,17 +36,19 @@ final class BeatTextCodec {
         : beat.written() + " " + timeOf(beat.text()).orElseThrow();
   }
 
-  /** Whether a checkpoint's text names this beat of the log. */
+  /** Whether a checkpoint's text refers to the given beat from the log. */
   static boolean isNamedBy(String checkpointText, String written) {
     return (checkpointText + " ").startsWith(written + " ");
   }
 
-  /** Returns how many beats have been issued. Any later one is committed after this call. */
+  /**
+   * Returns how many beats have been issued. A beat with a higher number commits after this call.
+   */
   long issued() {
     return count.get();
   }
 
-  /** Returns which of this run's beats this is, from 1. */
+  /** Returns the sequence number of one of this run's beats, counting from 1. */
   long numberOf(String text) {
     return Long.parseLong(text.substring(prefix.length(), text.lastIndexOf(' ')));
   }

@@ -11,7 +11,7 @@ import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One route of one cache. */
+/** One {@link InvalidationPlan.Route}, together with the cache that it invalidates. */
 record CacheRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route) {
   List<Cell> cells(LogEvent.RowImage row) {
     return route.columns().stream().map(row::cell).toList();
@@ -21,7 +21,10 @@ record CacheRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route rout
     changes.flush(cache, route.table() + " " + what);
   }
 
-  /** A NULL names no entry. Nor does what the readers' own encoder refuses, such as a NaN. */
+  /**
+   * Invalidates the entry with the given key. Does nothing if a part of the key is NULL, or if the
+   * clients' key encoder rejects the value, as it does a NaN: no such entry can exist.
+   */
   void invalidate(PendingInvalidations changes, List<Cell> key) {
     if (!key.stream().allMatch(LogEvent.TextCell.class::isInstance)) {
       return;
@@ -35,11 +38,15 @@ record CacheRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route rout
         changes.invalidate(EntryName.of(cache, parts));
       }
     } catch (IllegalArgumentException refused) {
-      // No reader can have stored it.
+      // Clients use the same encoder, so no client can have stored this key.
     }
   }
 
-  /** See {@link CollationFolder}. */
+  /**
+   * Invalidates a collated key, and each variant of the key in which collated parts are replaced by
+   * {@link CollationFolder#UNKNOWN}. Flushes the cache if the changed key itself could not be
+   * folded.
+   */
   private void invalidateSpellings(PendingInvalidations changes, List<String> parts) {
     if (parts.contains(CollationFolder.UNKNOWN)) {
       flush(changes, "changed, and its key has a character whose equals are not known");

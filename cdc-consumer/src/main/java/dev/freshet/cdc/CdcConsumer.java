@@ -16,11 +16,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The role that reads the database's log. One instance leads, and the others stand by. The leader's
- * own thread commits beats; the log reader's thread drives the {@link LogEventProcessor}. All its
- * state is the checkpoint in Kafka and its place in the log.
+ * The server role that reads the database's log, and publishes invalidations, flushes and beats to
+ * Kafka. One instance leads, and the others stand by.
  *
- * <p>A leader that fails steps down, since another may reach what it cannot.
+ * <p>The leader works in <em>runs</em>. A run has one {@link CaptureSession}, one {@link
+ * FencedProducer} and one {@link LogReader}, and ends at its first failure. During a run, the
+ * role's own thread commits beats, and the log handler thread drives the {@link LogEventProcessor}.
+ * Only the checkpoint in Kafka and the saved position in the database's log outlive a run.
+ *
+ * <p>A leader that fails steps down, because another instance may be able to reach a server that
+ * this instance cannot.
  */
 public final class CdcConsumer extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(CdcConsumer.class);
@@ -67,18 +72,19 @@ public final class CdcConsumer extends PipelineRole {
   }
 
   private boolean leads(LeaderElection election) {
-    LeaderElection.LeadershipListener standing = election.poll(Duration.ZERO);
+    LeaderElection.LeadershipListener state = election.poll(Duration.ZERO);
     return isRunning()
-        && (standing == LeaderElection.LeadershipListener.LEADER
-            || standing == LeaderElection.LeadershipListener.UNELECTED);
+        && (state == LeaderElection.LeadershipListener.LEADER
+            || state == LeaderElection.LeadershipListener.UNELECTED);
   }
 
   private void lead(LeaderElection election) throws Exception {
-    // The order matters: once the outlet is open, no earlier leader can write a later checkpoint.
+    // The order matters: once the producer is open, no earlier leader can write a checkpoint, so
+    // the checkpoint that is read next is the latest.
     try (CaptureSession capture =
             database.open(
                 election.poll(Duration.ZERO) == LeaderElection.LeadershipListener.LEADER);
-        FencedProducer outlet = FencedProducer.open(topics)) {
+        FencedProducer producer = FencedProducer.open(topics)) {
       Optional<CdcCheckpoint> checkpoint;
       try (CheckpointReader checkpoints = new CheckpointReader(topics)) {
         checkpoint = checkpoints.last();
@@ -86,17 +92,19 @@ public final class CdcConsumer extends PipelineRole {
       boolean skipsBacklog = skipPolicy.skipsFrom(checkpoint.map(CdcCheckpoint::beat));
       BeatTextCodec beats = new BeatTextCodec();
       InvalidationPublisher publisher =
-          new InvalidationPublisher(topics, topics.admin().partitions(), outlet, checkpoint);
+          new InvalidationPublisher(topics, topics.admin().partitions(), producer, checkpoint);
       LogEventProcessor processor =
           new LogEventProcessor(capture, checkpoint, beats, publisher, TimeSource.SYSTEM);
-      // The last two free the log reader's thread if it is waiting at the gate or for Kafka.
+      // The processor and the producer are closed before the reader. That releases the log handler
+      // thread if it is waiting at the gate or for Kafka.
       try (LogReader reader = capture.read(skipsBacklog, processor::handle);
-          FencedProducer closedEarly = outlet;
+          FencedProducer closedEarly = producer;
           LogEventProcessor closedFirst = processor) {
         try {
           beat(election, capture, beats, reader, processor);
         } catch (Exception e) {
-          // A standby need not wait while silent connections are closed.
+          // Leave the election first, so that a standby need not wait while unresponsive
+          // connections are closed.
           election.close();
           throw e;
         }
@@ -104,7 +112,7 @@ public final class CdcConsumer extends PipelineRole {
     }
   }
 
-  /** Returns when it no longer leads, or is too far behind. */
+  /** Commits beats until this instance no longer leads, or lags by more than {@code max-lag}. */
   private void beat(
       LeaderElection election,
       CaptureSession capture,

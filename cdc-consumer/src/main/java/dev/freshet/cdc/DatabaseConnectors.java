@@ -9,7 +9,7 @@ import dev.freshet.core.settings.ScalarParsers;
 import dev.freshet.core.settings.SettingNode;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses a database's package by the JDBC URL. */
+/** Creates the {@link DatabaseConnector} for the kind of database that the JDBC URL names. */
 public final class DatabaseConnectors {
   private DatabaseConnectors() {}
 
@@ -19,12 +19,15 @@ public final class DatabaseConnectors {
     return read(root, password.isPresent() ? password.verbatim() : null);
   }
 
-  /** Like {@link #read}, without the password. */
+  /** Like {@link #read(SettingNode)}, but does not read the password. */
   public static DatabaseConnector readOffline(SettingNode root) {
     return read(root, null);
   }
 
-  /** Connects to nothing. A complaint never quotes the URL, since it may hold a password. */
+  /**
+   * Creates a connector without connecting. An error message never quotes the URL, because the URL
+   * may hold a password.
+   */
   public static DatabaseConnector of(String url, @Nullable String user, @Nullable String password) {
     return of(new DatabaseSettings(url, user, password, /* creates= */ true));
   }

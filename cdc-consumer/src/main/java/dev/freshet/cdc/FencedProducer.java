@@ -13,11 +13,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One run's producer. All runs share a transactional id, so Kafka refuses the records of every
- * earlier run once this one has opened: a deposed leader is fenced.
+ * The Kafka producer of one run. All runs share a transactional id, so once this producer has
+ * opened, Kafka refuses the records of every earlier run. That fences a deposed leader.
  *
- * <p>That is all that the transactions are for. Freshet's consumers read what is uncommitted, and a
- * transaction ends only now and then, so that it does not time out and its topics can be compacted.
+ * <p>Fencing is the only purpose of the transactions. Freshet's consumers read uncommitted records.
+ * A transaction is committed only about once a minute, so that it does not time out and its topics
+ * can be compacted.
+ *
+ * <p>{@link InvalidationPublisher} sends through this class on the log handler thread.
  */
 final class FencedProducer implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(FencedProducer.class);
@@ -35,8 +38,9 @@ final class FencedProducer implements AutoCloseable {
   }
 
   /**
-   * Some clusters allow no transactions. The promises hold without them, since records of two runs
-   * that mingle are found out by their stamps, and flush.
+   * Opens a transactional producer, or a plain one if the cluster allows no transactions. The
+   * promises hold without fencing: if records of two runs are interleaved, their sequence stamps
+   * show it, and the caches are flushed.
    */
   static FencedProducer open(DeploymentTopics topics) {
     Producer<byte[], byte[]> producer = topics.fencingProducer();
@@ -46,24 +50,25 @@ final class FencedProducer implements AutoCloseable {
       return new FencedProducer(producer, true);
     } catch (KafkaException e) {
       producer.close(Duration.ZERO);
-      // Throws if Kafka is merely away.
+      // If Kafka is merely unreachable, this throws, so there is no fallback to a plain producer.
       int unused = topics.admin().partitions();
       log.warn(
-          "Kafka begins no transaction, so an earlier leader is not fenced, and may cause a flush."
-              + " Are the rights of `freshet plan kafka` given, and are there as many brokers as"
-              + " transaction.state.log.replication.factor? {}",
+          "Cannot begin a Kafka transaction, so an earlier leader is not fenced, and may cause a"
+              + " flush. Check that the rights that `freshet plan kafka` prints are granted, and"
+              + " that there are at least as many brokers as"
+              + " transaction.state.log.replication.factor. Cause: {}",
           Exceptions.describe(e));
       return new FencedProducer(topics.producer(), false);
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The callback keeps the outcome.
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback records any failure.
   void send(ProducerRecord<byte[], byte[]> record) {
     requireNoFailure();
     producer.send(record, (metadata, problem) -> failure.compareAndSet(null, problem));
   }
 
-  /** Returns once Kafka holds everything sent so far, or throws. */
+  /** Waits until Kafka has acknowledged every record sent so far. Throws if any send failed. */
   void awaitAcknowledged() {
     producer.flush();
     requireNoFailure();
@@ -82,7 +87,7 @@ final class FencedProducer implements AutoCloseable {
   private void requireNoFailure() {
     Exception cause = failure.get();
     if (cause != null) {
-      throw new KafkaException("Kafka did not take a record", cause);
+      throw new KafkaException("A record could not be sent to Kafka", cause);
     }
   }
 }

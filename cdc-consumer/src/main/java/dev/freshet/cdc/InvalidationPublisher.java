@@ -21,8 +21,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stamps and sends one run's records. Invalidations commute, so each batch goes whole to the next
- * partition in turn. So does a flush: no mark moves until every partition has passed it.
+ * Adds a {@link SequenceStamp} to each message of one run, and sends the message to Kafka. {@link
+ * LogEventProcessor} calls this class on the log handler thread.
+ *
+ * <p>The order of invalidations does not matter (rule 1), so each batch goes whole to one
+ * partition, chosen round-robin. A flush also needs only one partition, because no mark advances
+ * past a beat until every partition has reached that beat. Beats go to every partition.
  */
 final class InvalidationPublisher {
   private static final Logger log = LoggerFactory.getLogger(InvalidationPublisher.class);
@@ -34,7 +38,10 @@ final class InvalidationPublisher {
   /** The stamp of the last record sent to each partition. */
   private final List<SequenceStamp> stamps = new ArrayList<>();
 
-  /** A dependency without a key can flush at every change; its cause is logged once a minute. */
+  /**
+   * The flushes that were logged in the last minute. A dependency without a key can flush at every
+   * change, so each distinct flush is logged only once a minute.
+   */
   private final Cache<PipelineMessage.Flush, Boolean> logged =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
 
@@ -44,9 +51,9 @@ final class InvalidationPublisher {
   InvalidationPublisher(
       DeploymentTopics topics,
       int partitions,
-      FencedProducer outlet,
+      FencedProducer fencedProducer,
       Optional<CdcCheckpoint> checkpoint) {
-    this.outlet = outlet;
+    this.outlet = fencedProducer;
     this.topics = topics;
     List<SequenceStamp.LogPosition> resumed =
         checkpoint.map(CdcCheckpoint::places).orElse(List.of());
@@ -77,14 +84,17 @@ final class InvalidationPublisher {
         .forEach(entries -> sendInTurn(new PipelineMessage.Invalidations(entries)));
   }
 
-  /** Returns once Kafka holds everything sent so far, or throws. */
+  /**
+   * Waits until Kafka has acknowledged every record sent so far, and remembers those positions for
+   * the next checkpoint. Throws if any send failed.
+   */
   void awaitAcknowledged() {
     outlet.awaitAcknowledged();
     acknowledged = stamps.stream().map(SequenceStamp::own).toList();
   }
 
-  void sendBeat(long time, BeatCacheList listing) {
-    PipelineMessage beat = new PipelineMessage.Beat(time, stamps.size(), listing);
+  void sendBeat(long time, BeatCacheList listedCaches) {
+    PipelineMessage beat = new PipelineMessage.Beat(time, stamps.size(), listedCaches);
     for (int partition = 0; partition < stamps.size(); partition++) {
       sendTo(partition, beat);
     }

@@ -13,8 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One cdc-consumer's standing among the others. They form a consumer group on the checkpoints'
- * single partition, and whoever has that partition leads. It is for one thread.
+ * Elects one leader among a deployment's cdc-consumers. They form a Kafka consumer group on the
+ * checkpoint topic, and the member that is assigned the topic's single partition leads.
+ *
+ * <p>Not thread-safe: only the thread of {@link CdcConsumer} uses an instance.
  */
 final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
   private static final Logger log = LoggerFactory.getLogger(LeaderElection.class);
@@ -26,7 +28,10 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
     JOINING,
     STANDBY,
     LEADER,
-    /** Kafka allows it no group. It leads if the log is free, and takes it from nobody. */
+    /**
+     * Kafka does not authorize this instance to join the group. The instance leads if no other
+     * instance is reading the log, and never ends another instance's connection.
+     */
     UNELECTED
   }
 
@@ -35,16 +40,19 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
     member.subscribe(List.of(topics.checkpoints().topic()), this);
   }
 
-  /** Takes part in any election. Call it often: the others wait for this one's vote. */
-  LeadershipListener poll(Duration patience) {
+  /**
+   * Takes part in any election, and returns this instance's state. Call this often, because a
+   * rebalance waits for every member to poll.
+   */
+  LeadershipListener poll(Duration timeout) {
     try {
       if (standing != LeadershipListener.UNELECTED) {
-        member.poll(patience);
+        member.poll(timeout);
       }
     } catch (GroupAuthorizationException e) {
       log.warn(
-          "No standby can take over from this cdc-consumer if it hangs; see `freshet plan kafka`:"
-              + " {}",
+          "Kafka does not let this cdc-consumer join the election group, so no standby can take"
+              + " over if it hangs. Grant the rights that `freshet plan kafka` prints. Cause: {}",
           e.getMessage());
       standing = LeadershipListener.UNELECTED;
     }

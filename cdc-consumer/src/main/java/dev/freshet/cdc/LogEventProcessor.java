@@ -11,11 +11,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one run's events through the gate to Kafka, a batch per call, on one thread.
+ * Takes the log events of one run through the gate (rule 2), turns them into invalidations, flushes
+ * and beats, and publishes those to Kafka. {@code LogReader} calls {@link #handle} with one batch
+ * at a time, on the log handler thread.
  *
- * <p>Continuity is proven, never assumed. The database is told to forget only what precedes a beat
- * whose checkpoint Kafka holds, so an unbroken log shows that beat again. If a beat of this run
- * arrives first, the slot was lost, recreated or moved, and every cache is flushed.
+ * <p>This class also proves that the log has no gap (rule 8). The database is told to discard only
+ * the log before a beat whose checkpoint Kafka holds. So after a restart, an unbroken log delivers
+ * the checkpoint's beat again. If a beat of the new run arrives first, the saved position in the
+ * log was lost, recreated or moved, and every cache is flushed.
  */
 final class LogEventProcessor implements AutoCloseable {
   private final Optional<CdcCheckpoint> checkpoint;
@@ -28,7 +31,8 @@ final class LogEventProcessor implements AutoCloseable {
   private final CaptureSession.OriginSource origins;
 
   /**
-   * Whether the checkpoint's beat, or a gap, has been met. What comes before needs no publishing.
+   * Whether the checkpoint's beat has been found in the log, or a gap has been detected. Events
+   * before that point need no publishing.
    */
   private boolean resumed;
 
@@ -59,13 +63,14 @@ final class LogEventProcessor implements AutoCloseable {
     this.origins = capture.origins();
   }
 
-  /** Returns the number of the last beat that it has published; 0 before the first. */
+  /** Returns the number of the last published beat; 0 before the first. */
   long publishedBeat() {
     return publishedBeat;
   }
 
   /**
-   * Whether it is waiting for its first row or beat, at the gate or for Kafka. Any thread may ask.
+   * Whether the processor is waiting for its first event, at the gate, or for Kafka. Any thread may
+   * call this.
    */
   boolean isWaiting() {
     return waiting;
@@ -79,7 +84,7 @@ final class LogEventProcessor implements AutoCloseable {
         continue;
       }
       if (!gate.isOpenFor(event)) {
-        // What came before a held commit need not wait for it.
+        // Publish the earlier events now: they need not wait for the commit that is held.
         publish(changes, lastBeat);
         changes = new PendingInvalidations();
         lastBeat = null;
@@ -132,7 +137,8 @@ final class LogEventProcessor implements AutoCloseable {
       return;
     }
     publisher.send(coverage.review());
-    // One send can fail while later ones succeed, so a beat waits for all that it vouches for.
+    // One send can fail while later sends succeed. So a beat is sent only after Kafka has
+    // acknowledged every record that the beat vouches for.
     waiting = true;
     publisher.awaitAcknowledged();
     waiting = false;

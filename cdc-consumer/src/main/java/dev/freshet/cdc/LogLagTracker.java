@@ -4,17 +4,23 @@ import dev.freshet.core.settings.DeploymentSettings;
 import java.time.Duration;
 
 /**
- * How far one run is behind the log. It is counted in beats, so that a pause of this process adds
- * nothing to it. It is for one thread.
+ * Measures how far one run is behind the log. The lag is counted in beats and not by a clock, so
+ * that a pause of this process adds nothing to it. Only the thread of {@link CdcConsumer} uses an
+ * instance.
  */
 final class LogLagTracker {
-  /** The last beat that is published or excused. */
+  /**
+   * The number of the last beat that does not count as lag. It follows the published beat, and also
+   * advances by one for each beat during which the run is waiting.
+   */
   private long settled;
 
   /**
-   * Call it once for each beat that is committed.
+   * Updates and returns the lag. Call this once for each beat that is committed.
    *
-   * @param waiting whether the run is held up by something that skipping would not end
+   * @param committed the number of the last committed beat
+   * @param published the number of the last published beat
+   * @param waiting whether the run is held up by something that skipping the backlog would not end
    */
   Duration after(long committed, long published, boolean waiting) {
     settled = Math.min(committed, Math.max(settled + (waiting ? 1 : 0), published));

@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The invalidations and flushes that a batch of events calls for, each once, and the questions that
- * will bring more.
+ * Collects the invalidations and flushes for a batch of events, without duplicates. Also collects
+ * the {@code via} lookups that {@link ViaResolver} has yet to turn into invalidations.
  */
 final class PendingInvalidations {
   private final Set<EntryName> entries = new LinkedHashSet<>();
@@ -20,8 +20,8 @@ final class PendingInvalidations {
 
   private List<ViaResolver.ViaLookup> questions = new ArrayList<>();
 
-  void ask(ViaResolver.ViaLookup question) {
-    questions.add(question);
+  void ask(ViaResolver.ViaLookup lookup) {
+    questions.add(lookup);
   }
 
   List<ViaResolver.ViaLookup> takeQuestions() {

@@ -13,7 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Turns a changed row into the entries that it named before and names now, or else a flush. */
+/**
+ * Turns a changed row into invalidations of the keys that the row led to before and after the
+ * change. If the keys cannot be determined, the cache is flushed instead (rule 8). {@link
+ * LogEventProcessor} calls this class on the log handler thread.
+ */
 final class RowChangeRouter {
   private final ListMultimap<TableName, CacheRoute> targets = ArrayListMultimap.create();
 
@@ -27,8 +31,10 @@ final class RowChangeRouter {
   }
 
   /**
-   * A table that no plan knows may be ignored: if it belongs to a cache, the catalog has changed,
-   * and that is found before the next beat.
+   * Adds the invalidations, flushes and {@code via} lookups for one event to {@code changes}.
+   *
+   * <p>A table that is in no plan can safely be ignored. If a cache does depend on that table, the
+   * catalog has changed, and {@link BeatCoverageTracker} detects the change before the next beat.
    */
   void derive(LogEvent event, PendingInvalidations changes) {
     if (event instanceof LogEvent.Insert insert) {
@@ -73,7 +79,7 @@ final class RowChangeRouter {
     }
   }
 
-  /** Only for a column whose old value is logged. */
+  /** Whether an update left a column unchanged. Valid only if the column's old value is logged. */
   private static boolean keeps(LogEvent.Update update, String column) {
     Cell after = update.after().cell(column);
     return update.before() == null
@@ -92,12 +98,12 @@ final class RowChangeRouter {
 
   private static void follow(
       CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
-    InvalidationPlan.RouteAction way = target.route().way();
-    if (way instanceof InvalidationPlan.FlushRoute flush) {
+    InvalidationPlan.RouteAction action = target.route().way();
+    if (action instanceof InvalidationPlan.FlushRoute flush) {
       target.flush(changes, flush.cause());
     } else if (cells.contains(NoTextCell.UNKNOWN) || cells.contains(NoTextCell.UNCHANGED)) {
       target.flush(changes, "changed, and the log does not show the key");
-    } else if (way instanceof InvalidationPlan.ViaRoute) {
+    } else if (action instanceof InvalidationPlan.ViaRoute) {
       changes.ask(new ViaResolver.ViaLookup(target, cells, event.transaction()));
     } else {
       target.invalidate(changes, cells);

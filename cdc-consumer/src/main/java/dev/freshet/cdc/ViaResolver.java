@@ -16,16 +16,19 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the {@code via} queries that changed rows call for, and holds beats back until their answers
- * are complete (rule 2).
+ * Runs the {@code via} queries that find the keys of changed rows, and holds a beat back until the
+ * lookups before it are complete (rule 2). {@link LogEventProcessor} calls this class on the log
+ * handler thread.
  *
- * <p>A query sees later commits than the change that caused it. If one of them removed a link, the
- * query misses a key, and only that later commit invalidates it. So queries run in rounds, each in
- * one snapshot. A round ends at the first beat that was issued after its snapshot was taken: by
- * then the log has shown every commit in the snapshot, and each has been followed through that same
- * snapshot, which closes a chain of any length. A change that the snapshot does not see waits for
- * the next round, and so does every beat behind it. One that it may or may not see is followed in
- * both.
+ * <p>A query also sees commits that are later than the change it runs for. If a later commit
+ * removed a link between the row and a key, the query misses that key, and only the later commit
+ * invalidates the key. So queries run in rounds, each round in one snapshot. A round ends at the
+ * first beat that was issued after the snapshot was taken. By then the log has delivered every
+ * commit in the snapshot, and each commit's lookups have run in that same snapshot. This covers a
+ * chain of links of any length.
+ *
+ * <p>A change that the snapshot does not see waits for the next round, and so does every later
+ * beat. If it is unknown whether the snapshot sees a change, the lookup runs in both rounds.
  */
 final class ViaResolver {
   private static final int MOST_ROWS_PER_QUERY = 1_000;
@@ -35,22 +38,25 @@ final class ViaResolver {
     DatabaseSnapshot take() throws SQLException;
   }
 
-  /** Which keys a changed row leads to. */
+  /** A request to find the keys that one changed row leads to. */
   record ViaLookup(CacheRoute target, List<Cell> cells, long transaction) {}
 
   private final SnapshotOpener snapshots;
   private final BeatTextCodec beats;
   private final List<ViaLookup> waiting = new ArrayList<>();
 
-  /** What failed in this round, and why. It is not run again, so it holds the others up once. */
+  /**
+   * The routes whose query failed in this round, each with the reason. Such a query is not run
+   * again in the round, so it delays the other routes only once.
+   */
   private final Map<CacheRoute, String> failed = new HashMap<>();
 
-  /** Null between rounds. */
+  /** The snapshot of the current round; null between rounds. */
   private @Nullable DatabaseSnapshot snapshot;
 
   private long beatsBeforeSnapshot;
 
-  /** The last beat that nothing in {@link #waiting} precedes. */
+  /** The last beat that comes before every lookup in {@link #waiting}. */
   private @Nullable BeatSeen complete;
 
   ViaResolver(SnapshotOpener snapshots, BeatTextCodec beats) {
@@ -58,36 +64,42 @@ final class ViaResolver {
     this.beats = beats;
   }
 
-  /** Answers, among these changes, those of their questions that need not wait. */
+  /**
+   * Takes the lookups out of {@code changes}, and adds the resulting invalidations or flushes. A
+   * lookup whose commit the current snapshot may not see is kept for the next round.
+   */
   void answer(PendingInvalidations changes) throws SQLException {
-    List<ViaLookup> asked = changes.takeQuestions();
-    if (asked.isEmpty()) {
+    List<ViaLookup> lookups = changes.takeQuestions();
+    if (lookups.isEmpty()) {
       return;
     }
     DatabaseSnapshot current = snapshot != null ? snapshot : beginRound();
     SetMultimap<CacheRoute, List<Cell>> due = LinkedHashMultimap.create();
-    for (ViaLookup question : asked) {
-      DatabaseSnapshot.CommitVisibility sight = current.sees(question.transaction);
-      if (sight != DatabaseSnapshot.CommitVisibility.NOT) {
-        due.put(question.target, question.cells);
+    for (ViaLookup lookup : lookups) {
+      DatabaseSnapshot.CommitVisibility visibility = current.sees(lookup.transaction);
+      if (visibility != DatabaseSnapshot.CommitVisibility.NOT) {
+        due.put(lookup.target, lookup.cells);
       }
-      if (sight == DatabaseSnapshot.CommitVisibility.SURELY) {
+      if (visibility == DatabaseSnapshot.CommitVisibility.SURELY) {
         continue;
       }
       if (waiting.size() < MOST_WAITING) {
-        waiting.add(question);
+        waiting.add(lookup);
       } else {
-        question.target.flush(changes, "changed faster than its `via` query can follow");
+        lookup.target.flush(changes, "changed faster than its `via` query can follow");
       }
     }
     due.asMap()
         .forEach(
             (target, rows) ->
                 Iterables.partition(rows, MOST_ROWS_PER_QUERY)
-                    .forEach(some -> run(current, target, some, changes)));
+                    .forEach(batch -> run(current, target, batch, changes)));
   }
 
-  /** Takes a beat of this run, and returns the one that may be published after these changes. */
+  /**
+   * Handles a beat of this run, and ends the round if the beat was issued after the snapshot.
+   * Returns the latest beat, if any, that may be published after {@code changes}.
+   */
   Optional<BeatSeen> pass(BeatSeen beat, PendingInvalidations changes) throws SQLException {
     answer(changes);
     if (snapshot == null) {
@@ -102,7 +114,7 @@ final class ViaResolver {
     snapshot = null;
     failed.clear();
     complete = waiting.isEmpty() ? null : beat;
-    // They have passed the gate, so the next snapshot sees them all.
+    // The deferred lookups' commits have passed the gate, so the next snapshot sees them all.
     waiting.forEach(changes::ask);
     waiting.clear();
     answer(changes);
@@ -130,7 +142,7 @@ final class ViaResolver {
         }
         failed.put(target, "gave more than max-keys (" + via.mostKeys() + ")");
       } catch (SQLException e) {
-        // Its message may quote a row.
+        // Only the SQLSTATE is kept, because the exception's message may quote a row.
         failed.put(target, "failed with SQLSTATE " + e.getSQLState());
       }
     }

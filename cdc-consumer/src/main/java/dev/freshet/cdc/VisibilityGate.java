@@ -12,9 +12,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds an event until a query would see its transaction (rule 2). A database logs a commit before
- * other connections can see it: briefly under load, and for as long as it waits for a synchronous
- * standby. Were the invalidation sent then, a loader could refill the old row under a valid lease.
+ * Holds an event back until a query would see the event's transaction (rule 2). {@link
+ * LogEventProcessor} calls the gate on the log handler thread.
+ *
+ * <p>A database logs a commit before other connections can see the commit. The delay is brief under
+ * load, but lasts for as long as the commit waits for a synchronous standby. If the invalidation
+ * were sent during that delay, a client could load the old row and store it under a valid lease.
  */
 final class VisibilityGate {
   private static final Logger log = LoggerFactory.getLogger(VisibilityGate.class);
@@ -26,7 +29,10 @@ final class VisibilityGate {
   private final TimeSource time;
   private volatile boolean closed;
 
-  /** What has once been visible stays so, which lets one snapshot serve a whole batch. */
+  /**
+   * The last visibility test obtained from the database. A visible transaction stays visible, so
+   * one test can serve a whole batch.
+   */
   private LongPredicate visible = transaction -> false;
 
   VisibilityGate(TransactionVisibility transactions, TimeSource time) {

@@ -7,8 +7,9 @@ import dev.freshet.topics.PipelineRole;
 import java.sql.SQLException;
 
 /**
- * Runs a {@link WriteGuard} beside every cdc-consumer. It is a role of its own so that it works
- * while the cdc-consumer stands by, is behind, or waits for Kafka, for a slot or at the gate.
+ * Runs a {@link WriteGuard} beside every cdc-consumer. This is a separate role so that the guard
+ * keeps working while the cdc-consumer stands by, lags, or waits for Kafka, for a slot or at the
+ * gate.
  */
 public final class WriteGuardRole extends PipelineRole {
   private final SqlConnection.SqlWork<WriteGuard> opener;

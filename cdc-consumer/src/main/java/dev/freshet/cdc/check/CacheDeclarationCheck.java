@@ -19,14 +19,18 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Compares one cache's declaration with the catalog, and makes its plan if nothing is wrong. */
+/**
+ * Compares one cache's declaration with the database's catalog, and builds the cache's {@link
+ * InvalidationPlan} if there is no problem. Used by {@code freshet check}, and by the catalog
+ * watchers while the cdc-consumer runs.
+ */
 public final class CacheDeclarationCheck {
   private final CacheSettings cache;
   private final TableCatalog tables;
   private final CacheFindings findings;
   private final List<InvalidationPlan.Route> routes = new ArrayList<>();
 
-  /** Set by the first dependency that leads to a key. */
+  /** The shape of the cache's key, taken from the first dependency that leads to a key. */
   private @Nullable KeyShape shape;
 
   /** Checks the tables, and has the server parse the queries. */
@@ -49,7 +53,7 @@ public final class CacheDeclarationCheck {
     findings.all().addAll(new QueryCheck(tables, cache).findings());
   }
 
-  /** Checks each of a deployment's caches and rules. */
+  /** Checks each of a deployment's caches and {@code evict} rules. */
   public static Map<Fingerprint, CacheDeclarationCheck> ofAll(
       DeploymentSettings deployment, TableCatalog tables) throws SQLException {
     Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
@@ -59,17 +63,17 @@ public final class CacheDeclarationCheck {
     return checks;
   }
 
-  /** Returns what keeps the cache from being followed. */
+  /** Returns the problems that prevent the cdc-consumer from covering the cache. */
   public List<CheckFinding> problems() {
     return findings.all().stream().filter(CheckFinding::isProblem).toList();
   }
 
-  /** Returns all that was found. */
+  /** Returns the findings of every level. */
   public List<CheckFinding> report() {
     return List.copyOf(findings.all());
   }
 
-  /** Empty if there are problems. */
+  /** Returns the cache's plan; empty if there are problems. */
   public Optional<InvalidationPlan> plan() {
     return findings.problems() > 0
         ? Optional.empty()
@@ -127,7 +131,7 @@ public final class CacheDeclarationCheck {
         (elsewhere.isEmpty() ? all : elsewhere).stream().map(TableName::toString).toList());
   }
 
-  /** Surveys every table of a database. */
+  /** Reports, for every table of a database, whether the table could be a {@code table} cache. */
   public static List<TableEligibility> surveyAll(TableCatalog tables) throws SQLException {
     List<TableEligibility> surveys = new ArrayList<>();
     for (TableName table : tables.all()) {

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** What has been found about one cache. */
+/** Collects the {@link CheckFinding}s about one cache. */
 public final class CacheFindings {
   private final String subject;
   private final Fingerprint cache;
@@ -17,8 +17,8 @@ public final class CacheFindings {
   CacheFindings(CacheSettings cache) {
     this.cache = cache.fingerprint();
     this.subject =
-        cache.origin() instanceof CacheSource.ExternalKeys foreign
-            ? "evict " + foreign.template().text()
+        cache.origin() instanceof CacheSource.ExternalKeys external
+            ? "evict " + external.template().text()
             : "cache " + cache.name();
   }
 
@@ -34,23 +34,23 @@ public final class CacheFindings {
     all.add(CheckFinding.ok(subject, text));
   }
 
-  /** Notes a risk or a cost. */
+  /** Adds a warning about a risk or a cost. */
   public void warning(String text, String fix) {
     all.add(CheckFinding.warning(subject, text, fix));
   }
 
-  /** Notes an obstacle as a warning. */
-  public void warning(SetupProblem obstacle) {
-    warning(obstacle.text(), obstacle.fix());
+  /** Adds a {@link SetupProblem} as a warning. */
+  public void warning(SetupProblem problem) {
+    warning(problem.text(), problem.fix());
   }
 
-  /** Notes what would break a promise. */
+  /** Adds a problem, which is something that would break a promise for this cache. */
   public void problem(String text, String fix) {
     all.add(CheckFinding.problem(subject, text, fix).confineTo(Set.of(cache)));
   }
 
-  /** Notes an obstacle as a problem. */
-  public void problem(SetupProblem obstacle) {
-    problem(obstacle.text(), obstacle.fix());
+  /** Adds a {@link SetupProblem} as a problem. */
+  public void problem(SetupProblem problem) {
+    problem(problem.text(), problem.fix());
   }
 }

@@ -22,31 +22,44 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Works out what a loader's connection must have in common with the cdc-consumer's for one cache.
- * The checks have compared the cache with what its names mean on the cdc-consumer's connection, so
- * they hold for any connection on which the names mean the same.
+ * Works out one cache's origin: what a loader's connection must have in common with the
+ * cdc-consumer's connection (rule 9). {@link CapturedOriginTracker} calls this class on the log
+ * handler thread.
+ *
+ * <p>The checks validated the cache against the objects that its names resolve to on the
+ * cdc-consumer's connection. So the checks also hold for any connection on which the names resolve
+ * to the same objects.
  */
 final class CapturedOriginResolver {
-  /** What gives another role other rows, even from the captured tables. */
+  /** Matches SQL whose result depends on the role that runs it, even on the captured tables. */
   private static final Pattern ROLE =
       Pattern.compile(
           "(?i)(?<![\\w.\"`])(?:current_user|session_user|system_user|current_role)\\b"
               + "|\\b(?:user|pg_has_role|has_\\w+_privilege)\\s*+\\(");
 
-  /** On MySQL, the same word without brackets is a name. */
+  /** Matches PostgreSQL's bare {@code user} keyword. On MySQL, that word is an ordinary name. */
   private static final Pattern POSTGRES_USER = Pattern.compile("(?i)(?<![\\w.\"]|\\bas )user\\b");
 
-  /** The group is the setting's name, unless that is computed. */
+  /**
+   * Matches a call of {@code current_setting}. Group 1 is the setting's name, and is absent if the
+   * name is computed.
+   */
   private static final Pattern POSTGRES_SETTING =
       Pattern.compile("(?i)\\bcurrent_setting\"?\\s*+\\(\\s*+(?:'(\\w++)'(?:::text)?\\s*+[,)])?");
 
-  /** The second group is there if the variable is given a value that comes from no variable. */
+  /**
+   * Matches a user variable. Group 1 is its name. Group 2 is present if the variable is assigned a
+   * value that comes from no variable.
+   */
   private static final Pattern MYSQL_VARIABLE =
       Pattern.compile("(?<![@\\w`'])@([\\w$.]++|`[^`]*+`|\"[^\"]*+\"|'')(\\s*+:=(?![^,)]*@))?");
 
   private CapturedOriginResolver() {}
 
-  /** Returns empty if the cache's query depends on the role, so that no origin can be right. */
+  /**
+   * Returns the cache's origin; empty if the cache's query depends on the role that runs it,
+   * because then no origin can be right.
+   */
   static Optional<CapturedOrigin> of(
       CacheSettings cache, TableCatalog tables, Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
@@ -80,7 +93,8 @@ final class CapturedOriginResolver {
     ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
     Map<String, String> meanings = new HashMap<>(own.meanings());
     if (cache.origin() instanceof CacheSource.ApplicationLoader) {
-      // No check has run the application's statements here, so only the declaration counts.
+      // No check has run the application's statements on this connection, so the schemas come from
+      // the cache's declaration.
       QueryNames.declaredSchemas(cache)
           .forEach(
               (table, schemas) -> meanings.replace(ConnectionOrigin.table(table), schemas.get(0)));
@@ -111,7 +125,11 @@ final class CapturedOriginResolver {
     };
   }
 
-  /** A query that numbers its rows sets its own variables. A name in a string is not known here. */
+  /**
+   * Whether the query reads a user variable that it does not assign. A query that numbers its rows
+   * assigns its own variables, which is harmless. A variable whose name is a string literal counts
+   * as unassigned, because literals have been blanked out.
+   */
   private static boolean readsUnassignedVariable(String code) {
     Map<String, Boolean> assigned = new HashMap<>();
     MYSQL_VARIABLE

@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells, for each beat, what identifies the captured tables of each listed cache. Clients vouch
- * only for loads whose connections show the same. It belongs to the log reader's thread.
+ * Supplies each beat with the origin of every listed cache (rule 9). Clients vouch only for loads
+ * whose connections have the same origin. Only the log handler thread uses an instance.
  */
 public final class CapturedOriginTracker implements CaptureSession.OriginSource {
   private static final Logger log = LoggerFactory.getLogger(CapturedOriginTracker.class);
@@ -34,10 +34,15 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
   private final Map<Fingerprint, KnownOrigin> known = new HashMap<>();
   private long beats;
 
-  /** An origin holds for as long as its cache's catalog state does. */
+  /** A resolved origin. It is valid until the cache's catalog state changes or a retry is due. */
   private record KnownOrigin(String state, Optional<CapturedOrigin> origin, long retryAtBeat) {}
 
-  /** Takes the connection that the catalog is read on, and a way to get a new view of it. */
+  /**
+   * Creates a tracker.
+   *
+   * @param sql the connection on which the catalog is read
+   * @param tables creates a new {@link TableCatalog}, with nothing cached
+   */
   public CapturedOriginTracker(
       SqlConnection sql,
       DeploymentSettings deployment,
@@ -71,7 +76,10 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
     return !origin.state().equals(state) || beats >= origin.retryAtBeat();
   }
 
-  /** A failure, such as a migration's lock, leaves this cache's loads unvouched for a while. */
+  /**
+   * Resolves a cache's origin. After a failure, such as a timeout on a migration's lock, the cache
+   * has no origin until the retry, so its loads are unvouched meanwhile.
+   */
   private KnownOrigin find(CacheSettings cache, String state) {
     try {
       Optional<CapturedOrigin> origin =
@@ -87,7 +95,8 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
       return new KnownOrigin(state, origin, Long.MAX_VALUE);
     } catch (SQLException e) {
       log.warn(
-          "What the names in cache '{}' mean cannot be told for now: {}",
+          "Cannot resolve the table and function names of cache '{}', so its loads are unvouched"
+              + " until a retry succeeds: {}",
           cache.name(),
           Exceptions.describe(e));
       return new KnownOrigin(state, Optional.empty(), beats + BEATS_BETWEEN_RETRIES);

@@ -3,23 +3,29 @@ package dev.freshet.cdc.check;
 import dev.freshet.core.key.KeyType;
 import java.util.Optional;
 
-/** A column of a table, or of a query's result. Each subject names it for a message. */
+/**
+ * A column of a table, or of a query's result. A {@code subject} parameter is the text by which a
+ * problem's message refers to the column.
+ */
 public interface CatalogColumn {
   /** Returns the name as the catalog spells it. */
   String name();
 
-  /** Tells why the log does not show its values. */
+  /** Returns a problem if the log does not show the column's values. */
   Optional<SetupProblem> toLogged(String subject);
 
-  /** Tells why its values cannot be given to a {@code via} query. */
+  /** Returns a problem if the column's values cannot be parameters of a {@code via} query. */
   Optional<SetupProblem> toParameter(String subject);
 
-  /** Tells why it cannot be part of a key. */
+  /** Returns a problem if the column cannot be part of a key. */
   Optional<SetupProblem> toKey(String subject, boolean folded);
 
-  /** Tells why, though it can be part of a key, a value does not name every key that finds it. */
+  /**
+   * Returns a problem if the column can be part of a key, but Freshet cannot list every spelling of
+   * a key that matches a given value. Any change must then flush the cache.
+   */
   Optional<SetupProblem> toNaming(String subject);
 
-  /** Is present unless {@link #toKey} objects. */
+  /** Returns the column's key type, which is present whenever {@link #toKey} finds no problem. */
   Optional<KeyType> keyType(boolean folded);
 }

@@ -8,12 +8,12 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/** A table, or something that only looks like one. */
+/** A table, or a table-like object such as a view, as the checks see it. */
 public interface CatalogTable {
   /** Returns the name with its schema. */
   TableName name();
 
-  /** Returns its own name, and those of any partitions. */
+  /** Returns the name of the table, and the names of any partitions. */
   List<TableName> family();
 
   /** Returns the names of its columns, in order. */
@@ -22,24 +22,29 @@ public interface CatalogTable {
   /** Finds a column as the database would. */
   Optional<? extends CatalogColumn> column(String name);
 
-  /** Empty if it has none. */
+  /** Returns the columns of the primary key; empty if the table has none. */
   List<String> primaryKey();
 
-  /** Whether no two rows agree in these columns, of which one may be {@code lower(name)}. */
+  /** Whether these columns are unique together. A column may be given as {@code lower(name)}. */
   boolean isUnique(List<String> columns);
 
-  /** Notes what keeps a cache from depending on it, and returns whether it is a table at all. */
+  /**
+   * Adds a finding for anything that prevents the cache from depending on this table. Returns false
+   * if the object cannot be checked any further, as when it is a view.
+   */
   boolean vet(CacheSettings cache, CacheFindings findings);
 
   /**
-   * Returns a route for each table of the log whose changes reach these rows, and notes the cost.
+   * Returns a route for each table in the log whose changes affect this table's rows, and adds
+   * findings about what those routes cost.
    */
-  List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings) throws SQLException;
+  List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings) throws SQLException;
 
   /**
-   * How a dependency's own rows lead to keys.
+   * How the rows of a dependency's own table lead to keys.
    *
-   * @param watched the columns whose change counts; empty for all
+   * @param watched an update that changes none of these columns is ignored; empty if every update
+   *     counts
    */
   record KeyLead(
       TableDependency dependency,

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a query would read, as the server tells it without running the query.
+ * What a query would read, as the server reports it without running the query.
  *
- * @param labels of the result's columns
- * @param tables also those behind views
- * @param views the definition of each view that it reads
- * @param plan empty if the server does not give one
+ * @param labels the labels of the result's columns
+ * @param tables the tables that the query reads, directly or through views
+ * @param views the definition of each view that the query reads
+ * @param plan the query plan; empty if the server does not give one
  */
 public record QueryAnalysis(
     List<String> labels, List<TableName> tables, List<String> views, Optional<String> plan) {

@@ -19,8 +19,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Has the server parse a cache's queries, without running them, and compares them with the
- * declaration.
+ * Has the server parse a cache's queries, without running them, and compares what they read with
+ * the cache's declaration.
  */
 final class QueryCheck {
   private final TableCatalog tables;
@@ -53,9 +53,9 @@ final class QueryCheck {
 
   private void check(NamedParameterQuery query) throws SQLException {
     checkComparisons(query);
-    QueryAnalysis reading;
+    QueryAnalysis analysis;
     try {
-      reading = tables.read(query);
+      analysis = tables.read(query);
     } catch (SQLException e) {
       if (tables.isUndecided(e)) {
         findings.warning(
@@ -69,15 +69,15 @@ final class QueryCheck {
       }
       return;
     }
-    checkQueryInputs(query, reading);
-    if (reading.views().isEmpty() && !mentioned.contains("natural")) {
+    checkQueryInputs(query, analysis);
+    if (analysis.views().isEmpty() && !mentioned.contains("natural")) {
       cache.dependencies().forEach(dependency -> checkKey(query, dependency));
     }
     if (QueryTextCheck.selectsAll(query)) {
-      reading.labels().forEach(label -> mentioned.add(lower(label)));
+      analysis.labels().forEach(label -> mentioned.add(lower(label)));
     }
     Set<String> labels = new HashSet<>();
-    reading.labels().stream()
+    analysis.labels().stream()
         .filter(label -> !labels.add(label))
         .findFirst()
         .ifPresent(
@@ -88,9 +88,12 @@ final class QueryCheck {
                     "To choose the names, use AS."));
   }
 
-  /** {@link RouteCheck} reports a refusal, and the tables that the server says it reads. */
+  /**
+   * Checks the inputs of a {@code via} query. {@link RouteCheck} already reports a query that the
+   * server refuses, and undeclared tables that the query reads directly.
+   */
   private void checkVia(String subject, NamedParameterQuery query) throws SQLException {
-    // A rule is best effort, and may well spare the keys that have expired.
+    // An evict rule is best effort, so its query may well use the clock to skip expired keys.
     if (cache.origin() instanceof CacheSource.ExternalKeys) {
       return;
     }
@@ -121,23 +124,23 @@ final class QueryCheck {
       SqlConnection.SqlWork<QueryAnalysis> search,
       List<TableName> reported)
       throws SQLException {
-    QueryAnalysis reading;
+    QueryAnalysis analysis;
     try {
-      reading = search.run();
+      analysis = search.run();
     } catch (SQLException e) {
       findings.problem(
           subject + " reads something that cannot be checked: " + Exceptions.describe(e),
           "If a migration holds a lock, wait for it to end.");
       return;
     }
-    for (TableName table : tables.undeclared(reading.tables(), cache)) {
+    for (TableName table : tables.undeclared(analysis.tables(), cache)) {
       if (!reported.contains(table)) {
         findings.problem(
             subject + " reads " + table + ", which depends-on lacks.",
             "Add `- {table: " + table + "}`, with a `key` or `via` if a row leads to one.");
       }
     }
-    QueryTextCheck.clock(query, reading)
+    QueryTextCheck.clock(query, analysis)
         .ifPresent(
             clock ->
                 findings.problem(
@@ -147,13 +150,16 @@ final class QueryCheck {
                         + ", so its result changes when no row does.",
                     "Pass the time, rounded, as an argument in `vary`, or filter the rows in the"
                         + " application."));
-    QueryTextCheck.unloggedInput(query, reading)
+    QueryTextCheck.unloggedInput(query, analysis)
         .ifPresent(
             input ->
                 findings.problem(
-                    subject + " uses " + input + ", whose result is not made of any table's rows.",
+                    subject
+                        + " uses "
+                        + input
+                        + ", whose result does not come from any table's rows.",
                     "Read it in the application, outside the cache."));
-    for (String function : tables.opaqueFunctions(QueryTextCheck.calls(query, reading))) {
+    for (String function : tables.opaqueFunctions(QueryTextCheck.calls(query, analysis))) {
       findings.warning(
           subject
               + " calls "
@@ -163,7 +169,10 @@ final class QueryCheck {
     }
   }
 
-  /** Where every change flushes, it does not matter how the key is used. */
+  /**
+   * Warns if the query compares a part of the key other than by plain equality. If every change
+   * flushes the cache, the comparisons do not matter.
+   */
   private void checkComparisons(NamedParameterQuery query) {
     if (cache.dependencies().stream()
         .allMatch(each -> each.key() instanceof TableDependency.NoKey)) {
@@ -178,7 +187,7 @@ final class QueryCheck {
         findings.warning(
             "The query uses :%s otherwise than as `lower(column) = lower(:%1$s)`, so it may not find the rows that its key names."
                 .formatted(part),
-            "Compare it so, unless the column is citext.");
+            "Compare it in that form, unless the column is citext.");
       } else {
         findings.warning(
             "The query uses :%s otherwise than as `column = :%1$s`, so a changed row may not name every key that finds it."

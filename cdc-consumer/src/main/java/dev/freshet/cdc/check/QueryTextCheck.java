@@ -13,7 +13,9 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Looks through the text of SQL for what a declaration cannot account for. */
+/**
+ * Searches SQL text for things that a cache's declaration cannot account for, such as the clock.
+ */
 final class QueryTextCheck {
   private static final int FLAGS = Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS;
   private static final String NAME = "(?:\\w++|\"[^\"]*+\"|`[^`]*+`)";
@@ -27,7 +29,7 @@ final class QueryTextCheck {
               + "|\\bage\\s*\\([^,()]*+\\)",
           FLAGS);
 
-  /** Sequences, large objects, files and other databases. */
+  /** Matches functions that read sequences, large objects, files or other databases. */
   private static final Pattern UNLOGGED =
       Pattern.compile(
           "\\b(?:nextval|currval|lastval|lo_get|loread|dblink|pg_read_(?:binary_)?file|load_file)"
@@ -45,26 +47,27 @@ final class QueryTextCheck {
 
   private QueryTextCheck() {}
 
-  /** Returns how the query reads the clock, if it does. */
-  static Optional<String> clock(NamedParameterQuery query, QueryAnalysis reading) {
-    // Such a text is missing from the plan if the parser has taken it for a time.
-    Stream<String> moments =
-        reading.plan().stream()
+  /** Returns the expression with which the query reads the clock, if there is one. */
+  static Optional<String> clock(NamedParameterQuery query, QueryAnalysis analysis) {
+    // A literal such as 'now' is missing from the plan if the parser converted it to a time.
+    Stream<String> timeLiterals =
+        analysis.plan().stream()
             .flatMap(
                 plan ->
-                    matches(MOMENT, query.text()).filter(moment -> !plan.contains(moment + "::")));
-    return Stream.concat(code(query, reading).flatMap(sql -> matches(CLOCK, sql)), moments)
+                    matches(MOMENT, query.text())
+                        .filter(literal -> !plan.contains(literal + "::")));
+    return Stream.concat(code(query, analysis).flatMap(sql -> matches(CLOCK, sql)), timeLiterals)
         .findFirst();
   }
 
-  /** Returns something else that the query reads and that no log shows, if there is any. */
-  static Optional<String> unloggedInput(NamedParameterQuery query, QueryAnalysis reading) {
-    return code(query, reading).flatMap(sql -> matches(UNLOGGED, sql)).findFirst();
+  /** Returns a function in the query whose input no log shows, such as {@code nextval}, if any. */
+  static Optional<String> unloggedInput(NamedParameterQuery query, QueryAnalysis analysis) {
+    return code(query, analysis).flatMap(sql -> matches(UNLOGGED, sql)).findFirst();
   }
 
-  /** Returns every name that is followed by a bracket, as a function's is. */
-  static List<String> calls(NamedParameterQuery query, QueryAnalysis reading) {
-    return code(query, reading)
+  /** Returns every name that is followed by a parenthesis, and so may be a function call. */
+  static List<String> calls(NamedParameterQuery query, QueryAnalysis analysis) {
+    return code(query, analysis)
         .flatMap(sql -> CALL.matcher(sql).results())
         .map(call -> unquoted(call.group(1)))
         .distinct()
@@ -102,8 +105,8 @@ final class QueryTextCheck {
   }
 
   /**
-   * Whether each use of a parameter is as {@code column = :name}, with both under {@code lower} if
-   * folded.
+   * Whether every use of a parameter has the form {@code column = :name}. If {@code folded} is set,
+   * both sides must be wrapped in {@code lower()}.
    */
   static boolean comparesPlainly(NamedParameterQuery query, String parameter, boolean folded) {
     String sql =
@@ -127,9 +130,9 @@ final class QueryTextCheck {
     return "lower\\s*\\(\\s*" + expression + "\\s*\\)";
   }
 
-  private static Stream<String> code(NamedParameterQuery query, QueryAnalysis reading) {
+  private static Stream<String> code(NamedParameterQuery query, QueryAnalysis analysis) {
     return Streams.concat(
-            Stream.of(query.text()), reading.views().stream(), reading.plan().stream())
+            Stream.of(query.text()), analysis.views().stream(), analysis.plan().stream())
         .map(NamedParameterQuery::withoutLiterals);
   }
 

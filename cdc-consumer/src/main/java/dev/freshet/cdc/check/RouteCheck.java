@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out how the rows of one dependency lead to keys, and notes what prevents that. */
+/** Works out how the rows of one dependency lead to keys, and adds a finding for each problem. */
 final class RouteCheck {
   private final CacheSettings cache;
   private final TableDependency dependency;
@@ -51,14 +51,14 @@ final class RouteCheck {
     }
   }
 
-  /** Returns the columns whose change counts, for a dependency that has {@code columns}. */
+  /** Returns the columns whose updates matter, for a dependency that sets {@code columns}. */
   static List<String> watched(TableDependency dependency) {
     return Stream.concat(leading(dependency).stream(), dependency.columns().stream())
         .distinct()
         .toList();
   }
 
-  /** Empty if the rows lead to no key. */
+  /** Returns the shape of the key that the rows lead to; empty if they lead to no key. */
   Optional<KeyShape> shape() {
     return Optional.ofNullable(shape);
   }
@@ -140,13 +140,13 @@ final class RouteCheck {
     way = new InvalidationPlan.ViaRoute(query.statement(), via.maxKeys());
     adopt(subject + ": ", query.key());
     if (!(cache.origin() instanceof CacheSource.ExternalKeys)) {
-      for (TableName link : tables.undeclared(query.reads(), cache)) {
+      for (TableName undeclared : tables.undeclared(query.reads(), cache)) {
         findings.problem(
             subject
                 + " reads "
-                + link
+                + undeclared
                 + ", which depends-on lacks, so a link that is removed there would hide a key.",
-            "Add `- {table: " + link + "}`, with a `key` or `via` if a row leads to one.");
+            "Add `- {table: " + undeclared + "}`, with a `key` or `via` if a row leads to one.");
       }
       query.key().stream()
           .map(CatalogColumn::name)
@@ -179,21 +179,22 @@ final class RouteCheck {
             .mapToObj(i -> key.get(i).toKey(owner + key.get(i).name(), folded.test(i))))) {
       return;
     }
-    // Another program's keys hold a row's own spelling, whatever finds the row.
-    boolean foreign = cache.origin() instanceof CacheSource.ExternalKeys;
+    // The keys of an evict rule belong to another program. They hold the row's own spelling,
+    // whichever spellings find the row, so they are not treated as collated.
+    boolean external = cache.origin() instanceof CacheSource.ExternalKeys;
     shape =
         new KeyShape(
             names,
             IntStream.range(0, key.size())
                 .mapToObj(i -> key.get(i).keyType(folded.test(i)).orElseThrow())
-                .map(type -> foreign && type.isCollated() ? KeyType.TEXT : type)
+                .map(type -> external && type.isCollated() ? KeyType.TEXT : type)
                 .toList());
-    if (!foreign) {
+    if (!external) {
       key.stream()
           .flatMap(column -> column.toNaming(owner + column.name()).stream())
           .forEach(
-              obstacle -> {
-                findings.warning(obstacle.text(), obstacle.fix());
+              problem -> {
+                findings.warning(problem.text(), problem.fix());
                 way =
                     new InvalidationPlan.FlushRoute(
                         "changed, and its key has spellings that cannot be named");
@@ -216,9 +217,9 @@ final class RouteCheck {
   }
 
   private boolean areFree(Stream<Optional<SetupProblem>> checks) {
-    List<SetupProblem> obstacles = checks.flatMap(Optional::stream).toList();
-    obstacles.forEach(findings::problem);
-    return obstacles.isEmpty();
+    List<SetupProblem> problems = checks.flatMap(Optional::stream).toList();
+    problems.forEach(findings::problem);
+    return problems.isEmpty();
   }
 
   private static List<String> leading(TableDependency dependency) {

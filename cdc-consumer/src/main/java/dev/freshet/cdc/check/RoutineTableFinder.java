@@ -13,9 +13,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Finds what a query reads through stored functions, at any depth. The server does not parse a
- * function's body until it runs, so the tables are taken from the body's text, and the server is
- * asked what each name means. A name that the function computes cannot be found.
+ * Finds the tables that a query reads through stored functions, at any depth. The server does not
+ * parse a function's body until the function runs. So this class takes table names from the body's
+ * text, and asks the server what each name resolves to. A name that the function computes at run
+ * time cannot be found.
  */
 final class RoutineTableFinder {
   private final TableCatalog tables;
@@ -31,10 +32,11 @@ final class RoutineTableFinder {
   }
 
   /**
-   * Adds to what the server has told of a query. The bodies of functions join the views.
+   * Extends the server's analysis of a query with what the query's functions read. The bodies of
+   * the functions are added to {@link QueryAnalysis#views}.
    *
-   * @param direct {@link QueryAnalysis#UNKNOWN} if the server could not parse the query, whose own
-   *     text is then searched for tables too
+   * @param direct the server's analysis, or {@link QueryAnalysis#UNKNOWN} if the server could not
+   *     parse the query. In that case the query's own text is searched for tables too.
    */
   static QueryAnalysis of(TableCatalog tables, NamedParameterQuery query, QueryAnalysis direct)
       throws SQLException {
@@ -80,12 +82,12 @@ final class RoutineTableFinder {
 
   private void addSourcesOf(StoredRoutine routine) throws SQLException {
     for (List<String> name : FromClauseScanner.sources(routine.body())) {
-      List<String> meanings =
+      List<String> candidates =
           name.size() > 1 || routine.schemas().isEmpty()
               ? List.of(String.join(".", name))
               : routine.schemas().stream().map(schema -> schema + "." + name.get(0)).toList();
-      for (String meaning : meanings) {
-        Optional<QueryAnalysis> found = readIfExists(meaning);
+      for (String candidate : candidates) {
+        Optional<QueryAnalysis> found = readIfExists(candidate);
         if (found.isPresent()) {
           add(found.get());
           break;
@@ -94,16 +96,19 @@ final class RoutineTableFinder {
     }
   }
 
-  private void add(QueryAnalysis reading) {
-    read.addAll(reading.tables());
-    for (String view : reading.views()) {
+  private void add(QueryAnalysis analysis) {
+    read.addAll(analysis.tables());
+    for (String view : analysis.views()) {
       if (definitions.add(view)) {
         callers.add(new StoredRoutine(view, List.of()));
       }
     }
   }
 
-  /** The standard's classes 42 and 3F hold the refusals of a name that is no table or schema. */
+  /**
+   * Analyzes a read of one table or view; empty if there is none of that name. The server reports
+   * an unknown table or schema with SQLSTATE class 42 or 3F.
+   */
   private Optional<QueryAnalysis> readIfExists(String table) throws SQLException {
     try {
       return Optional.of(tables.read(NamedParameterQuery.parse("select 1 from " + table)));

@@ -2,19 +2,19 @@ package dev.freshet.cdc.check;
 
 import java.util.Optional;
 
-/** What is in the way, and the statement or setting that removes it. */
+/** A problem with the database or a declaration, and the statement or setting that fixes it. */
 public record SetupProblem(String text, String fix) {
-  /** Returns one that is present. */
+  /** Returns a problem wrapped in an {@code Optional}, as the checks return it. */
   public static Optional<SetupProblem> of(String text, String fix) {
     return Optional.of(new SetupProblem(text, fix));
   }
 
-  /** Returns the one for a column whose type cannot be a parameter. */
+  /** Returns the problem for a column whose type cannot be a {@code via} parameter. */
   public static Optional<SetupProblem> noParameter(String column, String type, String fix) {
     return of(column + " has the type " + type + ", which cannot be a parameter of `via`.", fix);
   }
 
-  /** Returns the one for a column whose type cannot be a key. */
+  /** Returns the problem for a column whose type cannot be a key. */
   public static Optional<SetupProblem> noKey(String column, String type, String fix) {
     return of(
         column

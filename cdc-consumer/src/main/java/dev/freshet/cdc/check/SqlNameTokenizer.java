@@ -5,11 +5,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 
-/** Splits SQL into everything that could be a name. It errs towards too many. */
+/** Splits SQL into every token that could be a name. When in doubt, it returns too many. */
 public final class SqlNameTokenizer {
   private static final Pattern BARE = Pattern.compile("[\\w\\P{ASCII}][\\w$\\P{ASCII}]*+");
 
-  /** Every quote is tried as an opening one, so that a stray quote in a comment hides no name. */
+  /**
+   * Matches a quoted name. Every quote is tried as an opening quote, so that a stray quote in a
+   * comment hides no name.
+   */
   private static final Pattern QUOTED =
       Pattern.compile("(?=([\"`])((?:(?!\\1).|\\1\\1){1,64}+)\\1)", Pattern.DOTALL);
 
@@ -17,7 +20,7 @@ public final class SqlNameTokenizer {
 
   private SqlNameTokenizer() {}
 
-  /** Returns bare words in lower case and quoted names as they are, also from within strings. */
+  /** Returns bare words in lower case, and quoted names unchanged. Strings are searched too. */
   public static Set<String> of(String sql) {
     Set<String> words = new TreeSet<>();
     BARE.matcher(sql).results().forEach(word -> words.add(Ascii.toLowerCase(word.group())));
@@ -28,7 +31,10 @@ public final class SqlNameTokenizer {
     return words;
   }
 
-  /** Returns the operators that are written with symbols. In {@code a=-1}, the sign is no part. */
+  /**
+   * Returns the operators that are written with symbols. Each is also returned without trailing
+   * signs, because in {@code a=-1} the minus is not part of the operator.
+   */
   public static Set<String> operators(String sql) {
     Set<String> operators = new TreeSet<>();
     OPERATOR

@@ -11,50 +11,59 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** A database's catalog at about one moment. It looks each table up once. */
+/**
+ * A view of a database's catalog, for the checks. An instance looks each table up once and caches
+ * the result, so it shows the catalog as of about one moment.
+ */
 public interface TableCatalog {
-  /** Takes a name as the settings give it. */
+  /** Finds a table by its name as the settings give it. */
   Optional<? extends CatalogTable> find(TableName name) throws SQLException;
 
-  /** Returns the tables that a user would think of, named as the settings would name them. */
+  /** Returns the user's own tables, named as the settings would name them. */
   List<TableName> all() throws SQLException;
 
-  /** Throws if the server refuses the query. */
+  /** Analyzes a query without running it. Throws if the server refuses the query. */
   QueryAnalysis read(NamedParameterQuery query) throws SQLException;
 
-  /** Throws if the server refuses the query. The table must have a column for each parameter. */
+  /**
+   * Analyzes a {@code via} query. Throws if the server refuses the query. The table must have a
+   * column for each parameter.
+   */
   ViaQuery describe(TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
       throws SQLException;
 
-  /** Runs checks with unqualified names meaning what they will in this cache's {@code via}. */
+  /**
+   * Runs {@code work} with unqualified names resolving as they will in this cache's {@code via}
+   * queries.
+   */
   default <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
       throws SQLException {
     return work.run();
   }
 
-  /** Returns those of these names that are functions which may read a table. */
+  /** Returns those of the given names that belong to functions which may read a table. */
   List<String> opaqueFunctions(List<String> names) throws SQLException;
 
   /**
-   * Returns the sources of the users' own functions that have these names, or that implement
+   * Returns the sources of the user-defined functions that have these names, or that implement
    * operators with these names.
    *
-   * @param words those of the calling text, of which some may be the functions' schemas
+   * @param words the words of the calling SQL, some of which may be the functions' schemas
    */
   default List<StoredRoutine> routines(List<String> names, Set<String> words) throws SQLException {
     return List.of();
   }
 
-  /** Whether a refusal is for want of a right. */
+  /** Whether the server refused a statement because a privilege is missing. */
   boolean isDenial(SQLException refusal);
 
-  /** Whether a query that was refused here may well work when it is loaded. */
+  /** Whether a query that the server refused during the check may still work in a client's load. */
   boolean isUndecided(SQLException refusal);
 
   /** Whether a query must compare a folded key under {@code lower()}. */
   boolean foldsByFunction();
 
-  /** Returns those of these tables that a cache does not depend on. */
+  /** Returns those of the given tables that the cache does not declare as dependencies. */
   default List<TableName> undeclared(List<TableName> read, CacheSettings cache)
       throws SQLException {
     Set<TableName> declared = new HashSet<>();

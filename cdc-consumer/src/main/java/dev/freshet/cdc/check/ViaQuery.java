@@ -10,8 +10,8 @@ import java.util.stream.IntStream;
 /**
  * A {@code via} query, as the server understands it.
  *
- * @param key its result's columns, in the order of the cache's key
- * @param reads the tables that it names
+ * @param key the columns of the query's result, in the order of the cache's key
+ * @param reads the tables that the query names
  */
 public record ViaQuery(
     InvalidationPlan.ViaStatement statement,
@@ -23,7 +23,10 @@ public record ViaQuery(
     return via.query().parameters().stream().distinct().toList();
   }
 
-  /** Columns that are named like the key's parts count by name, and others by position. */
+  /**
+   * Returns, for each part of the key, the position of its column in the result. Columns are
+   * matched by name if every part of the key has a column of its name, and otherwise by position.
+   */
   public static List<Integer> order(List<String> labels, List<String> cacheKey)
       throws SQLException {
     if (labels.size() != cacheKey.size()) {

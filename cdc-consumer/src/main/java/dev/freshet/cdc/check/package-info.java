@@ -1,4 +1,4 @@
-/** Compares caches' declarations with tables, in words that are the same for every database. */
+/** Checks cache declarations against a database's catalog, in the same way for every database. */
 @NullMarked
 package dev.freshet.cdc.check;
 

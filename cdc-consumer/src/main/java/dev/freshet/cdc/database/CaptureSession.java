@@ -5,22 +5,28 @@ import java.sql.SQLException;
 import java.util.Map;
 
 /**
- * One run's connections. They end with the first that fails, so all that they tell is about one run
- * of one server. {@link #commitBeat} has a connection of its own; the rest is for one thread at a
- * time.
+ * The database connections of one run of the cdc-consumer. The session ends when any connection
+ * fails, so everything that the session reports is about one run of one server.
+ *
+ * <p>{@link #commitBeat} has a connection of its own, and is called on the role's thread while the
+ * log is being read. The other methods are for one thread at a time.
  */
 public interface CaptureSession extends AutoCloseable {
-  /** Returns a text that changes whenever the server may have lost or replaced commits. */
+  /**
+   * Returns the server's identity: a text that changes whenever the server may have lost or
+   * replaced commits. Checkpoints store this text.
+   */
   String server() throws SQLException;
 
-  /** Returns the caches' tables. */
+  /** Returns the watcher of the tables that the caches depend on. */
   CatalogWatcher catalog();
 
-  /** Tells clients how to recognise the captured tables. */
+  /** Supplies the origins by which clients recognize the captured tables (rule 9). */
   interface OriginSource {
     /**
-     * Returns the text of each origin that is known. Call it after the beat was committed: clients
-     * take the beat's time for a moment at which the server named here was the captured one.
+     * Returns the text of each origin that is known. Call this after the beat was committed,
+     * because clients assume that the server named in the origin was the captured server at the
+     * beat's time.
      *
      * @param listed the catalog state of each cache that the beat lists
      */
@@ -30,25 +36,26 @@ public interface CaptureSession extends AutoCloseable {
   /** Returns the origins for this run's beats. */
   OriginSource origins();
 
-  /** Returns the transactions of the server. */
+  /** Returns the source of information about which commits are visible. */
   TransactionVisibility transactions();
 
-  /** Takes a snapshot, on a connection of its own. The one before must have been closed. */
+  /** Takes a snapshot, on a separate connection. The previous snapshot must have been closed. */
   DatabaseSnapshot snapshot() throws SQLException;
 
   /**
-   * Starts reading the log, from before the last beat that was confirmed or, failing that, from
-   * now.
+   * Starts reading the log from just before the last confirmed beat. If that is not possible,
+   * reading starts at the current end of the log.
    *
-   * @param skipBacklog whether to start from now in any case
+   * @param skipBacklog whether to start at the end of the log in any case
    */
   LogReader read(boolean skipBacklog, LogReader.EventHandler handler) throws SQLException;
 
-  /** Commits a beat, which will come back through the log behind every earlier commit. */
+  /** Commits a beat, which will come back through the log after every earlier commit. */
   void commitBeat(String text) throws SQLException;
 
   /**
-   * Whether the server holds a beat's commit up, where {@link #commitBeat} does not wait for that.
+   * Whether the server is delaying a beat's commit. This matters only for a database on which
+   * {@link #commitBeat} returns without waiting for the commit.
    */
   default boolean isBeatHeld() {
     return false;

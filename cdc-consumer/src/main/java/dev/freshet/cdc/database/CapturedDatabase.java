@@ -7,7 +7,10 @@ import java.util.function.Consumer;
 
 /** The database of one deployment. Each method opens the connections that it needs. */
 public interface CapturedDatabase {
-  /** Returns the name of what a deployment keeps in its database. */
+  /**
+   * Returns the name of a deployment's objects in its database: a slot and a publication, or a beat
+   * table.
+   */
   static String objectName(String deployment) {
     return deployment.replace("-", "__") + "_freshet";
   }
@@ -18,38 +21,45 @@ public interface CapturedDatabase {
   /**
    * Opens the connections for one run of the cdc-consumer.
    *
-   * @param elected whether to end the connection of another that is reading the log, rather than
-   *     fail
+   * @param elected whether this instance won the election. If another instance is still reading the
+   *     log, an elected instance ends that connection, and an unelected instance fails.
    */
   CaptureSession open(boolean elected) throws SQLException;
 
-  /** Returns what opens a guard; empty if capturing a table can never make its writes fail. */
+  /**
+   * Returns a factory of {@link WriteGuard}s; empty if capturing a table can never make the table's
+   * writes fail.
+   */
   default Optional<SqlConnection.SqlWork<WriteGuard>> writeGuard() {
     return Optional.empty();
   }
 
-  /** Returns how an operator speaks of its log. */
+  /** Returns this database's own terms for its log, for use in messages. */
   DatabaseTerms words();
 
-  /** Returns the state of the deployment's place in the log; empty if it has none. */
+  /** Returns the state of the deployment's saved position in the log; empty if there is none. */
   Optional<LogRetention> retention() throws SQLException;
 
-  /** Removes what Freshet made in the database, and tells of each thing once it is gone. */
+  /**
+   * Removes what Freshet created in the database, and passes a description of each removed object
+   * to {@code removed}.
+   */
   void uninstall(Consumer<String> removed) throws SQLException;
 
   /**
-   * What the database keeps for the cdc-consumer.
+   * How much log the database keeps for the cdc-consumer.
    *
    * @param reading whether a cdc-consumer is connected
-   * @param lost whether the database has given up log that was still needed
+   * @param lost whether the database has discarded log that was still needed
    */
   record LogRetention(boolean reading, boolean lost, long bytes) {}
 
   /**
-   * A database's own words.
+   * The terms that a database's operators use.
    *
-   * @param place for the deployment's place in the log
-   * @param keepsLog whether that place keeps the log from being removed
+   * @param place the term for the deployment's saved position in the log, such as "slot"
+   * @param log the term for the log, such as "WAL"
+   * @param keepsLog whether the saved position keeps the log from being removed
    */
   record DatabaseTerms(String place, String log, boolean keepsLog) {}
 }

@@ -7,21 +7,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The definitions of the tables that the caches depend on. The log does not show DDL. */
+/**
+ * Watches the definitions of the tables that the caches depend on, because the log cannot be relied
+ * on to show DDL. {@code BeatCoverageTracker} calls the watcher on the log handler thread, and
+ * flushes a cache whose state changes (rule 8).
+ */
 public interface CatalogWatcher {
-  /** Returns the state of every cache's tables. It is asked at each beat, so it is one query. */
+  /** Returns the catalog state of every cache. This is called at each beat, so it must be cheap. */
   Map<Fingerprint, CatalogState> states() throws SQLException;
 
-  /** Captures exactly the tables that are needed and safe, and works out how keys are found. */
+  /**
+   * Captures exactly the tables that are needed and safe to capture, and builds each cache's {@link
+   * InvalidationPlan}.
+   */
   CachePlans prepare() throws SQLException;
 
   /**
-   * Three digests, which change even if a change is undone again.
+   * Three digests of one cache's catalog objects. A digest changes even if the DDL is undone again.
+   * Checkpoints store these digests, so a change in how they are computed flushes caches at the
+   * next upgrade.
    *
    * @param capture which tables the log covers for the cache
-   * @param definition the tables' columns and keys, which may alter values without a row event
-   * @param context anything else that may, such as the views and functions that a query uses
-   * @param tables a digest for each table, which serves only to name it
+   * @param definition the tables' columns and keys, a change to which may alter values without a
+   *     row event
+   * @param context anything else that may alter values, such as the views and functions that a
+   *     query uses
+   * @param tables a digest for each table, used only to name the altered table in a message
    */
   record CatalogState(
       String capture, String definition, String context, Map<TableName, String> tables) {
@@ -30,12 +41,15 @@ public interface CatalogWatcher {
       return capture + " " + definition + " " + context;
     }
 
-    /** Whether a checkpoint holds this state. One of the first version has no context. */
+    /**
+     * Whether a checkpoint's text equals this state. A text in the first version of the format has
+     * no context digest, and is compared without it.
+     */
     public boolean isStoredAs(String stored) {
       return stored.equals(stored()) || stored.equals(capture + " " + definition);
     }
 
-    /** Says what has happened since an earlier state. */
+    /** Describes what has changed since an earlier state, as the cause of a flush. */
     public String changeSince(CatalogState earlier) {
       return tables.keySet().stream()
           .filter(table -> !Objects.equals(tables.get(table), earlier.tables.get(table)))

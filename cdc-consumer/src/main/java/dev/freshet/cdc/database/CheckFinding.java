@@ -8,8 +8,9 @@ import java.util.Set;
 /**
  * One line of {@code freshet check}.
  *
- * @param fix the statement or setting that mends it; empty if there is nothing to do
- * @param confinedTo the only caches that it concerns; absent if it concerns the whole deployment
+ * @param fix the statement or setting that fixes the finding; empty if there is nothing to do
+ * @param confinedTo the only caches that the finding affects; empty if it affects the whole
+ *     deployment
  */
 public record CheckFinding(
     Level level, String subject, String text, String fix, Optional<Set<Fingerprint>> confinedTo) {
@@ -25,7 +26,7 @@ public record CheckFinding(
     return new CheckFinding(Level.OK, subject, text, "", Optional.empty());
   }
 
-  /** A risk, or something that Freshet will mend by itself at some cost. */
+  /** A risk, or something that Freshet will fix by itself at some cost. */
   public static CheckFinding warning(String subject, String text, String fix) {
     return new CheckFinding(Level.WARNING, subject, text, fix, Optional.empty());
   }
@@ -43,12 +44,12 @@ public record CheckFinding(
         "Check database.url, database.user and database.password, and that the server is up.");
   }
 
-  /** Returns the same finding, as one that leaves every other cache alone. */
+  /** Returns a copy of this finding that affects only the given caches. */
   public CheckFinding confineTo(Set<Fingerprint> caches) {
     return new CheckFinding(level, subject, text, fix, Optional.of(caches));
   }
 
-  /** Whether no cache can be served until this is mended. */
+  /** Whether no cache can be served until this finding is fixed. */
   public boolean stopsEveryCache() {
     return isProblem() && confinedTo.isEmpty();
   }

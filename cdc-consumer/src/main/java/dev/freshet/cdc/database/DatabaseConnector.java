@@ -8,19 +8,25 @@ import java.util.List;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 
-/** A database server, as the {@code database} section names it. Its text shows no secret. */
+/**
+ * The database server that the {@code database} section names. {@code toString()} shows no secret.
+ */
 public interface DatabaseConnector {
   /** Returns a source of plain connections, each of which is opened on demand. */
   DataSource dataSource();
 
-  /** Tells of each table whether it could be cached by its primary key. */
+  /** Reports, for each table, whether the table could be cached by its primary key. */
   List<TableEligibility> survey() throws SQLException;
 
   /**
-   * Returns one deployment's view of it. The topics are asked for only by a run that needs them.
+   * Returns one deployment's view of the database. {@code topics} is called only by a run that
+   * needs Kafka.
    */
   CapturedDatabase capturedFor(DeploymentSettings deployment, Supplier<DeploymentTopics> topics);
 
-  /** Returns, without connecting, the script that gives a deployment all that it needs there. */
+  /**
+   * Returns the SQL script that creates everything a deployment needs in the database. Does not
+   * connect.
+   */
   String provisioning(CacheDeclarations deployment);
 }

@@ -13,12 +13,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code database} section.
+ * The {@code database} section of the settings.
  *
- * @param creates whether Freshet may make what it needs there
- * @param allowsUnlimitedWal whether a slot may be made on a server that would keep any amount of
- *     WAL for it
- * @param watchesUpdateTime whether a MySQL table's time may show a write that its binlog does not
+ * @param creates whether Freshet may create the objects that it needs in the database
+ * @param allowsUnlimitedWal whether a slot may be created on a server that would keep any amount of
+ *     WAL for the slot
+ * @param watchesUpdateTime whether a MySQL table's update time is used to detect writes that the
+ *     binlog does not show
  */
 public record DatabaseSettings(
     String url,
@@ -44,7 +45,7 @@ public record DatabaseSettings(
     }
   }
 
-  /** Settings that accept no risk. */
+  /** Creates settings with the safe defaults: WAL must be limited, and update times are watched. */
   public DatabaseSettings(
       String url, @Nullable String user, @Nullable String password, boolean creates) {
     this(
@@ -56,7 +57,7 @@ public record DatabaseSettings(
         /* watchesUpdateTime= */ true);
   }
 
-  /** Returns the complaint about any URL that cannot be used. */
+  /** Returns the exception for a URL that cannot be used. The message does not quote the URL. */
   public static IllegalArgumentException wrongUrl() {
     return new IllegalArgumentException(
         "expected a JDBC URL with one host, such as jdbc:postgresql://localhost:5432/shop, or the"
@@ -73,7 +74,7 @@ public record DatabaseSettings(
     return part("host");
   }
 
-  /** Empty for the driver's default. */
+  /** Returns the port; empty for the driver's default. */
   public OptionalInt port() {
     return part("port").isEmpty()
         ? OptionalInt.empty()
@@ -85,12 +86,12 @@ public record DatabaseSettings(
     return URLDecoder.decode(part("database"), UTF_8);
   }
 
-  /** Returns the user's name, from wherever it is given; "freshet" if it is not. */
+  /** Returns the user's name from the settings, or else from the URL, or else "freshet". */
   public String userName() {
     return user != null ? user : options().getOrDefault("user", "freshet");
   }
 
-  /** Returns what follows the question mark. */
+  /** Returns the options in the URL's query string. */
   public Map<String, String> options() {
     Map<String, String> options = new LinkedHashMap<>();
     for (String option : Splitter.on('&').omitEmptyStrings().split(part("options"))) {

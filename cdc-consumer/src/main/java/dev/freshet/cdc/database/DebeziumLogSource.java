@@ -16,9 +16,11 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Debezium's engine as the source of a {@link LogReader}. It keeps no offsets but the database's
- * own. Its connector must stop at its first failure, since records come by way of the {@link
- * DirectQueueProvider} and not of the engine's poll.
+ * Runs Debezium's engine as the source of a {@link LogReader}, on the log reader thread. The engine
+ * persists no offsets: the database keeps the position.
+ *
+ * <p>The connector must stop at its first failure, because records arrive through the {@link
+ * DirectQueueProvider} and not through the engine's poll.
  */
 public final class DebeziumLogSource implements LogReader.LogSource {
   private static final Map<String, String> ENGINE =
@@ -31,15 +33,15 @@ public final class DebeziumLogSource implements LogReader.LogSource {
           Map.entry("tombstones.on.delete", "false"),
           Map.entry("extended.headers.enabled", "false"),
           // With snapshot.mode=no_data and no stored offset, the engine would begin at the end of
-          // the log. This begins where the database says that it was last confirmed.
+          // the log. These settings make it begin at the position last confirmed to the database.
           Map.entry("snapshot.mode", "configuration_based"),
           Map.entry("snapshot.mode.configuration.based.snapshot.data", "false"),
           Map.entry("snapshot.mode.configuration.based.snapshot.schema", "false"),
           Map.entry("snapshot.mode.configuration.based.start.stream", "true"));
 
-  /** Understands one connector's records. */
+  /** Turns the records of one Debezium connector into events. */
   public interface SourceRecordDecoder {
-    /** Returns nothing for a record that says nothing about this deployment. */
+    /** Returns the record's events; empty if the record does not concern this deployment. */
     List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation);
   }
 
@@ -73,13 +75,13 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   public static LogReader start(
       Map<String, String> connector, SourceRecordDecoder decoder, LogReader.EventHandler handler) {
     DebeziumLogSource source = new DebeziumLogSource(connector);
-    DirectQueueProvider.DirectQueueTarget bypass = source.bypass;
-    bypass.open();
+    DirectQueueProvider.DirectQueueTarget target = source.bypass;
+    target.open();
     LogReader reader =
         LogReader.start(
             source,
-            bypass.inbox,
-            record -> decoder.decode(record.getRecord(), () -> bypass.confirm(record)),
+            target.inbox,
+            record -> decoder.decode(record.getRecord(), () -> target.confirm(record)),
             handler);
     // An engine that is still starting refuses to be closed.
     Uninterruptibles.awaitUninterruptibly(source.settled);

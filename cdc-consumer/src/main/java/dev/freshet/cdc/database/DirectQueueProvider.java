@@ -11,29 +11,36 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the place of Debezium's queue, whose poll waits out its whole interval and spins through
- * the last millisecond of it. Records go straight to a {@link LogReader}, and the engine is shown
- * only those that the reader has confirmed. Public only so that Debezium can create it.
+ * Replaces Debezium's queue, whose poll waits out its whole interval and spins through the last
+ * millisecond. Records go straight to a {@link LogReader}, and the engine's poll returns only
+ * records that have been confirmed. Public only so that Debezium can create it.
  */
 public final class DirectQueueProvider implements QueueProvider<DataChangeEvent> {
   private static final String NAME = "freshet";
   private static final String TICKET = "freshet.bypass";
 
-  /** Debezium passes a provider nothing but text, so a ticket leads it to its reader. */
+  /**
+   * The open targets, by token. Debezium passes a provider only text properties, so the provider
+   * finds its target by a token in those properties.
+   */
   private static final Map<String, DirectQueueTarget> OPEN = new ConcurrentHashMap<>();
 
   private DirectQueueTarget ends = new DirectQueueTarget();
 
-  /** One reader's side of it. */
+  /** One {@link LogReader}'s end of the queue. */
   static final class DirectQueueTarget {
     final LogRecordQueue<DataChangeEvent> inbox = new LogRecordQueue<>(DataChangeEvent::objectSize);
     private final String ticket = RandomTokens.next();
 
-    /** A later confirmation covers an earlier one. */
+    /**
+     * The latest confirmed record that the engine has not polled yet. A later confirmation covers
+     * an earlier one.
+     */
     private final AtomicReference<@Nullable DataChangeEvent> confirmed = new AtomicReference<>();
 
     /**
-     * They lead an engine here while this is open. It polls only for confirmations and failures.
+     * Returns the properties that connect an engine to this target while the target is open. The
+     * engine polls only for confirmations and failures, so the poll interval can be long.
      */
     Map<String, String> properties() {
       return Map.of("queue.provider.type", NAME, TICKET, ticket, "poll.interval.ms", "250");

@@ -9,11 +9,13 @@ import java.util.List;
 public record InvalidationPlan(KeyShape shape, List<Route> routes) {
 
   /**
-   * One table, under the name that its changes carry.
+   * How the changes of one table lead to keys.
    *
-   * @param columns those that lead to keys
+   * @param table the name under which the log shows the changes
+   * @param columns the columns that lead to keys
    * @param oldValuesLogged whether updates and deletes show what those columns held before
-   * @param watched an update that changes none of these is ignored; empty if every update counts
+   * @param watched an update that changes none of these columns is ignored; empty if every update
+   *     counts
    */
   public record Route(
       TableName table,
@@ -23,7 +25,9 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
       boolean oldValuesLogged,
       List<String> watched) {}
 
-  /** Which of a table's changes a route follows. A foreign key passes only some on. */
+  /**
+   * Which of a table's changes a route follows. A foreign key cascades only some kinds of change.
+   */
   public enum RouteTrigger {
     ANY,
     DELETE,
@@ -33,27 +37,34 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
   /** How a route's columns lead to keys. */
   public sealed interface RouteAction {}
 
-  /** They are the key. */
+  /** The route's columns are the key. */
   public record DirectRoute() implements RouteAction {}
 
-  /** They are the parameters of a query, which a {@link DatabaseSnapshot} runs. */
+  /**
+   * The route's columns are the parameters of a query that returns the keys. A {@link
+   * DatabaseSnapshot} runs the query.
+   */
   public record ViaRoute(ViaStatement statement, int mostKeys) implements RouteAction {}
 
-  /** A {@code via} query in the database's own form. Two are equal if they do the same. */
+  /**
+   * A {@code via} query in the database's own form. Two statements are equal if they do the same,
+   * so that comparing plans detects a change.
+   */
   public interface ViaStatement {
     /**
-     * Returns each key once, and stops at one key past the query's limit.
+     * Returns the distinct keys for some changed rows. Returns at most one key more than {@code
+     * max-keys}, so that the caller can tell that the limit was exceeded.
      *
-     * @param rows the cells of the route's columns, each a text or NULL
+     * @param rows for each row, the cells of the route's columns, each a text or NULL
      */
     List<List<LogEvent.Cell>> keys(SqlConnection sql, List<List<LogEvent.Cell>> rows)
         throws SQLException;
   }
 
   /**
-   * They do not, so the cache is flushed.
+   * The route's columns lead to no key, so a change flushes the cache.
    *
-   * @param cause what follows the table's name in a message
+   * @param cause the text that follows the table's name in the flush's cause
    */
   public record FlushRoute(String cause) implements RouteAction {}
 }

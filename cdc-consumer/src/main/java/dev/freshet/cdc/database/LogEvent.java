@@ -7,13 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Something that the log shows as committed. Events come in commit order. */
 public sealed interface LogEvent {
-  /** Returns the transaction, for {@link TransactionVisibility#visible}. */
+  /** Returns the id of the event's transaction, for {@link TransactionVisibility#visible}. */
   long transaction();
 
   /** A new row. */
   record Insert(long transaction, TableName table, RowImage after) implements LogEvent {}
 
-  /** A changed row. There is no {@code before} if the columns that are logged kept their values. */
+  /**
+   * A changed row. {@code before} may be null, which means that the columns whose old values are
+   * logged did not change.
+   */
   record Update(long transaction, TableName table, @Nullable RowImage before, RowImage after)
       implements LogEvent {}
 
@@ -21,9 +24,9 @@ public sealed interface LogEvent {
   record Delete(long transaction, TableName table, RowImage before) implements LogEvent {}
 
   /**
-   * A change to rows that the log does not name.
+   * A change for which the log does not say which rows are affected, such as a truncation.
    *
-   * @param cause what follows the table's name in a message
+   * @param cause the text that follows the table's name in the flush's cause
    */
   record WholeTableChange(long transaction, TableName table, String cause) implements LogEvent {}
 
@@ -33,12 +36,13 @@ public sealed interface LogEvent {
   /**
    * A beat of this deployment, from this run or an earlier one.
    *
-   * @param written the text of the last beat that the log itself holds, which may be this one
-   * @param confirmation lets the database forget what it logged before that written beat
+   * @param written the text of the last beat that was written to the log; equal to {@code text}
+   *     unless this beat was not written
+   * @param confirmation lets the database discard the log before that written beat
    */
   record BeatSeen(long transaction, String text, String written, Confirmation confirmation)
       implements LogEvent {
-    /** A beat that the log holds. */
+    /** Creates a beat that was written to the log. */
     public BeatSeen(long transaction, String text, Confirmation confirmation) {
       this(transaction, text, text, confirmation);
     }
@@ -49,9 +53,9 @@ public sealed interface LogEvent {
     }
   }
 
-  /** Moves the deployment's place in the log. */
+  /** Advances the deployment's saved position in the log. */
   interface Confirmation {
-    /** Call it from the thread that handles events. */
+    /** Call this on the log handler thread. */
     void confirm() throws InterruptedException;
   }
 

@@ -16,8 +16,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads a database's log on one thread, and hands its events on in batches from another. It ends at
- * the first failure and never retries, because a gap could hide behind a reconnect.
+ * Reads a database's log on one thread, and passes the events to a handler in batches on another.
+ * The log reader thread ({@code freshet-log-reader}) runs the {@link LogSource}. The log handler
+ * thread ({@code freshet-log-handler}) runs the {@link LogDecoder} and the {@link EventHandler}. A
+ * {@link LogRecordQueue} connects the two.
+ *
+ * <p>The reader ends at the first failure and never retries, because a reconnect could hide a gap
+ * in the log. {@code CdcConsumer} learns of the failure from {@link #requireAlive}.
  */
 public final class LogReader implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(LogReader.class);
@@ -25,8 +30,8 @@ public final class LogReader implements AutoCloseable {
   /** A connection to one kind of database's log. */
   public interface LogSource {
     /**
-     * Puts each record into the inbox, in order, until it fails or is closed. It must put none
-     * after one that it has lost.
+     * Puts each record into the queue, in order, until the source fails or is closed. After losing
+     * a record, the source must not put any later record.
      */
     void read() throws Exception;
 
@@ -35,16 +40,19 @@ public final class LogReader implements AutoCloseable {
   }
 
   /**
-   * Understands a source's records, on the handler's thread.
+   * Turns a source's records into events, on the log handler thread.
    *
    * @param <R> the type of the records
    */
   public interface LogDecoder<R> {
-    /** Returns nothing for a record that says nothing about this deployment. */
+    /** Returns the record's events; empty if the record does not concern this deployment. */
     List<LogEvent> decode(R record) throws SQLException;
   }
 
-  /** Takes each batch on one thread. While it blocks, the source reads ahead, and then waits. */
+  /**
+   * Handles each batch of events, on the log handler thread. While the handler blocks, the source
+   * reads ahead until the queue is full.
+   */
   public interface EventHandler {
     /** Any exception ends the reader. */
     void handle(List<LogEvent> events) throws Exception;
@@ -60,7 +68,10 @@ public final class LogReader implements AutoCloseable {
               + (cause == null ? "its connection has ended" : withoutRowData(cause)));
     }
 
-    /** The database's and the network's messages are safe; a parser's would quote the value. */
+    /**
+     * Describes a failure without row data. Messages from the database and the network are safe,
+     * but a parser's message would quote the value, so only its exception's class is shown.
+     */
     private static String withoutRowData(Throwable failure) {
       Throwable root = Exceptions.root(failure);
       return root instanceof SQLException || root instanceof IOException
@@ -70,8 +81,8 @@ public final class LogReader implements AutoCloseable {
   }
 
   /**
-   * Each batch costs a query at the gate and a record in Kafka. So the next gathers for this long
-   * for each record of the last, within limits.
+   * How long the next batch collects records, per record in the previous batch, within the two
+   * limits below. Batching pays because each batch costs a query at the gate and a record in Kafka.
    */
   private static final long GATHER_NANOS_PER_RECORD = 100_000;
 
@@ -85,16 +96,16 @@ public final class LogReader implements AutoCloseable {
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
   private <R> LogReader(
-      LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
+      LogSource source, LogRecordQueue<R> queue, LogDecoder<R> decoder, EventHandler handler) {
     this.source = source;
-    this.inbox = inbox;
-    this.handling = new Thread(() -> handleAll(inbox, decoder, handler), "freshet-log-handler");
+    this.inbox = queue;
+    this.handling = new Thread(() -> handleAll(queue, decoder, handler), "freshet-log-handler");
   }
 
   /** Starts both threads. */
   public static <R> LogReader start(
-      LogSource source, LogRecordQueue<R> inbox, LogDecoder<R> decoder, EventHandler handler) {
-    LogReader reader = new LogReader(source, inbox, decoder, handler);
+      LogSource source, LogRecordQueue<R> queue, LogDecoder<R> decoder, EventHandler handler) {
+    LogReader reader = new LogReader(source, queue, decoder, handler);
     for (Thread thread : List.of(reader.handling, reader.reading)) {
       thread.setUncaughtExceptionHandler((same, cause) -> reader.fail(new LogReadException(cause)));
       thread.start();
@@ -102,7 +113,7 @@ public final class LogReader implements AutoCloseable {
     return reader;
   }
 
-  /** Throws what ended the reader, if anything has. */
+  /** Throws the exception that ended the reader, if the reader has ended. */
   public void requireAlive() throws Exception {
     Exception cause = failure.get();
     if (cause != null) {
@@ -132,16 +143,19 @@ public final class LogReader implements AutoCloseable {
     }
   }
 
-  /** Ends at the first failure: a batch was dropped, so no later beat may be published. */
-  private <R> void handleAll(LogRecordQueue<R> from, LogDecoder<R> decoder, EventHandler handler) {
+  /**
+   * Handles batches until the first failure. A failure drops a batch, so no later beat may be
+   * published.
+   */
+  private <R> void handleAll(LogRecordQueue<R> queue, LogDecoder<R> decoder, EventHandler handler) {
     try {
-      for (List<R> records = from.take(); !records.isEmpty(); records = from.take()) {
+      for (List<R> records = queue.take(); !records.isEmpty(); records = queue.take()) {
         long began = System.nanoTime();
         handler.handle(decode(records, decoder));
-        long gather =
+        long linger =
             Longs.constrainToRange(
                 records.size() * GATHER_NANOS_PER_RECORD, LEAST_GATHER_NANOS, MOST_GATHER_NANOS);
-        LockSupport.parkNanos(began + gather - System.nanoTime());
+        LockSupport.parkNanos(began + linger - System.nanoTime());
       }
     } catch (Exception e) {
       fail(e);

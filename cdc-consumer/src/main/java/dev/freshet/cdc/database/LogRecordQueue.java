@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 
 /**
- * The records that have been read from the log and that no handler has taken yet. Once it is closed
- * it gives out nothing, so no record is ever taken after one that was dropped.
+ * A bounded queue of log records, from the log reader thread to the log handler thread. A closed
+ * queue returns no more records, so no record is ever taken after a record that was dropped.
  *
  * @param <R> the type of the records
  */
@@ -21,12 +21,12 @@ public final class LogRecordQueue<R> {
   private long bytes;
   private boolean closed;
 
-  /** Takes a way to estimate a record's size in bytes. */
+  /** Creates a queue that estimates a record's size in bytes with {@code sizeOf}. */
   public LogRecordQueue(ToLongFunction<R> sizeOf) {
     this.sizeOf = sizeOf;
   }
 
-  /** Waits while it is full. */
+  /** Adds a record, waiting while the queue is full. */
   public void put(R record) throws InterruptedException {
     long size = sizeOf.applyAsLong(record);
     synchronized (this) {
@@ -37,7 +37,7 @@ public final class LogRecordQueue<R> {
     }
   }
 
-  /** Returns false, and adds nothing, if it is full. */
+  /** Adds a record without waiting. Returns false, and adds nothing, if the queue is full. */
   public synchronized boolean offer(R record) {
     if (isFull()) {
       return false;
@@ -46,7 +46,9 @@ public final class LogRecordQueue<R> {
     return true;
   }
 
-  /** Waits for a record, and returns all that there are, in order; none once it is closed. */
+  /**
+   * Waits for a record, and returns all queued records in order; empty once the queue is closed.
+   */
   synchronized List<R> take() throws InterruptedException {
     while (!closed && waiting.isEmpty()) {
       wait();

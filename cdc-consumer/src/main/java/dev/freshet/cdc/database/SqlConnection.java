@@ -16,19 +16,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** One connection in auto-commit mode. */
+/** A JDBC connection in auto-commit mode, with helpers for running statements. */
 public record SqlConnection(Connection connection) implements AutoCloseable {
   /** Reads the current row. */
   public interface RowMapper<T> {
     T read(ResultSet row) throws SQLException;
   }
 
-  /** Some statements. */
+  /** Work that uses the database, and so may throw {@link SQLException}. */
   public interface SqlWork<T> {
     T run() throws SQLException;
   }
 
-  /** Loads a query that is kept beside a class. */
+  /** Loads SQL from a resource in the package of {@code owner}. */
   public static String load(Class<?> owner, String file) {
     try {
       return Resources.toString(Resources.getResource(owner, file), UTF_8);
@@ -45,21 +45,24 @@ public record SqlConnection(Connection connection) implements AutoCloseable {
     }
   }
 
-  /** Runs a statement that returns no rows, and returns how many it changed. */
+  /** Runs a statement that returns no rows, and returns how many rows it changed. */
   public int update(String text, Object... parameters) throws SQLException {
     try (PreparedStatement statement = prepare(text, parameters)) {
       return statement.executeUpdate();
     }
   }
 
-  /** Notes a point in a transaction at which it holds no lock. */
+  /**
+   * Sets the savepoint for {@link #unlockingAfter}. Call this while the transaction holds no lock.
+   */
   public void noteUnlocked() throws SQLException {
     execute("savepoint unlocked");
   }
 
   /**
-   * Reads, and goes back to that point: a lock that stayed would make a migration wait, and the
-   * application behind that.
+   * Runs a read, and then rolls back to the savepoint of {@link #noteUnlocked} to release the
+   * read's locks. A lock that stayed would block a migration, and the application would queue
+   * behind the migration.
    */
   public <T> T unlockingAfter(SqlWork<T> reading) throws SQLException {
     try {
@@ -106,12 +109,12 @@ public record SqlConnection(Connection connection) implements AutoCloseable {
     return list(query, reader, parameters).stream().findFirst();
   }
 
-  /** Runs a query for one value, which is empty if it is NULL. */
+  /** Runs a query for one value. NULL is returned as the empty string. */
   public String text(String query, Object... parameters) throws SQLException {
     return first(query, row -> Strings.nullToEmpty(row.getString(1)), parameters).orElseThrow();
   }
 
-  /** Runs a query for one truth value. */
+  /** Runs a query for one boolean value. */
   public boolean test(String query, Object... parameters) throws SQLException {
     return first(query, row -> row.getBoolean(1), parameters).orElseThrow();
   }

@@ -4,8 +4,8 @@ import dev.freshet.core.settings.TableName;
 import java.util.Optional;
 
 /**
- * Whether one table could be a {@code table} cache as it stands.
+ * Whether one table could be a {@code table} cache without changes.
  *
- * @param obstacle why not; empty if it could
+ * @param obstacle why the table could not be cached; empty if it could
  */
 public record TableEligibility(TableName table, Optional<String> obstacle) {}

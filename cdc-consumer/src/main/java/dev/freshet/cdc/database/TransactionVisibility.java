@@ -3,12 +3,12 @@ package dev.freshet.cdc.database;
 import java.sql.SQLException;
 import java.util.function.LongPredicate;
 
-/** Tells what other connections can see. */
+/** Reports which commits other connections can see (rule 2). */
 public interface TransactionVisibility {
   /** Returns a test of whether a query begun now would see a transaction that the log has shown. */
   LongPredicate visible() throws SQLException;
 
-  /** Notes the transactions that are running now. */
+  /** Returns a barrier that passes once all transactions that are running now have ended. */
   VisibilityBarrier running() throws SQLException;
 
   /** Transactions that were running at one moment. */
@@ -16,7 +16,7 @@ public interface TransactionVisibility {
     /** A barrier with nothing to wait for. */
     VisibilityBarrier NONE = () -> true;
 
-    /** Whether all of them have ended. */
+    /** Whether all of those transactions have ended. */
     boolean hasPassed() throws SQLException;
   }
 }

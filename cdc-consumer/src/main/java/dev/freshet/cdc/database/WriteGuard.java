@@ -3,11 +3,14 @@ package dev.freshet.cdc.database;
 import java.sql.SQLException;
 
 /**
- * Stops capturing a table whose writes fail because it is captured. It has a connection of its own,
- * and needs no log, no Kafka and no leadership.
+ * Stops capturing a table whose writes fail because the table is captured. A guard has a connection
+ * of its own, and does not depend on the log, Kafka or leadership.
  */
 public interface WriteGuard extends AutoCloseable {
-  /** Looks once, and logs what it does or what another must do. It may wait seconds for a lock. */
+  /**
+   * Checks the captured tables once, and logs what the guard did or what an operator must do. May
+   * wait several seconds for a lock.
+   */
   void protectWrites() throws SQLException;
 
   @Override

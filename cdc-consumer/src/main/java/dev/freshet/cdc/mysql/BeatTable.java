@@ -14,8 +14,8 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /**
- * Freshet's own table. One row carries beats into the binlog, and one keeps the {@link
- * BinlogResumePoint}.
+ * Freshet's own table on MySQL and MariaDB. Updates of one row carry beats into the binlog, and a
+ * second row stores the {@link BinlogResumePoint}.
  */
 record BeatTable(SqlConnection sql, TableName name) {
   static final int ID_COLUMN = 0;
@@ -49,12 +49,15 @@ record BeatTable(SqlConnection sql, TableName name) {
         name.table());
   }
 
-  /** Makes this connection the table's only writer, for as long as it lasts. */
+  /**
+   * Takes a named lock that makes this connection the table's only writer until the connection
+   * ends. Creates the table if that is needed and allowed, and inserts any missing row.
+   */
   void claim(boolean creates, boolean elected) throws SQLException {
     if (sql.test("select @@global.read_only")) {
       throw new SQLException("the database is read-only, as a replica is");
     }
-    // The lock of a machine that has died must not outlast it for hours.
+    // If this machine dies, the server must not keep its connection and lock for hours.
     sql.execute("set wait_timeout = 30");
     long holder = Long.parseLong(sql.text("select coalesce(is_used_lock(?), 0)", lock()));
     if (elected && holder > 0) {
@@ -76,7 +79,10 @@ record BeatTable(SqlConnection sql, TableName name) {
     return sql.test("select is_used_lock(?) is not null", lock());
   }
 
-  /** Commits a change, even if the text stays as it is. */
+  /**
+   * Commits a beat. The row's counter changes too, so the commit is logged even if the text is the
+   * same.
+   */
   void commit(String beat) throws SQLException {
     write(BEAT, beat);
   }
@@ -93,15 +99,18 @@ record BeatTable(SqlConnection sql, TableName name) {
         .flatMap(BinlogResumePoint::parse);
   }
 
-  void keep(BinlogResumePoint place) throws SQLException {
-    write(PLACE, place.stored());
+  void keep(BinlogResumePoint resumePoint) throws SQLException {
+    write(PLACE, resumePoint.stored());
   }
 
   void drop() throws SQLException {
     sql.execute("drop table " + quoted());
   }
 
-  /** A user who may write to a replica must not, and no beat may vouch for one. */
+  /**
+   * Updates one row, unless the server is read-only. Freshet's user may be privileged to write to a
+   * replica, but must not, and no beat may vouch for a replica.
+   */
   private void write(int row, String text) throws SQLException {
     if (sql.update(
             "update "
@@ -115,7 +124,10 @@ record BeatTable(SqlConnection sql, TableName name) {
     }
   }
 
-  /** Locks are shared by all databases of a server, and their names are short. */
+  /**
+   * Returns the lock's name. It holds a digest of the table's full name, because all databases of a
+   * server share lock names, and the names must be short.
+   */
   private String lock() {
     return "freshet " + TextDigest.of(quoted());
   }

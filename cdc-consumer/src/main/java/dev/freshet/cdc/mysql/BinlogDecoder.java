@@ -20,8 +20,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the binlog's records into events, and numbers those for the {@link
- * BinlogVisibilityBarrier}. It runs on the log handler's thread, as the catalog does.
+ * Turns {@link BinlogRecord}s into {@link LogEvent}s. In place of a transaction id, each event gets
+ * a sequence number from the {@link BinlogVisibilityBarrier} (rule 2). {@link LogReader} calls the
+ * decoder on the log handler thread, which also owns the {@link MySqlCatalogWatcher}.
  */
 final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private static final String BY_STATEMENT =
@@ -73,7 +74,11 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
         : new LogEvent.Update(number, table, image(table, row.before()), image(table, row.after()));
   }
 
-  /** Much DDL changes rows and leaves the catalog as it was, as a swap of two tables does. */
+  /**
+   * Flushes every captured table that a statement may have changed. Comparing catalog states is not
+   * enough: much DDL, such as a swap of two tables, changes rows and leaves the definitions as they
+   * were.
+   */
   private List<LogEvent> ofStatement(LoggedStatement statement) {
     List<TableName> changed = catalog.captured().stream().filter(statement::mayChange).toList();
     if (statement.kind() == StatementKind.WRITE) {
@@ -100,7 +105,8 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
       return List.of();
     }
     BinlogRecord.Transaction transaction = row.transaction();
-    // All that a beat vouches for has passed the gate before it, so it need not wait itself.
+    // Every change that a beat vouches for passes the gate before the beat, so the beat itself need
+    // not wait.
     LogEvent.BeatSeen beat =
         new LogEvent.BeatSeen(
             BinlogVisibilityBarrier.ALWAYS_VISIBLE,
@@ -139,7 +145,8 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   }
 
   /**
-   * A row from before the table's last DDL may be misread, and the flush for that DDL covers it.
+   * Wraps a row, whose cells are decoded with the table's current definition. A row from before the
+   * table's last DDL may be misread, which is safe because that DDL flushes the cache.
    */
   private LogEvent.RowImage image(TableName table, List<BinlogColumnValue> row) {
     return name ->

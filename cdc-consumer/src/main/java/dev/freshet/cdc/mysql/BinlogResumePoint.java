@@ -14,17 +14,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Where in the binlog a run resumes: just before a beat that was confirmed, or where the first run
- * began. This is a stored format.
+ * The binlog position at which a run resumes: just before a confirmed beat, or where the first run
+ * began. {@link BeatTable} stores it, so the text of {@link #stored} is a stored format.
  *
- * @param server the run of the server whose binlog it is
- * @param epochSecond when the binlog ended there, by the server's clock
+ * @param server identifies the run of the server that wrote the binlog
+ * @param epochSecond when the binlog ended at this position, by the server's clock
  */
 record BinlogResumePoint(String server, BinlogPosition position, long epochSecond) {
   private static final Pattern STORED = Pattern.compile("1 (\\S+) (\\{.*})", Pattern.DOTALL);
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** Empty if it is damaged or of a later version. Other fields than its own are ignored. */
+  /**
+   * Parses a stored text; empty if the text is damaged or of a later version. Unknown fields are
+   * ignored.
+   */
   static Optional<BinlogResumePoint> parse(String stored) {
     Matcher match = STORED.matcher(stored);
     if (!match.matches()) {
@@ -52,7 +55,10 @@ record BinlogResumePoint(String server, BinlogPosition position, long epochSecon
             .put("pos", position.offset());
   }
 
-  /** Returns how much has been logged since; empty if the server no longer has all of it. */
+  /**
+   * Returns how many bytes have been logged since this position; empty if the server no longer has
+   * all of them.
+   */
   OptionalLong bytesAhead(SqlConnection sql) throws SQLException {
     List<Long> sizes =
         sql.list("show binary logs", row -> Map.entry(row.getString(1), row.getLong(2))).stream()

@@ -14,8 +14,11 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The server's settings without which the binlog hides changes, or the {@link
- * BinlogVisibilityBarrier} is unsound.
+ * Checks the server settings without which the binlog would hide changes, or the {@link
+ * BinlogVisibilityBarrier} would be unsound.
+ *
+ * <p>{@link MySqlCatalogWatcher} digests the texts of the problems from {@link #problems} and
+ * {@link #ofReplication} into each cache's catalog state.
  */
 final class BinlogSettingsCheck {
   private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
@@ -26,7 +29,7 @@ final class BinlogSettingsCheck {
     }
   }
 
-  /** A server need not have each of them. */
+  /** The required values. A variable that a server does not have is not a problem. */
   private static final List<RequiredVariable> WANTED =
       List.of(
           new RequiredVariable(
@@ -60,7 +63,10 @@ final class BinlogSettingsCheck {
 
   private BinlogSettingsCheck() {}
 
-  /** SET GLOBAL would not reach the connections that are open, so the fix is a restart. */
+  /**
+   * Returns a problem for each variable with a wrong value. The advice is to restart, because SET
+   * GLOBAL would not affect connections that are already open.
+   */
   static List<CheckFinding> problems(SqlConnection sql) throws SQLException {
     Map<String, String> actual =
         ImmutableMap.copyOf(
@@ -68,18 +74,23 @@ final class BinlogSettingsCheck {
                 QUERY, row -> Map.entry(row.getString(1), Strings.nullToEmpty(row.getString(2)))));
     return WANTED.stream()
         .filter(
-            wanted -> !actual.getOrDefault(wanted.name(), wanted.value()).equals(wanted.value()))
+            required ->
+                !actual.getOrDefault(required.name(), required.value()).equals(required.value()))
         .map(
-            wanted ->
+            required ->
                 CheckFinding.problem(
                     "database",
                     "%s is %s, so %s."
-                        .formatted(wanted.name(), actual.get(wanted.name()), wanted.otherwise()),
-                    wanted.fix()))
+                        .formatted(
+                            required.name(), actual.get(required.name()), required.otherwise()),
+                    required.fix()))
         .toList();
   }
 
-  /** A writable replica may apply another server's changes without logging them. */
+  /**
+   * Returns a problem if the server is a replica that applies another server's changes without
+   * logging them.
+   */
   static List<CheckFinding> ofReplication(SqlConnection sql, MySqlFlavor flavor)
       throws SQLException {
     if (sql.test("select @@log_slave_updates") || !isReplicating(sql, flavor)) {
@@ -94,7 +105,7 @@ final class BinlogSettingsCheck {
                 + " under [mysqld], and restart it."));
   }
 
-  /** MariaDB keeps its binlog for good by default. */
+  /** Returns a warning if the binlog never expires, which is MariaDB's default. */
   static List<CheckFinding> ofExpiry(SqlConnection sql) throws SQLException {
     boolean expires =
         sql.list(
@@ -114,7 +125,8 @@ final class BinlogSettingsCheck {
   }
 
   /**
-   * Takes the databases whose changes must be logged. A user who may not ask is told so elsewhere.
+   * Returns a problem if a filter keeps any of the given databases out of the binlog. If Freshet's
+   * user may not read the filters, {@link MySqlServerCheck} reports the missing privilege.
    */
   static List<CheckFinding> ofFilters(SqlConnection sql, Set<String> databases)
       throws SQLException {
@@ -139,7 +151,10 @@ final class BinlogSettingsCheck {
     return "Under [mysqld] in the server's settings, set " + settings + ", and restart it.";
   }
 
-  /** MariaDB shows its channels only with a further right, and counts them for anyone. */
+  /**
+   * Whether the server replicates from another. On MariaDB, listing the channels needs an extra
+   * privilege, so this reads their count, which anyone may do.
+   */
   private static boolean isReplicating(SqlConnection sql, MySqlFlavor flavor) throws SQLException {
     if (flavor == MySqlFlavor.MARIADB) {
       return sql.test("select " + flavor.status("Slaves_running") + " > 0");

@@ -13,7 +13,10 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Puts the binlog's records about the captured tables and the beat table into an inbox. */
+/**
+ * Reads the binlog on the log reader thread, and queues the records that concern the captured
+ * tables and the beat table for the {@link BinlogDecoder}.
+ */
 final class BinlogSource implements LogReader.LogSource, BinlogEventParser.BinlogListener {
   private static final String UTF8_COLLATIONS =
       "select id from information_schema.collations where character_set_name like 'utf8%' and id"
@@ -47,9 +50,12 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
   }
 
   /**
-   * Passes a beat on without writing it, and returns whether that could be done. Every commit
-   * before the beat's time lies before the end that the binlog had afterwards. So if that much has
-   * been read, the beat stands where a written one would. The fence's thread calls this.
+   * Queues a beat without writing it to the database, and returns whether that was possible. The
+   * writer thread of {@link BinlogVisibilityBarrier} calls this.
+   *
+   * <p>The end of the binlog is read after the beat's time was taken, so every earlier commit lies
+   * before that end. If the parser has already read that far, the queued beat follows all of those
+   * commits, just as a written beat would.
    */
   boolean passUnwritten(String beat, BeatTable table) throws SQLException {
     BinlogPosition readBefore = parser.position();
@@ -57,7 +63,7 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
     if (end.isEmpty()) {
       return false;
     } else if (!end.get().hasReached(readBefore)) {
-      // The server does not end the log connection for that, and sends nothing more on it.
+      // After a reset, the server keeps the log connection open but sends nothing more on it.
       throw new SQLException("the binlog has been reset");
     }
     return parser.position().hasReached(end.get())
@@ -65,8 +71,8 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
   }
 
   /**
-   * Whether an event has arrived since the last call, or the reading waits for the handler. One
-   * thread calls this.
+   * Whether an event has arrived since the last call, or the reader is waiting for room in the
+   * queue. Only the thread that commits beats calls this.
    */
   boolean hasShownLife() {
     long before = eventsAtLastCall;

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Where the server's binlog ends, and which databases it takes in.
+ * Where the server's binlog ends, and which databases the binlog includes.
  *
  * @param only {@code binlog_do_db}
  * @param ignored {@code binlog_ignore_db}
@@ -20,7 +20,7 @@ import java.util.Set;
 record BinlogStatus(BinlogPosition end, List<String> only, List<String> ignored) {
   private static final Splitter NAMES = Splitter.on(',').omitEmptyStrings();
 
-  /** Empty if the server has no binlog. */
+  /** Reads the status; empty if the server has no binlog. */
   static Optional<BinlogStatus> read(SqlConnection sql) throws SQLException {
     DatabaseMetaData server = sql.connection().getMetaData();
     boolean renamed =
@@ -35,7 +35,7 @@ record BinlogStatus(BinlogPosition end, List<String> only, List<String> ignored)
                 NAMES.splitToList(row.getString("Binlog_Ignore_DB"))));
   }
 
-  /** Returns a point behind every commit that has returned. */
+  /** Returns the end of the binlog, which lies after every commit that has returned. */
   static BinlogPosition end(SqlConnection sql) throws SQLException {
     return read(sql).orElseThrow(() -> new SQLException("the server has no binlog")).end();
   }

@@ -17,31 +17,39 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The gate's barrier (rule 2), and the one writer of the {@link BeatTable}.
+ * Tells the gate which binlog events are visible to queries (rule 2). While the log is being read,
+ * this class is also the only writer of the {@link BeatTable}.
  *
- * <p>The server logs a commit before other connections see it, but makes commits visible in the
- * order of the log. So once a write of ours has returned, a query sees everything that the log had
- * shown before that write began. Events are numbered as they are read, and each write raises the
- * number up to which they are visible. Beats are such writes; the gate asks for more in between.
+ * <p>The server logs a commit before other connections can see it, but makes commits visible in the
+ * order of the log. So once a write by Freshet has returned, a query sees every event that had been
+ * read before the write began. Events are numbered as they are read, and each write raises the
+ * number up to which events are visible. Beats are such writes, and the gate requests further
+ * writes between beats.
  *
- * <p>An XA transaction is logged when it is prepared. So the number waits for those that are.
+ * <p>An XA transaction is logged when it is prepared, which is before it commits. So the visible
+ * number does not advance until the transactions that are prepared have ended.
  *
  * <p>Each write adds to the binlog. So while nothing else is logged, most beats are not written,
- * but passed straight to the reader; see {@link BinlogSource#passUnwritten}.
+ * and go straight to the reader's queue instead; see {@link BinlogSource#passUnwritten}.
  *
- * <p>A write may be held for long, so it has a thread of its own.
+ * <p>The server may delay a write for a long time, so writes run on a writer thread of their own,
+ * {@code freshet-fence}. The log handler thread numbers events and asks about their visibility, and
+ * the cdc-consumer's own thread submits beats.
  */
 final class BinlogVisibilityBarrier implements TransactionVisibility, AutoCloseable {
   /** The number of an event that need not wait. */
   static final long ALWAYS_VISIBLE = 0;
 
-  /** Limits what a busy table adds to the server's commits. */
+  /** The pause after each write. It limits how many commits a busy table makes Freshet add. */
   private static final Duration LEAST_GAP = Duration.ofMillis(10);
 
   private static final Duration HELD_AFTER = Duration.ofMillis(500);
   private static final int WRITTEN_BEATS_BETWEEN_PLACES = 10;
 
-  /** A server that can no longer commit must stop its marks, and only a write finds that out. */
+  /**
+   * How many beats in a row may go unwritten. Marks must stop if the server can no longer commit,
+   * and only a write detects that.
+   */
   private static final int MAX_UNWRITTEN_BEATS = 9;
 
   private final BeatTable table;
@@ -55,12 +63,12 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   /** When the write in progress began, by {@link System#nanoTime}. */
   private volatile OptionalLong writingSince = OptionalLong.empty();
 
-  /** The events that a write has been begun for. */
+  /** The number of the last event that had been read when the latest write began. */
   private volatile long covered;
 
   private volatile @Nullable Thread thread;
 
-  // These belong to the writing thread.
+  // Only the writer thread uses these three fields.
   private long writtenBeats;
   private int unwrittenBeats = MAX_UNWRITTEN_BEATS;
   private long nextPlaceAt = WRITTEN_BEATS_BETWEEN_PLACES;
@@ -73,19 +81,21 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
     this.prepared = prepared;
   }
 
-  /** Until this call, others may use the table's connection. */
+  /**
+   * Starts the writer thread. After this call, no other thread may use the beat table's connection.
+   */
   void start(BinlogSource source) {
-    Thread writing = new Thread(() -> run(source), "freshet-fence");
-    thread = writing;
-    writing.start();
+    Thread writer = new Thread(() -> run(source), "freshet-fence");
+    thread = writer;
+    writer.start();
   }
 
-  /** Call it before the transaction's rows are numbered. */
+  /** Records that an XA transaction has started. Call this before its rows are numbered. */
   void noteXaStart() {
     prepared.noteStart();
   }
 
-  /** Numbers an event that the log has shown. */
+  /** Returns the number for the next event from the log. */
   long next() {
     return shown.incrementAndGet();
   }
@@ -98,7 +108,7 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
     return beatsSent.get();
   }
 
-  /** Replaces any beat that still waits for its turn. */
+  /** Submits a beat to the writer thread, replacing any beat that the thread has not taken yet. */
   void beat(String text) throws SQLException {
     requireAlive();
     beat = text;
@@ -110,8 +120,8 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
         .anyMatch(since -> System.nanoTime() - since > HELD_AFTER.toNanos());
   }
 
-  void confirm(BinlogResumePoint place) {
-    confirmed.set(place);
+  void confirm(BinlogResumePoint resumePoint) {
+    confirmed.set(resumePoint);
   }
 
   @Override
@@ -124,7 +134,11 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
     return event -> event <= upTo;
   }
 
-  /** The log has every transaction that has yet to commit, so only those in it can be missed. */
+  /**
+   * Returns a barrier that passes once everything read so far is visible. A transaction that has
+   * yet to commit will still appear in the binlog, so only transactions that are already logged can
+   * be missed.
+   */
   @Override
   public VisibilityBarrier running() {
     long now = next();
@@ -133,20 +147,20 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
 
   @Override
   public void close() throws SQLException {
-    Optional<Thread> writing = Optional.ofNullable(thread);
-    writing.ifPresent(Thread::interrupt);
+    Optional<Thread> writer = Optional.ofNullable(thread);
+    writer.ifPresent(Thread::interrupt);
     try {
       table.sql().connection().abort(Runnable::run);
     } finally {
-      writing.ifPresent(Uninterruptibles::joinUninterruptibly);
+      writer.ifPresent(Uninterruptibles::joinUninterruptibly);
     }
   }
 
   private void run(BinlogSource source) {
     String sent = "";
 
-    Set<String> awaited = new HashSet<>();
-    long behindAwaited = 0;
+    Set<String> pendingXa = new HashSet<>();
+    long visibleAfterXa = 0;
     try {
       while (true) {
         due.acquire();
@@ -159,20 +173,20 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
           beatsSent.incrementAndGet();
         }
         if (read == covered
-            && (!isNewBeat || (awaited.isEmpty() && passesUnwritten(text, source)))) {
+            && (!isNewBeat || (pendingXa.isEmpty() && passesUnwritten(text, source)))) {
           continue;
         }
         covered = read;
         writingSince = OptionalLong.of(System.nanoTime());
         table.commit(text);
         writingSince = OptionalLong.empty();
-        if (!awaited.isEmpty()) {
-          awaited.retainAll(prepared.now());
+        if (!pendingXa.isEmpty()) {
+          pendingXa.retainAll(prepared.now());
         } else if (read > visible) {
-          awaited.addAll(prepared.now());
-          behindAwaited = read;
+          pendingXa.addAll(prepared.now());
+          visibleAfterXa = read;
         }
-        visible = awaited.isEmpty() ? behindAwaited : visible;
+        visible = pendingXa.isEmpty() ? visibleAfterXa : visible;
         if (isNewBeat) {
           unwrittenBeats = 0;
           keepPlaceIfDue();
@@ -191,9 +205,10 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   }
 
   private void keepPlaceIfDue() throws SQLException {
-    BinlogResumePoint place = ++writtenBeats >= nextPlaceAt ? confirmed.getAndSet(null) : null;
-    if (place != null) {
-      table.keep(place);
+    BinlogResumePoint resumePoint =
+        ++writtenBeats >= nextPlaceAt ? confirmed.getAndSet(null) : null;
+    if (resumePoint != null) {
+      table.keep(resumePoint);
       nextPlaceAt = writtenBeats + WRITTEN_BEATS_BETWEEN_PLACES;
     }
   }

@@ -23,11 +23,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run's plain connections, and where its log connection starts. */
+/**
+ * The {@link CaptureSession} for MySQL and MariaDB. It holds one run's JDBC connections, and
+ * decides where the binlog connection starts reading.
+ */
 final class MySqlCaptureSession implements CaptureSession {
   private static final Logger log = LoggerFactory.getLogger(MySqlCaptureSession.class);
 
-  /** A connection that is cut somewhere on its way stays silent, and does not fail. */
+  /**
+   * How many beats may be sent without any binlog event arriving before the run fails. A connection
+   * that is cut somewhere in the network stays silent, and does not fail by itself.
+   */
   private static final int MOST_UNSEEN_BEATS = 100;
 
   private final MySqlConnector connector;
@@ -39,13 +45,13 @@ final class MySqlCaptureSession implements CaptureSession {
   private final String server;
   private final OriginSource origins;
 
-  /** The count of beats at which the log has been silent for too long. */
+  /** The count of sent beats beyond which the log connection has been silent for too long. */
   private long silentAt = MOST_UNSEEN_BEATS;
 
   /** Null until the reading starts. */
   private @Nullable BinlogSource source;
 
-  /** Null until a {@code via} query needs it. */
+  /** The connection for snapshots; null until a {@code via} query needs it. */
   private volatile @Nullable SqlConnection reader;
 
   private MySqlCaptureSession(
@@ -67,7 +73,8 @@ final class MySqlCaptureSession implements CaptureSession {
     this.barrier =
         new BinlogVisibilityBarrier(beats, new PreparedXaTransactions(writer, connector.flavor()));
     this.catalog = new MySqlCatalogWatcher(sql, connector, deployment, barrier::visibleUpTo);
-    // After a crash the binlog and the tables may differ, and a restart does not tell of its cause.
+    // The identity includes the server's start time. After a crash the binlog and the tables may
+    // differ, and a crash cannot be told from a clean restart.
     this.server =
         TextDigest.of(
             sql.text(
@@ -121,7 +128,7 @@ final class MySqlCaptureSession implements CaptureSession {
     if (open == null || !open.connection().isValid(0)) {
       open = connector.open();
       reader = open;
-      // A slow query holds every cache's mark back, and a forgotten snapshot holds the purge back.
+      // A slow query delays every cache's mark, and a forgotten snapshot blocks InnoDB's purge.
       open.execute("set lock_wait_timeout = 1, wait_timeout = 60");
       open.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
     }
@@ -164,13 +171,13 @@ final class MySqlCaptureSession implements CaptureSession {
   }
 
   private BinlogPosition startOfReading(boolean skipBacklog) throws SQLException {
-    Optional<BinlogResumePoint> place =
-        beats.place().filter(kept -> !skipBacklog && kept.server().equals(server));
-    if (place.isPresent() && place.get().bytesAhead(sql).isPresent()) {
-      catalog.unloggedWrites().resumeFrom(place.get().epochSecond());
-      return place.get().position();
+    Optional<BinlogResumePoint> resumePoint =
+        beats.place().filter(saved -> !skipBacklog && saved.server().equals(server));
+    if (resumePoint.isPresent() && resumePoint.get().bytesAhead(sql).isPresent()) {
+      catalog.unloggedWrites().resumeFrom(resumePoint.get().epochSecond());
+      return resumePoint.get().position();
     }
-    log.info("Reading the binlog from its end, since there is no place to resume from");
+    log.info("Reading the binlog from its end, since there is no saved position to resume from");
     BinlogResumePoint end =
         new BinlogResumePoint(
             server, BinlogStatus.end(sql), Long.parseLong(sql.text("select unix_timestamp()")));
@@ -178,7 +185,10 @@ final class MySqlCaptureSession implements CaptureSession {
     return end.position();
   }
 
-  /** The first release kept DDL there, with any password that a statement held. */
+  /**
+   * Deletes the obsolete schema history topic, if it exists. That topic holds DDL statements, with
+   * any password that they contained.
+   */
   private void removeSchemaHistory() {
     DeploymentTopics kafka = topics.get();
     try {

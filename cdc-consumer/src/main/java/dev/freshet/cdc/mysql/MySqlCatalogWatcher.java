@@ -41,16 +41,21 @@ import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /**
- * The tables that a deployment's caches depend on, those whose changes cascade into them, and the
- * views and functions that their queries use. They are read again after DDL in the log, when a
- * table has been made anew, and now and then for any other DDL that was kept out of the log. It
- * belongs to the log handler's thread, except for {@link #names} and {@link #captured}.
+ * The {@link CatalogWatcher} for MySQL and MariaDB (rule 8). It watches the tables that a
+ * deployment's caches depend on, the tables whose changes cascade into those, and the views and
+ * functions that the caches' queries use.
+ *
+ * <p>Definitions are read again after DDL in the binlog, after a table has been recreated, and
+ * periodically, to catch DDL that was kept out of the binlog.
+ *
+ * <p>Only the log handler thread uses an instance, except that the log reader thread calls {@link
+ * #names} and {@link #captured}.
  */
 final class MySqlCatalogWatcher implements CatalogWatcher {
   private static final int BEATS_BETWEEN_SETTINGS = 10;
   private static final int BEATS_BETWEEN_TABLES = 300;
 
-  /** A check of one cache, with the state and the tables that it was made for. */
+  /** The check of one cache, with the catalog state and the tables that were checked. */
   private record CheckedCache(
       CatalogState state, CacheDeclarationCheck check, List<TableDefinition> tables) {}
 
@@ -73,7 +78,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private long lastDdl;
   private long readBehind;
 
-  /** For a check, which reads no log. */
+  /** Creates a watcher for {@code freshet check}, which reads no binlog. */
   MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment)
       throws SQLException {
     this(sql, connector, deployment, () -> 0);
@@ -102,12 +107,15 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     return unloggedWrites;
   }
 
-  /** Returns the tables whose events are read, also those that do not exist at the moment. */
+  /**
+   * Returns the tables whose events are read, including declared tables that do not exist at the
+   * moment.
+   */
   Set<TableName> captured() {
     return captured;
   }
 
-  /** Returns it as of the last plans. */
+  /** Returns a table's definition as of the last call of {@link #prepare}. */
   Optional<TableDefinition> definitionOf(TableName table) {
     return Optional.ofNullable(planned.get(table));
   }
@@ -136,7 +144,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
       readBehind = visibleUpTo.getAsLong();
       readDefinitions();
     }
-    // With no problem, this is the digest that checkpoints hold.
+    // Checkpoints hold this digest as it is when there is no problem: the digest of "[]".
     String logged =
         TextDigest.of(serverProblems().map(CheckFinding::text).collect(joining(", ", "[", "]")));
     if (rereads || !logged.equals(capture)) {
@@ -168,7 +176,10 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     return new CachePlans(isLogged ? usable : Map.of(), problems);
   }
 
-  /** Says what {@link #prepare} would find, and tries each cache's query. */
+  /**
+   * Returns the findings for {@code freshet check}: what {@link #prepare} would find, including the
+   * checks of each cache's query.
+   */
   List<CheckFinding> check() throws SQLException {
     MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
     List<CheckFinding> findings = new ArrayList<>(filterProblems(concerned(tables)));
@@ -178,7 +189,10 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     return findings;
   }
 
-  /** A check asks the server a great deal, so one that passed stands until its state changes. */
+  /**
+   * Checks the caches whose state has changed or that have a problem. A check takes many queries,
+   * so a check that passed is reused.
+   */
   private void updateChecks() throws SQLException {
     MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
     for (CacheSettings cache : deployment.followed()) {

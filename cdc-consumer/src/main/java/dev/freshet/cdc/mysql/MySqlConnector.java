@@ -37,7 +37,8 @@ public final class MySqlConnector implements DatabaseConnector {
   private final BinlogTls tls;
 
   /**
-   * Connects to nothing. Throws {@link IllegalArgumentException} for an option that cannot be kept.
+   * Creates a connector without connecting. Throws {@link IllegalArgumentException} for a URL
+   * option that the log connection cannot honor.
    */
   public MySqlConnector(DatabaseSettings settings) {
     this.settings = settings;
@@ -108,7 +109,7 @@ public final class MySqlConnector implements DatabaseConnector {
           "set time_zone = '+00:00', lock_wait_timeout = 10, sql_quote_show_create = on,"
               + " sql_select_limit = 18446744073709551615");
       if (flavor == MySqlFlavor.MYSQL) {
-        // Otherwise a table's times are remembered for a day.
+        // Otherwise the server caches a table's creation and update times for a day.
         sql.execute("set information_schema_stats_expiry = 0");
       }
       return sql;
@@ -118,7 +119,7 @@ public final class MySqlConnector implements DatabaseConnector {
     }
   }
 
-  /** Returns a log connection to the same server, as the same user, that is not open yet. */
+  /** Returns a binlog connection, not yet open, to the same server and as the same user. */
   BinlogConnection binlogConnection() {
     return new BinlogConnection(
         settings.host(),
@@ -128,7 +129,10 @@ public final class MySqlConnector implements DatabaseConnector {
         tls);
   }
 
-  /** Connector/J's own messages name neither the cause nor the remedy. */
+  /**
+   * Connects, and adds the cause and the fix to an error, because Connector/J's own messages name
+   * neither.
+   */
   private Connection connect() throws SQLException {
     try {
       return dataSource().getConnection();

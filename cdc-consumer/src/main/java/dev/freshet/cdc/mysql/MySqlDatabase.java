@@ -14,7 +14,9 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A deployment's MySQL or MariaDB database, in which Freshet makes one table. */
+/**
+ * A deployment's MySQL or MariaDB database, in which Freshet creates only the {@link BeatTable}.
+ */
 record MySqlDatabase(
     MySqlConnector connector, DeploymentSettings deployment, Supplier<DeploymentTopics> topics)
     implements CapturedDatabase {
@@ -46,23 +48,24 @@ record MySqlDatabase(
   @Override
   public Optional<LogRetention> retention() throws SQLException {
     try (SqlConnection sql = connector.open()) {
-      BeatTable beats = BeatTable.of(sql, deployment);
-      if (!beats.exists()) {
+      BeatTable beatTable = BeatTable.of(sql, deployment);
+      if (!beatTable.exists()) {
         return Optional.empty();
       }
-      Optional<BinlogResumePoint> place = beats.place();
-      OptionalLong ahead = place.isPresent() ? place.get().bytesAhead(sql) : OptionalLong.of(0);
-      return Optional.of(new LogRetention(beats.isClaimed(), ahead.isEmpty(), ahead.orElse(0)));
+      Optional<BinlogResumePoint> resumePoint = beatTable.place();
+      OptionalLong ahead =
+          resumePoint.isPresent() ? resumePoint.get().bytesAhead(sql) : OptionalLong.of(0);
+      return Optional.of(new LogRetention(beatTable.isClaimed(), ahead.isEmpty(), ahead.orElse(0)));
     }
   }
 
   @Override
   public void uninstall(Consumer<String> removed) throws SQLException {
     try (SqlConnection sql = connector.open()) {
-      BeatTable beats = BeatTable.of(sql, deployment);
-      if (beats.exists()) {
-        beats.drop();
-        removed.accept("table " + beats.name());
+      BeatTable beatTable = BeatTable.of(sql, deployment);
+      if (beatTable.exists()) {
+        beatTable.drop();
+        removed.accept("table " + beatTable.name());
       }
     }
   }

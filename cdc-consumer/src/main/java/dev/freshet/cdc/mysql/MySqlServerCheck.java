@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Checks the server's settings, and the rights of Freshet's user. */
+/** Checks the server's settings, and the privileges of Freshet's user. */
 final class MySqlServerCheck {
   private static final Pattern REPLICATION =
       Pattern.compile(
@@ -20,10 +20,10 @@ final class MySqlServerCheck {
   private final BeatTable beats;
   private final List<CheckFinding> findings = new ArrayList<>();
 
-  MySqlServerCheck(SqlConnection sql, MySqlConnector connector, BeatTable beats) {
+  MySqlServerCheck(SqlConnection sql, MySqlConnector connector, BeatTable table) {
     this.sql = sql;
     this.connector = connector;
-    this.beats = beats;
+    this.beats = table;
   }
 
   List<CheckFinding> findings() throws SQLException {

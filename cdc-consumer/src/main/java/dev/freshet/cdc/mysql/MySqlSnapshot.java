@@ -8,9 +8,10 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * A read-only transaction at REPEATABLE READ. The server does not say which commits it sees.
+ * A read-only transaction at REPEATABLE READ. The server does not say which commits a snapshot
+ * sees, so the answer is certain only for events that were visible before the snapshot began.
  *
- * @param seenUpTo the last event that was visible before it began
+ * @param seenUpTo the number of the last event that was visible before the snapshot began
  */
 record MySqlSnapshot(SqlConnection sql, long seenUpTo) implements DatabaseSnapshot {
 

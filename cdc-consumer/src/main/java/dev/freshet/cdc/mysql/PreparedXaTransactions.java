@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Finds XA transactions that are in the binlog, and that no query sees yet. */
+/**
+ * Finds prepared XA transactions, which are in the binlog but not yet visible to queries (rule 2).
+ * {@link BinlogVisibilityBarrier} asks for them on its writer thread.
+ */
 final class PreparedXaTransactions {
   private static final String PREPARING =
       "select concat(id, ' ', info) from information_schema.processlist where info rlike"
@@ -23,8 +26,9 @@ final class PreparedXaTransactions {
   private final boolean allowed;
 
   /**
-   * Whether one may be prepared. The server is asked only then: at first, once the binlog has shown
-   * the start of one, and for as long as any is left.
+   * Whether a prepared transaction may exist. The server is asked only while this is true: at the
+   * start, after the binlog has shown the start of an XA transaction, and for as long as any
+   * remains prepared.
    */
   private final AtomicBoolean mayExist = new AtomicBoolean(true);
 
@@ -36,17 +40,20 @@ final class PreparedXaTransactions {
             && MySqlPrivileges.mayRun(sql, "select count(*) from information_schema.innodb_trx");
   }
 
-  /** Only a server on which XA is used needs the rights for it. */
+  /**
+   * Whether XA is in use and Freshet's user lacks the privileges to list prepared transactions. A
+   * server on which XA is not used needs no such privileges.
+   */
   boolean lacksRights() throws SQLException {
     return !allowed && isUsed();
   }
 
-  /** Any thread may call this. */
+  /** Records that the binlog has shown the start of an XA transaction. Any thread may call this. */
   void noteStart() {
     mayExist.set(true);
   }
 
-  /** Returns their ids. */
+  /** Returns the ids of the transactions that are prepared now. */
   List<String> now() throws SQLException, InterruptedException {
     if (!mayExist.getAndSet(false)) {
       return List.of();
@@ -56,7 +63,8 @@ final class PreparedXaTransactions {
     } else if (!allowed) {
       return List.of();
     }
-    // One is listed only when its XA PREPARE ends, which is just after it was logged.
+    // XA RECOVER lists a transaction only once its XA PREPARE has ended, which is just after the
+    // transaction was logged. So wait for the XA PREPARE statements that are running.
     Set<String> preparing = new HashSet<>(preparing());
     while (!preparing.isEmpty()) {
       MILLISECONDS.sleep(1);

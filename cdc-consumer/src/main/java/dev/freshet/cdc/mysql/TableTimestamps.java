@@ -16,12 +16,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What the storage engine says of a table, whether or not the binlog does. Times are whole seconds
- * of the server's clock, and 0 if it does not know.
+ * A table's times according to the storage engine, which also reflect changes that the binlog
+ * lacks. Times are whole seconds of the server's clock, and 0 if unknown.
  *
- * @param created when the table was made, or last rebuilt
- * @param updated when a transaction that had written to it last committed
- * @param now when this was read
+ * @param created when the table was created, or last rebuilt
+ * @param updated when a transaction that had written to the table last committed
+ * @param now when these times were read
  */
 record TableTimestamps(long created, long updated, long now) {
   private static final String QUERY =
@@ -29,13 +29,16 @@ record TableTimestamps(long created, long updated, long now) {
           + " unix_timestamp() from information_schema.tables where table_schema = ? and"
           + " table_name in (%s)";
 
-  /** Reads them in one statement, and leaves out a table that does not exist. */
+  /**
+   * Reads the times of several tables in one statement. A table that does not exist is left out.
+   */
   static Map<TableName, TableTimestamps> read(
       SqlConnection sql, MySqlFlavor flavor, MySqlTableNaming names, Collection<TableName> tables)
       throws SQLException {
     List<String> queries = new ArrayList<>();
     List<Object> parameters = new ArrayList<>();
-    // For several names MariaDB lists the database's folder, while MySQL is slow to plan a union.
+    // MariaDB gets one subquery per table, because for several names it lists the database's
+    // folder. MySQL gets one per database, because it is slow to plan a union.
     for (List<TableName> group :
         tables.stream()
             .collect(

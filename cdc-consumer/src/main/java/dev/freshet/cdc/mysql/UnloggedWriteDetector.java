@@ -16,43 +16,50 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices changes that a session has kept out of the binlog with {@code sql_log_bin = 0}, as the
- * restore of a dump may. It belongs to the log handler's thread.
+ * Detects changes that a session has kept out of the binlog with {@code sql_log_bin = 0}, as the
+ * restore of a dump may do. {@link BinlogDecoder} calls this class at each beat, on the log handler
+ * thread.
  *
- * <p>Twice a second it reads each captured table's {@link TableTimestamps}. If they have moved, the
- * binlog must show an event that accounts for that by the time it has been read to where it then
- * ended. Otherwise the table's caches are flushed (rule 8). A logged change at about the same time
- * hides an unlogged one, since the times do not say who moved them.
+ * <p>Twice a second, the detector reads each captured table's {@link TableTimestamps}. If a table's
+ * times have changed, the detector notes where the binlog ends. An event that explains the change
+ * must appear before that position, or else the table's caches are flushed (rule 8).
+ *
+ * <p>A logged change hides an unlogged change at about the same time, because the times do not say
+ * which write changed them.
  */
 final class UnloggedWriteDetector {
   private static final int BEATS_BETWEEN_READINGS = 5;
 
-  /** The times have whole seconds, and MariaDB's are those of a transaction's start. */
+  /**
+   * How long flushes continue after an unlogged write, because further writes may not change the
+   * times. The times are whole seconds, and MariaDB records the start of a transaction.
+   */
   private static final int SETTLING_SECONDS = 2;
 
   private static final int MAX_PAUSE_SECONDS = 60;
 
-  /** What it needs to ask of the server. */
+  /** The questions that the detector asks of the server. */
   interface TimestampSource {
     Map<TableName, TableTimestamps> timesOf(Collection<TableName> tables) throws SQLException;
 
     BinlogPosition binlogEnd() throws SQLException;
 
-    /** Returns the last event that a query would see. */
+    /** Returns the number of the last event that a query would see. */
     long visibleUpTo();
 
     /**
-     * MySQL moves a table's time also when an {@code INSERT IGNORE} or an upsert meets a unique key
-     * and changes nothing.
+     * Whether a table's update time can change when no row does. On MySQL, it changes when an
+     * {@code INSERT IGNORE} or an upsert hits a unique key and writes nothing.
      */
     boolean movesTimesWithoutChanges();
   }
 
   /**
-   * A move of a table's times that no event has accounted for yet.
+   * A change of a table's times that no event has explained yet.
    *
-   * @param visibleBefore only an event after this one can account for it
-   * @param end where the binlog ended once the move was seen
+   * @param visibleBefore only an event with a higher number can explain the change
+   * @param end where the binlog ended just after the change was seen
+   * @param isCertain whether the table was replaced, so that it has surely changed
    */
   private record Suspicion(long visibleBefore, BinlogPosition end, boolean isCertain) {}
 
@@ -62,13 +69,18 @@ final class UnloggedWriteDetector {
   private final Map<TableName, WatchedTable> watched = new HashMap<>();
   private long beats;
 
-  /** Unless it watches the update time, it notices only a table that is made anew. */
+  /** Creates a detector. Without {@code watchesUpdateTime}, it detects only a recreated table. */
   UnloggedWriteDetector(TimestampSource server, boolean watchesUpdateTime) {
     this.watchesUpdateTime = watchesUpdateTime;
     this.server = server;
   }
 
-  /** Takes each table with all whose changes may cascade into it, and reads their times now. */
+  /**
+   * Sets the tables to watch, and reads their times now.
+   *
+   * @param tables maps each table to the tables whose events can explain a change to it: the table
+   *     itself, and all tables whose changes may cascade into it
+   */
   void watch(Map<TableName, Set<TableName>> tables) throws SQLException {
     watched.keySet().retainAll(tables.keySet());
     tables.forEach(
@@ -77,7 +89,10 @@ final class UnloggedWriteDetector {
     read();
   }
 
-  /** The binlog is read again from this second on, and must account for every later write. */
+  /**
+   * Records that reading resumes at a binlog position from the given second. The binlog must then
+   * explain every update time that is later than that second.
+   */
   void resumeFrom(long epochSecond) throws SQLException {
     BinlogPosition end = server.binlogEnd();
     for (WatchedTable table : watched.values()) {
@@ -99,7 +114,10 @@ final class UnloggedWriteDetector {
             table -> requireNonNull(table.times).created()));
   }
 
-  /** Call it at each beat, with the beat's place in the binlog. */
+  /**
+   * Returns the tables whose caches must be flushed now. Call this at each beat, with the beat's
+   * position in the binlog.
+   */
   List<TableName> dueForFlush(BinlogPosition readUpTo) throws SQLException {
     if (++beats % BEATS_BETWEEN_READINGS == 0) {
       read();
@@ -133,7 +151,7 @@ final class UnloggedWriteDetector {
           table.suspicion = new Suspicion(table.visibleBefore, end, replaced);
         }
       }
-      // A table that is missing for a moment is compared with what it was before.
+      // If a table is missing for a moment, keep its old times for the next comparison.
       if (now != null) {
         table.times = now;
         table.visibleBefore = visible;
@@ -145,12 +163,15 @@ final class UnloggedWriteDetector {
     private Set<TableName> causes = Set.of();
     private @Nullable TableTimestamps times;
 
-    /** The last event that was visible before those times were read. */
+    /** The number of the last event that was visible before {@link #times} was read. */
     private long visibleBefore;
 
     private @Nullable Suspicion suspicion;
 
-    /** While this is set, a flush is owed: further writes may not have moved the times. */
+    /**
+     * The server time until which the table keeps being flushed, because further writes may not
+     * have changed its times; null if no flush is owed.
+     */
     private @Nullable Long settlesAt;
 
     private boolean isCertain;
@@ -175,8 +196,9 @@ final class UnloggedWriteDetector {
     }
 
     /**
-     * Flushes once a second until the table has settled. Where the writes may be none at all, each
-     * flush doubles the pause before the next, so that they cannot make a cache useless.
+     * Returns whether to flush now. A table that surely changed is flushed once a second until it
+     * has settled. If the writes may have changed no row, each flush doubles the pause before the
+     * next, so that such writes cannot make a cache useless.
      */
     private boolean takeFlush() {
       if (settlesAt == null) {

@@ -8,8 +8,9 @@ import java.sql.SQLException;
 import java.util.Map;
 
 /**
- * The settings that the cdc-consumer's connections fix for themselves. Otherwise the server, the
- * database or the role would decide how the log spells a value, and whether a statement may run.
+ * The session settings that the cdc-consumer sets on its connections. Without them, the defaults of
+ * the server, the database or the role would decide how the log spells a value, and whether a
+ * statement may run.
  */
 final class CaptureSessionSettings {
   private static final Map<String, String> EVERY_CONNECTION =
@@ -40,7 +41,10 @@ final class CaptureSessionSettings {
           "plan_cache_mode", "force_generic_plan",
           "jit", "off");
 
-  /** The driver fixes DateStyle and TimeZone, and every time with a zone carries its offset. */
+  /**
+   * Settings for the log connection. DateStyle and TimeZone are not needed: the driver sets them,
+   * and every time with a zone carries its offset.
+   */
   private static final Map<String, String> LOG_CONNECTION =
       ImmutableMap.of("lock_timeout", "0", "lc_monetary", "C", "search_path", "public");
 
@@ -48,7 +52,7 @@ final class CaptureSessionSettings {
 
   private CaptureSessionSettings() {}
 
-  /** Fixes the settings of a plain connection. */
+  /** Applies the settings to an ordinary connection. */
   static void apply(SqlConnection sql) throws SQLException {
     sql.execute(
         with(PLAIN_CONNECTION, sql.majorVersion()).entrySet().stream()

@@ -14,9 +14,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes the publication's steps that must wait for a table's lock, on a thread and a connection of
- * its own. On the log reader's thread, the wait would hold every cache's mark back. It reports no
- * outcome: the catalog shows a step that was taken, and one that was not is worked out again.
+ * Runs the publication steps that must wait for a table's lock, on a thread ({@code
+ * freshet-publication}) and a connection of its own. On the log handler thread, that wait would
+ * delay every cache's mark.
+ *
+ * <p>No outcome is reported to {@link PostgresCatalogWatcher}, which submits the steps. A step that
+ * succeeded shows in the catalog, and a step that failed is planned again.
  */
 final class DeferredPublicationUpdater implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(DeferredPublicationUpdater.class);
@@ -28,7 +31,7 @@ final class DeferredPublicationUpdater implements AutoCloseable {
       Executors.newSingleThreadExecutor(
           new ThreadFactoryBuilder().setNameFormat("freshet-publication").setDaemon(true).build());
 
-  /** Null unless a step is being taken. */
+  /** The connection of the step that is running; null between steps. */
   private volatile @Nullable SqlConnection waiting;
 
   DeferredPublicationUpdater(PostgresConnector connector, String name) {
@@ -36,7 +39,7 @@ final class DeferredPublicationUpdater implements AutoCloseable {
     this.name = name;
   }
 
-  /** Queues a step, unless it is queued or being taken. */
+  /** Queues a step, unless the same step is already queued or running. */
   void submit(PostgresPublication.PublicationStep step) {
     if (pending.add(step)) {
       thread.execute(() -> take(step));
@@ -51,7 +54,10 @@ final class DeferredPublicationUpdater implements AutoCloseable {
       try {
         sql.connection().unwrap(PGConnection.class).cancelQuery();
       } catch (SQLException e) {
-        log.debug("The wait for a lock has ended already, or ends at its timeout", e);
+        log.debug(
+            "Could not cancel the publication step; it has already ended, or will end at its lock"
+                + " timeout",
+            e);
       }
     }
   }

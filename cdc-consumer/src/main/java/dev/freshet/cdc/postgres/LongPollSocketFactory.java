@@ -7,12 +7,13 @@ import java.net.SocketException;
 import javax.net.SocketFactory;
 
 /**
- * Lets the log connection wait for data. The driver looks for it with a timeout of a millisecond,
- * and after five such looks Debezium sleeps. Here one look outlasts the pause between two beats, so
- * a change is read as it arrives. Public only so that the driver can create it.
+ * Makes the log connection block while it waits for data. The driver polls the socket with a
+ * timeout of one millisecond, and after five empty polls Debezium sleeps. These sockets stretch
+ * that timeout beyond the interval between two beats, so a change is read as soon as it arrives.
+ * Public only so that the driver can create it.
  */
 public final class LongPollSocketFactory extends SocketFactory {
-  /** A reader that is being closed may take this long to notice. */
+  /** The stretched timeout. A reader that is being closed may take this long to notice. */
   private static final int LOOK_MILLIS = 2 * (int) DeploymentSettings.BEAT.toMillis();
 
   @Override

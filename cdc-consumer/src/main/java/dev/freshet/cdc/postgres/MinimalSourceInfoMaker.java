@@ -10,9 +10,9 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 
 /**
- * Cuts a record's source down to its table and transaction. Debezium wakes a thread of its metrics
- * for each record that tells its time, which takes a sixth of a busy pipeline's work. Public only
- * so that Debezium can create it.
+ * Reduces a Debezium record's source block to the table and the transaction. For each record that
+ * has a timestamp, Debezium wakes a metrics thread, which takes a sixth of a busy pipeline's work.
+ * Public only so that Debezium can create it.
  */
 public final class MinimalSourceInfoMaker implements SourceInfoStructMaker<SourceInfo> {
   private static final List<String> KEPT =
@@ -23,7 +23,7 @@ public final class MinimalSourceInfoMaker implements SourceInfoStructMaker<Sourc
           .field(SourceInfo.SCHEMA_NAME_KEY, Schema.STRING_SCHEMA)
           .field(SourceInfo.TABLE_NAME_KEY, Schema.STRING_SCHEMA)
           .field(SourceInfo.TXID_KEY, Schema.OPTIONAL_INT64_SCHEMA)
-          // The metrics ask for these, and pass over what is null.
+          // Debezium's metrics read these fields, and skip any that is null.
           .field(SourceInfo.TIMESTAMP_KEY, Schema.OPTIONAL_INT64_SCHEMA)
           .field(SourceInfo.LSN_KEY, Schema.OPTIONAL_INT64_SCHEMA)
           .field(SourceInfo.XMIN_KEY, Schema.OPTIONAL_INT64_SCHEMA)
@@ -38,7 +38,7 @@ public final class MinimalSourceInfoMaker implements SourceInfoStructMaker<Sourc
 
   @Override
   public Struct struct(SourceInfo source) {
-    // Only the whole struct gives the transaction away.
+    // The transaction id is only accessible through the full struct.
     Struct whole = usual.struct(source);
     Struct brief = new Struct(SCHEMA);
     KEPT.forEach(field -> brief.put(field, whole.get(field)));

@@ -15,11 +15,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
-/** One run's plain connections, and the settings of its log connection. */
+/**
+ * The {@link CaptureSession} for PostgreSQL. It holds one run's JDBC connections, and configures
+ * Debezium's log connection.
+ */
 final class PostgresCaptureSession implements CaptureSession {
   /**
-   * A crash can undo a commit with {@code synchronous_commit = off} that was already cached, and
-   * leaves no gap in the log. It does reset the statistics, which a clean restart keeps.
+   * Queries the server's identity: its system identifier, its timeline, and when its statistics
+   * were last reset.
+   *
+   * <p>The reset time reveals a crash, because a clean restart keeps the statistics. A crash can
+   * undo a commit made with {@code synchronous_commit = off} whose rows were already cached, and
+   * leaves no gap in the log.
    */
   private static final String SERVER =
       """
@@ -28,7 +35,10 @@ final class PostgresCaptureSession implements CaptureSession {
       from pg_control_system()\
       """;
 
-  /** Nothing holds a beat up, so it is the first to tell that the server has fallen silent. */
+  /**
+   * The network timeout for beats. Nothing delays a beat's commit, so the timeout can be short, and
+   * a beat is the first to detect an unresponsive server.
+   */
   private static final int BEAT_TIMEOUT_MILLIS = 5_000;
 
   private final PostgresConnector connector;
@@ -38,19 +48,22 @@ final class PostgresCaptureSession implements CaptureSession {
   private final SqlConnection beats;
   private final DeferredPublicationUpdater deferred;
 
-  /** Null until a {@code via} query needs it. The server ends it if a snapshot is kept too long. */
+  /**
+   * The connection for snapshots; null until a {@code via} query needs it. The server ends this
+   * connection if a snapshot is kept too long.
+   */
   private volatile @Nullable SqlConnection reader;
 
   private PostgresCaptureSession(
       PostgresConnector connector,
       DeploymentSettings deployment,
       SqlConnection sql,
-      SqlConnection beats) {
+      SqlConnection beatSql) {
     this.connector = connector;
     this.deployment = deployment;
     this.name = PostgresDatabase.objectName(deployment);
     this.sql = sql;
-    this.beats = beats;
+    this.beats = beatSql;
     this.deferred = new DeferredPublicationUpdater(connector, name);
   }
 
@@ -61,12 +74,13 @@ final class PostgresCaptureSession implements CaptureSession {
     try {
       ReplicationSlot slot = new ReplicationSlot(sql, PostgresDatabase.objectName(deployment));
       slot.claim(elected);
-      // This comes before any table is published, which would be a risk for nothing.
+      // Check this before any table is published. Publishing is a needless risk if no slot can be
+      // created.
       slot.requireWalLimit(connector.allowsUnlimitedWal());
       SynchronousStandbyNames.requireSafe(sql.text("select " + SynchronousStandbyNames.SETTING));
-      SqlConnection beats = connector.open();
-      beats.connection().setNetworkTimeout(Runnable::run, BEAT_TIMEOUT_MILLIS);
-      return new PostgresCaptureSession(connector, deployment, sql, beats);
+      SqlConnection beatSql = connector.open();
+      beatSql.connection().setNetworkTimeout(Runnable::run, BEAT_TIMEOUT_MILLIS);
+      return new PostgresCaptureSession(connector, deployment, sql, beatSql);
     } catch (SQLException e) {
       sql.close();
       throw e;
@@ -99,7 +113,8 @@ final class PostgresCaptureSession implements CaptureSession {
     if (open == null || open.connection().isClosed()) {
       open = connector.open();
       reader = open;
-      // A statement that stays prepared would not notice a new function that takes a name over.
+      // Turn off server-side prepared statements, which would not notice a new function that
+      // shadows a name.
       open.connection().unwrap(PGConnection.class).setPrepareThreshold(0);
     }
     return PostgresSnapshot.begin(open);
@@ -116,7 +131,8 @@ final class PostgresCaptureSession implements CaptureSession {
         slot.require(skipBacklog);
       }
     }
-    // There is no table.include.list: the publication alone decides, and it changes while we run.
+    // There is no table.include.list: the publication alone decides, and it can change during a
+    // run.
     Map<String, String> properties = connector.debeziumProperties(sql.text("select session_user"));
     properties.merge(
         "database.options",
@@ -124,7 +140,7 @@ final class PostgresCaptureSession implements CaptureSession {
         (given, ours) -> given + " " + ours);
     if (properties.putIfAbsent("database.socketFactory", LongPollSocketFactory.class.getName())
         != null) {
-      // With the URL's own sockets, this is how long Debezium sleeps when the log is quiet.
+      // The URL names its own socket factory, so Debezium sleeps this long when the log is quiet.
       properties.put("poll.interval.ms", "10");
     }
     properties.put("name", name);
@@ -137,7 +153,8 @@ final class PostgresCaptureSession implements CaptureSession {
     properties.put("publication.name", name);
     properties.put("publication.autocreate.mode", "disabled");
     properties.put("lsn.flush.mode", "connector");
-    // A confirmation waits for a gap between two reads, and a late one only keeps some WAL.
+    // A confirmation waits for a gap between two reads, so it can time out. That only keeps some
+    // WAL for longer.
     properties.put("lsn.flush.timeout.action", "warn");
     properties.put("status.update.interval.ms", "1000");
     // Otherwise a value of a type that Debezium does not recognise would pass for NULL.
@@ -150,7 +167,8 @@ final class PostgresCaptureSession implements CaptureSession {
 
   @Override
   public void commitBeat(String text) throws SQLException {
-    // The setting can change at any time, and this is the thread that a held commit does not hold.
+    // Check the setting with every beat, because it can change at any time. This thread keeps
+    // running even while a commit is held at the gate.
     SynchronousStandbyNames.requireSafe(
         beats.text(
             "select "

@@ -36,7 +36,11 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Brings the checks of a deployment's caches together with its publication. */
+/**
+ * The {@link CatalogWatcher} for PostgreSQL (rule 8). It reads the catalog state of each cache,
+ * checks the caches' declarations, and keeps the {@link PostgresPublication} in step with the
+ * tables that the caches need. During a run, the log handler thread calls it.
+ */
 final class PostgresCatalogWatcher implements CatalogWatcher {
   private static final String STATES =
       SqlConnection.load(PostgresCatalogWatcher.class, "states.sql");
@@ -60,7 +64,9 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   private Map<Fingerprint, CatalogState> checkedStates = Map.of();
 
   /**
-   * @param deferred takes the steps for which a table's lock is not free
+   * Creates a watcher.
+   *
+   * @param deferred receives the publication steps for which a table's lock is not free
    */
   PostgresCatalogWatcher(
       SqlConnection sql,
@@ -111,11 +117,11 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     for (PostgresPublication.PublicationStep step : publicationSteps()) {
       take(step)
           .ifPresent(
-              obstacle -> {
+              reason -> {
                 uncaptured.addAll(step.concerns());
                 problems.add(
                     CheckFinding.problem(
-                        subject(), step.reason() + " " + obstacle + ".", step.statement()));
+                        subject(), step.reason() + " " + reason + ".", step.statement()));
               });
     }
     Map<Fingerprint, InvalidationPlan> usable = new LinkedHashMap<>();
@@ -132,14 +138,17 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     return new CachePlans(usable, problems);
   }
 
-  /** Says what {@link #prepare} would find and do, and tries each cache's query. */
+  /**
+   * Returns the findings for {@code freshet check}: what {@link #prepare} would find and do,
+   * including the checks of each cache's query.
+   */
   List<CheckFinding> check() throws SQLException {
     List<CheckFinding> findings = new ArrayList<>();
     for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, known).values()) {
       findings.addAll(check.report());
     }
     // While a cache is declared wrongly, a table that looks unneeded may well be needed.
-    boolean declaredRightly = findings.stream().noneMatch(CheckFinding::isProblem);
+    boolean declarationsValid = findings.stream().noneMatch(CheckFinding::isProblem);
     for (TableName table : publication.refusingUpdates()) {
       findings.add(
           CheckFinding.problem(
@@ -151,32 +160,33 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
                   publication.removal(table))
               .confineTo(cachesOf(Set.of(table))));
     }
-    List<PostgresPublication.PublicationStep> forOthers =
+    List<PostgresPublication.PublicationStep> ownerSteps =
         publicationSteps().stream()
             .filter(
                 step ->
-                    !(creates && step.allowed()) && (declaredRightly || !step.concerns().isEmpty()))
+                    !(creates && step.allowed())
+                        && (declarationsValid || !step.concerns().isEmpty()))
             .toList();
-    if (!forOthers.isEmpty()) {
-      findings.add(findingFor(forOthers));
+    if (!ownerSteps.isEmpty()) {
+      findings.add(findingFor(ownerSteps));
     }
     unreadable().ifPresent(findings::add);
     return findings;
   }
 
-  private CheckFinding findingFor(List<PostgresPublication.PublicationStep> forOthers)
+  private CheckFinding findingFor(List<PostgresPublication.PublicationStep> ownerSteps)
       throws SQLException {
     String text =
-        forOthers.get(0).reason()
+        ownerSteps.get(0).reason()
             + " "
             + (creates ? "Freshet's user lacks the rights to mend it" : NOT_CREATING)
             + ", so have the tables' owner run this.";
     String fix =
-        forOthers.stream()
+        ownerSteps.stream()
             .map(PostgresPublication.PublicationStep::statement)
             .collect(joining("\n"));
     Set<TableName> uncaptured =
-        forOthers.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
+        ownerSteps.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
     if (uncaptured.isEmpty()) {
       return CheckFinding.warning(subject(), text, fix);
     }
@@ -211,7 +221,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
             tables.stream().map(TableName::schema).toArray(String[]::new),
             tables.stream().map(TableName::table).toArray(String[]::new),
             publication.name());
-    // An extension can take a table's rows over with no change to PostgreSQL's own catalog.
+    // An extension can take over a table's rows without any change to PostgreSQL's own catalog.
     Set<TableName> takenOver =
         rows.stream().anyMatch(Row::extended)
             ? ExtensionTableFinder.among(sql, tables).keySet()
@@ -229,8 +239,9 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   }
 
   /**
-   * Checks again only the caches that have changed or have a problem. Checking all would hold every
-   * mark up, and a lock on a table would cost its unchanged caches a flush.
+   * Checks again only the caches whose state has changed or that have a problem. Checking all
+   * caches would delay every mark, and a lock on a table would then cause a flush of that table's
+   * unchanged caches.
    */
   private void updateChecks() throws SQLException {
     Map<Fingerprint, CacheSettings> due =
@@ -251,7 +262,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
         && checked.equals(states.get(cache));
   }
 
-  /** Returns why the step was not taken, if it was not. */
+  /** Tries to run a publication step now. Returns the reason if the step did not run. */
   private Optional<String> take(PostgresPublication.PublicationStep step) {
     if (!creates) {
       return Optional.of(NOT_CREATING);
@@ -262,7 +273,8 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     } catch (SQLException e) {
       if (PostgresPublication.isLockTimeout(e)) {
         deferred.accept(step);
-        return Optional.of("Freshet is waiting for the table's lock, and mends it then");
+        return Optional.of(
+            "Freshet is waiting for the table's lock, and will fix this once it has the lock");
       }
       return Optional.of(Exceptions.describe(e));
     }

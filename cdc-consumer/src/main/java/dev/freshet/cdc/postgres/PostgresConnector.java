@@ -25,13 +25,16 @@ import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.jdbc.PreferQueryMode;
 
-/** Opens connections to the server that the settings name. */
+/** Opens connections to the PostgreSQL server that the settings name. */
 public final class PostgresConnector implements DatabaseConnector {
   private static final int SOCKET_TIMEOUT_SECONDS = 30;
 
   private final DatabaseSettings settings;
 
-  /** Connects to nothing. Throws {@link IllegalArgumentException} if the driver refuses the URL. */
+  /**
+   * Creates a connector without connecting. Throws {@link IllegalArgumentException} if the driver
+   * refuses the URL.
+   */
   public PostgresConnector(DatabaseSettings settings) {
     if (Driver.parseURL(settings.url(), null) == null) {
       throw DatabaseSettings.wrongUrl();
@@ -55,7 +58,8 @@ public final class PostgresConnector implements DatabaseConnector {
   @Override
   public DataSource dataSource() {
     PGSimpleDataSource source = source();
-    // A row that a policy hid from this user would be stored as absent. Now the load fails instead.
+    // A row that a policy hid from this user would be cached as absent. With row_security off, the
+    // load fails instead.
     source.setOptions(Strings.nullToEmpty(source.getOptions()) + " -c row_security=off");
     return source;
   }
@@ -96,7 +100,7 @@ public final class PostgresConnector implements DatabaseConnector {
     return new SqlConnection(source.getConnection());
   }
 
-  /** Returns the same server and credentials in Debezium's words. */
+  /** Returns the server's address and the credentials as Debezium properties. */
   Map<String, String> debeziumProperties(String user) {
     Properties url = requireNonNull(Driver.parseURL(settings.url(), null));
     Map<String, String> properties = new HashMap<>();
@@ -124,8 +128,9 @@ public final class PostgresConnector implements DatabaseConnector {
   }
 
   /**
-   * A pooler makes up the process id that it gives at login. This comes before any SET, which a
-   * pooler would pass on to the application's transactions.
+   * Throws if the connection goes through a pooler, which is recognized by the made-up process id
+   * that it reports at login. Call this before any SET, because a pooler would pass the setting on
+   * to the application's transactions.
    */
   private static void requireNoPooler(SqlConnection sql) throws SQLException {
     if (!sql.test(

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** A deployment's PostgreSQL database, in which Freshet makes one slot and one publication. */
+/** A deployment's PostgreSQL database, in which Freshet creates one slot and one publication. */
 final class PostgresDatabase implements CapturedDatabase {
   private final PostgresConnector connector;
   private final DeploymentSettings deployment;
@@ -22,7 +22,9 @@ final class PostgresDatabase implements CapturedDatabase {
     this.deployment = deployment;
   }
 
-  /** The name of the slot, of the publication, and of the prefix of beats. */
+  /**
+   * Returns the name of the slot and of the publication, which is also the prefix of beat messages.
+   */
   static String objectName(DeploymentSettings deployment) {
     return CapturedDatabase.objectName(deployment.name());
   }

@@ -15,8 +15,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Writes the script with which an administrator provisions a deployment. It is written without the
- * catalog, so it ends by checking that it has published nothing that would refuse updates.
+ * Writes the script with which an administrator provisions a deployment. The script is written
+ * without access to the catalog, so it checks for itself that it has published no table whose
+ * updates would fail.
  */
 final class PostgresProvisioningScript {
   private static final String SCRIPT =
@@ -67,7 +68,10 @@ final class PostgresProvisioningScript {
         PostgresPublication.IDENTITY);
   }
 
-  /** Freshet's user reads only the tables of caches that the server can load or that have a via. */
+  /**
+   * Returns the tables that Freshet's user must be able to read: those of caches that the server
+   * can load, or that have a {@code via} query.
+   */
   static List<TableName> tablesToRead(List<CacheSettings> caches) {
     return tables(
         caches.stream()

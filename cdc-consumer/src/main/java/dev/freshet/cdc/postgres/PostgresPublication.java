@@ -22,9 +22,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The deployment's publication. It lists tables one by one, partitions included: one published
- * through its parent would be published before it was checked, and could refuse the application's
- * updates.
+ * The deployment's publication. It lists each table and each partition by name. A new partition
+ * that was published through its parent would be published before Freshet had checked it, and could
+ * then refuse the application's updates.
  */
 record PostgresPublication(SqlConnection sql, String name) {
   static final String FLAGS =
@@ -43,7 +43,10 @@ record PostgresPublication(SqlConnection sql, String name) {
       from pg_publication p where pubname = ?\
       """;
 
-  /** Row filters and column lists came with PostgreSQL 15; as JSON, their absence is no error. */
+  /**
+   * Lists the published tables. Row filters and column lists came with PostgreSQL 15, so they are
+   * read through JSON, where a missing column is no error.
+   */
   private static final String MEMBERS =
       """
       select n.nspname, c.relname,
@@ -59,7 +62,10 @@ record PostgresPublication(SqlConnection sql, String name) {
   static final String IDENTITY =
       SqlConnection.load(PostgresPublication.class, "replica-identity.sql").strip();
 
-  /** Tables whose updates and deletes fail while they are published. A condition must follow. */
+  /**
+   * Selects the tables whose updates and deletes fail while they are published. The caller must
+   * append a condition.
+   */
   private static final String REFUSING =
       """
       select n.nspname, c.relname
@@ -77,24 +83,29 @@ record PostgresPublication(SqlConnection sql, String name) {
       order by 1, 2\
       """;
 
-  /** Where the caller holds other work up, a lock is taken only if it is as good as free. */
+  /**
+   * The lock timeout for a caller that would delay other work: the lock must be practically free.
+   */
   static final Duration NO_WAIT = Duration.ofMillis(5);
 
-  /** How long autovacuum is given to leave a table, once the server has told it to. */
+  /** How long autovacuum is given to release a table, once the server has cancelled it. */
   private static final Duration AUTOVACUUM_EXIT = Duration.ofSeconds(2);
 
   /**
    * One statement that the publication needs.
    *
-   * @param concerns the tables that are not captured until it has run
-   * @param allowed whether Freshet's own user may run it
+   * @param concerns the tables that are not captured until the statement has run
+   * @param allowed whether Freshet's own user may run the statement
    */
   record PublicationStep(
       String reason, String statement, Set<TableName> concerns, boolean allowed) {}
 
   private record PublicationSummary(boolean owned, boolean complete, boolean indirect) {}
 
-  /** Returns what would make this a publication of exactly these tables, whole. */
+  /**
+   * Returns the steps after which the publication has exactly these tables, with no row filter or
+   * column list.
+   */
   List<PublicationStep> stepsTo(Collection<PostgresRelation> tables) throws SQLException {
     Set<TableName> wanted = tables.stream().map(PostgresRelation::name).collect(toSet());
     Optional<PublicationSummary> summary = summary();
@@ -159,9 +170,10 @@ record PostgresPublication(SqlConnection sql, String name) {
   }
 
   /**
-   * Takes a step, unless a table has lost its replica identity since the step was worked out.
+   * Runs a step, unless a table has lost its replica identity since the step was planned.
    *
-   * @throws SQLException also if the table's lock is not had in time; see {@link #isLockTimeout}
+   * @throws SQLException if the step did not run, including when the table's lock was not acquired
+   *     in time; see {@link #isLockTimeout}
    */
   void take(PublicationStep step, Duration lockTimeout) throws SQLException {
     if (!alter(
@@ -172,7 +184,10 @@ record PostgresPublication(SqlConnection sql, String name) {
     }
   }
 
-  /** Takes a table out, unless it has a replica identity again. Returns whether it did. */
+  /**
+   * Removes a table from the publication, unless the table has a replica identity again. Returns
+   * whether the table was removed.
+   */
   boolean removeIfRefusing(TableName table, Duration lockTimeout) throws SQLException {
     return alter(
         removal(table),
@@ -186,7 +201,7 @@ record PostgresPublication(SqlConnection sql, String name) {
                 .isEmpty());
   }
 
-  /** Returns the tables whose updates and deletes fail because this publication has them. */
+  /** Returns the tables whose updates and deletes fail because they are in this publication. */
   List<TableName> refusingUpdates() throws SQLException {
     return sql.list(REFUSING + IS_MEMBER, PostgresPublication::tableName, name);
   }
@@ -237,14 +252,18 @@ record PostgresPublication(SqlConnection sql, String name) {
         name);
   }
 
-  /** The condition is tested under the statement's lock, so no DDL can come in between. */
+  /**
+   * Runs a statement in a transaction, and commits only if the condition then holds. The condition
+   * is tested under the statement's lock, so no DDL can come in between.
+   */
   private boolean alter(
       String statement, Duration lockTimeout, SqlConnection.SqlWork<Boolean> condition)
       throws SQLException {
     Connection connection = sql.connection();
-    int usual = connection.getNetworkTimeout();
+    int originalTimeout = connection.getNetworkTimeout();
     connection.setNetworkTimeout(
-        Runnable::run, usual == 0 ? 0 : Ints.saturatedCast(usual + lockTimeout.toMillis()));
+        Runnable::run,
+        originalTimeout == 0 ? 0 : Ints.saturatedCast(originalTimeout + lockTimeout.toMillis()));
     boolean committed = false;
     try {
       sql.execute("begin; set local lock_timeout = " + lockTimeout.toMillis() + "; " + statement);
@@ -258,7 +277,7 @@ record PostgresPublication(SqlConnection sql, String name) {
         sql.rollBack();
       }
       if (!connection.isClosed()) {
-        connection.setNetworkTimeout(Runnable::run, usual);
+        connection.setNetworkTimeout(Runnable::run, originalTimeout);
       }
     }
   }

@@ -10,7 +10,10 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the records of Debezium's PostgreSQL connector. */
+/**
+ * Turns the records of Debezium's PostgreSQL connector into {@link LogEvent}s, on the log handler
+ * thread.
+ */
 record PostgresRecordDecoder(String beatPrefix) implements DebeziumLogSource.SourceRecordDecoder {
   @Override
   public List<LogEvent> decode(SourceRecord record, LogEvent.Confirmation confirmation) {

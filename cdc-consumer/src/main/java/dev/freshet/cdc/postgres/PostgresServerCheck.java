@@ -10,13 +10,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Checks the server's settings, and the rights of Freshet's user. */
+/** Checks the server's settings, and the privileges of Freshet's user. */
 final class PostgresServerCheck {
-  /** The first whose pgoutput passes on the messages that beats are. */
+  /** The first major version whose pgoutput delivers logical messages, which carry the beats. */
   static final int OLDEST_VERSION = 14;
 
   /**
-   * The minor releases from which logical decoding notices a concurrent change to a publication.
+   * For each major version, the first minor release in which logical decoding notices a concurrent
+   * change to a publication.
    */
   private static final Map<Integer, Integer> OLDEST_MINORS = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
 
@@ -63,12 +64,12 @@ final class PostgresServerCheck {
       problem(SynchronousStandbyNames.PROBLEM, SynchronousStandbyNames.fix(sql));
     }
     int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
-    int oldestMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
-    if (minor < oldestMinor) {
+    int minMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
+    if (minor < minMinor) {
       problem(
           "PostgreSQL %d.%d can leave out the changes of a table that is added to a publication."
               .formatted(sql.majorVersion(), minor),
-          "Upgrade to PostgreSQL %d.%d or later.".formatted(sql.majorVersion(), oldestMinor));
+          "Upgrade to PostgreSQL %d.%d or later.".formatted(sql.majorVersion(), minMinor));
     }
     if (!connector.allowsUnlimitedWal() && slot.keepsUnlimitedWal()) {
       checkWalLimit();
@@ -93,12 +94,12 @@ final class PostgresServerCheck {
                 + accept
                 + ".";
     if (slot.state().isEmpty()) {
-      problem(risk + " No slot is created until there is one.", fix);
+      problem(risk + " No slot is created until a limit is set.", fix);
     } else {
       findings.add(
           CheckFinding.warning(
               "database",
-              risk + " If this slot goes, as in a failover, no other is created.",
+              risk + " If this slot is lost, as in a failover, no other is created.",
               fix));
     }
   }

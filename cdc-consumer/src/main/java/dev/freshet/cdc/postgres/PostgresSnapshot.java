@@ -12,8 +12,9 @@ import java.util.function.LongPredicate;
 /** A read-only transaction at REPEATABLE READ. */
 record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements DatabaseSnapshot {
   /**
-   * A slow query holds every cache's mark back, and a forgotten snapshot holds vacuum back. A row
-   * that a policy hid would be a key that is missed, so there the query fails instead.
+   * Begins the transaction. It has timeouts because a slow query delays every cache's mark, and a
+   * forgotten snapshot blocks vacuum. Row security is off so that a query fails, and does not miss
+   * a key, where a policy would hide a row.
    */
   private static final String BEGIN =
       """
@@ -25,7 +26,8 @@ record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements Dat
       """;
 
   static PostgresSnapshot begin(SqlConnection sql) throws SQLException {
-    // Under other settings than a load's, such as another time zone, a query could find other keys.
+    // Use the same settings as a load. Under others, such as another time zone, a query could find
+    // other keys.
     sql.execute(BEGIN + PostgresSessions.FIX_SETTINGS);
     LongPredicate visible = new PostgresTransactionVisibility(sql).visible();
     sql.noteUnlocked();

@@ -10,14 +10,17 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.LongPredicate;
 
-/** Answers questions about transactions from the server's snapshots. */
+/** Tells the gate which transactions are visible, using PostgreSQL's snapshots (rule 2). */
 record PostgresTransactionVisibility(SqlConnection sql) implements TransactionVisibility {
   @Override
   public LongPredicate visible() throws SQLException {
     return parse(sql.text("select pg_current_snapshot()"));
   }
 
-  /** Every transaction that has written has an older id than a new one gets. */
+  /**
+   * Takes a new transaction id, and returns a barrier that passes once every transaction up to that
+   * id has ended. Every transaction that has already written has an older id.
+   */
   @Override
   public VisibilityBarrier running() throws SQLException {
     String newest = sql.text("select pg_current_xact_id()");
@@ -35,7 +38,8 @@ record PostgresTransactionVisibility(SqlConnection sql) implements TransactionVi
             .map(Long::valueOf)
             .collect(toSet());
     return logged -> {
-      // Ids in use are less than 2^31 apart, so the nearest id with these low bits is the one.
+      // Widen the id to 64 bits. Ids in use are less than 2^31 apart, so the right id is the
+      // nearest one with these low bits.
       long id = firstUnfinished + (int) (logged - firstUnfinished);
       return id < firstUnfinished && !running.contains(id);
     };

@@ -13,16 +13,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a table out of the publication once DDL has taken its replica identity away, since the
- * application's updates and deletes fail until then. That creates nothing, so it is also done under
- * {@code create: false}. The cdc-consumer sees the change in the catalog, and unlists the caches.
+ * Removes a table from the publication once DDL has removed the table's replica identity, because
+ * the application's updates and deletes fail until then. The removal creates nothing, so it is also
+ * done under {@code create: false}. The cdc-consumer sees the change in the catalog, and stops
+ * listing the affected caches in its beats.
+ *
+ * <p>{@code WriteGuardRole} calls the guard on that role's own thread.
  */
 final class PublicationGuard implements WriteGuard {
   private static final Logger log = LoggerFactory.getLogger(PublicationGuard.class);
 
   private final PostgresPublication publication;
 
-  /** The tables that could not be taken out, and of which the log has told. */
+  /** The tables that could not be removed, and for which an error has already been logged. */
   private final Set<TableName> reported = new HashSet<>();
 
   PublicationGuard(PostgresPublication publication) {
@@ -33,7 +36,7 @@ final class PublicationGuard implements WriteGuard {
   public void protectWrites() throws SQLException {
     List<TableName> refusing = publication.refusingUpdates();
     reported.retainAll(refusing);
-    // The tables that are free go first, so that a locked one does not keep them waiting.
+    // Remove the unlocked tables first, so that a locked table does not delay them.
     List<TableName> locked = new ArrayList<>();
     for (TableName table : refusing) {
       try {
@@ -70,7 +73,7 @@ final class PublicationGuard implements WriteGuard {
     }
   }
 
-  /** Another cdc-consumer may have been quicker. */
+  /** Logs a failed removal once, unless another cdc-consumer has removed the table meanwhile. */
   private void report(TableName table, SQLException failure) throws SQLException {
     if (!reported.contains(table) && publication.refusingUpdates().contains(table)) {
       reported.add(table);

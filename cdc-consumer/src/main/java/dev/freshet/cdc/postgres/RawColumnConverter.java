@@ -19,19 +19,24 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Oid;
 
 /**
- * Replaces Debezium's conversion of every column, which invents values for NULLs, turns dates into
- * numbers and failures into NULLs. Public only so that Debezium can create it.
+ * Replaces Debezium's conversion of every column with a lossless conversion to text. Debezium's own
+ * conversion invents values for NULLs, turns dates into numbers, and turns failures into NULLs.
+ * Public only so that Debezium can create it.
  */
 public final class RawColumnConverter implements CustomConverter<SchemaBuilder, RelationalColumn> {
-  /** No PostgreSQL text contains a NUL. */
+  /**
+   * This sentinel and the next cannot collide with a value, because no PostgreSQL text contains a
+   * NUL.
+   */
   private static final String UNKNOWN = "\0";
 
   private static final String UNCHANGED = "\0\0";
 
   /**
-   * What Debezium makes of each built-in type without losing anything, by the type's OID. Any other
-   * type counts only as the server's own text. Debezium chooses its parser by a type's name, so
-   * with two domains of one name it can read a numeric as a float.
+   * The Java class into which Debezium parses each built-in type without loss, by the type's OID. A
+   * value of any other type is accepted only as the server's own text. The reason is that Debezium
+   * chooses its parser by a type's name, so with two domains of the same name it can read a numeric
+   * as a float.
    */
   private static final Map<Integer, Class<?>> PARSED_AS =
       Map.ofEntries(
@@ -81,7 +86,8 @@ public final class RawColumnConverter implements CustomConverter<SchemaBuilder, 
     } else if (!expected.isInstance(value)) {
       return UNKNOWN;
     } else if (value instanceof byte[] bytes) {
-      // What is too long for a key is only compared, and its text is no bytea.
+      // A value too long for a key is only compared, so a hash is enough. The '#' keeps the text
+      // from being a valid bytea.
       return bytes.length <= KeyShape.LARGEST_KEY_BYTES
           ? KeyType.BYTES.canonical(bytes)
           : "\\x#" + Hashing.sha256().hashBytes(bytes);

@@ -14,7 +14,10 @@ import org.slf4j.LoggerFactory;
 record ReplicationSlot(SqlConnection sql, String name) {
   private static final Logger log = LoggerFactory.getLogger(ReplicationSlot.class);
 
-  /** Well within the five minutes after which Kafka deposes a leader that does not poll. */
+  /**
+   * The time limit for skipping a backlog. It is well within the five minutes after which Kafka
+   * deposes a leader that does not poll.
+   */
   private static final Duration LONGEST_ADVANCE = Duration.ofMinutes(2);
 
   static final String HAS_WAL_LIMIT = "current_setting('max_slot_wal_keep_size') <> '-1'";
@@ -32,7 +35,10 @@ record ReplicationSlot(SqlConnection sql, String name) {
       where slot_name = ? and active and database = current_database()\
       """;
 
-  /** Slot names are shared by all databases of a server, so one of this name may not be ours. */
+  /**
+   * The state of the slot with this name. All databases of a server share slot names, so {@code
+   * ours} says whether the slot is a pgoutput slot of this database.
+   */
   record SlotState(boolean ours, CapturedDatabase.LogRetention retention) {}
 
   Optional<SlotState> state() throws SQLException {
@@ -46,7 +52,11 @@ record ReplicationSlot(SqlConnection sql, String name) {
         name);
   }
 
-  /** A leader that hangs, or whose machine has died, would keep the slot for a minute or more. */
+  /**
+   * Throws unless the slot is free to read. An elected leader first ends any connection that is
+   * reading the slot, because a previous leader that hangs, or whose machine has died, would keep
+   * the slot for a minute or more.
+   */
   void claim(boolean elected) throws SQLException {
     if (elected && sql.test(DEPOSE, name)) {
       log.info("Ended the connection that was reading the slot {}", name);
@@ -57,8 +67,8 @@ record ReplicationSlot(SqlConnection sql, String name) {
   }
 
   /**
-   * Throws if a first slot would be made, and could fill the disk. Replacing a slot adds no risk,
-   * so a deployment that has one goes on.
+   * Throws if there is no slot yet, and a new slot could fill the disk. Replacing a slot adds no
+   * risk, so a deployment that already has a slot may continue.
    */
   void requireWalLimit(boolean allowsUnlimited) throws SQLException {
     if (!allowsUnlimited && state().isEmpty() && keepsUnlimitedWal()) {
@@ -72,7 +82,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
     return !sql.test("select " + HAS_WAL_LIMIT);
   }
 
-  /** Returns the server's other slots, to which a limit would apply too. */
+  /** Returns the server's other slots, to which a WAL limit would apply too. */
   List<String> others() throws SQLException {
     return sql.list(
         "select slot_name from pg_replication_slots where slot_name <> ? order by 1",
@@ -80,7 +90,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
         name);
   }
 
-  /** Makes sure that there is a slot that can be read. */
+  /** Makes sure that a readable slot exists, creating or replacing the slot if necessary. */
   void provide(boolean skipBacklog) throws SQLException {
     try {
       if (isUsable()) {
@@ -100,7 +110,9 @@ record ReplicationSlot(SqlConnection sql, String name) {
     sql.execute(creation(name));
   }
 
-  /** Like {@link #provide}, for a slot that others must create. */
+  /**
+   * Like {@link #provide}, but throws instead of creating a slot. Used under {@code create: false}.
+   */
   void require(boolean skipBacklog) throws SQLException {
     if (!isUsable()) {
       throw new SQLException(
@@ -110,8 +122,9 @@ record ReplicationSlot(SqlConnection sql, String name) {
   }
 
   /**
-   * Returns the statement for an administrator. It does nothing unless the publication exists and
-   * the WAL is limited, since a script may run on after an error.
+   * Returns the statement with which an administrator creates the slot. A script may continue after
+   * an error, so the statement does nothing unless the publication exists and, if required, the WAL
+   * is limited.
    */
   static String guardedCreation(String name, boolean allowsUnlimited) {
     return creation(name)
@@ -120,7 +133,10 @@ record ReplicationSlot(SqlConnection sql, String name) {
         + (allowsUnlimited ? "';" : "' AND " + HAS_WAL_LIMIT + ";");
   }
 
-  /** A slot's name has only letters, digits and underscores. */
+  /**
+   * Returns the statement that creates the slot. The name needs no escaping, because it has only
+   * letters, digits and underscores.
+   */
   private static String creation(String name) {
     return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')";
   }
@@ -138,17 +154,24 @@ record ReplicationSlot(SqlConnection sql, String name) {
     return state().filter(state -> !state.retention().lost()).isPresent();
   }
 
-  /** Unlike a new slot, this waits for no transaction to end. It does read all that it skips. */
-  private void advanceIf(boolean skipBacklog, Duration patience) throws SQLException {
+  /**
+   * Advances the slot to the end of the WAL if the backlog is to be skipped. Unlike creating a
+   * slot, this waits for no transaction to end, but the server does read all the WAL that is
+   * skipped.
+   */
+  private void advanceIf(boolean skipBacklog, Duration timeout) throws SQLException {
     if (skipBacklog) {
-      allow(patience);
+      allow(timeout);
       sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
     }
   }
 
-  /** Zero is for ever. */
-  private void allow(Duration time) throws SQLException {
-    sql.execute("set lock_timeout = 0; set statement_timeout = " + time.toMillis());
-    sql.connection().setNetworkTimeout(Runnable::run, (int) time.multipliedBy(2).toMillis());
+  /**
+   * Sets the connection's statement and network timeouts, and removes its lock timeout. Zero means
+   * no limit.
+   */
+  private void allow(Duration limit) throws SQLException {
+    sql.execute("set lock_timeout = 0; set statement_timeout = " + limit.toMillis());
+    sql.connection().setNetworkTimeout(Runnable::run, (int) limit.multipliedBy(2).toMillis());
   }
 }

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Whether {@code synchronous_standby_names} would count Freshet's log connection as a standby. In a
- * priority list, commits would wait for Freshet while it waits for them at the gate. In a quorum,
- * it would vouch for commits that no real standby has.
+ * Checks whether {@code synchronous_standby_names} would count Freshet's log connection as a
+ * standby. In a priority list, commits would wait for Freshet, while Freshet waits for those
+ * commits at the gate. In a quorum, Freshet would acknowledge commits that no real standby has.
  */
 final class SynchronousStandbyNames {
   static final String PROBLEM =
@@ -26,8 +26,8 @@ final class SynchronousStandbyNames {
   }
 
   /**
-   * Returns advice and no statement. Only an administrator knows every standby, and a wrong list
-   * would hang all commits or give them fewer copies.
+   * Returns advice, and not a statement to run. Only an administrator knows every standby, and a
+   * wrong list would hang all commits or give them fewer copies.
    */
   static String fix(SqlConnection sql) throws SQLException {
     List<String> connected =

@@ -3,15 +3,15 @@ package dev.freshet.cdc.mysql.binlog;
 import java.io.IOException;
 
 /**
- * How the binlog stores the values of one column, as its table map tells.
+ * How the binlog stores the values of one column, according to the table map event.
  *
- * @param length of each value; 0 if each value begins with its own length
- * @param prefixBytes how many bytes that length takes
- * @param precision a decimal's digits
+ * @param length the bytes in each value; 0 if each value begins with its own length
+ * @param prefixBytes how many bytes that leading length takes
+ * @param precision the number of digits of a decimal
  * @param scale the digits after the point of a decimal or a time
  */
 record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int precision, int scale) {
-  /** The types that keys are made of. Values of any other type are only compared. */
+  /** The storage types that keys can be made of. Values of any other type are only compared. */
   enum StorageKind {
     INTEGER,
     DECIMAL,
@@ -22,7 +22,7 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
     BYTES,
     /** MariaDB's {@code COMPRESSED} columns. */
     COMPRESSED_BYTES,
-    /** As tables from before MySQL 5.6 and MariaDB 10.1 store it. */
+    /** DATETIME as tables from before MySQL 5.6 and MariaDB 10.1 store it. */
     OLD_DATETIME,
     OLD_TIMESTAMP,
     OTHER
@@ -31,7 +31,7 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
   private static final int ENUM = 247;
   private static final int SET = 248;
 
-  /** Reads a column's share of a table map's metadata. */
+  /** Reads one column's part of a table map's metadata. */
   static BinlogColumnFormat read(int type, BinlogEventInput metadata) throws IOException {
     return switch (type) {
       case 1 -> fixed(StorageKind.INTEGER, 1); // TINY
@@ -62,7 +62,7 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
     };
   }
 
-  /** Reads one value, or passes over it if it is too long to be of use. */
+  /** Reads one value. A value that is too long to be a key is skipped, and returned as unknown. */
   BinlogColumnValue readValue(BinlogEventInput row) throws IOException {
     long size = prefixBytes == 0 ? length : row.number(prefixBytes);
     if (size > BinlogColumnValue.MAX_BYTES) {
@@ -97,12 +97,18 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
         StorageKind.DECIMAL, bytesFor(precision - scale) + bytesFor(scale), 0, precision, scale);
   }
 
-  /** Nine digits take four bytes, and of the rest each two take one. */
+  /**
+   * Returns the bytes for a decimal's digits: four for every nine digits, and one for every two of
+   * the rest.
+   */
   private static int bytesFor(int digits) {
     return digits / 9 * 4 + (digits % 9 + 1) / 2;
   }
 
-  /** CHAR, ENUM and SET share a type. Two inverted bits of the real type extend CHAR's length. */
+  /**
+   * Returns the format of a CHAR, ENUM or SET column, which share one type code. Two inverted bits
+   * of the real type are the high bits of a CHAR's length.
+   */
   private static BinlogColumnFormat string(int realType, int length) {
     if (realType == ENUM || realType == SET) {
       return fixed(realType == ENUM ? StorageKind.ENUM : StorageKind.OTHER, length);

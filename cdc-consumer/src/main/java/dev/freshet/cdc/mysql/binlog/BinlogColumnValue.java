@@ -10,11 +10,14 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * One column of one row, as the binlog stores it. It is decoded only if a cache needs the column,
- * and without judging it: a date such as 31 February is simply that text.
+ * One column of one row, as the binlog stores it. The value is decoded only if a cache needs the
+ * column. Decoding does not validate: a date such as 31 February simply becomes that text.
  */
 public final class BinlogColumnValue {
-  /** A longer value can be no key. It is not kept, and counts as changed by every update. */
+  /**
+   * A longer value cannot be a key. Such a value is not kept, and counts as changed by every
+   * update.
+   */
   static final int MAX_BYTES = 4 * KeyShape.LARGEST_KEY_BYTES;
 
   private static final BinlogColumnFormat NO_FORMAT =
@@ -34,24 +37,27 @@ public final class BinlogColumnValue {
     this.stored = stored;
   }
 
-  /** Returns the content of a text or binary column; empty for any other, or if compressed. */
+  /**
+   * Returns the content of a text or binary column; empty for any other type, or if the value is
+   * compressed.
+   */
   public Optional<byte[]> bytes() {
     if (format.kind() == BinlogColumnFormat.StorageKind.BYTES) {
       return Optional.of(stored);
     } else if (format.kind() != BinlogColumnFormat.StorageKind.COMPRESSED_BYTES) {
       return Optional.empty();
     }
-    // A short value is stored as it is, behind a zero. The empty value has no such byte.
+    // A short value is stored uncompressed, after a zero byte. The empty value has no such byte.
     return stored.length == 0 || stored[0] == 0
         ? Optional.of(Arrays.copyOfRange(stored, Math.min(1, stored.length), stored.length))
         : Optional.empty();
   }
 
   /**
-   * Returns a number or a time as keys spell it, and an enum's position from 1. For any other type
-   * it returns a text that is equal only for equal values.
+   * Returns a number or a time as keys spell it, or an enum's position counting from 1. For any
+   * other type, returns a text that is equal only for equal values.
    *
-   * @param unsigned which the binlog does not tell
+   * @param unsigned whether an integer column is unsigned, which the binlog does not say
    */
   public String text(boolean unsigned) {
     return switch (format.kind()) {
@@ -75,7 +81,10 @@ public final class BinlogColumnValue {
     return stored.length;
   }
 
-  /** After a sign bit: 17 bits of year * 13 + month, 5 of day, 5 of hour, 6 and 6. */
+  /**
+   * Decodes a DATETIME. After a sign bit come 17 bits of year * 13 + month, 5 bits of day, 5 of
+   * hour, 6 of minute and 6 of second.
+   */
   private String dateTime() {
     long bits = bigEndian(0, 5);
     long months = (bits >> 22) & 0x1_FFFF;
@@ -83,7 +92,7 @@ public final class BinlogColumnValue {
         + time((bits >> 12) & 31, (bits >> 6) & 63, bits & 63, microseconds(5));
   }
 
-  /** The digits of the number are those of the date and the time. */
+  /** Decodes an old DATETIME, which is a number with the decimal digits YYYYMMDDhhmmss. */
   private String oldDateTime() {
     long date = littleEndian() / 1_000_000;
     long time = littleEndian() % 1_000_000;

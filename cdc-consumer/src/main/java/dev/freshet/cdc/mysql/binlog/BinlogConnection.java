@@ -13,20 +13,28 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 
 /**
- * The connection on which the server sends its binlog. It is used once, and never reconnects.
+ * The connection on which the server sends its binlog. It is used once, on the log reader thread,
+ * and never reconnects.
  *
- * <p>Debezium's binlog client logs in and asks for the log. Its own reading loop is never reached,
- * because that decodes every table's rows and goes on after an event that it could not decode.
+ * <p>Debezium's binlog client logs in and requests the log, and {@link BinlogEventParser} then
+ * takes over the stream. The client's own read loop is never reached, because that loop decodes
+ * every table's rows, and continues after an event that it could not decode.
  */
 public final class BinlogConnection implements AutoCloseable {
-  /** The library logs through the JDK, which forgets a logger that nobody holds. */
+  /**
+   * Strong references to the library's loggers. The JDK discards an unreferenced logger, together
+   * with the level that was set on it.
+   */
   private static final List<Logger> LIBRARY_LOGS =
       List.of(
           Logger.getLogger("com.github.shyiko"), Logger.getLogger(BinlogClient.class.getName()));
 
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Below this, MariaDB replaces its GTID events, which tell of XA transactions. */
+  /**
+   * The replica capability to announce. At a lower level, MariaDB replaces its GTID events, which
+   * identify XA transactions.
+   */
   private static final int MARIADB_UNDERSTANDS_GTIDS = 4;
 
   private final Socket socket = new Socket();
@@ -42,11 +50,14 @@ public final class BinlogConnection implements AutoCloseable {
     client.setSSLMode(tls.libraryMode());
     client.setSslSocketFactory(plain -> tls.secure(plain, host));
     client.setMariaDbSlaveCapability(MARIADB_UNDERSTANDS_GTIDS);
-    // Two readers with one id would end each other's connections.
+    // The id is random, because two readers with the same id would end each other's connections.
     client.setServerId(new SecureRandom().nextInt(1 << 24, Integer.MAX_VALUE));
   }
 
-  /** Reads from the parser's position on, until that fails or this is closed. It always throws. */
+  /**
+   * Reads from the parser's position until reading fails or this connection is closed. Always ends
+   * with an exception.
+   */
   public void read(BinlogEventParser parser) throws IOException {
     client.setBinlogFilename(parser.position().file());
     client.setBinlogPosition(parser.position().offset());

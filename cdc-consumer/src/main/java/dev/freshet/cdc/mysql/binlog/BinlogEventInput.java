@@ -6,9 +6,9 @@ import java.io.InputStream;
 import java.util.zip.InflaterInputStream;
 
 /**
- * A stretch of the binlog whose length is known, such as one event. Its numbers are little-endian.
- * Asking for more than it holds throws {@link UnreadableEventException}, and leaves the next event
- * untouched. An {@link IOException} means that the source has failed.
+ * A part of the binlog whose length is known, such as one event. Numbers are little-endian. Asking
+ * for more bytes than remain throws {@link UnreadableEventException}, and leaves the next event
+ * untouched. An {@link IOException} means that the underlying source has failed.
  */
 final class BinlogEventInput extends InputStream {
   private final InputStream source;
@@ -37,7 +37,9 @@ final class BinlogEventInput extends InputStream {
     return (int) number(bytes);
   }
 
-  /** Reads a number whose first byte is the number itself, or tells how many bytes follow. */
+  /**
+   * Reads a length-encoded integer, whose first byte is the value or says how many bytes follow.
+   */
   long packedNumber() throws IOException {
     int first = smallNumber(1);
     return switch (first) {
@@ -62,13 +64,16 @@ final class BinlogEventInput extends InputStream {
     pass(remaining);
   }
 
-  /** Returns the next bytes as an input of their own, which must be read to its end. */
+  /** Returns the next bytes as a separate input, which the caller must read to its end. */
   BinlogEventInput slice(long count) {
     require(count);
     return new BinlogEventInput(this, count);
   }
 
-  /** Returns the rest as MariaDB's {@code log_bin_compress} had it before compressing. Close it. */
+  /**
+   * Returns the remaining bytes decompressed, for MariaDB's {@code log_bin_compress}. The caller
+   * must close the result.
+   */
   BinlogEventInput inflated() throws IOException {
     long length = 0;
     for (int lengthBytes = smallNumber(1) & 0x07; lengthBytes > 0; lengthBytes--) {
@@ -97,7 +102,7 @@ final class BinlogEventInput extends InputStream {
     return count;
   }
 
-  /** Frees a decompressor that this reads from. The connection stays open. */
+  /** Frees the decompressor, if this input reads from one. The connection stays open. */
   @Override
   public void close() throws IOException {
     if (!(source instanceof BinlogEventInput || source instanceof MySqlPacketStream)) {

@@ -12,19 +12,20 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Turns the binlog's events into {@link BinlogRecord}s, in order, on the log reader's thread.
+ * Turns the binlog's events into {@link BinlogRecord}s, in order. {@link BinlogConnection} calls
+ * the parser on the log reader thread.
  *
- * <p>No event is passed over unless it is known to change nothing. For any other that cannot be
- * understood, a record says so in its place, and the caches concerned are flushed before a later
- * beat is published (rule 8). Any failure beyond that ends the reading.
+ * <p>An event is skipped only if it is known to change nothing. Any other event that cannot be
+ * understood becomes a {@link BinlogRecord.UnreadableRecord}, so that the affected caches are
+ * flushed before a later beat is published (rule 8). Any other failure ends the reading.
  */
 public final class BinlogEventParser {
-  /** Takes the records, and says which tables matter. */
+  /** Receives the records, and says which tables are captured. */
   public interface BinlogListener {
-    /** Returns the name that a captured table goes by; empty if it is not captured. */
+    /** Returns the resolved name of a table from the binlog; empty if the table is not captured. */
     Optional<TableName> captured(TableName logged);
 
-    /** May wait, which holds the reading back. */
+    /** Receives a record. This may block, which pauses the reading. */
     void accept(BinlogRecord record) throws InterruptedException;
   }
 
@@ -38,8 +39,8 @@ public final class BinlogEventParser {
   private static final int MARIADB_PREPARED_XA = 0x40;
 
   /**
-   * Commits, checkpoints, lists of GTIDs and comments, and the variables and files that go ahead of
-   * a statement.
+   * The event types that change nothing: commits, checkpoints, lists of GTIDs, comments, and the
+   * variables and files that precede a statement.
    */
   private static final Set<Integer> HARMLESS =
       Set.of(3, 5, 9, 11, 13, 14, 16, 17, 27, 28, 29, 35, 36, 37, 38, 41, 160, 161, 163, 164);
@@ -49,7 +50,7 @@ public final class BinlogEventParser {
       BinlogEventInput header = new BinlogEventInput(source, HEADER_BYTES);
       long epochSecond = header.number(4);
       int type = header.smallNumber(1);
-      header.pass(4); // The id of the server that made it.
+      header.pass(4); // The id of the server that wrote the event.
       return new EventHeader(
           epochSecond, type, header.number(4), header.number(4), header.smallNumber(2));
     }
@@ -77,12 +78,18 @@ public final class BinlogEventParser {
     this.position = start;
   }
 
-  /** Returns a point up to which the listener has accepted every record. Any thread may ask. */
+  /**
+   * Returns a position up to which the listener has accepted every record. Any thread may call
+   * this.
+   */
   public BinlogPosition position() {
     return position;
   }
 
-  /** Counts every event, also those that give no record. Any thread may ask. */
+  /**
+   * Returns how many events have been read, including those that produced no record. Any thread may
+   * call this.
+   */
   public long eventsRead() {
     return eventsRead.get();
   }
@@ -93,7 +100,7 @@ public final class BinlogEventParser {
     BinlogEventInput event = new BinlogEventInput(source, header.length() - HEADER_BYTES);
     String file = position.file();
     if (header.type() == FORMAT_DESCRIPTION) {
-      // It ends with the kind of checksum that the events of its file have, and its own.
+      // This event ends with the checksum algorithm of its file, followed by its own checksum.
       event.pass(event.remaining() - 1 - CHECKSUM_BYTES);
       checksumBytes = event.number(1) == 0 ? 0 : CHECKSUM_BYTES;
     } else {
@@ -101,7 +108,7 @@ public final class BinlogEventParser {
     }
     event.passRest();
     eventsRead.incrementAndGet();
-    // Events that the server makes up have no position, nor have some within a transaction.
+    // Events that the server synthesizes have no position, nor do some events within a transaction.
     if (header.end() != 0 && position.file().equals(file)) {
       position = new BinlogPosition(file, header.end());
     }
@@ -171,7 +178,10 @@ public final class BinlogEventParser {
     listener.accept(new BinlogRecord.UnreadableRecord(null, cause));
   }
 
-  /** The server also makes such an event up, with no time, for each file that it begins to send. */
+  /**
+   * Moves the position to the next binlog file. The server also synthesizes a rotate event, with no
+   * timestamp, for each file that it begins to send; that event is ignored.
+   */
   private void rotate(EventHeader header, BinlogEventInput body) throws IOException {
     if (header.epochSecond() != 0) {
       long offset = body.number(8);
@@ -182,7 +192,8 @@ public final class BinlogEventParser {
   }
 
   /**
-   * MySQL's {@code binlog_transaction_compression}: some fields, and then events without checksums.
+   * Parses a payload of MySQL's {@code binlog_transaction_compression}: some header fields, and
+   * then compressed events without checksums.
    */
   private void parseCompressedTransaction(BinlogEventInput body)
       throws IOException, InterruptedException {

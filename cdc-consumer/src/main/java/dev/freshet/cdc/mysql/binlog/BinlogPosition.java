@@ -2,7 +2,9 @@ package dev.freshet.cdc.mysql.binlog;
 
 /** A point between two events of the binlog. */
 public record BinlogPosition(String file, long offset) {
-  /** Whether this point is the other one, or later in the same server's binlog. */
+  /**
+   * Whether this position is equal to or later than another position in the same server's binlog.
+   */
   public boolean hasReached(BinlogPosition other) {
     if (file.equals(other.file)) {
       return offset >= other.offset;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Something in the binlog that may concern a cache. */
 public sealed interface BinlogRecord {
-  /** Estimates the memory that it takes, in bytes. */
+  /** Estimates the record's size in memory, in bytes. */
   default long size() {
     return 100;
   }
@@ -49,7 +49,7 @@ public sealed interface BinlogRecord {
    * An event that does not say which rows changed.
    *
    * @param table null if the event may concern any table
-   * @param cause what follows a table's name in a message
+   * @param cause the text that follows a table's name in the flush's cause
    */
   record UnreadableRecord(@Nullable TableName table, String cause) implements BinlogRecord {}
 
@@ -62,7 +62,7 @@ public sealed interface BinlogRecord {
   /**
    * The transaction that an event belongs to.
    *
-   * @param epochSecond by the server's clock
+   * @param epochSecond the time of the transaction's first event, by the server's clock
    */
   record Transaction(BinlogPosition start, long epochSecond) {}
 }

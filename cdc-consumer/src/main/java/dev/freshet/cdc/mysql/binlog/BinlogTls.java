@@ -23,8 +23,9 @@ import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the log connection the TLS that the JDBC URL asks for, in the words of either driver. The
- * stores are read for each connection.
+ * Sets up TLS for the binlog connection as the JDBC URL's options ask, accepting the option names
+ * of both the MySQL and the MariaDB driver. Key and trust stores are read again for each
+ * connection.
  */
 public final class BinlogTls {
   private final Map<String, String> options;
@@ -34,7 +35,8 @@ public final class BinlogTls {
    * Reads a URL's options.
    *
    * @param defaultMode the driver's {@code sslMode} if the URL has none
-   * @throws IllegalArgumentException if they ask for TLS in a way that this cannot follow
+   * @throws IllegalArgumentException if the options ask for TLS in a way that this class does not
+   *     support
    */
   public BinlogTls(Map<String, String> options, String defaultMode) {
     if (options.entrySet().stream()
@@ -45,7 +47,7 @@ public final class BinlogTls {
                     "(?i)(useSSL|requireSSL|verifyServerCertificate)=true|serverSslCert=.*"))) {
       throw new IllegalArgumentException(
           "must ask for TLS with sslMode, and name a trust store if it needs one. The log"
-              + " connection knows no other way.");
+              + " connection supports no other TLS options.");
     }
     this.options = options;
     this.mode =
@@ -63,7 +65,8 @@ public final class BinlogTls {
   }
 
   /**
-   * The library would verify the name of a reverse lookup, so {@link #secure} verifies the host.
+   * Returns the mode to give the binlog library. The library would verify the host name from a
+   * reverse lookup, so it is told to verify only the CA, and {@link #secure} verifies the host.
    */
   SSLMode libraryMode() {
     return mode == SSLMode.VERIFY_IDENTITY ? SSLMode.VERIFY_CA : mode;
@@ -121,7 +124,10 @@ public final class BinlogTls {
     return option(names).map(String::toCharArray).orElse(null);
   }
 
-  /** MariaDB's driver ignores the case of names, so {@code sslmode} must not pass unheard. */
+  /**
+   * Finds an option by any of its names, ignoring case. MariaDB's driver ignores case too, so a
+   * spelling such as {@code sslmode} must not be missed.
+   */
   private Optional<String> option(String... names) {
     return options.entrySet().stream()
         .filter(option -> Stream.of(names).anyMatch(option.getKey()::equalsIgnoreCase))
@@ -129,7 +135,10 @@ public final class BinlogTls {
         .findFirst();
   }
 
-  /** For the modes in which the drivers too encrypt without verifying the server. */
+  /**
+   * Trusts any server. Used only in the modes in which the JDBC drivers also encrypt without
+   * verifying.
+   */
   private static final class TrustAllManager implements X509TrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) {}

@@ -9,9 +9,9 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /**
- * A statement that the binlog has as text. It is judged by its words, since no parser knows every
- * statement, and what is not recognised counts as a write to anything. The text may hold passwords
- * and rows, so it never leaves this class.
+ * A statement that the binlog holds as text. It is classified by its words, because no parser knows
+ * every statement. An unrecognized statement counts as a write to any table (rule 8). The text may
+ * hold passwords and row data, so it is never exposed.
  */
 public final class LoggedStatement {
   private final String text;
@@ -22,11 +22,13 @@ public final class LoggedStatement {
   private final StatementKind kind;
 
   /**
-   * Takes the text as UTF-8 if the client sent that, and otherwise with a character for each byte.
+   * Creates a statement.
    *
-   * @param database the session's default; empty if it had none
+   * @param text decoded as UTF-8 if the client sent UTF-8, and otherwise with one character for
+   *     each byte
+   * @param database the session's default database; empty if there was none
    * @param whole false if the text is only the start of the statement
-   * @param usedDatabases empty unless the server has listed them
+   * @param usedDatabases the databases that the statement used; empty unless the server listed them
    */
   LoggedStatement(
       String text, String database, boolean utf8, boolean whole, List<String> usedDatabases) {
@@ -38,16 +40,17 @@ public final class LoggedStatement {
     this.kind = StatementKind.of(text);
   }
 
-  /** Returns what it may change. */
+  /** Returns what the statement may change. */
   public StatementKind kind() {
     return kind;
   }
 
-  /** Whether it may have changed the rows or the definition of a table. */
+  /** Whether the statement may have changed the rows or the definition of a table. */
   public boolean mayChange(TableName table) {
     String schema = requireNonNull(table.schema());
     return switch (kind) {
-      // Triggers, views and functions can lead anywhere, and Freshet's user need not see them.
+      // Triggers, views and functions can write to any table, and may be hidden from Freshet's
+      // user.
       case WRITE ->
           usedDatabases.isEmpty() || usedDatabases.stream().anyMatch(schema::equalsIgnoreCase);
       case DATABASE_DDL -> mayName(schema);
@@ -58,7 +61,7 @@ public final class LoggedStatement {
     };
   }
 
-  /** Whether a name may stand in it, in any case and any quotes. */
+  /** Whether the statement may contain a name, in any case and with any quoting. */
   public boolean mayName(String name) {
     // In another character set, only the ASCII part of the text can be read.
     if (!isWhole || (!isUtf8 && !CharMatcher.ascii().matchesAllOf(name))) {

@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /**
- * The contents of the server's packets, without their headers. An event above 16 MiB spans several
- * packets, and passes through here without being gathered in memory.
+ * The payloads of the server's packets as one stream, without the packet headers. An event above 16
+ * MiB spans several packets, and is streamed without being collected in memory.
  */
 final class MySqlPacketStream extends InputStream {
   private static final int EVENT = 0;

@@ -11,18 +11,25 @@ import java.util.Set;
 
 /** Parses the events that hold a statement's text, for {@link BinlogEventParser}. */
 final class QueryEventParser {
-  /** Only a statement that carries rows is longer, and its first words tell what it is. */
+  /**
+   * How much of a statement is read. Only a statement that carries rows is longer, and its first
+   * words are enough to classify it.
+   */
   private static final int MAX_TEXT_BYTES = 1 << 20;
 
-  /** Stands for "too many to list", which MySQL also says if foreign keys may cascade. */
+  /**
+   * The database count that means "too many to list". MySQL also sends it if foreign keys may
+   * cascade.
+   */
   private static final int UNLISTED_DATABASES = 254;
 
   private final Set<Integer> utf8Collations;
 
   /**
-   * What the status variables tell.
+   * What an event's status variables say about the session.
    *
-   * @param databases all that the statement used, also through triggers; empty if not told
+   * @param databases every database that the statement used, including through triggers; empty if
+   *     unknown
    */
   private record StatementSession(boolean speaksUtf8, List<String> databases) {}
 
@@ -33,7 +40,7 @@ final class QueryEventParser {
   LoggedStatement parse(BinlogEventInput event, boolean compressed) throws IOException {
     event.pass(8); // The connection's id, and how long the statement ran.
     int databaseLength = event.smallNumber(1);
-    event.pass(2); // Its error.
+    event.pass(2); // The statement's error code.
     BinlogEventInput variables = event.slice(event.number(2));
     StatementSession session = parseSession(variables);
     variables.passRest();
@@ -50,9 +57,12 @@ final class QueryEventParser {
     }
   }
 
-  /** A variable's length follows from its code, so nothing after an unknown code can be read. */
+  /**
+   * Parses the status variables. A variable's length follows from its code, so nothing after an
+   * unknown code can be read.
+   */
   private StatementSession parseSession(BinlogEventInput variables) throws IOException {
-    boolean speaksUtf8 = false;
+    boolean utf8 = false;
     while (variables.remaining() > 0) {
       switch (variables.smallNumber(1)) {
         case 7, 8 -> variables.pass(2); // The locale, and the database's character set.
@@ -64,16 +74,16 @@ final class QueryEventParser {
           variables.pass(variables.number(1));
         }
         case 4 -> { // The character sets of the client, the connection and the server.
-          speaksUtf8 = utf8Collations.contains(variables.smallNumber(2));
+          utf8 = utf8Collations.contains(variables.smallNumber(2));
           variables.pass(4);
         }
         case 12 -> {
-          return new StatementSession(speaksUtf8, parseDatabases(variables));
+          return new StatementSession(utf8, parseDatabases(variables));
         }
         default -> variables.passRest();
       }
     }
-    return new StatementSession(speaksUtf8, List.of());
+    return new StatementSession(utf8, List.of());
   }
 
   private static List<String> parseDatabases(BinlogEventInput variables) throws IOException {

@@ -13,9 +13,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses row events, for {@link BinlogEventParser}. Each statement first has a table map for every
- * table that it may change, and its row events then name a map by its number. Of a table that is
- * not captured only the name is read, so nothing in its rows can disturb a cache.
+ * Parses row events, for {@link BinlogEventParser}. Each statement begins with a table map event
+ * for every table that the statement may change. Its row events then refer to a map by number. For
+ * a table that is not captured, only the name is read, so nothing in that table's rows can disturb
+ * a cache.
  */
 final class RowEventParser {
   enum Operation {
@@ -29,16 +30,16 @@ final class RowEventParser {
   /** How the part of a row event after its flags is laid out. */
   enum RowLayout {
     VERSION_1,
-    /** It begins with extra data. */
+    /** Begins with extra data. */
     VERSION_2,
-    /** As version 1, with the rows compressed. */
+    /** Like version 1, with the rows compressed. */
     COMPRESSED
   }
 
   /**
    * A captured table's map.
    *
-   * @param flaw why its rows cannot be read, if they cannot
+   * @param flaw why the table's rows cannot be read; null if they can
    */
   private record TableMap(
       TableName table, List<BinlogColumnFormat> columns, @Nullable String flaw) {}
@@ -48,7 +49,7 @@ final class RowEventParser {
 
   private final BinlogEventParser.BinlogListener listener;
 
-  /** The maps of the present statement. That of a table which is not captured is empty. */
+  /** The table maps of the current statement, by number; empty for a table that is not captured. */
   private final Map<Long, Optional<TableMap>> maps = new HashMap<>();
 
   RowEventParser(BinlogEventParser.BinlogListener listener) {
@@ -141,7 +142,9 @@ final class RowEventParser {
     }
   }
 
-  /** An image has a bit for each column that it shows, set for NULL, and then the other values. */
+  /**
+   * Reads a row image: a bit for each included column, set for NULL, and then the non-NULL values.
+   */
   private static List<BinlogColumnValue> image(BinlogEventInput rows, TableMap map, BitSet shown)
       throws IOException {
     BitSet nulls = bits(rows, shown.cardinality());
@@ -157,7 +160,7 @@ final class RowEventParser {
     return values;
   }
 
-  /** The server may set the unused bits of the last byte. */
+  /** Reads a bitmap of {@code count} bits. The server may set the unused bits of the last byte. */
   private static BitSet bits(BinlogEventInput input, int count) throws IOException {
     return BitSet.valueOf(input.bytes((count + 7) / 8)).get(0, count);
   }

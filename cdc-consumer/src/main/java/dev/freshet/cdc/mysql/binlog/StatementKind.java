@@ -9,26 +9,29 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What a statement in the binlog may change, as its keywords tell. */
+/** What a statement in the binlog may change, judged by its keywords. */
 public enum StatementKind {
-  /** Nothing that a cache holds: the bounds of a transaction, accounts, statistics and the like. */
+  /**
+   * Changes nothing that a cache holds: transaction boundaries, accounts, statistics and the like.
+   */
   HARMLESS,
   XA_START,
-  /** The tables that it names. */
+  /** May change the tables that the statement names. */
   TABLE_DDL,
-  /** All tables of a database that it names. */
+  /** May change all tables of a database that the statement names. */
   DATABASE_DDL,
   VIEW_DDL,
-  /** A function, or a procedure that a function may call. */
+  /** Changes a function, or a procedure that a function may call. */
   ROUTINE_DDL,
   /**
-   * Any row. It comes from a session whose {@code binlog_format} is not {@code ROW}, or is unknown.
+   * May change any row. The statement is unrecognized, or comes from a session whose {@code
+   * binlog_format} is not {@code ROW}.
    */
   WRITE;
 
   /**
-   * A comment, a quoted text or name, or a word. Of a comment that the server runs, only the
-   * opening is matched, so that its words count.
+   * Matches a comment, a quoted text or name, or a word. For an executable comment, only the
+   * opening is matched, so that the words inside count.
    */
   private static final Pattern TOKEN =
       Pattern.compile(
@@ -36,10 +39,16 @@ public enum StatementKind {
               + "|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|[\\w$]++",
           Pattern.DOTALL);
 
-  /** The kind of object stands within this many words, even after a definer and other options. */
+  /**
+   * How many leading words are examined. The kind of object appears within this many, even after a
+   * definer and other options.
+   */
   private static final int LEADING_WORDS = 100;
 
-  /** RDS keeps house in the system database every few minutes, and logs that as statements. */
+  /**
+   * Matches the leading words of a harmless statement. That includes the housekeeping that Amazon
+   * RDS does in the system database every few minutes, and logs as statements.
+   */
   private static final Pattern HARMLESS_START =
       Pattern.compile(
           "(?:(?:begin|commit|rollback|savepoint|release|xa|grant|revoke|flush|set password"
@@ -91,7 +100,8 @@ public enum StatementKind {
       return WRITE;
     }
     boolean creates = words.get(0).equals("create");
-    // Under ROW, the server logs CREATE TABLE ... SELECT without its query, which may write.
+    // Under ROW, the server logs CREATE TABLE ... SELECT without its query. So this one comes from
+    // another format, and its query may write to other tables.
     if (creates && object.matches("table|temporary") && words(text).anyMatch("select"::equals)) {
       return WRITE;
     }

@@ -1,6 +1,9 @@
 package dev.freshet.cdc.mysql.binlog;
 
-/** One event cannot be understood, though those after it may be. The message has no row data. */
+/**
+ * Thrown if one event cannot be understood, though later events may be. The message has no row
+ * data.
+ */
 final class UnreadableEventException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -1,6 +1,7 @@
 /**
- * Reads the binlog of MySQL and MariaDB. Debezium's binlog client connects and logs in, and the
- * events are parsed here: only those of captured tables, and with no need for any table's DDL.
+ * Reads the binlog of MySQL and MariaDB. Debezium's binlog client connects and logs in, and this
+ * package parses the events. Only the rows of captured tables are parsed, and parsing needs no
+ * table's DDL.
  */
 @NullMarked
 package dev.freshet.cdc.mysql.binlog;

@@ -21,16 +21,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the catalog defines of one cache's values.
+ * The catalog objects that determine one cache's values.
  *
- * @param tables its dependencies, and the tables whose changes cascade into them
- * @param objects the views and routines that its queries may use
- * @param isOpaque whether they may also use ones that Freshet's user cannot see
+ * @param tables the cache's dependencies, and the tables whose changes cascade into them
+ * @param objects the views and routines that the cache's queries may use
+ * @param isOpaque whether the queries may also use views or routines that Freshet's user cannot see
  */
 public record CacheDefinition(
     List<TableDefinition> tables, Set<StoredObject> objects, boolean isOpaque) {
   /**
-   * Asks the server only if the objects have changed, since that may wait for a migration's lock.
+   * Builds a cache's definition. {@code isOpaque} is determined again only if the objects differ
+   * from {@code earlier}, because asking the server may wait for a migration's lock.
    */
   public static CacheDefinition read(
       SqlConnection sql,
@@ -64,7 +65,10 @@ public record CacheDefinition(
     return queries;
   }
 
-  /** The catalog alone would not show a change that has been undone since. */
+  /**
+   * Whether a statement may have redefined a view or routine that the cache uses. The catalog alone
+   * would not show a change that has since been undone.
+   */
   public boolean mayBeRedefinedBy(LoggedStatement statement) {
     boolean definesObject =
         statement.kind() == StatementKind.VIEW_DDL || statement.kind() == StatementKind.ROUTINE_DDL;
@@ -75,7 +79,10 @@ public record CacheDefinition(
     return isOpaque || objects.stream().map(StoredObject::name).anyMatch(statement::mayName);
   }
 
-  /** A table that was made anew, as by the restore of a dump, differs only in its creation time. */
+  /**
+   * Returns the digests that a checkpoint stores. They include creation times, because a recreated
+   * table, as after the restore of a dump, differs in nothing else.
+   */
   public CatalogWatcher.CatalogState state(String capture, Map<TableName, Long> creationTimes) {
     String created =
         tables.stream().map(table -> "" + creationTimes.get(table.name())).collect(joining(" "));
@@ -92,7 +99,10 @@ public record CacheDefinition(
                             TableDefinitionFormat.of(table) + creationTimes.get(table.name())))));
   }
 
-  /** The server refuses a text that names anything which Freshet's user may not read. */
+  /**
+   * Whether the server accepts the SQL. It refuses SQL that names anything Freshet's user may not
+   * read.
+   */
   private static boolean canPrepare(SqlConnection sql, String text) {
     try {
       MySqlPrivileges.prepare(sql, text);

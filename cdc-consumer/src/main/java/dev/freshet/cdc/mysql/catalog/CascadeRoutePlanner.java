@@ -18,9 +18,12 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Follows a dependency's foreign keys upwards, to the logged changes that cascade into its rows.
- * Where a parent's row holds what leads to the key, it stands in for its children. Elsewhere its
- * change flushes the cache.
+ * Adds routes for foreign key cascades, which the binlog does not show. The planner follows a
+ * dependency's foreign keys upwards, to the parent tables whose logged changes cascade into the
+ * dependency's rows.
+ *
+ * <p>If a parent's row holds the columns that lead to the key, the parent's row stands in for its
+ * child rows. Otherwise a change to the parent flushes the cache.
  */
 final class CascadeRoutePlanner {
   private final MySqlTableCatalog tables;
@@ -34,7 +37,10 @@ final class CascadeRoutePlanner {
     this.findings = findings;
   }
 
-  /** Returns a table's own route, and one for each change of another that cascades into it. */
+  /**
+   * Returns a table's own route, and a route for each kind of change to another table that cascades
+   * into it.
+   */
   static List<InvalidationPlan.Route> from(
       InvalidationPlan.Route own, MySqlTableCatalog tables, CacheFindings findings)
       throws SQLException {
@@ -125,7 +131,7 @@ final class CascadeRoutePlanner {
         on == InvalidationPlan.RouteTrigger.UPDATE ? key.referenced() : List.of());
   }
 
-  /** A generated column may change with any other. */
+  /** Whether the table has a generated column, which may change whenever any other column does. */
   private static boolean hasGenerated(TableDefinition table) {
     return table.columns().stream().anyMatch(MySqlColumn::isGenerated);
   }

@@ -10,7 +10,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A foreign key, by which a change to a parent's row changes others without the binlog showing it.
+ * A foreign key through which a change to a parent row changes child rows, without the binlog
+ * showing the child rows.
  */
 public record ForeignKey(
     List<String> columns,
@@ -40,7 +41,11 @@ public record ForeignKey(
     }
   }
 
-  /** MariaDB's catalog, and so its driver, hides foreign keys from a user who may only read. */
+  /**
+   * Returns a table's foreign keys that have a cascading action. They are parsed from SHOW CREATE
+   * TABLE, because MariaDB's catalog, and so its driver, hides foreign keys from a user who may
+   * only read.
+   */
   static List<ForeignKey> cascadingInto(SqlConnection sql, MySqlTableNaming names, TableName child)
       throws SQLException {
     String definition =
@@ -67,7 +72,10 @@ public record ForeignKey(
         .toList();
   }
 
-  /** Returns the parent's columns that hold the values of these; empty unless it has them all. */
+  /**
+   * Returns the parent's columns that the given child columns reference; empty unless all of the
+   * given columns are part of this foreign key.
+   */
   Optional<List<String>> inParent(List<String> own) {
     List<Integer> positions = own.stream().map(this::positionOf).toList();
     return positions.contains(-1)

@@ -137,7 +137,8 @@ public record MySqlColumn(
   }
 
   /** Reads a value in the binlog. */
-  @SuppressWarnings("ReferenceEquality") // Those two stand for no value, and have none.
+  @SuppressWarnings(
+      "ReferenceEquality") // NULL and UNKNOWN are sentinels, which only identity tells apart.
   Cell cell(BinlogColumnValue value) {
     if (value == BinlogColumnValue.NULL || value == BinlogColumnValue.UNKNOWN) {
       return value == BinlogColumnValue.NULL ? NoTextCell.NULL : NoTextCell.UNKNOWN;
@@ -150,7 +151,8 @@ public record MySqlColumn(
   }
 
   /**
-   * MariaDB's format before 10.1 has fractions of a second whose length the binlog does not tell.
+   * Whether the column has MariaDB's time format from before 10.1, with fractions of a second whose
+   * length the binlog does not give.
    */
   boolean hasOldFractions() {
     return declaredType.matches(".*\\([1-6]\\) /\\* mariadb-5\\.3 \\*/");
@@ -164,7 +166,7 @@ public record MySqlColumn(
           .flatMap(charset -> value.bytes().map(bytes -> new String(bytes, charset)))
           .filter(text -> !text.contains("\uFFFD"));
     }
-    // The binlog leaves out the zeros that a value of fixed length ends in.
+    // The binlog omits the trailing zero bytes of a fixed-length value.
     return switch (type) {
       case "binary" ->
           padded(value, Integer.parseInt(declaredType.replaceAll("\\D", "")))
@@ -175,7 +177,10 @@ public record MySqlColumn(
     };
   }
 
-  /** The catalog escapes some characters, and has a question mark for others. */
+  /**
+   * Returns an enum's label; empty if the catalog may have misspelled it. The catalog escapes some
+   * characters, and replaces others with a question mark.
+   */
   private Optional<String> label(int position) {
     List<String> labels =
         LABEL
@@ -196,7 +201,9 @@ public record MySqlColumn(
   }
 
   /**
-   * An enum sorts otherwise than it compares, so a scan may miss keys, and it must have no filter.
+   * Returns the key type of a text column. An enum always gets a collated type, which rules out a
+   * Bloom filter: an enum sorts differently from how it compares, so the filter's scan could miss
+   * keys.
    */
   private KeyType textType() {
     if (isBinary() && charset().isPresent() && !type.equals("enum")) {
@@ -205,7 +212,10 @@ public record MySqlColumn(
     return CollationFolder.typeOf(caseless()).orElse(KeyType.UCA_TEXT);
   }
 
-  /** What is equal with regard to case or accents is also equal without. */
+  /**
+   * Returns the variant of the collation that ignores case and accents. Texts that are equal under
+   * the real collation are also equal under this variant.
+   */
   private String caseless() {
     return collation.replaceFirst("_a[si]_c[si]$", "_ai_ci");
   }

@@ -2,7 +2,7 @@ package dev.freshet.cdc.mysql.catalog;
 
 import java.util.Locale;
 
-/** The little in which MySQL and MariaDB differ. */
+/** The few differences between MySQL and MariaDB. */
 public enum MySqlFlavor {
   MYSQL("MySQL", 8, 0, "performance_schema"),
   MARIADB("MariaDB", 10, 6, "information_schema");
@@ -12,10 +12,10 @@ public enum MySqlFlavor {
   private final int oldestMinor;
   private final String statusSchema;
 
-  MySqlFlavor(String product, int oldestMajor, int oldestMinor, String statusSchema) {
+  MySqlFlavor(String product, int minMajor, int minMinor, String statusSchema) {
     this.product = product;
-    this.oldestMajor = oldestMajor;
-    this.oldestMinor = oldestMinor;
+    this.oldestMajor = minMajor;
+    this.oldestMinor = minMinor;
     this.statusSchema = statusSchema;
   }
 
@@ -39,18 +39,20 @@ public enum MySqlFlavor {
     return major > oldestMajor || (major == oldestMajor && minor >= oldestMinor);
   }
 
-  /** Returns an expression for one of the server's counters. */
+  /** Returns an SQL expression for one of the server's global status counters. */
   public String status(String name) {
     return "(select cast(variable_value as signed) from %s.global_status where variable_name = '%s')"
         .formatted(statusSchema, name);
   }
 
-  /** Returns the {@code sslMode} of its driver, if a URL has none. */
+  /** Returns the {@code sslMode} that this flavor's JDBC driver uses if the URL has none. */
   public String defaultSslMode() {
     return this == MYSQL ? "PREFERRED" : "disable";
   }
 
-  /** Returns the right that XA RECOVER needs, beside PROCESS. */
+  /**
+   * Returns the privileges that are needed to watch prepared XA transactions, as GRANT lists them.
+   */
   public String xaRights() {
     return this == MYSQL ? "PROCESS, XA_RECOVER_ADMIN" : "PROCESS";
   }

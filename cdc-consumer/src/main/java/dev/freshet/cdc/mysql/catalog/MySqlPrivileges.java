@@ -10,7 +10,10 @@ import java.util.Set;
 public final class MySqlPrivileges {
   static final int TABLE_DENIED = 1142;
 
-  /** For a database, a table, a column, the server, a routine, and XA RECOVER. */
+  /**
+   * The error codes for denied access to a database, a table, a column, the server, a routine, and
+   * XA RECOVER.
+   */
   private static final Set<Integer> DENIALS = Set.of(1044, TABLE_DENIED, 1143, 1227, 1370, 1401);
 
   private MySqlPrivileges() {}
@@ -28,7 +31,7 @@ public final class MySqlPrivileges {
         .isPresent();
   }
 
-  /** Empty if the user lacks a right for it. */
+  /** Runs {@code work} and returns its result; empty if the user lacks a privilege for it. */
   public static <T> Optional<T> unlessDenied(SqlConnection.SqlWork<T> work) throws SQLException {
     try {
       return Optional.of(work.run());
@@ -40,7 +43,10 @@ public final class MySqlPrivileges {
     }
   }
 
-  /** Has the server parse a statement and test the user's rights, without running it. */
+  /**
+   * Has the server parse a statement and check the user's privileges, without running the
+   * statement.
+   */
   public static void prepare(SqlConnection sql, String statement) throws SQLException {
     sql.update("set @freshet = ?", statement);
     sql.execute("prepare freshet from @freshet");

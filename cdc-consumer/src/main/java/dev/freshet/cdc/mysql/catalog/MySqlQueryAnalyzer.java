@@ -17,9 +17,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Has the server parse a query, and finds the tables that it reads. A plan names only aliases, and
- * omits what the optimizer has read already. So each word that is also a table's name is changed in
- * turn: it stood for the table if the server then misses one.
+ * Has the server parse a query, and finds the tables that the query reads.
+ *
+ * <p>A query plan is no help: it names only aliases, and omits tables that the optimizer has
+ * already read. So each word that is also a table's name is replaced, one at a time, with a name
+ * that does not exist. If the server then reports a missing table, the word referred to the table.
  */
 record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
   private static final String NAME = "([\\w$]++|`(?:[^`]|``)++`)";
@@ -69,7 +71,8 @@ record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
       prepare(query);
       return false;
     } catch (SQLException e) {
-      // A user with rights to single tables is not told whether another exists.
+      // A user with privileges on single tables is denied access, and not told that a table is
+      // missing.
       return e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == MySqlPrivileges.TABLE_DENIED;
     }
   }
@@ -88,7 +91,10 @@ record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
     return text;
   }
 
-  /** None, if a parameter stands where NULL cannot, as in LIMIT. */
+  /**
+   * Returns the labels of the query's columns. Parameters are replaced with NULL, so the result is
+   * empty if a parameter stands where NULL cannot, as in LIMIT.
+   */
   private List<String> labels(NamedParameterQuery query) {
     try (Statement statement = sql.connection().createStatement()) {
       return SqlConnection.labels(

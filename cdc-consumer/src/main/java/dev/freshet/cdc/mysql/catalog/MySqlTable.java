@@ -9,7 +9,10 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/** A table, for the checks. The binlog has all of its old values. */
+/**
+ * A MySQL or MariaDB table, as the checks see it. The binlog shows the old values of all its
+ * columns.
+ */
 record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implements CatalogTable {
   @Override
   public TableName name() {
@@ -53,16 +56,16 @@ record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implemen
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings)
+  public List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings)
       throws SQLException {
     return CascadeRoutePlanner.from(
         new InvalidationPlan.Route(
             name(),
             InvalidationPlan.RouteTrigger.ANY,
-            lead.way(),
-            lead.columns(),
+            template.way(),
+            template.columns(),
             /* oldValuesLogged= */ true,
-            lead.watched()),
+            template.watched()),
         tables,
         findings);
   }

@@ -24,7 +24,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** MySQL's catalog, for the checks. It shows only the tables that the user has a right to. */
+/**
+ * The {@link TableCatalog} for MySQL and MariaDB. It shows only the tables on which the user has a
+ * privilege.
+ */
 public final class MySqlTableCatalog implements TableCatalog {
   private final SqlConnection sql;
   private final MySqlTableNaming names;
@@ -43,7 +46,10 @@ public final class MySqlTableCatalog implements TableCatalog {
     return requireNonNull(known.get(name));
   }
 
-  /** Returns those of these tables that exist, and all whose changes may cascade into them. */
+  /**
+   * Returns those of the given tables that exist, and all tables whose changes may cascade into
+   * them.
+   */
   public List<TableDefinition> withAncestors(List<TableName> tables) throws SQLException {
     Set<TableDefinition> found = new LinkedHashSet<>();
     for (Deque<TableName> next = new ArrayDeque<>(tables); !next.isEmpty(); ) {
@@ -63,7 +69,7 @@ public final class MySqlTableCatalog implements TableCatalog {
     return definition(name).map(definition -> new MySqlTable(definition, this));
   }
 
-  /** Leaves out the tables in which deployments beat. */
+  /** Leaves out the beat tables of all deployments. */
   @Override
   public List<TableName> all() throws SQLException {
     return sql.list(
@@ -126,7 +132,7 @@ public final class MySqlTableCatalog implements TableCatalog {
     return isDenial(refusal);
   }
 
-  /** The collation does that. */
+  /** Returns false, because the column's collation already ignores case. */
   @Override
   public boolean foldsByFunction() {
     return false;

@@ -8,10 +8,10 @@ import java.sql.SQLException;
 import java.util.Locale;
 
 /**
- * How a server names tables.
+ * How a server resolves table names.
  *
- * @param database the one in the URL
- * @param folded whether it ignores the case of tables' and databases' names
+ * @param database the default database, from the URL
+ * @param folded whether the server ignores the case of table and database names
  */
 public record MySqlTableNaming(String database, boolean folded) {
   public static MySqlTableNaming of(SqlConnection sql) throws SQLException {
@@ -19,12 +19,18 @@ public record MySqlTableNaming(String database, boolean folded) {
         sql.text("select database()"), sql.test("select @@lower_case_table_names > 0"));
   }
 
-  /** Returns the one name that the settings, the catalog and the log then have for a table. */
+  /**
+   * Returns a table's canonical name, so that names from the settings, the catalog and the binlog
+   * can be compared.
+   */
   public TableName resolve(TableName table) {
     return new TableName(fold(requireNonNullElse(table.schema(), database)), fold(table.table()));
   }
 
-  /** Takes either kind of quotes, since sql_mode decides which the server writes. */
+  /**
+   * Removes backticks or double quotes from a name. {@code sql_mode} decides which the server
+   * writes.
+   */
   static String unquoted(String name) {
     String quote = name.substring(0, 1);
     return "`\"".contains(quote)

@@ -26,10 +26,11 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * A {@code via} query, which runs for many changed rows as a union of one copy for each.
+ * A {@code via} query for MySQL and MariaDB. It runs for many changed rows at once, as a union with
+ * one copy of the query for each row.
  *
- * @param parameters for each, the position of its cell in a row
- * @param cellTypes of a row's cells
+ * @param parameters for each parameter, the position of its cell in a row
+ * @param cellTypes the types of a row's cells
  * @param order for each part of the key, the position of its column in the result
  */
 record MySqlViaQuery(
@@ -66,7 +67,8 @@ record MySqlViaQuery(
         key.add(MySqlColumn.ofResult(result, i + 1, collation));
       }
     }
-    // A column that has no type of key is refused before the statement can run.
+    // ANY is never used: the checks refuse a column without a key type before the statement can
+    // run.
     Function<CatalogColumn, KeyType> typeOf =
         column -> column.keyType(/* folded= */ false).orElse(KeyType.ANY);
     return new ViaQuery(

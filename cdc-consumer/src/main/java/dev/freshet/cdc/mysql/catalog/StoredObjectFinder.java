@@ -19,7 +19,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** The views and routines that some texts of SQL may use, at any depth, found by their words. */
+/**
+ * Finds the views and routines that some SQL texts may use, at any depth, by treating every word as
+ * a possible name.
+ */
 public final class StoredObjectFinder {
   private static final String VIEWS =
       "select 'VIEW', table_schema, table_name, view_definition, '' from information_schema.views"
@@ -29,13 +32,16 @@ public final class StoredObjectFinder {
           + " unix_timestamp(last_altered) from information_schema.routines where"
           + " lower(routine_schema) in (%1$s) and lower(routine_name) in (%1$s)";
 
-  /** No name has a character beyond these, and the catalog refuses to be asked for one. */
+  /**
+   * Matches the characters that a name can have. The catalog refuses a query for a name with a
+   * character outside the Basic Multilingual Plane.
+   */
   private static final CharMatcher IN_NAMES = CharMatcher.inRange('\ud800', '\udfff').negate();
 
   /**
    * A view or a routine.
    *
-   * @param definition empty if Freshet's user may not see it
+   * @param definition empty if Freshet's user may not see the definition
    * @param altered for a routine, when it was last defined
    */
   record StoredObject(String kind, String schema, String name, String definition, String altered) {
@@ -56,7 +62,10 @@ public final class StoredObjectFinder {
     this.database = database;
   }
 
-  /** Takes two queries for each level of nesting, however many texts there are. */
+  /**
+   * Reads the objects that the texts may use. This takes two queries for each level of nesting,
+   * however many texts there are.
+   */
   public static StoredObjectFinder read(SqlConnection sql, String database, List<String> texts)
       throws SQLException {
     StoredObjectFinder objects = new StoredObjectFinder(database);
@@ -82,7 +91,7 @@ public final class StoredObjectFinder {
     return objects;
   }
 
-  /** Returns those that some of the texts may use, in a fixed order. */
+  /** Returns the objects that any of the given texts may use, in a fixed order. */
   Set<StoredObject> usedBy(List<String> texts) {
     Set<StoredObject> used = new TreeSet<>(Comparator.comparing(StoredObject::version));
     for (boolean more = !all.isEmpty(); more; ) {

@@ -21,12 +21,13 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as the catalog describes it.
+ * A table as the catalog describes it. {@link TableDefinitionFormat} writes it for a checkpoint's
+ * digest.
  *
  * @param kind {@code TABLE_TYPE}
- * @param hashed whether it has one of MariaDB's long unique keys, for which rows have a hidden
- *     column
- * @param cascades its foreign keys that change its rows
+ * @param hashed whether the table has one of MariaDB's long unique keys, for which rows have a
+ *     hidden column
+ * @param cascades the table's foreign keys whose actions change its rows
  */
 public record TableDefinition(
     TableName name,
@@ -41,7 +42,10 @@ public record TableDefinition(
 
   private record IndexPart(String index, @Nullable String column, boolean hashed) {}
 
-  /** Empty also if the user has no right to the table. */
+  /**
+   * Reads a table's definition; empty if the table does not exist, or the user has no privilege on
+   * it.
+   */
   static Optional<TableDefinition> read(SqlConnection sql, MySqlTableNaming names, TableName name)
       throws SQLException {
     Object[] which = {name.schema(), name.table()};
@@ -60,7 +64,7 @@ public record TableDefinition(
                 + " and non_unique = 0 order by index_name, seq_in_index",
             row -> new IndexPart(row.getString(1), row.getString(2), row.getBoolean(3)),
             which);
-    // A part that is an expression has no column, and its index then proves no key unique.
+    // An index part that is an expression has no column, so that index proves no key unique.
     Map<String, List<String>> unique =
         parts.stream()
             .collect(
@@ -88,7 +92,7 @@ public record TableDefinition(
                 : ForeignKey.cascadingInto(sql, names, name)));
   }
 
-  /** Tells why its changes cannot be followed. */
+  /** Returns a problem if the table's changes cannot be captured from the binlog. */
   Optional<SetupProblem> toCapture() {
     String alter = "ALTER TABLE " + SqlDialect.MYSQL.name(name);
     if (kind.equals("SYSTEM VERSIONED")) {

@@ -11,14 +11,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds the tables whose rows an extension keeps elsewhere. Such a table looks ordinary and can be
- * published, but its changes are in another server's log, or in this one under other names.
+ * Finds the tables whose rows an extension, such as Citus or TimescaleDB, keeps elsewhere. Such a
+ * table looks ordinary and can be published, but its changes are in another server's log, or in
+ * this server's log under other names.
  */
 public final class ExtensionTableFinder {
   /**
-   * An extension's list of its tables.
+   * An extension's catalog of the tables that it manages.
    *
-   * @param condition which holds if {@code own}, a row of that list, rules out the table {@code c}
+   * @param condition SQL that is true if {@code own}, a row of that catalog, rules out the table
+   *     {@code c}
    */
   private record Extension(TableName catalog, String condition, String effect, String fix) {}
 
@@ -32,7 +34,7 @@ public final class ExtensionTableFinder {
               "Cache only tables that Citus does not distribute, replicate or manage."),
           new Extension(
               new TableName("_timescaledb_catalog", "hypertable"),
-              // A version that lacks this column cannot prove that there is no compression.
+              // If a TimescaleDB version lacks this column, compression cannot be ruled out.
               "own.schema_name = n.nspname and own.table_name = c.relname"
                   + " and to_jsonb(own) ->> 'compression_state' is distinct from '0'",
               " is a TimescaleDB hypertable with compression, so changes to its compressed rows are"

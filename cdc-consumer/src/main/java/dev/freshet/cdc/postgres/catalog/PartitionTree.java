@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A relation, and then its partitions and heirs, whose changes the log shows under their own names.
+ * A relation with its partitions and inheritance children, whose changes the log shows under their
+ * own names.
  *
- * @param takenOver present if an extension keeps its rows elsewhere
+ * @param relations the root relation first, and then its descendants
+ * @param takenOver present if an extension keeps the relation's rows elsewhere
  */
 public record PartitionTree(
     List<PostgresRelation> relations, TablePublishingRules rules, Optional<SetupProblem> takenOver)
@@ -80,23 +82,23 @@ public record PartitionTree(
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(KeyLead lead, CacheFindings findings) {
-    return leaves().stream().map(leaf -> routeFrom(leaf, lead, findings)).toList();
+  public List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings) {
+    return leaves().stream().map(leaf -> routeFrom(leaf, template, findings)).toList();
   }
 
   private InvalidationPlan.Route routeFrom(
-      PostgresRelation leaf, KeyLead lead, CacheFindings findings) {
-    boolean logged = leaf.identity().containsAll(lead.columns());
-    if (!logged && !lead.dependency().orFlush()) {
+      PostgresRelation leaf, KeyLead template, CacheFindings findings) {
+    boolean logged = leaf.identity().containsAll(template.columns());
+    if (!logged && !template.dependency().orFlush()) {
       findings.problem(
           "The log does not show the old "
-              + lead.columns()
+              + template.columns()
               + " of "
               + leaf.name()
               + ", so an update or delete could not name the entry to drop.",
-          rules.toLogOldValues(leaf, lead.columns()));
+          rules.toLogOldValues(leaf, template.columns()));
     }
-    List<String> watched = lead.watched();
+    List<String> watched = template.watched();
     if (!leaf.identity().containsAll(watched)) {
       findings.warning(
           "The log does not show the old "
@@ -110,8 +112,8 @@ public record PartitionTree(
     return new InvalidationPlan.Route(
         leaf.name(),
         InvalidationPlan.RouteTrigger.ANY,
-        lead.way(),
-        lead.columns(),
+        template.way(),
+        template.columns(),
         logged,
         watched);
   }

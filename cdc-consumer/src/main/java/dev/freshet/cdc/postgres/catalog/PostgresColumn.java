@@ -9,12 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A column.
+ * A column of a PostgreSQL table or query result.
  *
  * @param declaredType the type as a user would write it
  * @param baseType the name of the built-in type under any domains, or {@code enum} or {@code
  *     citext}
- * @param exact whether its collation takes only identical texts for equal
+ * @param exact whether the column's collation is deterministic, so that only identical texts are
+ *     equal
  */
 record PostgresColumn(
     String name,
@@ -39,7 +40,8 @@ record PostgresColumn(
   }
 
   /**
-   * Empty for floats, an unfolded {@code citext} and all else whose equal values have no one text.
+   * Returns empty for floats, an unfolded {@code citext}, and any other type whose equal values
+   * have no single text.
    */
   @Override
   public Optional<KeyType> keyType(boolean folded) {
@@ -71,7 +73,10 @@ record PostgresColumn(
         : Optional.empty();
   }
 
-  /** A parameter is compared by the database, so any column will do whose value the log shows. */
+  /**
+   * Accepts a column that could be a key if it were folded. The database does the comparing, so a
+   * parameter only needs a value that the log shows.
+   */
   @Override
   public Optional<SetupProblem> toParameter(String subject) {
     return keyType(/* folded= */ true).isEmpty()

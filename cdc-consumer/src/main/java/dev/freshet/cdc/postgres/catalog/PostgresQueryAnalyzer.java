@@ -12,13 +12,16 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Has the server parse and plan a query. Its {@link QueryAnalysis} sees through functions that are
- * inlined.
+ * Has the server parse and plan a query. The resulting {@link QueryAnalysis} includes the tables of
+ * functions that the planner inlines.
  */
 final class PostgresQueryAnalyzer {
   static final String NO_PRIVILEGE = "42501";
 
-  /** Parsing and planning lock every relation that they meet, until the transaction ends. */
+  /**
+   * Lists the relations that this transaction has locked. Parsing and planning lock every relation
+   * that they touch until the transaction ends, so these are the relations that the query reads.
+   */
   private static final String LOCKED =
       """
       select distinct n.nspname, c.relname, case c.relkind when 'v' then pg_get_viewdef(c.oid) end
@@ -33,7 +36,10 @@ final class PostgresQueryAnalyzer {
     return read(sql, query.sql(), query.sql(i -> "$" + (i + 1)), query.parameters().size());
   }
 
-  /** Takes the same query with {@code ?} and with {@code $1} for its parameters. */
+  /**
+   * Analyzes a query that is given in two forms: with {@code ?} for its parameters, and with {@code
+   * $1}, {@code $2} and so on.
+   */
   static QueryAnalysis read(SqlConnection sql, String forJdbc, String forServer, int parameters)
       throws SQLException {
     sql.execute("begin");
@@ -64,7 +70,10 @@ final class PostgresQueryAnalyzer {
     }
   }
 
-  /** The connection makes generic plans, so the NULLs do not cut the plan short. */
+  /**
+   * Returns the query's plan; empty if a privilege is missing. The connection forces generic plans,
+   * so the NULL arguments do not let the planner drop parts of the query.
+   */
   private static Optional<String> plan(SqlConnection sql, String query, int parameters)
       throws SQLException {
     sql.execute("savepoint parsed");

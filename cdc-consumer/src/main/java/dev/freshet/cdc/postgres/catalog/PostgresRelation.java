@@ -12,18 +12,18 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * A table, or something that only looks like one, as the catalog describes it.
+ * A table, or a table-like object such as a view, as the catalog describes it.
  *
  * @param kind {@code pg_class.relkind}
- * @param logged whether its changes reach the write-ahead log
- * @param owned whether Freshet's user has its owner's rights
- * @param accessMethod how its rows are stored; empty if it has no storage
- * @param columnLists the publications that publish only some of its columns. Its updates fail once
- *     its replica identity has a column that one of them leaves out.
- * @param identity the columns whose old values are logged; none if it has no usable replica
+ * @param logged whether the table's changes reach the write-ahead log
+ * @param owned whether Freshet's user has the owner's privileges
+ * @param accessMethod how the rows are stored; empty if the relation has no storage
+ * @param columnLists the publications that publish only some of the table's columns. Updates fail
+ *     once the replica identity has a column that one of those publications leaves out.
+ * @param identity the columns whose old values are logged; empty if the table has no usable replica
  *     identity
- * @param uniqueKeys the columns of each unique index that covers every row; one may be given as
- *     {@code lower(name)}
+ * @param uniqueKeys the columns of each unique index that covers every row; a column may be given
+ *     as {@code lower(name)}
  */
 public record PostgresRelation(
     TableName name,
@@ -47,12 +47,15 @@ public record PostgresRelation(
 
   private record UniqueIndex(List<String> columns, boolean primary, boolean identity) {}
 
-  /** Returns a relation, then its partitions and heirs at any depth; none if it does not exist. */
+  /**
+   * Returns a relation, and then its partitions and inheritance children at any depth; empty if the
+   * relation does not exist.
+   */
   public static List<PostgresRelation> tree(SqlConnection sql, TableName root) throws SQLException {
     return sql.list(TREE, row -> read(sql, row), requireNonNull(root.schema()), root.table());
   }
 
-  /** Returns the tables that a user would think of: no partitions, and none of the system's. */
+  /** Returns the user's own tables, without partitions and system tables. */
   static List<TableName> userTables(SqlConnection sql) throws SQLException {
     return sql.list(
         """
@@ -67,7 +70,7 @@ public record PostgresRelation(
                 row.getString(2)));
   }
 
-  /** Whether it holds rows of its own, which a partitioned table does not. */
+  /** Whether the relation holds rows of its own, which a partitioned table does not. */
   boolean holdsRows() {
     return kind != 'p';
   }

@@ -28,15 +28,19 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** PostgreSQL's catalog, for the checks. */
+/** The {@link TableCatalog} for PostgreSQL. */
 public final class PostgresTableCatalog implements TableCatalog {
   /**
-   * A parameter's type, a function's overload and the rights of the reader are settled by a load.
+   * The SQLSTATEs of refusals that a real load may not meet: an undetermined parameter type, an
+   * ambiguous function, and a missing privilege.
    */
   private static final Set<String> UNDECIDED =
       Set.of("42P18", "42725", PostgresQueryAnalyzer.NO_PRIVILEGE);
 
-  /** Functions in C come from extensions, and hardly any reads a table. */
+  /**
+   * Selects the user-defined functions with the given names. Functions in C are left out: they come
+   * from extensions, and hardly any of them reads a table.
+   */
   private static final String OPAQUE_FUNCTIONS =
       """
       select distinct p.proname
@@ -78,7 +82,7 @@ public final class PostgresTableCatalog implements TableCatalog {
     return requireNonNull(trees.get(name));
   }
 
-  /** Has the next {@link #find} look the table up again. */
+  /** Drops a cached table, so that the next {@link #find} looks the table up again. */
   public void forget(TableName table) {
     trees.remove(table.qualified());
   }
@@ -101,13 +105,14 @@ public final class PostgresTableCatalog implements TableCatalog {
   }
 
   /**
-   * Puts the schemas of the cache's tables ahead of the session's {@code search_path}, so that no
-   * setting leads a name to another schema's table. The rest of the path stays for extensions.
+   * Runs {@code work} with the schemas of the cache's tables ahead of the session's {@code
+   * search_path}, so that no setting can resolve a name to another schema's table. The rest of the
+   * path is kept for extensions.
    */
   @Override
   public <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
       throws SQLException {
-    String usual = sql.text("show search_path");
+    String originalPath = sql.text("show search_path");
     Set<String> declared = schemasOf(cache);
     List<String> inPath =
         sql.list("select unnest(current_schemas(false))", row -> row.getString(1));
@@ -116,11 +121,11 @@ public final class PostgresTableCatalog implements TableCatalog {
             .distinct()
             .map(TableName::quote)
             .collect(joining(", "));
-    sql.text(SET_PATH, usual.isBlank() ? first : first + ", " + usual);
+    sql.text(SET_PATH, originalPath.isBlank() ? first : first + ", " + originalPath);
     try {
       return work.run();
     } finally {
-      sql.text(SET_PATH, usual);
+      sql.text(SET_PATH, originalPath);
     }
   }
 

@@ -18,9 +18,11 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * A {@code via} query that runs for any number of changed rows, with an array for each column.
+ * A {@code via} query for PostgreSQL. It runs for any number of changed rows at once, and takes one
+ * array parameter for each column.
  *
- * @param searchPath the one under which it was checked
+ * @param searchPath the {@code search_path} under which the query was checked, and under which it
+ *     runs
  */
 record PostgresViaQuery(String statement, String searchPath)
     implements InvalidationPlan.ViaStatement {
@@ -30,7 +32,7 @@ record PostgresViaQuery(String statement, String searchPath)
   /**
    * Has the server parse and plan the query. The table must have a column for each parameter.
    *
-   * @throws SQLException if the query is refused, or its result is no key
+   * @throws SQLException if the query is refused, or its result does not match the cache's key
    */
   static ViaQuery describe(
       SqlConnection sql,
@@ -45,8 +47,8 @@ record PostgresViaQuery(String statement, String searchPath)
             .map(name -> table.column(name).orElseThrow().declaredType())
             .toList();
     String probe = query.sql(i -> "(null::" + types.get(i) + ")");
-    QueryAnalysis reading = PostgresQueryAnalyzer.read(sql, probe, probe, 0);
-    List<Integer> order = ViaQuery.order(reading.labels(), cacheKey);
+    QueryAnalysis analysis = PostgresQueryAnalyzer.read(sql, probe, probe, 0);
+    List<Integer> order = ViaQuery.order(analysis.labels(), cacheKey);
     String result = "freshet_key " + aliases(cacheKey.size());
     List<PostgresColumn> key = new ArrayList<>();
     for (int i : order) {
@@ -54,10 +56,10 @@ record PostgresViaQuery(String statement, String searchPath)
           sql.first(
                   RESULT.formatted("freshet_key.freshet_" + i, probe, result),
                   PostgresColumn::read,
-                  reading.labels().get(i))
+                  analysis.labels().get(i))
               .orElseThrow());
     }
-    // The JSON form of a value is the one that keys are read from, whatever DateStyle says.
+    // Values are selected in their JSON form, which keys can be read from whatever DateStyle says.
     String statement =
         """
         select distinct %s
@@ -79,7 +81,7 @@ record PostgresViaQuery(String statement, String searchPath)
                 result,
                 via.maxKeys() + 1);
     return new ViaQuery(
-        new PostgresViaQuery(statement, sql.text("show search_path")), key, reading.tables());
+        new PostgresViaQuery(statement, sql.text("show search_path")), key, analysis.tables());
   }
 
   @Override

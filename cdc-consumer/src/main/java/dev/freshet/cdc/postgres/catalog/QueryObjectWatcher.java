@@ -27,12 +27,13 @@ import java.util.stream.Stream;
 
 /**
  * Watches the views, functions, operators, casts and types that the caches' queries may use, so
- * that redefining one flushes them (rule 8). The catalog asks it at every beat.
+ * that redefining such an object flushes the caches (rule 8). {@code PostgresCatalogWatcher} calls
+ * this class at every beat, on the log handler thread.
  *
- * <p>It goes by names. Every word of a query is taken for a name, and so is every word in the
- * definition of an object that has such a name. That finds too much, which costs a needless flush
- * at worst. In return it sees into functions in any language, needs no right and no lock, and
- * notices a new object that takes a name over.
+ * <p>Objects are found by name. Every word of a query is treated as a name, and so is every word in
+ * the definition of an object that was found. That finds too many objects, which at worst costs a
+ * needless flush. In return, the watcher sees into functions in any language, needs no privilege
+ * and no lock, and notices a new object that shadows a name.
  */
 public final class QueryObjectWatcher {
   private static final String FIND =
@@ -67,10 +68,13 @@ public final class QueryObjectWatcher {
     return digests;
   }
 
-  /** The last query finds every object at once, so the digests are those of one moment. */
+  /**
+   * Finds every object that the queries may use, and computes the digests. The last query of the
+   * search returns all objects at once, so the digests describe one moment.
+   */
   private void resolve() throws SQLException {
     List<String> path = sql.list("select unnest(current_schemas(true))", row -> row.getString(1));
-    // A schema that the setting names need not exist yet.
+    // Also watch the schemas that search_path names, even those that do not exist yet.
     Set<String> setting =
         namesIn(sql.text("select current_setting('search_path') || ' ' || quote_ident(user)"));
     Map<Fingerprint, Set<String>> own = new HashMap<>();
@@ -95,7 +99,10 @@ public final class QueryObjectWatcher {
     versions = objects.keySet();
   }
 
-  /** Follows one cache's names alone, so that no other cache has a part in its digest. */
+  /**
+   * Digests the objects that are reachable from one cache's names, so that no other cache affects
+   * the digest.
+   */
   private static String digest(
       List<String> path, Set<String> start, Map<ObjectVersion, Set<String>> objects) {
     Set<String> names = new HashSet<>(start);
@@ -137,7 +144,7 @@ public final class QueryObjectWatcher {
         .collect(toSet());
   }
 
-  /** The server cuts a longer name short. */
+  /** Truncates a name to the length that the server keeps. */
   private static String truncated(String name) {
     CharBuffer characters = CharBuffer.wrap(name);
     UTF_8.newEncoder().encode(characters, ByteBuffer.allocate(MAX_NAME_BYTES), true);

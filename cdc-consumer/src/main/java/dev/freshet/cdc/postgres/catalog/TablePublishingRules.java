@@ -10,7 +10,10 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What makes a table unsafe to publish or hides its old values, and how to mend each. */
+/**
+ * Decides whether a table is unsafe to publish, and words the fix for an unsafe table and for old
+ * values that the log does not show.
+ */
 public record TablePublishingRules(int serverVersion) {
   /**
    * From this version, a published table refuses updates if its identity has a generated column.
@@ -22,7 +25,10 @@ public record TablePublishingRules(int serverVersion) {
   private static final String LOCKS =
       "\n-- ALTER TABLE locks the table briefly, so set lock_timeout first.";
 
-  /** A published table without a usable replica identity refuses the application's own updates. */
+  /**
+   * Returns a problem if the table cannot be published safely. For example, a published table
+   * without a usable replica identity refuses the application's own updates.
+   */
   public Optional<SetupProblem> toPublishing(PostgresRelation table) {
     String name = table.name().toString();
     String alter = "ALTER TABLE " + table.name().quoted();
@@ -78,7 +84,10 @@ public record TablePublishingRules(int serverVersion) {
     return Optional.empty();
   }
 
-  /** Tells why a table that is safe to publish now would not be after an upgrade of the server. */
+  /**
+   * Returns a problem if a table that is safe to publish now would be unsafe after a server
+   * upgrade.
+   */
   Optional<SetupProblem> toUpgrading(PostgresRelation table) {
     return hasGeneratedIdentity(table)
         ? SetupProblem.of(
@@ -102,7 +111,8 @@ public record TablePublishingRules(int serverVersion) {
     if (whyNotFull.isEmpty()) {
       return setFull(table) + "  -- or " + OR_FLUSH + LOCKS;
     }
-    // The index holds the present identity. So it rejects no row, and subscribers lose no column.
+    // The new index includes the current identity, so it rejects no row, and other subscribers lose
+    // no column.
     List<String> columns =
         Stream.concat(table.identity().stream(), key.stream()).distinct().toList();
     if (!table.columnLists().isEmpty()
@@ -148,7 +158,10 @@ public record TablePublishingRules(int serverVersion) {
         : Optional.empty();
   }
 
-  /** A narrower identity takes old values from every reader of the log, so this is no statement. */
+  /**
+   * Returns advice, and not a statement to run, because a narrower replica identity takes old
+   * values away from every reader of the log.
+   */
   private static String toLeaveOutGenerated(PostgresRelation table) {
     return table.fullIdentity()
         ? "If no other subscriber needs its whole old rows, make its replica identity a primary key"

@@ -1,4 +1,4 @@
--- The columns of a relation, each with the type that lies under its domains.
+-- The columns of a relation, each with its base type under any domains.
 select a.attname, a.attnotnull, a.attgenerated <> '' as generated,
     format_type(a.atttypid, a.atttypmod) as declared_type,
     coalesce(c.collisdeterministic, true) as exact,

@@ -1,5 +1,5 @@
--- Describes one column of a query's result as columns.sql does one of a table, and reads no row.
--- The places to fill are the column, the query and the query's alias. COALESCE sheds any domain.
+-- Describes one column of a query's result in the same form as columns.sql, without reading a row.
+-- The format arguments are the column, the query and the query's alias. COALESCE strips any domain.
 select ?::text as attname, false as attnotnull, false as generated,
     format_type(t.oid, null) as declared_type,
     coalesce(c.collisdeterministic, true) as exact,

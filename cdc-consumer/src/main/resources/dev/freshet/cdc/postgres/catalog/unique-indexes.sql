@@ -1,5 +1,6 @@
--- The unique indexes of a relation that cover every row. An expression is given as lower(column) if
--- it is that, and is otherwise empty. A deferrable primary key is no replica identity.
+-- The unique indexes of a relation that cover every row. An index part of the form lower(column) is
+-- returned as that text, and any other expression as an empty text. A deferrable primary key cannot
+-- be a replica identity.
 select i.indisprimary as is_primary,
     i.indimmediate and case c.relreplident when 'd' then i.indisprimary
                                            when 'i' then i.indisreplident
