@@ -54,7 +54,7 @@ public final class CacheBuilder<K, V> {
     }
     JdbcLoader<K> loader = new JdbcLoader<>(settings, requireNonNull(primary));
     Codec<V> ofRows = codec instanceof JsonCodec<V> json ? json.forRows() : codec;
-    return freshet.open(settings, keys, ofRows, loader, /* takesMany= */ true);
+    return freshet.open(settings, keys, ofRows, loader, /* loadsMany= */ true);
   }
 
   /**
@@ -71,7 +71,7 @@ public final class CacheBuilder<K, V> {
           byte[] value = encode(loader.load(key));
           return new LoadedValues(Collections.singletonList(value), Set.of());
         },
-        /* takesMany= */ false);
+        /* loadsMany= */ false);
   }
 
   /**
@@ -91,15 +91,15 @@ public final class CacheBuilder<K, V> {
           }
           return new LoadedValues(encoded, Set.of());
         },
-        /* takesMany= */ true);
+        /* loadsMany= */ true);
   }
 
-  private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean takesMany) {
+  private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean loadsMany) {
     if (!(settings.origin() instanceof CacheSource.ApplicationLoader)) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }
-    return freshet.open(settings, keys, codec, loader, takesMany);
+    return freshet.open(settings, keys, codec, loader, loadsMany);
   }
 
   private byte @Nullable [] encode(@Nullable V value) throws IOException {

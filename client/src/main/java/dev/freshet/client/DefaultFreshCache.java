@@ -43,11 +43,12 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The implementation of {@link FreshCache}, where every read begins. It tries the near cache, then
- * asks the {@link CacheReader} for an entry, and decodes that.
+ * The implementation of {@link FreshCache}, where every read begins. Applications call it on any
+ * thread. A read tries the near cache, then asks the {@link CacheReader} for an entry, and decodes
+ * the entry. The read's {@link FreshnessRequirement} is fixed here (rule 7).
  *
- * <p>Decoding runs on the reader's own thread if the reader waits, and otherwise on a worker. No
- * codec, loader or callback of the application's ever runs on a network thread.
+ * <p>Decoding runs on the reader's own thread if the reader blocks, and otherwise on a worker. The
+ * application's codecs, loaders and callbacks never run on a network thread.
  */
 final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<K> {
   private static final int MAX_KEYS_PER_READ = 10_000;
@@ -176,7 +177,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     try {
       return write.run();
     } finally {
-      // A commit that failed may have happened all the same.
+      // A commit that reported a failure may still have taken effect.
       if (invalidator != null) {
         invalidator.written(key).join();
       }
@@ -219,12 +220,15 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     return read != null ? read : read(key, cache.freshness().ownLoad());
   }
 
-  /** Even a failure goes by way of a worker, because the caller's next stage runs where it ends. */
+  /**
+   * Completes on a worker even if the read fails, because the caller's next stage runs on the
+   * thread that completes the result.
+   */
   private CompletableFuture<Optional<V>> readAsync(K key, FreshnessRequirement requirement) {
-    CompletableFuture<ReadResult> answer =
+    CompletableFuture<ReadResult> pending =
         reader.read(keys.guess(key), new ReadRequest<>(requirement, loader));
-    return answer
-        .handleAsync((result, failure) -> decode(answer.join(), requirement), client.workers())
+    return pending
+        .handleAsync((result, failure) -> decode(pending.join(), requirement), client.workers())
         .thenCompose(
             read ->
                 read != null
@@ -232,17 +236,20 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
                     : readAsync(key, cache.freshness().ownLoad()));
   }
 
-  /** Reads the keys that have no read yet, and leaves out those that the codec cannot decode. */
+  /**
+   * Reads the keys that are not yet in {@code reads}, and adds their results. A key whose entry the
+   * codec cannot decode is not added.
+   */
   private void readRest(Set<K> all, Map<K, Read<V>> reads, FreshnessRequirement requirement) {
     List<K> rest = all.stream().filter(key -> !reads.containsKey(key)).toList();
     if (!rest.isEmpty()) {
-      Iterator<ReadResult> got =
+      Iterator<ReadResult> results =
           waitFor(
                   reader.readAll(
                       rest.stream().map(keys::guess).toList(),
                       new ReadRequest<>(requirement, loader)))
               .iterator();
-      rest.forEach(key -> reads.compute(key, (same, none) -> decode(got.next(), requirement)));
+      rest.forEach(key -> reads.compute(key, (same, none) -> decode(results.next(), requirement)));
     }
   }
 

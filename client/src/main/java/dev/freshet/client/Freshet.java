@@ -187,10 +187,10 @@ public final class Freshet implements AutoCloseable {
       KeyEncoder<K> keys,
       Codec<V> codec,
       EncodedLoader<K> loader,
-      boolean takesMany) {
+      boolean loadsMany) {
     CacheState cache = stateOf(settings);
     return new DefaultFreshCache<>(
-        this, cache, backend, keys, codec, new PooledEntryLoader<>(cache, loader, takesMany));
+        this, cache, backend, keys, codec, new PooledEntryLoader<>(cache, loader, loadsMany));
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */

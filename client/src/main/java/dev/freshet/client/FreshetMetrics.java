@@ -48,7 +48,11 @@ public final class FreshetMetrics implements MeterBinder {
       counter("reads.stale", "Keys served past the bound", stats.staleReads, Tags.empty());
       timer(stats.loads, "success");
       timer(stats.failedLoads, "failure");
-      counter("loads.rejected", "Loads that got no turn", stats.rejectedLoads, Tags.empty());
+      counter(
+          "loads.rejected",
+          "Loads that could not start under max-loads",
+          stats.rejectedLoads,
+          Tags.empty());
       counter(
           "loads.foreign",
           "Keys loaded from elsewhere than the captured tables, and not stored",

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * An opened cache, as an auditor sees it. Nothing here stores anything.
+ * An opened cache, as the auditor sees it. No method stores anything in the cache.
  *
  * @param <K> the type of its keys
  */
@@ -15,18 +15,18 @@ public interface AuditableCache<K> {
   /**
    * What Redis held for a key.
    *
-   * @param entry empty unless a reader could be served it, given a long enough bound
-   * @param caughtUpTo by this machine's clock, the time before which the key's shard had applied
-   *     every commit; 0 if its mark does not list the cache
+   * @param entry empty unless a reader with a long enough bound could be served the entry
+   * @param caughtUpTo the time, by this machine's clock, before which the key's shard had applied
+   *     every commit; 0 if the shard's mark does not list the cache
    */
   record ObservedEntry(Optional<CacheEntry> entry, long caughtUpTo) {}
 
-  /** Reads a mark, and then a key's entry, which may be a manifest. */
+  /** Reads the shard's mark, and then the key's entry. The entry may be a manifest of chunks. */
   CompletableFuture<ObservedEntry> look(K key);
 
-  /** Returns the entry that a manifest lists; empty if its chunks are not all there. */
+  /** Fetches the chunks that a manifest lists and joins them; empty if any chunk is missing. */
   CompletableFuture<Optional<CacheEntry>> whole(K key, CacheEntry manifest);
 
-  /** Loads keys that have been looked at, and returns their entries in order. */
+  /** Loads keys that were passed to {@link #look} before, and returns their entries in order. */
   CompletableFuture<List<CacheEntry>> load(List<K> keys);
 }

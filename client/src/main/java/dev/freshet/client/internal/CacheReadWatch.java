@@ -11,8 +11,9 @@ public final class CacheReadWatch implements AutoCloseable {
   private static final ThreadLocal<@Nullable CacheReadWatch> innermost = new ThreadLocal<>();
 
   /**
-   * Spares hits the thread-local in a process that never watches. It need not be volatile, because
-   * only a thread that has set it itself depends on seeing it.
+   * Lets hits skip the thread-local in a process that never opens a watch. The flag need not be
+   * volatile: only a thread that opens a watch must see it, and that thread has set or seen it in
+   * {@link #open}.
    */
   private static boolean everOpened;
 

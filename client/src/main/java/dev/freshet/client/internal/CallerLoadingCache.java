@@ -46,9 +46,9 @@ public interface CallerLoadingCache<K> {
   record NoSharedValue() implements ReadOutcome {}
 
   /**
-   * The right to load one key and store the result. It holds the key's lease and one of {@code
-   * max-loads} until the caller uses one of its methods, or {@code load-timeout} passes. The thread
-   * that read must use exactly one of them, once.
+   * The right to load one key and store the result. The permit holds the key's lease, and counts
+   * towards {@code max-loads}, until the caller calls one of its methods or {@code load-timeout}
+   * passes. The thread that got the permit must call exactly one of the methods, once.
    */
   non-sealed interface LoadPermit extends ReadOutcome {
     /**

@@ -17,11 +17,12 @@ import java.util.function.Function;
  */
 public interface WarmableCache<K> {
   /**
-   * What became of a batch.
+   * The result of warming one batch of keys.
    *
-   * @param skipped were good already, or being loaded by another
-   * @param loadTime of the slowest call of the loader
-   * @param cause why one of those that failed did
+   * @param skipped the number of keys whose entries were already good, or that someone else was
+   *     loading
+   * @param loadTime the duration of the slowest call of the loader
+   * @param cause the failure of one of the failed keys
    */
   record WarmOutcome(
       int loaded, int skipped, int failed, Duration loadTime, Optional<Throwable> cause) {}
@@ -29,10 +30,12 @@ public interface WarmableCache<K> {
   /** Returns the cache's settings. */
   CacheSettings settings();
 
-  /** Reads the cache's {@code warm} section, and reports a mistake as the client does. */
+  /**
+   * Reads the cache's {@code warm} section, and reports a mistake as a {@code SettingsException}.
+   */
   <T> T readWarming(Function<SettingNode, T> reader);
 
-  /** Returns the client's connections. */
+  /** Returns the client's connections to Redis. */
   ShardRouter shards();
 
   /** Whether one call of the loader serves many keys. */
@@ -41,10 +44,12 @@ public interface WarmableCache<K> {
   /**
    * Returns the application's key for canonical parts.
    *
-   * @throws IllegalArgumentException if they are no key of its type
+   * @throws IllegalArgumentException if the parts cannot be converted to the cache's key type
    */
   K keyOf(KeyShape shape, List<String> parts);
 
-  /** Leases, loads and fills the keys that need it. The result fails if Redis does, or is full. */
+  /**
+   * Leases, loads and fills the keys that need warming. The result fails if Redis fails or is full.
+   */
   CompletableFuture<WarmOutcome> preload(List<K> keys);
 }

@@ -20,7 +20,7 @@ import java.util.Set;
  * {@code byte}, 1e100 as a {@code float}, or a whole number that a {@code double} cannot hold. A
  * fraction is still rounded to the nearest {@code float} or {@code double}.
  */
-@SuppressWarnings("serial") // Jackson's base classes are serializable, and these never are.
+@SuppressWarnings("serial") // Jackson's base classes are Serializable; these are never serialized.
 final class ExactNumberCheck extends BeanDeserializerModifier {
   private static final Set<Class<?>> TYPES =
       Set.of(byte.class, Byte.class, float.class, Float.class, double.class, Double.class);

@@ -43,9 +43,11 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** JSON through Jackson, with column names accepted for Java names. */
+/**
+ * A JSON codec built on Jackson. It accepts column names, such as {@code track_id}, for Java names.
+ */
 public final class JsonCodec<V> implements Codec<V> {
-  /** Refuses what Jackson would otherwise turn into a null, a zero or another number. */
+  /** Rejects input that Jackson would otherwise turn into a null, a zero or a different number. */
   private static final JsonMapper MAPPER =
       lenientMapper()
           .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
@@ -63,10 +65,10 @@ public final class JsonCodec<V> implements Codec<V> {
   private final ObjectReader reader;
   private final ObjectWriter writer;
 
-  private final UnaryOperator<V> protect;
+  private final UnaryOperator<V> makeUnmodifiable;
 
-  private JsonCodec(ObjectReader reader, UnaryOperator<V> protect) {
-    this.protect = protect;
+  private JsonCodec(ObjectReader reader, UnaryOperator<V> makeUnmodifiable) {
+    this.makeUnmodifiable = makeUnmodifiable;
     this.reader = reader;
     this.writer = MAPPER.writerFor(reader.getValueType());
   }
@@ -84,7 +86,7 @@ public final class JsonCodec<V> implements Codec<V> {
     JavaType type = reader.getValueType();
     JavaType row = type.isContainerType() ? type.getContentType() : type;
     return new JsonCodec<>(
-        reader.withAttribute(MissingPropertyCheck.ROW_CLASS, row.getRawClass()), protect);
+        reader.withAttribute(MissingPropertyCheck.ROW_CLASS, row.getRawClass()), makeUnmodifiable);
   }
 
   @Override
@@ -96,7 +98,7 @@ public final class JsonCodec<V> implements Codec<V> {
   public V decode(byte[] bytes) throws IOException {
     try {
       V value = reader.readValue(bytes);
-      return value == null ? value : protect.apply(value);
+      return value == null ? value : makeUnmodifiable.apply(value);
     } catch (InvalidDefinitionException e) {
       throw new IOException(e.getOriginalMessage(), e);
     } catch (JacksonException e) {
@@ -109,7 +111,10 @@ public final class JsonCodec<V> implements Codec<V> {
     }
   }
 
-  /** A cache that is opened twice for one type shares its near values. */
+  /**
+   * Codecs for the same type are equal, so that a cache that is opened twice with that type shares
+   * its values in the near cache.
+   */
   @Override
   public boolean equals(@Nullable Object other) {
     return other == this
@@ -173,7 +178,10 @@ public final class JsonCodec<V> implements Codec<V> {
     return names.isEmpty() ? "" : ", at '" + names + "'";
   }
 
-  /** Returns only a name that the class declares, since the keys of a map are row data. */
+  /**
+   * Returns the name of a step in an error's path, but only if the class declares that name. The
+   * keys of a map are row data, and must not appear in a message.
+   */
   private static Optional<String> property(JsonMappingException.Reference step) {
     Object from = step.getFrom();
     if (from == null || step.getFieldName() == null) {

@@ -32,20 +32,23 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Makes {@link JsonCodec} refuse an object that lacks a property of its record or bean. Jackson
- * would leave null or 0 there, so a misspelled name would give wrong values without a sign.
+ * Makes {@link JsonCodec} reject an object that lacks a property of its record or bean. Jackson
+ * would leave null or 0 there, so a misspelled name would silently give wrong values.
  *
- * <p>A row has every column, so the class of a row needs all its properties. Any other object may
- * lack those that the codec itself may leave out when it writes, as under {@code @JsonInclude}.
+ * <p>A row has every column, so all properties of a row's class are required. Any other object may
+ * lack the properties that the codec itself may omit when it writes, as under {@code @JsonInclude}.
  */
-@SuppressWarnings("serial") // Jackson's base classes are serializable, and these never are.
+@SuppressWarnings("serial") // Jackson's base classes are Serializable; these are never serialized.
 final class MissingPropertyCheck extends BeanDeserializerModifier {
-  /** The attribute of a reader that holds the class of its rows, if it reads rows. */
+  /**
+   * The key of an {@code ObjectReader} attribute that holds the class of a row. Only readers of
+   * table and query caches have the attribute.
+   */
   static final Object ROW_CLASS = new Object();
 
-  private final SerializationConfig writing;
+  private final SerializationConfig serializationConfig;
 
-  /** Has no row data in it. */
+  /** Names a missing property. The exception holds no row data. */
   static final class MissingPropertyException extends JsonMappingException {
     MissingPropertyException(Class<?> owner, String property) {
       super(null, "missing");
@@ -59,8 +62,8 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
     }
   }
 
-  MissingPropertyCheck(SerializationConfig writing) {
-    this.writing = writing;
+  MissingPropertyCheck(SerializationConfig serializationConfig) {
+    this.serializationConfig = serializationConfig;
   }
 
   @Override
@@ -105,7 +108,7 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
       ofRows.remove(subtypes.property());
     }
     Set<String> ofOthers = new HashSet<>(ofRows);
-    ofOthers.retainAll(alwaysWritten(writing.introspect(type.getType())));
+    ofOthers.retainAll(alwaysWritten(serializationConfig.introspect(type.getType())));
     return new PropertyNames(type.getBeanClass(), ofRows, ofOthers);
   }
 
@@ -117,7 +120,7 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
   }
 
   private Set<String> alwaysWritten(BeanDescription type) {
-    if (writing.getAnnotationIntrospector().findSerializer(type.getClassInfo()) != null
+    if (serializationConfig.getAnnotationIntrospector().findSerializer(type.getClassInfo()) != null
         || type.getClassAnnotations().has(JsonFilter.class)
         || type.findJsonValueAccessor() != null) {
       return Set.of();
@@ -135,7 +138,7 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
         .collect(toCollection(HashSet::new));
   }
 
-  /** Looks at the arguments of a constructor, just before it is called. */
+  /** Checks that a constructor has all its required arguments, just before Jackson calls it. */
   private static final class CheckedCreator extends ValueInstantiator.Delegating {
     private final PropertyNames required;
 
@@ -157,7 +160,7 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
         if (required.in(context).contains(property.getName()) && !property.isIgnorable()) {
           throw new MissingPropertyException(required.owner(), property.getName());
         }
-        // Jackson would refuse it as it refuses a null.
+        // Jackson would reject a missing optional primitive, as it rejects a null one.
         if (property.getType().isPrimitive()) {
           found.assignParameter(property, ClassUtil.defaultValue(property.getType().getRawClass()));
         }
@@ -166,7 +169,10 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
     }
   }
 
-  /** Jackson keeps no account of the setters that it has called, so this reads the names first. */
+  /**
+   * Checks a bean's setters and fields. Jackson does not record which setters it has called, so
+   * this buffers the object and checks the property names first.
+   */
   private static final class CheckedSetters extends DelegatingDeserializer {
     private final PropertyNames required;
 
@@ -180,7 +186,10 @@ final class MissingPropertyCheck extends BeanDeserializerModifier {
       return new CheckedSetters(bean, required);
     }
 
-    /** The fields of an unwrapped bean lie among those of its owner, under other names. */
+    /**
+     * Skips the check, because an unwrapped bean's fields are mixed with its owner's, under other
+     * names.
+     */
     @Override
     @SuppressWarnings("unchecked")
     public JsonDeserializer<Object> unwrappingDeserializer(NameTransformer names) {

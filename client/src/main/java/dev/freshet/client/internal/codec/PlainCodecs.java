@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.client.Codec;
 
-/** The codecs that need no mapping. Each is one object, so that equal codecs share near values. */
+/**
+ * The codecs for strings and bytes. Each is a singleton, because only equal codecs share values in
+ * the near cache.
+ */
 public final class PlainCodecs {
   public static final Codec<String> STRING =
       new Codec<>() {

@@ -3,17 +3,20 @@ package dev.freshet.client.internal.concurrent;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What {@link CompletableFuture} lacks. */
+/** Helpers for {@link CompletableFuture}. */
 public final class Futures {
   private Futures() {}
 
-  /** Ends when all have ended, with their results in order or with the failure of one. */
+  /**
+   * Completes when all futures have completed: with their results in order, or with one of their
+   * failures.
+   */
   public static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
     return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
         .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
   }
 
-  /** Ends one future as another ends. */
+  /** Completes {@code to} with the result or the failure of {@code from}. */
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on.
   public static <T> void pass(CompletableFuture<T> from, CompletableFuture<T> to) {
     from.whenComplete(
@@ -26,11 +29,13 @@ public final class Futures {
         });
   }
 
-  /** Acts when a timer is due, unless a stage ends first, which stops the timer. */
+  /**
+   * Runs an action when a timer fires. If the stage completes first, the timer is stopped instead.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // Both stages only have side effects.
   public static void unlessEnded(
       CompletableFuture<?> stage, CompletableFuture<Boolean> timer, Runnable action) {
-    // To cancel the timer would cost each load a stack trace.
+    // Cancelling the timer would create an exception, and so cost each load a stack trace.
     stage.whenComplete((value, failure) -> timer.complete(false));
     timer.thenAccept(
         due -> {

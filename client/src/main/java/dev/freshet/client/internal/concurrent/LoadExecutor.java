@@ -148,7 +148,7 @@ public final class LoadExecutor implements AutoCloseable {
     stats.rejectedLoads.increment();
     return new OverloadedException(
         cache,
-        "no turn to load within load-timeout (%dms); all of max-loads (%d) are in use"
+        "the load could not start within load-timeout (%dms); all of max-loads (%d) are in use"
             .formatted(tuning.loadTimeout().toMillis(), tuning.maxLoads()));
   }
 

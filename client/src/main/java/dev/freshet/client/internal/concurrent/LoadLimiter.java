@@ -56,7 +56,7 @@ final class LoadLimiter {
     return granted;
   }
 
-  /** Passes a finished load's place to the load that has waited longest. */
+  /** Ends a load, and admits the load that has waited longest in its place. */
   void release() {
     CompletableFuture<Boolean> next;
     synchronized (this) {

@@ -7,7 +7,7 @@ import java.util.concurrent.RejectedExecutionException;
 
 /** Threads for work that must not hold up a network thread. They start on demand, one per core. */
 public final class WorkerPool implements Executor, AutoCloseable {
-  /** This kind of pool adds a thread when one waits for a future, as a nested read does. */
+  /** A ForkJoinPool adds a thread when a worker blocks on a future, as a nested read does. */
   private final ForkJoinPool pool;
 
   public WorkerPool(String job) {

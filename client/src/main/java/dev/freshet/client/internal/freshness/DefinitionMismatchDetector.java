@@ -11,19 +11,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices that the pipeline does not list a cache as this process defines it. No promise breaks,
- * but entries last only for {@code max-staleness}, which someone should know.
+ * Notices when the pipeline does not list a cache as this process defines it, and logs a warning.
+ * Reads still keep their bound, but entries are served only for {@code max-staleness}. {@link
+ * MarkCache} passes it each mark that arrives, usually on a network thread.
  */
 public final class DefinitionMismatchDetector {
   private static final Logger log = LoggerFactory.getLogger(DefinitionMismatchDetector.class);
 
-  /** A cache is left out for a few beats whenever one of its tables is altered. */
+  /**
+   * How long marks must omit the cache before that counts as a mismatch. The pipeline omits a cache
+   * for a few beats whenever one of the cache's tables is altered.
+   */
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private final Fingerprint cache;
   private final TimeSource time;
 
-  /** The tick of the first mark in a row that omitted the cache. Guarded by this monitor. */
+  /**
+   * The tick at which marks began to omit the cache; null while they list it. Guarded by this
+   * object's monitor.
+   */
   private @Nullable Long omittedSince;
 
   private volatile boolean broken;

@@ -16,58 +16,79 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The arithmetic of freshness (rule 7) and of expiry, for one cache. */
+/**
+ * Computes as-of times and expiries for one cache, and decides whether an entry is fresh enough for
+ * a read (rule 7). The read path, the near cache, the warmer and the auditor all call it, on any
+ * thread. It has no mutable state of its own, and does no I/O.
+ *
+ * <p>Times are in milliseconds since the epoch. Ticks are nanoseconds of the monotonic clock.
+ */
 public final class FreshnessPolicy {
-  /** Stands for the as-of of an entry that must not be served at all. */
+  /** The as-of of an entry that must not be served at all. */
   public static final long FLUSHED = Long.MIN_VALUE;
 
   private static final long UNKNOWN = 0;
 
-  /** Under a mark with this origin, whatever was stored is one session's own (rule 9). */
+  /**
+   * A mark with this origin says that the cache's rows differ from one database session to the
+   * next, so no stored entry may be served (rule 9).
+   */
   private static final String PER_SESSION = CapturedOrigin.PER_SESSION.text();
 
-  /** XFetch refreshes this many leads ahead of the expiry for fewer than 1 in 20,000 reads. */
+  /**
+   * Early refreshes begin at most this many leads (see {@link #lead}) before an entry expires.
+   * XFetch would refresh any earlier for fewer than 1 in 20,000 reads.
+   */
   private static final int LONGEST_LEAD = 10;
 
   private final CacheTuning tuning;
   private final long bound;
   private final long skew;
-  private final ModeSwitch position;
+  private final ModeSwitch modeSwitch;
   private final ReferenceClock reference;
   private final TimeSource time;
 
   public FreshnessPolicy(
-      CacheTuning tuning, ModeSwitch position, ReferenceClock reference, TimeSource time) {
+      CacheTuning tuning, ModeSwitch modeSwitch, ReferenceClock reference, TimeSource time) {
     this.reference = reference;
     this.tuning = tuning;
     this.bound = tuning.maxStaleness().toMillis();
     this.skew = tuning.clockSkew().toMillis();
-    this.position = position;
+    this.modeSwitch = modeSwitch;
     this.time = time;
   }
 
-  /** The earliest as-of within the bound. The clock is cut to milliseconds, so round up. */
+  /**
+   * Returns the earliest as-of that is within the bound. The clock is truncated to milliseconds, so
+   * the result is rounded up.
+   */
   public long oldest(long now) {
     return now + 1 - bound;
   }
 
   public boolean servesStale() {
     return tuning.whenBehind() == CacheTuning.BehindPolicy.SERVE_STALE
-        || position.mode() == CacheMode.SERVE_STALE;
+        || modeSwitch.mode() == CacheMode.SERVE_STALE;
   }
 
   public boolean vouchesWithinBound(Mark.Coverage coverage) {
     return asOf(coverage) >= oldest(time.now());
   }
 
-  /** Whether another machine's time is further ahead than any clock that is known explains. */
-  public boolean isFromTheFuture(long foreign) {
-    return foreign - correction() > time.now() + skew;
+  /**
+   * Whether another machine's time is further ahead than {@code clock-skew} and the known error of
+   * this machine's clock can explain.
+   */
+  public boolean isFromTheFuture(long remoteTime) {
+    return remoteTime - correction() > time.now() + skew;
   }
 
-  /** Whether a time is as recent as that of a pipeline that has caught up, by this clock alone. */
-  boolean agreesWithThisClock(long foreign) {
-    return Math.abs(foreign - time.now()) <= skew + DeploymentSettings.BEAT.toMillis();
+  /**
+   * Whether a mark's time is within {@code clock-skew} plus one beat of this machine's uncorrected
+   * clock, as it is when the pipeline has caught up.
+   */
+  boolean agreesWithThisClock(long remoteTime) {
+    return Math.abs(remoteTime - time.now()) <= skew + DeploymentSettings.BEAT.toMillis();
   }
 
   public Optional<String> clockProblem() {
@@ -75,12 +96,13 @@ public final class FreshnessPolicy {
   }
 
   /**
-   * Returns the time to store for the start of a load that has just ended. If this machine's clock
-   * is ahead, or has stepped back meanwhile, what it showed would make the value look newer.
+   * Returns the start time to store for a load that has just ended. The wall clock's reading at the
+   * start would make the value look too new if the clock is ahead, or has stepped back during the
+   * load. So the result is also limited by the elapsed ticks and by the reference clock.
    */
-  public long startOfLoad(long shown, long startTick) {
+  public long startOfLoad(long clockAtStart, long startTick) {
     long byTicks = time.now() - time.since(startTick).toMillis() + 1;
-    return Math.min(Math.min(shown, byTicks), reference.latestAt(startTick));
+    return Math.min(Math.min(clockAtStart, byTicks), reference.latestAt(startTick));
   }
 
   /** Returns the time up to which a mark vouches for entries. */
@@ -88,14 +110,17 @@ public final class FreshnessPolicy {
     return onThisClock(coverage.time(), time.now());
   }
 
-  /** The need of a plain read that starts now. */
+  /** Returns the requirement of a plain read that starts now. */
   public FreshnessRequirement withinBound() {
     long oldest = oldest(time.now());
     return new FreshnessRequirement(
         oldest, time.tick(), servesStale() ? FreshnessRequirement.ANY : oldest);
   }
 
-  /** The need of a read that must also see a commit, which any machine may have timed. */
+  /**
+   * Returns the requirement of a read that starts now and must also reflect a given commit. The
+   * commit's time may come from any machine's clock.
+   */
   public FreshnessRequirement after(Instant committedAt) {
     long now = time.now();
     if (committedAt.isAfter(Instant.ofEpochMilli(now + skew))) {
@@ -105,20 +130,24 @@ public final class FreshnessPolicy {
     return FreshnessRequirement.strictly(Math.max(oldest(now), reflecting(commit)), time.tick());
   }
 
-  /** The earliest as-of that is sure to take in a commit. */
+  /** Returns the earliest as-of that is sure to include a commit. */
   public long reflecting(long committedAt) {
     return committedAt + 1 + skew;
   }
 
-  /** A need that nothing in Redis meets. */
+  /**
+   * Returns a requirement that no entry in Redis meets. Only a load that this process begins from
+   * now on does.
+   */
   public FreshnessRequirement ownLoad() {
     return FreshnessRequirement.strictly(Long.MAX_VALUE, time.tick());
   }
 
   /**
-   * Judges what Redis holds by a mark that was read before it, from the same server (rule 4).
+   * Evaluates what Redis holds against a mark that was read before it, from the same server (rule
+   * 4).
    *
-   * @return null unless the need accepts it
+   * @return null unless there is an entry that the requirement accepts
    */
   public @Nullable ReadResult judge(
       MarkedRead markedRead, KeyShape shape, FreshnessRequirement requirement) {
@@ -129,53 +158,61 @@ public final class FreshnessPolicy {
     CacheEntry.Header header = entry.header();
     long now = time.now();
     long asOf = asOf(header.generation(), header.loadedAt(), shape, markedRead.mark(), now);
-    // A lease keeps its key alive, so Redis's TTL alone does not end an entry.
+    // A lease extends its key's TTL, so an expired entry may still be in Redis.
     if (asOf == FLUSHED || header.expiresAt() < now - skew) {
       return null;
     }
-    ReadResult answer = ReadResult.fromRedis(entry, asOf, markedRead.reservation());
-    // Nothing will ever correct an unvouched entry, so not even serve-stale lets it pass the bound.
+    ReadResult result = ReadResult.fromRedis(entry, asOf, markedRead.reservation());
+    // An unvouched entry may never be invalidated, so not even serve-stale serves it past the
+    // bound.
     boolean unvouched = markedRead.mark().isUnvouched(header.generation());
-    return (unvouched ? requirement.isMetBy(answer) : requirement.accepts(answer)) ? answer : null;
+    return (unvouched ? requirement.isMetBy(result) : requirement.accepts(result)) ? result : null;
   }
 
   /**
-   * Judges a hot key's copy. Its shard's mark can tell that it was flushed, and no more.
+   * Evaluates a copy of a hot key. The mark of the copy's shard can show that the copy was flushed,
+   * but does not advance the copy's as-of.
    *
-   * @return null unless a plain read that starts now would accept it
+   * @return null unless a plain read that starts now would accept the copy
    */
   public @Nullable ReadResult judgeCopy(MarkedRead markedRead, KeyShape shape) {
-    Mark silent = new Mark(markedRead.mark().generation(), null, false, markedRead.mark().origin());
-    ReadResult answer =
+    Mark withoutCoverage =
+        new Mark(markedRead.mark().generation(), null, false, markedRead.mark().origin());
+    ReadResult result =
         judge(
-            new MarkedRead(markedRead.link(), silent, markedRead.stored(), null),
+            new MarkedRead(markedRead.link(), withoutCoverage, markedRead.stored(), null),
             shape,
             withinBound());
-    return answer == null
+    return result == null
         ? null
-        : new ReadResult(answer.entry(), answer.asOf(), Source.COPY, 0, null);
+        : new ReadResult(result.entry(), result.asOf(), Source.COPY, 0, null);
   }
 
   /**
-   * Returns what a denial by the filter would be, on the shard that this mark was read from.
+   * Returns the "no such row" result to serve if the Bloom filter on this mark's shard rules a key
+   * out.
    *
-   * @return null unless it meets the need, even where a stale entry would do
+   * @return null unless the result meets the requirement in full, even under {@code serve-stale}
    */
   public @Nullable ReadResult denial(Mark mark, KeyShape shape, FreshnessRequirement requirement) {
     Mark.Coverage coverage = mark.coverage();
-    // A filter has one name for a row, and a spelling that finds it may have another.
+    // The filter holds one name for each row. Under a collation, another spelling may find the same
+    // row and yet have a different name.
     if (coverage == null || !coverage.shape().equals(shape) || shape.isCollated()) {
       return null;
     }
     CacheEntry absent =
         CacheEntry.of(new CacheEntry.Header(mark.generation(), coverage.time(), 0, 0), null, 0);
-    ReadResult answer = new ReadResult(absent, asOf(coverage), Source.FILTER, 0, null);
-    return requirement.isMetBy(answer) ? answer : null;
+    ReadResult result = new ReadResult(absent, asOf(coverage), Source.FILTER, 0, null);
+    return requirement.isMetBy(result) ? result : null;
   }
 
-  /** Returns the as-of of an answer from Redis without the skew, which each reader takes off. */
-  public long asTold(ReadResult answer) {
-    return answer.asOf() + skew;
+  /**
+   * Returns the as-of of a result from Redis with {@code clock-skew} added back. This is the time
+   * to store in a copy, because each reader of the copy subtracts the skew again.
+   */
+  public long asTold(ReadResult result) {
+    return result.asOf() + skew;
   }
 
   /**
@@ -198,7 +235,10 @@ public final class FreshnessPolicy {
         : asOf;
   }
 
-  /** A key that was encoded for other types may have a name that no invalidation uses. */
+  /**
+   * Returns the generation to store an entry under. A key that was encoded for another shape than
+   * the mark's gets no generation, because its name may be one that no invalidation uses.
+   */
   public static long generationFor(Mark mark, KeyShape shape) {
     Mark.Coverage coverage = mark.coverage();
     return coverage == null || coverage.shape().equals(shape)
@@ -207,7 +247,8 @@ public final class FreshnessPolicy {
   }
 
   /**
-   * XFetch: Vattani, Chierichetti and Lowenstein, Optimal Probabilistic Cache Stampede Prevention.
+   * Decides at random whether this read should refresh the entry early. The algorithm is XFetch:
+   * Vattani, Chierichetti and Lowenstein, Optimal Probabilistic Cache Stampede Prevention.
    */
   public boolean isDueForRefresh(CacheEntry.Header header) {
     long now = time.now();
@@ -216,7 +257,7 @@ public final class FreshnessPolicy {
         && now + lead(header) * -Math.log(1 - time.random()) >= header.expiresAt();
   }
 
-  /** Returns when reads of an entry begin to draw for its refresh. */
+  /** Returns the earliest time at which a read may start an early refresh of the entry. */
   public long refreshesFrom(CacheEntry.Header header) {
     return header.expiresAt() - (long) (LONGEST_LEAD * lead(header));
   }
@@ -226,19 +267,25 @@ public final class FreshnessPolicy {
   }
 
   /**
-   * Returns the expiry of an unvouched entry. It counts from the load's end and is at least a
-   * lease's term, so that readers who waited for a slow load still find the entry.
+   * Returns the expiry of an unvouched entry. It counts from the end of the load, and allows for at
+   * least a lease's term, so that readers who waited for a slow load still find the entry.
    */
   public long unvouchedExpiry(boolean absent) {
     return Math.min(expiry(absent), time.now() + Math.max(bound, Lease.TERM.toMillis()));
   }
 
-  /** In milliseconds. Entries that are loaded together must not expire together. */
+  /**
+   * Returns a TTL in milliseconds with random jitter added, so that entries that are loaded
+   * together do not expire together.
+   */
   public long withJitter(Duration ttl) {
     return ttl.toMillis() + (long) (ttl.toMillis() * tuning.jitter() * time.random());
   }
 
-  /** Whether warming would gain little. One that has a TTL where none is wanted has not. */
+  /**
+   * True if at least half of the entry's TTL remains, so the warmer can skip it. Under {@code ttl:
+   * none}, an entry that still has a TTL must be reloaded.
+   */
   public boolean hasHalfItsLifeLeft(CacheEntry entry) {
     return entry.header().expiresAt()
         >= ttl(entry.isAbsent())
@@ -254,16 +301,20 @@ public final class FreshnessPolicy {
     return Math.max(1, header.loadMillis()) * tuning.beta();
   }
 
-  /** Another machine's time counts as earlier by the skew; one further ahead proves nothing. */
-  private long onThisClock(long foreign, long now) {
-    long corrected = foreign - correction();
+  /**
+   * Converts another machine's time to an as-of on this machine, by subtracting the clock
+   * correction and {@code clock-skew}. A time that is more than the skew in the future proves
+   * nothing, and gives {@link #UNKNOWN}.
+   */
+  private long onThisClock(long remoteTime, long now) {
+    long corrected = remoteTime - correction();
     return corrected > now + skew ? UNKNOWN : corrected - skew;
   }
 
   /**
-   * Returns how much earlier all times from Redis count, because this machine's clock is behind by
-   * more than the skew. It is a whole number of skews, so that an as-of does not waver with each
-   * measurement.
+   * Returns how many milliseconds to subtract from every time that comes from Redis, if this
+   * machine's clock is behind by more than {@code clock-skew}. The result is a multiple of the
+   * skew, so that an as-of does not change with each measurement of the clock.
    */
   private long correction() {
     long behind = reference.behind();

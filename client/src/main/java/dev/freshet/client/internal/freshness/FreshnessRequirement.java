@@ -3,15 +3,15 @@ package dev.freshet.client.internal.freshness;
 import dev.freshet.client.Source;
 
 /**
- * What one read must be given, fixed when it starts (rule 7).
+ * How fresh one read's value must be. The requirement is fixed when the read starts (rule 7).
  *
  * @param asOf the earliest as-of that keeps the promise
  * @param startTick when the read began
- * @param least the earliest as-of that is served all the same, and flagged if it is before {@code
- *     asOf}
+ * @param least the earliest as-of that may be served at all. Under {@code serve-stale} it is before
+ *     {@code asOf}, and a value between the two is flagged as stale.
  */
 public record FreshnessRequirement(long asOf, long startTick, long least) {
-  /** The least as-of of a read that would rather be served a stale value than load. */
+  /** The value of {@link #least} for a read that prefers any stale value to a load. */
   static final long ANY = Long.MIN_VALUE;
 
   /** Accepts any entry that has not been flushed. */
@@ -21,17 +21,20 @@ public record FreshnessRequirement(long asOf, long startTick, long least) {
     return new FreshnessRequirement(asOf, startTick, asOf);
   }
 
-  /** A load that this process began after the read did has seen every commit before the read. */
-  public boolean isMetBy(ReadResult answer) {
-    return answer.asOf() >= asOf
-        || (answer.source() == Source.LOADER && answer.loadTick() - startTick > 0);
+  /**
+   * Whether a result keeps the promise. A load that this process began after the read started
+   * always does, since the load has seen every commit before the read.
+   */
+  public boolean isMetBy(ReadResult result) {
+    return result.asOf() >= asOf
+        || (result.source() == Source.LOADER && result.loadTick() - startTick > 0);
   }
 
-  public boolean accepts(ReadResult answer) {
-    return answer.asOf() >= least || isMetBy(answer);
+  public boolean accepts(ReadResult result) {
+    return result.asOf() >= least || isMetBy(result);
   }
 
-  /** Whether it accepts nothing from before this time. */
+  /** Whether this requirement already rejects every as-of before {@code floor}. */
   boolean asks(long floor) {
     return least >= floor;
   }

@@ -8,18 +8,25 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * For each key that this process has written, the as-of that its reads need from then on. Past its
- * limit it forgets the oldest keys, and every key needs what those did.
+ * Lets a process read its own writes. For each key that the process has written, this keeps a
+ * floor: the earliest as-of that later reads of the key may accept. Writers raise the floors and
+ * readers check them, on any thread.
+ *
+ * <p>Past {@link #MOST_NAMES} keys, the oldest are forgotten, and their floor then applies to every
+ * key.
  */
 public final class LocalWriteTracker {
   private static final int MOST_NAMES = 10_000;
 
-  /** In the order of the writes. Guarded by this object's monitor, as is the next. */
+  /** In the order of the writes. This object's monitor guards the map and {@link #forgotten}. */
   private final Map<EntryName, Long> floors = new LinkedHashMap<>();
 
   private long forgotten = Long.MIN_VALUE;
 
-  /** No key needs more, so most reads need not ask which key they are for. */
+  /**
+   * The highest floor of any key. Most reads already require more, and so skip the lock and the
+   * map.
+   */
   private volatile long highest = Long.MIN_VALUE;
 
   public synchronized void note(List<EntryName> names, long floor) {
@@ -41,12 +48,14 @@ public final class LocalWriteTracker {
     floors.clear();
   }
 
-  /** Whether a value as of this time may lack a write of its key. */
+  /** Whether a value with this as-of may be older than this process's last write of the key. */
   public boolean outdate(EntryName name, long asOf) {
     return asOf < highest && asOf < floor(List.of(name));
   }
 
-  /** Returns a need that also takes in the writes of these keys. */
+  /**
+   * Returns the requirement, raised if necessary to include this process's writes of these keys.
+   */
   public FreshnessRequirement raise(
       FreshnessRequirement requirement, Supplier<List<EntryName>> names) {
     return requirement.asks(highest) ? requirement : requirement.atLeast(floor(names.get()));

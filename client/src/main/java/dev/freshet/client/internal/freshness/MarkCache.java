@@ -14,10 +14,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 
 /**
- * The mark that each link was last asked for, about one cache.
+ * Keeps the latest request for one cache's mark on each Redis connection, so that reads can share a
+ * mark. {@link MarkedReader} and the near cache call it on any thread, and no method blocks.
  *
- * <p>Rule 4: a request is shared only once it has been handed to its link, which keeps the order.
- * So a read that follows on that link runs after it, even if the mark has yet to arrive.
+ * <p>Rule 4: a request is shared only after it has been handed to its connection, which keeps
+ * commands in order. So a later read on that connection runs after the mark was read, even if the
+ * mark has not arrived yet.
  */
 public final class MarkCache {
   private static final long LIFE_NANOS = DeploymentSettings.BEAT.toNanos();
@@ -32,7 +34,7 @@ public final class MarkCache {
 
   private final ConcurrentMap<KeyShape, KeyShape> shapes = new ConcurrentHashMap<>();
 
-  /** By each server's address, since a mark from the future may outlast a link. */
+  /** Keyed by the server's address, because a mark from the future may outlast a connection. */
   private final ConcurrentMap<String, BeatClock> beatClocks = new ConcurrentHashMap<>();
 
   private record MarkRequest(CompletableFuture<Mark> mark, long tick) {}
@@ -55,33 +57,40 @@ public final class MarkCache {
     return mismatchDetector;
   }
 
-  /** Returns a mark that is at most a beat old, so that a flush shows as soon as a change does. */
-  public CompletableFuture<Mark> recent(ShardConnection link) {
-    return askedAfter(link, time.tick() - LIFE_NANOS);
+  /**
+   * Returns a mark that was requested at most one beat ago, so that readers see a flush as soon as
+   * they would see a change.
+   */
+  public CompletableFuture<Mark> recent(ShardConnection connection) {
+    return askedAfter(connection, time.tick() - LIFE_NANOS);
   }
 
-  /** Never fails: a mark that cannot be read, as while its slot moves, vouches for nothing. */
-  public CompletableFuture<Mark> askedAfter(ShardConnection link, long tick) {
-    MarkRequest last = latest.get(link);
+  /**
+   * Returns a mark that was requested after the given tick. The result never fails: if the mark
+   * cannot be read, as while its slot migrates, the result is {@link Mark#NONE}, which vouches for
+   * nothing.
+   */
+  public CompletableFuture<Mark> askedAfter(ShardConnection connection, long tick) {
+    MarkRequest last = latest.get(connection);
     if (last != null && last.tick() - tick > 0) {
       return last.mark();
     }
     long now = time.tick();
     CompletableFuture<Mark> mark =
         reference
-            .measureUnlessKnown(link)
+            .measureUnlessKnown(connection)
             .thenCombine(
-                Mark.read(link, cache),
+                Mark.read(connection, cache),
                 (measured, read) -> {
                   mismatchDetector.note(read);
-                  return forReaders(read, link.shard(), now);
+                  return forReaders(read, connection.shard(), now);
                 })
             .exceptionally(
                 failure -> {
                   outageLog.report(failure);
                   return Mark.NONE;
                 });
-    if (latest.put(link, new MarkRequest(mark, now)) == null) {
+    if (latest.put(connection, new MarkRequest(mark, now)) == null) {
       latest.keySet().removeIf(other -> !other.isOpen());
     }
     return mark;
@@ -94,8 +103,8 @@ public final class MarkCache {
   }
 
   /**
-   * Takes the time out of a mark that only looks recent. Equal shapes become one object, since
-   * every read compares them.
+   * Prepares a mark for readers. If the cdc-consumer's clock is ahead, the mark only looks recent,
+   * so its time is removed. The key shape is interned, because every read compares shapes.
    */
   private Mark forReaders(Mark mark, Shard shard, long askedTick) {
     Mark.Coverage read = mark.coverage();

@@ -32,13 +32,16 @@ public final class MarkedReader {
 
   /** Reads an entry behind a mark that may be up to one beat old, as a hit does. */
   public CompletableFuture<MarkedRead> read(EntryLocation location) {
-    return shards.ask(location.key(), link -> readBehind(marks.recent(link), link, location, null));
+    return shards.ask(
+        location.key(),
+        connection -> readBehind(marks.recent(connection), connection, location, null));
   }
 
   /** Reads an entry behind a mark that was requested after the given tick. */
   public CompletableFuture<MarkedRead> readWithMarkAfter(long tick, EntryLocation location) {
     return shards.ask(
-        location.key(), link -> readBehind(marks.askedAfter(link, tick), link, location, null));
+        location.key(),
+        connection -> readBehind(marks.askedAfter(connection, tick), connection, location, null));
   }
 
   /**
@@ -50,16 +53,17 @@ public final class MarkedReader {
       EntryLocation location, Function<ShardConnection, @Nullable NearReservation> reserve) {
     return shards.askTracking(
         location.key(),
-        link -> {
-          NearReservation reservation = reserve.apply(link);
-          return readBehind(marks.recent(link), link, location, reservation);
+        connection -> {
+          NearReservation reservation = reserve.apply(connection);
+          return readBehind(marks.recent(connection), connection, location, reservation);
         });
   }
 
   /** Reads a location that invalidations do not reach, so that no mark may vouch for it. */
   public CompletableFuture<MarkedRead> readUnmarked(EntryLocation location) {
     return shards.ask(
-        location.key(), link -> readBehind(completedFuture(Mark.NONE), link, location, null));
+        location.key(),
+        connection -> readBehind(completedFuture(Mark.NONE), connection, location, null));
   }
 
   /** Reads only the mark of an entry's shard. */
@@ -70,11 +74,12 @@ public final class MarkedReader {
   /** The connection keeps commands in order, and it has been handed the mark's request already. */
   private static CompletableFuture<MarkedRead> readBehind(
       CompletableFuture<Mark> mark,
-      ShardConnection link,
+      ShardConnection connection,
       EntryLocation location,
       @Nullable NearReservation reservation) {
     return mark.thenCombine(
-        location.read(link),
-        (earlier, reply) -> new MarkedRead(link, earlier, StoredValue.of(reply), reservation));
+        location.read(connection),
+        (earlier, reply) ->
+            new MarkedRead(connection, earlier, StoredValue.of(reply), reservation));
   }
 }

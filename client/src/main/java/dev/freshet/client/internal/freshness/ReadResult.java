@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
  * An entry, and the time up to which it reflects every commit.
  *
  * @param loadTick when the load began, if the source is {@link Source#LOADER}
- * @param reservation the place in the near cache that its decoded value may fill
- * @param foreign whether it was loaded from elsewhere than the captured tables, and so is for its
- *     own reader only
+ * @param reservation the slot in the near cache that the decoded value may fill
+ * @param foreign whether the entry was loaded from somewhere other than the captured tables, so
+ *     that only the reader who loaded it may have it (rule 9)
  */
 public record ReadResult(
     CacheEntry entry,

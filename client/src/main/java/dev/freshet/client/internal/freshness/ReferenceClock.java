@@ -18,13 +18,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The clock by which the times in Redis are meant, as this process knows it: the {@link
- * PipelineClock}, or Redis's own where no pipeline has recorded one. {@link FreshnessPolicy}
- * corrects for the difference, and only ever by taking a value for older (rule 7).
+ * This process's estimate of the clock that the times in Redis refer to. That clock is the {@link
+ * PipelineClock}, or Redis's own if no pipeline has recorded one. {@link FreshnessPolicy} corrects
+ * for the difference from this machine's clock, and a correction only ever makes a value count as
+ * older (rule 7). Any thread may call this class.
  *
- * <p>It is measured before the first mark is used and then every second, and follows this process's
- * ticks in between, so a step of the wall clock shows at once. While Redis has not told its time,
- * the reference is this machine's wall clock as it was before any step.
+ * <p>The reference is measured before the first mark is used, and then every second. In between it
+ * advances with this process's ticks, so a step of the wall clock shows at once. Until Redis has
+ * told its time, the reference is this machine's wall clock as it was before any step.
  */
 public final class ReferenceClock {
   private static final Logger log = LoggerFactory.getLogger(ReferenceClock.class);
@@ -46,7 +47,10 @@ public final class ReferenceClock {
     this.offset = ownClock();
   }
 
-  /** Returns the milliseconds by which this machine's clock is surely behind. */
+  /**
+   * Returns a lower bound, in milliseconds, on how far this machine's clock is behind the
+   * reference.
+   */
   long behind() {
     ClockOffset known = offset;
     long earliest =
@@ -55,15 +59,19 @@ public final class ReferenceClock {
   }
 
   /**
-   * Returns the latest time that it can have been at a tick. Redis's clock counts too, or a
-   * pipeline whose clock alone is behind would make every load look old.
+   * Returns an upper bound on the reference time at a tick. The later of Redis's clock and the
+   * pipeline's counts. Otherwise every load would look old if only the pipeline's clock were
+   * behind.
    */
   long latestAt(long tick) {
     ClockOffset known = offset;
     return NANOSECONDS.toMillis(tick) + known.most() + Math.max(0, known.pipelineLead().orElse(0));
   }
 
-  /** Says how this machine's clock is wrong, if it is further from the reference than this. */
+  /**
+   * Describes the error of this machine's clock, if the error is greater than {@code skew}
+   * milliseconds.
+   */
   Optional<String> problem(long skew) {
     long behind = behind();
     long ahead = time.now() - latestAt(time.tick());
@@ -72,25 +80,31 @@ public final class ReferenceClock {
     }
     String other = offset.pipelineLead().isPresent() ? "the pipeline's" : "Redis's";
     return Optional.of(
-        "this machine's clock is %s %s by more than clock-skew; mend the time service"
+        "this machine's clock is %s %s by more than clock-skew; fix its time synchronization"
             .formatted(behind > skew ? "behind" : "ahead of", measured ? other : "where it was"));
   }
 
-  /** Completes, and never fails, once the reference has been measured or this attempt has ended. */
-  public synchronized CompletableFuture<Boolean> measureUnlessKnown(ShardConnection link) {
+  /**
+   * Measures the reference unless it is known already. The result completes when the attempt ends,
+   * and never fails.
+   */
+  public synchronized CompletableFuture<Boolean> measureUnlessKnown(ShardConnection connection) {
     if (!measured && first.isDone()) {
-      first = measure(link);
+      first = measure(connection);
     }
     return first;
   }
 
-  /** Measures through the next shard in turn. Never waits. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Reads meet the same failures, and say so.
+  /** Measures the reference on the next shard, round robin. Does not block. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Reads hit the same failures, and log them.
   public void measureAgain(ShardRouter shards) {
     shards.map().thenCompose(map -> shards.link(next(map.shards()))).thenCompose(this::measure);
   }
 
-  /** Says that a new mark agrees with the wall clock, so that any earlier step has mended it. */
+  /**
+   * Called when a new mark agrees with the wall clock, which shows that any earlier step corrected
+   * the clock. If Redis has not told its time, the reference is reset to the wall clock.
+   */
   synchronized void confirmOwnClock() {
     if (!measured) {
       offset = ownClock();
@@ -101,11 +115,11 @@ public final class ReferenceClock {
     return all.get((int) (turn++ % all.size()));
   }
 
-  private synchronized CompletableFuture<Boolean> measure(ShardConnection link) {
+  private synchronized CompletableFuture<Boolean> measure(ShardConnection connection) {
     if (refused && time.since(refusedTick).compareTo(PAUSE_AFTER_REFUSAL) < 0) {
       return completedFuture(false);
     }
-    return PipelineClock.measure(link, time)
+    return PipelineClock.measure(connection, time)
         .handle(
             (fresh, failure) -> {
               if (failure == null) {
@@ -117,7 +131,10 @@ public final class ReferenceClock {
             });
   }
 
-  /** A slow reply gives wide limits, so those of earlier replies stay for as long as they agree. */
+  /**
+   * Takes in a new measurement. A slow reply gives wide limits, so the limits are intersected with
+   * those of earlier replies for as long as they overlap.
+   */
   private synchronized void adopt(ClockOffset fresh) {
     long least = Math.max(offset.least(), fresh.least());
     long most = Math.min(offset.most(), fresh.most());

@@ -13,14 +13,18 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One cache's part in finding and spreading hot keys, which may be none. */
+/**
+ * Counts one cache's reads by key, and chooses whether a read of a hot key goes to the entry or to
+ * a copy. The read path and the near cache call it on any thread, and no method blocks. Under
+ * {@code hot-above: off}, or without Redis, it counts nothing and no key is hot.
+ */
 public final class HotKeyRouter {
   private final int hotAbove;
   private final TimeSource time;
 
   private final @Nullable ClientServices services;
 
-  /** What a cache that takes part needs of its client. */
+  /** The parts of the client that an enabled router uses. */
   private record ClientServices(CircuitBreakingShards shards, ReadCountReporter reporter) {}
 
   private HotKeyRouter(int hotAbove, @Nullable ClientServices services, TimeSource time) {
@@ -29,7 +33,7 @@ public final class HotKeyRouter {
     this.time = time;
   }
 
-  /** For a cache that neither counts reads nor spreads keys. */
+  /** Returns a router that neither counts reads nor spreads keys. */
   public static HotKeyRouter disabled(TimeSource time) {
     return new HotKeyRouter(0, null, time);
   }
@@ -65,17 +69,23 @@ public final class HotKeyRouter {
     return services != null && services.reporter().hotKeys().isHot(key.name());
   }
 
-  /** Draws among a key's entry and its copies; null stands for the entry. */
+  /**
+   * Picks the key's entry or one of its copies at random. Returns the copy's Redis key, or null for
+   * the entry.
+   */
   public byte @Nullable [] anyPlace(EncodedKey<?> key) {
     return draw(key, 0);
   }
 
-  /** Draws among a key's copies; null if it has none. */
+  /** Returns the Redis key of a random copy; null if the key has no copies. */
   public byte @Nullable [] anyCopy(EncodedKey<?> key) {
     return draw(key, 1);
   }
 
-  /** Never fails. It asks no list, since other processes may hold the key hot sooner or longer. */
+  /**
+   * Deletes every copy that the key could have. This does not check the list of hot keys, because
+   * other processes may treat the key as hot earlier or for longer. The result never fails.
+   */
   public CompletableFuture<?> deleteCopies(EncodedKey<?> key) {
     SlotMap map = services == null ? null : services.shards().unguarded().knownMap();
     if (services == null || map == null) {
@@ -84,7 +94,7 @@ public final class HotKeyRouter {
     CircuitBreakingShards shards = services.shards();
     return CompletableFuture.allOf(
             HotCopyKeys.all(map, key.redisKey())
-                .map(copy -> shards.ask(copy, link -> link.unlink(List.of(copy))))
+                .map(copy -> shards.ask(copy, connection -> connection.unlink(List.of(copy))))
                 .toArray(CompletableFuture<?>[]::new))
         .exceptionally(reported -> null);
   }

@@ -9,9 +9,12 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts reads by key, in fixed memory and without locks. A key has two places to choose from. If
- * both are taken, it wears down the weaker tenant, and moves in once that has had more rivals than
- * reads. So busy keys stay, and races and evictions lose reads but never invent any.
+ * Counts reads by key, in fixed memory and without locks. Any thread may call it.
+ *
+ * <p>Each key hashes to two slots. If other keys occupy both, the read counts as a collision
+ * against the weaker occupant, which is the one with fewer reads net of collisions. The new key
+ * takes over the slot once the occupant has more collisions than reads. So busy keys stay. Races
+ * and evictions can lose reads, but never add any.
  */
 public final class KeyReadCounter {
   private static final int PLACE_BITS = 12;
@@ -19,7 +22,7 @@ public final class KeyReadCounter {
   private final AtomicReferenceArray<@Nullable CountedKey> places =
       new AtomicReferenceArray<>(1 << PLACE_BITS);
 
-  /** It changes with each drain, so that no two keys are rivals for long. */
+  /** The hash multiplier. It changes with each drain, so that no two keys collide for long. */
   private volatile int multiplier = newMultiplier();
 
   private record CountedKey(EntryName name, AtomicLong reads, AtomicLong rivals) {
@@ -48,22 +51,22 @@ public final class KeyReadCounter {
     }
   }
 
-  /** Returns the counts, and starts afresh. */
+  /** Returns the counts, and resets them. */
   public Map<EntryName, Long> drain() {
     multiplier = newMultiplier();
     Map<EntryName, Long> counts = new HashMap<>();
-    for (int place = 0; place < places.length(); place++) {
-      CountedKey tenant = places.get(place);
-      if (tenant != null && places.compareAndSet(place, tenant, null)) {
-        counts.merge(tenant.name(), tenant.reads().get(), Long::sum);
+    for (int slot = 0; slot < places.length(); slot++) {
+      CountedKey occupant = places.get(slot);
+      if (occupant != null && places.compareAndSet(slot, occupant, null)) {
+        counts.merge(occupant.name(), occupant.reads().get(), Long::sum);
       }
     }
     return counts;
   }
 
-  private void contest(int place, @Nullable CountedKey tenant, EntryName name, long reads) {
-    if (tenant == null || tenant.rivals().addAndGet(reads) > tenant.reads().get()) {
-      places.compareAndSet(place, tenant, new CountedKey(name, reads));
+  private void contest(int slot, @Nullable CountedKey occupant, EntryName name, long reads) {
+    if (occupant == null || occupant.rivals().addAndGet(reads) > occupant.reads().get()) {
+      places.compareAndSet(slot, occupant, new CountedKey(name, reads));
     }
   }
 

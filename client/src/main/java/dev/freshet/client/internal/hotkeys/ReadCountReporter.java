@@ -21,8 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends one client's read counts to Redis five times a second, and fetches the hot keys. A client
- * that reads nothing sends nothing, and a report is dropped if the last is still on its way.
+ * Sends one client's read counts to Redis five times a second, and fetches the list of hot keys. It
+ * runs on a background worker. A client that reads nothing sends nothing, and a report is dropped
+ * if the previous report is still being sent.
  */
 public final class ReadCountReporter implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ReadCountReporter.class);
@@ -39,7 +40,7 @@ public final class ReadCountReporter implements AutoCloseable {
   private final AtomicBoolean toldOfRefusal = new AtomicBoolean();
   private volatile boolean closed;
 
-  /** Reports follow one another, and only they use it. */
+  /** Needs no lock, because only {@link #report} uses it, and reports run one after another. */
   private CompletableFuture<?> sending = completedFuture(null);
 
   public ReadCountReporter(
@@ -58,7 +59,7 @@ public final class ReadCountReporter implements AutoCloseable {
     return hotKeys;
   }
 
-  /** Does nothing the second time. */
+  /** Starts reporting, unless that has started already. */
   void start() {
     if (!started.getAndSet(true)) {
       reportLater(time.now());
@@ -70,7 +71,7 @@ public final class ReadCountReporter implements AutoCloseable {
     closed = true;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The last stage hears of any failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // The last stage logs any failure.
   private void reportLater(long from) {
     time.after(PERIOD)
         .thenRunAsync(() -> report(from), workers)
@@ -99,16 +100,18 @@ public final class ReadCountReporter implements AutoCloseable {
             new KeyCounts(from, to, KeyCounts.busiest(read, MOST_KEYS, MOST_CHARACTERS));
         sending =
             anyShard
-                .ask(link -> ReadReportStream.append(link, report))
+                .ask(connection -> ReadReportStream.append(connection, report))
                 .exceptionally(this::noteRefusal);
       }
     }
   }
 
-  /** Reads meet every other failure too, and say so. */
+  /** Logs once that Redis refused a command. Reads hit every other failure too, and log it. */
   private @Nullable Void noteRefusal(Throwable failure) {
     if (RedisErrors.isRefusal(failure) && !toldOfRefusal.getAndSet(true)) {
-      log.warn("Reads go on, but hot keys are not spread: {}", Exceptions.describe(failure));
+      log.warn(
+          "Redis refused a command for hot keys. Reads continue, but hot keys are not spread: {}",
+          Exceptions.describe(failure));
     }
     return null;
   }

@@ -36,9 +36,13 @@ import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Loads a {@code table} or {@code query} cache, and tells where the rows came from. */
+/**
+ * Loads a {@code table} or {@code query} cache through JDBC, and reports the origin of the
+ * connection that the rows came from (rule 9). {@code PooledEntryLoader} calls it on the cache's
+ * loader threads.
+ */
 public final class JdbcLoader<K> implements EncodedLoader<K> {
-  /** The states for "no such column", on PostgreSQL and on MySQL. */
+  /** The SQL states for "no such column", on PostgreSQL and on MySQL. */
   private static final Set<String> UNKNOWN_COLUMN = Set.of("42703", "42S22");
 
   private final CacheSettings settings;
@@ -50,7 +54,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     T run(Connection connection) throws SQLException, IOException;
   }
 
-  /** What one session has read. */
+  /** The rows that one database session has read, and that session's origin. */
   private record LoadedRows(
       Map<EncodedKey<?>, ByteArrayOutputStream> rows, ConnectionOrigin origin) {}
 
@@ -66,12 +70,13 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
         connection -> {
           Map<EncodedKey<?>, ByteArrayOutputStream> rows = new HashMap<>();
           Set<ConnectionOrigin> origins = new HashSet<>();
-          // Keys differ in their types only while some shard has yet to tell them.
-          for (List<EncodedKey<K>> alike :
+          // The keys form several groups only while some shard's mark has not yet given the key's
+          // types.
+          for (List<EncodedKey<K>> sameTypes :
               keys.stream()
                   .collect(groupingBy(key -> List.of(key.shape(), key.types())))
                   .values()) {
-            LoadedRows found = readOrRetry(connection, alike);
+            LoadedRows found = readOrRetry(connection, sameTypes);
             rows.putAll(found.rows());
             origins.add(found.origin());
           }
@@ -97,7 +102,8 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
 
   private <T> T onConnection(ConnectionWork<T> work) throws SQLException, IOException {
     try (Connection connection = primary.getConnection()) {
-      // This ends any transaction that the connection came with, and so its snapshot.
+      // Turning auto-commit on ends any transaction that the connection came with, and so its
+      // snapshot.
       boolean autoCommit = connection.getAutoCommit();
       connection.setAutoCommit(true);
       try {
@@ -116,7 +122,11 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
         connection, originQueries.computeIfAbsent(dialect, same -> OriginQuery.of(same, settings)));
   }
 
-  /** The mark's names for a primary key are out of date if one was renamed since the last beat. */
+  /**
+   * Reads the keys, and tries once more if a prepared statement or a column name was out of date.
+   * The mark's names for the primary key are out of date if a column was renamed since the last
+   * beat.
+   */
   private LoadedRows readOrRetry(Connection connection, List<? extends EncodedKey<?>> keys)
       throws SQLException, IOException {
     try {
@@ -136,8 +146,8 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
       throws SQLException, IOException {
     SqlDialect dialect = SqlDialect.of(connection);
     try (ReadSession session = begin(connection)) {
-      // A replica that lags would refill an old row under a valid lease. Pools can move at any
-      // time.
+      // A lagging replica would refill an old row under a valid lease. This is checked on every
+      // load, because a pool can move to another server at any time.
       if (session.flaw().isPresent()) {
         throw new SettingsException(
             "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
@@ -162,7 +172,10 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     }
   }
 
-  /** Adds a row to a key's JSON: to an open array for a query, and as the whole for a table. */
+  /**
+   * Adds a row to a key's JSON. A query's rows go into an array, which {@link #finish} closes. A
+   * table's row is the whole JSON.
+   */
   private void append(ByteArrayOutputStream json, byte[] row) {
     if (settings.origin() instanceof CacheSource.QueryRows) {
       json.write(json.size() == 0 ? '[' : ',');
@@ -228,14 +241,17 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
         .toList();
   }
 
-  /** A renamed column keeps its place in the key, and so do the others. */
+  /** Whether a known column has changed its position in the key. A mere rename moves no column. */
   private static boolean isReordered(List<String> columns, List<String> names) {
     return columns.stream()
         .anyMatch(
             column -> names.contains(column) && names.indexOf(column) != columns.indexOf(column));
   }
 
-  /** Until a mark tells the types, a folded part that is given as text is taken for text. */
+  /**
+   * Whether a column is compared without case. Until a mark gives the types, a folded part whose
+   * Java value is text is assumed to be a text column.
+   */
   private boolean isFolded(String column, KeyType type) {
     return settings.folded().contains(column)
         && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);

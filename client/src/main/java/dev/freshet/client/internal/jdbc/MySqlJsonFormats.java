@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON forms of MySQL's types, for a session in UTC. */
+/** Writes MySQL's types as JSON. The session's time zone must be UTC. */
 final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
   private static final Pattern QUOTED_DATE = Pattern.compile("'(\\d{4}-\\d\\d-\\d\\d)'");
 
@@ -64,7 +64,7 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
           "BIGINT",
           "DECIMAL" ->
           json.writeNumber(row.getBigDecimal(i));
-      // The drivers read it into a long, whose highest bit is the sign.
+      // The drivers read a BIT(64) into a long, so its highest bit becomes the sign.
       case "BIT(64)" -> {
         BigDecimal bits = row.getBigDecimal(i);
         json.writeNumber(bits == null ? null : Long.toUnsignedString(bits.longValue()));
@@ -101,7 +101,10 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
     }
   }
 
-  /** From a binary row, MariaDB's driver gives a date such as 2024-00-00 only in its refusal. */
+  /**
+   * Reads a date as text. In a binary row, MariaDB's driver throws for a date such as 2024-00-00,
+   * and only the exception's message holds the date.
+   */
   private static @Nullable String date(ResultSet row, int i) throws SQLException {
     try {
       return row.getString(i);
@@ -123,7 +126,9 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
     return whole.toString();
   }
 
-  /** How many digits a fraction has depends on the driver. */
+  /**
+   * Removes trailing zeros from a fraction of a second, because their number depends on the driver.
+   */
   private static @Nullable String trimmed(@Nullable String time) {
     return time == null || !time.contains(".") ? time : time.replaceFirst("\\.?0*$", "");
   }

@@ -18,8 +18,9 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * Reads keys from MySQL or MariaDB. A union would change the columns' types and drop a query's
- * order, and MariaDB has no lateral join. So a query runs once for each key.
+ * Reads keys from MySQL or MariaDB. A table is read in batches, but a query runs once for each key:
+ * a union would change the columns' types and lose the query's order, and MariaDB has no lateral
+ * join.
  */
 record MySqlRowReader(
     Connection connection,
@@ -27,7 +28,7 @@ record MySqlRowReader(
     MySqlStatementRunner statements,
     Duration timeout)
     implements RowReader {
-  /** Each row is compared with each key of its statement. */
+  /** Kept small, because the server compares each row with each key of the statement. */
   private static final int KEYS_PER_STATEMENT = 100;
 
   @Override
@@ -45,7 +46,8 @@ record MySqlRowReader(
   }
 
   /**
-   * Several spellings may find one row, so the server says whose it is, in a 1 or a 0 for each key.
+   * Several spellings of a key may find the same row, so the server reports which keys each row
+   * matches. The first column has a 1 or a 0 for each key of the batch.
    */
   @Override
   public void fromTable(
@@ -55,13 +57,13 @@ record MySqlRowReader(
     for (int from = 0; from < keys.size(); from += KEYS_PER_STATEMENT) {
       List<? extends EncodedKey<?>> batch =
           keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT));
-      List<String> tests = batch.stream().map(key -> test(matches, key)).toList();
+      List<String> conditions = batch.stream().map(key -> test(matches, key)).toList();
       String sql =
           "select concat(%s), freshet_row.* from %s freshet_row where %s limit %d"
               .formatted(
-                  String.join(", ", tests),
+                  String.join(", ", conditions),
                   SqlDialect.MYSQL.name(table),
-                  String.join(" or ", tests),
+                  String.join(" or ", conditions),
                   batch.size() + 1);
       try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
         ResultSet result =
@@ -69,9 +71,9 @@ record MySqlRowReader(
                 sql, statement -> bind(statement, bind(statement, 1, parts, batch), parts, batch));
         RowJsonWriter json = new RowJsonWriter(result, 2, new MySqlJsonFormats());
         while (result.next()) {
-          String owners = result.getString(1);
+          String matchFlags = result.getString(1);
           byte[] row = json.current();
-          for (int i = owners.indexOf('1'); i >= 0; i = owners.indexOf('1', i + 1)) {
+          for (int i = matchFlags.indexOf('1'); i >= 0; i = matchFlags.indexOf('1', i + 1)) {
             rows.add(from + i, row);
           }
         }
@@ -116,13 +118,14 @@ record MySqlRowReader(
   }
 
   /**
-   * A driver that is set to a narrow encoding would send "?" for a character, and find another row.
+   * Whether a key part can be bound as a parameter. A driver that is set to a narrow encoding would
+   * send "?" for a character that the encoding lacks, and find another row.
    */
   private boolean canBind(EncodedKey<?> key, int part) {
     return carriesUnicode || key.part(part).chars().allMatch(character -> character < 128);
   }
 
-  /** Returns the index of the next parameter. */
+  /** Binds the keys' parts, and returns the index of the next parameter. */
   private int bind(
       PreparedStatement statement,
       int first,

@@ -14,15 +14,18 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one cache's statements on MySQL or MariaDB so that their results arrive whole. Loader
- * threads share it.
+ * Runs one cache's statements on MySQL or MariaDB so that results are neither rounded nor
+ * truncated. Loader threads share one instance.
  *
  * <p>By default both drivers fetch rows as text, in which the server rounds a FLOAT to six digits.
- * A statement that is prepared on the server has binary rows, and may cost a further round trip. So
- * a cache changes to those once a result has shown a FLOAT column.
+ * A statement that is prepared on the server returns binary rows, but may cost another round trip.
+ * So a cache switches to server-side statements only once a result has had a FLOAT column.
  */
 final class MySqlStatementRunner {
-  /** A longer text would fail the load anyway, so none is cut short without notice. */
+  /**
+   * Lets {@code group_concat} return more than the largest value that can be cached. A text that is
+   * still truncated then fails the load, so no truncation goes unnoticed.
+   */
   private static final String LONGEST_TEXT =
       "group_concat_max_len=" + (CacheEntry.LARGEST_VALUE_BYTES + 4);
 
@@ -33,9 +36,10 @@ final class MySqlStatementRunner {
   }
 
   /**
-   * Returns a query with the limits lifted at which the servers, by default, cut a result short.
-   * Each server reads the one comment that is meant for it. MariaDB's driver sets its timeout in
-   * the same way, and only the last such clause counts, so the timeout is repeated here.
+   * Returns the query with the limits raised at which the servers truncate a result by default.
+   * MySQL reads the optimizer hint, and MariaDB reads the {@code set statement} comment. MariaDB's
+   * driver sets its timeout with {@code set statement} too, and only the last such clause counts,
+   * so the timeout is repeated here.
    */
   static String withoutTruncation(String query, Duration timeout) {
     return "/*M! set statement %s, max_recursive_iterations=4294967295, max_statement_time=%d for */ %s"
@@ -62,7 +66,7 @@ final class MySqlStatementRunner {
       this.timeout = timeout;
     }
 
-    /** The result is open until the next call. */
+    /** Runs a query. The result stays open until the next call. */
     ResultSet query(String sql, Binder binder) throws SQLException {
       if (statement == null || !sql.equals(preparedSql) || binary != hasFloats) {
         close();
@@ -97,7 +101,10 @@ final class MySqlStatementRunner {
     return false;
   }
 
-  /** JDBC has no call for this, and the client depends on neither driver. */
+  /**
+   * Prepares a statement on the server. This uses reflection, because JDBC has no such call and the
+   * client depends on neither driver.
+   */
   private static PreparedStatement prepareOnServer(Connection connection, String sql)
       throws SQLException {
     try {

@@ -22,7 +22,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * A query for one key, which this runs on PostgreSQL for any number of keys in one statement.
+ * Runs a query that is written for one key on PostgreSQL, for any number of keys in one statement.
  *
  * @param sql writes the query with the given expression for each parameter, by position
  * @param parts for each parameter, the part of the key that it stands for
@@ -32,8 +32,8 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
   private static final int MOST_PARAMETERS = 65_535;
 
   /**
-   * The keys must have the same types. The rows of each come in the query's order. This ends the
-   * session's transaction.
+   * Runs the query, and ends the session's transaction. The keys must all have the same types. Each
+   * key's rows come in the query's order.
    */
   void run(
       Connection connection,
@@ -43,11 +43,12 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
       throws SQLException, IOException {
     boolean many = keys.size() > 1 && !parts.isEmpty();
     List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
-    int most = many ? MOST_PARAMETERS / parts.size() : 1;
-    for (int from = 0; from < keys.size(); from += most) {
-      List<? extends EncodedKey<?>> batch = keys.subList(from, Math.min(keys.size(), from + most));
+    int maxKeys = many ? MOST_PARAMETERS / parts.size() : 1;
+    for (int from = 0; from < keys.size(); from += maxKeys) {
+      List<? extends EncodedKey<?>> batch =
+          keys.subList(from, Math.min(keys.size(), from + maxKeys));
       String query = many ? forEach(batch.size(), placeholders) : forOne();
-      boolean isLast = from + most >= keys.size();
+      boolean isLast = from + maxKeys >= keys.size();
       try (PreparedStatement statement =
           connection.prepareStatement(isLast ? PostgresSessions.thenCommit(query) : query)) {
         bind(statement, batch);
@@ -64,7 +65,10 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
     return sql.apply(position -> "?");
   }
 
-  /** The first column tells whose row it is. The query may end in a comment. */
+  /**
+   * Returns the SQL for a batch, whose first column is the index of each row's key. A line break
+   * follows the user's query, because that query may end in a comment.
+   */
   private String forEach(int keys, List<String> placeholders) {
     String key = String.join(", ", placeholders);
     return """
@@ -82,8 +86,9 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
   }
 
   /**
-   * In a list of values a parameter is compared with nothing, so it would be read as text. This
-   * asks, without running anything, what the query for one key would read it as.
+   * Returns a placeholder for each parameter, with a cast where needed. In a {@code values} list a
+   * parameter is compared with no column, so PostgreSQL would take it for text. This asks the
+   * server, without running anything, which types the parameters have in the query for one key.
    */
   private List<String> typedPlaceholders(Connection connection, EncodedKey<?> key)
       throws SQLException {
@@ -96,7 +101,7 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
       List<String> placeholders = new ArrayList<>();
       for (int i = 0; i < parts.size(); i++) {
         String type = types.getParameterTypeName(i + 1);
-        // The driver quotes only a name that needs its schema.
+        // The driver quotes a type's name only if the name needs its schema.
         String quoted = type.startsWith("\"") ? type : TableName.quote(type);
         placeholders.add(key.type(parts.get(i)) == KeyType.INTEGER ? "?" : "?::" + quoted);
       }

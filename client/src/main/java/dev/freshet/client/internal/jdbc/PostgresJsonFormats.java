@@ -17,7 +17,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON forms of PostgreSQL's types. */
+/** Writes PostgreSQL's types as JSON. */
 final class PostgresJsonFormats implements RowJsonWriter.JsonFormats {
   /** Stands for every array type, whatever its name. */
   private static final String ARRAY = "[]";
@@ -57,14 +57,15 @@ final class PostgresJsonFormats implements RowJsonWriter.JsonFormats {
           json.writeString(
               DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(row.getObject(i, LocalDateTime.class)));
       case "timestamptz" -> json.writeString(inUtc(row.getObject(i, OffsetDateTime.class)));
-      // Their text depends on how the driver fetched them; that of its objects does not.
+      // For these types, getString depends on whether the row is text or binary; getObject does
+      // not.
       case "point", "box" -> json.writeString(row.getObject(i).toString());
       default -> json.writeString(text);
     }
   }
 
   private void writeElements(JsonGenerator json, Array array) throws SQLException, IOException {
-    // The driver cannot make a result set of these from a binary row.
+    // The driver cannot make a result set of an oid array from a binary row.
     if (array.getBaseTypeName().equals("oid")) {
       writeOids(json, array.getArray());
       return;
@@ -99,14 +100,20 @@ final class PostgresJsonFormats implements RowJsonWriter.JsonFormats {
     }
   }
 
-  /** The driver gives 24:00 as the last time that Java has, and drops its offset. */
+  /**
+   * Handles 24:00 specially, because the driver returns it as Java's latest time and drops the
+   * offset.
+   */
   private static OffsetTime timeWithZone(ResultSet row, int i, String text) throws SQLException {
     return text.startsWith(END_OF_DAY)
         ? LocalTime.MAX.atOffset(ZoneOffset.of(text.substring(END_OF_DAY.length())))
         : row.getObject(i, OffsetTime.class);
   }
 
-  /** The driver gives infinity as the extremes of the type, which cannot be moved to UTC. */
+  /**
+   * Formats a time in UTC. The driver returns infinity as the type's minimum or maximum, which
+   * would overflow if it were converted to UTC.
+   */
   private static String inUtc(OffsetDateTime time) {
     boolean infinite = time.equals(OffsetDateTime.MAX) || time.equals(OffsetDateTime.MIN);
     return DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(

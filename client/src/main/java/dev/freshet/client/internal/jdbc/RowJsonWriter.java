@@ -21,7 +21,7 @@ final class RowJsonWriter {
   private static final JsonFactory JSON =
       JsonFactory.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
 
-  /** One kind of database's types. */
+  /** Writes one kind of database's column types as JSON. */
   interface JsonFormats {
     String typeOf(ResultSetMetaData columns, int i) throws SQLException;
 
@@ -29,27 +29,27 @@ final class RowJsonWriter {
         throws SQLException, IOException;
   }
 
-  private final JsonFormats forms;
+  private final JsonFormats formats;
   private final ResultSet rows;
   private final int firstColumn;
   private final List<String> labels = new ArrayList<>();
   private final List<String> types = new ArrayList<>();
 
-  /** Columns before the first given, counted from 1, are left out. */
-  RowJsonWriter(ResultSet rows, int firstColumn, JsonFormats forms) throws SQLException {
-    this.forms = forms;
+  /** Leaves out the columns before {@code firstColumn}, which counts from 1. */
+  RowJsonWriter(ResultSet rows, int firstColumn, JsonFormats formats) throws SQLException {
+    this.formats = formats;
     this.rows = rows;
     this.firstColumn = firstColumn;
     ResultSetMetaData columns = rows.getMetaData();
     Set<String> taken = new HashSet<>();
     for (int i = firstColumn; i <= columns.getColumnCount(); i++) {
       String label = columns.getColumnLabel(i);
-      // A join may return a name twice, and an object can hold it only once.
+      // A join may return a column name twice, but a JSON object can hold each name only once.
       for (int n = 2; !taken.add(label); n++) {
         label = columns.getColumnLabel(i) + "_" + n;
       }
       labels.add(label);
-      types.add(forms.typeOf(columns, i));
+      types.add(formats.typeOf(columns, i));
     }
   }
 
@@ -60,7 +60,7 @@ final class RowJsonWriter {
       json.writeStartObject();
       for (int i = 0; i < labels.size(); i++) {
         json.writeFieldName(labels.get(i));
-        forms.write(json, rows, firstColumn + i, types.get(i));
+        formats.write(json, rows, firstColumn + i, types.get(i));
       }
       json.writeEndObject();
     }

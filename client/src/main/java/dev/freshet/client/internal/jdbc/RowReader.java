@@ -10,9 +10,9 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 
-/** One kind of database's way to read the rows of many keys, which must have the same types. */
+/** Reads the rows of many keys from one kind of database. The keys must all have the same types. */
 interface RowReader {
-  /** Takes the rows of a result. Those of one key come in the query's order. */
+  /** Receives the rows of a result. Each key's rows come in the query's order. */
   interface RowHandler {
     void add(int keyIndex, byte[] json);
   }
@@ -21,8 +21,9 @@ interface RowReader {
   record KeyMatch(String column, int part, boolean folded) {}
 
   /**
-   * An interrupt does not stop a query, so each has a limit of its own. The driver's options may
-   * have limited the rows, or asked for a cursor, which a commit would close.
+   * Runs a query with its own timeout, because an interrupt does not stop a query. This also
+   * overrides two driver options: a limit on the rows, and a fetch size, whose cursor a commit
+   * would close.
    */
   static ResultSet execute(PreparedStatement statement, Duration timeout) throws SQLException {
     statement.setQueryTimeout(seconds(timeout));
@@ -44,7 +45,10 @@ interface RowReader {
       TableName table, List<KeyMatch> matches, List<? extends EncodedKey<?>> keys, RowHandler rows)
       throws SQLException, IOException;
 
-  /** Takes, for each parameter, the part of the key that it stands for. */
+  /**
+   * Runs a query for each key. {@code parts} gives, for each parameter, the part of the key that it
+   * stands for.
+   */
   void fromQuery(
       NamedParameterQuery query,
       List<Integer> parts,

@@ -7,7 +7,10 @@ import dev.freshet.core.key.KeyType;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** An application's key, encoded for one shape. */
+/**
+ * An application's key, encoded for one {@link KeyShape}: the key's parts as text, its name, and
+ * its location in Redis.
+ */
 public final class EncodedKey<K> {
   private final K given;
   private final List<String> scope;
@@ -15,7 +18,7 @@ public final class EncodedKey<K> {
   private final List<?> values;
   private final List<String> parts;
   private final EntryName name;
-  private final EntryLocation place;
+  private final EntryLocation location;
 
   EncodedKey(
       K given,
@@ -24,14 +27,14 @@ public final class EncodedKey<K> {
       List<?> values,
       List<String> parts,
       EntryName name,
-      EntryLocation place) {
+      EntryLocation location) {
     this.given = given;
     this.scope = scope;
     this.shape = shape;
     this.values = values;
     this.parts = parts;
     this.name = name;
-    this.place = place;
+    this.location = location;
   }
 
   public K given() {
@@ -42,12 +45,17 @@ public final class EncodedKey<K> {
     return shape;
   }
 
-  /** The text of a part, as a query gets it. Those of {@code vary} follow those of the key. */
+  /**
+   * Returns the text of a part, as it is bound to a query. The {@code vary} parts follow the key's
+   * parts.
+   */
   public String part(int index) {
     return parts.get(index);
   }
 
-  /** The type of a part: its column's or, if that is unknown, its Java value's. */
+  /**
+   * Returns the type of a part's column or, if that is unknown, the type of the part's Java value.
+   */
   public KeyType type(int index) {
     KeyType type = index < shape.types().size() ? shape.types().get(index) : KeyType.ANY;
     return type == KeyType.ANY ? KeyType.of(values.get(index)) : type;
@@ -57,20 +65,20 @@ public final class EncodedKey<K> {
     return IntStream.range(0, parts.size()).mapToObj(this::type).toList();
   }
 
-  /** All of a key's variants have one name. */
+  /** Returns the entry's name, which all variants of a key share. */
   public EntryName name() {
     return name;
   }
 
   public byte[] redisKey() {
-    return place.key();
+    return location.key();
   }
 
   public EntryLocation place() {
-    return place;
+    return location;
   }
 
-  /** Returns what keeps this variant of the key apart besides its parts, such as a tenant. */
+  /** Returns what distinguishes this variant of the key besides its parts, such as a tenant. */
   List<String> scope() {
     return scope;
   }

@@ -15,7 +15,7 @@ final class KeyComposer {
 
   private KeyComposer() {}
 
-  /** The message of a failure quotes no part. */
+  /** Builds a key. The message of a failure quotes no part, because the parts are row data. */
   static <K> K compose(Class<K> type, List<String> columns, List<String> parts) {
     if (type == List.class) {
       return type.cast(parts);

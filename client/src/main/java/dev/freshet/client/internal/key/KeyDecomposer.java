@@ -16,7 +16,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes an application's key apart: a record by its components' names, a list by position. */
+/**
+ * Splits an application's key into its parts: a record by its components' names, and a list by
+ * position.
+ */
 public final class KeyDecomposer<K> {
   private static final String POSITION = "#";
 
@@ -24,7 +27,7 @@ public final class KeyDecomposer<K> {
   private final Class<K> type;
   private final Map<String, Method> accessors = new LinkedHashMap<>();
 
-  /** For each list of columns that fits, a record's accessors in that order. */
+  /** A record's accessors in column order, for each list of columns that fits the record. */
   private final Map<List<String>, List<Method>> orders = new ConcurrentHashMap<>();
 
   KeyDecomposer(String cache, Class<K> type) {
@@ -42,7 +45,10 @@ public final class KeyDecomposer<K> {
     }
   }
 
-  /** Returns where a column is among a key's names, which may be positions; -1 if it is not. */
+  /**
+   * Returns the index of a column among a key's part names, or -1. If there is only one name, or
+   * the names are positions such as {@code #1}, the column's position decides.
+   */
   public static int indexOf(String column, int position, List<String> names) {
     if (names.size() == 1 || names.get(0).startsWith(POSITION)) {
       return position < names.size() ? position : -1;
@@ -50,7 +56,10 @@ public final class KeyDecomposer<K> {
     return names.stream().map(KeyDecomposer::simplified).toList().indexOf(simplified(column));
   }
 
-  /** Names the parts by the key alone, for when its columns are not known. */
+  /**
+   * Returns names for a key's parts while its columns are unknown: a record's component names, or
+   * else positions.
+   */
   List<String> ownNames(K key) {
     if (type.isRecord()) {
       return List.copyOf(accessors.keySet());
@@ -115,7 +124,7 @@ public final class KeyDecomposer<K> {
     }
   }
 
-  /** Makes {@code track_id} and {@code trackId} the same. */
+  /** Normalizes a name, so that {@code track_id} and {@code trackId} are equal. */
   private static String simplified(String name) {
     return name.replace("_", "").toLowerCase(Locale.ROOT);
   }

@@ -15,7 +15,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes one cache's keys, for the shape that its marks last told of. */
+/**
+ * Encodes one opened cache's keys. The encoding depends on the key's shape (its column names and
+ * types), which the client learns from marks. So a reader first encodes a key for the last known
+ * shape ({@link #guess(Object)}), and then checks it against the mark that it has read ({@link
+ * #confirm}). Any thread may call this class.
+ */
 public final class KeyEncoder<K> {
   private final String deployment;
   private final CacheSettings settings;
@@ -43,8 +48,9 @@ public final class KeyEncoder<K> {
   }
 
   /**
-   * Encodes a key as well as is possible before a mark has been read. One that the last shape
-   * refuses is encoded without types, since that shape may be out of date; the mark then decides.
+   * Encodes a key for the last known shape, before a mark has been read. If the key does not fit
+   * that shape, the key is encoded without types, since the shape may be out of date. {@link
+   * #confirm} then decides.
    */
   public EncodedKey<K> guess(K key) {
     return guess(key, List.of());
@@ -61,8 +67,8 @@ public final class KeyEncoder<K> {
   }
 
   /**
-   * Like {@link #guess(Object)}, for all of a key's variants: a list may end before those
-   * arguments.
+   * Like {@link #guess(Object)}, for an operation on all variants of a key. A key that is a list
+   * may leave out the {@code vary} arguments.
    */
   public EncodedKey<K> guessWhole(K key) {
     if (type == List.class
@@ -74,7 +80,10 @@ public final class KeyEncoder<K> {
     return guess(key);
   }
 
-  /** Returns the key as the mark wants it encoded, which is the same object if it already is. */
+  /**
+   * Returns the key encoded for the mark's shape. The result is the same object if the key already
+   * has that shape, or if the mark gives none.
+   */
   public EncodedKey<K> confirm(EncodedKey<K> key, Mark mark) {
     Mark.Coverage coverage = mark.coverage();
     if (coverage == null || coverage.shape().equals(key.shape())) {
@@ -84,7 +93,10 @@ public final class KeyEncoder<K> {
     return encode(key.given(), key.scope(), coverage.shape());
   }
 
-  /** Returns the names that a key goes by, before a mark has told its types and after. */
+  /**
+   * Returns the names that a key's entry may have: its current name, and its name when encoded
+   * without types.
+   */
   public List<EntryName> names(EncodedKey<K> key) {
     try {
       return List.of(key.name(), untyped(key.given(), key.scope()).name());
@@ -110,7 +122,10 @@ public final class KeyEncoder<K> {
     return fingerprint;
   }
 
-  /** Returns what the near cache knows a key by: the key itself if possible, which is quickest. */
+  /**
+   * Returns the key to use in the near cache. If possible that is the application's key itself,
+   * which needs no encoding.
+   */
   public Object nearName(K key) {
     return keysAreValues ? requireNonNull(key) : guess(key).place();
   }
@@ -120,7 +135,8 @@ public final class KeyEncoder<K> {
   }
 
   /**
-   * Of the types that a key may have, arrays, lists and atomic numbers can change or lack equals.
+   * Whether keys of this type can serve as map keys. Among the allowed key types, arrays, lists and
+   * atomic numbers cannot, because they are mutable or lack {@code equals}.
    */
   private static boolean isValue(Class<?> type) {
     return type.isPrimitive()
@@ -132,8 +148,8 @@ public final class KeyEncoder<K> {
     if (!settings.isByPrimaryKey()) {
       return encode(key, scope, KeyShape.untyped(settings.key()));
     }
-    // Not even the order of the primary key's columns is known. Two programs may list them
-    // differently, so the name of an entry spells out which value is which.
+    // Not even the order of the primary key's columns is known. Two programs may list the columns
+    // differently, so the entry's name includes the name of each part.
     KeyShape shape = KeyShape.untyped(decomposer.ownNames(key));
     List<?> values = decomposer.values(key, shape.names());
     List<String> parts = shape.canonical(values);
@@ -156,10 +172,10 @@ public final class KeyEncoder<K> {
           scope.isEmpty()
               ? split.variant()
               : Stream.concat(split.variant().stream(), scope.stream()).toList();
-      EntryLocation place =
+      EntryLocation location =
           EntryLocation.ofVariant(
               name.redisKey(deployment), variant, settings.tuning().maxVariants());
-      return new EncodedKey<>(key, scope, shape, split.values(), split.parts(), name, place);
+      return new EncodedKey<>(key, scope, shape, split.values(), split.parts(), name, location);
     }
     List<?> values = decomposer.values(key, shape.names());
     List<String> parts = shape.canonical(values);

@@ -12,25 +12,29 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * Splits a reader's arguments into the key that a change names, and the variant within it.
+ * Splits a reader's arguments into the key that an invalidation names, and the variant within that
+ * key.
  *
- * <p>What {@code lower()} does beyond ASCII depends on the database's locale. So a folded key's
- * name takes in every spelling that any locale might, and each is a variant with its own value. The
- * same goes for a key under a {@link CollationFolder}.
+ * <p>What {@code lower()} does beyond ASCII depends on the database's locale. So all spellings of a
+ * folded key that any locale might treat as equal share one name, and each spelling is a variant
+ * with its own value. The same goes for a key under a {@link CollationFolder}.
  */
 final class VariantSplitter {
   private VariantSplitter() {}
 
   /**
-   * One reader's arguments.
+   * One reader's arguments, split into key and variant.
    *
-   * @param values as given, but with labels as text
-   * @param parts the text of each value, as a query gets it
+   * @param values the arguments as given, but with labels (see {@link #isLabel}) as text
+   * @param parts the text of each value, as it is bound to a query
    */
   record SplitKey(
       List<Object> values, List<String> parts, List<String> key, List<String> variant) {}
 
-  /** Whether values of this type are no column's, but have a text that names them. */
+  /**
+   * Whether this is a label: a type that no column has, but whose {@code toString} identifies a
+   * value.
+   */
   static boolean isLabel(Class<?> type) {
     return type == Locale.class || type == Currency.class || ZoneId.class.isAssignableFrom(type);
   }

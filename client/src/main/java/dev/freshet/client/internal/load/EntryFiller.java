@@ -28,7 +28,10 @@ import java.util.function.Consumer;
  * <p>Misses, early refreshes and the warmer all fill through here. No method blocks.
  */
 public final class EntryFiller {
-  /** Where the cache has no TTL. An invalidation leaves chunks behind, so they must expire. */
+  /**
+   * The TTL of a chunked value if the cache has no TTL. An invalidation does not delete chunks, so
+   * chunks must expire.
+   */
   private static final Duration LIFE_OF_CHUNKS = Duration.ofDays(1);
 
   private final CacheState cache;
@@ -39,38 +42,44 @@ public final class EntryFiller {
     this.backend = backend;
   }
 
-  /** Each result is the outcome of the claim's load, whatever became of its fill. */
+  /**
+   * Loads and fills the claims. Each result is the outcome of a claim's load, whether or not its
+   * fill succeeded.
+   */
   public <K> List<CompletableFuture<ReadResult>> load(
       EntryLoader<K> loader, List<LoadClaim<K>> claims) {
     return load(loader, claims, failure -> {});
   }
 
-  /** Also tells of each fill that failed in Redis, before that claim's result. */
+  /**
+   * Also passes each failure of a fill in Redis to {@code onRefusal}, before that claim's result
+   * completes.
+   */
   public <K> List<CompletableFuture<ReadResult>> load(
       EntryLoader<K> loader, List<LoadClaim<K>> claims, Consumer<Throwable> onRefusal) {
     List<CompletableFuture<ReadResult>> loads = loader.load(claims);
-    List<CompletableFuture<ReadResult>> answers = new ArrayList<>();
+    List<CompletableFuture<ReadResult>> results = new ArrayList<>();
     Set<Lease> held = ConcurrentHashMap.newKeySet();
     for (int i = 0; i < claims.size(); i++) {
       CompletableFuture<ReadResult> load = loads.get(i);
       Lease lease = claims.get(i).lease();
       if (lease == null) {
-        answers.add(load);
+        results.add(load);
         continue;
       }
       held.add(lease);
-      answers.add(
+      results.add(
           settle(claims.get(i).key().place(), lease, load, onRefusal)
               .handle((ended, failure) -> held.remove(lease))
               .thenCompose(removed -> load));
     }
     if (!held.isEmpty()) {
-      renewUntil(Futures.all(answers), held);
+      renewUntil(Futures.all(results), held);
     }
-    return answers;
+    return results;
   }
 
-  /** Counts a result that Redis would not, or could not, take. */
+  /** Logs and counts a Redis failure that keeps a loaded value from being stored. */
   public void noteRefusal(Throwable failure) {
     backend.outageLog().report(failure);
     cache
@@ -82,15 +91,15 @@ public final class EntryFiller {
   }
 
   private CompletableFuture<Boolean> settle(
-      EntryLocation place,
+      EntryLocation location,
       Lease lease,
       CompletableFuture<ReadResult> load,
       Consumer<Throwable> onRefusal) {
     return load.thenCompose(
-            answer ->
-                answer.foreign()
+            result ->
+                result.foreign()
                     ? lease.release()
-                    : fill(place, lease, answer.entry())
+                    : fill(location, lease, result.entry())
                         .whenComplete(
                             (stored, failure) -> {
                               if (failure != null) {
@@ -98,13 +107,13 @@ public final class EntryFiller {
                                 onRefusal.accept(failure);
                               } else if (!stored) {
                                 cache.stats().refused(CacheStats.FillFailure.INVALIDATED);
-                                handOff(lease.handOff(), answer.entry());
+                                handOff(lease.handOff(), result.entry());
                               }
                             }))
         .exceptionallyCompose(failure -> lease.release());
   }
 
-  private CompletableFuture<Boolean> fill(EntryLocation place, Lease lease, CacheEntry entry) {
+  private CompletableFuture<Boolean> fill(EntryLocation location, Lease lease, CacheEntry entry) {
     long expiresAt = entry.header().expiresAt();
     Duration ttl =
         expiresAt == CacheEntry.NEVER
@@ -113,24 +122,27 @@ public final class EntryFiller {
     if (!ChunkStore.areNeededFor(entry)) {
       return expiresAt == CacheEntry.NEVER ? lease.fillForGood(entry) : lease.fill(entry, ttl);
     }
-    // One who has lost the lease would write its chunks over those of a later fill.
+    // Check the lease first. A reader that has lost it would overwrite the chunks of a later fill.
     return lease
         .renew()
         .thenCompose(
-            still ->
-                still
+            stillHeld ->
+                stillHeld
                     ? backend
                         .chunks()
-                        .split(place.stem(), entry, ttl)
+                        .split(location.stem(), entry, ttl)
                         .thenCompose(kept -> lease.fill(kept, ttl))
                     : completedFuture(false));
   }
 
-  /** Large values are not handed off, since those of a busy key would pile up in Redis. */
-  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, waiters load in turn.
+  /**
+   * Leaves a refused entry for the readers in other processes that are waiting for this lease.
+   * Large values are not handed off, because those of a busy key would pile up in Redis.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the waiters load for themselves.
   private void handOff(LoadHandOff handOff, CacheEntry entry) {
     if (!ChunkStore.areNeededFor(entry)) {
-      backend.shards().ask(handOff.key(), link -> handOff.leave(link, entry));
+      backend.shards().ask(handOff.key(), connection -> handOff.leave(connection, entry));
     }
   }
 

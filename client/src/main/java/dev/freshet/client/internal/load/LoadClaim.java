@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A key that this process is about to load.
  *
- * @param mark the one read before the load; null if the read does not use the cache at all
- * @param lease null if Redis gave none, so that the result will not be stored
+ * @param mark the mark that was read before the load; null if the read does not use the cache at
+ *     all
+ * @param lease null if Redis gave no lease, so that the result will not be stored
  */
 public record LoadClaim<K>(EncodedKey<K> key, @Nullable Mark mark, @Nullable Lease lease) {
   public static <K> LoadClaim<K> uncached(EncodedKey<K> key) {

@@ -14,14 +14,19 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sets one client's switches by the operators' orders. It asks one shard at a time, in turn, so
- * that its cost does not grow with the cluster and a shard that is down delays no order for long.
+ * Polls Redis for the modes that operators have set, and updates one client's {@link ModeSwitch}es.
+ * {@code PeriodicRedisSync} calls it five times a second. After the first poll, which asks every
+ * shard, each poll asks one shard, round robin. So the cost does not grow with the cluster, and a
+ * shard that is down does not delay an override for long.
  */
 public final class ModePoller {
   private final ShardRouter shards;
   private final TimeSource time;
 
-  /** Completed outside the monitor, since reads go on from it. */
+  /**
+   * Completes after the first poll. It is completed outside the monitor, because waiting reads
+   * continue on the completing thread.
+   */
   private final CompletableFuture<Boolean> heard = new CompletableFuture<>();
 
   // All are guarded by this object's monitor.
@@ -42,10 +47,10 @@ public final class ModePoller {
     return added;
   }
 
-  /** Asks all shards the first time, and later the next one. Never waits. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Reads meet the same failures, and say so.
+  /** Asks all shards the first time, and one shard on each later call. Does not block. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Reads hit the same failures, and log them.
   public void poll() {
-    // An order ends in time even while Redis is down.
+    // An override must expire on time even while Redis is down.
     apply();
     shards
         .map()
@@ -60,7 +65,8 @@ public final class ModePoller {
   }
 
   private synchronized List<Shard> next(List<Shard> all) {
-    // When slots move, an order may be on only one of the new shards.
+    // After slots move, an override may be on only one of the new shards. So keep the old shards'
+    // replies until every new shard has replied.
     if (answers.keySet().containsAll(all)) {
       answers.keySet().retainAll(all);
     }
@@ -72,35 +78,38 @@ public final class ModePoller {
     return next;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is noted.
+  @SuppressWarnings("FutureReturnValueIgnored") // Success and failure are both recorded.
   private void ask(Shard shard) {
     shards
         .link(shard)
         .thenCompose(ModeOverride::read)
         .whenComplete(
-            (orders, failure) -> {
-              if (note(shard, orders)) {
+            (overrides, failure) -> {
+              if (note(shard, overrides)) {
                 heard.complete(true);
               }
             });
   }
 
-  /** Returns whether there is nothing more to wait for. */
-  private synchronized boolean note(Shard shard, @Nullable Map<String, ModeOverride> orders) {
+  /**
+   * Records a shard's reply, which is null if the request failed. Returns true if no other reply is
+   * outstanding.
+   */
+  private synchronized boolean note(Shard shard, @Nullable Map<String, ModeOverride> overrides) {
     awaited.remove(shard);
-    if (orders != null) {
-      answers.put(shard, orders);
+    if (overrides != null) {
+      answers.put(shard, overrides);
       apply();
     }
     return awaited.isEmpty();
   }
 
   private synchronized void apply() {
-    Map<String, ModeOverride> orders = ModeOverride.latest(answers.values());
+    Map<String, ModeOverride> overrides = ModeOverride.latest(answers.values());
     switches.forEach(
-        (cache, own) -> {
-          ModeOverride order = orders.get(cache);
-          own.set(order == null ? CacheMode.ON : order.modeAt(time.now()));
+        (cache, modeSwitch) -> {
+          ModeOverride override = overrides.get(cache);
+          modeSwitch.set(override == null ? CacheMode.ON : override.modeAt(time.now()));
         });
   }
 }

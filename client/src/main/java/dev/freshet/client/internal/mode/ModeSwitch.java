@@ -5,29 +5,32 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The mode that one cache is in, as far as this client has heard. */
+/**
+ * One cache's mode, as this client last read it from Redis. {@link ModePoller} sets it, and readers
+ * check it on any thread.
+ */
 public final class ModeSwitch {
   private static final Logger log = LoggerFactory.getLogger(ModeSwitch.class);
 
   private final String cache;
-  private final CompletableFuture<Boolean> heard;
+  private final CompletableFuture<Boolean> firstPoll;
   private volatile CacheMode mode = CacheMode.ON;
 
-  public ModeSwitch(String cache, CompletableFuture<Boolean> heard) {
+  public ModeSwitch(String cache, CompletableFuture<Boolean> firstPoll) {
     this.cache = cache;
-    this.heard = heard;
+    this.firstPoll = firstPoll;
   }
 
   public CacheMode mode() {
     return mode;
   }
 
-  /** Completes once Redis has been asked, whether or not it answered. */
+  /** Completes once the first poll of Redis has ended, whether or not Redis answered. */
   public CompletableFuture<Boolean> heard() {
-    return heard;
+    return firstPoll;
   }
 
-  /** One thread calls it at a time. */
+  /** Must not be called concurrently. */
   void set(CacheMode latest) {
     if (latest != mode) {
       log.info("Cache '{}' is now in mode {}", cache, latest);

@@ -18,9 +18,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether readers can share a decoded value, because none of them can change any part of it.
- * It looks at the object and not at its declared type, since a {@code List} may be of either kind.
- * The near cache asks once for each value that it keeps. What cannot be proved counts as mutable.
+ * Tells whether a decoded value is deeply immutable, so that readers can share it. The check looks
+ * at the object and not at its declared type, since a {@code List} may or may not be modifiable.
+ * The near cache checks each value once, when it keeps the value. A value that cannot be proved
+ * immutable counts as mutable.
  */
 final class ImmutabilityChecker {
   /** Deeper values, and so any with a cycle, count as mutable. */
@@ -44,7 +45,10 @@ final class ImmutabilityChecker {
           Currency.class,
           URI.class);
 
-  /** An unmodifiable view will do: what lies behind it was made by the codec, for this value. */
+  /**
+   * An unmodifiable view is enough, because the codec made the backing collection for this value
+   * alone.
+   */
   private static final Pattern UNMODIFIABLE =
       Pattern.compile(
           "java\\.util\\.(ImmutableCollections\\$|Collections\\$(Unmodifiable|Empty|Singleton)).*"
@@ -92,7 +96,8 @@ final class ImmutabilityChecker {
   }
 
   /**
-   * A record passes, and so does any other class whose fields are all final, if their values do.
+   * Accepts a record, or any other class whose fields are all final, if the fields' values are
+   * immutable too.
    */
   private static TypeCheck checkOfFields(Class<?> type) {
     List<Field> references = new ArrayList<>();

@@ -9,37 +9,39 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rereads the mark on one tracking link every beat, so that near hits never wait for it. It rests
- * when no near hit has asked for a while, and the next hit in Redis wakes it.
+ * Rereads the mark on one tracking connection every beat, so that hits in the near cache never wait
+ * for a mark (rule 6). It runs on timer and network threads. Polling stops when the near cache has
+ * not asked for the mark for {@link #MOST_IDLE_BEATS} beats, and the next hit in Redis starts it
+ * again.
  */
 final class MarkPoller {
   private static final int MOST_IDLE_BEATS = 100;
 
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final MarkCache marks;
   private final TimeSource time;
 
-  /** Null exactly while no reread is scheduled or on its way. */
+  /** Null exactly while polling is stopped: no read of the mark is scheduled or in progress. */
   private final AtomicReference<@Nullable Mark> latest = new AtomicReference<>();
 
   private volatile boolean asked;
 
-  MarkPoller(ShardConnection link, MarkCache marks, TimeSource time) {
-    this.link = link;
+  MarkPoller(ShardConnection connection, MarkCache marks, TimeSource time) {
+    this.connection = connection;
     this.marks = marks;
     this.time = time;
   }
 
-  /** Returns the last mark that has arrived; null while at rest. */
+  /** Returns the last mark that has arrived; null while polling is stopped. */
   @Nullable Mark mark() {
-    // Every reader passes here, and a write would make their cores contend.
+    // Every reader passes here, so an unconditional write would make their cores contend.
     if (!asked) {
       asked = true;
     }
     return latest.get();
   }
 
-  /** Begins to follow, from a mark that has just arrived on this link. */
+  /** Starts polling if it is stopped, given a mark that has just arrived on this connection. */
   void wake(Mark arrived) {
     if (latest.get() == null && latest.compareAndSet(null, arrived)) {
       rereadLater(0);
@@ -53,12 +55,12 @@ final class MarkPoller {
             () -> {
               int idle = asked ? 0 : idleBeats + 1;
               asked = false;
-              if (idle > MOST_IDLE_BEATS || !link.isOpen()) {
+              if (idle > MOST_IDLE_BEATS || !connection.isOpen()) {
                 latest.set(null);
                 return;
               }
               marks
-                  .askedAfter(link, time.tick())
+                  .askedAfter(connection, time.tick())
                   .thenAccept(
                       mark -> {
                         latest.set(mark);

@@ -33,22 +33,34 @@ import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's {@link NearValue}s in this process, each read from Redis on a link that tracks it.
+ * One cache's values in this process, each read from Redis on a connection that tracks the key.
+ * Readers look values up on their own threads. Redis's notifications of changes empty the slots, on
+ * a network thread.
  *
- * <p>A slot is reserved before its read is sent, and a push or the end of the link empties it for
- * good, so a reply that a change overtook is never kept (rules 5 and 6). A slot is judged by
- * looking at the link's mark and then at the slot: if that is still filled, no change up to the
- * mark touched it. An as-of stays true, so hits share the verdict until the next mark, for as long
- * as it meets their need.
+ * <p>A slot is reserved before its read is sent. A notification, or the closing of the connection,
+ * ends the slot for good, so a reply that a change overtook is never kept (rules 5 and 6).
+ *
+ * <p>To compute a slot's as-of, a reader looks first at the connection's mark and then at the slot.
+ * If the slot is still filled, no change up to the mark has touched the key. An as-of stays true,
+ * so later hits reuse it until the next mark arrives, for as long as it is within the bound.
  */
 public final class NearCache {
-  /** What a slot, its watch and its nodes in the maps take beside the key and the value. */
+  /**
+   * The memory for a slot, its registration with the tracker and its map nodes, without the key and
+   * the value.
+   */
   private static final int SLOT_BYTES = 450;
 
-  /** Redis would evict a key that it never sees read. */
+  /**
+   * A value is read from Redis again after this long, because Redis would evict a key that it never
+   * sees read.
+   */
   private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
 
-  /** Telling Caffeine and the read counts of a hit costs more than the rest of it. */
+  /**
+   * How often a slot is touched, which reports its hits to Caffeine and to the read counts. A touch
+   * costs more than all the rest of a hit.
+   */
   private static final long TOUCH_EVERY_MILLIS = 100;
 
   private static final AtomicLongFieldUpdater<NearSlot> TOUCHED_AT =
@@ -59,20 +71,20 @@ public final class NearCache {
   private final LocalWriteTracker writes;
   private final HotKeyRouter hotKeyRouter;
 
-  /** The hits between two touches at which a key has twice its threshold. */
+  /** The number of hits between two touches at which a key is read at twice {@code hot-above}. */
   private final int plenty;
 
   private final CacheStats stats;
   private final TimeSource time;
   private final Cache<Object, NearSlot> slots;
 
-  /** The slots that are filled. A hit finds them here in fewer steps than Caffeine would take. */
+  /** The filled slots. A hit finds a slot here faster than it would through Caffeine. */
   private final ConcurrentMap<Object, NearSlot> servable = new ConcurrentHashMap<>();
 
   private final ConcurrentMap<ShardConnection, MarkPoller> followers = new ConcurrentHashMap<>();
 
   public NearCache(
-      long mostBytes,
+      long maxBytes,
       FreshnessPolicy freshness,
       MarkCache marks,
       LocalWriteTracker writes,
@@ -89,7 +101,7 @@ public final class NearCache {
     this.slots =
         Caffeine.newBuilder()
             .executor(time.on(ForkJoinPool.commonPool()))
-            .maximumWeight(mostBytes)
+            .maximumWeight(maxBytes)
             .weigher((Object name, NearSlot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
             .build();
@@ -101,8 +113,8 @@ public final class NearCache {
   }
 
   /**
-   * Returns null unless a value is here, was decoded by this codec, and may be served now to a
-   * reader of this origin.
+   * Looks a key up. Returns null unless the near cache has a value that an equal codec decoded, and
+   * that may be served now to a reader with this origin.
    */
   public @SuppressWarnings({
     "NullableOptional",
@@ -131,7 +143,7 @@ public final class NearCache {
       try {
         value = slot.valueOfItsOwn(codec);
       } catch (IOException | RuntimeException e) {
-        // The read goes on to Redis, and from there to the loader, which reports the codec.
+        // The read goes on to Redis and then to the loader, where the codec's failure is reported.
         return null;
       }
     }
@@ -140,19 +152,24 @@ public final class NearCache {
     return result.of(value, asOf, Source.NEAR, stale);
   }
 
-  /** Returns the slot for a read that is about to be sent; null if the link does not track. */
-  public @Nullable NearReservation reserve(Object name, EncodedKey<?> key, ShardConnection link) {
-    KeyTracker tracking = link.tracking();
+  /**
+   * Reserves the slot for a read that is about to be sent. Returns null if the connection does not
+   * track keys.
+   */
+  public @Nullable NearReservation reserve(
+      Object name, EncodedKey<?> key, ShardConnection connection) {
+    KeyTracker tracking = connection.tracking();
     if (tracking == null) {
       return null;
     }
-    MarkPoller poller = followerOf(link);
+    MarkPoller poller = followerOf(connection);
     return slots
         .asMap()
         .compute(
             name,
             (same, earlier) -> {
-              // Concurrent readers share a slot, or each would revoke the one before.
+              // Concurrent readers share a slot. Otherwise each would cancel the previous reader's
+              // reservation.
               if (earlier != null && earlier.canServe(key, poller)) {
                 return earlier;
               }
@@ -165,9 +182,14 @@ public final class NearCache {
             });
   }
 
-  /** Empties a key's slots, under any spelling, for a caller that has just deleted it. */
+  /**
+   * Empties the slots of all of a key's spellings, for a caller that has just deleted the key from
+   * Redis.
+   */
   public void drop(EncodedKey<?> key) {
-    followers.keySet().forEach(link -> requireNonNull(link.tracking()).changed(key.redisKey()));
+    followers
+        .keySet()
+        .forEach(connection -> requireNonNull(connection.tracking()).changed(key.redisKey()));
   }
 
   public long bytes() {
@@ -175,16 +197,19 @@ public final class NearCache {
     return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
   }
 
-  private MarkPoller followerOf(ShardConnection link) {
-    MarkPoller known = followers.get(link);
+  private MarkPoller followerOf(ShardConnection connection) {
+    MarkPoller known = followers.get(connection);
     if (known != null) {
       return known;
     }
     followers.keySet().removeIf(other -> !other.isOpen());
-    return followers.computeIfAbsent(link, same -> new MarkPoller(link, marks, time));
+    return followers.computeIfAbsent(connection, same -> new MarkPoller(connection, marks, time));
   }
 
-  /** Is reserved, then perhaps filled, then ended; never the other way. */
+  /**
+   * One key's place in the near cache. A slot is reserved, then perhaps filled, and then ended. It
+   * never returns to an earlier state.
+   */
   final class NearSlot extends SampledHitCounter implements NearReservation, KeyTracker.KeyWatcher {
     private final Object name;
     private final EntryName entry;
@@ -193,12 +218,18 @@ public final class NearCache {
     private final KeyTracker tracking;
     private final MarkPoller poller;
 
-    /** Setting it publishes the fields below, which hits read and which never change again. */
+    /**
+     * Setting this flag publishes the plain fields below, which hits read and which never change
+     * again.
+     */
     private volatile boolean filled;
 
     private @Nullable NearValue<?> value;
 
-    /** The value, if hits share it. Having it here spares them a step. */
+    /**
+     * The value, if it is immutable and so shared by all hits. Keeping it here saves each hit an
+     * indirection.
+     */
     @SuppressWarnings("NullableOptional") // Empty means no such row.
     private @Nullable Optional<?> shared;
 
@@ -208,12 +239,18 @@ public final class NearCache {
     private long origin;
     private long keptUntil = Long.MAX_VALUE;
 
-    /** The last verdict. Readers race to write it, and any of theirs is true. */
+    /**
+     * The as-of that was last computed. Readers race to write it, and each of their values is
+     * valid.
+     */
     private volatile long asOf = FreshnessPolicy.FLUSHED;
 
     private volatile @Nullable Mark judgedBy;
 
-    /** One reader moves it on: a second would find no hits, and take the key for a quiet one. */
+    /**
+     * When the slot was last touched. Only one reader may advance it: a second reader would find
+     * the hit count reset, and take the key for a quiet one.
+     */
     private volatile long touchedAt;
 
     private volatile int bytes;
@@ -249,7 +286,8 @@ public final class NearCache {
         generation = header.generation();
         loadedAt = header.loadedAt();
         origin = header.origin();
-        // Near its end an entry is read from Redis again, where reads draw for its refresh.
+        // Near its expiry an entry is read from Redis again, since only those reads start an early
+        // refresh.
         keptUntil = Math.min(freshness.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
         value = kept;
@@ -257,7 +295,7 @@ public final class NearCache {
         filled = true;
         servable.put(name, this);
       }
-      // Caffeine weighs only on a write.
+      // Caffeine weighs an entry only when the entry is written.
       slots.asMap().replace(name, this, this);
     }
 
@@ -272,7 +310,7 @@ public final class NearCache {
       return ((NearValue<V>) requireNonNull(value)).forReader(decoder);
     }
 
-    @SuppressWarnings("ReferenceEquality") // An equal mark costs one more verdict.
+    @SuppressWarnings("ReferenceEquality") // An equal mark only costs one more evaluation.
     private boolean isJudged(long now) {
       return judgedBy == poller.mark() && now < keptUntil && isTouched(now);
     }
@@ -283,22 +321,22 @@ public final class NearCache {
     }
 
     /**
-     * Returns the as-of of a hit, which it counts, or {@link FreshnessPolicy#FLUSHED} if there is
-     * none.
+     * Computes the slot's as-of from the latest mark, and counts the hit. Returns {@link
+     * FreshnessPolicy#FLUSHED} if the slot may not be served.
      */
     private long judge(long now) {
       Mark mark = poller.mark();
       if (mark == null || !filled) {
         return FreshnessPolicy.FLUSHED;
       }
-      long verdict = freshness.asOf(generation, loadedAt, shape, mark, now);
-      asOf = verdict;
+      long newAsOf = freshness.asOf(generation, loadedAt, shape, mark, now);
+      asOf = newAsOf;
       judgedBy = mark;
       if (now >= keptUntil
-          || verdict == FreshnessPolicy.FLUSHED
-          || (verdict < freshness.oldest(now)
+          || newAsOf == FreshnessPolicy.FLUSHED
+          || (newAsOf < freshness.oldest(now)
               && (!freshness.servesStale() || mark.isUnvouched(generation)))
-          || writes.outdate(entry, verdict)) {
+          || writes.outdate(entry, newAsOf)) {
         return FreshnessPolicy.FLUSHED;
       }
       long last = touchedAt;
@@ -307,17 +345,17 @@ public final class NearCache {
       } else if (hotKeyRouter.isCounted()) {
         countHit(now);
       }
-      return verdict;
+      return newAsOf;
     }
 
-    private void touch(long since) {
+    private void touch(long elapsedMillis) {
       NearSlot unused = slots.getIfPresent(name);
-      hotKeyRouter.count(entry, takeHits(since, plenty) + 1);
+      hotKeyRouter.count(entry, takeHits(elapsedMillis, plenty) + 1);
     }
 
-    private synchronized boolean canServe(EncodedKey<?> key, MarkPoller reading) {
+    private synchronized boolean canServe(EncodedKey<?> key, MarkPoller readerPoller) {
       return !ended
-          && poller.equals(reading)
+          && poller.equals(readerPoller)
           && time.now() < keptUntil
           && shape.equals(key.shape())
           && Arrays.equals(redisKey, key.redisKey());

@@ -6,13 +6,16 @@ import java.io.IOException;
 import java.util.Optional;
 
 /**
- * The form in which the near cache keeps a value, such that no reader can change what another gets.
+ * The form in which the near cache keeps a value, chosen so that no reader can change what another
+ * reader gets.
  */
 sealed interface NearValue<V> {
   /** Returns the value for one reader, on that reader's thread. */
   Optional<V> forReader(Codec<V> codec) throws IOException;
 
-  /** Chooses the form for an entry. The decoded value stays the caller's, to hand to its reader. */
+  /**
+   * Chooses the form for an entry. The caller may still hand the decoded value to its own reader.
+   */
   static <V> NearValue<V> of(Optional<V> decoded, CacheEntry entry, Codec<V> codec) {
     if (decoded.isEmpty() || ImmutabilityChecker.isDeep(decoded.get())) {
       return new SharedValue<>(decoded);
@@ -21,7 +24,7 @@ sealed interface NearValue<V> {
     return copy != decoded.get() ? new CopiedValue<>(copy) : new EncodedValue<>(entry.value());
   }
 
-  /** A value that nobody can change, or the absence of one. */
+  /** An immutable value, or "no such row". */
   record SharedValue<V>(Optional<V> value) implements NearValue<V> {
     @Override
     public Optional<V> forReader(Codec<V> codec) {
@@ -45,7 +48,7 @@ sealed interface NearValue<V> {
       this.bytes = bytes;
     }
 
-    /** A codec may keep or change the array that it is given. */
+    /** Decodes a clone, because a codec may keep or change the array that it is given. */
     @Override
     public Optional<V> forReader(Codec<V> codec) throws IOException {
       return Optional.ofNullable(codec.decode(bytes.clone()));

@@ -4,18 +4,25 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /**
- * Counts the hits on one near value. A write for each would make the readers' cores contend, so
- * once they are many, one in so many is drawn to stand for the rest. It is a superclass to spare a
- * hit the way to another object.
+ * Counts the hits on one slot of the near cache. A write for every hit would make the readers'
+ * cores contend. So once there are many hits, they are sampled: one hit in {@link #weight} is
+ * counted, with that weight. This is a superclass of the slot, and not a field, to save each hit an
+ * indirection.
  */
 public abstract class SampledHitCounter {
-  /** At least this many draws make up a count, which so is within about a quarter of the truth. */
+  /**
+   * A count rests on at least this many samples, which puts it within about a quarter of the true
+   * count.
+   */
   private static final int LEAST_DRAWS = 16;
 
-  /** A key that is hot in this process alone needs only a rough count. */
+  /** The minimum for a rough count, which is enough for a key that this process alone makes hot. */
   private static final int LEAST_ROUGH_DRAWS = 4;
 
-  /** Even drawing is a twentieth of a hit, so a rough count draws in one millisecond of so many. */
+  /**
+   * Even drawing the random number takes a twentieth of a hit's time. So a rough count samples
+   * during only one millisecond out of this many.
+   */
   private static final int ROUGH_STRIDE = 16;
 
   private static final long RECENT_MILLIS = 250;
@@ -26,7 +33,8 @@ public abstract class SampledHitCounter {
   @SuppressWarnings("UnusedVariable") // It is reached through HITS.
   private volatile int hits;
 
-  // Both are powers of two. Readers race to write them, and any of their values gives a fair count.
+  // Both are powers of two. Readers race to write them, and any of their values gives an unbiased
+  // count.
   private volatile int weight = 1;
   private volatile int stride = 1;
 
@@ -38,31 +46,32 @@ public abstract class SampledHitCounter {
   }
 
   /**
-   * Returns the hits since the last call, and expects as many until the next. Those that came too
-   * long ago are dropped, or the leftovers of many processes could add up to a spike.
+   * Returns the hits since the last call, and sets the sampling rate for as many hits again.
+   * Returns 0 if the last call was more than {@link #RECENT_MILLIS} ago, because old hits from many
+   * processes could add up to a false spike.
    *
-   * @param plenty from how many a rough count will do
+   * @param roughCountThreshold the number of hits from which a rough count is enough
    */
-  public final int takeHits(long millisSinceLastCall, int plenty) {
+  public final int takeHits(long millisSinceLastCall, int roughCountThreshold) {
     int counted = HITS.getAndSet(this, 0);
     int taken = millisSinceLastCall > RECENT_MILLIS ? 0 : counted;
-    boolean rough = taken >= Math.max(plenty, 4 * ROUGH_STRIDE * LEAST_ROUGH_DRAWS);
+    boolean rough = taken >= Math.max(roughCountThreshold, 4 * ROUGH_STRIDE * LEAST_ROUGH_DRAWS);
     stride = rough ? ROUGH_STRIDE : 1;
     weight = weightFor(taken, rough ? ROUGH_STRIDE * LEAST_ROUGH_DRAWS : LEAST_DRAWS);
     return taken;
   }
 
   private void draw(int millis) {
-    int stands = weight;
-    if ((ThreadLocalRandom.current().nextInt() & (stands - 1)) == 0) {
-      int heavier = weightFor(HITS.addAndGet(this, stands * millis), millis * LEAST_DRAWS);
-      if (heavier > stands) {
-        weight = heavier;
+    int sampleWeight = weight;
+    if ((ThreadLocalRandom.current().nextInt() & (sampleWeight - 1)) == 0) {
+      int newWeight = weightFor(HITS.addAndGet(this, sampleWeight * millis), millis * LEAST_DRAWS);
+      if (newWeight > sampleWeight) {
+        weight = newWeight;
       }
     }
   }
 
-  private static int weightFor(int count, int draws) {
-    return Math.max(1, Integer.highestOneBit(count / draws));
+  private static int weightFor(int count, int samples) {
+    return Math.max(1, Integer.highestOneBit(count / samples));
   }
 }

@@ -17,29 +17,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides whether one cache's loads have read the captured tables (rule 9), and tells the user of
- * those that have not. Loader threads call it after each load, with a mark that was read before.
+ * Decides whether one cache's loads have read the captured tables (rule 9), and logs an error for
+ * loads that have not. {@link ReaderOrigin} calls it after each load or probe, usually on the
+ * thread that ran it, with a mark that was read beforehand.
  *
- * <p>A connection that differs from the mark is not always wrong: the mark may be older than a
- * restart or a failover. So a mark that is past the bound proves no difference. Another server is
- * proved to be the wrong one only by a beat that was committed on the captured server after this
- * process had already seen the other, since both were then running.
+ * <p>A connection that differs from the mark is not always wrong, because the mark may date from
+ * before a restart or a failover. So a mark that is older than the bound proves no difference.
+ * Another server is proved wrong only by a beat that was committed on the captured server after
+ * this process first saw the other server. Such a beat shows that both servers were running at
+ * once.
  */
 public final class OriginVerifier {
   private static final Logger log = LoggerFactory.getLogger(OriginVerifier.class);
 
-  /** Past this, the servers are forgotten, and each takes one more beat to be proved wrong. */
+  /**
+   * At this limit all servers are forgotten, and each then takes one more beat to be proved wrong.
+   */
   private static final int MAX_SERVERS = 16;
 
-  /** A difference that no load has met for this long is no longer reported. */
+  /** A difference that no load has seen for this long is no longer reported. */
   private static final Duration REPORT_LIFE = Duration.ofMinutes(10);
 
   public enum OriginVerdict {
     /** The rows may be stored and vouched for. */
     CAPTURED,
-    /** They may be stored unvouched, for readers whose connections lead to the same place. */
+    /** The rows may be stored unvouched, for readers whose connections have the same origin. */
     UNPROVEN,
-    /** They are for the reader who loaded them, and nobody else. */
+    /** The rows go only to the reader who loaded them. */
     ELSEWHERE
   }
 
@@ -58,7 +62,10 @@ public final class OriginVerifier {
     }
   }
 
-  /** The last load that differed from a mark, whose origin was {@code published}. */
+  /**
+   * The last load whose origin differed from a mark's. {@code published} is the origin in that
+   * mark.
+   */
   private record MismatchReport(
       ReaderOrigin loader, Difference difference, boolean proved, String published, long tick) {}
 
@@ -78,7 +85,10 @@ public final class OriginVerifier {
     this.time = time;
   }
 
-  /** Takes each place that a load may have read from. If only some are right, nothing is proved. */
+  /**
+   * Compares a mark with each origin that a load may have read from. If only some of the origins
+   * match, the verdict is {@link OriginVerdict#UNPROVEN}.
+   */
   synchronized OriginVerdict judge(ReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
     hasJudged = true;
     if (seen.stream().anyMatch(ConnectionOrigin::seesPrivateRows)) {
@@ -87,7 +97,7 @@ public final class OriginVerifier {
     CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
     Mark.Coverage coverage = mark.coverage();
     if (captured == null || coverage == null) {
-      // A mark that is missing for a moment does not undo a proof.
+      // A mark that is briefly missing does not undo an earlier proof that these origins are wrong.
       return loader.isElsewhere() && loader.digest() == ConnectionOrigin.digestOf(seen)
           ? OriginVerdict.ELSEWHERE
           : OriginVerdict.UNPROVEN;
@@ -116,12 +126,15 @@ public final class OriginVerifier {
         : OriginVerdict.UNPROVEN;
   }
 
-  /** Whether any of the cache's loaders has shown its connections, and so needs a mark's origin. */
+  /**
+   * Whether any of the cache's loaders has reported an origin, so that the cache needs marks to
+   * carry an origin too.
+   */
   public synchronized boolean hasJudged() {
     return hasJudged;
   }
 
-  /** Returns what is wrong with a loader's connections, unless this later mark explains it. */
+  /** Describes the last mismatch of origins, unless it is old or this later mark explains it. */
   public synchronized Optional<String> problem(Mark mark) {
     if (report == null || time.since(report.tick()).compareTo(REPORT_LIFE) > 0) {
       return Optional.empty();

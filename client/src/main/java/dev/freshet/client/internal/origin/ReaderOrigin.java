@@ -13,20 +13,31 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the connections of one opened cache's readers last led, within one scope (rule 9). That
- * decides which entries those readers may be served.
+ * The origin that one group of readers' connections last had (rule 9). The group is all readers of
+ * an opened cache or, for callers that load for themselves, the readers in one scope. The origin
+ * decides which entries those readers may be served. Loads and probes update it, and readers check
+ * it, on any thread.
  */
 public final class ReaderOrigin {
   private enum OriginState {
-    /** No connection has been seen. One is probed before the first hit. */
+    /** No connection has been seen yet. The first hit waits for a probe of a connection. */
     UNSEEN,
-    /** The database did not answer that probe. Hits go on, and it is repeated in the background. */
+    /**
+     * The database did not answer the first probe. Hits are served, and the probe is repeated in
+     * the background.
+     */
     UNREACHABLE,
-    /** The mark contradicts the connections without proof, so they get only their tied entries. */
+    /**
+     * The mark contradicts the connections, but proves nothing yet. The readers are served only
+     * entries that are tied to their origin.
+     */
     SUSPECT,
-    /** Nothing speaks against the connections, or they were right until a recent restart. */
+    /** Nothing contradicts the connections, or they were right until a recent restart. */
     TRUSTED,
-    /** They were proved not to lead to the captured tables, so they get no entries. */
+    /**
+     * The connections were proved not to lead to the captured tables, so the readers are served no
+     * entries.
+     */
     ELSEWHERE
   }
 
@@ -38,7 +49,7 @@ public final class ReaderOrigin {
   private volatile long digest = CacheEntry.ANY_ORIGIN;
   private volatile OriginState state;
 
-  /** The last load, if nothing could be proved of it. */
+  /** The last load, if its origin was proved neither right nor wrong. */
   private final AtomicReference<@Nullable UnprovenLoad> unproven = new AtomicReference<>();
 
   private record UnprovenLoad(Set<ConnectionOrigin> seen, long at) {}
@@ -56,17 +67,25 @@ public final class ReaderOrigin {
     this.state = trusted ? OriginState.TRUSTED : OriginState.UNSEEN;
   }
 
-  /** Returns {@link CacheEntry#ANY_ORIGIN} until a connection has been seen. */
+  /**
+   * Returns the digest of the last origins seen, or {@link CacheEntry#ANY_ORIGIN} before any were.
+   */
   long digest() {
     return digest;
   }
 
-  /** Whether reads must pass the cache by, until a load shows that they need not. */
+  /**
+   * Whether reads must bypass the cache. They do so until a load shows that the connections are no
+   * longer wrong.
+   */
   public boolean isElsewhere() {
     return state == OriginState.ELSEWHERE;
   }
 
-  /** Judges connections by a mark that was read before they were, and remembers the outcome. */
+  /**
+   * Compares connections with a mark that was read before the connections were used, and remembers
+   * the outcome.
+   */
   public synchronized OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark) {
     OriginVerdict verdict = verifier.judge(this, seen, mark);
     digest = ConnectionOrigin.digestOf(seen);
@@ -82,8 +101,9 @@ public final class ReaderOrigin {
   }
 
   /**
-   * Whether this read should load whatever Redis holds, because a later mark contradicts the last
-   * load. A reader who only had hits would otherwise never be found out. One read is told so.
+   * Whether this read should load regardless of what Redis holds, because a later mark contradicts
+   * the last load's origin. Otherwise a reader who had only hits would never be proved wrong. Only
+   * one read gets true for each such load.
    */
   public boolean needsProof(Mark mark) {
     UnprovenLoad last = unproven.get();
@@ -97,14 +117,14 @@ public final class ReaderOrigin {
   }
 
   /**
-   * Whether these readers may be served an entry with this tie, or with {@link
-   * CacheEntry#ANY_ORIGIN}.
+   * Whether these readers may be served an entry that is tied to this origin digest. The digest of
+   * an entry that is not tied is {@link CacheEntry#ANY_ORIGIN}.
    */
-  public boolean admits(long tie) {
-    OriginState now = state;
-    return tie == CacheEntry.ANY_ORIGIN
-        ? now == OriginState.TRUSTED || now == OriginState.UNREACHABLE
-        : tie == digest && now != OriginState.ELSEWHERE;
+  public boolean admits(long entryOrigin) {
+    OriginState currentState = state;
+    return entryOrigin == CacheEntry.ANY_ORIGIN
+        ? currentState == OriginState.TRUSTED || currentState == OriginState.UNREACHABLE
+        : entryOrigin == digest && currentState != OriginState.ELSEWHERE;
   }
 
   /** Returns the hit, or null if these readers may not be served it. */
@@ -119,8 +139,8 @@ public final class ReaderOrigin {
 
   /** Whether no probe has been answered yet, so that a hit should start one. */
   public boolean isUnseen() {
-    OriginState now = state;
-    return now == OriginState.UNSEEN || now == OriginState.UNREACHABLE;
+    OriginState currentState = state;
+    return currentState == OriginState.UNSEEN || currentState == OriginState.UNREACHABLE;
   }
 
   /**

@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Reads entries and loads keys for an auditor, just as a reader's client would. */
+/**
+ * Implements {@link AuditableCache}. It reads entries behind a mark (rule 4) and loads keys as an
+ * application's client would, but stores nothing. The auditor calls it, and no method blocks.
+ */
 public record CacheAuditReader<K>(
     CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryLoader<K> loader)
     implements AuditableCache<K> {
@@ -36,10 +39,10 @@ public record CacheAuditReader<K>(
   public CompletableFuture<List<CacheEntry>> load(List<K> given) {
     return loader
         .loadUncached(given.stream().map(keys::guess).toList())
-        .thenApply(answers -> answers.stream().map(ReadResult::entry).toList());
+        .thenApply(results -> results.stream().map(ReadResult::entry).toList());
   }
 
-  /** The mark may be a beat old, as a reader's may. */
+  /** Reads an entry behind a mark that may be one beat old, as a reader's mark may. */
   private CompletableFuture<ObservedEntry> sight(EncodedKey<K> key) {
     return new MarkedReader(backend.shards(), cache.marks())
         .read(key.place())
@@ -55,7 +58,7 @@ public record CacheAuditReader<K>(
         Optional.ofNullable(
                 cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE))
             .map(ReadResult::entry)
-            // It ends with the bound whatever it holds, so it cannot be stuck.
+            // An unvouched or tied entry is served only within the bound, so it cannot be stuck.
             .filter(entry -> entry.origin() == CacheEntry.ANY_ORIGIN)
             .filter(entry -> !markedRead.mark().isUnvouched(entry.header().generation())),
         Optional.ofNullable(markedRead.mark().coverage()).map(cache.freshness()::asOf).orElse(0L));

@@ -21,8 +21,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Carries out the invalidations that an application asks for. They go to Redis in every mode, so
- * that a cache is right when it is switched on again. No method blocks.
+ * Carries out the invalidations that an application asks for through {@code FreshCache}. They go to
+ * Redis in every mode, so that a cache is right when it is switched on again. Calls begin on the
+ * application's thread, and no method blocks.
  *
  * @param <K> the type of the application's keys
  */
@@ -43,11 +44,12 @@ public final class CacheInvalidator<K> {
   public CompletableFuture<Void> invalidate(K given) {
     EncodedKey<K> guess = keys.guessWhole(given);
     ShardRouter shards = backend.shards().unguarded();
-    return orUnavailable(shards.ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint())))
+    return orUnavailable(
+            shards.ask(guess.redisKey(), connection -> Mark.read(connection, keys.fingerprint())))
         .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
             key ->
-                orUnavailable(shards.ask(key.redisKey(), link -> erase(link, key)))
+                orUnavailable(shards.ask(key.redisKey(), connection -> erase(connection, key)))
                     .thenCompose(deleted -> forget(key)));
   }
 
@@ -59,7 +61,7 @@ public final class CacheInvalidator<K> {
         backend
             .shards()
             .unguarded()
-            .askAll(link -> new MarkWriter(link).flush(only, cause))
+            .askAll(connection -> new MarkWriter(connection).flush(only, cause))
             .thenCompose(replies -> Futures.all(List.copyOf(replies.values()))));
   }
 
@@ -74,19 +76,22 @@ public final class CacheInvalidator<K> {
     cache.writes().note(keys.names(guess), floor);
     CircuitBreakingShards shards = backend.shards();
     return shards
-        .ask(guess.redisKey(), link -> Mark.read(link, keys.fingerprint()))
+        .ask(guess.redisKey(), connection -> Mark.read(connection, keys.fingerprint()))
         .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
             key -> {
               cache.writes().note(List.of(key.name()), floor);
               return shards
-                  .ask(key.redisKey(), link -> erase(link, key))
+                  .ask(key.redisKey(), connection -> erase(connection, key))
                   .thenCompose(deleted -> forget(key));
             })
         .exceptionally(reported -> null);
   }
 
-  /** Drops what would outlast the entry's deletion: copies, a running load and the near value. */
+  /**
+   * Drops what would outlast the entry's deletion: hot-key copies, a running load, and the value in
+   * the near cache.
+   */
   private CompletableFuture<Void> forget(EncodedKey<K> key) {
     return cache
         .hotKeyRouter()
@@ -94,17 +99,20 @@ public final class CacheInvalidator<K> {
         .thenRun(
             () -> {
               reader.detachRunningLoad(key);
-              // The push comes on another connection, perhaps after the next read.
+              // Redis's notification comes on another connection, perhaps only after the next read.
               Optional.ofNullable(cache.near()).ifPresent(near -> near.drop(key));
             });
   }
 
-  /** The caller may have inserted the row, which the filter must then stop denying. */
-  private CompletableFuture<Void> erase(ShardConnection link, EncodedKey<K> key) {
-    CompletableFuture<Void> deleted = link.unlink(List.of(key.redisKey()));
+  /**
+   * Deletes the entry, and adds the key to any Bloom filter. The caller may have inserted the row,
+   * so the filter must stop ruling the key out.
+   */
+  private CompletableFuture<Void> erase(ShardConnection connection, EncodedKey<K> key) {
+    CompletableFuture<Void> deleted = connection.unlink(List.of(key.redisKey()));
     return keys.fingerprint().hasFilter()
         ? CompletableFuture.allOf(
-            deleted, new BloomFilter(link, keys.fingerprint()).add(List.of(key.name())))
+            deleted, new BloomFilter(connection, keys.fingerprint()).add(List.of(key.name())))
         : deleted;
   }
 

@@ -37,7 +37,11 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Fills entries ahead of readers, by the same leases and under the same cap as they do. */
+/**
+ * Implements {@link WarmableCache}: fills entries before readers ask for them. It takes the same
+ * leases as readers do (rule 1), and its loads count towards the same {@code max-loads}. The warmer
+ * calls it, and no method blocks. Loads run on the cache's loader threads.
+ */
 public final class CachePreloader<K> implements WarmableCache<K> {
   private final CacheState cache;
   private final RedisBackend backend;
@@ -87,7 +91,10 @@ public final class CachePreloader<K> implements WarmableCache<K> {
   }
 
   private final class PreloadBatch {
-    /** An earlier mark could be from before the flush that this batch makes good. */
+    /**
+     * The batch uses only marks requested after this tick. An earlier mark could date from before
+     * the flush that the batch is to repair.
+     */
     private final long began = cache.time().tick();
 
     private final AtomicReference<@Nullable Throwable> redisFailure = new AtomicReference<>();
@@ -142,7 +149,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
       if (confirmed != key) {
         return claim(confirmed);
       }
-      // The pipeline being behind is no reason to warm again.
+      // Any age will do, because a pipeline that is behind is no reason to warm an entry again.
       ReadResult present =
           cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
       if (present != null
@@ -161,17 +168,17 @@ public final class CachePreloader<K> implements WarmableCache<K> {
                       : Optional.empty());
     }
 
-    private int count(ReadResult answer, @Nullable Throwable failure) {
+    private int count(ReadResult result, @Nullable Throwable failure) {
       if (failure != null) {
         return fail(Exceptions.unwrap(failure));
       }
-      if (answer.foreign()) {
+      if (result.foreign()) {
         return fail(
             new SettingsException(
                 "Cache '%s': the DataSource does not lead to the captured tables, so nothing is stored."
                     .formatted(cache.name())));
       }
-      loadMillis.accumulateAndGet(answer.entry().header().loadMillis(), Math::max);
+      loadMillis.accumulateAndGet(result.entry().header().loadMillis(), Math::max);
       return loaded.incrementAndGet();
     }
 

@@ -79,7 +79,7 @@ public final class CacheReader<K> {
         .position()
         .heard()
         .thenCompose(
-            heard ->
+            polled ->
                 switch (cache.position().mode()) {
                   case ON, SERVE_STALE -> readFromRedis(path, wanted, request);
                   case OFF -> request.loader().loadUncached(wanted);

@@ -82,7 +82,8 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
       }
       try {
         value = decoder.decode(result.join(), requirement, CallerLoadingReader::cached);
-        // The next attempt is made only if the entry was damaged, and then no entry will do.
+        // There is another attempt only if the entry could not be decoded, and that attempt must
+        // load.
         requirement = cache.freshness().ownLoad();
       } catch (CompletionException e) {
         throwUnlessLoadFailed(e);

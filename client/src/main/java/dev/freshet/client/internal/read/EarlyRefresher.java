@@ -21,7 +21,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Replaces entries that are still good, in the background and under a lease. */
+/**
+ * Reloads an entry shortly before it expires, under a lease (rule 1), while the old value is still
+ * served. {@link RedisLookup} calls it on a hit, usually on a network thread, and it does not
+ * block.
+ */
 final class EarlyRefresher<K> {
   private static final Logger log = LoggerFactory.getLogger(EarlyRefresher.class);
 
@@ -34,7 +38,10 @@ final class EarlyRefresher<K> {
     this.filler = new EntryFiller(cache, backend);
   }
 
-  /** Does nothing if anyone is refreshing the entry, or has done so since it was sighted. */
+  /**
+   * Refreshes an entry, unless someone else is refreshing it or has replaced it since {@code
+   * markedRead}.
+   */
   CompletableFuture<?> refresh(EncodedKey<K> key, EntryLoader<K> loader, MarkedRead markedRead) {
     if (!running.add(key.place())) {
       return completedFuture(null);

@@ -27,18 +27,25 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Reads the copies of hot keys, and renews them in the background.
+ * Reads the copies of hot keys, and renews them in the background. {@link RedisLookup} calls it, on
+ * a reader's or a network thread, and no method blocks.
  *
- * <p>A copy keeps the as-of that its entry had, and no mark advances it. So it keeps the bound even
- * if nobody deletes it. It is leased before the entry is read, and deleted after the entry is, so a
- * change that overtakes the copying revokes it. It carries the generation of the shard that it lies
- * on, so a flush ends it.
+ * <p>A copy keeps the as-of that its entry had, and no mark advances that as-of (rule 7). So a copy
+ * keeps the bound even if nobody deletes it. The copy is leased before the entry is read, and is
+ * deleted after the entry is deleted, so a change during the copying revokes the lease (rule 1). A
+ * copy carries the generation of the shard that holds it, so a flush ends the copy too.
  */
 final class HotKeyCopier<K> {
-  /** However long the bound, a copy that a deletion has missed is not served for longer. */
+  /**
+   * However long the bound is, a copy that a deletion has missed is not served for longer than
+   * this, plus jitter.
+   */
   private static final Duration LONGEST_LIFE = Duration.ofSeconds(5);
 
-  /** Of a life: the most that is added to it, and how much of it passes before a renewal. */
+  /**
+   * A fraction of a copy's lifetime, with two uses: the largest jitter that is added to the
+   * lifetime, and how much of the lifetime passes before the copy is renewed.
+   */
   private static final double SHARE = 0.25;
 
   private final CacheState cache;
@@ -49,7 +56,10 @@ final class HotKeyCopier<K> {
   private final long lifeMillis;
   private final Set<EntryLocation> renewing = ConcurrentHashMap.newKeySet();
 
-  /** An entry, and its as-of by the clock that first told it. */
+  /**
+   * The entry to copy. Its as-of is as Redis or the load gave it, before {@code clock-skew} is
+   * subtracted.
+   */
   private record OriginalEntry(CacheEntry entry, long asOf, boolean unvouched) {
     OriginalEntry(CacheEntry entry, long asOf, Mark judgedBy) {
       this(entry, asOf, judgedBy.isUnvouched(entry.header().generation()));
@@ -65,7 +75,10 @@ final class HotKeyCopier<K> {
     this.lifeMillis = Math.min(cache.tuning().maxStaleness().toMillis(), LONGEST_LIFE.toMillis());
   }
 
-  /** Never fails: the result is empty unless the copy is there and the need accepts it. */
+  /**
+   * Reads a copy. The result never fails, and is empty unless the copy exists and the request's
+   * requirement accepts it.
+   */
   CompletableFuture<Optional<ReadResult>> read(
       EncodedKey<K> key, EntryLocation copy, ReadRequest<K> request) {
     return entries
@@ -81,20 +94,24 @@ final class HotKeyCopier<K> {
 
   private Optional<ReadResult> judge(
       EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
-    ReadResult good = loader.origin().admit(cache.freshness().judgeCopy(markedRead, key.shape()));
-    // Other variants keep a hash alive, and with it a lease that has lapsed.
+    ReadResult hit = loader.origin().admit(cache.freshness().judgeCopy(markedRead, key.shape()));
+    // A variant's lease may have expired and still be there, because other variants keep the hash
+    // alive.
     boolean free = !markedRead.stored().isLeased() || copy.isVariant();
-    if (free && (good == null || isDue(good.entry()))) {
+    if (free && (hit == null || isDue(hit.entry()))) {
       renew(key, copy, loader, markedRead);
     }
-    return Optional.ofNullable(good);
+    return Optional.ofNullable(hit);
   }
 
   private boolean isDue(CacheEntry copy) {
     return copy.header().expiresAt() - cache.time().now() < lifeMillis * (1 - SHARE);
   }
 
-  /** After a failure the lease stays, so that nobody tries again until the copy's key expires. */
+  /**
+   * Renews a copy in the background. After a failure the lease stays, so that nobody tries again
+   * until the copy's key expires.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits; a failure is counted.
   private void renew(
       EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
@@ -117,29 +134,30 @@ final class HotKeyCopier<K> {
   }
 
   /**
-   * A missing entry is left to the readers to load. The entry is judged by a new mark, since one
-   * from before a flush would let it into the generation after.
+   * Copies the entry under the lease. If the entry is missing, readers are left to load it. The
+   * entry is evaluated against a new mark, because a mark from before a flush would let a flushed
+   * entry be copied into the new generation.
    */
   private CompletableFuture<Boolean> copyInto(
       Lease lease, EncodedKey<K> key, EntryLoader<K> loader, Mark mark) {
     long leasedAt = cache.time().tick();
     return entries
         .readWithMarkAfter(leasedAt, key.place())
-        .thenApply(own -> original(key, own))
+        .thenApply(entryRead -> original(key, entryRead))
         .exceptionallyCompose(ownShardIsDown -> load(key, loader, lease, mark))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
   }
 
-  private Optional<OriginalEntry> original(EncodedKey<K> key, MarkedRead own) {
+  private Optional<OriginalEntry> original(EncodedKey<K> key, MarkedRead entryRead) {
     FreshnessPolicy freshness = cache.freshness();
-    return Optional.ofNullable(freshness.judge(own, key.shape(), freshness.withinBound()))
-        .map(good -> new OriginalEntry(good.entry(), freshness.asTold(good), own.mark()));
+    return Optional.ofNullable(freshness.judge(entryRead, key.shape(), freshness.withinBound()))
+        .map(hit -> new OriginalEntry(hit.entry(), freshness.asTold(hit), entryRead.mark()));
   }
 
   private CompletableFuture<Optional<OriginalEntry>> load(
       EncodedKey<K> key, EntryLoader<K> loader, Lease lease, Mark mark) {
     if (!loader.loadsInBackground()) {
-      // Its reader does not wait for the copy, and nobody else can run its loader.
+      // Only the reader's thread can run this loader, and the reader does not wait for the copy.
       return completedFuture(Optional.empty());
     }
     CompletableFuture<ReadResult> load =
@@ -152,7 +170,10 @@ final class HotKeyCopier<K> {
                 : Optional.of(new OriginalEntry(loaded.entry(), loaded.asOf(), Mark.NONE)));
   }
 
-  /** The bytes of a value in chunks are spread already. */
+  /**
+   * Stores a copy. A chunked value is not copied, because its chunks are already spread over the
+   * shards.
+   */
   private CompletableFuture<Boolean> fill(Lease lease, OriginalEntry original, Mark mark) {
     CacheEntry entry = original.entry();
     if (entry.isManifest() || ChunkStore.areNeededFor(entry)) {

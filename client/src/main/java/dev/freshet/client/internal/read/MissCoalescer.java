@@ -14,81 +14,87 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/** Lets the readers of a key in this process share one {@link MissResolver}. */
+/**
+ * Lets the readers in this process that miss the same key share one {@link MissResolver}, and so
+ * one load. A reader that joins another's load still checks the result against its own requirement
+ * (rule 7). {@link CacheReader} calls this on any thread, and no method blocks.
+ */
 final class MissCoalescer<K> {
-  private final Function<ReadRequest<K>, MissResolver<K>> launch;
+  private final Function<ReadRequest<K>, MissResolver<K>> newResolver;
   private final ConcurrentMap<EntryLocation, CompletableFuture<ReadResult>> running =
       new ConcurrentHashMap<>();
 
-  MissCoalescer(Function<ReadRequest<K>, MissResolver<K>> launch) {
-    this.launch = launch;
+  MissCoalescer(Function<ReadRequest<K>, MissResolver<K>> newResolver) {
+    this.newResolver = newResolver;
   }
 
   /**
-   * Joins the flights that are under way, starts one for all other keys, and tries again for those
-   * whose answer is too old for this read, or was for the flight's own reader only. The answers are
-   * in the order of the keys.
+   * Returns a result for each key, in order. A key joins a resolver that is already running for it,
+   * and one new resolver takes all other keys. A key is tried again if its result is too old for
+   * this read, or was only for the reader who loaded it (rule 9).
    */
   CompletableFuture<List<ReadResult>> join(List<PendingMiss<K>> keys, ReadRequest<K> request) {
     List<PendingMiss<K>> own = new ArrayList<>();
-    List<CompletableFuture<ReadResult>> answers = new ArrayList<>();
+    List<CompletableFuture<ReadResult>> results = new ArrayList<>();
     for (PendingMiss<K> pending : keys) {
       if (pending.alone) {
         own.add(pending);
-        answers.add(pending.answer);
+        results.add(pending.answer);
         continue;
       }
-      EntryLocation place = pending.key.place();
+      EntryLocation location = pending.key.place();
       CompletableFuture<ReadResult> shared = new CompletableFuture<>();
-      CompletableFuture<ReadResult> earlier = running.putIfAbsent(place, shared);
+      CompletableFuture<ReadResult> earlier = running.putIfAbsent(location, shared);
       if (earlier == null) {
         own.add(pending);
-        // Removed first, so that a joiner who must try again starts the next flight.
+        // Remove the key before completing it, so that a joiner that must retry starts a new
+        // resolver.
         Futures.pass(
-            pending.answer.whenComplete((answer, failure) -> running.remove(place, shared)),
+            pending.answer.whenComplete((result, failure) -> running.remove(location, shared)),
             shared);
       }
-      answers.add(earlier == null ? shared : earlier);
+      results.add(earlier == null ? shared : earlier);
     }
     if (!own.isEmpty()) {
-      launch.apply(request).round(own);
+      newResolver.apply(request).round(own);
     }
-    return Futures.all(answers).thenCompose(first -> replaceUnfit(keys, first, request));
+    return Futures.all(results).thenCompose(first -> replaceUnfit(keys, first, request));
   }
 
-  /** Keeps later readers from joining a load that has already begun, for any variant. */
-  void detach(EntryLocation place) {
-    if (place.isVariant()) {
-      running.keySet().removeIf(other -> Arrays.equals(other.key(), place.key()));
+  /** Keeps later readers from joining a load that has already begun, for any variant of the key. */
+  void detach(EntryLocation location) {
+    if (location.isVariant()) {
+      running.keySet().removeIf(other -> Arrays.equals(other.key(), location.key()));
     } else {
-      running.remove(place);
+      running.remove(location);
     }
   }
 
   private CompletableFuture<List<ReadResult>> replaceUnfit(
-      List<PendingMiss<K>> keys, List<ReadResult> answers, ReadRequest<K> request) {
-    List<Integer> unfit = new ArrayList<>();
-    List<PendingMiss<K>> again = new ArrayList<>();
+      List<PendingMiss<K>> keys, List<ReadResult> results, ReadRequest<K> request) {
+    List<Integer> retryIndexes = new ArrayList<>();
+    List<PendingMiss<K>> retries = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       PendingMiss<K> pending = keys.get(i);
-      // Only a key that had a flight of its own has been given an answer directly.
+      // A key's own future is completed only if this read ran the resolver for that key.
       boolean joined = !pending.answer.isDone();
-      if (joined && answers.get(i).foreign()) {
-        unfit.add(i);
-        again.add(PendingMiss.alone(pending.key, pending.withoutRedis));
-      } else if (!request.requirement().accepts(answers.get(i))) {
-        unfit.add(i);
-        again.add(new PendingMiss<>(pending.key, pending.withoutRedis));
+      if (joined && results.get(i).foreign()) {
+        retryIndexes.add(i);
+        retries.add(PendingMiss.alone(pending.key, pending.withoutRedis));
+      } else if (!request.requirement().accepts(results.get(i))) {
+        retryIndexes.add(i);
+        retries.add(new PendingMiss<>(pending.key, pending.withoutRedis));
       }
     }
-    if (again.isEmpty()) {
-      return completedFuture(answers);
+    if (retries.isEmpty()) {
+      return completedFuture(results);
     }
-    return join(again, request)
+    return join(retries, request)
         .thenApply(
             newer -> {
-              List<ReadResult> all = new ArrayList<>(answers);
-              IntStream.range(0, unfit.size()).forEach(i -> all.set(unfit.get(i), newer.get(i)));
+              List<ReadResult> all = new ArrayList<>(results);
+              IntStream.range(0, retryIndexes.size())
+                  .forEach(i -> all.set(retryIndexes.get(i), newer.get(i)));
               return all;
             });
   }

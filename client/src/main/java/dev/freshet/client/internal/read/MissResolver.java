@@ -26,9 +26,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Gets the values of the keys that one read has missed, in rounds. A round looks at each key again,
- * and takes the leases that are free. Those keys are loaded together, while the rest wait for their
- * holders and go into the next round. No load waits for another key, so flights cannot deadlock.
+ * Gets the values of the keys that one read has missed. {@link MissCoalescer} starts it, and it
+ * continues on network and timer threads without blocking.
+ *
+ * <p>It works in rounds. A round reads each key's mark and entry again (rule 7), and takes the
+ * leases that are free (rule 1). The leased keys are loaded together. The other keys wait for their
+ * lease holders, and go into the next round. No load waits for another key, so resolvers cannot
+ * deadlock.
  */
 final class MissResolver<K> {
   private static final Duration SHORTEST_POLL = Duration.ofMillis(2);
@@ -50,11 +54,14 @@ final class MissResolver<K> {
     this.loader = request.loader();
   }
 
-  /** Sees to it that each key gets an answer that the need accepts, or a failure. */
+  /**
+   * Runs a round, and schedules further rounds until each key has a result that the requirement
+   * accepts, or a failure.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the keys.
   void round(List<PendingMiss<K>> keys) {
-    long began = cache.time().tick();
-    Futures.all(keys.stream().map(pending -> consult(pending, began)).toList())
+    long roundStartTick = cache.time().tick();
+    Futures.all(keys.stream().map(pending -> consult(pending, roundStartTick)).toList())
         .thenAccept(claims -> loadOrWait(keys, claims))
         .whenComplete(
             (done, failure) -> {
@@ -64,23 +71,28 @@ final class MissResolver<K> {
             });
   }
 
-  /** Answers the key, or claims it, or does neither if another process is loading it. */
-  private CompletableFuture<Optional<LoadClaim<K>>> consult(PendingMiss<K> pending, long began) {
+  /**
+   * Completes the key from Redis if possible, or else returns a claim to load it. Does neither if
+   * another process is loading the key.
+   */
+  private CompletableFuture<Optional<LoadClaim<K>>> consult(
+      PendingMiss<K> pending, long roundStartTick) {
     Optional<LoadClaim<K>> unleased = Optional.of(LoadClaim.withoutLease(pending.key, Mark.NONE));
     if (pending.withoutRedis) {
       cache.stats().refused(CacheStats.FillFailure.UNAVAILABLE);
       return completedFuture(unleased);
     }
-    EntryLocation place = pending.key.place();
+    EntryLocation location = pending.key.place();
     if (pending.alone) {
-      // The mark tells whether the loader's connections have come to lead to the right place.
+      // The load needs a mark to show whether the loader's connections now lead to the captured
+      // tables.
       return entries
-          .readMark(place)
+          .readMark(location)
           .thenApply(mark -> Optional.of(LoadClaim.withoutLease(pending.key, mark)))
           .exceptionally(reported -> unleased);
     }
     return entries
-        .readWithMarkAfter(began, place)
+        .readWithMarkAfter(roundStartTick, location)
         .thenCompose(
             markedRead ->
                 find(pending, markedRead)
@@ -98,7 +110,9 @@ final class MissResolver<K> {
             });
   }
 
-  /** Looks at the entry, and then at what earlier holders have handed off. */
+  /**
+   * Looks for an acceptable value in the entry, and then in the hand-offs of earlier lease holders.
+   */
   private CompletableFuture<Optional<ReadResult>> find(
       PendingMiss<K> pending, MarkedRead markedRead) {
     CompletableFuture<Optional<ReadResult>> found =
@@ -106,54 +120,54 @@ final class MissResolver<K> {
     for (LoadHandOff handOff : pending.handOffs()) {
       found =
           found.thenCompose(
-              answer ->
-                  answer.isPresent()
-                      ? completedFuture(answer)
+              result ->
+                  result.isPresent()
+                      ? completedFuture(result)
                       : collect(pending, handOff, markedRead.mark()));
     }
     return found;
   }
 
   private CompletableFuture<Optional<ReadResult>> collect(
-      PendingMiss<K> pending, LoadHandOff handOff, Mark ofKey) {
-    EntryLocation place = EntryLocation.of(handOff.key());
+      PendingMiss<K> pending, LoadHandOff handOff, Mark keyMark) {
+    EntryLocation location = EntryLocation.of(handOff.key());
     return entries
-        .readUnmarked(place)
+        .readUnmarked(location)
         .thenCompose(
             markedRead -> {
               if (markedRead.stored().entry() != null) {
                 pending.forget(handOff);
               }
-              return judge(pending, place, markedRead, ofKey);
+              return judge(pending, location, markedRead, keyMark);
             })
-        // It may lie on a shard that is down, while the key's own is up.
+        // The hand-off may be on a shard that is down, while the key's own shard is up.
         .exceptionally(failure -> Optional.empty());
   }
 
   private CompletableFuture<Optional<ReadResult>> judge(
-      PendingMiss<K> pending, EntryLocation place, MarkedRead markedRead, Mark ofKey) {
+      PendingMiss<K> pending, EntryLocation location, MarkedRead markedRead, Mark keyMark) {
     ReadResult hit = cache.freshness().judge(markedRead, pending.key.shape(), requirement);
     if (hit == null || hit.entry().header().equals(pending.torn)) {
       return completedFuture(Optional.empty());
     }
     if (loader.origin().admit(hit) != null) {
-      return whole(pending, place, hit);
+      return whole(pending, location, hit);
     }
-    // Without this probe, each process would load the key again after its own or the database's
-    // start.
+    // The entry may be tied to an origin that this process has not seen yet. Without a probe, each
+    // process would load the key again after its own restart or the database's.
     return loader
-        .probeOrigin(requirement.startTick(), ofKey)
+        .probeOrigin(requirement.startTick(), keyMark)
         .thenCompose(
             probed ->
                 loader.origin().admit(hit) != null
-                    ? whole(pending, place, hit)
+                    ? whole(pending, location, hit)
                     : completedFuture(Optional.empty()));
   }
 
   private CompletableFuture<Optional<ReadResult>> whole(
-      PendingMiss<K> pending, EntryLocation place, ReadResult hit) {
+      PendingMiss<K> pending, EntryLocation location, ReadResult hit) {
     return backend
-        .whole(place, hit)
+        .whole(location, hit)
         .thenApply(
             whole -> {
               if (whole.isEmpty()) {
@@ -177,11 +191,14 @@ final class MissResolver<K> {
                         .filter(own -> hasWaitedEnough(pending)));
   }
 
-  /** The time suffices for a holder to get its turn and load, and a dead one's lease to lapse. */
+  /**
+   * Whether to stop waiting for a lease and load without it. The time limit is enough for a holder
+   * to wait under {@code max-loads} and then load, and for a dead holder's lease to expire.
+   */
   private boolean hasWaitedEnough(PendingMiss<K> pending) {
-    Duration patience = cache.tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM);
+    Duration maxWait = cache.tuning().loadTimeout().multipliedBy(2).plus(Lease.TERM);
     return pending.hasSeenEnoughHolders()
-        || cache.time().since(requirement.startTick()).compareTo(patience) > 0;
+        || cache.time().since(requirement.startTick()).compareTo(maxWait) > 0;
   }
 
   private void loadOrWait(List<PendingMiss<K>> keys, List<Optional<LoadClaim<K>>> claims) {

@@ -11,36 +11,45 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key that a read has missed, and that a {@link MissResolver} answers. One step touches it at a
- * time.
+ * A key that a read has missed, and that a {@link MissResolver} completes. The resolver's steps may
+ * run on different threads, but only one step uses this object at a time.
  */
 final class PendingMiss<K> {
-  /** A waiter needs only one holder to finish, and the earliest do so first. */
+  /**
+   * If this many lease holders in a row finish without leaving a value, a waiting reader stops
+   * waiting and loads the key itself. The reader needs only one holder's value, and the earliest
+   * holders finish first.
+   */
   private static final int MOST_HOLDERS_AWAITED = 4;
 
   final EncodedKey<K> key;
   final boolean withoutRedis;
 
-  /** Whether it is loaded for this read only, with no look at its entry and no lease. */
+  /** Whether the key is loaded for this read only, without reading its entry or taking a lease. */
   final boolean alone;
 
   final CompletableFuture<ReadResult> answer = new CompletableFuture<>();
 
-  /** Of a manifest whose chunks were not all there, which are not worth fetching again. */
+  /** The header of a manifest that had missing chunks, so that its chunks are not fetched again. */
   volatile CacheEntry.@Nullable Header torn;
 
-  /** Of the leases that this key was seen under. */
+  /**
+   * Where the holders of the leases that this read has seen on the key would hand off their values.
+   */
   private final Set<LoadHandOff> handOffs = ConcurrentHashMap.newKeySet();
 
-  /** If Redis has already kept the read waiting in vain, it is not asked again. */
+  /**
+   * Set {@code withoutRedis} if the read has already waited a whole timeout for Redis, so that
+   * Redis is not asked again.
+   */
   PendingMiss(EncodedKey<K> key, boolean withoutRedis) {
     this(key, withoutRedis, false);
   }
 
-  private PendingMiss(EncodedKey<K> key, boolean withoutRedis, boolean alone) {
+  private PendingMiss(EncodedKey<K> key, boolean withoutRedis, boolean isUnshared) {
     this.key = key;
     this.withoutRedis = withoutRedis;
-    this.alone = alone;
+    this.alone = isUnshared;
   }
 
   static <K> PendingMiss<K> alone(EncodedKey<K> key, boolean withoutRedis) {
@@ -55,7 +64,9 @@ final class PendingMiss<K> {
     handOffs.add(handOff);
   }
 
-  /** Whether so many holders have left nothing that the next is unlikely to. */
+  /**
+   * Whether so many lease holders have left no value that the next holder is unlikely to leave one.
+   */
   boolean hasSeenEnoughHolders() {
     return handOffs.size() > MOST_HOLDERS_AWAITED;
   }

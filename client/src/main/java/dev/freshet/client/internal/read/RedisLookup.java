@@ -98,7 +98,7 @@ final class RedisLookup<K> {
                   ? probeThenEvaluate(key, request, read)
                   : lookUpEntry(confirmed, request, /* guessed= */ false);
             })
-        .thenCompose(result -> result);
+        .thenCompose(nested -> nested);
   }
 
   private CompletableFuture<LookupResult<K>> missAfterFailure(

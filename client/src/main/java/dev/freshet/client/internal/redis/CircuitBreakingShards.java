@@ -23,8 +23,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The shards, each behind a circuit breaker. Once half of a server's last ten requests went
- * unanswered, requests fail at once, and a few are let through now and then to find its recovery.
+ * Sends one client's requests to the Redis shards, with a circuit breaker for each server. Once
+ * half of a server's last ten requests have gone unanswered, further requests fail at once. A few
+ * are let through now and then, to detect that the server has recovered. The read path calls this
+ * on any thread, and no request blocks.
  */
 public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(CircuitBreakingShards.class);
@@ -34,12 +36,13 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
           .slidingWindowSize(10)
           .minimumNumberOfCalls(5)
           .failureRateThreshold(50)
-          // A connection that was merely reset fails all its requests together: come back soon.
+          // A connection that was merely reset fails all its requests at once, so the first wait is
+          // short.
           .waitIntervalFunctionInOpenState(
               IntervalFunction.ofExponentialBackoff(
                   Duration.ofMillis(100), 2, Duration.ofSeconds(2)))
           .permittedNumberOfCallsInHalfOpenState(2)
-          // An error that comes as a reply has kept nobody waiting.
+          // An error reply does not count as a failure, because it has kept nobody waiting.
           .recordException(failure -> !RedisErrors.isError(failure))
           .writableStackTraceEnabled(false)
           .build();
@@ -50,48 +53,63 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
   private final ConcurrentMap<ServerBreaker, CircuitBreaker> breakers = new ConcurrentHashMap<>();
   private final AtomicBoolean toldOfNoTracking = new AtomicBoolean();
 
-  /** Unlike a shard, it stays the same when its slots change. */
+  /**
+   * The key of a breaker. Unlike a {@link Shard}, it stays the same when the server's slots change.
+   */
   private record ServerBreaker(String host, int port) {}
 
   public CircuitBreakingShards(ShardRouter shards, RedisOutageLog outageLog) {
     this.shards = shards;
-    // By the wall clock, a step back would keep a breaker open.
+    // The breakers run on ticks, because a backward step of the wall clock would keep a breaker
+    // open.
     InstantSource ticks = () -> Instant.EPOCH.plusNanos(shards.time().tick());
     this.config = CircuitBreakerConfig.from(BREAKER).clock(ticks.withZone(ZoneOffset.UTC)).build();
     this.outageLog = outageLog;
   }
 
-  /** Makes a request of the shard that holds a key, and reports a failure. */
+  /** Sends a request to the shard that holds a key, and reports any failure to the outage log. */
   public <T extends @Nullable Object> CompletableFuture<T> ask(
       byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
     return guarded(key, shard -> shards.link(shard).thenCompose(request));
   }
 
-  /** Like {@link #ask}, on the link that tracks what it reads if the server allows that. */
+  /**
+   * Like {@link #ask}, on the connection that tracks the keys it reads, if the server allows
+   * tracking.
+   */
   public <T> CompletableFuture<T> askTracking(
       byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
     return guarded(
-        key, shard -> shards.trackingLink(shard).thenCompose(link -> request.apply(noting(link))));
+        key,
+        shard ->
+            shards
+                .trackingLink(shard)
+                .thenCompose(connection -> request.apply(noting(connection))));
   }
 
-  /** False once a server has refused to track. */
+  /** False once a server has refused {@code CLIENT TRACKING}. */
   public boolean mayTrack() {
     return !toldOfNoTracking.get();
   }
 
-  /** For what must be tried whatever the breakers say. */
+  /**
+   * Returns the shards without breakers, for requests that must be tried even while a breaker is
+   * open.
+   */
   public ShardRouter unguarded() {
     return shards;
   }
 
   @Override
   public CompletableFuture<byte @Nullable []> get(byte[] key) {
-    return ask(key, link -> link.get(key));
+    return ask(key, connection -> connection.get(key));
   }
 
   @Override
   public CompletableFuture<?> set(byte[] key, byte[] value, Duration ttl) {
-    return ask(key, link -> link.call(redis -> redis.set(key, value, SetArgs.Builder.px(ttl))));
+    return ask(
+        key,
+        connection -> connection.call(redis -> redis.set(key, value, SetArgs.Builder.px(ttl))));
   }
 
   @Override
@@ -120,11 +138,13 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
         : breakers.computeIfAbsent(server, same -> CircuitBreaker.of(shard.toString(), config));
   }
 
-  private ShardConnection noting(ShardConnection link) {
-    if (link.tracking() == null && !toldOfNoTracking.get() && !toldOfNoTracking.getAndSet(true)) {
+  private ShardConnection noting(ShardConnection connection) {
+    if (connection.tracking() == null
+        && !toldOfNoTracking.get()
+        && !toldOfNoTracking.getAndSet(true)) {
       log.warn(
           "Redis does not allow CLIENT TRACKING over RESP3, so reads go on without a near cache");
     }
-    return link;
+    return connection;
   }
 }

@@ -7,7 +7,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Says that Redis is failing, but not once for every read. */
+/** Logs that Redis is failing, at most once every 30 seconds. */
 public final class RedisOutageLog {
   private static final Logger log = LoggerFactory.getLogger(RedisOutageLog.class);
 

@@ -21,9 +21,10 @@ import dev.freshet.core.settings.CacheTuning;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one client keeps for one cache, however often the cache is opened.
+ * The objects that one client keeps for one cache. They are shared, however often the cache is
+ * opened.
  *
- * @param near null if the cache has none
+ * @param near null if the cache has no near cache
  */
 public record CacheState(
     CacheSettings settings,
@@ -50,12 +51,12 @@ public record CacheState(
             ? HotKeyRouter.disabled(time)
             : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
     CacheStats stats = new CacheStats(time);
-    ModeSwitch position =
+    ModeSwitch mode =
         backend == null
             ? new ModeSwitch(settings.name(), completedFuture(true))
             : backend.periodicSync().enrol(settings.name(), stats);
     ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
-    FreshnessPolicy freshness = new FreshnessPolicy(tuning, position, reference, time);
+    FreshnessPolicy freshness = new FreshnessPolicy(tuning, mode, reference, time);
     MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
     LocalWriteTracker writes = new LocalWriteTracker();
     boolean keepsAny =
@@ -67,7 +68,7 @@ public record CacheState(
             : null;
     return new CacheState(
         settings,
-        position,
+        mode,
         freshness,
         new LoadExecutor(settings, stats, time),
         marks,

@@ -16,16 +16,20 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 
-/** Says why the marks do not vouch for a client's caches, if they do not. */
+/**
+ * Implements {@code Freshet.problems()}. It reads each shard's mark, and describes why the marks do
+ * not vouch for the client's caches, if they do not. It blocks the calling thread until Redis
+ * answers or times out.
+ */
 public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
 
   public List<String> of(ShardRouter shards) {
     return shards
         .askAll(
-            link ->
+            connection ->
                 reference
-                    .measureUnlessKnown(link)
-                    .thenCombine(ShardMark.read(link), (measured, mark) -> mark))
+                    .measureUnlessKnown(connection)
+                    .thenCombine(ShardMark.read(connection), (measured, mark) -> mark))
         .thenCompose(
             replies ->
                 Futures.all(
@@ -62,11 +66,12 @@ public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
             failure -> List.of(shard + " does not answer: " + Exceptions.describe(failure)));
   }
 
-  private static Optional<String> problem(CacheState cache, Shard shard, ShardMark whole) {
-    Mark mark = whole.of(cache.settings().fingerprint());
-    Optional<String> own = cache.originVerifier().problem(mark).or(cache.freshness()::clockProblem);
-    if (own.isPresent()) {
-      return own;
+  private static Optional<String> problem(CacheState cache, Shard shard, ShardMark shardMark) {
+    Mark mark = shardMark.of(cache.settings().fingerprint());
+    Optional<String> localProblem =
+        cache.originVerifier().problem(mark).or(cache.freshness()::clockProblem);
+    if (localProblem.isPresent()) {
+      return localProblem;
     }
     if (mark.coverage() == null) {
       return Optional.of(

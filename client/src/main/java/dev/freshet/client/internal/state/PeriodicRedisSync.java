@@ -12,8 +12,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Keeps one client in touch with its operators and the {@link ReferenceClock}, from the opening of
- * its first cache.
+ * Runs one client's periodic exchanges with Redis: it polls the caches' modes five times a second,
+ * and once a second reports usage and measures the {@link ReferenceClock}. It starts when the
+ * client's first cache is opened, and then runs on a background worker.
  */
 final class PeriodicRedisSync implements AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(200);
@@ -38,17 +39,20 @@ final class PeriodicRedisSync implements AutoCloseable {
     this.time = time;
   }
 
-  /** Reports a cache's counts from now on, and returns its switch. */
+  /** Includes a cache's counts in later reports, and returns the cache's mode switch. */
   ModeSwitch enrol(String cache, CacheStats stats) {
     usage.add(cache, stats);
-    ModeSwitch own = modePoller.switchOf(cache);
+    ModeSwitch modeSwitch = modePoller.switchOf(cache);
     if (!started.getAndSet(true)) {
       step(1);
     }
-    return own;
+    return modeSwitch;
   }
 
-  /** Waits briefly for a last report, which is the only one of a program that ends soon. */
+  /**
+   * Sends a last report and waits briefly for it. For a short-lived program, this is the only
+   * report.
+   */
   @Override
   public void close() {
     closed = true;

@@ -18,7 +18,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One client's way to Redis, which all its caches share. */
+/**
+ * One client's connections to Redis and its background work, which all of the client's caches
+ * share.
+ */
 public final class RedisBackend implements AutoCloseable {
   private final DeploymentSettings deployment;
   private final RedisOutageLog outageLog;
@@ -75,14 +78,17 @@ public final class RedisBackend implements AutoCloseable {
     return periodicSync;
   }
 
-  /** Fetches any chunks that a hit lists; empty if there is no hit, or they are not all there. */
+  /**
+   * Returns a hit with its whole value, after fetching the chunks if the entry is a manifest. The
+   * result is empty if the hit is null or a chunk is missing.
+   */
   public CompletableFuture<Optional<ReadResult>> whole(
-      EntryLocation place, @Nullable ReadResult hit) {
+      EntryLocation location, @Nullable ReadResult hit) {
     if (hit == null || !hit.entry().isManifest()) {
       return completedFuture(Optional.ofNullable(hit));
     }
     return chunks
-        .join(place.stem(), hit.entry())
+        .join(location.stem(), hit.entry())
         .exceptionally(reported -> Optional.empty())
         .thenApply(
             whole ->

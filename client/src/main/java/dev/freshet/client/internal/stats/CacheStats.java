@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 
-/** One cache's counts. Meters read them, so no code of a registry's runs in a read. */
+/**
+ * One cache's counters, which any thread may update. Meters poll them, so a read never runs the
+ * code of a metrics registry.
+ */
 public final class CacheStats {
   private static final long WINDOW_MILLIS = 10_000;
 
@@ -22,7 +25,7 @@ public final class CacheStats {
     UNAVAILABLE
   }
 
-  /** How many loads ended one way, and how long they ran. */
+  /** The number of loads with one outcome, and their total duration. */
   public record LoadTimer(LongAdder count, LongAdder nanos) {
     LoadTimer() {
       this(new LongAdder(), new LongAdder());
@@ -34,7 +37,9 @@ public final class CacheStats {
     }
   }
 
-  /** The greatest ages that were served in one stretch of time, and in the one before. */
+  /**
+   * The greatest age that was served in one window of time, and the greatest in the window before.
+   */
   private record AgeHistogram(long window, long greatest, long greatestBefore) {
     AgeHistogram with(long now, long age) {
       long current = now / WINDOW_MILLIS;
@@ -61,7 +66,10 @@ public final class CacheStats {
   private final AtomicReference<AgeHistogram> ages =
       new AtomicReference<>(new AgeHistogram(0, 0, 0));
 
-  /** This is a large part of a near hit, so it is done only once someone looks. */
+  /**
+   * Recording ages is a large part of the cost of a near-cache hit, so it is off until metrics are
+   * bound.
+   */
   private volatile boolean notesAges;
 
   public CacheStats(TimeSource time) {

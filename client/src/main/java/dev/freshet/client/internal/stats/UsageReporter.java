@@ -19,8 +19,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adds what one client's caches have counted to the fleet's counts. A report that fails is not sent
- * again, since it may have arrived.
+ * Adds one client's counts of reads and loads to the totals that Redis keeps for all clients.
+ * {@code PeriodicRedisSync} calls it once a second. A report that fails is not sent again, since it
+ * may have arrived.
  */
 public final class UsageReporter {
   private static final Logger log = LoggerFactory.getLogger(UsageReporter.class);
@@ -41,20 +42,25 @@ public final class UsageReporter {
     tallies.put(cache, stats);
   }
 
-  /** Sends what is new, unless the last report is still on its way. The result never fails. */
+  /**
+   * Sends what was counted since the last report, unless that report is still being sent. The
+   * result never fails.
+   */
   public synchronized CompletableFuture<?> report() {
     if (sending.isDone()) {
       Map<UsageCounter, Long> amounts = new HashMap<>();
       tallies.forEach((cache, stats) -> noteNew(cache, stats, amounts));
       if (!amounts.isEmpty()) {
         sending =
-            anyShard.ask(link -> UsageCounter.add(link, amounts)).exceptionally(this::noteFailure);
+            anyShard
+                .ask(connection -> UsageCounter.add(connection, amounts))
+                .exceptionally(this::noteFailure);
       }
     }
     return sending;
   }
 
-  /** Reads meet all other failures too, and say so. */
+  /** Logs once that Redis refused the command. Reads hit all other failures too, and log them. */
   private boolean noteFailure(Throwable failure) {
     if (RedisErrors.isRefusal(failure) && !warned.getAndSet(true)) {
       log.warn(
