@@ -72,12 +72,12 @@ public final class FreshetAutoConfiguration {
     if (isCachingOff(environment)) {
       return FreshetCacheManager.none();
     }
-    DeserializationAllowList trusted =
+    DeserializationAllowList allowList =
         new DeserializationAllowList(
             AutoConfigurationPackages.has(beans)
                 ? AutoConfigurationPackages.get(beans)
                 : List.of());
-    JavaSerializationCodec java = new JavaSerializationCodec(beans.getBeanClassLoader(), trusted);
+    JavaSerializationCodec java = new JavaSerializationCodec(beans.getBeanClassLoader(), allowList);
     return FreshetCacheManager.of(
         freshet,
         new LoadContext(
@@ -85,7 +85,7 @@ public final class FreshetAutoConfiguration {
             new DataSourceInspector(beans),
             postProcessor.routes(),
             new DatabaseViewDetector(),
-            trusted),
+            allowList),
         names -> {
           List<Supplier<String>> routers =
               OptionalLibraries.SPRING_JDBC && routing.separateRoutes()

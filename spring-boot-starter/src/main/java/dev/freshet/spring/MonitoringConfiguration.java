@@ -16,7 +16,10 @@ import org.springframework.context.annotation.Configuration;
 
 /** Metrics and health, for an application that has the libraries for them. */
 final class MonitoringConfiguration {
-  /** Reads go on whatever is down, so this is a status that Boot leaves out of the overall one. */
+  /**
+   * Reads continue whatever is down, so a problem gets a status that Boot leaves out of the overall
+   * health.
+   */
   private static final String DEGRADED = "DEGRADED";
 
   private MonitoringConfiguration() {}

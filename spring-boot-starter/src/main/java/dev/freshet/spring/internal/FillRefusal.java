@@ -3,11 +3,15 @@ package dev.freshet.spring.internal;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Why what a method returned was not stored. Where several hold, the first counts. */
+/**
+ * Why a method's result was not stored. If several reasons apply, the first in this order is
+ * counted. The name in lower case is the {@code reason} tag of the counter {@code
+ * freshet.fills.refused}.
+ */
 public enum FillRefusal {
   /** The transaction has written, or has changes that wait to be flushed. */
   WRITTEN,
-  /** There is no telling whether it has. */
+  /** It cannot be determined whether the transaction has written. */
   UNKNOWN_TRANSACTION,
   /** The connection leads to a replica. */
   REPLICA(
@@ -19,7 +23,10 @@ public enum FillRefusal {
   SNAPSHOT,
   /** The persistence context holds rows that may be older than the lease. */
   PERSISTENCE_CONTEXT,
-  /** The thread holds a connection that may be another route's than its own. */
+  /**
+   * The thread holds a connection that may have been taken under another route than the current
+   * one.
+   */
   OTHER_ROUTE(
       "its caller holds a connection that was taken under another route of the DataSource, or"
           + " outside any transaction. Choose the route first, and then begin a transaction"),
@@ -33,9 +40,11 @@ public enum FillRefusal {
           + " off for the query"),
   /** The method used a {@code FreshCache} or another cache manager. */
   OTHER_CACHE("its method used another cache, which may be behind. Read the database instead"),
-  /** A transaction was rolled back while the method ran. */
+  /** A transaction was rolled back, or failed to commit, while the method ran. */
   ROLLBACK,
-  /** Another cached method is being loaded on this thread, and must see the database. */
+  /**
+   * The call is part of another cached method's load, which must see the database and not a cache.
+   */
   NESTED,
   /** The key does not fit the cache's declaration. */
   KEY,
@@ -43,9 +52,12 @@ public enum FillRefusal {
   CODEC,
   /** The method threw, or {@code unless} held. */
   NO_VALUE,
-  /** The caller waited for another's load, which left no value. */
+  /** The caller waited for another caller's load, which left no value. */
   UNSHARED,
-  /** No lease can be held until the value comes: the call is manual or asynchronous. */
+  /**
+   * No lease can be held until the value comes, because the application called the cache directly
+   * or the method is asynchronous.
+   */
   UNTRACKED;
 
   private final @Nullable String advice;
@@ -63,12 +75,18 @@ public enum FillRefusal {
     return Optional.ofNullable(advice);
   }
 
-  /** Whether it is about where a connection leads, whatever its transaction has done. */
+  /**
+   * Whether the reason is a property of the connection, regardless of what its transaction has
+   * done.
+   */
   public boolean isOfSource() {
     return this == REPLICA || this == READ_UNCOMMITTED;
   }
 
-  /** Whether a value from the cache could hide a write of the caller's own. */
+  /**
+   * Whether the caller must not be served hits either, because a hit could hide the caller's own
+   * write.
+   */
   public boolean forbidsHits() {
     return this == WRITTEN || this == UNKNOWN_TRANSACTION;
   }

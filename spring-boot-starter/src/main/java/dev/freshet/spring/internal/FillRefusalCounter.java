@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts one cache's refused fills, and tells once of each mistake behind them. */
+/** Counts one cache's refused fills by reason, and logs each distinct explanation once. */
 public final class FillRefusalCounter {
   private static final Logger log = LoggerFactory.getLogger(FillRefusalCounter.class);
   private static final int MOST_TOLD = 100;
@@ -33,7 +33,7 @@ public final class FillRefusalCounter {
     reason.advice().ifPresent(this::tell);
   }
 
-  /** The explanation must hold no value. */
+  /** Counts a refusal, and logs its explanation once. The explanation must hold no key or value. */
   public void count(FillRefusal reason, String explanation) {
     count(reason);
     tell(explanation);

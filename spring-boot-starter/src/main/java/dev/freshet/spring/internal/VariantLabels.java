@@ -5,10 +5,16 @@ import org.springframework.util.ClassUtils;
 
 /** Turns an argument, a tenant or a route into the text that names its variant of a key. */
 public final class VariantLabels {
-  /** Stands for an argument in {@code vary} that is null. No text of a database can hold it. */
+  /**
+   * Stands for a {@code vary} argument that is null. No text from a database can hold this
+   * character.
+   */
   private static final String NULL = "\0";
 
-  /** Tells of a value that no text tells apart from others. Its message holds no value. */
+  /**
+   * Thrown for a value that has no text to distinguish it from other values. The message does not
+   * quote the value.
+   */
   public static final class UnlabelledValueException extends IllegalArgumentException {
     private static final long serialVersionUID = 1L;
 
@@ -19,7 +25,7 @@ public final class VariantLabels {
 
   private VariantLabels() {}
 
-  /** Spring Data Redis tells arguments apart by their text too. */
+  /** Returns the text of a value. Spring Data Redis distinguishes arguments by their text too. */
   public static String label(String name, @Nullable Object value) {
     if (value == null) {
       return NULL;

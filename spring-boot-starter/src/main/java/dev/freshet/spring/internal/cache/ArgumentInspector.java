@@ -16,8 +16,9 @@ import java.util.stream.Stream;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * The arguments of a method that is about to load, and the objects within them, down to a few
- * levels. They tell whether the method was handed old rows, and whether its key was computed.
+ * Inspects the arguments of a method that is about to load, and the objects within them, down to
+ * {@link #MAX_DEPTH} levels. {@link CacheLookup} uses it, on the calling thread, to learn whether
+ * the method was given old rows and whether the key was computed.
  */
 final class ArgumentInspector {
   private static final int MAX_DEPTH = 3;
@@ -44,8 +45,9 @@ final class ArgumentInspector {
   }
 
   /**
-   * Whether there is an entity, which was read before the lease was taken. MyBatis and JdbcTemplate
-   * mark none, so a class that is named like one of the cache's tables counts too.
+   * Whether the arguments contain an entity, which must have been read before the lease was taken
+   * (rule 1). MyBatis and JdbcTemplate do not annotate entities, so a class that is named like one
+   * of the cache's tables counts too.
    */
   boolean includeEntity(CacheSettings cache) {
     return objects.stream()
@@ -56,8 +58,9 @@ final class ArgumentInspector {
   }
 
   /**
-   * Whether a changed row can be trusted to name this key. A part that is found nowhere in the
-   * arguments was computed, and is probably not the value of its column.
+   * Whether each part of the key occurs in the arguments, so that a change to a row can be trusted
+   * to invalidate this key. A part that occurs nowhere was computed, and is probably not the value
+   * of its column. Always true if no dependency of the cache names keys.
    */
   boolean includeKey(CacheSettings cache, List<Object> key) {
     return cache.dependencies().stream()

@@ -41,7 +41,7 @@ final class CacheLookup {
   private final FillRefusalCounter refusals;
   private final OriginQueryRunner origins;
 
-  /** At most one of the two is given. */
+  /** A hit, or a permit, or neither; never both. */
   record LookupOutcome(Cache.@Nullable ValueWrapper hit, @Nullable FillPermit permit) {
     static final LookupOutcome NEITHER = new LookupOutcome(null, null);
   }
@@ -121,14 +121,18 @@ final class CacheLookup {
     return LookupOutcome.NEITHER;
   }
 
-  /** Looks at the connections that this thread holds, or else at those that it would be given. */
+  /**
+   * Returns the origins of the connections that this thread holds, or else of those that it would
+   * be given (rule 9).
+   */
   private Set<ConnectionOrigin> probe() {
     try {
       List<ConnectionOrigin> held = CurrentTransaction.origins(origins);
       if (held.isEmpty()) {
         return context.dataSources().probe(origins);
       }
-      // A replica is another server by right, so only rows of its own speak against it.
+      // A replica is expected to be another server, so it counts against the reader only if it
+      // shows private rows.
       boolean replica = CurrentTransaction.againstFill().equals(Optional.of(FillRefusal.REPLICA));
       return held.stream().filter(each -> !replica || each.seesPrivateRows()).collect(toSet());
     } catch (SQLException | RuntimeException leftToTheMethod) {

@@ -6,18 +6,19 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * What the application's other beans decide about one cache.
+ * The settings of one cache that come from the application's other beans.
  *
- * @param codec how its values are written
- * @param scopeParts each names, for the calling thread, something that keeps callers' values apart
- *     although no key holds it: a key prefix, a data source's route or Hibernate's tenant
+ * @param codec how the cache's values are written
+ * @param scopeParts each returns, for the calling thread, something that separates callers' values
+ *     but is not in the key: a key prefix, a data source's route or Hibernate's tenant
  */
 public record CacheSetup(Codec<Object> codec, List<Supplier<String>> scopeParts) {
 
   /**
    * Returns the calling thread's scope.
    *
-   * @throws IllegalArgumentException if it has none, for example on a thread without a tenant
+   * @throws IllegalArgumentException if a part cannot be determined, for example on a thread
+   *     without a tenant
    */
   List<String> scope() {
     if (scopeParts.isEmpty()) {

@@ -24,7 +24,10 @@ import org.springframework.cache.CacheManager;
 import org.springframework.cache.support.NoOpCache;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The declared caches that the application loads, as Spring sees them. */
+/**
+ * Spring's {@link CacheManager} for the declared caches that have no {@code table} or {@code
+ * query}. Annotated methods load those caches.
+ */
 public final class FreshetCacheManager implements CacheManager, SmartInitializingSingleton {
   public static final String BEAN_NAME = "freshetCacheManager";
 
@@ -42,7 +45,8 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
 
   private FreshetCacheManager(
       Function<Set<String>, Map<String, CacheSetup>> setUp, boolean switchedOff) {
-    // The beans that decide a setup may themselves depend on this one, so they are asked late.
+    // The beans that decide a setup may themselves depend on this manager, so they are asked
+    // lazily.
     this.setups = SingletonSupplier.of(() -> setUp.apply(caches.keySet()));
     this.switchedOff = switchedOff;
   }
@@ -67,13 +71,19 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
     return manager;
   }
 
-  /** A setup that Freshet cannot honour must keep the application from starting. */
+  /**
+   * Resolves the setups now, so that a setup that Freshet cannot honour keeps the application from
+   * starting.
+   */
   @Override
   public void afterSingletonsInstantiated() {
     var unused = setups.get();
   }
 
-  /** A cache that is not declared must not fail the methods that name it. */
+  /**
+   * An undeclared name gets a cache that stores nothing, so that the methods that use the name
+   * still work.
+   */
   @Override
   public Cache getCache(String name) {
     SpringCacheAdapter cache = caches.get(name);

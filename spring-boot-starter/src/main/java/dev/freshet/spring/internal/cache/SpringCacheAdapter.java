@@ -24,8 +24,10 @@ import org.slf4j.LoggerFactory;
 import org.springframework.cache.Cache;
 
 /**
- * One cache under Spring's contract. A value goes in only on a {@link FillPermit}; any other put
- * evicts.
+ * Adapts one Freshet cache to Spring's {@link Cache}. Spring's cache interceptor, or the
+ * application, calls it on the caller's thread. A value is stored only through a {@link
+ * FillPermit}, which holds the lease (rule 1). A put that does not follow a miss evicts the key
+ * instead.
  */
 public final class SpringCacheAdapter implements Cache {
   private static final Logger log = LoggerFactory.getLogger(SpringCacheAdapter.class);
@@ -68,9 +70,9 @@ public final class SpringCacheAdapter implements Cache {
   }
 
   /**
-   * Spring puts an asynchronous method's value later and on any thread, and that put must not
-   * evict. It resolves the caches anew for each annotation of each call, so an object of its own
-   * tells that put from all others.
+   * Returns the adapter to give to the current caller. Spring puts an asynchronous method's value
+   * later, on any thread, and that put must not evict. Spring resolves the caches again for each
+   * annotation of each call, so giving each its own adapter lets that put be told from all others.
    */
   SpringCacheAdapter forCaller() {
     return calls.intercepted() == null ? this : new SpringCacheAdapter(this);
@@ -108,7 +110,8 @@ public final class SpringCacheAdapter implements Cache {
     ValueWrapper hit = get(key);
     Object value = hit == null ? null : hit.get();
     if (value != null && type != null && !type.isInstance(value)) {
-      throw new IllegalStateException("Cache '" + name + "' holds no " + type.getName());
+      throw new IllegalStateException(
+          "The value in cache '" + name + "' is not a " + type.getName());
     }
     return cast(value);
   }
@@ -179,7 +182,8 @@ public final class SpringCacheAdapter implements Cache {
           try {
             cache.invalidateAll();
           } catch (FreshetException e) {
-            // The write that called for this must not fail, and the bound holds without it.
+            // The write that caused the eviction must not fail, and the bound holds without the
+            // eviction.
             log.warn("{}", e.getMessage());
           }
         });
@@ -191,7 +195,7 @@ public final class SpringCacheAdapter implements Cache {
   }
 
   private @Nullable ValueWrapper ask(Object key, CachedCall call) {
-    // A second annotation with the same key would wait for the turn of the first.
+    // A second annotation with the same key would wait for the first annotation's fill permit.
     if (call.hasMissed(name, key)) {
       return null;
     }
@@ -202,7 +206,7 @@ public final class SpringCacheAdapter implements Cache {
     return outcome.hit();
   }
 
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Spring's contract is so.
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Spring's contract needs it.
   private static <T> @Nullable T cast(@Nullable Object value) {
     return (T) value;
   }

@@ -27,7 +27,7 @@ final class SpringKeyMapper {
       requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
 
   static {
-    // A SimpleKey has no accessor, and its text is ambiguous.
+    // A SimpleKey has no accessor for its values, and its toString is ambiguous.
     ReflectionUtils.makeAccessible(PARAMS);
   }
 
@@ -42,12 +42,19 @@ final class SpringKeyMapper {
     this.keySize = cache.key().size();
   }
 
-  /** Throws {@link IllegalArgumentException} for a key that does not fit. */
+  /**
+   * Returns the key's values in the cache's order.
+   *
+   * @throws IllegalArgumentException if the key does not fit the cache
+   */
   List<Object> of(Object key, CachedCall call) {
     return arrange(parts(key, call.invocation()), names);
   }
 
-  /** Like {@link #of}. One eviction drops every variant, so it may name none. */
+  /**
+   * Like {@link #of}, but the key may leave out the {@code vary} arguments, because an eviction
+   * drops every variant.
+   */
   List<Object> ofEviction(Object key, @Nullable CachedCall call) {
     List<KeyPart> parts = parts(key, call == null ? null : call.invocation());
     if (parts.size() != keySize) {
@@ -87,7 +94,10 @@ final class SpringKeyMapper {
     return new KeyPart(component.getName(), ReflectionUtils.invokeMethod(accessor, record));
   }
 
-  /** A part goes where its name is wanted, and the others fill the gaps in order. */
+  /**
+   * Puts the parts in the wanted order. Parts are matched by name first, and the rest fill the gaps
+   * in order.
+   */
   private List<Object> arrange(List<KeyPart> parts, List<String> wanted) {
     if (parts.size() != wanted.size()) {
       throw new IllegalArgumentException(

@@ -16,9 +16,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * One call of an annotated method, used by one thread. Without {@code sync}, Spring asks a cache,
- * runs the method, and then may put. This carries the turn from the miss to the put, and gives it
- * up if none comes.
+ * The state of one call of an annotated method. {@code CacheAdvicePostProcessor} opens it around
+ * Spring's cache interceptor, and only the calling thread uses it.
+ *
+ * <p>Without {@code sync}, Spring looks in a cache, runs the method, and then may put the result.
+ * This object carries each {@link FillPermit} from the miss to the put (rule 1), and gives the
+ * permit up if no put comes.
  */
 public final class CachedCall implements AutoCloseable {
   private final @Nullable CachedCall outer;
@@ -27,7 +30,10 @@ public final class CachedCall implements AutoCloseable {
   private final Runnable leave;
   private final List<FillPermit> turns = new ArrayList<>();
 
-  /** What each miss does with the put that follows it. */
+  /**
+   * The keys that this call has missed. A miss with a permit stores the put that follows, and any
+   * other miss ignores that put.
+   */
   private final Map<MissedKey, Optional<FillPermit>> misses = new HashMap<>();
 
   private final List<Runnable> afterwards = new ArrayList<>();
@@ -54,7 +60,7 @@ public final class CachedCall implements AutoCloseable {
     this.leave = leave;
   }
 
-  /** Null for a call that the application makes of a cache itself. */
+  /** Returns null if the application called the cache directly. */
   public @Nullable MethodInvocation invocation() {
     return invocation;
   }
@@ -89,12 +95,15 @@ public final class CachedCall implements AutoCloseable {
     }
   }
 
-  /** Undoes something when the method that is loading ends, latest first. */
+  /** Registers an action to run when the loading method ends. Actions run in reverse order. */
   void afterMethod(Runnable undo) {
     afterMethod.push(undo);
   }
 
-  /** Returns the call, this one or one around it, whose method is running and is to be stored. */
+  /**
+   * Returns the innermost call, this one or an enclosing one, whose method is running under a fill
+   * permit.
+   */
   Optional<CachedCall> loading() {
     if (running && holdsTurn()) {
       return Optional.of(this);
@@ -110,7 +119,10 @@ public final class CachedCall implements AutoCloseable {
     return turns.stream().anyMatch(FillPermit::isHeld);
   }
 
-  /** An eviction before the method must be repeated, since the method is yet to write. */
+  /**
+   * If the method has not begun, repeats an eviction when the call ends, because the method has yet
+   * to write.
+   */
   public void repeatIfEarly(Runnable eviction) {
     if (!begun) {
       afterwards.add(eviction);
@@ -126,7 +138,10 @@ public final class CachedCall implements AutoCloseable {
     return (outer != null && outer.turns().findAny().isPresent()) || isForked();
   }
 
-  /** The outermost call decides for its thread, and searches the stack at most once. */
+  /**
+   * Whether a loading method on another thread handed this call off. The outermost call decides for
+   * its thread, and searches the stack at most once.
+   */
   private boolean isForked() {
     if (isForked == null) {
       isForked = outer == null ? forked.includeCurrentThread() : outer.isForked();
@@ -134,7 +149,7 @@ public final class CachedCall implements AutoCloseable {
     return isForked;
   }
 
-  /** Returns the turns that this call and those around it hold. */
+  /** Returns the fill permits that this call and its enclosing calls still hold. */
   Stream<FillPermit> turns() {
     return Stream.concat(
         turns.stream().filter(FillPermit::isHeld), outer == null ? Stream.empty() : outer.turns());
@@ -144,16 +159,19 @@ public final class CachedCall implements AutoCloseable {
     return misses.containsKey(new MissedKey(cache, key));
   }
 
-  public void missed(String cache, Object key, Optional<FillPermit> turn) {
-    misses.put(new MissedKey(cache, key), turn);
-    turn.ifPresent(turns::add);
+  public void missed(String cache, Object key, Optional<FillPermit> permit) {
+    misses.put(new MissedKey(cache, key), permit);
+    permit.ifPresent(turns::add);
   }
 
-  /** Returns false if the put answers no miss. */
+  /**
+   * Stores a value through the permit of the key's miss, if there is a permit. Returns false if
+   * this call has not missed the key.
+   */
   public boolean put(String cache, Object key, @Nullable Object value) {
-    MissedKey asked = new MissedKey(cache, key);
-    misses.getOrDefault(asked, Optional.empty()).ifPresent(permit -> permit.fill(value));
-    return misses.containsKey(asked);
+    MissedKey missed = new MissedKey(cache, key);
+    misses.getOrDefault(missed, Optional.empty()).ifPresent(permit -> permit.fill(value));
+    return misses.containsKey(missed);
   }
 
   public void giveUp(FillRefusal reason) {

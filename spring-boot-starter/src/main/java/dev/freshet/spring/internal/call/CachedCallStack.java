@@ -6,9 +6,9 @@ import java.util.Optional;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of annotated methods that each thread is in. */
+/** Keeps each thread's stack of calls of annotated methods. */
 public final class CachedCallStack {
-  @SuppressWarnings("ThreadLocalUsage") // One for each application, which has no global state.
+  @SuppressWarnings("ThreadLocalUsage") // One per application: the starter has no global state.
   private final ThreadLocal<CachedCall> innermost = new ThreadLocal<>();
 
   private final ForkedCallDetector forked = new ForkedCallDetector();
@@ -26,13 +26,16 @@ public final class CachedCallStack {
     return call;
   }
 
-  /** Returns the call on whose behalf Spring is using a cache; null if the application is. */
+  /**
+   * Returns the call for which Spring's interceptor is using a cache. Returns null if the
+   * application's own code is running.
+   */
   public @Nullable CachedCall intercepted() {
     CachedCall call = innermost.get();
     return call == null || call.isRunning() ? null : call;
   }
 
-  /** Returns the turns that this thread holds. */
+  /** Returns the fill permits that this thread holds. */
   public List<FillPermit> turns() {
     CachedCall call = innermost.get();
     return call == null ? List.of() : call.turns().toList();

@@ -10,23 +10,32 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Recognizes a cached call that a loading method has handed to another thread. Java records no link
- * from a task to its submitter, so the task's stack is searched, and only while a method is
- * loading. It counts if it runs a lambda or inner class of the loading bean, or an {@code @Async}
- * method of a bean that the loading one holds. A mistaken match costs one read of the database.
+ * Recognizes a cached call that a loading method has handed to another thread. Such a call must not
+ * get a hit, because its result may become part of the stored value.
+ *
+ * <p>Java does not record who submitted a task, so {@link CachedCall} has the current thread's
+ * stack searched, and only while some method is loading. The thread matches if it is running a
+ * lambda or an inner class of the loading bean, or an {@code @Async} method of a bean that the
+ * loading bean has in a field. A false match costs one read of the database.
  */
 final class ForkedCallDetector {
   private static final StackWalker STACK =
       StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.SHOW_HIDDEN_FRAMES));
 
-  /** How many loads each class is running. */
+  /** The number of running loads for each bean class. */
   private final ConcurrentHashMap<Class<?>, Integer> loading = new ConcurrentHashMap<>();
 
-  /** Spares a thread that runs no tasks, such as a web server's, any further search. */
-  @SuppressWarnings("ThreadLocalUsage") // One for each application, which has no global state.
+  /**
+   * Set on a thread that runs no executor's tasks, such as a web server's, so that its stack is not
+   * searched again.
+   */
+  @SuppressWarnings("ThreadLocalUsage") // One per application: the starter has no global state.
   private final ThreadLocal<Boolean> runsNoTasks = new ThreadLocal<>();
 
-  /** Notes that a method of this bean is loading, until the result is run. */
+  /**
+   * Records that a method of this bean is loading, and returns the action to run when the load
+   * ends.
+   */
   Runnable begin(Object bean) {
     Class<?> type = ClassUtils.getUserClass(bean);
     loading.merge(type, 1, Integer::sum);

@@ -11,13 +11,13 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 
 /**
  * Makes a loading method read the database, and not Hibernate's second-level cache or query cache.
- * A query can ask for those caches with a hint of its own, so a load that gets a hit from them all
- * the same is not stored.
+ * A query hint can still ask for those caches. If a load gets a hit from them, its value is not
+ * stored.
  */
 public final class HibernateCacheBypass {
   private HibernateCacheBypass() {}
 
-  /** Prepares every session that the bean will open, if the bean is a factory of them. */
+  /** If the bean is an entity manager factory, prepares every session that it will open. */
   @SuppressWarnings("unchecked") // The field has a setter with this type, and no getter.
   public static void install(Object bean, CachedCallStack calls) {
     if (bean instanceof AbstractEntityManagerFactoryBean factory) {
@@ -37,7 +37,10 @@ public final class HibernateCacheBypass {
     }
   }
 
-  /** A session that is serialized takes its listeners along, and this one then does nothing. */
+  /**
+   * Refuses the fill when Hibernate's cache has a hit. Listeners are serialized with their session,
+   * and a deserialized listener does nothing.
+   */
   private static final class HitListener implements SessionEventListener {
     private static final long serialVersionUID = 1L;
 

@@ -5,7 +5,10 @@ import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
 import dev.freshet.spring.internal.jdbc.DataSourceInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 
-/** What all of one application's caches share in judging their loads. */
+/**
+ * The objects that all of one application's caches share to track loads, and to decide whether a
+ * load may be stored.
+ */
 public record LoadContext(
     CachedCallStack calls,
     DataSourceInspector dataSources,

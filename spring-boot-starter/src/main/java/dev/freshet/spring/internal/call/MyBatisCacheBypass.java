@@ -53,7 +53,7 @@ public final class MyBatisCacheBypass implements Interceptor {
     this.calls = calls;
   }
 
-  /** Does nothing unless the bean is a session factory. */
+  /** Adds the plugin if the bean is a session factory. */
   public static void install(Object bean, CachedCallStack calls) {
     if (bean instanceof SqlSessionFactory factory) {
       Configuration configuration = factory.getConfiguration();
@@ -85,7 +85,11 @@ public final class MyBatisCacheBypass implements Interceptor {
     return statement.getCache() != null && statement.isUseCache();
   }
 
-  /** A builder changes the one statement that it has built, so the fields can be copied into it. */
+  /**
+   * Returns a copy of the statement that does not use the cache. A builder always returns and
+   * modifies the same statement object, so the original's fields can be copied into that object
+   * first.
+   */
   private MappedStatement withoutCache(MappedStatement statement) {
     MappedStatement.Builder copy =
         new MappedStatement.Builder(

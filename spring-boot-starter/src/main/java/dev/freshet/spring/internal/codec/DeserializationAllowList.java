@@ -11,9 +11,11 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * The classes that a value from Redis may be made of: common values and collections, the
- * application's own classes, those that a cached method's return type declares, and those that this
- * process has itself written. The last rule needs no setting for any other class: its entry is
- * refused and loaded again once, and is read from then on.
+ * application's own classes, classes that a cached method's return type declares, and classes that
+ * this process has itself serialized.
+ *
+ * <p>Thanks to the last group, no other class needs a setting. An entry with such a class is
+ * rejected and loaded again once, and can be read from then on.
  */
 public final class DeserializationAllowList {
   private static final Set<String> COMMON_PACKAGES =

@@ -16,21 +16,24 @@ import org.springframework.core.ConfigurableObjectInputStream;
 
 /**
  * Java serialization, which is the default of Spring Data Redis too. Whoever can write to Redis
- * chooses the bytes, so reading is limited to {@link DeserializationAllowList}, and in depth and
- * size.
+ * chooses the bytes. So decoding accepts only the classes in {@link DeserializationAllowList}, and
+ * limits depth and array sizes.
  */
 public final class JavaSerializationCodec implements Codec<Object> {
   private static final int MAX_DEPTH = 500;
 
-  /** A hash table asks for an array that is several times as long as its list of entries. */
+  /**
+   * Limits an array's length by the size of the stream. A hash table allocates an array that is
+   * several times as long as its list of entries.
+   */
   private static final int MAX_ELEMENTS_PER_BYTE = 8;
 
   private final @Nullable ClassLoader classes;
-  private final DeserializationAllowList trusted;
+  private final DeserializationAllowList allowList;
 
-  public JavaSerializationCodec(@Nullable ClassLoader classes, DeserializationAllowList trusted) {
+  public JavaSerializationCodec(@Nullable ClassLoader classes, DeserializationAllowList allowList) {
     this.classes = classes;
-    this.trusted = trusted;
+    this.allowList = allowList;
   }
 
   public static boolean isFormatOf(byte[] bytes) {
@@ -47,14 +50,14 @@ public final class JavaSerializationCodec implements Codec<Object> {
         new ObjectOutputStream(bytes) {
           @Override
           protected void annotateClass(Class<?> type) {
-            trusted.add(type);
+            allowList.add(type);
           }
 
           @Override
           protected void annotateProxyClass(Class<?> type) {
-            trusted.add(type);
+            allowList.add(type);
             for (Class<?> implemented : type.getInterfaces()) {
-              trusted.add(implemented);
+              allowList.add(implemented);
             }
           }
         }) {
@@ -67,7 +70,7 @@ public final class JavaSerializationCodec implements Codec<Object> {
   public Object decode(byte[] bytes) throws IOException {
     try (ObjectInputStream in =
         new ConfigurableObjectInputStream(new ByteArrayInputStream(bytes), classes)) {
-      // The stream begins with the filter of the whole JVM, which must go on applying.
+      // The stream starts with the JVM-wide filter, which must still apply.
       in.setObjectInputFilter(
           ObjectInputFilter.merge(next -> check(next, bytes.length), in.getObjectInputFilter()));
       return in.readObject();
@@ -80,7 +83,7 @@ public final class JavaSerializationCodec implements Codec<Object> {
     boolean allowed =
         next.depth() <= MAX_DEPTH
             && next.arrayLength() <= (long) MAX_ELEMENTS_PER_BYTE * size
-            && (next.serialClass() == null || trusted.includes(next.serialClass()));
+            && (next.serialClass() == null || allowList.includes(next.serialClass()));
     return allowed ? ObjectInputFilter.Status.ALLOWED : ObjectInputFilter.Status.REJECTED;
   }
 }

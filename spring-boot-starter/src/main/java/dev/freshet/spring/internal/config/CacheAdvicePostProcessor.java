@@ -28,8 +28,10 @@ import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
 /**
- * Lets Freshet see where annotated calls, and the transactions within them, begin and end, and
- * which other caches they use.
+ * Hooks into the application's beans at startup: Spring's cache interceptor, transaction managers,
+ * other cache managers, Hibernate and MyBatis. The hooks run on the application's threads. They
+ * show Freshet where annotated calls and their transactions begin and end, and which other caches
+ * those calls use.
  */
 public final class CacheAdvicePostProcessor implements BeanPostProcessor, PriorityOrdered {
   private final CachedCallStack calls = new CachedCallStack();
@@ -43,7 +45,10 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     return routes;
   }
 
-  /** Spring creates its advisors while it is still creating the post-processors of lower rank. */
+  /**
+   * Comes first, because Spring creates its advisors while it is still creating the post-processors
+   * of lower priority.
+   */
   @Override
   public int getOrder() {
     return HIGHEST_PRECEDENCE;
@@ -72,7 +77,10 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     return bean;
   }
 
-  /** Notices a loading method that takes a cache from another manager by hand. */
+  /**
+   * Wraps another cache manager, so that a loading method that calls its {@code getCache} directly
+   * is not stored.
+   */
   private Object watched(CacheManager manager) {
     ProxyFactory proxy = new ProxyFactory(manager);
     proxy.setProxyTargetClass(true);
@@ -86,7 +94,8 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     try {
       return proxy.getProxy(manager.getClass().getClassLoader());
     } catch (AopConfigException finalClass) {
-      // A proxy of its interfaces alone could not be injected where the class is wanted.
+      // Leave it unwrapped. A proxy of its interfaces could not be injected where the class is
+      // required.
       return manager;
     }
   }
@@ -99,7 +108,8 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
         if (call.hasBegun() || !call.isWithinLoad()) {
           return value;
         }
-        // Freshet's caches give no hits within a load, so another manager's cache has answered.
+        // The method was skipped within a load. Freshet's caches give no hits there, so another
+        // manager's cache has answered, and its value must not be stored as part of the load.
         if (value instanceof Future<?> pending && !pending.isDone()) {
           calls.refuse(FillRefusal.OTHER_CACHE);
           return value;
@@ -109,7 +119,11 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     };
   }
 
-  /** Among other things, judges a transaction that is over before the value read in it is put. */
+  /**
+   * Records the beginning of each transaction, and checks a transaction that ends within a loading
+   * method, before the value that was read in it is put. A rollback or a failed commit refuses the
+   * fill.
+   */
   private final class TransactionListener implements TransactionExecutionListener {
     @Override
     public void beforeBegin(TransactionExecution transaction) {

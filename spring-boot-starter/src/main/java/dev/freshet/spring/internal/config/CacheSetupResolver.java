@@ -22,8 +22,9 @@ public final class CacheSetupResolver {
   /**
    * Returns the setup of each of these caches.
    *
-   * @param own the application's {@code Codec} bean, which comes before any other choice
-   * @param routers a source of the current route's name for each router that keeps callers apart
+   * @param own the application's {@code Codec} bean, which takes precedence over any other codec
+   * @param routers for each routing data source that separates callers, a supplier of the current
+   *     route's name
    */
   public static Map<String, CacheSetup> findAll(
       ConfigurableListableBeanFactory beans,

@@ -20,12 +20,15 @@ import org.springframework.cache.support.CompositeCacheManager;
 import org.springframework.util.ClassUtils;
 
 /**
- * The application's own cache managers, whose place Freshet's primary one takes. Code of the
- * application's in one of them may be what keeps tenants apart, and Freshet cannot carry that over,
- * so such a manager keeps the application from starting.
+ * Examines the application's own cache managers, which Freshet's primary manager replaces.
+ * Application code in such a manager may be what keeps tenants apart. Freshet cannot carry that
+ * code over, so a manager with such code keeps the application from starting.
  */
 public final class DisplacedCacheManagers {
-  /** The managers and caches of these libraries choose by name alone. */
+  /**
+   * The managers and caches of these libraries choose an entry by the cache's name and the key
+   * alone.
+   */
   private static final List<String> LIBRARIES =
       List.of(
           "org.springframework.cache.",
@@ -38,7 +41,7 @@ public final class DisplacedCacheManagers {
   private static final String TRANSACTION_AWARE =
       "org.springframework.cache.transaction.TransactionAwareCache";
 
-  /** Tells why the application cannot start. */
+  /** Stops the application's startup, and names the manager that Freshet cannot replace. */
   static final class NotReplaceableException extends IllegalStateException {
     static final String ACTION =
         "Remove the bean. If it keeps tenants apart, first move the tenant into the cache's `vary`"
@@ -70,9 +73,10 @@ public final class DisplacedCacheManagers {
   }
 
   /**
-   * Returns the caches that they have under these names.
+   * Returns the displaced managers' caches with these names.
    *
-   * @throws NotReplaceableException if one of them may choose by more than the name
+   * @throws NotReplaceableException if a manager may choose its entries by more than the cache's
+   *     name and the key
    */
   static List<Cache> cachesOf(
       ConfigurableListableBeanFactory beans, String primary, Collection<String> names) {
@@ -81,12 +85,12 @@ public final class DisplacedCacheManagers {
         .toList();
   }
 
-  /** Does the same for one manager, which a refusal calls by the name of this bean. */
+  /** Does the same for one manager. {@code bean} is the manager's name in an error message. */
   static List<Cache> cachesOf(String bean, CacheManager whole, Collection<String> names) {
     List<Cache> caches = new ArrayList<>();
     for (CacheManager manager : members(bean, whole)) {
       for (String name : names) {
-        // Other kinds of manager would create the cache on their servers.
+        // On other kinds of manager, getCache would create a missing cache on their servers.
         if (manager instanceof AbstractCacheManager || manager.getCacheNames().contains(name)) {
           Optional.ofNullable(manager.getCache(name))
               .ifPresent(cache -> caches.add(undecorated(cache)));
@@ -102,7 +106,10 @@ public final class DisplacedCacheManagers {
     return caches;
   }
 
-  /** Takes off the decorator that defers writes to the commit, whose library is optional. */
+  /**
+   * Unwraps the decorator that defers writes to the commit. The decorator is matched by name,
+   * because its library is optional.
+   */
   static Cache undecorated(Cache cache) {
     return cache.getClass().getName().equals(TRANSACTION_AWARE + "Decorator")
             && field(cache, "targetCache") instanceof Cache target

@@ -4,7 +4,7 @@ import dev.freshet.spring.internal.config.DisplacedCacheManagers.NotReplaceableE
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 
-/** Shows a cache manager that Freshet cannot replace without a stack trace. */
+/** Reports, without a stack trace, that Freshet cannot replace a cache manager. */
 final class DisplacedManagerFailureAnalyzer
     extends AbstractFailureAnalyzer<NotReplaceableException> {
   @Override

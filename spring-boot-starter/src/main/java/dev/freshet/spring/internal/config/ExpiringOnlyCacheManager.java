@@ -13,9 +13,9 @@ import org.springframework.cache.CacheManager;
 
 /**
  * The primary manager while Freshet is switched off. An application that has moved to Freshet no
- * longer evicts or expires its entries itself, and nothing has updated its former cache since. So a
- * cache of the former manager is used only if its entries are known to end. Any other name caches
- * nothing.
+ * longer evicts or expires its entries itself, and nothing has updated its former cache since the
+ * move. So a cache of the former manager is used only if its entries are known to expire or be
+ * evicted. Any other name gets a cache that stores nothing.
  */
 public final class ExpiringOnlyCacheManager implements CacheManager {
   private static final Logger log = LoggerFactory.getLogger(ExpiringOnlyCacheManager.class);
@@ -28,7 +28,10 @@ public final class ExpiringOnlyCacheManager implements CacheManager {
           "freshet.enabled is false, and no other cache of that name is known to expire its"
               + " entries.");
 
-  /** Takes the text that the keys of each {@code evict} rule begin with. */
+  /**
+   * {@code evictedPrefixes} supplies the literal text that each {@code evict} rule's keys begin
+   * with.
+   */
   public ExpiringOnlyCacheManager(
       Supplier<Optional<CacheManager>> former, Supplier<List<String>> evictedPrefixes) {
     this.former = former;

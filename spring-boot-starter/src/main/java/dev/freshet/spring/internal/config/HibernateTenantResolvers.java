@@ -18,7 +18,10 @@ import org.springframework.beans.factory.support.ScopeNotActiveException;
 final class HibernateTenantResolvers {
   private HibernateTenantResolvers() {}
 
-  /** Returns a source of the current tenant's name for each factory that has tenants. */
+  /**
+   * Returns a supplier of the current tenant's name for each entity manager factory that has
+   * tenants.
+   */
   static List<Supplier<String>> findAll(ListableBeanFactory beans) {
     List<Supplier<String>> tenants = new ArrayList<>();
     for (EntityManagerFactory factory :
@@ -37,7 +40,10 @@ final class HibernateTenantResolvers {
     return tenants;
   }
 
-  /** An open session stays with the tenant that it was opened for, whatever the resolver says. */
+  /**
+   * Joins the resolver's tenant and the tenants of open sessions. An open session keeps the tenant
+   * that it was opened for, whatever the resolver says now.
+   */
   private static String current(CurrentTenantIdentifierResolver<Object> resolver) {
     return Stream.concat(
             Stream.of(VariantLabels.label("the tenant", resolver.resolveCurrentTenantIdentifier())),

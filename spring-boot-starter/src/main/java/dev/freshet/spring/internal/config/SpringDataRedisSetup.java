@@ -31,8 +31,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Carries over the serializers and key prefixes that the application chose for Spring Data Redis:
- * in its own manager, or else in the beans from which Boot would have built one.
+ * Carries over the serializers and key prefixes that the application chose for Spring Data Redis.
+ * They come from the application's own manager, or else from the beans that Boot would have built a
+ * manager from.
  */
 final class SpringDataRedisSetup {
   /** The same interface, as Boot 3 and Boot 4 name it. */
@@ -42,14 +43,16 @@ final class SpringDataRedisSetup {
           "org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer");
 
   private final ListableBeanFactory beans;
-  private final @Nullable Codec<Object> own;
+  private final @Nullable Codec<Object> applicationCodec;
   private final JavaSerializationCodec java;
   private final RedisCacheConfiguration defaults;
 
   SpringDataRedisSetup(
-      ListableBeanFactory beans, @Nullable Codec<Object> own, JavaSerializationCodec java) {
+      ListableBeanFactory beans,
+      @Nullable Codec<Object> applicationCodec,
+      JavaSerializationCodec java) {
     this.beans = beans;
-    this.own = own;
+    this.applicationCodec = applicationCodec;
     this.java = java;
     this.defaults =
         beans
@@ -57,14 +60,20 @@ final class SpringDataRedisSetup {
             .getIfUnique(RedisCacheConfiguration::defaultCacheConfig);
   }
 
-  /** Returns the class that sends a cache's commands, which is free to change their keys. */
+  /**
+   * Returns the class of a Redis cache's writer, which sends the commands and could change their
+   * keys.
+   */
   static Optional<Class<?>> writerOf(Cache cache) {
     return cache instanceof RedisCache
         ? Optional.of(cache.getNativeCache().getClass())
         : Optional.empty();
   }
 
-  /** Whether this is a Redis cache whose entries end: by a TTL, or by a rule for their prefix. */
+  /**
+   * Whether this is a Redis cache whose entries have a TTL, or are covered by an {@code evict} rule
+   * for their prefix.
+   */
   static boolean endsItsEntries(Cache cache, List<String> evictedPrefixes) {
     if (!(cache instanceof RedisCache redis)) {
       return false;
@@ -97,19 +106,22 @@ final class SpringDataRedisSetup {
     return setups;
   }
 
-  /** Of several managers, the first one's serializer counts, and the prefix of each. */
+  /**
+   * If several managers have the cache, this uses the first manager's serializer and every
+   * manager's prefix.
+   */
   private CacheSetup of(String name, List<RedisCacheConfiguration> configurations) {
     List<Supplier<String>> scope = new ArrayList<>();
     configurations.forEach(configuration -> scope.addAll(varyingPrefixes(name, configuration)));
-    if (own != null) {
-      return new CacheSetup(own, scope);
+    if (applicationCodec != null) {
+      return new CacheSetup(applicationCodec, scope);
     }
     SerializationPair<Object> chosen = configurations.get(0).getValueSerializationPair();
     SerializationPair<Object> common = defaults.getValueSerializationPair();
     boolean commonIsJava = writesJavaSerialization(common);
     if (!commonIsJava && !chosen.equals(common)) {
-      // Earlier releases wrote every cache with the common serializer, which could misread this
-      // one.
+      // Earlier releases used the common serializer for every cache, and could misread this cache's
+      // values. A scope of its own keeps the entries apart.
       scope.add(() -> "own serializer");
     }
     return new CacheSetup(
@@ -120,8 +132,9 @@ final class SpringDataRedisSetup {
   }
 
   /**
-   * Only the library's own prefixes are known to be constant. Any other function, and a key
-   * serializer that adds something to a key, is asked at each call.
+   * Returns the prefixes that may change from call to call, and so belong in the scope. Only the
+   * library's own prefixes are known to be constant. Any other prefix function, and any key
+   * serializer that might add something to a key, is asked on each call.
    */
   private static List<Supplier<String>> varyingPrefixes(
       String name, RedisCacheConfiguration configuration) {
@@ -137,7 +150,7 @@ final class SpringDataRedisSetup {
     return prefixes;
   }
 
-  /** The library's writer does not show the serializer that it wraps. */
+  /** Uses reflection, because the library's writer does not expose the serializer that it wraps. */
   private static Object serializerOf(SerializationPair<String> pair) {
     var field = ReflectionUtils.findField(pair.getWriter().getClass(), "serializer");
     if (field == null) {
@@ -156,7 +169,10 @@ final class SpringDataRedisSetup {
     }
   }
 
-  /** The manager is only asked for its settings, so its connection factory is never started. */
+  /**
+   * Builds the caches as Boot would. Only their settings are read, so the connection factory is
+   * never started.
+   */
   private List<Cache> asBootWouldBuild(Collection<String> names) {
     RedisCacheManagerBuilder builder =
         RedisCacheManager.builder(new LettuceConnectionFactory()).cacheDefaults(defaults);
@@ -179,8 +195,8 @@ final class SpringDataRedisSetup {
   /**
    * Writes with the application's serializer.
    *
-   * @param earlier reads the entries that were stored while that choice was not known; null if
-   *     there can be none
+   * @param earlier reads entries that were stored in Java serialization before Freshet knew of this
+   *     serializer; null if there can be none
    */
   private record SerializerCodec(SerializationPair<Object> pair, @Nullable Codec<Object> earlier)
       implements Codec<Object> {

@@ -8,8 +8,8 @@ import java.util.Set;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 
 /**
- * A connection that Spring has bound to this thread. Only the database knows of every write,
- * whichever library or function made it, so it is asked.
+ * A connection that Spring has bound to this thread. Its transaction's state is asked of the
+ * database, because only the database knows of every write, whichever library or function made it.
  */
 record BoundConnection(ConnectionHolder holder) {
 
@@ -31,11 +31,11 @@ record BoundConnection(ConnectionHolder holder) {
     }
   }
 
-  Set<FillRefusal> objections(boolean toFills) {
+  Set<FillRefusal> objections(boolean forFill) {
     try {
-      return TransactionProbe.of(holder.getConnection()).objections(holder, toFills);
+      return TransactionProbe.of(holder.getConnection()).objections(holder, forFill);
     } catch (SQLException e) {
-      // Another database, or a failure that the method will meet and report in its own way.
+      // Either the database is unsupported, or the method will hit the same failure and report it.
       return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
     }
   }

@@ -10,8 +10,9 @@ import java.util.WeakHashMap;
 import java.util.function.Supplier;
 
 /**
- * Remembers the routes under which each connection that a thread holds was taken. The connection
- * stays when the thread's route changes, and its rows must not be stored as the new route's.
+ * Remembers the routes under which each connection that a thread holds was taken. A thread keeps
+ * its connection when its route changes, and that connection's rows must not be stored in the new
+ * route's scope. It is called on the application's threads.
  */
 public final class ConnectionRouteTracker {
   private static final List<String> UNKNOWN = List.of();
@@ -21,22 +22,31 @@ public final class ConnectionRouteTracker {
 
   private volatile List<Supplier<String>> routers = List.of();
 
-  /** Takes a source of the current route's name for each router. */
+  /** Sets the routers to track, each as a supplier of its current route's name. */
   public void follow(List<Supplier<String>> found) {
     routers = found;
   }
 
-  /** Is called before a transaction begins, which may go on with a connection of open-in-view. */
+  /**
+   * Records that the routes of any untracked connections are unknown. Called before a transaction
+   * begins, because the transaction may reuse a connection that open-in-view already holds.
+   */
   public void noteOldConnections() {
     note(() -> UNKNOWN);
   }
 
-  /** Is called when the thread may just have taken a connection. */
+  /**
+   * Records the current routes for any untracked connections. Called when the thread may just have
+   * taken a connection.
+   */
   public void noteNewConnections() {
     note(this::current);
   }
 
-  /** Is asked once the turn has come, and before the method runs. */
+  /**
+   * Refuses a load if the thread holds a connection from another or an unknown route. Called after
+   * the load permit is granted, and before the method runs.
+   */
   public Optional<FillRefusal> againstLoad() {
     if (routers.isEmpty()) {
       return Optional.empty();

@@ -19,13 +19,18 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Tells what the current thread's transaction allows. A hit must not hide the caller's own write. A
- * fill must hold only committed rows of the primary, read after the lease was taken.
+ * Decides whether the current thread's transaction allows a hit or a fill. A hit must not hide the
+ * caller's own write. A fill must hold only committed rows of the primary, read after the lease was
+ * taken (rule 1). {@code CacheLookup} and {@code FillPermit} call it on the application's thread,
+ * where it may query the transaction's connections.
  */
 public final class CurrentTransaction {
   private CurrentTransaction() {}
 
-  /** Without MySQL a beginning is left alone, since its connection may be a lazy one. */
+  /**
+   * Records the state of a transaction that has just begun, which only MySQL needs. Without a MySQL
+   * driver the connection is not touched, because it may be a lazy one.
+   */
   public static void noteBeginning() {
     if (OptionalLibraries.MYSQL_DRIVER) {
       connections().forEach(BoundConnection::noteBeginning);
@@ -34,14 +39,17 @@ public final class CurrentTransaction {
 
   public static Optional<FillRefusal> againstHit() {
     return mayWrite()
-        ? gravest(/* toFills= */ false).filter(FillRefusal::forbidsHits)
+        ? gravest(/* forFill= */ false).filter(FillRefusal::forbidsHits)
         : Optional.empty();
   }
 
-  /** Is asked once the turn has come, and before the method runs. */
+  /**
+   * Returns why the method's result could not be stored, if there is a reason. Called after the
+   * load permit is granted, and before the method runs.
+   */
   public static Optional<FillRefusal> againstLoad(
       CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
-    return gravest(/* toFills= */ true)
+    return gravest(/* forFill= */ true)
         .or(
             () ->
                 sessions().anyMatch(session -> session.holdsRowsOf(cache, key, views))
@@ -49,20 +57,27 @@ public final class CurrentTransaction {
                     : Optional.empty());
   }
 
-  /** Is asked after the method. A snapshot that is new by then began after the lease was taken. */
+  /**
+   * Returns why the result must not be stored, if there is a reason. Called after the method. A
+   * snapshot is no reason here: there was none before the method, so it began after the lease was
+   * taken.
+   */
   public static Optional<FillRefusal> againstFill() {
-    return gravest(/* toFills= */ true).filter(objection -> objection != FillRefusal.SNAPSHOT);
+    return gravest(/* forFill= */ true).filter(refusal -> refusal != FillRefusal.SNAPSHOT);
   }
 
-  /** Is asked of a transaction that began within the method, and is about to commit. */
+  /**
+   * Returns a refusal if a connection leads to a replica or reads uncommitted rows. Called for a
+   * transaction that began within the method, and is about to commit.
+   */
   public static Optional<FillRefusal> againstSource() {
     return connections()
-        .flatMap(connection -> connection.objections(/* toFills= */ true).stream())
+        .flatMap(connection -> connection.objections(/* forFill= */ true).stream())
         .filter(FillRefusal::isOfSource)
         .findFirst();
   }
 
-  /** Returns where the connections that this thread holds lead, if to a supported database. */
+  /** Returns the origins of this thread's connections to supported databases. */
   public static List<ConnectionOrigin> origins(OriginQueryRunner queries) throws SQLException {
     List<ConnectionOrigin> origins = new ArrayList<>();
     for (Connection bound : connections().map(BoundConnection::connection).toList()) {
@@ -96,7 +111,10 @@ public final class CurrentTransaction {
     return resources().flatMap(resource -> sessionOf(resource).stream());
   }
 
-  /** A load between the two runs may have stored the old rows again. */
+  /**
+   * Runs an invalidation now, and again after the commit if the transaction may write. A load
+   * between the two runs may have stored the old rows again.
+   */
   public static void nowAndAfterCommit(Runnable invalidation) {
     invalidation.run();
     if (mayWrite() && TransactionSynchronizationManager.isSynchronizationActive()) {
@@ -104,10 +122,10 @@ public final class CurrentTransaction {
     }
   }
 
-  private static Optional<FillRefusal> gravest(boolean toFills) {
+  private static Optional<FillRefusal> gravest(boolean forFill) {
     Set<FillRefusal> all = EnumSet.noneOf(FillRefusal.class);
     List<BoundConnection> connections = connections().toList();
-    connections.forEach(connection -> all.addAll(connection.objections(toFills)));
+    connections.forEach(connection -> all.addAll(connection.objections(forFill)));
     if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
       all.add(FillRefusal.UNKNOWN_TRANSACTION);
     }
@@ -117,7 +135,7 @@ public final class CurrentTransaction {
     if (mayWrite() && sessions().anyMatch(OrmSession::hasPendingChanges)) {
       all.add(FillRefusal.WRITTEN);
     }
-    if (toFills) {
+    if (forFill) {
       idleConnections().forEach(connection -> all.addAll(objectionsToIdle(connection)));
     }
     return all.stream().findFirst();
@@ -165,7 +183,7 @@ public final class CurrentTransaction {
   }
 
   private record AfterCommit(Runnable invalidation) implements TransactionSynchronization {
-    /** The application's own callbacks may read the cache. */
+    /** Runs first, because the application's own callbacks may read the cache. */
     @Override
     public int getOrder() {
       return HIGHEST_PRECEDENCE;

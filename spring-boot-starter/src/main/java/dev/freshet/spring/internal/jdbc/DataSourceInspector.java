@@ -23,8 +23,10 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Judges a method that ran outside any transaction. The connections that it used were never bound
- * to the thread, so one is borrowed from each data source that it may have used, on its thread.
+ * Finds the origins of a method that runs outside any transaction (rule 9). The method's
+ * connections are never bound to the thread. So this borrows a connection from each data source
+ * that the method may use, on the method's own thread. {@code CacheLookup} calls it to probe, and
+ * {@code FillPermit} before a fill.
  */
 public final class DataSourceInspector {
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMinutes(1);
@@ -35,10 +37,13 @@ public final class DataSourceInspector {
   private final Supplier<List<DataSource>> sources;
   private final Supplier<Boolean> hasUnseenSources;
 
-  /** When each of these last failed, by {@link System#nanoTime}. */
+  /** When each data source last failed, by {@link System#nanoTime}. */
   private final Map<DataSource, Long> failures = new ConcurrentHashMap<>();
 
-  /** What each said against fills when it last answered. That stands while it does not answer. */
+  /**
+   * Each data source's reason to refuse fills, as of its last answer. The reason still applies
+   * while the data source does not answer.
+   */
   private final Map<DataSource, Optional<FillRefusal>> objections = new ConcurrentHashMap<>();
 
   private record DataSourceState(ConnectionOrigin origin, Optional<FillRefusal> objection) {}
@@ -49,52 +54,57 @@ public final class DataSourceInspector {
   }
 
   /**
-   * Returns an objection to the fill, or else adds each place that the value may be from to {@code
-   * origins}.
+   * Returns a reason to refuse the fill. If there is none, adds each origin that the value may have
+   * come from to {@code origins}.
    */
   public Optional<FillRefusal> examine(Set<ConnectionOrigin> origins, OriginQueryRunner queries) {
-    List<DataSourceState> answers = askAll(queries);
+    List<DataSourceState> states = askAll(queries);
     Optional<FillRefusal> objection =
-        answers.stream().flatMap(each -> each.objection().stream()).findFirst();
+        states.stream().flatMap(each -> each.objection().stream()).findFirst();
     if (objection.isPresent()) {
       return objection;
     }
-    if (!answers.isEmpty() && answers.stream().allMatch(each -> each.origin().equals(UNSEEN))) {
+    if (!states.isEmpty() && states.stream().allMatch(each -> each.origin().equals(UNSEEN))) {
       return Optional.of(FillRefusal.UNKNOWN_DATA_SOURCE);
     }
-    answers.forEach(each -> origins.add(each.origin()));
+    states.forEach(each -> origins.add(each.origin()));
     return Optional.empty();
   }
 
   /**
-   * Returns where a method would read. If one data source is a replica or cannot be asked, it may
-   * be the right one, and only connections with rows of their own speak against the reader.
+   * Returns the origins that a method would read from. A data source that is a replica or cannot be
+   * asked may be the right one. In that case only origins with private rows are returned, since
+   * only they count against the reader.
    */
   public Set<ConnectionOrigin> probe(OriginQueryRunner queries) {
-    List<DataSourceState> answers = askAll(queries);
+    List<DataSourceState> states = askAll(queries);
     boolean comparable =
-        answers.stream()
+        states.stream()
             .allMatch(each -> each.objection().isEmpty() && !each.origin().equals(UNSEEN));
-    return answers.stream()
+    return states.stream()
         .map(DataSourceState::origin)
         .filter(origin -> comparable || origin.seesPrivateRows())
         .collect(toSet());
   }
 
   private List<DataSourceState> askAll(OriginQueryRunner queries) {
-    List<DataSourceState> answers = new ArrayList<>();
+    List<DataSourceState> states = new ArrayList<>();
     for (DataSource source : sources.get()) {
-      ask(source, queries).ifPresent(answers::add);
+      ask(source, queries).ifPresent(states::add);
     }
     if (hasUnseenSources.get()) {
-      answers.add(new DataSourceState(UNSEEN, Optional.empty()));
+      states.add(new DataSourceState(UNSEEN, Optional.empty()));
     }
-    return answers;
+    return states;
   }
 
-  /** Returns empty for a product that Freshet does not support, which has no captured tables. */
+  /**
+   * Returns empty for a kind of database that Freshet does not support, and that so has no captured
+   * tables.
+   */
   private Optional<DataSourceState> ask(DataSource source, OriginQueryRunner queries) {
-    // Methods may do without one of several data sources, and must not each wait for it.
+    // If one of several data sources is down, methods may not need it, and must not each wait for
+    // it.
     if (sources.get().size() == 1 || !hasFailedLately(source)) {
       try (Connection connection = source.getConnection()) {
         Optional<FillRefusal> objection =
@@ -114,7 +124,10 @@ public final class DataSourceInspector {
         new DataSourceState(UNSEEN, objections.getOrDefault(source, Optional.empty())));
   }
 
-  /** Such a bean cannot be asked without creating another data source than the method used. */
+  /**
+   * Whether a data source is not a singleton and has no scoped proxy. Asking such a bean would
+   * create a different data source from the one that the method used.
+   */
   private static boolean hasScopedWithoutProxy(ListableBeanFactory beans) {
     return Stream.of(beans.getBeanNamesForType(DataSource.class))
         .anyMatch(name -> !ScopedProxyUtils.isScopedTarget(name) && !beans.isSingleton(name));
@@ -125,7 +138,10 @@ public final class DataSourceInspector {
     return failed != null && System.nanoTime() - failed < PAUSE_AFTER_FAILURE.toNanos();
   }
 
-  /** A router stands for its targets, since it knows which of them this thread uses. */
+  /**
+   * Returns the data sources to ask. A router replaces its targets, because the router knows which
+   * target this thread uses.
+   */
   private static List<DataSource> find(ListableBeanFactory beans) {
     List<DataSource> all =
         new ArrayList<>(beans.getBeansOfType(DataSource.class, false, true).values());

@@ -8,11 +8,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Tells whether the name that an entity is mapped onto is a view's. It asks once for each name. */
+/**
+ * Tells whether an entity is mapped onto a database view. It asks the database once for each name.
+ */
 public final class DatabaseViewDetector {
   private final Map<String, Boolean> known = new ConcurrentHashMap<>();
 
-  /** Takes the name as Hibernate has it. If the database does not answer, it may be a view. */
+  /**
+   * Whether a table name from Hibernate's mapping may be a view. True if the database does not
+   * answer.
+   */
   boolean mayInclude(String mapped, Supplier<Connection> connection) {
     Boolean isView = known.get(mapped);
     if (isView == null) {
@@ -26,7 +31,10 @@ public final class DatabaseViewDetector {
     return isView;
   }
 
-  /** Hibernate may qualify a name, quote it, or leave its case to the database. */
+  /**
+   * Whether a mapped name refers to {@code name}. Hibernate may qualify a name, quote it, or leave
+   * its case to the database.
+   */
   static boolean isNamed(String mapped, String name) {
     String plain = "." + mapped.replaceAll("[\"`]", "");
     String end = "." + name;

@@ -28,13 +28,13 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 
 /**
- * A Hibernate session that Spring has bound to this thread. It answers with the entities that it
- * holds, however old, even to a query that reads their rows anew.
+ * A Hibernate session that Spring has bound to this thread. A session returns the entities that it
+ * already holds, however old they are, even from a query that reads their rows again.
  */
 public record HibernateSession(SessionImplementor session) implements OrmSession {
   private static final String RETRIEVE_MODE = "jakarta.persistence.cache.retrieveMode";
 
-  /** Two of these are the same key only if they are equal. */
+  /** For these types, two ids name the same row only if they are equal in Java. */
   private static final Set<Class<?>> EXACT_IDS = Set.of(Integer.class, Long.class, UUID.class);
 
   static Optional<OrmSession> of(Object resource) {
@@ -44,7 +44,10 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
         : Optional.empty();
   }
 
-  /** Hibernate 6 answers {@code isDirty} by cascading, which would persist half-built entities. */
+  /**
+   * Avoids {@code isDirty}, which in Hibernate 6 cascades, and so would persist half-built
+   * entities.
+   */
   @Override
   public boolean hasPendingChanges() {
     var context = session.getPersistenceContextInternal();
@@ -168,7 +171,9 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
     return Stream.of(tables).anyMatch(table -> isNamed(table, dependency.table().table()));
   }
 
-  /** Makes a session skip its second-level and query caches, and returns what undoes that. */
+  /**
+   * Makes a session skip its second-level and query caches, and returns an action that undoes this.
+   */
   public static Runnable bypassCaches(SessionImplementor session) {
     if (!hasCaches(session)) {
       return () -> {};

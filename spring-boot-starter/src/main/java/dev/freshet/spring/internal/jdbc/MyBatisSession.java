@@ -14,13 +14,19 @@ record MyBatisSession(SqlSessionHolder holder) implements OrmSession {
         : Optional.empty();
   }
 
-  /** A batching session keeps its writes back, and does not show whether it has any. */
+  /**
+   * A batching session holds its writes back and does not show whether it has any, so assume that
+   * it has.
+   */
   @Override
   public boolean hasPendingChanges() {
     return holder.getExecutorType() == ExecutorType.BATCH;
   }
 
-  /** MyBatis remembers the result of every query in a transaction, and does not show which. */
+  /**
+   * Always true: MyBatis remembers the result of every query in a transaction, and does not show
+   * which results it has.
+   */
   @Override
   public boolean holdsRowsOf(CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
     return true;

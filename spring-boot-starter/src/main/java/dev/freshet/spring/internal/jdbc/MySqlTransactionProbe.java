@@ -19,9 +19,12 @@ import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * MySQL does not say what a transaction has done, but counts a session's statements, also those
- * within routines. So the counts are compared with those at the transaction's beginning. Its
- * snapshot begins with its first read, so it may fill until then. SHOW counts as no read.
+ * Finds the state of a MySQL transaction. MySQL does not say what a transaction has done, but it
+ * counts a session's statements, including those within routines. So this compares the counts with
+ * those at the beginning of the transaction.
+ *
+ * <p>A transaction's snapshot begins with its first read, so the transaction may fill until then.
+ * The probe's own {@code SHOW} statements do not count as reads.
  */
 record MySqlTransactionProbe(Connection connection) implements TransactionProbe {
   private static final Set<String> READS = Set.of("Com_select", "Com_do", "Com_call_procedure");
@@ -48,7 +51,10 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
       "set /*!80000 @@transaction_isolation = @@transaction_isolation */ /*M! @@tx_isolation ="
           + " @@tx_isolation */";
 
-  /** Spring keeps it for as long as the transaction lasts, and hides it while that is suspended. */
+  /**
+   * The counts at the beginning of a transaction. They are registered as a synchronization, which
+   * Spring keeps until the transaction ends, and hides while the transaction is suspended.
+   */
   private record StartCounters(Object transaction, Map<String, String> counts)
       implements TransactionSynchronization {}
 
@@ -64,7 +70,7 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
   }
 
   @Override
-  public Set<FillRefusal> objections(Object transaction, boolean toFills) throws SQLException {
+  public Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException {
     Optional<Map<String, String>> before = countsAtBeginningOf(transaction);
     if (before.isEmpty()) {
       return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
@@ -75,13 +81,13 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
     if (WRITES.stream().anyMatch(hasRun)) {
       return Set.of(FillRefusal.WRITTEN);
     }
-    if (!toFills) {
+    if (!forFill) {
       return Set.of();
     }
-    Set<FillRefusal> objections = objectionsOnceBegun();
-    return objections.contains(FillRefusal.SNAPSHOT) && READS.stream().noneMatch(hasRun)
+    Set<FillRefusal> refusals = objectionsOnceBegun();
+    return refusals.contains(FillRefusal.SNAPSHOT) && READS.stream().noneMatch(hasRun)
         ? Set.of()
-        : objections;
+        : refusals;
   }
 
   @Override

@@ -9,7 +9,10 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Asks connections where one cache's tables lead. The client judges the answers (rule 9). */
+/**
+ * Runs one cache's origin query on the application's connections, on the calling thread. The client
+ * compares the results with the mark (rule 9).
+ */
 public final class OriginQueryRunner {
   private final CacheSettings cache;
   private final Map<SqlDialect, OriginQuery> queries = new ConcurrentHashMap<>();
@@ -18,7 +21,7 @@ public final class OriginQueryRunner {
     this.cache = cache;
   }
 
-  /** For a connection that Spring has bound to the thread. */
+  /** Returns the origin of a connection that Spring has bound to the thread. */
   ConnectionOrigin ask(Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
     OriginQuery query = queries.computeIfAbsent(dialect, same -> OriginQuery.of(dialect, cache));
@@ -29,7 +32,7 @@ public final class OriginQueryRunner {
     }
   }
 
-  /** For a connection that is in no transaction of Spring's. */
+  /** Returns the origin of a connection that is in no Spring transaction. */
   ConnectionOrigin askIdle(Connection connection) throws SQLException {
     return TransactionProbe.leavingAsFound(connection, begun -> ask(connection));
   }

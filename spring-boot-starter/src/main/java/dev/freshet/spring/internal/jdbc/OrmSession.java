@@ -11,23 +11,26 @@ import java.util.Optional;
  * names none of their types.
  */
 public interface OrmSession {
-  /** Whether it holds changes that the database has not been sent yet. */
+  /** Whether the session holds changes that have not been sent to the database yet. */
   boolean hasPendingChanges();
 
-  /** Whether it remembers rows that the value of this key may be made of. */
+  /** Whether the session remembers rows that this key's value may be made of. */
   boolean holdsRowsOf(CacheSettings cache, List<Object> key, DatabaseViewDetector views);
 
-  /** Returns the connection that it keeps between transactions, as under open-in-view. */
+  /** Returns the connection that the session keeps between transactions, as under open-in-view. */
   default Optional<Connection> idleConnection() {
     return Optional.empty();
   }
 
-  /** Returns the tenant that it was opened for. */
+  /** Returns the tenant that the session was opened for. */
   default Optional<Object> tenant() {
     return Optional.empty();
   }
 
-  /** Makes it read the database in place of its second-level cache, until the result is run. */
+  /**
+   * Makes the session read the database instead of its second-level cache, and returns an action
+   * that undoes this.
+   */
   default Runnable bypassSecondLevelCache() {
     return () -> {};
   }

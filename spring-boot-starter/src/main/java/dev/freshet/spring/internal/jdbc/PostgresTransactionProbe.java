@@ -9,7 +9,10 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
-/** The question itself begins a transaction's one snapshot, so such a transaction never fills. */
+/**
+ * Finds the state of a PostgreSQL transaction with one query. At repeatable read or serializable,
+ * that query itself begins the transaction's only snapshot, so such a transaction never fills.
+ */
 record PostgresTransactionProbe(Connection connection) implements TransactionProbe {
   private static final String STATE =
       """
@@ -23,11 +26,14 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
   public void noteBeginning(Object transaction) {}
 
   @Override
-  public Set<FillRefusal> objections(Object transaction, boolean toFills) throws SQLException {
+  public Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException {
     return objectionsOnceBegun();
   }
 
-  /** The driver refuses to set this flag within a transaction, and sends nothing to find out. */
+  /**
+   * The driver refuses to set the read-only flag within a transaction, and needs no round trip to
+   * know.
+   */
   @Override
   public boolean hasBegun() {
     try {
@@ -43,13 +49,13 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
     try (PreparedStatement query = connection.prepareStatement(STATE);
         ResultSet state = query.executeQuery()) {
       state.next();
-      Set<FillRefusal> objections = EnumSet.noneOf(FillRefusal.class);
+      Set<FillRefusal> refusals = EnumSet.noneOf(FillRefusal.class);
       for (int i = 0; i < COLUMNS.size(); i++) {
         if (state.getBoolean(i + 1)) {
-          objections.add(COLUMNS.get(i));
+          refusals.add(COLUMNS.get(i));
         }
       }
-      return objections;
+      return refusals;
     }
   }
 }

@@ -17,7 +17,10 @@ import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
 
-/** A routing data source of the application's. Behind each route, one key may mean another row. */
+/**
+ * Wraps one of the application's routing data sources. The same key may mean a different row on
+ * each route, so the route's name becomes part of a cache's scope.
+ */
 public final class RoutingDataSourceAdapter {
   private static final Method LOOKUP_KEY =
       requireNonNull(
@@ -29,7 +32,7 @@ public final class RoutingDataSourceAdapter {
 
   private final AbstractRoutingDataSource router;
 
-  /** Whether it can choose a target by other means than its lookup key. */
+  /** Whether the router can choose a target by other means than its lookup key. */
   private final boolean choosesItself;
 
   private RoutingDataSourceAdapter(AbstractRoutingDataSource router) {
@@ -37,7 +40,7 @@ public final class RoutingDataSourceAdapter {
     this.choosesItself = overrides("determineTargetDataSource") || overrides("getConnection");
   }
 
-  /** Also finds routers that are no beans, but lie behind a wrapper that is one. */
+  /** Finds all routers, including those that are not beans themselves but are wrapped by a bean. */
   static List<RoutingDataSourceAdapter> findAll(ListableBeanFactory beans) {
     return beans.getBeansOfType(DataSource.class, false, true).values().stream()
         .flatMap(source -> unwrap(source).stream())
@@ -46,14 +49,14 @@ public final class RoutingDataSourceAdapter {
         .toList();
   }
 
-  /** Returns a source of the current route's name for each router. */
+  /** Returns a supplier of the current route's name for each router. */
   public static List<Supplier<String>> currentRoutes(ListableBeanFactory beans) {
     return findAll(beans).stream().<Supplier<String>>map(router -> router::currentRoute).toList();
   }
 
   /**
-   * Returns the name of this thread's route. A read-only transaction is taken for one that writes,
-   * so that the readers of a replica share the entries of its primary.
+   * Returns the name of this thread's route. The router is asked as if the transaction were not
+   * read-only, so that the readers of a replica share the entries of its primary.
    *
    * @throws IllegalArgumentException if the route has no name
    */

@@ -7,11 +7,13 @@ import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** One kind of database's way to tell the state of a connection's transaction. */
+/** Finds the state of a connection's transaction, on one kind of database. */
 interface TransactionProbe {
   /** Statements that the starter runs on an application's connection. */
   interface ProbeStatement<T> {
-    /** Is told whether the connection was in a transaction beforehand. */
+    /**
+     * Runs the statements. {@code begun} tells whether the connection was already in a transaction.
+     */
     T ask(boolean begun) throws SQLException;
   }
 
@@ -23,49 +25,59 @@ interface TransactionProbe {
   }
 
   /**
-   * Without auto-commit, a question begins a transaction. That one is ended again, since the next
-   * user of the connection could not set its own isolation level or read-only flag in it.
+   * Runs statements, and rolls back any transaction that they began, as they do without
+   * auto-commit. Otherwise the connection's next user could not set its own isolation level or
+   * read-only flag.
    */
-  static <T> T leavingAsFound(Connection connection, ProbeStatement<T> question)
+  static <T> T leavingAsFound(Connection connection, ProbeStatement<T> statement)
       throws SQLException {
     if (connection.getAutoCommit()) {
-      return question.ask(false);
+      return statement.ask(false);
     }
     if (of(connection).hasBegun()) {
-      return question.ask(true);
+      return statement.ask(true);
     }
     try {
-      return question.ask(false);
+      return statement.ask(false);
     } finally {
       connection.rollback();
     }
   }
 
   /**
-   * Returns the objections to fills from a connection that is in no transaction of Spring's.
-   * Without auto-commit, it is in one of the database's from its first statement on.
+   * Returns the reasons to refuse fills from a connection that is in no Spring transaction. Without
+   * auto-commit, such a connection is still in a database transaction from its first statement on.
    */
   static Set<FillRefusal> objectionsToIdle(Connection connection) throws SQLException {
     TransactionProbe probe = of(connection);
     return leavingAsFound(
         connection,
         begun -> {
-          Set<FillRefusal> objections = EnumSet.noneOf(FillRefusal.class);
-          objections.addAll(probe.objectionsOnceBegun());
+          Set<FillRefusal> refusals = EnumSet.noneOf(FillRefusal.class);
+          refusals.addAll(probe.objectionsOnceBegun());
           if (!begun) {
-            objections.remove(FillRefusal.SNAPSHOT);
+            refusals.remove(FillRefusal.SNAPSHOT);
           }
-          return objections;
+          return refusals;
         });
   }
 
-  /** Takes whatever stands for the transaction that has just begun. */
+  /**
+   * Records the state of a transaction that has just begun. The argument is any object that
+   * identifies the transaction.
+   */
   void noteBeginning(Object transaction) throws SQLException;
 
-  /** Unless asked about fills, it may leave out what does not forbid hits. */
-  Set<FillRefusal> objections(Object transaction, boolean toFills) throws SQLException;
+  /**
+   * Returns the reasons to refuse a hit or a fill. Unless {@code forFill} is set, the result may
+   * omit reasons that do not forbid hits.
+   */
+  Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException;
 
-  /** Returns the objections to fills that hold if the connection's transaction has read already. */
+  /**
+   * Returns the reasons to refuse fills, assuming that the connection's transaction has already
+   * read.
+   */
   Set<FillRefusal> objectionsOnceBegun() throws SQLException;
 
   /** Whether the database has begun a transaction. Asking does not begin one. */
