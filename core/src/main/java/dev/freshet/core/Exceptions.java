@@ -24,7 +24,10 @@ public final class Exceptions {
     return failure.getCause() == null ? failure : root(failure.getCause());
   }
 
-  /** Describes the innermost cause in one line. Not for failures that may quote a row. */
+  /**
+   * Describes the innermost cause in one line. Do not use this for a failure whose message may
+   * contain row data.
+   */
   public static String describe(Throwable failure) {
     Throwable root = root(failure);
     String message = requireNonNullElse(root.getMessage(), "");

@@ -3,25 +3,25 @@ package dev.freshet.core;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Lets a line that would flood the log through once in a while. Any thread may ask. */
+/** Limits a repetitive log line to once per interval. Thread-safe. */
 public final class LogThrottle {
   private final long quietNanos;
   private final TimeSource time;
   private final AtomicLong quietUntil;
 
-  /** Lets the first through at once. */
-  public LogThrottle(Duration quiet, TimeSource time) {
-    this.quietNanos = quiet.toNanos();
+  /** The first call to {@link #allows} returns true. */
+  public LogThrottle(Duration interval, TimeSource time) {
+    this.quietNanos = interval.toNanos();
     this.time = time;
     this.quietUntil = new AtomicLong(time.tick());
   }
 
-  /** Returns one that lets a line through each minute of this machine's time. */
+  /** Returns a throttle that allows one line a minute, by the system's clock. */
   public static LogThrottle everyMinute() {
     return new LogThrottle(Duration.ofMinutes(1), TimeSource.SYSTEM);
   }
 
-  /** Whether the quiet has ended, in which case it begins again. */
+  /** True if the caller may log now, in which case a new interval starts. */
   public boolean allows() {
     long until = quietUntil.get();
     long now = time.tick();

@@ -8,7 +8,10 @@ import java.util.Base64;
 import net.jpountz.xxhash.XXHash64;
 import net.jpountz.xxhash.XXHashFactory;
 
-/** A short name for a longer text. It tells versions of one thing apart, and keeps no secret. */
+/**
+ * Short hashes that tell versions of a text apart. They are not cryptographic, so they cannot
+ * protect a secret.
+ */
 public final class TextDigest {
   private static final XXHash64 HASH = XXHashFactory.safeInstance().hash64();
 

@@ -9,9 +9,11 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Time, chance and waiting, passed in so that tests and the simulation can drive them. */
+/**
+ * Clocks, random numbers and waiting, injected so that tests and the simulation can control them.
+ */
 public interface TimeSource {
-  /** This machine's. */
+  /** The real clocks and threads of this machine. */
   TimeSource SYSTEM = new TimeSource() {};
 
   /** The wall clock in milliseconds: comparable between machines, within {@code clock-skew}. */
@@ -19,7 +21,10 @@ public interface TimeSource {
     return System.currentTimeMillis();
   }
 
-  /** Nanoseconds that never step back: for order and waiting within this process. */
+  /**
+   * Returns the current <em>tick</em>: monotonic nanoseconds, for ordering events and measuring
+   * time within this process.
+   */
   default long tick() {
     return System.nanoTime();
   }
@@ -39,23 +44,32 @@ public interface TimeSource {
     return new CompletableFuture<Boolean>().completeOnTimeout(true, delay.toNanos(), NANOSECONDS);
   }
 
-  /** Like {@link #after}, for a check-in, which a test that follows each command can do without. */
+  /**
+   * Like {@link #after}, for the delay between the client's periodic background requests to Redis.
+   * A test that checks every Redis command can override this method to suppress those requests.
+   */
   default CompletableFuture<Boolean> untilCheckIn(Duration delay) {
     return after(delay);
   }
 
-  /** Blocks for about so long. */
+  /** Blocks the calling thread for about the given time. */
   default void pause(Duration delay) {
     LockSupport.parkNanos(delay.toNanos());
   }
 
-  /** Returns a result that the caller is about to block on. A simulation runs until it is done. */
+  /**
+   * Returns the given future. Call this before blocking on a future, so that the simulation can run
+   * its events until the future is done.
+   */
   default <T extends @Nullable Object> CompletableFuture<T> awaited(CompletableFuture<T> result) {
     return result;
   }
 
-  /** Returns where to hand work that is meant for these threads. A simulation keeps it. */
-  default Executor on(Executor threads) {
-    return threads;
+  /**
+   * Returns the executor to use in place of the given one. The simulation substitutes its own, to
+   * control when tasks run.
+   */
+  default Executor on(Executor executor) {
+    return executor;
   }
 }

@@ -11,33 +11,41 @@ import net.jpountz.lz4.LZ4Factory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loaded value, or the knowledge that there is none. The layout is in docs/formats.md.
+ * The stored form of an entry: a header, and either a loaded value or the fact that there is no
+ * such row. The client builds one after each load and decodes one for each hit in Redis. The layout
+ * is in docs/formats.md.
  *
- * <p>An instance always wraps bytes whose checksum is right. The payload is unpacked only on
- * demand, so that the work falls to the reader's thread and not to a network thread.
+ * <p>An instance always wraps bytes whose checksum is right. The payload is decompressed only by
+ * {@link #value}, so that the reader's thread does that work and not a network thread.
  */
 public final class CacheEntry {
   /** The limit on a value before compression. */
   public static final int LARGEST_VALUE_BYTES = 64 << 20;
 
-  /** The expiry of an entry that has none. */
+  /** The expiry time of an entry that never expires. */
   public static final long NEVER = 0xFFFF_FFFF_FFFFL;
 
-  /** The origin of an entry that any reader may be served. */
+  /** The origin of an entry that is not tied to one, and so may be served to any reader. */
   public static final long ANY_ORIGIN = 0;
 
-  /** The header tells one fill from another, as the lease script needs to. */
+  /**
+   * The size of a version 1 header. The lease scripts compare these bytes to tell one fill from
+   * another.
+   */
   static final int HEADER_BYTES = 28;
 
-  /** That of an entry which is tied to an origin. */
+  /** The size of a version 2 header, which adds the origin that the entry is tied to. */
   static final int LONGEST_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
 
-  /** One byte of LZ4 yields no more than this many. */
+  /** One byte of LZ4 data decompresses to at most this many bytes. */
   private static final long MOST_EXPANSION = 255;
 
   private static final byte VERSION = 1;
 
-  /** Only tied entries have this version, so that a reader which cannot honour a tie misses. */
+  /**
+   * Used only for entries that are tied to an origin. A client too old to check the origin does not
+   * know this version, and treats the entry as a miss.
+   */
   private static final byte VERSION_WITH_ORIGIN = 2;
 
   private static final byte ABSENT = 0;
@@ -51,7 +59,8 @@ public final class CacheEntry {
   private static final int LOAD_AT = 14;
   private static final int EXPIRY_AT = 22;
 
-  // The pure Java form checks its bounds, and loads no native library into the application.
+  // The pure Java implementation checks its bounds, and loads no native library into the
+  // application.
   private static final LZ4Factory COMPRESSION = LZ4Factory.safeInstance();
 
   private final ByteBuffer bytes;
@@ -61,12 +70,14 @@ public final class CacheEntry {
   }
 
   /**
-   * When and under what an entry was loaded. Times are milliseconds of the loader's wall clock.
+   * When an entry was loaded, and under which generation and origin. Times are milliseconds of the
+   * loader's wall clock.
    *
-   * @param generation the one read before the load began, or {@link Mark#NO_GENERATION}
+   * @param generation the generation that was read before the load began, or {@link
+   *     Mark#NO_GENERATION}
    * @param loadMillis how long the load took; at most 65,535 is stored
-   * @param origin {@link #ANY_ORIGIN}, or the digest of the origin that the entry is tied to: it is
-   *     then served only to readers whose own connections lead there
+   * @param origin {@link #ANY_ORIGIN}, or the digest of the origin that the entry is tied to: the
+   *     entry is then served only to readers who have seen the same origin (rule 9)
    */
   public record Header(
       long generation, long loadedAt, long loadMillis, long expiresAt, long origin) {
@@ -76,7 +87,10 @@ public final class CacheEntry {
     }
   }
 
-  /** Packs a value, or absence if it is null. It is compressed if that makes it smaller. */
+  /**
+   * Encodes a value, or "no such row" if the value is null. A value larger than {@code
+   * compressAboveBytes} is compressed if that makes it smaller.
+   */
   public static CacheEntry of(Header header, byte @Nullable [] value, long compressAboveBytes) {
     byte[] payload = value == null ? new byte[0] : value;
     byte kind = value == null ? ABSENT : PLAIN;
@@ -94,7 +108,7 @@ public final class CacheEntry {
     return pack(header, kind, payload);
   }
 
-  /** Packs what stands for an entry that is kept in {@link ChunkStore}. */
+  /** Encodes a manifest, which is stored in place of an entry that {@link ChunkStore} has split. */
   static CacheEntry manifest(Header header, byte[] payload) {
     return pack(header, MANIFEST, payload);
   }
@@ -113,7 +127,10 @@ public final class CacheEntry {
     return new CacheEntry(out.array());
   }
 
-  /** Opens stored bytes; null if they are damaged or of a later version, which is a miss. */
+  /**
+   * Decodes stored bytes. Returns null, which counts as a miss, if they are damaged or of a later
+   * version.
+   */
   static @Nullable CacheEntry open(byte[] stored) {
     if (stored.length < HEADER_BYTES
         || (stored[0] != VERSION && stored[0] != VERSION_WITH_ORIGIN)
@@ -125,7 +142,7 @@ public final class CacheEntry {
     return knownKind && entry.bytes.getInt(CHECKSUM_AT) == checksum(stored) ? entry : null;
   }
 
-  /** Returns when and under what the entry was loaded. */
+  /** Decodes the entry's header. */
   public Header header() {
     long load = bytes.getLong(LOAD_AT);
     long expiresAt = bytes.getLong(EXPIRY_AT - 2) & 0xFFFF_FFFF_FFFFL;
@@ -148,12 +165,17 @@ public final class CacheEntry {
     return bytes.get(KIND_AT) == ABSENT;
   }
 
-  /** Whether it only lists the {@link ChunkStore} that hold the entry. */
+  /**
+   * Whether this is only a manifest, whose real entry must be fetched with {@link ChunkStore#join}.
+   */
   public boolean isManifest() {
     return bytes.get(KIND_AT) == MANIFEST;
   }
 
-  /** Unpacks a fresh copy of the value; throws if the payload is not what its kind says. */
+  /**
+   * Returns a new, decompressed copy of the value. Throws if this is a manifest, or if the payload
+   * cannot be decompressed.
+   */
   public byte[] value() {
     byte[] stored = stored();
     if (isManifest()) {
@@ -164,13 +186,17 @@ public final class CacheEntry {
     }
     int length = LZ4DecompressorWithLength.getDecompressedLength(stored, headerBytes(stored[0]));
     if (length < 0 || length > Math.min(LARGEST_VALUE_BYTES, MOST_EXPANSION * stored.length)) {
-      throw new LZ4Exception("The entry claims a length that it cannot have");
+      throw new LZ4Exception(
+          "The entry is damaged: its uncompressed length of " + length + " bytes is impossible");
     }
     int block = headerBytes(stored[0]) + Integer.BYTES;
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
   }
 
-  /** Whether both are absent or have one value, however packed. Neither may be a manifest. */
+  /**
+   * True if both entries are absent or hold equal values, whether compressed or not. Neither may be
+   * a manifest.
+   */
   public boolean holdsTheSameAs(CacheEntry other) {
     return isAbsent() == other.isAbsent() && Arrays.equals(value(), other.value());
   }
@@ -189,7 +215,8 @@ public final class CacheEntry {
   }
 
   /**
-   * From the second version on, it covers the version too, which decides where the value begins.
+   * From version 2 on, the checksum also covers the version byte, because the version decides where
+   * the payload begins.
    */
   private static int checksum(byte[] stored) {
     CRC32C checksum = new CRC32C();

@@ -15,16 +15,22 @@ import net.jpountz.xxhash.XXHashFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores an entry that is too large for one key as pieces under keys of their own, which a cluster
- * spreads. The entry's key then holds a manifest: its length and its hash.
+ * Stores an entry that is too large for one key as chunks. Each chunk has its own Redis key, so a
+ * cluster spreads them over its shards. The entry's key then holds a manifest: the entry's length
+ * and hash. The client calls {@link #split} before a fill and {@link #join} after a hit. Neither
+ * method blocks.
  *
- * <p>A fill writes over the chunks of the last, so a value that changes often leaves no pile
- * behind. A reader may therefore meet chunks of two fills; the hash then fails, and it is a miss.
+ * <p>A fill overwrites the chunks of the previous fill, so chunks do not pile up when a value
+ * changes often. A reader may therefore get a mix of chunks from two fills. The hash then does not
+ * match, and the read is a miss.
  */
 public final class ChunkStore {
   static final int CHUNK_BYTES = 512 << 10;
 
-  /** Other commands share the connections, and must not time out behind a whole value. */
+  /**
+   * How many chunks of one entry are in flight at once. Other commands share the connections, and
+   * must not time out behind a whole value.
+   */
   private static final int AT_A_TIME = 4;
 
   private static final XXHash64 HASH = XXHashFactory.safeInstance().hash64();
@@ -41,7 +47,7 @@ public final class ChunkStore {
     CompletableFuture<?> set(byte[] key, byte[] value, Duration ttl);
   }
 
-  /** Whole values are copied and hashed by the workers, never on a network thread. */
+  /** Whole values are copied and hashed on {@code workers}, never on a network thread. */
   public ChunkStore(Keyspace keyspace, Executor workers) {
     this.keyspace = keyspace;
     this.workers = workers;
@@ -58,13 +64,14 @@ public final class ChunkStore {
       return completedFuture(entry);
     }
     byte[] whole = entry.stored();
-    // They outlast the manifest, which is written later and which a lease may keep alive.
-    Duration life = ttl.plus(Lease.TERM);
+    // The chunks must outlive the manifest, which is written later and which a lease may keep
+    // alive.
+    Duration chunkTtl = ttl.plus(Lease.TERM);
     return inTurns(
             0,
             count(whole.length),
             index ->
-                keyspace.set(name(key, index), piece(whole, index), life).thenApply(ok -> true))
+                keyspace.set(name(key, index), piece(whole, index), chunkTtl).thenApply(ok -> true))
         .thenApplyAsync(
             written ->
                 CacheEntry.manifest(
@@ -77,8 +84,9 @@ public final class ChunkStore {
   }
 
   /**
-   * Returns the entry itself or, for a manifest, the entry that it lists; empty if a chunk is
-   * missing, damaged or of another fill. Memory is taken only as chunks arrive.
+   * Returns an ordinary entry unchanged, and reassembles the entry of a manifest. The result is
+   * empty if a chunk is missing, damaged or from another fill. Memory is allocated only as chunks
+   * arrive.
    */
   public CompletableFuture<Optional<CacheEntry>> join(byte[] key, CacheEntry entry) {
     if (!entry.isManifest()) {
@@ -91,35 +99,38 @@ public final class ChunkStore {
       return completedFuture(Optional.empty());
     }
     long hash = manifest.getLong();
-    byte[][] pieces = new byte[count(length)][];
+    byte[][] chunks = new byte[count(length)][];
     return inTurns(
             0,
-            pieces.length,
+            chunks.length,
             index ->
                 keyspace
                     .get(name(key, index))
                     .thenApply(
-                        piece -> {
-                          if (piece == null || piece.length != pieceLength(length, index)) {
+                        chunk -> {
+                          if (chunk == null || chunk.length != pieceLength(length, index)) {
                             return false;
                           }
-                          pieces[index] = piece;
+                          chunks[index] = chunk;
                           return true;
                         }))
         .thenApplyAsync(
-            complete -> complete ? assemble(pieces, length, hash) : Optional.empty(), workers);
+            complete -> complete ? assemble(chunks, length, hash) : Optional.empty(), workers);
   }
 
-  private static Optional<CacheEntry> assemble(byte[][] pieces, int length, long hash) {
+  private static Optional<CacheEntry> assemble(byte[][] chunks, int length, long hash) {
     ByteBuffer whole = ByteBuffer.allocate(length);
-    Arrays.stream(pieces).forEach(whole::put);
+    Arrays.stream(chunks).forEach(whole::put);
     return Optional.of(whole.array())
         .filter(bytes -> hash(bytes) == hash)
         .map(CacheEntry::open)
         .filter(entry -> !entry.isManifest());
   }
 
-  /** Runs a step for each index, a few at a time, and stops after one that returns false. */
+  /**
+   * Runs a step for each index, a few at a time, and stops after a batch in which any step returns
+   * false.
+   */
   private CompletableFuture<Boolean> inTurns(
       int from, int count, IntFunction<CompletableFuture<Boolean>> step) {
     if (from >= count) {

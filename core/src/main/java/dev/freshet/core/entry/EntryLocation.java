@@ -13,28 +13,29 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where in Redis one entry lies: under a key of its own or, if it is one of a key's variants, in a
- * field of that key's hash. Either way, deleting the key ends the entry and revokes its lease.
+ * Where one entry is stored in Redis: under its own key or, if the entry is one of a key's
+ * variants, in a field of that key's hash. In both cases, deleting the key removes the entry and
+ * revokes its lease.
  */
 public final class EntryLocation {
   private final byte[] key;
   private final @Nullable String variant;
   private final int mostVariants;
 
-  private EntryLocation(byte[] key, @Nullable String variant, int mostVariants) {
+  private EntryLocation(byte[] key, @Nullable String variant, int variantLimit) {
     this.key = key;
     this.variant = variant;
-    this.mostVariants = mostVariants;
+    this.mostVariants = variantLimit;
   }
 
-  /** Returns the place of a key's only entry. The array must not be changed afterwards. */
+  /** Returns the location of a key's only entry. The array must not be changed afterwards. */
   public static EntryLocation of(byte[] key) {
     return new EntryLocation(key, null, 1);
   }
 
-  /** Returns the place of one variant, among at most so many. */
-  public static EntryLocation ofVariant(byte[] key, List<String> parts, int mostVariants) {
-    return new EntryLocation(key, EntryName.join(parts), mostVariants);
+  /** Returns the location of one variant, in a hash that holds at most {@code variantLimit}. */
+  public static EntryLocation ofVariant(byte[] key, List<String> parts, int variantLimit) {
+    return new EntryLocation(key, EntryName.join(parts), variantLimit);
   }
 
   /** Returns the Redis key, which must not be changed. */
@@ -47,24 +48,26 @@ public final class EntryLocation {
     return variant != null;
   }
 
-  /** Returns the same place within another key. */
+  /** Returns the location of the same variant, if any, under another Redis key. */
   public EntryLocation under(byte[] otherKey) {
     return new EntryLocation(otherKey, variant, mostVariants);
   }
 
-  /** Returns what the names of its {@link ChunkStore} begin with. */
+  /** Returns the prefix of the Redis keys of this entry's chunks; see {@link ChunkStore}. */
   public byte[] stem() {
     return variant == null ? key : AuxiliaryKeys.of(key, "of" + variant);
   }
 
   /**
-   * Reads what lies here. Readers may disagree on whether a key has variants, for example while an
-   * application that gains a key prefix is rolled out. A key of the other kind holds nothing for
-   * this place, and taking the lease replaces it.
+   * Reads the bytes at this location; null if there are none.
+   *
+   * <p>Readers may disagree on whether a key has variants, for example while an application that
+   * gains a key prefix is rolled out. So a key of the wrong Redis type reads as null, and taking
+   * the lease replaces that key.
    */
-  public CompletableFuture<byte @Nullable []> read(ShardConnection link) {
+  public CompletableFuture<byte @Nullable []> read(ShardConnection connection) {
     CompletableFuture<byte @Nullable []> reply =
-        variant == null ? link.get(key) : link.call(redis -> redis.hget(key, field()));
+        variant == null ? connection.get(key) : connection.call(redis -> redis.hget(key, field()));
     return reply.exceptionallyCompose(
         failure ->
             RedisErrors.isError(failure, "WRONGTYPE")

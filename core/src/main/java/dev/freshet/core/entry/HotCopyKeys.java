@@ -7,13 +7,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Names the copies of a hot entry. They lie on the shards that follow the entry's own in the slot
- * map, one on each.
+ * Computes the Redis keys of a hot entry's copies. The copies go on the shards that follow the
+ * entry's own shard in the slot map, one copy on each.
  */
 public final class HotCopyKeys {
   private HotCopyKeys() {}
 
-  /** Returns how many copies a hot key has: enough to leave each place under the threshold. */
+  /**
+   * Returns how many copies a hot key gets: enough to keep the read rate of the entry and of each
+   * copy under {@code hotAbove}, but at most one for each other shard.
+   */
   public static int number(SlotMap map, long rate, int hotAbove) {
     return (int) Math.min(map.shards().size() - 1, 1 + rate / hotAbove);
   }

@@ -6,7 +6,7 @@ import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** The lease of an entry that has a key to itself. */
+/** The {@link Lease} of an entry that has its own Redis key, and so is not a variant. */
 record KeyLease(ShardConnection link, EntryLocation place, String token) implements Lease {
   private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-lease.lua");
   private static final LuaScript RENEW = LuaScript.load(Lease.class, "renew-lease.lua");

@@ -6,25 +6,32 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The right to fill one place, held in that place so that an invalidation revokes it. It is the
- * only way into an entry (rule 1). A lease lapses unless it is renewed, so a dead holder blocks
- * nobody for long.
+ * The right to fill one entry. Taking a lease, loading, and filling while the lease is still held
+ * is the only way to write an entry (rule 1). The lease is stored at the entry's own location, so
+ * an invalidation revokes the lease by deleting the key.
+ *
+ * <p>The client takes leases for misses, early refreshes, warming and copies of hot keys. Any
+ * thread may call the methods, and none blocks. A lease expires unless it is renewed, so a holder
+ * that dies blocks other readers only briefly.
  */
 public sealed interface Lease permits KeyLease, VariantLease {
   /** How long a lease lasts after it was taken or last renewed. */
   Duration TERM = Duration.ofSeconds(3);
 
   /** Prepares a lease that is not yet held. */
-  static Lease on(ShardConnection link, EntryLocation place) {
-    return place.isVariant()
-        ? new VariantLease(link, place, RandomTokens.next())
-        : new KeyLease(link, place, RandomTokens.next());
+  static Lease on(ShardConnection connection, EntryLocation location) {
+    return location.isVariant()
+        ? new VariantLease(connection, location, RandomTokens.next())
+        : new KeyLease(connection, location, RandomTokens.next());
   }
 
-  /** Takes the lease, unless another holds it or the place has been filled since it was seen. */
+  /**
+   * Takes the lease. The result is false if another reader holds the lease, or if the entry has
+   * been filled since the caller read {@code seen}.
+   */
   CompletableFuture<Boolean> take(StoredValue seen);
 
-  /** Extends the lease by a term; false if it is gone. */
+  /** Makes the lease last for {@link #TERM} from now; false if the lease is gone. */
   CompletableFuture<Boolean> renew();
 
   /** Stores an entry and ends the lease; false, with nothing stored, if the lease is gone. */
@@ -33,9 +40,9 @@ public sealed interface Lease permits KeyLease, VariantLease {
   /** Like {@link #fill}, for an entry that has no TTL. */
   CompletableFuture<Boolean> fillForGood(CacheEntry entry);
 
-  /** Ends the lease and leaves any earlier entry; false if the lease is gone. */
+  /** Gives up the lease, and keeps any earlier entry; false if the lease is gone. */
   CompletableFuture<Boolean> release();
 
-  /** Returns where those who wait on this lease look, should its fill be refused. */
+  /** Returns where the holder leaves its result for waiting readers if its fill is refused. */
   LoadHandOff handOff();
 }

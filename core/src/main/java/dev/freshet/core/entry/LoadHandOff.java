@@ -8,9 +8,12 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the holder of a lease leaves its result, briefly, if its fill is refused. Without this, the
- * processes that wait on a key which changes faster than it loads would get nothing. It is not an
- * entry: only those who saw the lease know its name, and no mark advances it.
+ * A short-lived Redis key where the holder of a lease leaves its result if its fill is refused.
+ * Without the hand-off, other processes that wait for a key would get nothing whenever the key
+ * changes faster than it loads.
+ *
+ * <p>A hand-off is not an entry. Its key contains the lease's token, so only readers who saw the
+ * lease can find it, and no mark advances its as-of.
  */
 public final class LoadHandOff {
   /** How long a result is kept. */
@@ -22,14 +25,14 @@ public final class LoadHandOff {
     this.key = AuxiliaryKeys.of(entryKey, "from" + token);
   }
 
-  /** Returns its key in Redis. */
+  /** Returns the hand-off's Redis key. */
   public byte[] key() {
     return key.clone();
   }
 
-  /** Leaves a result. */
-  public CompletableFuture<?> leave(ShardConnection link, CacheEntry entry) {
-    return link.call(redis -> redis.set(key, entry.stored(), SetArgs.Builder.px(LIFE)));
+  /** Stores a load's result for the waiting readers. */
+  public CompletableFuture<?> leave(ShardConnection connection, CacheEntry entry) {
+    return connection.call(redis -> redis.set(key, entry.stored(), SetArgs.Builder.px(LIFE)));
   }
 
   @Override

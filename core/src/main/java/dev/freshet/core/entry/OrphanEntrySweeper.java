@@ -7,19 +7,24 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Entries without a TTL, which stay behind after a flush or a change of their cache's definition.
+ * Deletes orphans for the warmer's sweep job. An orphan is an entry without a TTL that a flush, or
+ * a change of its cache's definition, has left behind. Redis would never expire it.
  */
 public final class OrphanEntrySweeper {
   private static final LuaScript SWEEP = LuaScript.load(OrphanEntrySweeper.class, "sweep.lua");
 
   private OrphanEntrySweeper() {}
 
-  /** Deletes a key if it is such an entry by the mark of its shard, and returns whether it was. */
-  public static CompletableFuture<Boolean> sweep(ShardConnection link, byte[] key, Mark mark) {
+  /**
+   * Deletes a key if it holds an orphan, judged by the mark of the key's shard. The result is true
+   * if the key was deleted.
+   */
+  public static CompletableFuture<Boolean> sweep(
+      ShardConnection connection, byte[] key, Mark mark) {
     byte[] generation =
         mark.generation() == Mark.NO_GENERATION
             ? new byte[0]
             : ByteBuffer.allocate(Long.BYTES).putLong(mark.generation()).array();
-    return SWEEP.runMerged(link, key, (Object) generation);
+    return SWEEP.runMerged(connection, key, (Object) generation);
   }
 }

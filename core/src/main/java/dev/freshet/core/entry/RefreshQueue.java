@@ -14,8 +14,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The keys of one cache that were cached when they changed, and wait for a warmer. It is a set, so
- * a row that changes often is loaded once. Losing a key only costs its next reader a load.
+ * The keys of one {@code on-change: refresh} cache that were cached when they changed. The
+ * invalidator adds keys, and a warmer takes and reloads them. No method blocks.
+ *
+ * <p>The queue is a Redis set, so a row that changes often is queued only once. If a key is lost
+ * from the queue, its next reader simply loads it.
  */
 public final class RefreshQueue {
   private static final int MOST_WAITING = 100_000;
@@ -26,13 +29,13 @@ public final class RefreshQueue {
   private final ShardRouter shards;
   private final byte[] key;
 
-  /** Connects to nothing. */
+  /** Does not connect to Redis. */
   public RefreshQueue(ShardRouter shards, Fingerprint cache) {
     this.shards = shards;
     this.key = shards.sharedKey("refresh:" + cache);
   }
 
-  /** Adds keys; false if some were dropped because too many wait. */
+  /** Adds keys; false if some were dropped because the queue is full. */
   public CompletableFuture<Boolean> offer(List<EntryName> names) {
     CompletableFuture<Boolean> all = completedFuture(true);
     for (int from = 0; from < names.size(); from += MOST_PER_CALL) {
@@ -40,16 +43,18 @@ public final class RefreshQueue {
       arguments.addAll(names.subList(from, Math.min(names.size(), from + MOST_PER_CALL)));
       CompletableFuture<Boolean> added =
           shards.ask(
-              key, link -> OFFER.run(link, ScriptOutputType.BOOLEAN, key, arguments.toArray()));
+              key,
+              connection ->
+                  OFFER.run(connection, ScriptOutputType.BOOLEAN, key, arguments.toArray()));
       all = all.thenCombine(added, Boolean::logicalAnd);
     }
     return all;
   }
 
-  /** Removes and returns some keys. */
-  public CompletableFuture<List<EntryName>> take(int most) {
+  /** Removes and returns up to {@code limit} keys, in no particular order. */
+  public CompletableFuture<List<EntryName>> take(int limit) {
     return shards
-        .ask(key, link -> link.call(redis -> redis.spop(key, most)))
+        .ask(key, connection -> connection.call(redis -> redis.spop(key, limit)))
         .thenApply(
             names -> names.stream().map(name -> new EntryName(new String(name, UTF_8))).toList());
   }

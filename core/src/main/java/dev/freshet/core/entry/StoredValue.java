@@ -6,7 +6,11 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a read found under an entry's key, with any lease in front of the entry set aside. */
+/**
+ * The reply to a read of an entry's location, split into the lease and the entry behind it. Either
+ * may be missing. The client decodes every reply with this class, and passes the result to {@link
+ * Lease#take} after a miss.
+ */
 public final class StoredValue {
   /** A lease is the letter L, a token of 16 characters and a deadline of 13 digits. */
   private static final int LEASE_BYTES = 30;
@@ -23,7 +27,7 @@ public final class StoredValue {
     this.entry = CacheEntry.open(bytes);
   }
 
-  /** Opens the reply to a read. */
+  /** Decodes the reply to a read, which is null if Redis has nothing at the location. */
   public static StoredValue of(byte @Nullable [] reply) {
     if (reply == null) {
       return new StoredValue(new byte[0], null);
@@ -41,19 +45,23 @@ public final class StoredValue {
     return entry;
   }
 
-  /** Whether anyone has taken the key's lease, even if it has lapsed since. */
+  /** Whether anyone has taken the key's lease, even if the lease has expired since. */
   public boolean isLeased() {
     return holder != null;
   }
 
   /**
-   * Returns where the holder of the key's lease would leave a refused fill; empty if it has none.
+   * Returns where the lease's holder would leave its result if its fill is refused; empty if there
+   * is no lease.
    */
   public Optional<LoadHandOff> handOff(byte[] key) {
     return Optional.ofNullable(holder).map(token -> new LoadHandOff(key, token));
   }
 
-  /** Returns bytes that differ once the key has been filled again. */
+  /**
+   * Returns the entry's header bytes, which change with every fill. The lease scripts compare them
+   * with what Redis holds.
+   */
   byte[] identity() {
     return Arrays.copyOf(bytes, Math.min(bytes.length, CacheEntry.HEADER_BYTES));
   }

@@ -9,7 +9,10 @@ import java.util.stream.Stream;
 
 /** The lease of one field in the hash of a key's variants. */
 record VariantLease(ShardConnection link, EntryLocation place, String token) implements Lease {
-  /** No sweep looks into hashes, so one that a flush has left behind must expire. */
+  /**
+   * The TTL of variants under {@code ttl: none}. {@link OrphanEntrySweeper} skips hashes, so a hash
+   * that a flush has left behind must expire by itself.
+   */
   private static final Duration LIFE_WITHOUT_TTL = Duration.ofDays(1);
 
   private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-variant.lua");

@@ -1,4 +1,4 @@
-/** What one Redis key holds: an entry, a lease, or both. */
+/** Entries and leases as they are stored in Redis, and the scripts that write them. */
 @NullMarked
 package dev.freshet.core.entry;
 

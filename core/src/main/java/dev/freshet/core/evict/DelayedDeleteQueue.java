@@ -12,8 +12,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * One shard's queue of keys to delete again: a sorted set, by the time at which each is due. The
- * program that owns a key may have read its row before a change, and stored it after the deletion.
+ * One shard's queue of keys that {@code evict} rules delete a second time: a sorted set, scored by
+ * when each key is due. The second delete is needed because the program that owns a key may read
+ * the row before a change, and store the old value after the first delete.
+ *
+ * <p>The invalidator adds keys, and its {@code EvictRuleWorker} deletes those that are due. No
+ * method blocks.
  */
 public final class DelayedDeleteQueue {
   private static final String PURPOSE = "again";
@@ -26,13 +30,16 @@ public final class DelayedDeleteQueue {
   private final ShardConnection link;
   private final byte[] queue;
 
-  /** Sends nothing. */
-  public DelayedDeleteQueue(ShardConnection link) {
-    this.link = link;
-    this.queue = link.ownKey(PURPOSE);
+  /** Sends nothing to Redis. */
+  public DelayedDeleteQueue(ShardConnection shardConnection) {
+    this.link = shardConnection;
+    this.queue = shardConnection.ownKey(PURPOSE);
   }
 
-  /** Adds keys, or moves them to the new time; false if some were dropped because too many wait. */
+  /**
+   * Adds keys, or reschedules those already queued. The result is false if some were dropped
+   * because the queue is full.
+   */
   public CompletableFuture<Boolean> add(List<byte[]> keys, long dueAt) {
     CompletableFuture<Boolean> all = completedFuture(true);
     for (int from = 0; from < keys.size(); from += MOST_PER_CALL) {
@@ -46,7 +53,10 @@ public final class DelayedDeleteQueue {
     return all;
   }
 
-  /** Deletes some keys that are due, and only then forgets them. Returns how many. */
+  /**
+   * Deletes a batch of the keys that are due, and only then removes them from the queue. Returns
+   * how many keys the batch had.
+   */
   public CompletableFuture<Integer> deleteDue(ShardRouter shards, long now) {
     ZRange.ByScore due = ZRange.byScore(0, (double) now).limit(0, MOST_PER_CALL);
     return link.call(redis -> redis.zrange(queue, due))

@@ -13,8 +13,10 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Deletes all of a rule's keys on one shard after a flush, a page per step. The shard remembers the
- * generation that it was last scanned for, so a scan that is cut short starts again.
+ * Deletes all of an {@code evict} rule's keys on one shard after a flush, one SCAN page per step.
+ * The invalidator's {@code EvictRuleWorker} calls {@link #step}, which does not block.
+ *
+ * <p>Only a finished scan records its generation on the shard, so an interrupted scan starts again.
  */
 public final class EvictFlushScan {
   private static final String PURPOSE = "scanned";
@@ -27,15 +29,21 @@ public final class EvictFlushScan {
   private ScanCursor cursor = ScanCursor.FINISHED;
   private long generation;
 
-  /** Sends nothing. A cursor means nothing to another server, so the scan ends with the link. */
-  public EvictFlushScan(ShardConnection link, EvictRule rule) {
-    this.link = link;
+  /**
+   * Sends nothing to Redis. A SCAN cursor is valid on one server only, so a new connection needs a
+   * new scan.
+   */
+  public EvictFlushScan(ShardConnection shardConnection, EvictRule rule) {
+    this.link = shardConnection;
     this.rule = rule.cache().fingerprint();
     this.pattern =
         ScanArgs.Builder.limit(KEYS_PER_STEP).match(rule.template().glob().getBytes(UTF_8));
   }
 
-  /** Returns whether there was anything to do. One step must end before the next begins. */
+  /**
+   * Checks for a new flush, or deletes the next page of keys. The result is false if there was
+   * nothing to do. Each step must complete before the next begins.
+   */
   public CompletableFuture<Boolean> step() {
     return cursor.isFinished() ? beginIfFlushed() : deletePage();
   }

@@ -6,16 +6,19 @@ import dev.freshet.core.redis.RandomTokens;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
-/** A block of a filter while a scan fills it in memory. The layout is in docs/formats.md. */
+/**
+ * One block of a {@link BloomFilter}, in memory, while the warmer's table scan fills it. Not
+ * thread-safe. The layout is in docs/formats.md.
+ */
 public final class BloomBlock {
-  /** It must cross a connection that others share, within their timeout. */
+  /** A block is sent over a shared connection, and must not make other commands time out. */
   public static final int MOST_BYTES = 4 << 20;
 
   private static final int HEADER_BYTES = 42;
   private static final byte VERSION = 1;
   private static final int ROOM_AT = 6;
 
-  /** A block is made for half as many keys again as there are, and for at least this many more. */
+  /** A block is sized for 50% more keys than exist, and for at least this many more. */
   private static final int LEAST_ROOM = 256;
 
   private final int hashes;
@@ -25,7 +28,7 @@ public final class BloomBlock {
   private final boolean tooSmall;
   private long room;
 
-  /** Sizes a block for the keys that there are, and some growth. */
+  /** Sizes a block for the existing keys, with room for growth. */
   public BloomBlock(long keys, double falsePositives, long generation) {
     this.hashes = hashesFor(falsePositives);
     this.room = keys + Math.max(LEAST_ROOM, keys / 2);
@@ -44,21 +47,24 @@ public final class BloomBlock {
             .array();
   }
 
-  /** Sets a key's bits, in the order in which Redis counts them. */
-  public void add(BloomPosition probe) {
+  /** Sets a key's bits, in the bit order of Redis's SETBIT. */
+  public void add(BloomPosition position) {
     room--;
     for (int i = 0; i < hashes; i++) {
-      int bit = probe.bit(i, bits);
+      int bit = position.bit(i, bits);
       bytes[HEADER_BYTES + bit / Byte.SIZE] |= (byte) (0x80 >>> (bit % Byte.SIZE));
     }
   }
 
-  /** Whether the limit on its size makes it err more often than was asked for. */
+  /** True if {@link #MOST_BYTES} makes the false-positive rate higher than was asked for. */
   public boolean isTooSmall() {
     return tooSmall;
   }
 
-  /** With half of its bits set, as when it is full, each hash halves a block's false positives. */
+  /**
+   * Returns the number of hash functions for a false-positive rate. A full block has half of its
+   * bits set, so each hash function halves the rate.
+   */
   static int hashesFor(double falsePositives) {
     return (int) Math.ceil(-Math.log(falsePositives) / Math.log(2));
   }
@@ -71,7 +77,10 @@ public final class BloomBlock {
     return bytes.length;
   }
 
-  /** Returns what must be ORed with the begun block: the scan's bits, and the room that is left. */
+  /**
+   * Returns the bytes to OR with the begun block in Redis: the scan's bits, and the number of keys
+   * that still fit.
+   */
   byte[] findings() {
     ByteBuffer.wrap(bytes).putInt(ROOM_AT, (int) Math.max(-1, Math.min(room, Integer.MAX_VALUE)));
     return bytes;

@@ -17,17 +17,22 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One cache's Bloom filter on one shard, for the keys whose entries lie there.
+ * One cache's Bloom filter on one shard, for the keys whose entries belong to that shard. The
+ * warmer builds the blocks, the invalidator and the client's own invalidations add changed keys,
+ * and the client asks the filter after a miss. Any thread may call the methods, and none blocks.
  *
- * <p>A block is begun empty, beside the one in use. From then on the invalidator sets each changed
- * key's bits in both, before the mark passes the change. Only then is the table scanned, and the
- * block sealed with what the scan found. So a key was either visible to the scan or invalidated
- * after the beginning, and a sealed block knows every key that its shard's mark vouches for. Bits
- * are never cleared, so replaying does no harm. A block that is missing or of another generation
- * says nothing.
+ * <p>A block is built in three steps. First, {@link #begin} creates an empty block beside the one
+ * in use. From then on, the invalidator sets each changed key's bits in both blocks before the mark
+ * passes the change. Second, the warmer scans the table. Third, {@link #seal} merges the scan's
+ * bits into the new block and puts it into use.
+ *
+ * <p>So every key was either visible to the scan or invalidated after the first step, and a sealed
+ * block knows every key that its shard's mark vouches for (rule 7). Bits are never cleared, so
+ * replaying invalidations does no harm. If a block is missing or of another generation, any key may
+ * exist.
  */
 public final class BloomFilter {
-  /** A warmer renews it, so only blocks that nobody wants any more expire. */
+  /** The TTL of a block. A warmer renews it, so only blocks that are no longer wanted expire. */
   private static final Duration LIFE = Duration.ofDays(1);
 
   private static final int MOST_KEYS_PER_CALL = 500;
@@ -41,16 +46,20 @@ public final class BloomFilter {
   private final ShardConnection link;
   private final Fingerprint cache;
 
-  /** Sends nothing. */
-  public BloomFilter(ShardConnection link, Fingerprint cache) {
-    this.link = link;
+  /** Sends nothing to Redis. */
+  public BloomFilter(ShardConnection shardConnection, Fingerprint cache) {
+    this.link = shardConnection;
     this.cache = cache;
   }
 
-  /** Whether there was no such key at the time of a mark that this link has read. */
+  /**
+   * True if the key certainly did not exist at the time of a mark that the caller has already read
+   * on this connection. The generation must be that mark's.
+   */
   public CompletableFuture<Boolean> denies(EntryName name, long generation) {
-    BloomPosition probe = BloomPosition.of(name);
-    return ASK.runMerged(link, sealed(probe.block()), hex(generation), probe.first(), probe.step());
+    BloomPosition position = BloomPosition.of(name);
+    return ASK.runMerged(
+        link, sealed(position.block()), hex(generation), position.first(), position.step());
   }
 
   /** Notes that these keys may exist. */
@@ -60,13 +69,13 @@ public final class BloomFilter {
         .map(BloomPosition::of)
         .collect(groupingBy(BloomPosition::block))
         .forEach(
-            (block, probes) -> {
-              for (int from = 0; from < probes.size(); from += MOST_KEYS_PER_CALL) {
+            (block, positions) -> {
+              for (int from = 0; from < positions.size(); from += MOST_KEYS_PER_CALL) {
                 Object[] numbers =
-                    probes
-                        .subList(from, Math.min(probes.size(), from + MOST_KEYS_PER_CALL))
+                    positions
+                        .subList(from, Math.min(positions.size(), from + MOST_KEYS_PER_CALL))
                         .stream()
-                        .flatMap(probe -> Stream.of(probe.first(), probe.step()))
+                        .flatMap(position -> Stream.of(position.first(), position.step()))
                         .toArray();
                 replies.add(ADD.run(link, ScriptOutputType.BOOLEAN, both(block), numbers));
               }
@@ -74,7 +83,10 @@ public final class BloomFilter {
     return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Makes a block collect changes. The scan for it must not start until this has ended. */
+  /**
+   * Creates an empty block that collects changed keys. The table scan must not start until the
+   * result is complete.
+   */
   public CompletableFuture<Boolean> begin(int index, BloomBlock block) {
     return BEGIN.run(
         link,
@@ -85,7 +97,10 @@ public final class BloomFilter {
         LIFE.toMillis());
   }
 
-  /** Puts a block into use; false if it was lost or begun again meanwhile. */
+  /**
+   * Merges the scan's bits into the begun block, and puts the block into use. The result is false
+   * if the begun block was lost, or another build has replaced it.
+   */
   public CompletableFuture<Boolean> seal(int index, BloomBlock block) {
     return SEAL.run(
         link,
@@ -96,7 +111,10 @@ public final class BloomFilter {
         LIFE.toMillis());
   }
 
-  /** Keeps the blocks from expiring, and returns whether all are in use and have room. */
+  /**
+   * Renews the blocks' TTLs. The result is true if no block needs rebuilding: each is of this
+   * generation, has enough hash functions, and has room for more keys.
+   */
   public CompletableFuture<Boolean> tend(long generation, double falsePositives) {
     int hashes = BloomBlock.hashesFor(falsePositives);
     return IntStream.range(0, BloomPosition.BLOCKS)

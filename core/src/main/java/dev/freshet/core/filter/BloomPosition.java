@@ -4,11 +4,15 @@ import dev.freshet.core.TextDigest;
 import dev.freshet.core.key.EntryName;
 
 /**
- * Where a key lies in a filter: its block, and two numbers from which its bits follow. They have 30
- * bits each, so that Lua's doubles hold every sum. Kirsch and Mitzenmacher, ESA 2006.
+ * A key's position in a Bloom filter: its block, and two numbers from which all of its bits are
+ * derived (Kirsch and Mitzenmacher, ESA 2006). Each number has 30 bits, so that the sums are exact
+ * in Lua's doubles.
  */
 public record BloomPosition(int block, int first, int step) {
-  /** Of one cache on one shard. Each is a key of its own, so that none grows large. */
+  /**
+   * The number of blocks in one cache's filter on one shard. Each block is a separate Redis key, so
+   * that no key grows large.
+   */
   public static final int BLOCKS = 16;
 
   private static final int MASK = (1 << 30) - 1;
@@ -19,7 +23,10 @@ public record BloomPosition(int block, int first, int step) {
     return new BloomPosition((int) (hash >>> 60), (int) (hash >>> 30) & MASK, (int) hash & MASK);
   }
 
-  /** The scripts reckon the same. The square keeps a step of nothing from naming only one bit. */
+  /**
+   * Returns the bit that hash function {@code index} selects. The Lua scripts use the same formula.
+   * Without the square, a step of 0 would select the same bit every time.
+   */
   int bit(int index, int bits) {
     return (int) ((first + (long) index * step + (long) index * index) % bits);
   }

@@ -7,25 +7,29 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The hot keys, with their reads a second. Every shard has the whole list, since a hot key's own
+ * The list of hot keys in Redis, with each key's reads per second. The hot-key detector writes the
+ * list, and {@link HotKeyView} polls it. Every shard has the whole list, because a hot key's own
  * shard is the likeliest to fail.
  */
 public final class HotKeyList {
   private static final String KEY = "hot";
 
-  /** Long enough for another detector to take over, so that keys stay spread meanwhile. */
+  /**
+   * The TTL is long enough for another detector to take over, so hot keys keep their copies
+   * meanwhile.
+   */
   private static final PartitionedHash PARTS = new PartitionedHash(Duration.ofSeconds(30));
 
   private HotKeyList() {}
 
   /** Replaces one partition's share of the list on one shard. */
   public static CompletableFuture<Void> write(
-      ShardConnection link, int partition, KeyCounts rates) {
-    return PARTS.write(link, link.ownKey(KEY), partition, rates);
+      ShardConnection connection, int partition, KeyCounts rates) {
+    return PARTS.write(connection, connection.ownKey(KEY), partition, rates);
   }
 
   /** Returns one shard's list. */
-  public static CompletableFuture<Map<EntryName, Long>> read(ShardConnection link) {
-    return PARTS.read(link, link.ownKey(KEY));
+  public static CompletableFuture<Map<EntryName, Long>> read(ShardConnection connection) {
+    return PARTS.read(connection, connection.ownKey(KEY));
   }
 }

@@ -15,10 +15,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * What one process knows of the {@link HotKeyList} and the {@link PinnedKeys}. No method blocks.
+ * One process's local copy of the {@link HotKeyList} and the {@link PinnedKeys}. The client uses
+ * the view to find hot keys, and the invalidator to delete their copies. Thread-safe, and no method
+ * blocks.
  */
 public final class HotKeyView {
-  /** The rate of a pinned key, which so gets every copy that there is room for. */
+  /**
+   * The rate reported for a pinned key. It is so high that the key gets a copy on every other
+   * shard.
+   */
   public static final long PINNED = Integer.MAX_VALUE;
 
   private final String deployment;
@@ -26,7 +31,7 @@ public final class HotKeyView {
   private final PolledValue<Map<EntryName, Long>> rates;
   private final PolledValue<Set<EntryName>> pins;
 
-  /** Knows of no key until it is refreshed. */
+  /** The view is empty until {@link #refresh} has completed. */
   public HotKeyView(String deployment, ShardRouter shards) {
     this.deployment = deployment;
     this.shards = shards;
@@ -36,7 +41,10 @@ public final class HotKeyView {
     this.pins = new PolledValue<>(Set.of(), Duration.ofSeconds(1), new PinnedKeys(shards)::read);
   }
 
-  /** Fetches what is due. It costs nothing to call this more often. */
+  /**
+   * Fetches the list and the pins, each only if its polling interval has passed. Extra calls send
+   * nothing to Redis.
+   */
   public CompletableFuture<Void> refresh() {
     return CompletableFuture.allOf(rates.refresh(), pins.refresh());
   }
@@ -46,14 +54,14 @@ public final class HotKeyView {
     return pins.latest().contains(name) || rates.latest().containsKey(name);
   }
 
-  /** Returns a key's reads a second; 0 unless it is hot. */
+  /** Returns a key's reads per second; 0 unless it is hot. */
   public long rateOf(EntryName name) {
     return pins.latest().contains(name) ? PINNED : rates.latest().getOrDefault(name, 0L);
   }
 
   /**
-   * Deletes every copy that these keys may have, if they are hot. It never fails: a copy that is
-   * missed still keeps the bound.
+   * Deletes every copy that these keys may have, if they are hot. The result never fails, because a
+   * copy that is not deleted has its own as-of and so still keeps the bound (rule 7).
    */
   public CompletableFuture<Void> deleteCopies(Stream<EntryName> names) {
     SlotMap map = shards.knownMap();

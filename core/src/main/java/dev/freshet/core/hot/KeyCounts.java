@@ -11,13 +11,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A number for each of some keys, over a stretch of time: their reads, or their rate. The layout is
- * in docs/formats.md.
+ * Read counts or read rates for a set of keys, over the period between {@code from} and {@code to}.
+ * The layout is in docs/formats.md.
  *
  * @param from milliseconds of the writer's wall clock
  */
 public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
-  /** What stands for anything that cannot be read. */
+  /** The empty result for bytes that cannot be decoded. */
   public static final KeyCounts NONE = new KeyCounts(0, 0, Map.of());
 
   private static final Pattern HEAD = Pattern.compile("1 (\\d{1,15}) (\\d{1,15})");
@@ -41,22 +41,24 @@ public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
     return new KeyCounts(Long.parseLong(head.group(1)), Long.parseLong(head.group(2)), counts);
   }
 
-  /** Returns the keys with the greatest numbers, in falling order. */
-  public static Map<EntryName, Long> busiest(Map<EntryName, Long> counts, int most) {
+  /** Returns up to {@code limit} keys with the highest counts, in descending order. */
+  public static Map<EntryName, Long> busiest(Map<EntryName, Long> counts, int limit) {
     return counts.entrySet().stream()
         .sorted(Map.Entry.<EntryName, Long>comparingByValue().reversed())
-        .limit(most)
+        .limit(limit)
         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, Long::max, LinkedHashMap::new));
   }
 
-  /** Returns as many of the busiest keys as fit into so many characters. */
+  /**
+   * Returns the busiest keys, up to {@code limit} keys and {@code maxCharacters} of names in total.
+   */
   public static Map<EntryName, Long> busiest(
-      Map<EntryName, Long> counts, int most, int mostCharacters) {
+      Map<EntryName, Long> counts, int limit, int maxCharacters) {
     Map<EntryName, Long> kept = new LinkedHashMap<>();
     int characters = 0;
-    for (Map.Entry<EntryName, Long> key : busiest(counts, most).entrySet()) {
+    for (Map.Entry<EntryName, Long> key : busiest(counts, limit).entrySet()) {
       characters += key.getKey().text().length();
-      if (characters > mostCharacters) {
+      if (characters > maxCharacters) {
         break;
       }
       kept.put(key.getKey(), key.getValue());
@@ -64,7 +66,7 @@ public record KeyCounts(long from, long to, Map<EntryName, Long> counts) {
     return kept;
   }
 
-  /** Returns the same counts over as long a time, which ends at another. */
+  /** Returns the same counts, with the period shifted so that it ends at {@code end}. */
   KeyCounts endingAt(long end) {
     return new KeyCounts(end - (to - from), end, counts);
   }

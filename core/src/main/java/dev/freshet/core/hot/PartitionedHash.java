@@ -9,19 +9,27 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** A hash with a field for each partition of the read counts, so that detectors never collide. */
+/**
+ * A Redis hash with one field for each partition of the read-counts topic, so that detectors never
+ * overwrite each other's results.
+ */
 record PartitionedHash(Duration life) {
-  CompletableFuture<Void> write(ShardConnection link, byte[] key, int partition, KeyCounts part) {
+  CompletableFuture<Void> write(
+      ShardConnection connection, byte[] key, int partition, KeyCounts part) {
     byte[] field = Integer.toString(partition).getBytes(UTF_8);
     byte[] value = part.encode();
     return CompletableFuture.allOf(
-        link.call(redis -> redis.hset(key, field, value)),
-        link.call(redis -> redis.pexpire(key, life)));
+        connection.call(redis -> redis.hset(key, field, value)),
+        connection.call(redis -> redis.pexpire(key, life)));
   }
 
-  /** Leaves out parts that have outlived their writer while others kept the key alive. */
-  CompletableFuture<Map<EntryName, Long>> read(ShardConnection link, byte[] key) {
-    return link.call(redis -> redis.hvals(key))
+  /**
+   * Merges all partitions' fields. Skips a field that is older than the TTL: its writer has
+   * stopped, while other writers have kept the key alive.
+   */
+  CompletableFuture<Map<EntryName, Long>> read(ShardConnection connection, byte[] key) {
+    return connection
+        .call(redis -> redis.hvals(key))
         .thenApply(
             parts -> {
               long oldest = System.currentTimeMillis() - life.toMillis();

@@ -13,13 +13,13 @@ import java.util.function.Function;
 
 /** The keys that an operator has declared hot, whatever their rate. They need no detector. */
 public final class PinnedKeys {
-  /** Every client fetches them all. */
+  /** The limit on pinned keys, since every client polls the whole set. */
   public static final int MOST = 256;
 
   private final ShardRouter shards;
   private final byte[] key;
 
-  /** Connects to nothing. */
+  /** Does not connect to Redis. */
   public PinnedKeys(ShardRouter shards) {
     this.shards = shards;
     this.key = shards.sharedKey("pins");
@@ -47,6 +47,6 @@ public final class PinnedKeys {
 
   private <T> CompletableFuture<T> call(
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
-    return shards.ask(key, link -> link.call(command));
+    return shards.ask(key, connection -> connection.call(command));
   }
 }

@@ -6,7 +6,10 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** The last answer to a question that is asked now and then, and never twice at a time. */
+/**
+ * The latest result of an asynchronous request that is repeated at most once per interval, and
+ * never overlaps itself. Thread-safe.
+ */
 final class PolledValue<T> {
   private final Supplier<CompletableFuture<T>> question;
   private final long pauseNanos;
@@ -16,10 +19,10 @@ final class PolledValue<T> {
   private CompletableFuture<Void> asking = completedFuture(null);
   private long askedAt;
 
-  PolledValue(T initial, Duration pause, Supplier<CompletableFuture<T>> question) {
+  PolledValue(T initial, Duration interval, Supplier<CompletableFuture<T>> fetch) {
     this.latest = initial;
-    this.question = question;
-    this.pauseNanos = pause.toNanos();
+    this.question = fetch;
+    this.pauseNanos = interval.toNanos();
     this.askedAt = System.nanoTime() - pauseNanos;
   }
 
@@ -27,7 +30,7 @@ final class PolledValue<T> {
     return latest;
   }
 
-  /** Asks again if that is due. A failure leaves the last answer in place. */
+  /** Repeats the request if it is due. A failure keeps the previous result. */
   synchronized CompletableFuture<Void> refresh() {
     long now = System.nanoTime();
     if (asking.isDone() && now - askedAt >= pauseNanos) {

@@ -15,8 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
- * The read counts that clients have sent, in a capped stream on each shard. Only a detector creates
- * the streams, so without one nothing piles up.
+ * The read counts that clients report to the hot-key detector, in a capped Redis stream on each
+ * shard. Only a detector creates the streams, so reports do not pile up when no detector runs.
  */
 public final class ReadReportStream {
   private static final String KEY = "counts";
@@ -27,20 +27,23 @@ public final class ReadReportStream {
 
   private ReadReportStream() {}
 
-  /** Adds a report, in place of the oldest if too many wait. */
-  public static CompletableFuture<Void> append(ShardConnection link, KeyCounts report) {
+  /** Adds a report. If the stream is full, the oldest reports are dropped. */
+  public static CompletableFuture<Void> append(ShardConnection connection, KeyCounts report) {
     XAddArgs capped = new XAddArgs().nomkstream().maxlen(MOST_WAITING).approximateTrimming();
     Map<byte[], byte[]> body = Collections.singletonMap(FIELD, report.encode());
-    return link.call(redis -> redis.xadd(link.ownKey(KEY), capped, body)).thenAccept(id -> {});
+    return connection
+        .call(redis -> redis.xadd(connection.ownKey(KEY), capped, body))
+        .thenAccept(id -> {});
   }
 
   /**
-   * Removes and returns the reports that wait on one shard. They are dated by this process's clock,
-   * so a client's may be wrong by any amount.
+   * Removes and returns one shard's reports. Each report is re-dated by this process's clock and
+   * the time it has waited, so a wrong clock in a client does no harm.
    */
-  public static CompletableFuture<List<KeyCounts>> take(ShardConnection link, Executor decoder) {
+  public static CompletableFuture<List<KeyCounts>> take(
+      ShardConnection connection, Executor decoder) {
     return TAKE.<List<List<Object>>>run(
-            link, ScriptOutputType.MULTI, link.ownKey(KEY), LIFE.toMillis())
+            connection, ScriptOutputType.MULTI, connection.ownKey(KEY), LIFE.toMillis())
         .thenCompose(
             reports -> {
               long now = System.currentTimeMillis();

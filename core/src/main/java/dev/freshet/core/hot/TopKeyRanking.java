@@ -7,7 +7,10 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** A cache's most-read keys. Kafka keeps the original, and detectors write it here anew. */
+/**
+ * A cache's most-read keys in Redis, for the warmer and the {@code ranking} command. The durable
+ * ranking is in Kafka, and the detectors keep rewriting this copy.
+ */
 public final class TopKeyRanking {
   private static final PartitionedHash PARTS = new PartitionedHash(Duration.ofDays(1));
 
@@ -17,16 +20,19 @@ public final class TopKeyRanking {
   public static CompletableFuture<Void> write(
       ShardRouter shards, Fingerprint cache, int partition, KeyCounts scores) {
     byte[] key = key(shards, cache);
-    return shards.ask(key, link -> PARTS.write(link, key, partition, scores));
+    return shards.ask(key, connection -> PARTS.write(connection, key, partition, scores));
   }
 
-  /** Returns the first keys in order, each with its reads, of which older ones count less. */
+  /**
+   * Returns the top keys in descending order, each with a read count in which older reads weigh
+   * less.
+   */
   public static CompletableFuture<Map<EntryName, Long>> read(
-      ShardRouter shards, Fingerprint cache, int most) {
+      ShardRouter shards, Fingerprint cache, int limit) {
     byte[] key = key(shards, cache);
     return shards
-        .ask(key, link -> PARTS.read(link, key))
-        .thenApply(scores -> KeyCounts.busiest(scores, most));
+        .ask(key, connection -> PARTS.read(connection, key))
+        .thenApply(scores -> KeyCounts.busiest(scores, limit));
   }
 
   private static byte[] key(ShardRouter shards, Fingerprint cache) {

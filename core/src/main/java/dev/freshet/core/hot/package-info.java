@@ -1,4 +1,4 @@
-/** What Redis holds about hot keys. It is all advice: no promise depends on any of it. */
+/** What Redis holds about hot keys. All of it is advisory: no freshness promise depends on it. */
 @NullMarked
 package dev.freshet.core.hot;
 

@@ -7,13 +7,14 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Gives one name to all the spellings that a collation of MySQL takes for equal, and to a few more.
- * Each spelling is then a variant under that name, with its own value.
+ * Folds text keys so that all spellings which a MySQL collation treats as equal, and a few more,
+ * get the same <em>name</em>. The name goes into the Redis key, so one invalidation covers every
+ * spelling. Each spelling is stored as a variant under that key, with its own value.
  *
- * <p>That holds for the characters in {@link #KNOWN}, which a test compares with the servers'
- * weights. Any other might equal anything. So a spelling that has one goes under the name {@link
- * #UNKNOWN}, which every change invalidates, and a changed row that has one flushes the cache.
- * Names are a stored format.
+ * <p>Folding is reliable only for the characters in {@link #KNOWN}, which a test compares with the
+ * servers' collation weights. Any other character might equal anything. So a spelling with an
+ * unknown character gets the name {@link #UNKNOWN}, which every change invalidates, and a changed
+ * row with such a character in its key flushes the cache. Names are a stored format.
  */
 public enum CollationFolder {
   UCA(
@@ -27,10 +28,16 @@ public enum CollationFolder {
   /** The name of every spelling with a character that is not known. */
   public static final String UNKNOWN = "\0\0";
 
-  /** Keeps a name apart from a plain text, whose Redis key is not a hash. */
+  /**
+   * Starts every name. A name's Redis key is a hash of variants, and must not collide with the key
+   * of a plain text, which is not a hash.
+   */
   private static final String PREFIX = "\0";
 
-  /** All were assigned before Unicode 13, so every JDK decomposes them alike. */
+  /**
+   * The characters that can be folded. All were assigned before Unicode 13, so every JDK decomposes
+   * them alike.
+   */
   private static final Pattern KNOWN =
       Pattern.compile(
           "[\\x{0}-\\x{17F}\\x{1A0}\\x{1A1}\\x{1AF}\\x{1B0}\\x{1CD}-\\x{1DC}\\x{218}-\\x{21B}\\x{300}-\\x{33F}\\x{1E00}-\\x{1E99}\\x{1EA0}-\\x{1EF9}" // Latin
@@ -45,7 +52,8 @@ public enum CollationFolder {
   private final Map<Integer, String> letters = new HashMap<>();
 
   /**
-   * Takes the letters that it does not treat as they decompose, each followed by what it counts as.
+   * Takes the letters that this collation does not fold by their Unicode decomposition. In each
+   * space-separated item, the first character is the letter and the rest is its replacement.
    */
   CollationFolder(String exceptions) {
     for (String pair : exceptions.split(" ", -1)) {
@@ -53,7 +61,10 @@ public enum CollationFolder {
     }
   }
 
-  /** Returns the type of a key under a collation that ignores case and accents, if it is known. */
+  /**
+   * Returns the key type for a collation that ignores case and accents; empty if Freshet does not
+   * know the collation.
+   */
   public static Optional<KeyType> typeOf(String collation) {
     if (collation.matches(
         "utf8(mb[34])?_(0900_ai|unicode(_520)?(_nopad)?|uca1400(_nopad)?_ai)_ci")) {
@@ -66,7 +77,10 @@ public enum CollationFolder {
         : Optional.empty();
   }
 
-  /** Returns, for a name, its plainest spelling. Any other text is a spelling already. */
+  /**
+   * Returns the plainest spelling of a folded name. Any other text is already a spelling, and is
+   * returned unchanged. Throws for {@link #UNKNOWN}, which has no spelling.
+   */
   public static String spellingOf(String text) {
     KeyType.require(!text.equals(UNKNOWN));
     return text.startsWith(PREFIX) ? text.substring(PREFIX.length()) : text;

@@ -24,7 +24,7 @@ public record EntryName(String text) {
         append(new StringBuilder(cache.text()), parts.isEmpty() ? List.of("") : parts));
   }
 
-  /** Returns parts as they stand in a name, each after a colon. */
+  /** Encodes parts as they appear in a name: escaped, and each preceded by a colon. */
   public static String join(List<String> parts) {
     return append(new StringBuilder(), parts);
   }
@@ -44,12 +44,14 @@ public record EntryName(String text) {
     return name.toString();
   }
 
-  /** Returns the definition of the cache that the entry belongs to. */
+  /** Returns the fingerprint of the entry's cache. */
   public Fingerprint fingerprint() {
     return new Fingerprint(text.substring(0, Math.max(0, endOfFingerprint())));
   }
 
-  /** Returns the key's canonical parts. The key of a cache of one value has one, which is empty. */
+  /**
+   * Returns the key's canonical parts. In a cache of a single value, the key has one empty part.
+   */
   public List<String> parts() {
     return split(text.substring(Math.max(0, endOfFingerprint())));
   }
@@ -63,8 +65,8 @@ public record EntryName(String text) {
   }
 
   /**
-   * Returns the entry that a key of Redis is for; empty if it is another kind of key, or another
-   * program's.
+   * Returns the entry name in a Redis key; empty if the key is not an entry's, or belongs to
+   * another program.
    */
   public static Optional<EntryName> ofRedisKey(String deployment, byte[] key) {
     String text = new String(key, UTF_8);
@@ -75,7 +77,7 @@ public record EntryName(String text) {
         .map(EntryName::new);
   }
 
-  /** Returns the cache's name and the key, on one line for people. */
+  /** Returns the cache's name and the key, on one line, for display. */
   public String label() {
     return fingerprint().cache() + " " + text.substring(endOfFingerprint() + 1);
   }

@@ -14,10 +14,13 @@ import java.util.stream.IntStream;
 
 /** The names and types of a key's parts, and the encoder for keys of that shape. */
 public record KeyShape(List<String> names, List<KeyType> types) {
-  /** The limit on a key's canonical parts together, in UTF-8. */
+  /** The limit on the total size of a key's canonical parts, in UTF-8. */
   public static final int LARGEST_KEY_BYTES = 1024;
 
-  /** Stands for a shape without parts, since a mark reads an empty text as no shape. */
+  /**
+   * The text of a shape without parts. An empty text cannot be used: in a mark, it means that the
+   * cache is not listed.
+   */
   private static final String NO_PARTS = "()";
 
   /** Returns the shape of a key whose columns' types are not known. */
@@ -49,7 +52,7 @@ public record KeyShape(List<String> names, List<KeyType> types) {
   /**
    * Returns the canonical text of each part.
    *
-   * @throws IllegalArgumentException if the values are no key of this shape, or too long a key
+   * @throws IllegalArgumentException if the values do not fit this shape, or the key is too long
    */
   public List<String> canonical(List<?> values) {
     return parts(values, KeyType::canonical);

@@ -12,18 +12,21 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
- * The type of a key column. Each gives every value that the database treats as equal one canonical
- * text, whether it comes as a Java object or as a string. Names and texts are stored formats.
+ * The type of a key column. A type maps all values that the database treats as equal to one
+ * canonical text, whether a value arrives as a Java object or as a string. So the client and the
+ * cdc-consumer derive the same Redis key for a row. The constants' names and the canonical texts
+ * are stored formats.
  */
 public enum KeyType {
   INTEGER,
   NUMERIC,
   /** Text that is compared exactly, which includes the labels of enums. */
   TEXT,
-  /** {@code char(n)}, whose trailing spaces mean nothing. */
+  /** {@code char(n)}, whose trailing spaces are ignored. */
   PADDED_TEXT,
   /**
-   * Text under {@code fold: lower}. Texts that {@code lower()} makes equal, and a few more, are.
+   * Text under {@code fold: lower}. Texts that {@code lower()} makes equal, and a few more, share a
+   * canonical text.
    */
   FOLDED_TEXT,
   /** Text under the Unicode Collation Algorithm, without regard to case and accents. */
@@ -50,7 +53,8 @@ public enum KeyType {
   /**
    * Returns the canonical text of a value.
    *
-   * @throws IllegalArgumentException if it is no value of this type; the message does not quote it
+   * @throws IllegalArgumentException if the value does not fit this type; the message does not
+   *     quote the value
    */
   public String canonical(Object value) {
     try {
@@ -72,7 +76,7 @@ public enum KeyType {
         case ANY -> of(value).canonical(value);
       };
     } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
-      // The cause would quote the value.
+      // The cause is dropped because its message would quote the value, which is row data.
       throw new IllegalArgumentException(
           "expected "
               + expectation()
@@ -82,20 +86,22 @@ public enum KeyType {
     }
   }
 
-  /** Like {@link #canonical}, but keeps a spelling that a collation's name would lose. */
+  /**
+   * Like {@link #canonical}, but keeps the exact spelling of collated text instead of folding it.
+   */
   public String spelled(Object value) {
     return (isCollated() ? TEXT : this).canonical(value);
   }
 
   /**
-   * Whether its canonical text is a {@link CollationFolder}'s name for many spellings, and no
-   * value.
+   * True if the canonical text is a name from {@link CollationFolder}. Such a name stands for many
+   * spellings, and is not itself a value of the column.
    */
   public boolean isCollated() {
     return this == UCA_TEXT || this == GENERAL_TEXT || this == SWEDISH_TEXT;
   }
 
-  /** Returns the type that a Java value has by itself. */
+  /** Infers the type from a value's Java class. */
   public static KeyType of(Object value) {
     if (value instanceof Number) {
       return value instanceof BigDecimal || value instanceof BigInteger ? NUMERIC : INTEGER;
@@ -151,7 +157,8 @@ public enum KeyType {
     }
     require(value instanceof String || value instanceof Character);
     String text = value.toString();
-    // UTF-8 turns every lone surrogate into the same byte, so two keys would share a name.
+    // Encoding to UTF-8 turns every lone surrogate into the same byte, so two keys would share a
+    // name.
     for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
       require(Character.getType(text.codePointAt(i)) != Character.SURROGATE);
     }
@@ -167,8 +174,8 @@ public enum KeyType {
   }
 
   /**
-   * By way of upper case, Turkish i and Greek sigma each have one form. Some locales add a dot to
-   * i.
+   * Converts to upper case and then to lower case, so that Turkish i and Greek sigma each end up
+   * with one form. Drops the combining dot that some locales add to i.
    */
   private static String folded(String text) {
     StringBuilder folded = new StringBuilder(text.length());

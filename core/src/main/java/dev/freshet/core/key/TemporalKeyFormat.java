@@ -10,8 +10,8 @@ import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 
 /**
- * Canonical texts for dates and timestamps. It refuses what a database would round or reinterpret,
- * since the result would be a second name for some row.
+ * Canonical texts for dates and timestamps. Values that a database would round or reinterpret are
+ * rejected, because they would give a row a second key that no change invalidates.
  */
 final class TemporalKeyFormat {
   private TemporalKeyFormat() {}

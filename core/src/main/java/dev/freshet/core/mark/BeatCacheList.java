@@ -8,12 +8,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * The caches that a beat vouches for, each with the shape of its keys.
+ * A beat's <em>listing</em>: the caches that the beat vouches for, each with the shape of its keys.
+ * The cdc-consumer builds the listing, and the invalidator copies it into the mark.
  *
- * @param origins for those whose origin is known, what identifies their captured tables
+ * @param origins the origin of each cache's captured tables, where it is known (rule 9)
  */
 public record BeatCacheList(Map<Fingerprint, KeyShape> caches, Map<Fingerprint, String> origins) {
-  /** A listing that tells of no origins. */
+  /** A listing without origins. */
   public BeatCacheList(Map<Fingerprint, KeyShape> caches) {
     this(caches, Map.of());
   }

@@ -5,33 +5,43 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.time.Duration;
 
 /**
- * The least that the cdc-consumer's clock can show, given the beats or marks that have been seen
- * and the ticks since. A time from the future stops looking so once it has aged; this remembers
- * that the clock is ahead. Any thread may call it.
+ * Computes a lower bound on the cdc-consumer's wall clock, from the beats or marks seen so far and
+ * the monotonic time that has passed since. The client feeds it the times of marks, and the
+ * invalidator those of beats. Thread-safe.
+ *
+ * <p>A timestamp from a clock that is ahead looks like a future time only while it is new. Because
+ * the bound keeps advancing, it still shows that the clock is ahead when no new beats arrive.
  */
 public final class BeatClock {
-  /** Two machines' ticks drift apart by less than one part in so many. */
+  /** Two machines' monotonic clocks drift apart by less than one part in this many. */
   private static final int DRIFT = 1_000;
 
-  /** After beats have moved on for so long, a clock may have been mended without a step. */
+  /**
+   * The bound is reset once beats are this far past its source, because the cdc-consumer's clock
+   * may have been corrected gradually, without a step back.
+   */
   private static final long MEMORY_MILLIS = Duration.ofMinutes(10).toMillis();
 
   private boolean hasSeenAny;
 
-  /** The time that proves the most, and the tick at which it was first seen. */
+  /**
+   * The time that gives the highest bound. The next field is the tick at which it was first seen.
+   */
   private long best;
 
   private long bestTick;
 
-  /** The latest time, and the tick at which it was first seen. */
+  /** The latest time. The next field is the tick at which it was first seen. */
   private long latest;
 
   private long latestTick;
 
   /**
-   * Takes in a time of the cdc-consumer's.
+   * Records a time from the cdc-consumer's clock.
    *
-   * @param askedTick when it was asked for; a reply that was merely slow is no step back
+   * @param askedTick when the time was requested, so that a slow reply is not mistaken for a clock
+   *     that has stepped back
+   * @param tick when the time was received
    */
   public synchronized void note(long time, long askedTick, long tick) {
     boolean steppedBack = time < latest && askedTick - latestTick >= 0;
@@ -47,7 +57,10 @@ public final class BeatClock {
     hasSeenAny = true;
   }
 
-  /** Returns a time that the clock has reached by this tick; 0 before any was seen. */
+  /**
+   * Returns a time that the cdc-consumer's clock has certainly reached by this tick; 0 if no time
+   * has been recorded.
+   */
   public synchronized long earliestAt(long tick) {
     long elapsed = NANOSECONDS.toMillis(tick - bestTick);
     return hasSeenAny ? best + elapsed - elapsed / DRIFT : 0;

@@ -5,7 +5,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How often one shard has flushed one cache since its mark was created, and the last time.
+ * How often one shard has flushed one cache since its mark was created, with the time and cause of
+ * the last flush.
  *
  * @param time by the shard's clock
  */

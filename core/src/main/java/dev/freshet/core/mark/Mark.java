@@ -10,12 +10,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a shard's mark says about one cache.
+ * What a shard's mark says about one cache. The client reads a mark before it reads an entry, on
+ * the same connection, and judges the entry by that mark (rule 4). {@link MarkWriter} writes marks.
  *
  * @param generation the cache's current generation on the shard, or {@link #NO_GENERATION}
  * @param coverage null unless the mark lists the cache's fingerprint
  * @param omitted whether a pipeline has written the mark, and left the fingerprint out
- * @param origin what identifies the cache's captured tables; empty if the mark does not tell
+ * @param origin what identifies the cache's captured tables; empty if the mark has no origin for
+ *     the cache
  */
 public record Mark(long generation, @Nullable Coverage coverage, boolean omitted, String origin) {
   /** The generation of entries that no mark may advance. */
@@ -42,7 +44,7 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
     }
   }
 
-  /** A mark that tells of no origin. */
+  /** A mark without an origin. */
   public Mark(long generation, @Nullable Coverage coverage, boolean omitted) {
     this(generation, coverage, omitted, "");
   }
@@ -53,30 +55,37 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
   }
 
   /**
-   * Returns what an unvouched entry carries in place of a generation. A flush ends such an entry as
-   * it ends any other, and a reader that does not know this form takes the entry for a flushed one.
+   * Returns the value that an unvouched entry stores in place of its generation. A flush
+   * invalidates such an entry like any other. An older client, which does not know this encoding,
+   * treats the entry as flushed.
    */
   public static long unvouched(long generation) {
     return generation ^ UNVOUCHED_MASK;
   }
 
-  /** Whether an entry that carries this was stored unvouched under the mark's generation. */
+  /**
+   * True if an entry with this generation field was stored unvouched under the mark's generation.
+   */
   public boolean isUnvouched(long entryGeneration) {
     return entryGeneration == unvouched(generation);
   }
 
-  /** Reads the few fields that concern one cache. Through an unproved link, it has no time. */
-  public static CompletableFuture<Mark> read(ShardConnection link, Fingerprint cache) {
+  /**
+   * Reads the mark's fields for one cache. If the server {@linkplain ShardConnection#isProved may
+   * be a proxy}, the result has no time, and so vouches for nothing.
+   */
+  public static CompletableFuture<Mark> read(ShardConnection connection, Fingerprint cache) {
     byte[][] fields =
         fieldsOf(cache).stream().map(field -> field.getBytes(UTF_8)).toArray(byte[][]::new);
-    return link.call(redis -> redis.hmget(link.markKey(), fields))
+    return connection
+        .call(redis -> redis.hmget(connection.markKey(), fields))
         .thenApply(
             reply -> {
               List<String> values =
                   reply.stream()
                       .map(field -> field.hasValue() ? new String(field.getValue(), UTF_8) : "")
                       .toList();
-              return link.isProved() ? of(values) : of(values).withoutTime();
+              return connection.isProved() ? of(values) : of(values).withoutTime();
             });
   }
 
@@ -90,7 +99,10 @@ public record Mark(long generation, @Nullable Coverage coverage, boolean omitted
     return List.of("version", "time", "g:" + cache, "c:" + cache, "listing", "o:" + cache);
   }
 
-  /** Decodes the fields, of which a missing one is empty. What cannot be decoded proves nothing. */
+  /**
+   * Decodes the values of {@link #fieldsOf}, where a missing field is an empty string. A mark that
+   * cannot be decoded vouches for nothing.
+   */
   static Mark of(List<String> values) {
     if (!values.get(0).equals(ShardMark.VERSION)) {
       return NONE;

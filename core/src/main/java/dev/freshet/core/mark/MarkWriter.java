@@ -16,19 +16,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Changes the mark of one shard, through one link. */
+/**
+ * Advances and flushes the mark of one shard, through one connection. No method blocks.
+ *
+ * <p>Only the invalidator advances a mark, and it does so by compare-and-set, so that the mark
+ * never passes an invalidation that the shard has not applied (rule 3). The invalidator, the client
+ * and the {@code flush} command all flush through this class.
+ */
 public final class MarkWriter {
   private static final LuaScript ADVANCE = LuaScript.load(MarkWriter.class, "advance.lua");
   private static final LuaScript FLUSH = LuaScript.load(MarkWriter.class, "flush.lua");
 
   private final ShardConnection link;
 
-  /** The digest of the listing that the mark last showed, which need not be sent again. */
+  /**
+   * The digest of the listing that the mark held after the last advance. That listing need not be
+   * sent again.
+   */
   private volatile String shownListing = "";
 
-  /** Writes through this link only. */
-  public MarkWriter(ShardConnection link) {
-    this.link = link;
+  /** Writes through this connection only. */
+  public MarkWriter(ShardConnection shardConnection) {
+    this.link = shardConnection;
   }
 
   /**
@@ -41,18 +50,24 @@ public final class MarkWriter {
       int partition, int partitions, String from, String to, long time, BeatCacheList listing) {}
 
   /**
-   * Records that everything before a beat has been applied, which the caller must have had
-   * acknowledged on this link. The result is false if the mark was not where the caller left it.
+   * Records that the shard has applied everything before a beat. Redis must already have
+   * acknowledged those deletes on this connection. The result is false, and nothing advances, if
+   * the mark does not hold the position {@code from}.
    */
-  public CompletableFuture<Boolean> advance(MarkUpdate step) {
-    List<String> listing = step.listing().flattened();
+  public CompletableFuture<Boolean> advance(MarkUpdate update) {
+    List<String> listing = update.listing().flattened();
     // Without origins, this is the digest that earlier releases compute, so they can share a mark.
     String words = listing.stream().filter(word -> !word.isEmpty()).collect(joining(" "));
-    String digest = TextDigest.of(step.partitions() + " " + words);
+    String digest = TextDigest.of(update.partitions() + " " + words);
     List<Object> arguments =
         new ArrayList<>(
             List.of(
-                step.partition(), step.partitions(), step.from(), step.to(), step.time(), digest));
+                update.partition(),
+                update.partitions(),
+                update.from(),
+                update.to(),
+                update.time(),
+                digest));
     if (!digest.equals(shownListing)) {
       arguments.add(RandomTokens.next());
       arguments.addAll(listing);

@@ -10,72 +10,84 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Carries the pipeline's wall clock to readers, by way of a shard's own clock. The invalidator
- * records in the mark how far the two are apart, and a reader adds that to the shard's TIME. The
- * shard's clock cancels out, so it may be wrong. Unlike the time of a mark, the result does not
- * depend on how far behind the pipeline is.
+ * Lets readers compare their wall clock with the pipeline's, using a shard's clock as the common
+ * reference. The invalidator records in the mark how far the pipeline's clock is ahead of the
+ * shard's, and the client adds that offset to the shard's TIME. No method blocks.
+ *
+ * <p>The shard's clock cancels out, so it does not have to be right. Unlike the time of a mark, the
+ * result does not depend on how far behind the pipeline is.
  */
 public final class PipelineClock {
   private static final String FIELD = "clock";
 
-  /** Beats that are this close to a shard's clock confirm it. */
+  /** A shard's clock counts as confirmed if the beats are within this distance of it. */
   private static final long TIMELY_MILLIS = 1_000;
 
   /**
-   * The clocks as measured by one process. The shard's shows between {@code least} and {@code most}
-   * milliseconds more than that process's ticks.
+   * One process's measurement of the clocks, in milliseconds.
    *
-   * @param pipelineLead by how much the pipeline's is ahead of that; empty if none is recorded
+   * @param least a lower bound on the shard's clock minus the process's ticks
+   * @param most an upper bound on the same difference
+   * @param pipelineLead how far the pipeline's clock is ahead of the shard's; empty if the mark has
+   *     no such record
    */
   public record ClockOffset(long least, long most, OptionalLong pipelineLead) {}
 
   private PipelineClock() {}
 
   /**
-   * Records the clock. Beats give only the least that the cdc-consumer's clock shows, since a late
-   * beat looks like one from a clock that is behind. So the invalidator's clock counts too, unless
-   * the beats and the shard agree that it is ahead.
+   * Records the pipeline's lead over the shard's clock. Beats give only a lower bound on the
+   * cdc-consumer's clock, because a late beat looks like a beat from a slow clock. So the
+   * invalidator's clock counts too, unless the beats and the shard agree that the invalidator's
+   * clock is ahead.
    *
-   * @param own what the invalidator's clock shows before this call
-   * @param byBeats the least that the cdc-consumer's shows then
+   * @param invalidatorTime the invalidator's clock just before this call
+   * @param beatLowerBound the lower bound on the cdc-consumer's clock at that moment
    */
-  public static CompletableFuture<Boolean> record(ShardConnection link, long own, long byBeats) {
-    return timeOf(link)
+  public static CompletableFuture<Boolean> record(
+      ShardConnection connection, long invalidatorTime, long beatLowerBound) {
+    return timeOf(connection)
         .thenApply(
-            shard -> {
-              boolean shardIsConfirmed = Math.abs(byBeats - shard) <= TIMELY_MILLIS;
-              return Math.max(byBeats, shardIsConfirmed ? Math.min(own, shard) : own) - shard;
+            shardTime -> {
+              boolean shardIsConfirmed = Math.abs(beatLowerBound - shardTime) <= TIMELY_MILLIS;
+              return Math.max(
+                      beatLowerBound,
+                      shardIsConfirmed ? Math.min(invalidatorTime, shardTime) : invalidatorTime)
+                  - shardTime;
             })
         .thenCompose(
             lead ->
-                link.call(
+                connection.call(
                     redis ->
                         redis.hset(
-                            link.markKey(),
+                            connection.markKey(),
                             FIELD.getBytes(UTF_8),
                             Long.toString(lead).getBytes(UTF_8))));
   }
 
   /** Measures the clock, in one round trip. */
-  public static CompletableFuture<ClockOffset> measure(ShardConnection link, TimeSource time) {
+  public static CompletableFuture<ClockOffset> measure(
+      ShardConnection connection, TimeSource time) {
     long sent = NANOSECONDS.toMillis(time.tick());
-    return timeOf(link)
+    return timeOf(connection)
         .thenCombine(
-            link.call(redis -> redis.hget(link.markKey(), FIELD.getBytes(UTF_8))),
-            (shard, field) -> {
+            connection.call(redis -> redis.hget(connection.markKey(), FIELD.getBytes(UTF_8))),
+            (shardTime, field) -> {
               String recorded = field == null ? "" : new String(field, UTF_8);
               OptionalLong lead =
                   recorded.matches("-?\\d{1,15}")
                       ? OptionalLong.of(Long.parseLong(recorded))
                       : OptionalLong.empty();
               long received = NANOSECONDS.toMillis(time.tick());
-              // Clocks and ticks are each cut to milliseconds.
-              return new ClockOffset(shard - received - 2, shard - sent + 2, lead);
+              // The margin of 2 ms allows for the clock and the ticks each being truncated to
+              // milliseconds.
+              return new ClockOffset(shardTime - received - 2, shardTime - sent + 2, lead);
             });
   }
 
-  private static CompletableFuture<Long> timeOf(ShardConnection link) {
-    return link.call(redis -> redis.time())
+  private static CompletableFuture<Long> timeOf(ShardConnection connection) {
+    return connection
+        .call(redis -> redis.time())
         .thenApply(parts -> number(parts, 0) * 1_000 + number(parts, 1) / 1_000);
   }
 

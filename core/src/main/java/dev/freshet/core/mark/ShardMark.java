@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** The whole of a shard's mark as it was read, for the invalidator and for {@code status}. */
+/**
+ * A snapshot of every field of a shard's mark, for the invalidator, health checks, sweeps and
+ * commands such as {@code status}. Readers use {@link Mark}, which fetches only one cache's fields.
+ */
 public final class ShardMark {
   static final String VERSION = "1";
 
@@ -21,8 +24,9 @@ public final class ShardMark {
   }
 
   /** Reads every field. */
-  public static CompletableFuture<ShardMark> read(ShardConnection link) {
-    return link.call(redis -> redis.hgetall(link.markKey()))
+  public static CompletableFuture<ShardMark> read(ShardConnection connection) {
+    return connection
+        .call(redis -> redis.hgetall(connection.markKey()))
         .thenApply(
             reply -> {
               Map<String, String> fields = new HashMap<>();
@@ -51,7 +55,7 @@ public final class ShardMark {
         .map(Instant::ofEpochMilli);
   }
 
-  /** Whether the invalidator works, but could not prove that the server is one node. */
+  /** True if the invalidator is running but writes no time, because the server may be a proxy. */
   public boolean withholdsTime() {
     return number(field("time")).equals(Optional.of(Mark.Coverage.NO_TIME));
   }

@@ -14,15 +14,15 @@ import java.util.stream.Stream;
 /**
  * What the latest comparison of a cache's entries with the database found.
  *
- * @param time when it ended
- * @param stuckAt when this or an earlier one last found a stuck entry, repaired or not; or {@link
+ * @param time when the audit ended
+ * @param stuckAt when this or an earlier audit last found a stuck entry, repaired or not; or {@link
  *     #NEVER}
  * @param counts how many entries had each outcome
- * @param examples some of those that were stuck
+ * @param examples some of the stuck entries
  */
 public record AuditResult(
     long time, long stuckAt, Map<AuditOutcome, Long> counts, List<EntryName> examples) {
-  /** When an entry was last stuck, if none ever was. */
+  /** The value of {@code stuckAt} if no entry was ever stuck. */
   public static final long NEVER = 0;
 
   private static final String KEY = "audits";
@@ -32,22 +32,22 @@ public record AuditResult(
 
   /** What became of one entry. The order is a stored format. */
   public enum AuditOutcome {
-    /** It equalled the database. */
+    /** The entry matched the database. */
     EQUAL,
-    /** It differed, and was gone once the pipeline had caught up. */
+    /** The entry differed, but was gone once the pipeline had caught up. */
     IN_FLIGHT,
-    /** It differed, and was still there. */
+    /** The entry differed, and was still there after the pipeline had caught up. */
     STUCK,
-    /** It was stuck, and has been deleted. */
+    /** The entry was stuck, and has been deleted. */
     REPAIRED,
-    /** It could not be loaded, or it differed and the pipeline did not catch up. */
+    /** The value could not be loaded, or the entry differed and the pipeline did not catch up. */
     UNDECIDED
   }
 
   /** Returns the audits, by the name of their cache. */
   public static CompletableFuture<Map<String, AuditResult>> read(ShardRouter shards) {
     byte[] key = shards.sharedKey(KEY);
-    return shards.ask(key, link -> TextHashStore.read(link, key, AuditResult::decode));
+    return shards.ask(key, connection -> TextHashStore.read(connection, key, AuditResult::decode));
   }
 
   /** Returns how many entries had an outcome. */
@@ -55,7 +55,7 @@ public record AuditResult(
     return counts.getOrDefault(outcome, 0L);
   }
 
-  /** Returns this, remembering when an earlier audit found a stuck entry. */
+  /** Returns this result with the later {@code stuckAt} of the two audits. */
   public AuditResult after(AuditResult earlier) {
     return new AuditResult(time, Math.max(stuckAt, earlier.stuckAt), counts, examples);
   }
@@ -66,7 +66,8 @@ public record AuditResult(
     StringBuilder text = new StringBuilder("1 " + time + " " + stuckAt);
     Stream.of(AuditOutcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
     examples.forEach(name -> text.append('\n').append(name));
-    return shards.ask(key, link -> TextHashStore.write(link, key, cache, text.toString()));
+    return shards.ask(
+        key, connection -> TextHashStore.write(connection, key, cache, text.toString()));
   }
 
   private static Optional<AuditResult> decode(String text) {

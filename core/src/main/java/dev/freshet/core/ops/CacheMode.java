@@ -6,13 +6,16 @@ import java.util.stream.Stream;
 
 /** How readers use a cache, as an operator has switched it. */
 public enum CacheMode {
-  /** As its settings say. */
+  /** The cache works as its settings say. */
   ON,
   /** Every read is a load. */
   OFF,
-  /** The cache is read and filled, but only compared with the load that is served. */
+  /**
+   * Readers get a load's result. The cache is still read and filled, but only for comparison with
+   * the load.
+   */
   SHADOW,
-  /** As under {@code when-behind: serve-stale}. */
+  /** The cache works as under {@code when-behind: serve-stale}. */
   SERVE_STALE;
 
   /** Reads what {@link #toString} wrote. */

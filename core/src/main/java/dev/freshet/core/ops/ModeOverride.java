@@ -14,38 +14,46 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * An operator's last word on one cache's mode. Every shard has all orders. One that was away may
- * have missed some, so the latest that any shard knows counts.
+ * The mode that an operator has set for one cache. The {@code mode} command writes each override to
+ * every shard, and clients poll the shards. A shard that was down may have missed an override, so
+ * the latest override on any shard wins.
  *
- * @param until {@link #FOR_GOOD}, or when the cache is on again
+ * @param until when the cache goes back to {@link CacheMode#ON}, or {@link #FOR_GOOD}
  */
 public record ModeOverride(CacheMode mode, long givenAt, long until) {
-  /** The end of an order that has none. */
+  /** The value of {@code until} for an override that never expires. */
   public static final long FOR_GOOD = 0;
 
   private static final String KEY = "modes";
   private static final Pattern FORM = Pattern.compile("1 (\\S+) (\\S+) (\\d{1,15}) (\\d{1,15})");
 
   /**
-   * Returns one shard's orders, by the name of their cache. Every client has the right to HVALS.
+   * Returns one shard's overrides, by cache name. This uses HVALS, which every client's Redis user
+   * is allowed to run.
    */
-  public static CompletableFuture<Map<String, ModeOverride>> read(ShardConnection link) {
-    return link.call(redis -> redis.hvals(link.ownKey(KEY))).thenApply(ModeOverride::decode);
+  public static CompletableFuture<Map<String, ModeOverride>> read(ShardConnection connection) {
+    return connection
+        .call(redis -> redis.hvals(connection.ownKey(KEY)))
+        .thenApply(ModeOverride::decode);
   }
 
-  /** Returns the latest order for each cache, of those that the shards know. */
+  /** Merges several shards' overrides, keeping the latest for each cache. */
   public static Map<String, ModeOverride> latest(Collection<Map<String, ModeOverride>> shards) {
     Map<String, ModeOverride> latest = new HashMap<>();
     BinaryOperator<ModeOverride> later =
         BinaryOperator.maxBy(Comparator.comparingLong(ModeOverride::givenAt));
-    shards.forEach(orders -> orders.forEach((cache, order) -> latest.merge(cache, order, later)));
+    shards.forEach(
+        overrides -> overrides.forEach((cache, override) -> latest.merge(cache, override, later)));
     return latest;
   }
 
-  /** Gives the order to one shard. */
-  public CompletableFuture<?> write(ShardConnection link, String cache) {
+  /** Writes this override to one shard. */
+  public CompletableFuture<?> write(ShardConnection connection, String cache) {
     return TextHashStore.write(
-        link, link.ownKey(KEY), cache, "1 " + cache + " " + mode + " " + givenAt + " " + until);
+        connection,
+        connection.ownKey(KEY),
+        cache,
+        "1 " + cache + " " + mode + " " + givenAt + " " + until);
   }
 
   /** Returns the mode that holds at a time. */
@@ -54,7 +62,7 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
   }
 
   private static Map<String, ModeOverride> decode(List<byte[]> values) {
-    Map<String, ModeOverride> orders = new HashMap<>();
+    Map<String, ModeOverride> overrides = new HashMap<>();
     for (byte[] value : values) {
       Matcher match = FORM.matcher(new String(value, UTF_8));
       if (match.matches()) {
@@ -63,9 +71,9 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
                 mode ->
                     new ModeOverride(
                         mode, Long.parseLong(match.group(3)), Long.parseLong(match.group(4))))
-            .ifPresent(order -> orders.put(match.group(1), order));
+            .ifPresent(override -> overrides.put(match.group(1), override));
       }
     }
-    return orders;
+    return overrides;
   }
 }

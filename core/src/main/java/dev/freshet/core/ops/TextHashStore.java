@@ -11,15 +11,19 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Hashes of text. A field that cannot be read, such as one of a later version, is left out. */
+/**
+ * Reads and writes Redis hashes with text values. A read skips any field that cannot be decoded,
+ * such as one of a later version.
+ */
 final class TextHashStore {
   private static final LuaScript WRITE = LuaScript.load(TextHashStore.class, "write.lua");
 
   private TextHashStore() {}
 
   static <T> CompletableFuture<Map<String, T>> read(
-      ShardConnection link, byte[] key, Function<String, Optional<T>> decoder) {
-    return link.call(redis -> redis.hgetall(key))
+      ShardConnection connection, byte[] key, Function<String, Optional<T>> decoder) {
+    return connection
+        .call(redis -> redis.hgetall(key))
         .thenApply(
             reply -> {
               Map<String, T> fields = new HashMap<>();
@@ -32,7 +36,8 @@ final class TextHashStore {
             });
   }
 
-  static CompletableFuture<?> write(ShardConnection link, byte[] key, String field, String value) {
-    return WRITE.run(link, ScriptOutputType.INTEGER, key, field, value);
+  static CompletableFuture<?> write(
+      ShardConnection connection, byte[] key, String field, String value) {
+    return WRITE.run(connection, ScriptOutputType.INTEGER, key, field, value);
   }
 }

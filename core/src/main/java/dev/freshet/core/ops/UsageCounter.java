@@ -17,8 +17,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Names one count of what clients have done with one cache. Each client adds its own to some shard,
- * so the fleet's is the sum over all shards.
+ * Identifies one counter of how clients use one cache. Each client adds its counts to a shard of
+ * its choice, so the total for all clients is the sum over all shards.
  */
 public record UsageCounter(String cache, UsageKind count) {
   private static final String KEY = "usage";
@@ -45,7 +45,7 @@ public record UsageCounter(String cache, UsageKind count) {
     SHADOW_MATCHES,
     SHADOW_MISMATCHES;
 
-    /** Those that count reads, by where their values came from. */
+    /** Returns the kinds that count reads, one for each place that a value can come from. */
     public static List<UsageKind> sources() {
       return List.of(NEAR, REDIS, COPY, FILTER, LOADER);
     }
@@ -53,17 +53,18 @@ public record UsageCounter(String cache, UsageKind count) {
 
   /** Adds to one shard's counts. */
   public static CompletableFuture<Boolean> add(
-      ShardConnection link, Map<UsageCounter, Long> amounts) {
+      ShardConnection connection, Map<UsageCounter, Long> amounts) {
     List<Object> arguments = new ArrayList<>(List.of(LIFE.toMillis()));
     amounts.forEach(
         (usage, amount) ->
             arguments.addAll(List.of("1 " + usage.cache + " " + usage.count, amount)));
-    return ADD.run(link, ScriptOutputType.BOOLEAN, link.ownKey(KEY), arguments.toArray());
+    return ADD.run(
+        connection, ScriptOutputType.BOOLEAN, connection.ownKey(KEY), arguments.toArray());
   }
 
   /** Returns one shard's counts. */
-  public static CompletableFuture<Map<UsageCounter, Long>> read(ShardConnection link) {
-    return TextHashStore.read(link, link.ownKey(KEY), UsageCounter::amount)
+  public static CompletableFuture<Map<UsageCounter, Long>> read(ShardConnection connection) {
+    return TextHashStore.read(connection, connection.ownKey(KEY), UsageCounter::amount)
         .thenApply(
             fields -> {
               Map<UsageCounter, Long> counts = new HashMap<>();

@@ -12,10 +12,10 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
 /**
- * How far a cache's latest warming run has come, in the process that has it now.
+ * The progress of a cache's latest warming run, as counted by the process that is now running it.
  *
  * @param time when this was written
- * @param expected 0 if there is no guess
+ * @param expected the estimated number of keys; 0 if there is no estimate
  */
 public record WarmingRunStatus(
     long time, boolean finished, long expected, long loaded, long skipped, long failed) {
@@ -26,7 +26,8 @@ public record WarmingRunStatus(
   /** Returns the runs, by the name of their cache. */
   public static CompletableFuture<Map<String, WarmingRunStatus>> read(ShardRouter shards) {
     byte[] key = shards.sharedKey(KEY);
-    return shards.ask(key, link -> TextHashStore.read(link, key, WarmingRunStatus::decode));
+    return shards.ask(
+        key, connection -> TextHashStore.read(connection, key, WarmingRunStatus::decode));
   }
 
   /** Replaces what is known of a cache's run. */
@@ -36,7 +37,7 @@ public record WarmingRunStatus(
         LongStream.of(1, time, finished ? 1 : 0, expected, loaded, skipped, failed)
             .mapToObj(Long::toString)
             .collect(joining(" "));
-    return shards.ask(key, link -> TextHashStore.write(link, key, cache, text));
+    return shards.ask(key, connection -> TextHashStore.write(connection, key, cache, text));
   }
 
   private static Optional<WarmingRunStatus> decode(String text) {

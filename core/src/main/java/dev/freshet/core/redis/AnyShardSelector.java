@@ -5,17 +5,22 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
-/** For requests that any shard can serve. It keeps to a random one, until that fails. */
+/**
+ * Picks a shard for requests that any shard can serve. Starts with a random shard, and stays with a
+ * shard until a request to it fails. Thread-safe.
+ */
 public final class AnyShardSelector {
   private final ShardRouter shards;
   private final AtomicInteger choice = new AtomicInteger(ThreadLocalRandom.current().nextInt());
 
-  /** Connects to nothing. */
+  /** Does not connect to Redis. */
   public AnyShardSelector(ShardRouter shards) {
     this.shards = shards;
   }
 
-  /** Makes one try. After a failure, the next request goes to the next shard. */
+  /**
+   * Sends a request, without retrying. After a failure, the next request goes to the next shard.
+   */
   public <T> CompletableFuture<T> ask(Function<ShardConnection, CompletableFuture<T>> request) {
     return shards
         .map()

@@ -16,10 +16,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends one connection's commands in the order in which they were handed in, from whichever
- * threads. Whatever gathers until the connection's network thread comes for it leaves in one write,
- * with neighbours of one kind merged into one command. Nothing waits for company: a lone command
- * makes the one hop to that thread which any command makes.
+ * Sends all commands of one {@link ShardConnection}, in the order in which they were added. Rule 4
+ * depends on that order. Any thread may add a command, and the connection's network thread sends
+ * it.
+ *
+ * <p>All commands that are queued when the network thread drains the queue go out in one write, up
+ * to {@link #MOST_PER_WRITE}. Adjacent requests of the same kind are merged into one Redis command.
+ * No command is delayed to fill a batch: a lone command makes only the hop to the network thread
+ * that any command makes.
  */
 final class CommandBatcher {
   private static final int MOST_PER_WRITE = 512;
@@ -30,10 +34,10 @@ final class CommandBatcher {
   private final Consumer<Throwable> onFailure;
   private final Queue<QueuedCommand<?, ?>> waiting = new ConcurrentLinkedQueue<>();
 
-  /** True from when a drain is scheduled until just before it takes its first request. */
+  /** True from when a drain is scheduled until just before that drain takes its first request. */
   private final AtomicBoolean scheduled = new AtomicBoolean();
 
-  /** A command that serves any number of requests. */
+  /** A Redis command that can serve several requests at once, as MGET does for reads. */
   interface CommandKind<A, T extends @Nullable Object> {
     /** Returns a reply for each argument, in order. */
     CompletionStage<List<T>> send(RedisAsyncCommands<byte[], byte[]> redis, List<A> arguments);
@@ -46,7 +50,7 @@ final class CommandBatcher {
    * Takes over all sending on a connection.
    *
    * @param merges false in a cluster, which refuses a command on keys of different slots
-   * @param onFailure hears of a failed command before its caller does
+   * @param onFailure is called with a command's failure before the command's future fails
    */
   CommandBatcher(
       StatefulRedisConnection<byte[], byte[]> connection,
@@ -60,11 +64,14 @@ final class CommandBatcher {
     connection.setAutoFlushCommands(false);
   }
 
-  /** Queues a request. Sociable neighbours of one kind share a command, and any failure of it. */
+  /**
+   * Queues a request. Adjacent mergeable requests of the same kind share one command, and all fail
+   * if that command fails.
+   */
   <A, T extends @Nullable Object> CompletableFuture<T> add(
-      CommandKind<A, T> kind, A argument, boolean sociable) {
+      CommandKind<A, T> kind, A argument, boolean mayMerge) {
     CompletableFuture<T> reply = new CompletableFuture<>();
-    waiting.add(new QueuedCommand<>(kind, argument, sociable && merges, reply));
+    waiting.add(new QueuedCommand<>(kind, argument, mayMerge && merges, reply));
     schedule();
     return reply;
   }
@@ -85,7 +92,10 @@ final class CommandBatcher {
     }
   }
 
-  /** Runs on the network thread, so its writes are not queued behind one another again. */
+  /**
+   * Runs on the network thread, so its writes go straight to the channel and are not queued a
+   * second time.
+   */
   private void drain() {
     scheduled.set(false);
     for (int room = MOST_PER_WRITE; room > 0; ) {
@@ -101,12 +111,15 @@ final class CommandBatcher {
     }
   }
 
-  /** Returns how many requests it sent. */
+  /**
+   * Sends {@code first} together with the following requests that can merge with it. Returns how
+   * many requests were sent.
+   */
   private <A, T extends @Nullable Object> int sendWithNeighbours(
-      QueuedCommand<A, T> first, int most) {
-    List<QueuedCommand<A, T>> together = new ArrayList<>();
-    together.add(first);
-    while (first.sociable() && together.size() < most) {
+      QueuedCommand<A, T> first, int limit) {
+    List<QueuedCommand<A, T>> batch = new ArrayList<>();
+    batch.add(first);
+    while (first.sociable() && batch.size() < limit) {
       QueuedCommand<?, ?> next = waiting.peek();
       if (next == null
           || !next.sociable()
@@ -115,11 +128,11 @@ final class CommandBatcher {
         break;
       }
       @SuppressWarnings("unchecked") // Its kind is the same.
-      QueuedCommand<A, T> alike = (QueuedCommand<A, T>) next;
-      together.add(alike);
+      QueuedCommand<A, T> sameKind = (QueuedCommand<A, T>) next;
+      batch.add(sameKind);
     }
-    send(first.kind(), together);
-    return together.size();
+    send(first.kind(), batch);
+    return batch.size();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the requests.

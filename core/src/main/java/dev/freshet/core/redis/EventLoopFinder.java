@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
-/** Finds the thread that serves a connection, which Lettuce does not tell. */
+/** Finds the Netty event loop that serves a connection, which Lettuce does not expose. */
 final class EventLoopFinder implements NettyCustomizer {
   private final Set<EventLoop> inUse = ConcurrentHashMap.newKeySet();
 
@@ -23,7 +23,7 @@ final class EventLoopFinder implements NettyCustomizer {
     inUse.add(channel.eventLoop());
   }
 
-  /** It is the one that hands over a reply. */
+  /** Sends a PING, and returns the event loop on which the reply is handled. */
   CompletableFuture<Executor> of(StatefulRedisConnection<byte[], byte[]> connection) {
     AsyncCommand<byte[], byte[], String> ping =
         new AsyncCommand<>(

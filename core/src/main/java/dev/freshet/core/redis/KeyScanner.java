@@ -8,22 +8,26 @@ import java.util.List;
 import java.util.NoSuchElementException;
 
 /**
- * One shard's keys, a page for each step. Each step waits for Redis, so it is for a thread that may
- * block. A key that is there throughout comes at least once.
+ * Iterates over one shard's keys with SCAN, a page at a time. {@link #next} blocks until Redis
+ * replies, so never call it on a network thread. A key that exists throughout the scan is returned
+ * at least once.
  */
 public final class KeyScanner implements Iterator<List<byte[]>> {
   private final ShardConnection link;
   private final ScanArgs arguments;
   private ScanCursor cursor;
 
-  /** Begins at the beginning. A step looks at about so many keys, and returns those that match. */
-  public KeyScanner(ShardConnection link, String glob, int keysPerStep) {
-    this(link, glob, keysPerStep, 0);
+  /**
+   * Scans from the start. Each step examines about {@code keysPerStep} keys, and returns those that
+   * match.
+   */
+  public KeyScanner(ShardConnection shardConnection, String glob, int keysPerStep) {
+    this(shardConnection, glob, keysPerStep, 0);
   }
 
-  /** Begins at some place in the server's order of keys, which is that of their hashes. */
-  public KeyScanner(ShardConnection link, String glob, int keysPerStep, int start) {
-    this.link = link;
+  /** Scans from the cursor {@code start}. Redis orders the keys by their hashes. */
+  public KeyScanner(ShardConnection shardConnection, String glob, int keysPerStep, int start) {
+    this.link = shardConnection;
     this.arguments = ScanArgs.Builder.matches(glob).limit(keysPerStep);
     this.cursor = ScanCursor.of(Integer.toUnsignedString(start));
   }

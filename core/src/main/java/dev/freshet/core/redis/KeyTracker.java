@@ -8,18 +8,19 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
 
 /**
- * Tells watchers when keys that were read on one link may have changed.
+ * Notifies watchers when keys that were read on one tracking connection may have changed. The
+ * client's near cache watches each key that it holds (rule 6). Thread-safe.
  *
- * <p>The server pushes a change ahead of every later reply on the connection, and watchers hear of
- * it on the network thread before that reply is handled. So once a mark has arrived, the watchers
- * of all keys that it has passed have been told.
+ * <p>Redis pushes a change before any later reply on the connection, and watchers are notified on
+ * the network thread before that reply is handled. So by the time a mark arrives, watchers have
+ * been notified of every change that the mark covers.
  */
 public final class KeyTracker {
   private final ConcurrentMap<ByteBuffer, List<KeyWatcher>> watchers = new ConcurrentHashMap<>();
 
-  /** Is told at most once, on any thread, and must not block. */
+  /** A callback that is called at most once, on any thread, and must not block. */
   public interface KeyWatcher {
-    /** The key may have changed, or the link has ended. */
+    /** The key may have changed, or the connection has closed. */
     void changed();
   }
 
@@ -43,7 +44,10 @@ public final class KeyTracker {
         });
   }
 
-  /** Tells a key's watchers now, for a caller that has changed it and cannot wait for the push. */
+  /**
+   * Notifies a key's watchers now, for a caller that has changed the key and cannot wait for
+   * Redis's push.
+   */
   public void changed(byte[] key) {
     tell(ByteBuffer.wrap(key));
   }
@@ -66,9 +70,9 @@ public final class KeyTracker {
   }
 
   private void tell(ByteBuffer key) {
-    List<KeyWatcher> told = watchers.remove(key);
-    if (told != null) {
-      told.forEach(KeyWatcher::changed);
+    List<KeyWatcher> removed = watchers.remove(key);
+    if (removed != null) {
+      removed.forEach(KeyWatcher::changed);
     }
   }
 }

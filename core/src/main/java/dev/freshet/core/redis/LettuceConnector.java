@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Dials real servers. */
+/**
+ * Connects to real Redis servers with Lettuce. The simulation has its own {@link RedisConnector}.
+ */
 final class LettuceConnector implements RedisConnector {
   private final RedisSettings settings;
   private final EventLoopFinder threads = new EventLoopFinder();
@@ -56,7 +58,7 @@ final class LettuceConnector implements RedisConnector {
                     .of(connection)
                     .thenApply(thread -> new RedisChannel(connection, thread))
                     .whenComplete(
-                        (line, failure) -> {
+                        (channel, failure) -> {
                           if (failure != null) {
                             connection.closeAsync();
                           }
@@ -109,7 +111,9 @@ final class LettuceConnector implements RedisConnector {
             SlotMap.afterRefusal(
                 host, port, String.valueOf(Exceptions.unwrap(refusal).getMessage())))
         : failedFuture(
-            new RedisException("redis.uri lists several servers, but they are no cluster"));
+            new RedisException(
+                "redis.uri lists several servers, but they are not a cluster; list only the"
+                    + " primary, or only nodes of one cluster"));
   }
 
   private RedisURI uriOf(Shard shard) {

@@ -19,9 +19,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** A Lua script. */
+/**
+ * A Lua script from the classpath. It is run by EVALSHA, and by EVAL if the server does not have it
+ * yet. Thread-safe, and running it does not block.
+ */
 public final class LuaScript {
-  /** Of one call's arguments. A script that ran for many larger ones would hold the server up. */
+  /**
+   * A call is merged with others only if its arguments total at most this many bytes. Many larger
+   * calls in one script run would stall the server.
+   */
   private static final int MOST_MERGED_BYTES = 4_096;
 
   private final byte[] source;
@@ -36,7 +42,7 @@ public final class LuaScript {
     this.sha = Base16.digest(source);
   }
 
-  /** Loads a script that lies beside a class. */
+  /** Loads a script from the resources of {@code owner}'s package. */
   public static LuaScript load(Class<?> owner, String file) {
     try (InputStream in = requireNonNull(owner.getResourceAsStream(file), file)) {
       return new LuaScript(in.readAllBytes());
@@ -47,30 +53,31 @@ public final class LuaScript {
 
   /** Runs the script on one key. */
   public <T> CompletableFuture<T> run(
-      ShardConnection link, ScriptOutputType type, byte[] key, Object... arguments) {
-    return run(link, type, List.of(key), arguments);
+      ShardConnection connection, ScriptOutputType type, byte[] key, Object... arguments) {
+    return run(connection, type, List.of(key), arguments);
   }
 
   /**
-   * Runs the script on keys of one slot; an argument that is no {@code byte[]} is sent as text. A
-   * server that lacks the script gets it on a second try, which runs after commands sent in
-   * between.
+   * Runs the script on keys of one slot. An argument that is not a {@code byte[]} is sent as text.
+   * If the server lacks the script, the call is retried with the source, and then runs after any
+   * commands that were sent in between.
    */
   public <T> CompletableFuture<T> run(
-      ShardConnection link, ScriptOutputType type, List<byte[]> keys, Object... arguments) {
+      ShardConnection connection, ScriptOutputType type, List<byte[]> keys, Object... arguments) {
     byte[][] names = keys.toArray(byte[][]::new);
     byte[][] values = encode(arguments).toArray(byte[][]::new);
     return orBySource(
-        link.<T>call(redis -> redis.evalsha(sha, type, names, values)),
-        () -> link.call(redis -> redis.eval(source, type, names, values)));
+        connection.<T>call(redis -> redis.evalsha(sha, type, names, values)),
+        () -> connection.call(redis -> redis.eval(source, type, names, values)));
   }
 
   /**
-   * Runs a script that takes any number of keys, each with as many arguments, and answers 1 or 0
-   * for each. Small calls that follow one another become one, where the server allows that.
+   * Runs a batch script for one key. Such a script takes any number of keys, with the same number
+   * of arguments for each, and returns 1 or 0 for each key. Outside a cluster, consecutive small
+   * calls are merged into one command.
    */
   public CompletableFuture<Boolean> runMerged(
-      ShardConnection link, byte[] key, Object... arguments) {
+      ShardConnection connection, byte[] key, Object... arguments) {
     ScriptCall call = new ScriptCall(key, encode(arguments));
     int bytes = 0;
     for (byte[] argument : call.arguments) {
@@ -78,7 +85,8 @@ public final class LuaScript {
     }
     boolean small = bytes <= MOST_MERGED_BYTES;
     return orBySource(
-        link.batcher().add(bySha, call, small), () -> link.batcher().add(bySource, call, small));
+        connection.batcher().add(bySha, call, small),
+        () -> connection.batcher().add(bySource, call, small));
   }
 
   private CompletionStage<List<Boolean>> send(

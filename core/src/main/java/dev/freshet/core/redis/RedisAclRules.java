@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The commands that each kind of Redis user must be allowed, in the words of {@code ACL SETUSER}.
+ * The commands that each kind of Redis user must be allowed, in the syntax of {@code ACL SETUSER}.
  */
 public final class RedisAclRules {
   /** What the client needs. */
@@ -15,7 +15,7 @@ public final class RedisAclRules {
               + " setrange pexpire pttl time hget hset hdel hlen hrandfield hincrby hgetall xadd"
               + " hvals smembers getbit setbit");
 
-  /** What an application needs that may also embed a warmer. */
+  /** What an application needs if it may also embed a warmer. */
   public static final List<String> APPLICATION = plus(CLIENT, "spop bitop");
 
   /** What the {@code freshet} command needs for all but {@code inspect}. */

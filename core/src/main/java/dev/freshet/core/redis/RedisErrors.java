@@ -3,7 +3,7 @@ package dev.freshet.core.redis;
 import dev.freshet.core.Exceptions;
 import io.lettuce.core.RedisCommandExecutionException;
 
-/** Tells an error that a server sent from a failure to hear from it. */
+/** Distinguishes error replies from Redis from failures to get any reply. */
 public final class RedisErrors {
   private RedisErrors() {}
 

@@ -26,15 +26,15 @@ public record Shard(String host, int port, List<SlotRange> slots) {
     return !slots.isEmpty();
   }
 
-  /** Returns the text that puts a key on this shard; empty outside a cluster. */
+  /** Returns a hash tag that puts a key on this shard; empty outside a cluster. */
   public String hashTag() {
     return isClustered() ? "{" + SlotHashTags.of(slots.get(0).first()) + "}" : "";
   }
 
   /**
-   * Returns the key of this shard's mark. Its hash tag puts it on the shard. It also names the
-   * slots, so a reader and an invalidator share a mark only if they agree on the keys that it
-   * speaks for, however old either's slot map is.
+   * Returns the key of this shard's mark, whose hash tag puts it on the shard. The key also
+   * contains a digest of the shard's slots. So a reader and an invalidator share a mark only if
+   * they agree on which keys the mark covers, even if either has an outdated slot map (rule 4).
    */
   byte[] markKey(String deployment) {
     if (!isClustered()) {

@@ -30,8 +30,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to one shard. It never reconnects, so everything learned through it is about one
- * run of one server, and whoever keeps such knowledge drops it with the link (rules 3 and 5).
+ * One connection to one shard, obtained from {@link ShardRouter}. Any thread may send commands, and
+ * no method blocks. Replies complete their futures on the network thread, so callbacks must not
+ * block either.
+ *
+ * <p>The connection never reconnects, so everything learned through it is about one run of one
+ * server. Callers must drop that knowledge when the connection closes (rules 3 and 5).
  */
 public final class ShardConnection {
   private static final int MOST_KEYS_PER_COMMAND = 1_000;
@@ -52,34 +56,36 @@ public final class ShardConnection {
       String deployment,
       Shard shard,
       boolean proved,
-      RedisConnector.RedisChannel line,
-      Runnable onDoubt) {
+      RedisConnector.RedisChannel channel,
+      Runnable mapSuspectCallback) {
     this.proved = proved;
     this.deployment = deployment;
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
-    this.connection = line.connection();
+    this.connection = channel.connection();
     this.batcher =
-        new CommandBatcher(connection, line.networkThread(), !shard.isClustered(), this::notice);
-    this.onDoubt = onDoubt;
+        new CommandBatcher(connection, channel.networkThread(), !shard.isClustered(), this::notice);
+    this.onDoubt = mapSuspectCallback;
   }
 
   static ShardConnection over(
-      RedisConnector.RedisChannel line,
+      RedisConnector.RedisChannel channel,
       String deployment,
       Shard shard,
       boolean proved,
-      Runnable onDoubt) {
-    ShardConnection link = new ShardConnection(deployment, shard, proved, line, onDoubt);
-    line.connection()
+      Runnable mapSuspectCallback) {
+    ShardConnection opened =
+        new ShardConnection(deployment, shard, proved, channel, mapSuspectCallback);
+    channel
+        .connection()
         .addListener(
             new RedisConnectionStateListener() {
               @Override
               public void onRedisDisconnected(RedisChannelHandler<?, ?> connection) {
-                link.close();
+                opened.close();
               }
             });
-    return link;
+    return opened;
   }
 
   /** Returns the shard at the other end. */
@@ -97,7 +103,7 @@ public final class ShardConnection {
     return markKey.clone();
   }
 
-  /** Returns a key that each shard has one of. */
+  /** Returns this shard's key for data that every shard keeps separately. */
   public byte[] ownKey(String purpose) {
     return (deployment + "::" + purpose + shard.hashTag()).getBytes(UTF_8);
   }
@@ -108,21 +114,28 @@ public final class ShardConnection {
     return batcher.add(
         (redis, only) -> command.apply(redis).thenApply(Collections::singletonList),
         command,
-        /* sociable= */ false);
+        /* mayMerge= */ false);
   }
 
-  /** Reads a key, in order with every other command, and together with concurrent reads. */
+  /**
+   * Reads a key, in order with every other command. Outside a cluster, concurrent reads are merged
+   * into one MGET.
+   */
   public CompletableFuture<byte @Nullable []> get(byte[] key) {
-    return batcher.add(READ, key, /* sociable= */ true);
+    return batcher.add(READ, key, /* mayMerge= */ true);
   }
 
-  /** Returns null unless the server tells this link when keys that it has read change. */
+  /**
+   * Returns the tracker of the keys read on this connection; null unless the server has enabled
+   * client tracking for it.
+   */
   public @Nullable KeyTracker tracking() {
     return tracking;
   }
 
   /**
-   * Deletes keys of this shard, in as few commands as it allows, all sent before any is awaited.
+   * Deletes keys of this shard, in as few commands as possible. All commands are sent without
+   * waiting for replies.
    */
   public CompletableFuture<Void> unlink(List<byte[]> keys) {
     Collection<List<byte[]>> groups =
@@ -151,7 +164,10 @@ public final class ShardConnection {
     return batcher;
   }
 
-  /** Asks the server to track what this link reads. One that will not leaves it a plain link. */
+  /**
+   * Turns on client tracking. If the server refuses or speaks only RESP2, the connection stays
+   * usable without tracking.
+   */
   CompletableFuture<ShardConnection> track() {
     // Over RESP2 the command succeeds, and nothing is ever pushed.
     if (((StatefulRedisConnectionImpl<?, ?>) connection)
@@ -160,13 +176,13 @@ public final class ShardConnection {
         != ProtocolVersion.RESP3) {
       return completedFuture(this);
     }
-    KeyTracker pushes = new KeyTracker();
-    connection.addListener(pushes::onPush);
+    KeyTracker keyTracker = new KeyTracker();
+    connection.addListener(keyTracker::onPush);
     return call(redis -> redis.clientTracking(TrackingArgs.Builder.enabled()))
         .handle(
             (ok, failure) -> {
               if (failure == null) {
-                tracking = pushes;
+                tracking = keyTracker;
               } else if (!RedisErrors.isRefusal(failure)) {
                 close();
                 throw new CompletionException(failure);

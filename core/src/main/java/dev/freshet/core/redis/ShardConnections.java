@@ -8,7 +8,10 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One {@link ShardConnection} to each shard, which a caller that finds it dead replaces. */
+/**
+ * Keeps one {@link ShardConnection} to each shard for {@link ShardRouter}. A caller that finds a
+ * connection closed starts its replacement (rule 5). Thread-safe.
+ */
 final class ShardConnections {
   private final Function<Shard, CompletableFuture<ShardConnection>> dial;
   private final Runnable onRedial;
@@ -17,12 +20,12 @@ final class ShardConnections {
       new ConcurrentHashMap<>();
 
   ShardConnections(
-      Function<Shard, CompletableFuture<ShardConnection>> dial,
-      Runnable onRedial,
+      Function<Shard, CompletableFuture<ShardConnection>> connectFunction,
+      Runnable replacementCallback,
       TimeSource time) {
     this.time = time;
-    this.dial = dial;
-    this.onRedial = onRedial;
+    this.dial = connectFunction;
+    this.onRedial = replacementCallback;
   }
 
   CompletableFuture<ShardConnection> to(Shard shard) {
@@ -46,12 +49,12 @@ final class ShardConnections {
   }
 
   private SharedAttempt<ShardConnection> dial(
-      Shard shard, @Nullable SharedAttempt<ShardConnection> spent) {
-    if (spent != null) {
-      close(spent);
+      Shard shard, @Nullable SharedAttempt<ShardConnection> previous) {
+    if (previous != null) {
+      close(previous);
       onRedial.run();
     }
-    return new SharedAttempt<>(dial.apply(shard), spent, time);
+    return new SharedAttempt<>(dial.apply(shard), previous, time);
   }
 
   private static boolean isSpent(SharedAttempt<ShardConnection> attempt) {

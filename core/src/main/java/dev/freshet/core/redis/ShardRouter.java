@@ -20,10 +20,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the slot map, and the {@link ShardConnections} to the shards in it. No method blocks.
+ * The entry point to Redis for the client and every server role: keeps the slot map, and routes
+ * each request to a connection to the right shard. Thread-safe, and no request blocks. A failed
+ * connection is replaced, never reconnected (rule 5).
  *
- * <p>Work is done on demand: a caller that finds a link dead or the map old starts the one {@link
- * SharedAttempt} that all callers then share.
+ * <p>The router has no background task. A caller that finds a connection closed or the map outdated
+ * starts a {@link SharedAttempt}, which all other callers then share.
  */
 public final class ShardRouter implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ShardRouter.class);
@@ -42,14 +44,14 @@ public final class ShardRouter implements AutoCloseable {
   private volatile @Nullable SharedAttempt<SlotMap> discovery;
   private volatile boolean inDoubt;
 
-  /** Connects to nothing until it is first used. */
+  /** Does not connect to Redis until it is first used. */
   public ShardRouter(DeploymentSettings deployment) {
     this(deployment.name(), new LettuceConnector(deployment.redis()), TimeSource.SYSTEM);
   }
 
-  ShardRouter(String deployment, RedisConnector dialer, TimeSource time) {
+  ShardRouter(String deployment, RedisConnector redisConnector, TimeSource time) {
     this.deployment = deployment;
-    this.dialer = dialer;
+    this.dialer = redisConnector;
     this.time = time;
     this.links = new ShardConnections(this::dial, this::doubt, time);
     this.trackingLinks =
@@ -57,17 +59,21 @@ public final class ShardRouter implements AutoCloseable {
             shard -> dial(shard).thenCompose(ShardConnection::track), this::doubt, time);
   }
 
-  /** Returns the time by which these shards' connections wait and retry. */
+  /** Returns the time source that the connections use for waiting and retrying. */
   public TimeSource time() {
     return time;
   }
 
-  /** Returns the latest slot map, which only the first callers must wait for. */
+  /**
+   * Returns the latest slot map, and starts fetching a new one if that is due. Callers wait only
+   * until the first map has arrived.
+   */
   public CompletableFuture<SlotMap> map() {
     SlotMap known = map;
     SharedAttempt<SlotMap> last = discovery;
     boolean urgent = known == null || inDoubt;
-    // A single node is asked again only after a failure, when its address may lead elsewhere.
+    // A single node is asked again only after a failure, since its address may then lead to another
+    // server.
     boolean mayChange =
         known == null
             || urgent
@@ -99,25 +105,25 @@ public final class ShardRouter implements AutoCloseable {
             });
   }
 
-  /** Returns the link to the shard that holds a key. */
+  /** Returns the connection to the shard that holds a key. */
   public CompletableFuture<ShardConnection> linkFor(byte[] key) {
     return shardOf(key).thenCompose(this::link);
   }
 
-  /** Makes a request of the shard that holds a key. */
+  /** Runs a request on the connection to the shard that holds a key. */
   public <T extends @Nullable Object> CompletableFuture<T> ask(
       byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
     return linkFor(key).thenCompose(request);
   }
 
-  /** Returns the link to a shard, which is a new one if the last has failed. */
+  /** Returns the connection to a shard, opening a new one if the previous one has failed. */
   public CompletableFuture<ShardConnection> link(Shard shard) {
     return links.to(shard);
   }
 
   /**
-   * Returns a second link to a shard, which has asked for {@link KeyTracker}. It is kept apart so
-   * that the server tracks only the keys that are wanted.
+   * Returns a second connection to a shard, on which client tracking was requested; see {@link
+   * KeyTracker}. The connection is separate so that the server tracks only the near cache's keys.
    */
   public CompletableFuture<ShardConnection> trackingLink(Shard shard) {
     return trackingLinks.to(shard);
@@ -125,14 +131,12 @@ public final class ShardRouter implements AutoCloseable {
 
   /** Asks all shards at once, and returns each one's own reply, in slot order. */
   public <T> CompletableFuture<Map<Shard, CompletableFuture<T>>> askAll(
-      Function<ShardConnection, CompletableFuture<T>> question) {
+      Function<ShardConnection, CompletableFuture<T>> request) {
     return map()
         .thenApply(
             known -> {
               Map<Shard, CompletableFuture<T>> replies = new LinkedHashMap<>();
-              known
-                  .shards()
-                  .forEach(shard -> replies.put(shard, link(shard).thenCompose(question)));
+              known.shards().forEach(shard -> replies.put(shard, link(shard).thenCompose(request)));
               return replies;
             });
   }
@@ -147,7 +151,7 @@ public final class ShardRouter implements AutoCloseable {
     return name.redisKey(deployment);
   }
 
-  /** Returns a key that the whole deployment has one of. */
+  /** Returns the key for data that exists once in the whole deployment. */
   public byte[] sharedKey(String purpose) {
     return (deployment + "::" + purpose).getBytes(UTF_8);
   }
@@ -162,7 +166,7 @@ public final class ShardRouter implements AutoCloseable {
                         .collect(groupingBy(key -> Optional.ofNullable(known.shardOf(key))))
                         .values()
                         .stream()
-                        .map(group -> ask(group.get(0), link -> link.unlink(group)))
+                        .map(group -> ask(group.get(0), connection -> connection.unlink(group)))
                         .toArray(CompletableFuture<?>[]::new)));
   }
 
@@ -205,7 +209,8 @@ public final class ShardRouter implements AutoCloseable {
     boolean proved = known != null && known.unproved().isEmpty();
     return dialer
         .connect(shard)
-        .thenApply(line -> ShardConnection.over(line, deployment, shard, proved, this::doubt));
+        .thenApply(
+            channel -> ShardConnection.over(channel, deployment, shard, proved, this::doubt));
   }
 
   private void doubt() {

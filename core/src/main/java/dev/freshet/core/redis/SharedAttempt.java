@@ -6,13 +6,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try at something slow, such as connecting, which all callers share. Once a try has failed,
- * callers get that failure at once while the next runs, so a server that hangs stalls nobody twice.
+ * One attempt at a slow operation, such as connecting, which all callers share. If the previous
+ * attempt failed recently, callers get that failure at once while this attempt runs. So a server
+ * that hangs stalls callers only during the first attempt.
  */
 final class SharedAttempt<T> {
   private static final Duration PAUSE = Duration.ofMillis(200);
 
-  /** An older failure says nothing about now, and callers wait for the new try. */
+  /** A failure older than this is not reused, and callers wait for the new attempt. */
   private static final Duration FAILURE_LIFE = Duration.ofSeconds(2);
 
   private final CompletableFuture<T> outcome;
@@ -29,7 +30,10 @@ final class SharedAttempt<T> {
             : outcome;
   }
 
-  /** Returns what a caller should get now. */
+  /**
+   * Returns this attempt's outcome or, while the attempt is running, a recent failure of the
+   * previous one.
+   */
   CompletableFuture<T> result() {
     return outcome.isDone() ? outcome : meanwhile;
   }
@@ -42,7 +46,7 @@ final class SharedAttempt<T> {
     return outcome.isCompletedExceptionally();
   }
 
-  /** Whether it has ended, and long enough ago for another try not to be a busy loop. */
+  /** True if the attempt ended long enough ago that retrying is not a busy loop. */
   boolean mayBeRepeated() {
     return endedBefore(PAUSE);
   }

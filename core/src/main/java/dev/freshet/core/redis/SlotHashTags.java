@@ -3,7 +3,10 @@ package dev.freshet.core.redis;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 
-/** For each slot, the least number that hashes to it. Only a cluster's clients load this class. */
+/**
+ * For each slot, the smallest number that hashes to the slot, for use as a hash tag. The table is
+ * computed when the class loads, which happens only with a cluster.
+ */
 final class SlotHashTags {
   private static final int[] TAGS = search();
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Which shard holds which keys, as one server saw it at one moment. */
 public final class SlotMap {
-  /** What to do about a server that is {@link #unproved}. */
+  /** The advice that is shown for a server that {@linkplain #unproved may be a proxy}. */
   public static final String FIX =
       "Grant the Redis user +cluster|slots, or put a node's own address in redis.uri. On a managed"
           + " service, choose the cluster API, which some call the OSS cluster policy.";
@@ -38,8 +38,8 @@ public final class SlotMap {
 
   /** The map of a server that refused {@code CLUSTER SLOTS} with this message. */
   static SlotMap afterRefusal(String host, int port, String refusal) {
-    // Valkey has the same words. A proxy answers HELLO and INFO as one node would, so they prove
-    // nothing.
+    // Only this message, which Valkey sends too, proves a single node. HELLO and INFO prove
+    // nothing, because a proxy answers them as a single node would.
     if (refusal.contains("This instance has cluster support disabled")) {
       return single(host, port);
     }
@@ -51,9 +51,7 @@ public final class SlotMap {
                 .formatted(only, refusal)));
   }
 
-  /**
-   * Reads the reply to {@code CLUSTER SLOTS}, in which an empty host means the one that was asked.
-   */
+  /** Reads the reply to {@code CLUSTER SLOTS}, in which an empty host means {@code askedHost}. */
   static SlotMap parse(List<Object> reply, String askedHost) {
     Map<Shard, List<Shard.SlotRange>> owned = new LinkedHashMap<>();
     List<? extends List<?>> ranges =
@@ -87,8 +85,9 @@ public final class SlotMap {
   }
 
   /**
-   * Says why the one server is not known to be a single node. Behind a proxy, a mark and the keys
-   * that it speaks for may be on different servers, which breaks rules 3 to 6.
+   * Returns why the server may be a proxy; empty if it is proved to be a single node or a cluster.
+   * Behind a proxy, a mark and the keys that it covers may be on different servers, which breaks
+   * rules 3 to 6.
    */
   public Optional<String> unproved() {
     return unproved;

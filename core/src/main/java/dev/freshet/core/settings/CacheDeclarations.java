@@ -5,9 +5,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * What a settings file says is cached, which takes no secret to read.
+ * The caches and {@code evict} rules that a settings file declares. Reading them needs no passwords
+ * or other secrets.
  *
- * @param rules those of the {@code evict} section, which may stand in for {@code caches}
+ * @param rules the rules of the {@code evict} section; if there are any, {@code caches} may be
+ *     empty
  */
 public record CacheDeclarations(
     String name, Map<String, CacheSettings> caches, List<EvictRule> rules) {
@@ -21,12 +23,15 @@ public record CacheDeclarations(
         name, onlyRules ? Map.of() : DeploymentSettings.readCaches(root), rules);
   }
 
-  /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */
+  /**
+   * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
+   * represented as a cache.
+   */
   public List<CacheSettings> followed() {
     return Stream.concat(caches.values().stream(), rules.stream().map(EvictRule::cache)).toList();
   }
 
-  /** Returns the dependencies of all that it follows. */
+  /** Returns the table dependencies of all caches and rules. */
   public List<TableDependency> dependencies() {
     return followed().stream().flatMap(cache -> cache.dependencies().stream()).toList();
   }

@@ -68,7 +68,9 @@ record CacheSectionReader(String name, SettingNode section) {
     if (bloom().isPresent()) {
       throw section
           .get("bloom")
-          .problem("needs a `table` cache: only there does a missing row mean a missing value");
+          .problem(
+              "needs a `table` cache: in other caches, a missing row does not mean a missing"
+                  + " value");
     }
     if (!section.get("key").isPresent()) {
       throw section
@@ -91,7 +93,10 @@ record CacheSectionReader(String name, SettingNode section) {
   }
 
   private CacheSettings with(
-      CacheSource origin, List<String> key, List<String> vary, List<TableDependency> dependencies) {
+      CacheSource cacheSource,
+      List<String> key,
+      List<String> vary,
+      List<TableDependency> dependencies) {
     CacheTuning tuning = CacheTuning.read(section);
     if (!vary.isEmpty() && tuning.onChange() == CacheTuning.ChangePolicy.REFRESH) {
       throw section
@@ -101,7 +106,7 @@ record CacheSectionReader(String name, SettingNode section) {
     }
     return new CacheSettings(
         name,
-        origin,
+        cacheSource,
         key,
         vary,
         section.get("fold").orElse(fold -> folded(fold, key), List.of()),

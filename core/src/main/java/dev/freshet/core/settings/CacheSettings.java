@@ -7,11 +7,11 @@ import java.util.stream.Stream;
 /**
  * One entry of the {@code caches} section, or an {@link EvictRule} in the same form.
  *
- * @param key the names of the key's parts; empty for one value, or {@linkplain #isByPrimaryKey for
- *     the primary key}
- * @param vary the names of the arguments that are no columns
- * @param folded the parts of the key whose case means nothing, if they are text
- * @param bloom the false-positive rate of its filter; empty if it has none
+ * @param key the names of the key's parts; empty for a cache of a single value, or {@linkplain
+ *     #isByPrimaryKey for the primary key}
+ * @param vary the names of the arguments that are not columns
+ * @param folded the parts of the key whose case is ignored, if they are text
+ * @param bloom the false-positive rate of the cache's Bloom filter; empty if there is no filter
  * @param version empty if none is given
  */
 public record CacheSettings(
@@ -33,10 +33,10 @@ public record CacheSettings(
   }
 
   static CacheSettings plain(
-      String name, CacheSource origin, List<String> key, TableDependency only) {
+      String name, CacheSource cacheSource, List<String> key, TableDependency only) {
     return new CacheSettings(
         name,
-        origin,
+        cacheSource,
         key,
         List.of(),
         List.of(),
@@ -46,7 +46,7 @@ public record CacheSettings(
         CacheTuning.DEFAULTS);
   }
 
-  /** Returns the name of this definition of the cache. */
+  /** Computes the fingerprint of this definition of the cache. */
   public Fingerprint fingerprint() {
     return Fingerprint.of(this);
   }
@@ -56,12 +56,17 @@ public record CacheSettings(
     return origin instanceof CacheSource.TableRow && key.isEmpty();
   }
 
-  /** Returns the names of all that a reader gives: the key, and then {@code vary}. */
+  /**
+   * Returns the names of all values that a reader passes: the key's parts, and then {@code vary}.
+   */
   public List<String> arguments() {
     return Stream.concat(key.stream(), vary.stream()).toList();
   }
 
-  /** Whether one key may have several values: for its arguments, or for its spellings. */
+  /**
+   * True if one key may have several entries: one for each combination of {@code vary} arguments,
+   * or for each spelling of a folded part.
+   */
   public boolean hasVariants() {
     return !vary.isEmpty() || !folded.isEmpty();
   }

@@ -11,6 +11,6 @@ public sealed interface CacheSource {
   /** Whatever the application's loader returns. */
   record ApplicationLoader() implements CacheSource {}
 
-  /** Another program, which keeps them under keys of its own. */
+  /** Another program, which caches the values under its own Redis keys; see {@link EvictRule}. */
   record ExternalKeys(KeyTemplate template) implements CacheSource {}
 }

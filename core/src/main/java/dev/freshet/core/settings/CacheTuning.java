@@ -7,10 +7,11 @@ import java.util.OptionalInt;
 /**
  * The settings of a cache that may change without changing its fingerprint.
  *
- * @param ttl empty if only a change ends an entry
+ * @param ttl empty if entries never expire
  * @param jitter the most that is added to a TTL, as a fraction of it
- * @param beta how eagerly entries are refreshed before they expire; 0 never does
- * @param hotAbove reads a second across all clients; empty if reads are not counted
+ * @param beta how eagerly entries are refreshed before they expire; 0 turns early refresh off
+ * @param hotAbove the reads per second, across all clients, above which a key is hot; empty if
+ *     reads are not counted
  */
 public record CacheTuning(
     Duration maxStaleness,
@@ -35,7 +36,7 @@ public record CacheTuning(
     SERVE_STALE
   }
 
-  /** What follows the deletion of a changed key that was cached. */
+  /** What happens after a changed key that was cached has been deleted. */
   public enum ChangePolicy {
     DELETE,
     REFRESH
@@ -98,13 +99,13 @@ public record CacheTuning(
             cache.get("near-size").orElse(ScalarParsers::bytes, DEFAULTS.nearBytes),
             cache.get("hot-above").orElse(ScalarParsers::rateOrOff, DEFAULTS.hotAbove),
             cache.get("compress-above").orElse(ScalarParsers::bytes, DEFAULTS.compressAboveBytes));
-    Duration least = tuning.clockSkew.plus(DeploymentSettings.BEAT).multipliedBy(2);
-    if (tuning.maxStaleness.compareTo(least) < 0) {
+    Duration minimum = tuning.clockSkew.plus(DeploymentSettings.BEAT).multipliedBy(2);
+    if (tuning.maxStaleness.compareTo(minimum) < 0) {
       throw cache
           .get("max-staleness")
           .problem(
               "must be at least %dms, twice the sum of clock-skew and the %dms beat. Raise it, or lower clock-skew."
-                  .formatted(least.toMillis(), DeploymentSettings.BEAT.toMillis()));
+                  .formatted(minimum.toMillis(), DeploymentSettings.BEAT.toMillis()));
     }
     return tuning;
   }

@@ -10,8 +10,8 @@ import java.util.Map;
  * The sections that the client and the server share.
  *
  * @param name the prefix of Redis keys, topics, the slot and the publication
- * @param rules those of the {@code evict} section; none for a client
- * @param sections what the caches were read from
+ * @param rules the rules of the {@code evict} section; empty for a client
+ * @param sections the {@code caches} section as written
  */
 public record DeploymentSettings(
     String name,
@@ -33,7 +33,9 @@ public record DeploymentSettings(
         root.get("caches"));
   }
 
-  /** Like {@link #read}, and also reads {@code evict}, which may stand in for {@code caches}. */
+  /**
+   * Like {@link #read}, and also reads {@code evict}, in whose presence {@code caches} is optional.
+   */
   public static DeploymentSettings readWithRules(SettingNode root) {
     CacheDeclarations declared = CacheDeclarations.read(root);
     return new DeploymentSettings(
@@ -57,12 +59,17 @@ public record DeploymentSettings(
     return Collections.unmodifiableMap(caches);
   }
 
-  /** Reads {@code create}: whether Freshet may make what it needs in Kafka and in the database. */
+  /**
+   * Reads {@code create}: whether Freshet may create what it needs in Kafka and in the database.
+   */
   public static boolean readCreates(SettingNode root) {
     return root.get("create").orElse(ScalarParsers::flag, true);
   }
 
-  /** Returns the name if it suits Redis keys, topics and slots alike. */
+  /**
+   * Returns the name if it is valid in Redis keys, topic names and replication slot names, and
+   * otherwise throws.
+   */
   public static String validName(String name) {
     if (name.length() > 32 || !name.matches("[a-z]([_-]?[a-z0-9])*")) {
       throw new IllegalArgumentException(
@@ -72,22 +79,27 @@ public record DeploymentSettings(
     return name;
   }
 
-  /** Returns all that the pipeline follows: the caches, and the rules in the form of caches. */
+  /**
+   * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
+   * represented as a cache.
+   */
   public List<CacheSettings> followed() {
     return new CacheDeclarations(name, caches, rules).followed();
   }
 
-  /** Returns a cache's settings, or fails with the nearest name. */
+  /**
+   * Returns a cache's settings. If there is no such cache, throws and suggests the closest name.
+   */
   public CacheSettings cache(String cache) {
     return find(cache, caches);
   }
 
-  /** Returns a cache's {@code warm} section, which is the warmer's to read. */
+  /** Returns a cache's {@code warm} section, unparsed: the warmer validates it. */
   public SettingNode warming(String cache) {
     return sections.get(cache).get("warm");
   }
 
-  /** Returns the settings of one of these caches, or fails with the nearest name. */
+  /** Like {@link #cache}, for the given caches. */
   public static CacheSettings find(String cache, Map<String, CacheSettings> caches) {
     CacheSettings settings = caches.get(cache);
     if (settings == null) {

@@ -7,10 +7,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * One item of the {@code evict} section: keys that another program owns. Up to the invalidator it
- * travels as a cache whose key is the template's columns.
+ * One item of the {@code evict} section, which deletes Redis keys that another program owns. From
+ * the cdc-consumer to the invalidator, a rule is represented as a cache whose key consists of the
+ * template's columns.
  *
- * @param delay after which a key is deleted again; empty for never
+ * @param delay how long after the first delete a key is deleted again; empty for no second delete
  */
 public record EvictRule(
     CacheSettings cache, KeyTemplate template, Optional<Duration> delay, boolean scanOnFlush) {
@@ -43,8 +44,8 @@ public record EvictRule(
     }
     if (scans && template.mayBeginWith(deployment + "::")) {
       throw scan.problem(
-          "would delete too much. The key must begin with fixed text that tells it from Freshet's"
-              + " own keys, "
+          "would delete too much. The key must begin with fixed text that distinguishes it from"
+              + " Freshet's own keys, "
               + deployment
               + "::*");
     }

@@ -10,7 +10,8 @@ import java.util.List;
  * Names one definition of a cache, as {@code cache:hash}. Programs that disagree on a definition
  * therefore share no entries, and no mark vouches for a definition that the server does not know.
  *
- * <p>The hash is a stored format. A new setting may enter it only when it differs from its default.
+ * <p>The hash is a stored format. A new setting may be hashed only when it differs from its
+ * default, so that existing fingerprints stay the same.
  */
 public record Fingerprint(String text) {
   private static final String FILTERED = "+";
@@ -22,8 +23,8 @@ public record Fingerprint(String text) {
       lines.add("table " + row.table().quoted());
     } else if (cache.origin() instanceof CacheSource.QueryRows rows) {
       lines.add("query " + TableName.quote(rows.query().text()));
-    } else if (cache.origin() instanceof CacheSource.ExternalKeys foreign) {
-      lines.add("evict " + TableName.quote(foreign.template().text()));
+    } else if (cache.origin() instanceof CacheSource.ExternalKeys external) {
+      lines.add("evict " + TableName.quote(external.template().text()));
     }
     if (!cache.vary().isEmpty()) {
       lines.add("vary " + quoted(cache.vary()));
@@ -40,8 +41,8 @@ public record Fingerprint(String text) {
   }
 
   /**
-   * Whether the cache has a Bloom filter. The name itself tells, so that an invalidator with older
-   * settings cannot vouch for a filter that it does not keep current.
+   * Whether the cache has a Bloom filter. This is part of the fingerprint, so that an invalidator
+   * with older settings cannot vouch for a filter that it does not keep current.
    */
   public boolean hasFilter() {
     return text.endsWith(FILTERED);

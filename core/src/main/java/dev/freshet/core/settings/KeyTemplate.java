@@ -49,7 +49,7 @@ public record KeyTemplate(String text, List<String> literals, List<String> place
     return placeholders.stream().distinct().toList();
   }
 
-  /** Returns the key for values in the order of {@link #columns}. They go in as they are. */
+  /** Returns the key for values in the order of {@link #columns}. The values are not escaped. */
   public String render(List<String> values) {
     List<String> columns = columns();
     StringBuilder key = new StringBuilder(literals.get(0));
@@ -59,7 +59,7 @@ public record KeyTemplate(String text, List<String> literals, List<String> place
     return key.toString();
   }
 
-  /** Returns the pattern under which SCAN finds every key that this can render. */
+  /** Returns a SCAN pattern that matches every key of this template. */
   public String glob() {
     return literals.stream()
         .map(literal -> literal.replaceAll("[*?\\[\\]\\\\]", "\\\\$0"))

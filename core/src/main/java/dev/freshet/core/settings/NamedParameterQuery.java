@@ -15,7 +15,10 @@ import java.util.regex.Pattern;
  * @param parameters their names, in the order of use
  */
 public record NamedParameterQuery(String text, List<String> parameters) {
-  /** Matches what must be copied whole before it matches a parameter, a question mark or an end. */
+  /**
+   * Matches a parameter, a question mark or a semicolon. Strings, quoted names, comments and casts
+   * are matched first and whole, so that nothing inside them is rewritten.
+   */
   private static final Pattern TOKEN =
       Pattern.compile(
           String.join(
@@ -33,14 +36,17 @@ public record NamedParameterQuery(String text, List<String> parameters) {
               ";"),
           Pattern.DOTALL);
 
-  /** Matches the word SELECT, with the start of a comment of hints if one follows it. */
+  /**
+   * Like {@link #TOKEN}, but also matches MySQL's {@code #} comments, and the word SELECT with the
+   * start of any optimizer-hint comment that follows it.
+   */
   private static final Pattern TOKEN_OR_SELECT =
       Pattern.compile(
           "(?<select>(?<![\\w$.])(?i:select)(?![\\w$]))(?<hints>\\s*+/\\*\\+)?|#[^\\n]*+|"
               + TOKEN.pattern(),
           Pattern.DOTALL);
 
-  /** Parses one statement; throws {@link IllegalArgumentException} for more. */
+  /** Parses one statement; throws {@link IllegalArgumentException} if the text has several. */
   public static NamedParameterQuery parse(String written) {
     String text = written.replaceFirst(";\\s*+\\z", "").strip();
     List<String> parameters = new ArrayList<>();
@@ -77,7 +83,10 @@ public record NamedParameterQuery(String text, List<String> parameters) {
                 });
   }
 
-  /** Returns MySQL's SQL with a hint at its first SELECT, which may have hints already. */
+  /**
+   * Adds an optimizer hint to the first SELECT of a MySQL statement, alongside any hints that are
+   * already there.
+   */
   public static String withOptimizerHint(String sql, String hint) {
     Matcher match = TOKEN_OR_SELECT.matcher(sql);
     while (match.find()) {
@@ -101,7 +110,7 @@ public record NamedParameterQuery(String text, List<String> parameters) {
               } else if (token.startsWith(":") && !token.equals("::")) {
                 return Matcher.quoteReplacement(parameter.apply(token.substring(1)));
               }
-              // JDBC reads ?? as the operator ?, which jsonb uses.
+              // The driver reads ?? as a literal ?, which is a jsonb operator.
               return token.equals("?") ? "??" : "$0";
             });
   }

@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 /**
  * The {@code redis} section.
  *
- * @param uris one server, its sentinels, or any nodes of one cluster, which is detected; each with
- *     its credentials and the timeout
+ * @param uris one server, its sentinels, or any nodes of one cluster (a cluster is detected
+ *     automatically); each URI has its credentials and the timeout
  * @param timeout how long to wait for a connection or a reply
  */
 public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tls) {

@@ -37,7 +37,8 @@ final class RedisTlsReader {
   private static File readable(SettingNode setting) {
     Path file = setting.file();
     if (!Files.isReadable(file) || Files.isDirectory(file)) {
-      // What was given may be the key itself, so it is not quoted.
+      // The value is not quoted in the message, because the user may have pasted the private key
+      // itself.
       throw setting.problem(
           "expected the path of a readable file, absolute or from this file's folder");
     }

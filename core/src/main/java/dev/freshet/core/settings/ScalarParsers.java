@@ -49,7 +49,10 @@ public final class ScalarParsers {
     return setting.parse(ScalarParsers::parseDuration);
   }
 
-  /** Like {@link #duration}, for a text; throws {@link IllegalArgumentException} if it is none. */
+  /**
+   * Like {@link #duration}, for a plain string; throws {@link IllegalArgumentException} if it is
+   * not a valid duration.
+   */
   public static Duration parseDuration(String text) {
     Matcher match = DURATION.matcher(text.toLowerCase(Locale.ROOT));
     if (!match.matches()) {
@@ -65,16 +68,16 @@ public final class ScalarParsers {
     return duration;
   }
 
-  /** Reads a whole number from 1 to {@code most}. */
-  public static int count(SettingNode setting, int most) {
+  /** Reads a whole number from 1 to {@code max}. */
+  public static int count(SettingNode setting, int max) {
     int count = setting.text().matches("\\d{1,9}") ? Integer.parseInt(setting.text()) : 0;
-    if (count < 1 || count > most) {
-      throw expected(setting, "a whole number from 1 to " + most);
+    if (count < 1 || count > max) {
+      throw expected(setting, "a whole number from 1 to " + max);
     }
     return count;
   }
 
-  /** Reads {@code off}, or a number for each second. */
+  /** Reads {@code off}, or a rate per second. */
   public static OptionalInt rateOrOff(SettingNode setting) {
     String text = setting.text().toLowerCase(Locale.ROOT);
     if (text.equals("off")) {
@@ -139,7 +142,10 @@ public final class ScalarParsers {
     return Double.parseDouble(setting.text().replace("%", "")) / 100;
   }
 
-  /** Reads a flag, for which true is 1%, or a percentage. */
+  /**
+   * Reads the {@code bloom} setting: a false-positive percentage, true for 1%, or false for no
+   * filter.
+   */
   static OptionalDouble falsePositives(SettingNode setting) {
     if (!Character.isDigit(setting.text().charAt(0))) {
       return flag(setting) ? OptionalDouble.of(0.01) : OptionalDouble.empty();

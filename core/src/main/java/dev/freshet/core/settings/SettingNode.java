@@ -17,9 +17,11 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * One place in the settings file, which may be absent. Every scalar is text until its reader asks
- * for a type, so {@code no} and {@code 0123} mean what was typed. References to the environment are
- * resolved only in what is read, so an application needs none of the server's secrets.
+ * One node of the settings file: a section, a list or a value. A node may be absent.
+ *
+ * <p>Every scalar stays text until its reader asks for a type, so {@code no} and {@code 0123} mean
+ * what was typed. References to environment variables are resolved only in values that are read, so
+ * an application needs none of the server's secrets.
  */
 public final class SettingNode {
   private static final Pattern REFERENCE =
@@ -30,7 +32,10 @@ public final class SettingNode {
   private final int line;
   private final @Nullable Node node;
 
-  /** The file, and the variables that it may name. Settings that were made in code have none. */
+  /**
+   * The file, and the environment variables that it may refer to. Settings built in code have no
+   * source.
+   */
   private record SettingSource(Path file, Map<String, String> environment) {}
 
   private SettingNode(@Nullable SettingSource source, String path, int line, @Nullable Node node) {
@@ -160,15 +165,15 @@ public final class SettingNode {
     }
   }
 
-  /** Returns the value as a path, which starts from the folder of the settings file. */
+  /** Returns the value as a path. A relative path starts from the folder of the settings file. */
   Path file() {
     return parse(text -> source == null ? Path.of(text) : source.file().resolveSibling(text));
   }
 
-  /** Returns an exception that places a problem here. */
+  /** Returns an exception whose message starts with this setting's file, line and path. */
   public InvalidSettingsException problem(String problem) {
-    String place = source == null ? "" : source.file() + ":" + line + ": ";
-    return new InvalidSettingsException(place + (path.isEmpty() ? "" : path + ": ") + problem);
+    String location = source == null ? "" : source.file() + ":" + line + ": ";
+    return new InvalidSettingsException(location + (path.isEmpty() ? "" : path + ": ") + problem);
   }
 
   private String resolve(MatchResult reference, Map<String, String> environment) {

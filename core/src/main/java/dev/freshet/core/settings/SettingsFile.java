@@ -83,17 +83,26 @@ public final class SettingsFile {
     }
   }
 
-  /** They come with text pasted from a web page, look like spaces, and mean something else. */
+  /**
+   * No-break spaces come with text pasted from a web page. They look like spaces, but YAML does not
+   * treat them as spaces.
+   */
   private static void refuseNoBreakSpaces(Path file, String text) {
     Matcher found = NO_BREAK_SPACE.matcher(text);
     if (found.find()) {
       long line = text.substring(0, found.end()).lines().count();
       throw new InvalidSettingsException(
-          file + ":" + line + ": a no-break space stands where YAML needs a plain one");
+          file
+              + ":"
+              + line
+              + ": a no-break space is not valid here in YAML; replace it with a plain space");
     }
   }
 
-  /** Leaves out the parser's excerpt and the name of an alias: either may be a password. */
+  /**
+   * Describes a syntax error. Leaves out the parser's excerpt and the name of an alias, because
+   * either may be a password.
+   */
   private static String explain(MarkedYAMLException e) {
     String problem = e.getProblem();
     if (problem.contains("(TAB)")) {

@@ -11,11 +11,17 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** Presents settings that were made in code as a file's, so that one reader validates both. */
+/**
+ * Turns settings that were built in code into {@link SettingNode}s, so that they are validated by
+ * the same code as a file.
+ */
 public final class SettingsTree {
   private SettingsTree() {}
 
-  /** Opens maps and lists, of which anything else counts as its text. {@code ${...}} stays text. */
+  /**
+   * Converts nested maps and lists. Any other value becomes its {@code toString()}, and {@code
+   * ${...}} references are not resolved.
+   */
   public static SettingNode open(Map<String, ?> root) {
     return SettingNode.inCode(node(root));
   }

@@ -33,7 +33,7 @@ public final class SpellingSuggester {
     return name.toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  /** Whether the text is within two keystrokes of one of the names. */
+  /** Whether the text is within two edits of one of the names. */
   public static boolean isTypo(String typed, Collection<String> names) {
     return names.stream().anyMatch(name -> distance(typed, name) <= 2);
   }

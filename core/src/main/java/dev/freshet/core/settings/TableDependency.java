@@ -5,31 +5,36 @@ import java.util.List;
 /**
  * A table that a cache's values are read from.
  *
- * @param key how one of its rows leads to the cache's keys
- * @param columns those that the values are made of; empty for all
+ * @param key how a changed row maps to the cache's keys
+ * @param columns the columns that the cached values depend on; empty for all
  * @param orFlush whether to flush on an update or delete whose old key the database does not log
  */
 public record TableDependency(
     TableName table, KeyMapping key, List<String> columns, boolean orFlush) {
   private static final int DEFAULT_MAX_KEYS = 10_000;
 
-  /** Where a changed row holds the cache's key. */
+  /** How to find the cache keys that a changed row affects. */
   public sealed interface KeyMapping {}
 
-  /** In these columns, in the order of the cache's key; none, for a cache of one value. */
+  /**
+   * The key is in these columns, in the order of the cache's key. A cache of a single value has no
+   * columns here.
+   */
   public record KeyColumns(List<String> names) implements KeyMapping {}
 
-  /** In the table's primary key. */
+  /** The key is the table's primary key. */
   public record PrimaryKey() implements KeyMapping {}
 
   /**
-   * In the result of a query, whose parameters are columns of the row.
+   * The keys are the result of a {@code via} query, whose parameters are columns of the changed
+   * row.
    *
-   * @param maxKeys above how many keys from one run of it the cache is flushed instead
+   * @param maxKeys if one run of the query returns more keys than this, the cache is flushed
+   *     instead
    */
   public record ViaMapping(NamedParameterQuery query, int maxKeys) implements KeyMapping {}
 
-  /** Nowhere: any change flushes the cache. */
+  /** The keys cannot be found, so any change flushes the cache. */
   public record NoKey() implements KeyMapping {}
 
   static TableDependency read(SettingNode item, List<String> cacheKey) {
@@ -51,12 +56,15 @@ public record TableDependency(
       throw key.problem(
           "expected one column for each part of the cache's key "
               + cacheKey
-              + ". An argument that is no column belongs in `vary`.");
+              + ". An argument that is not a column belongs in `vary`.");
     }
     return read(item, cacheKey, new KeyColumns(names));
   }
 
-  /** Reads all but {@code key}. */
+  /**
+   * Reads every setting of an item except {@code key}. The mapping is {@code withoutVia} unless the
+   * item has a {@code via} query.
+   */
   static TableDependency read(SettingNode item, List<String> cacheKey, KeyMapping withoutVia) {
     if (item.get("max-keys").isPresent() && !item.get("via").isPresent()) {
       throw item.get("max-keys").problem("limits a `via` query, and there is none");
@@ -86,7 +94,9 @@ public record TableDependency(
   private static ViaMapping via(SettingNode item, List<String> cacheKey) {
     SettingNode via = item.get("via");
     if (cacheKey.isEmpty()) {
-      throw via.problem("has no key to find: any change drops the one value");
+      throw via.problem(
+          "is not needed, because the cache has no key and any change invalidates its single value;"
+              + " remove `via`");
     }
     NamedParameterQuery query = via.parse(NamedParameterQuery::parse);
     if (query.parameters().isEmpty()) {
@@ -96,7 +106,7 @@ public record TableDependency(
     return new ViaMapping(
         query,
         item.get("max-keys")
-            .orElse(most -> ScalarParsers.count(most, 1_000_000), DEFAULT_MAX_KEYS));
+            .orElse(setting -> ScalarParsers.count(setting, 1_000_000), DEFAULT_MAX_KEYS));
   }
 
   private static List<String> someNames(SettingNode list, String otherwise) {

@@ -6,19 +6,27 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * What a {@link ConnectionOrigin} must show for its rows to be those whose changes the pipeline
- * captures. The cdc-consumer publishes one for each cache, and clients read it from the mark. It
- * holds only digests, so no host or schema is named in Kafka or Redis.
+ * The origin of one cache's captured tables: what a {@link ConnectionOrigin} must match for a mark
+ * to vouch for the connection's rows (rule 9). The cdc-consumer publishes one for each cache, and
+ * clients read it from the mark. It holds only digests, so no host or schema is named in Kafka or
+ * Redis.
  *
- * @param meanings a digest for each name whose meaning matters to the cache
+ * @param meanings for each name that matters to the cache, a digest of the name and what it
+ *     resolves to
  */
 public record CapturedOrigin(String server, List<String> meanings) {
-  /** That of a query which reads a session's own variables, so that no two sessions may share. */
+  /**
+   * The origin of a query that reads session variables. It matches no connection, since two
+   * sessions may get different rows.
+   */
   public static final CapturedOrigin PER_SESSION = new CapturedOrigin("*", List.of());
 
   private static final String VERSION = "1";
 
-  /** Takes the cdc-consumer's own origin, and a test of which labels matter. */
+  /**
+   * Digests the origin of the cdc-consumer's own connection, keeping only the labels that {@code
+   * matters} accepts.
+   */
   public static CapturedOrigin of(ConnectionOrigin own, Predicate<String> matters) {
     return new CapturedOrigin(
         TextDigest.of(own.server()),
@@ -37,12 +45,12 @@ public record CapturedOrigin(String server, List<String> meanings) {
         : Optional.empty();
   }
 
-  /** Returns the same names on another run of a server. */
+  /** Returns this origin with its server replaced by another run of a server. */
   public CapturedOrigin on(String run) {
     return equals(PER_SESSION) ? this : new CapturedOrigin(TextDigest.of(run), meanings);
   }
 
-  /** Whether a connection reads the captured tables, as every other such connection does. */
+  /** True if a connection reads the captured tables, and sees no rows that are private to it. */
   public boolean matches(ConnectionOrigin connection) {
     return !connection.seesPrivateRows()
         && sharesServerWith(connection)
@@ -54,7 +62,7 @@ public record CapturedOrigin(String server, List<String> meanings) {
     return server.equals(TextDigest.of(connection.server()));
   }
 
-  /** Whether every name that matters means the same to a connection. */
+  /** True if the connection resolves every name that matters as the cdc-consumer does. */
   public boolean sharesMeaningsWith(ConnectionOrigin connection) {
     return of(connection, label -> true).meanings().containsAll(meanings);
   }

@@ -7,14 +7,15 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Where one connection's rows for one cache come from, as the database itself tells it.
+ * Where one connection's rows for one cache come from, as reported by the database to an {@link
+ * OriginQuery}. The client compares it with the {@link CapturedOrigin} in the mark (rule 9).
  *
- * @param server names one run of one server. It includes the time of the server's start, because a
+ * @param server identifies one run of one server. It includes the server's start time, because a
  *     physical copy shares everything else with its original.
- * @param meanings the connection's {@link #DATABASE}, and the schema that each name leads to, by
- *     {@link #table} or {@link #function}. A name that leads nowhere is left out, unless it is
- *     under {@code depends-on}: it then has its declared schema.
- * @param role whom the database takes the connection for
+ * @param meanings the connection's {@link #DATABASE}, and the schema that each name resolves to,
+ *     under the label from {@link #table} or {@link #function}. A name that does not resolve is
+ *     left out, unless it is under {@code depends-on}: such a name maps to its declared schema.
+ * @param role the user and role that the connection runs as
  * @param seesPrivateRows whether row-level security or a temporary table gives this connection rows
  *     that others may not have
  */
@@ -23,7 +24,10 @@ public record ConnectionOrigin(
   /** The label of the connection's database, or on MySQL its default database. */
   public static final String DATABASE = "database";
 
-  /** The label of the users' own operators, types and functions that a query's names can reach. */
+  /**
+   * The label of the user-defined operators, types and functions that a query's names may resolve
+   * to.
+   */
   public static final String OVERLOADS = "overloads";
 
   /** Returns the label of a table's or view's name. */
@@ -47,7 +51,10 @@ public record ConnectionOrigin(
     return TextDigest.hash(text.toString()) | 1;
   }
 
-  /** Returns the same for a load that may have read from any of these, which are at least one. */
+  /**
+   * Like {@link #digest}, for a load that may have read from any of these origins. The set must not
+   * be empty.
+   */
   public static long digestOf(Set<ConnectionOrigin> origins) {
     List<Long> digests = origins.stream().map(ConnectionOrigin::digest).sorted().toList();
     return digests.size() == 1 ? digests.get(0) : TextDigest.hash(digests.toString()) | 1;

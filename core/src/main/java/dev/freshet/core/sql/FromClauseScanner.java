@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Finds the names that stand where a table would, in SQL that the server cannot be asked about. */
+/**
+ * Finds the table names in SQL by scanning its tokens, for cases where the server cannot be asked
+ * which tables the SQL reads.
+ */
 public final class FromClauseScanner {
   private static final Pattern TOKEN =
       Pattern.compile(

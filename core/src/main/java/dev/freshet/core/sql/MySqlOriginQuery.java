@@ -18,17 +18,18 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Asks MySQL or MariaDB for its identity, its start and its default database, and finds out whether
- * a temporary table hides a cached one.
+ * The {@link OriginQuery} for MySQL and MariaDB. Asks for the server's identity and start time and
+ * the default database, and detects a temporary table that hides a cached table.
  *
- * <p>Neither server lists a session's temporary tables. MySQL refuses a statement that names one
- * twice, so the columns name each table twice. MariaDB counts the temporary tables that a session
- * has created, and only a session that has created any is asked about each table.
+ * <p>Neither server lists a session's temporary tables. MySQL refuses a statement that names a
+ * temporary table twice, so {@link #columns} names each table twice. MariaDB counts the temporary
+ * tables that a session has created, so each table is checked only if that count is not zero.
  *
- * @param tables as a load names them, in SQL
- * @param declaredSchemas of the tables that an application's loader may name without their
- *     database, although {@code depends-on} gives one
- * @param metTemporaryTable whether an earlier form of the question was refused for that reason
+ * @param tables the tables' names in SQL, as a load writes them
+ * @param declaredSchemas the databases that {@code depends-on} gives for each table, for tables
+ *     that an application's loader may name without a database
+ * @param metTemporaryTable whether MySQL refused an earlier form of this query because of a
+ *     temporary table
  */
 record MySqlOriginQuery(
     List<String> tables,
@@ -42,9 +43,10 @@ record MySqlOriginQuery(
   private static final int CANNOT_REOPEN_TABLE = 1137;
 
   /**
-   * The upper bits of uuid_short() are the second of the server's start, which the status variable
-   * Uptime would tell only under a global mutex. They go up by one after every 16 million calls,
-   * which looks like a restart until the next beat. Hex keeps the session's character set out.
+   * The upper bits of uuid_short() are the server's start time in seconds. The status variable
+   * Uptime would give the same, but takes a global mutex. The bits go up by one after every 16
+   * million calls, which looks like a restart until the next beat. Results are in hex so that they
+   * do not depend on the session's character set.
    */
   private static final String SERVER =
       """
@@ -95,7 +97,7 @@ record MySqlOriginQuery(
             .collect(joining());
   }
 
-  /** Opening a table may wait for a migration's lock. */
+  /** Sets a timeout, because opening a table may wait for a migration's lock. */
   @Override
   public void prepare(PreparedStatement statement) throws SQLException {
     statement.setQueryTimeout(timeoutSeconds);
@@ -126,7 +128,10 @@ record MySqlOriginQuery(
             || (mayHaveTemporaryTable && isAnyTemporary(row.getStatement().getConnection())));
   }
 
-  /** If a table is missing or may not be read, the load's own statement says so better. */
+  /**
+   * Retries without the tables if a table is temporary, missing or not readable. In the last two
+   * cases, the load's own statement gives a better error.
+   */
   @Override
   public Optional<OriginQuery> after(SQLException failure) {
     boolean temporary = failure.getErrorCode() == CANNOT_REOPEN_TABLE;
@@ -158,7 +163,10 @@ record MySqlOriginQuery(
     return false;
   }
 
-  /** The information schema is not asked, since on MySQL it is made of InnoDB tables. */
+  /**
+   * True if the table's bare name resolves on this connection. Avoids the information schema, which
+   * on MySQL is made of InnoDB tables.
+   */
   private boolean finds(Connection connection, String table) throws SQLException {
     String name = SqlDialect.MYSQL.name(new TableName(null, table));
     try (PreparedStatement statement =
@@ -173,7 +181,10 @@ record MySqlOriginQuery(
     }
   }
 
-  /** A server that ignores the case of names has told the database's in lower case. */
+  /**
+   * A server that ignores the case of names reports the database in lower case, so both forms
+   * match.
+   */
   private static boolean isNamed(String databaseInHex, String schema) {
     String database = new String(HexFormat.of().parseHex(databaseInHex), UTF_8);
     return database.equals(schema) || database.equals(schema.toLowerCase(Locale.ROOT));

@@ -17,9 +17,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The variables of one MySQL or MariaDB session that would change a loaded value, each with what
- * the session has and what Freshet reads under. Where a session has the defaults, in UTC, there are
- * none.
+ * The variables of one MySQL or MariaDB session that would change a loaded value. For each variable
+ * that differs from what Freshet needs, this class keeps both values, so that it can {@link #apply}
+ * Freshet's and later {@link #restore} the session's. A session with the defaults, in UTC, has no
+ * differences.
  */
 final class MySqlSessionVariables {
   private static final List<FixedVariable> FIXED =
@@ -30,7 +31,10 @@ final class MySqlSessionVariables {
           new FixedVariable("default_week_format", BigDecimal.ZERO),
           new FixedVariable("max_sort_length", BigDecimal.valueOf(1024)));
 
-  /** What {@link #of} reads. Each server reads only the comments that are meant for it. */
+  /**
+   * The select list that {@link #of} reads. MySQL and MariaDB each execute only the versioned
+   * comments that are meant for them.
+   */
   static final String COLUMNS =
       """
       @@time_zone time_zone,
@@ -44,13 +48,16 @@ final class MySqlSessionVariables {
       """
           + FIXED.stream().map(each -> "@@" + each.name + " " + each.name).collect(joining(", "));
 
-  /** These change stored text, or the key that is looked for. */
+  /**
+   * SQL modes that are turned off, because they change stored text or the key that is looked up.
+   */
   private static final Set<String> UNWANTED_MODES =
       Set.of("PAD_CHAR_TO_FULL_LENGTH", "EMPTY_STRING_IS_NULL");
 
   /**
-   * The session keeps these as it has them. All but the last change no result of a query, and
-   * drivers set some of them. A driver escapes keys by the last, and might not notice a change.
+   * SQL modes that are left as the session has them. Drivers set some of them, and only
+   * NO_BACKSLASH_ESCAPES can change a query's result. That mode stays because the driver escapes
+   * keys according to it, and might not notice a change.
    */
   private static final Set<String> SESSION_MODES =
       Set.of(
@@ -78,25 +85,25 @@ final class MySqlSessionVariables {
 
   /** Reads the current row of a query that has selected {@link #COLUMNS}. */
   static MySqlSessionVariables of(Connection connection, ResultSet state) throws SQLException {
-    MySqlSessionVariables settings =
+    MySqlSessionVariables variables =
         new MySqlSessionVariables(connection, state.getBoolean("sends_utf8"));
     for (FixedVariable fixed : FIXED) {
-      settings.want(fixed.name, state.getBigDecimal(fixed.name), fixed.value);
+      variables.want(fixed.name, state.getBigDecimal(fixed.name), fixed.value);
     }
     // A TIMESTAMP is shown and compared in this zone, where one hour a year may be ambiguous.
     if (!state.getBoolean("is_utc")) {
-      settings.wantText(state, "time_zone", "+00:00");
+      variables.wantText(state, "time_zone", "+00:00");
     }
-    settings.wantText(state, "lc_time_names", "en_US");
+    variables.wantText(state, "lc_time_names", "en_US");
     if (state.getString("default_regex_flags") != null) {
-      settings.wantText(state, "default_regex_flags", "");
+      variables.wantText(state, "default_regex_flags", "");
     }
     if (state.getString("server_encryption_mode") != null) {
-      settings.wantText(state, "block_encryption_mode", state.getString("server_encryption_mode"));
+      variables.wantText(state, "block_encryption_mode", state.getString("server_encryption_mode"));
     }
-    settings.wantModes(state);
-    settings.wantUnicode(state);
-    return settings;
+    variables.wantModes(state);
+    variables.wantUnicode(state);
+    return variables;
   }
 
   /** Whether the driver encodes statements in UTF-8, so that any text reaches the server whole. */
@@ -112,7 +119,10 @@ final class MySqlSessionVariables {
     set(VariableDifference::found);
   }
 
-  /** A query is written for the server's own modes, which decide what {@code ||} means. */
+  /**
+   * Uses the server's global SQL modes, because a cache's query is written for them. For example,
+   * they decide what {@code ||} means.
+   */
   private void wantModes(ResultSet state) throws SQLException {
     Set<String> found = modes(state.getString("sql_mode"));
     Set<String> wanted = modes(state.getString("server_mode"));
@@ -147,7 +157,10 @@ final class MySqlSessionVariables {
     }
   }
 
-  /** The values are Freshet's own, or the server's names for modes, zones and character sets. */
+  /**
+   * Values can be inlined safely: each is Freshet's own constant, or the server's name for a mode,
+   * zone or character set.
+   */
   private void set(Function<VariableDifference, @Nullable Object> value) throws SQLException {
     if (differences.isEmpty()) {
       return;

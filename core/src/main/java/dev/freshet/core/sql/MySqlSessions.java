@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * on who loaded it.
  */
 public final class MySqlSessions {
-  /** Each server reads the one comment that is meant for it. */
+  /** MySQL and MariaDB each execute only the versioned comment that is meant for them. */
   private static final String STATE =
       """
       select @@global.read_only + @@global.innodb_read_only > 0,
@@ -28,7 +28,8 @@ public final class MySqlSessions {
   private MySqlSessions() {}
 
   /**
-   * Returns a DATETIME or TIMESTAMP as a {@link LocalDateTime}, or as text if it is no real time.
+   * Returns a DATETIME or TIMESTAMP as a {@link LocalDateTime}, or as text if it is not a valid
+   * time, such as a zero date.
    */
   public static @Nullable Object time(ResultSet row, int column) throws SQLException {
     try {
@@ -65,9 +66,9 @@ public final class MySqlSessions {
         flaw = Optional.of("connections at READ UNCOMMITTED");
       }
       ConnectionOrigin seen = origin.read(state);
-      MySqlSessionVariables settings = MySqlSessionVariables.of(connection, state);
-      settings.apply();
-      return new ReadSession(flaw, seen, settings.sendsUtf8(), settings::restore);
+      MySqlSessionVariables variables = MySqlSessionVariables.of(connection, state);
+      variables.apply();
+      return new ReadSession(flaw, seen, variables.sendsUtf8(), variables::restore);
     }
   }
 }

@@ -8,11 +8,13 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /**
- * Asks a database for one cache's {@link ConnectionOrigin}. A load adds the {@link #columns} to the
- * statement that begins its session, so the question costs no round trip. It needs no rights.
+ * Asks a database for one cache's {@link ConnectionOrigin} (rule 9). The client, the warmer and the
+ * cdc-consumer run the query, blocking on their JDBC connection. A load adds {@link #columns} to
+ * the statement that begins its session, so the query costs no extra round trip. The query needs no
+ * privileges.
  */
 public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuery {
-  /** Prepares the question for a cache's loads. Any number of threads may use the result. */
+  /** Builds the query for a cache's loads. Any number of threads may use the result. */
   static OriginQuery of(SqlDialect dialect, CacheSettings cache) {
     return switch (dialect) {
       case POSTGRESQL -> new PostgresOriginQuery(cache);
@@ -20,7 +22,7 @@ public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuer
     };
   }
 
-  /** Prepares a question about the server and the database alone. */
+  /** Builds a query about the server and the database alone. */
   static OriginQuery ofServer(SqlDialect dialect) {
     return switch (dialect) {
       case POSTGRESQL -> new PostgresOriginQuery();
@@ -37,14 +39,14 @@ public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuer
   /** Reads the columns from the current row. */
   ConnectionOrigin read(ResultSet row) throws SQLException;
 
-  /** Returns what to ask instead, if the columns may be why a statement has failed. */
+  /** Returns a simpler query to retry with, if this query's columns may have caused the failure. */
   default Optional<OriginQuery> after(SQLException failure) {
     return Optional.empty();
   }
 
   /**
-   * Asks in a statement of its own. It reads no user's table and changes nothing in the session, so
-   * it may run inside an application's transaction.
+   * Runs the query as a separate statement. The statement reads no user table and changes nothing
+   * in the session, so it may run inside an application's transaction.
    */
   default ConnectionOrigin ask(Connection connection) throws SQLException {
     try (PreparedStatement statement =

@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Asks PostgreSQL for its start, its database, and where the search path leads each name. */
+/**
+ * The {@link OriginQuery} for PostgreSQL. Asks for the server's start time, the database, and the
+ * schema in which the search path finds each name.
+ */
 final class PostgresOriginQuery implements OriginQuery {
   private static final String SERVER =
       """
@@ -39,7 +42,10 @@ final class PostgresOriginQuery implements OriginQuery {
        order by path.place limit 1)\
       """;
 
-  /** An extension's objects are left out: its schema is often on some roles' paths only. */
+  /**
+   * Leaves out objects that belong to an extension, because an extension's schema is often on the
+   * search path of only some roles.
+   */
   private static final String OVERLOADS =
       """
       (select coalesce(pg_catalog.string_agg(own.oid::text, ' ' order by own.oid), '')
@@ -150,8 +156,9 @@ final class PostgresOriginQuery implements OriginQuery {
         meanings.put(labels.get(i), schema);
       }
     }
-    // A loader that cannot find a table by its bare name must name the schema too. An application's
-    // loader may read any of the declared tables of one name, so they all count as the first.
+    // If a table's bare name does not resolve, a loader must be naming the schema too, so the
+    // declared schema counts. An application's loader may read any of the declared tables that
+    // share a name, so all of those count as the first.
     declaredSchemas.forEach(
         (table, schemas) ->
             meanings.compute(

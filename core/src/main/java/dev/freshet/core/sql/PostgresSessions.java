@@ -10,10 +10,10 @@ import java.util.Optional;
 /**
  * Reads from PostgreSQL under fixed settings, so that a value does not depend on who loaded it.
  *
- * <p>A session is one transaction, and the settings are local to it. They therefore end by
- * themselves, and they reach the right server process behind a transaction pooler. The driver sends
- * BEGIN together with the first statement, and {@link #thenCommit} sends COMMIT with the last, so
- * the transaction costs no round trip.
+ * <p>A session is one transaction, and the settings are local to it. The settings therefore end
+ * with the transaction, and reach the right server process behind a transaction pooler. The driver
+ * sends BEGIN together with the first statement, and {@link #thenCommit} sends COMMIT with the
+ * last, so the transaction costs no round trip.
  */
 public final class PostgresSessions {
   /**
@@ -56,14 +56,18 @@ public final class PostgresSessions {
             .contains("('" + setting.toLowerCase(Locale.ROOT) + "',");
   }
 
-  /** Returns a session's last query, which may end in a comment, with the end of the session. */
+  /**
+   * Appends COMMIT to a session's last query. The line break is needed because the query may end in
+   * a comment.
+   */
   public static String thenCommit(String query) {
     return query + "\n; commit";
   }
 
   /**
-   * Whether a statement failed because the server's prepared form of it is gone, or has other
-   * columns after DDL. The driver then prepares it anew, so a second session succeeds.
+   * True if a statement failed because its server-side prepared statement is gone, or returns
+   * different columns after DDL. The driver then prepares the statement again, so a second session
+   * succeeds.
    */
   public static boolean isOutdatedStatement(SQLException failure) {
     return "0A000".equals(failure.getSQLState()) || "26000".equals(failure.getSQLState());

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
  * default database.
  *
  * @param tables the tables and views that a query names without a schema
- * @param functions the words without a schema that a query may call as functions
+ * @param functions the unqualified words that a query may call as functions
  * @param operatorsAndTypes the operators that a query uses, and the words that it may cast to
  * @param dependencies the names of the tables under {@code depends-on}, without their schemas
  */
@@ -41,11 +41,11 @@ public record QueryNames(
               + "|\\bas\\s++(?:\\w++|\"[^\"]++\")(?=\\s*+\\))",
           Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS);
 
-  /** Reserved words that often stand before a bracket. Leaving them out only spares lookups. */
+  /** Reserved words that often stand before a bracket. They are skipped only to save lookups. */
   private static final Set<String> KEYWORDS =
       Set.of("all", "and", "any", "as", "cast", "from", "in", "not", "on", "or", "select", "where");
 
-  /** Names are folded and unquoted as PostgreSQL does it. */
+  /** Extracts a cache's names, folding their case and removing quotes as PostgreSQL does. */
   public static QueryNames of(CacheSettings cache) {
     List<String> dependencies =
         cache.dependencies().stream().map(each -> each.table().table()).distinct().toList();
@@ -72,7 +72,7 @@ public record QueryNames(
     return new QueryNames(unqualifiedTables(sql), functions, operatorsAndTypes, dependencies);
   }
 
-  /** Returns the schemas under which {@code depends-on} has each table's name, sorted. */
+  /** Maps each table name in {@code depends-on} to the sorted schemas that it is declared in. */
   public static Map<String, List<String>> declaredSchemas(CacheSettings cache) {
     return cache.dependencies().stream()
         .map(each -> each.table().qualified())

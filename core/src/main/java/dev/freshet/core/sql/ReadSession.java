@@ -4,11 +4,13 @@ import java.sql.SQLException;
 import java.util.Optional;
 
 /**
- * A stretch of reading on a borrowed connection.
+ * A period of reading on a borrowed JDBC connection, under fixed session settings. {@link
+ * SqlDialect#begin} starts a session, and closing the session restores the connection.
  *
- * @param flaw what the connection leads to, unless that is the primary's committed rows
- * @param origin where its rows come from
- * @param carriesUnicode whether the driver sends any text whole; otherwise only ASCII is sure to
+ * @param flaw why the connection is unfit for loads, such as that it leads to a replica; empty if
+ *     it reads the primary's committed rows
+ * @param origin where the connection's rows come from
+ * @param carriesUnicode whether the driver sends any text intact; otherwise only ASCII is sure to
  *     arrive
  */
 public record ReadSession(
@@ -16,10 +18,13 @@ public record ReadSession(
     implements AutoCloseable {
   /** Leaves the connection as it was found. */
   public interface Restoration {
-    /** Runs once. */
+    /** Restores the connection. Called only once. */
     void run() throws SQLException;
 
-    /** Runs for a session that could not begin, without hiding the reason. */
+    /**
+     * Restores the connection after a session failed to begin. A further failure is added to the
+     * first as suppressed.
+     */
     default void runAfter(Exception failure) {
       try {
         run();

@@ -16,7 +16,10 @@ import java.time.ZoneOffset;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** How a kind of database writes names, and takes and gives the parts of keys. */
+/**
+ * What differs between PostgreSQL and MySQL: quoting names, starting a read session, and binding
+ * and reading the parts of keys.
+ */
 public enum SqlDialect {
   POSTGRESQL {
     @Override
@@ -38,7 +41,7 @@ public enum SqlDialect {
     public void bind(PreparedStatement statement, int index, KeyType type, String text)
         throws SQLException {
       if (type != KeyType.INTEGER) {
-        // Sent without a type, the text is read as whatever it is compared with.
+        // Sent without a type, the text takes the type of whatever it is compared with.
         statement.setObject(index, text, Types.OTHER);
         return;
       }
@@ -61,7 +64,7 @@ public enum SqlDialect {
     }
   },
 
-  /** MariaDB too, through either driver. */
+  /** MySQL and MariaDB, through either one's driver. */
   MYSQL {
     @Override
     public String quote(String identifier) {
@@ -110,7 +113,7 @@ public enum SqlDialect {
 
   static final String REPLICA = "a replica, whose rows may be old";
 
-  /** Asks the driver, and not the server. */
+  /** Returns a connection's dialect from the driver's metadata, without a query to the server. */
   public static SqlDialect of(Connection connection) throws SQLException {
     String product = connection.getMetaData().getDatabaseProductName();
     return switch (product) {
@@ -127,8 +130,8 @@ public enum SqlDialect {
   public abstract String name(TableName table);
 
   /**
-   * Makes a borrowed connection fit for reading, until the result is closed. Meanwhile its own
-   * settings change no value. The connection must not be in a transaction.
+   * Prepares a borrowed connection for reading. Until the session is closed, the connection's own
+   * settings do not affect the values that are read. The connection must not be in a transaction.
    */
   public abstract ReadSession begin(Connection connection, OriginQuery origin) throws SQLException;
 

@@ -1,11 +1,12 @@
 #!lua
--- Adds keys to those that wait for a refresh, unless too many do.
+-- Adds keys to the refresh queue, unless the queue is full.
 --
 -- KEYS[1]  the set
--- ARGV     the most that may wait; for how many ms; then the entries' names
+-- ARGV     the queue's size limit; its TTL in ms; then the entries' names
 -- Returns  1 if added; 0 if dropped
 --
--- Race closed: invalidators that add together cannot each find room for the same places.
+-- Race closed: the size check and the insert are atomic, so concurrent invalidators cannot all
+-- claim the same free space.
 if redis.call('SCARD', KEYS[1]) >= tonumber(ARGV[1]) then
   return 0
 end

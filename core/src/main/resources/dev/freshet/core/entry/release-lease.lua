@@ -1,11 +1,11 @@
 #!lua flags=allow-oom
--- Gives a lease up, so that waiters need not sit out its term.
+-- Releases a lease, so that waiting readers need not wait for it to expire.
 --
 -- KEYS[1]  the entry's key
 -- ARGV     token
 -- Returns  1 if released; 0 if the lease is gone
 --
--- Race closed: a slow holder must not release the lease of the one that took over.
+-- Race closed: a slow holder must not release the lease of a reader that has taken over.
 if redis.call('GETRANGE', KEYS[1], 0, 16) ~= 'L' .. ARGV[1] then
   return 0
 end

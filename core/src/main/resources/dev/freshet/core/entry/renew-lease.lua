@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Moves a lease's deadline on.
+-- Extends a lease's deadline.
 --
 -- KEYS[1]  the entry's key
 -- ARGV     token; term in ms

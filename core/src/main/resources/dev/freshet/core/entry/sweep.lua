@@ -2,11 +2,12 @@
 -- Deletes entries that will neither expire nor be served again.
 --
 -- KEYS     keys that are named like entries
--- ARGV     for each: the 8 bytes of its cache's generation, or nothing if the mark has none
+-- ARGV     for each: the 8 bytes of its cache's generation, or an empty string if the mark has none
 -- Returns  for each: 1 if deleted, else 0
 --
--- Race closed: a lease that was taken since the scan must stay, or its load would be in vain. So must
--- another program's key: this takes only an entry's header with the expiry that stands for never.
+-- Race closed: a lease that was taken since the scan must stay, or its load would be wasted.
+-- Another program's key must stay too, so a key is deleted only if it has an entry's header whose
+-- expiry means "never".
 local now = redis.call('TIME')[1] * 1000
 
 local function sweep(key, generation)

@@ -21,13 +21,13 @@ local function take(key, token, term, seen)
     if not entry.err:find('WRONGTYPE') then
       error(entry)
     end
-    -- A reader that gives this key variants has left their hash.
+    -- A reader that uses variants for this key has left a hash here. Replace it.
     redis.call('SET', key, lease, 'PX', term)
     return 1
   end
   if #entry >= 30 and entry:sub(1, 1) == 'L' then
     local deadline = tonumber(entry:sub(18, 30)) or 0
-    -- A deadline far ahead is damage or a clock that was set back, and must not block the key.
+    -- A deadline far ahead means damage or a clock that was set back, and must not block the key.
     if deadline > now and deadline < now + 2 * term then
       return 0
     end

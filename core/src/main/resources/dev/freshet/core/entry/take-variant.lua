@@ -6,7 +6,8 @@
 --          variants that the hash may hold
 -- Returns  1 if taken; 0 if another holds the lease or the entry has changed
 --
--- Race closed: as in take-lease.lua. Every field begins as a lease, so the cap is kept here alone.
+-- Race closed: as in take-lease.lua. Every field begins as a lease, so only this script has to
+-- enforce the limit on variants.
 local key, field, token, term, seen = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -16,7 +17,7 @@ if type(held) == 'table' then
   if not held.err:find('WRONGTYPE') then
     return held
   end
-  -- A reader that gives this key no variants has left a plain entry.
+  -- A reader that uses no variants for this key has left a plain entry here. Replace it.
   redis.call('UNLINK', key)
   held = false
 end

@@ -1,11 +1,12 @@
 #!lua
--- Queues keys for a second delete, unless too many wait.
+-- Queues keys for a second delete, unless the queue is full.
 --
 -- KEYS[1]  the sorted set
--- ARGV     the most that may wait; when the keys are due, in ms; then the keys
+-- ARGV     the queue's size limit; when the keys are due, in ms; then the keys
 -- Returns  1 if added; 0 if dropped
 --
--- Race closed: invalidators that add together cannot each find room for the same places.
+-- Race closed: the size check and the insert are atomic, so concurrent invalidators cannot all
+-- claim the same free space.
 if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[1]) then
   return 0
 end

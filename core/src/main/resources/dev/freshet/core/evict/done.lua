@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Forgets keys that have had their second delete.
+-- Removes keys from the queue after their second delete.
 --
 -- KEYS[1]  the sorted set
 -- ARGV     the time by which they were due, in ms; then the keys

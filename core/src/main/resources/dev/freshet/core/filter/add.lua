@@ -1,16 +1,17 @@
 #!lua flags=allow-oom
--- Sets keys' bits in a block and in its successor, and counts the new keys against its room.
+-- Sets keys' bits in the block in use and in the block being built. Each new key reduces the
+-- remaining capacity of the block in use.
 --
--- KEYS     the block in use; the one that has been begun
--- ARGV     the two numbers of each key
+-- KEYS     the block in use; the block being built
+-- ARGV     for each key: first and step (see BloomPosition)
 -- Returns  1
 --
--- Races closed: a block that was evicted must not come back with only these bits, and one that is
--- sealed meanwhile must not miss them.
+-- Races closed: a block that was evicted must not be recreated with only these bits, and a block
+-- that is sealed concurrently must not miss them.
 local function add(block)
   local header = redis.call('GETRANGE', block, 0, 41)
   if #header < 42 or header:byte(1) ~= 1 then
-    -- It cannot be kept current, so nobody may rely on it.
+    -- A missing or unreadable block cannot be kept current, so no reader may rely on it.
     redis.call('UNLINK', block)
     return
   end
@@ -23,7 +24,7 @@ local function add(block)
     end
     left = left - 1 + known
   end
-  -- To a block that has only been begun, every key looks new.
+  -- Only the block in use counts new keys: to a block being built, every key looks new.
   if block == KEYS[1] and left < room then
     redis.call('SETRANGE', block, 6, struct.pack('>i4', math.max(left, -1)))
   end

@@ -2,11 +2,11 @@
 -- Asks blocks whether keys are certainly absent.
 --
 -- KEYS     blocks
--- ARGV     for each: the generation in the caller's mark; the two numbers of a key
+-- ARGV     for each: the generation in the caller's mark; a key's first and step (see BloomPosition)
 -- Returns  for each: 1 if absent; 0 if the key may exist
 --
--- Race closed: a block may be replaced by one of another size between a look at its header and a
--- look at its bits.
+-- Race closed: between reading the header and reading the bits, a block could be replaced by a
+-- block of another size.
 local function denies(block, generation, first, step)
   local header = redis.call('GETRANGE', block, 0, 41)
   if #header < 42 or header:byte(1) ~= 1 or header:sub(11, 26) ~= generation then

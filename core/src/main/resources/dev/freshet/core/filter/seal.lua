@@ -1,11 +1,12 @@
 #!lua
--- Joins what a scan found with the changes since the block was begun, and puts that into use.
+-- Merges a table scan's bits with the changes since begin.lua, and puts the result into use.
 --
--- KEYS     the block in use; the one that has been begun
--- ARGV     the header that it was begun with; the scan's bits; the TTL in ms
--- Returns  1 if sealed; 0 if the begun block is gone or another's
+-- KEYS     the block in use; the block being built
+-- ARGV     the header given to begin.lua; the scan's bits; the TTL in ms
+-- Returns  1 if sealed; 0 if the block being built is gone, or belongs to another build
 --
--- Race closed: a begun block that was evicted, or lost in a failover, has missed changes.
+-- Race closed: a block that was evicted or lost in a failover during its build has missed changes,
+-- and must not be sealed.
 if redis.call('GETRANGE', KEYS[2], 0, 41) ~= ARGV[1] then
   return 0
 end

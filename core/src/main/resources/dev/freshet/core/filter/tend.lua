@@ -2,8 +2,8 @@
 -- Renews blocks' TTLs, and tells which need no rebuilding.
 --
 -- KEYS     blocks
--- ARGV     for each: the current generation; the fewest hashes that will do; the TTL in ms
--- Returns  for each: 1 if it is as wanted and has room, else 0
+-- ARGV     for each: the current generation; the minimum number of hash functions; the TTL in ms
+-- Returns  for each: 1 if the generation matches, and the block has enough hashes and room, else 0
 --
 -- Race closed: none; one round trip serves for all blocks.
 local function tend(block, generation, hashes, ttl)

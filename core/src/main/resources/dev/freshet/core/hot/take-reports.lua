@@ -5,7 +5,8 @@
 -- ARGV     for how many ms clients may go on adding to it
 -- Returns  for each report, oldest first: for how many ms it has waited, and the report
 --
--- Race closed: two detectors that poll together must not both relay, and so double, a report.
+-- Race closed: two detectors that poll at the same time must not both forward a report, which would
+-- count its reads twice.
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local reports = {}

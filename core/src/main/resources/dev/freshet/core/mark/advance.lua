@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Records one partition's progress, and folds all partitions into what readers see.
+-- Records one partition's progress. The time that readers see becomes the oldest of all the
+-- partitions' last beats.
 --
 -- KEYS[1]  the mark
 -- ARGV     partition; number of partitions; expected position; new position; the beat's time;
@@ -7,9 +8,10 @@
 --          fingerprint, key shape and origin, which may be empty
 -- Returns  the digest of the listing that readers see; nil if the position was not as expected
 --
--- Races closed: a mark that was lost, restored or moved by another invalidator fails the
--- comparison, so the caller starts again from what the shard really holds. And the time moves only
--- while all partitions list the same caches, so it never vouches for one that some partition omits.
+-- Races closed: if the mark was lost, restored from a backup or moved by another invalidator, the
+-- expected position does not match, so the caller starts again from what the shard really holds
+-- (rule 3). Also, the time advances only while all partitions list the same caches, so the mark
+-- never vouches for a cache that some partition omits.
 local mark = KEYS[1]
 local partition, partitions, from, to, time, digest, generation = unpack(ARGV, 1, 7)
 
@@ -42,7 +44,8 @@ if shown ~= digest then
   for i = 8, #ARGV, 3 do
     local cache, shape, origin = ARGV[i], ARGV[i + 1], ARGV[i + 2]
     listed[cache] = true
-    -- With the digest in front, an origin ends when a release without origins changes the listing.
+    -- The digest prefix invalidates the origin if an older release, which writes no origins,
+    -- changes the listing.
     redis.call('HSET', mark, 'o:' .. cache, digest .. origin)
     if redis.call('HGET', mark, 'c:' .. cache) ~= shape then
       redis.call('HSET', mark, 'c:' .. cache, shape, 'g:' .. cache, generation)
@@ -53,7 +56,7 @@ if shown ~= digest then
     if cache and not listed[cache] then
       redis.call('HDEL', mark, field)
     end
-    -- A cache is left out while a table is altered, and keeps its count of flushes for a day.
+    -- A cache is unlisted while its table is altered, so its flush history is kept for a day.
     cache = field:match('^f:(.*)')
     if cache and not listed[cache] then
       local flushedAt = tonumber(redis.call('HGET', mark, field):match('^%d+ (%d+)')) or 0

@@ -1,12 +1,12 @@
 #!lua flags=allow-oom
--- Gives caches a new generation, which makes a miss of every entry that they hold on this shard.
+-- Gives caches a new generation, which turns all their entries on this shard into misses.
 --
 -- KEYS[1]  the mark
 -- ARGV     a fresh generation; the cause; the fingerprints, or none for every cache
 -- Returns  1
 --
--- Race closed: a load that is under way fills with the generation that it read before it began, so
--- a flush overtakes it without touching its lease.
+-- Race closed: a load in progress stores the generation that it read before it began. So a flush
+-- invalidates the result of that load without touching its lease.
 local mark, generation, cause = KEYS[1], ARGV[1], ARGV[2]
 
 if redis.call('HGET', mark, 'version') ~= '1' then

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Adds one client's counts to those of the fleet.
+-- Adds one client's counts to the shard's totals for all clients.
 --
 -- KEYS[1]  the shard's usage
 -- ARGV     the key's TTL in ms; then pairs of field and amount

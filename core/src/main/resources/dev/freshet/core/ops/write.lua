@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Sets one field, also while Redis is full, which is when an operator is likely to need it.
+-- Sets one field, even while Redis is out of memory, which is when an operator is likely to need it.
 --
 -- KEYS[1]  a hash with a field for each cache
 -- ARGV     field; value
