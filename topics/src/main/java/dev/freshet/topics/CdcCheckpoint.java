@@ -9,20 +9,22 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the cdc-consumer needs in order to resume without a flush. Kafka has acknowledged
- * everything that the database logged before the beat named here.
+ * Everything that the cdc-consumer needs to resume without a flush (rule 8). The cdc-consumer
+ * writes a checkpoint to Kafka with each beat. Kafka has acknowledged everything that the database
+ * logged before that beat.
  *
- * @param beat what that beat says in the database's log
- * @param server changes when the database may have lost or replaced commits
- * @param places the last record of each partition, in partition order
- * @param catalogs for each cache that the beat listed, the state of its tables' definitions
+ * @param beat the beat's text in the database's log
+ * @param server the server's identity, which changes when the database may have lost or replaced
+ *     commits
+ * @param places the position of the last record in each partition, in partition order
+ * @param catalogs for each cache that the beat listed, a digest of its tables' definitions
  */
 public record CdcCheckpoint(
     String beat,
     String server,
     List<SequenceStamp.LogPosition> places,
     Map<Fingerprint, String> catalogs) {
-  /** Returns the time of the beat, which ends its text. */
+  /** Returns the time of the beat, which is the last word of the beat's text. */
   public Optional<Instant> time() {
     return Optional.ofNullable(Longs.tryParse(beat.substring(beat.lastIndexOf(' ') + 1)))
         .map(Instant::ofEpochMilli);

@@ -12,14 +12,17 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads where the cdc-consumer has come to. It is for one thread at a time. */
+/**
+ * Reads the latest {@link CdcCheckpoint} from Kafka, for a cdc-consumer that is resuming and for
+ * status reports. Reads block, and the class is not thread-safe.
+ */
 public final class CheckpointReader implements AutoCloseable {
   private static final int FIRST_SPAN = 4;
 
   private final TopicPartition partition;
   private final KafkaConsumer<byte[], byte[]> consumer;
 
-  /** Opens the topic; one that does not exist has no checkpoint. */
+  /** Opens a consumer for the checkpoint topic. A missing topic counts as having no checkpoint. */
   public CheckpointReader(DeploymentTopics topics) {
     this.partition = topics.checkpoints();
     this.consumer = topics.consumer(null);
@@ -34,7 +37,8 @@ public final class CheckpointReader implements AutoCloseable {
     long end = requireNonNull(consumer.endOffsets(only).get(partition));
     long first = requireNonNull(consumer.beginningOffsets(only).get(partition));
     consumer.assign(only);
-    // The ends of transactions take up offsets, and an aborted one's records may have been removed.
+    // The last offsets may hold no record: transaction markers take up offsets, and an aborted
+    // transaction's records may have been removed. So search backwards in growing spans.
     for (long span = FIRST_SPAN; ; span *= FIRST_SPAN) {
       Optional<ConsumerRecord<byte[], byte[]>> last = lastBetween(Math.max(first, end - span), end);
       if (last.isPresent() || end - span <= first) {

@@ -14,18 +14,24 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Names a deployment's topics, and opens clients whose settings keep the promises. */
+/**
+ * Names a deployment's Kafka topics and groups, and opens Kafka clients. Client properties that the
+ * freshness promises depend on override the user's {@code kafka} section.
+ */
 public final class DeploymentTopics {
   /** How long any one request to Kafka may take. */
   public static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  /** The detector's store, after which Kafka Streams names a topic. */
+  /**
+   * The name of the hot-key detector's state store. Kafka Streams derives the name of a changelog
+   * topic from it.
+   */
   public static final String RANKING_STORE = "ranking";
 
   private final String deployment;
   private final KafkaSettings settings;
 
-  /** Connects to nothing. */
+  /** Does not connect to Kafka. */
   public DeploymentTopics(String deployment, KafkaSettings settings) {
     this.deployment = deployment;
     this.settings = settings;
@@ -66,7 +72,7 @@ public final class DeploymentTopics {
     return deployment + ".dead-letter-replay";
   }
 
-  /** Returns the means to create, examine and delete the topics. */
+  /** Returns a helper that creates, examines and deletes the topics. */
   public TopicAdmin admin() {
     return new TopicAdmin(this, needs(), settings.creates());
   }
@@ -77,8 +83,8 @@ public final class DeploymentTopics {
   }
 
   /**
-   * Opens a producer that sends at once, in order, and counts a record as sent only when it is
-   * safe.
+   * Opens an idempotent producer that by default sends without lingering. Records stay in order,
+   * and count as sent only when all in-sync replicas have them.
    */
   public Producer<byte[], byte[]> producer() {
     return producer(Map.of());
@@ -94,18 +100,24 @@ public final class DeploymentTopics {
             (int) Duration.ofMinutes(10).toMillis()));
   }
 
-  /** Opens a consumer that never moves its own offset, and so hides no lost record. */
+  /**
+   * Opens a consumer that never commits or resets its offset automatically, so lost records cause
+   * an error instead of being skipped.
+   */
   public KafkaConsumer<byte[], byte[]> consumer(@Nullable String group) {
     return open(ofConsumer(group));
   }
 
-  /** Opens a member of the cdc-consumers' group, which keeps its partition when another joins. */
+  /**
+   * Opens a member of the cdc-consumers' leader-election group. The leader keeps its partition when
+   * another member joins.
+   */
   public KafkaConsumer<byte[], byte[]> candidate() {
     Map<String, Object> properties = ofConsumer(leaderGroup());
     properties.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
     // A standby hears with its next heartbeat that the leader has gone.
     properties.put("heartbeat.interval.ms", 200);
-    // A static member would not leave when it stops.
+    // A static member would not leave the group when it stops.
     properties.remove("group.instance.id");
     return open(properties);
   }
@@ -114,7 +126,7 @@ public final class DeploymentTopics {
   public Map<String, Object> streams() {
     Map<String, Object> properties =
         properties(
-            // A record ends a poll at once, so only the detector's timers wait for it.
+            // A record ends a poll at once, so poll.ms delays only the detector's timers.
             Map.of("heartbeat.interval.ms", 1_000, "session.timeout.ms", 6_000, "poll.ms", 250),
             Map.of(
                 "application.id",
@@ -131,7 +143,7 @@ public final class DeploymentTopics {
     return properties;
   }
 
-  /** It is their transactional id too. */
+  /** The consumer group of the cdc-consumers. Its name is also their transactional id. */
   String leaderGroup() {
     return deployment + ".cdc-consumer";
   }

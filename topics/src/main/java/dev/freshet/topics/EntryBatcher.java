@@ -5,14 +5,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Cuts lists of entries into pieces that fit a Kafka record. */
+/** Splits a list of entry names into batches that each fit in one Kafka record. */
 public final class EntryBatcher {
   /** At three bytes for each character, this stays under Kafka's default limit of 1 MB. */
   private static final int MOST_CHARACTERS = 200_000;
 
   private EntryBatcher() {}
 
-  /** Returns the entries in order, in as few pieces as fit; none if there are no entries. */
+  /** Returns the entries in order, in as few batches as possible; none if there are no entries. */
   public static List<List<EntryName>> of(Collection<EntryName> entries) {
     List<List<EntryName>> batches = new ArrayList<>();
     int room = 0;

@@ -10,7 +10,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** One record of the invalidations topic. */
+/**
+ * One record of the invalidations topic: a message, and the stamp that proves no record before it
+ * was lost. The cdc-consumer encodes these records, and the invalidator decodes them.
+ */
 public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
   private static final int INVALIDATIONS = 1;
   private static final int FLUSH = 2;
@@ -32,7 +35,7 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
     return out.toBytes();
   }
 
-  /** Returns the whole record: the value, and a beat's origins. */
+  /** Returns the Kafka record: the encoded value and, for a beat, a header with the origins. */
   public ProducerRecord<byte[], byte[]> toRecord(String topic, int partition) {
     ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, null, encode());
     if (message instanceof PipelineMessage.Beat beat) {
@@ -43,7 +46,7 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
 
   /** Reads a whole record; empty if its value is damaged or of a later version. */
   public static Optional<InvalidationRecord> of(ConsumerRecord<byte[], byte[]> record) {
-    return decode(record.value()).map(envelope -> envelope.with(record.headers()));
+    return decode(record.value()).map(decoded -> decoded.with(record.headers()));
   }
 
   private InvalidationRecord with(Headers headers) {

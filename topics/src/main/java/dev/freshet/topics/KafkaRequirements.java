@@ -14,7 +14,9 @@ public final class KafkaRequirements {
   private final DeploymentTopics names;
   private final KafkaSettings settings;
 
-  /** Leave to do these things to every resource of a type whose name begins with the prefix. */
+  /**
+   * Permission for these operations on every resource of a type whose name begins with the prefix.
+   */
   public record Right(ResourceType type, String prefix, List<AclOperation> operations) {}
 
   KafkaRequirements(String deployment, DeploymentTopics names, KafkaSettings settings) {

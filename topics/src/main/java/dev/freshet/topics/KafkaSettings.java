@@ -19,7 +19,7 @@ import org.apache.kafka.common.config.ConfigException;
 /**
  * The {@code kafka} and {@code topics} sections.
  *
- * @param properties passed to every Kafka client, under Freshet's own
+ * @param properties passed to every Kafka client, except where Freshet requires its own value
  * @param replicationFactor empty for the broker's default
  * @param creates whether Freshet may create topics
  */
@@ -42,7 +42,10 @@ public record KafkaSettings(
     return read(root, properties);
   }
 
-  /** Reads only {@code topics}, which has no secrets and is enough to say what is needed. */
+  /**
+   * Reads only {@code topics}, which has no secrets and is enough to derive the {@link
+   * KafkaRequirements}.
+   */
   public static KafkaSettings readOffline(SettingNode root) {
     return read(root, Map.of());
   }
@@ -60,13 +63,16 @@ public record KafkaSettings(
         DeploymentSettings.readCreates(root));
   }
 
-  /** Leaves out the other properties, which may hold secrets. */
+  /** Shows only the bootstrap servers, because other properties may hold secrets. */
   @Override
   public String toString() {
     return String.valueOf(properties.get(SERVERS));
   }
 
-  /** Accepts {@code ssl: {protocol: x}} for {@code ssl.protocol: x}, and a list for a list. */
+  /**
+   * Flattens nested sections, so that {@code ssl: {protocol: x}} means {@code ssl.protocol: x}, and
+   * joins lists with commas.
+   */
   private static void collect(String prefix, SettingNode section, Map<String, String> properties) {
     section
         .entries()
@@ -87,7 +93,8 @@ public record KafkaSettings(
   }
 
   /**
-   * Plug-ins bring names of their own, so only a near miss of one of Kafka's counts as a mistake.
+   * Plug-ins define their own properties, so an unknown name is rejected only if it looks like a
+   * misspelling of one of Kafka's.
    */
   private static void validate(String name, String value, SettingNode setting) {
     Map<String, ConfigDef.ConfigKey> known =

@@ -6,11 +6,12 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * The {@code max-lag} setting: how far a role may fall behind while it works, before it skips to
- * the present with a flush (rule 8). Time in which it is stopped or must wait does not count, since
- * a short backlog is better applied, however old it is.
+ * The {@code max-lag} setting: how far the cdc-consumer or the invalidator may fall behind while it
+ * is working, before it skips to the present with a flush (rule 8). Time during which the role is
+ * stopped or has to wait does not count, because a short backlog is better applied than skipped,
+ * however old it is.
  *
- * @param most empty for no limit
+ * @param most the limit; empty for no limit
  */
 public record LagLimit(Optional<Duration> most) {
   private static final Duration DEFAULT = Duration.ofSeconds(30);
@@ -19,14 +20,14 @@ public record LagLimit(Optional<Duration> most) {
   /** Reads and validates the setting. */
   public static LagLimit read(SettingNode root) {
     SettingNode setting = root.get("max-lag");
-    Optional<Duration> most = setting.orElse(ScalarParsers::durationOrNone, Optional.of(DEFAULT));
-    if (most.filter(given -> given.compareTo(LEAST) < 0).isPresent()) {
+    Optional<Duration> limit = setting.orElse(ScalarParsers::durationOrNone, Optional.of(DEFAULT));
+    if (limit.filter(given -> given.compareTo(LEAST) < 0).isPresent()) {
       throw setting.problem("must be at least 1s, or none");
     }
-    return new LagLimit(most);
+    return new LagLimit(limit);
   }
 
-  /** Whether a role that is so far behind must skip. */
+  /** True if the lag exceeds the limit, so that the role must skip its backlog. */
   public boolean isPassedBy(Duration lag) {
     return most.filter(limit -> lag.compareTo(limit) > 0).isPresent();
   }

@@ -6,8 +6,9 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 
 /**
- * Carries the origins of a beat's caches in a header of its record. An invalidator that does not
- * know the header can still read the beat, whereas a longer value would make it flush.
+ * Carries the origins of a beat's caches in a header of its record. An older invalidator ignores
+ * the header and still reads the beat. If the origins were in the record's value, that invalidator
+ * could not decode the record and would flush.
  */
 final class OriginsHeader {
   private static final String NAME = "origins";

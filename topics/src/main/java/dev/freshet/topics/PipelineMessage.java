@@ -5,7 +5,7 @@ import dev.freshet.core.mark.BeatCacheList;
 import dev.freshet.core.settings.Fingerprint;
 import java.util.List;
 
-/** What the cdc-consumer tells the invalidator. None carries row data. */
+/** What the cdc-consumer tells the invalidator. No message carries row data. */
 public sealed interface PipelineMessage {
   /** These entries may have changed. */
   record Invalidations(List<EntryName> entries) implements PipelineMessage {}

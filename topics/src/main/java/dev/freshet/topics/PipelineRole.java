@@ -10,9 +10,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A part of the pipeline, on a thread of its own. It works in runs. Whatever fails, the run is
- * dropped whole and the next one starts from what Kafka, Redis and the database hold, so there is
- * one way to recover, and it is the way to start.
+ * The base of the server's long-running roles, such as the cdc-consumer and the invalidator. Each
+ * role has its own thread, which calls {@link #runOnce} until the role is stopped.
+ *
+ * <p>After any exception, the role abandons the whole run, backs off, and starts a new run from the
+ * state in Kafka, Redis and the database. Recovery therefore uses the same code as startup.
  */
 public abstract class PipelineRole extends AbstractExecutionThreadService {
   private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
@@ -22,7 +24,7 @@ public abstract class PipelineRole extends AbstractExecutionThreadService {
   private final CountDownLatch stopping = new CountDownLatch(1);
   private volatile boolean ready;
 
-  /** Belongs to the role's thread. */
+  /** The delay before the next restart. Used only by the role's thread. */
   private Duration pause = FIRST_PAUSE;
 
   /** Whether the role has worked at least once since it was started. */
@@ -33,13 +35,16 @@ public abstract class PipelineRole extends AbstractExecutionThreadService {
   /** Works until {@link #isRunning} is false, or throws. */
   protected abstract void runOnce() throws Exception;
 
-  /** Notes that the role is doing its job. Call it from the role's thread. */
+  /**
+   * Marks the role as ready, and resets the backoff. Call this from the role's thread whenever the
+   * role is doing its job.
+   */
   protected final void working() {
     ready = true;
     pause = FIRST_PAUSE;
   }
 
-  /** Waits, but no longer than until the role is stopped. */
+  /** Sleeps for the given time, or until the role is stopped. */
   protected final void rest(Duration time) {
     boolean unused = Uninterruptibles.awaitUninterruptibly(stopping, time);
   }
@@ -52,7 +57,7 @@ public abstract class PipelineRole extends AbstractExecutionThreadService {
       } catch (Exception e) {
         if (isRunning()) {
           log.warn(
-              "The {} starts again in {} ms: {}",
+              "The {} failed, and starts again in {} ms: {}",
               serviceName(),
               pause.toMillis(),
               Exceptions.describe(e));

@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what {@link RecordWriter} wrote. No length makes it allocate more than the record holds.
+ * Reads what {@link RecordWriter} wrote. Every length is checked against the remaining bytes, so a
+ * damaged record cannot cause a huge allocation.
  */
 final class RecordReader {
   private final ByteBuffer in;
@@ -23,7 +24,10 @@ final class RecordReader {
     this.in = in;
   }
 
-  /** Returns empty unless the value is of this version and its fields use it up exactly. */
+  /**
+   * Returns empty unless the value is of this version and {@code fields} consumes exactly all of
+   * its bytes.
+   */
   static <T> Optional<T> read(byte @Nullable [] value, Function<RecordReader, T> fields) {
     if (value == null || value.length == 0 || value[0] != RecordWriter.VERSION) {
       return Optional.empty();

@@ -29,8 +29,8 @@ final class RecordWriter {
     return this;
   }
 
-  RecordWriter place(SequenceStamp.LogPosition place) {
-    return number(place.run()).number(place.number());
+  RecordWriter place(SequenceStamp.LogPosition position) {
+    return number(position.run()).number(position.number());
   }
 
   <T> RecordWriter list(Collection<T> items, Consumer<T> writeItem) {

@@ -1,13 +1,14 @@
 package dev.freshet.topics;
 
 /**
- * Numbers the records of one partition, so that a reader can prove that it has missed none. Offsets
- * cannot: a truncated or recreated log uses them again.
+ * Numbers the records of one partition, so that the invalidator can prove that it has missed none,
+ * and otherwise flush (rule 8). Kafka's offsets cannot prove that, because a truncated or recreated
+ * log reuses them.
  *
- * <p>Each run of the cdc-consumer counts from 1. It resumes from a checkpoint, and publishes again
- * whatever came after that.
+ * <p>Each run of the cdc-consumer counts from 1. A run resumes from a checkpoint, and publishes
+ * again everything that came after the checkpoint.
  *
- * @param own this record's place
+ * @param own this record's position
  * @param resumed the partition's last record at the checkpoint that this record's run resumed from
  */
 public record SequenceStamp(LogPosition own, LogPosition resumed) {
@@ -22,7 +23,7 @@ public record SequenceStamp(LogPosition own, LogPosition resumed) {
     return new SequenceStamp(new LogPosition(own.run, own.number + 1), resumed);
   }
 
-  /** Whether nothing can have been lost between that record and this. */
+  /** True if no record can have been lost between {@code previous} and this record. */
   public boolean follows(SequenceStamp previous) {
     if (own.run == previous.own.run) {
       return own.number == previous.own.number + 1;

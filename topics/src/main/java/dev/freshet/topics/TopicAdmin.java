@@ -26,9 +26,9 @@ public final class TopicAdmin {
   private final KafkaRequirements needs;
   private final boolean creates;
 
-  TopicAdmin(DeploymentTopics topics, KafkaRequirements needs, boolean creates) {
+  TopicAdmin(DeploymentTopics topics, KafkaRequirements kafkaRequirements, boolean creates) {
     this.topics = topics;
-    this.needs = needs;
+    this.needs = kafkaRequirements;
     this.creates = creates;
   }
 
@@ -39,7 +39,9 @@ public final class TopicAdmin {
     }
   }
 
-  /** Makes sure that the topics exist. */
+  /**
+   * Creates any missing topics. Throws instead if topics are missing and {@code create} is false.
+   */
   public void provide() {
     try (Admin admin = topics.openAdmin()) {
       List<NewTopic> missing = missing(admin, needs.topics());
@@ -64,7 +66,7 @@ public final class TopicAdmin {
       if (!outcome(admin.listTopics().names()).contains(topic)) {
         return false;
       }
-      // Its records go first, since a broker may be set to delete no topic.
+      // Delete the records first, because a broker may be configured to refuse topic deletion.
       RecordsToDelete all = RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK);
       outcome(admin.deleteRecords(Map.of(new TopicPartition(topic, 0), all)).all());
       outcome(admin.deleteTopics(List.of(topic)).all());
@@ -81,7 +83,10 @@ public final class TopicAdmin {
     }
   }
 
-  /** Deletes the consumer groups, which must be idle, and returns the topics that it deleted. */
+  /**
+   * Deletes the consumer groups, which must be idle, and then the topics. Returns the deleted
+   * topics.
+   */
   public List<String> delete() {
     try (Admin admin = topics.openAdmin()) {
       admin
