@@ -23,6 +23,11 @@
       <groupId>io.github.resilience4j</groupId>
       <artifactId>resilience4j-retry</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
+      <artifactId>freshet-sandbox</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
