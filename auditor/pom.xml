@@ -24,6 +24,11 @@
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.freshet</groupId>
+      <artifactId>freshet-sandbox</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -47,6 +52,7 @@
                   <includes>
                     <include>dev.freshet:freshet-core</include>
                     <include>dev.freshet:freshet-client</include>
+                    <include>*:*:*:*:test</include>
                   </includes>
                 </bannedDependencies>
               </rules>
