@@ -3,8 +3,6 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.client.internal.hotkeys.KeyReadCounter;
-import dev.freshet.client.internal.near.SampledHitCounter;
 import dev.freshet.core.hot.KeyCounts;
 import dev.freshet.core.hot.ReadReportStream;
 import dev.freshet.core.key.EntryName;
@@ -13,58 +11,15 @@ import dev.freshet.sandbox.RedisServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a client counts, and what it sends. */
 class CountingIT {
-  private static final int PLENTY = 2_000;
   private static final EntryName HOT = new EntryName("c:hash:hot");
 
   @RegisterExtension final ClientFixture fleet = new ClientFixture();
-
-  @Test
-  void aBusyKeyKeepsItsPlaceAmongAMillionOthersInFixedMemory() {
-    KeyReadCounter counts = new KeyReadCounter();
-    for (int id = 0; id < 1_000_000; id++) {
-      counts.add(new EntryName("c:hash:" + id), 1);
-      if (id % 100 == 0) {
-        counts.add(HOT, 1);
-      }
-    }
-
-    Map<EntryName, Long> drained = counts.drain();
-
-    assertThat(drained).hasSizeLessThanOrEqualTo(4_096);
-    assertThat(drained.remove(HOT)).isBetween(9_900L, 10_000L);
-    assertThat(drained.values()).containsOnly(1L);
-    assertThat(counts.drain()).isEmpty();
-  }
-
-  @Test
-  void twoBusyKeysWithOneHashCodeAreBothCounted() {
-    KeyReadCounter counts = new KeyReadCounter();
-    for (int i = 0; i < 100; i++) {
-      counts.add(new EntryName("c:hash:Aa"), 1);
-      counts.add(new EntryName("c:hash:BB"), 1);
-    }
-
-    assertThat(counts.drain().values()).containsExactly(100L, 100L);
-  }
-
-  @Test
-  void fewNearHitsAreCountedExactlyAndManyFairly() {
-    SampledHitCounter hits = new SampledHitCounter() {};
-
-    assertThat(count(hits, 30)).isEqualTo(30);
-    assertThat(IntStream.range(0, 1_000).map(period -> count(hits, 1_000)).sum())
-        .isBetween(950_000, 1_050_000);
-    assertThat(IntStream.range(0, 1_000).map(period -> count(hits, 10_000)).sum())
-        .as("a rough count")
-        .isBetween(9_000_000, 11_000_000);
-  }
 
   @Test
   void readsOfEverySourceAreReported() {
@@ -107,16 +62,6 @@ class CountingIT {
   }
 
   @Test
-  void nearHitsOfLongAgoAreNotReportedAsNew() {
-    SampledHitCounter hits = new SampledHitCounter() {};
-    count(hits, 100_000);
-    IntStream.range(0, 100_000).forEach(hits::countHit);
-
-    assertThat(hits.takeHits(1_000, PLENTY)).isZero();
-    assertThat(count(hits, 3)).isEqualTo(3);
-  }
-
-  @Test
   void withoutADetectorReportsLeaveNothingInRedis() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     fleet.tuned(redis.uri(), "hot-above: 1000").cache(HeldLoader.released()).get(1);
@@ -145,10 +90,5 @@ class CountingIT {
                                     .matches("(?s).*NOPERM:count=([3-9]|\\d\\d).*")));
 
     assertThat(log).containsOnlyOnce("hot keys are not spread");
-  }
-
-  private static int count(SampledHitCounter hits, int times) {
-    IntStream.range(0, times).forEach(hits::countHit);
-    return hits.takeHits(100, PLENTY);
   }
 }

@@ -1,5 +1,6 @@
 package dev.freshet.client;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -16,12 +17,15 @@ import java.util.Map;
 import java.util.TimeZone;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A value that is loaded from MySQL or MariaDB depends on the rows alone, with either driver. */
 @ParameterizedClass
@@ -80,6 +84,32 @@ class MySqlValuesIT {
       timestamp(3) null | '2024-03-31 02:30:00.05' | "2024-03-31T02:30:00.05Z"
       """;
 
+  /** The same, for the columns of one row that is written in the zone +05:30. */
+  private static final String ROW_FORMS =
+      """
+      tinyint(1) | 2 | 2
+      bit(1) | 1 | 1
+      bit(12) | 258 | 258
+      bigint unsigned | 18446744073709551615 | 18446744073709551615
+      int(5) zerofill | 7 | 7
+      decimal(4, 2) | 1.5 | 1.50
+      double | 1e100 | 1.0E100
+      float | 0.1 | 0.1
+      year | 2024 | 2024
+      char(3) | 'é' | "é"
+      set('a', 'b') | 'b,a' | "a,b"
+      blob | x'00ff' | "AP8="
+      date | '1500-03-01' | "1500-03-01"
+      time(3) | '-100:00:00.5' | "-100:00:00.5"
+      datetime(6) | '2024-03-31 02:30:00' | "2024-03-31T02:30:00"
+      datetime | '0000-00-00' | "0000-00-00 00:00:00"
+      timestamp(3) null | '2024-02-29 12:00:00.5' | "2024-02-29T06:30:00.5Z"
+      json | '[1]' | [1]
+      int | null | null
+      datetime | null | null
+      blob | null | null
+      """;
+
   private static final List<String> OPTIONS =
       List.of(
           "useServerPrepStmts=false",
@@ -131,6 +161,39 @@ class MySqlValuesIT {
   static void stopTheServers() {
     SERVERS.values().forEach(MySqlServer::crash);
     SERVERS.clear();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "useServerPrepStmts=false",
+        "useServerPrepStmts=true&tinyInt1isBit=false&yearIsDateType=false"
+      })
+  void eachTypeHasItsDocumentedForm_andTheConnectionKeepsItsZone(String options)
+      throws SQLException {
+    assumeTrue(
+        server == DatabaseEngine.MYSQL || driver == server,
+        "MariaDB identifies a json column only to its own driver");
+    List<String[]> forms = lines(ROW_FORMS);
+    database.execute(
+        "set sql_mode = '', time_zone = '+05:30';"
+            + IntStream.range(0, forms.size())
+                .mapToObj(i -> "c" + i + " " + forms.get(i)[0])
+                .collect(joining(", ", "create table forms (id int primary key, ", ");"))
+            + forms.stream()
+                .map(form -> form[1])
+                .collect(joining(", ", "insert into forms values (1, ", ")")));
+
+    try (OneConnection pool = new OneConnection(database.with(options).connect())) {
+      pool.execute("set time_zone = '-03:00'");
+
+      assertThat(pool.load(cache -> cache.table("forms"), 1))
+          .isEqualTo(
+              IntStream.range(0, forms.size())
+                  .mapToObj(i -> "\"c" + i + "\":" + forms.get(i)[2])
+                  .collect(joining(",", "{\"id\":1,", "}")));
+      assertThat(pool.value("select @@time_zone")).isEqualTo("-03:00");
+    }
   }
 
   /** The JVM's zone skips the half hour that two of the values fall in. */

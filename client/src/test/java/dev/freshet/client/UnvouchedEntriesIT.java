@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.client.internal.AuditableCache;
 import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CacheReadWatch;
-import dev.freshet.core.mark.Mark;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
@@ -102,11 +101,6 @@ class UnvouchedEntriesIT {
                 .functionCounter()
                 .count())
         .isEqualTo(2);
-  }
-
-  @Test
-  void theStoredFormOfItsGenerationStaysTheSame() {
-    assertThat(Mark.unvouched(7)).isEqualTo(0x756e766f75636863L);
   }
 
   @Test

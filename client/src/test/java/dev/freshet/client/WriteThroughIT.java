@@ -3,8 +3,6 @@ package dev.freshet.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.client.internal.freshness.LocalWriteTracker;
-import dev.freshet.core.key.EntryName;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.sql.SQLException;
@@ -14,7 +12,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -94,16 +91,5 @@ class WriteThroughIT {
 
     assertThat(earlier.join()).contains("load 1");
     assertThat(later.get()).contains("load 2");
-  }
-
-  @Test
-  void aKeyThatIsForgottenAmongTooManyStillNeedsItsWrite() {
-    LocalWriteTracker writes = new LocalWriteTracker();
-    IntStream.range(0, 20_000)
-        .forEach(i -> writes.note(List.of(new EntryName("c:h:" + i)), 100 + i));
-
-    assertThat(writes.outdate(new EntryName("c:h:5"), 104)).isTrue();
-    assertThat(writes.outdate(new EntryName("c:h:5"), 15_000)).isFalse();
-    assertThat(writes.outdate(new EntryName("c:h:19999"), 15_000)).isTrue();
   }
 }

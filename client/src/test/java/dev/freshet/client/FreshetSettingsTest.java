@@ -5,30 +5,32 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
-class FreshetSettingsIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+class FreshetSettingsTest {
+  @TempDir Path folder;
 
   @Test
-  void everySettingMeansWhatItDoesInAFile() {
-    fleet.declare(
-        "redis://127.0.0.1:1",
-        """
-        {query: "select '$${x}' from t where id = :id", key: [id],
-           depends-on: [{table: t, key: [id]}, {table: s.u}],
-           max-staleness: 3s, clock-skew: 10ms, when-behind: serve-stale, near: all, near-size: 1MiB,
-           hot-above: 50/s,
-           ttl: 2h, absent-ttl: 2m, jitter: 2.5%, beta: 0.5, load-timeout: 4s, max-loads: 3,
-           compress-above: 2kB}
-        """);
+  void everySettingMeansWhatItDoesInAFile() throws IOException {
+    Path file =
+        declare(
+            """
+            {query: "select '$${x}' from t where id = :id", key: [id],
+               depends-on: [{table: t, key: [id]}, {table: s.u}],
+               max-staleness: 3s, clock-skew: 10ms, when-behind: serve-stale, near: all, near-size: 1MiB,
+               hot-above: 50/s,
+               ttl: 2h, absent-ttl: 2m, jitter: 2.5%, beta: 0.5, load-timeout: 4s, max-loads: 3,
+               compress-above: 2kB}
+            """);
     FreshetSettings inCode =
-        FreshetSettings.named(fleet.name)
+        FreshetSettings.named("shop")
             .redis("redis://127.0.0.1:1")
             .cache(
                 "c",
@@ -53,18 +55,18 @@ class FreshetSettingsIT {
                         .compressAbove(2_000));
 
     assertThat(DeploymentSettings.read(inCode.open()).caches())
-        .isEqualTo(DeploymentSettings.read(SettingsFile.open(fleet.file())).caches());
+        .isEqualTo(DeploymentSettings.read(SettingsFile.open(file)).caches());
   }
 
   @Test
-  void variantsAndJoinsMeanWhatTheyDoInAFile() {
-    fleet.declare(
-        "redis://127.0.0.1:1",
-        """
-        {key: [email, shop], vary: [page], max-variants: 7, fold: {email: lower}, version: b, depends-on: [{table: t, key: [e, s], columns: [name]}, {table: u, via: "select e, s from t where u = :id"}]}
-        """);
+  void variantsAndJoinsMeanWhatTheyDoInAFile() throws IOException {
+    Path file =
+        declare(
+            """
+            {key: [email, shop], vary: [page], max-variants: 7, fold: {email: lower}, version: b, depends-on: [{table: t, key: [e, s], columns: [name]}, {table: u, via: "select e, s from t where u = :id"}]}
+            """);
     FreshetSettings inCode =
-        FreshetSettings.named(fleet.name)
+        FreshetSettings.named("shop")
             .redis("redis://127.0.0.1:1")
             .cache(
                 "c",
@@ -79,7 +81,7 @@ class FreshetSettingsIT {
                         .dependsOn("u", u -> u.via("select e, s from t where u = :id")));
 
     assertThat(DeploymentSettings.read(inCode.open()).caches())
-        .isEqualTo(DeploymentSettings.read(SettingsFile.open(fleet.file())).caches());
+        .isEqualTo(DeploymentSettings.read(SettingsFile.open(file)).caches());
   }
 
   @Test
@@ -95,8 +97,8 @@ class FreshetSettingsIT {
   }
 
   @Test
-  void tlsFilesThatCannotServeAreRefusedAtOnce() {
-    Path notPem = fleet.tuned("").file();
+  void tlsFilesThatCannotServeAreRefusedAtOnce() throws IOException {
+    Path notPem = declare("{table: t}");
     FreshetSettings settings = FreshetSettings.named("shop").cache("c", cache -> cache.table("t"));
 
     assertThatThrownBy(() -> Freshet.connect(settings.redis("redis://127.0.0.1:1").redisCa(notPem)))
@@ -130,16 +132,21 @@ class FreshetSettingsIT {
   }
 
   @Test
-  void warmingMeansWhatItDoesInAFile() {
-    fleet.declare(
-        "redis://127.0.0.1:1",
-        "{table: t, hot-above: off, ttl: none, on-change: refresh, bloom: 2%}");
+  void warmingMeansWhatItDoesInAFile() throws IOException {
+    Path file = declare("{table: t, hot-above: off, ttl: none, on-change: refresh, bloom: 2%}");
     FreshetSettings inCode =
-        FreshetSettings.named(fleet.name)
+        FreshetSettings.named("shop")
             .redis("redis://127.0.0.1:1")
             .cache("c", cache -> cache.table("t").neverHot().noTtl().refreshOnChange().bloom(0.02));
 
     assertThat(DeploymentSettings.read(inCode.open()).caches())
-        .isEqualTo(DeploymentSettings.read(SettingsFile.open(fleet.file())).caches());
+        .isEqualTo(DeploymentSettings.read(SettingsFile.open(file)).caches());
+  }
+
+  /** Writes a settings file with the one cache, {@code c}. */
+  private Path declare(String cache) throws IOException {
+    return Files.writeString(
+        folder.resolve("freshet.yaml"),
+        "name: shop\nredis: {uri: 'redis://127.0.0.1:1'}\ncaches:\n  c: " + cache);
   }
 }
