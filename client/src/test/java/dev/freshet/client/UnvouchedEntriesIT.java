@@ -35,6 +35,7 @@ class UnvouchedEntriesIT {
   void itLastsForTheBoundThoughTheMarkMovesOn(String tuning, Source source, int padding) {
     fleet.tuned(TUNING + ", " + tuning).mark(fleet.time.now());
     FreshCache<Integer, String> cache = open(fleet.client(), padding);
+    fleet.time.stopClock();
     Instant loaded = Instant.ofEpochMilli(fleet.time.now());
     loadUnvouched(cache, KEY, padding);
 

@@ -1,12 +1,14 @@
 package dev.freshet.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
+import dev.freshet.client.SettingsException;
 import dev.freshet.client.Source;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseEngine;
@@ -267,7 +269,22 @@ class WrongOriginIT {
 
     assertVouched(open("qualified", after(elsewhere)));
     assertVouched(open("plain", after(extra, "create temporary table other (id int)")));
-    assertVouched(open("item", after(postgres ? elsewhere : extra)));
+    assertVouched(open("item", after(extra)));
+  }
+
+  @Test
+  void aTableWithoutASchemaIsRefusedIfTheSearchPathFindsAnother() {
+    site.create(
+            DeploymentFixture.ITEMS + "create schema a; create table a.item ()",
+            DeploymentFixture.ITEM_CACHE + "\nqualified: {table: public.item}")
+        .start();
+    assertVouched(open("item", site.database().dataSource()));
+
+    assertThatThrownBy(open("item", after("set search_path = a"))::get)
+        .isInstanceOf(SettingsException.class)
+        .hasMessageContainingAll("public.item", "schema a");
+    assertVouched(open("qualified", after("set search_path = a")));
+    assertVouched(open("item", after("create temporary table item ()")));
   }
 
   @Test

@@ -10,10 +10,12 @@ import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import dev.freshet.spring.internal.config.CacheAdvicePostProcessor;
 import dev.freshet.spring.internal.config.CacheSetupResolver;
 import dev.freshet.spring.internal.config.SettingsFileLocator;
+import dev.freshet.spring.internal.jdbc.ConnectionTargetScope;
 import dev.freshet.spring.internal.jdbc.DataSourceInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -87,11 +89,12 @@ public final class FreshetAutoConfiguration {
             new DatabaseViewDetector(),
             allowList),
         names -> {
-          List<Supplier<String>> routers =
-              OptionalLibraries.SPRING_JDBC && routing.separateRoutes()
-                  ? RoutingDataSourceAdapter.currentRoutes(beans)
-                  : List.of();
-          postProcessor.routes().follow(routers);
+          List<Supplier<String>> routers = new ArrayList<>();
+          if (OptionalLibraries.SPRING_JDBC && routing.separateRoutes()) {
+            routers.addAll(RoutingDataSourceAdapter.currentRoutes(beans));
+            postProcessor.routes().follow(List.copyOf(routers));
+            routers.addAll(ConnectionTargetScope.findAll(beans));
+          }
           return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
         });
   }

@@ -320,7 +320,7 @@ class AnnotationsIT {
     return Stream.of(caller.getStackTrace())
         .anyMatch(
             frame ->
-                frame.getMethodName().equals("getsTurnBefore")
+                frame.getMethodName().equals("awaitLoadOrEnd")
                     || frame.getClassName().equals(Catalog.class.getName()));
   }
 

@@ -92,7 +92,7 @@ final class CapturedOriginResolver {
     }
     ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
     Map<String, String> meanings = new HashMap<>(own.meanings());
-    if (cache.origin() instanceof CacheSource.ApplicationLoader) {
+    if (!(cache.origin() instanceof CacheSource.QueryRows)) {
       // No check has run the application's statements on this connection, so the schemas come from
       // the cache's declaration.
       QueryNames.declaredSchemas(cache)

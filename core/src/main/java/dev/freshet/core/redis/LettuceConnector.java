@@ -3,6 +3,7 @@ package dev.freshet.core.redis;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.freshet.core.Exceptions;
@@ -26,6 +27,8 @@ import java.util.stream.Stream;
  * Connects to real Redis servers with Lettuce. The simulation has its own {@link RedisConnector}.
  */
 final class LettuceConnector implements RedisConnector {
+  private static final Duration NAME_LOOKUP_TIMEOUT = Duration.ofSeconds(20);
+
   private final RedisSettings settings;
   private final EventLoopFinder threads = new EventLoopFinder();
   private final ClientResources resources =
@@ -102,7 +105,16 @@ final class LettuceConnector implements RedisConnector {
                             RedisErrors.isRefusal(failure)
                                 ? single(host, uri.getPort(), failure)
                                 : failedFuture(failure))
-                    .whenComplete((map, failure) -> connection.closeAsync()));
+                    .whenComplete((map, failure) -> connection.closeAsync()))
+        // Lettuce's timeouts cover each connection and command, but not the lookup of a host's
+        // name.
+        .orTimeout(
+            settings
+                .timeout()
+                .multipliedBy(4L * (1 + uri.getSentinels().size()))
+                .plus(NAME_LOOKUP_TIMEOUT)
+                .toMillis(),
+            MILLISECONDS);
   }
 
   private CompletableFuture<SlotMap> single(String host, int port, Throwable refusal) {

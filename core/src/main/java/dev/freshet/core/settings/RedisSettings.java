@@ -69,9 +69,13 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
   public static RedisURI parseUri(String text) {
     try {
       URI uri = URI.create(text);
-      if (uri.getHost() == null
-          && String.valueOf(uri.getRawAuthority()).contains("@")
-          && !text.contains(",")) {
+      // A `#`, `?` or `/` in a password ends the authority early, so that part of it is the host.
+      String authority = String.valueOf(uri.getRawAuthority());
+      boolean endsEarly =
+          uri.getRawAuthority() != null
+              && text.lastIndexOf('@')
+                  >= text.indexOf(authority, text.indexOf("//")) + authority.length();
+      if (endsEarly || (uri.getHost() == null && authority.contains("@") && !text.contains(","))) {
         throw new IllegalArgumentException("ambiguous authority");
       }
       return RedisURI.create(uri);

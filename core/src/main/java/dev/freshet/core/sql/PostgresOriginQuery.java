@@ -75,20 +75,25 @@ final class PostgresOriginQuery implements OriginQuery {
   private final List<String> namedByQuery;
   private final Map<String, List<String>> declaredSchemas;
   private final boolean loadedByApplication;
+
+  /** Its loads name the schema, so no temporary table can hide its table. */
+  private final boolean isTableCache;
+
   private final String columns;
 
   PostgresOriginQuery() {
     this.namedByQuery = List.of();
     this.declaredSchemas = Map.of();
     this.loadedByApplication = false;
+    this.isTableCache = false;
     this.columns = SERVER + ", false as origin_row_security";
   }
 
   PostgresOriginQuery(CacheSettings cache) {
     QueryNames names = QueryNames.of(cache);
     List<String> lookups = new ArrayList<>();
-    // A table cache is loaded by its table's qualified name, whatever the search path is.
-    if (!(cache.origin() instanceof CacheSource.TableRow)) {
+    // The search path cannot matter to a table cache whose `table` names its schema.
+    if (!(cache.origin() instanceof CacheSource.TableRow row) || row.table().schema() == null) {
       for (String table :
           Stream.concat(names.tables().stream(), names.dependencies().stream())
               .distinct()
@@ -118,11 +123,9 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(table.table());
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
-    this.declaredSchemas =
-        cache.origin() instanceof CacheSource.TableRow
-            ? Map.of()
-            : QueryNames.declaredSchemas(cache);
+    this.declaredSchemas = QueryNames.declaredSchemas(cache);
     this.loadedByApplication = cache.origin() instanceof CacheSource.ApplicationLoader;
+    this.isTableCache = cache.origin() instanceof CacheSource.TableRow;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
     this.columns =
         SERVER
@@ -164,7 +167,9 @@ final class PostgresOriginQuery implements OriginQuery {
             meanings.compute(
                 ConnectionOrigin.table(table),
                 (label, found) ->
-                    found == null || (loadedByApplication && schemas.contains(found))
+                    found == null
+                            || (loadedByApplication && schemas.contains(found))
+                            || (isTableCache && found.startsWith("pg_temp_"))
                         ? schemas.get(0)
                         : found));
     boolean temporary =

@@ -6,6 +6,7 @@ import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.PostgresServer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -17,6 +18,7 @@ import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.TransactionDefinition;
@@ -196,6 +198,43 @@ class SeveralDataSourcesIT {
     }
   }
 
+  @Test
+  void aDataSourceThatIsNoBeanIsSeenBehindItsTemplate() {
+    Consumer<GenericApplicationContext> beans =
+        context -> {
+          context.registerBean(DataSource.class, () -> CAPTURED);
+          context.registerBean(JdbcClient.class, () -> JdbcClient.create(STAGING));
+        };
+    try (var hidden = start(beans);
+        var right = start(CAPTURED)) {
+      assertThat(List.of(read(hidden, id, "staging"), read(right, id, "right")))
+          .containsExactly("staging", "right");
+    }
+  }
+
+  @Test
+  void aWrapperThatChoosesTheSchemaKeepsTenantsApart() {
+    Shop.DATABASE.execute("create schema b; create table b.customer (id int primary key)");
+    DataSource wrapper =
+        new DelegatingDataSource(CAPTURED) {
+          @Override
+          public Connection getConnection() throws SQLException {
+            Connection connection = super.getConnection();
+            connection.setSchema(route.get());
+            return connection;
+          }
+        };
+    try (var application = start(beans -> beans.registerBean(DataSource.class, () -> wrapper))) {
+      List<String> served = new ArrayList<>();
+      for (String tenant : List.of("public", "b", "public", "b")) {
+        route.set(tenant);
+        served.add(read(application, id, tenant + served.size()));
+      }
+
+      assertThat(served).containsExactly("public0", "b1", "public0", "b3");
+    }
+  }
+
   private static String read(ConfigurableApplicationContext application, int key, String own) {
     Callable<String> method = () -> own;
     return application.getBean(CacheManager.class).getCache("customers").get(key, method);
@@ -208,7 +247,9 @@ class SeveralDataSourcesIT {
             DataSource source = sources[i];
             beans.registerBean("source" + i, DataSource.class, () -> source);
           }
-        });
+        },
+        // Of these tests' data sources, only the routers choose a tenant.
+        "freshet.separate-routes=" + (sources[0] instanceof AbstractRoutingDataSource));
   }
 
   private static ConfigurableApplicationContext start(

@@ -60,6 +60,7 @@ public final class JsonCodec<V> implements Codec<V> {
                       new MissingPropertyCheck(lenientMapper().build().getSerializationConfig())))
           .addModule(
               new SimpleModule("fitting-numbers").setDeserializerModifier(new ExactNumberCheck()))
+          .addModule(new SimpleModule("time-zones").setDeserializerModifier(new TimeZoneCheck()))
           .build();
 
   private final ObjectReader reader;
@@ -161,6 +162,9 @@ public final class JsonCodec<V> implements Codec<V> {
     if (e instanceof MismatchedInputException
         && e.getOriginalMessage().contains("FAIL_ON_NULL_FOR_PRIMITIVES")) {
       return ". It is null, which a primitive cannot hold; use a type such as Integer.";
+    }
+    if (TimeZoneCheck.HAS_ZONE.equals(e.getOriginalMessage())) {
+      return ". It has a time zone; use Instant or OffsetDateTime.";
     }
     if (e instanceof InputCoercionException || e.getCause() instanceof InputCoercionException) {
       return ". The number is out of that type's range; use a wider type.";

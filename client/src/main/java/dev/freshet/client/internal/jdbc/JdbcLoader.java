@@ -153,6 +153,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
             "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
                 .formatted(settings.name(), session.flaw().get()));
       }
+      requireUnambiguousTable(dialect, session.origin());
       Duration timeout = settings.tuning().loadTimeout();
       RowReader source =
           switch (dialect) {
@@ -255,5 +256,21 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
   private boolean isFolded(String column, KeyType type) {
     return settings.folded().contains(column)
         && (type == KeyType.FOLDED_TEXT || type == KeyType.TEXT);
+  }
+
+  /**
+   * On PostgreSQL, a {@code table} without a schema means {@code public}. If the connection finds
+   * another table of that name first, its owner probably expects that one's rows.
+   */
+  private void requireUnambiguousTable(SqlDialect dialect, ConnectionOrigin origin) {
+    if (dialect == SqlDialect.POSTGRESQL && settings.origin() instanceof CacheSource.TableRow row) {
+      TableName declared = row.table().qualified();
+      String found = origin.meanings().get(ConnectionOrigin.table(declared.table()));
+      if (found != null && !found.equals(declared.schema())) {
+        throw new SettingsException(
+            "Cache '%s': its `table` means %s, but the DataSource's search_path finds a table of that name in the schema %s. Write the schema in `table`."
+                .formatted(settings.name(), declared, found));
+      }
+    }
   }
 }

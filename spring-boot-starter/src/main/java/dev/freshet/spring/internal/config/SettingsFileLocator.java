@@ -22,7 +22,8 @@ public record SettingsFileLocator(FreshetProperties properties, ResourceLoader r
       throw new FileNotFoundException(
           "Freshet's settings are not at "
               + location
-              + ". Put the file there, or set freshet.settings.");
+              + ". Put the file there, or set freshet.settings. To run without Freshet, set"
+              + " freshet.enabled=false.");
     }
     return resource.apply(file.getURL());
   }

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -48,7 +49,7 @@ public final class DataSourceInspector {
 
   private record DataSourceState(ConnectionOrigin origin, Optional<FillRefusal> objection) {}
 
-  public DataSourceInspector(ListableBeanFactory beans) {
+  public DataSourceInspector(ConfigurableListableBeanFactory beans) {
     this.sources = SingletonSupplier.of(() -> find(beans));
     this.hasUnseenSources = SingletonSupplier.of(() -> hasScopedWithoutProxy(beans));
   }
@@ -114,7 +115,6 @@ public final class DataSourceInspector {
         objections.put(source, objection);
         return Optional.of(new DataSourceState(queries.askIdle(connection), objection));
       } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
-
         return Optional.empty();
       } catch (SQLException | RuntimeException e) {
         failures.put(source, System.nanoTime());
@@ -142,9 +142,8 @@ public final class DataSourceInspector {
    * Returns the data sources to ask. A router replaces its targets, because the router knows which
    * target this thread uses.
    */
-  private static List<DataSource> find(ListableBeanFactory beans) {
-    List<DataSource> all =
-        new ArrayList<>(beans.getBeansOfType(DataSource.class, false, true).values());
+  private static List<DataSource> find(ConfigurableListableBeanFactory beans) {
+    List<DataSource> all = new ArrayList<>(DataSourceFinder.findAll(beans));
     if (OptionalLibraries.SPRING_JDBC) {
       RoutingDataSourceAdapter.findAll(beans).forEach(router -> all.removeAll(router.targets()));
     }

@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ReflectionUtils;
@@ -41,8 +41,8 @@ public final class RoutingDataSourceAdapter {
   }
 
   /** Finds all routers, including those that are not beans themselves but are wrapped by a bean. */
-  static List<RoutingDataSourceAdapter> findAll(ListableBeanFactory beans) {
-    return beans.getBeansOfType(DataSource.class, false, true).values().stream()
+  static List<RoutingDataSourceAdapter> findAll(ConfigurableListableBeanFactory beans) {
+    return DataSourceFinder.findAll(beans).stream()
         .flatMap(source -> unwrap(source).stream())
         .distinct()
         .map(RoutingDataSourceAdapter::new)
@@ -50,7 +50,7 @@ public final class RoutingDataSourceAdapter {
   }
 
   /** Returns a supplier of the current route's name for each router. */
-  public static List<Supplier<String>> currentRoutes(ListableBeanFactory beans) {
+  public static List<Supplier<String>> currentRoutes(ConfigurableListableBeanFactory beans) {
     return findAll(beans).stream().<Supplier<String>>map(router -> router::currentRoute).toList();
   }
 
