@@ -131,7 +131,7 @@ public final class CacheDeclarationCheck {
         (elsewhere.isEmpty() ? all : elsewhere).stream().map(TableName::toString).toList());
   }
 
-  /** Reports, for every table of a database, whether the table could be a {@code table} cache. */
+  /** Reports, for every table of a database, whether the table could be a table cache. */
   public static List<TableEligibility> surveyAll(TableCatalog tables) throws SQLException {
     List<TableEligibility> surveys = new ArrayList<>();
     for (TableName table : tables.all()) {
