@@ -11,9 +11,9 @@ import java.util.stream.Stream;
  *
  * @param arguments what a reader would pass: the key's parts, followed by the values of {@code
  *     vary}
- * @param varying how many of the arguments are values of {@code vary}
+ * @param varyCount how many of the arguments are values of {@code vary}
  */
-record AuditedEntry(EntryName name, List<String> arguments, int varying) {
+record AuditedEntry(EntryName name, List<String> arguments, int varyCount) {
 
   /**
    * {@code field} is the variant's field in the Redis hash, or empty if the entry has no variants.
@@ -34,7 +34,7 @@ record AuditedEntry(EntryName name, List<String> arguments, int varying) {
    * query may treat the two differently.
    */
   List<?> typedArguments() {
-    int keySize = arguments.size() - varying;
+    int keySize = arguments.size() - varyCount;
     return Stream.concat(
             arguments.stream().limit(keySize),
             arguments.stream().skip(keySize).map(AuditedEntry::typed))

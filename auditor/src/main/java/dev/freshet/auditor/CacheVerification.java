@@ -40,10 +40,10 @@ import java.util.function.Function;
  * still there at that point, the entry is stuck.
  */
 final class CacheVerification {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
-  private static final int MOST_SUSPECTS = 1_000;
-  private static final int MOST_EXAMPLES = 20;
-  private static final int MOST_FAILURES_IN_A_ROW = 5;
+  private static final Duration PIPELINE_TIMEOUT = Duration.ofSeconds(10);
+  private static final int MAX_SUSPECTS = 1_000;
+  private static final int MAX_EXAMPLES = 20;
+  private static final int MAX_FAILURES_IN_A_ROW = 5;
 
   private final FreshCache<List<String>, ?> cache;
   private final AuditableCache<List<?>> entries;
@@ -51,26 +51,26 @@ final class CacheVerification {
   private final Map<AuditOutcome, Long> counts = new EnumMap<>(AuditOutcome.class);
   private final Set<EntryName> examples = new LinkedHashSet<>();
   private final List<SuspectEntry> suspects = new ArrayList<>();
-  private final Consumer<Throwable> onObstacle;
+  private final Consumer<Throwable> onFailure;
   private int failuresInARow;
 
-  private record ScannedEntry(AuditedEntry subject, CacheEntry entry) {}
+  private record ScannedEntry(AuditedEntry auditedEntry, CacheEntry entry) {}
 
-  private record SuspectEntry(AuditedEntry subject, CacheEntry.Header header, long loadEnd) {}
+  private record SuspectEntry(AuditedEntry auditedEntry, CacheEntry.Header header, long loadEnd) {}
 
   CacheVerification(
-      FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> failureListener) {
+      FreshCache<List<String>, ?> cache, boolean repairs, Consumer<Throwable> onFailure) {
     @SuppressWarnings("unchecked") // A cache of lists takes a list of any values as a key.
     CacheInternals<List<?>> holder = (CacheInternals<List<?>>) cache;
     this.cache = cache;
     this.entries = holder.auditable().orElseThrow();
     this.repairs = repairs;
-    this.onObstacle = failureListener;
+    this.onFailure = onFailure;
   }
 
   void compare(List<AuditedEntry> auditedEntries) {
     List<CompletableFuture<Optional<CacheEntry>>> lookups =
-        auditedEntries.stream().map(this::look).toList();
+        auditedEntries.stream().map(this::readEntry).toList();
     List<ScannedEntry> small = new ArrayList<>();
     for (int i = 0; i < auditedEntries.size(); i++) {
       AuditedEntry audited = auditedEntries.get(i);
@@ -78,24 +78,24 @@ final class CacheVerification {
       if (entry != null && entry.isManifest()) {
         // Compare chunked values one at a time, so that only one large value is in memory.
         entries
-            .whole(audited.arguments(), entry)
+            .joinChunks(audited.arguments(), entry)
             .join()
-            .ifPresent(whole -> load(List.of(new ScannedEntry(audited, whole))));
+            .ifPresent(whole -> compareWithLoads(List.of(new ScannedEntry(audited, whole))));
       } else if (entry != null) {
         small.add(new ScannedEntry(audited, entry));
       }
     }
-    load(small);
-    if (suspects.size() >= MOST_SUSPECTS) {
-      settle();
+    compareWithLoads(small);
+    if (suspects.size() >= MAX_SUSPECTS) {
+      resolveSuspects();
     }
   }
 
   /**
    * Judges the remaining suspects, waiting for the pipeline if necessary, and returns the result.
    */
-  AuditResult conclude() {
-    settle();
+  AuditResult finish() {
+    resolveSuspects();
     long now = System.currentTimeMillis();
     return new AuditResult(
         now,
@@ -108,9 +108,9 @@ final class CacheVerification {
    * Reads the entry. A name that does not fit the cache's key columns counts as no entry: it was
    * written by a reader that did not know the columns yet.
    */
-  private CompletableFuture<Optional<CacheEntry>> look(AuditedEntry audited) {
+  private CompletableFuture<Optional<CacheEntry>> readEntry(AuditedEntry audited) {
     return entries
-        .look(audited.arguments())
+        .observe(audited.arguments())
         .thenApply(AuditableCache.ObservedEntry::entry)
         .exceptionallyCompose(
             failure ->
@@ -123,19 +123,21 @@ final class CacheVerification {
    * Compares the entries with fresh loads, and makes suspects of the entries that differ. An entry
    * is right if it equals a load with either its typed arguments or its text arguments.
    */
-  private void load(List<ScannedEntry> found) {
+  private void compareWithLoads(List<ScannedEntry> found) {
     List<ScannedEntry> unmatched = new ArrayList<>(found);
     List<ScannedEntry> typed =
         found.stream()
-            .filter(each -> !each.subject().typedArguments().equals(each.subject().arguments()))
+            .filter(
+                each ->
+                    !each.auditedEntry().typedArguments().equals(each.auditedEntry().arguments()))
             .toList();
-    boolean loadedTyped = acquit(typed, AuditedEntry::typedArguments, unmatched).isEmpty();
+    boolean loadedTyped = removeMatching(typed, AuditedEntry::typedArguments, unmatched).isEmpty();
     Optional<Throwable> failure =
-        acquit(List.copyOf(unmatched), AuditedEntry::arguments, unmatched);
+        removeMatching(List.copyOf(unmatched), AuditedEntry::arguments, unmatched);
     long loadEnd = System.currentTimeMillis();
     for (ScannedEntry each : unmatched) {
       if (failure.isEmpty() || (loadedTyped && typed.contains(each))) {
-        suspects.add(new SuspectEntry(each.subject(), each.entry().header(), loadEnd));
+        suspects.add(new SuspectEntry(each.auditedEntry(), each.entry().header(), loadEnd));
       } else {
         counts.merge(undecided(failure.get()), 1L, Long::sum);
       }
@@ -146,24 +148,24 @@ final class CacheVerification {
    * Loads the entries' rows, and removes each entry that equals its row from {@code unmatched}.
    * Returns the failure if the rows could not be loaded.
    */
-  private Optional<Throwable> acquit(
+  private Optional<Throwable> removeMatching(
       List<ScannedEntry> found,
       Function<AuditedEntry, List<?>> argumentsOf,
       List<ScannedEntry> unmatched) {
     if (found.isEmpty()) {
       return Optional.empty();
-    } else if (failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+    } else if (failuresInARow >= MAX_FAILURES_IN_A_ROW) {
       return Optional.of(new IllegalStateException("its loads keep failing"));
     }
     try {
       Iterator<CacheEntry> loaded =
           entries
-              .load(Lists.transform(found, each -> argumentsOf.apply(each.subject())))
+              .load(Lists.transform(found, each -> argumentsOf.apply(each.auditedEntry())))
               .join()
               .iterator();
       failuresInARow = 0;
       for (ScannedEntry each : found) {
-        if (each.entry().holdsTheSameAs(loaded.next())) {
+        if (each.entry().hasSameValueAs(loaded.next())) {
           unmatched.remove(each);
           counts.merge(AuditOutcome.EQUAL, 1L, Long::sum);
         }
@@ -179,12 +181,12 @@ final class CacheVerification {
    * Judges every suspect before repairing any, because a repair also deletes the key's other
    * variants.
    */
-  private void settle() {
-    List<AuditOutcome> outcomes = suspects.stream().map(this::judge).toList();
+  private void resolveSuspects() {
+    List<AuditOutcome> outcomes = suspects.stream().map(this::classify).toList();
     for (int i = 0; i < suspects.size(); i++) {
       AuditOutcome outcome = outcomes.get(i);
-      AuditedEntry audited = suspects.get(i).subject();
-      if (outcome == AuditOutcome.STUCK && examples.size() < MOST_EXAMPLES) {
+      AuditedEntry audited = suspects.get(i).auditedEntry();
+      if (outcome == AuditOutcome.STUCK && examples.size() < MAX_EXAMPLES) {
         examples.add(audited.name());
       }
       if (outcome == AuditOutcome.STUCK && repairs) {
@@ -200,21 +202,21 @@ final class CacheVerification {
       cache.invalidate(audited.arguments());
       return AuditOutcome.REPAIRED;
     } catch (FreshetException e) {
-      onObstacle.accept(e);
+      onFailure.accept(e);
       return AuditOutcome.STUCK;
     }
   }
 
   private AuditOutcome undecided(Throwable cause) {
-    onObstacle.accept(cause);
+    onFailure.accept(cause);
     return AuditOutcome.UNDECIDED;
   }
 
-  private AuditOutcome judge(SuspectEntry suspect) {
+  private AuditOutcome classify(SuspectEntry suspect) {
     while (true) {
       AuditableCache.ObservedEntry seen;
       try {
-        seen = entries.look(suspect.subject().arguments()).join();
+        seen = entries.observe(suspect.auditedEntry().arguments()).join();
       } catch (CompletionException e) {
         return undecided(e);
       }
@@ -222,12 +224,12 @@ final class CacheVerification {
         return AuditOutcome.IN_FLIGHT;
       } else if (seen.caughtUpTo() > suspect.loadEnd()) {
         return AuditOutcome.STUCK;
-      } else if (System.currentTimeMillis() - suspect.loadEnd() > PATIENCE.toMillis()) {
+      } else if (System.currentTimeMillis() - suspect.loadEnd() > PIPELINE_TIMEOUT.toMillis()) {
         return undecided(
             new TimeoutException(
                 "entries differ, and the pipeline is behind; see `freshet status`"));
       }
-      Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT);
+      Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT_INTERVAL);
     }
   }
 }

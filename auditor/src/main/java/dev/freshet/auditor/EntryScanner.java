@@ -36,28 +36,28 @@ final class EntryScanner {
    * Scanning this many keys uses one permit of the rate limit. Scanning a key costs Redis far less
    * than comparing an entry costs the database.
    */
-  private static final int KEYS_PASSED_PER_PERMIT = 20;
+  private static final int KEYS_SCANNED_PER_PERMIT = 20;
 
   private final String deployment;
   private final Map<Fingerprint, CacheSettings> caches;
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final ShardMark mark;
   private final RateLimiter rate;
 
   EntryScanner(
       String deployment,
       Collection<CacheSettings> caches,
-      ShardConnection shardConnection,
+      ShardConnection connection,
       RateLimiter rate) {
     this.deployment = deployment;
     this.caches = Maps.uniqueIndex(caches, CacheSettings::fingerprint);
-    this.link = shardConnection;
-    this.mark = ShardMark.read(shardConnection).join();
+    this.connection = connection;
+    this.mark = ShardMark.read(connection).join();
     this.rate = rate;
   }
 
   /** Returns the caches that the shard's mark does not list. No mark vouches for their entries. */
-  List<String> unlisted() {
+  List<String> unlistedCaches() {
     return caches.keySet().stream()
         .filter(cache -> mark.of(cache).coverage() == null)
         .map(Fingerprint::cache)
@@ -66,7 +66,7 @@ final class EntryScanner {
 
   /** Returns every entry. Redis is read only as the stream is consumed. */
   Stream<AuditedEntry> all() {
-    return from(0);
+    return scanFrom(0);
   }
 
   /**
@@ -74,30 +74,30 @@ final class EntryScanner {
    * order of a SCAN is unrelated to the keys' values.
    */
   Stream<AuditedEntry> sample(int size) {
-    return Streams.concat(from(ThreadLocalRandom.current().nextInt()), from(0))
+    return Streams.concat(scanFrom(ThreadLocalRandom.current().nextInt()), scanFrom(0))
         .distinct()
         .limit(size);
   }
 
-  private Stream<AuditedEntry> from(int start) {
+  private Stream<AuditedEntry> scanFrom(int start) {
     String only = caches.size() == 1 ? Iterables.getOnlyElement(caches.keySet()) + ":" : "";
     Iterator<List<byte[]>> pages =
-        new KeyScanner(link, deployment + ":" + only + "*", KEYS_PER_STEP, start);
+        new KeyScanner(connection, deployment + ":" + only + "*", KEYS_PER_STEP, start);
     // Stream.flatMap would read every page before an iterator got the first entry.
     return Streams.stream(
-        Iterators.concat(Iterators.transform(pages, page -> subjects(page).iterator())));
+        Iterators.concat(Iterators.transform(pages, page -> entriesOf(page).iterator())));
   }
 
-  private List<AuditedEntry> subjects(List<byte[]> keys) {
-    rate.acquire(KEYS_PER_STEP / KEYS_PASSED_PER_PERMIT);
+  private List<AuditedEntry> entriesOf(List<byte[]> keys) {
+    rate.acquire(KEYS_PER_STEP / KEYS_SCANNED_PER_PERMIT);
     List<AuditedEntry> entries = new ArrayList<>();
     for (byte[] key : keys) {
-      EntryName.ofRedisKey(deployment, key).ifPresent(name -> entries.addAll(subjects(name, key)));
+      EntryName.ofRedisKey(deployment, key).ifPresent(name -> entries.addAll(entriesOf(name, key)));
     }
     return entries;
   }
 
-  private List<AuditedEntry> subjects(EntryName name, byte[] key) {
+  private List<AuditedEntry> entriesOf(EntryName name, byte[] key) {
     CacheSettings cache = caches.get(name.fingerprint());
     Mark.Coverage coverage = cache == null ? null : mark.of(name.fingerprint()).coverage();
     if (cache == null || coverage == null) {
@@ -106,7 +106,7 @@ final class EntryScanner {
     if (!cache.hasVariants() && !coverage.shape().isCollated()) {
       return List.of(AuditedEntry.of(cache, name, ""));
     }
-    return link
+    return connection
         .call(redis -> redis.hkeys(key))
         // WRONGTYPE: a reader that did not know the collation yet left a plain entry, which no
         // reader will use.

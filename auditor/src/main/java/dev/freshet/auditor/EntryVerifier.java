@@ -25,10 +25,10 @@ import java.util.stream.Stream;
 
 /**
  * Compares the entries in Redis with the database, for {@code freshet verify}. Each call of {@link
- * #pass} scans the shards in turn, on the caller's thread.
+ * #runPass} scans the shards in turn, on the caller's thread.
  */
 public final class EntryVerifier {
-  private static final int MOST_PER_BATCH = 100;
+  private static final int MAX_BATCH_SIZE = 100;
 
   private final DeploymentSettings deployment;
   private final ShardRouter shards;
@@ -48,9 +48,9 @@ public final class EntryVerifier {
   /**
    * What a pass found.
    *
-   * @param obstacles for each shard or cache that could not be fully verified, the first failure
+   * @param failures for each shard or cache that could not be fully verified, the first failure
    */
-  public record VerifyReport(Map<String, AuditResult> caches, Map<String, Throwable> obstacles) {}
+  public record VerifyReport(Map<String, AuditResult> caches, Map<String, Throwable> failures) {}
 
   /** {@code caches} holds the opened caches to verify, by name. */
   public EntryVerifier(
@@ -66,7 +66,7 @@ public final class EntryVerifier {
   }
 
   /** Makes one pass, and stores the results in Redis for {@code status} and the dashboard. */
-  public VerifyReport pass() {
+  public VerifyReport runPass() {
     Map<String, Throwable> obstacles = new LinkedHashMap<>();
     Map<String, CacheVerification> verifications = new LinkedHashMap<>();
     caches.forEach(
@@ -84,10 +84,10 @@ public final class EntryVerifier {
             new EntryScanner(
                 deployment.name(),
                 caches.keySet().stream().map(deployment::cache).toList(),
-                shards.link(shard).join(),
+                shards.connectionTo(shard).join(),
                 rate);
         scanner
-            .unlisted()
+            .unlistedCaches()
             .forEach(
                 name ->
                     obstacles.putIfAbsent(
@@ -105,13 +105,13 @@ public final class EntryVerifier {
       }
     }
     Map<String, AuditResult> audits =
-        ImmutableMap.copyOf(Maps.transformValues(verifications, CacheVerification::conclude));
+        ImmutableMap.copyOf(Maps.transformValues(verifications, CacheVerification::finish));
     audits.forEach((name, audit) -> publish(name, audit, obstacles));
     return new VerifyReport(audits, obstacles);
   }
 
   private void compare(Stream<AuditedEntry> entries, Map<String, CacheVerification> verifications) {
-    int size = Ints.constrainToRange(options.rate() / 10, 1, MOST_PER_BATCH);
+    int size = Ints.constrainToRange(options.rate() / 10, 1, MAX_BATCH_SIZE);
     Iterators.partition(entries.iterator(), size)
         .forEachRemaining(
             batch -> {

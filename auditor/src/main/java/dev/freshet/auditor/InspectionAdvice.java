@@ -20,9 +20,9 @@ final class InspectionAdvice {
    * A slot with fewer keys is never reported. Freshet's own hot-key copies and filter blocks share
    * one hash tag on each shard, but stay below this number.
    */
-  private static final long LEAST_PILE_UP = 1_000;
+  private static final long MIN_CROWDED_SLOT_KEYS = 1_000;
 
-  private static final int PILE_UP_FACTOR = 20;
+  private static final int CROWDED_SLOT_FACTOR = 20;
   private static final double NEARLY_FULL = 0.9;
 
   private InspectionAdvice() {}
@@ -37,10 +37,10 @@ final class InspectionAdvice {
         .toList();
   }
 
-  static List<String> onPileUps(List<InspectionReport.SlotMemory> slots) {
+  static List<String> onCrowdedSlots(List<InspectionReport.SlotMemory> slots) {
     double mean = slots.stream().mapToLong(InspectionReport.SlotMemory::keys).average().orElse(0);
     return slots.stream()
-        .filter(slot -> slot.keys() >= Math.max(LEAST_PILE_UP, PILE_UP_FACTOR * mean))
+        .filter(slot -> slot.keys() >= Math.max(MIN_CROWDED_SLOT_KEYS, CROWDED_SLOT_FACTOR * mean))
         .sorted(Comparator.comparingLong(InspectionReport.SlotMemory::keys).reversed())
         .map(
             slot ->

@@ -28,16 +28,16 @@ import org.jspecify.annotations.Nullable;
  * memory does not grow with the number of keys.
  */
 final class KeySizeScanner {
-  private static final int MOST_KEYS_PER_STEP = 200;
-  private static final int MOST_BIG_KEYS = 10;
+  private static final int MAX_KEYS_PER_STEP = 200;
+  private static final int MAX_BIG_KEYS = 10;
   private static final Pattern TAG = Pattern.compile("[^{]*+\\{([^}]++)}");
 
-  private final ShardConnection link;
-  private final PriorityQueue<KeySize> heaviest =
+  private final ShardConnection connection;
+  private final PriorityQueue<KeySize> largestKeys =
       new PriorityQueue<>(Comparator.comparingLong(key -> key.bytes));
-  private final Map<Integer, SizeTotal> piles = new HashMap<>();
+  private final Map<Integer, SizeTotal> slotTotals = new HashMap<>();
   private List<InspectionReport.BigKey> bigKeys = List.of();
-  private boolean weighs = true;
+  private boolean sizesAvailable = true;
   private long keys;
   private long bytes;
 
@@ -66,25 +66,25 @@ final class KeySizeScanner {
     }
   }
 
-  private KeySizeScanner(ShardConnection shardConnection) {
-    this.link = shardConnection;
+  private KeySizeScanner(ShardConnection connection) {
+    this.connection = connection;
   }
 
-  static KeySizeScanner of(ShardConnection shardConnection, RateLimiter rate) {
+  static KeySizeScanner scan(ShardConnection shardConnection, RateLimiter rate) {
     KeySizeScanner scanner = new KeySizeScanner(shardConnection);
-    int step = Ints.constrainToRange((int) rate.getRate() / 10, 1, MOST_KEYS_PER_STEP);
+    int step = Ints.constrainToRange((int) rate.getRate() / 10, 1, MAX_KEYS_PER_STEP);
     for (KeyScanner scan = new KeyScanner(shardConnection, "*", step);
         scan.hasNext();
         rate.acquire(step)) {
-      scanner.weigh(scan.next());
+      scanner.measure(scan.next());
     }
-    scanner.bigKeys = scanner.heaviest.stream().map(scanner::describe).toList();
+    scanner.bigKeys = scanner.largestKeys.stream().map(scanner::describe).toList();
     return scanner;
   }
 
-  InspectionReport.ShardMemory use(Map<String, String> settings) {
+  InspectionReport.ShardMemory shardMemory(Map<String, String> settings) {
     return new InspectionReport.ShardMemory(
-        link.shard().toString(), keys, weighs ? bytes : null, settings);
+        connection.shard().toString(), keys, sizesAvailable ? bytes : null, settings);
   }
 
   List<InspectionReport.BigKey> bigKeys() {
@@ -93,38 +93,38 @@ final class KeySizeScanner {
 
   /** Returns every slot that the shard owns, in order. */
   List<InspectionReport.SlotMemory> slots() {
-    return link.shard().slots().stream()
+    return connection.shard().slots().stream()
         .flatMap(range -> IntStream.rangeClosed(range.first(), range.last()).boxed())
         .map(
             slot -> {
-              SizeTotal total = piles.getOrDefault(slot, new SizeTotal());
+              SizeTotal total = slotTotals.getOrDefault(slot, new SizeTotal());
               // The vote names a candidate even if no tag has a majority. A lead of more than half
               // of the keys proves a majority.
               String tag = 2 * total.lead > total.keys ? total.tag : null;
               return new InspectionReport.SlotMemory(
-                  slot, link.shard().toString(), total.keys, total.bytes, tag);
+                  slot, connection.shard().toString(), total.keys, total.bytes, tag);
             })
         .toList();
   }
 
-  private void weigh(List<byte[]> page) {
-    List<CompletableFuture<Long>> sizes = page.stream().map(this::weightOf).toList();
+  private void measure(List<byte[]> page) {
+    List<CompletableFuture<Long>> sizes = page.stream().map(this::sizeOf).toList();
     for (int i = 0; i < page.size(); i++) {
       byte[] key = page.get(i);
       long size = sizes.get(i).join();
-      weighs &= size >= 0;
+      sizesAvailable &= size >= 0;
       keys++;
       bytes += size;
-      if (link.shard().isClustered()) {
-        piles
+      if (connection.shard().isClustered()) {
+        slotTotals
             .computeIfAbsent(SlotHash.getSlot(key), slot -> new SizeTotal())
             .add(tagOf(key), Math.max(0, size));
       }
       if (size > 0) {
-        heaviest.add(new KeySize(key, size));
+        largestKeys.add(new KeySize(key, size));
       }
-      if (heaviest.size() > MOST_BIG_KEYS) {
-        heaviest.remove();
+      if (largestKeys.size() > MAX_BIG_KEYS) {
+        largestKeys.remove();
       }
     }
   }
@@ -133,11 +133,12 @@ final class KeySizeScanner {
    * Returns the key's size in bytes: 0 if the key has gone or moved, and negative if the server
    * refuses MEMORY USAGE.
    */
-  private CompletableFuture<Long> weightOf(byte[] key) {
-    if (!weighs) {
+  private CompletableFuture<Long> sizeOf(byte[] key) {
+    if (!sizesAvailable) {
       return completedFuture(-1L);
     }
-    return link.call(redis -> redis.memoryUsage(key))
+    return connection
+        .call(redis -> redis.memoryUsage(key))
         .thenApply(size -> requireNonNullElse(size, 0L))
         .exceptionallyCompose(
             failure ->
@@ -148,12 +149,12 @@ final class KeySizeScanner {
 
   private InspectionReport.BigKey describe(KeySize keySize) {
     String type =
-        link.call(redis -> redis.type(keySize.key)).exceptionally(failure -> "key").join();
+        connection.call(redis -> redis.type(keySize.key)).exceptionally(failure -> "key").join();
     return new InspectionReport.BigKey(
         TerminalText.of(new String(keySize.key, UTF_8)),
         type,
         keySize.bytes,
-        link.shard().toString());
+        connection.shard().toString());
   }
 
   private static @Nullable String tagOf(byte[] key) {

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletionException;
  * a value.
  */
 public final class RedisInspector {
-  private static final int MOST_SHOWN = 10;
+  private static final int MAX_SHOWN = 10;
 
   private RedisInspector() {}
 
@@ -31,11 +31,11 @@ public final class RedisInspector {
     List<Shard> all = redis.map().join().shards();
     for (Shard shard : all) {
       try {
-        ShardConnection connection = redis.link(shard).join();
+        ShardConnection connection = redis.connectionTo(shard).join();
         // Read the slow log first, so that the scan's own commands are not in it.
         slow.addAll(RedisServerStats.slowCommands(connection));
-        KeySizeScanner scanner = KeySizeScanner.of(connection, rate);
-        shards.add(scanner.use(RedisServerStats.memory(connection)));
+        KeySizeScanner scanner = KeySizeScanner.scan(connection, rate);
+        shards.add(scanner.shardMemory(RedisServerStats.memory(connection)));
         scanners.add(scanner);
       } catch (CompletionException e) {
         problems.add("The shard " + shard + " fails: " + Exceptions.describe(e));
@@ -46,11 +46,11 @@ public final class RedisInspector {
             .flatMap(scanner -> scanner.bigKeys().stream())
             .collect(
                 Comparators.greatest(
-                    MOST_SHOWN, Comparator.comparingLong(InspectionReport.BigKey::bytes)));
+                    MAX_SHOWN, Comparator.comparingLong(InspectionReport.BigKey::bytes)));
     List<InspectionReport.SlotMemory> slots =
         scanners.stream().flatMap(scanner -> scanner.slots().stream()).toList();
     problems.addAll(InspectionAdvice.onBigKeys(bigKeys));
-    problems.addAll(InspectionAdvice.onPileUps(slots));
+    problems.addAll(InspectionAdvice.onCrowdedSlots(slots));
     List<String> advice = new ArrayList<>(InspectionAdvice.onSettings(shards));
     if (shards.size() == all.size()) {
       SlotBalancer.moves(Lists.transform(shards, InspectionReport.ShardMemory::address), slots)
@@ -61,7 +61,7 @@ public final class RedisInspector {
             .filter(slot -> slot.keys() > 0)
             .collect(
                 Comparators.greatest(
-                    MOST_SHOWN,
+                    MAX_SHOWN,
                     Comparator.comparingLong(InspectionReport.SlotMemory::bytes)
                         .thenComparingLong(InspectionReport.SlotMemory::keys)));
     return new InspectionReport(shards, bigKeys, fullest, slow, problems, advice);

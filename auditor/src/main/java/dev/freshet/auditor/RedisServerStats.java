@@ -22,8 +22,8 @@ import java.util.regex.Pattern;
  * these commands, and those results are then left out.
  */
 final class RedisServerStats {
-  private static final int MOST_SLOW_COMMANDS = 128;
-  private static final Pattern FIGURE =
+  private static final int MAX_SLOW_COMMANDS = 128;
+  private static final Pattern INFO_FIELD =
       Pattern.compile(
           "^(used_memory|maxmemory|maxmemory_policy|evicted_keys):(\\S+)", Pattern.MULTILINE);
 
@@ -32,9 +32,9 @@ final class RedisServerStats {
   static Map<String, String> memory(ShardConnection connection) {
     Map<String, String> all =
         new TreeMap<>(
-            orElse(connection.call(redis -> redis.configGet("lazyfree-lazy-e*")), Map.of()));
-    FIGURE
-        .matcher(orElse(connection.call(redis -> redis.info()), ""))
+            unlessRefused(connection.call(redis -> redis.configGet("lazyfree-lazy-e*")), Map.of()));
+    INFO_FIELD
+        .matcher(unlessRefused(connection.call(redis -> redis.info()), ""))
         .results()
         .forEach(figure -> all.put(figure.group(1), figure.group(2)));
     return all;
@@ -43,7 +43,8 @@ final class RedisServerStats {
   /** Returns the slow log grouped by command, slowest first. */
   static List<InspectionReport.SlowCommand> slowCommands(ShardConnection connection) {
     Map<String, LongSummaryStatistics> byCommand =
-        orElse(connection.call(redis -> redis.slowlogGet(MOST_SLOW_COMMANDS)), List.of()).stream()
+        unlessRefused(connection.call(redis -> redis.slowlogGet(MAX_SLOW_COMMANDS)), List.of())
+            .stream()
             .map(entry -> (List<?>) entry)
             .collect(
                 groupingBy(
@@ -65,7 +66,7 @@ final class RedisServerStats {
     return TerminalText.of(new String(name, UTF_8).toUpperCase(Locale.ROOT));
   }
 
-  private static <T> T orElse(CompletableFuture<T> reply, T ifRefused) {
+  private static <T> T unlessRefused(CompletableFuture<T> reply, T ifRefused) {
     return reply
         .exceptionallyCompose(
             failure ->

@@ -23,13 +23,13 @@ final class SlotBalancer {
    */
   private static final double TOLERANCE = 0.1;
 
-  private static final long LEAST_WORTH_MOVING = 1_000_000;
+  private static final long MIN_TOLERATED_BYTES = 1_000_000;
 
   /**
    * Up to this many empty slots between two moved slots move with them, so that there are fewer
    * ranges.
    */
-  private static final int LONGEST_EMPTY_GAP = 32;
+  private static final int MAX_EMPTY_GAP = 32;
 
   /** Slots for one shard to give to another, as ascending closed ranges. */
   record SlotMove(String from, String to, List<Shard.SlotRange> slots, long bytes) {}
@@ -49,7 +49,7 @@ final class SlotBalancer {
     long mean =
         bytesByShard.values().stream().mapToLong(Long::longValue).sum()
             / Math.max(1, shards.size());
-    long tolerated = Math.max(LEAST_WORTH_MOVING, (long) (mean * TOLERANCE));
+    long tolerated = Math.max(MIN_TOLERATED_BYTES, (long) (mean * TOLERANCE));
     List<SlotMove> moves = new ArrayList<>();
     for (String from : shards) {
       List<InspectionReport.SlotMemory> candidates =
@@ -112,7 +112,7 @@ final class SlotBalancer {
       boolean joins =
           i + 1 < slots.size()
               && slots.get(i + 1).slot() == afterGap
-              && afterGap - slot - 1 <= LONGEST_EMPTY_GAP;
+              && afterGap - slot - 1 <= MAX_EMPTY_GAP;
       ranges.add(Range.closedOpen(slot, joins ? afterGap : slot + 1));
     }
     return ranges.asRanges().stream()

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /** Formats sizes and untrusted text for a terminal. */
 public final class TerminalText {
-  private static final int MOST_CHARACTERS = 200;
+  private static final int MAX_CHARACTERS = 200;
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
 
   private TerminalText() {}
@@ -25,7 +25,7 @@ public final class TerminalText {
    */
   static String of(String text) {
     return UNPRINTABLE
-        .matcher(Ascii.truncate(text, MOST_CHARACTERS, "..."))
+        .matcher(Ascii.truncate(text, MAX_CHARACTERS, "..."))
         .replaceAll(match -> "\\\\u%04x".formatted(match.group().codePointAt(0)));
   }
 }

@@ -47,7 +47,7 @@ class EntryScannerIT {
     storeItems(3);
     EntryScanner scanner = scanner("item", "paged");
 
-    assertThat(scanner.unlisted()).containsExactly("item");
+    assertThat(scanner.unlistedCaches()).containsExactly("item");
     assertThat(scanner.all()).isEmpty();
   }
 
@@ -69,14 +69,14 @@ class EntryScannerIT {
     storeItems(1_000);
 
     assertThat(scanner("item").all().iterator().next().cache()).isEqualTo("item");
-    assertThat(shop.redis.calls("scan")).isEqualTo(1);
+    assertThat(shop.redis.callCount("scan")).isEqualTo(1);
   }
 
   private EntryScanner scanner(String... caches) {
     return new EntryScanner(
         "shop",
         Stream.of(caches).map(shop.deployment::cache).toList(),
-        shop.shards.linkFor(new byte[0]).join(),
+        shop.shards.connectionFor(new byte[0]).join(),
         RateLimiter.create(1e9));
   }
 

@@ -64,7 +64,7 @@ class EntryVerifierIT {
     EntryVerifier.VerifyReport report = finish(start(ALL));
 
     assertThat(report.caches().get("item").counts()).containsOnly(entry(AuditOutcome.EQUAL, 3L));
-    assertThat(report.obstacles()).isEmpty();
+    assertThat(report.failures()).isEmpty();
     assertThat(published().stuckAt()).isEqualTo(AuditResult.NEVER);
   }
 
@@ -157,7 +157,7 @@ class EntryVerifierIT {
 
     assertThat(report.caches().get("item").counts())
         .containsOnly(entry(AuditOutcome.UNDECIDED, 2L));
-    assertThat(report.obstacles().get("cache item")).hasRootCauseMessage("the database is down");
+    assertThat(report.failures().get("cache item")).hasRootCauseMessage("the database is down");
     assertThat(published().count(AuditOutcome.STUCK)).isEqualTo(1);
   }
 
@@ -182,7 +182,7 @@ class EntryVerifierIT {
 
     EntryVerifier.VerifyReport report = start(ALL).get();
 
-    assertThat(report.obstacles().get("cache item")).hasMessageContaining("does not list it");
+    assertThat(report.failures().get("cache item")).hasMessageContaining("does not list it");
     assertThat(AuditResult.read(shop.shards).join()).isEmpty();
   }
 
@@ -201,7 +201,7 @@ class EntryVerifierIT {
   }
 
   private long entryReads() {
-    return shop.redis.calls("get") + shop.redis.calls("mget");
+    return shop.redis.callCount("get") + shop.redis.callCount("mget");
   }
 
   private AuditResult audit(EntryVerifier.VerifyOptions options) throws Exception {
@@ -210,7 +210,7 @@ class EntryVerifierIT {
 
   private Future<EntryVerifier.VerifyReport> start(EntryVerifier.VerifyOptions options) {
     return thread.submit(
-        new EntryVerifier(shop.deployment, shop.shards, Map.of("item", cache), options)::pass);
+        new EntryVerifier(shop.deployment, shop.shards, Map.of("item", cache), options)::runPass);
   }
 
   /** Keeps the mark moving until the pass has ended. */

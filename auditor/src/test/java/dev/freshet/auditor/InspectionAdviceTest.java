@@ -46,7 +46,7 @@ class InspectionAdviceTest {
     slots.set(7, new InspectionReport.SlotMemory(7, "a:1", 2_000, 0, "tenant"));
     slots.set(9, new InspectionReport.SlotMemory(9, "a:1", 999, 0, "few"));
 
-    assertThat(InspectionAdvice.onPileUps(slots))
+    assertThat(InspectionAdvice.onCrowdedSlots(slots))
         .satisfiesExactly(
             first ->
                 assertThat(first)
@@ -58,7 +58,7 @@ class InspectionAdviceTest {
 
   @Test
   void slotsThatAreEquallyFullAreNoPileUps() {
-    assertThat(InspectionAdvice.onPileUps(slotsOf(50_000))).isEmpty();
+    assertThat(InspectionAdvice.onCrowdedSlots(slotsOf(50_000))).isEmpty();
   }
 
   @Test

@@ -14,12 +14,12 @@ import org.slf4j.LoggerFactory;
  */
 final class BacklogSkipPolicy {
   private static final Logger log = LoggerFactory.getLogger(BacklogSkipPolicy.class);
-  private static final int MOST_UNREADABLE_RUNS = 3;
+  private static final int MAX_UNREADABLE_RUNS = 3;
 
-  private Optional<String> stuckAt = Optional.empty();
+  private Optional<String> checkpointBeat = Optional.empty();
   private int unreadableRuns;
-  private boolean overdue;
-  private boolean skips;
+  private boolean maxLagExceeded;
+  private boolean skipDue;
 
   /**
    * Returns whether the run that is beginning should skip its backlog. Once a skip is due, it stays
@@ -27,33 +27,33 @@ final class BacklogSkipPolicy {
    *
    * @param beat the beat text of the latest checkpoint; empty if there is no checkpoint
    */
-  boolean skipsFrom(Optional<String> beat) {
-    if (!beat.equals(stuckAt)) {
-      stuckAt = beat;
+  boolean shouldSkipBacklog(Optional<String> beat) {
+    if (!beat.equals(checkpointBeat)) {
+      checkpointBeat = beat;
       unreadableRuns = 0;
-      skips = false;
+      skipDue = false;
     }
-    if (unreadableRuns == MOST_UNREADABLE_RUNS) {
+    if (unreadableRuns == MAX_UNREADABLE_RUNS) {
       log.warn(
           "The log could not be read {} times in a row; skipping to its end, with a flush. `freshet"
               + " check` may name the cause.",
           unreadableRuns);
     }
-    skips |= overdue || unreadableRuns >= MOST_UNREADABLE_RUNS;
-    overdue = false;
-    return skips;
+    skipDue |= maxLagExceeded || unreadableRuns >= MAX_UNREADABLE_RUNS;
+    maxLagExceeded = false;
+    return skipDue;
   }
 
   void noteUnreadableRun() {
     unreadableRuns++;
   }
 
-  void noteOverdueRun() {
-    overdue = true;
+  void noteMaxLagExceeded() {
+    maxLagExceeded = true;
   }
 
   /** Cancels a skip that was due to lag, because the other leader measures its own lag. */
   void noteAnotherLeader() {
-    overdue = false;
+    maxLagExceeded = false;
   }
 }

@@ -43,7 +43,7 @@ final class BeatCoverageTracker {
 
   private final CatalogWatcher catalog;
   private final TransactionVisibility transactions;
-  private final Map<Fingerprint, UncoveredCache> doubts = new HashMap<>();
+  private final Map<Fingerprint, UncoveredCache> uncovered = new HashMap<>();
 
   /**
    * The catalog state of each cache. The states are always read before the plans are made, so that
@@ -52,7 +52,7 @@ final class BeatCoverageTracker {
   private Map<Fingerprint, CatalogWatcher.CatalogState> states;
 
   private CatalogWatcher.CachePlans plans = new CatalogWatcher.CachePlans(Map.of(), List.of());
-  private RowChangeRouter routes = new RowChangeRouter(Map.of());
+  private RowChangeRouter router = new RowChangeRouter(Map.of());
   private int beatsSincePlanning;
 
   BeatCoverageTracker(
@@ -64,7 +64,7 @@ final class BeatCoverageTracker {
     this.transactions = transactions;
     this.states = catalog.states();
     plan();
-    TransactionVisibility.VisibilityBarrier barrier = transactions.running();
+    TransactionVisibility.VisibilityBarrier barrier = transactions.barrierForRunning();
     states.forEach(
         (cache, state) -> {
           String before = checkpointed.get(cache);
@@ -73,25 +73,25 @@ final class BeatCoverageTracker {
                 before == null
                     ? "the cache is newly listed"
                     : "a table, view or function was altered while the cdc-consumer was stopped";
-            doubts.put(cache, new UncoveredCache(cause, barrier));
+            uncovered.put(cache, new UncoveredCache(cause, barrier));
           }
         });
   }
 
-  RowChangeRouter routes() {
-    return routes;
+  RowChangeRouter router() {
+    return router;
   }
 
-  void doubtAll(String cause) throws SQLException {
-    UncoveredCache uncoveredCache = new UncoveredCache(cause, transactions.running());
-    states.keySet().forEach(cache -> doubts.put(cache, uncoveredCache));
+  void uncoverAll(String cause) throws SQLException {
+    UncoveredCache uncoveredCache = new UncoveredCache(cause, transactions.barrierForRunning());
+    states.keySet().forEach(cache -> uncovered.put(cache, uncoveredCache));
   }
 
   /**
    * Reads the catalog again, and returns a flush for each cache that is now covered again. Call
    * this after a beat has passed the gate, and publish the flushes ahead of that beat.
    */
-  PendingInvalidations review() throws SQLException {
+  PendingInvalidations updateCoverage() throws SQLException {
     Map<Fingerprint, CatalogWatcher.CatalogState> before = states;
     states = catalog.states();
     boolean retry = !plans.problems().isEmpty() && ++beatsSincePlanning >= BEATS_BETWEEN_RETRIES;
@@ -102,33 +102,34 @@ final class BeatCoverageTracker {
     PendingInvalidations flushes = new PendingInvalidations();
     Map<TransactionVisibility.VisibilityBarrier, Boolean> passed = new HashMap<>();
     for (Fingerprint cache : plans.usable().keySet()) {
-      UncoveredCache uncoveredCache = doubts.get(cache);
+      UncoveredCache uncoveredCache = uncovered.get(cache);
       if (uncoveredCache != null && hasPassed(uncoveredCache.barrier(), passed)) {
-        doubts.remove(cache);
+        uncovered.remove(cache);
         flushes.flush(cache, uncoveredCache.cause());
       }
     }
     return flushes;
   }
 
-  BeatCacheList listing() {
+  BeatCacheList listedCaches() {
     return new BeatCacheList(
-        ImmutableMap.copyOf(Maps.transformValues(listed(plans.usable()), InvalidationPlan::shape)));
+        ImmutableMap.copyOf(
+            Maps.transformValues(onlyCovered(plans.usable()), InvalidationPlan::shape)));
   }
 
-  Map<Fingerprint, String> catalogs() {
+  Map<Fingerprint, String> listedCatalogStates() {
     return ImmutableMap.copyOf(
-        Maps.transformValues(listed(states), CatalogWatcher.CatalogState::stored));
+        Maps.transformValues(onlyCovered(states), CatalogWatcher.CatalogState::stored));
   }
 
-  private <V> Map<Fingerprint, V> listed(Map<Fingerprint, V> all) {
-    return Maps.filterKeys(all, cache -> !doubts.containsKey(cache));
+  private <V> Map<Fingerprint, V> onlyCovered(Map<Fingerprint, V> all) {
+    return Maps.filterKeys(all, cache -> !uncovered.containsKey(cache));
   }
 
   private void replan(Map<Fingerprint, CatalogWatcher.CatalogState> before) throws SQLException {
     Map<Fingerprint, InvalidationPlan> oldPlans = plans.usable();
     plan();
-    TransactionVisibility.VisibilityBarrier barrier = transactions.running();
+    TransactionVisibility.VisibilityBarrier barrier = transactions.barrierForRunning();
     states.forEach(
         (cache, state) -> {
           CatalogWatcher.CatalogState oldState = requireNonNull(before.get(cache));
@@ -138,12 +139,12 @@ final class BeatCoverageTracker {
           }
           // If the log already covered all of the cache's tables, no barrier is needed: any other
           // DDL locks its table, so no writer that the log could miss is still running.
-          UncoveredCache earlier = doubts.get(cache);
+          UncoveredCache earlier = uncovered.get(cache);
           boolean captured =
               earlier == null
                   && state.capture().equals(oldState.capture())
                   && tablesOf(oldPlans.get(cache)).containsAll(tablesOf(plans.usable().get(cache)));
-          doubts.put(
+          uncovered.put(
               cache,
               new UncoveredCache(
                   earlier == null ? state.changeSince(oldState) : earlier.cause(),
@@ -154,7 +155,7 @@ final class BeatCoverageTracker {
   private void plan() throws SQLException {
     List<CheckFinding> reported = plans.problems();
     plans = catalog.prepare();
-    routes = new RowChangeRouter(plans.usable());
+    router = new RowChangeRouter(plans.usable());
     beatsSincePlanning = 0;
     for (CheckFinding problem : plans.problems()) {
       if (!reported.contains(problem)) {

@@ -37,7 +37,7 @@ final class BeatTextCodec {
   }
 
   /** Whether a checkpoint's text refers to the given beat from the log. */
-  static boolean isNamedBy(String checkpointText, String written) {
+  static boolean checkpointRefersTo(String checkpointText, String written) {
     return (checkpointText + " ").startsWith(written + " ");
   }
 

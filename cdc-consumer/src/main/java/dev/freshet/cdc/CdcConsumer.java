@@ -49,7 +49,7 @@ public final class CdcConsumer extends PipelineRole {
 
   @Override
   protected void runOnce() throws Exception {
-    topics.admin().provide();
+    topics.admin().ensureTopics();
     try (LeaderElection election = new LeaderElection(topics)) {
       standBy(election);
       while (leads(election)) {
@@ -64,32 +64,32 @@ public final class CdcConsumer extends PipelineRole {
   private void standBy(LeaderElection election) {
 
     while (isRunning() && !leads(election)) {
-      if (election.poll(DeploymentSettings.BEAT) == LeaderElection.LeadershipListener.STANDBY) {
+      if (election.poll(DeploymentSettings.BEAT_INTERVAL)
+          == LeaderElection.LeadershipState.STANDBY) {
         skipPolicy.noteAnotherLeader();
-        working();
+        markWorking();
       }
     }
   }
 
   private boolean leads(LeaderElection election) {
-    LeaderElection.LeadershipListener state = election.poll(Duration.ZERO);
+    LeaderElection.LeadershipState state = election.poll(Duration.ZERO);
     return isRunning()
-        && (state == LeaderElection.LeadershipListener.LEADER
-            || state == LeaderElection.LeadershipListener.UNELECTED);
+        && (state == LeaderElection.LeadershipState.LEADER
+            || state == LeaderElection.LeadershipState.UNELECTED);
   }
 
   private void lead(LeaderElection election) throws Exception {
     // The order matters: once the producer is open, no earlier leader can write a checkpoint, so
     // the checkpoint that is read next is the latest.
     try (CaptureSession capture =
-            database.open(
-                election.poll(Duration.ZERO) == LeaderElection.LeadershipListener.LEADER);
+            database.open(election.poll(Duration.ZERO) == LeaderElection.LeadershipState.LEADER);
         FencedProducer producer = FencedProducer.open(topics)) {
       Optional<CdcCheckpoint> checkpoint;
       try (CheckpointReader checkpoints = new CheckpointReader(topics)) {
         checkpoint = checkpoints.last();
       }
-      boolean skipsBacklog = skipPolicy.skipsFrom(checkpoint.map(CdcCheckpoint::beat));
+      boolean skipsBacklog = skipPolicy.shouldSkipBacklog(checkpoint.map(CdcCheckpoint::beat));
       BeatTextCodec beats = new BeatTextCodec();
       InvalidationPublisher publisher =
           new InvalidationPublisher(topics, topics.admin().partitions(), producer, checkpoint);
@@ -101,7 +101,7 @@ public final class CdcConsumer extends PipelineRole {
           FencedProducer closedEarly = producer;
           LogEventProcessor closedFirst = processor) {
         try {
-          beat(election, capture, beats, reader, processor);
+          commitBeats(election, capture, beats, reader, processor);
         } catch (Exception e) {
           // Leave the election first, so that a standby need not wait while unresponsive
           // connections are closed.
@@ -113,7 +113,7 @@ public final class CdcConsumer extends PipelineRole {
   }
 
   /** Commits beats until this instance no longer leads, or lags by more than {@code max-lag}. */
-  private void beat(
+  private void commitBeats(
       LeaderElection election,
       CaptureSession capture,
       BeatTextCodec beats,
@@ -124,18 +124,18 @@ public final class CdcConsumer extends PipelineRole {
     while (leads(election)) {
       reader.requireAlive();
       if (processor.publishedBeat() > 0) {
-        working();
+        markWorking();
       }
       boolean waiting = processor.isWaiting() || capture.isBeatHeld();
-      if (limit.isPassedBy(lag.after(beats.issued(), processor.publishedBeat(), waiting))) {
+      if (limit.isExceededBy(lag.update(beats.issued(), processor.publishedBeat(), waiting))) {
         log.warn(
             "The cdc-consumer is further behind than max-lag; skipping to the end of the log, with"
                 + " a flush");
-        skipPolicy.noteOverdueRun();
+        skipPolicy.noteMaxLagExceeded();
         return;
       }
       capture.commitBeat(beats.next(System.currentTimeMillis()));
-      rest(DeploymentSettings.BEAT);
+      sleepUnlessStopped(DeploymentSettings.BEAT_INTERVAL);
     }
   }
 }

@@ -24,12 +24,12 @@ import org.slf4j.LoggerFactory;
  */
 final class FencedProducer implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(FencedProducer.class);
-  private static final Duration COMMIT_EVERY = Duration.ofMinutes(1);
-  private static final Duration LAST_RECORDS_WAIT = Duration.ofSeconds(2);
+  private static final Duration COMMIT_INTERVAL = Duration.ofMinutes(1);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
   private final Producer<byte[], byte[]> producer;
   private final boolean fenced;
-  private final Stopwatch inTransaction = Stopwatch.createStarted();
+  private final Stopwatch transactionAge = Stopwatch.createStarted();
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
   FencedProducer(Producer<byte[], byte[]> producer, boolean fenced) {
@@ -72,16 +72,16 @@ final class FencedProducer implements AutoCloseable {
   void awaitAcknowledged() {
     producer.flush();
     requireNoFailure();
-    if (fenced && inTransaction.elapsed().compareTo(COMMIT_EVERY) > 0) {
+    if (fenced && transactionAge.elapsed().compareTo(COMMIT_INTERVAL) > 0) {
       producer.commitTransaction();
       producer.beginTransaction();
-      inTransaction.reset().start();
+      transactionAge.reset().start();
     }
   }
 
   @Override
   public void close() {
-    producer.close(LAST_RECORDS_WAIT);
+    producer.close(CLOSE_TIMEOUT);
   }
 
   private void requireNoFailure() {

@@ -33,7 +33,7 @@ final class InvalidationPublisher {
   private static final byte[] CHECKPOINT_KEY = {0};
 
   private final DeploymentTopics topics;
-  private final FencedProducer outlet;
+  private final FencedProducer producer;
 
   /** The stamp of the last record sent to each partition. */
   private final List<SequenceStamp> stamps = new ArrayList<>();
@@ -42,21 +42,21 @@ final class InvalidationPublisher {
    * The flushes that were logged in the last minute. A dependency without a key can flush at every
    * change, so each distinct flush is logged only once a minute.
    */
-  private final Cache<PipelineMessage.Flush, Boolean> logged =
+  private final Cache<PipelineMessage.Flush, Boolean> recentlyLoggedFlushes =
       CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).maximumSize(10_000).build();
 
   private List<SequenceStamp.LogPosition> acknowledged = List.of();
-  private int turn;
+  private int lastPartition;
 
   InvalidationPublisher(
       DeploymentTopics topics,
       int partitions,
-      FencedProducer fencedProducer,
+      FencedProducer producer,
       Optional<CdcCheckpoint> checkpoint) {
-    this.outlet = fencedProducer;
+    this.producer = producer;
     this.topics = topics;
     List<SequenceStamp.LogPosition> resumed =
-        checkpoint.map(CdcCheckpoint::places).orElse(List.of());
+        checkpoint.map(CdcCheckpoint::positions).orElse(List.of());
     SequenceStamp.LogPosition start =
         new SequenceStamp.LogPosition(new SecureRandom().nextLong(), 0);
 
@@ -66,22 +66,22 @@ final class InvalidationPublisher {
               start,
               partition < resumed.size()
                   ? resumed.get(partition)
-                  : SequenceStamp.LogPosition.NOWHERE));
+                  : SequenceStamp.LogPosition.NONE));
     }
   }
 
   void send(PendingInvalidations changes) {
     for (PipelineMessage.Flush flush : changes.flushes()) {
-      if (logged.asMap().putIfAbsent(flush, true) == null) {
+      if (recentlyLoggedFlushes.asMap().putIfAbsent(flush, true) == null) {
         log.info(
             "Flushing {}: {}",
             flush.caches().stream().map(Fingerprint::cache).toList(),
             flush.cause());
       }
-      sendInTurn(flush);
+      sendRoundRobin(flush);
     }
     EntryBatcher.of(changes.entries())
-        .forEach(entries -> sendInTurn(new PipelineMessage.Invalidations(entries)));
+        .forEach(entries -> sendRoundRobin(new PipelineMessage.Invalidations(entries)));
   }
 
   /**
@@ -89,7 +89,7 @@ final class InvalidationPublisher {
    * the next checkpoint. Throws if any send failed.
    */
   void awaitAcknowledged() {
-    outlet.awaitAcknowledged();
+    producer.awaitAcknowledged();
     acknowledged = stamps.stream().map(SequenceStamp::own).toList();
   }
 
@@ -102,17 +102,18 @@ final class InvalidationPublisher {
 
   void sendCheckpoint(String beat, String server, Map<Fingerprint, String> catalogs) {
     byte[] value = new CdcCheckpoint(beat, server, acknowledged, catalogs).encode();
-    outlet.send(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
+    producer.send(new ProducerRecord<>(topics.checkpoints().topic(), 0, CHECKPOINT_KEY, value));
   }
 
-  private void sendInTurn(PipelineMessage message) {
-    turn = (turn + 1) % stamps.size();
-    sendTo(turn, message);
+  private void sendRoundRobin(PipelineMessage message) {
+    lastPartition = (lastPartition + 1) % stamps.size();
+    sendTo(lastPartition, message);
   }
 
   private void sendTo(int partition, PipelineMessage message) {
     SequenceStamp stamp = stamps.get(partition).next();
     stamps.set(partition, stamp);
-    outlet.send(new InvalidationRecord(stamp, message).toRecord(topics.invalidations(), partition));
+    producer.send(
+        new InvalidationRecord(stamp, message).toRecord(topics.invalidations(), partition));
   }
 }

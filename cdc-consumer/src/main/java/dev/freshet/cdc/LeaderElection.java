@@ -22,9 +22,9 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
   private static final Logger log = LoggerFactory.getLogger(LeaderElection.class);
 
   private final Consumer<byte[], byte[]> member;
-  private LeadershipListener standing = LeadershipListener.JOINING;
+  private LeadershipState state = LeadershipState.JOINING;
 
-  enum LeadershipListener {
+  enum LeadershipState {
     JOINING,
     STANDBY,
     LEADER,
@@ -36,7 +36,7 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
   }
 
   LeaderElection(DeploymentTopics topics) {
-    this.member = topics.candidate();
+    this.member = topics.electionConsumer();
     member.subscribe(List.of(topics.checkpoints().topic()), this);
   }
 
@@ -44,9 +44,9 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
    * Takes part in any election, and returns this instance's state. Call this often, because a
    * rebalance waits for every member to poll.
    */
-  LeadershipListener poll(Duration timeout) {
+  LeadershipState poll(Duration timeout) {
     try {
-      if (standing != LeadershipListener.UNELECTED) {
+      if (state != LeadershipState.UNELECTED) {
         member.poll(timeout);
       }
     } catch (GroupAuthorizationException e) {
@@ -54,9 +54,9 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
           "Kafka does not let this cdc-consumer join the election group, so no standby can take"
               + " over if it hangs. Grant the rights that `freshet plan kafka` prints. Cause: {}",
           e.getMessage());
-      standing = LeadershipListener.UNELECTED;
+      state = LeadershipState.UNELECTED;
     }
-    return standing;
+    return state;
   }
 
   @Override
@@ -64,25 +64,25 @@ final class LeaderElection implements AutoCloseable, ConsumerRebalanceListener {
     // A consumer must have some position, even while it is paused.
     added.forEach(partition -> member.seek(partition, 0));
     member.pause(added);
-    LeadershipListener elected =
+    LeadershipState elected =
         member.assignment().stream().anyMatch(partition -> partition.partition() == 0)
-            ? LeadershipListener.LEADER
-            : LeadershipListener.STANDBY;
-    if (elected != standing) {
+            ? LeadershipState.LEADER
+            : LeadershipState.STANDBY;
+    if (elected != state) {
       log.info(
-          elected == LeadershipListener.LEADER
+          elected == LeadershipState.LEADER
               ? "This cdc-consumer leads"
               : "This cdc-consumer stands by");
     }
-    standing = elected;
+    state = elected;
   }
 
   @Override
   public void onPartitionsRevoked(Collection<TopicPartition> removed) {
-    if (standing == LeadershipListener.LEADER) {
+    if (state == LeadershipState.LEADER) {
       log.info("This cdc-consumer no longer leads");
     }
-    standing = LeadershipListener.JOINING;
+    state = LeadershipState.JOINING;
   }
 
   /** Leaves the group, so that a standby takes over at once. */

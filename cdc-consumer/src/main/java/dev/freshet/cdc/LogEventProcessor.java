@@ -50,7 +50,7 @@ final class LogEventProcessor implements AutoCloseable {
       TimeSource time)
       throws SQLException {
     this.checkpoint = checkpoint;
-    this.server = capture.server();
+    this.server = capture.serverIdentity();
     this.beats = beats;
     this.gate = new VisibilityGate(capture.transactions(), time);
     this.coverage =
@@ -80,7 +80,7 @@ final class LogEventProcessor implements AutoCloseable {
     PendingInvalidations changes = new PendingInvalidations();
     LogEvent.BeatSeen lastBeat = null;
     for (LogEvent event : events) {
-      if (!resumed && !resumesAt(event)) {
+      if (!resumed && !tryResumeAt(event)) {
         continue;
       }
       if (!gate.isOpenFor(event)) {
@@ -94,10 +94,10 @@ final class LogEventProcessor implements AutoCloseable {
       }
       if (event instanceof LogEvent.BeatSeen beat) {
         if (beats.timeOf(beat.text()).isPresent()) {
-          lastBeat = viaResolver.pass(beat, changes).orElse(lastBeat);
+          lastBeat = viaResolver.onBeat(beat, changes).orElse(lastBeat);
         }
       } else {
-        coverage.routes().derive(event, changes);
+        coverage.router().route(event, changes);
       }
     }
     publish(changes, lastBeat);
@@ -108,35 +108,36 @@ final class LogEventProcessor implements AutoCloseable {
     gate.close();
   }
 
-  private boolean resumesAt(LogEvent event) throws SQLException {
+  private boolean tryResumeAt(LogEvent event) throws SQLException {
     waiting = false;
     if (!(event instanceof LogEvent.BeatSeen beat)) {
       return false;
     }
     boolean unbroken =
-        checkpoint.isPresent() && BeatTextCodec.isNamedBy(checkpoint.get().beat(), beat.text());
+        checkpoint.isPresent()
+            && BeatTextCodec.checkpointRefersTo(checkpoint.get().beat(), beat.text());
     resumed = unbroken || beats.timeOf(beat.text()).isPresent();
     if (!resumed) {
       return false;
     }
     if (checkpoint.isEmpty()) {
-      coverage.doubtAll("there is no checkpoint to resume from");
+      coverage.uncoverAll("there is no checkpoint to resume from");
     } else if (!checkpoint.get().server().equals(server)) {
-      coverage.doubtAll("the database crashed, or was restarted, promoted or replaced");
+      coverage.uncoverAll("the database crashed, or was restarted, promoted or replaced");
     } else if (!unbroken) {
-      coverage.doubtAll("part of the database's log was lost or skipped");
+      coverage.uncoverAll("part of the database's log was lost or skipped");
     }
     return true;
   }
 
   private void publish(PendingInvalidations changes, LogEvent.@Nullable BeatSeen beat)
       throws SQLException, InterruptedException {
-    viaResolver.answer(changes);
+    viaResolver.resolve(changes);
     publisher.send(changes);
     if (beat == null) {
       return;
     }
-    publisher.send(coverage.review());
+    publisher.send(coverage.updateCoverage());
     // One send can fail while later sends succeed. So a beat is sent only after Kafka has
     // acknowledged every record that the beat vouches for.
     waiting = true;
@@ -144,8 +145,8 @@ final class LogEventProcessor implements AutoCloseable {
     waiting = false;
     publisher.sendBeat(
         beats.timeOf(beat.text()).orElseThrow(),
-        coverage.listing().with(origins.of(coverage.catalogs())));
-    publisher.sendCheckpoint(beats.checkpointText(beat), server, coverage.catalogs());
+        coverage.listedCaches().withOrigins(origins.of(coverage.listedCatalogStates())));
+    publisher.sendCheckpoint(beats.checkpointText(beat), server, coverage.listedCatalogStates());
     if (unconfirmed != null) {
       unconfirmed.confirmation().confirm();
     }

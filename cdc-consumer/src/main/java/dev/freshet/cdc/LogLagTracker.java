@@ -13,7 +13,7 @@ final class LogLagTracker {
    * The number of the last beat that does not count as lag. It follows the published beat, and also
    * advances by one for each beat during which the run is waiting.
    */
-  private long settled;
+  private long caughtUpTo;
 
   /**
    * Updates and returns the lag. Call this once for each beat that is committed.
@@ -22,8 +22,8 @@ final class LogLagTracker {
    * @param published the number of the last published beat
    * @param waiting whether the run is held up by something that skipping the backlog would not end
    */
-  Duration after(long committed, long published, boolean waiting) {
-    settled = Math.min(committed, Math.max(settled + (waiting ? 1 : 0), published));
-    return DeploymentSettings.BEAT.multipliedBy(committed - settled);
+  Duration update(long committed, long published, boolean waiting) {
+    caughtUpTo = Math.min(committed, Math.max(caughtUpTo + (waiting ? 1 : 0), published));
+    return DeploymentSettings.BEAT_INTERVAL.multipliedBy(committed - caughtUpTo);
   }
 }

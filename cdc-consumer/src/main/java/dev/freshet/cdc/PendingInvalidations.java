@@ -18,15 +18,15 @@ final class PendingInvalidations {
   private final Set<EntryName> entries = new LinkedHashSet<>();
   private final Map<Fingerprint, String> flushCauses = new LinkedHashMap<>();
 
-  private List<ViaResolver.ViaLookup> questions = new ArrayList<>();
+  private List<ViaResolver.ViaLookup> lookups = new ArrayList<>();
 
-  void ask(ViaResolver.ViaLookup lookup) {
-    questions.add(lookup);
+  void addLookup(ViaResolver.ViaLookup lookup) {
+    lookups.add(lookup);
   }
 
-  List<ViaResolver.ViaLookup> takeQuestions() {
-    List<ViaResolver.ViaLookup> taken = questions;
-    questions = new ArrayList<>();
+  List<ViaResolver.ViaLookup> takeLookups() {
+    List<ViaResolver.ViaLookup> taken = lookups;
+    lookups = new ArrayList<>();
     return taken;
   }
 

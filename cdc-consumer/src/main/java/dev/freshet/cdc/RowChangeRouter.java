@@ -36,16 +36,16 @@ final class RowChangeRouter {
    * <p>A table that is in no plan can safely be ignored. If a cache does depend on that table, the
    * catalog has changed, and {@link BeatCoverageTracker} detects the change before the next beat.
    */
-  void derive(LogEvent event, PendingInvalidations changes) {
+  void route(LogEvent event, PendingInvalidations changes) {
     if (event instanceof LogEvent.Insert insert) {
       targets(insert.table(), InvalidationPlan.RouteTrigger.ANY)
-          .forEach(target -> follow(target, target.cells(insert.after()), event, changes));
+          .forEach(target -> routeCells(target, target.cells(insert.after()), event, changes));
     } else if (event instanceof LogEvent.Update update) {
       targets(update.table(), InvalidationPlan.RouteTrigger.UPDATE)
-          .forEach(target -> update(target, update, changes));
+          .forEach(target -> routeUpdate(target, update, changes));
     } else if (event instanceof LogEvent.Delete delete) {
       targets(delete.table(), InvalidationPlan.RouteTrigger.DELETE)
-          .forEach(target -> followOld(target, target.cells(delete.before()), event, changes));
+          .forEach(target -> routeOldCells(target, target.cells(delete.before()), event, changes));
     } else if (event instanceof LogEvent.WholeTableChange all) {
       targets.get(all.table()).forEach(target -> target.flush(changes, all.cause()));
     } else if (event instanceof LogEvent.Redefinition redefinition) {
@@ -57,54 +57,54 @@ final class RowChangeRouter {
     return Iterables.filter(
         targets.get(table),
         target ->
-            target.route().on() == InvalidationPlan.RouteTrigger.ANY
-                || target.route().on() == change);
+            target.route().trigger() == InvalidationPlan.RouteTrigger.ANY
+                || target.route().trigger() == change);
   }
 
-  private static void update(
+  private static void routeUpdate(
       CacheRoute target, LogEvent.Update update, PendingInvalidations changes) {
     List<String> watched = target.route().watched();
-    if (!watched.isEmpty() && watched.stream().allMatch(column -> keeps(update, column))) {
+    if (!watched.isEmpty() && watched.stream().allMatch(column -> isUnchanged(update, column))) {
       return;
     }
     List<Cell> after = target.cells(update.after());
     List<Cell> before = update.before() == null ? after : target.cells(update.before());
-    followOld(target, before, update, changes);
+    routeOldCells(target, before, update, changes);
     if (!after.equals(before)) {
       List<Cell> completed =
           IntStream.range(0, after.size())
               .mapToObj(i -> after.get(i) == NoTextCell.UNCHANGED ? before.get(i) : after.get(i))
               .toList();
-      follow(target, completed, update, changes);
+      routeCells(target, completed, update, changes);
     }
   }
 
   /** Whether an update left a column unchanged. Valid only if the column's old value is logged. */
-  private static boolean keeps(LogEvent.Update update, String column) {
+  private static boolean isUnchanged(LogEvent.Update update, String column) {
     Cell after = update.after().cell(column);
     return update.before() == null
         || after == NoTextCell.UNCHANGED
         || (after != NoTextCell.UNKNOWN && after.equals(update.before().cell(column)));
   }
 
-  private static void followOld(
+  private static void routeOldCells(
       CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
     if (target.route().oldValuesLogged()) {
-      follow(target, cells, event, changes);
+      routeCells(target, cells, event, changes);
     } else {
       target.flush(changes, "changed, and its old key is not logged");
     }
   }
 
-  private static void follow(
+  private static void routeCells(
       CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
-    InvalidationPlan.RouteAction action = target.route().way();
+    InvalidationPlan.RouteAction action = target.route().action();
     if (action instanceof InvalidationPlan.FlushRoute flush) {
       target.flush(changes, flush.cause());
     } else if (cells.contains(NoTextCell.UNKNOWN) || cells.contains(NoTextCell.UNCHANGED)) {
       target.flush(changes, "changed, and the log does not show the key");
     } else if (action instanceof InvalidationPlan.ViaRoute) {
-      changes.ask(new ViaResolver.ViaLookup(target, cells, event.transaction()));
+      changes.addLookup(new ViaResolver.ViaLookup(target, cells, event.transaction()));
     } else {
       target.invalidate(changes, cells);
     }

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
  * beat. If it is unknown whether the snapshot sees a change, the lookup runs in both rounds.
  */
 final class ViaResolver {
-  private static final int MOST_ROWS_PER_QUERY = 1_000;
-  private static final int MOST_WAITING = 100_000;
+  private static final int MAX_ROWS_PER_QUERY = 1_000;
+  private static final int MAX_DEFERRED_LOOKUPS = 100_000;
 
   interface SnapshotOpener {
     DatabaseSnapshot take() throws SQLException;
@@ -43,7 +43,7 @@ final class ViaResolver {
 
   private final SnapshotOpener snapshots;
   private final BeatTextCodec beats;
-  private final List<ViaLookup> waiting = new ArrayList<>();
+  private final List<ViaLookup> deferred = new ArrayList<>();
 
   /**
    * The routes whose query failed in this round, each with the reason. Such a query is not run
@@ -56,8 +56,8 @@ final class ViaResolver {
 
   private long beatsBeforeSnapshot;
 
-  /** The last beat that comes before every lookup in {@link #waiting}. */
-  private @Nullable BeatSeen complete;
+  /** The last beat that comes before every lookup in {@link #deferred}. */
+  private @Nullable BeatSeen lastCompleteBeat;
 
   ViaResolver(SnapshotOpener snapshots, BeatTextCodec beats) {
     this.snapshots = snapshots;
@@ -68,8 +68,8 @@ final class ViaResolver {
    * Takes the lookups out of {@code changes}, and adds the resulting invalidations or flushes. A
    * lookup whose commit the current snapshot may not see is kept for the next round.
    */
-  void answer(PendingInvalidations changes) throws SQLException {
-    List<ViaLookup> lookups = changes.takeQuestions();
+  void resolve(PendingInvalidations changes) throws SQLException {
+    List<ViaLookup> lookups = changes.takeLookups();
     if (lookups.isEmpty()) {
       return;
     }
@@ -83,8 +83,8 @@ final class ViaResolver {
       if (visibility == DatabaseSnapshot.CommitVisibility.SURELY) {
         continue;
       }
-      if (waiting.size() < MOST_WAITING) {
-        waiting.add(lookup);
+      if (deferred.size() < MAX_DEFERRED_LOOKUPS) {
+        deferred.add(lookup);
       } else {
         lookup.target.flush(changes, "changed faster than its `via` query can follow");
       }
@@ -92,7 +92,7 @@ final class ViaResolver {
     due.asMap()
         .forEach(
             (target, rows) ->
-                Iterables.partition(rows, MOST_ROWS_PER_QUERY)
+                Iterables.partition(rows, MAX_ROWS_PER_QUERY)
                     .forEach(batch -> run(current, target, batch, changes)));
   }
 
@@ -100,24 +100,24 @@ final class ViaResolver {
    * Handles a beat of this run, and ends the round if the beat was issued after the snapshot.
    * Returns the latest beat, if any, that may be published after {@code changes}.
    */
-  Optional<BeatSeen> pass(BeatSeen beat, PendingInvalidations changes) throws SQLException {
-    answer(changes);
+  Optional<BeatSeen> onBeat(BeatSeen beat, PendingInvalidations changes) throws SQLException {
+    resolve(changes);
     if (snapshot == null) {
       return Optional.of(beat);
     }
-    complete = waiting.isEmpty() ? beat : complete;
+    lastCompleteBeat = deferred.isEmpty() ? beat : lastCompleteBeat;
     if (beats.numberOf(beat.text()) <= beatsBeforeSnapshot) {
       return Optional.empty();
     }
-    Optional<BeatSeen> released = Optional.ofNullable(complete);
+    Optional<BeatSeen> released = Optional.ofNullable(lastCompleteBeat);
     snapshot.close();
     snapshot = null;
     failed.clear();
-    complete = waiting.isEmpty() ? null : beat;
+    lastCompleteBeat = deferred.isEmpty() ? null : beat;
     // The deferred lookups' commits have passed the gate, so the next snapshot sees them all.
-    waiting.forEach(changes::ask);
-    waiting.clear();
-    answer(changes);
+    deferred.forEach(changes::addLookup);
+    deferred.clear();
+    resolve(changes);
     return released;
   }
 
@@ -132,15 +132,15 @@ final class ViaResolver {
       CacheRoute target,
       List<List<Cell>> rows,
       PendingInvalidations changes) {
-    InvalidationPlan.ViaRoute via = (InvalidationPlan.ViaRoute) target.route().way();
+    InvalidationPlan.ViaRoute via = (InvalidationPlan.ViaRoute) target.route().action();
     if (!failed.containsKey(target)) {
       try {
         List<List<Cell>> keys = current.keys(via, rows);
-        if (keys.size() <= via.mostKeys()) {
+        if (keys.size() <= via.maxKeys()) {
           keys.forEach(key -> target.invalidate(changes, key));
           return;
         }
-        failed.put(target, "gave more than max-keys (" + via.mostKeys() + ")");
+        failed.put(target, "gave more than max-keys (" + via.maxKeys() + ")");
       } catch (SQLException e) {
         // Only the SQLSTATE is kept, because the exception's message may quote a row.
         failed.put(target, "failed with SQLSTATE " + e.getSQLState());

@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
 final class VisibilityGate {
   private static final Logger log = LoggerFactory.getLogger(VisibilityGate.class);
   private static final Duration FIRST_PAUSE = Duration.ofNanos(100_000);
-  private static final Duration LONGEST_PAUSE = Duration.ofMillis(20);
-  private static final Duration WORTH_A_WARNING = Duration.ofSeconds(2);
+  private static final Duration MAX_PAUSE = Duration.ofMillis(20);
+  private static final Duration WARN_AFTER = Duration.ofSeconds(2);
 
   private final TransactionVisibility transactions;
   private final TimeSource time;
@@ -52,12 +52,12 @@ final class VisibilityGate {
     boolean warned = false;
     for (Duration pause = FIRST_PAUSE;
         !isOpenFor(event);
-        pause = Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE)) {
+        pause = Comparators.min(pause.multipliedBy(2), MAX_PAUSE)) {
       time.pause(pause);
       if (closed) {
         throw new CancellationException("The cdc-consumer is stopping");
       }
-      if (!warned && time.since(heldSince).compareTo(WORTH_A_WARNING) > 0) {
+      if (!warned && time.since(heldSince).compareTo(WARN_AFTER) > 0) {
         warned = true;
         log.warn(
             "Marks stand still: transaction {} is logged but not yet visible. Is a synchronous"

@@ -29,8 +29,8 @@ public final class WriteGuardRole extends PipelineRole {
     try (WriteGuard guard = opener.run()) {
       while (isRunning()) {
         guard.protectWrites();
-        working();
-        rest(DeploymentSettings.BEAT);
+        markWorking();
+        sleepUnlessStopped(DeploymentSettings.BEAT_INTERVAL);
       }
     }
   }

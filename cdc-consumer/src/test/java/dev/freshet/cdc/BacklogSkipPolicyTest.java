@@ -12,27 +12,27 @@ class BacklogSkipPolicyTest {
   @Test
   void threeUnreadableRunsFromOneCheckpointSkip() {
     for (String beat : List.of("a", "a", "b", "b", "b")) {
-      assertThat(skipPolicy.skipsFrom(Optional.of(beat))).isFalse();
+      assertThat(skipPolicy.shouldSkipBacklog(Optional.of(beat))).isFalse();
       skipPolicy.noteUnreadableRun();
     }
 
-    assertThat(skipPolicy.skipsFrom(Optional.of("b"))).isTrue();
+    assertThat(skipPolicy.shouldSkipBacklog(Optional.of("b"))).isTrue();
   }
 
   @Test
   void aSkipIsDueUntilAnyLeaderHasComeFurther() {
-    skipPolicy.noteOverdueRun();
+    skipPolicy.noteMaxLagExceeded();
 
-    assertThat(skipPolicy.skipsFrom(Optional.of("a"))).isTrue();
-    assertThat(skipPolicy.skipsFrom(Optional.of("a"))).isTrue();
-    assertThat(skipPolicy.skipsFrom(Optional.of("b"))).isFalse();
+    assertThat(skipPolicy.shouldSkipBacklog(Optional.of("a"))).isTrue();
+    assertThat(skipPolicy.shouldSkipBacklog(Optional.of("a"))).isTrue();
+    assertThat(skipPolicy.shouldSkipBacklog(Optional.of("b"))).isFalse();
   }
 
   @Test
   void theLagOfAnEarlierTermSkipsNothing() {
-    skipPolicy.noteOverdueRun();
+    skipPolicy.noteMaxLagExceeded();
     skipPolicy.noteAnotherLeader();
 
-    assertThat(skipPolicy.skipsFrom(Optional.of("a"))).isFalse();
+    assertThat(skipPolicy.shouldSkipBacklog(Optional.of("a"))).isFalse();
   }
 }

@@ -10,17 +10,17 @@ class LogLagTrackerTest {
 
   @Test
   void itIsTheBeatsThatAreCommittedAndNotPublished() {
-    assertThat(lag.after(10, 9, false)).isEqualTo(Duration.ofMillis(100));
-    assertThat(lag.after(40, 10, false)).isEqualTo(Duration.ofSeconds(3));
-    assertThat(lag.after(41, 41, false)).isZero();
+    assertThat(lag.update(10, 9, false)).isEqualTo(Duration.ofMillis(100));
+    assertThat(lag.update(40, 10, false)).isEqualTo(Duration.ofSeconds(3));
+    assertThat(lag.update(41, 41, false)).isZero();
   }
 
   @Test
   void aWaitNeitherAddsToItNorEndsIt() {
-    assertThat(lag.after(20, 10, false)).isEqualTo(Duration.ofSeconds(1));
+    assertThat(lag.update(20, 10, false)).isEqualTo(Duration.ofSeconds(1));
     for (int beat = 21; beat <= 100; beat++) {
-      assertThat(lag.after(beat, 10, true)).isEqualTo(Duration.ofSeconds(1));
+      assertThat(lag.update(beat, 10, true)).isEqualTo(Duration.ofSeconds(1));
     }
-    assertThat(lag.after(101, 11, false)).isEqualTo(Duration.ofMillis(1_100));
+    assertThat(lag.update(101, 11, false)).isEqualTo(Duration.ofMillis(1_100));
   }
 }

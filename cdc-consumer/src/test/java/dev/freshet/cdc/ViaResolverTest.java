@@ -55,11 +55,11 @@ class ViaResolverTest {
   @Test
   void aChangeThatASnapshotMayHaveSeenIsFollowedInItAndInTheNext() throws SQLException {
     LogEvent.BeatSeen earlier = beat();
-    viaResolver.answer(asking(1));
-    assertThat(viaResolver.pass(earlier, new PendingInvalidations())).isEmpty();
+    viaResolver.resolve(asking(1));
+    assertThat(viaResolver.onBeat(earlier, new PendingInvalidations())).isEmpty();
 
     PendingInvalidations unsure = asking(2);
-    Optional<LogEvent.BeatSeen> released = viaResolver.pass(beat(), unsure);
+    Optional<LogEvent.BeatSeen> released = viaResolver.onBeat(beat(), unsure);
 
     assertThat(unsure.entries())
         .extracting(EntryName::parts)
@@ -73,7 +73,7 @@ class ViaResolverTest {
 
   private static PendingInvalidations asking(long transaction) {
     PendingInvalidations changes = new PendingInvalidations();
-    changes.ask(
+    changes.addLookup(
         new ViaResolver.ViaLookup(TARGET, List.of(new LogEvent.TextCell("7")), transaction));
     return changes;
   }

@@ -48,7 +48,7 @@ public final class CacheBuilder<K, V> {
    * @throws SettingsException if the cache has neither a {@code table} nor a {@code query}
    */
   public FreshCache<K, V> loadFrom(DataSource primary) {
-    if (settings.origin() instanceof CacheSource.ApplicationLoader) {
+    if (settings.source() instanceof CacheSource.ApplicationLoader) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
@@ -95,7 +95,7 @@ public final class CacheBuilder<K, V> {
   }
 
   private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean loadsMany) {
-    if (!(settings.origin() instanceof CacheSource.ApplicationLoader)) {
+    if (!(settings.source() instanceof CacheSource.ApplicationLoader)) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }

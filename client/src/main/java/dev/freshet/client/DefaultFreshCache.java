@@ -92,14 +92,14 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   @SuppressWarnings({"NullableOptional", "OptionalAssignedToNull"}) // Empty means no such row.
   public Optional<V> get(K key) {
     requireUsable();
-    Optional<V> near = near(key, (value, asOf, source, stale) -> value);
+    Optional<V> near = readNear(key, (value, asOf, source, stale) -> value);
     return near != null ? near : read(key, cache.freshness().withinBound()).value();
   }
 
   @Override
   public Read<V> read(K key) {
     requireUsable();
-    Read<V> near = near(key, Read::new);
+    Read<V> near = readNear(key, Read::new);
     return near != null ? near : read(key, cache.freshness().withinBound());
   }
 
@@ -113,7 +113,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   public CompletableFuture<Optional<V>> getAsync(K key) {
     try {
       requireUsable();
-      Read<V> near = near(key, Read::new);
+      Read<V> near = readNear(key, Read::new);
       return near != null
           ? completedFuture(near.value())
           : readAsync(key, cache.freshness().withinBound());
@@ -132,9 +132,9 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     }
     Set<K> distinct = new LinkedHashSet<>(wanted);
     Map<K, Read<V>> reads = new HashMap<>();
-    distinct.forEach(key -> reads.computeIfAbsent(key, same -> near(key, Read::new)));
-    readRest(distinct, reads, cache.freshness().withinBound());
-    readRest(distinct, reads, cache.freshness().ownLoad());
+    distinct.forEach(key -> reads.computeIfAbsent(key, same -> readNear(key, Read::new)));
+    readRemaining(distinct, reads, cache.freshness().withinBound());
+    readRemaining(distinct, reads, cache.freshness().ownLoad());
     Map<K, V> values = new LinkedHashMap<>();
     for (K key : distinct) {
       requireNonNull(reads.get(key)).value().ifPresent(value -> values.put(key, value));
@@ -173,13 +173,13 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   public <R extends @Nullable Object, E extends Exception> R write(
       K key, WriteWithResult<R, E> write) throws E {
     client.requireOpen();
-    EncodedKey<K> unused = keys.guessWhole(requireNonNull(key, "key"));
+    EncodedKey<K> unused = keys.guessForAllVariants(requireNonNull(key, "key"));
     try {
       return write.run();
     } finally {
       // A commit that reported a failure may still have taken effect.
       if (invalidator != null) {
-        invalidator.written(key).join();
+        invalidator.afterWrite(key).join();
       }
     }
   }
@@ -206,7 +206,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     return callerLoading;
   }
 
-  private <R> @Nullable R near(K key, NearCache.HitMapper<V, R> result) {
+  private <R> @Nullable R readNear(K key, NearCache.HitMapper<V, R> result) {
     requireNonNull(key, "key");
     NearCache near = cache.servingNear();
     return near == null ? null : near.find(keys.nearName(key), codec, origin, result);
@@ -240,7 +240,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
    * Reads the keys that are not yet in {@code reads}, and adds their results. A key whose entry the
    * codec cannot decode is not added.
    */
-  private void readRest(Set<K> all, Map<K, Read<V>> reads, FreshnessRequirement requirement) {
+  private void readRemaining(Set<K> all, Map<K, Read<V>> reads, FreshnessRequirement requirement) {
     List<K> rest = all.stream().filter(key -> !reads.containsKey(key)).toList();
     if (!rest.isEmpty()) {
       Iterator<ReadResult> results =
@@ -266,7 +266,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
 
   private <T> T waitFor(CompletableFuture<T> result) {
     try {
-      return cache.time().awaited(result).get();
+      return cache.time().beforeBlockingOn(result).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new LoadFailedException(cache.name(), "interrupted while waiting", e);

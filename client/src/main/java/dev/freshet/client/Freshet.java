@@ -83,7 +83,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
@@ -93,7 +93,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet connect(URL settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
@@ -103,7 +103,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet connect(FreshetSettings settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
   }
 
@@ -114,7 +114,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
@@ -124,7 +124,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
@@ -134,7 +134,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return SettingsErrors.checked(
+    return SettingsErrors.translate(
         () -> new Freshet(DeploymentSettings.readCaches(settings.open())));
   }
 
@@ -147,7 +147,8 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
-    CacheSettings settings = SettingsErrors.checked(() -> DeploymentSettings.find(name, declared));
+    CacheSettings settings =
+        SettingsErrors.translate(() -> DeploymentSettings.find(name, declared));
     return new CacheBuilder<>(
         this, settings, new KeyEncoder<>(deployment, settings, keyType), requireNonNull(codec));
   }
@@ -166,7 +167,8 @@ public final class Freshet implements AutoCloseable {
     requireOpen();
     return backend == null
         ? List.of()
-        : new HealthChecker(openedCaches(), backend.reference()).of(backend.shards().unguarded());
+        : new HealthChecker(openedCaches(), backend.reference())
+            .findProblems(backend.shards().unguarded());
   }
 
   /** Closes the connections to Redis. Later reads throw {@link IllegalStateException}. */
@@ -200,7 +202,7 @@ public final class Freshet implements AutoCloseable {
   }
 
   Executor workers() {
-    return time.on(workers);
+    return time.executorFor(workers);
   }
 
   void requireOpen() {

@@ -42,7 +42,7 @@ public final class FreshetMetrics implements MeterBinder {
   private record Meters(MeterRegistry registry, Tags cacheTag) {
     void bind(CacheState cache) {
       CacheStats stats = cache.stats();
-      stats.noteAges();
+      stats.startRecordingAges();
       stats.reads.forEach(
           (source, count) -> counter("reads", "Keys served", count, tag("source", source)));
       counter("reads.stale", "Keys served past the bound", stats.staleReads, Tags.empty());
@@ -85,7 +85,9 @@ public final class FreshetMetrics implements MeterBinder {
           .tags(cacheTag)
           .register(registry);
       Gauge.builder(
-              "freshet.unlisted", cache.marks().mismatchDetector(), each -> each.isBroken() ? 1 : 0)
+              "freshet.unlisted",
+              cache.marks().mismatchDetector(),
+              each -> each.isMismatched() ? 1 : 0)
           .description("1 while the pipeline does not list the cache as this process defines it")
           .tags(cacheTag)
           .register(registry);

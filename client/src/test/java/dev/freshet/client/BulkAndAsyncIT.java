@@ -27,13 +27,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Many reads at once, from one thread or from several. */
 class BulkAndAsyncIT {
   @RegisterExtension
-  final ClientFixture fleet = new ClientFixture().tuned("max-staleness: 10m, load-timeout: 1m");
+  final ClientFixture fixture =
+      new ClientFixture().withTuning("max-staleness: 10m, load-timeout: 1m");
 
   private final List<Set<Integer>> loads = new CopyOnWriteArrayList<>();
 
   @Test
   void onlyTheMissesAreLoadedInOneCallAndTheResultKeepsTheOrder() {
-    FreshCache<Integer, String> cache = fleet.open(Codec.string()).loadAllWith(this::load);
+    FreshCache<Integer, String> cache = fixture.open(Codec.string()).loadAllWith(this::load);
     cache.get(2);
 
     assertThat(cache.getAll(List.of(3, 0, 2, 1, 3)))
@@ -46,11 +47,11 @@ class BulkAndAsyncIT {
   @Test
   void aKeyThatIsInvalidatedDuringABulkLoadIsNotStoredAndTheOthersAre() {
     FreshCache<Integer, String> cache =
-        fleet
+        fixture
             .open(Codec.string())
             .loadAllWith(
                 ids -> {
-                  ClientFixture.REDIS.call("UNLINK", fleet.redisKey(2));
+                  ClientFixture.REDIS.call("UNLINK", fixture.redisKey(2));
                   return load(ids);
                 });
 
@@ -69,24 +70,24 @@ class BulkAndAsyncIT {
           bothLoading.await();
           return load(ids);
         };
-    FreshCache<Integer, String> second = fleet.open(Codec.string()).loadAllWith(meeting);
+    FreshCache<Integer, String> second = fixture.open(Codec.string()).loadAllWith(meeting);
     // Redis now knows the scripts.
-    fleet.open(Codec.string()).loadWith(id -> "v").get(9);
+    fixture.open(Codec.string()).loadWith(id -> "v").get(9);
     CompletableFuture<Future<Map<Integer, String>>> other = new CompletableFuture<>();
 
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
       // The first read gets the lease of 1 alone, since that of 2 is a stranger's until then.
       String strangers = "L0123456789abcdef" + (System.currentTimeMillis() + 5_900);
-      ClientFixture.REDIS.call("SET", fleet.redisKey(2), strangers);
+      ClientFixture.REDIS.call("SET", fixture.redisKey(2), strangers);
       proxy.onceAfter(
           "EVALSHA",
           () -> {
-            ClientFixture.REDIS.call("UNLINK", fleet.redisKey(2));
-            other.complete(fleet.readers.submit(() -> second.getAll(List.of(2, 1))));
+            ClientFixture.REDIS.call("UNLINK", fixture.redisKey(2));
+            other.complete(fixture.readers.submit(() -> second.getAll(List.of(2, 1))));
             await().until(() -> bothLoading.getCount() == 1);
           });
-      fleet.tuned(proxy.uri(), "max-staleness: 10m, load-timeout: 1m");
-      FreshCache<Integer, String> first = fleet.open(Codec.string()).loadAllWith(meeting);
+      fixture.withTuning(proxy.uri(), "max-staleness: 10m, load-timeout: 1m");
+      FreshCache<Integer, String> first = fixture.open(Codec.string()).loadAllWith(meeting);
 
       assertThat(first.getAll(List.of(1, 2))).containsOnlyKeys(1, 2);
       assertThat(other.get().get()).containsOnlyKeys(1, 2);
@@ -99,14 +100,14 @@ class BulkAndAsyncIT {
     Random random = new Random(1);
     List<Callable<Integer>> reads = new ArrayList<>();
     for (int client = 0; client < 3; client++) {
-      FreshCache<Integer, String> cache = fleet.open(Codec.string()).loadAllWith(this::load);
+      FreshCache<Integer, String> cache = fixture.open(Codec.string()).loadAllWith(this::load);
       for (int read = 0; read < 10; read++) {
         List<Integer> ids = random.ints(1, 200).distinct().limit(50).boxed().toList();
         reads.add(() -> cache.getAll(ids).size());
       }
     }
 
-    for (Future<Integer> size : fleet.readers.invokeAll(reads)) {
+    for (Future<Integer> size : fixture.readers.invokeAll(reads)) {
       assertThat(size.get()).isEqualTo(50);
     }
     assertThat(loads.stream().flatMap(Set::stream)).doesNotHaveDuplicates();
@@ -114,7 +115,7 @@ class BulkAndAsyncIT {
 
   @Test
   void moreKeysThanTheLimitAreRefused() {
-    FreshCache<Integer, String> cache = fleet.open(Codec.string()).loadAllWith(this::load);
+    FreshCache<Integer, String> cache = fixture.open(Codec.string()).loadAllWith(this::load);
 
     assertThatThrownBy(() -> cache.getAll(Collections.nCopies(10_001, 1)))
         .hasMessageContaining("the limit is 10000");
@@ -124,15 +125,19 @@ class BulkAndAsyncIT {
   void aBulkReadSendsEveryRequestBeforeItHasAnyReply() throws IOException {
     List<Integer> ids = IntStream.rangeClosed(1, 500).boxed().toList();
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
-      fleet.tuned(proxy.uri(), "max-staleness: 10m");
-      FreshCache<Integer, String> cache = fleet.open(Codec.string()).loadAllWith(this::load);
+      fixture.withTuning(proxy.uri(), "max-staleness: 10m");
+      FreshCache<Integer, String> cache = fixture.open(Codec.string()).loadAllWith(this::load);
       cache.get(0);
-      String prefix = fleet.name + ":" + fleet.fingerprint() + ":";
+      String prefix = fixture.name + ":" + fixture.fingerprint() + ":";
 
       proxy.freeze();
-      fleet.start(1, () -> cache.getAll(ids));
+      fixture.startReads(1, () -> cache.getAll(ids));
 
-      await().until(() -> ids.stream().allMatch(id -> proxy.lost().contains(prefix + id + "\r")));
+      await()
+          .until(
+              () ->
+                  ids.stream()
+                      .allMatch(id -> proxy.droppedRequests().contains(prefix + id + "\r")));
     }
   }
 
@@ -154,7 +159,10 @@ class BulkAndAsyncIT {
         };
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
       FreshCache<Integer, String> cache =
-          fleet.tuned(proxy.uri(), "max-staleness: 10m").open(noting).loadWith(id -> "v" + 1 / id);
+          fixture
+              .withTuning(proxy.uri(), "max-staleness: 10m")
+              .open(noting)
+              .loadWith(id -> "v" + 1 / id);
 
       // A miss, a hit and a failure, each held until the next stage is attached.
       for (int id : List.of(1, 1, 0)) {
@@ -174,7 +182,7 @@ class BulkAndAsyncIT {
 
   @Test
   void theNextStageMayWaitForAnotherRead() {
-    FreshCache<Integer, String> cache = fleet.open(Codec.string()).loadAllWith(this::load);
+    FreshCache<Integer, String> cache = fixture.open(Codec.string()).loadAllWith(this::load);
 
     List<CompletableFuture<Optional<String>>> nested =
         IntStream.rangeClosed(1, 50)

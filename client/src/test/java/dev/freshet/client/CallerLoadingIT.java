@@ -19,13 +19,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Reads in which the client takes the lease, the caller loads, and the client fills. */
 class CallerLoadingIT {
   @RegisterExtension
-  final ClientFixture fixture = new ClientFixture().tuned("max-staleness: 10m, max-loads: 2");
+  final ClientFixture fixture = new ClientFixture().withTuning("max-staleness: 10m, max-loads: 2");
 
   private FreshCache<Integer, String> cache;
 
   @BeforeEach
   void open() {
-    fixture.mark(fixture.time.now());
+    fixture.writeMark(fixture.time.now());
     cache = fixture.client().cache("c", Integer.class, Codec.string()).loadWith(key -> "pooled");
   }
 
@@ -57,7 +57,7 @@ class CallerLoadingIT {
 
   @Test
   void aPermitThatIsPassedGoesToTheNextReader() {
-    assertThat(((LoadPermit) read(1)).pass()).isEmpty();
+    assertThat(((LoadPermit) read(1)).giveBack()).isEmpty();
 
     assertThat(read(1)).isInstanceOf(LoadPermit.class);
   }

@@ -57,19 +57,19 @@ final class ClientFixture implements AfterEachCallback {
   final ExecutorService readers = Executors.newCachedThreadPool();
   private final List<Freshet> clients = new ArrayList<>();
   private ShardRouter shards;
-  private Path file;
+  private Path settingsFile;
   private Duration timeout = Duration.ofSeconds(20);
 
   /** The real clocks, which a test can move on, with a chance that it chooses. */
   static final class SteppedTime implements TimeSource {
-    volatile double chance = 0.5;
-    volatile boolean checksIn;
+    volatile double randomValue = 0.5;
+    volatile boolean periodicSyncEnabled;
     private final AtomicLong aheadMillis = new AtomicLong();
     private volatile Long stoppedAt;
     private volatile Long clockStoppedAt;
 
     /** Stops the ticks, so that nothing ages unless it is advanced. */
-    void stop() {
+    void stopTicks() {
       stoppedAt = TimeSource.SYSTEM.tick();
     }
 
@@ -95,27 +95,27 @@ final class ClientFixture implements AfterEachCallback {
 
     @Override
     public double random() {
-      return chance;
+      return randomValue;
     }
 
     @Override
-    public CompletableFuture<Boolean> untilCheckIn(Duration delay) {
-      return checksIn ? after(delay) : new CompletableFuture<>();
+    public CompletableFuture<Boolean> afterSyncInterval(Duration delay) {
+      return periodicSyncEnabled ? after(delay) : new CompletableFuture<>();
     }
   }
 
   /** Sets {@code redis.timeout} for the next declaration. */
-  ClientFixture waiting(Duration timeout) {
+  ClientFixture withRedisTimeout(Duration timeout) {
     this.timeout = timeout;
     return this;
   }
 
   /** Declares the one cache, {@code c}, as one that the application loads. */
-  ClientFixture tuned(String tuning) {
-    return tuned(REDIS.uri(), tuning);
+  ClientFixture withTuning(String tuning) {
+    return withTuning(REDIS.uri(), tuning);
   }
 
-  ClientFixture tuned(String redisUri, String tuning) {
+  ClientFixture withTuning(String redisUri, String tuning) {
     // Reports would come between the commands that tests count and hold.
     String quiet = tuning.contains("hot-above") ? "" : "hot-above: off, ";
     return declare(
@@ -124,7 +124,7 @@ final class ClientFixture implements AfterEachCallback {
 
   ClientFixture declare(String redisUri, String cache) {
     try {
-      file =
+      settingsFile =
           Files.writeString(
               SANDBOX.newFolder(name).resolve("freshet.yaml"),
               "name: %s\nredis: {uri: '%s', timeout: %dms}\ncaches:\n  c: %s"
@@ -135,8 +135,8 @@ final class ClientFixture implements AfterEachCallback {
     }
   }
 
-  Path file() {
-    return file;
+  Path settingsFile() {
+    return settingsFile;
   }
 
   /** Each client has its own connections and threads, as a separate process would. */
@@ -161,7 +161,7 @@ final class ClientFixture implements AfterEachCallback {
   }
 
   /** Reads a key until it comes from this source. */
-  static <K, V> Read<V> from(Source source, FreshCache<K, V> cache, K key) {
+  static <K, V> Read<V> awaitReadFrom(Source source, FreshCache<K, V> cache, K key) {
     return await().until(() -> cache.read(key), read -> read.source() == source);
   }
 
@@ -187,15 +187,15 @@ final class ClientFixture implements AfterEachCallback {
   }
 
   /** Writes a mark that lists the cache, and lets clients' earlier marks age. */
-  void mark(long at) {
-    mark(REDIS, at);
+  void writeMark(long at) {
+    writeMark(REDIS, at);
   }
 
-  void mark(RedisServer server, long at) {
-    mark(server, name + "::mark", "7", at);
+  void writeMark(RedisServer server, long at) {
+    writeMark(server, name + "::mark", "7", at);
   }
 
-  void mark(RedisServer server, String key, String generation, long at) {
+  void writeMark(RedisServer server, String key, String generation, long at) {
     String cache = fingerprint();
     server.call(
         "HSET",
@@ -208,11 +208,11 @@ final class ClientFixture implements AfterEachCallback {
         generation,
         "c:" + cache,
         "id:INTEGER");
-    time.advance(DeploymentSettings.BEAT);
+    time.advance(DeploymentSettings.BEAT_INTERVAL);
   }
 
   /** Starts reads, and returns once each is either done or waiting for its answer. */
-  <T> List<Future<T>> start(int threads, Callable<T> read) {
+  <T> List<Future<T>> startReads(int threads, Callable<T> read) {
     Set<Thread> reading = ConcurrentHashMap.newKeySet();
     CountDownLatch begun = new CountDownLatch(threads);
     Callable<T> watched =
@@ -250,7 +250,7 @@ final class ClientFixture implements AfterEachCallback {
   }
 
   private DeploymentSettings deployment() {
-    return DeploymentSettings.read(SettingsFile.open(file));
+    return DeploymentSettings.read(SettingsFile.open(settingsFile));
   }
 
   /** Stores a JSON string that no mark may vouch for. */

@@ -30,7 +30,7 @@ class CopiesIT {
   private static final double LAST_COPY = 0.99;
   private static final List<RedisServer> SHARED = ClientFixture.SANDBOX.redisCluster(3);
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private final HeldLoader loader = HeldLoader.released();
   private List<RedisServer> cluster = SHARED;
@@ -50,7 +50,7 @@ class CopiesIT {
     list(1_000);
 
     await().until(() -> cache.get(1).isPresent() && !keysOn(holder(2)).isEmpty());
-    ClientFixture.from(Source.COPY, cache, 1);
+    ClientFixture.awaitReadFrom(Source.COPY, cache, 1);
 
     assertThat(cluster).allSatisfy(node -> assertThat(keysOn(node)).hasSize(1));
 
@@ -78,8 +78,8 @@ class CopiesIT {
     pin();
     from(FIRST_COPY, Source.COPY, cache);
 
-    holder(0).call("UNLINK", fleet.redisKey(1));
-    fleet.time.advance(Duration.ofMillis(500));
+    holder(0).call("UNLINK", fixture.redisKey(1));
+    fixture.time.advance(Duration.ofMillis(500));
     markAll("7");
 
     Read<String> copy = cache.read(1);
@@ -96,11 +96,11 @@ class CopiesIT {
     pin();
     from(LAST_COPY, Source.COPY, cache);
     long endOfBound = asOf.plus(Duration.ofMinutes(10)).toEpochMilli();
-    fleet.time.advance(Duration.ofMillis(endOfBound - fleet.time.now() - 4_000));
+    fixture.time.advance(Duration.ofMillis(endOfBound - fixture.time.now() - 4_000));
     from(FIRST_COPY, Source.COPY, cache);
 
-    holder(0).call("UNLINK", fleet.redisKey(1));
-    fleet.time.advance(Duration.ofMillis(endOfBound - fleet.time.now()));
+    holder(0).call("UNLINK", fixture.redisKey(1));
+    fixture.time.advance(Duration.ofMillis(endOfBound - fixture.time.now()));
     markAll("7");
 
     assertThat(cache.get(1)).contains("load 2");
@@ -124,8 +124,8 @@ class CopiesIT {
     markAll("7");
     pin();
     from(LAST_COPY, Source.COPY, cache);
-    fleet.time.stop();
-    fleet.time.advance(DeploymentSettings.BEAT);
+    fixture.time.stopTicks();
+    fixture.time.advance(DeploymentSettings.BEAT_INTERVAL);
     from(ENTRY, Source.REDIS, cache);
 
     // The client still holds its own shard's mark, and has none of the first copy's.
@@ -133,8 +133,8 @@ class CopiesIT {
         node ->
             node.call(
                 "HSET",
-                node.call("KEYS", fleet.name + "::mark*"),
-                "g:" + fleet.fingerprint(),
+                node.call("KEYS", fixture.name + "::mark*"),
+                "g:" + fixture.fingerprint(),
                 "8"));
 
     assertThat(from(FIRST_COPY, Source.COPY, cache).value()).contains("load 2");
@@ -147,7 +147,7 @@ class CopiesIT {
     from(FIRST_COPY, Source.COPY, cache);
     from(LAST_COPY, Source.COPY, cache);
 
-    fleet.cache(loader).invalidate(1);
+    fixture.cache(loader).invalidate(1);
 
     assertThat(cache.get(1)).contains("load 2");
   }
@@ -157,18 +157,18 @@ class CopiesIT {
     FreshCache<Integer, String> cache = open(SPREAD);
     pin();
     from(LAST_COPY, Source.COPY, cache);
-    fleet.time.chance = FIRST_COPY;
+    fixture.time.randomValue = FIRST_COPY;
     RedisServer holder = holder(1);
 
     holder(0).process().signal("STOP");
     CompletableFuture<Optional<String>> read = cache.getAsync(1);
     String leased = await().until(() -> keysOn(holder), keys -> !keys.isEmpty()).get(0);
     holder.call("UNLINK", leased);
-    long fills = holder.calls("getrange");
+    long fills = holder.callCount("getrange");
     holder(0).process().signal("CONT");
 
     assertThat(read.join()).contains("load 1");
-    await().until(() -> holder.calls("getrange") > fills);
+    await().until(() -> holder.callCount("getrange") > fills);
     assertThat(keysOn(holder)).isEmpty();
   }
 
@@ -182,12 +182,12 @@ class CopiesIT {
 
       holder(0).process().kill();
 
-      fleet.time.chance = ENTRY;
+      fixture.time.randomValue = ENTRY;
       Read<String> read = cache.read(1);
       assertThat(read.source()).isEqualTo(Source.COPY);
       assertThat(read.value()).contains("load 1");
-      fleet.time.advance(Duration.ofSeconds(10));
-      assertThat(ClientFixture.from(Source.COPY, cache, 1).asOf())
+      fixture.time.advance(Duration.ofSeconds(10));
+      assertThat(ClientFixture.awaitReadFrom(Source.COPY, cache, 1).asOf())
           .isAfter(read.asOf().plusSeconds(9));
     } finally {
       cluster.forEach(node -> node.process().kill());
@@ -208,67 +208,74 @@ class CopiesIT {
 
   @Test
   void aCopyOfAnUnvouchedEntryEndsWithTheBoundEvenUnderServeStale() {
-    fleet.tuned(cluster.get(0).uri(), SPREAD + ", when-behind: serve-stale");
-    fleet.time.stopClock();
+    fixture.withTuning(cluster.get(0).uri(), SPREAD + ", when-behind: serve-stale");
+    fixture.time.stopClock();
     markAll("7");
     FreshCache<Integer, String> cache =
-        fleet.client().cache("c", Integer.class, Codec.json(String.class)).loadWith(key -> "value");
+        fixture
+            .client()
+            .cache("c", Integer.class, Codec.json(String.class))
+            .loadWith(key -> "value");
     int key = 1;
     ClientFixture.loadUnvouched(cache, key, "value");
-    fleet.time.advance(Duration.ofSeconds(598));
+    fixture.time.advance(Duration.ofSeconds(598));
     list(5_000);
-    fleet.time.chance = FIRST_COPY;
-    ClientFixture.from(Source.COPY, cache, key);
+    fixture.time.randomValue = FIRST_COPY;
+    ClientFixture.awaitReadFrom(Source.COPY, cache, key);
 
-    fleet.time.advance(Duration.ofSeconds(3));
+    fixture.time.advance(Duration.ofSeconds(3));
 
     assertThat(cache.read(key).source()).isEqualTo(Source.LOADER);
   }
 
   private FreshCache<Integer, String> open(String tuning) {
-    return fleet.tuned(cluster.get(0).uri(), tuning).cache(loader);
+    return fixture.withTuning(cluster.get(0).uri(), tuning).cache(loader);
   }
 
   private Read<String> from(double place, Source source, FreshCache<Integer, String> cache) {
-    fleet.time.chance = place;
-    return ClientFixture.from(source, cache, 1);
+    fixture.time.randomValue = place;
+    return ClientFixture.awaitReadFrom(source, cache, 1);
   }
 
   private EntryName name() {
-    return new EntryName(fleet.fingerprint() + ":1");
+    return new EntryName(fixture.fingerprint() + ":1");
   }
 
   private void pin() {
-    new PinnedKeys(fleet.shards()).add(name()).join();
+    new PinnedKeys(fixture.shards()).add(name()).join();
   }
 
   private void list(long rate) {
     KeyCounts rates = new KeyCounts(0, System.currentTimeMillis(), Map.of(name(), rate));
     for (Shard shard : shards()) {
-      fleet.shards().link(shard).thenCompose(link -> HotKeyList.write(link, 0, rates)).join();
+      fixture
+          .shards()
+          .connectionTo(shard)
+          .thenCompose(link -> HotKeyList.write(link, 0, rates))
+          .join();
     }
   }
 
   private void markAll(String generation) {
-    long now = fleet.time.now();
+    long now = fixture.time.now();
     for (int i = 0; i < cluster.size(); i++) {
-      String key = new String(fleet.shards().markKey(shards().get(i)), UTF_8);
-      fleet.mark(cluster.get(i), key, generation, now);
+      String key = new String(fixture.shards().markKey(shards().get(i)), UTF_8);
+      fixture.writeMark(cluster.get(i), key, generation, now);
     }
   }
 
   private List<Shard> shards() {
-    return fleet.shards().map().join().shards();
+    return fixture.shards().map().join().shards();
   }
 
   /** Returns the server of the entry, which is place 0, or of a copy. */
   private RedisServer holder(int place) {
-    Shard own = fleet.shards().shardOf(fleet.redisKey(1).getBytes(UTF_8)).join();
+    Shard own = fixture.shards().shardOf(fixture.redisKey(1).getBytes(UTF_8)).join();
     return cluster.get((shards().indexOf(own) + place) % cluster.size());
   }
 
   private List<String> keysOn(RedisServer node) {
-    return node.call("KEYS", fleet.redisKey(1) + "*").lines().toList();
+    return node.call("KEYS", fixture.redisKey(1) + "*").lines().toList();
   }
 
   private long expiry(int place) {

@@ -19,14 +19,16 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class CountingIT {
   private static final EntryName HOT = new EntryName("c:hash:hot");
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   @Test
   void readsOfEverySourceAreReported() {
-    fleet.time.stopClock();
+    fixture.time.stopClock();
     FreshCache<Integer, String> cache =
-        fleet.tuned("near: all, max-staleness: 10m, hot-above: 1000").cache(HeldLoader.released());
-    ShardConnection link = fleet.shards().linkFor(new byte[0]).join();
+        fixture
+            .withTuning("near: all, max-staleness: 10m, hot-above: 1000")
+            .cache(HeldLoader.released());
+    ShardConnection link = fixture.shards().connectionFor(new byte[0]).join();
     ReadReportStream.take(link, Runnable::run).join();
 
     assertThat(Stream.generate(() -> cache.read(1).source()).limit(25))
@@ -50,7 +52,7 @@ class CountingIT {
 
   @Test
   void aReportIsDatedByItsArrivalWhateverItsClientsClockSays() {
-    ShardConnection link = fleet.tuned("").shards().linkFor(new byte[0]).join();
+    ShardConnection link = fixture.withTuning("").shards().connectionFor(new byte[0]).join();
     ReadReportStream.take(link, Runnable::run).join();
     long before = System.currentTimeMillis();
 
@@ -64,11 +66,11 @@ class CountingIT {
   @Test
   void withoutADetectorReportsLeaveNothingInRedis() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), "hot-above: 1000").cache(HeldLoader.released()).get(1);
+    fixture.withTuning(redis.uri(), "hot-above: 1000").cache(HeldLoader.released()).get(1);
 
-    await().until(() -> redis.calls("xadd") > 0);
+    await().until(() -> redis.callCount("xadd") > 0);
 
-    assertThat(redis.call("KEYS", "*")).isEqualTo(fleet.redisKey(1));
+    assertThat(redis.call("KEYS", "*")).isEqualTo(fixture.redisKey(1));
   }
 
   @Test
@@ -76,7 +78,7 @@ class CountingIT {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     redis.call("ACL", "SETUSER", "default", "-xadd");
     FreshCache<Integer, String> cache =
-        fleet.tuned(redis.uri(), "hot-above: 1000").cache(HeldLoader.released());
+        fixture.withTuning(redis.uri(), "hot-above: 1000").cache(HeldLoader.released());
 
     String log =
         ClientFixture.logOf(

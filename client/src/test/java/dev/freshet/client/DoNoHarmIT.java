@@ -20,7 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** When any part is down, reads go on, with a cap on each process's loads. */
 class DoNoHarmIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private final HeldLoader loader = new HeldLoader();
 
@@ -29,12 +29,12 @@ class DoNoHarmIT {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     redis.process().kill();
     FreshCache<Integer, String> cache =
-        fleet
-            .tuned(redis.uri(), "max-loads: 3, max-staleness: 10m, load-timeout: 1m")
+        fixture
+            .withTuning(redis.uri(), "max-loads: 3, max-staleness: 10m, load-timeout: 1m")
             .cache(loader);
     AtomicInteger ids = new AtomicInteger();
     List<Future<Optional<String>>> reads =
-        fleet.start(50, () -> cache.get(ids.incrementAndGet() % 5));
+        fixture.startReads(50, () -> cache.get(ids.incrementAndGet() % 5));
 
     loader.awaitCalls(3);
     assertThatThrownBy(() -> cache.invalidate(99)).isInstanceOf(UnavailableException.class);
@@ -53,11 +53,11 @@ class DoNoHarmIT {
   void aFrozenRedisIsNotWaitedForByEveryReadAndRecovers() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     FreshCache<Integer, String> cache =
-        fleet
-            .waiting(Duration.ofMillis(500))
-            .tuned(redis.uri(), "max-staleness: 10m")
+        fixture
+            .withRedisTimeout(Duration.ofMillis(500))
+            .withTuning(redis.uri(), "max-staleness: 10m")
             .cache(id -> "v");
-    ClientFixture.from(Source.REDIS, cache, 1);
+    ClientFixture.awaitReadFrom(Source.REDIS, cache, 1);
     redis.process().signal("STOP");
 
     // Were each of these to wait, they would outlast the limit on a test.
@@ -65,38 +65,42 @@ class DoNoHarmIT {
         .containsOnly(Source.LOADER);
 
     redis.process().signal("CONT");
-    assertThat(ClientFixture.from(Source.REDIS, cache, 1).value()).contains("v");
+    assertThat(ClientFixture.awaitReadFrom(Source.REDIS, cache, 1).value()).contains("v");
   }
 
   @Test
   void aRedisThatConnectsButAnswersNoReadIsSparedByTheBreakerAndRecovers() throws IOException {
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
       FreshCache<Integer, String> cache =
-          fleet
-              .waiting(Duration.ofMillis(500))
-              .tuned(proxy.uri(), "max-staleness: 10m")
+          fixture
+              .withRedisTimeout(Duration.ofMillis(500))
+              .withTuning(proxy.uri(), "max-staleness: 10m")
               .cache(id -> "v");
-      ClientFixture.from(Source.REDIS, cache, 1);
+      ClientFixture.awaitReadFrom(Source.REDIS, cache, 1);
       proxy.freezeAt("GET");
 
-      List<String> keys = IntStream.range(100, 130).mapToObj(fleet::redisKey).toList();
+      List<String> keys = IntStream.range(100, 130).mapToObj(fixture::redisKey).toList();
       assertThat(IntStream.range(100, 130).mapToObj(id -> cache.read(id).source()))
           .containsOnly(Source.LOADER);
 
-      assertThat(keys).filteredOn(proxy.lost()::contains).isNotEmpty().hasSizeLessThan(20);
+      assertThat(keys)
+          .filteredOn(proxy.droppedRequests()::contains)
+          .isNotEmpty()
+          .hasSizeLessThan(20);
       proxy.freezeAt("");
-      assertThat(ClientFixture.from(Source.REDIS, cache, 1).value()).contains("v");
+      assertThat(ClientFixture.awaitReadFrom(Source.REDIS, cache, 1).value()).contains("v");
     }
   }
 
   @Test
   void aWaiterWhomHolderAfterHolderLeavesNothingLoadsForItself() throws Exception {
-    FreshCache<Integer, String> cache = fleet.tuned("load-timeout: 1h").cache(id -> "its own");
+    FreshCache<Integer, String> cache =
+        fixture.withTuning("load-timeout: 1h").cache(id -> "its own");
     Supplier<String> newHolder =
         () ->
             ClientFixture.REDIS.call(
                 "SET",
-                fleet.redisKey(1),
+                fixture.redisKey(1),
                 "L%016x%013d".formatted(System.nanoTime(), System.currentTimeMillis() + 5_000));
     assertThat(newHolder.get()).isEqualTo("OK");
 
@@ -104,14 +108,16 @@ class DoNoHarmIT {
     await().until(() -> newHolder.get().equals("OK") && read.isDone());
 
     assertThat(read.get()).contains("its own");
-    assertThat(ClientFixture.REDIS.call("GET", fleet.redisKey(1))).startsWith("L");
+    assertThat(ClientFixture.REDIS.call("GET", fixture.redisKey(1))).startsWith("L");
   }
 
   @Test
   void withRedisFullAReadStillGetsItsValue() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     FreshCache<Integer, String> cache =
-        fleet.tuned(redis.uri(), "").cache(id -> redis.call("CONFIG", "SET", "maxmemory", "1"));
+        fixture
+            .withTuning(redis.uri(), "")
+            .cache(id -> redis.call("CONFIG", "SET", "maxmemory", "1"));
 
     assertThat(cache.get(1)).as("when the fill is refused").contains("OK");
     assertThat(cache.get(2)).as("when the lease is refused").contains("OK");
@@ -121,7 +127,7 @@ class DoNoHarmIT {
   void aLoaderThatIgnoresItsTimeoutKeepsItsPlaceAndOthersAreTurnedAway() {
     CompletableFuture<String> stuck = new CompletableFuture<>();
     FreshCache<Integer, String> cache =
-        fleet.tuned("max-loads: 1, load-timeout: 500ms").cache(id -> stuck.join());
+        fixture.withTuning("max-loads: 1, load-timeout: 500ms").cache(id -> stuck.join());
 
     assertThatThrownBy(() -> cache.get(1))
         .isInstanceOf(LoadFailedException.class)
@@ -136,7 +142,7 @@ class DoNoHarmIT {
 
   @Test
   void aClosedClientSaysSo() {
-    Freshet client = fleet.tuned("").client();
+    Freshet client = fixture.withTuning("").client();
     FreshCache<Integer, String> cache =
         client.cache("c", Integer.class, Codec.json(String.class)).loadWith(loader);
 

@@ -14,13 +14,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What is stored, for how long, and at what cost. */
 class EntriesIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   @Test
   void aHitRunsNoScriptAndWritesNothing() throws IOException {
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
       FreshCache<Integer, String> cache =
-          fleet.tuned(proxy.uri(), "max-staleness: 10m").cache(HeldLoader.released());
+          fixture.withTuning(proxy.uri(), "max-staleness: 10m").cache(HeldLoader.released());
       cache.get(1);
       proxy.takeCommands();
 
@@ -33,13 +33,13 @@ class EntriesIT {
   @Test
   void valuesAndAbsenceHaveTheirOwnTtlsPlusJitter() {
     FreshCache<Integer, String> cache =
-        fleet
-            .tuned("ttl: 10h, absent-ttl: 1h, jitter: 20%, max-staleness: 10m")
+        fixture
+            .withTuning("ttl: 10h, absent-ttl: 1h, jitter: 20%, max-staleness: 10m")
             .cache(id -> id == 0 ? null : "value");
 
-    fleet.time.chance = 0;
+    fixture.time.randomValue = 0;
     cache.get(1);
-    fleet.time.chance = 0.5;
+    fixture.time.randomValue = 0.5;
     cache.get(2);
     cache.get(0);
 
@@ -48,7 +48,7 @@ class EntriesIT {
                 .map(
                     id ->
                         Math.round(
-                            Long.parseLong(ClientFixture.REDIS.call("TTL", fleet.redisKey(id)))
+                            Long.parseLong(ClientFixture.REDIS.call("TTL", fixture.redisKey(id)))
                                 / 60.0)))
         .containsExactly(600L, 660L, 66L);
     assertThat(cache.read(0))
@@ -59,23 +59,24 @@ class EntriesIT {
   @Test
   void anEntryNearItsEndIsRefreshedOnceInTheBackgroundWhileReadsAreHits() {
     HeldLoader refresher = new HeldLoader();
-    fleet.tuned("ttl: 1h, jitter: 0%, beta: 100, max-staleness: 1d");
-    fleet
+    fixture.withTuning("ttl: 1h, jitter: 0%, beta: 100, max-staleness: 1d");
+    fixture
         .cache(
             id -> {
-              fleet.time.advance(Duration.ofSeconds(2));
+              fixture.time.advance(Duration.ofSeconds(2));
               return "first";
             })
         .get(1);
     List<FreshCache<Integer, String>> caches =
-        List.of(fleet.cache(refresher), fleet.cache(refresher));
-    fleet.time.advance(Duration.ofMinutes(55));
+        List.of(fixture.cache(refresher), fixture.cache(refresher));
+    fixture.time.advance(Duration.ofMinutes(55));
 
     // The lead is 2 s x 100 x -ln(1 - chance): about 140 s, then 920 s, against the 300 s left.
     assertThat(caches.get(0).get(1)).contains("first");
     assertThat(caches.get(0).get(1)).contains("first");
-    assertThat(ClientFixture.REDIS.call("GETRANGE", fleet.redisKey(1), "0", "0")).isNotEqualTo("L");
-    fleet.time.chance = 0.99;
+    assertThat(ClientFixture.REDIS.call("GETRANGE", fixture.redisKey(1), "0", "0"))
+        .isNotEqualTo("L");
+    fixture.time.randomValue = 0.99;
     caches.forEach(cache -> assertThat(cache.get(1)).contains("first"));
     refresher.awaitCalls(1);
     caches.forEach(cache -> assertThat(cache.get(1)).contains("first"));
@@ -88,10 +89,10 @@ class EntriesIT {
   @Test
   void aLargeValueIsStoredCompressed() {
     String large = "la ".repeat(100_000);
-    FreshCache<Integer, String> cache = fleet.tuned("max-staleness: 10m").cache(id -> large);
+    FreshCache<Integer, String> cache = fixture.withTuning("max-staleness: 10m").cache(id -> large);
     cache.get(1);
 
-    assertThat(Integer.parseInt(ClientFixture.REDIS.call("STRLEN", fleet.redisKey(1))))
+    assertThat(Integer.parseInt(ClientFixture.REDIS.call("STRLEN", fixture.redisKey(1))))
         .isLessThan(3_000);
     assertThat(cache.read(1))
         .extracting(Read::value, Read::source)
@@ -101,13 +102,13 @@ class EntriesIT {
   @Test
   void anEntryThatIsDamagedOrThatTheCodecRefusesIsLoadedAgain() {
     FreshCache<Integer, String> texts =
-        fleet.tuned("max-staleness: 10m").cache(HeldLoader.released());
+        fixture.withTuning("max-staleness: 10m").cache(HeldLoader.released());
     texts.get(1);
-    ClientFixture.REDIS.call("APPEND", fleet.redisKey(1), "x");
+    ClientFixture.REDIS.call("APPEND", fixture.redisKey(1), "x");
     assertThat(texts.get(1)).contains("load 2");
 
     FreshCache<Integer, Long> numbers =
-        fleet.client().cache("c", Integer.class, Codec.json(Long.class)).loadWith(id -> 7L);
+        fixture.client().cache("c", Integer.class, Codec.json(Long.class)).loadWith(id -> 7L);
 
     assertThat(numbers.get(1)).contains(7L);
     assertThat(numbers.read(1).source()).isEqualTo(Source.REDIS);

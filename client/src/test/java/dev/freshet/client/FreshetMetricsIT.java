@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class FreshetMetricsIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
   private final MeterRegistry meters = new SimpleMeterRegistry();
   private final RedisServer redis = ClientFixture.SANDBOX.redis();
 
@@ -24,14 +24,14 @@ class FreshetMetricsIT {
     FreshCache<Integer, String> cache =
         open("near: all, when-behind: serve-stale, max-staleness: 30s", id -> "v");
     cache.get(1);
-    fleet.time.advance(Duration.ofSeconds(40));
+    fixture.time.advance(Duration.ofSeconds(40));
     IntStream.range(0, 3).forEach(read -> cache.get(1));
 
     assertThat(Stream.of("loader", "redis", "near").map(source -> count("reads", "source", source)))
         .containsExactly(1.0, 1.0, 2.0);
     assertThat(count("reads.stale")).isEqualTo(3);
     assertThat(meters.get("freshet.asof.age").timeGauge().value(SECONDS)).isBetween(40.0, 100.0);
-    fleet.time.advance(Duration.ofSeconds(20));
+    fixture.time.advance(Duration.ofSeconds(20));
     assertThat(meters.get("freshet.asof.age").timeGauge().value()).isZero();
   }
 
@@ -71,7 +71,7 @@ class FreshetMetricsIT {
   }
 
   private FreshCache<Integer, String> open(String tuning, Loader<Integer, String> loader) {
-    Freshet client = fleet.tuned(redis.uri(), tuning).client();
+    Freshet client = fixture.withTuning(redis.uri(), tuning).client();
     new FreshetMetrics(client).bindTo(meters);
     return client.cache("c", Integer.class, Codec.string()).loadWith(loader);
   }

@@ -23,9 +23,10 @@ class JdbcLoadingIT {
   private static final PostgresServer POSTGRES = ClientFixture.SANDBOX.postgres();
 
   @RegisterExtension
-  final ClientFixture fleet = new ClientFixture().declare(ClientFixture.REDIS.uri(), "{table: t}");
+  final ClientFixture fixture =
+      new ClientFixture().declare(ClientFixture.REDIS.uri(), "{table: t}");
 
-  private final Database database = POSTGRES.createDatabase(fleet.name);
+  private final Database database = POSTGRES.createDatabase(fixture.name);
 
   private static final String FORMS =
       """
@@ -75,10 +76,10 @@ class JdbcLoadingIT {
             + "; alter table t add primary key (id)");
 
     Optional<String> json =
-        fleet
+        fixture
             .client()
             .cache("c", Integer.class, Codec.string())
-            .loadFrom(database.with(options).dataSource())
+            .loadFrom(database.withDriverOptions(options).dataSource())
             .get(1);
 
     assertThat(json)
@@ -101,7 +102,7 @@ class JdbcLoadingIT {
         create function noted() returns boolean language sql
           as 'insert into statements values (statement_timestamp()) returning true'
         """);
-    fleet.declare(
+    fixture.declare(
         ClientFixture.REDIS.uri(),
         "{key: [owner, mood, code], depends-on: [{table: t}], query: 'select mood, n from t where"
             + " owner = :owner and mood = :mood and code = :code and noted() order by n desc limit"
@@ -112,7 +113,7 @@ class JdbcLoadingIT {
             List.of(owner, "glad", "a"), List.of(owner, "sad", "b"), List.of(owner, "sad", "a"));
 
     Map<?, String> values =
-        fleet
+        fixture
             .client()
             .cache("c", List.class, Codec.string())
             .loadFrom(database.dataSource())
@@ -134,7 +135,7 @@ class JdbcLoadingIT {
         LongStream.range(0, 10_000).map(id -> id == 0 ? Long.MAX_VALUE : id).boxed().toList();
 
     Map<Long, String> rows =
-        fleet
+        fixture
             .client()
             .cache("c", Long.class, Codec.string())
             .loadFrom(database.dataSource())
@@ -162,7 +163,7 @@ class JdbcLoadingIT {
         "create table t as select 1 track_id, 'a' address_line_1, 0.90 unit_price,"
             + " 'epoch'::timestamptz added_at, 'c' \"CamelCase\", 0 unused; alter table t add"
             + " primary key (track_id)");
-    Freshet client = fleet.client();
+    Freshet client = fixture.client();
 
     assertThat(
             client
@@ -191,7 +192,7 @@ class JdbcLoadingIT {
     database.execute(
         "create table t (id int primary key, track_id text); insert into t values (1, 'private')");
     FreshCache<Integer, Track> cache =
-        fleet
+        fixture
             .client()
             .cache("c", Integer.class, Codec.json(Track.class))
             .loadFrom(database.dataSource());
@@ -208,12 +209,12 @@ class JdbcLoadingIT {
   @Test
   void aQueryGivesAnArrayThatMayBeEmptyAndItsKeyStaysText() {
     database.execute("create table t (name text); insert into t values ('a'), ('a'), ('b')");
-    fleet.declare(
+    fixture.declare(
         ClientFixture.REDIS.uri(),
         "{query: 'select * from t where name = :name -- comment', key: [name], depends-on: [{table:"
             + " t}]}");
     FreshCache<String, List<Name>> cache =
-        fleet
+        fixture
             .client()
             .cache("c", String.class, Codec.jsonList(Name.class))
             .loadFrom(database.dataSource());
@@ -230,7 +231,7 @@ class JdbcLoadingIT {
   void recordsInAnotherOrderNeverShareAnEntryBeforeThePrimaryKeyIsKnown() {
     database.execute(
         "create table t (a int, b int, primary key (a, b)); insert into t values (1, 2), (2, 1)");
-    Freshet client = fleet.client();
+    Freshet client = fixture.client();
 
     assertThat(
             client
@@ -258,10 +259,10 @@ class JdbcLoadingIT {
   void aReplicaIsRefused() {
     database.execute("create table t (id int primary key)");
     FreshCache<Integer, String> cache =
-        fleet
+        fixture
             .client()
             .cache("c", Integer.class, Codec.string())
-            .loadFrom(POSTGRES.replica().database(fleet.name).dataSource());
+            .loadFrom(POSTGRES.replica().database(fixture.name).dataSource());
 
     assertThatThrownBy(() -> cache.get(1))
         .isInstanceOf(SettingsException.class)
@@ -270,14 +271,15 @@ class JdbcLoadingIT {
 
   @Test
   void aCacheOpenedTheWrongWayIsRefusedAtOnce() {
-    Freshet client = fleet.client();
+    Freshet client = fixture.client();
 
     assertThatThrownBy(() -> client.cache("cc", Integer.class, Codec.string()))
         .isInstanceOf(SettingsException.class)
         .hasMessageContaining("Did you mean 'c'?");
     assertThatThrownBy(() -> client.cache("c", Integer.class, Codec.string()).loadWith(id -> ""))
         .hasMessageContaining("open it with loadFrom");
-    assertThatThrownBy(() -> fleet.tuned("").client().cache("c", Forwards.class, Codec.string()))
+    assertThatThrownBy(
+            () -> fixture.withTuning("").client().cache("c", Forwards.class, Codec.string()))
         .hasMessageContaining("has the key [id]");
   }
 }

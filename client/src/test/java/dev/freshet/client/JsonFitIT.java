@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A row that does not fit its Java type fails the load. */
 class JsonFitIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private record Misspelled(int id, String nmae) {}
 
@@ -28,11 +28,11 @@ class JsonFitIT {
 
   @Test
   void aRowMustHaveEveryColumn_whateverTheRecordWouldLeaveOut() {
-    Database database = ClientFixture.SANDBOX.postgres().createDatabase(fleet.name);
+    Database database = ClientFixture.SANDBOX.postgres().createDatabase(fixture.name);
     database.execute(
         "create table t (id int primary key, no int, name text, play_count int);"
             + " insert into t values (1, 1, 'a', null)");
-    Freshet client = fleet.declare(ClientFixture.REDIS.uri(), "{table: t}").client();
+    Freshet client = fixture.declare(ClientFixture.REDIS.uri(), "{table: t}").client();
 
     Map.of(Misspelled.class, "nmae", MisspelledAndSparse.class, "nmae", Counted.class, "playCount")
         .forEach(

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Values that take more than one key. */
 class LargeValuesIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
   private final Random random = new Random(1);
 
   @Test
@@ -20,15 +20,15 @@ class LargeValuesIT {
     List<RedisServer> cluster = ClientFixture.SANDBOX.redisCluster(3);
     byte[] value = noise(10 << 20);
     FreshCache<Integer, byte[]> cache =
-        fleet
-            .tuned(cluster.get(0).uri(), "max-staleness: 10m")
+        fixture
+            .withTuning(cluster.get(0).uri(), "max-staleness: 10m")
             .open(Codec.bytes())
             .loadWith(id -> value);
     cache.get(1);
 
     assertServes(cache, Source.REDIS, value);
     assertThat(cluster).allMatch(node -> node.call("KEYS", "*chunk*").contains("chunk"));
-    cluster.get(0).call("-c", "UNLINK", fleet.redisKey(1) + "%%chunk7");
+    cluster.get(0).call("-c", "UNLINK", fixture.redisKey(1) + "%%chunk7");
     assertServes(cache, Source.LOADER, value);
     assertServes(cache, Source.REDIS, value);
     cluster.forEach(node -> node.process().kill());
@@ -38,14 +38,14 @@ class LargeValuesIT {
   void chunksOfTwoFillsAreNotReadAsOneValue() {
     byte[] first = noise(1 << 20);
     byte[] second = noise(1 << 20);
-    fleet.tuned("max-staleness: 10m").open(Codec.bytes()).loadWith(id -> first).get(1);
-    FreshCache<Integer, byte[]> writer = fleet.open(Codec.bytes()).loadWith(id -> second);
-    ClientFixture.REDIS.call("COPY", fleet.redisKey(1) + "%%chunk0", fleet.name + ":early");
+    fixture.withTuning("max-staleness: 10m").open(Codec.bytes()).loadWith(id -> first).get(1);
+    FreshCache<Integer, byte[]> writer = fixture.open(Codec.bytes()).loadWith(id -> second);
+    ClientFixture.REDIS.call("COPY", fixture.redisKey(1) + "%%chunk0", fixture.name + ":early");
     writer.invalidate(1);
     writer.get(1);
 
     // As a slow writer of the first value would leave it.
-    ClientFixture.REDIS.call("RENAME", fleet.name + ":early", fleet.redisKey(1) + "%%chunk0");
+    ClientFixture.REDIS.call("RENAME", fixture.name + ":early", fixture.redisKey(1) + "%%chunk0");
 
     assertServes(writer, Source.LOADER, second);
   }
@@ -53,8 +53,8 @@ class LargeValuesIT {
   @Test
   void theLargestValueIsCachedAndALargerOneIsRefused() {
     FreshCache<Integer, byte[]> cache =
-        fleet
-            .tuned("max-staleness: 10m, load-timeout: 1m")
+        fixture
+            .withTuning("max-staleness: 10m, load-timeout: 1m")
             .open(Codec.bytes())
             .loadWith(byte[]::new);
     cache.get(64 << 20);

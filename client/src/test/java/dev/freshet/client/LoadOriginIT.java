@@ -29,7 +29,7 @@ class LoadOriginIT {
   private static final PostgresServer POSTGRES = ClientFixture.SANDBOX.postgres();
 
   @RegisterExtension
-  final ClientFixture fleet =
+  final ClientFixture fixture =
       new ClientFixture()
           .declare(
               ClientFixture.REDIS.uri(),
@@ -65,7 +65,7 @@ class LoadOriginIT {
               released.get();
               return wrong.connect();
             });
-    Future<Optional<String>> first = fleet.start(1, () -> cache.get(1)).get(0);
+    Future<Optional<String>> first = fixture.startReads(1, () -> cache.get(1)).get(0);
     loading.get();
     List<CompletableFuture<Optional<String>>> joiners =
         List.of(cache.getAsync(1), cache.getAsync(1));
@@ -88,18 +88,18 @@ class LoadOriginIT {
 
     assertThat(log).containsOnlyOnce("another database than the one in database.url");
     assertThat(meters.get("freshet.loads.foreign").functionCounter().count()).isEqualTo(2);
-    assertThat(ClientFixture.REDIS.call("KEYS", fleet.redisKey(1) + "*")).isEmpty();
+    assertThat(ClientFixture.REDIS.call("KEYS", fixture.redisKey(1) + "*")).isEmpty();
   }
 
   @Test
   void underAServerThatPublishesNoOriginAnEntryIsSharedForTheBoundOnly() {
-    fleet.mark(fleet.time.now());
+    fixture.writeMark(fixture.time.now());
     FreshCache<Integer, String> cache = open(right::connect);
     cache.get(1);
     assertThat(open(right::connect).read(1).source()).isEqualTo(Source.REDIS);
 
-    fleet.time.advance(Duration.ofMinutes(10));
-    fleet.mark(fleet.time.now());
+    fixture.time.advance(Duration.ofMinutes(10));
+    fixture.writeMark(fixture.time.now());
 
     assertThat(cache.read(1).source()).isEqualTo(Source.LOADER);
     assertThat(
@@ -113,18 +113,18 @@ class LoadOriginIT {
 
   @Test
   void anotherServerIsProvedWrongOnlyByALaterBeatThatIsWithinTheBound() {
-    CapturedOrigin other = captured.on("another run");
+    CapturedOrigin other = captured.withServer("another run");
     mark(other);
     FreshCache<Integer, String> cache = open(right::connect);
     cache.get(1);
     assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
 
-    fleet.time.advance(Duration.ofSeconds(1));
+    fixture.time.advance(Duration.ofSeconds(1));
     mark(other);
     cache.get(2);
     assertThat(cache.read(1).source()).isEqualTo(Source.LOADER);
 
-    fleet.time.advance(Duration.ofMinutes(10));
+    fixture.time.advance(Duration.ofMinutes(10));
     cache.get(1);
     cache.get(1);
     assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
@@ -136,14 +136,14 @@ class LoadOriginIT {
     open(right::connect).get(1);
     right.execute(
         "create role %s; grant select on t to %1$s; alter table t enable row level security"
-            .formatted(fleet.name));
+            .formatted(fixture.name));
 
     assertThat(open(wrong::connect).get(1).orElseThrow()).contains("wrong");
     FreshCache<Integer, String> blind =
         open(
             () -> {
               Connection connection = right.connect();
-              connection.createStatement().execute("set role " + fleet.name);
+              connection.createStatement().execute("set role " + fixture.name);
               return connection;
             });
     assertThat(blind.get(1)).isEmpty();
@@ -153,7 +153,7 @@ class LoadOriginIT {
   void aReaderOfAnotherServerGetsNoHitEvenBeforeThatIsProved() {
     mark(captured);
     open(right::connect).get(1);
-    mark(captured.on("another run"));
+    mark(captured.withServer("another run"));
 
     assertThat(open(right::connect).read(1).source()).isEqualTo(Source.LOADER);
   }
@@ -172,7 +172,7 @@ class LoadOriginIT {
 
     for (int i = 0; i < 3; i++) {
       assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
-      fleet.time.advance(Duration.ofSeconds(5));
+      fixture.time.advance(Duration.ofSeconds(5));
     }
     assertThat(connections).hasValue(1);
   }
@@ -192,9 +192,10 @@ class LoadOriginIT {
     assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
 
     released.complete(true);
-    fleet.time.advance(Duration.ofSeconds(2));
+    fixture.time.advance(Duration.ofSeconds(2));
 
-    assertThat(ClientFixture.from(Source.LOADER, cache, 1).value().orElseThrow()).contains("wrong");
+    assertThat(ClientFixture.awaitReadFrom(Source.LOADER, cache, 1).value().orElseThrow())
+        .contains("wrong");
   }
 
   @Test
@@ -210,8 +211,8 @@ class LoadOriginIT {
 
   @Test
   void aServerThatPublishesNoOriginIsAProblem() {
-    fleet.mark(fleet.time.now());
-    Freshet client = fleet.client();
+    fixture.writeMark(fixture.time.now());
+    Freshet client = fixture.client();
     client.cache("c", Integer.class, Codec.string()).loadFrom(right.dataSource()).get(1);
     assertThat(client.problems()).singleElement().asString().contains("publishes no origin");
 
@@ -223,16 +224,16 @@ class LoadOriginIT {
   private void mark(CapturedOrigin origin) {
     ClientFixture.REDIS.call(
         "HSET",
-        fleet.name + "::mark",
+        fixture.name + "::mark",
         "listing",
         "AAAAAAAA",
-        "o:" + fleet.fingerprint(),
+        "o:" + fixture.fingerprint(),
         "AAAAAAAA" + origin.text());
-    fleet.mark(fleet.time.now());
+    fixture.writeMark(fixture.time.now());
   }
 
   private FreshCache<Integer, String> open(Callable<Connection> connect) {
-    Freshet client = fleet.client();
+    Freshet client = fixture.client();
     new FreshetMetrics(client).bindTo(meters);
     return client
         .cache("c", Integer.class, Codec.string())
@@ -245,7 +246,7 @@ class LoadOriginIT {
   }
 
   private Database database(String word) {
-    Database database = POSTGRES.createDatabase(fleet.name + word);
+    Database database = POSTGRES.createDatabase(fixture.name + word);
     database.execute(
         "create table t (id int primary key, name text); insert into t values (1, '" + word + "')");
     return database;

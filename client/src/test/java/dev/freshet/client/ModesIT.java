@@ -20,37 +20,37 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ModesIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private final AtomicInteger loads = new AtomicInteger();
   private volatile String row = "old";
 
   @BeforeEach
   void checkIn() {
-    fleet.time.checksIn = true;
+    fixture.time.periodicSyncEnabled = true;
   }
 
   @Test
   void offBypassesEvenTheNearCacheAndOnBringsItBack() {
-    fleet.tuned("near: all, max-staleness: 1h");
+    fixture.withTuning("near: all, max-staleness: 1h");
     FreshCache<Integer, String> cache = open();
-    ClientFixture.from(Source.NEAR, cache, 1);
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
     row = "new";
 
-    order(CacheMode.OFF, ModeOverride.FOR_GOOD);
+    order(CacheMode.OFF, ModeOverride.NO_EXPIRY);
 
-    assertThat(ClientFixture.from(Source.LOADER, cache, 1).value()).contains("new");
+    assertThat(ClientFixture.awaitReadFrom(Source.LOADER, cache, 1).value()).contains("new");
     assertThat(cache.getAll(List.of(1, 2))).containsOnlyKeys(1, 2).doesNotContainValue("old");
-    assertThat(ClientFixture.REDIS.call("EXISTS", fleet.redisKey(2))).isEqualTo("0");
+    assertThat(ClientFixture.REDIS.call("EXISTS", fixture.redisKey(2))).isEqualTo("0");
     cache.invalidate(1);
-    order(CacheMode.ON, ModeOverride.FOR_GOOD);
-    assertThat(ClientFixture.from(Source.NEAR, cache, 1).value()).contains("new");
+    order(CacheMode.ON, ModeOverride.NO_EXPIRY);
+    assertThat(ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).value()).contains("new");
   }
 
   @Test
   void shadowServesOneLoadForEachReadAndCountsWhereTheCacheDiffers() {
-    fleet.tuned("near: all, max-staleness: 1h");
-    order(CacheMode.SHADOW, ModeOverride.FOR_GOOD);
+    fixture.withTuning("near: all, max-staleness: 1h");
+    order(CacheMode.SHADOW, ModeOverride.NO_EXPIRY);
     FreshCache<Integer, String> cache = open();
 
     assertThat(List.of(cache.read(1), cache.read(1)))
@@ -72,51 +72,52 @@ class ModesIT {
 
   @Test
   void aNewProcessObeysFromItsFirstRead() {
-    fleet.tuned("max-staleness: 1h");
-    ClientFixture.from(Source.REDIS, open(), 1);
+    fixture.withTuning("max-staleness: 1h");
+    ClientFixture.awaitReadFrom(Source.REDIS, open(), 1);
     row = "new";
-    order(CacheMode.OFF, ModeOverride.FOR_GOOD);
+    order(CacheMode.OFF, ModeOverride.NO_EXPIRY);
 
     assertThat(open().get(1)).contains("new");
   }
 
   @Test
   void serveStaleGivesUpTheBoundUntilItsTimeIsUp() {
-    fleet.tuned("max-staleness: 1s");
-    order(CacheMode.SERVE_STALE, fleet.time.now() + Duration.ofMinutes(10).toMillis());
+    fixture.withTuning("max-staleness: 1s");
+    order(CacheMode.SERVE_STALE, fixture.time.now() + Duration.ofMinutes(10).toMillis());
     FreshCache<Integer, String> cache = open();
     cache.get(1);
     row = "new";
 
-    fleet.time.advance(Duration.ofMinutes(5));
+    fixture.time.advance(Duration.ofMinutes(5));
     assertThat(cache.read(1))
         .matches(read -> read.isStale() && read.value().equals(Optional.of("old")));
-    fleet.time.advance(Duration.ofMinutes(5));
-    assertThat(ClientFixture.from(Source.LOADER, cache, 1).value()).contains("new");
+    fixture.time.advance(Duration.ofMinutes(5));
+    assertThat(ClientFixture.awaitReadFrom(Source.LOADER, cache, 1).value()).contains("new");
   }
 
   @Test
   void theLatestOrderCountsThoughOnlyOneShardHasIt() {
     List<RedisServer> cluster = ClientFixture.SANDBOX.redisCluster(3);
-    fleet.tuned(cluster.get(0).uri(), "max-staleness: 1h");
-    order(CacheMode.OFF, ModeOverride.FOR_GOOD);
+    fixture.withTuning(cluster.get(0).uri(), "max-staleness: 1h");
+    order(CacheMode.OFF, ModeOverride.NO_EXPIRY);
     FreshCache<Integer, String> cache = open();
     assertThat(List.of(cache.read(1), cache.read(1)))
         .extracting(Read::source)
         .containsOnly(Source.LOADER);
 
-    ShardConnection last = fleet.shards().link(fleet.shards().knownMap().shards().get(2)).join();
-    new ModeOverride(CacheMode.ON, fleet.time.now() + 1, ModeOverride.FOR_GOOD)
+    ShardConnection last =
+        fixture.shards().connectionTo(fixture.shards().knownMap().shards().get(2)).join();
+    new ModeOverride(CacheMode.ON, fixture.time.now() + 1, ModeOverride.NO_EXPIRY)
         .write(last, "c")
         .join();
 
-    ClientFixture.from(Source.REDIS, cache, 1);
-    long asked = cluster.get(0).calls("hvals");
+    ClientFixture.awaitReadFrom(Source.REDIS, cache, 1);
+    long asked = cluster.get(0).callCount("hvals");
     await()
         .until(
             () -> {
               assertThat(cache.read(1).source()).isEqualTo(Source.REDIS);
-              return cluster.get(0).calls("hvals") > asked + 1;
+              return cluster.get(0).callCount("hvals") > asked + 1;
             });
     assertThat(open().read(1).source()).as("a new process").isEqualTo(Source.REDIS);
     cluster.forEach(node -> node.process().kill());
@@ -125,9 +126,9 @@ class ModesIT {
   @Test
   void aUserWhoMayOnlyReadAndFillEntriesObeysToo() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), "max-staleness: 1h");
-    ClientFixture.from(Source.REDIS, open(), 1);
-    order(CacheMode.OFF, ModeOverride.FOR_GOOD);
+    fixture.withTuning(redis.uri(), "max-staleness: 1h");
+    ClientFixture.awaitReadFrom(Source.REDIS, open(), 1);
+    order(CacheMode.OFF, ModeOverride.NO_EXPIRY);
     String rights =
         "-@all +hello +ping +client|tracking +cluster|slots +get +mget +hmget +set +unlink +eval"
             + " +evalsha +getrange +setrange +pexpire +pttl +time +xadd +hvals +smembers +getbit"
@@ -141,10 +142,10 @@ class ModesIT {
 
   @Test
   void theFleetsCountsAddUpAndAClientThatClosesSendsItsLast() {
-    fleet.time.checksIn = false;
-    fleet.tuned("max-staleness: 1h");
+    fixture.time.periodicSyncEnabled = false;
+    fixture.withTuning("max-staleness: 1h");
     for (int process = 0; process < 2; process++) {
-      try (Freshet client = fleet.client()) {
+      try (Freshet client = fixture.client()) {
         FreshCache<Integer, String> cache =
             client.cache("c", Integer.class, Codec.string()).loadWith(id -> row);
         IntStream.range(0, 3).forEach(again -> cache.get(1));
@@ -161,7 +162,7 @@ class ModesIT {
   }
 
   private FreshCache<Integer, String> open() {
-    return fleet.cache(
+    return fixture.cache(
         id -> {
           loads.incrementAndGet();
           return row;
@@ -169,8 +170,8 @@ class ModesIT {
   }
 
   private void order(CacheMode mode, long until) {
-    ModeOverride order = new ModeOverride(mode, fleet.time.now(), until);
-    fleet
+    ModeOverride order = new ModeOverride(mode, fixture.time.now(), until);
+    fixture
         .shards()
         .askAll(link -> order.write(link, "c").thenApply(done -> true))
         .join()
@@ -179,6 +180,6 @@ class ModesIT {
   }
 
   private Map<UsageCounter, Long> usage() {
-    return fleet.shards().linkFor(new byte[0]).thenCompose(UsageCounter::read).join();
+    return fixture.shards().connectionFor(new byte[0]).thenCompose(UsageCounter::read).join();
   }
 }

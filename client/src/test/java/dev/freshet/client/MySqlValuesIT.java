@@ -184,7 +184,7 @@ class MySqlValuesIT {
                 .map(form -> form[1])
                 .collect(joining(", ", "insert into forms values (1, ", ")")));
 
-    try (OneConnection pool = new OneConnection(database.with(options).connect())) {
+    try (OneConnection pool = new OneConnection(database.withDriverOptions(options).connect())) {
       pool.execute("set time_zone = '-03:00'");
 
       assertThat(pool.load(cache -> cache.table("forms"), 1))
@@ -213,7 +213,8 @@ class MySqlValuesIT {
     TimeZone.setDefault(TimeZone.getTimeZone("Europe/Berlin"));
     try {
       for (String options : OPTIONS) {
-        try (OneConnection pool = new OneConnection(database.with(options).connect())) {
+        try (OneConnection pool =
+            new OneConnection(database.withDriverOptions(options).connect())) {
           for (int i = 0; i < forms.size(); i++) {
             String table = "f" + i;
             String json = outcome(() -> pool.load(cache -> cache.table(table).key("id"), 1));
@@ -284,7 +285,8 @@ class MySqlValuesIT {
     database.execute("insert into t values (2, 'b', '??'), (3, 'c', 'é')");
 
     try (OneConnection pool =
-        new OneConnection(database.with("maxRows=1&characterEncoding=ISO-8859-1").connect())) {
+        new OneConnection(
+            database.withDriverOptions("maxRows=1&characterEncoding=ISO-8859-1").connect())) {
       assertThat(query(pool, "select id from t where id > :id order by id", 1))
           .isEqualTo("[{\"id\":2},{\"id\":3}]");
       assertThat(pool.load(cache -> cache.table("t").key("word"), "日本")).contains("\"id\":1");

@@ -23,14 +23,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class NearCacheIT {
   private static final String NEAR = "near: all, max-staleness: 10m";
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
   private final HeldLoader loader = HeldLoader.released();
 
   @Test
   void hitsAskRedisForNoKeyAndShareOneObject() throws IOException {
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
-      FreshCache<Integer, String> cache = fleet.tuned(proxy.uri(), NEAR).cache(loader);
-      String first = ClientFixture.from(Source.NEAR, cache, 1).value().orElseThrow();
+      FreshCache<Integer, String> cache = fixture.withTuning(proxy.uri(), NEAR).cache(loader);
+      String first = ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).value().orElseThrow();
       proxy.takeCommands();
 
       assertThat(cache.get(1)).containsSame(first);
@@ -43,52 +43,52 @@ class NearCacheIT {
   @Test
   void aReaderWhoChangesItsBytesChangesNobodyElses() {
     FreshCache<Integer, byte[]> cache =
-        fleet.tuned(NEAR).open(Codec.bytes()).loadWith(id -> new byte[] {7});
+        fixture.withTuning(NEAR).open(Codec.bytes()).loadWith(id -> new byte[] {7});
 
-    ClientFixture.from(Source.REDIS, cache, 1).value().orElseThrow()[0] = 0;
-    ClientFixture.from(Source.NEAR, cache, 1).value().orElseThrow()[0] = 0;
+    ClientFixture.awaitReadFrom(Source.REDIS, cache, 1).value().orElseThrow()[0] = 0;
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).value().orElseThrow()[0] = 0;
 
     assertThat(cache.get(1).orElseThrow()).containsExactly(7);
   }
 
   @Test
   void aCacheThatIsOpenedWithTwoCodecsGivesEachItsOwnType() {
-    Freshet client = fleet.tuned(NEAR).client();
+    Freshet client = fixture.withTuning(NEAR).client();
     FreshCache<Integer, Long> numbers =
         client.cache("c", Integer.class, Codec.json(Long.class)).loadWith(id -> 7L);
     FreshCache<Integer, String> texts =
         client.cache("c", Integer.class, Codec.string()).loadWith(id -> "7");
 
-    assertThat(ClientFixture.from(Source.NEAR, numbers, 1).value()).contains(7L);
+    assertThat(ClientFixture.awaitReadFrom(Source.NEAR, numbers, 1).value()).contains(7L);
     assertThat(texts.get(1)).contains("7");
   }
 
   @Test
   void theFollowedMarkKeepsAValueUntilItStops() {
-    fleet.tuned("near: all, max-staleness: 20s").mark(fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(loader);
-    ClientFixture.from(Source.NEAR, cache, 1);
-    fleet.time.advance(Duration.ofSeconds(10));
-    long marked = fleet.time.now();
-    fleet.mark(marked);
+    fixture.withTuning("near: all, max-staleness: 20s").writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(loader);
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
+    fixture.time.advance(Duration.ofSeconds(10));
+    long marked = fixture.time.now();
+    fixture.writeMark(marked);
 
     await().until(() -> cache.read(1).asOf().toEpochMilli() == marked - 250);
     assertThat(cache.read(1).source()).isEqualTo(Source.NEAR);
-    fleet.time.advance(Duration.ofSeconds(20));
+    fixture.time.advance(Duration.ofSeconds(20));
     assertThat(cache.get(1)).contains("load 2");
   }
 
   @Test
   void aVerdictThatHitsShareEndsWithTheBound() {
-    fleet.time.stopClock();
-    fleet.time.stop();
-    fleet.tuned("near: all, max-staleness: 20s").mark(fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(loader);
-    long asOf = ClientFixture.from(Source.NEAR, cache, 1).asOf().toEpochMilli();
+    fixture.time.stopClock();
+    fixture.time.stopTicks();
+    fixture.withTuning("near: all, max-staleness: 20s").writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(loader);
+    long asOf = ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).asOf().toEpochMilli();
 
-    fleet.time.advance(Duration.ofMillis(asOf + 19_999 - fleet.time.now()));
+    fixture.time.advance(Duration.ofMillis(asOf + 19_999 - fixture.time.now()));
     assertThat(cache.read(1).source()).isEqualTo(Source.NEAR);
-    fleet.time.advance(Duration.ofMillis(1));
+    fixture.time.advance(Duration.ofMillis(1));
 
     assertThat(cache.get(1)).contains("load 2");
   }
@@ -97,29 +97,31 @@ class NearCacheIT {
   @ValueSource(strings = {"UNLINK KEY", "FLUSHALL", "CLIENT KILL TYPE normal"})
   void aValueIsGoneBeforeAnyMarkThatFollows(String command) {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), NEAR).mark(redis, fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(loader);
-    ClientFixture.from(Source.NEAR, cache, 1);
+    fixture.withTuning(redis.uri(), NEAR).writeMark(redis, fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(loader);
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
 
-    redis.call(command.replace("KEY", fleet.redisKey(1)).split(" "));
-    redis.call("UNLINK", fleet.redisKey(1));
-    fleet.time.advance(Duration.ofSeconds(1));
-    long marked = fleet.time.now();
-    fleet.mark(redis, marked);
+    redis.call(command.replace("KEY", fixture.redisKey(1)).split(" "));
+    redis.call("UNLINK", fixture.redisKey(1));
+    fixture.time.advance(Duration.ofSeconds(1));
+    long marked = fixture.time.now();
+    fixture.writeMark(redis, marked);
 
     await()
         .until(
-            () -> ClientFixture.from(Source.NEAR, cache, 2).asOf().toEpochMilli() >= marked - 250);
+            () ->
+                ClientFixture.awaitReadFrom(Source.NEAR, cache, 2).asOf().toEpochMilli()
+                    >= marked - 250);
     assertThat(cache.get(1).orElseThrow()).isNotEqualTo("load 1");
   }
 
   @Test
   void aFlushEndsAValueThoughNoKeyIsTouched() {
-    fleet.tuned(NEAR).mark(fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(loader);
-    ClientFixture.from(Source.NEAR, cache, 1);
+    fixture.withTuning(NEAR).writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(loader);
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
 
-    ClientFixture.REDIS.call("HSET", fleet.name + "::mark", "g:" + fleet.fingerprint(), "8");
+    ClientFixture.REDIS.call("HSET", fixture.name + "::mark", "g:" + fixture.fingerprint(), "8");
 
     // Sooner than the minute after which any near value ends.
     await().atMost(Duration.ofSeconds(30)).until(() -> cache.get(1), Optional.of("load 2")::equals);
@@ -128,8 +130,8 @@ class NearCacheIT {
   @Test
   void theCallerOfInvalidateDoesNotWaitForThePush() throws IOException {
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
-      FreshCache<Integer, String> cache = fleet.tuned(proxy.uri(), NEAR).cache(loader);
-      ClientFixture.from(Source.NEAR, cache, 1);
+      FreshCache<Integer, String> cache = fixture.withTuning(proxy.uri(), NEAR).cache(loader);
+      ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
       CompletableFuture<Void> held = new CompletableFuture<>();
       CompletableFuture<Void> released = new CompletableFuture<>();
       proxy.onceAfter(
@@ -151,7 +153,7 @@ class NearCacheIT {
 
   @Test
   void itKeepsToItsSize() {
-    Freshet client = fleet.tuned(NEAR + ", near-size: 100kB").client();
+    Freshet client = fixture.withTuning(NEAR + ", near-size: 100kB").client();
     MeterRegistry meters = new SimpleMeterRegistry();
     new FreshetMetrics(client).bindTo(meters);
     FreshCache<Integer, String> cache =
@@ -172,14 +174,14 @@ class NearCacheIT {
   void whereTrackingIsForbiddenReadsAreHitsInRedisAndThatIsSaidOnce() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     redis.call("ACL", "SETUSER", "default", "-client|tracking");
-    FreshCache<Integer, String> cache = fleet.tuned(redis.uri(), NEAR).cache(loader);
+    FreshCache<Integer, String> cache = fixture.withTuning(redis.uri(), NEAR).cache(loader);
 
     String log =
         ClientFixture.logOf(
             () -> {
-              ClientFixture.from(Source.REDIS, cache, 1);
+              ClientFixture.awaitReadFrom(Source.REDIS, cache, 1);
               redis.call("CLIENT", "KILL", "TYPE", "normal");
-              ClientFixture.from(Source.REDIS, cache, 1);
+              ClientFixture.awaitReadFrom(Source.REDIS, cache, 1);
               assertThat(Stream.generate(() -> cache.read(1).source()).limit(10))
                   .containsOnly(Source.REDIS);
             });

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Readers of a near hit share an object only if none of them can change it. */
 class NearSharingIT {
   @RegisterExtension
-  final ClientFixture fleet = new ClientFixture().tuned("near: all, max-staleness: 10m");
+  final ClientFixture fixture = new ClientFixture().withTuning("near: all, max-staleness: 10m");
 
   private record Post(int id, List<String> tags) {}
 
@@ -100,9 +100,9 @@ class NearSharingIT {
             return new ArrayList<>(shared);
           }
         };
-    FreshCache<Integer, List<Byte>> cache = fleet.open(copying).loadWith(id -> List.of((byte) 1));
-    ClientFixture.from(Source.REDIS, cache, 1).value().orElseThrow().clear();
-    ClientFixture.from(Source.NEAR, cache, 1).value().orElseThrow().clear();
+    FreshCache<Integer, List<Byte>> cache = fixture.open(copying).loadWith(id -> List.of((byte) 1));
+    ClientFixture.awaitReadFrom(Source.REDIS, cache, 1).value().orElseThrow().clear();
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).value().orElseThrow().clear();
     decoded.set(0);
 
     assertThat(cache.get(1)).contains(List.of((byte) 1));
@@ -113,18 +113,18 @@ class NearSharingIT {
   void anUnmodifiableListOfImmutableRecordsIsShared() {
     Sale sale = new Sale(BigDecimal.ONE, Instant.EPOCH, Source.NEAR, List.of("a"));
     FreshCache<Integer, List<Sale>> cache =
-        fleet.open(Codec.jsonList(Sale.class)).loadWith(id -> List.of(sale));
+        fixture.open(Codec.jsonList(Sale.class)).loadWith(id -> List.of(sale));
 
-    List<Sale> first = ClientFixture.from(Source.NEAR, cache, 1).value().orElseThrow();
+    List<Sale> first = ClientFixture.awaitReadFrom(Source.NEAR, cache, 1).value().orElseThrow();
 
     assertThat(cache.get(1)).containsSame(first);
   }
 
   private <V> void changesStayPrivate(Codec<V> codec, Supplier<V> loaded, Consumer<V> change) {
-    FreshCache<Integer, V> cache = fleet.open(codec).loadWith(id -> loaded.get());
+    FreshCache<Integer, V> cache = fixture.open(codec).loadWith(id -> loaded.get());
 
     for (Source source : List.of(Source.LOADER, Source.REDIS, Source.NEAR, Source.NEAR)) {
-      V value = ClientFixture.from(source, cache, 1).value().orElseThrow();
+      V value = ClientFixture.awaitReadFrom(source, cache, 1).value().orElseThrow();
       assertThat(value).usingRecursiveComparison().isEqualTo(loaded.get());
       change.accept(value);
     }

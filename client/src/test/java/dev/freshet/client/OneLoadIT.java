@@ -18,17 +18,17 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** While Redis is up, readers that miss one key together cause one load across all processes. */
 class OneLoadIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private final HeldLoader loader = new HeldLoader();
 
   @Test
   void fourClientsOfFiftyThreadsCauseOneLoad() throws Exception {
-    fleet.tuned("max-staleness: 10m, load-timeout: 1m");
+    fixture.withTuning("max-staleness: 10m, load-timeout: 1m");
     List<Future<Optional<String>>> reads = new ArrayList<>();
     for (int client = 0; client < 4; client++) {
-      FreshCache<Integer, String> cache = fleet.cache(loader);
-      reads.addAll(fleet.start(50, () -> cache.get(1)));
+      FreshCache<Integer, String> cache = fixture.cache(loader);
+      reads.addAll(fixture.startReads(50, () -> cache.get(1)));
     }
 
     loader.release();
@@ -41,13 +41,13 @@ class OneLoadIT {
 
   @Test
   void aSlowHolderKeepsItsLeasePastTheFirstTerm() throws Exception {
-    fleet.tuned("max-staleness: 10m, load-timeout: 1m");
-    FreshCache<Integer, String> holder = fleet.cache(loader);
-    FreshCache<Integer, String> waiter = fleet.cache(loader);
-    fleet.start(1, () -> holder.get(1));
+    fixture.withTuning("max-staleness: 10m, load-timeout: 1m");
+    FreshCache<Integer, String> holder = fixture.cache(loader);
+    FreshCache<Integer, String> waiter = fixture.cache(loader);
+    fixture.startReads(1, () -> holder.get(1));
     loader.awaitCalls(1);
     long firstDeadline = deadline();
-    Future<Optional<String>> waiting = fleet.start(1, () -> waiter.get(1)).get(0);
+    Future<Optional<String>> waiting = fixture.startReads(1, () -> waiter.get(1)).get(0);
 
     await().until(() -> deadline() > firstDeadline + Lease.TERM.toMillis());
     loader.release();
@@ -57,14 +57,14 @@ class OneLoadIT {
 
   @Test
   void whenTheHolderIsKilledAnotherTakesOver() throws Exception {
-    fleet.tuned("max-staleness: 10m, load-timeout: 1m");
+    fixture.withTuning("max-staleness: 10m, load-timeout: 1m");
     ChildProcess holder =
         ClientFixture.SANDBOX.java(
-            "holder", List.of(), Holder.class.getName(), fleet.file().toString());
+            "holder", List.of(), Holder.class.getName(), fixture.settingsFile().toString());
     holder.awaitUntil(() -> holder.output().contains("loading"));
-    FreshCache<Integer, String> cache = fleet.cache(loader);
+    FreshCache<Integer, String> cache = fixture.cache(loader);
     loader.release();
-    List<Future<Optional<String>>> reads = fleet.start(20, () -> cache.get(1));
+    List<Future<Optional<String>>> reads = fixture.startReads(20, () -> cache.get(1));
     assertThat(loader.calls).hasValue(0);
 
     holder.kill();
@@ -76,11 +76,11 @@ class OneLoadIT {
 
   @Test
   void aWaiterGetsTheResultOfARefusedFillWhileOthersKeepTakingTheLease() throws Exception {
-    fleet.tuned("max-staleness: 10m, load-timeout: 1m");
-    FreshCache<Integer, String> holder = fleet.cache(loader);
+    fixture.withTuning("max-staleness: 10m, load-timeout: 1m");
+    FreshCache<Integer, String> holder = fixture.cache(loader);
     HeldLoader quicker = new HeldLoader();
-    FreshCache<Integer, String> rival = fleet.cache(quicker);
-    Future<Optional<String>> held = fleet.start(1, () -> holder.get(1)).get(0);
+    FreshCache<Integer, String> rival = fixture.cache(quicker);
+    Future<Optional<String>> held = fixture.startReads(1, () -> holder.get(1)).get(0);
     loader.awaitCalls(1);
 
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
@@ -89,13 +89,15 @@ class OneLoadIT {
           "EVALSHA",
           () -> {
             rival.invalidate(1);
-            fleet.start(1, () -> rival.get(1));
+            fixture.startReads(1, () -> rival.get(1));
             quicker.awaitCalls(1);
             loader.release();
             await().until(held::isDone);
           });
       FreshCache<Integer, String> waiter =
-          fleet.tuned(proxy.uri(), "max-staleness: 10m, load-timeout: 1m").cache(id -> "its own");
+          fixture
+              .withTuning(proxy.uri(), "max-staleness: 10m, load-timeout: 1m")
+              .cache(id -> "its own");
 
       assertThat(waiter.get(1)).contains("load 1");
     }
@@ -106,8 +108,8 @@ class OneLoadIT {
   void aFailureIsNotCachedAndFreesTheLeaseAtOnce() {
     IOException failure = new IOException("down");
     FreshCache<Integer, String> failing =
-        fleet
-            .tuned("")
+        fixture
+            .withTuning("")
             .cache(
                 id -> {
                   throw failure;
@@ -118,11 +120,11 @@ class OneLoadIT {
         .cause()
         .isSameAs(failure);
 
-    assertThat(ClientFixture.REDIS.call("EXISTS", fleet.redisKey(1))).isEqualTo("0");
+    assertThat(ClientFixture.REDIS.call("EXISTS", fixture.redisKey(1))).isEqualTo("0");
   }
 
   private long deadline() {
-    return Long.parseLong(ClientFixture.REDIS.call("GETRANGE", fleet.redisKey(1), "17", "29"));
+    return Long.parseLong(ClientFixture.REDIS.call("GETRANGE", fixture.redisKey(1), "17", "29"));
   }
 
   static final class Holder {

@@ -94,7 +94,7 @@ class PostgresValuesIT {
       })
   void noSettingChangesAValue_andTheSessionKeepsItsOwn(String options) throws SQLException {
     for (String[] line : lines(SETTINGS)) {
-      try (OneConnection pool = new OneConnection(database.with(options).connect())) {
+      try (OneConnection pool = new OneConnection(database.withDriverOptions(options).connect())) {
         pool.execute("set " + line[0]);
         String show = "show " + line[0].split(" ", -1)[0];
         String before = pool.value(show);
@@ -109,7 +109,7 @@ class PostgresValuesIT {
   @ParameterizedTest
   @ValueSource(strings = {"", "prepareThreshold=-1"})
   void unusualValuesKeepTheirMeaning(String options) throws SQLException {
-    try (OneConnection pool = new OneConnection(database.with(options).connect())) {
+    try (OneConnection pool = new OneConnection(database.withDriverOptions(options).connect())) {
       assertThat(lines(FORMS))
           .allSatisfy(
               line -> assertThat(select(pool, line[0])).isEqualTo("[{\"v\":" + line[1] + "}]"));
@@ -139,7 +139,8 @@ class PostgresValuesIT {
 
   @Test
   void aPreparedStatementSurvivesANewColumn() throws SQLException {
-    try (OneConnection pool = new OneConnection(database.with("prepareThreshold=1").connect())) {
+    try (OneConnection pool =
+        new OneConnection(database.withDriverOptions("prepareThreshold=1").connect())) {
       pool.load(cache -> cache.table("t"), 1);
       pool.load(cache -> cache.table("t"), 1);
       database.execute("alter table t add added int default 7");
@@ -151,7 +152,7 @@ class PostgresValuesIT {
   @Test
   void aLoadTakesTwoRoundTrips_alsoInAnotherTimeZone() throws SQLException {
     String counted = "socketFactory=" + RoundTripCounter.class.getName();
-    try (OneConnection pool = new OneConnection(database.with(counted).connect())) {
+    try (OneConnection pool = new OneConnection(database.withDriverOptions(counted).connect())) {
       pool.execute("set TimeZone = 'Asia/Tokyo'");
       for (int warmUp = 0; warmUp < 8; warmUp++) {
         select(pool, "at");

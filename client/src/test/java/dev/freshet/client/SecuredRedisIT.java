@@ -20,7 +20,7 @@ class SecuredRedisIT {
   private static final TestCertificates FILES = ClientFixture.SANDBOX.certificates();
   private static final String PASSWORD = "p@ss w:rd/${x}";
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   record Page(int id, int page) {}
 
@@ -45,7 +45,9 @@ class SecuredRedisIT {
       FreshCache<Integer, String> cache = open(client);
       IntStream.range(0, 10)
           .forEach(
-              id -> assertThat(ClientFixture.from(Source.NEAR, cache, id).value()).contains("v"));
+              id ->
+                  assertThat(ClientFixture.awaitReadFrom(Source.NEAR, cache, id).value())
+                      .contains("v"));
     }
     cluster.forEach(node -> node.process().kill());
   }
@@ -81,7 +83,7 @@ class SecuredRedisIT {
                 .cache("v", cache -> cache.key("id").vary("page").maxVariants(2).dependsOn("t"))
                 .redisUser("app", PASSWORD))) {
       FreshCache<Integer, String> cache = open(client);
-      ClientFixture.from(Source.NEAR, cache, 1);
+      ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
       cache.getAll(IntStream.range(0, 100).boxed().toList());
       cache.invalidate(1);
       FreshCache<Page, String> variants =
@@ -112,7 +114,7 @@ class SecuredRedisIT {
         settings(redis.uri()).redisUser("app", PASSWORD).sentinelUser("watcher", "other");
 
     try (Freshet client = Freshet.connect(settings)) {
-      ClientFixture.from(Source.NEAR, open(client), 1);
+      ClientFixture.awaitReadFrom(Source.NEAR, open(client), 1);
       assertThat(redis.primary().call("CLIENT", "LIST")).contains("user=app");
     }
     redis.kill();

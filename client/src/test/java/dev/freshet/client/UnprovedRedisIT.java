@@ -17,21 +17,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UnprovedRedisIT {
   private static final String TUNING = "max-staleness: 10m, ttl: 1d";
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   @ParameterizedTest
   @ValueSource(strings = {"ERR command is not allowed", "ERR unknown command 'CLUSTER'"})
   void behindAProxyAnEntryLastsForTheBoundWhateverTheMarkSays(String refusal) throws IOException {
     try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
       proxy.refuse("CLUSTER", refusal);
-      fleet.tuned(proxy.uri(), TUNING).mark(fleet.time.now());
-      Freshet client = fleet.client();
+      fixture.withTuning(proxy.uri(), TUNING).writeMark(fixture.time.now());
+      Freshet client = fixture.client();
       FreshCache<Integer, String> cache = open(client);
       cache.get(1);
       assertThat(cache.get(1)).contains("load 1");
 
-      fleet.time.advance(Duration.ofHours(1));
-      fleet.mark(fleet.time.now());
+      fixture.time.advance(Duration.ofHours(1));
+      fixture.writeMark(fixture.time.now());
 
       assertThat(cache.get(1)).contains("load 2");
       assertThat(client.problems())
@@ -45,8 +45,8 @@ class UnprovedRedisIT {
   void aUserWhoMayNotAskIsToldWhatToGrant_andNeedsNoRestart() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
     redis.call("ACL", "SETUSER", "default", "-cluster");
-    fleet.tuned(redis.uri(), TUNING).mark(redis, fleet.time.now());
-    Freshet client = fleet.client();
+    fixture.withTuning(redis.uri(), TUNING).writeMark(redis, fixture.time.now());
+    Freshet client = fixture.client();
     open(client);
     assertThat(client.problems()).singleElement().asString().contains("NOPERM", "+cluster|slots");
 

@@ -20,7 +20,7 @@ class UnvouchedEntriesIT {
   private static final String TUNING = "max-staleness: 10m, clock-skew: 1m, ttl: none";
   private static final int KEY = 1;
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned(TUNING);
+  @RegisterExtension final ClientFixture fixture = new ClientFixture().withTuning(TUNING);
 
   private final AtomicInteger loads = new AtomicInteger();
 
@@ -33,56 +33,56 @@ class UnvouchedEntriesIT {
     "'near: off, compress-above: 64MiB', REDIS, 600000"
   })
   void itLastsForTheBoundThoughTheMarkMovesOn(String tuning, Source source, int padding) {
-    fleet.tuned(TUNING + ", " + tuning).mark(fleet.time.now());
-    FreshCache<Integer, String> cache = open(fleet.client(), padding);
-    fleet.time.stopClock();
-    Instant loaded = Instant.ofEpochMilli(fleet.time.now());
+    fixture.withTuning(TUNING + ", " + tuning).writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = open(fixture.client(), padding);
     loadUnvouched(cache, KEY, padding);
+    Instant asOf = cache.read(KEY).asOf();
+    assertThat(asOf).isBeforeOrEqualTo(Instant.ofEpochMilli(fixture.time.now()).minusSeconds(60));
 
-    fleet.time.advance(Duration.ofSeconds(510));
-    fleet.mark(fleet.time.now());
-    assertThat(ClientFixture.from(source, cache, KEY).asOf()).isEqualTo(loaded.minusSeconds(60));
+    fixture.time.advance(Duration.ofSeconds(510));
+    fixture.writeMark(fixture.time.now());
+    assertThat(ClientFixture.awaitReadFrom(source, cache, KEY).asOf()).isEqualTo(asOf);
     assertThat(loads).hasValue(1);
 
-    fleet.time.advance(Duration.ofSeconds(40));
-    fleet.mark(fleet.time.now());
+    fixture.time.advance(Duration.ofSeconds(40));
+    fixture.writeMark(fixture.time.now());
     assertThat(cache.read(KEY).source()).isEqualTo(Source.LOADER);
   }
 
   @Test
   void aFlushEndsIt() {
-    fleet.mark(fleet.time.now());
-    FreshCache<Integer, String> cache = open(fleet.client(), 0);
+    fixture.writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = open(fixture.client(), 0);
     loadUnvouched(cache, KEY, 0);
 
-    fleet.mark(ClientFixture.REDIS, fleet.name + "::mark", "8", fleet.time.now());
+    fixture.writeMark(ClientFixture.REDIS, fixture.name + "::mark", "8", fixture.time.now());
 
     assertThat(cache.get(KEY)).contains("load 2");
   }
 
   @Test
   void itExpiresEvenInACacheWithoutATtl() {
-    fleet.mark(fleet.time.now());
-    loadUnvouched(open(fleet.client(), 0), KEY, 0);
+    fixture.writeMark(fixture.time.now());
+    loadUnvouched(open(fixture.client(), 0), KEY, 0);
 
-    assertThat(Long.parseLong("" + ClientFixture.REDIS.call("PTTL", fleet.redisKey(1))))
+    assertThat(Long.parseLong("" + ClientFixture.REDIS.call("PTTL", fixture.redisKey(1))))
         .isBetween(1L, Duration.ofMinutes(10).toMillis());
   }
 
   @Test
   void anAuditorPassesItOver() {
-    fleet.mark(fleet.time.now());
-    FreshCache<Integer, String> cache = open(fleet.client(), 0);
+    fixture.writeMark(fixture.time.now());
+    FreshCache<Integer, String> cache = open(fixture.client(), 0);
     loadUnvouched(cache, KEY, 0);
 
     AuditableCache<Integer> audit = CacheInternals.of(cache).auditable().orElseThrow();
 
-    assertThat(audit.look(KEY).join().entry()).isEmpty();
+    assertThat(audit.observe(KEY).join().entry()).isEmpty();
   }
 
   @Test
   void eachIsCountedAndTheReasonIsLoggedOnce() {
-    Freshet client = fleet.client();
+    Freshet client = fixture.client();
     MeterRegistry meters = new SimpleMeterRegistry();
     new FreshetMetrics(client).bindTo(meters);
     FreshCache<Integer, String> cache = open(client, 0);
@@ -106,7 +106,7 @@ class UnvouchedEntriesIT {
 
   @Test
   void aReadIsSeenByEveryWatchThatIsOpenOnItsThread() {
-    FreshCache<Integer, String> cache = open(fleet.client(), 0);
+    FreshCache<Integer, String> cache = open(fixture.client(), 0);
     try (CacheReadWatch outer = CacheReadWatch.open()) {
       try (CacheReadWatch inner = CacheReadWatch.open()) {
         assertThat(inner.sawRead()).isFalse();

@@ -21,7 +21,8 @@ class VariantsIT {
   record PageKey(int id, Locale locale) {}
 
   @RegisterExtension
-  final ClientFixture fleet = new ClientFixture().tuned("vary: [locale], max-staleness: 10m");
+  final ClientFixture fixture =
+      new ClientFixture().withTuning("vary: [locale], max-staleness: 10m");
 
   private static final PageKey ENGLISH = new PageKey(1, Locale.ENGLISH);
   private static final PageKey GERMAN = new PageKey(1, Locale.GERMAN);
@@ -31,12 +32,14 @@ class VariantsIT {
   @ParameterizedTest
   @ValueSource(strings = {"off", "all"})
   void eachVariantHasItsOwnValueAndOneDeletionEndsThemAll(String near) {
-    fleet.tuned("vary: [locale], max-staleness: 10m, near: " + near).mark(fleet.time.now());
+    fixture
+        .withTuning("vary: [locale], max-staleness: 10m, near: " + near)
+        .writeMark(fixture.time.now());
     Source source = near.equals("all") ? Source.NEAR : Source.REDIS;
     FreshCache<PageKey, String> pages = open(this::render);
-    assertThat(ClientFixture.from(source, pages, ENGLISH).value()).contains("en 1");
-    assertThat(ClientFixture.from(source, pages, GERMAN).value()).contains("de 2");
-    assertThat(ClientFixture.from(source, pages, ENGLISH).value()).contains("en 1");
+    assertThat(ClientFixture.awaitReadFrom(source, pages, ENGLISH).value()).contains("en 1");
+    assertThat(ClientFixture.awaitReadFrom(source, pages, GERMAN).value()).contains("de 2");
+    assertThat(ClientFixture.awaitReadFrom(source, pages, ENGLISH).value()).contains("en 1");
 
     pages.invalidate(GERMAN);
 
@@ -50,9 +53,9 @@ class VariantsIT {
         open(
             key -> {
               if (loads.get() == 0) {
-                ClientFixture.REDIS.call("UNLINK", fleet.redisKey(1));
+                ClientFixture.REDIS.call("UNLINK", fixture.redisKey(1));
                 ClientFixture.REDIS.call(
-                    "HSET", fleet.redisKey(1), ":other", "a variant that came since");
+                    "HSET", fixture.redisKey(1), ":other", "a variant that came since");
               }
               return render(key);
             });
@@ -67,9 +70,10 @@ class VariantsIT {
     Loader<PageKey, String> loader = key -> key.equals(ENGLISH) ? held.load(1) : "quick";
     FreshCache<PageKey, String> one = open(loader);
     FreshCache<PageKey, String> other = open(loader);
-    List<Future<Optional<String>>> reads = new ArrayList<>(fleet.start(1, () -> one.get(ENGLISH)));
+    List<Future<Optional<String>>> reads =
+        new ArrayList<>(fixture.startReads(1, () -> one.get(ENGLISH)));
     held.awaitCalls(1);
-    reads.addAll(fleet.start(1, () -> other.get(ENGLISH)));
+    reads.addAll(fixture.startReads(1, () -> other.get(ENGLISH)));
 
     assertThat(open(loader).get(GERMAN)).contains("quick");
     held.release();
@@ -81,22 +85,23 @@ class VariantsIT {
 
   @Test
   void aKeyHoldsAtMostMaxVariantsAndExpires() {
-    fleet.tuned("vary: [locale], max-variants: 3, ttl: none");
+    fixture.withTuning("vary: [locale], max-variants: 3, ttl: none");
     FreshCache<PageKey, String> pages = open(this::render);
 
     Stream.of("a", "b", "c", "d", "e")
         .forEach(
             language ->
-                ClientFixture.from(Source.REDIS, pages, new PageKey(1, new Locale(language))));
+                ClientFixture.awaitReadFrom(
+                    Source.REDIS, pages, new PageKey(1, new Locale(language))));
 
-    assertThat(ClientFixture.REDIS.call("HLEN", fleet.redisKey(1))).isEqualTo("3");
-    assertThat(Long.parseLong(ClientFixture.REDIS.call("TTL", fleet.redisKey(1))))
+    assertThat(ClientFixture.REDIS.call("HLEN", fixture.redisKey(1))).isEqualTo("3");
+    assertThat(Long.parseLong(ClientFixture.REDIS.call("TTL", fixture.redisKey(1))))
         .isBetween(86_000L, 86_400L);
   }
 
   @Test
   void aFailedLoadLeavesNoLeaseAndLargeVariantsKeepTheirOwnChunks() {
-    fleet.tuned("vary: [locale], compress-above: 1GiB");
+    fixture.withTuning("vary: [locale], compress-above: 1GiB");
     FreshCache<PageKey, String> pages =
         open(
             key -> {
@@ -106,7 +111,7 @@ class VariantsIT {
               return key.locale().toString().repeat(400_000);
             });
     assertThatThrownBy(() -> pages.get(ENGLISH)).isInstanceOf(LoadFailedException.class);
-    assertThat(ClientFixture.REDIS.call("EXISTS", fleet.redisKey(1))).isEqualTo("0");
+    assertThat(ClientFixture.REDIS.call("EXISTS", fixture.redisKey(1))).isEqualTo("0");
     pages.getAll(List.of(ENGLISH, GERMAN));
 
     assertThat(pages.get(ENGLISH).orElseThrow()).startsWith("enen");
@@ -116,13 +121,13 @@ class VariantsIT {
 
   @Test
   void fieldsOfVersion1StayTheSame() {
-    fleet.declare(
+    fixture.declare(
         ClientFixture.REDIS.uri(),
         "{key: [email], fold: lower, vary: [a, b], depends-on: [{table: t}]}");
     @SuppressWarnings("rawtypes")
     FreshCache<List, String> cache =
-        fleet.client().cache("c", List.class, Codec.string()).loadWith(key -> "v");
-    String key = fleet.name + ":" + fleet.fingerprint() + ":é@x";
+        fixture.client().cache("c", List.class, Codec.string()).loadWith(key -> "v");
+    String key = fixture.name + ":" + fixture.fingerprint() + ":é@x";
 
     cache.get(List.of("é@X", 1, "{:"));
     cache.get(List.of("É@X", Locale.US, true));
@@ -135,7 +140,7 @@ class VariantsIT {
                 key.replace("é", "??")))
         .isEqualTo(":1:%7b%3a :en_US:true:É@x");
     cache.invalidate(List.of("É@x"));
-    assertThat(ClientFixture.REDIS.call("KEYS", fleet.name + ":c:*")).isEmpty();
+    assertThat(ClientFixture.REDIS.call("KEYS", fixture.name + ":c:*")).isEmpty();
   }
 
   private String render(PageKey key) {
@@ -143,6 +148,6 @@ class VariantsIT {
   }
 
   private FreshCache<PageKey, String> open(Loader<PageKey, String> loader) {
-    return fleet.client().cache("c", PageKey.class, Codec.string()).loadWith(loader);
+    return fixture.client().cache("c", PageKey.class, Codec.string()).loadWith(loader);
   }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** No pipeline runs, so only the write itself can make a read right. */
 class WriteThroughIT {
-  @RegisterExtension final ClientFixture fleet = new ClientFixture();
+  @RegisterExtension final ClientFixture fixture = new ClientFixture();
 
   private final AtomicReference<String> row = new AtomicReference<>("old");
 
@@ -27,10 +27,12 @@ class WriteThroughIT {
   @ValueSource(strings = {"near: off", "near: all", "near: all, when-behind: serve-stale"})
   void laterReadsReflectAWriteEvenIfRedisKeepsTheOldEntry(String tuning) {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), "max-staleness: 10m, " + tuning).mark(redis, fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(id -> row.get());
+    fixture
+        .withTuning(redis.uri(), "max-staleness: 10m, " + tuning)
+        .writeMark(redis, fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(id -> row.get());
     Source hit = tuning.contains("off") ? Source.REDIS : Source.NEAR;
-    List.of(1, 2, 3).forEach(id -> ClientFixture.from(hit, cache, id));
+    List.of(1, 2, 3).forEach(id -> ClientFixture.awaitReadFrom(hit, cache, id));
     redis.call("ACL", "SETUSER", "default", "-unlink");
 
     cache.write(1, () -> row.set("new"));
@@ -39,16 +41,18 @@ class WriteThroughIT {
     assertThat(cache.get(1)).contains("new");
     assertThat(cache.getAll(List.of(2, 3))).isEqualTo(Map.of(2, "new", 3, "old"));
     assertThat(cache.read(3).source()).isEqualTo(hit);
-    assertThat(ClientFixture.from(hit, cache, 1).value()).contains("new");
+    assertThat(ClientFixture.awaitReadFrom(hit, cache, 1).value()).contains("new");
     redis.process().kill();
   }
 
   @Test
   void aFlushThatRedisRefusesStillHoldsInThisProcess() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), "max-staleness: 10m, near: all").mark(redis, fleet.time.now());
-    FreshCache<Integer, String> cache = fleet.cache(id -> row.get());
-    ClientFixture.from(Source.NEAR, cache, 1);
+    fixture
+        .withTuning(redis.uri(), "max-staleness: 10m, near: all")
+        .writeMark(redis, fixture.time.now());
+    FreshCache<Integer, String> cache = fixture.cache(id -> row.get());
+    ClientFixture.awaitReadFrom(Source.NEAR, cache, 1);
     redis.call("ACL", "SETUSER", "default", "-evalsha", "-eval");
     row.set("new");
 
@@ -60,11 +64,11 @@ class WriteThroughIT {
 
   @Test
   void otherProcessesSeeItAtOnceWhileRedisWorks() {
-    fleet.tuned("max-staleness: 10m");
-    FreshCache<Integer, String> other = fleet.cache(id -> row.get());
-    ClientFixture.from(Source.REDIS, other, 1);
+    fixture.withTuning("max-staleness: 10m");
+    FreshCache<Integer, String> other = fixture.cache(id -> row.get());
+    ClientFixture.awaitReadFrom(Source.REDIS, other, 1);
 
-    String result = fleet.cache(id -> row.get()).write(1, () -> row.getAndSet("new"));
+    String result = fixture.cache(id -> row.get()).write(1, () -> row.getAndSet("new"));
 
     assertThat(result).isEqualTo("old");
     assertThat(other.get(1)).contains("new");
@@ -72,9 +76,9 @@ class WriteThroughIT {
 
   @Test
   void withRedisDownAReadJoinsNoLoadFromBeforeAWriteThatThrew() throws Exception {
-    fleet.tuned("redis://127.0.0.1:" + Sandbox.freePort(), "max-staleness: 10m");
+    fixture.withTuning("redis://127.0.0.1:" + Sandbox.freePort(), "max-staleness: 10m");
     HeldLoader loader = new HeldLoader();
-    FreshCache<Integer, String> cache = fleet.cache(loader);
+    FreshCache<Integer, String> cache = fixture.cache(loader);
     CompletableFuture<Optional<String>> earlier = cache.getAsync(1);
     loader.awaitCalls(1);
 
@@ -86,7 +90,7 @@ class WriteThroughIT {
                       throw new SQLException("the commit may have happened");
                     }))
         .isInstanceOf(SQLException.class);
-    Future<Optional<String>> later = fleet.start(1, () -> cache.get(1)).get(0);
+    Future<Optional<String>> later = fixture.startReads(1, () -> cache.get(1)).get(0);
     loader.release();
 
     assertThat(earlier.join()).contains("load 1");

@@ -25,10 +25,10 @@ class WrongClockIT {
   private static final long HOUR = 60 * MINUTE;
   private static final String TUNING = "max-staleness: 10m, clock-skew: 10s, ttl: 1d, near: ";
 
-  @RegisterExtension final ClientFixture fleet = new ClientFixture().tuned(TUNING + "off");
+  @RegisterExtension final ClientFixture fixture = new ClientFixture().withTuning(TUNING + "off");
 
   /** The true time. */
-  private final ClientFixture.SteppedTime time = fleet.time;
+  private final ClientFixture.SteppedTime time = fixture.time;
 
   private final HeldLoader loader = HeldLoader.released();
   private final List<Freshet> clients = new ArrayList<>();
@@ -41,7 +41,8 @@ class WrongClockIT {
 
     Machine(long ahead) {
       this.ahead = ahead;
-      client = new Freshet(DeploymentSettings.read(SettingsFile.open(fleet.file())), this);
+      client =
+          new Freshet(DeploymentSettings.read(SettingsFile.open(fixture.settingsFile())), this);
       clients.add(client);
       cache = client.cache("c", Integer.class, Codec.string()).loadWith(loader);
     }
@@ -57,7 +58,7 @@ class WrongClockIT {
     }
 
     @Override
-    public CompletableFuture<Boolean> untilCheckIn(Duration delay) {
+    public CompletableFuture<Boolean> afterSyncInterval(Duration delay) {
       return new CompletableFuture<>();
     }
   }
@@ -69,7 +70,7 @@ class WrongClockIT {
 
   @Test
   void aReaderThatIsBehindDoesNotTakeAnOldMarkForANewOne() {
-    fleet.mark(time.now() - HOUR);
+    fixture.writeMark(time.now() - HOUR);
     new Machine(-HOUR).cache.get(1);
     Machine reader = new Machine(-HOUR);
 
@@ -79,7 +80,7 @@ class WrongClockIT {
 
   @Test
   void aReaderThatIsBehindStillGetsHitsWhileThePipelineKeepsUp() {
-    fleet.mark(time.now());
+    fixture.writeMark(time.now());
     new Machine(0).cache.get(1);
 
     assertThat(new Machine(-HOUR).cache.get(1)).contains("load 1");
@@ -88,9 +89,9 @@ class WrongClockIT {
   @ParameterizedTest
   @EnumSource(names = {"NEAR", "REDIS"})
   void aStepBackMakesNoValueYounger(Source source) {
-    fleet.tuned(TUNING + (source == Source.NEAR ? "all" : "off")).mark(time.now());
+    fixture.withTuning(TUNING + (source == Source.NEAR ? "all" : "off")).writeMark(time.now());
     Machine reader = new Machine(0);
-    ClientFixture.from(source, reader.cache, 1);
+    ClientFixture.awaitReadFrom(source, reader.cache, 1);
 
     time.advance(Duration.ofMinutes(15));
     reader.ahead = -14 * MINUTE;
@@ -113,7 +114,7 @@ class WrongClockIT {
 
   @Test
   void aMarkFromTheFutureIsNotTrustedOnceItHasAged() {
-    fleet.mark(time.now() + HOUR);
+    fixture.writeMark(time.now() + HOUR);
     Machine reader = new Machine(0);
     reader.cache.get(1);
 
@@ -125,20 +126,20 @@ class WrongClockIT {
 
   @Test
   void marksAreTrustedAgainOnceThePipelinesClockIsMended() {
-    fleet.mark(time.now() + HOUR);
+    fixture.writeMark(time.now() + HOUR);
     Machine reader = new Machine(0);
     reader.cache.get(1);
 
     time.advance(Duration.ofMinutes(20));
-    fleet.mark(time.now());
+    fixture.writeMark(time.now());
 
     assertThat(reader.cache.get(1)).contains("load 1");
   }
 
   @Test
   void aNewReaderLearnsFromTheMarkThatALaggingPipelineIsAhead() {
-    fleet.mark(time.now());
-    ClientFixture.REDIS.call("HSET", fleet.name + "::mark", "clock", "" + HOUR);
+    fixture.writeMark(time.now());
+    ClientFixture.REDIS.call("HSET", fixture.name + "::mark", "clock", "" + HOUR);
     new Machine(0).cache.get(1);
 
     assertThat(new Machine(0).cache.get(1)).contains("load 2");
@@ -149,8 +150,8 @@ class WrongClockIT {
   void aWrongClockInRedisAloneCostsNoHit() {
     for (long ahead : List.of(-HOUR, HOUR)) {
       int key = (int) ahead;
-      fleet.mark(time.now() + ahead);
-      ClientFixture.REDIS.call("HSET", fleet.name + "::mark", "clock", "" + ahead);
+      fixture.writeMark(time.now() + ahead);
+      ClientFixture.REDIS.call("HSET", fixture.name + "::mark", "clock", "" + ahead);
       Machine reader = new Machine(ahead);
       reader.cache.get(key);
 
@@ -162,7 +163,7 @@ class WrongClockIT {
   @Test
   void withoutTheRightToTimeThereAreHits_andAStepBackIsStillNoticed() {
     RedisServer redis = ClientFixture.SANDBOX.redis();
-    fleet.tuned(redis.uri(), TUNING + "off").mark(redis, time.now());
+    fixture.withTuning(redis.uri(), TUNING + "off").writeMark(redis, time.now());
     new Machine(0).cache.get(1);
     redis.call("ACL", "SETUSER", "default", "-time");
     Machine reader = new Machine(0);

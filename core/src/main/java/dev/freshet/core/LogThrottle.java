@@ -5,15 +5,15 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Limits a repetitive log line to once per interval. Thread-safe. */
 public final class LogThrottle {
-  private final long quietNanos;
+  private final long intervalNanos;
   private final TimeSource time;
-  private final AtomicLong quietUntil;
+  private final AtomicLong nextAllowedTick;
 
-  /** The first call to {@link #allows} returns true. */
+  /** The first call to {@link #tryAcquire} returns true. */
   public LogThrottle(Duration interval, TimeSource time) {
-    this.quietNanos = interval.toNanos();
+    this.intervalNanos = interval.toNanos();
     this.time = time;
-    this.quietUntil = new AtomicLong(time.tick());
+    this.nextAllowedTick = new AtomicLong(time.tick());
   }
 
   /** Returns a throttle that allows one line a minute, by the system's clock. */
@@ -22,9 +22,9 @@ public final class LogThrottle {
   }
 
   /** True if the caller may log now, in which case a new interval starts. */
-  public boolean allows() {
-    long until = quietUntil.get();
+  public boolean tryAcquire() {
+    long until = nextAllowedTick.get();
     long now = time.tick();
-    return now - until >= 0 && quietUntil.compareAndSet(until, now + quietNanos);
+    return now - until >= 0 && nextAllowedTick.compareAndSet(until, now + intervalNanos);
   }
 }

@@ -48,7 +48,7 @@ public interface TimeSource {
    * Like {@link #after}, for the delay between the client's periodic background requests to Redis.
    * A test that checks every Redis command can override this method to suppress those requests.
    */
-  default CompletableFuture<Boolean> untilCheckIn(Duration delay) {
+  default CompletableFuture<Boolean> afterSyncInterval(Duration delay) {
     return after(delay);
   }
 
@@ -61,7 +61,8 @@ public interface TimeSource {
    * Returns the given future. Call this before blocking on a future, so that the simulation can run
    * its events until the future is done.
    */
-  default <T extends @Nullable Object> CompletableFuture<T> awaited(CompletableFuture<T> result) {
+  default <T extends @Nullable Object> CompletableFuture<T> beforeBlockingOn(
+      CompletableFuture<T> result) {
     return result;
   }
 
@@ -69,7 +70,7 @@ public interface TimeSource {
    * Returns the executor to use in place of the given one. The simulation substitutes its own, to
    * control when tasks run.
    */
-  default Executor on(Executor executor) {
+  default Executor executorFor(Executor executor) {
     return executor;
   }
 }

@@ -20,12 +20,12 @@ class LogThrottleTest {
               }
             });
 
-    assertThat(throttle.allows()).isTrue();
-    assertThat(throttle.allows()).isFalse();
+    assertThat(throttle.tryAcquire()).isTrue();
+    assertThat(throttle.tryAcquire()).isFalse();
     tick += 9;
-    assertThat(throttle.allows()).isFalse();
+    assertThat(throttle.tryAcquire()).isFalse();
     tick += 1;
-    assertThat(throttle.allows()).isTrue();
-    assertThat(throttle.allows()).isFalse();
+    assertThat(throttle.tryAcquire()).isTrue();
+    assertThat(throttle.tryAcquire()).isFalse();
   }
 }

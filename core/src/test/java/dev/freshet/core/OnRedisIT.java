@@ -51,7 +51,7 @@ class OnRedisIT {
 
   @AutoClose private final ShardRouter shards = ShopSettings.on(redis, Duration.ofSeconds(20));
 
-  private final ShardConnection link = shards.linkFor(KEY).join();
+  private final ShardConnection link = shards.connectionFor(KEY).join();
   private final MarkWriter writer = new MarkWriter(link);
   private final String[] positions = {"", ""};
 
@@ -292,15 +292,15 @@ class OnRedisIT {
     RedisServer frozen = sandbox.redis();
     frozen.process().signal("STOP");
     try (ShardRouter impatient = ShopSettings.on(frozen, Duration.ofMillis(500))) {
-      assertThatThrownBy(() -> impatient.linkFor(KEY).join())
+      assertThatThrownBy(() -> impatient.connectionFor(KEY).join())
           .isInstanceOf(CompletionException.class);
 
       for (long end = System.nanoTime() + SECONDS.toNanos(1); System.nanoTime() < end; ) {
-        assertThat(impatient.linkFor(KEY)).isCompletedExceptionally();
+        assertThat(impatient.connectionFor(KEY)).isCompletedExceptionally();
       }
 
       frozen.process().signal("CONT");
-      await().ignoreExceptions().until(() -> impatient.linkFor(KEY).join().isOpen());
+      await().ignoreExceptions().until(() -> impatient.connectionFor(KEY).join().isOpen());
     }
   }
 

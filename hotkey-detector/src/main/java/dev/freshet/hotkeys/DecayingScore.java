@@ -10,7 +10,7 @@ import java.time.Duration;
  * So scores from different times can be compared directly, and need no update as time passes. This
  * is forward decay: Cormode et al., ICDE 2009.
  */
-record DecayingScore(double level) {
+record DecayingScore(double log2Reads) {
   static final Duration HALF_LIFE = Duration.ofHours(6);
   static final DecayingScore NONE = new DecayingScore(Double.NEGATIVE_INFINITY);
 
@@ -25,7 +25,7 @@ record DecayingScore(double level) {
   }
 
   byte[] encode() {
-    return ByteBuffer.allocate(BYTES).put(VERSION).putDouble(level).array();
+    return ByteBuffer.allocate(BYTES).put(VERSION).putDouble(log2Reads).array();
   }
 
   DecayingScore plus(long reads, long now) {
@@ -34,7 +34,7 @@ record DecayingScore(double level) {
 
   /** Returns the decayed read count at {@code now}, in epoch milliseconds. */
   double reads(long now) {
-    return Math.pow(2, level - halfLives(now));
+    return Math.pow(2, log2Reads - halfLives(now));
   }
 
   private static double halfLives(long time) {

@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * the partitions of the read counts.
  */
 public final class HotKeyDetector extends PipelineRole {
-  private static final Duration POLL = Duration.ofMillis(50);
-  private static final Duration QUIET_POLL = Duration.ofMillis(250);
-  private static final Duration CLOSE_WITHIN = Duration.ofSeconds(5);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
+  private static final Duration QUIET_POLL_INTERVAL = Duration.ofMillis(250);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
   private final HotKeyThresholds thresholds;
   private final DeploymentTopics topics;
@@ -50,7 +50,7 @@ public final class HotKeyDetector extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    topics.admin().provide();
+    topics.admin().ensureTopics();
     AtomicReference<@Nullable Throwable> fatal = new AtomicReference<>();
     KafkaStreams streams = new KafkaStreams(topology(), new StreamsConfig(topics.streams()));
     try (ReadReportForwarder forwarder =
@@ -66,13 +66,13 @@ public final class HotKeyDetector extends PipelineRole {
           throw new KafkaException(fatal.get());
         }
         if (forwarder.step() && streams.state() == KafkaStreams.State.RUNNING) {
-          working();
+          markWorking();
         }
-        rest(forwarder.isQuiet() ? QUIET_POLL : POLL);
+        sleepUnlessStopped(forwarder.isQuiet() ? QUIET_POLL_INTERVAL : POLL_INTERVAL);
       }
     } finally {
       streams.close(
-          CloseOptions.timeout(CLOSE_WITHIN)
+          CloseOptions.timeout(CLOSE_TIMEOUT)
               .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
     }
   }

@@ -20,8 +20,8 @@ import org.slf4j.LoggerFactory;
  */
 final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> {
   private static final Logger log = LoggerFactory.getLogger(HotKeyProcessor.class);
-  private static final Duration PUBLISH_EVERY = Duration.ofMillis(500);
-  private static final int EMPTY_LISTS = 10;
+  private static final Duration PUBLISH_INTERVAL = Duration.ofMillis(500);
+  private static final int EMPTY_LIST_WRITES = 10;
 
   private final HotKeyTracker tracker;
   private final HotKeyPublisher publisher;
@@ -34,7 +34,7 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
    * How many more times to publish an empty list. Redis may still list keys, perhaps from a
    * previous detector, and any single write may fail.
    */
-  private int emptyListsDue = EMPTY_LISTS;
+  private int emptyListWritesLeft = EMPTY_LIST_WRITES;
 
   HotKeyProcessor(HotKeyThresholds thresholds, HotKeyPublisher publisher) {
     this.tracker = new HotKeyTracker(thresholds::of);
@@ -45,7 +45,8 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
   public void init(ProcessorContext<Void, Void> context) {
     partition = context.taskId().partition();
     startedAt = System.currentTimeMillis();
-    context.schedule(PUBLISH_EVERY, PunctuationType.WALL_CLOCK_TIME, scheduled -> cool());
+    context.schedule(
+        PUBLISH_INTERVAL, PunctuationType.WALL_CLOCK_TIME, scheduled -> expireAndPublish());
   }
 
   @Override
@@ -56,9 +57,9 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
     }
   }
 
-  private void cool() {
+  private void expireAndPublish() {
     long now = System.currentTimeMillis();
-    tracker.cool(now);
+    tracker.expire(now);
     // Until this processor has seen a whole window, a previous detector's list is more accurate.
     if (Math.abs(now - startedAt) > ReadRateWindow.PAST.toMillis()) {
       publish(now);
@@ -66,14 +67,15 @@ final class HotKeyProcessor implements Processor<byte[], KeyCounts, Void, Void> 
   }
 
   private void publish(long now) {
-    Map<EntryName, Long> hot = tracker.hot(now);
+    Map<EntryName, Long> hot = tracker.hotKeys(now);
     if (!anyHot && !hot.isEmpty()) {
       log.info("A key has become hot; see `freshet hot-keys`");
     }
     anyHot = !hot.isEmpty();
-    if (anyHot || emptyListsDue > 0) {
-      emptyListsDue = anyHot ? EMPTY_LISTS : emptyListsDue - 1;
-      publisher.hotKeys(partition, new KeyCounts(now - ReadRateWindow.PAST.toMillis(), now, hot));
+    if (anyHot || emptyListWritesLeft > 0) {
+      emptyListWritesLeft = anyHot ? EMPTY_LIST_WRITES : emptyListWritesLeft - 1;
+      publisher.publishHotKeys(
+          partition, new KeyCounts(now - ReadRateWindow.PAST.toMillis(), now, hot));
     }
   }
 }

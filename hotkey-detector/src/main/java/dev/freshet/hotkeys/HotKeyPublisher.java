@@ -14,30 +14,30 @@ import java.util.concurrent.CompletableFuture;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each failure is reported.
 record HotKeyPublisher(ShardRouter shards, ThrottledFailureLog failureLog) {
-  void hotKeys(int partition, KeyCounts rates) {
+  void publishHotKeys(int partition, KeyCounts rates) {
     String action = "write the hot list";
-    watch(
+    logOnFailure(
         action,
         shards
             .map()
             .thenAccept(
                 map -> {
                   for (Shard shard : map.shards()) {
-                    watch(
+                    logOnFailure(
                         action,
                         shards
-                            .link(shard)
+                            .connectionTo(shard)
                             .thenCompose(
                                 connection -> HotKeyList.write(connection, partition, rates)));
                   }
                 }));
   }
 
-  void ranking(Fingerprint cache, int partition, KeyCounts scores) {
-    watch("write a ranking", TopKeyRanking.write(shards, cache, partition, scores));
+  void publishRanking(Fingerprint cache, int partition, KeyCounts scores) {
+    logOnFailure("write a ranking", TopKeyRanking.write(shards, cache, partition, scores));
   }
 
-  private void watch(String action, CompletableFuture<Void> write) {
+  private void logOnFailure(String action, CompletableFuture<Void> write) {
     write.whenComplete(
         (done, failure) -> {
           if (failure != null) {

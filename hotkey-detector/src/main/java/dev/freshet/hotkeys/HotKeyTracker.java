@@ -12,25 +12,25 @@ import java.util.function.Function;
 /**
  * Decides which keys of one partition are hot. A key becomes hot when its read rate reaches its
  * cache's threshold, and stays hot until the rate has been below half of the threshold for {@link
- * #COOLING}. Not thread-safe: each {@link HotKeyProcessor} has its own tracker.
+ * #COOL_DOWN}. Not thread-safe: each {@link HotKeyProcessor} has its own tracker.
  */
 final class HotKeyTracker {
-  static final Duration COOLING = Duration.ofSeconds(5);
+  static final Duration COOL_DOWN = Duration.ofSeconds(5);
 
   /** Every client fetches the hot list, so only this many of the busiest keys are listed. */
-  static final int MOST_LISTED = 256;
+  static final int MAX_LISTED_KEYS = 256;
 
   /**
    * At this limit, new keys are ignored until a tracked key goes idle. A hot key appears in most
    * reports, so it is soon tracked.
    */
-  private static final int MOST_WATCHED = 50_000;
+  private static final int MAX_TRACKED_KEYS = 50_000;
 
   private final Function<EntryName, Optional<Integer>> thresholds;
   private final Map<EntryName, ReadRateWindow> windows = new HashMap<>();
 
   /** For each hot key, the last time at which its rate was at least half of its threshold. */
-  private final Map<EntryName, Long> warmAt = new HashMap<>();
+  private final Map<EntryName, Long> lastBusyAt = new HashMap<>();
 
   HotKeyTracker(Function<EntryName, Optional<Integer>> thresholds) {
     this.thresholds = thresholds;
@@ -38,35 +38,36 @@ final class HotKeyTracker {
 
   /** Adds a report's counts, and returns whether any key has just become hot. */
   boolean add(KeyCounts report, long now) {
-    int before = warmAt.size();
+    int before = lastBusyAt.size();
     report.counts().forEach((name, reads) -> add(name, report, reads, now));
-    return warmAt.size() > before;
+    return lastBusyAt.size() > before;
   }
 
   /**
    * Drops keys that have cooled down or gone idle. Call it regularly, even if no report arrives.
    */
-  void cool(long now) {
-    warmAt.replaceAll(
+  void expire(long now) {
+    lastBusyAt.replaceAll(
         (name, last) -> 2 * rate(name, now) >= thresholds.apply(name).orElseThrow() ? now : last);
-    warmAt.values().removeIf(last -> Math.abs(now - last) >= COOLING.toMillis());
+    lastBusyAt.values().removeIf(last -> Math.abs(now - last) >= COOL_DOWN.toMillis());
     windows.values().removeIf(window -> window.rate(now) == 0);
   }
 
   /** Returns the busiest hot keys, with their reads per second. */
-  Map<EntryName, Long> hot(long now) {
-    return KeyCounts.busiest(Maps.asMap(warmAt.keySet(), name -> rate(name, now)), MOST_LISTED);
+  Map<EntryName, Long> hotKeys(long now) {
+    return KeyCounts.busiest(
+        Maps.asMap(lastBusyAt.keySet(), name -> rate(name, now)), MAX_LISTED_KEYS);
   }
 
   private void add(EntryName name, KeyCounts report, long reads, long now) {
     Optional<Integer> threshold = thresholds.apply(name);
-    if (threshold.isEmpty() || (windows.size() >= MOST_WATCHED && !windows.containsKey(name))) {
+    if (threshold.isEmpty() || (windows.size() >= MAX_TRACKED_KEYS && !windows.containsKey(name))) {
       return;
     }
     ReadRateWindow window = windows.computeIfAbsent(name, unseen -> new ReadRateWindow());
     window.add(report.from(), report.to(), reads, now);
     if (window.rate(now) >= threshold.get()) {
-      warmAt.put(name, now);
+      lastBusyAt.put(name, now);
     }
   }
 

@@ -25,13 +25,13 @@ import org.apache.kafka.streams.state.Stores;
 /**
  * Ranks the most-read keys of one partition, on a Kafka Streams thread. The scores are kept in a
  * state store whose changelog is in Kafka. The ranking is rewritten to Redis every {@link
- * #RANK_EVERY}, so it comes back by itself after Redis loses its data.
+ * #RANK_INTERVAL}, so it comes back by itself after Redis loses its data.
  */
 final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void> {
-  private static final Duration RANK_EVERY = Duration.ofSeconds(10);
+  private static final Duration RANK_INTERVAL = Duration.ofSeconds(10);
 
   private final HotKeyPublisher publisher;
-  private final Map<EntryName, Long> recent = new HashMap<>();
+  private final Map<EntryName, Long> recentReads = new HashMap<>();
 
   RankingProcessor(HotKeyPublisher publisher) {
     this.publisher = publisher;
@@ -49,7 +49,7 @@ final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void>
     KeyValueStore<String, byte[]> store = context.getStateStore(DeploymentTopics.RANKING_STORE);
     int partition = context.taskId().partition();
     context.schedule(
-        RANK_EVERY, PunctuationType.WALL_CLOCK_TIME, now -> rank(store, partition, now));
+        RANK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, now -> rank(store, partition, now));
   }
 
   @Override
@@ -58,8 +58,8 @@ final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void>
         .counts()
         .forEach(
             (name, reads) -> {
-              if (recent.size() < TopKeySelector.MOST_KEYS || recent.containsKey(name)) {
-                recent.merge(name, reads, Long::sum);
+              if (recentReads.size() < TopKeySelector.MAX_KEYS || recentReads.containsKey(name)) {
+                recentReads.merge(name, reads, Long::sum);
               }
             });
   }
@@ -71,16 +71,16 @@ final class RankingProcessor implements Processor<byte[], KeyCounts, Void, Void>
           each -> scores.put(new EntryName(each.key), DecayingScore.decode(each.value)));
     }
     Set<EntryName> dropped = new HashSet<>(scores.keySet());
-    TopKeySelector.play(scores, recent, now)
+    TopKeySelector.updateAndSelect(scores, recentReads, now)
         .forEach(
             (cache, leaders) -> {
               dropped.removeAll(leaders.keySet());
-              for (EntryName name : Sets.intersection(leaders.keySet(), recent.keySet())) {
+              for (EntryName name : Sets.intersection(leaders.keySet(), recentReads.keySet())) {
                 store.put(name.text(), requireNonNull(scores.get(name)).encode());
               }
-              publisher.ranking(cache, partition, new KeyCounts(0, now, leaders));
+              publisher.publishRanking(cache, partition, new KeyCounts(0, now, leaders));
             });
     dropped.forEach(name -> store.delete(name.text()));
-    recent.clear();
+    recentReads.clear();
   }
 }

@@ -29,14 +29,14 @@ final class ReadRateWindow {
   private final float[] reads = new float[(int) (PAST.plus(FUTURE).toMillis() / BUCKET_MILLIS)];
 
   /** The bucket at index 0, counted from the epoch. */
-  private long first;
+  private long firstBucket;
 
   /** Spreads reads evenly over the time in which they were counted. */
   void add(long from, long to, long count, long now) {
     slide(now);
     long begin = Math.min(from, to - 1);
     for (int i = 0; i < reads.length; i++) {
-      long start = (first + i) * BUCKET_MILLIS;
+      long start = (firstBucket + i) * BUCKET_MILLIS;
       long overlap = Math.min(to, start + BUCKET_MILLIS) - Math.max(begin, start);
       if (overlap > 0) {
         reads[i] += (float) count * overlap / (to - begin);
@@ -59,9 +59,10 @@ final class ReadRateWindow {
   private void slide(long now) {
     long oldest = (now - PAST.toMillis()) / BUCKET_MILLIS;
     // A clock that was set back clears the window.
-    int passed = (int) (oldest < first ? reads.length : Math.min(oldest - first, reads.length));
+    int passed =
+        (int) (oldest < firstBucket ? reads.length : Math.min(oldest - firstBucket, reads.length));
     System.arraycopy(reads, passed, reads, 0, reads.length - passed);
     Arrays.fill(reads, reads.length - passed, reads.length, 0);
-    first = oldest;
+    firstBucket = oldest;
   }
 }

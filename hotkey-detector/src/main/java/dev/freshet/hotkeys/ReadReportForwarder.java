@@ -29,7 +29,7 @@ final class ReadReportForwarder implements AutoCloseable {
    * How long a step waits for replies. A slower shard's reply is handled in a later step, so that
    * shard does not delay the others.
    */
-  private static final Duration PATIENCE = Duration.ofMillis(50);
+  private static final Duration REPLY_TIMEOUT = Duration.ofMillis(50);
 
   private static final Duration QUIET_AFTER = Duration.ofSeconds(5);
 
@@ -40,7 +40,7 @@ final class ReadReportForwarder implements AutoCloseable {
   private final Producer<byte[], byte[]> producer;
   private final HotKeyThresholds thresholds;
   private final ThrottledFailureLog failureLog;
-  private final Map<Shard, CompletableFuture<List<KeyCounts>>> asked = new HashMap<>();
+  private final Map<Shard, CompletableFuture<List<KeyCounts>>> pendingReplies = new HashMap<>();
 
   ReadReportForwarder(
       ShardRouter shards,
@@ -58,21 +58,21 @@ final class ReadReportForwarder implements AutoCloseable {
   boolean step() {
     try {
       for (Shard shard : shards.map().join().shards()) {
-        asked.computeIfAbsent(
+        pendingReplies.computeIfAbsent(
             shard,
             idle ->
                 shards
-                    .link(shard)
+                    .connectionTo(shard)
                     .thenCompose(connection -> ReadReportStream.take(connection, decoder)));
       }
-      CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
-          .completeOnTimeout(null, PATIENCE.toMillis(), MILLISECONDS)
+      CompletableFuture.allOf(pendingReplies.values().toArray(CompletableFuture<?>[]::new))
+          .completeOnTimeout(null, REPLY_TIMEOUT.toMillis(), MILLISECONDS)
           .join();
     } catch (CompletionException e) {
       failureLog.report("take read counts from Redis", e);
     }
     boolean answered = false;
-    for (var replies = asked.values().iterator(); replies.hasNext(); ) {
+    for (var replies = pendingReplies.values().iterator(); replies.hasNext(); ) {
       CompletableFuture<List<KeyCounts>> reply = replies.next();
       if (reply.isDone()) {
         replies.remove();

@@ -15,7 +15,7 @@ final class ThrottledFailureLog {
   private final LogThrottle warnings = LogThrottle.everyMinute();
 
   void report(String action, Throwable failure) {
-    if (warnings.allows()) {
+    if (warnings.tryAcquire()) {
       log.warn("The hotkey-detector cannot {}: {}", action, Exceptions.describe(failure));
     }
   }

@@ -10,14 +10,14 @@ import java.util.Map;
 /** Selects the keys of one partition that belong in their cache's ranking. */
 final class TopKeySelector {
   /** The limit on ranked keys, over all caches together. */
-  static final int MOST_KEYS = 100_000;
+  static final int MAX_KEYS = 100_000;
 
-  static final int MOST_PER_CACHE = 10_000;
+  static final int MAX_KEYS_PER_CACHE = 10_000;
 
-  private static final int CHARACTERS_PER_PLACE = 80;
+  private static final int CHARACTERS_PER_KEY = 80;
 
   /** In each round, a full ranking admits one new key for every this many keys that it holds. */
-  private static final int PLACES_PER_NEWCOMER = 100;
+  private static final int KEYS_PER_NEWCOMER = 100;
 
   private TopKeySelector() {}
 
@@ -29,13 +29,13 @@ final class TopKeySelector {
    * full, the busiest keys outside the ranking start from its lowest score, as in Space-Saving:
    * Metwally et al., ICDT 2005.
    */
-  static Map<Fingerprint, Map<EntryName, Long>> play(
+  static Map<Fingerprint, Map<EntryName, Long>> updateAndSelect(
       Map<EntryName, DecayingScore> scores, Map<EntryName, Long> recent, long now) {
     recent.forEach(
         (name, reads) ->
             scores.put(name, scores.getOrDefault(name, DecayingScore.NONE).plus(reads, now)));
     Map<Fingerprint, Map<EntryName, Long>> recentByCache = byCache(recent);
-    leaders(scores, now)
+    topKeys(scores, now)
         .forEach(
             (cache, leaders) -> {
               Map<EntryName, Long> unranked =
@@ -43,27 +43,27 @@ final class TopKeySelector {
                       recentByCache.getOrDefault(cache, Map.of()),
                       name -> !leaders.containsKey(name));
               long lowest = leaders.values().stream().min(Long::compare).orElse(0L);
-              KeyCounts.busiest(unranked, 1 + leaders.size() / PLACES_PER_NEWCOMER)
+              KeyCounts.busiest(unranked, 1 + leaders.size() / KEYS_PER_NEWCOMER)
                   .forEach(
                       (name, reads) ->
                           scores.put(name, DecayingScore.NONE.plus(lowest + reads, now)));
             });
-    return leaders(scores, now);
+    return topKeys(scores, now);
   }
 
   /**
-   * Returns each cache's top keys, up to an equal share of {@link #MOST_KEYS}. Keys whose read
-   * count has decayed to zero are left out.
+   * Returns each cache's top keys, up to an equal share of {@link #MAX_KEYS}. Keys whose read count
+   * has decayed to zero are left out.
    */
-  private static Map<Fingerprint, Map<EntryName, Long>> leaders(
+  private static Map<Fingerprint, Map<EntryName, Long>> topKeys(
       Map<EntryName, DecayingScore> scores, long now) {
     Map<EntryName, Long> reads =
         Maps.transformValues(scores, score -> Math.round(score.reads(now)));
     Map<Fingerprint, Map<EntryName, Long>> leaders =
         byCache(Maps.filterValues(reads, count -> count > 0));
-    int maxKeys = Math.min(MOST_PER_CACHE, MOST_KEYS / Math.max(1, leaders.size()));
+    int maxKeys = Math.min(MAX_KEYS_PER_CACHE, MAX_KEYS / Math.max(1, leaders.size()));
     leaders.replaceAll(
-        (cache, all) -> KeyCounts.busiest(all, maxKeys, maxKeys * CHARACTERS_PER_PLACE));
+        (cache, all) -> KeyCounts.busiest(all, maxKeys, maxKeys * CHARACTERS_PER_KEY));
     return leaders;
   }
 

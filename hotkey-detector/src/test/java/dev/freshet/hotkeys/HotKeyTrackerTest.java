@@ -62,7 +62,7 @@ class HotKeyTrackerTest {
     }
     tracker.add(new KeyCounts(now - 10_000, now, Map.of(KEY, 4_000L)), now);
 
-    assertThat(tracker.hot(now)).isEmpty();
+    assertThat(tracker.hotKeys(now)).isEmpty();
   }
 
   @Test
@@ -74,7 +74,7 @@ class HotKeyTrackerTest {
       }
     }
 
-    assertThat(tracker.hot(now)).containsExactly(entry(KEY, 1_050L));
+    assertThat(tracker.hotKeys(now)).containsExactly(entry(KEY, 1_050L));
   }
 
   @Test
@@ -83,9 +83,9 @@ class HotKeyTrackerTest {
       tracker.add(new KeyCounts(now - 200, now, Map.of(key(id), 5_000L - id)), now);
     }
 
-    assertThat(tracker.hot(now).keySet())
+    assertThat(tracker.hotKeys(now).keySet())
         .containsExactlyElementsOf(
-            IntStream.range(0, HotKeyTracker.MOST_LISTED)
+            IntStream.range(0, HotKeyTracker.MAX_LISTED_KEYS)
                 .mapToObj(HotKeyTrackerTest::key)
                 .toList());
   }
@@ -97,9 +97,9 @@ class HotKeyTrackerTest {
       for (int client = 0; client < clients; client++) {
         tracker.add(new KeyCounts(now - 200, now, Map.of(KEY, rateEach / 5L)), now);
       }
-      tracker.cool(now);
+      tracker.expire(now);
     }
-    return tracker.hot(now);
+    return tracker.hotKeys(now);
   }
 
   private static EntryName key(int id) {

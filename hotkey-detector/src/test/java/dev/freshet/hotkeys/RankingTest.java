@@ -46,7 +46,7 @@ class RankingTest {
             new EntryName("removed:hash:1"),
             DecayingScore.NONE.plus(800, NOW - 20 * HALF_LIFE));
 
-    assertThat(TopKeySelector.play(new HashMap<>(scores), Map.of(), NOW).values())
+    assertThat(TopKeySelector.updateAndSelect(new HashMap<>(scores), Map.of(), NOW).values())
         .singleElement()
         .satisfies(
             leaders ->
@@ -56,7 +56,7 @@ class RankingTest {
   @Test
   void aBusyNewcomerEntersAFullRankingAndRises() {
     Map<EntryName, DecayingScore> scores = new HashMap<>();
-    IntStream.range(0, TopKeySelector.MOST_PER_CACHE)
+    IntStream.range(0, TopKeySelector.MAX_KEYS_PER_CACHE)
         .forEach(
             id ->
                 scores.put(
@@ -66,11 +66,12 @@ class RankingTest {
     Map<EntryName, Long> leaders = Map.of();
     for (int round = 0; round < 6; round++) {
       leaders =
-          TopKeySelector.play(scores, Map.of(newcomer, 2_000L), NOW).get(newcomer.fingerprint());
+          TopKeySelector.updateAndSelect(scores, Map.of(newcomer, 2_000L), NOW)
+              .get(newcomer.fingerprint());
       scores.keySet().retainAll(leaders.keySet());
     }
 
-    assertThat(leaders).hasSize(TopKeySelector.MOST_PER_CACHE);
+    assertThat(leaders).hasSize(TopKeySelector.MAX_KEYS_PER_CACHE);
     assertThat(leaders.keySet()).first().isEqualTo(newcomer);
   }
 
@@ -80,7 +81,7 @@ class RankingTest {
     IntStream.range(1_000, 3_000)
         .forEach(id -> reads.put(new EntryName("c:hash:" + id + "x".repeat(989)), (long) id));
 
-    assertThat(TopKeySelector.play(new HashMap<>(), reads, NOW).values())
+    assertThat(TopKeySelector.updateAndSelect(new HashMap<>(), reads, NOW).values())
         .singleElement(InstanceOfAssertFactories.MAP)
         .hasSize(800);
   }

@@ -46,9 +46,9 @@ public final class DeadLetterQueue implements AutoCloseable {
   /**
    * The outcome of a replay.
    *
-   * @param obstacle the Redis failure that stopped the replay before the end of the backlog
+   * @param failure the Redis failure that stopped the replay before the end of the backlog
    */
-  public record ReplayResult(long letters, long entries, Optional<String> obstacle) {}
+  public record ReplayResult(long letters, long entries, Optional<String> failure) {}
 
   /** Opens the dead-letter topic. A topic that does not exist is treated as empty. */
   public DeadLetterQueue(DeploymentSettings deployment, DeploymentTopics topics) {
@@ -60,12 +60,12 @@ public final class DeadLetterQueue implements AutoCloseable {
 
   /** Returns how many dead letters have not been replayed. */
   public long backlog() {
-    return exists() ? Math.max(0, end() - first()) : 0;
+    return topicExists() ? Math.max(0, endOffset() - firstPendingOffset()) : 0;
   }
 
   /** Returns the oldest dead letters that have not been replayed. */
   public List<DeadLetter> list(int limit) {
-    return waiting()
+    return pendingRecords()
         .flatMap(record -> DeadLetter.decode(record.value()).stream())
         .limit(limit)
         .toList();
@@ -77,7 +77,7 @@ public final class DeadLetterQueue implements AutoCloseable {
     long entries = 0;
     Optional<String> obstacle = Optional.empty();
     OffsetAndMetadata reached = null;
-    for (Iterator<ConsumerRecord<byte[], byte[]>> records = waiting().iterator();
+    for (Iterator<ConsumerRecord<byte[], byte[]>> records = pendingRecords().iterator();
         records.hasNext(); ) {
       ConsumerRecord<byte[], byte[]> record = records.next();
       List<EntryName> names = entriesOf(record);
@@ -117,12 +117,12 @@ public final class DeadLetterQueue implements AutoCloseable {
    * Returns the records that have not been replayed, up to the topic's current end. The stream
    * polls Kafka only as it is consumed.
    */
-  private Stream<ConsumerRecord<byte[], byte[]>> waiting() {
-    if (!exists()) {
+  private Stream<ConsumerRecord<byte[], byte[]>> pendingRecords() {
+    if (!topicExists()) {
       return Stream.empty();
     }
-    long end = end();
-    consumer.seek(partition, first());
+    long end = endOffset();
+    consumer.seek(partition, firstPendingOffset());
     Iterator<List<ConsumerRecord<byte[], byte[]>>> polls =
         new AbstractIterator<>() {
           @Override
@@ -135,24 +135,24 @@ public final class DeadLetterQueue implements AutoCloseable {
 
   private List<ConsumerRecord<byte[], byte[]>> poll() {
     List<ConsumerRecord<byte[], byte[]>> records =
-        consumer.poll(DeploymentTopics.PATIENCE).records(partition);
+        consumer.poll(DeploymentTopics.REQUEST_TIMEOUT).records(partition);
     if (records.isEmpty()) {
       throw new KafkaException("Timed out reading " + partition);
     }
     return records;
   }
 
-  private boolean exists() {
+  private boolean topicExists() {
     return !consumer.partitionsFor(partition.topic()).isEmpty();
   }
 
-  private long first() {
+  private long firstPendingOffset() {
     OffsetAndMetadata replayed = consumer.committed(Set.of(partition)).get(partition);
     long oldest = requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
     return replayed == null ? oldest : Math.max(oldest, replayed.offset());
   }
 
-  private long end() {
+  private long endOffset() {
     return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
   }
 }

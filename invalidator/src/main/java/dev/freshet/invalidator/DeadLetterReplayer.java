@@ -14,7 +14,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class DeadLetterReplayer extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(DeadLetterReplayer.class);
-  private static final Duration EVERY = Duration.ofSeconds(2);
+  private static final Duration REPLAY_INTERVAL = Duration.ofSeconds(2);
 
   private final DeploymentSettings deployment;
   private final DeploymentTopics topics;
@@ -38,15 +38,15 @@ public final class DeadLetterReplayer extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    topics.admin().provide();
+    topics.admin().ensureTopics();
     try (DeadLetterQueue deadLetters = new DeadLetterQueue(deployment, topics)) {
       while (isRunning()) {
         DeadLetterQueue.ReplayResult replay = deadLetters.replay(shards);
         if (replay.letters() > 0) {
           log.info("Replayed {} dead letters with {} entries", replay.letters(), replay.entries());
         }
-        working();
-        rest(EVERY);
+        markWorking();
+        sleepUnlessStopped(REPLAY_INTERVAL);
       }
     }
   }

@@ -14,14 +14,14 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  * A record of the invalidations topic, which {@link ShardDispatcher} decodes once for all shards.
  *
  * @param repeated whether the record is being read again, for a shard that was behind
- * @param envelope the record's contents; empty if the record cannot be decoded
+ * @param contents the record's contents; empty if the record cannot be decoded
  * @param targets the keys to delete, by the shard that owns them
  */
 record DecodedRecord(
     int partition,
     long offset,
     boolean repeated,
-    Optional<InvalidationRecord> envelope,
+    Optional<InvalidationRecord> contents,
     ListMultimap<Shard, TargetKey> targets) {
   /** A Redis key to delete: a cache entry, or another program's key under an {@code evict} rule. */
   static final class TargetKey {

@@ -35,18 +35,20 @@ import org.slf4j.LoggerFactory;
 final class EntryDeleter {
   private static final Logger log = LoggerFactory.getLogger(EntryDeleter.class);
 
-  private final Map<Fingerprint, RefreshQueue> refreshed = new HashMap<>();
-  private final Map<Fingerprint, Duration> delays = new HashMap<>();
+  private final Map<Fingerprint, RefreshQueue> refreshQueues = new HashMap<>();
+  private final Map<Fingerprint, Duration> secondDeleteDelays = new HashMap<>();
   private final LogThrottle warnings = LogThrottle.everyMinute();
 
   EntryDeleter(DeploymentSettings deployment, ShardRouter shards) {
     deployment
         .rules()
         .forEach(
-            rule -> rule.delay().ifPresent(delay -> delays.put(rule.cache().fingerprint(), delay)));
+            rule ->
+                rule.delay()
+                    .ifPresent(delay -> secondDeleteDelays.put(rule.cache().fingerprint(), delay)));
     for (CacheSettings cache : deployment.caches().values()) {
       if (cache.tuning().onChange() == CacheTuning.ChangePolicy.REFRESH) {
-        refreshed.put(cache.fingerprint(), new RefreshQueue(shards, cache.fingerprint()));
+        refreshQueues.put(cache.fingerprint(), new RefreshQueue(shards, cache.fingerprint()));
       }
     }
   }
@@ -65,16 +67,16 @@ final class EntryDeleter {
                     new BloomFilter(connection, cache)
                         .add(Lists.transform(cacheTargets, target -> target.name)));
               }
-              Duration delay = delays.get(cache);
+              Duration delay = secondDeleteDelays.get(cache);
               if (delay != null) {
-                deleteAgain(connection, cacheTargets, delay);
+                queueSecondDeletes(connection, cacheTargets, delay);
               }
-              RefreshQueue refreshes = refreshed.get(cache);
+              RefreshQueue refreshes = refreshQueues.get(cache);
               replies.add(
                   refreshes == null
                       ? connection.unlink(Lists.transform(cacheTargets, target -> target.key))
                       : deleteEach(connection, cacheTargets)
-                          .thenAccept(cached -> offer(refreshes, cache, cached)));
+                          .thenAccept(cached -> queueRefreshes(refreshes, cache, cached)));
             });
     return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new));
   }
@@ -95,17 +97,17 @@ final class EntryDeleter {
                     .toList());
   }
 
-  private void offer(RefreshQueue refreshes, Fingerprint cache, List<EntryName> names) {
-    warnUnless(
+  private void queueRefreshes(RefreshQueue refreshes, Fingerprint cache, List<EntryName> names) {
+    warnUnlessQueued(
         refreshes.offer(names),
         "Cannot queue changed keys of cache '"
             + cache.cache()
             + "' for refresh, so readers will load them");
   }
 
-  private void deleteAgain(
+  private void queueSecondDeletes(
       ShardConnection connection, List<DecodedRecord.TargetKey> targets, Duration delay) {
-    warnUnless(
+    warnUnlessQueued(
         new DelayedDeleteQueue(connection)
             .add(
                 Lists.transform(targets, target -> target.key),
@@ -114,10 +116,10 @@ final class EntryDeleter {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A mark never waits for these queues.
-  private void warnUnless(CompletableFuture<Boolean> queued, String consequence) {
+  private void warnUnlessQueued(CompletableFuture<Boolean> queued, String consequence) {
     queued.whenComplete(
         (added, failure) -> {
-          if ((failure != null || !added) && warnings.allows()) {
+          if ((failure != null || !added) && warnings.tryAcquire()) {
             log.warn(
                 "{}: {}",
                 consequence,

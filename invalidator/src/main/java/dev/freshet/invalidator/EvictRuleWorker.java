@@ -26,9 +26,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class EvictRuleWorker extends PipelineRole {
   private static final Logger log = LoggerFactory.getLogger(EvictRuleWorker.class);
-  private static final Duration WHEN_BUSY = Duration.ofMillis(5);
+  private static final Duration BUSY_PAUSE = Duration.ofMillis(5);
 
-  private final List<EvictRule> scanned;
+  private final List<EvictRule> scanOnFlushRules;
   private final ShardRouter shards;
   private final Map<ShardConnection, List<EvictFlushScan>> scans = new ConcurrentHashMap<>();
 
@@ -41,7 +41,7 @@ public final class EvictRuleWorker extends PipelineRole {
 
   /** Connects to nothing until it is started. */
   public EvictRuleWorker(DeploymentSettings deployment, ShardRouter shards) {
-    this.scanned = deployment.rules().stream().filter(EvictRule::scanOnFlush).toList();
+    this.scanOnFlushRules = deployment.rules().stream().filter(EvictRule::scanOnFlush).toList();
     this.shards = shards;
   }
 
@@ -64,13 +64,13 @@ public final class EvictRuleWorker extends PipelineRole {
           steps.put(
               shard,
               shards
-                  .link(shard)
+                  .connectionTo(shard)
                   .thenCompose(this::step)
-                  .exceptionally(failure -> report(shard, failure)));
+                  .exceptionally(failure -> logFailure(shard, failure)));
         }
       }
-      working();
-      rest(busy ? WHEN_BUSY : DeploymentSettings.BEAT);
+      markWorking();
+      sleepUnlessStopped(busy ? BUSY_PAUSE : DeploymentSettings.BEAT_INTERVAL);
     }
   }
 
@@ -79,7 +79,10 @@ public final class EvictRuleWorker extends PipelineRole {
     return scans
         .computeIfAbsent(
             connection,
-            same -> scanned.stream().map(rule -> new EvictFlushScan(connection, rule)).toList())
+            same ->
+                scanOnFlushRules.stream()
+                    .map(rule -> new EvictFlushScan(connection, rule))
+                    .toList())
         .stream()
         .map(EvictFlushScan::step)
         .reduce(
@@ -89,8 +92,8 @@ public final class EvictRuleWorker extends PipelineRole {
             (all, next) -> all.thenCombine(next, Boolean::logicalOr));
   }
 
-  private boolean report(Shard shard, Throwable failure) {
-    if (warnings.allows()) {
+  private boolean logFailure(Shard shard, Throwable failure) {
+    if (warnings.tryAcquire()) {
       log.warn(
           "The second deletes or scans of `evict` rules failed on {}, and will be retried: {}",
           shard,

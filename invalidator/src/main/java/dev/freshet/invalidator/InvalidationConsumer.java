@@ -30,19 +30,19 @@ import org.slf4j.LoggerFactory;
  * on the invalidator's thread.
  *
  * <p>The read position comes from the shards' marks, never from the consumer group's offsets:
- * {@link #place(List)} rewinds to the earliest record that any shard still needs (rule 3). A shard
- * that cannot be caught up that way is put in doubt, and is then flushed (rule 8).
+ * {@link #seekFor(List)} rewinds to the earliest record that any shard still needs (rule 3). A
+ * shard that cannot be caught up that way is put in doubt, and is then flushed (rule 8).
  */
 final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceListener {
   private static final Logger log = LoggerFactory.getLogger(InvalidationConsumer.class);
-  private static final Duration POLL = Duration.ofMillis(50);
-  private static final Duration COMMIT_EVERY = Duration.ofSeconds(1);
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(50);
+  private static final Duration COMMIT_INTERVAL = Duration.ofSeconds(1);
 
   /**
    * The other shards wait while one shard is rewound. So a shard that is more than this many
    * records behind them is flushed instead.
    */
-  private static final long LONGEST_REWIND_RECORDS = 20_000;
+  private static final long MAX_REWIND_RECORDS = 20_000;
 
   /**
    * A record from {@link #poll}.
@@ -57,15 +57,17 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
   private final Stopwatch sinceCommit = Stopwatch.createStarted();
 
   /** For each partition, the offset after the furthest record that any shard has been given. */
-  private final Map<TopicPartition, Long> fronts = new HashMap<>();
+  private final Map<TopicPartition, Long> furthestOffsets = new HashMap<>();
 
-  private final Map<TopicPartition, PartitionLagTracker> backlogs = new HashMap<>();
+  private final Map<TopicPartition, PartitionLagTracker> lagTrackers = new HashMap<>();
 
-  /** Set when the lag exceeds {@code max-lag}. The next {@link #place(List)} skips the backlog. */
-  private boolean overdue;
+  /**
+   * Set when the lag exceeds {@code max-lag}. The next {@link #seekFor(List)} skips the backlog.
+   */
+  private boolean lagLimitExceeded;
 
   private long polledAt;
-  private boolean upset;
+  private boolean resetNeeded;
   private boolean joined;
 
   /** Takes ownership of {@code consumer}, which must belong to the invalidators' group. */
@@ -78,11 +80,11 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
   }
 
   /**
-   * True if the lag exceeds {@code max-lag}. The caller should then call {@link #place(List)},
+   * True if the lag exceeds {@code max-lag}. The caller should then call {@link #seekFor(List)},
    * which puts every shard in doubt and skips the backlog.
    */
   boolean isTooFarBehind() {
-    return overdue;
+    return lagLimitExceeded;
   }
 
   boolean hasJoined() {
@@ -91,11 +93,11 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
 
   /**
    * Returns whether, since the last call, partitions were assigned or Kafka no longer had a
-   * partition's next record. Those partitions stay paused until the next {@link #place(List)}.
+   * partition's next record. Those partitions stay paused until the next {@link #seekFor(List)}.
    */
-  boolean takeUpset() {
-    boolean was = upset;
-    upset = false;
+  boolean takeResetNeeded() {
+    boolean was = resetNeeded;
+    resetNeeded = false;
     return was;
   }
 
@@ -103,11 +105,11 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
    * Seeks each partition to the earliest record that any of these shards needs, and resumes
    * reading. If no shard is given, pauses instead.
    */
-  void place(List<ShardApplier> appliers) {
+  void seekFor(List<ShardApplier> appliers) {
     Set<TopicPartition> partitions = consumer.assignment();
     if (appliers.isEmpty()) {
       consumer.pause(partitions);
-      overdue = false;
+      lagLimitExceeded = false;
       return;
     }
     Map<TopicPartition, Long> beginningOffsets = consumer.beginningOffsets(partitions);
@@ -115,8 +117,9 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
         .endOffsets(partitions)
         .forEach(
             (partition, end) ->
-                place(partition, requireNonNull(beginningOffsets.get(partition)), end, appliers));
-    overdue = false;
+                seekPartition(
+                    partition, requireNonNull(beginningOffsets.get(partition)), end, appliers));
+    lagLimitExceeded = false;
     consumer.resume(partitions);
   }
 
@@ -124,21 +127,21 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     List<ConsumedRecord> consumed = new ArrayList<>();
     Duration processingTime = time.since(polledAt);
     try {
-      ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
+      ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL_TIMEOUT);
       for (TopicPartition partition : records.partitions()) {
-        long furthest = fronts.getOrDefault(partition, 0L);
+        long furthest = furthestOffsets.getOrDefault(partition, 0L);
         for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
           consumed.add(new ConsumedRecord(record, record.offset() < furthest));
-          fronts.merge(partition, record.offset() + 1, Math::max);
+          furthestOffsets.merge(partition, record.offset() + 1, Math::max);
         }
       }
       if (!records.isEmpty()) {
         // Check every partition: a lagging partition also waits while the others are processed.
-        consumer.assignment().forEach(partition -> noteLag(partition, processingTime));
+        consumer.assignment().forEach(partition -> updateLag(partition, processingTime));
       }
     } catch (OffsetOutOfRangeException e) {
       log.warn("Kafka no longer has the next record of {}", e.partitions());
-      upset(e.partitions());
+      pauseForReset(e.partitions());
     }
     polledAt = time.tick();
     commitForMonitors();
@@ -150,12 +153,12 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     joined = true;
     // A consumer must have some position, even while it is paused.
     partitions.forEach(partition -> consumer.seek(partition, 0));
-    upset(partitions);
+    pauseForReset(partitions);
   }
 
   @Override
   public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-    fronts.keySet().removeAll(Set.copyOf(partitions));
+    furthestOffsets.keySet().removeAll(Set.copyOf(partitions));
   }
 
   @Override
@@ -163,28 +166,29 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
     consumer.close(CloseOptions.timeout(Duration.ofSeconds(2)));
   }
 
-  private void noteLag(TopicPartition partition, Duration processingTime) {
+  private void updateLag(TopicPartition partition, Duration processingTime) {
     long position = consumer.position(partition);
     long end = position + consumer.currentLag(partition).orElse(0);
-    if (limit.isPassedBy(
-        backlogs
+    if (limit.isExceededBy(
+        lagTrackers
             .computeIfAbsent(partition, first -> new PartitionLagTracker())
-            .after(processingTime, position, end))) {
-      overdue = true;
+            .update(processingTime, position, end))) {
+      lagLimitExceeded = true;
     }
   }
 
-  private void upset(Collection<TopicPartition> partitions) {
+  private void pauseForReset(Collection<TopicPartition> partitions) {
     consumer.pause(partitions);
-    backlogs.keySet().removeAll(Set.copyOf(partitions));
-    fronts.keySet().removeAll(Set.copyOf(partitions));
-    upset = true;
+    lagTrackers.keySet().removeAll(Set.copyOf(partitions));
+    furthestOffsets.keySet().removeAll(Set.copyOf(partitions));
+    resetNeeded = true;
   }
 
-  private void place(TopicPartition partition, long first, long end, List<ShardApplier> appliers) {
+  private void seekPartition(
+      TopicPartition partition, long first, long end, List<ShardApplier> appliers) {
     int number = partition.partition();
-    if (overdue) {
-      backlogs.remove(partition);
+    if (lagLimitExceeded) {
+      lagTrackers.remove(partition);
       appliers.forEach(
           applier ->
               applier.doubtUnless(
@@ -200,28 +204,28 @@ final class InvalidationConsumer implements AutoCloseable, ConsumerRebalanceList
         Math.min(
             end,
             Math.max(
-                fronts.getOrDefault(partition, first),
-                offsets(number, appliers).max().orElse(end)));
+                furthestOffsets.getOrDefault(partition, first),
+                nextOffsets(number, appliers).max().orElse(end)));
     appliers.forEach(
         applier ->
             applier.doubtUnless(
                 number,
-                offset -> furthest - offset <= LONGEST_REWIND_RECORDS,
+                offset -> furthest - offset <= MAX_REWIND_RECORDS,
                 "the mark is too far behind"));
-    fronts.put(partition, furthest);
-    consumer.seek(partition, offsets(number, appliers).min().orElse(furthest));
+    furthestOffsets.put(partition, furthest);
+    consumer.seek(partition, nextOffsets(number, appliers).min().orElse(furthest));
   }
 
-  private static LongStream offsets(int partition, List<ShardApplier> appliers) {
+  private static LongStream nextOffsets(int partition, List<ShardApplier> appliers) {
     return appliers.stream().flatMapToLong(applier -> applier.nextOffset(partition).stream());
   }
 
   /** Freshet never reads these offsets. They let the usual Kafka tools show the group's lag. */
   private void commitForMonitors() {
-    if (sinceCommit.elapsed().compareTo(COMMIT_EVERY) > 0 && !fronts.isEmpty()) {
+    if (sinceCommit.elapsed().compareTo(COMMIT_INTERVAL) > 0 && !furthestOffsets.isEmpty()) {
       sinceCommit.reset().start();
       consumer.commitAsync(
-          Map.copyOf(Maps.transformValues(fronts, OffsetAndMetadata::new)),
+          Map.copyOf(Maps.transformValues(furthestOffsets, OffsetAndMetadata::new)),
           (offsets, failure) -> log.debug("Committed {}", offsets, failure));
     }
   }

@@ -39,7 +39,7 @@ public final class Invalidator extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    topics.admin().provide();
+    topics.admin().ensureTopics();
     try (DeadLetterSender deadLetters = new DeadLetterSender(topics);
         InvalidationConsumer consumer =
             new InvalidationConsumer(
@@ -51,7 +51,7 @@ public final class Invalidator extends PipelineRole {
           new ShardDispatcher(deployment, consumer, shards, deadLetters::send);
       while (isRunning()) {
         if (dispatcher.step()) {
-          working();
+          markWorking();
         }
       }
     }

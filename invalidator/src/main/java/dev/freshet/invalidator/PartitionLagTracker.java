@@ -13,19 +13,19 @@ final class PartitionLagTracker {
    * The most that one step adds to the lag. A longer step was a pause of this process, or a wait
    * for a shard that has since failed.
    */
-  private static final Duration LONGEST_STEP = Duration.ofSeconds(1);
+  private static final Duration MAX_STEP = Duration.ofSeconds(1);
 
-  private long goal;
-  private Duration worked = Duration.ZERO;
+  private long goalOffset;
+  private Duration lag = Duration.ZERO;
 
   /** Records that {@code step} was spent on reaching {@code position}, and returns the lag. */
-  Duration after(Duration step, long position, long end) {
-    if (position >= goal || end < goal) {
-      goal = end;
-      worked = Duration.ZERO;
+  Duration update(Duration step, long position, long end) {
+    if (position >= goalOffset || end < goalOffset) {
+      goalOffset = end;
+      lag = Duration.ZERO;
     } else {
-      worked = worked.plus(Comparators.min(step, LONGEST_STEP));
+      lag = lag.plus(Comparators.min(step, MAX_STEP));
     }
-    return worked;
+    return lag;
   }
 }

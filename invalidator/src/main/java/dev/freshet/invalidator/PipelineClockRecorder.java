@@ -17,7 +17,7 @@ final class PipelineClockRecorder {
   private static final Duration PERIOD = Duration.ofSeconds(1);
 
   private final TimeSource time;
-  private final BeatClock beats = new BeatClock();
+  private final BeatClock beatClock = new BeatClock();
   private long dueTick;
 
   PipelineClockRecorder(TimeSource time) {
@@ -36,12 +36,12 @@ final class PipelineClockRecorder {
       // Beats are in time order only within one partition, and only when read for the first time.
       if (decoded.partition() == 0
           && !decoded.repeated()
-          && decoded.envelope().map(InvalidationRecord::message).orElse(null)
+          && decoded.contents().map(InvalidationRecord::message).orElse(null)
               instanceof PipelineMessage.Beat beat) {
-        beats.note(beat.time(), tick, tick);
+        beatClock.observe(beat.time(), tick, tick);
       }
     }
-    long timeByBeats = beats.earliestAt(tick);
+    long timeByBeats = beatClock.lowerBoundAt(tick);
     if (timeByBeats != 0 && tick - dueTick >= 0) {
       dueTick = tick + PERIOD.toNanos();
       PipelineClock.record(connection, time.now(), timeByBeats);

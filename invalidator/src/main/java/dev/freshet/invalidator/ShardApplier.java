@@ -31,27 +31,27 @@ import org.slf4j.LoggerFactory;
 final class ShardApplier {
   private static final Logger log = LoggerFactory.getLogger(ShardApplier.class);
 
-  private final ShardConnection link;
-  private final ShardMark found;
+  private final ShardConnection connection;
+  private final ShardMark initialMark;
   private final MarkWriter writer;
   private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
 
   /**
    * By partition, the position last written to the mark. A partition without an entry still has its
-   * position in {@link #found}.
+   * position in {@link #initialMark}.
    */
-  private final Map<Integer, String> written = new HashMap<>();
+  private final Map<Integer, String> writtenPositions = new HashMap<>();
 
   /**
    * By partition, the next offset that the mark is known to have held. Written on the network
    * thread.
    */
-  private final Map<Integer, Long> acknowledged = new ConcurrentHashMap<>();
+  private final Map<Integer, Long> acknowledgedOffsets = new ConcurrentHashMap<>();
 
-  private ShardApplier(ShardConnection shardConnection, ShardMark found) {
-    this.link = shardConnection;
-    this.found = found;
-    this.writer = new MarkWriter(shardConnection);
+  private ShardApplier(ShardConnection connection, ShardMark initialMark) {
+    this.connection = connection;
+    this.initialMark = initialMark;
+    this.writer = new MarkWriter(connection);
   }
 
   static CompletableFuture<ShardApplier> read(ShardConnection shardConnection) {
@@ -76,8 +76,8 @@ final class ShardApplier {
     }
   }
 
-  ShardConnection link() {
-    return link;
+  ShardConnection connection() {
+    return connection;
   }
 
   /**
@@ -86,10 +86,10 @@ final class ShardApplier {
    * Redis does not tell near caches of the swap, and deleting a key that is now absent would not
    * notify them either.
    */
-  void doubtIfBehind(ShardApplier earlier) {
-    if (link.equals(earlier.link)) {
-      acknowledged.putAll(earlier.acknowledged);
-      acknowledged.forEach(
+  void doubtIfMarkWentBack(ShardApplier earlier) {
+    if (connection.equals(earlier.connection)) {
+      acknowledgedOffsets.putAll(earlier.acknowledgedOffsets);
+      acknowledgedOffsets.forEach(
           (partition, reached) ->
               doubtUnless(partition, offset -> offset >= reached, "the shard's data was replaced"));
     }
@@ -110,21 +110,21 @@ final class ShardApplier {
       if (decoded.offset() < nextOffset(partition).orElse(0)) {
         continue;
       }
-      if (decoded.envelope().isEmpty()) {
+      if (decoded.contents().isEmpty()) {
         cursors.put(partition, new PartitionCursor.InDoubt("a record in Kafka cannot be read"));
         continue;
       }
-      InvalidationRecord contents = decoded.envelope().get();
-      flushCause = flushCause != null ? flushCause : doubtBefore(contents, cursor(partition));
+      InvalidationRecord contents = decoded.contents().get();
+      flushCause = flushCause != null ? flushCause : flushCauseAt(contents, cursor(partition));
       PartitionCursor.After after =
           new PartitionCursor.After(decoded.offset() + 1, contents.stamp());
       cursors.put(partition, after);
-      targets.addAll(decoded.targets().get(link.shard()));
+      targets.addAll(decoded.targets().get(connection.shard()));
       if (contents.message() instanceof PipelineMessage.Flush flush) {
         replies.add(writer.flush(flush.caches(), flush.cause()));
       } else if (contents.message() instanceof PipelineMessage.Beat beat) {
-        String from = written.getOrDefault(partition, found.position(partition));
-        long markTime = link.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
+        String from = writtenPositions.getOrDefault(partition, initialMark.position(partition));
+        long markTime = connection.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
         markUpdates.put(
             partition,
             new MarkWriter.MarkUpdate(
@@ -132,24 +132,25 @@ final class ShardApplier {
       }
     }
     if (flushCause != null) {
-      log.info("Flushing the shard {}: {}", link.shard(), flushCause);
+      log.info("Flushing the shard {}: {}", connection.shard(), flushCause);
       replies.add(writer.flushAll(flushCause));
     }
-    replies.add(deleter.apply(link, targets));
-    markUpdates.forEach((partition, update) -> written.put(partition, update.to()));
+    replies.add(deleter.apply(connection, targets));
+    markUpdates.forEach((partition, update) -> writtenPositions.put(partition, update.to()));
     return all(replies.stream())
-        .thenCompose(applied -> all(markUpdates.values().stream().map(this::advance)));
+        .thenCompose(applied -> all(markUpdates.values().stream().map(this::advanceMark)));
   }
 
   /** Returns why the shard must be flushed at this record, or null if no record was missed. */
-  private static @Nullable String doubtBefore(InvalidationRecord contents, PartitionCursor cursor) {
+  private static @Nullable String flushCauseAt(
+      InvalidationRecord contents, PartitionCursor cursor) {
     if (cursor instanceof PartitionCursor.After after) {
       return contents.stamp().follows(after.stamp()) ? null : "records are missing from Kafka";
     }
     return ((PartitionCursor.InDoubt) cursor).cause();
   }
 
-  private CompletableFuture<?> advance(MarkWriter.MarkUpdate update) {
+  private CompletableFuture<?> advanceMark(MarkWriter.MarkUpdate update) {
     return writer
         .advance(update)
         .thenAccept(
@@ -159,14 +160,14 @@ final class ShardApplier {
                     "the shard's mark was lost, or was moved by another writer");
               }
               if (PartitionCursor.parse(update.to()) instanceof PartitionCursor.After after) {
-                acknowledged.put(update.partition(), after.nextOffset());
+                acknowledgedOffsets.put(update.partition(), after.nextOffset());
               }
             });
   }
 
   private PartitionCursor cursor(int partition) {
     return cursors.computeIfAbsent(
-        partition, unseen -> PartitionCursor.parse(found.position(unseen)));
+        partition, unseen -> PartitionCursor.parse(initialMark.position(unseen)));
   }
 
   private static CompletableFuture<Void> all(Stream<CompletableFuture<?>> replies) {

@@ -32,25 +32,25 @@ final class ShardDispatcher {
   private static final Logger log = LoggerFactory.getLogger(ShardDispatcher.class);
 
   private final RedisKeyResolver keyResolver;
-  private final InvalidationConsumer feed;
+  private final InvalidationConsumer consumer;
   private final ShardRouter shards;
   private final Consumer<DeadLetter> deadLetters;
   private final EntryDeleter deleter;
   private final HotKeyView hotKeys;
-  private final Map<Shard, ShardSupervisor> lanes = new LinkedHashMap<>();
-  private @Nullable SlotMap map;
+  private final Map<Shard, ShardSupervisor> supervisors = new LinkedHashMap<>();
+  private @Nullable SlotMap slotMap;
 
   /** The appliers that were attached when the consumer last chose its read position. */
-  private List<ShardApplier> placed = List.of();
+  private List<ShardApplier> positionedAppliers = List.of();
 
   ShardDispatcher(
       DeploymentSettings deployment,
-      InvalidationConsumer invalidationConsumer,
+      InvalidationConsumer consumer,
       ShardRouter shards,
       Consumer<DeadLetter> deadLetters) {
     this.keyResolver = new RedisKeyResolver(deployment);
     this.deleter = new EntryDeleter(deployment, shards);
-    this.feed = invalidationConsumer;
+    this.consumer = consumer;
     this.shards = shards;
     this.deadLetters = deadLetters;
     this.hotKeys = new HotKeyView(deployment.name(), shards);
@@ -62,36 +62,36 @@ final class ShardDispatcher {
    */
   boolean step() {
     followSlotMap();
-    if (feed.takeUpset()) {
+    if (consumer.takeResetNeeded()) {
       // Read the marks again: another invalidator may have moved them, or Kafka's log has changed.
-      lanes.values().forEach(ShardSupervisor::reattach);
-      lanes.values().forEach(ShardSupervisor::awaitAttempt);
+      supervisors.values().forEach(ShardSupervisor::reattach);
+      supervisors.values().forEach(ShardSupervisor::awaitAttach);
     }
-    lanes.values().forEach(ShardSupervisor::step);
+    supervisors.values().forEach(ShardSupervisor::step);
     List<ShardApplier> attached =
-        lanes.values().stream().flatMap(supervisor -> supervisor.progress().stream()).toList();
-    if (!attached.equals(placed) || feed.isTooFarBehind()) {
-      feed.place(attached);
-      placed = attached;
+        supervisors.values().stream().flatMap(supervisor -> supervisor.applier().stream()).toList();
+    if (!attached.equals(positionedAppliers) || consumer.isTooFarBehind()) {
+      consumer.seekFor(attached);
+      positionedAppliers = attached;
     }
 
     List<DecodedRecord> records = new ArrayList<>();
-    for (InvalidationConsumer.ConsumedRecord consumed : feed.poll()) {
-      records.add(DecodedRecord.of(consumed, keyResolver, requireNonNull(map)));
+    for (InvalidationConsumer.ConsumedRecord consumed : consumer.poll()) {
+      records.add(DecodedRecord.of(consumed, keyResolver, requireNonNull(slotMap)));
     }
-    lanes.values().forEach(supervisor -> supervisor.send(records));
-    lanes.values().forEach(supervisor -> supervisor.settle(records));
-    if (lanes.size() > 1) {
+    supervisors.values().forEach(supervisor -> supervisor.send(records));
+    supervisors.values().forEach(supervisor -> supervisor.awaitBatch(records));
+    if (supervisors.size() > 1) {
       deleteCopies(records);
     }
 
     // If every shard is down, no healthy shard needs the consumer to move on. The records stay in
     // Kafka, so no dead letters are written.
-    boolean anyHealthy = lanes.values().stream().anyMatch(ShardSupervisor::isHealthy);
+    boolean anyHealthy = supervisors.values().stream().anyMatch(ShardSupervisor::isHealthy);
     if (anyHealthy) {
-      lanes.values().forEach(supervisor -> supervisor.takeDeadLetters().forEach(deadLetters));
+      supervisors.values().forEach(supervisor -> supervisor.takeDeadLetters().forEach(deadLetters));
     }
-    return anyHealthy && feed.hasJoined();
+    return anyHealthy && consumer.hasJoined();
   }
 
   /**
@@ -108,15 +108,15 @@ final class ShardDispatcher {
   }
 
   private void followSlotMap() {
-    SlotMap latest = shards.time().awaited(shards.map()).join();
-    if (latest == map) {
+    SlotMap latest = shards.time().beforeBlockingOn(shards.map()).join();
+    if (latest == slotMap) {
       return;
     }
-    map = latest;
+    slotMap = latest;
     for (Shard gone :
-        Sets.difference(lanes.keySet(), Set.copyOf(latest.shards())).immutableCopy()) {
+        Sets.difference(supervisors.keySet(), Set.copyOf(latest.shards())).immutableCopy()) {
       log.info("The shard {} has lost or changed its slots", gone);
-      ShardSupervisor supervisor = requireNonNull(lanes.remove(gone));
+      ShardSupervisor supervisor = requireNonNull(supervisors.remove(gone));
       // Keep the mark after a failover: the new primary has the same slots, and so the same mark.
       if (latest.shards().stream().noneMatch(shard -> shard.slots().equals(gone.slots()))) {
         supervisor.discardMark();
@@ -126,6 +126,7 @@ final class ShardDispatcher {
         .shards()
         .forEach(
             shard ->
-                lanes.computeIfAbsent(shard, added -> new ShardSupervisor(added, shards, deleter)));
+                supervisors.computeIfAbsent(
+                    shard, added -> new ShardSupervisor(added, shards, deleter)));
   }
 }

@@ -36,10 +36,10 @@ import org.slf4j.LoggerFactory;
  */
 final class ShardSupervisor {
   private static final Logger log = LoggerFactory.getLogger(ShardSupervisor.class);
-  private static final Duration PROBE_EVERY = Duration.ofSeconds(1);
+  private static final Duration PROBE_INTERVAL = Duration.ofSeconds(1);
 
   /** Past this many, missed entries become dead letters without waiting for the retries to end. */
-  private static final int MOST_MISSED_ENTRIES = 100_000;
+  private static final int MAX_MISSED_ENTRIES = 100_000;
 
   private static final RetryConfig RETRIES =
       RetryConfig.custom()
@@ -51,21 +51,21 @@ final class ShardSupervisor {
   private final ShardRouter shards;
   private final TimeSource time;
   private final EntryDeleter deleter;
-  private final Set<EntryName> missed = new LinkedHashSet<>();
-  private final PipelineClockRecorder clock;
+  private final Set<EntryName> missedEntries = new LinkedHashSet<>();
+  private final PipelineClockRecorder clockRecorder;
   private @Nullable ShardApplier applier;
 
   /** The most recently attached applier, kept after a failure to detect a mark that went back. */
-  private @Nullable ShardApplier previous;
+  private @Nullable ShardApplier previousApplier;
 
-  private @Nullable CompletableFuture<ShardApplier> attempt;
-  private @Nullable CompletableFuture<Void> sent;
+  private @Nullable CompletableFuture<ShardApplier> attachAttempt;
+  private @Nullable CompletableFuture<Void> pendingBatch;
 
   /**
    * Null unless the shard is failing. Cleared only once the shard has applied a batch, because a
    * shard may answer reads and still refuse every write.
    */
-  private @Nullable ShardFailure trouble;
+  private @Nullable ShardFailure currentFailure;
 
   private static final class ShardFailure {
     final Retry.AsyncContext<Void> retries = Retry.of("shard", RETRIES).asyncContext();
@@ -79,89 +79,90 @@ final class ShardSupervisor {
     this.shard = shard;
     this.shards = shards;
     this.time = shards.time();
-    this.clock = new PipelineClockRecorder(time);
+    this.clockRecorder = new PipelineClockRecorder(time);
   }
 
-  Optional<ShardApplier> progress() {
+  Optional<ShardApplier> applier() {
     return Optional.ofNullable(applier);
   }
 
   boolean isHealthy() {
-    return applier != null && trouble == null;
+    return applier != null && currentFailure == null;
   }
 
   /** Discards the applier, and starts to read the shard's mark again. */
   void reattach() {
     applier = null;
-    attempt = shards.link(shard).thenCompose(ShardApplier::read);
+    attachAttempt = shards.connectionTo(shard).thenCompose(ShardApplier::read);
   }
 
   /** Starts an attempt to attach if one is due, or handles a finished attempt. Never blocks. */
   void step() {
-    if (attempt != null && attempt.isDone()) {
-      awaitAttempt();
-    } else if (attempt == null
+    if (attachAttempt != null && attachAttempt.isDone()) {
+      awaitAttach();
+    } else if (attachAttempt == null
         && applier == null
-        && (trouble == null || time.tick() - trouble.nextAttemptNanos >= 0)) {
+        && (currentFailure == null || time.tick() - currentFailure.nextAttemptNanos >= 0)) {
       reattach();
     }
   }
 
-  void awaitAttempt() {
+  void awaitAttach() {
     try {
-      applier = time.awaited(requireNonNull(attempt)).join();
-      if (previous != null) {
-        applier.doubtIfBehind(previous);
+      applier = time.beforeBlockingOn(requireNonNull(attachAttempt)).join();
+      if (previousApplier != null) {
+        applier.doubtIfMarkWentBack(previousApplier);
       }
-      previous = applier;
+      previousApplier = applier;
     } catch (CompletionException | CancellationException e) {
       fail(e);
     }
-    attempt = null;
+    attachAttempt = null;
   }
 
   /** Starts to apply a batch without waiting, so that all shards work on the batch in parallel. */
   void send(List<DecodedRecord> records) {
-    sent = applier == null || records.isEmpty() ? null : applier.apply(records, deleter);
+    pendingBatch = applier == null || records.isEmpty() ? null : applier.apply(records, deleter);
   }
 
   /**
    * Waits for the batch from {@link #send}, for no longer than the Redis timeout. If the shard did
    * not apply the batch, remembers the missed entries for dead letters.
    */
-  void settle(List<DecodedRecord> records) {
+  void awaitBatch(List<DecodedRecord> records) {
     try {
-      if (sent != null) {
-        time.awaited(sent).join();
-        clock.record(requireNonNull(applier).link(), records);
+      if (pendingBatch != null) {
+        time.beforeBlockingOn(pendingBatch).join();
+        clockRecorder.record(requireNonNull(applier).connection(), records);
         recover();
         return;
       }
     } catch (CompletionException | CancellationException e) {
       fail(e);
     }
-    if (missed.size() > MOST_MISSED_ENTRIES) {
+    if (missedEntries.size() > MAX_MISSED_ENTRIES) {
       // The dispatcher took no dead letters, so every shard is failing. Stop collecting: the rewind
       // does not depend on dead letters.
       return;
     }
     for (DecodedRecord decoded : records) {
       if (!decoded.repeated()) {
-        decoded.targets().get(shard).forEach(target -> missed.add(target.name));
+        decoded.targets().get(shard).forEach(target -> missedEntries.add(target.name));
       }
     }
   }
 
   List<DeadLetter> takeDeadLetters() {
-    if (trouble == null || !(trouble.exhausted || missed.size() > MOST_MISSED_ENTRIES)) {
+    if (currentFailure == null
+        || !(currentFailure.exhausted || missedEntries.size() > MAX_MISSED_ENTRIES)) {
       return List.of();
     }
-    String cause = trouble.cause;
+    String cause = currentFailure.cause;
     List<DeadLetter> letters =
-        EntryBatcher.of(missed).stream()
+        EntryBatcher.of(missedEntries).stream()
             .map(entries -> new DeadLetter(Instant.now(), shard.toString(), cause, entries))
             .toList();
-    missed.clear();
+    missedEntries.clear();
     return letters;
   }
 
@@ -175,30 +176,30 @@ final class ShardSupervisor {
   }
 
   private void recover() {
-    if (trouble != null) {
+    if (currentFailure != null) {
       log.info("The shard {} works again", shard);
     }
-    trouble = null;
-    missed.clear();
+    currentFailure = null;
+    missedEntries.clear();
   }
 
   private void fail(Throwable failure) {
     applier = null;
-    if (trouble == null) {
-      trouble = new ShardFailure();
+    if (currentFailure == null) {
+      currentFailure = new ShardFailure();
       log.warn(
           "The shard {} failed, and its mark will not advance until it recovers: {}",
           shard,
           Exceptions.describe(failure));
     }
-    trouble.cause = Exceptions.describe(failure);
+    currentFailure.cause = Exceptions.describe(failure);
     long backoffMillis =
-        trouble.exhausted ? -1 : trouble.retries.onError(Exceptions.unwrap(failure));
-    trouble.exhausted = backoffMillis < 0;
+        currentFailure.exhausted ? -1 : currentFailure.retries.onError(Exceptions.unwrap(failure));
+    currentFailure.exhausted = backoffMillis < 0;
     Duration pause =
-        trouble.exhausted
-            ? PROBE_EVERY
+        currentFailure.exhausted
+            ? PROBE_INTERVAL
             : Duration.ofMillis((long) (backoffMillis * (0.5 + time.random())));
-    trouble.nextAttemptNanos = time.tick() + pause.toNanos();
+    currentFailure.nextAttemptNanos = time.tick() + pause.toNanos();
   }
 }

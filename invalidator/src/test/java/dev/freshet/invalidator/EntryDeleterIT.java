@@ -34,13 +34,13 @@ class EntryDeleterIT {
       filter.seal(index, empty).join();
     }
     EntryName inserted = invalidator.name("filtered", 1);
-    assertThat(filter.denies(inserted, generation).join()).isTrue();
+    assertThat(filter.isAbsent(inserted, generation).join()).isTrue();
 
     invalidator.invalidate(0, inserted);
     invalidator.beatUntilMarked();
 
-    assertThat(filter.denies(inserted, generation).join()).isFalse();
-    assertThat(filter.denies(invalidator.name("filtered", 2), generation).join()).isTrue();
+    assertThat(filter.isAbsent(inserted, generation).join()).isFalse();
+    assertThat(filter.isAbsent(invalidator.name("filtered", 2), generation).join()).isTrue();
   }
 
   @Test

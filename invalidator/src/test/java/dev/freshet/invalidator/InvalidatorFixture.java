@@ -40,7 +40,7 @@ import org.awaitility.core.ConditionFactory;
 final class InvalidatorFixture implements AutoCloseable {
   /** The stamp before a partition's first record. */
   static final SequenceStamp START =
-      new SequenceStamp(new SequenceStamp.LogPosition(1, 0), SequenceStamp.LogPosition.NOWHERE);
+      new SequenceStamp(new SequenceStamp.LogPosition(1, 0), SequenceStamp.LogPosition.NONE);
 
   private static final KeyShape SHAPE = new KeyShape(List.of("id"), List.of(KeyType.INTEGER));
   private static final Duration MAX_LAG = Duration.ofSeconds(5);
@@ -141,7 +141,7 @@ final class InvalidatorFixture implements AutoCloseable {
 
   /** Takes a cache's name, or {@code evict(TABLE)} for a rule. */
   Fingerprint fingerprint(String cache) {
-    return deployment.followed().stream()
+    return deployment.cachesAndRules().stream()
         .filter(each -> each.name().equals(cache))
         .findAny()
         .orElseThrow()
@@ -186,13 +186,13 @@ final class InvalidatorFixture implements AutoCloseable {
       stamps[i] =
           new SequenceStamp(
               new SequenceStamp.LogPosition(last.run() + 1, 0),
-              fromCheckpoint ? last : SequenceStamp.LogPosition.NOWHERE);
+              fromCheckpoint ? last : SequenceStamp.LogPosition.NONE);
     }
   }
 
   /** Returns a beat that is later than all before, and lists every cache and rule. */
   PipelineMessage.Beat nextBeat() {
-    return nextBeat(deployment.followed());
+    return nextBeat(deployment.cachesAndRules());
   }
 
   PipelineMessage.Beat nextBeat(List<CacheSettings> listed) {
@@ -236,7 +236,7 @@ final class InvalidatorFixture implements AutoCloseable {
   }
 
   ShardConnection link() {
-    return shards.link(allShards().get(0)).join();
+    return shards.connectionTo(allShards().get(0)).join();
   }
 
   ShardMark mark() {
@@ -244,7 +244,7 @@ final class InvalidatorFixture implements AutoCloseable {
   }
 
   ShardMark mark(Shard shard) {
-    return shards.link(shard).thenCompose(ShardMark::read).join();
+    return shards.connectionTo(shard).thenCompose(ShardMark::read).join();
   }
 
   long markTime() {

@@ -47,7 +47,7 @@ class KafkaIT {
   void createTopics() {
     InvalidatorFixture.eventually()
         .ignoreExceptions()
-        .untilAsserted(() -> topics.admin().provide());
+        .untilAsserted(() -> topics.admin().ensureTopics());
   }
 
   @Test
@@ -70,7 +70,7 @@ class KafkaIT {
     redis.call("ACL", "SETUSER", "default", "-unlink");
 
     try (DeadLetterQueue queue = new DeadLetterQueue(deployment, topics)) {
-      assertThat(queue.replay(shards).obstacle().orElseThrow()).contains("NOPERM");
+      assertThat(queue.replay(shards).failure().orElseThrow()).contains("NOPERM");
       assertThat(queue.list(10)).containsExactly(first, second);
       assertThat(queue.list(1)).containsExactly(first);
 
@@ -114,7 +114,7 @@ class KafkaIT {
     invalidator.startAsync().awaitRunning();
     try (Producer<byte[], byte[]> producer = topics.producer()) {
       return InvalidatorFixture.eventually()
-          .pollInterval(DeploymentSettings.BEAT)
+          .pollInterval(DeploymentSettings.BEAT_INTERVAL)
           .until(
               () -> {
                 publish(
@@ -122,7 +122,7 @@ class KafkaIT {
                     new PipelineMessage.Beat(
                         stamp.next().own().number(),
                         1,
-                        InvalidatorFixture.listing(deployment.followed())));
+                        InvalidatorFixture.listing(deployment.cachesAndRules())));
                 return shards.ask(new byte[0], ShardMark::read).join();
               },
               mark -> mark.time().filter(start::isBefore).isPresent());

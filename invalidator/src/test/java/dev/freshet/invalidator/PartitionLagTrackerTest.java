@@ -12,15 +12,15 @@ class PartitionLagTrackerTest {
 
   @Test
   void itGrowsUntilAnEarlierEndIsReached_howeverFarTheEndHasMoved() {
-    assertThat(backlog.after(STEP, 10, 30)).isZero();
-    assertThat(backlog.after(STEP, 20, 50)).isEqualTo(STEP);
-    assertThat(backlog.after(STEP, 29, 70)).isEqualTo(STEP.multipliedBy(2));
-    assertThat(backlog.after(STEP, 30, 90)).isZero();
+    assertThat(backlog.update(STEP, 10, 30)).isZero();
+    assertThat(backlog.update(STEP, 20, 50)).isEqualTo(STEP);
+    assertThat(backlog.update(STEP, 29, 70)).isEqualTo(STEP.multipliedBy(2));
+    assertThat(backlog.update(STEP, 30, 90)).isZero();
   }
 
   @Test
   void aPauseOfTheProcessCountsForASecond() {
-    assertThat(backlog.after(STEP, 10, 30)).isZero();
-    assertThat(backlog.after(Duration.ofHours(1), 20, 30)).isEqualTo(Duration.ofSeconds(1));
+    assertThat(backlog.update(STEP, 10, 30)).isZero();
+    assertThat(backlog.update(Duration.ofHours(1), 20, 30)).isEqualTo(Duration.ofSeconds(1));
   }
 }

@@ -41,9 +41,9 @@ public final class Main {
         || failure instanceof SettingsException
         || failure instanceof IllegalArgumentException) {
       err.println("freshet: " + failure.getMessage());
-      return BaseCommand.BAD_USAGE;
+      return BaseCommand.EXIT_BAD_USAGE;
     }
     err.println("freshet: " + FailureMessages.describe(failure));
-    return BaseCommand.PROBLEM;
+    return BaseCommand.EXIT_PROBLEM;
   }
 }

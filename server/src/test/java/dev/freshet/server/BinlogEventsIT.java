@@ -30,64 +30,69 @@ class BinlogEventsIT extends BinlogFixture {
   /** The beat is in the same transaction, so it reaches the reader right behind the row. */
   @Test
   void aBeatRightBehindAnInvalidDateDoesNotVouchForTheOldRow() {
-    site.create(
+    deployment
+        .create(
             "create table item (id int primary key, day date, name text); insert into item values"
                 + " (1, null, 'old')",
             NAME_CACHE.formatted("item"))
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    long flushes = site.flushes();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    long flushes = deployment.flushes();
 
     long beatTime = System.currentTimeMillis() + 1;
-    site.sql(
+    deployment.sql(
         "begin; %s; update %s_freshet set text = concat(substring_index(text, ' ', 2), ' %d') where id = 1; commit"
-            .formatted(ODD_DATE.formatted("item"), site.name, beatTime));
-    await().until(() -> site.marks().get(0).time().orElseThrow().toEpochMilli() >= beatTime);
+            .formatted(ODD_DATE.formatted("item"), deployment.name, beatTime));
+    await().until(() -> deployment.marks().get(0).time().orElseThrow().toEpochMilli() >= beatTime);
 
-    assertThat(site.caches(1, "item", Integer.class).get(0).get(1).orElseThrow().toString())
+    assertThat(deployment.caches(1, "item", Integer.class).get(0).get(1).orElseThrow().toString())
         .contains("new");
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void anIncidentFlushesEveryCache_andThePipelineGoesOn() {
     onOwnServer("max-binlog-stmt-cache-size=8192", "binlog-stmt-cache-size=4096");
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create table plain (body longtext) engine = MyISAM",
             DeploymentFixture.ITEM_CACHE)
         .start();
 
     assertThatThrownBy(
-        () -> site.sql("insert into plain values (repeat('x', 100000)), (repeat('y', 100000))"));
-    site.awaitCaughtUp();
+        () ->
+            deployment.sql(
+                "insert into plain values (repeat('x', 100000)), (repeat('y', 100000))"));
+    deployment.awaitCaughtUp();
 
-    assertThat(site.lastFlush()).contains("its binlog lost events");
+    assertThat(deployment.lastFlush()).contains("its binlog lost events");
   }
 
   @Test
   void oddTablesThatAreNotCachedDisturbNothing() {
-    String other = site.name + "_other";
-    site.create(
+    String other = deployment.name + "_other";
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + "create database %s; create table %1$s.item (day date, name text); insert into %1$s.item values (null, '');"
                     .formatted(other)
                 + "create table archive (body longtext /*M! compressed */)",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    long flushes = site.flushes();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    long flushes = deployment.flushes();
 
     // The last value spans more than one of the protocol's packets.
-    change(
+    executeAndAwaitCaughtUp(
         ODD_DATE.formatted(other + ".item")
             + "; insert into archive values (repeat('x', 1000)), (repeat('y', 9000000));"
             + " update archive set body = concat(body, 'z'); drop database "
             + other);
 
     Reads.assertHit(items, 1);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
@@ -119,7 +124,7 @@ class BinlogEventsIT extends BinlogFixture {
       columns.put("blob compressed", "'small'");
     }
     List<String> types = List.copyOf(columns.keySet());
-    site.create(
+    deployment.create(
         """
         create table wide (%s, name varchar(9), id int primary key);
         set sql_mode = 'ALLOW_INVALID_DATES'; insert into wide values (%s, 'old', 1);
@@ -138,16 +143,17 @@ class BinlogEventsIT extends BinlogFixture {
         Stream.of("wide", "by_key", "computed", "hashed")
             .map(table -> NAME_CACHE.formatted(table))
             .collect(joining("\n")));
-    assertThat(site.run("check").status()).isZero();
-    site.start();
-    long flushes = site.flushes();
+    assertThat(deployment.run("check").status()).isZero();
+    deployment.start();
+    long flushes = deployment.flushes();
 
     for (String table : List.of("by_key", "computed", "wide", "hashed")) {
-      FreshCache<Integer, JsonNode> cache = site.cache(table, Integer.class);
-      Reads.cached(cache, 1);
-      change("set sql_mode = 'ALLOW_INVALID_DATES'; update " + table + " set name = 'new'");
+      FreshCache<Integer, JsonNode> cache = deployment.cache(table, Integer.class);
+      Reads.awaitRedisHit(cache, 1);
+      executeAndAwaitCaughtUp(
+          "set sql_mode = 'ALLOW_INVALID_DATES'; update " + table + " set name = 'new'");
       assertThat(Reads.names(cache, 1)).as(table).containsExactly("new");
-      assertThat(site.flushes()).as(table).isEqualTo(flushes);
+      assertThat(deployment.flushes()).as(table).isEqualTo(flushes);
     }
   }
 
@@ -168,29 +174,30 @@ class BinlogEventsIT extends BinlogFixture {
     }
     List<String> declared = List.copyOf(types.keySet());
     String names = IntStream.range(0, types.size()).mapToObj(i -> "c" + i).collect(joining(", "));
-    site.create(
+    deployment
+        .create(
             IntStream.range(0, types.size())
                 .mapToObj(i -> "c" + i + " " + declared.get(i))
                 .collect(joining(", ", "create table t (", ", primary key (" + names + "))")),
             "t: {table: t, max-staleness: 10m}")
         .start();
     @SuppressWarnings("rawtypes")
-    FreshCache<List, JsonNode> cache = site.cache("t", List.class);
+    FreshCache<List, JsonNode> cache = deployment.cache("t", List.class);
     List<List<Object>> keys =
         Stream.generate(() -> types.values().stream().map(Supplier::get).toList())
             .limit(200)
             .toList();
     assertThat(cache.getAll(keys)).isEmpty();
     keys.forEach(key -> Reads.assertHit(cache, key));
-    long flushes = site.flushes();
+    long flushes = deployment.flushes();
 
-    change(
+    executeAndAwaitCaughtUp(
         keys.stream()
             .map(key -> key.stream().map(part -> "'" + part + "'").collect(joining(", ", "(", ")")))
             .collect(joining(", ", "insert into t values ", "")));
 
     assertThat(cache.getAll(keys)).hasSameSizeAs(keys);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
@@ -199,23 +206,25 @@ class BinlogEventsIT extends BinlogFixture {
         engine == DatabaseEngine.MYSQL
             ? new String[] {"binlog-transaction-compression=ON", "binlog-checksum=NONE"}
             : new String[] {"log-bin-compress=ON", "log-bin-compress-min-len=10"});
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    assertThat(site.run("check").status()).isZero();
-    FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
-    Reads.cached(items, 1);
-    Reads.cached(items, 2);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    assertThat(deployment.run("check").status()).isZero();
+    FreshCache<Integer, JsonNode> items = deployment.start().cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    Reads.awaitRedisHit(items, 2);
 
-    change("flush binary logs; update item set name = repeat('x', 500) where id = 1");
+    executeAndAwaitCaughtUp(
+        "flush binary logs; update item set name = repeat('x', 500) where id = 1");
     assertThat(Reads.name(items, 1)).hasSize(500);
     Reads.assertHit(items, 2);
 
-    change("truncate /* long enough to be compressed */ item");
-    assertThat(site.lastFlush()).endsWith(".item was altered");
+    executeAndAwaitCaughtUp("truncate /* long enough to be compressed */ item");
+    assertThat(deployment.lastFlush()).endsWith(".item was altered");
   }
 
   @Test
   void aRowThatItsSessionLogsInPartFlushesOnlyItsOwnCaches() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + "create table doc (id int primary key, name json, shelf int); insert into doc"
                 + " values (1, json_object('a', 'old', 'b', repeat('x', 99)), 1)",
@@ -224,21 +233,21 @@ class BinlogEventsIT extends BinlogFixture {
                 + "shelf: {query: 'select concat(name) name from doc where shelf = :shelf', key:"
                 + " [shelf], max-staleness: 10m, depends-on: [{table: doc, key: [shelf]}]}")
         .start();
-    FreshCache<Integer, JsonNode> shelves = site.cache("shelf", Integer.class);
-    List<Long> untouched = site.generations("item");
+    FreshCache<Integer, JsonNode> shelves = deployment.cache("shelf", Integer.class);
+    List<Long> untouched = deployment.generations("item");
 
     for (String setting :
         engine == DatabaseEngine.MYSQL
             ? List.of("binlog_row_image = MINIMAL", "binlog_row_value_options = PARTIAL_JSON")
             : List.of("binlog_row_image = MINIMAL")) {
-      Reads.cached(shelves, 1);
+      Reads.awaitRedisHit(shelves, 1);
       String value = setting.substring(setting.length() - 3);
-      change(
+      executeAndAwaitCaughtUp(
           "set %s; update doc set name = json_replace(name, '$.a', '%s')"
               .formatted(setting, value));
       assertThat(Reads.names(shelves, 1).get(0)).contains(value);
     }
-    assertThat(site.generations("item")).isEqualTo(untouched);
+    assertThat(deployment.generations("item")).isEqualTo(untouched);
   }
 
   private static LocalDateTime time(Random random, int digits) {

@@ -12,23 +12,23 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ParameterizedClass
 @EnumSource(names = {"MYSQL", "MARIADB"})
 abstract class BinlogFixture {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
   @Parameter DatabaseEngine engine;
 
   @BeforeEach
   void chooseTheDatabase() {
-    site.on(engine);
+    deployment.on(engine);
   }
 
   /** Runs statements, and waits until the marks vouch for them. */
-  void change(String statements) {
-    site.sql(statements);
-    site.awaitCaughtUp();
+  void executeAndAwaitCaughtUp(String statements) {
+    deployment.sql(statements);
+    deployment.awaitCaughtUp();
   }
 
   /** Gives the test a server of its own, with further settings. */
   void onOwnServer(String... settings) {
     MySqlServer own = SharedServers.SANDBOX.mySql(engine, settings);
-    site.on(own).closingLast(own::crash);
+    deployment.on(own).closeAfterLeakCheck(own::crash);
   }
 }

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 class BinlogIT extends BinlogFixture {
   @Test
   void cascadesLeaveNoChildStuck_forAUserWithTheLeastRights() {
-    site.create(
+    deployment.create(
         """
         create table artist (id int primary key);
         create table album (id int primary key, artist int, name text, foreign key (artist) references artist (id) on delete cascade);
@@ -49,34 +49,38 @@ class BinlogIT extends BinlogFixture {
         by-album: {query: "select name from song where album = :album", key: [album], max-staleness: 10m, depends-on: [{table: song, key: [album], columns: [name]}]}
         by-genre: {query: "select name from song where genre = :genre", key: [genre], max-staleness: 10m, depends-on: [{table: song, key: [genre]}]}
         """);
-    site.sql("create user %1$s; grant select on song to %1$s".formatted(site.name));
-    for (int round = 0; site.as(site.name).run("check").status() != 0 && round < 3; round++) {
-      site.run("check")
+    deployment.sql("create user %1$s; grant select on song to %1$s".formatted(deployment.name));
+    for (int round = 0;
+        deployment.withDatabaseUser(deployment.name).run("check").status() != 0 && round < 3;
+        round++) {
+      deployment
+          .run("check")
           .out()
           .lines()
           .filter(line -> line.contains("fix: GRANT"))
-          .forEach(line -> site.sql(line.replace("fix:", "")));
+          .forEach(line -> deployment.sql(line.replace("fix:", "")));
     }
-    assertThat(site.run("check").out())
-        .contains("Problems: 0", "Each delete in " + site.name + ".artist flushes");
-    site.start();
-    FreshCache<Integer, JsonNode> songs = site.cache("song", Integer.class);
-    FreshCache<Integer, JsonNode> byAlbum = site.cache("by-album", Integer.class);
-    FreshCache<Integer, JsonNode> byGenre = site.cache("by-genre", Integer.class);
+    assertThat(deployment.run("check").out())
+        .contains("Problems: 0", "Each delete in " + deployment.name + ".artist flushes");
+    deployment.start();
+    FreshCache<Integer, JsonNode> songs = deployment.cache("song", Integer.class);
+    FreshCache<Integer, JsonNode> byAlbum = deployment.cache("by-album", Integer.class);
+    FreshCache<Integer, JsonNode> byGenre = deployment.cache("by-genre", Integer.class);
     Runnable warm =
         () ->
             List.of(songs, byAlbum, byGenre)
                 .forEach(
-                    cache -> IntStream.rangeClosed(1, 5).forEach(id -> Reads.cached(cache, id)));
+                    cache ->
+                        IntStream.rangeClosed(1, 5).forEach(id -> Reads.awaitRedisHit(cache, id)));
 
     warm.run();
-    change("delete from genre where id = 1");
+    executeAndAwaitCaughtUp("delete from genre where id = 1");
     assertThat(songs.get(1).orElseThrow().get("genre").isNull()).isTrue();
     assertThat(Reads.names(byGenre, 1)).isEmpty();
     Reads.assertHit(byGenre, 2);
 
     warm.run();
-    change(
+    executeAndAwaitCaughtUp(
         "delete from album where id = 2; update album set id = 5 where id = 3; update album set"
             + " name = 'n'");
     assertThat(songs.get(2)).isEmpty();
@@ -85,17 +89,19 @@ class BinlogIT extends BinlogFixture {
     assertThat(Reads.names(byGenre, 2)).containsExactly("three", "four");
 
     warm.run();
-    List<Long> generations = site.generations("by-album");
-    change("delete from album where id = 5");
-    assertThat(site.generations("by-album")).as("the album's id is the key").isEqualTo(generations);
-    change("delete from artist where id = 2");
+    List<Long> generations = deployment.generations("by-album");
+    executeAndAwaitCaughtUp("delete from album where id = 5");
+    assertThat(deployment.generations("by-album"))
+        .as("the album's id is the key")
+        .isEqualTo(generations);
+    executeAndAwaitCaughtUp("delete from artist where id = 2");
     assertThat(songs.get(4)).isEmpty();
     assertThat(Reads.names(byAlbum, 4)).isEmpty();
   }
 
   @Test
   void everySpellingThatFindsARowFollowsIt() {
-    site.create(
+    deployment.create(
         """
         create table person (login varchar(20) primary key, name text) collate utf8mb4_unicode_ci;
         create table usual (login varchar(20) primary key, name text);
@@ -107,25 +113,27 @@ class BinlogIT extends BinlogFixture {
         czech: {table: czech, max-staleness: 10m}
         people: {query: "select name from person where login = :login", key: [login], max-staleness: 10m, depends-on: [{table: person, key: [login]}]}
         """);
-    FreshCache<String, JsonNode> person = site.cache("person", String.class);
+    FreshCache<String, JsonNode> person = deployment.cache("person", String.class);
     person.get("jose");
-    site.start();
-    FreshCache<String, JsonNode> usual = site.cache("usual", String.class);
-    FreshCache<String, JsonNode> czech = site.cache("czech", String.class);
-    FreshCache<String, JsonNode> people = site.cache("people", String.class);
+    deployment.start();
+    FreshCache<String, JsonNode> usual = deployment.cache("usual", String.class);
+    FreshCache<String, JsonNode> czech = deployment.cache("czech", String.class);
+    FreshCache<String, JsonNode> people = deployment.cache("people", String.class);
     List<String> spellings = List.of("José", "JOSE ", "josé", "jose", "ⓙose");
-    List<Long> generations = site.generations("person");
+    List<Long> generations = deployment.generations("person");
 
     for (String statement :
         List.of(
             "insert into %s values ('José', 'new')",
             "update %s set name = 'newer'", "update %s set login = 'Pepe'")) {
-      Reads.cached(person, "Ana");
+      Reads.awaitRedisHit(person, "Ana");
       spellings.forEach(
           spelling ->
-              List.of(person, czech, people).forEach(cache -> Reads.cached(cache, spelling)));
-      spellings.forEach(spelling -> Reads.near(usual, spelling));
-      change(Stream.of("person", "usual", "czech").map(statement::formatted).collect(joining(";")));
+              List.of(person, czech, people)
+                  .forEach(cache -> Reads.awaitRedisHit(cache, spelling)));
+      spellings.forEach(spelling -> Reads.awaitNearHit(usual, spelling));
+      executeAndAwaitCaughtUp(
+          Stream.of("person", "usual", "czech").map(statement::formatted).collect(joining(";")));
 
       for (String spelling : spellings) {
         assertThat(Stream.of(person, usual, czech).map(cache -> Reads.name(cache, spelling)))
@@ -139,9 +147,9 @@ class BinlogIT extends BinlogFixture {
       Reads.assertHit(person, "Ana");
     }
     assertThat(person.getAll(List.of("PEPE ", "nobody", "pépe"))).containsOnlyKeys("PEPE ", "pépe");
-    assertThat(site.generations("person")).isEqualTo(generations);
+    assertThat(deployment.generations("person")).isEqualTo(generations);
 
-    change("insert into person values ('Ⓐna', 'circled')");
+    executeAndAwaitCaughtUp("insert into person values ('Ⓐna', 'circled')");
     assertThat(Reads.name(person, "Ana")).isEqualTo("circled");
   }
 
@@ -169,7 +177,8 @@ class BinlogIT extends BinlogFixture {
     }
     List<String[]> columns = keys.keySet().stream().map(each -> each.split(" \\| ", -1)).toList();
     String all = IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).collect(joining(", "));
-    site.create(
+    deployment
+        .create(
             IntStream.range(0, columns.size())
                     .mapToObj(i -> "c" + i + " " + columns.get(i)[0])
                     .collect(
@@ -197,41 +206,43 @@ class BinlogIT extends BinlogFixture {
         .start();
     List<Object> key = List.copyOf(keys.values());
     @SuppressWarnings("rawtypes")
-    FreshCache<List, JsonNode> odd = site.cache("odd", List.class);
+    FreshCache<List, JsonNode> odd = deployment.cache("odd", List.class);
     @SuppressWarnings("rawtypes")
     FreshCache<List, String> joined =
-        site.client().cache("joined", List.class, Codec.string()).loadWith(any -> "value");
-    assertThat(site.run("warm", "odd", "--json").out()).contains("\"loaded\":1");
-    assertThat(Reads.cached(odd, key)).isPresent();
-    long flushes = site.flushes();
+        deployment.client().cache("joined", List.class, Codec.string()).loadWith(any -> "value");
+    assertThat(deployment.run("warm", "odd", "--json").out()).contains("\"loaded\":1");
+    assertThat(Reads.awaitRedisHit(odd, key)).isPresent();
+    long flushes = deployment.flushes();
 
-    change("update `odd, (x)` set name = 'new'");
+    executeAndAwaitCaughtUp("update `odd, (x)` set name = 'new'");
     assertThat(Reads.name(odd, key)).isEqualTo("new");
-    Reads.cached(joined, key);
-    change("delete from other");
+    Reads.awaitRedisHit(joined, key);
+    executeAndAwaitCaughtUp("delete from other");
 
     assertThat(joined.read(key).source()).isEqualTo(Source.LOADER);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void aZeroDateInPlaceOfNullCountsAsAChange() {
-    site.create(
+    deployment
+        .create(
             "create table t (id int primary key, born date); insert into t values (1, null)",
             "born: {query: 'select born name from t where id = :id', key: [id], max-staleness: 10m,"
                 + " depends-on: [{table: t, key: [id], columns: [born]}]}")
         .start();
-    FreshCache<Integer, JsonNode> born = site.cache("born", Integer.class);
-    Reads.cached(born, 1);
+    FreshCache<Integer, JsonNode> born = deployment.cache("born", Integer.class);
+    Reads.awaitRedisHit(born, 1);
 
-    change("set sql_mode = ''; update t set born = '0000-00-00'");
+    executeAndAwaitCaughtUp("set sql_mode = ''; update t set born = '0000-00-00'");
 
     assertThat(Reads.names(born, 1)).containsExactly("0000-00-00");
   }
 
   @Test
   void ddlFlushesItsOwnCaches_andThePipelineGoesOn() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + "create table part (id int primary key, name text) partition by hash (id)"
                 + " partitions 2; insert into part values (1, 'old'); create table other (id int"
@@ -239,38 +250,40 @@ class BinlogIT extends BinlogFixture {
             DeploymentFixture.ITEM_CACHE
                 + "\npart: {table: part, max-staleness: 10m}\nother: {table: other}")
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    FreshCache<Integer, JsonNode> parts = site.cache("part", Integer.class);
-    List<Long> untouched = site.generations("other");
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> parts = deployment.cache("part", Integer.class);
+    List<Long> untouched = deployment.generations("other");
 
-    change("create table _item_new like item; insert into _item_new values (1, 'swapped')");
-    Reads.cached(items, 1);
-    change("rename /* online */ table item to _item_old, _item_new to item");
+    executeAndAwaitCaughtUp(
+        "create table _item_new like item; insert into _item_new values (1, 'swapped')");
+    Reads.awaitRedisHit(items, 1);
+    executeAndAwaitCaughtUp("rename /* online */ table item to _item_old, _item_new to item");
     assertThat(Reads.name(items, 1)).isEqualTo("swapped");
 
-    Reads.cached(parts, 1);
-    change("use mysql; alter table %s.part truncate partition p1".formatted(site.name));
+    Reads.awaitRedisHit(parts, 1);
+    executeAndAwaitCaughtUp(
+        "use mysql; alter table %s.part truncate partition p1".formatted(deployment.name));
     assertThat(parts.get(1)).isEmpty();
 
-    site.stop();
-    site.sql(
+    deployment.stop();
+    deployment.sql(
         "update item set name = 'before'; create table _item_next (extra int, name text, id int"
             + " primary key); insert into _item_next values (7, 'moved', 1); rename table item to"
             + " _item_older, _item_next to item");
-    site.start().awaitCaughtUp();
-    assertThat(Reads.cached(items, 1).orElseThrow().get("name").asText()).isEqualTo("moved");
-    List<Long> generations = site.generations("item");
-    change("update item set name = 'by key'");
+    deployment.start().awaitCaughtUp();
+    assertThat(Reads.awaitRedisHit(items, 1).orElseThrow().get("name").asText()).isEqualTo("moved");
+    List<Long> generations = deployment.generations("item");
+    executeAndAwaitCaughtUp("update item set name = 'by key'");
 
     assertThat(Reads.name(items, 1)).isEqualTo("by key");
-    assertThat(site.generations("item")).isEqualTo(generations);
-    assertThat(site.generations("other")).isEqualTo(untouched);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("other")).isEqualTo(untouched);
   }
 
   @Test
   void aGapEndsInAFlushAndARunningPipeline() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     Map<String, Runnable> gaps = new LinkedHashMap<>();
     gaps.put(
         "purged",
@@ -278,29 +291,29 @@ class BinlogIT extends BinlogFixture {
             await()
                 .until(
                     () -> {
-                      site.sql("flush binary logs");
-                      List<String> logs = site.database().column("show binary logs");
-                      site.sql("purge binary logs to '" + Iterables.getLast(logs) + "'");
-                      return site.run("status").out().contains("has lost binlog");
+                      deployment.sql("flush binary logs");
+                      List<String> logs = deployment.database().column("show binary logs");
+                      deployment.sql("purge binary logs to '" + Iterables.getLast(logs) + "'");
+                      return deployment.run("status").out().contains("has lost binlog");
                     }));
     gaps.put(
         "crashed",
         () -> {
-          site.server().crash();
-          site.server().start();
+          deployment.server().crash();
+          deployment.server().start();
         });
 
     gaps.forEach(
         (name, gap) -> {
-          site.awaitCaughtUp();
-          Reads.cached(items, 1);
-          List<Long> generations = site.generations("item");
-          site.stop();
-          site.sql("update item set name = '" + name + "'");
+          deployment.awaitCaughtUp();
+          Reads.awaitRedisHit(items, 1);
+          List<Long> generations = deployment.generations("item");
+          deployment.stop();
+          deployment.sql("update item set name = '" + name + "'");
           gap.run();
-          site.start().awaitCaughtUp();
+          deployment.start().awaitCaughtUp();
 
-          assertThat(site.generations("item")).as(name).isNotEqualTo(generations);
+          assertThat(deployment.generations("item")).as(name).isNotEqualTo(generations);
           assertThat(Reads.name(items, 1)).isEqualTo(nameIn("item", "1"));
         });
   }
@@ -308,55 +321,56 @@ class BinlogIT extends BinlogFixture {
   @Test
   @Tag("thorough")
   void aLogConnectionThatTheServerEndsIsReplacedWithoutAFlush() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    long flushes = site.flushes();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    long flushes = deployment.flushes();
 
-    site.database()
+    deployment
+        .database()
         .column(
             "select id from information_schema.processlist where command like 'Binlog Dump%' order"
                 + " by id desc limit 1")
-        .forEach(id -> site.sql("kill " + id));
-    change("update item set name = 'new'");
+        .forEach(id -> deployment.sql("kill " + id));
+    executeAndAwaitCaughtUp("update item set name = 'new'");
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void gate_anXaTransactionWaitsFromItsPrepareToItsCommit() throws SQLException {
-    site.create(DeploymentFixture.ITEMS, "item: {table: item, max-staleness: 2s}").start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
+    deployment.create(DeploymentFixture.ITEMS, "item: {table: item, max-staleness: 2s}").start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
 
-    try (Connection connection = site.database().connect();
+    try (Connection connection = deployment.database().connect();
         Statement xa = connection.createStatement()) {
       xa.execute("xa start 'x'; update item set name = 'new'; xa end 'x'; xa prepare 'x'");
       await().until(() -> items.read(1).source() == Source.LOADER);
       assertThat(Reads.name(items, 1)).isEqualTo("old");
       xa.execute("xa commit 'x'");
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
   }
 
   @Test
   void aSettingThatHidesRowsUnlistsEveryCacheWhileItLasts() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
 
-    site.sql("set global binlog_format = STATEMENT");
+    deployment.sql("set global binlog_format = STATEMENT");
     try {
-      site.sql("update item set name = 'new'");
-      assertThat(site.run("check").out()).contains("binlog_format is STATEMENT");
-      await().until(() -> !site.lists("item"));
+      deployment.sql("update item set name = 'new'");
+      assertThat(deployment.run("check").out()).contains("binlog_format is STATEMENT");
+      await().until(() -> !deployment.anyMarkLists("item"));
     } finally {
-      site.sql("set global binlog_format = ROW");
+      deployment.sql("set global binlog_format = ROW");
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
   }
@@ -364,52 +378,55 @@ class BinlogIT extends BinlogFixture {
   @Test
   @Tag("thorough")
   void aPrimaryThatBecomesReadOnlyGetsNoMoreBeats() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    String beats = "select sum(n) from " + site.name + "_freshet";
-    site.sql("set global read_only = on");
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    String beats = "select sum(n) from " + deployment.name + "_freshet";
+    deployment.sql("set global read_only = on");
     try {
-      await().until(() -> site.run("status").out().contains("no cdc-consumer is reading"));
-      List<String> written = site.database().column(beats);
+      await().until(() -> deployment.run("status").out().contains("no cdc-consumer is reading"));
+      List<String> written = deployment.database().column(beats);
       await()
           .during(Duration.ofSeconds(1))
-          .until(() -> site.database().column(beats).equals(written));
+          .until(() -> deployment.database().column(beats).equals(written));
     } finally {
-      site.sql("set global read_only = off");
+      deployment.sql("set global read_only = off");
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
   }
 
   @Test
   void withGtidsARestartFlushesNothing() {
     assumeTrue(engine == DatabaseEngine.MYSQL, "MariaDB always has GTIDs");
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
     setGtidMode("OFF_PERMISSIVE", "ON_PERMISSIVE", "ON");
     try {
-      FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
-      Reads.cached(items, 1);
-      long flushes = site.flushes();
-      site.stop();
-      site.sql("update item set name = 'new'");
-      site.start().awaitCaughtUp();
+      FreshCache<Integer, JsonNode> items = deployment.start().cache("item", Integer.class);
+      Reads.awaitRedisHit(items, 1);
+      long flushes = deployment.flushes();
+      deployment.stop();
+      deployment.sql("update item set name = 'new'");
+      deployment.start().awaitCaughtUp();
 
       assertThat(Reads.name(items, 1)).isEqualTo("new");
-      assertThat(site.flushes()).isEqualTo(flushes);
+      assertThat(deployment.flushes()).isEqualTo(flushes);
     } finally {
-      site.stop();
+      deployment.stop();
       setGtidMode("ON_PERMISSIVE", "OFF_PERMISSIVE", "OFF");
     }
   }
 
   private void setGtidMode(String... steps) {
-    site.sql("set global enforce_gtid_consistency = on");
+    deployment.sql("set global enforce_gtid_consistency = on");
     for (String step : steps) {
-      await().ignoreExceptions().untilAsserted(() -> site.sql("set global gtid_mode = " + step));
+      await()
+          .ignoreExceptions()
+          .untilAsserted(() -> deployment.sql("set global gtid_mode = " + step));
     }
   }
 
   private String nameIn(String table, String key) {
     return Iterables.getOnlyElement(
-        site.database()
+        deployment
+            .database()
             .column(
                 "select name from %s where %s = '%s'"
                     .formatted(table, table.equals("item") ? "id" : "login", key)),

@@ -28,9 +28,9 @@ class BinlogServersIT extends BinlogFixture {
         "plugin-load-add=group_replication.so",
         "group-replication-start-on-boot=OFF",
         "group-replication-single-primary-mode=OFF");
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
 
-    DeploymentFixture.Output check = site.run("check");
+    DeploymentFixture.Output check = deployment.run("check");
 
     assertThat(check.status()).isEqualTo(1);
     assertThat(check.out()).contains("group_replication_single_primary_mode is OFF");
@@ -39,12 +39,12 @@ class BinlogServersIT extends BinlogFixture {
   @Test
   void aWritableReplicaThatDoesNotLogWhatItAppliesIsRefused() {
     onOwnServer("log-slave-updates=OFF", "server-id=2");
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    assertThat(site.run("check").status()).isZero();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    assertThat(deployment.run("check").status()).isZero();
     Database primary = SharedServers.shared(engine).database("mysql");
     String port = primary.column("select @@port").get(0);
 
-    site.sql(
+    deployment.sql(
         engine == DatabaseEngine.MYSQL
             ? "change replication source to source_host = '127.0.0.1', source_user = 'root', source_delay = 3600, source_port = %s; start replica"
                 .formatted(port)
@@ -53,81 +53,84 @@ class BinlogServersIT extends BinlogFixture {
 
     await()
         .untilAsserted(
-            () -> assertThat(site.run("check").out()).contains("log_slave_updates is OFF"));
+            () -> assertThat(deployment.run("check").out()).contains("log_slave_updates is OFF"));
   }
 
   @Test
   void anIdleServerIsWrittenToForOneBeatInTen_andIsNotAskedForItsStatus() {
     onOwnServer("binlog-expire-logs-seconds=0");
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    assertThat(site.run("check").out()).contains("set binlog_expire_logs_seconds");
-    FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    assertThat(deployment.run("check").out()).contains("set binlog_expire_logs_seconds");
+    FreshCache<Integer, JsonNode> items = deployment.start().cache("item", Integer.class);
 
     long statusQueries = counter("Com_show_status");
     for (int i = 0; i < 5; i++) {
-      change("update item set name = 'new " + i + "'");
+      executeAndAwaitCaughtUp("update item set name = 'new " + i + "'");
     }
     assertThat(counter("Com_show_status") - statusQueries).as("only this test asks").isEqualTo(1);
 
-    Reads.cached(items, 1);
+    Reads.awaitRedisHit(items, 1);
     long[] before = writesAndBeats();
     long[] after = await().until(this::writesAndBeats, now -> now[1] >= before[1] + 30);
     assertThat(after[0] - before[0]).isLessThan((after[1] - before[1]) / 2);
 
-    long flushes = site.flushes();
-    site.stop();
-    site.start().awaitCaughtUp();
+    long flushes = deployment.flushes();
+    deployment.stop();
+    deployment.start().awaitCaughtUp();
     Reads.assertHit(items, 1);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void noMarkPassesAChangeAfterTheBinlogIsReset() {
     onOwnServer();
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create table padding as select repeat('x', 2000) x",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
 
-    change(
+    executeAndAwaitCaughtUp(
         (engine == DatabaseEngine.MYSQL ? "reset binary logs and gtids" : "reset master")
             + "; update item set name = 'new'");
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
-    assertThat(site.lastFlush()).contains("lost or skipped");
+    assertThat(deployment.lastFlush()).contains("lost or skipped");
   }
 
   /** The log connection counts as silent after 100 beats. This one has much else to read first. */
   @Test
   @Tag("thorough")
   void aLongReadOfOtherTablesIsNotTakenForSilence() throws IOException {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create table other (body longtext)",
             DeploymentFixture.ITEM_CACHE)
         .start()
         .stop();
-    site.sql(
+    deployment.sql(
         "insert into other values (repeat('x', 100000));".repeat(150)
             + "update item set name = 'new'");
-    String url = site.database().url();
+    String url = deployment.database().url();
     int port = URI.create(url.substring("jdbc:".length())).getPort();
-    TcpProxy proxy = site.closing(new TcpProxy(port));
+    TcpProxy proxy = deployment.closeAfterTest(new TcpProxy(port));
     Files.writeString(
-        site.file(),
-        Files.readString(site.file()).replace(":" + port + "/", ":" + proxy.port() + "/")
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile())
+                .replace(":" + port + "/", ":" + proxy.port() + "/")
             + "\nmax-lag: none");
-    proxy.limit(1_000_000);
-    long flushes = site.flushes();
+    proxy.limitBandwidth(1_000_000);
+    long flushes = deployment.flushes();
 
-    site.start().awaitCaughtUp();
+    deployment.start().awaitCaughtUp();
 
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   private long counter(String name) {
-    try (Connection connection = site.database().connect();
+    try (Connection connection = deployment.database().connect();
         Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery("show global status like '" + name + "'")) {
       row.next();
@@ -139,11 +142,11 @@ class BinlogServersIT extends BinlogFixture {
 
   /** Returns how often the beat table has been written to, and the number of its last beat. */
   private long[] writesAndBeats() {
-    return site
+    return deployment
         .database()
         .column(
             "select sum(n) from %s_freshet union all select substring_index(substring_index(text, ' ', 2), ' ', -1) from %1$s_freshet where id = 1"
-                .formatted(site.name))
+                .formatted(deployment.name))
         .stream()
         .mapToLong(Long::parseLong)
         .toArray();

@@ -23,7 +23,8 @@ class BinlogStatementsIT extends BinlogFixture {
 
   @Test
   void aWriteThatIsLoggedAsAStatementFlushes_alsoThroughATriggerOrAFunction() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create table inbox (name text);
@@ -32,37 +33,39 @@ class BinlogStatementsIT extends BinlogFixture {
                 """,
             DeploymentFixture.ITEM_CACHE)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
 
     for (Map.Entry<String, String> write :
         List.of(
             Map.entry("direct", "update item set name = 'direct'"),
             Map.entry(
-                "trigger", "use mysql; insert into " + site.name + ".inbox values ('trigger')"),
+                "trigger",
+                "use mysql; insert into " + deployment.name + ".inbox values ('trigger')"),
             Map.entry("function", "do touch()"))) {
-      Reads.cached(items, 1);
-      change("set binlog_format = STATEMENT; " + write.getValue());
+      Reads.awaitRedisHit(items, 1);
+      executeAndAwaitCaughtUp("set binlog_format = STATEMENT; " + write.getValue());
       assertThat(Reads.name(items, 1)).isEqualTo(write.getKey());
     }
-    assertThat(site.lastFlush()).contains("binlog_format is not ROW");
+    assertThat(deployment.lastFlush()).contains("binlog_format is not ROW");
   }
 
   @Test
   void mySqlTellsWhichDatabasesAStatementCanReach() {
     assumeTrue(engine == DatabaseEngine.MYSQL);
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    long flushes = site.flushes();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    long flushes = deployment.flushes();
 
-    change(
+    executeAndAwaitCaughtUp(
         "create database %s; use %1$s; create table item (id int); set binlog_format = STATEMENT; insert into item values (1); drop database %1$s"
-            .formatted(site.name + "_other"));
+            .formatted(deployment.name + "_other"));
 
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void ddlIsRecognisedInAnyCharacterSetOfItsSession() throws IOException {
-    site.create(
+    deployment
+        .create(
             "create table `größe` (id int primary key); create table `表` (id int primary key);"
                 + DeploymentFixture.ITEMS,
             DeploymentFixture.ITEM_CACHE
@@ -70,33 +73,34 @@ class BinlogStatementsIT extends BinlogFixture {
                 + "latin1: {table: größe, max-staleness: 10m}\n"
                 + "sjis: {table: 表, max-staleness: 10m}")
         .start();
-    List<Long> untouched = site.generations("item");
+    List<Long> untouched = deployment.generations("item");
 
     for (List<String> each :
         List.of(List.of("latin1", "ISO-8859-1", "größe"), List.of("sjis", "Shift_JIS", "表"))) {
-      change("insert into `" + each.get(2) + "` values (1)");
-      FreshCache<Integer, JsonNode> cache = site.cache(each.get(0), Integer.class);
-      assertThat(Reads.cached(cache, 1)).isPresent();
+      executeAndAwaitCaughtUp("insert into `" + each.get(2) + "` values (1)");
+      FreshCache<Integer, JsonNode> cache = deployment.cache(each.get(0), Integer.class);
+      assertThat(Reads.awaitRedisHit(cache, 1)).isPresent();
       Path script = SharedServers.SANDBOX.newFolder("script").resolve("truncate.sql");
       Files.writeString(script, "truncate `" + each.get(2) + "`;", Charset.forName(each.get(1)));
 
-      String shell = site.server().shellCommand(site.name).replace("utf8mb4", each.get(0));
+      String shell =
+          deployment.server().shellCommand(deployment.name).replace("utf8mb4", each.get(0));
       SharedServers.SANDBOX.run("sh", "-c", shell + " < " + script).awaitSuccess();
-      site.awaitCaughtUp();
+      deployment.awaitCaughtUp();
 
       assertThat(cache.get(1)).isEmpty();
       // The engine's own times would tell later, so ask what the cause was.
-      assertThat(site.lastFlush()).endsWith("was altered");
+      assertThat(deployment.lastFlush()).endsWith("was altered");
     }
-    assertThat(site.generations("item")).isEqualTo(untouched);
+    assertThat(deployment.generations("item")).isEqualTo(untouched);
   }
 
   @Test
   void noSecretReachesKafka_andHousekeepingFlushesNothing() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    long flushes = site.flushes();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    long flushes = deployment.flushes();
 
-    change(
+    executeAndAwaitCaughtUp(
         """
         create user %1$s identified by 'hunter2';
         /* any comment */ alter user %1$s identified by 'hunter2';
@@ -107,79 +111,86 @@ class BinlogStatementsIT extends BinlogFixture {
         flush tables item;
         analyze table item
         """
-            .formatted(site.name + "_account")
+            .formatted(deployment.name + "_account")
             .replace(
                 "/*M! password */ ('hunter2')",
                 engine == DatabaseEngine.MYSQL ? "'hunter2'" : "password('hunter2')"));
 
-    assertThat(KafkaRecords.asText(site))
+    assertThat(KafkaRecords.asText(deployment))
         .contains("item:")
-        .doesNotContain("hunter2", site.name + "_account");
-    assertThat(site.flushes()).isEqualTo(flushes);
+        .doesNotContain("hunter2", deployment.name + "_account");
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void aRestoreThatBypassesTheBinlogIsNoticed_alsoWhileFreshetIsStopped() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create table other (id int primary key)",
             DeploymentFixture.ITEM_CACHE + "\nother: {table: other}")
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    List<Long> untouched = site.generations("other");
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    List<Long> untouched = deployment.generations("other");
 
     awaitTheNextSecond();
-    Reads.cached(items, 1);
-    site.stop();
-    site.sql(RESTORE.formatted("stopped"));
-    site.start().awaitCaughtUp();
+    Reads.awaitRedisHit(items, 1);
+    deployment.stop();
+    deployment.sql(RESTORE.formatted("stopped"));
+    deployment.start().awaitCaughtUp();
     assertThat(Reads.name(items, 1)).isEqualTo("stopped");
 
     awaitTheNextSecond();
-    Reads.cached(items, 1);
-    site.sql(RESTORE.formatted("running"));
+    Reads.awaitRedisHit(items, 1);
+    deployment.sql(RESTORE.formatted("running"));
     await().until(() -> Reads.name(items, 1), "running"::equals);
-    assertThat(site.generations("other")).isEqualTo(untouched);
+    assertThat(deployment.generations("other")).isEqualTo(untouched);
   }
 
   @Test
   void anUnloggedWriteToAQuietTableIsNoticed() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     awaitTheNextSecond();
-    Reads.cached(items, 1);
+    Reads.awaitRedisHit(items, 1);
 
-    site.sql("set sql_log_bin = 0; update item set name = 'first'");
+    deployment.sql("set sql_log_bin = 0; update item set name = 'first'");
     await().until(() -> Reads.name(items, 1), "first"::equals);
-    assertThat(site.lastFlush()).contains("outside the binlog");
+    assertThat(deployment.lastFlush()).contains("outside the binlog");
 
     // The table's time may well stay the same for this one.
-    site.sql("set sql_log_bin = 0; update item set name = 'second'");
+    deployment.sql("set sql_log_bin = 0; update item set name = 'second'");
     await().until(() -> Reads.name(items, 1), "second"::equals);
   }
 
   @Test
   void anUpsertThatChangesNothingFlushesNothing_ifUpdateTimesAreNotWatched() {
-    site.ignoringUpdateTimes()
+    deployment
+        .ignoringUpdateTimes()
         .create(
             "create table item (id int primary key, name varchar(9) unique); insert into item"
                 + " values (1, 'old'); create table other (id int primary key)",
             DeploymentFixture.ITEM_CACHE + "\nother: {table: other}");
-    List<Long> untouched = site.start().generations("item");
-    List<Long> restored = site.generations("other");
+    List<Long> untouched = deployment.start().generations("item");
+    List<Long> restored = deployment.generations("other");
     awaitTheNextSecond();
 
-    site.sql(
+    deployment.sql(
         "insert ignore into item values (2, 'old'); set sql_log_bin = 0; drop table other; create"
             + " table other (id int primary key)");
-    await().until(() -> site.lists("other") && !site.generations("other").equals(restored));
-    site.awaitCaughtUp();
+    await()
+        .until(
+            () ->
+                deployment.anyMarkLists("other")
+                    && !deployment.generations("other").equals(restored));
+    deployment.awaitCaughtUp();
 
-    assertThat(site.generations("item")).isEqualTo(untouched);
+    assertThat(deployment.generations("item")).isEqualTo(untouched);
   }
 
   @Test
   void redefiningAViewOrFunctionFlushes_andItsNewTablesAreChecked() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create table secret (name text); insert into secret values ('hidden');
@@ -195,42 +206,42 @@ class BinlogStatementsIT extends BinlogFixture {
                 called: {query: "select label(name) name from item where id = :id", key: [id], max-staleness: 10m, depends-on: [{table: item, key: [id]}]}
                 """)
         .start();
-    FreshCache<Integer, JsonNode> viewed = site.cache("viewed", Integer.class);
-    FreshCache<Integer, JsonNode> called = site.cache("called", Integer.class);
-    List<Long> untouched = site.generations("item");
+    FreshCache<Integer, JsonNode> viewed = deployment.cache("viewed", Integer.class);
+    FreshCache<Integer, JsonNode> called = deployment.cache("called", Integer.class);
+    List<Long> untouched = deployment.generations("item");
     String view = "create or replace view inner_view as select id, %s name from item";
     String function =
         "drop function inner_label; create function inner_label(n text) returns text deterministic"
             + " return %s";
 
-    Reads.cached(viewed, 1);
-    change("create view unrelated as select name from item");
+    Reads.awaitRedisHit(viewed, 1);
+    executeAndAwaitCaughtUp("create view unrelated as select name from item");
     Reads.assertHit(viewed, 1);
-    change(view.formatted("upper(name)"));
+    executeAndAwaitCaughtUp(view.formatted("upper(name)"));
     assertThat(Reads.names(viewed, 1)).containsExactly("OLD");
 
-    Reads.cached(called, 1);
-    change(function.formatted("reverse(n)"));
+    Reads.awaitRedisHit(called, 1);
+    executeAndAwaitCaughtUp(function.formatted("reverse(n)"));
     assertThat(Reads.names(called, 1)).containsExactly("dlo");
 
     // The catalog shows nothing of a change that is undone before Freshet is back.
-    site.stop();
-    site.sql(view.formatted("'passing'"));
-    Reads.cached(viewed, 2);
-    site.sql(view.formatted("upper(name)"));
-    site.start().awaitCaughtUp();
+    deployment.stop();
+    deployment.sql(view.formatted("'passing'"));
+    Reads.awaitRedisHit(viewed, 2);
+    deployment.sql(view.formatted("upper(name)"));
+    deployment.start().awaitCaughtUp();
     assertThat(Reads.names(viewed, 2)).containsExactly("TWO");
 
-    site.sql(view.formatted("(select max(name) from secret)"));
-    site.sql(function.formatted("(select max(name) from secret)"));
-    await().until(() -> !site.lists("viewed") && !site.lists("called"));
-    assertThat(site.run("check").out()).contains(".secret, which depends-on lacks");
-    assertThat(site.generations("item")).isEqualTo(untouched);
+    deployment.sql(view.formatted("(select max(name) from secret)"));
+    deployment.sql(function.formatted("(select max(name) from secret)"));
+    await().until(() -> !deployment.anyMarkLists("viewed") && !deployment.anyMarkLists("called"));
+    assertThat(deployment.run("check").out()).contains(".secret, which depends-on lacks");
+    assertThat(deployment.generations("item")).isEqualTo(untouched);
   }
 
   /** The server keeps a table's times in whole seconds. */
   private void awaitTheNextSecond() {
-    List<String> now = site.database().column("select unix_timestamp()");
-    await().until(() -> !site.database().column("select unix_timestamp()").equals(now));
+    List<String> now = deployment.database().column("select unix_timestamp()");
+    await().until(() -> !deployment.database().column("select unix_timestamp()").equals(now));
   }
 }

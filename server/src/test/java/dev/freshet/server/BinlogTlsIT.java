@@ -27,24 +27,24 @@ class BinlogTlsIT extends BinlogFixture {
     TestCertificates files = SharedServers.SANDBOX.certificates();
     onOwnServer(
         "ssl-ca=" + files.authority(), "ssl-cert=" + files.certificate(), "ssl-key=" + files.key());
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    site.sql(
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.sql(
         "create user %1$s identified by 'secret' require x509; grant all on *.* to %1$s"
-            .formatted(site.name));
+            .formatted(deployment.name));
     Path store = files.key().resolveSibling("store.p12");
     String options =
         (engine == DatabaseEngine.MYSQL
                 ? "sslMode=VERIFY_IDENTITY&trustCertificateKeyStoreUrl=file:%s&trustCertificateKeyStorePassword=sandbox&clientCertificateKeyStoreUrl=file:%1$s&clientCertificateKeyStorePassword=sandbox"
                 : "sslMode=verify-full&trustStore=%s&trustStorePassword=sandbox&keyStore=%1$s&keyStorePassword=sandbox")
             .formatted(store);
-    String url = site.database().url();
-    Path file = site.as(site.name).file();
+    String url = deployment.database().url();
+    Path file = deployment.withDatabaseUser(deployment.name).settingsFile();
     Files.writeString(
         file, Files.readString(file).replace(url, url + "?password=secret&" + options));
 
-    FreshCache<Integer, JsonNode> items = site.start().cache("item", Integer.class);
-    Reads.cached(items, 1);
-    change("update item set name = 'new'");
+    FreshCache<Integer, JsonNode> items = deployment.start().cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    executeAndAwaitCaughtUp("update item set name = 'new'");
     assertThat(Reads.name(items, 1)).isEqualTo("new");
 
     int port = URI.create(url.substring("jdbc:".length())).getPort();
@@ -59,7 +59,8 @@ class BinlogTlsIT extends BinlogFixture {
 
   private void readBinlog(String host, int port, Map<String, String> options) throws IOException {
     try (BinlogConnection connection =
-        new BinlogConnection(host, port, site.name, "secret", new BinlogTls(options, "disable"))) {
+        new BinlogConnection(
+            host, port, deployment.name, "secret", new BinlogTls(options, "disable"))) {
       connection.read(new BinlogEventParser(new BinlogPosition("none", 4), Set.of(), null));
     }
   }

@@ -35,7 +35,7 @@ class BloomFilterIT {
     RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER
   };
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   /** When the insert of each new row had returned, by its id. */
   private final Map<Integer, Instant> inserted = new ConcurrentHashMap<>();
@@ -45,33 +45,35 @@ class BloomFilterIT {
   @Test
   void absentIdsReachNeitherTheDatabaseNorRedisAndNewKeysAreKnown() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.on(redis)
+    deployment
+        .on(redis)
         .create(DeploymentFixture.ITEMS, CACHE.replace("1s", "10m, near: all"))
         .start(ROLES);
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     await().until(() -> redis.call("KEYS", "*::filter:*[0-9]").lines().count() == 16);
 
     assertThat(items.getAll(IntStream.range(1, 5_000).boxed().toList())).containsOnlyKeys(1, 2);
-    assertThat(redis.call("KEYS", site.name + ":item:*").lines()).hasSize(2);
+    assertThat(redis.call("KEYS", deployment.name + ":item:*").lines()).hasSize(2);
     assertThat(items.read(3).source()).isEqualTo(Source.FILTER);
-    Reads.near(items, 1);
+    Reads.awaitNearHit(items, 1);
     assertThat(redis.call("INFO", "stats")).containsPattern("tracking_total_keys:\\d\\s");
 
-    site.sql("insert into item values (3, 'three'); update item set id = 4 where id = 2");
+    deployment.sql("insert into item values (3, 'three'); update item set id = 4 where id = 2");
     assertThat(items.getFresh(3, Instant.now())).isPresent();
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertThat(items.getAll(List.of(1, 2, 3, 4))).containsOnlyKeys(1, 3, 4);
   }
 
   @Test
   void aFilterThatNoMarkVouchesForDeniesNothingEvenWhereStaleEntriesWillDo() {
-    site.create(DeploymentFixture.ITEMS, CACHE.replace("}", ", when-behind: serve-stale}"))
+    deployment
+        .create(DeploymentFixture.ITEMS, CACHE.replace("}", ", when-behind: serve-stale}"))
         .start(ROLES);
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     awaitDenials(items);
-    site.stop();
+    deployment.stop();
 
-    site.sql("insert into item values (3, 'three')");
+    deployment.sql("insert into item values (3, 'three')");
     Instant due = Instant.now().plus(BOUND);
 
     await().until(() -> Instant.now().isAfter(due));
@@ -81,20 +83,23 @@ class BloomFilterIT {
   @Test
   void insertsRaceBuildsAnEvictedBlockAndAFailoverThatLosesThem() {
     RedisSentinel redis = SharedServers.SANDBOX.redisSentinel();
-    site.closing(redis::kill);
+    deployment.closeAfterTest(redis::kill);
     // These rows make a build last, so that inserts land behind its scan.
-    site.on(redis)
+    deployment
+        .on(redis)
         .create(
             DeploymentFixture.ITEMS
                 + "insert into item select n, '' from generate_series(100000, 150000) n",
             CACHE)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    try (TrafficGenerator inserts = new TrafficGenerator(100, List.of(site.pool()), this::insert);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    try (TrafficGenerator inserts =
+            new TrafficGenerator(100, List.of(deployment.pool()), this::insert);
         TrafficGenerator reads =
             new TrafficGenerator(
                 200, List.of(new AtomicInteger(10)), next -> readDue(items, next));
-        RunningPipeline warmer = RunningPipeline.start(site.file(), RoleName.WARMER)) {
+        RunningPipeline warmer =
+            RunningPipeline.start(deployment.settingsFile(), RoleName.WARMER)) {
       awaitDenials(items);
 
       String block = redis.primary().call("KEYS", "*::filter:*:7");
@@ -107,7 +112,7 @@ class BloomFilterIT {
       inserts.awaitMore(150);
     }
 
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     redis
         .replica()
         .call(
@@ -121,17 +126,17 @@ class BloomFilterIT {
 
   @Test
   void aClustersFilterThatFillsUpIsBuiltLarger() {
-    List<RedisServer> cluster = site.onCluster();
-    site.create(DeploymentFixture.ITEMS, CACHE.replace("1s", "10m")).start(ROLES);
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    List<RedisServer> cluster = deployment.onCluster();
+    deployment.create(DeploymentFixture.ITEMS, CACHE.replace("1s", "10m")).start(ROLES);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     awaitDenials(items);
 
-    site.sql("insert into item select n, '' from generate_series(10, 40009) n");
-    site.awaitCaughtUp();
+    deployment.sql("insert into item select n, '' from generate_series(10, 40009) n");
+    deployment.awaitCaughtUp();
 
     awaitDenials(items);
     assertThat(items.getAll(IntStream.range(35_000, 40_000).boxed().toList())).hasSize(5_000);
-    assertThat(cluster).allMatch(node -> node.calls("bitop") >= 32);
+    assertThat(cluster).allMatch(node -> node.callCount("bitop") >= 32);
   }
 
   private void insert(DataSource pool) {

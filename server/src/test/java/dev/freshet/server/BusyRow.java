@@ -40,10 +40,10 @@ final class BusyRow implements AutoCloseable {
   /** Oldest first. */
   private final List<Commit> commits = new CopyOnWriteArrayList<>();
 
-  BusyRow(DeploymentFixture site) {
-    clients = site.caches(4, "item", Integer.class);
+  BusyRow(DeploymentFixture deployment) {
+    clients = deployment.caches(4, "item", Integer.class);
     commits.add(new Commit(0, history.begin(1, new History.State(0, 0)).committed()));
-    writes = new TrafficGenerator(50, List.of(site.pool()), this::write);
+    writes = new TrafficGenerator(50, List.of(deployment.pool()), this::write);
     freshReads = new TrafficGenerator(20, clients, this::readOwnWrite);
   }
 

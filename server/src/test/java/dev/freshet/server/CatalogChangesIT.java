@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** DDL writes no row events, so it is found in the catalog and answered with a flush (rule 8). */
 class CatalogChangesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String PARTITIONED =
       """
@@ -60,31 +60,31 @@ class CatalogChangesIT {
   void aSilentChangeFlushesAndCaptureGoesOn(String schema, String ddl, String expected) {
     FreshCache<Integer, JsonNode> items = started(schema);
 
-    site.sql(ddl);
-    site.awaitCaughtUp();
+    deployment.sql(ddl);
+    deployment.awaitCaughtUp();
     assertThat(Reads.name(items, 1)).isEqualTo(expected);
 
-    Reads.cached(items, 15);
-    List<Long> generations = site.generations("item");
-    site.sql("insert into item values (15, 'new')");
-    site.awaitCaughtUp();
+    Reads.awaitRedisHit(items, 15);
+    List<Long> generations = deployment.generations("item");
+    deployment.sql("insert into item values (15, 'new')");
+    deployment.awaitCaughtUp();
     assertThat(Reads.name(items, 15)).isEqualTo("new");
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
   }
 
   @Test
   void aChangeThatIsUndoneWhileFreshetIsStoppedStillFlushes() {
     FreshCache<Integer, JsonNode> items = started(PARTITIONED);
-    site.stop();
-    site.sql("alter table item detach partition low");
+    deployment.stop();
+    deployment.sql("alter table item detach partition low");
     items.invalidate(1);
-    assertThat(Reads.cached(items, 1)).isEmpty();
-    site.sql(ATTACH);
+    assertThat(Reads.awaitRedisHit(items, 1)).isEmpty();
+    deployment.sql(ATTACH);
 
-    site.start().awaitCaughtUp();
+    deployment.start().awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("old");
-    assertThat(site.lastFlush())
+    assertThat(deployment.lastFlush())
         .isEqualTo("a table, view or function was altered while the cdc-consumer was stopped");
   }
 
@@ -92,23 +92,23 @@ class CatalogChangesIT {
   void vacuumAnalyzeAndOtherTablesFlushNothing() {
     FreshCache<Integer, JsonNode> items = started(DeploymentFixture.ITEMS);
 
-    site.sql("vacuum (freeze, analyze)");
-    site.sql(
+    deployment.sql("vacuum (freeze, analyze)");
+    deployment.sql(
         "create index on item (name); create table other (id int); alter table other add name"
             + " text");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     Reads.assertHit(items, 1);
   }
 
   @Test
   void aKeyColumnThatChangesTypeIsLearnedByRunningClients() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<String, JsonNode> items = site.cache("item", String.class);
-    assertThat(Reads.cached(items, "01")).isPresent();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<String, JsonNode> items = deployment.cache("item", String.class);
+    assertThat(Reads.awaitRedisHit(items, "01")).isPresent();
 
-    site.sql("alter table item alter id type text; insert into item values ('one', 'text')");
-    site.awaitCaughtUp();
+    deployment.sql("alter table item alter id type text; insert into item values ('one', 'text')");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, "one")).isEqualTo("text");
     assertThat(items.get("01")).isEmpty();
@@ -116,34 +116,36 @@ class CatalogChangesIT {
 
   @Test
   void aNewlyCapturedTableWaitsForOpenTransactionsWhileOtherCachesGoOn() throws SQLException {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + "create table note (id int primary key, name text); insert into note values (1,"
                 + " 'old')",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    site.stop();
+    deployment.stop();
     FreshCache<Integer, JsonNode> notes =
-        site.declare(DeploymentFixture.ITEM_CACHE + "\nnote: {table: note, max-staleness: 10m}")
+        deployment
+            .declare(DeploymentFixture.ITEM_CACHE + "\nnote: {table: note, max-staleness: 10m}")
             .cache("note", Integer.class);
 
-    try (Connection open = site.database().connect();
+    try (Connection open = deployment.database().connect();
         Statement statement = open.createStatement()) {
       open.setAutoCommit(false);
       statement.execute("update note set name = 'new'");
-      site.launch();
-      site.awaitCaughtUp("item");
-      site.awaitCaughtUp("item");
-      assertThat(site.lists("note")).isFalse();
-      Reads.cached(notes, 1);
+      deployment.launch();
+      deployment.awaitCaughtUp("item");
+      deployment.awaitCaughtUp("item");
+      assertThat(deployment.anyMarkLists("note")).isFalse();
+      Reads.awaitRedisHit(notes, 1);
       statement.execute("insert into note values (2, 'after the table was published')");
       open.commit();
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(notes, 1)).isEqualTo("new");
-    site.sql("update note set name = 'later'");
-    site.awaitCaughtUp();
+    deployment.sql("update note set name = 'later'");
+    deployment.awaitCaughtUp();
     assertThat(Reads.name(notes, 1)).isEqualTo("later");
   }
 
@@ -151,32 +153,33 @@ class CatalogChangesIT {
   void aTableThatLosesItsPrimaryKeyLeavesThePublicationUntilItHasOneAgain() {
     FreshCache<Integer, JsonNode> items = started(DeploymentFixture.ITEMS);
 
-    site.sql("alter table item drop constraint item_pkey");
-    await().until(() -> !site.lists("item"));
-    site.sql("update item set name = 'new' where id = 1");
-    site.sql("alter table item add primary key (id)");
-    site.awaitCaughtUp();
+    deployment.sql("alter table item drop constraint item_pkey");
+    await().until(() -> !deployment.anyMarkLists("item"));
+    deployment.sql("update item set name = 'new' where id = 1");
+    deployment.sql("alter table item add primary key (id)");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
   }
 
   @Test
   void aNewPartitionWithoutAnIdentityIsNeverPublished() {
-    site.create(
+    deployment
+        .create(
             "create table event (id int) partition by list (id); create table one partition of"
                 + " event for values in (1); alter table event replica identity full; alter table"
                 + " one replica identity full",
             "events: {key: [id], depends-on: [{table: event, key: [id]}]}")
         .start();
 
-    site.sql(
+    deployment.sql(
         "create table two partition of event for values in (2); insert into event values (2);"
             + " delete from event");
-    await().until(() -> !site.lists("events"));
+    await().until(() -> !deployment.anyMarkLists("events"));
 
-    assertThat(site.database().column("select tablename from pg_publication_tables"))
+    assertThat(deployment.database().column("select tablename from pg_publication_tables"))
         .containsExactly("one");
-    assertThat(site.run("check").out())
+    assertThat(deployment.run("check").out())
         .contains("ALTER TABLE \"public\".\"two\" REPLICA IDENTITY FULL;");
   }
 
@@ -191,18 +194,23 @@ class CatalogChangesIT {
   void aPublicationThatIsTamperedWithIsMended(String ddl) {
     FreshCache<Integer, JsonNode> items = started(DeploymentFixture.ITEMS);
 
-    site.sql(ddl.formatted(site.name + "_freshet") + "; update item set name = 'new' where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql(
+        ddl.formatted(deployment.name + "_freshet")
+            + "; update item set name = 'new' where id = 1");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
-    assertThat(site.database().column("select pubupdate and pubtruncate from pg_publication"))
+    assertThat(deployment.database().column("select pubupdate and pubtruncate from pg_publication"))
         .containsExactly("t");
   }
 
   private FreshCache<Integer, JsonNode> started(String schema) {
     FreshCache<Integer, JsonNode> items =
-        site.create(schema, DeploymentFixture.ITEM_CACHE).start().cache("item", Integer.class);
-    Reads.cached(items, 1);
+        deployment
+            .create(schema, DeploymentFixture.ITEM_CACHE)
+            .start()
+            .cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
     return items;
   }
 }

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Three shards, of which one fails or changes its slots. */
 class ClusterIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final int ROWS = 60;
 
@@ -30,7 +30,8 @@ class ClusterIT {
 
   @BeforeEach
   void cacheEveryRow() {
-    site.on(victim, cluster.get(0))
+    deployment
+        .on(victim, cluster.get(0))
         .create(
             DeploymentFixture.ITEMS
                 + "insert into item select generate_series(3, "
@@ -38,64 +39,64 @@ class ClusterIT {
                 + "), 'old'",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    items = site.cache("item", Integer.class);
-    ids().forEach(id -> Reads.cached(items, id));
+    items = deployment.cache("item", Integer.class);
+    ids().forEach(id -> Reads.awaitRedisHit(items, id));
   }
 
   @AfterEach
   void stopCluster() {
-    site.stop();
+    deployment.stop();
     cluster.forEach(node -> node.process().kill());
   }
 
   @Test
   void aStoppedShardGetsDeadLettersWhileTheOthersMoveOnAndIsRightWhenItReturns() {
     List<String> its = entriesOn(victim);
-    List<Long> generations = site.generations("item");
+    List<Long> generations = deployment.generations("item");
 
     stopVictimAndUpdate();
     Instant updated = Instant.now();
     await()
         .untilAsserted(
             () ->
-                assertThat(site.marks())
+                assertThat(deployment.marks())
                     .hasSize(2)
                     .allMatch(mark -> mark.time().orElseThrow().isAfter(updated)));
 
-    JsonNode letters = site.json("dead-letters", "list").get("letters");
+    JsonNode letters = deployment.runJson("dead-letters", "list").get("letters");
     assertThat(letters.findValuesAsText("shard")).containsOnly("127.0.0.1:" + victim.port());
     assertThat(
             letters.findValues("entries").stream()
                 .flatMap(Streams::stream)
-                .map(entry -> site.name + ":" + entry.asText()))
+                .map(entry -> deployment.name + ":" + entry.asText()))
         .containsExactlyInAnyOrderElementsOf(its);
-    assertThat(site.run("status").status()).isEqualTo(1);
+    assertThat(deployment.run("status").status()).isEqualTo(1);
     assertAllNew();
 
     victim.start();
-    await().until(() -> site.run("dead-letters", "list").out().startsWith("0 dead"));
-    site.awaitCaughtUp();
+    await().until(() -> deployment.run("dead-letters", "list").out().startsWith("0 dead"));
+    deployment.awaitCaughtUp();
 
     assertAllNew();
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
   }
 
   @Test
   void anOperatorReplaysDeadLettersWithoutMovingAMark() {
     stopVictimAndUpdate();
-    site.stop();
-    assertThat(site.run("dead-letters", "replay").status()).isEqualTo(1);
+    deployment.stop();
+    assertThat(deployment.run("dead-letters", "replay").status()).isEqualTo(1);
     victim.start();
     assertThat(entriesOn(victim)).isNotEmpty();
     List<Optional<Instant>> times =
-        await().until(site::marks, marks -> marks.size() == 3).stream()
+        await().until(deployment::marks, marks -> marks.size() == 3).stream()
             .map(ShardMark::time)
             .toList();
 
-    assertThat(site.run("dead-letters", "replay").out()).contains("0 wait");
+    assertThat(deployment.run("dead-letters", "replay").out()).contains("0 wait");
 
     assertThat(entriesOn(victim)).isEmpty();
-    assertThat(site.marks().stream().map(ShardMark::time)).isEqualTo(times);
+    assertThat(deployment.marks().stream().map(ShardMark::time)).isEqualTo(times);
   }
 
   @Test
@@ -103,31 +104,43 @@ class ClusterIT {
     String key = entriesOn(victim).get(0);
 
     migrate(key, victim, cluster.get(0));
-    site.sql("update item set name = 'away'");
+    deployment.sql("update item set name = 'away'");
     await()
         .untilAsserted(
             () ->
                 assertThat(
-                        ids().map(id -> Reads.cached(items, id).orElseThrow().get("name").asText()))
+                        ids()
+                            .map(
+                                id ->
+                                    Reads.awaitRedisHit(items, id)
+                                        .orElseThrow()
+                                        .get("name")
+                                        .asText()))
                     .containsOnly("away"));
-    site.sql("update item set name = 'new'");
+    deployment.sql("update item set name = 'new'");
     migrate(key, cluster.get(0), victim);
 
     await()
         .untilAsserted(
             () ->
                 assertThat(
-                        ids().map(id -> Reads.cached(items, id).orElseThrow().get("name").asText()))
+                        ids()
+                            .map(
+                                id ->
+                                    Reads.awaitRedisHit(items, id)
+                                        .orElseThrow()
+                                        .get("name")
+                                        .asText()))
                     .containsOnly("new"));
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertAllNew();
   }
 
   private void stopVictimAndUpdate() {
     victim.call("SAVE");
     victim.process().kill();
-    site.sql("update item set name = 'new'");
-    await().until(() -> site.run("dead-letters", "list").out().contains(" item:"));
+    deployment.sql("update item set name = 'new'");
+    await().until(() -> deployment.run("dead-letters", "list").out().contains(" item:"));
   }
 
   private void migrate(String key, RedisServer from, RedisServer to) {
@@ -143,7 +156,7 @@ class ClusterIT {
   }
 
   private List<String> entriesOn(RedisServer node) {
-    return node.call("KEYS", site.name + ":item:*").lines().toList();
+    return node.call("KEYS", deployment.name + ":item:*").lines().toList();
   }
 
   private void assertAllNew() {

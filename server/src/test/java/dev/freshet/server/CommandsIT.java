@@ -20,84 +20,84 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 class CommandsIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void runBecomesReadyAndStopsOnSigtermWithoutCausingAFlush() throws IOException {
     ChildProcess freshet =
-        site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).spawn();
+        deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).spawn();
     URL readyz =
         new URL(
             "http://127.0.0.1:"
-                + ServerSettings.open(site.file()).admin().address().getPort()
+                + ServerSettings.open(deployment.settingsFile()).admin().address().getPort()
                 + "/readyz");
 
     await()
         .ignoreException(ConnectException.class)
         .until(() -> ((HttpURLConnection) readyz.openConnection()).getResponseCode() == 200);
-    assertThat(site.lists("item")).isTrue();
-    long flushes = site.flushes();
+    assertThat(deployment.anyMarkLists("item")).isTrue();
+    long flushes = deployment.flushes();
     freshet.stop();
 
     assertThat(freshet.output()).doesNotContain("WARN", "ERROR");
-    assertThat(site.start().flushes()).isEqualTo(flushes);
+    assertThat(deployment.start().flushes()).isEqualTo(flushes);
   }
 
   @Test
   void getInvalidateAndFlushWorkThroughTheClient() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
 
-    DeploymentFixture.Output first = site.run("get", "item", "1");
+    DeploymentFixture.Output first = deployment.run("get", "item", "1");
     assertThat(first.out()).isEqualToIgnoringNewLines("{\"id\":1,\"name\":\"old\"}");
     assertThat(first.err()).startsWith("source LOADER, as of 2");
-    assertThat(site.run("get", "item", "01", "--json").out())
+    assertThat(deployment.run("get", "item", "01", "--json").out())
         .startsWith("{\"value\":{\"id\":1,\"name\":\"old\"},\"source\":\"REDIS\",\"as_of\":\"2");
-    assertThat(site.run("get", "item", "-9").out()).isEqualToIgnoringNewLines("null");
+    assertThat(deployment.run("get", "item", "-9").out()).isEqualToIgnoringNewLines("null");
 
-    assertThat(site.run("invalidate", "item", "+1").status()).isZero();
-    assertThat(site.run("get", "item", "1").err()).contains("LOADER");
-    assertThat(site.run("get", "item", "-9").err()).contains("REDIS");
+    assertThat(deployment.run("invalidate", "item", "+1").status()).isZero();
+    assertThat(deployment.run("get", "item", "1").err()).contains("LOADER");
+    assertThat(deployment.run("get", "item", "-9").err()).contains("REDIS");
 
-    site.stop();
-    assertThat(site.run("flush", "item", "--json").out()).contains("\"flushed_shards\":1");
-    assertThat(site.run("get", "item", "1").err()).contains("LOADER");
+    deployment.stop();
+    assertThat(deployment.run("flush", "item", "--json").out()).contains("\"flushed_shards\":1");
+    assertThat(deployment.run("get", "item", "1").err()).contains("LOADER");
   }
 
   @Test
   void badUsageAndBadSettingsExitWithTwoAndOneLine() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    assertRefused(site.run("get", "itme", "1"), "Did you mean 'item'?");
-    assertRefused(site.run("get", "item", "x"), "id: expected a whole number");
-    assertRefused(site.run("get", "item", "1", "2"), "expected a key of [id]");
-    assertRefused(site.run("run", "invalidater"), "Did you mean 'invalidator'?");
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    assertRefused(deployment.run("get", "itme", "1"), "Did you mean 'item'?");
+    assertRefused(deployment.run("get", "item", "x"), "id: expected a whole number");
+    assertRefused(deployment.run("get", "item", "1", "2"), "expected a key of [id]");
+    assertRefused(deployment.run("run", "invalidater"), "Did you mean 'invalidator'?");
     assertRefused(
         DeploymentFixture.execute("check", "-c", "absent.yaml"), "absent.yaml: no such file");
 
-    site.declare("item:\n  table: item\n  max-stalenes: 1s");
+    deployment.declare("item:\n  table: item\n  max-stalenes: 1s");
     assertRefused(
-        site.run("check"),
+        deployment.run("check"),
         "freshet.yaml:9: caches.item.max-stalenes: unknown setting. Did you mean 'max-staleness'?");
   }
 
   @Test
   void statusTellsARunningPipelineFromAStoppedOne() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    assertThat(site.run("status").out()).contains("there is no slot", "cache item: no mark");
-    site.start();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    assertThat(deployment.run("status").out()).contains("there is no slot", "cache item: no mark");
+    deployment.start();
 
-    JsonNode running = site.json("status");
+    JsonNode running = deployment.runJson("status");
     assertThat(running.get("ok").asBoolean()).isTrue();
     assertThat(running.at("/caches/0/lag_ms").isNumber()).isTrue();
     assertThat(running.at("/slot/retained_wal_bytes").isNumber()).isTrue();
 
-    site.stop();
-    assertThat(await().until(() -> site.run("status"), output -> output.status() == 1).out())
+    deployment.stop();
+    assertThat(await().until(() -> deployment.run("status"), output -> output.status() == 1).out())
         .contains("no cdc-consumer is reading the slot");
   }
 
   @Test
   void initWritesAFileThatPassesCheckAndNamesTheTablesItLeftOut(@TempDir Path folder) {
-    site.create(
+    deployment.create(
         DeploymentFixture.ITEMS
             + "create table log (line text); create table \"a: b #${c}\" (id uuid primary key)",
         DeploymentFixture.ITEM_CACHE);
@@ -107,7 +107,7 @@ class CommandsIT {
       "-c",
       file.toString(),
       "--url",
-      site.database().url(),
+      deployment.database().url(),
       "--user",
       "postgres",
       "--kafka",
@@ -125,28 +125,29 @@ class CommandsIT {
 
   @Test
   void uninstallRemovesWhatFreshetMadeAndNothingElse() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    Reads.cached(site.cache("item", Integer.class), 1);
-    site.client().close();
-    site.run("mode", "item", "off");
-    site.run("warm", "item");
-    site.run("verify");
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    Reads.awaitRedisHit(deployment.cache("item", Integer.class), 1);
+    deployment.client().close();
+    deployment.run("mode", "item", "off");
+    deployment.run("warm", "item");
+    deployment.run("verify");
     RedisServer redis = SharedServers.REDIS.get();
-    redis.call("SET", site.name + ":item:1", "another program's");
-    assertThat(site.run("uninstall").out()).contains("stop `freshet run` first");
-    site.stop();
+    redis.call("SET", deployment.name + ":item:1", "another program's");
+    assertThat(deployment.run("uninstall").out()).contains("stop `freshet run` first");
+    deployment.stop();
 
-    await().until(() -> site.run("uninstall").status() == 0);
+    await().until(() -> deployment.run("uninstall").status() == 0);
 
     assertThat(
-            site.database()
+            deployment
+                .database()
                 .column(
                     "select pubname from pg_publication union all select slot_name from"
                         + " pg_replication_slots where database = current_database()"))
         .isEmpty();
-    await().untilAsserted(() -> assertThat(site.topics().admin().missing()).hasSize(5));
-    assertThat(redis.call("KEYS", site.name + ":*")).isEqualTo(site.name + ":item:1");
-    assertThat(site.run("uninstall").out()).startsWith("Nothing to remove");
+    await().untilAsserted(() -> assertThat(deployment.topics().admin().missing()).hasSize(5));
+    assertThat(redis.call("KEYS", deployment.name + ":*")).isEqualTo(deployment.name + ":item:1");
+    assertThat(deployment.run("uninstall").out()).startsWith("Nothing to remove");
   }
 
   @Test

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A restart flushes nothing; anything that leaves continuity unproven does (rule 8). */
 class ContinuityIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String UPDATE = "update item set name = 'new' where id = 1";
 
@@ -34,29 +34,29 @@ class ContinuityIT {
   @Test
   void aCleanRestartCatchesUpAndFlushesNothing() {
     begin();
-    long flushes = site.flushes();
+    long flushes = deployment.flushes();
 
     for (String name : List.of("newer", "new")) {
-      site.stop();
-      site.sql(UPDATE.replace("new", name));
-      site.start();
+      deployment.stop();
+      deployment.sql(UPDATE.replace("new", name));
+      deployment.start();
       assertThat(Reads.name(items, 1)).isEqualTo(name);
     }
 
     Reads.assertHit(items, 2);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void aCleanRestartOfTheDatabaseFlushesNothing() {
     PostgresServer postgres = SharedServers.SANDBOX.postgres();
-    site.on(postgres);
+    deployment.on(postgres);
     begin();
 
     postgres.stop();
     postgres.start();
-    site.sql(UPDATE);
-    site.awaitCaughtUp();
+    deployment.sql(UPDATE);
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
     Reads.assertHit(items, 2);
@@ -65,12 +65,12 @@ class ContinuityIT {
   @Test
   void crashRecoveryFlushes() {
     PostgresServer postgres = SharedServers.SANDBOX.postgres();
-    site.on(postgres);
+    deployment.on(postgres);
     begin();
 
     postgres.crash();
     postgres.start();
-    site.sql(UPDATE);
+    deployment.sql(UPDATE);
 
     assertFlushed("the database crashed, or was restarted, promoted or replaced");
   }
@@ -78,17 +78,17 @@ class ContinuityIT {
   @Test
   void aPromotedReplicaFlushes() {
     PostgresServer primary = SharedServers.SANDBOX.postgres();
-    site.on(primary);
+    deployment.on(primary);
     begin();
     PostgresServer replica = primary.replica();
-    site.stop();
+    deployment.stop();
     primary.stop();
 
-    site.moveTo(replica);
-    assertThat(site.run("check").out()).contains("is a replica");
-    site.sql("select pg_promote()");
-    site.sql(UPDATE);
-    items = site.start().cache("item", Integer.class);
+    deployment.moveTo(replica);
+    assertThat(deployment.run("check").out()).contains("is a replica");
+    deployment.sql("select pg_promote()");
+    deployment.sql(UPDATE);
+    items = deployment.start().cache("item", Integer.class);
 
     assertFlushed("the database crashed, or was restarted, promoted or replaced");
   }
@@ -104,33 +104,34 @@ class ContinuityIT {
   void aSlotThatSkippedChangesFlushes(String tampering) {
     begin();
     stopAndFreeSlot();
-    site.sql(UPDATE);
-    site.sql(tampering.formatted(site.name + "_freshet"));
+    deployment.sql(UPDATE);
+    deployment.sql(tampering.formatted(deployment.name + "_freshet"));
 
-    site.start();
+    deployment.start();
 
     assertFlushed("part of the database's log was lost or skipped");
   }
 
   @Test
   void aSlotThatLostItsLogIsReplaced() {
-    site.on(SharedServers.SANDBOX.postgres("max_slot_wal_keep_size=32MB"));
+    deployment.on(SharedServers.SANDBOX.postgres("max_slot_wal_keep_size=32MB"));
     begin();
     stopAndFreeSlot();
-    site.sql(UPDATE);
+    deployment.sql(UPDATE);
     await()
         .until(
             () -> {
-              site.sql(
+              deployment.sql(
                   "select pg_logical_emit_message(true, 'filler', ''), pg_switch_wal();"
                       + " checkpoint");
-              return site.database()
+              return deployment
+                  .database()
                   .column("select wal_status from pg_replication_slots")
                   .contains("lost");
             });
-    assertThat(site.run("check").out()).contains("has lost WAL");
+    assertThat(deployment.run("check").out()).contains("has lost WAL");
 
-    site.start();
+    deployment.start();
 
     assertFlushed("part of the database's log was lost or skipped");
   }
@@ -139,14 +140,15 @@ class ContinuityIT {
   void theSlotLetsGoOfTheLogWhileOnlyOtherTablesChange() {
     begin();
 
-    site.sql("create table other as select generate_series(1, 100000) n");
-    String written = site.database().column("select pg_current_wal_lsn()").get(0);
+    deployment.sql("create table other as select generate_series(1, 100000) n");
+    String written = deployment.database().column("select pg_current_wal_lsn()").get(0);
 
     await()
         .untilAsserted(
             () ->
                 assertThat(
-                        site.database()
+                        deployment
+                            .database()
                             .column(
                                 "select confirmed_flush_lsn >= '"
                                     + written
@@ -159,23 +161,25 @@ class ContinuityIT {
   void aChangeThatDebeziumCannotReadIsSkippedWithAFlush() {
     begin();
 
-    site.sql("alter table item add \"NAME\" text; " + UPDATE + "; alter table item drop \"NAME\"");
+    deployment.sql(
+        "alter table item add \"NAME\" text; " + UPDATE + "; alter table item drop \"NAME\"");
 
     assertFlushed("part of the database's log was lost or skipped");
   }
 
   @Test
   void theLogConnectionLeavesRatherThanBecomeASynchronousStandby() {
-    site.on(SharedServers.SANDBOX.postgres());
+    deployment.on(SharedServers.SANDBOX.postgres());
     begin();
 
-    site.sql("alter system set synchronous_standby_names = '*'");
-    site.sql("select pg_reload_conf()");
-    await().until(() -> site.database().column("select 1 from pg_stat_replication").isEmpty());
-    site.sql("alter system reset synchronous_standby_names");
-    site.sql("select pg_reload_conf()");
-    site.sql(UPDATE);
-    site.awaitCaughtUp();
+    deployment.sql("alter system set synchronous_standby_names = '*'");
+    deployment.sql("select pg_reload_conf()");
+    await()
+        .until(() -> deployment.database().column("select 1 from pg_stat_replication").isEmpty());
+    deployment.sql("alter system reset synchronous_standby_names");
+    deployment.sql("select pg_reload_conf()");
+    deployment.sql(UPDATE);
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
   }
@@ -184,11 +188,12 @@ class ContinuityIT {
   void anUnreadableRecordFlushes() {
     begin();
 
-    try (Producer<byte[], byte[]> producer = site.topics().producer()) {
+    try (Producer<byte[], byte[]> producer = deployment.topics().producer()) {
       Futures.getUnchecked(
-          producer.send(new ProducerRecord<>(site.topics().invalidations(), new byte[] {99})));
+          producer.send(
+              new ProducerRecord<>(deployment.topics().invalidations(), new byte[] {99})));
     }
-    site.sql(UPDATE);
+    deployment.sql(UPDATE);
 
     assertFlushed("a record in Kafka cannot be read");
   }
@@ -196,20 +201,21 @@ class ContinuityIT {
   @Test
   void recordsThatKafkaRemovedBeforeTheyWereAppliedFlush() {
     begin();
-    site.stop();
-    site.sql(UPDATE);
-    try (RunningPipeline alone = RunningPipeline.start(site.file(), RoleName.CDC_CONSUMER)) {
+    deployment.stop();
+    deployment.sql(UPDATE);
+    try (RunningPipeline alone =
+        RunningPipeline.start(deployment.settingsFile(), RoleName.CDC_CONSUMER)) {
       await().until(alone::isReady);
     }
     try (Admin admin = admin()) {
-      for (int partition = 0; partition < site.topics().admin().partitions(); partition++) {
-        TopicPartition whole = new TopicPartition(site.topics().invalidations(), partition);
+      for (int partition = 0; partition < deployment.topics().admin().partitions(); partition++) {
+        TopicPartition whole = new TopicPartition(deployment.topics().invalidations(), partition);
         Futures.getUnchecked(
             admin.deleteRecords(Map.of(whole, RecordsToDelete.beforeOffset(-1))).all());
       }
     }
 
-    site.start();
+    deployment.start();
 
     assertFlushed("Kafka no longer has the records after the mark");
   }
@@ -221,14 +227,15 @@ class ContinuityIT {
     try (Admin admin = admin()) {
       Futures.getUnchecked(
           admin
-              .createPartitions(Map.of(site.topics().invalidations(), NewPartitions.increaseTo(5)))
+              .createPartitions(
+                  Map.of(deployment.topics().invalidations(), NewPartitions.increaseTo(5)))
               .all());
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     Reads.assertHit(items, 2);
-    site.stop();
-    site.sql(UPDATE);
-    site.start();
+    deployment.stop();
+    deployment.sql(UPDATE);
+    deployment.start();
 
     assertFlushed("the shard is new to Freshet or lost its mark");
   }
@@ -236,29 +243,30 @@ class ContinuityIT {
   @Test
   void anEvictedMarkFlushes() {
     begin();
-    List<Long> before = site.generations("item");
+    List<Long> before = deployment.generations("item");
 
-    assertThat(SharedServers.REDIS.get().call("DEL", site.name + "::mark")).isEqualTo("1");
-    site.sql(UPDATE);
+    assertThat(SharedServers.REDIS.get().call("DEL", deployment.name + "::mark")).isEqualTo("1");
+    deployment.sql(UPDATE);
 
     assertFlushed("the shard is new to Freshet or lost its mark");
-    assertThat(site.generations("item")).isNotEqualTo(before);
+    assertThat(deployment.generations("item")).isNotEqualTo(before);
   }
 
   private void begin() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
 
-    items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    Reads.cached(items, 2);
+    items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    Reads.awaitRedisHit(items, 2);
   }
 
   private void stopAndFreeSlot() {
-    site.stop();
+    deployment.stop();
     await()
         .until(
             () ->
-                site.database()
+                deployment
+                    .database()
                     .column(
                         "select 1 from pg_replication_slots where active and database ="
                             + " current_database()")
@@ -266,10 +274,10 @@ class ContinuityIT {
   }
 
   private void assertFlushed(String cause) {
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertThat(Reads.name(items, 1)).isEqualTo("new");
     assertThat(items.read(2).source()).isEqualTo(Source.LOADER);
-    assertThat(site.lastFlush()).isEqualTo(cause);
+    assertThat(deployment.lastFlush()).isEqualTo(cause);
   }
 
   private static Admin admin() {

@@ -72,7 +72,7 @@ final class DeploymentFixture implements AfterEachCallback {
   private String token = "";
   private String databaseOptions = "";
   private Database database;
-  private Path file;
+  private Path settingsFile;
   private RunningPipeline pipeline;
   private Freshet client;
   private ShardRouter shards;
@@ -118,7 +118,7 @@ final class DeploymentFixture implements AfterEachCallback {
   /** Starts three shards of its own. */
   List<RedisServer> onCluster() {
     List<RedisServer> cluster = SharedServers.SANDBOX.redisCluster(3);
-    closing(() -> cluster.forEach(node -> node.process().kill()));
+    closeAfterTest(() -> cluster.forEach(node -> node.process().kill()));
     on(cluster.get(0));
     return cluster;
   }
@@ -151,19 +151,19 @@ final class DeploymentFixture implements AfterEachCallback {
     this.caches = caches;
     this.rest = rest;
     redisUri = redisUri == null ? SharedServers.REDIS.get().uri() : redisUri;
-    file = settingsVia(redisUri);
+    settingsFile = writeSettingsWithRedis(redisUri);
     client = null;
     return this;
   }
 
   /** Has Freshet log in as another than the superuser. */
-  DeploymentFixture as(String other) {
+  DeploymentFixture withDatabaseUser(String other) {
     user = other;
     return declare(caches, rest);
   }
 
   /** Adds an {@code evict} section to the settings file. */
-  DeploymentFixture evicting(String rules) {
+  DeploymentFixture withEvictRules(String rules) {
     return declare(caches, "evict:\n" + rules);
   }
 
@@ -173,7 +173,7 @@ final class DeploymentFixture implements AfterEachCallback {
     declare(caches);
   }
 
-  Path settingsVia(String uri) {
+  Path writeSettingsWithRedis(String uri) {
     String text =
         """
         name: %s
@@ -200,8 +200,8 @@ final class DeploymentFixture implements AfterEachCallback {
     }
   }
 
-  Path file() {
-    return file;
+  Path settingsFile() {
+    return settingsFile;
   }
 
   Database database() {
@@ -209,7 +209,7 @@ final class DeploymentFixture implements AfterEachCallback {
   }
 
   DeploymentTopics topics() {
-    return ServerSettings.open(file).topics();
+    return ServerSettings.open(settingsFile).topics();
   }
 
   void sql(String statements) {
@@ -225,7 +225,7 @@ final class DeploymentFixture implements AfterEachCallback {
 
   DataSource pool() {
     if (pool == null) {
-      pool = closing(new HikariDataSource());
+      pool = closeAfterTest(new HikariDataSource());
       pool.setDataSource(database.dataSource());
       pool.setMinimumIdle(0);
     }
@@ -243,16 +243,16 @@ final class DeploymentFixture implements AfterEachCallback {
   void launch(RoleName... roles) {
     pipeline =
         roles.length > 0
-            ? RunningPipeline.start(file, roles)
-            : RunningPipeline.start(file, RoleName.CDC_CONSUMER, RoleName.INVALIDATOR);
+            ? RunningPipeline.start(settingsFile, roles)
+            : RunningPipeline.start(settingsFile, RoleName.CDC_CONSUMER, RoleName.INVALIDATOR);
   }
 
   /** Returns the address of the dashboard. */
-  URI serve() {
+  URI serveDashboard() {
     return pipeline.serve().orElseThrow();
   }
 
-  JsonNode json(String... command) {
+  JsonNode runJson(String... command) {
     try {
       return new ObjectMapper().readTree(run(ObjectArrays.concat(command, "--json")).out());
     } catch (IOException e) {
@@ -270,7 +270,7 @@ final class DeploymentFixture implements AfterEachCallback {
   /** Starts {@code freshet run} as a process of its own. */
   ChildProcess spawn(String... roles) {
     String[] arguments =
-        Stream.concat(Stream.of("run", "-c", file.toString()), Stream.of(roles))
+        Stream.concat(Stream.of("run", "-c", settingsFile.toString()), Stream.of(roles))
             .toArray(String[]::new);
     ChildProcess process =
         SharedServers.SANDBOX.java("freshet", List.of(), Main.class.getName(), arguments);
@@ -280,7 +280,7 @@ final class DeploymentFixture implements AfterEachCallback {
 
   Freshet client() {
     if (client == null) {
-      client = closing(Freshet.connect(file));
+      client = closeAfterTest(Freshet.connect(settingsFile));
     }
     return client;
   }
@@ -292,7 +292,7 @@ final class DeploymentFixture implements AfterEachCallback {
 
   /** Opens a cache on each of several new clients. */
   <K> List<FreshCache<K, JsonNode>> caches(int clients, String cache, Class<K> keyType) {
-    return Stream.generate(() -> closing(Freshet.connect(file)))
+    return Stream.generate(() -> closeAfterTest(Freshet.connect(settingsFile)))
         .limit(clients)
         .map(each -> each.cache(cache, keyType, Codec.json(JsonNode.class)).loadFrom(pool()))
         .toList();
@@ -300,7 +300,8 @@ final class DeploymentFixture implements AfterEachCallback {
 
   Output run(String... command) {
     return execute(
-        Stream.concat(Stream.of("-c", file.toString()), Stream.of(command)).toArray(String[]::new));
+        Stream.concat(Stream.of("-c", settingsFile.toString()), Stream.of(command))
+            .toArray(String[]::new));
   }
 
   static Output execute(String... arguments) {
@@ -312,7 +313,7 @@ final class DeploymentFixture implements AfterEachCallback {
 
   /** Returns the marks of the shards that answer. */
   List<ShardMark> marks() {
-    return replies().stream()
+    return markReplies().stream()
         .filter(reply -> AllShardsQuery.failure(reply).isEmpty())
         .map(CompletableFuture::join)
         .toList();
@@ -331,7 +332,7 @@ final class DeploymentFixture implements AfterEachCallback {
     return marks().get(0).lastFlush().orElseThrow();
   }
 
-  boolean lists(String cache) {
+  boolean anyMarkLists(String cache) {
     return marks().stream().anyMatch(mark -> mark.of(fingerprint(cache)).coverage() != null);
   }
 
@@ -340,33 +341,34 @@ final class DeploymentFixture implements AfterEachCallback {
    * and until no client can still be using an earlier mark.
    */
   void awaitCaughtUp(String... only) {
-    DeploymentSettings deployment = ServerSettings.open(file).deployment();
+    DeploymentSettings deployment = ServerSettings.open(settingsFile).deployment();
     List<Fingerprint> wanted =
         (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
             .map(this::fingerprint)
             .toList();
     awaitMarksPast(System.currentTimeMillis(), wanted);
-    awaitMarksPast(System.currentTimeMillis() + DeploymentSettings.BEAT.toMillis(), wanted);
+    awaitMarksPast(
+        System.currentTimeMillis() + DeploymentSettings.BEAT_INTERVAL.toMillis(), wanted);
   }
 
-  <T extends AutoCloseable> T closing(T resource) {
+  <T extends AutoCloseable> T closeAfterTest(T resource) {
     opened.push(resource);
     return resource;
   }
 
   /** Closes a server of the test's own, after the search for leftovers has used it. */
-  void closingLast(AutoCloseable own) {
+  void closeAfterLeakCheck(AutoCloseable own) {
     ownServer = own;
   }
 
   @Override
   public void afterEach(ExtensionContext context) throws Exception {
     try (AutoCloseable ifAny = ownServer) {
-      closeAndFindLeftovers();
+      closeAndCheckForLeaks();
     }
   }
 
-  private void closeAndFindLeftovers() throws Exception {
+  private void closeAndCheckForLeaks() throws Exception {
     stop();
     while (!opened.isEmpty()) {
       opened.pop().close();
@@ -408,12 +410,12 @@ final class DeploymentFixture implements AfterEachCallback {
   }
 
   private Fingerprint fingerprint(String cache) {
-    return ServerSettings.open(file).deployment().cache(cache).fingerprint();
+    return ServerSettings.open(settingsFile).deployment().cache(cache).fingerprint();
   }
 
-  private Collection<CompletableFuture<ShardMark>> replies() {
+  private Collection<CompletableFuture<ShardMark>> markReplies() {
     if (shards == null) {
-      shards = closing(new ShardRouter(ServerSettings.open(file).deployment()));
+      shards = closeAfterTest(new ShardRouter(ServerSettings.open(settingsFile).deployment()));
     }
     return AllShardsQuery.ask(shards, ShardMark::read).values();
   }
@@ -423,7 +425,7 @@ final class DeploymentFixture implements AfterEachCallback {
         .ignoreExceptionsInstanceOf(CompletionException.class)
         .until(
             () ->
-                replies().stream()
+                markReplies().stream()
                     .map(CompletableFuture::join)
                     .flatMap(mark -> wanted.stream().map(cache -> mark.of(cache).coverage()))
                     .allMatch(coverage -> coverage != null && coverage.time() > time));

@@ -15,22 +15,23 @@ class EvictRulesIT {
   private static final String SCHEMA =
       DeploymentFixture.ITEMS + "alter table item replica identity full";
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private final RedisServer redis = SharedServers.REDIS.get();
 
   @Test
   void theKeysOfTheOldAndTheNewRowGoAndGoAgainAfterTheDelay() throws IOException {
-    String prefix = "app-" + site.name;
-    site.create(SCHEMA, "")
-        .evicting(
+    String prefix = "app-" + deployment.name;
+    deployment
+        .create(SCHEMA, "")
+        .withEvictRules(
             """
             - {table: item, key: "%1$s:{{{id}}}:{name}", delay: 4s}
             - {table: item, key: "%1$s:all", delay: none}\
             """
                 .formatted(prefix));
-    assertThat(site.run("check").out()).contains("ok       evict " + prefix + ":all");
-    site.start(RoleName.values());
+    assertThat(deployment.run("check").out()).contains("ok       evict " + prefix + ":all");
+    deployment.start(RoleName.values());
     redis.call(
         "MSET",
         prefix + ":{1}:old",
@@ -42,12 +43,12 @@ class EvictRulesIT {
         prefix + ":all",
         "v");
 
-    site.sql("update item set name = 'a:*%' where id = 1");
+    deployment.sql("update item set name = 'a:*%' where id = 1");
     await().until(() -> redis.call("KEYS", prefix + "*").equals(prefix + ":{2}:two"));
-    assertThat(site.run("status").status()).isZero();
+    assertThat(deployment.run("status").status()).isZero();
 
     // The program stores what it read before the update. A script makes sure that it is in time.
-    site.sql("update item set name = 'x' where id = 2");
+    deployment.sql("update item set name = 'x' where id = 2");
     String refill =
         "if redis.call('ZSCORE', KEYS[1], KEYS[2]) then return redis.call('SET', KEYS[2], 'stale')"
             + " end";
@@ -55,20 +56,21 @@ class EvictRulesIT {
         .until(
             () ->
                 redis
-                    .call("EVAL", refill, "2", site.name + "::again", prefix + ":{2}:two")
+                    .call("EVAL", refill, "2", deployment.name + "::again", prefix + ":{2}:two")
                     .equals("OK"));
     await()
         .until(
             () ->
                 redis.call("KEYS", prefix + "*").isEmpty()
-                    && redis.call("EXISTS", site.name + "::again").equals("0"));
+                    && redis.call("EXISTS", deployment.name + "::again").equals("0"));
   }
 
   @Test
   void aFlushScansOnlyWhereARuleAsksAndAShardThatWasDownIsMadeGood() {
-    List<RedisServer> cluster = site.onCluster();
-    site.create(SCHEMA, "")
-        .evicting(
+    List<RedisServer> cluster = deployment.onCluster();
+    deployment
+        .create(SCHEMA, "")
+        .withEvictRules(
             """
             - {table: item, key: "a*:{id}", scan-on-flush: true, delay: none}
             - {table: item, key: "b:{id}", delay: none}\
@@ -79,7 +81,7 @@ class EvictRulesIT {
     List.of("a*:1", "a*:2", "a*:3", "a*:4", "ab:1", "b:1", "b:2")
         .forEach(key -> first.call("-c", "SET", key, "v"));
 
-    site.sql("truncate item");
+    deployment.sql("truncate item");
     await()
         .untilAsserted(
             () -> assertThat(keys(cluster)).containsExactlyInAnyOrder("ab:1", "b:1", "b:2"));
@@ -91,11 +93,11 @@ class EvictRulesIT {
             .orElseThrow();
     holder.call("SAVE");
     holder.process().kill();
-    site.sql("insert into item values (1, 'again')");
-    await().until(() -> site.run("dead-letters", "list").out().contains("evict(item)"));
-    site.stop();
+    deployment.sql("insert into item values (1, 'again')");
+    await().until(() -> deployment.run("dead-letters", "list").out().contains("evict(item)"));
+    deployment.stop();
     holder.start();
-    await().until(() -> site.run("dead-letters", "replay").status() == 0);
+    await().until(() -> deployment.run("dead-letters", "replay").status() == 0);
 
     assertThat(keys(cluster)).containsExactlyInAnyOrder("ab:1", "b:2");
   }

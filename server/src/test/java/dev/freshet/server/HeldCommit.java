@@ -11,30 +11,32 @@ import java.util.concurrent.CompletableFuture;
 record HeldCommit(CompletableFuture<Void> commit, Runnable end) {
 
   /** On MySQL, by semi-synchronous replication, which holds every later commit too. */
-  static HeldCommit of(DeploymentFixture site, String statement) {
-    if (site.server() instanceof MySqlServer server) {
+  static HeldCommit of(DeploymentFixture deployment, String statement) {
+    if (deployment.server() instanceof MySqlServer server) {
       server.holdCommits(true);
-      site.closing(() -> server.holdCommits(false));
-      CompletableFuture<Void> commit = begin(site, statement);
+      deployment.closeAfterTest(() -> server.holdCommits(false));
+      CompletableFuture<Void> commit = begin(deployment, statement);
       await()
           .until(
               () ->
-                  site.database()
+                  deployment
+                      .database()
                       .column(
                           "select info from information_schema.processlist where state rlike"
                               + " '(?i)commit|semi-sync'")
                       .contains(statement));
       return new HeldCommit(commit, () -> server.holdCommits(false));
     }
-    List<String> earlier = held(site);
-    CompletableFuture<Void> commit = begin(site, "set synchronous_commit = on; " + statement);
+    List<String> earlier = held(deployment);
+    CompletableFuture<Void> commit = begin(deployment, "set synchronous_commit = on; " + statement);
     String process =
         await()
             .until(
-                () -> held(site).stream().filter(pid -> !earlier.contains(pid)).findFirst(),
+                () -> held(deployment).stream().filter(pid -> !earlier.contains(pid)).findFirst(),
                 Optional::isPresent)
             .orElseThrow();
-    return new HeldCommit(commit, () -> site.sql("select pg_cancel_backend(" + process + ")"));
+    return new HeldCommit(
+        commit, () -> deployment.sql("select pg_cancel_backend(" + process + ")"));
   }
 
   void release() {
@@ -42,12 +44,14 @@ record HeldCommit(CompletableFuture<Void> commit, Runnable end) {
     commit.join();
   }
 
-  private static CompletableFuture<Void> begin(DeploymentFixture site, String statement) {
-    return CompletableFuture.runAsync(() -> site.sql(statement), work -> new Thread(work).start());
+  private static CompletableFuture<Void> begin(DeploymentFixture deployment, String statement) {
+    return CompletableFuture.runAsync(
+        () -> deployment.sql(statement), work -> new Thread(work).start());
   }
 
-  private static List<String> held(DeploymentFixture site) {
-    return site.database()
+  private static List<String> held(DeploymentFixture deployment) {
+    return deployment
+        .database()
         .column(
             "select pid from pg_stat_activity where wait_event = 'SyncRep' and datname ="
                 + " current_database()");

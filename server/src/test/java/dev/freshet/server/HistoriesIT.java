@@ -19,48 +19,55 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** For rules 3 and 4, the shortest history in which a cache without it serves a stale value. */
 class HistoriesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void rewind_aDeleteThatTheShardLostIsAppliedAgainWithoutAFlush() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    Reads.cached(items, 2);
+    deployment.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    Reads.awaitRedisHit(items, 2);
     redis.call("SAVE");
-    site.sql("update item set name = 'new' where id = 1");
-    site.awaitCaughtUp();
-    List<Long> generations = site.generations("item");
+    deployment.sql("update item set name = 'new' where id = 1");
+    deployment.awaitCaughtUp();
+    List<Long> generations = deployment.generations("item");
 
     redis.process().kill();
     redis.start();
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
-    assertThat(Reads.cached(items, 1).orElseThrow().get("name").asText()).isEqualTo("new");
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(Reads.awaitRedisHit(items, 1).orElseThrow().get("name").asText()).isEqualTo("new");
+    assertThat(deployment.generations("item")).isEqualTo(generations);
     Reads.assertHit(items, 2);
   }
 
   @Test
   void markFirst_aValueIsNotJudgedByAMarkThatMovedAfterItWasRead() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    RedisProxy proxy = site.closing(new RedisProxy(SharedServers.REDIS.get()));
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    RedisProxy proxy = deployment.closeAfterTest(new RedisProxy(SharedServers.REDIS.get()));
     FreshCache<Integer, JsonNode> items =
-        site.closing(Freshet.connect(site.settingsVia(proxy.uri())))
+        deployment
+            .closeAfterTest(Freshet.connect(deployment.writeSettingsWithRedis(proxy.uri())))
             .cache("item", Integer.class, Codec.json(JsonNode.class))
-            .loadFrom(site.pool());
-    Reads.cached(items, 1);
-    site.awaitCaughtUp();
+            .loadFrom(deployment.pool());
+    Reads.awaitRedisHit(items, 1);
+    deployment.awaitCaughtUp();
     CompletableFuture<Instant> committed = new CompletableFuture<>();
     proxy.onceAfter(
         "GET",
         () -> {
-          site.sql("update item set name = 'new' where id = 1");
+          deployment.sql("update item set name = 'new' where id = 1");
           Instant returned = Instant.now();
           await()
               .until(
-                  () -> site.marks().get(0).time().orElseThrow().isAfter(returned.plusSeconds(1)));
+                  () ->
+                      deployment
+                          .marks()
+                          .get(0)
+                          .time()
+                          .orElseThrow()
+                          .isAfter(returned.plusSeconds(1)));
           committed.complete(returned);
         });
 

@@ -17,13 +17,13 @@ class InspectIT {
   private static final String FILL =
       "for i = 1, ARGV[2] do redis.call('SET', KEYS[1] .. i, string.rep('v', ARGV[1])) end";
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void findsABigKeyAPileUpAndASlowCommandOnACluster() {
-    List<RedisServer> cluster = site.onCluster();
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    assertThat(site.run("inspect").status()).isZero();
+    List<RedisServer> cluster = deployment.onCluster();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    assertThat(deployment.run("inspect").status()).isZero();
     cluster.get(0).call("-c", "SETRANGE", "report\u001b[2J", "19999999", "x");
     cluster.get(0).call("-c", "EVAL", FILL, "1", "{tenant}:", "1", "3000");
     cluster
@@ -32,7 +32,7 @@ class InspectIT {
     cluster.get(1).call("ECHO", "a secret");
     cluster.get(1).call("CONFIG", "SET", "slowlog-log-slower-than", "-1");
 
-    DeploymentFixture.Output output = site.run("inspect");
+    DeploymentFixture.Output output = deployment.run("inspect");
 
     assertThat(output.status()).isEqualTo(1);
     assertThat(output.out())
@@ -48,8 +48,8 @@ class InspectIT {
 
   @Test
   void theMovesThatItAdvisesEvenOutTheShards() {
-    List<RedisServer> cluster = site.onCluster();
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    List<RedisServer> cluster = deployment.onCluster();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
     for (int slot = 0; slot < 9; slot++) {
       String tag = "{" + tagOf(slot) + "}";
       cluster.get(0).call("EVAL", FILL, "1", tag, "10000", "200");
@@ -57,7 +57,7 @@ class InspectIT {
 
     Matcher move =
         Pattern.compile("move the slots (\\d+)-(\\d+) \\(.*?\\) from \\S+ to 127.0.0.1:(\\d+)")
-            .matcher(site.run("inspect").out());
+            .matcher(deployment.run("inspect").out());
     for (MatchResult each : move.results().toList()) {
       RedisServer to =
           cluster.stream()
@@ -73,7 +73,7 @@ class InspectIT {
     await()
         .untilAsserted(
             () ->
-                assertThat(site.run("inspect").out())
+                assertThat(deployment.run("inspect").out())
                     .contains("No problems.")
                     .doesNotContain("move the slots"));
   }

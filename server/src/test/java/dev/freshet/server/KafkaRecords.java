@@ -16,13 +16,13 @@ final class KafkaRecords {
   private KafkaRecords() {}
 
   /** Returns the records of every partition of every topic, each partition's in order. */
-  static List<ConsumerRecord<byte[], byte[]>> of(DeploymentFixture site) {
+  static List<ConsumerRecord<byte[], byte[]>> of(DeploymentFixture deployment) {
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-    try (KafkaConsumer<byte[], byte[]> consumer = site.topics().consumer(null)) {
+    try (KafkaConsumer<byte[], byte[]> consumer = deployment.topics().consumer(null)) {
       List<TopicPartition> partitions =
           consumer.listTopics().values().stream()
               .flatMap(List::stream)
-              .filter(partition -> partition.topic().startsWith(site.name + "."))
+              .filter(partition -> partition.topic().startsWith(deployment.name + "."))
               .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
               .toList();
       consumer.assign(partitions);
@@ -35,7 +35,9 @@ final class KafkaRecords {
     return records;
   }
 
-  static String asText(DeploymentFixture site) {
-    return of(site).stream().map(record -> new String(record.value(), UTF_8)).collect(joining());
+  static String asText(DeploymentFixture deployment) {
+    return of(deployment).stream()
+        .map(record -> new String(record.value(), UTF_8))
+        .collect(joining());
   }
 }

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The client and the cdc-consumer must give each key one name, whichever way it is spelled. */
 class KeyTypesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private enum Mood {
     happy
@@ -70,9 +70,10 @@ class KeyTypesIT {
 
   @Test
   void everySpellingSharesOneEntryThatInsertUpdateAndDeleteAllReach() {
-    site.create(
+    deployment
+        .create(
             "alter database "
-                + site.name
+                + deployment.name
                 + " set bytea_output = escape;create type mood as enum ('sad', 'happy'); create"
                 + " domain positive as int check (value > 0);create schema \"Odd One\"; create type"
                 + " \"Odd One\".\"Mood\" as enum ('so so'); create domain blob as bytea;"
@@ -82,51 +83,53 @@ class KeyTypesIT {
                             .formatted(i, CASES.get(i).type())),
             each(i -> "t%d: {table: t%d, max-staleness: 10m}\n".formatted(i, i)))
         .start();
-    long flushes = site.flushes();
+    long flushes = deployment.flushes();
     List<FreshCache<Object, JsonNode>> caches =
-        IntStream.range(0, CASES.size()).mapToObj(i -> site.cache("t" + i, Object.class)).toList();
+        IntStream.range(0, CASES.size())
+            .mapToObj(i -> deployment.cache("t" + i, Object.class))
+            .toList();
     assertAll(caches, null);
 
-    site.sql(
+    deployment.sql(
         each(i -> "insert into t%d values (%s, 'first');".formatted(i, CASES.get(i).literal())));
     assertAll(caches, "first");
-    site.sql(each(i -> "update t%d set name = 'second';".formatted(i)));
+    deployment.sql(each(i -> "update t%d set name = 'second';".formatted(i)));
     assertAll(caches, "second");
-    site.sql(each(i -> "delete from t%d;".formatted(i)));
+    deployment.sql(each(i -> "delete from t%d;".formatted(i)));
     assertAll(caches, null);
 
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   private record LineKey(String skuCode, long orderId) {}
 
   @Test
   void aRecordIsMatchedToAKeyOfSeveralColumnsByName() {
-    site.create(
+    deployment.create(
         "create table line (name text, sku_code text, order_id int, primary key (order_id,"
             + " sku_code)); insert into line values ('old', 'a:b', 1)",
         "line: {table: line, max-staleness: 10m}");
-    FreshCache<LineKey, JsonNode> lines = site.cache("line", LineKey.class);
+    FreshCache<LineKey, JsonNode> lines = deployment.cache("line", LineKey.class);
     assertThat(Reads.name(lines, new LineKey("a:b", 1))).isEqualTo("old");
-    site.start();
-    Reads.cached(lines, new LineKey("a:b", 1));
+    deployment.start();
+    Reads.awaitRedisHit(lines, new LineKey("a:b", 1));
 
-    assertThat(site.run("get", "line", "1", "a:b").err()).contains("REDIS");
-    site.sql("update line set name = 'new'");
-    site.awaitCaughtUp();
+    assertThat(deployment.run("get", "line", "1", "a:b").err()).contains("REDIS");
+    deployment.sql("update line set name = 'new'");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(lines, new LineKey("a:b", 1))).isEqualTo("new");
   }
 
   @Test
   void anAliasStoredBeforeTheTypesWereKnownIsNeverVouchedFor() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    FreshCache<String, JsonNode> items = site.cache("item", String.class);
-    Reads.cached(items, "001");
-    site.start();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    FreshCache<String, JsonNode> items = deployment.cache("item", String.class);
+    Reads.awaitRedisHit(items, "001");
+    deployment.start();
 
-    site.sql("update item set name = 'new' where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update item set name = 'new' where id = 1");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, "001")).isEqualTo("new");
     assertThatThrownBy(() -> items.get("one"))
@@ -135,7 +138,7 @@ class KeyTypesIT {
   }
 
   private void assertAll(List<FreshCache<Object, JsonNode>> caches, String name) {
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     for (int i = 0; i < CASES.size(); i++) {
       FreshCache<Object, JsonNode> cache = caches.get(i);
       List<Object> spellings = CASES.get(i).spellings();

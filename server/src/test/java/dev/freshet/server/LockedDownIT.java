@@ -81,7 +81,7 @@ class LockedDownIT {
         - {table: item, key: "old item:{id}", scan-on-flush: true}
       """;
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private RedisServer redis;
 
@@ -94,17 +94,18 @@ class LockedDownIT {
   @EnumSource(names = {"POSTGRESQL", "MYSQL"})
   void thePlanIsNeededAndIsEnough(DatabaseEngine engine) throws Exception {
     redis = SharedServers.SANDBOX.redis();
-    site.closing(redis.process()::kill);
-    site.on(engine).create(SCHEMA, DeploymentFixture.ITEM_CACHE);
+    deployment.closeAfterTest(redis.process()::kill);
+    deployment.on(engine).create(SCHEMA, DeploymentFixture.ITEM_CACHE);
     JsonNode plan =
         new ObjectMapper().readTree(run(settings("server", "${NOT_SET}"), "plan", "--json").out());
     Path server = settings("server", "secret");
     provisionRedis(plan.at("/redis/users"));
-    site.database()
+    deployment
+        .database()
         .execute(plan.get("database").asText().replaceFirst("SELECT pg_create_logical.*", ""));
-    site.sql(
+    deployment.sql(
         engine == DatabaseEngine.MYSQL
-            ? "alter user " + site.name + " identified by 'secret' account unlock"
+            ? "alter user " + deployment.name + " identified by 'secret' account unlock"
             : "select 1");
 
     DeploymentFixture.Output early = run(server, "run");
@@ -114,7 +115,7 @@ class LockedDownIT {
             "`freshet plan kafka`",
             engine == DatabaseEngine.MYSQL ? ".checkpoints" : "_freshet is missing");
     if (engine == DatabaseEngine.POSTGRESQL) {
-      site.sql(Iterables.getLast(plan.get("database").asText().lines().toList()));
+      deployment.sql(Iterables.getLast(plan.get("database").asText().lines().toList()));
     }
     provisionKafka(plan.get("kafka"));
     await().untilAsserted(() -> assertThat(run(server, "check").out()).contains("Problems: 0"));
@@ -125,17 +126,17 @@ class LockedDownIT {
       FreshCache<Integer, JsonNode> items =
           application
               .cache("item", Integer.class, Codec.json(JsonNode.class))
-              .loadFrom(site.pool());
+              .loadFrom(deployment.pool());
       FreshCache<Integer, JsonNode> shelves =
           application
               .cache("shelf", Integer.class, Codec.json(JsonNode.class))
-              .loadFrom(site.pool());
+              .loadFrom(deployment.pool());
       // The detector has found the key.
-      Reads.near(items, 1);
-      Reads.cached(shelves, 1);
+      Reads.awaitNearHit(items, 1);
+      Reads.awaitRedisHit(shelves, 1);
       redis.call("SET", "old item:1", "another program's");
 
-      site.sql("update item set shelf = 2, name = 'new' where id = 1");
+      deployment.sql("update item set shelf = 2, name = 'new' where id = 1");
 
       await()
           .until(
@@ -169,33 +170,37 @@ class LockedDownIT {
 
   @Test
   void thePlanPublishesNoTableThatWouldThenRefuseUpdates() {
-    site.create("create table item (id int)", DeploymentFixture.ITEM_CACHE).as(site.name);
+    deployment
+        .create("create table item (id int)", DeploymentFixture.ITEM_CACHE)
+        .withDatabaseUser(deployment.name);
 
-    assertThatThrownBy(() -> site.sql(site.run("plan", "database").out()))
+    assertThatThrownBy(() -> deployment.sql(deployment.run("plan", "database").out()))
         .hasMessageContaining("Not safe to publish unseen: item");
 
-    site.sql("insert into item values (1); update item set id = 2");
-    assertThat(site.database().column("select pubname from pg_publication")).isEmpty();
+    deployment.sql("insert into item values (1); update item set id = 2");
+    assertThat(deployment.database().column("select pubname from pg_publication")).isEmpty();
   }
 
   @Test
   void thePlanGivesWayToAWriteThatLocksItsTablesInAnotherOrder() throws Exception {
-    site.create(
+    deployment
+        .create(
             "create table a as select 1 id; create table b as select 1 id",
             "c: {key: [id], depends-on: [{table: a, key: [id]}, {table: b, key: [id]}]}")
-        .as(site.name);
-    String plan = site.run("plan", "database").out();
-    try (Connection application = site.pool().getConnection();
+        .withDatabaseUser(deployment.name);
+    String plan = deployment.run("plan", "database").out();
+    try (Connection application = deployment.pool().getConnection();
         Statement write = application.createStatement()) {
       application.setAutoCommit(false);
       write.execute("update b set id = 2");
-      CompletableFuture<?> provisioning = CompletableFuture.runAsync(() -> site.sql(plan));
+      CompletableFuture<?> provisioning = CompletableFuture.runAsync(() -> deployment.sql(plan));
       await()
           .pollDelay(Duration.ZERO)
           .until(
               () ->
                   provisioning.isDone()
-                      || !site.database()
+                      || !deployment
+                          .database()
                           .column(
                               "select 1 from pg_locks where relation = 'b'::regclass and not"
                                   + " granted")
@@ -210,23 +215,26 @@ class LockedDownIT {
 
   @Test
   void evenASuperuserCreatesNothing() {
-    site.create(DeploymentFixture.ITEMS, "")
+    deployment
+        .create(DeploymentFixture.ITEMS, "")
         .declare(DeploymentFixture.ITEM_CACHE, "\ncreate: false");
 
-    assertThatThrownBy(site.topics().admin()::provide).hasMessageContaining("`create` is false");
+    assertThatThrownBy(deployment.topics().admin()::ensureTopics)
+        .hasMessageContaining("`create` is false");
     assertThatThrownBy(
             () -> {
               try (CaptureSession capture =
-                  ServerSettings.open(site.file()).database().open(true)) {
+                  ServerSettings.open(deployment.settingsFile()).database().open(true)) {
                 assertThat(capture.catalog().prepare().usable()).isEmpty();
                 capture.read(false, events -> {}).close();
               }
             })
         .hasMessageContaining("`create` is false");
 
-    assertThat(site.topics().admin().missing()).hasSize(5);
+    assertThat(deployment.topics().admin().missing()).hasSize(5);
     assertThat(
-            site.database()
+            deployment
+                .database()
                 .column(
                     "select pubname from pg_publication union all select slot_name from"
                         + " pg_replication_slots where database = current_database()"))
@@ -237,8 +245,8 @@ class LockedDownIT {
     return Files.writeString(
         SharedServers.SANDBOX.newFolder(user).resolve("freshet.yaml"),
         SETTINGS.formatted(
-            site.name,
-            site.database().url(),
+            deployment.name,
+            deployment.database().url(),
             KAFKA.get().securedAddress(),
             redis.uri(),
             user,

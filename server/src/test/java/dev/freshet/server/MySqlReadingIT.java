@@ -22,38 +22,43 @@ import org.junit.jupiter.params.provider.EnumSource;
 @EnumSource(names = {"MYSQL", "MARIADB"})
 class MySqlReadingIT {
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
   @Parameter DatabaseEngine engine;
 
   @BeforeEach
   void chooseTheDatabase() {
-    site.on(engine);
+    deployment.on(engine);
   }
 
   @Test
   void aReplicaAndDirtyReadsAreRefused() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    HikariDataSource dirty = site.closing(new HikariDataSource());
-    dirty.setDataSource(site.database().dataSource());
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    HikariDataSource dirty = deployment.closeAfterTest(new HikariDataSource());
+    dirty.setDataSource(deployment.database().dataSource());
     dirty.setMaximumPoolSize(1);
     dirty.setTransactionIsolation("TRANSACTION_READ_UNCOMMITTED");
     assertThatThrownBy(
-            () -> site.client().cache("item", Integer.class, Codec.string()).loadFrom(dirty).get(1))
+            () ->
+                deployment
+                    .client()
+                    .cache("item", Integer.class, Codec.string())
+                    .loadFrom(dirty)
+                    .get(1))
         .hasMessageContaining("READ UNCOMMITTED");
 
-    site.sql("set global read_only = on");
+    deployment.sql("set global read_only = on");
     try {
-      assertThatThrownBy(() -> site.cache("item", Integer.class).get(2))
+      assertThatThrownBy(() -> deployment.cache("item", Integer.class).get(2))
           .hasMessageContaining("a replica");
-      assertThat(site.run("check").out()).contains("is read-only");
+      assertThat(deployment.run("check").out()).contains("is read-only");
     } finally {
-      site.sql("set global read_only = off");
+      deployment.sql("set global read_only = off");
     }
   }
 
   @Test
   void checkNamesEachCause() {
-    site.create(
+    deployment.create(
         """
         create table t (id int primary key, u int, f float, s varchar(9) collate utf8mb4_bin, v int as (id + 1), at datetime);
         create table u (id int primary key);
@@ -73,10 +78,10 @@ class MySqlReadingIT {
     causes.put("{table: t, key: [s], fold: lower}", "cannot be folded");
     causes.put(
         query.formatted("select * from w where id = :id"),
-        "reads " + site.name + ".u, which depends-on lacks");
+        "reads " + deployment.name + ".u, which depends-on lacks");
     causes.put(
         query.formatted("select (select count(*) from `u` x) from t where id = :id"),
-        "reads " + site.name + ".u,");
+        "reads " + deployment.name + ".u,");
     causes.put(
         query.formatted("select * from t where id = :id and at < now(3)"), "reads the clock");
     causes.put(query.formatted("select hidden(u) from t where id = :id"), "calls hidden()");
@@ -84,13 +89,16 @@ class MySqlReadingIT {
     causes.put(query.formatted("delete from t where id = :id"), "write a SELECT");
     causes.put(
         "{key: [id], depends-on: [{table: u, via: 'select id from t where u = :id'}]}",
-        "reads " + site.name + ".t, which");
+        "reads " + deployment.name + ".t, which");
 
     causes.forEach(
         (cache, cause) ->
-            assertThat(site.declare("c: " + cache).run("check").out()).as(cache).contains(cause));
+            assertThat(deployment.declare("c: " + cache).run("check").out())
+                .as(cache)
+                .contains(cause));
     assertThat(
-            site.declare(
+            deployment
+                .declare(
                     "c: "
                         + query.formatted(
                             "select `at`, u, ''from u'' as `old:x` from t where ID = :id"))
@@ -102,13 +110,14 @@ class MySqlReadingIT {
 
   @Test
   void aUrlOfTheOtherKindIsNamed() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    String own = site.database().url().substring(0, site.database().url().indexOf("//"));
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    String own =
+        deployment.database().url().substring(0, deployment.database().url().indexOf("//"));
     Files.writeString(
-        site.file(),
-        Files.readString(site.file())
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile())
             .replace(own, engine == DatabaseEngine.MYSQL ? "jdbc:mariadb:" : "jdbc:mysql:"));
 
-    assertThat(site.run("check").out()).contains("must begin with " + own);
+    assertThat(deployment.run("check").out()).contains("must begin with " + own);
   }
 }

@@ -26,22 +26,22 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class NearHistoriesIT {
   private static final String NEAR_ITEMS = "item: {table: item, near: all, max-staleness: 10m}";
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void forget_nothingThatWasReadFromAFailedPrimaryIsAdvancedByTheNextOnesMark() {
     RedisSentinel redis = SharedServers.SANDBOX.redisSentinel();
-    site.closing(redis::kill);
-    site.on(redis).create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.near(items, 1);
-    Reads.near(items, 2);
+    deployment.closeAfterTest(redis::kill);
+    deployment.on(redis).create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitNearHit(items, 1);
+    Reads.awaitNearHit(items, 2);
 
     // The replica keeps the old entry of 1. The change to 2 is pushed to nobody.
     redis.failOverLosing(
         () -> {
-          site.sql("update item set name = 'new' where id = 1");
-          site.awaitCaughtUp();
+          deployment.sql("update item set name = 'new' where id = 1");
+          deployment.awaitCaughtUp();
         });
     Instant committed = rename(2);
 
@@ -51,8 +51,8 @@ class NearHistoriesIT {
 
   @Test
   void placeholder_aReplyThatItsOwnInvalidationOvertakesIsNotKept() {
-    site.create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
-    FreshCache<Integer, JsonNode> plain = site.cache("item", Integer.class);
+    deployment.create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
+    FreshCache<Integer, JsonNode> plain = deployment.cache("item", Integer.class);
     plain.get(1);
     CompletableFuture<Instant> committed = new CompletableFuture<>();
     Codec<JsonNode> json = Codec.json(JsonNode.class);
@@ -68,13 +68,13 @@ class NearHistoriesIT {
             if (!committed.isDone()) {
               committed.complete(rename(1));
               // Once a later mark has come on the same connection, so has the push.
-              await().until(() -> Reads.near(plain, 2).asOf().isAfter(committed.join()));
+              await().until(() -> Reads.awaitNearHit(plain, 2).asOf().isAfter(committed.join()));
             }
             return json.decode(bytes);
           }
         };
     FreshCache<Integer, JsonNode> items =
-        site.client().cache("item", Integer.class, slow).loadFrom(site.pool());
+        deployment.client().cache("item", Integer.class, slow).loadFrom(deployment.pool());
 
     Read<JsonNode> overtaken = items.read(1);
 
@@ -85,22 +85,23 @@ class NearHistoriesIT {
 
   @Test
   void aHalfOpenConnectionServesUntilTheBoundAndNoLonger() throws IOException {
-    site.create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
-    RedisProxy proxy = site.closing(new RedisProxy(SharedServers.REDIS.get()));
+    deployment.create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
+    RedisProxy proxy = deployment.closeAfterTest(new RedisProxy(SharedServers.REDIS.get()));
     Duration bound = Duration.ofSeconds(1);
     // The timeout is the longer, so the end of the connection cannot be what keeps the bound.
     FreshetSettings settings =
-        FreshetSettings.named(site.name)
+        FreshetSettings.named(deployment.name)
             .redis(proxy.uri())
             .redisTimeout(bound.multipliedBy(3))
             .cache(
                 "item",
                 cache -> cache.table("item").near(FreshetSettings.Near.ALL).maxStaleness(bound));
     FreshCache<Integer, JsonNode> items =
-        site.closing(Freshet.connect(settings))
+        deployment
+            .closeAfterTest(Freshet.connect(settings))
             .cache("item", Integer.class, Codec.json(JsonNode.class))
-            .loadFrom(site.pool());
-    Reads.near(items, 1);
+            .loadFrom(deployment.pool());
+    Reads.awaitNearHit(items, 1);
 
     proxy.freeze();
     Instant committed = rename(1);
@@ -115,15 +116,15 @@ class NearHistoriesIT {
                   .isTrue();
               return isNew;
             });
-    assertThat(name(Reads.near(items, 1))).isEqualTo("new");
+    assertThat(name(Reads.awaitNearHit(items, 1))).isEqualTo("new");
   }
 
   @Test
   void afterFlushallAChangeIsSeenThoughThereIsNoKeyToDelete() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.on(redis).create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.near(items, 1);
+    deployment.on(redis).create(DeploymentFixture.ITEMS, NEAR_ITEMS).start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitNearHit(items, 1);
 
     redis.call("FLUSHALL");
 
@@ -133,29 +134,30 @@ class NearHistoriesIT {
   @Test
   void keysThatOverflowTheServersTrackingTableAreNotKept() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.on(redis)
+    deployment
+        .on(redis)
         .create(
             DeploymentFixture.ITEMS + "insert into item select generate_series(3, 100), 'old'",
             NEAR_ITEMS)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     List<Integer> ids = IntStream.rangeClosed(1, 100).boxed().toList();
     items.getAll(ids);
     items.getAll(ids);
-    assertThat(ids).allMatch(id -> Reads.near(items, id).value().isPresent());
+    assertThat(ids).allMatch(id -> Reads.awaitNearHit(items, id).value().isPresent());
 
     redis.call("CONFIG", "SET", "tracking-table-max-keys", "10");
     await()
         .until(
             () -> redis.call("INFO", "stats").matches("(?s).*tracking_total_keys:(\\d|10)\\s.*"));
-    site.sql("update item set name = 'new'");
+    deployment.sql("update item set name = 'new'");
     Instant committed = Instant.now();
 
     ids.forEach(id -> assertNewOnceVouchedFor(items, id, committed));
   }
 
   private Instant rename(int id) {
-    site.sql("update item set name = 'new' where id = " + id);
+    deployment.sql("update item set name = 'new' where id = " + id);
     return Instant.now();
   }
 

@@ -27,12 +27,12 @@ final class NoStuckEntry {
   /**
    * Compares with JSON that the database writes itself, and returns how many entries there were.
    */
-  static int check(DeploymentFixture site, Workload workload) throws IOException {
-    site.awaitCaughtUp();
+  static int check(DeploymentFixture deployment, Workload workload) throws IOException {
+    deployment.awaitCaughtUp();
     String row =
-        site.database().engine() == DatabaseEngine.POSTGRESQL
+        deployment.database().engine() == DatabaseEngine.POSTGRESQL
             ? "row_to_json(track)"
-            : site
+            : deployment
                 .database()
                 .column(
                     "select column_name from information_schema.columns where table_schema ="
@@ -45,17 +45,20 @@ final class NoStuckEntry {
     IntStream.rangeClosed(1, workload.albumIds)
         .forEach(id -> albums.put(id, JsonNodeFactory.instance.arrayNode()));
     String query =
-        Workload.spelled(
-            site,
+        Workload.withEngineNames(
+            deployment,
             "select concat_ws('~', track_id, album_id, (select name from genre where genre.genre_id"
                 + " = track.genre_id), %s) from track order by track_id");
-    for (String line : site.database().column(query.formatted(row))) {
+    for (String line : deployment.database().column(query.formatted(row))) {
       List<String> fields = Splitter.on('~').limit(4).splitToList(line);
       ObjectNode track = Codec.json(ObjectNode.class).decode(fields.get(3).getBytes(UTF_8));
       tracks.put(Integer.valueOf(fields.get(0)), track);
       albums
           .get(Integer.valueOf(fields.get(1)))
-          .add(track.deepCopy().put(Workload.spelled(site, "name") + "_2", fields.get(2)));
+          .add(
+              track
+                  .deepCopy()
+                  .put(Workload.withEngineNames(deployment, "name") + "_2", fields.get(2)));
     }
     int entries =
         compare(workload.tracks, workload.trackIds, tracks)

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** No setting of the server, the database or the role hides a change or leads to other keys. */
 class PostgresSettingsIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   /** A type, a value of it, and another that is as close as can be. */
   private static final List<List<String>> NEIGHBOURS =
@@ -53,18 +53,18 @@ class PostgresSettingsIT {
               .formatted(i, NEIGHBOURS.get(i).get(0), NEIGHBOURS.get(i).get(1)));
       caches.add("c%d: {key: [id], depends-on: [{table: t%1$d, columns: [v]}]}".formatted(i));
     }
-    site.create(schema.toString(), String.join("\n", caches));
+    deployment.create(schema.toString(), String.join("\n", caches));
     setOnDatabase("extra_float_digits = 0", "DateStyle = German", "IntervalStyle = iso_8601");
-    site.start();
+    deployment.start();
     List<List<Long>> before = generations();
 
-    site.sql("update t0 set other = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update t0 set other = 1");
+    deployment.awaitCaughtUp();
     assertThat(generations()).isEqualTo(before);
     for (int i = 0; i < NEIGHBOURS.size(); i++) {
-      site.sql("update t" + i + " set v = " + NEIGHBOURS.get(i).get(2));
+      deployment.sql("update t" + i + " set v = " + NEIGHBOURS.get(i).get(2));
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     List<List<Long>> after = generations();
     assertThat(NEIGHBOURS)
@@ -76,7 +76,7 @@ class PostgresSettingsIT {
 
   @Test
   void aViaFindsTheSameKeysUnderAnySettings() {
-    site.create(
+    deployment.create(
         """
         create table item (id text primary key, name text);
         create table reading (id int primary key, r real, span interval, at timestamptz);
@@ -101,14 +101,14 @@ class PostgresSettingsIT {
         "IntervalStyle = iso_8601",
         "DateStyle = 'SQL, DMY'",
         "TimeZone = 'Asia/Tokyo'");
-    site.start();
+    deployment.start();
 
     assertInvalidatedByKey("1.234567e+06 1 day 2020-01-31 2020-02-01", "public.note");
   }
 
   @Test
   void freshetsOwnRoleMayHaveAnyPathAndTransactionDefaults() {
-    site.create(
+    deployment.create(
         """
         create table note (id int primary key, name text);
         create table link (id int primary key, code text);
@@ -126,7 +126,7 @@ class PostgresSettingsIT {
             - {table: link}
             - {table: note, via: 'select code from link where id = :id'}
         """);
-    site.sql("create role " + site.name + " login superuser");
+    deployment.sql("create role " + deployment.name + " login superuser");
     Stream.of(
             "search_path = other",
             "default_transaction_read_only = on",
@@ -135,35 +135,35 @@ class PostgresSettingsIT {
             "quote_all_identifiers = on",
             "statement_timeout = '1s'",
             "idle_in_transaction_session_timeout = '100ms'")
-        .forEach(setting -> site.sql("alter role " + site.name + " set " + setting));
-    site.as(site.name);
-    assertThat(site.run("check").out()).contains("Problems: 0");
-    site.start();
+        .forEach(setting -> deployment.sql("alter role " + deployment.name + " set " + setting));
+    deployment.withDatabaseUser(deployment.name);
+    assertThat(deployment.run("check").out()).contains("Problems: 0");
+    deployment.start();
 
     assertInvalidatedByKey("one", "note");
   }
 
   private void assertInvalidatedByKey(String key, String table) {
-    FreshCache<String, JsonNode> cache = site.cache("c", String.class);
-    Reads.cached(cache, key);
-    List<Long> generations = site.generations("c");
+    FreshCache<String, JsonNode> cache = deployment.cache("c", String.class);
+    Reads.awaitRedisHit(cache, key);
+    List<Long> generations = deployment.generations("c");
 
-    site.sql("update " + table + " set name = 'new'");
-    site.awaitCaughtUp();
+    deployment.sql("update " + table + " set name = 'new'");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.names(cache, key)).containsExactly("new");
-    assertThat(site.generations("c")).isEqualTo(generations);
+    assertThat(deployment.generations("c")).isEqualTo(generations);
   }
 
   private List<List<Long>> generations() {
     return NEIGHBOURS.stream()
-        .map(each -> site.generations("c" + NEIGHBOURS.indexOf(each)))
+        .map(each -> deployment.generations("c" + NEIGHBOURS.indexOf(each)))
         .toList();
   }
 
   private void setOnDatabase(String... settings) {
     for (String setting : settings) {
-      site.sql("alter database " + site.name + " set " + setting);
+      deployment.sql("alter database " + deployment.name + " set " + setting);
     }
   }
 }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Running what {@code check} and {@code plan} print harms nothing, now or after an upgrade. */
 class PrintedFixesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String GENERATED =
       """
@@ -23,70 +23,74 @@ class PrintedFixesIT {
 
   @Test
   void rowLevelSecurityIsLeftOn() {
-    site.create(
+    deployment.create(
         DeploymentFixture.ITEMS + "alter table item enable row level security",
         DeploymentFixture.ITEM_CACHE);
-    site.sql("create role " + site.name + " login replication");
+    deployment.sql("create role " + deployment.name + " login replication");
 
-    assertThat(site.as(site.name).run("check").out())
+    assertThat(deployment.withDatabaseUser(deployment.name).run("check").out())
         .contains("has row-level security")
         .doesNotContain("DISABLE", "BYPASSRLS", "GRANT SELECT");
   }
 
   @Test
   void noRightToReadIsAskedForThatFreshetDoesNotUse() {
-    site.create(GENERATED, "c: {key: [id], depends-on: [{table: t}]}");
-    site.sql("create role " + site.name + " login replication");
+    deployment.create(GENERATED, "c: {key: [id], depends-on: [{table: t}]}");
+    deployment.sql("create role " + deployment.name + " login replication");
 
-    assertThat(site.as(site.name).run("check").out() + site.run("plan", "database").out())
+    assertThat(
+            deployment.withDatabaseUser(deployment.name).run("check").out()
+                + deployment.run("plan", "database").out())
         .doesNotContain("GRANT SELECT");
   }
 
   @Test
   void aTableWithAGeneratedColumnGetsAnIndexThatIsBuiltWithoutBlockingWrites() {
-    site.create(GENERATED, BY_GROUP);
+    deployment.create(GENERATED, BY_GROUP);
 
     assertThat(fixes()).singleElement().asString().contains("CONCURRENTLY").doesNotContain("FULL");
-    site.sql(fixes().get(0));
+    deployment.sql(fixes().get(0));
 
     assertThat(fixes()).isEmpty();
-    site.start().sql("update t set g = 2");
+    deployment.start().sql("update t set g = 2");
   }
 
   @Test
   void thePlanLogsNoWholeRowsOfATableWithAGeneratedColumn() {
-    site.create(GENERATED, BY_GROUP).as(site.name);
+    deployment.create(GENERATED, BY_GROUP).withDatabaseUser(deployment.name);
 
-    assertThatThrownBy(() -> site.sql(plan().replaceFirst("SELECT pg_create_logical.*", "")))
+    assertThatThrownBy(() -> deployment.sql(plan().replaceFirst("SELECT pg_create_logical.*", "")))
         .hasMessageContaining("Not safe to publish unseen: t");
-    assertThat(site.database().column("select relreplident from pg_class where relname = 't'"))
+    assertThat(
+            deployment.database().column("select relreplident from pg_class where relname = 't'"))
         .containsExactly("d");
   }
 
   @Test
   void aTableThatWouldRefuseUpdatesOnPostgres18IsReported() {
-    site.create(GENERATED + "alter table t replica identity full", BY_GROUP);
+    deployment.create(GENERATED + "alter table t replica identity full", BY_GROUP);
 
-    assertThat(site.run("check").out())
+    assertThat(deployment.run("check").out())
         .containsPattern(
-            (site.database().majorVersion() < 18 ? "warning" : "problem")
+            (deployment.database().majorVersion() < 18 ? "warning" : "problem")
                 + " +cache c: public.t has a generated column in its replica identity")
         .doesNotContain("ALTER TABLE");
   }
 
   @Test
   void theIdentityIsNotWidenedPastAnotherPublicationsColumnList() {
-    site.create(
+    deployment.create(
         "create table t (id int primary key, g int not null); insert into t values (1, 1)",
         BY_GROUP);
-    Assumptions.assumeTrue(site.database().majorVersion() >= 15, "column lists need PostgreSQL 15");
-    site.sql("create publication theirs for table t (id)");
+    Assumptions.assumeTrue(
+        deployment.database().majorVersion() >= 15, "column lists need PostgreSQL 15");
+    deployment.sql("create publication theirs for table t (id)");
 
     assertThat(fixes()).singleElement().asString().contains("[theirs]").doesNotContain("ALTER");
-    site.as(site.name);
-    assertThatThrownBy(() -> site.sql(plan().replaceFirst("SELECT pg_create_logical.*", "")))
+    deployment.withDatabaseUser(deployment.name);
+    assertThatThrownBy(() -> deployment.sql(plan().replaceFirst("SELECT pg_create_logical.*", "")))
         .hasMessageContaining("Not safe to publish unseen: t");
-    site.sql("update t set g = 2");
+    deployment.sql("update t set g = 2");
   }
 
   @Test
@@ -96,8 +100,8 @@ class PrintedFixesIT {
             "synchronous_standby_names=ANY 2 (east, *)",
             "synchronous_commit=local",
             "max_slot_wal_keep_size=-1");
-    site.on(own).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    site.sql("select pg_create_physical_replication_slot('theirs')");
+    deployment.on(own).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.sql("select pg_create_physical_replication_slot('theirs')");
 
     assertThat(String.join("\n", fixes()))
         .contains("ANY 2 (east, *)", "[theirs]")
@@ -105,11 +109,11 @@ class PrintedFixesIT {
   }
 
   private String plan() {
-    return site.run("plan", "database").out();
+    return deployment.run("plan", "database").out();
   }
 
   private List<String> fixes() {
-    return site.json("check").findValuesAsText("fix").stream()
+    return deployment.runJson("check").findValuesAsText("fix").stream()
         .filter(fix -> !fix.isEmpty())
         .toList();
   }

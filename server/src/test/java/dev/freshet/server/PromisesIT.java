@@ -32,30 +32,32 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ParameterizedClass
 @EnumSource
 class PromisesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
   @Parameter DatabaseEngine engine;
 
   @BeforeEach
   void chooseTheDatabase() {
-    site.on(engine);
+    deployment.on(engine);
   }
 
   @Test
   void lease_aLoadThatAnInvalidationOvertakesIsNotStored() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS,
             "name: {key: [id], max-staleness: 10m, depends-on: [{table: item, key: [id]}]}")
         .start();
     FreshCache<Integer, String> names =
-        site.client()
+        deployment
+            .client()
             .cache("name", Integer.class, Codec.json(String.class))
             .loadWith(
                 id -> {
                   String loaded =
-                      site.database().column("select name from item where id = " + id).get(0);
+                      deployment.database().column("select name from item where id = " + id).get(0);
                   if (loaded.equals("old")) {
-                    site.sql("update item set name = 'new' where id = 1");
-                    site.awaitCaughtUp();
+                    deployment.sql("update item set name = 'new' where id = 1");
+                    deployment.awaitCaughtUp();
                   }
                   return loaded;
                 });
@@ -67,16 +69,16 @@ class PromisesIT {
 
   @Test
   void gate_aCommitThatIsLoggedButNotVisibleLeavesNoOldRowBehind() {
-    site.create(DeploymentFixture.ITEMS, "item: {table: item, max-staleness: 2s}").start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    HeldCommit commit = HeldCommit.of(site, "update item set name = 'new' where id = 1");
+    deployment.create(DeploymentFixture.ITEMS, "item: {table: item, max-staleness: 2s}").start();
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    HeldCommit commit = HeldCommit.of(deployment, "update item set name = 'new' where id = 1");
 
     // Without the gate the invalidation forces this load; with it, the bound does.
     await().until(() -> items.read(1).source() == Source.LOADER);
     assertThat(Reads.name(items, 1)).isEqualTo("old");
     commit.release();
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
   }
@@ -86,21 +88,21 @@ class PromisesIT {
   void aHealthyPipelineServesHitsAndFlushesNothing() throws IOException {
     String chinook = System.getProperty("chinook");
     if (chinook == null) {
-      Workload.stock(site);
+      Workload.createStore(deployment);
     } else {
-      Workload.stock(
-          site,
+      Workload.createStore(
+          deployment,
           Path.of(chinook, engine == DatabaseEngine.POSTGRESQL ? "postgresql.sql" : "mysql.sql"));
     }
-    long flushes = site.start().flushes();
+    long flushes = deployment.start().flushes();
 
-    Workload workload = new Workload(site);
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitWrites(chinook == null ? 500 : 60 * Workload.WRITES_PER_SECOND);
     }
 
-    int entries = NoStuckEntry.check(site, workload);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    int entries = NoStuckEntry.check(deployment, workload);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
     System.out.println(
         engine
             + " "
@@ -114,28 +116,28 @@ class PromisesIT {
 
   @Test
   void killingFreshetInTheMiddleOfWritesLeavesNoStuckEntry() throws IOException {
-    ChildProcess freshet = Workload.stock(site).spawn("cdc-consumer", "invalidator");
-    site.awaitCaughtUp();
-    List<Long> generations = site.generations("track");
+    ChildProcess freshet = Workload.createStore(deployment).spawn("cdc-consumer", "invalidator");
+    deployment.awaitCaughtUp();
+    List<Long> generations = deployment.generations("track");
 
-    Workload workload = new Workload(site);
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitWrites(200);
       freshet.kill();
       workload.awaitWrites(200);
     }
-    site.start();
-    NoStuckEntry.check(site, workload);
-    assertThat(site.generations("track")).isEqualTo(generations);
+    deployment.start();
+    NoStuckEntry.check(deployment, workload);
+    assertThat(deployment.generations("track")).isEqualTo(generations);
   }
 
   @Test
   @Tag("thorough")
   void aFrozenKafkaBreaksNoBound() throws IOException {
-    Workload.stock(site).start();
+    Workload.createStore(deployment).start();
     ChildProcess broker = SharedServers.KAFKA.get().process();
 
-    Workload workload = new Workload(site);
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitWrites(100);
       broker.signal("STOP");
@@ -144,12 +146,12 @@ class PromisesIT {
       broker.signal("CONT");
     }
 
-    NoStuckEntry.check(site, workload);
+    NoStuckEntry.check(deployment, workload);
   }
 
   @Test
   void aRowReachesItsOldAndNewKeysThroughJoins_andTruncateFlushes() {
-    site.create(
+    deployment.create(
         """
         create table album (id int primary key, name text, notes text);
         create table song (id int primary key, list int, album int);
@@ -165,47 +167,48 @@ class PromisesIT {
             - {table: song, key: [list]}
             - {table: album, via: "select list from song where album = :id", columns: [name]}
         """);
-    List.of("album", "song").forEach(site::logOldValues);
-    FreshCache<Integer, JsonNode> lists = site.start().cache("list", Integer.class);
-    List.of(10, 20, 30, 40).forEach(id -> Reads.cached(lists, id));
-    long flushes = site.flushes();
+    List.of("album", "song").forEach(deployment::logOldValues);
+    FreshCache<Integer, JsonNode> lists = deployment.start().cache("list", Integer.class);
+    List.of(10, 20, 30, 40).forEach(id -> Reads.awaitRedisHit(lists, id));
+    long flushes = deployment.flushes();
 
-    site.sql(
+    deployment.sql(
         "update album set name = 'new' where id = 1; update album set notes = 'n'; update song set"
             + " list = 40 where id = 2");
-    site.sql(
+    deployment.sql(
         IntStream.range(3, 2_500)
             .mapToObj(id -> "(" + id + ")")
             .collect(joining(",", "insert into album (id) values ", "")));
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Stream.of(10, 20, 40).map(id -> Reads.names(lists, id)))
         .containsExactly(List.of("new"), List.of(), List.of("other"));
     Reads.assertHit(lists, 30);
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
 
-    site.sql("truncate song");
-    site.awaitCaughtUp();
+    deployment.sql("truncate song");
+    deployment.awaitCaughtUp();
     assertThat(Reads.names(lists, 30)).isEmpty();
   }
 
   @Test
   void theWarmerPreloadsRefreshesAndFilters() {
-    site.create(
+    deployment.create(
         DeploymentFixture.ITEMS,
         "item: {table: item, max-staleness: 10m, warm: true, on-change: refresh, bloom: true}");
-    site.sql(
+    deployment.sql(
         IntStream.rangeClosed(3, 10_500)
             .mapToObj(id -> "(" + id + ", 'n')")
             .collect(joining(",", "insert into item values ", "")));
-    site.start(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER);
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    deployment.start(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     AtomicInteger absent = new AtomicInteger(20_000);
     await().until(() -> items.read(absent.incrementAndGet()).source() == Source.FILTER);
     await().until(() -> isStored(10_500));
 
-    site.sql("update item set name = 'new' where id = 1; insert into item values (30000, 'late')");
-    site.awaitCaughtUp();
+    deployment.sql(
+        "update item set name = 'new' where id = 1; insert into item values (30000, 'late')");
+    deployment.awaitCaughtUp();
     await().until(() -> isStored(1));
 
     Reads.assertHit(items, 1);
@@ -215,50 +218,54 @@ class PromisesIT {
 
   @Test
   void theCommandsGoFromInitToUninstall() throws IOException {
-    site.create(DeploymentFixture.ITEMS + "create table keyless (n int)", "");
-    Files.delete(site.file());
+    deployment.create(DeploymentFixture.ITEMS + "create table keyless (n int)", "");
+    Files.delete(deployment.settingsFile());
     DeploymentFixture.Output init =
-        site.run(
+        deployment.run(
             "init",
             "--name",
-            site.name,
+            deployment.name,
             "--url",
-            site.database().url(),
+            deployment.database().url(),
             "--user",
-            site.database().user(),
+            deployment.database().user(),
             "--kafka",
             SharedServers.KAFKA.get().address(),
             "--redis",
             SharedServers.REDIS.get().uri());
     assertThat(init.out()).contains("1 cache(s)");
     assertThat(init.err()).contains("Left out", "keyless");
-    assertThat(site.run("check").out()).contains(engine.product(), "Problems: 0");
+    assertThat(deployment.run("check").out()).contains(engine.product(), "Problems: 0");
 
-    site.start();
-    assertThat(site.run("get", "item", "1").out().strip()).isEqualTo("{\"id\":1,\"name\":\"old\"}");
+    deployment.start();
+    assertThat(deployment.run("get", "item", "1").out().strip())
+        .isEqualTo("{\"id\":1,\"name\":\"old\"}");
     await()
         .untilAsserted(
             () ->
-                assertThat(site.run("status", "--json").out())
+                assertThat(deployment.run("status", "--json").out())
                     .contains("\"ok\":true", "\"active\":true"));
-    assertThat(site.run("uninstall").out()).contains("a cdc-consumer is running");
+    assertThat(deployment.run("uninstall").out()).contains("a cdc-consumer is running");
 
-    site.stop();
+    deployment.stop();
     await()
         .untilAsserted(
             () ->
-                assertThat(site.run("uninstall").out())
-                    .contains(site.name + "_freshet")
+                assertThat(deployment.run("uninstall").out())
+                    .contains(deployment.name + "_freshet")
                     .doesNotContain("problem"));
-    assertThat(site.run("uninstall").out()).contains("Nothing to remove");
+    assertThat(deployment.run("uninstall").out()).contains("Nothing to remove");
   }
 
   /** A lease alone is shorter. */
   private boolean isStored(int id) {
     String key =
-        site.name
+        deployment.name
             + ":"
-            + ServerSettings.open(site.file()).deployment().cache("item").fingerprint()
+            + ServerSettings.open(deployment.settingsFile())
+                .deployment()
+                .cache("item")
+                .fingerprint()
             + ":"
             + id;
     return Integer.parseInt(SharedServers.REDIS.get().call("STRLEN", key)) > 30;

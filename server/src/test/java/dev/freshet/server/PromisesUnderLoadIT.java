@@ -13,14 +13,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Bounded staleness, read your writes and no stuck entry, under a random {@link Workload}. */
 @Tag("thorough")
 class PromisesUnderLoadIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void aRedisThatGoesBackToAnOldDumpBreaksNoBound() throws IOException {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    Workload.stock(site.on(redis)).start();
+    Workload.createStore(deployment.on(redis)).start();
 
-    Workload workload = new Workload(site);
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitWrites(150);
       redis.call("SAVE");
@@ -31,8 +31,8 @@ class PromisesUnderLoadIT {
       workload.awaitWrites(300);
     }
 
-    NoStuckEntry.check(site, workload);
-    assertThat(site.run("dead-letters", "list").out())
+    NoStuckEntry.check(deployment, workload);
+    assertThat(deployment.run("dead-letters", "list").out())
         .as("Kafka is the queue while all of Redis is down")
         .startsWith("0 dead");
   }
@@ -40,23 +40,23 @@ class PromisesUnderLoadIT {
   @Test
   void aSentinelFailoverThatLosesDeletesBreaksNoBound() throws IOException {
     RedisSentinel redis = SharedServers.SANDBOX.redisSentinel();
-    site.closing(redis::kill);
-    Workload.stock(site.on(redis)).start();
-    Workload workload = new Workload(site);
+    deployment.closeAfterTest(redis::kill);
+    Workload.createStore(deployment.on(redis)).start();
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitHits();
       redis.failOverLosing(() -> workload.awaitWrites(100));
       workload.awaitHits();
       workload.awaitWrites(200);
     }
-    NoStuckEntry.check(site, workload);
+    NoStuckEntry.check(deployment, workload);
   }
 
   @Test
   void slotsThatMigrateThereAndBackBreakNoBound() throws IOException {
-    List<RedisServer> cluster = site.onCluster();
-    Workload.stock(site).start();
-    Workload workload = new Workload(site);
+    List<RedisServer> cluster = deployment.onCluster();
+    Workload.createStore(deployment).start();
+    Workload workload = new Workload(deployment);
     try (workload) {
       workload.awaitHits();
       cluster.get(0).moveSlots(60, cluster.get(1));
@@ -65,19 +65,19 @@ class PromisesUnderLoadIT {
       workload.awaitHits();
       workload.awaitWrites(200);
     }
-    NoStuckEntry.check(site, workload);
+    NoStuckEntry.check(deployment, workload);
   }
 
   @Test
   void aHugeTransactionOnAnotherTableBreaksNoBound() throws IOException {
-    Workload.stock(site).start();
+    Workload.createStore(deployment).start();
 
-    Workload workload = new Workload(site);
+    Workload workload = new Workload(deployment);
     try (workload) {
-      site.sql("create table bulk as select generate_series(1, 1000000) n");
+      deployment.sql("create table bulk as select generate_series(1, 1000000) n");
       workload.awaitWrites(200);
     }
 
-    NoStuckEntry.check(site, workload);
+    NoStuckEntry.check(deployment, workload);
   }
 }

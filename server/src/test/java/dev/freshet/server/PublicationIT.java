@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The publication keeps no write failing, and one cache's trouble stops no other. */
 class PublicationIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String TABLES =
       DeploymentFixture.ITEMS
@@ -35,24 +35,25 @@ class PublicationIT {
   @Test
   void runEndsTheHarmServesTheOtherCachesAndTakesUpOneThatIsMended() {
     breakWhileStopped();
-    DeploymentFixture.Output check = site.run("check");
+    DeploymentFixture.Output check = deployment.run("check");
 
-    ChildProcess freshet = site.spawn("cdc-consumer", "invalidator");
+    ChildProcess freshet = deployment.spawn("cdc-consumer", "invalidator");
     freshet.awaitUntil(() -> freshet.output().contains("Ready"));
 
-    site.sql(UPDATE);
-    site.awaitCaughtUp("item");
-    assertThat(site.lists("note")).isFalse();
+    deployment.sql(UPDATE);
+    deployment.awaitCaughtUp("item");
+    assertThat(deployment.anyMarkLists("note")).isFalse();
     assertThat(check.status()).isEqualTo(1);
     assertThat(check.out()).contains("_freshet DROP TABLE ONLY \"public\".\"note\";");
-    site.sql("alter table note add primary key (id)");
-    site.awaitCaughtUp();
+    deployment.sql("alter table note add primary key (id)");
+    deployment.awaitCaughtUp();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"MYSQL", "MARIADB"})
   void runServesTheOtherCachesOnMySqlToo(DatabaseEngine engine) {
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(
             DeploymentFixture.ITEMS + "create table keyless (id int)",
             """
@@ -63,39 +64,39 @@ class PublicationIT {
             """
                 .formatted(DeploymentFixture.ITEM_CACHE));
 
-    ChildProcess freshet = site.spawn("cdc-consumer", "invalidator");
+    ChildProcess freshet = deployment.spawn("cdc-consumer", "invalidator");
     freshet.awaitUntil(() -> freshet.output().contains("Ready"));
 
-    assertThat(Stream.of("item", "keyless", "absent", "wrong").filter(site::lists))
+    assertThat(Stream.of("item", "keyless", "absent", "wrong").filter(deployment::anyMarkLists))
         .containsExactly("item");
   }
 
   @Test
   void runEndsTheHarmWithoutKafkaAndUnderCreateFalse() throws IOException {
     breakWhileStopped();
-    site.declare(CACHES, "\ncreate: false");
+    deployment.declare(CACHES, "\ncreate: false");
     Files.writeString(
-        site.file(),
-        Files.readString(site.file())
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile())
             .replaceFirst(
                 "kafka: .*",
                 "kafka: {bootstrap.servers: '127.0.0.1:%d', request.timeout.ms: 200}"
                     .formatted(Sandbox.freePort())));
 
-    assertThat(site.run("run").err()).contains("problem  kafka");
+    assertThat(deployment.run("run").err()).contains("problem  kafka");
 
-    site.sql(UPDATE);
+    deployment.sql(UPDATE);
   }
 
   @Test
   void theHarmEndsWhileTheCdcConsumerWaitsAtTheGate() {
-    site.create(TABLES, CACHES).start();
-    HeldCommit held = HeldCommit.of(site, "update item set name = 'held'");
+    deployment.create(TABLES, CACHES).start();
+    HeldCommit held = HeldCommit.of(deployment, "update item set name = 'held'");
     try {
-      site.sql(DROP_KEY);
+      deployment.sql(DROP_KEY);
 
       await().until(() -> published().equals(List.of("item")));
-      site.sql(UPDATE);
+      deployment.sql(UPDATE);
     } finally {
       held.release();
     }
@@ -103,20 +104,22 @@ class PublicationIT {
 
   @Test
   void theManualsEventTriggerPreventsTheHarmWhileFreshetIsStopped() throws IOException {
-    site.create(TABLES, CACHES).start().stop();
+    deployment.create(TABLES, CACHES).start().stop();
     String manual = Files.readString(Path.of("../docs/postgresql.md"));
     int start = manual.indexOf("CREATE FUNCTION shop_freshet");
-    site.sql(manual.substring(start, manual.indexOf("```", start)).replace("shop", site.name));
-    site.sql("create role %1$s; alter table note owner to %1$s".formatted(site.name));
+    deployment.sql(
+        manual.substring(start, manual.indexOf("```", start)).replace("shop", deployment.name));
+    deployment.sql("create role %1$s; alter table note owner to %1$s".formatted(deployment.name));
 
-    site.sql("set role " + site.name + "; " + DROP_KEY + "; " + UPDATE);
+    deployment.sql("set role " + deployment.name + "; " + DROP_KEY + "; " + UPDATE);
 
     assertThat(published()).containsExactly("item");
   }
 
   @Test
   void aTableIsPublishedThoughAutovacuumIsAtWorkOnIt() {
-    site.on(SharedServers.SANDBOX.postgres("autovacuum_naptime=1"))
+    deployment
+        .on(SharedServers.SANDBOX.postgres("autovacuum_naptime=1"))
         .create(
             """
             create table item (id int primary key, name text)
@@ -124,48 +127,51 @@ class PublicationIT {
             insert into item select n, repeat('x', 500) from generate_series(1, 30000) n
             """,
             DeploymentFixture.ITEM_CACHE);
-    await().until(() -> !site.database().column("table pg_stat_progress_vacuum").isEmpty());
+    await().until(() -> !deployment.database().column("table pg_stat_progress_vacuum").isEmpty());
 
-    site.start();
+    deployment.start();
 
     assertThat(published()).containsExactly("item");
     // The test's end waits for every other connection.
-    site.sql("alter table item set (autovacuum_enabled = false)");
+    deployment.sql("alter table item set (autovacuum_enabled = false)");
   }
 
   @Test
   void theWaitForALockHoldsUpNoWriteAndNoOtherCache() throws SQLException {
-    site.create(TABLES, CACHES).sql("alter database " + site.name + " set deadlock_timeout = '1h'");
-    try (Connection vacuum = site.database().connect();
+    deployment
+        .create(TABLES, CACHES)
+        .sql("alter database " + deployment.name + " set deadlock_timeout = '1h'");
+    try (Connection vacuum = deployment.database().connect();
         Statement statement = vacuum.createStatement()) {
       vacuum.setAutoCommit(false);
       statement.execute("lock table note in share update exclusive mode");
-      site.launch();
-      site.awaitCaughtUp("item");
+      deployment.launch();
+      deployment.awaitCaughtUp("item");
       List<String> waiter = await().until(this::longestWaiter, pids -> !pids.isEmpty());
 
-      site.sql(UPDATE);
-      site.awaitCaughtUp("item");
+      deployment.sql(UPDATE);
+      deployment.awaitCaughtUp("item");
 
       assertThat(longestWaiter()).isEqualTo(waiter);
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
   }
 
   private List<String> longestWaiter() {
-    return site.database()
+    return deployment
+        .database()
         .column(
             "select pid || ' ' || waitstart from pg_locks where relation = 'note'::regclass and"
                 + " waitstart < now() - interval '50 ms' order by waitstart limit 1");
   }
 
   private void breakWhileStopped() {
-    site.create(TABLES, CACHES).start().stop();
-    site.sql(DROP_KEY);
-    assertThatThrownBy(() -> site.sql(UPDATE)).hasMessageContaining("replica identity");
+    deployment.create(TABLES, CACHES).start().stop();
+    deployment.sql(DROP_KEY);
+    assertThatThrownBy(() -> deployment.sql(UPDATE)).hasMessageContaining("replica identity");
   }
 
   private List<String> published() {
-    return site.database().column("select tablename from pg_publication_tables");
+    return deployment.database().column("select tablename from pg_publication_tables");
   }
 }

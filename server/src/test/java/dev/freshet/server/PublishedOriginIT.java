@@ -22,12 +22,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the cdc-consumer asks of a loader's connection (rule 9). */
 class PublishedOriginIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void anApplicationMustFindTheDeclaredSchemaOrNone_whateverTheCdcConsumerFinds()
       throws SQLException {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create schema a; create schema b;
@@ -48,14 +49,15 @@ class PublishedOriginIT {
   @EnumSource(names = {"MYSQL", "MARIADB"})
   void anApplicationsDefaultDatabaseMustHaveTheDeclaredTableOrNone(DatabaseEngine engine)
       throws SQLException {
-    site.on(engine)
-        .create(DeploymentFixture.ITEMS, application("item", site.name + ".item"))
+    deployment
+        .on(engine)
+        .create(DeploymentFixture.ITEMS, application("item", deployment.name + ".item"))
         .start();
-    site.server().createDatabase(site.name + "_copy").execute(DeploymentFixture.ITEMS);
+    deployment.server().createDatabase(deployment.name + "_copy").execute(DeploymentFixture.ITEMS);
 
-    assertThat(matchesAfter("item", "use " + site.name)).isTrue();
+    assertThat(matchesAfter("item", "use " + deployment.name)).isTrue();
     assertThat(matchesAfter("item", "use mysql")).isTrue();
-    assertThat(matchesAfter("item", "use " + site.name + "_copy")).isFalse();
+    assertThat(matchesAfter("item", "use " + deployment.name + "_copy")).isFalse();
   }
 
   @Test
@@ -71,7 +73,7 @@ class PublishedOriginIT {
   @ParameterizedTest
   @EnumSource(names = {"MYSQL", "MARIADB"})
   void onlyVariablesThatAQueryAssignsAreShared(DatabaseEngine engine) {
-    site.on(engine);
+    deployment.on(engine);
     assertOnlyTheFirstIsShared(
         "concat(@n := 0, @N := @n + 1)", "concat(@n := 0, @tenant)", "concat(@n := @n + 1)");
   }
@@ -82,7 +84,8 @@ class PublishedOriginIT {
         c%d: {query: "select %s as name from item where id = :id", key: [id],
           depends-on: [{table: item, key: [id]}]}
         """;
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS,
             IntStream.range(0, values.length)
                 .mapToObj(i -> cache.formatted(i, values[i]))
@@ -97,7 +100,7 @@ class PublishedOriginIT {
   }
 
   private boolean matchesAfter(String cache, String setUp) throws SQLException {
-    try (Connection connection = site.database().connect();
+    try (Connection connection = deployment.database().connect();
         Statement statement = connection.createStatement()) {
       statement.execute(setUp);
       return published(cache)
@@ -106,7 +109,7 @@ class PublishedOriginIT {
   }
 
   private CapturedOrigin published(String cache) {
-    String mark = site.name + "::mark";
+    String mark = deployment.name + "::mark";
     String listing = SharedServers.REDIS.get().call("HGET", mark, "listing");
     String origin =
         SharedServers.REDIS.get().call("HGET", mark, "o:" + settings(cache).fingerprint());
@@ -114,7 +117,7 @@ class PublishedOriginIT {
   }
 
   private CacheSettings settings(String cache) {
-    return DeploymentSettings.read(SettingsFile.open(site.file())).cache(cache);
+    return DeploymentSettings.read(SettingsFile.open(deployment.settingsFile())).cache(cache);
   }
 
   private static String application(String cache, String table) {

@@ -17,12 +17,13 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The README's settings and Java example, as they are written there. */
 class ReadmeIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
     String settings = block("yaml");
-    site.create(
+    deployment
+        .create(
             Workload.STORE + "; alter table track replica identity full",
             settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
         .start();
@@ -54,7 +55,7 @@ class ReadmeIT {
           classes
               .loadClass("Example")
               .getMethod("run", Path.class, DataSource.class)
-              .invoke(null, site.file(), site.pool());
+              .invoke(null, deployment.settingsFile(), deployment.pool());
       assertThat(result).isEqualTo("Track 42, 42, 10");
     }
   }

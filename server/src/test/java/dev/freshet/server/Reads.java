@@ -16,16 +16,16 @@ final class Reads {
   private Reads() {}
 
   /** Reads a key until it is a hit, and returns the value. */
-  static <K, V> Optional<V> cached(FreshCache<K, V> cache, K key) {
+  static <K, V> Optional<V> awaitRedisHit(FreshCache<K, V> cache, K key) {
     return await().until(() -> cache.read(key), read -> read.source() == Source.REDIS).value();
   }
 
   /** Reads a key until it is a near hit. */
-  static <K, V> Read<V> near(FreshCache<K, V> cache, K key) {
-    return from(Source.NEAR, cache, key);
+  static <K, V> Read<V> awaitNearHit(FreshCache<K, V> cache, K key) {
+    return awaitReadFrom(Source.NEAR, cache, key);
   }
 
-  static <K, V> Read<V> from(Source source, FreshCache<K, V> cache, K key) {
+  static <K, V> Read<V> awaitReadFrom(Source source, FreshCache<K, V> cache, K key) {
     return await()
         .pollDelay(Duration.ZERO)
         .until(() -> cache.read(key), read -> read.source() == source);

@@ -43,20 +43,21 @@ record Recipe(String text) {
   }
 
   /** {@code -Dchinook=FOLDER} uses its dump instead of a generated store. */
-  void setUp(DeploymentFixture site) {
+  void setUp(DeploymentFixture deployment) {
     String chinook = System.getProperty("chinook");
     (chinook == null
-            ? site.create(STORE, block("yaml"))
-            : site.load(Path.of(chinook, "postgresql.sql"), block("yaml")))
+            ? deployment.create(STORE, block("yaml"))
+            : deployment.load(Path.of(chinook, "postgresql.sql"), block("yaml")))
         .sql(block("sql"));
-    DeploymentFixture.Output check = site.run("check");
+    DeploymentFixture.Output check = deployment.run("check");
     assertThat(check.status()).as(check.out()).isZero();
     assertThat(check.out().lines()).noneMatch(line -> line.matches("warning +cache.*"));
   }
 
   /** Runs the Java, and returns a read that is written in its terms, of {@code a} and {@code b}. */
   @SuppressWarnings("unchecked")
-  BiFunction<Object, Object, Read<?>> open(DeploymentFixture site, String read) throws Exception {
+  BiFunction<Object, Object, Read<?>> open(DeploymentFixture deployment, String read)
+      throws Exception {
     Path folder = SharedServers.SANDBOX.newFolder("recipe");
     Path source =
         Files.writeString(
@@ -78,13 +79,13 @@ record Recipe(String text) {
                 .run(null, null, null, "-proc:none", source.toString()))
         .isZero();
     URLClassLoader classes =
-        site.closing(
+        deployment.closeAfterTest(
             new URLClassLoader(new URL[] {folder.toUri().toURL()}, getClass().getClassLoader()));
     return (BiFunction<Object, Object, Read<?>>)
         classes
             .loadClass("Example")
             .getMethod("open", Freshet.class, DataSource.class)
-            .invoke(null, site.client(), site.pool());
+            .invoke(null, deployment.client(), deployment.pool());
   }
 
   private String block(String language) {

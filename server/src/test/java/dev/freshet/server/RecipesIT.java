@@ -18,14 +18,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RecipesIT {
   private static final List<Locale> LOCALES = List.of(Locale.US, Locale.GERMANY);
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private BiFunction<Object, Object, Read<?>> read;
   private long flushes;
 
   @AfterEach
   void nothingWasFlushed() {
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
@@ -69,7 +69,8 @@ class RecipesIT {
       for (String email : spellings) {
         // Whether É finds é is up to the database's locale.
         List<String> row =
-            site.database()
+            deployment
+                .database()
                 .column(
                     "select last_name from customer where lower(email) = lower('" + email + "')");
         assertThat(read.apply(email, 0).value().stream().map(Object::toString))
@@ -101,26 +102,26 @@ class RecipesIT {
   @Test
   void aLookupTableIsWarmedAndThenServedFromMemoryUntilItChanges() throws Exception {
     follow("A lookup table", "genres.read(new All())");
-    assertThat(site.run("warm", "genres").out()).contains("1 loaded");
+    assertThat(deployment.run("warm", "genres").out()).contains("1 loaded");
     assertThat(read.apply(0, 0).source()).isEqualTo(Source.REDIS);
     await().until(() -> read.apply(0, 0).source() == Source.NEAR);
 
     change("insert into genre values (100, 'Polka')");
 
     assertThat(text(0, 0)).contains("Polka");
-    assertThat(site.run("get", "genres").out()).contains("Polka");
+    assertThat(deployment.run("get", "genres").out()).contains("Polka");
   }
 
   private void follow(String title, String expression) throws Exception {
     Recipe recipe = Recipe.titled(title);
-    recipe.setUp(site);
-    flushes = site.start().flushes();
-    read = recipe.open(site, expression);
+    recipe.setUp(deployment);
+    flushes = deployment.start().flushes();
+    read = recipe.open(deployment, expression);
   }
 
   private void change(String statement) {
-    site.sql(statement);
-    site.awaitCaughtUp();
+    deployment.sql(statement);
+    deployment.awaitCaughtUp();
   }
 
   /** Returns the invoices that had to be loaded, which must be the same in each locale. */
@@ -136,7 +137,7 @@ class RecipesIT {
   }
 
   private List<Integer> invoices(String from) {
-    return site
+    return deployment
         .database()
         .column("select distinct invoice_id from " + from + " order by 1")
         .stream()

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A query's result can change with no row and no table, when what it names is redefined. */
 class RedefinitionIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String SCHEMA =
       DeploymentFixture.ITEMS
@@ -76,8 +76,8 @@ class RedefinitionIT {
     CASES.forEach(
         (name, change) -> {
           Reads.assertHit(caches.get(name), 1);
-          site.sql(change.ddl());
-          site.awaitCaughtUp();
+          deployment.sql(change.ddl());
+          deployment.awaitCaughtUp();
           assertThat(Reads.names(caches.get(name), 1)).as(name).containsExactly("new");
         });
   }
@@ -85,15 +85,16 @@ class RedefinitionIT {
   @Test
   void soDoesOneWhileFreshetIsStoppedThoughARestartAloneDoesNot() {
     Map<String, FreshCache<Integer, JsonNode>> caches = filled();
-    site.stop();
-    site.sql("create view unrelated as select 1; create schema far; create table far.item ()");
-    site.sql("vacuum freeze");
-    site.start().awaitCaughtUp();
+    deployment.stop();
+    deployment.sql(
+        "create view unrelated as select 1; create schema far; create table far.item ()");
+    deployment.sql("vacuum freeze");
+    deployment.start().awaitCaughtUp();
     caches.values().forEach(cache -> Reads.assertHit(cache, 1));
 
-    site.stop();
-    CASES.values().forEach(change -> site.sql(change.ddl()));
-    site.start().awaitCaughtUp();
+    deployment.stop();
+    CASES.values().forEach(change -> deployment.sql(change.ddl()));
+    deployment.start().awaitCaughtUp();
 
     caches.forEach(
         (name, cache) -> assertThat(Reads.names(cache, 1)).as(name).containsExactly("new"));
@@ -101,44 +102,46 @@ class RedefinitionIT {
 
   @Test
   void aRedefinedViaFlushes() {
-    site.create(
+    deployment
+        .create(
             SCHEMA,
             "c: {key: [id], depends-on: [{table: item, via: 'select id from plain where id ="
                 + " :id'}]}")
         .start();
-    List<Long> generations = site.generations("c");
+    List<Long> generations = deployment.generations("c");
 
-    site.sql("create or replace view plain as select id + 1 as id, name from item");
-    site.awaitCaughtUp();
+    deployment.sql("create or replace view plain as select id + 1 as id, name from item");
+    deployment.awaitCaughtUp();
 
-    assertThat(site.generations("c")).isNotEqualTo(generations);
+    assertThat(deployment.generations("c")).isNotEqualTo(generations);
   }
 
   @Test
   void aCacheIsUnlistedWhileItsNewDefinitionReadsAnUndeclaredTableOrTheClock() {
     filled();
 
-    site.sql(
+    deployment.sql(
         "create or replace view inner_view as select id, name from note;"
             + "create or replace view plain as select id, now()::text as name from item;"
             + returning("other.\"Inner\"", "(select max(n.name) from item, note n)")
             + ";"
             + returning("behind", "clock_timestamp()"));
-    site.awaitCaughtUp("enum");
+    deployment.awaitCaughtUp("enum");
 
-    assertThat(CASES.keySet().stream().filter(cache -> !site.lists(cache)))
+    assertThat(CASES.keySet().stream().filter(cache -> !deployment.anyMarkLists(cache)))
         .containsExactlyInAnyOrder("view", "nested-view", "nested-function", "operator");
-    assertThat(site.run("check").out())
+    assertThat(deployment.run("check").out())
         .contains(
             "cache nested-function: The query reads public.note, which depends-on lacks",
             "cache operator: The query reads the clock");
 
-    CASES.values().forEach(change -> site.sql(change.ddl()));
-    site.awaitCaughtUp();
+    CASES.values().forEach(change -> deployment.sql(change.ddl()));
+    deployment.awaitCaughtUp();
   }
 
   private Map<String, FreshCache<Integer, JsonNode>> filled() {
-    site.create(
+    deployment
+        .create(
             SCHEMA,
             CASES.entrySet().stream()
                 .map(
@@ -150,8 +153,8 @@ class RedefinitionIT {
         .start();
     Map<String, FreshCache<Integer, JsonNode>> caches = new TreeMap<>();
     for (String name : CASES.keySet()) {
-      FreshCache<Integer, JsonNode> cache = site.cache(name, Integer.class);
-      assertThat(Reads.cached(cache, 1).orElseThrow().findValuesAsText("name"))
+      FreshCache<Integer, JsonNode> cache = deployment.cache(name, Integer.class);
+      assertThat(Reads.awaitRedisHit(cache, 1).orElseThrow().findValuesAsText("name"))
           .containsExactly("old");
       caches.put(name, cache);
     }

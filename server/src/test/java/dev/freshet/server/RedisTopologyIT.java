@@ -14,14 +14,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the pipeline does when Redis is not plainly the server that it seems. */
 class RedisTopologyIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void checkNamesAProxyThatRefusesToTellItsShards() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    RedisProxy proxy = site.closing(new RedisProxy(SharedServers.REDIS.get()));
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    RedisProxy proxy = deployment.closeAfterTest(new RedisProxy(SharedServers.REDIS.get()));
     proxy.refuse("CLUSTER", "ERR command is not allowed");
-    Path settings = site.settingsVia(proxy.uri());
+    Path settings = deployment.writeSettingsWithRedis(proxy.uri());
 
     DeploymentFixture.Output check = DeploymentFixture.execute("-c", settings.toString(), "check");
 
@@ -34,44 +34,44 @@ class RedisTopologyIT {
   void onAnUnprovedServerThePipelineDeletesButWritesNoTime() {
     RedisServer redis = ownRedis();
     redis.call("ACL", "SETUSER", "default", "-cluster");
-    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    assertThat(redis.call("HGET", site.name + "::mark", "time")).isEqualTo("0");
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    deployment.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    assertThat(redis.call("HGET", deployment.name + "::mark", "time")).isEqualTo("0");
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     items.get(1);
 
-    site.sql("update item set name = 'new'");
+    deployment.sql("update item set name = 'new'");
 
     await().until(() -> Reads.name(items, 1), "new"::equals);
-    assertThat(site.run("status").out()).contains("cannot prove that Redis is one node");
+    assertThat(deployment.run("status").out()).contains("cannot prove that Redis is one node");
   }
 
   @Test
   void swappingInEarlierDataFlushesTheShard() {
     RedisServer redis = ownRedis();
-    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    String mark = site.name + "::mark";
+    deployment.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    String mark = deployment.name + "::mark";
     redis.call("COPY", mark, mark, "DB", "1");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     redis.call("SWAPDB", "0", "1");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
-    assertThat(site.lastFlush()).contains("data was replaced");
+    assertThat(deployment.lastFlush()).contains("data was replaced");
   }
 
   @Test
   void theInvalidatorRecordsItsClockForReaders() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
 
     await()
         .until(
-            () -> SharedServers.REDIS.get().call("HGET", site.name + "::mark", "clock"),
+            () -> SharedServers.REDIS.get().call("HGET", deployment.name + "::mark", "clock"),
             lead -> lead.matches("-?\\d{1,3}"));
   }
 
   private RedisServer ownRedis() {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.closing(() -> redis.process().kill());
+    deployment.closeAfterTest(() -> redis.process().kill());
     return redis;
   }
 }

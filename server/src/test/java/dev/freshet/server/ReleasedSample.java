@@ -80,7 +80,7 @@ record ReleasedSample(
 
   /** Marks name offsets, so each record is repeated until it stands at its own. */
   void restoreKafka(DeploymentTopics topics, CdcCheckpoint checkpoint) throws Exception {
-    topics.admin().provide();
+    topics.admin().ensureTopics();
     try (Admin admin =
             Admin.create(Map.of("bootstrap.servers", SharedServers.KAFKA.get().address()));
         Producer<byte[], byte[]> producer = topics.producer()) {

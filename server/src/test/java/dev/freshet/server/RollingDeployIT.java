@@ -23,7 +23,7 @@ class RollingDeployIT {
   private static final String CACHE = "item: {table: item, max-staleness: 1s, version: %d}";
   private static final Duration BOUND = Duration.ofSeconds(1);
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private final History history = new History();
   private final AtomicInteger version = new AtomicInteger();
@@ -31,13 +31,13 @@ class RollingDeployIT {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void everyReadKeepsTheBoundAndTheDisagreementIsReported(boolean serverFirst) {
-    site.create(BusyRow.TABLE, CACHE.formatted(1)).start();
+    deployment.create(BusyRow.TABLE, CACHE.formatted(1)).start();
     history.begin(1, new History.State(0, 0)).committed();
-    Application before = new Application(site);
-    site.declare(CACHE.formatted(2));
-    Application after = new Application(site);
+    Application before = new Application(deployment);
+    deployment.declare(CACHE.formatted(2));
+    Application after = new Application(deployment);
 
-    try (TrafficGenerator writes = new TrafficGenerator(20, List.of(site), own -> write());
+    try (TrafficGenerator writes = new TrafficGenerator(20, List.of(deployment), own -> write());
         TrafficGenerator oldReads = new TrafficGenerator(100, List.of(before), this::read)) {
       oldReads.awaitMore(20);
       if (serverFirst) {
@@ -57,19 +57,19 @@ class RollingDeployIT {
         before.awaitReport();
       }
     }
-    site.awaitCaughtUp();
-    assertThat(Reads.cached(after.items, 1).orElseThrow().get("version").asInt())
+    deployment.awaitCaughtUp();
+    assertThat(Reads.awaitRedisHit(after.items, 1).orElseThrow().get("version").asInt())
         .isEqualTo(version.get());
   }
 
   private void restartServer() {
-    site.stop();
-    site.start();
+    deployment.stop();
+    deployment.start();
   }
 
   private void write() {
     History.Write write = history.begin(1, new History.State(0, version.incrementAndGet()));
-    site.sql("update item set version = " + version);
+    deployment.sql("update item set version = " + version);
     write.committed();
   }
 
@@ -87,10 +87,10 @@ class RollingDeployIT {
     final Path file;
     final MeterRegistry meters = new SimpleMeterRegistry();
 
-    Application(DeploymentFixture site) {
-      items = site.cache("item", Integer.class);
-      file = site.file();
-      new FreshetMetrics(site.client()).bindTo(meters);
+    Application(DeploymentFixture deployment) {
+      items = deployment.cache("item", Integer.class);
+      file = deployment.settingsFile();
+      new FreshetMetrics(deployment.client()).bindTo(meters);
     }
 
     double unlisted() {

@@ -14,15 +14,16 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RoutesIT {
   private static final String TOKEN = "0123456789abcdef";
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void keysNeedTheTokenAndNoOtherRouteShowsThem() throws IOException {
-    site.withToken(TOKEN)
+    deployment
+        .withToken(TOKEN)
         .create("create table item (id text primary key)", DeploymentFixture.ITEM_CACHE)
         .start();
-    site.run("hot-keys", "pin", "item", "ann@example.com");
-    URI page = site.serve();
+    deployment.run("hot-keys", "pin", "item", "ann@example.com");
+    URI page = deployment.serveDashboard();
 
     await()
         .untilAsserted(
@@ -45,7 +46,11 @@ class RoutesIT {
 
   @Test
   void withoutATokenKeysGoOnlyToRequestsThatNameLoopback() throws IOException {
-    URI page = site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start().serve();
+    URI page =
+        deployment
+            .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
+            .start()
+            .serveDashboard();
 
     await()
         .untilAsserted(

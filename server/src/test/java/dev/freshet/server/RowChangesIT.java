@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which entries each kind of change reaches, and which it leaves alone. */
 class RowChangesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String SONGS =
       """
@@ -32,14 +32,16 @@ class RowChangesIT {
 
   @Test
   void aMovedRowReachesItsOldAndNewKeysAndNoOther() {
-    site.create(
+    deployment
+        .create(
             SONGS + "alter table song replica identity full", album("{table: song, key: [album]}"))
         .start();
-    FreshCache<Integer, JsonNode> albums = warm(site.cache("album", Integer.class), 10, 20, 30, 0);
+    FreshCache<Integer, JsonNode> albums =
+        warm(deployment.cache("album", Integer.class), 10, 20, 30, 0);
 
-    site.sql(
+    deployment.sql(
         "update song set album = 20 where id = 1; insert into song values (4, null, 'single')");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.names(albums, 10)).isEmpty();
     assertThat(Reads.names(albums, 20)).containsExactly("one", "two");
@@ -49,11 +51,11 @@ class RowChangesIT {
 
   @Test
   void aChangedPrimaryKeyReachesBothKeys() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = warm(site.cache("item", Integer.class), 1, 2, 7);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = warm(deployment.cache("item", Integer.class), 1, 2, 7);
 
-    site.sql("update item set id = 7 where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update item set id = 7 where id = 1");
+    deployment.awaitCaughtUp();
 
     assertThat(items.get(1)).isEmpty();
     assertThat(Reads.name(items, 7)).isEqualTo("old");
@@ -62,16 +64,19 @@ class RowChangesIT {
 
   @Test
   void anIdentityIndexGivesOldKeysWithoutLoggingWholeRows() {
-    site.create(
+    deployment
+        .create(
             SONGS
                 + "alter table song alter album set not null; create unique index u on song (album,"
                 + " id); alter table song replica identity using index u",
             album("{table: song, key: [album]}"))
         .start();
-    FreshCache<Integer, JsonNode> albums = warm(site.cache("album", Integer.class), 10, 20, 30, 40);
+    FreshCache<Integer, JsonNode> albums =
+        warm(deployment.cache("album", Integer.class), 10, 20, 30, 40);
 
-    site.sql("update song set album = 40 where id = 1; update song set name = 'too' where id = 2");
-    site.awaitCaughtUp();
+    deployment.sql(
+        "update song set album = 40 where id = 1; update song set name = 'too' where id = 2");
+    deployment.awaitCaughtUp();
 
     assertThat(Stream.of(10, 20, 40).map(album -> Reads.names(albums, album)))
         .containsExactly(List.of(), List.of("too"), List.of("one"));
@@ -80,31 +85,33 @@ class RowChangesIT {
 
   @Test
   void withOrFlushAnInsertGoesByKeyAndAnUpdateFlushes() {
-    site.create(SONGS, album("{table: song, key: [album], or-flush: true}")).start();
-    FreshCache<Integer, JsonNode> albums = warm(site.cache("album", Integer.class), 10, 20);
+    deployment.create(SONGS, album("{table: song, key: [album], or-flush: true}")).start();
+    FreshCache<Integer, JsonNode> albums = warm(deployment.cache("album", Integer.class), 10, 20);
 
-    site.sql("insert into song values (4, 20, 'four')");
-    site.awaitCaughtUp();
+    deployment.sql("insert into song values (4, 20, 'four')");
+    deployment.awaitCaughtUp();
     assertThat(Reads.names(albums, 20)).containsExactly("two", "four");
     Reads.assertHit(albums, 10);
 
-    site.sql("update song set album = 20 where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update song set album = 20 where id = 1");
+    deployment.awaitCaughtUp();
     assertThat(Reads.names(albums, 10)).isEmpty();
-    assertThat(site.lastFlush()).isEqualTo("public.song changed, and its old key is not logged");
+    assertThat(deployment.lastFlush())
+        .isEqualTo("public.song changed, and its old key is not logged");
   }
 
   @Test
   void aDependencyWithoutAKeyFlushesOnlyItsCache() {
-    site.create(
+    deployment
+        .create(
             SONGS + DeploymentFixture.ITEMS,
             album("{table: song}, {table: genre}") + "\n" + DeploymentFixture.ITEM_CACHE)
         .start();
-    FreshCache<Integer, JsonNode> albums = warm(site.cache("album", Integer.class), 10);
-    FreshCache<Integer, JsonNode> items = warm(site.cache("item", Integer.class), 1);
+    FreshCache<Integer, JsonNode> albums = warm(deployment.cache("album", Integer.class), 10);
+    FreshCache<Integer, JsonNode> items = warm(deployment.cache("item", Integer.class), 1);
 
-    site.sql("insert into genre values (1)");
-    site.awaitCaughtUp();
+    deployment.sql("insert into genre values (1)");
+    deployment.awaitCaughtUp();
 
     assertThat(albums.read(10).source()).isEqualTo(Source.LOADER);
     Reads.assertHit(items, 1);
@@ -112,21 +119,24 @@ class RowChangesIT {
 
   @Test
   void truncateFlushes() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = warm(site.cache("item", Integer.class), 1);
-    long flushes = site.flushes();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = warm(deployment.cache("item", Integer.class), 1);
+    long flushes = deployment.flushes();
 
-    site.sql("truncate item");
-    site.awaitCaughtUp();
+    deployment.sql("truncate item");
+    deployment.awaitCaughtUp();
 
     assertThat(items.get(1)).isEmpty();
-    assertThat(site.flushes()).as("one for the event, one for the new file").isEqualTo(flushes + 2);
+    assertThat(deployment.flushes())
+        .as("one for the event, one for the new file")
+        .isEqualTo(flushes + 2);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"default", "full"})
   void aKeyStoredOutOfLineIsFoundThoughTheUpdateOmitsIt(String identity) {
-    site.create(
+    deployment
+        .create(
             """
             create table page (path text primary key, name text, filler text);
             alter table page alter path set storage external, alter filler set storage plain, replica identity %s;
@@ -136,16 +146,17 @@ class RowChangesIT {
             "page: {table: page, max-staleness: 10m}")
         .start();
     assertThat(
-            site.database()
+            deployment
+                .database()
                 .column(
                     "select pg_relation_size(reltoastrelid) > 0 from pg_class where relname ="
                         + " 'page'"))
         .containsExactly("t");
     FreshCache<String, JsonNode> pages =
-        warm(site.cache("page", String.class), "p".repeat(1000), "other");
+        warm(deployment.cache("page", String.class), "p".repeat(1000), "other");
 
-    site.sql("update page set name = 'new'");
-    site.awaitCaughtUp();
+    deployment.sql("update page set name = 'new'");
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(pages, "p".repeat(1000))).isEqualTo("new");
     Reads.assertHit(pages, "other");
@@ -153,24 +164,26 @@ class RowChangesIT {
 
   @Test
   void keysThatNoReaderCanNameAreIgnored() {
-    site.create(
+    deployment
+        .create(
             "create table odd (n numeric, d date, t timestamptz, s text, name text, primary key (n,"
                 + " d, t, s))",
             "odd: {table: odd}")
         .start();
-    long flushes = site.flushes();
+    long flushes = deployment.flushes();
 
-    site.sql(
+    deployment.sql(
         "insert into odd values ('NaN', 'infinity', '-infinity', repeat('x', 2000)), (1,"
             + " '0044-03-15 BC', now(), '')");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
-    assertThat(site.flushes()).isEqualTo(flushes);
+    assertThat(deployment.flushes()).isEqualTo(flushes);
   }
 
   @Test
   void namesAreTakenLiterallyInAnySchema() {
-    site.create(
+    deployment
+        .create(
             """
             create schema "Sales Dept";
             create table "Sales Dept"."Order.(x)+" ("Order Id" int primary key, name text);
@@ -179,26 +192,26 @@ class RowChangesIT {
             """,
             "orders: {table: 'Sales Dept.\"Order.(x)+\"', max-staleness: 10m}")
         .start();
-    FreshCache<Integer, JsonNode> orders = warm(site.cache("orders", Integer.class), 1);
+    FreshCache<Integer, JsonNode> orders = warm(deployment.cache("orders", Integer.class), 1);
 
-    site.sql(
+    deployment.sql(
         "update unmapped set no_key = 2; update \"Sales Dept\".\"Order.(x)+\" set name = 'new'");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(orders, 1)).isEqualTo("new");
-    assertThat(site.database().column("select tablename from pg_publication_tables"))
+    assertThat(deployment.database().column("select tablename from pg_publication_tables"))
         .containsExactly("Order.(x)+");
   }
 
   @Test
   void otherProgramsMessagesInTheLogAreIgnored() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    FreshCache<Integer, JsonNode> items = warm(site.cache("item", Integer.class), 1, 2);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    FreshCache<Integer, JsonNode> items = warm(deployment.cache("item", Integer.class), 1, 2);
 
-    site.sql(
+    deployment.sql(
         "select pg_logical_emit_message(true, 'other', 'x'), pg_logical_emit_message(false,"
             + " 'other', 'y'); update item set name = 'new' where id = 1");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(Reads.name(items, 1)).isEqualTo("new");
     Reads.assertHit(items, 2);
@@ -207,7 +220,7 @@ class RowChangesIT {
   @SafeVarargs
   private static <K> FreshCache<K, JsonNode> warm(FreshCache<K, JsonNode> cache, K... keys) {
     for (K key : keys) {
-      Reads.cached(cache, key);
+      Reads.awaitRedisHit(cache, key);
     }
     return cache;
   }

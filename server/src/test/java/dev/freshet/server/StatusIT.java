@@ -23,33 +23,33 @@ class StatusIT {
       page: {key: [id], max-staleness: 10m, depends-on: [{table: item, key: [id]}, {table: theme}]}
       """;
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void namesTheStalledStageLongBeforeTheBoundIsPassed() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    site.awaitCaughtUp();
-    await().until(() -> site.json("status").get("verdict").asText().equals("FRESH"));
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.awaitCaughtUp();
+    await().until(() -> deployment.runJson("status").get("verdict").asText().equals("FRESH"));
 
-    site.stop();
-    site.start(RoleName.CDC_CONSUMER);
+    deployment.stop();
+    deployment.start(RoleName.CDC_CONSUMER);
     JsonNode status = awaitStall("invalidator");
     assertThat(status.get("verdict").asText()).isEqualTo("AT_RISK");
     assertThat(status.at("/lags/kafka_ms").asLong())
         .isGreaterThan(status.at("/lags/log_ms").asLong());
 
-    site.stop();
-    site.start(RoleName.INVALIDATOR);
+    deployment.stop();
+    deployment.start(RoleName.INVALIDATOR);
     awaitStall("cdc-consumer");
-    assertThat(site.run("status").out())
+    assertThat(deployment.run("status").out())
         .contains("stalled at cdc-consumer", "try: freshet run cdc-consumer");
   }
 
   @Test
   void namesAFailedShardAndAFailedDatabase() {
-    List<RedisServer> cluster = site.onCluster();
+    List<RedisServer> cluster = deployment.onCluster();
     PostgresServer database = SharedServers.SANDBOX.postgres();
-    site.on(database).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.on(database).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
 
     cluster.get(2).process().kill();
     assertThat(awaitStall("redis").at("/stalled/cause").asText())
@@ -57,61 +57,62 @@ class StatusIT {
     database.stop();
     awaitStall("database");
 
-    site.stop();
+    deployment.stop();
     database.start();
   }
 
   @Test
   void namesTheTableBehindEachCachesLastFlush() {
-    site.create(DeploymentFixture.ITEMS + "create table theme (id int primary key)", CACHES)
+    deployment
+        .create(DeploymentFixture.ITEMS + "create table theme (id int primary key)", CACHES)
         .start();
 
-    site.sql("insert into theme values (1)");
-    site.awaitCaughtUp();
-    assertThat(site.run("status").out())
+    deployment.sql("insert into theme values (1)");
+    deployment.awaitCaughtUp();
+    assertThat(deployment.run("status").out())
         .containsPattern("cache page: .* 2 flush.*: public.theme changed")
         .doesNotContainPattern("cache item: .*theme");
 
-    site.sql("alter table theme add column name text");
+    deployment.sql("alter table theme add column name text");
     await()
         .untilAsserted(
             () ->
-                assertThat(site.run("status").out())
+                assertThat(deployment.run("status").out())
                     .containsPattern("cache page: .* 3 flush.*: public.theme was altered"));
   }
 
   @Test
   void flushAndModeNeedNoKafkaAndStatusNamesIt() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    List<FreshCache<Integer, JsonNode>> fleet = site.caches(2, "item", Integer.class);
-    Reads.cached(fleet.get(0), 1);
-    site.stop();
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    List<FreshCache<Integer, JsonNode>> fleet = deployment.caches(2, "item", Integer.class);
+    Reads.awaitRedisHit(fleet.get(0), 1);
+    deployment.stop();
     Files.writeString(
-        site.file(),
-        Files.readString(site.file())
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile())
             .replace(
                 SharedServers.KAFKA.get().address() + "\"",
                 "127.0.0.1:" + Sandbox.freePort() + "\", request.timeout.ms: 300"));
 
-    assertThat(site.run("mode", "item", "off", "--for", "1h").out())
+    assertThat(deployment.run("mode", "item", "off", "--for", "1h").out())
         .startsWith("Set item to off until 2");
-    fleet.forEach(cache -> Reads.from(Source.LOADER, cache, 1));
+    fleet.forEach(cache -> Reads.awaitReadFrom(Source.LOADER, cache, 1));
     assertThat(awaitStall("kafka").at("/caches/0/mode").asText()).isEqualTo("off");
-    assertThat(site.run("status").out())
+    assertThat(deployment.run("status").out())
         .contains("warning: item is in mode off", "try: freshet mode item on");
 
-    assertThat(site.run("mode", "item", "on").status()).isZero();
-    fleet.forEach(cache -> Reads.cached(cache, 1));
-    assertThat(site.run("flush", "item").status()).isZero();
-    Reads.from(Source.LOADER, fleet.get(0), 1);
-    assertThat(site.run("mode", "item", "shaddow").err()).contains("Did you mean 'shadow'?");
-    assertThat(site.run("mode", "item", "off", "--for", "10").err()).contains("with a unit");
+    assertThat(deployment.run("mode", "item", "on").status()).isZero();
+    fleet.forEach(cache -> Reads.awaitRedisHit(cache, 1));
+    assertThat(deployment.run("flush", "item").status()).isZero();
+    Reads.awaitReadFrom(Source.LOADER, fleet.get(0), 1);
+    assertThat(deployment.run("mode", "item", "shaddow").err()).contains("Did you mean 'shadow'?");
+    assertThat(deployment.run("mode", "item", "off", "--for", "10").err()).contains("with a unit");
   }
 
   private JsonNode awaitStall(String stage) {
     return await()
         .until(
-            () -> site.json("status"),
+            () -> deployment.runJson("status"),
             status -> status.at("/stalled/stage").asText().equals(stage));
   }
 }

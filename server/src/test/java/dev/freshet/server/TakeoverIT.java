@@ -24,61 +24,68 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Several of every role. One cdc-consumer leads, and another takes over without a flush. */
 class TakeoverIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private FreshCache<Integer, JsonNode> items;
 
   @Test
   void aStandbyIsReadyAndTakesOverFromALeaderThatStops() {
     begin(DatabaseEngine.POSTGRESQL);
-    List<Long> generations = site.generations("item");
+    List<Long> generations = deployment.generations("item");
     String run = runOfTheLastBeat();
 
     RunningPipeline standby =
-        site.closing(
-            RunningPipeline.start(site.file(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
+        deployment.closeAfterTest(
+            RunningPipeline.start(
+                deployment.settingsFile(), RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
     await().until(standby::isReady);
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertThat(runOfTheLastBeat()).as("the leader's run").isEqualTo(run);
 
-    site.stop();
+    deployment.stop();
     assertFollows("new");
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRESQL", "MYSQL"})
   void aLeaderThatHangsIsDeposed_andStandsByWhenItWakes(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    ChildProcess leader = site.spawn("cdc-consumer");
+    deployment.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    ChildProcess leader = deployment.spawn("cdc-consumer");
     leader.awaitUntil(() -> leader.output().contains("leads"));
-    items = site.start().cache("item", Integer.class);
-    Reads.cached(items, 1);
-    List<Long> generations = site.generations("item");
+    items = deployment.start().cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    List<Long> generations = deployment.generations("item");
 
     // A first run has a place in the binlog to resume from only after its third beat.
-    IntStream.range(0, 4).forEach(beat -> site.awaitCaughtUp());
+    IntStream.range(0, 4).forEach(beat -> deployment.awaitCaughtUp());
     leader.signal("STOP");
     assertFollows("new");
     leader.signal("CONT");
 
     leader.awaitUntil(() -> leader.output().contains("stands by"));
     assertFollows("newer");
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
   }
 
   @Test
   void aRunOfTheCdcConsumerFencesEveryEarlierOne() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).topics().admin().provide();
-    try (Producer<byte[], byte[]> deposed = site.topics().fencingProducer()) {
+    deployment
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
+        .topics()
+        .admin()
+        .ensureTopics();
+    try (Producer<byte[], byte[]> deposed = deployment.topics().fencingProducer()) {
       deposed.initTransactions();
       deposed.beginTransaction();
-      site.start();
+      deployment.start();
 
       assertThatThrownBy(
               () ->
                   deposed
-                      .send(new ProducerRecord<>(site.topics().invalidations(), new byte[] {99}))
+                      .send(
+                          new ProducerRecord<>(
+                              deployment.topics().invalidations(), new byte[] {99}))
                       .get())
           .rootCause()
           .isInstanceOfAny(ProducerFencedException.class, InvalidProducerEpochException.class);
@@ -87,21 +94,22 @@ class TakeoverIT {
 
   private void begin(DatabaseEngine engine) {
     items =
-        site.on(engine)
+        deployment
+            .on(engine)
             .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
             .start()
             .cache("item", Integer.class);
-    Reads.cached(items, 1);
+    Reads.awaitRedisHit(items, 1);
   }
 
   private void assertFollows(String name) {
-    site.sql("update item set name = '" + name + "' where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update item set name = '" + name + "' where id = 1");
+    deployment.awaitCaughtUp();
     assertThat(Reads.name(items, 1)).isEqualTo(name);
   }
 
   private String runOfTheLastBeat() {
-    try (CheckpointReader checkpoints = new CheckpointReader(site.topics())) {
+    try (CheckpointReader checkpoints = new CheckpointReader(deployment.topics())) {
       return checkpoints.last().orElseThrow().beat().replaceFirst(" .*", "");
     }
   }

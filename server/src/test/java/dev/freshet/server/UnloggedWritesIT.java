@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * are not installed: the tests make the catalog tables that those extensions have.
  */
 class UnloggedWritesIT {
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private static final String CITUS =
       """
@@ -37,16 +37,17 @@ class UnloggedWritesIT {
           TimescaleDB|update _timescaledb_catalog.hypertable set compression_state = 1 where table_name = 'item'
           """)
   void aTableThatAnExtensionTakesOverIsUnlistedAndRefused(String extension, String takeOver) {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create table note (id int primary key);" + CITUS + TIMESCALE,
             DeploymentFixture.ITEM_CACHE + "\nnote: {table: note}")
         .start();
 
-    site.sql(takeOver);
-    site.awaitCaughtUp("note");
+    deployment.sql(takeOver);
+    deployment.awaitCaughtUp("note");
 
-    assertThat(site.lists("item")).isFalse();
-    assertThat(site.run("check").out()).contains("cache item:", extension, "Problems: 1");
+    assertThat(deployment.anyMarkLists("item")).isFalse();
+    assertThat(deployment.run("check").out()).contains("cache item:", extension, "Problems: 1");
   }
 
   @ParameterizedTest(name = "{0}")
@@ -59,9 +60,9 @@ class UnloggedWritesIT {
           far is a foreign table|create foreign data wrapper w; create server s foreign data wrapper w; create table t (id int) partition by list (id); create foreign table far partition of t default server s
           """)
   void aTableThatIsNotStoredInTheHeapIsRefused(String cause, String schema) {
-    site.create(schema, "c: {key: [id], depends-on: [{table: t}]}");
+    deployment.create(schema, "c: {key: [id], depends-on: [{table: t}]}");
 
-    assertThat(site.run("check").out()).contains(cause, "Problems: 1");
+    assertThat(deployment.run("check").out()).contains(cause, "Problems: 1");
   }
 
   @ParameterizedTest(name = "{0}")
@@ -74,10 +75,10 @@ class UnloggedWritesIT {
           reads public.counter|select id, last_value from item, counter
           """)
   void aQueryOfWhatNoLogShowsIsRefused(String cause, String view) {
-    site.create(
+    deployment.create(
         DeploymentFixture.ITEMS + "create sequence counter; create view v as " + view,
         "c: {query: 'select * from v where id = :id', key: [id], depends-on: [{table: item}]}");
 
-    assertThat(site.run("check").out()).contains(cause, "Problems: 1");
+    assertThat(deployment.run("check").out()).contains(cause, "Problems: 1");
   }
 }

@@ -40,12 +40,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 class UpgradeIT {
   private final DatabaseEngine engine;
   private final ReleasedSample sample;
-  @RegisterExtension final DeploymentFixture site;
+  @RegisterExtension final DeploymentFixture deployment;
 
   UpgradeIT(DatabaseEngine engine) throws IOException {
     this.engine = engine;
     this.sample = ReleasedSample.of(engine);
-    this.site = new DeploymentFixture("released_" + engine.name().toLowerCase(Locale.ROOT));
+    this.deployment = new DeploymentFixture("released_" + engine.name().toLowerCase(Locale.ROOT));
   }
 
   @Test
@@ -66,28 +66,30 @@ class UpgradeIT {
   @Test
   void theUpgradeFlushesNothing_missesNothing_andRemovesTheSchemaHistory() throws Exception {
     // The sample's beats are older than any limit on the lag.
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(sample.schema(), sample.caches())
         .declare(sample.caches(), "max-lag: none");
     CdcCheckpoint checkpoint =
         engine == DatabaseEngine.POSTGRESQL ? restorePostgres() : restoreBeatTable();
-    sample.restoreKafka(site.topics(), checkpoint);
+    sample.restoreKafka(deployment.topics(), checkpoint);
     sample.restoreRedis(
-        site.closing(new ShardRouter(ServerSettings.open(site.file()).deployment())));
-    List<Long> generations = site.generations("song");
-    long flushes = site.flushes();
+        deployment.closeAfterTest(
+            new ShardRouter(ServerSettings.open(deployment.settingsFile()).deployment())));
+    List<Long> generations = deployment.generations("song");
+    long flushes = deployment.flushes();
     assertThat(generations).doesNotContain(Mark.NO_GENERATION);
-    assertThat(KafkaRecords.asText(site).contains("CREATE TABLE"))
+    assertThat(KafkaRecords.asText(deployment).contains("CREATE TABLE"))
         .isEqualTo(engine != DatabaseEngine.POSTGRESQL);
-    site.sql("update song set name = 'during the upgrade' where id = 2");
+    deployment.sql("update song set name = 'during the upgrade' where id = 2");
 
-    site.start().awaitCaughtUp();
+    deployment.start().awaitCaughtUp();
 
-    FreshCache<Integer, JsonNode> songs = site.cache("song", Integer.class);
+    FreshCache<Integer, JsonNode> songs = deployment.cache("song", Integer.class);
     @SuppressWarnings("rawtypes")
-    FreshCache<List, JsonNode> albums = site.cache("album", List.class);
-    assertThat(site.flushes()).as("%s", site.lastFlush()).isEqualTo(flushes);
-    assertThat(site.generations("song")).isEqualTo(generations);
+    FreshCache<List, JsonNode> albums = deployment.cache("album", List.class);
+    assertThat(deployment.flushes()).as("%s", deployment.lastFlush()).isEqualTo(flushes);
+    assertThat(deployment.generations("song")).isEqualTo(generations);
     Reads.assertHit(songs, 1);
     Reads.assertHit(songs, 3);
     Reads.assertHit(albums, List.of(1, "!"));
@@ -96,7 +98,9 @@ class UpgradeIT {
     assertThat(Reads.names(albums, List.of(1, "!"))).containsExactly("first!");
     await()
         .untilAsserted(
-            () -> assertThat(KafkaRecords.asText(site)).doesNotContain("CREATE TABLE", "hunter2"));
+            () ->
+                assertThat(KafkaRecords.asText(deployment))
+                    .doesNotContain("CREATE TABLE", "hunter2"));
   }
 
   private CdcCheckpoint checkpoint() {
@@ -114,11 +118,11 @@ class UpgradeIT {
                         engine == DatabaseEngine.MYSQL
                             ? "performance_schema"
                             : "information_schema")));
-    String table = site.name + "_freshet";
-    site.sql(
+    String table = deployment.name + "_freshet";
+    deployment.sql(
         "create table %s (id tinyint primary key, n bigint not null, text text not null) character set utf8mb4; insert into %1$s values (1, 0, ''), (2, 0, '')"
             .formatted(table));
-    try (Connection connection = site.database().connect();
+    try (Connection connection = deployment.database().connect();
         Statement statement = connection.createStatement();
         PreparedStatement write =
             connection.prepareStatement("update " + table + " set text = ? where id = ?")) {
@@ -141,18 +145,19 @@ class UpgradeIT {
         write.execute();
       }
     }
-    return new CdcCheckpoint(stored.beat(), server, stored.places(), stored.catalogs());
+    return new CdcCheckpoint(stored.beat(), server, stored.positions(), stored.catalogs());
   }
 
   /** The digests of PostgreSQL's tables are made of the catalog's own row versions. */
   private CdcCheckpoint restorePostgres() throws IOException, SQLException {
     CdcCheckpoint stored = checkpoint();
-    String name = site.name + "_freshet";
-    site.sql("create publication " + name + " for table only album, only song");
-    site.sql("select pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
-    site.sql("select pg_logical_emit_message(true, '%s', '%s')".formatted(name, stored.beat()));
+    String name = deployment.name + "_freshet";
+    deployment.sql("create publication " + name + " for table only album, only song");
+    deployment.sql("select pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
+    deployment.sql(
+        "select pg_logical_emit_message(true, '%s', '%s')".formatted(name, stored.beat()));
     Map<Fingerprint, String> catalogs = new HashMap<>();
-    try (Connection connection = site.database().connect();
+    try (Connection connection = deployment.database().connect();
         PreparedStatement states =
             connection.prepareStatement(ReleasedSample.text("postgresql-states.sql"))) {
       // Each of the sample's caches is named like its one table.
@@ -174,10 +179,10 @@ class UpgradeIT {
             "select concat_ws(' ', system_identifier, left(pg_walfile_name(pg_current_wal_lsn()),"
                 + " 8), (select extract(epoch from stats_reset) from pg_stat_bgwriter)) from"
                 + " pg_control_system()");
-    return new CdcCheckpoint(stored.beat(), server, stored.places(), catalogs);
+    return new CdcCheckpoint(stored.beat(), server, stored.positions(), catalogs);
   }
 
   private String value(String query) {
-    return site.database().column(query).get(0);
+    return deployment.database().column(query).get(0);
   }
 }

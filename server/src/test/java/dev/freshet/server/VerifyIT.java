@@ -38,11 +38,12 @@ class VerifyIT {
       own: {key: [id], depends-on: [{table: item, key: [id]}]}
       """;
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void findsAndRepairsEntriesThatWereMadeStaleBehindFreshetsBack() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + "alter table item replica identity full; insert into item values (3, 'É:%'), (4,"
                 + " repeat('x', 600000))",
@@ -58,8 +59,9 @@ class VerifyIT {
             "named two 1",
             "all",
             "item 3")
-        .forEach(key -> assertThat(site.run(("get " + key).split(" ", -1)).status()).isZero());
-    assertThat(site.run("verify").out())
+        .forEach(
+            key -> assertThat(deployment.run(("get " + key).split(" ", -1)).status()).isZero());
+    assertThat(deployment.run("verify").out())
         .contains(
             "cache item: 5 equal",
             "cache named: 3 equal",
@@ -71,7 +73,7 @@ class VerifyIT {
         "update item set id = 9 where id = 3; update item set name = repeat('y', 600000) where id ="
             + " 4; delete from item where id = 1");
 
-    DeploymentFixture.Output found = site.run("verify");
+    DeploymentFixture.Output found = deployment.run("verify");
     assertThat(found.status()).isEqualTo(1);
     assertThat(found.out())
         .contains(
@@ -79,38 +81,40 @@ class VerifyIT {
             "named: 1 equal, 0 changing, 2 stuck",
             "all: 0 equal, 0 changing, 1 stuck",
             "stuck: item 9");
-    assertThat(site.run("status").out())
+    assertThat(deployment.run("status").out())
         .contains("stuck entries in item", "try: freshet verify --repair item");
-    assertThat(site.run("verify", "--continuous", "all").status()).isEqualTo(1);
+    assertThat(deployment.run("verify", "--continuous", "all").status()).isEqualTo(1);
 
-    site.run("invalidate", "all");
-    assertThat(site.run("verify", "--sample", "5", "all").status()).isZero();
-    assertThat(site.run("status").out())
+    deployment.run("invalidate", "all");
+    assertThat(deployment.run("verify", "--sample", "5", "all").status()).isZero();
+    assertThat(deployment.run("status").out())
         .as("after a clean sample")
         .contains("stuck entries in all");
 
-    assertThat(site.json("verify", "--repair").at("/caches/named/repaired").asInt()).isEqualTo(2);
-    assertThat(site.run("verify").status()).isZero();
-    assertThat(site.json("status").at("/caches/0/audit/last_stuck_ms").asLong()).isPositive();
-    assertThat(site.run("get", "item", "1").out()).isEqualToIgnoringNewLines("null");
-    assertThat(site.run("verify", "own").err()).contains("Only the application", "shadow");
+    assertThat(deployment.runJson("verify", "--repair").at("/caches/named/repaired").asInt())
+        .isEqualTo(2);
+    assertThat(deployment.run("verify").status()).isZero();
+    assertThat(deployment.runJson("status").at("/caches/0/audit/last_stuck_ms").asLong())
+        .isPositive();
+    assertThat(deployment.run("get", "item", "1").out()).isEqualToIgnoringNewLines("null");
+    assertThat(deployment.run("verify", "own").err()).contains("Only the application", "shadow");
   }
 
   @Test
   void aChangeThatIsStillOnItsWayIsNotStuck() throws Exception {
     RedisServer redis = SharedServers.SANDBOX.redis();
-    site.closing(redis.process()::kill);
-    site.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    Reads.cached(site.cache("item", Integer.class), 1);
-    site.stop();
-    site.sql("update item set name = 'new' where id = 1");
-    long before = redis.calls("get");
+    deployment.closeAfterTest(redis.process()::kill);
+    deployment.on(redis).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    Reads.awaitRedisHit(deployment.cache("item", Integer.class), 1);
+    deployment.stop();
+    deployment.sql("update item set name = 'new' where id = 1");
+    long before = redis.callCount("get");
 
     CompletableFuture<DeploymentFixture.Output> verifying =
-        CompletableFuture.supplyAsync(() -> site.run("verify"));
+        CompletableFuture.supplyAsync(() -> deployment.run("verify"));
     // It has found the difference, and has since looked at the entry more than once.
-    await().until(() -> redis.calls("get") >= before + 3 || verifying.isDone());
-    redis.call("UNLINK", redis.call("KEYS", site.name + ":item:*"));
+    await().until(() -> redis.callCount("get") >= before + 3 || verifying.isDone());
+    redis.call("UNLINK", redis.call("KEYS", deployment.name + ":item:*"));
 
     assertThat(verifying.get().out()).contains("0 equal, 1 changing, 0 stuck");
     assertThat(verifying.get().status()).isZero();
@@ -118,12 +122,13 @@ class VerifyIT {
 
   @Test
   void aHealthyCacheUnderAThousandChangesASecondRaisesNoAlarm() throws Exception {
-    site.create(
+    deployment
+        .create(
             "create table item as select id, 0 as version from generate_series(0, 499) id; alter"
                 + " table item add primary key (id)",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     List<Integer> ids = IntStream.range(0, 500).boxed().toList();
     Random random = new Random(1);
     long compared = 0;
@@ -132,13 +137,13 @@ class VerifyIT {
 
     try (TrafficGenerator writes =
             new TrafficGenerator(
-                100, List.of(site.pool()), pool -> changeTen(pool, random.nextInt(50)));
+                100, List.of(deployment.pool()), pool -> changeTen(pool, random.nextInt(50)));
         TrafficGenerator reads =
             new TrafficGenerator(20, List.of(items), cache -> cache.getAll(ids))) {
       reads.awaitMore(2);
 
       for (int passes = 0; passes < 200 && compared < 2_000; passes++) {
-        JsonNode pass = site.json("verify", "--rate", "5000");
+        JsonNode pass = deployment.runJson("verify", "--rate", "5000");
         assertThat(pass.get("ok").asBoolean()).as("%s", pass).isTrue();
         compared += pass.at("/caches/item/equal").asLong();
         changing += pass.at("/caches/item/in_flight").asLong();
@@ -147,40 +152,42 @@ class VerifyIT {
           "Equal: %d, changing: %d, at %.0f changes/s%n",
           compared,
           changing,
-          Double.parseDouble(site.database().column("select sum(version) from item").get(0))
+          Double.parseDouble(deployment.database().column("select sum(version) from item").get(0))
               * 1e3
               / took.elapsed().toMillis());
     }
     assertThat(compared).isPositive();
 
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     items.getAll(ids);
-    assertThat(site.json("verify", "--sample", "120").at("/caches/item/equal").asInt())
+    assertThat(deployment.runJson("verify", "--sample", "120").at("/caches/item/equal").asInt())
         .isEqualTo(120);
   }
 
   @Test
   void findsAStuckSpellingOnMySql() {
-    site.on(DatabaseEngine.MYSQL)
+    deployment
+        .on(DatabaseEngine.MYSQL)
         .ignoringUpdateTimes()
         .create(
             "create table item (name varchar(20) primary key, n int); insert into item values"
                 + " ('José', 1)",
             DeploymentFixture.ITEM_CACHE)
         .start();
-    Stream.of("JOSE", "José").forEach(name -> site.run("get", "item", name));
-    assertThat(site.run("verify").out()).contains("2 equal");
+    Stream.of("JOSE", "José").forEach(name -> deployment.run("get", "item", name));
+    assertThat(deployment.run("verify").out()).contains("2 equal");
 
-    site.sql("set sql_log_bin = 0; update item set n = 2");
+    deployment.sql("set sql_log_bin = 0; update item set n = 2");
 
-    assertThat(site.run("verify", "--repair").out()).contains("0 stuck, 2 repaired");
-    assertThat(site.run("get", "item", "JOSE").out()).contains("\"n\":2");
+    assertThat(deployment.run("verify", "--repair").out()).contains("0 stuck, 2 repaired");
+    assertThat(deployment.run("get", "item", "JOSE").out()).contains("\"n\":2");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRESQL", "MYSQL"})
   void aVariantThatItsReaderGaveAsANumberIsLoadedAsOne(DatabaseEngine engine) {
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(
             DeploymentFixture.ITEMS,
             """
@@ -192,9 +199,9 @@ class VerifyIT {
               depends-on: [{table: item}]
             """)
         .start();
-    Reads.cached(site.cache("page", Integer.class), 1);
+    Reads.awaitRedisHit(deployment.cache("page", Integer.class), 1);
 
-    assertThat(site.run("verify").out()).contains("1 equal", "No entry is stuck.");
+    assertThat(deployment.run("verify").out()).contains("1 equal", "No entry is stuck.");
   }
 
   /** Puts back the keys that the change deletes, as a restore from a backup might. */
@@ -203,10 +210,10 @@ class VerifyIT {
     String copy =
         "for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('COPY', key, %s,"
             + " 'REPLACE') end";
-    redis.call("EVAL", copy.formatted("'saved' .. key"), "0", site.name + ":[^:]*");
-    site.sql(change);
-    site.awaitCaughtUp();
-    redis.call("EVAL", copy.formatted("key:sub(6)"), "0", "saved" + site.name + ":*");
+    redis.call("EVAL", copy.formatted("'saved' .. key"), "0", deployment.name + ":[^:]*");
+    deployment.sql(change);
+    deployment.awaitCaughtUp();
+    redis.call("EVAL", copy.formatted("key:sub(6)"), "0", "saved" + deployment.name + ":*");
   }
 
   private static void changeTen(DataSource pool, int group) {

@@ -51,30 +51,33 @@ class ViaIT {
             max-keys: 2
       """;
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private FreshCache<Integer, JsonNode> lists;
   private List<Long> generations;
 
   @BeforeEach
   void cacheEveryList() {
-    site.create(SCHEMA, CACHES).start();
-    lists = site.cache("list", Integer.class);
-    List.of(1, 2, 3).forEach(id -> Reads.cached(lists, id));
-    generations = site.generations("list");
+    deployment.create(SCHEMA, CACHES).start();
+    lists = deployment.cache("list", Integer.class);
+    List.of(1, 2, 3).forEach(id -> Reads.awaitRedisHit(lists, id));
+    generations = deployment.generations("list");
   }
 
   /** Held commits let the log be read up to just before the removal of the links. */
   @Test
   void noMarkPassesAChangeWhoseLinksALaterCommitHasRemoved() {
-    HeldCommit first = HeldCommit.of(site, "insert into bystander values (1)");
-    site.sql("update album set title = 'new' where id = 1");
+    HeldCommit first = HeldCommit.of(deployment, "insert into bystander values (1)");
+    deployment.sql("update album set title = 'new' where id = 1");
     Instant renamed = Instant.now();
     await()
-        .until(() -> Instant.now().isAfter(renamed.plus(DeploymentSettings.BEAT.multipliedBy(5))));
-    HeldCommit second = HeldCommit.of(site, "insert into bystander values (2)");
-    site.sql("update track set album_id = 2 where id = 1");
-    site.sql("update entry set track_id = 3 where list_id = 1");
+        .until(
+            () ->
+                Instant.now()
+                    .isAfter(renamed.plus(DeploymentSettings.BEAT_INTERVAL.multipliedBy(5))));
+    HeldCommit second = HeldCommit.of(deployment, "insert into bystander values (2)");
+    deployment.sql("update track set album_id = 2 where id = 1");
+    deployment.sql("update entry set track_id = 3 where list_id = 1");
 
     first.release();
     await().until(() -> Reads.names(lists, 2).equals(List.of("new")));
@@ -82,14 +85,14 @@ class ViaIT {
         .during(Duration.ofSeconds(1))
         .atMost(Duration.ofSeconds(20))
         .untilAsserted(
-            () -> assertThat(site.marks().get(0).time().orElseThrow()).isBefore(renamed));
+            () -> assertThat(deployment.marks().get(0).time().orElseThrow()).isBefore(renamed));
     assertThat(Reads.names(lists, 1)).containsExactly("old");
 
     second.release();
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertThat(Reads.names(lists, 1)).containsExactly("other");
     Reads.assertHit(lists, 3);
-    assertThat(site.generations("list")).isEqualTo(generations);
+    assertThat(deployment.generations("list")).isEqualTo(generations);
   }
 
   @Test
@@ -100,62 +103,63 @@ class ViaIT {
             "update album set title = md5(random()::text) where id = 1 + %d %% 2",
             "update track set album_id = 3 - album_id where id = 1 + %d %% 2",
             "update entry set track_id = 3 - track_id where list_id = 1 + %d %% 2");
-    site.sql("delete from entry where list_id = 3");
+    deployment.sql("delete from entry where list_id = 3");
     try (TrafficGenerator writes =
             new TrafficGenerator(
                 100,
-                List.of(site),
+                List.of(deployment),
                 own -> own.sql(changes.get(random.nextInt(3)).formatted(random.nextInt(2))));
         TrafficGenerator reads = new TrafficGenerator(200, List.of(1, 2), lists::get)) {
       writes.awaitMore(100);
-      site.awaitCaughtUp();
+      deployment.awaitCaughtUp();
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     for (int id : List.of(1, 2)) {
       assertThat(Reads.names(lists, id))
           .isEqualTo(
-              site.database()
+              deployment
+                  .database()
                   .column(
                       "select title from entry join track t on t.id = track_id join album a on a.id"
                           + " = album_id where list_id = "
                           + id));
     }
-    assertThat(site.generations("list")).isEqualTo(generations);
+    assertThat(deployment.generations("list")).isEqualTo(generations);
   }
 
   @Test
   void tooManyKeysOrAFailingQueryFlush() throws SQLException {
-    site.sql(
+    deployment.sql(
         "update track set album_id = 1 where id = 3; update album set title = 'new' where id = 1");
-    site.awaitCaughtUp();
-    assertThat(site.lastFlush()).contains("album changed", "more than max-keys (2)");
-    assertThat(Reads.cached(lists, 3).orElseThrow().toString()).contains("new");
+    deployment.awaitCaughtUp();
+    assertThat(deployment.lastFlush()).contains("album changed", "more than max-keys (2)");
+    assertThat(Reads.awaitRedisHit(lists, 3).orElseThrow().toString()).contains("new");
 
-    try (Connection migration = site.database().connect();
+    try (Connection migration = deployment.database().connect();
         Statement statement = migration.createStatement()) {
       statement.execute("begin; lock table entry");
-      site.sql("update album set title = 'newer' where id = 1");
-      site.awaitCaughtUp();
+      deployment.sql("update album set title = 'newer' where id = 1");
+      deployment.awaitCaughtUp();
     }
-    assertThat(site.lastFlush()).contains("failed with SQLSTATE 55P03");
+    assertThat(deployment.lastFlush()).contains("failed with SQLSTATE 55P03");
     assertThat(Reads.names(lists, 3)).containsExactly("newer");
   }
 
   @Test
   void anUpdateThatKeepsEveryListedColumnIsIgnored() {
-    site.sql(
+    deployment.sql(
         "update album set rating = 0.1, notes = (select string_agg(md5(n::text), '') from"
             + " generate_series(1, 1000) n) where id = 1");
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
     assertThat(lists.read(1).source()).isEqualTo(Source.LOADER);
 
-    site.sql("update album set title = title, rating = rating");
-    site.awaitCaughtUp();
+    deployment.sql("update album set title = title, rating = rating");
+    deployment.awaitCaughtUp();
     Reads.assertHit(lists, 1);
 
-    site.sql("update album set notes = notes || '.' where id = 1");
-    site.awaitCaughtUp();
+    deployment.sql("update album set notes = notes || '.' where id = 1");
+    deployment.awaitCaughtUp();
     assertThat(lists.read(1).source()).isEqualTo(Source.LOADER);
   }
 }

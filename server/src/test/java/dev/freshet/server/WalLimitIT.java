@@ -17,62 +17,68 @@ class WalLimitIT {
   private static final PostgresServer UNLIMITED =
       SharedServers.SANDBOX.postgres("max_slot_wal_keep_size=-1");
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture().on(UNLIMITED);
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture().on(UNLIMITED);
 
   @Test
   void noSlotIsCreatedUntilTheRiskIsAccepted() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
 
-    assertThat(site.run("check").status()).isEqualTo(1);
-    assertThat(site.run("run").err()).contains("SET max_slot_wal_keep_size", "allow-unlimited-wal");
-    assertThatThrownBy(() -> ServerSettings.open(site.file()).database().open(true).close())
+    assertThat(deployment.run("check").status()).isEqualTo(1);
+    assertThat(deployment.run("run").err())
+        .contains("SET max_slot_wal_keep_size", "allow-unlimited-wal");
+    assertThatThrownBy(
+            () -> ServerSettings.open(deployment.settingsFile()).database().open(true).close())
         .hasMessageContaining("max_slot_wal_keep_size");
     assertThat(slots()).isEmpty();
 
     acceptTheRisk();
-    assertThat(site.run("check").out()).doesNotContain("max_slot_wal_keep_size");
-    site.start();
+    assertThat(deployment.run("check").out()).doesNotContain("max_slot_wal_keep_size");
+    deployment.start();
     assertThat(slots()).hasSize(1);
   }
 
   @Test
   void neitherDoesThePlanCreateOneEvenIfItRunsOnAfterTheError() throws IOException {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).as(site.name);
-    String plan = site.run("plan", "database").out();
+    deployment
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
+        .withDatabaseUser(deployment.name);
+    String plan = deployment.run("plan", "database").out();
     int slotLine = plan.indexOf("SELECT pg_create_logical");
 
-    assertThatThrownBy(() -> site.sql(plan.substring(0, slotLine)))
+    assertThatThrownBy(() -> deployment.sql(plan.substring(0, slotLine)))
         .hasMessageContaining("max_slot_wal_keep_size is unset");
-    site.sql("create publication " + site.name + "_freshet");
-    site.sql(plan.substring(slotLine));
+    deployment.sql("create publication " + deployment.name + "_freshet");
+    deployment.sql(plan.substring(slotLine));
     assertThat(slots()).isEmpty();
 
-    site.sql("drop publication " + site.name + "_freshet");
+    deployment.sql("drop publication " + deployment.name + "_freshet");
     acceptTheRisk();
-    String accepted = site.run("plan", "database").out();
-    Stream.of(accepted.split("(?=SELECT pg_create_logical)", -1)).forEach(site::sql);
+    String accepted = deployment.run("plan", "database").out();
+    Stream.of(accepted.split("(?=SELECT pg_create_logical)", -1)).forEach(deployment::sql);
     assertThat(slots()).hasSize(1);
   }
 
   @Test
   void aDeploymentThatHasASlotGoesOnWithAWarning() {
-    site.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
-    site.sql("create publication " + site.name + "_freshet for table item");
-    site.sql("select pg_create_logical_replication_slot('" + site.name + "_freshet', 'pgoutput')");
+    deployment.create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE);
+    deployment.sql("create publication " + deployment.name + "_freshet for table item");
+    deployment.sql(
+        "select pg_create_logical_replication_slot('" + deployment.name + "_freshet', 'pgoutput')");
 
-    assertThat(site.run("check").out()).contains("max_slot_wal_keep_size", "Problems: 0");
-    site.start().awaitCaughtUp();
+    assertThat(deployment.run("check").out()).contains("max_slot_wal_keep_size", "Problems: 0");
+    deployment.start().awaitCaughtUp();
   }
 
   private void acceptTheRisk() throws IOException {
     Files.writeString(
-        site.file(),
-        Files.readString(site.file())
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile())
             .replace("database: {", "database: {allow-unlimited-wal: true, "));
   }
 
   private List<String> slots() {
-    return site.database()
+    return deployment
+        .database()
         .column("select slot_name from pg_replication_slots where database = current_database()");
   }
 }

@@ -28,12 +28,13 @@ class WarmingIT {
       "create table item (id int primary key, name text);"
           + " insert into item select n, 'v0' from generate_series(1, %d) n";
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   @Test
   void warmingUnderUpdatesLeavesNoStuckEntry() {
     int rows = 25_000;
-    site.create(ROWS.formatted(rows), "item: {table: item, max-staleness: 10m, hot-above: off}")
+    deployment
+        .create(ROWS.formatted(rows), "item: {table: item, max-staleness: 10m, hot-above: off}")
         .start();
     DeploymentFixture.Output output;
     try (TrafficGenerator updates =
@@ -41,28 +42,29 @@ class WarmingIT {
             10,
             List.of(new Random(1)),
             random ->
-                site.sql(
+                deployment.sql(
                     "update item set name = name || '!' where id % 100 = "
                         + random.nextInt(100)))) {
       updates.awaitMore(2);
-      output = site.run("warm", "item");
+      output = deployment.run("warm", "item");
     }
-    site.awaitCaughtUp();
+    deployment.awaitCaughtUp();
 
     assertThat(output.out()).endsWith("25000 loaded, 0 skipped, 0 failed\n");
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
     List<String> served = new ArrayList<>();
     for (List<Integer> ids :
         Lists.partition(IntStream.rangeClosed(1, rows).boxed().toList(), 5_000)) {
       items.getAll(ids).values().forEach(row -> served.add(row.get("name").asText()));
     }
-    assertThat(served).isEqualTo(site.database().column("select name from item order by id"));
+    assertThat(served).isEqualTo(deployment.database().column("select name from item order by id"));
   }
 
   @Test
   void aClusterIsWarmedAtTheStartAfterAFlushAndAfterAShardLostItsData() {
-    List<RedisServer> cluster = site.onCluster();
-    site.create(
+    List<RedisServer> cluster = deployment.onCluster();
+    deployment
+        .create(
             ROWS.formatted(300),
             "item: {table: item, warm: {keys: select id from item where id <= 200}}")
         .start(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER);
@@ -71,24 +73,25 @@ class WarmingIT {
     cluster.get(1).call("FLUSHALL");
     awaitWarm(cluster);
 
-    site.run("flush", "item");
+    deployment.run("flush", "item");
     awaitWarm(cluster);
-    assertThat(site.run("warm", "item", "--json").out().strip())
+    assertThat(deployment.run("warm", "item", "--json").out().strip())
         .isEqualTo("{\"cache\":\"item\",\"loaded\":0,\"skipped\":200,\"failed\":0}");
   }
 
   @Test
   void aRefreshReloadsTheChangedKeysThatWereCachedAndNoOthers() {
     RedisServer redis = SharedServers.REDIS.get();
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS,
             "item: {table: item, on-change: refresh, ttl: none, max-staleness: 10m}")
         .start(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR, RoleName.WARMER);
-    FreshCache<Integer, JsonNode> items = site.cache("item", Integer.class);
-    Reads.cached(items, 1);
-    String key = redis.call("KEYS", site.name + ":item:*");
+    FreshCache<Integer, JsonNode> items = deployment.cache("item", Integer.class);
+    Reads.awaitRedisHit(items, 1);
+    String key = redis.call("KEYS", deployment.name + ":item:*");
 
-    site.sql(
+    deployment.sql(
         "update item set name = 'new' where id = 2; update item set name = 'new' where id = 1");
 
     await().until(() -> redis.call("GETRANGE", key, "-6", "-1").equals("\"new\"}"));
@@ -103,31 +106,35 @@ class WarmingIT {
     String cache =
         "named: {query: 'select id from item where name = :label', key: [label],"
             + " depends-on: [{table: item, key: [name]}], %s}";
-    site.create(ROWS.formatted(5) + "; alter table item replica identity full", cache.formatted(""))
+    deployment
+        .create(ROWS.formatted(5) + "; alter table item replica identity full", cache.formatted(""))
         .start();
-    assertThat(site.run("warm", "named").out()).contains("1 loaded");
-    Reads.assertHit(site.cache("named", String.class), "v0");
+    assertThat(deployment.run("warm", "named").out()).contains("1 loaded");
+    Reads.assertHit(deployment.cache("named", String.class), "v0");
 
-    site.declare(cache.formatted("warm: {keys: select name from item}"));
+    deployment.declare(cache.formatted("warm: {keys: select name from item}"));
 
-    assertThat(site.run("warm", "named").err())
+    assertThat(deployment.run("warm", "named").err())
         .contains("caches.named.warm.keys", "column \"label\" does not exist");
   }
 
   @Test
   void rowsThatAPolicyHidesFromTheServersUserAreNotStoredAsAbsent() throws IOException {
-    site.create(DeploymentFixture.ITEMS, "item: {table: item, warm: {keys: select 1 id}}").start();
+    deployment
+        .create(DeploymentFixture.ITEMS, "item: {table: item, warm: {keys: select 1 id}}")
+        .start();
     // A running pipeline would stop listing the cache.
-    site.stop();
-    String user = site.name + "_reader";
-    site.sql(
+    deployment.stop();
+    String user = deployment.name + "_reader";
+    deployment.sql(
         "create user "
             + user
             + "; grant select on item to public; alter table item enable row level security");
     Files.writeString(
-        site.file(), Files.readString(site.file()).replace("user: postgres", "user: " + user));
+        deployment.settingsFile(),
+        Files.readString(deployment.settingsFile()).replace("user: postgres", "user: " + user));
 
-    assertThat(site.run("warm", "item").out()).contains("0 loaded, 0 skipped, 1 failed");
+    assertThat(deployment.run("warm", "item").out()).contains("0 loaded, 0 skipped, 1 failed");
   }
 
   /** Counts the entries of each shard's generation, since a read would load them itself. */
@@ -145,7 +152,7 @@ class WarmingIT {
         .until(
             () -> {
               String generations =
-                  site.generations("item").stream()
+                  deployment.generations("item").stream()
                       .map(HexFormat.of()::toHexDigits)
                       .collect(joining(" "));
               return cluster.stream()
@@ -153,7 +160,11 @@ class WarmingIT {
                           node ->
                               Integer.parseInt(
                                   node.call(
-                                      "EVAL", count, "0", site.name + ":item:*", generations)))
+                                      "EVAL",
+                                      count,
+                                      "0",
+                                      deployment.name + ":item:*",
+                                      generations)))
                       .sum()
                   == 200;
             });

@@ -83,29 +83,32 @@ final class Workload implements AutoCloseable {
   final int trackIds;
   final int albumIds;
 
-  private final DeploymentFixture site;
+  private final DeploymentFixture deployment;
   private final List<String> fields;
   private final History history = new History();
   private final AtomicInteger versions = new AtomicInteger(100_000_000);
-  private final RateLimiter pace = RateLimiter.create(WRITES_PER_SECOND);
+  private final RateLimiter writeLimiter = RateLimiter.create(WRITES_PER_SECOND);
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Future<?>> running = new ArrayList<>();
   private final Queue<String> violations = new ConcurrentLinkedQueue<>();
   private volatile boolean stopped;
 
-  Workload(DeploymentFixture site) {
-    this.site = site;
-    fields = Splitter.on(' ').splitToList(spelled(site, "track_id album_id milliseconds"));
-    tracks = site.cache("track", Integer.class);
-    albums = site.cache("album-tracks", Integer.class);
+  Workload(DeploymentFixture deployment) {
+    this.deployment = deployment;
+    fields =
+        Splitter.on(' ').splitToList(withEngineNames(deployment, "track_id album_id milliseconds"));
+    tracks = deployment.cache("track", Integer.class);
+    albums = deployment.cache("album-tracks", Integer.class);
     // A tenth of the ids have no row at first, so that absence is read and inserts have room.
     trackIds = number("select max(track_id) from track") * 11 / 10;
     albumIds = number("select max(album_id) from album");
     for (String row :
-        site.database()
+        deployment
+            .database()
             .column(
-                spelled(
-                    site, "select concat_ws(' ', track_id, album_id, milliseconds) from track"))) {
+                withEngineNames(
+                    deployment,
+                    "select concat_ws(' ', track_id, album_id, milliseconds) from track"))) {
       int[] values = Splitter.on(' ').splitToStream(row).mapToInt(Integer::parseInt).toArray();
       history.begin(values[0], new History.State(values[1], values[2])).committed();
     }
@@ -114,18 +117,19 @@ final class Workload implements AutoCloseable {
   }
 
   /** Gives a site the store and its caches. */
-  static DeploymentFixture stock(DeploymentFixture site) {
-    return prepare(site.create(spelled(site, STORE), spelled(site, CACHES)));
+  static DeploymentFixture createStore(DeploymentFixture deployment) {
+    return prepare(
+        deployment.create(withEngineNames(deployment, STORE), withEngineNames(deployment, CACHES)));
   }
 
   /** The same, from a dump of the Chinook store. */
-  static DeploymentFixture stock(DeploymentFixture site, Path dump) {
-    return prepare(site.load(dump, spelled(site, CACHES)));
+  static DeploymentFixture createStore(DeploymentFixture deployment, Path dump) {
+    return prepare(deployment.load(dump, withEngineNames(deployment, CACHES)));
   }
 
   /** In its script for MySQL, the Chinook store has {@code TrackId} for {@code track_id}. */
-  static String spelled(DeploymentFixture site, String text) {
-    return site.server() instanceof PostgresServer
+  static String withEngineNames(DeploymentFixture deployment, String text) {
+    return deployment.server() instanceof PostgresServer
         ? text
         : NAMES
             .matcher(text)
@@ -133,9 +137,9 @@ final class Workload implements AutoCloseable {
                 name -> CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name.group()));
   }
 
-  private static DeploymentFixture prepare(DeploymentFixture site) {
-    site.logOldValues("track");
-    return site;
+  private static DeploymentFixture prepare(DeploymentFixture deployment) {
+    deployment.logOldValues("track");
+    return deployment;
   }
 
   /** Returns once this many more writes have been made. */
@@ -174,7 +178,7 @@ final class Workload implements AutoCloseable {
   }
 
   private void write(int writer, Random random) {
-    pace.acquire();
+    writeLimiter.acquire();
     int track = 1 + writer + WRITERS * random.nextInt(trackIds / WRITERS);
     History.State old = history.latest(track);
     String kind =
@@ -198,9 +202,9 @@ final class Workload implements AutoCloseable {
         };
     History.Write write =
         history.begin(track, kind.equals("deletes") ? null : new History.State(album, version));
-    try (Connection connection = site.pool().getConnection();
+    try (Connection connection = deployment.pool().getConnection();
         Statement statement = connection.createStatement()) {
-      statement.execute(spelled(site, sql).formatted(track, album, version));
+      statement.execute(withEngineNames(deployment, sql).formatted(track, album, version));
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
@@ -265,6 +269,7 @@ final class Workload implements AutoCloseable {
   }
 
   private int number(String query) {
-    return Integer.parseInt(site.database().column(spelled(site, query)).get(0));
+    return Integer.parseInt(
+        deployment.database().column(withEngineNames(deployment, query)).get(0));
   }
 }

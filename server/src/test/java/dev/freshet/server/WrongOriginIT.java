@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class WrongOriginIT {
   private static final String WRONG_ITEMS = DeploymentFixture.ITEMS.replace("old", "wrong");
 
-  @RegisterExtension final DeploymentFixture site = new DeploymentFixture();
+  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture();
 
   private record Reader(Freshet client, FreshCache<Integer, String> cache) {
     String get() {
@@ -44,16 +44,17 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void anotherDatabaseOnTheSameServerIsKeptApartUntilItIsMended(DatabaseEngine engine) {
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item"))
         .start();
-    Database copy = copyOn(site.server());
+    Database copy = copyOn(deployment.server());
     AtomicReference<Database> target = new AtomicReference<>(copy);
 
     assertKeptApart("all", copy.dataSource());
     Reader mended = assertKeptApart("item", connecting(() -> target.get().connect()));
 
-    target.set(site.database());
+    target.set(deployment.database());
     assertThat(mended.get()).contains("old");
     assertThat(mended.cache().read(1).source()).isEqualTo(Source.REDIS);
     assertThat(mended.client().problems()).isEmpty();
@@ -62,10 +63,10 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource(names = {"MYSQL", "MARIADB"})
   void aDatabaseOfTheSameNameOnAnotherServerIsKeptApart(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
     DatabaseServer other = SharedServers.SANDBOX.database(engine);
-    site.closing((AutoCloseable) other::crash);
-    Database copy = other.createDatabase(site.name);
+    deployment.closeAfterTest((AutoCloseable) other::crash);
+    Database copy = other.createDatabase(deployment.name);
     copy.execute(WRONG_ITEMS);
 
     assertKeptApart("item", copy.dataSource());
@@ -74,26 +75,27 @@ class WrongOriginIT {
   @Test
   void aPromotedPhysicalCopyIsKeptApartAndThenTheOldPrimaryIs() {
     PostgresServer primary = SharedServers.SANDBOX.postgres();
-    site.closing((AutoCloseable) primary::crash);
-    site.on(primary).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    deployment.closeAfterTest((AutoCloseable) primary::crash);
+    deployment.on(primary).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
     PostgresServer promoted = primary.replica();
-    Database copy = promoted.database(site.name);
+    Database copy = promoted.database(deployment.name);
     copy.execute("select pg_promote()");
     copy.execute("update item set name = 'wrong' where id = 1");
 
     assertKeptApart("item", copy.dataSource());
 
-    site.stop();
-    site.sql("update item set name = 'wrong' where id = 1");
-    site.moveTo(promoted);
-    site.sql("update item set name = 'old' where id = 1");
-    site.start().awaitCaughtUp();
-    assertKeptApart("item", primary.database(site.name).dataSource());
+    deployment.stop();
+    deployment.sql("update item set name = 'wrong' where id = 1");
+    deployment.moveTo(promoted);
+    deployment.sql("update item set name = 'old' where id = 1");
+    deployment.start().awaitCaughtUp();
+    assertKeptApart("item", primary.database(deployment.name).dataSource());
   }
 
   @Test
   void aSearchPathThatFindsAnotherOverloadOperatorOrTypeIsKeptApart() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create function label(anyelement) returns text language sql as 'select $1::text';
@@ -112,7 +114,7 @@ class WrongOriginIT {
     assertKeptApart("overload", after("set search_path = public, a"));
     for (Map.Entry<String, String> each :
         Map.of("operator", "public, a", "type", "b, public").entrySet()) {
-      Freshet client = site.closing(Freshet.connect(site.file()));
+      Freshet client = deployment.closeAfterTest(Freshet.connect(deployment.settingsFile()));
       client
           .cache(each.getKey(), Integer.class, Codec.string())
           .loadFrom(after("set search_path = " + each.getValue()))
@@ -124,7 +126,8 @@ class WrongOriginIT {
 
   @Test
   void aSearchPathThatGivesANameAnotherMeaningIsKeptApart() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create schema a; create table a.item as select 1 id, 'wrong' as name;
@@ -149,7 +152,8 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void aTemporaryTableIsKeptApart(DatabaseEngine engine) {
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE + "\n" + query("all", "item"))
         .start();
     DataSource hidden = after("create temporary table item as select 1 as id, 'wrong' as name");
@@ -162,8 +166,8 @@ class WrongOriginIT {
 
   @Test
   void rowsThatAPolicyHidesFromOneRoleAreNotHiddenFromOthers() {
-    String role = site.name + "_blind";
-    site.create(
+    String role = deployment.name + "_blind";
+    deployment.create(
         DeploymentFixture.ITEMS
             + "create role %s; grant select on item to %1$s; alter table item enable row level security"
                 .formatted(role),
@@ -172,15 +176,16 @@ class WrongOriginIT {
 
     assertThat(blind.cache().get(1)).isEmpty();
 
-    assertThat(open("item", site.pool()).cache().get(1)).isPresent();
+    assertThat(open("item", deployment.pool()).cache().get(1)).isPresent();
     assertThat(blind.cache().get(1)).isEmpty();
     assertThat(blind.client().problems()).anyMatch(problem -> problem.contains("row-level"));
   }
 
   @Test
   void aViewThatDependsOnTheRoleIsSharedOnlyWithinARole() {
-    String role = site.name + "_other";
-    site.create(
+    String role = deployment.name + "_other";
+    deployment
+        .create(
             DeploymentFixture.ITEMS
                 + """
                 create view mine as select id, current_user::text as name from item;
@@ -192,7 +197,7 @@ class WrongOriginIT {
 
     assertThat(open("mine", after("set role " + role)).get()).contains(role);
 
-    assertThat(open("mine", site.pool()).get()).contains(PostgresServer.USER);
+    assertThat(open("mine", deployment.pool()).get()).contains(PostgresServer.USER);
   }
 
   @ParameterizedTest
@@ -201,7 +206,8 @@ class WrongOriginIT {
     boolean postgres = engine == DatabaseEngine.POSTGRESQL;
     String variable = postgres ? "current_setting(''app.tenant'', true)" : "cast(@tenant as char)";
     String set = postgres ? "set app.tenant = " : "set @tenant = ";
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(
             DeploymentFixture.ITEMS,
             query("mine", "(select id, " + variable + " as name from item) own"))
@@ -215,24 +221,26 @@ class WrongOriginIT {
   @ParameterizedTest
   @EnumSource
   void beforeAnyMarkOnlyReadersOfOneDatabaseShareAnEntry(DatabaseEngine engine) {
-    site.on(engine)
+    deployment
+        .on(engine)
         .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", near: all}"));
-    Reader wrong = open("item", copyOn(site.server()).dataSource());
+    Reader wrong = open("item", copyOn(deployment.server()).dataSource());
     await().until(() -> wrong.cache().read(1).source() == Source.NEAR);
 
-    assertThat(open(wrong.client(), "item", site.pool()).get()).contains("old");
+    assertThat(open(wrong.client(), "item", deployment.pool()).get()).contains("old");
 
-    Read<String> shared = open("item", site.pool()).cache().read(1);
+    Read<String> shared = open("item", deployment.pool()).cache().read(1);
     assertThat(shared.value().orElseThrow()).contains("old");
     assertThat(shared.source()).isEqualTo(Source.REDIS);
   }
 
   @Test
   void aFilterIsNotBuiltFromACopy() throws InterruptedException {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE.replace("}", ", bloom: true}"))
         .start();
-    Database copy = copyOn(site.server());
+    Database copy = copyOn(deployment.server());
     copy.execute("delete from item where id = 2");
     Reader wrong = open("item", copy.dataSource());
     CountDownLatch scans = new CountDownLatch(2);
@@ -248,15 +256,16 @@ class WrongOriginIT {
       assertThat(warmer.warm(wrong.cache(), progress -> {}).loaded()).isZero();
     }
 
-    assertThat(SharedServers.REDIS.get().call("KEYS", site.name + "::filter:*")).isEmpty();
+    assertThat(SharedServers.REDIS.get().call("KEYS", deployment.name + "::filter:*")).isEmpty();
   }
 
   @ParameterizedTest
   @EnumSource
   void connectionsThatReachTheCapturedTablesAnotherWayAreVouchedFor(DatabaseEngine engine) {
     boolean postgres = engine == DatabaseEngine.POSTGRESQL;
-    String table = (postgres ? "public" : site.name) + ".item";
-    site.on(engine)
+    String table = (postgres ? "public" : deployment.name) + ".item";
+    deployment
+        .on(engine)
         .create(
             DeploymentFixture.ITEMS + (postgres ? "create schema a; create table a.item ()" : ""),
             DeploymentFixture.ITEM_CACHE
@@ -274,11 +283,12 @@ class WrongOriginIT {
 
   @Test
   void aTableWithoutASchemaIsRefusedIfTheSearchPathFindsAnother() {
-    site.create(
+    deployment
+        .create(
             DeploymentFixture.ITEMS + "create schema a; create table a.item ()",
             DeploymentFixture.ITEM_CACHE + "\nqualified: {table: public.item}")
         .start();
-    assertVouched(open("item", site.database().dataSource()));
+    assertVouched(open("item", deployment.database().dataSource()));
 
     assertThatThrownBy(open("item", after("set search_path = a"))::get)
         .isInstanceOf(SettingsException.class)
@@ -290,37 +300,41 @@ class WrongOriginIT {
   @Test
   void afterACleanRestartLoadsAreSharedAndThenVouchedForWithoutAFlush() {
     PostgresServer own = SharedServers.SANDBOX.postgres();
-    site.on(own).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
-    DataSource source = site.database().dataSource();
+    deployment.on(own).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start();
+    DataSource source = deployment.database().dataSource();
     Reader reader = open("item", source);
-    site.awaitCaughtUp();
-    var generations = site.generations("item");
-    site.stop();
+    deployment.awaitCaughtUp();
+    var generations = deployment.generations("item");
+    deployment.stop();
     own.stop();
     own.start();
 
     reader.cache().get(2);
     assertThat(open("item", source).cache().read(2).source()).isEqualTo(Source.REDIS);
 
-    site.start().awaitCaughtUp();
+    deployment.start().awaitCaughtUp();
     assertVouched(reader);
-    assertThat(site.generations("item")).isEqualTo(generations);
+    assertThat(deployment.generations("item")).isEqualTo(generations);
   }
 
   @ParameterizedTest
   @EnumSource
   void aKeyColumnThatIsRenamedWhileThePipelineIsDownStillLoads(DatabaseEngine engine) {
-    site.on(engine).create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE).start().stop();
+    deployment
+        .on(engine)
+        .create(DeploymentFixture.ITEMS, DeploymentFixture.ITEM_CACHE)
+        .start()
+        .stop();
 
-    site.sql("alter table item rename column id to item_id");
+    deployment.sql("alter table item rename column id to item_id");
 
-    assertThat(open("item", site.pool()).get()).contains("item_id", "old");
+    assertThat(open("item", deployment.pool()).get()).contains("item_id", "old");
   }
 
   /** The wrong reader comes first, then after a beat that proves it wrong, and then last. */
   private Reader assertKeptApart(String cache, DataSource source) {
     Reader wrong = open(cache, source);
-    Reader right = open(cache, site.pool());
+    Reader right = open(cache, deployment.pool());
 
     assertThat(wrong.get()).contains("wrong");
     assertThat(right.get()).contains("old");
@@ -328,7 +342,7 @@ class WrongOriginIT {
 
     Instant seen = Instant.now();
     await().until(() -> right.cache().read(1).asOf().isAfter(seen));
-    site.awaitCaughtUp(cache);
+    deployment.awaitCaughtUp(cache);
 
     assertThat(wrong.get()).contains("wrong");
     assertThat(wrong.get()).contains("wrong");
@@ -347,7 +361,8 @@ class WrongOriginIT {
   }
 
   private Reader open(String cache, DataSource source) {
-    return open(site.closing(Freshet.connect(site.file())), cache, source);
+    return open(
+        deployment.closeAfterTest(Freshet.connect(deployment.settingsFile())), cache, source);
   }
 
   private static Reader open(Freshet client, String cache, DataSource source) {
@@ -355,7 +370,7 @@ class WrongOriginIT {
   }
 
   private Database copyOn(DatabaseServer server) {
-    Database copy = server.createDatabase(site.name + "_copy");
+    Database copy = server.createDatabase(deployment.name + "_copy");
     copy.execute(WRONG_ITEMS);
     return copy;
   }
@@ -364,7 +379,7 @@ class WrongOriginIT {
   private DataSource after(String... statements) {
     return connecting(
         () -> {
-          Connection connection = site.database().connect();
+          Connection connection = deployment.database().connect();
           try (Statement statement = connection.createStatement()) {
             for (String each : statements) {
               statement.execute(each);

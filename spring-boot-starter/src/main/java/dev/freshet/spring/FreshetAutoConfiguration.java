@@ -50,7 +50,7 @@ public final class FreshetAutoConfiguration {
   private FreshetAutoConfiguration() {}
 
   @Bean
-  static CacheAdvicePostProcessor freshetWeaver() {
+  static CacheAdvicePostProcessor freshetCacheAdvicePostProcessor() {
     return new CacheAdvicePostProcessor();
   }
 
@@ -92,7 +92,7 @@ public final class FreshetAutoConfiguration {
           List<Supplier<String>> routers = new ArrayList<>();
           if (OptionalLibraries.SPRING_JDBC && routing.separateRoutes()) {
             routers.addAll(RoutingDataSourceAdapter.currentRoutes(beans));
-            postProcessor.routes().follow(List.copyOf(routers));
+            postProcessor.routes().setRouters(List.copyOf(routers));
             routers.addAll(ConnectionTargetScope.findAll(beans));
           }
           return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  * @param beat the beat's text in the database's log
  * @param server the server's identity, which changes when the database may have lost or replaced
  *     commits
- * @param places the position of the last record in each partition, in partition order
+ * @param positions the position of the last record in each partition, in partition order
  * @param catalogs for each cache that the beat listed, a digest of its tables' definitions
  */
 public record CdcCheckpoint(
     String beat,
     String server,
-    List<SequenceStamp.LogPosition> places,
+    List<SequenceStamp.LogPosition> positions,
     Map<Fingerprint, String> catalogs) {
   /** Returns the time of the beat, which is the last word of the beat's text. */
   public Optional<Instant> time() {
@@ -33,7 +33,7 @@ public record CdcCheckpoint(
   /** Returns the record's value. */
   public byte[] encode() {
     RecordWriter out = new RecordWriter().text(beat).text(server);
-    out.list(places, out::place);
+    out.list(positions, out::position);
     out.list(catalogs.entrySet(), cache -> out.text(cache.getKey().text()).text(cache.getValue()));
     return out.toBytes();
   }
@@ -46,7 +46,7 @@ public record CdcCheckpoint(
             new CdcCheckpoint(
                 in.text(),
                 in.text(),
-                in.list(in::place),
+                in.list(in::position),
                 in.map(() -> new Fingerprint(in.text()), in::text)));
   }
 }

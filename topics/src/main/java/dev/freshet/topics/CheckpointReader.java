@@ -51,7 +51,7 @@ public final class CheckpointReader implements AutoCloseable {
     consumer.seek(partition, from);
     ConsumerRecord<byte[], byte[]> last = null;
     for (long position = from; position < end; ) {
-      last = Iterables.getLast(consumer.poll(DeploymentTopics.PATIENCE), last);
+      last = Iterables.getLast(consumer.poll(DeploymentTopics.REQUEST_TIMEOUT), last);
       long reached = consumer.position(partition);
       if (reached == position) {
         throw new KafkaException("Timed out reading " + partition);

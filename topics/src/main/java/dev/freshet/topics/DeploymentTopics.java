@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeploymentTopics {
   /** How long any one request to Kafka may take. */
-  public static final Duration PATIENCE = Duration.ofSeconds(10);
+  public static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
   /**
    * The name of the hot-key detector's state store. Kafka Streams derives the name of a changelog
@@ -74,11 +74,11 @@ public final class DeploymentTopics {
 
   /** Returns a helper that creates, examines and deletes the topics. */
   public TopicAdmin admin() {
-    return new TopicAdmin(this, needs(), settings.creates());
+    return new TopicAdmin(this, requirements(), settings.creates());
   }
 
   /** Returns what the deployment needs of Kafka. */
-  public KafkaRequirements needs() {
+  public KafkaRequirements requirements() {
     return new KafkaRequirements(deployment, this, settings);
   }
 
@@ -105,15 +105,15 @@ public final class DeploymentTopics {
    * an error instead of being skipped.
    */
   public KafkaConsumer<byte[], byte[]> consumer(@Nullable String group) {
-    return open(ofConsumer(group));
+    return open(consumerProperties(group));
   }
 
   /**
    * Opens a member of the cdc-consumers' leader-election group. The leader keeps its partition when
    * another member joins.
    */
-  public KafkaConsumer<byte[], byte[]> candidate() {
-    Map<String, Object> properties = ofConsumer(leaderGroup());
+  public KafkaConsumer<byte[], byte[]> electionConsumer() {
+    Map<String, Object> properties = consumerProperties(leaderGroup());
     properties.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
     // A standby hears with its next heartbeat that the leader has gone.
     properties.put("heartbeat.interval.ms", 200);
@@ -159,13 +159,13 @@ public final class DeploymentTopics {
   private Producer<byte[], byte[]> producer(Map<String, Object> own) {
     Map<String, Object> properties =
         properties(
-            Map.of("linger.ms", 0, "max.block.ms", PATIENCE.toMillis()),
+            Map.of("linger.ms", 0, "max.block.ms", REQUEST_TIMEOUT.toMillis()),
             Map.of("acks", "all", "enable.idempotence", true));
     properties.putAll(own);
     return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
-  private Map<String, Object> ofConsumer(@Nullable String group) {
+  private Map<String, Object> consumerProperties(@Nullable String group) {
     Map<String, Object> properties =
         properties(
             Map.of(
@@ -199,7 +199,7 @@ public final class DeploymentTopics {
   private Map<String, Object> properties(
       Map<String, Object> defaults, Map<String, Object> required) {
     Map<String, Object> properties = new HashMap<>(defaults);
-    properties.put("request.timeout.ms", (int) PATIENCE.toMillis());
+    properties.put("request.timeout.ms", (int) REQUEST_TIMEOUT.toMillis());
     properties.put("enable.metrics.push", false);
     properties.putAll(settings.properties());
     properties.putIfAbsent("default.api.timeout.ms", properties.get("request.timeout.ms"));

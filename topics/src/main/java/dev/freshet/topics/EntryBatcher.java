@@ -8,7 +8,7 @@ import java.util.List;
 /** Splits a list of entry names into batches that each fit in one Kafka record. */
 public final class EntryBatcher {
   /** At three bytes for each character, this stays under Kafka's default limit of 1 MB. */
-  private static final int MOST_CHARACTERS = 200_000;
+  private static final int MAX_CHARACTERS = 200_000;
 
   private EntryBatcher() {}
 
@@ -19,7 +19,7 @@ public final class EntryBatcher {
     for (EntryName entry : entries) {
       if (entry.text().length() > room) {
         batches.add(new ArrayList<>());
-        room = MOST_CHARACTERS;
+        room = MAX_CHARACTERS;
       }
       batches.get(batches.size() - 1).add(entry);
       room -= entry.text().length();

@@ -21,7 +21,7 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
 
   /** Returns the record's value. */
   public byte[] encode() {
-    RecordWriter out = new RecordWriter().place(stamp.own()).place(stamp.resumed());
+    RecordWriter out = new RecordWriter().position(stamp.own()).position(stamp.resumed());
     if (message instanceof PipelineMessage.Invalidations invalidations) {
       out.number(INVALIDATIONS).list(invalidations.entries(), entry -> out.text(entry.text()));
     } else if (message instanceof PipelineMessage.Flush flush) {
@@ -46,14 +46,14 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
 
   /** Reads a whole record; empty if its value is damaged or of a later version. */
   public static Optional<InvalidationRecord> of(ConsumerRecord<byte[], byte[]> record) {
-    return decode(record.value()).map(decoded -> decoded.with(record.headers()));
+    return decode(record.value()).map(decoded -> decoded.withOriginsFrom(record.headers()));
   }
 
-  private InvalidationRecord with(Headers headers) {
+  private InvalidationRecord withOriginsFrom(Headers headers) {
     if (!(message instanceof PipelineMessage.Beat beat)) {
       return this;
     }
-    BeatCacheList listing = beat.listing().with(OriginsHeader.read(headers));
+    BeatCacheList listing = beat.listing().withOrigins(OriginsHeader.read(headers));
     return new InvalidationRecord(
         stamp, new PipelineMessage.Beat(beat.time(), beat.partitions(), listing));
   }
@@ -62,7 +62,7 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
   public static Optional<InvalidationRecord> decode(byte @Nullable [] value) {
     return RecordReader.read(
         value,
-        in -> new InvalidationRecord(new SequenceStamp(in.place(), in.place()), message(in)));
+        in -> new InvalidationRecord(new SequenceStamp(in.position(), in.position()), message(in)));
   }
 
   private static PipelineMessage message(RecordReader in) {

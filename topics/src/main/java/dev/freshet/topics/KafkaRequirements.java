@@ -17,7 +17,7 @@ public final class KafkaRequirements {
   /**
    * Permission for these operations on every resource of a type whose name begins with the prefix.
    */
-  public record Right(ResourceType type, String prefix, List<AclOperation> operations) {}
+  public record KafkaPermission(ResourceType type, String prefix, List<AclOperation> operations) {}
 
   KafkaRequirements(String deployment, DeploymentTopics names, KafkaSettings settings) {
     this.prefix = deployment + ".";
@@ -57,14 +57,14 @@ public final class KafkaRequirements {
   }
 
   /** Returns the rights that suffice once the topics exist. */
-  public List<Right> rights() {
+  public List<KafkaPermission> permissions() {
     return List.of(
-        new Right(
+        new KafkaPermission(
             ResourceType.TOPIC,
             prefix,
             List.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS)),
-        new Right(ResourceType.GROUP, prefix, List.of(AclOperation.READ)),
-        new Right(ResourceType.TRANSACTIONAL_ID, prefix, List.of(AclOperation.WRITE)));
+        new KafkaPermission(ResourceType.GROUP, prefix, List.of(AclOperation.READ)),
+        new KafkaPermission(ResourceType.TRANSACTIONAL_ID, prefix, List.of(AclOperation.WRITE)));
   }
 
   private NewTopic topic(String name, int partitions, Map<String, String> configs) {

@@ -17,15 +17,15 @@ import org.slf4j.LoggerFactory;
  * state in Kafka, Redis and the database. Recovery therefore uses the same code as startup.
  */
 public abstract class PipelineRole extends AbstractExecutionThreadService {
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(4);
+  private static final Duration INITIAL_BACKOFF = Duration.ofMillis(250);
+  private static final Duration MAX_BACKOFF = Duration.ofSeconds(4);
 
   private final Logger log = LoggerFactory.getLogger(getClass());
   private final CountDownLatch stopping = new CountDownLatch(1);
   private volatile boolean ready;
 
   /** The delay before the next restart. Used only by the role's thread. */
-  private Duration pause = FIRST_PAUSE;
+  private Duration backoff = INITIAL_BACKOFF;
 
   /** Whether the role has worked at least once since it was started. */
   public final boolean isReady() {
@@ -39,13 +39,13 @@ public abstract class PipelineRole extends AbstractExecutionThreadService {
    * Marks the role as ready, and resets the backoff. Call this from the role's thread whenever the
    * role is doing its job.
    */
-  protected final void working() {
+  protected final void markWorking() {
     ready = true;
-    pause = FIRST_PAUSE;
+    backoff = INITIAL_BACKOFF;
   }
 
   /** Sleeps for the given time, or until the role is stopped. */
-  protected final void rest(Duration time) {
+  protected final void sleepUnlessStopped(Duration time) {
     boolean unused = Uninterruptibles.awaitUninterruptibly(stopping, time);
   }
 
@@ -59,11 +59,11 @@ public abstract class PipelineRole extends AbstractExecutionThreadService {
           log.warn(
               "The {} failed, and starts again in {} ms: {}",
               serviceName(),
-              pause.toMillis(),
+              backoff.toMillis(),
               Exceptions.describe(e));
           log.debug("The {} failed", serviceName(), e);
-          rest(pause);
-          pause = Comparators.min(pause.multipliedBy(2), LONGEST_PAUSE);
+          sleepUnlessStopped(backoff);
+          backoff = Comparators.min(backoff.multipliedBy(2), MAX_BACKOFF);
         }
       }
     }

@@ -54,7 +54,7 @@ final class RecordReader {
     return new String(bytes, UTF_8);
   }
 
-  SequenceStamp.LogPosition place() {
+  SequenceStamp.LogPosition position() {
     return new SequenceStamp.LogPosition(number(), number());
   }
 

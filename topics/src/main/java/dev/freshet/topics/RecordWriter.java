@@ -29,7 +29,7 @@ final class RecordWriter {
     return this;
   }
 
-  RecordWriter place(SequenceStamp.LogPosition position) {
+  RecordWriter position(SequenceStamp.LogPosition position) {
     return number(position.run()).number(position.number());
   }
 

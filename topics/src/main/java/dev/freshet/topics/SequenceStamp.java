@@ -15,7 +15,7 @@ public record SequenceStamp(LogPosition own, LogPosition resumed) {
   /** The {@code number}th record of a run. */
   public record LogPosition(long run, long number) {
     /** Where a run resumes from if there is no checkpoint. */
-    public static final LogPosition NOWHERE = new LogPosition(0, 0);
+    public static final LogPosition NONE = new LogPosition(0, 0);
   }
 
   /** Returns the stamp of the next record in the same run. */
@@ -30,8 +30,7 @@ public record SequenceStamp(LogPosition own, LogPosition resumed) {
     }
     boolean sawCheckpoint =
         resumed.run == previous.own.run && resumed.number <= previous.own.number;
-    boolean sameCheckpoint =
-        resumed.equals(previous.resumed) && !resumed.equals(LogPosition.NOWHERE);
+    boolean sameCheckpoint = resumed.equals(previous.resumed) && !resumed.equals(LogPosition.NONE);
     return own.number == 1 && (sawCheckpoint || sameCheckpoint);
   }
 }

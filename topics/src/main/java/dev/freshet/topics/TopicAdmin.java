@@ -23,28 +23,28 @@ import org.apache.kafka.common.requests.DeleteRecordsRequest;
  */
 public final class TopicAdmin {
   private final DeploymentTopics topics;
-  private final KafkaRequirements needs;
+  private final KafkaRequirements requirements;
   private final boolean creates;
 
-  TopicAdmin(DeploymentTopics topics, KafkaRequirements kafkaRequirements, boolean creates) {
+  TopicAdmin(DeploymentTopics topics, KafkaRequirements requirements, boolean creates) {
     this.topics = topics;
-    this.needs = kafkaRequirements;
+    this.requirements = requirements;
     this.creates = creates;
   }
 
   /** Returns the topics that do not exist, or that this user may not see. */
   public List<String> missing() {
     try (Admin admin = topics.openAdmin()) {
-      return names(missing(admin, needs.topics()));
+      return names(missing(admin, requirements.topics()));
     }
   }
 
   /**
    * Creates any missing topics. Throws instead if topics are missing and {@code create} is false.
    */
-  public void provide() {
+  public void ensureTopics() {
     try (Admin admin = topics.openAdmin()) {
-      List<NewTopic> missing = missing(admin, needs.topics());
+      List<NewTopic> missing = missing(admin, requirements.topics());
       if (!creates && !missing.isEmpty()) {
         throw new KafkaException(
             "the topics "
@@ -63,13 +63,13 @@ public final class TopicAdmin {
   public boolean deleteSchemaHistory() {
     String topic = topics.schemaHistory();
     try (Admin admin = topics.openAdmin()) {
-      if (!outcome(admin.listTopics().names()).contains(topic)) {
+      if (!await(admin.listTopics().names()).contains(topic)) {
         return false;
       }
       // Delete the records first, because a broker may be configured to refuse topic deletion.
       RecordsToDelete all = RecordsToDelete.beforeOffset(DeleteRecordsRequest.HIGH_WATERMARK);
-      outcome(admin.deleteRecords(Map.of(new TopicPartition(topic, 0), all)).all());
-      outcome(admin.deleteTopics(List.of(topic)).all());
+      await(admin.deleteRecords(Map.of(new TopicPartition(topic, 0), all)).all());
+      await(admin.deleteTopics(List.of(topic)).all());
       return true;
     }
   }
@@ -78,7 +78,7 @@ public final class TopicAdmin {
   public int partitions() {
     try (Admin admin = topics.openAdmin()) {
       Map<String, TopicDescription> found =
-          outcome(admin.describeTopics(List.of(topics.invalidations())).allTopicNames());
+          await(admin.describeTopics(List.of(topics.invalidations())).allTopicNames());
       return requireNonNull(found.get(topics.invalidations())).partitions().size();
     }
   }
@@ -90,22 +90,22 @@ public final class TopicAdmin {
   public List<String> delete() {
     try (Admin admin = topics.openAdmin()) {
       admin
-          .deleteConsumerGroups(needs.groups())
+          .deleteConsumerGroups(requirements.groups())
           .deletedGroups()
           .values()
           .forEach(each -> awaitUnless(GroupIdNotFoundException.class, each));
-      Set<String> all = outcome(admin.listTopics().names());
+      Set<String> all = await(admin.listTopics().names());
       List<String> existing =
-          Stream.concat(names(needs.topics()).stream(), Stream.of(topics.schemaHistory()))
+          Stream.concat(names(requirements.topics()).stream(), Stream.of(topics.schemaHistory()))
               .filter(all::contains)
               .toList();
-      outcome(admin.deleteTopics(existing).all());
+      await(admin.deleteTopics(existing).all());
       return existing;
     }
   }
 
   private static List<NewTopic> missing(Admin admin, List<NewTopic> wanted) {
-    Set<String> existing = outcome(admin.listTopics().names());
+    Set<String> existing = await(admin.listTopics().names());
     return wanted.stream().filter(topic -> !existing.contains(topic.name())).toList();
   }
 
@@ -116,7 +116,7 @@ public final class TopicAdmin {
   private static void awaitUnless(
       Class<? extends KafkaException> harmless, KafkaFuture<Void> request) {
     try {
-      outcome(request);
+      await(request);
     } catch (KafkaException e) {
       if (!harmless.isInstance(e)) {
         throw e;
@@ -124,7 +124,7 @@ public final class TopicAdmin {
     }
   }
 
-  private static <T> T outcome(KafkaFuture<T> request) {
+  private static <T> T await(KafkaFuture<T> request) {
     try {
       return request.toCompletionStage().toCompletableFuture().join();
     } catch (CompletionException e) {

@@ -38,10 +38,10 @@ import org.jspecify.annotations.Nullable;
  * ignores the caches of a client that only loads.
  */
 public final class Warmer implements AutoCloseable {
-  private static final int MOST_RUNS_AT_ONCE = 4;
+  private static final int MAX_CONCURRENT_RUNS = 4;
 
   // Each kind of work has its own threads, so that a long warming run delays no other kind.
-  private final TaskScheduler runs = new TaskScheduler("warmer", MOST_RUNS_AT_ONCE);
+  private final TaskScheduler runs = new TaskScheduler("warmer", MAX_CONCURRENT_RUNS);
   private final TaskScheduler filters = new TaskScheduler("filter", 2);
 
   private final TaskScheduler refreshes = new TaskScheduler("refresher", 2);
@@ -127,11 +127,11 @@ public final class Warmer implements AutoCloseable {
       throw new IllegalArgumentException("Add each cache once, as a Freshet opened it");
     }
     Optional<WarmableCache<K>> warmable = CacheInternals.of(cache).warmable();
-    jobs.put(cache, warmable.map(each -> enrol(each, primary, givenKeys)));
+    jobs.put(cache, warmable.map(each -> register(each, primary, givenKeys)));
     return this;
   }
 
-  private <K> WarmJob<K> enrol(
+  private <K> WarmJob<K> register(
       WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> givenKeys) {
     CacheSettings settings = cache.settings();
     WarmSection warmSection = cache.readWarming(section -> WarmSection.read(section, settings));

@@ -29,20 +29,20 @@ class RunsIT {
   void aRunWaitsForAMarkAndFlushesDuringItCauseOneMore() throws IOException {
     AtomicInteger generation = new AtomicInteger(1);
     FreshCache<Integer, String> cache =
-        app.tuned("")
+        app.withTuning("")
             .cache(
                 batch -> {
                   if (generation.get() < 4) {
-                    app.mark(generation.incrementAndGet());
+                    app.writeMark(generation.incrementAndGet());
                   }
                 });
     app.warmer().add(cache, ids(1_000)).start();
-    await().until(() -> REDIS.calls("hmget") >= 2);
+    await().until(() -> REDIS.callCount("hmget") >= 2);
     assertThat(app.loaded).isEmpty();
 
-    app.mark(1);
+    app.writeMark(1);
 
-    await().until(() -> app.ledger().streak() == 1 && app.ledger().finishedAt() != 0);
+    await().until(() -> app.jobState().streak() == 1 && app.jobState().finishedAt() != 0);
     assertThat(app.loaded.size()).as("only flushed entries load again").isBetween(1_001, 1_200);
     app.loaded.clear();
     cache.getAll(ids(1_000));
@@ -51,7 +51,7 @@ class RunsIT {
 
   @Test
   void theTopKeysAreWarmedAgainThoughRedisHasLostTheRanking() throws IOException {
-    app.tuned("warm: {top: 2}").mark(1);
+    app.withTuning("warm: {top: 2}").writeMark(1);
     Map<EntryName, Long> reads =
         LongStream.of(5, 6, 7)
             .boxed()
@@ -63,7 +63,7 @@ class RunsIT {
     app.awaitRun(2);
 
     REDIS.call("FLUSHALL");
-    app.mark(2);
+    app.writeMark(2);
 
     app.awaitRun(4);
     assertThat(app.loaded).containsExactlyInAnyOrder(6, 7, 6, 7);
@@ -73,10 +73,10 @@ class RunsIT {
   void aJobWhoseHolderFellSilentIsResumedFromItsCursorByOneOfTheOthers() throws IOException {
     Database database = WarmerFixture.POSTGRES.createDatabase("app");
     database.execute("create table t as select generate_series(0, 10099) id");
-    app.tuned("warm: {rate: off, at-start: no}").mark(1);
+    app.withTuning("warm: {rate: off, at-start: no}").writeMark(1);
     try (RedisProxy way = new RedisProxy(REDIS)) {
       FreshCache<Integer, String> doomed =
-          app.via(way.uri())
+          app.withRedisUri(way.uri())
               .cache(
                   batch -> {
                     if (batch.contains(DatabaseKeyScan.PAGE_KEYS)) {
@@ -85,10 +85,10 @@ class RunsIT {
                     }
                   });
       app.warmer().add(doomed, database.dataSource()).start();
-      await().until(() -> !way.lost().isEmpty());
+      await().until(() -> !way.droppedRequests().isEmpty());
       REDIS.call("UNLINK", app.key(0));
 
-      app.via(REDIS.uri()).warmer().add(app.cache(), database.dataSource()).start();
+      app.withRedisUri(REDIS.uri()).warmer().add(app.cache(), database.dataSource()).start();
       app.warmer().add(app.cache(), database.dataSource()).start();
 
       app.awaitRun(10_100);

@@ -62,13 +62,13 @@ final class WarmerFixture implements AfterEachCallback {
     return CacheInternals.of(cache).warmable().orElseThrow();
   }
 
-  WarmerFixture tuned(String tuning) throws IOException {
+  WarmerFixture withTuning(String tuning) throws IOException {
     this.tuning = tuning;
-    return via(REDIS.uri());
+    return withRedisUri(REDIS.uri());
   }
 
   /** Sets the way to Redis for the next clients. */
-  WarmerFixture via(String uri) throws IOException {
+  WarmerFixture withRedisUri(String uri) throws IOException {
     file =
         Files.writeString(
             SANDBOX.newFolder("app").resolve("freshet.yaml"),
@@ -84,7 +84,7 @@ final class WarmerFixture implements AfterEachCallback {
 
   /** Opens the cache on a new client, as a separate process would. */
   CacheBuilder<Integer, String> open() {
-    return closing(Freshet.connect(file)).cache("c", Integer.class, Codec.string());
+    return closeAfterTest(Freshet.connect(file)).cache("c", Integer.class, Codec.string());
   }
 
   FreshCache<Integer, String> cache() {
@@ -102,7 +102,7 @@ final class WarmerFixture implements AfterEachCallback {
   }
 
   Warmer warmer() {
-    return closing(new Warmer());
+    return closeAfterTest(new Warmer());
   }
 
   DeploymentSettings deployment() {
@@ -114,11 +114,11 @@ final class WarmerFixture implements AfterEachCallback {
   }
 
   ShardRouter shards() {
-    return closing(new ShardRouter(deployment()));
+    return closeAfterTest(new ShardRouter(deployment()));
   }
 
   /** Lists the cache; a new generation is a flush. */
-  void mark(int generation) {
+  void writeMark(int generation) {
     REDIS.call(
         "HSET",
         "app::mark",
@@ -136,17 +136,17 @@ final class WarmerFixture implements AfterEachCallback {
     return "app:" + fingerprint() + ":" + id;
   }
 
-  JobState ledger() {
+  JobState jobState() {
     String stored = REDIS.call("HGET", "app::job:warm:" + fingerprint(), "ledger");
     return JobState.decode((stored + " ").getBytes(UTF_8));
   }
 
   void awaitRun(int loadsInAll) {
-    await().until(() -> loaded.size() >= loadsInAll && ledger().finishedAt() != 0);
+    await().until(() -> loaded.size() >= loadsInAll && jobState().finishedAt() != 0);
     assertThat(loaded).hasSize(loadsInAll);
   }
 
-  <T extends AutoCloseable> T closing(T resource) {
+  <T extends AutoCloseable> T closeAfterTest(T resource) {
     opened.push(resource);
     return resource;
   }

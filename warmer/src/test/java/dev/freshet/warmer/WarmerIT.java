@@ -27,8 +27,8 @@ class WarmerIT {
 
   @Test
   void itLoadsWhatIsMissingSoThatReadersHit() throws Exception {
-    FreshCache<Integer, String> cache = app.tuned("").cache();
-    app.mark(1);
+    FreshCache<Integer, String> cache = app.withTuning("").cache();
+    app.writeMark(1);
     cache.getAll(ids(10));
 
     assertThat(warm(cache, ids(100))).hasToString("90 loaded, 10 skipped, 0 failed");
@@ -39,7 +39,7 @@ class WarmerIT {
 
   @Test
   void aChangeDuringABatchsLoadKeepsThatKeyOut() throws Exception {
-    app.tuned("").mark(1);
+    app.withTuning("").writeMark(1);
 
     warm(app.cache(batch -> REDIS.call("UNLINK", app.key(1))), ids(2));
 
@@ -48,7 +48,7 @@ class WarmerIT {
 
   @Test
   void noHundredthOfTheJitterWindowHoldsAFiftiethOfTheExpiries() throws Exception {
-    app.tuned("ttl: 1000m, jitter: 10%, warm: {rate: off}").mark(1);
+    app.withTuning("ttl: 1000m, jitter: 10%, warm: {rate: off}").writeMark(1);
     long windowStart = System.currentTimeMillis() + Duration.ofMinutes(1_000).toMillis();
 
     warm(app.cache(), ids(20_000));
@@ -69,7 +69,7 @@ class WarmerIT {
 
   @Test
   void aKeyThatFailsIsCountedAndKeepsNoOtherOut() throws Exception {
-    app.tuned("").mark(1);
+    app.withTuning("").writeMark(1);
     FreshCache<Integer, String> cache = app.cache(batch -> assertThat(batch).doesNotContain(3));
 
     assertThat(warm(cache, ids(100))).hasToString("99 loaded, 0 skipped, 1 failed");
@@ -77,7 +77,7 @@ class WarmerIT {
 
   @Test
   void aLoaderThatAlwaysFailsEndsTheRunWithoutItsWordsInTheMessage() throws Exception {
-    app.tuned("").mark(1);
+    app.withTuning("").writeMark(1);
     FreshCache<Integer, String> cache =
         app.open()
             .loadWith(
@@ -88,7 +88,7 @@ class WarmerIT {
         new PacedBatchLoader<>(
             WarmerFixture.warmable(cache), OptionalInt.empty(), 0, progress -> {});
 
-    assertThatThrownBy(() -> batchLoader.feed(ids(10_000), time -> {}))
+    assertThatThrownBy(() -> batchLoader.load(ids(10_000), time -> {}))
         .isInstanceOf(WarmingException.class)
         .hasMessageContaining("loads keep failing")
         .hasMessageNotContaining("secret");
@@ -96,8 +96,8 @@ class WarmerIT {
 
   @Test
   void itLoadsNothingWhileRedisIsFullAndThenGoesOn() throws Exception {
-    FreshCache<Integer, String> cache = app.tuned("").cache();
-    app.mark(1);
+    FreshCache<Integer, String> cache = app.withTuning("").cache();
+    app.writeMark(1);
     REDIS.call("CONFIG", "SET", "maxmemory", "1");
 
     app.warmer().add(cache, ids(100)).start();
@@ -110,15 +110,15 @@ class WarmerIT {
 
   @Test
   void entriesWithoutATtlStayUntilASweepFindsTheirGenerationOrDefinitionGone() throws Exception {
-    FreshCache<Integer, String> cache = app.tuned("ttl: none").cache();
-    app.mark(1);
+    FreshCache<Integer, String> cache = app.withTuning("ttl: none").cache();
+    app.writeMark(1);
     warm(cache, ids(3));
-    app.mark(2);
+    app.writeMark(2);
     warm(cache, ids(1));
     REDIS.call("COPY", app.key(0), "app:c:formerly:0");
     REDIS.call("SET", "app:c:foreign:0", "another program's, and long enough for a header");
 
-    app.closing(new OrphanSweepScheduler(app.deployment(), app.shards()));
+    app.closeAfterTest(new OrphanSweepScheduler(app.deployment(), app.shards()));
 
     await().until(() -> REDIS.call("HGET", "app::job:sweep", "ledger").matches("1 \\d+ [1-9].*"));
     assertThat(REDIS.call("KEYS", "app:c:*").lines())
@@ -128,7 +128,7 @@ class WarmerIT {
 
   @Test
   void aCacheWithNoSourceOfKeysIsRefusedAtOnce() throws IOException {
-    FreshCache<Integer, String> cache = app.tuned("warm: true").cache();
+    FreshCache<Integer, String> cache = app.withTuning("warm: true").cache();
 
     assertThatThrownBy(() -> app.warmer().add(cache))
         .isInstanceOf(SettingsException.class)

@@ -48,7 +48,7 @@ public final class CacheDeclarationCheck {
       }
     }
     if (shape != null) {
-      checkSpellings(shape);
+      checkFoldAndBloom(shape);
     }
     findings.all().addAll(new QueryCheck(tables, cache).findings());
   }
@@ -57,7 +57,7 @@ public final class CacheDeclarationCheck {
   public static Map<Fingerprint, CacheDeclarationCheck> ofAll(
       DeploymentSettings deployment, TableCatalog tables) throws SQLException {
     Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
-    for (CacheSettings cache : deployment.followed()) {
+    for (CacheSettings cache : deployment.cachesAndRules()) {
       checks.put(cache.fingerprint(), new CacheDeclarationCheck(cache, tables));
     }
     return checks;
@@ -75,25 +75,25 @@ public final class CacheDeclarationCheck {
 
   /** Returns the cache's plan; empty if there are problems. */
   public Optional<InvalidationPlan> plan() {
-    return findings.problems() > 0
+    return findings.problemCount() > 0
         ? Optional.empty()
         : Optional.of(
             new InvalidationPlan(shape != null ? shape : KeyShape.untyped(cache.key()), routes));
   }
 
   private void check(TableDependency dependency, CatalogTable table) throws SQLException {
-    long earlierProblems = findings.problems();
-    if (!table.vet(cache, findings)) {
+    long earlierProblems = findings.problemCount();
+    if (!table.checkAsDependency(cache, findings)) {
       return;
     }
     RouteCheck route = new RouteCheck(cache, dependency, table, tables, findings);
-    route.shape().ifPresent(own -> agreeOn(own, table));
-    if (findings.problems() == earlierProblems) {
+    route.shape().ifPresent(own -> checkSameShape(own, table));
+    if (findings.problemCount() == earlierProblems) {
       routes.addAll(route.routes());
     }
   }
 
-  private void agreeOn(KeyShape own, CatalogTable table) {
+  private void checkSameShape(KeyShape own, CatalogTable table) {
     if (shape == null) {
       shape = own;
     } else if (!shape.types().equals(own.types())) {
@@ -109,7 +109,7 @@ public final class CacheDeclarationCheck {
     }
   }
 
-  private void checkSpellings(KeyShape key) {
+  private void checkFoldAndBloom(KeyShape key) {
     if (!cache.folded().isEmpty()
         && !key.isCollated()
         && !key.types().contains(KeyType.FOLDED_TEXT)) {

@@ -17,7 +17,7 @@ public final class CacheFindings {
   CacheFindings(CacheSettings cache) {
     this.cache = cache.fingerprint();
     this.subject =
-        cache.origin() instanceof CacheSource.ExternalKeys external
+        cache.source() instanceof CacheSource.ExternalKeys external
             ? "evict " + external.template().text()
             : "cache " + cache.name();
   }
@@ -26,7 +26,7 @@ public final class CacheFindings {
     return all;
   }
 
-  long problems() {
+  long problemCount() {
     return all.stream().filter(CheckFinding::isProblem).count();
   }
 

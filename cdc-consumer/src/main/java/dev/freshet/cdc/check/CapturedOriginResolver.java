@@ -64,9 +64,9 @@ final class CapturedOriginResolver {
       CacheSettings cache, TableCatalog tables, Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
     QueryNames names = QueryNames.of(cache);
-    boolean usesDependencyNames = !(cache.origin() instanceof CacheSource.QueryRows);
-    if (cache.origin() instanceof CacheSource.QueryRows rows) {
-      QueryAnalysis direct = read(tables, rows.query());
+    boolean usesDependencyNames = !(cache.source() instanceof CacheSource.QueryRows);
+    if (cache.source() instanceof CacheSource.QueryRows rows) {
+      QueryAnalysis direct = analyzeOrUnknown(tables, rows.query());
       QueryAnalysis all = RoutineTableFinder.of(tables, rows.query(), direct);
       List<String> texts = new ArrayList<>(all.views());
       texts.add(rows.query().text());
@@ -91,8 +91,8 @@ final class CapturedOriginResolver {
       names.dependencies().forEach(table -> labels.add(ConnectionOrigin.table(table)));
     }
     ConnectionOrigin own = OriginQuery.of(dialect, cache).ask(connection);
-    Map<String, String> meanings = new HashMap<>(own.meanings());
-    if (!(cache.origin() instanceof CacheSource.QueryRows)) {
+    Map<String, String> meanings = new HashMap<>(own.resolvedNames());
+    if (!(cache.source() instanceof CacheSource.QueryRows)) {
       // No check has run the application's statements on this connection, so the schemas come from
       // the cache's declaration.
       QueryNames.declaredSchemas(cache)
@@ -146,17 +146,17 @@ final class CapturedOriginResolver {
 
   private static boolean usesDefaultDatabase(
       CacheSettings cache, QueryNames names, TableCatalog tables) throws SQLException {
-    return cache.origin() instanceof CacheSource.QueryRows
+    return cache.source() instanceof CacheSource.QueryRows
         ? !names.tables().isEmpty() || !tables.opaqueFunctions(names.functions()).isEmpty()
         : cache.dependencies().stream().anyMatch(each -> each.table().schema() == null);
   }
 
-  private static QueryAnalysis read(TableCatalog tables, NamedParameterQuery query)
+  private static QueryAnalysis analyzeOrUnknown(TableCatalog tables, NamedParameterQuery query)
       throws SQLException {
     try {
-      return tables.read(query);
+      return tables.analyze(query);
     } catch (SQLException e) {
-      if (tables.isUndecided(e)) {
+      if (tables.isInconclusive(e)) {
         return QueryAnalysis.UNKNOWN;
       }
       throw e;

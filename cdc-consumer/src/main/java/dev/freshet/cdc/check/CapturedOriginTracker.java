@@ -64,9 +64,9 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
           CacheSettings cache = caches.get(fingerprint);
           if (cache != null) {
             known
-                .computeIfAbsent(fingerprint, same -> find(cache, state))
+                .computeIfAbsent(fingerprint, same -> resolve(cache, state))
                 .origin()
-                .ifPresent(origin -> texts.put(fingerprint, origin.on(server).text()));
+                .ifPresent(origin -> texts.put(fingerprint, origin.withServer(server).text()));
           }
         });
     return texts.buildOrThrow();
@@ -80,7 +80,7 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
    * Resolves a cache's origin. After a failure, such as a timeout on a migration's lock, the cache
    * has no origin until the retry, so its loads are unvouched meanwhile.
    */
-  private KnownOrigin find(CacheSettings cache, String state) {
+  private KnownOrigin resolve(CacheSettings cache, String state) {
     try {
       Optional<CapturedOrigin> origin =
           CapturedOriginResolver.of(cache, tables.run(), sql.connection());

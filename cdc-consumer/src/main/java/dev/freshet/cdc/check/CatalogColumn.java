@@ -12,20 +12,22 @@ public interface CatalogColumn {
   String name();
 
   /** Returns a problem if the log does not show the column's values. */
-  Optional<SetupProblem> toLogged(String subject);
+  Optional<SetupProblem> loggingProblem(String subject);
 
   /** Returns a problem if the column's values cannot be parameters of a {@code via} query. */
-  Optional<SetupProblem> toParameter(String subject);
+  Optional<SetupProblem> parameterProblem(String subject);
 
   /** Returns a problem if the column cannot be part of a key. */
-  Optional<SetupProblem> toKey(String subject, boolean folded);
+  Optional<SetupProblem> keyProblem(String subject, boolean folded);
 
   /**
    * Returns a problem if the column can be part of a key, but Freshet cannot list every spelling of
    * a key that matches a given value. Any change must then flush the cache.
    */
-  Optional<SetupProblem> toNaming(String subject);
+  Optional<SetupProblem> spellingProblem(String subject);
 
-  /** Returns the column's key type, which is present whenever {@link #toKey} finds no problem. */
+  /**
+   * Returns the column's key type, which is present whenever {@link #keyProblem} finds no problem.
+   */
   Optional<KeyType> keyType(boolean folded);
 }

@@ -14,7 +14,7 @@ public interface CatalogTable {
   TableName name();
 
   /** Returns the name of the table, and the names of any partitions. */
-  List<TableName> family();
+  List<TableName> namesWithPartitions();
 
   /** Returns the names of its columns, in order. */
   List<String> columnNames();
@@ -32,13 +32,14 @@ public interface CatalogTable {
    * Adds a finding for anything that prevents the cache from depending on this table. Returns false
    * if the object cannot be checked any further, as when it is a view.
    */
-  boolean vet(CacheSettings cache, CacheFindings findings);
+  boolean checkAsDependency(CacheSettings cache, CacheFindings findings);
 
   /**
    * Returns a route for each table in the log whose changes affect this table's rows, and adds
    * findings about what those routes cost.
    */
-  List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings) throws SQLException;
+  List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings)
+      throws SQLException;
 
   /**
    * How the rows of a dependency's own table lead to keys.
@@ -46,9 +47,9 @@ public interface CatalogTable {
    * @param watched an update that changes none of these columns is ignored; empty if every update
    *     counts
    */
-  record KeyLead(
+  record RouteTemplate(
       TableDependency dependency,
-      InvalidationPlan.RouteAction way,
+      InvalidationPlan.RouteAction action,
       List<String> columns,
       List<String> watched) {}
 }

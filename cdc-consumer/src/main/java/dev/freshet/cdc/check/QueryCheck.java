@@ -37,7 +37,7 @@ final class QueryCheck {
   }
 
   List<CheckFinding> findings() throws SQLException {
-    if (cache.origin() instanceof CacheSource.QueryRows rows) {
+    if (cache.source() instanceof CacheSource.QueryRows rows) {
       mentioned.addAll(QueryTextCheck.names(rows.query()));
       check(rows.query());
     }
@@ -55,12 +55,12 @@ final class QueryCheck {
     checkComparisons(query);
     QueryAnalysis analysis;
     try {
-      analysis = tables.read(query);
+      analysis = tables.analyze(query);
     } catch (SQLException e) {
-      if (tables.isUndecided(e)) {
+      if (tables.isInconclusive(e)) {
         findings.warning(
             "The query cannot be checked: " + Exceptions.describe(e),
-            tables.isDenial(e)
+            tables.isPermissionDenied(e)
                 ? "Give Freshet's user the right to read."
                 : "Give each parameter a type, as in :id::int.");
         checkQueryInputs(query, QueryAnalysis.UNKNOWN);
@@ -94,20 +94,21 @@ final class QueryCheck {
    */
   private void checkVia(String subject, NamedParameterQuery query) throws SQLException {
     // An evict rule is best effort, so its query may well use the clock to skip expired keys.
-    if (cache.origin() instanceof CacheSource.ExternalKeys) {
+    if (cache.source() instanceof CacheSource.ExternalKeys) {
       return;
     }
-    QueryAnalysis direct = tables.resolvingAsVia(cache, () -> readOrUnknown(query));
+    QueryAnalysis direct = tables.withViaNameResolution(cache, () -> analyzeOrUnknown(query));
     checkInputs(
         subject,
         query,
-        () -> tables.resolvingAsVia(cache, () -> RoutineTableFinder.of(tables, query, direct)),
+        () ->
+            tables.withViaNameResolution(cache, () -> RoutineTableFinder.of(tables, query, direct)),
         direct.tables());
   }
 
-  private QueryAnalysis readOrUnknown(NamedParameterQuery query) {
+  private QueryAnalysis analyzeOrUnknown(NamedParameterQuery query) {
     try {
-      return tables.read(query);
+      return tables.analyze(query);
     } catch (SQLException e) {
       return QueryAnalysis.UNKNOWN;
     }
@@ -140,7 +141,7 @@ final class QueryCheck {
             "Add `- {table: " + table + "}`, with a `key` or `via` if a row leads to one.");
       }
     }
-    QueryTextCheck.clock(query, analysis)
+    QueryTextCheck.findClockRead(query, analysis)
         .ifPresent(
             clock ->
                 findings.problem(
@@ -150,7 +151,7 @@ final class QueryCheck {
                         + ", so its result changes when no row does.",
                     "Pass the time, rounded, as an argument in `vary`, or filter the rows in the"
                         + " application."));
-    QueryTextCheck.unloggedInput(query, analysis)
+    QueryTextCheck.findUnloggedInput(query, analysis)
         .ifPresent(
             input ->
                 findings.problem(
@@ -216,7 +217,7 @@ final class QueryCheck {
         cache.dependencies().stream()
             .filter(each -> each.table().equals(dependency.table()))
             .count();
-    if (listed == 1 && QueryTextCheck.readsOf(query, dependency.table()) > 1) {
+    if (listed == 1 && QueryTextCheck.countReadsOf(query, dependency.table()) > 1) {
       findings.warning(
           "The query reads "
               + dependency.table()

@@ -36,7 +36,7 @@ final class QueryTextCheck {
               + "(?=\\s*+\\()",
           FLAGS);
 
-  private static final Pattern MOMENT =
+  private static final Pattern RELATIVE_TIME_LITERAL =
       Pattern.compile("'(?:now|today|tomorrow|yesterday)'", FLAGS);
   private static final Pattern CALL = Pattern.compile("(?<![\\w\"])(" + NAME + ")\\s*+\\(", FLAGS);
   private static final Pattern STAR =
@@ -48,20 +48,20 @@ final class QueryTextCheck {
   private QueryTextCheck() {}
 
   /** Returns the expression with which the query reads the clock, if there is one. */
-  static Optional<String> clock(NamedParameterQuery query, QueryAnalysis analysis) {
+  static Optional<String> findClockRead(NamedParameterQuery query, QueryAnalysis analysis) {
     // A literal such as 'now' is missing from the plan if the parser converted it to a time.
     Stream<String> timeLiterals =
         analysis.plan().stream()
             .flatMap(
                 plan ->
-                    matches(MOMENT, query.text())
+                    matches(RELATIVE_TIME_LITERAL, query.text())
                         .filter(literal -> !plan.contains(literal + "::")));
     return Stream.concat(code(query, analysis).flatMap(sql -> matches(CLOCK, sql)), timeLiterals)
         .findFirst();
   }
 
   /** Returns a function in the query whose input no log shows, such as {@code nextval}, if any. */
-  static Optional<String> unloggedInput(NamedParameterQuery query, QueryAnalysis analysis) {
+  static Optional<String> findUnloggedInput(NamedParameterQuery query, QueryAnalysis analysis) {
     return code(query, analysis).flatMap(sql -> matches(UNLOGGED, sql)).findFirst();
   }
 
@@ -96,7 +96,7 @@ final class QueryTextCheck {
   }
 
   /** Counts how often a table follows FROM or JOIN. */
-  static long readsOf(NamedParameterQuery query, TableName table) {
+  static long countReadsOf(NamedParameterQuery query, TableName table) {
     return SOURCE
         .matcher(NamedParameterQuery.withoutLiterals(query.sql()))
         .results()

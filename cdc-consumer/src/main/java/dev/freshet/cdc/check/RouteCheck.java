@@ -24,7 +24,7 @@ final class RouteCheck {
   private final CatalogTable table;
   private final CacheFindings findings;
   private final List<String> columns;
-  private InvalidationPlan.RouteAction way =
+  private InvalidationPlan.RouteAction action =
       new InvalidationPlan.FlushRoute("changed, and is a dependency without a key");
   private @Nullable KeyShape shape;
 
@@ -42,8 +42,8 @@ final class RouteCheck {
     this.columns =
         dependency.key() instanceof TableDependency.PrimaryKey
             ? table.primaryKey()
-            : leading(dependency);
-    dependency.columns().forEach(column -> toLogged(column).ifPresent(findings::problem));
+            : keyLeadingColumns(dependency);
+    dependency.columns().forEach(column -> loggingProblem(column).ifPresent(findings::problem));
     if (dependency.key() instanceof TableDependency.ViaMapping via) {
       followVia(via, tables);
     } else if (!(dependency.key() instanceof TableDependency.NoKey)) {
@@ -53,7 +53,7 @@ final class RouteCheck {
 
   /** Returns the columns whose updates matter, for a dependency that sets {@code columns}. */
   static List<String> watched(TableDependency dependency) {
-    return Stream.concat(leading(dependency).stream(), dependency.columns().stream())
+    return Stream.concat(keyLeadingColumns(dependency).stream(), dependency.columns().stream())
         .distinct()
         .toList();
   }
@@ -66,7 +66,8 @@ final class RouteCheck {
   List<InvalidationPlan.Route> routes() throws SQLException {
     List<String> watched = dependency.columns().isEmpty() ? List.of() : watched(dependency);
     List<InvalidationPlan.Route> routes =
-        table.routes(new CatalogTable.KeyLead(dependency, way, columns, watched), findings);
+        table.routes(
+            new CatalogTable.RouteTemplate(dependency, action, columns, watched), findings);
     boolean allLogged = routes.stream().allMatch(InvalidationPlan.Route::oldValuesLogged);
     if (allLogged || dependency.orFlush()) {
       findings.ok(dependency.table() + ": " + effect(allLogged));
@@ -75,13 +76,13 @@ final class RouteCheck {
   }
 
   private String effect(boolean allLogged) {
-    if (way instanceof InvalidationPlan.FlushRoute) {
+    if (action instanceof InvalidationPlan.FlushRoute) {
       return "any change flushes the cache.";
     } else if (columns.isEmpty()) {
       return "any change invalidates the one value.";
     }
     String how =
-        way instanceof InvalidationPlan.ViaRoute
+        action instanceof InvalidationPlan.ViaRoute
             ? "the keys that `via` finds for " + columns
             : "by key " + columns;
     return allLogged
@@ -90,16 +91,16 @@ final class RouteCheck {
   }
 
   private void followKey() {
-    way = new InvalidationPlan.DirectRoute();
+    action = new InvalidationPlan.DirectRoute();
     if (cache.isByPrimaryKey() && columns.isEmpty()) {
       findings.problem(
           table.name() + " has no primary key.", "Set `key` to columns that are unique together.");
-    } else if (areFree(columns.stream().map(this::toLogged))) {
-      adopt(
+    } else if (allPass(columns.stream().map(this::loggingProblem))) {
+      deriveShape(
           table.name() + ".",
           columns.stream().map(column -> table.column(column).orElseThrow()).toList());
     }
-    if (shape != null && cache.origin() instanceof CacheSource.TableRow) {
+    if (shape != null && cache.source() instanceof CacheSource.TableRow) {
       requireUnique(shape.types());
     }
   }
@@ -122,24 +123,24 @@ final class RouteCheck {
   }
 
   private void followVia(TableDependency.ViaMapping via, TableCatalog tables) throws SQLException {
-    if (!areFree(columns.stream().map(this::toParameter))) {
+    if (!allPass(columns.stream().map(this::parameterProblem))) {
       return;
     }
     String subject = "The `via` query of " + dependency.table();
     ViaQuery query;
     try {
-      query = tables.resolvingAsVia(cache, () -> tables.describe(via, table, cache.key()));
+      query = tables.withViaNameResolution(cache, () -> tables.describe(via, table, cache.key()));
     } catch (SQLException e) {
       findings.problem(
           subject + " is refused: " + Exceptions.describe(e),
-          tables.isDenial(e)
+          tables.isPermissionDenied(e)
               ? "GRANT SELECT on the tables that it reads to Freshet's user."
               : "Correct `via`. It must return one column for each part of the key.");
       return;
     }
-    way = new InvalidationPlan.ViaRoute(query.statement(), via.maxKeys());
-    adopt(subject + ": ", query.key());
-    if (!(cache.origin() instanceof CacheSource.ExternalKeys)) {
+    action = new InvalidationPlan.ViaRoute(query.statement(), via.maxKeys());
+    deriveShape(subject + ": ", query.key());
+    if (!(cache.source() instanceof CacheSource.ExternalKeys)) {
       for (TableName undeclared : tables.undeclared(query.reads(), cache)) {
         findings.problem(
             subject
@@ -171,17 +172,17 @@ final class RouteCheck {
         .anyMatch(label::equalsIgnoreCase);
   }
 
-  private void adopt(String owner, List<? extends CatalogColumn> key) {
+  private void deriveShape(String owner, List<? extends CatalogColumn> key) {
     List<String> names = cache.isByPrimaryKey() ? columns : cache.key();
     IntPredicate folded = i -> cache.folded().contains(names.get(i));
-    if (!areFree(
+    if (!allPass(
         IntStream.range(0, key.size())
-            .mapToObj(i -> key.get(i).toKey(owner + key.get(i).name(), folded.test(i))))) {
+            .mapToObj(i -> key.get(i).keyProblem(owner + key.get(i).name(), folded.test(i))))) {
       return;
     }
     // The keys of an evict rule belong to another program. They hold the row's own spelling,
     // whichever spellings find the row, so they are not treated as collated.
-    boolean external = cache.origin() instanceof CacheSource.ExternalKeys;
+    boolean external = cache.source() instanceof CacheSource.ExternalKeys;
     shape =
         new KeyShape(
             names,
@@ -191,38 +192,38 @@ final class RouteCheck {
                 .toList());
     if (!external) {
       key.stream()
-          .flatMap(column -> column.toNaming(owner + column.name()).stream())
+          .flatMap(column -> column.spellingProblem(owner + column.name()).stream())
           .forEach(
               problem -> {
                 findings.warning(problem.text(), problem.fix());
-                way =
+                action =
                     new InvalidationPlan.FlushRoute(
                         "changed, and its key has spellings that cannot be named");
               });
     }
   }
 
-  private Optional<SetupProblem> toLogged(String name) {
+  private Optional<SetupProblem> loggingProblem(String name) {
     Optional<? extends CatalogColumn> column = table.column(name);
     return column.isEmpty()
         ? SetupProblem.of(
             table.name() + " has no column '" + name + "'.",
             SpellingSuggester.suggest(name, table.columnNames()))
-        : column.get().toLogged(table.name() + "." + name);
+        : column.get().loggingProblem(table.name() + "." + name);
   }
 
-  private Optional<SetupProblem> toParameter(String name) {
-    return toLogged(name)
-        .or(() -> table.column(name).orElseThrow().toParameter(table.name() + "." + name));
+  private Optional<SetupProblem> parameterProblem(String name) {
+    return loggingProblem(name)
+        .or(() -> table.column(name).orElseThrow().parameterProblem(table.name() + "." + name));
   }
 
-  private boolean areFree(Stream<Optional<SetupProblem>> checks) {
+  private boolean allPass(Stream<Optional<SetupProblem>> checks) {
     List<SetupProblem> problems = checks.flatMap(Optional::stream).toList();
     problems.forEach(findings::problem);
     return problems.isEmpty();
   }
 
-  private static List<String> leading(TableDependency dependency) {
+  private static List<String> keyLeadingColumns(TableDependency dependency) {
     if (dependency.key() instanceof TableDependency.ViaMapping via) {
       return ViaQuery.parametersOf(via);
     }

@@ -20,7 +20,7 @@ import java.util.Set;
  */
 final class RoutineTableFinder {
   private final TableCatalog tables;
-  private final Set<TableName> read = new LinkedHashSet<>();
+  private final Set<TableName> tablesRead = new LinkedHashSet<>();
   private final Set<String> definitions = new LinkedHashSet<>();
   private final Set<StoredRoutine> seen = new HashSet<>();
 
@@ -42,7 +42,10 @@ final class RoutineTableFinder {
       throws SQLException {
     RoutineTableFinder search = search(tables, query, direct);
     return new QueryAnalysis(
-        direct.labels(), List.copyOf(search.read), List.copyOf(search.definitions), direct.plan());
+        direct.labels(),
+        List.copyOf(search.tablesRead),
+        List.copyOf(search.definitions),
+        direct.plan());
   }
 
   /** Returns the stored functions that a query calls, at any depth. */
@@ -87,7 +90,7 @@ final class RoutineTableFinder {
               ? List.of(String.join(".", name))
               : routine.schemas().stream().map(schema -> schema + "." + name.get(0)).toList();
       for (String candidate : candidates) {
-        Optional<QueryAnalysis> found = readIfExists(candidate);
+        Optional<QueryAnalysis> found = analyzeIfExists(candidate);
         if (found.isPresent()) {
           add(found.get());
           break;
@@ -97,7 +100,7 @@ final class RoutineTableFinder {
   }
 
   private void add(QueryAnalysis analysis) {
-    read.addAll(analysis.tables());
+    tablesRead.addAll(analysis.tables());
     for (String view : analysis.views()) {
       if (definitions.add(view)) {
         callers.add(new StoredRoutine(view, List.of()));
@@ -109,9 +112,9 @@ final class RoutineTableFinder {
    * Analyzes a read of one table or view; empty if there is none of that name. The server reports
    * an unknown table or schema with SQLSTATE class 42 or 3F.
    */
-  private Optional<QueryAnalysis> readIfExists(String table) throws SQLException {
+  private Optional<QueryAnalysis> analyzeIfExists(String table) throws SQLException {
     try {
-      return Optional.of(tables.read(NamedParameterQuery.parse("select 1 from " + table)));
+      return Optional.of(tables.analyze(NamedParameterQuery.parse("select 1 from " + table)));
     } catch (SQLException e) {
       if (String.valueOf(e.getSQLState()).matches("(42|3F)...")) {
         return Optional.empty();

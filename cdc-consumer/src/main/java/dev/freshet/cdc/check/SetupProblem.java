@@ -10,12 +10,13 @@ public record SetupProblem(String text, String fix) {
   }
 
   /** Returns the problem for a column whose type cannot be a {@code via} parameter. */
-  public static Optional<SetupProblem> noParameter(String column, String type, String fix) {
+  public static Optional<SetupProblem> unsupportedParameterType(
+      String column, String type, String fix) {
     return of(column + " has the type " + type + ", which cannot be a parameter of `via`.", fix);
   }
 
   /** Returns the problem for a column whose type cannot be a key. */
-  public static Optional<SetupProblem> noKey(String column, String type, String fix) {
+  public static Optional<SetupProblem> unsupportedKeyType(String column, String type, String fix) {
     return of(
         column
             + " has the type "

@@ -23,7 +23,7 @@ public interface TableCatalog {
   List<TableName> all() throws SQLException;
 
   /** Analyzes a query without running it. Throws if the server refuses the query. */
-  QueryAnalysis read(NamedParameterQuery query) throws SQLException;
+  QueryAnalysis analyze(NamedParameterQuery query) throws SQLException;
 
   /**
    * Analyzes a {@code via} query. Throws if the server refuses the query. The table must have a
@@ -36,7 +36,7 @@ public interface TableCatalog {
    * Runs {@code work} with unqualified names resolving as they will in this cache's {@code via}
    * queries.
    */
-  default <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
+  default <T> T withViaNameResolution(CacheSettings cache, SqlConnection.SqlWork<T> work)
       throws SQLException {
     return work.run();
   }
@@ -55,10 +55,10 @@ public interface TableCatalog {
   }
 
   /** Whether the server refused a statement because a privilege is missing. */
-  boolean isDenial(SQLException refusal);
+  boolean isPermissionDenied(SQLException refusal);
 
   /** Whether a query that the server refused during the check may still work in a client's load. */
-  boolean isUndecided(SQLException refusal);
+  boolean isInconclusive(SQLException refusal);
 
   /** Whether a query must compare a folded key under {@code lower()}. */
   boolean foldsByFunction();
@@ -68,7 +68,7 @@ public interface TableCatalog {
       throws SQLException {
     Set<TableName> declared = new HashSet<>();
     for (TableDependency dependency : cache.dependencies()) {
-      find(dependency.table()).ifPresent(table -> declared.addAll(table.family()));
+      find(dependency.table()).ifPresent(table -> declared.addAll(table.namesWithPartitions()));
     }
     return read.stream().filter(table -> !declared.contains(table)).toList();
   }

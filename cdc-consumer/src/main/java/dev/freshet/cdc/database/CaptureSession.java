@@ -16,7 +16,7 @@ public interface CaptureSession extends AutoCloseable {
    * Returns the server's identity: a text that changes whenever the server may have lost or
    * replaced commits. Checkpoints store this text.
    */
-  String server() throws SQLException;
+  String serverIdentity() throws SQLException;
 
   /** Returns the watcher of the tables that the caches depend on. */
   CatalogWatcher catalog();

@@ -35,7 +35,7 @@ public interface CapturedDatabase {
   }
 
   /** Returns this database's own terms for its log, for use in messages. */
-  DatabaseTerms words();
+  DatabaseTerms terms();
 
   /** Returns the state of the deployment's saved position in the log; empty if there is none. */
   Optional<LogRetention> retention() throws SQLException;
@@ -57,9 +57,9 @@ public interface CapturedDatabase {
   /**
    * The terms that a database's operators use.
    *
-   * @param place the term for the deployment's saved position in the log, such as "slot"
+   * @param savedPosition the term for the deployment's saved position in the log, such as "slot"
    * @param log the term for the log, such as "WAL"
    * @param keepsLog whether the saved position keeps the log from being removed
    */
-  record DatabaseTerms(String place, String log, boolean keepsLog) {}
+  record DatabaseTerms(String savedPosition, String log, boolean keepsLog) {}
 }

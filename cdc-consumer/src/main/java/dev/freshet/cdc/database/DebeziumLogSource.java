@@ -46,15 +46,15 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   }
 
   private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
-  private final DirectQueueProvider.DirectQueueTarget bypass =
+  private final DirectQueueProvider.DirectQueueTarget queueTarget =
       new DirectQueueProvider.DirectQueueTarget();
-  private final CountDownLatch settled = new CountDownLatch(1);
+  private final CountDownLatch startedOrFailed = new CountDownLatch(1);
   private volatile @Nullable Throwable failure;
 
   private DebeziumLogSource(Map<String, String> connector) {
     Properties properties = new Properties();
     properties.putAll(ENGINE);
-    properties.putAll(bypass.properties());
+    properties.putAll(queueTarget.properties());
     properties.putAll(connector);
     this.engine =
         DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
@@ -64,7 +64,7 @@ public final class DebeziumLogSource implements LogReader.LogSource {
                 new DebeziumEngine.ConnectorCallback() {
                   @Override
                   public void pollingStarted() {
-                    settled.countDown();
+                    startedOrFailed.countDown();
                   }
                 })
             .notifying(DebeziumLogSource::commit)
@@ -75,16 +75,16 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   public static LogReader start(
       Map<String, String> connector, SourceRecordDecoder decoder, LogReader.EventHandler handler) {
     DebeziumLogSource source = new DebeziumLogSource(connector);
-    DirectQueueProvider.DirectQueueTarget target = source.bypass;
+    DirectQueueProvider.DirectQueueTarget target = source.queueTarget;
     target.open();
     LogReader reader =
         LogReader.start(
             source,
-            target.inbox,
+            target.queue,
             record -> decoder.decode(record.getRecord(), () -> target.confirm(record)),
             handler);
     // An engine that is still starting refuses to be closed.
-    Uninterruptibles.awaitUninterruptibly(source.settled);
+    Uninterruptibles.awaitUninterruptibly(source.startedOrFailed);
     return reader;
   }
 
@@ -93,7 +93,7 @@ public final class DebeziumLogSource implements LogReader.LogSource {
     try {
       engine.run();
     } finally {
-      settled.countDown();
+      startedOrFailed.countDown();
     }
     if (failure != null) {
       throw new ExecutionException(failure);
@@ -102,7 +102,7 @@ public final class DebeziumLogSource implements LogReader.LogSource {
 
   @Override
   public void close() throws IOException {
-    bypass.close();
+    queueTarget.close();
     engine.close();
   }
 

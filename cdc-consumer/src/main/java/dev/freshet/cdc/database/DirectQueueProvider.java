@@ -17,20 +17,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DirectQueueProvider implements QueueProvider<DataChangeEvent> {
   private static final String NAME = "freshet";
-  private static final String TICKET = "freshet.bypass";
+  private static final String TOKEN_PROPERTY = "freshet.bypass";
 
   /**
    * The open targets, by token. Debezium passes a provider only text properties, so the provider
    * finds its target by a token in those properties.
    */
-  private static final Map<String, DirectQueueTarget> OPEN = new ConcurrentHashMap<>();
+  private static final Map<String, DirectQueueTarget> OPEN_TARGETS = new ConcurrentHashMap<>();
 
-  private DirectQueueTarget ends = new DirectQueueTarget();
+  private DirectQueueTarget target = new DirectQueueTarget();
 
   /** One {@link LogReader}'s end of the queue. */
   static final class DirectQueueTarget {
-    final LogRecordQueue<DataChangeEvent> inbox = new LogRecordQueue<>(DataChangeEvent::objectSize);
-    private final String ticket = RandomTokens.next();
+    final LogRecordQueue<DataChangeEvent> queue = new LogRecordQueue<>(DataChangeEvent::objectSize);
+    private final String token = RandomTokens.next();
 
     /**
      * The latest confirmed record that the engine has not polled yet. A later confirmation covers
@@ -43,11 +43,11 @@ public final class DirectQueueProvider implements QueueProvider<DataChangeEvent>
      * engine polls only for confirmations and failures, so the poll interval can be long.
      */
     Map<String, String> properties() {
-      return Map.of("queue.provider.type", NAME, TICKET, ticket, "poll.interval.ms", "250");
+      return Map.of("queue.provider.type", NAME, TOKEN_PROPERTY, token, "poll.interval.ms", "250");
     }
 
     void open() {
-      OPEN.put(ticket, this);
+      OPEN_TARGETS.put(token, this);
     }
 
     void confirm(DataChangeEvent record) {
@@ -55,8 +55,8 @@ public final class DirectQueueProvider implements QueueProvider<DataChangeEvent>
     }
 
     void close() {
-      OPEN.remove(ticket);
-      inbox.close();
+      OPEN_TARGETS.remove(token);
+      queue.close();
     }
   }
 
@@ -67,21 +67,24 @@ public final class DirectQueueProvider implements QueueProvider<DataChangeEvent>
 
   @Override
   public void configure(Map<String, ?> properties) {
-    ends = requireNonNull(OPEN.get(String.valueOf(properties.get(TICKET))), "the reader is closed");
+    target =
+        requireNonNull(
+            OPEN_TARGETS.get(String.valueOf(properties.get(TOKEN_PROPERTY))),
+            "the reader is closed");
   }
 
   @Override
   public void enqueue(DataChangeEvent record) throws InterruptedException {
-    ends.inbox.put(record);
+    target.queue.put(record);
   }
 
   @Override
   public @Nullable DataChangeEvent poll() {
-    return ends.confirmed.getAndSet(null);
+    return target.confirmed.getAndSet(null);
   }
 
   @Override
   public int size() {
-    return ends.confirmed.get() == null ? 0 : 1;
+    return target.confirmed.get() == null ? 0 : 1;
   }
 }

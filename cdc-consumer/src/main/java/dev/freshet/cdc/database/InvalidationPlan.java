@@ -19,8 +19,8 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
    */
   public record Route(
       TableName table,
-      RouteTrigger on,
-      RouteAction way,
+      RouteTrigger trigger,
+      RouteAction action,
       List<String> columns,
       boolean oldValuesLogged,
       List<String> watched) {}
@@ -44,7 +44,7 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
    * The route's columns are the parameters of a query that returns the keys. A {@link
    * DatabaseSnapshot} runs the query.
    */
-  public record ViaRoute(ViaStatement statement, int mostKeys) implements RouteAction {}
+  public record ViaRoute(ViaStatement statement, int maxKeys) implements RouteAction {}
 
   /**
    * A {@code via} query in the database's own form. Two statements are equal if they do the same,

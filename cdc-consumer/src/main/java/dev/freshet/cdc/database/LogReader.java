@@ -84,29 +84,33 @@ public final class LogReader implements AutoCloseable {
    * How long the next batch collects records, per record in the previous batch, within the two
    * limits below. Batching pays because each batch costs a query at the gate and a record in Kafka.
    */
-  private static final long GATHER_NANOS_PER_RECORD = 100_000;
+  private static final long LINGER_NANOS_PER_RECORD = 100_000;
 
-  private static final long LEAST_GATHER_NANOS = Duration.ofMillis(2).toNanos();
-  private static final long MOST_GATHER_NANOS = Duration.ofMillis(10).toNanos();
+  private static final long MIN_LINGER_NANOS = Duration.ofMillis(2).toNanos();
+  private static final long MAX_LINGER_NANOS = Duration.ofMillis(10).toNanos();
 
   private final LogSource source;
-  private final LogRecordQueue<?> inbox;
-  private final Thread reading = new Thread(this::readAll, "freshet-log-reader");
-  private final Thread handling;
+  private final LogRecordQueue<?> recordQueue;
+  private final Thread readerThread = new Thread(this::readAll, "freshet-log-reader");
+  private final Thread handlerThread;
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
 
   private <R> LogReader(
-      LogSource source, LogRecordQueue<R> queue, LogDecoder<R> decoder, EventHandler handler) {
+      LogSource source,
+      LogRecordQueue<R> recordQueue,
+      LogDecoder<R> decoder,
+      EventHandler handler) {
     this.source = source;
-    this.inbox = queue;
-    this.handling = new Thread(() -> handleAll(queue, decoder, handler), "freshet-log-handler");
+    this.recordQueue = recordQueue;
+    this.handlerThread =
+        new Thread(() -> handleAll(recordQueue, decoder, handler), "freshet-log-handler");
   }
 
   /** Starts both threads. */
   public static <R> LogReader start(
       LogSource source, LogRecordQueue<R> queue, LogDecoder<R> decoder, EventHandler handler) {
     LogReader reader = new LogReader(source, queue, decoder, handler);
-    for (Thread thread : List.of(reader.handling, reader.reading)) {
+    for (Thread thread : List.of(reader.handlerThread, reader.readerThread)) {
       thread.setUncaughtExceptionHandler((same, cause) -> reader.fail(new LogReadException(cause)));
       thread.start();
     }
@@ -123,14 +127,14 @@ public final class LogReader implements AutoCloseable {
 
   @Override
   public void close() {
-    inbox.close();
-    handling.interrupt();
+    recordQueue.close();
+    handlerThread.interrupt();
     try {
       source.close();
     } catch (IOException | IllegalStateException alreadyStopping) {
       log.debug("The log connection was already closing", alreadyStopping);
     }
-    Stream.of(reading, handling)
+    Stream.of(readerThread, handlerThread)
         .forEach(thread -> Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(15)));
   }
 
@@ -154,7 +158,7 @@ public final class LogReader implements AutoCloseable {
         handler.handle(decode(records, decoder));
         long linger =
             Longs.constrainToRange(
-                records.size() * GATHER_NANOS_PER_RECORD, LEAST_GATHER_NANOS, MOST_GATHER_NANOS);
+                records.size() * LINGER_NANOS_PER_RECORD, MIN_LINGER_NANOS, MAX_LINGER_NANOS);
         LockSupport.parkNanos(began + linger - System.nanoTime());
       }
     } catch (Exception e) {

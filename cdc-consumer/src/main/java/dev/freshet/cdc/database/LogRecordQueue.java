@@ -11,13 +11,13 @@ import java.util.function.ToLongFunction;
  * @param <R> the type of the records
  */
 public final class LogRecordQueue<R> {
-  static final int MOST_RECORDS = 4_096;
-  static final long MOST_BYTES = 32 << 20;
+  static final int MAX_RECORDS = 4_096;
+  static final long MAX_BYTES = 32 << 20;
 
   private final ToLongFunction<R> sizeOf;
 
   // All three are guarded by this object's monitor.
-  private List<R> waiting = new ArrayList<>();
+  private List<R> records = new ArrayList<>();
   private long bytes;
   private boolean closed;
 
@@ -50,11 +50,11 @@ public final class LogRecordQueue<R> {
    * Waits for a record, and returns all queued records in order; empty once the queue is closed.
    */
   synchronized List<R> take() throws InterruptedException {
-    while (!closed && waiting.isEmpty()) {
+    while (!closed && records.isEmpty()) {
       wait();
     }
-    List<R> taken = closed ? List.of() : waiting;
-    waiting = new ArrayList<>();
+    List<R> taken = closed ? List.of() : records;
+    records = new ArrayList<>();
     bytes = 0;
     notifyAll();
     return taken;
@@ -66,12 +66,12 @@ public final class LogRecordQueue<R> {
   }
 
   private synchronized boolean isFull() {
-    return waiting.size() >= MOST_RECORDS || bytes >= MOST_BYTES;
+    return records.size() >= MAX_RECORDS || bytes >= MAX_BYTES;
   }
 
   private synchronized void add(R record, long size) {
     if (!closed) {
-      waiting.add(record);
+      records.add(record);
       bytes += size;
       notifyAll();
     }

@@ -53,18 +53,19 @@ public record SqlConnection(Connection connection) implements AutoCloseable {
   }
 
   /**
-   * Sets the savepoint for {@link #unlockingAfter}. Call this while the transaction holds no lock.
+   * Sets the savepoint for {@link #readAndReleaseLocks}. Call this while the transaction holds no
+   * lock.
    */
-  public void noteUnlocked() throws SQLException {
+  public void setUnlockedSavepoint() throws SQLException {
     execute("savepoint unlocked");
   }
 
   /**
-   * Runs a read, and then rolls back to the savepoint of {@link #noteUnlocked} to release the
-   * read's locks. A lock that stayed would block a migration, and the application would queue
+   * Runs a read, and then rolls back to the savepoint of {@link #setUnlockedSavepoint} to release
+   * the read's locks. A lock that stayed would block a migration, and the application would queue
    * behind the migration.
    */
-  public <T> T unlockingAfter(SqlWork<T> reading) throws SQLException {
+  public <T> T readAndReleaseLocks(SqlWork<T> reading) throws SQLException {
     try {
       return reading.run();
     } finally {

@@ -9,7 +9,7 @@ public interface TransactionVisibility {
   LongPredicate visible() throws SQLException;
 
   /** Returns a barrier that passes once all transactions that are running now have ended. */
-  VisibilityBarrier running() throws SQLException;
+  VisibilityBarrier barrierForRunning() throws SQLException;
 
   /** Transactions that were running at one moment. */
   interface VisibilityBarrier {

@@ -21,8 +21,8 @@ record BeatTable(SqlConnection sql, TableName name) {
   static final int ID_COLUMN = 0;
   static final int TEXT_COLUMN = 2;
 
-  static final int BEAT = 1;
-  private static final int PLACE = 2;
+  static final int BEAT_ROW = 1;
+  private static final int RESUME_POINT_ROW = 2;
 
   static BeatTable of(SqlConnection sql, DeploymentSettings deployment) throws SQLException {
     return new BeatTable(
@@ -35,7 +35,7 @@ record BeatTable(SqlConnection sql, TableName name) {
     return SqlDialect.MYSQL.name(name);
   }
 
-  static String creation(TableName name) {
+  static String createStatement(TableName name) {
     return "CREATE TABLE "
         + SqlDialect.MYSQL.name(name)
         + " (id TINYINT PRIMARY KEY, n BIGINT NOT NULL, text TEXT NOT NULL) ENGINE = InnoDB"
@@ -59,24 +59,27 @@ record BeatTable(SqlConnection sql, TableName name) {
     }
     // If this machine dies, the server must not keep its connection and lock for hours.
     sql.execute("set wait_timeout = 30");
-    long holder = Long.parseLong(sql.text("select coalesce(is_used_lock(?), 0)", lock()));
+    long holder = Long.parseLong(sql.text("select coalesce(is_used_lock(?), 0)", lockName()));
     if (elected && holder > 0) {
       sql.execute("kill " + holder);
     }
-    if (!sql.test("select get_lock(?, ?)", lock(), elected ? 2 : 0)) {
+    if (!sql.test("select get_lock(?, ?)", lockName(), elected ? 2 : 0)) {
       throw new SQLException("the table " + name + " is in use; is another cdc-consumer running?");
     }
     if (!exists()) {
       if (!creates) {
         throw new SQLException("the table " + name + " is missing; see `freshet plan`");
       }
-      sql.execute(creation(name));
+      sql.execute(createStatement(name));
     }
-    sql.update("insert ignore into " + quoted() + " values (?, 0, ''), (?, 0, '')", BEAT, PLACE);
+    sql.update(
+        "insert ignore into " + quoted() + " values (?, 0, ''), (?, 0, '')",
+        BEAT_ROW,
+        RESUME_POINT_ROW);
   }
 
   boolean isClaimed() throws SQLException {
-    return sql.test("select is_used_lock(?) is not null", lock());
+    return sql.test("select is_used_lock(?) is not null", lockName());
   }
 
   /**
@@ -84,7 +87,7 @@ record BeatTable(SqlConnection sql, TableName name) {
    * same.
    */
   void commit(String beat) throws SQLException {
-    write(BEAT, beat);
+    write(BEAT_ROW, beat);
   }
 
   /** Returns where the binlog ends; empty if the server has become read-only, as a replica is. */
@@ -93,14 +96,16 @@ record BeatTable(SqlConnection sql, TableName name) {
     return sql.test("select @@global.read_only") ? Optional.empty() : Optional.of(end);
   }
 
-  Optional<BinlogResumePoint> place() throws SQLException {
+  Optional<BinlogResumePoint> readResumePoint() throws SQLException {
     return sql.first(
-            "select text from " + quoted() + " where id = ?", row -> row.getString(1), PLACE)
+            "select text from " + quoted() + " where id = ?",
+            row -> row.getString(1),
+            RESUME_POINT_ROW)
         .flatMap(BinlogResumePoint::parse);
   }
 
-  void keep(BinlogResumePoint resumePoint) throws SQLException {
-    write(PLACE, resumePoint.stored());
+  void saveResumePoint(BinlogResumePoint resumePoint) throws SQLException {
+    write(RESUME_POINT_ROW, resumePoint.stored());
   }
 
   void drop() throws SQLException {
@@ -128,7 +133,7 @@ record BeatTable(SqlConnection sql, TableName name) {
    * Returns the lock's name. It holds a digest of the table's full name, because all databases of a
    * server share lock names, and the names must be short.
    */
-  private String lock() {
+  private String lockName() {
     return "freshet " + TextDigest.of(quoted());
   }
 }

@@ -54,7 +54,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
     } else if (record instanceof BinlogRecord.StatementRecord logged) {
       return ofStatement(logged.statement());
     } else if (record instanceof BinlogRecord.UnreadableRecord unreadable) {
-      return wholesale(
+      return wholeTableChanges(
           unreadable.table() == null ? catalog.captured() : List.of(unreadable.table()),
           unreadable.cause());
     } else if (record instanceof BinlogRecord.XaStart) {
@@ -65,7 +65,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
 
   private LogEvent ofRow(BinlogRecord.RowChange row) {
     TableName table = row.table();
-    long number = next(table);
+    long number = nextEventNumber(table);
     if (row.before() == null) {
       return new LogEvent.Insert(number, table, image(table, requireNonNull(row.after())));
     }
@@ -82,11 +82,11 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private List<LogEvent> ofStatement(LoggedStatement statement) {
     List<TableName> changed = catalog.captured().stream().filter(statement::mayChange).toList();
     if (statement.kind() == StatementKind.WRITE) {
-      return wholesale(changed, BY_STATEMENT);
+      return wholeTableChanges(changed, BY_STATEMENT);
     }
-    List<LogEvent> events = new ArrayList<>(wholesale(changed, "was altered"));
+    List<LogEvent> events = new ArrayList<>(wholeTableChanges(changed, "was altered"));
     for (Fingerprint cache : catalog.redefinedBy(statement)) {
-      events.add(new LogEvent.Redefinition(barrier.next(), cache));
+      events.add(new LogEvent.Redefinition(barrier.nextEventNumber(), cache));
     }
     if (!events.isEmpty()) {
       catalog.noteDdl(events.get(events.size() - 1).transaction());
@@ -99,7 +99,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
       return List.of();
     }
     Optional<String> text = beatText(row.after());
-    if (!row.before().get(BeatTable.ID_COLUMN).text(false).equals("" + BeatTable.BEAT)
+    if (!row.before().get(BeatTable.ID_COLUMN).text(false).equals("" + BeatTable.BEAT_ROW)
         || text.isEmpty()
         || text.equals(beatText(row.before()))) {
       return List.of();
@@ -132,14 +132,14 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
     return events;
   }
 
-  private List<LogEvent> wholesale(Collection<TableName> tables, String cause) {
+  private List<LogEvent> wholeTableChanges(Collection<TableName> tables, String cause) {
     return tables.stream()
-        .<LogEvent>map(table -> new LogEvent.WholeTableChange(next(table), table, cause))
+        .<LogEvent>map(table -> new LogEvent.WholeTableChange(nextEventNumber(table), table, cause))
         .toList();
   }
 
-  private long next(TableName changed) {
-    long number = barrier.next();
+  private long nextEventNumber(TableName changed) {
+    long number = barrier.nextEventNumber();
     catalog.unloggedWrites().noteLogged(changed, number);
     return number;
   }

@@ -30,7 +30,7 @@ final class BinlogSettingsCheck {
   }
 
   /** The required values. A variable that a server does not have is not a problem. */
-  private static final List<RequiredVariable> WANTED =
+  private static final List<RequiredVariable> REQUIRED =
       List.of(
           new RequiredVariable(
               "log_bin",
@@ -57,7 +57,7 @@ final class BinlogSettingsCheck {
                   + " group_replication_switch_to_single_primary_mode(@@server_uuid);"));
 
   private static final String QUERY =
-      WANTED.stream()
+      REQUIRED.stream()
           .map(RequiredVariable::name)
           .collect(joining("', '", "show global variables where variable_name in ('", "')"));
 
@@ -72,7 +72,7 @@ final class BinlogSettingsCheck {
         ImmutableMap.copyOf(
             sql.list(
                 QUERY, row -> Map.entry(row.getString(1), Strings.nullToEmpty(row.getString(2)))));
-    return WANTED.stream()
+    return REQUIRED.stream()
         .filter(
             required ->
                 !actual.getOrDefault(required.name(), required.value()).equals(required.value()))

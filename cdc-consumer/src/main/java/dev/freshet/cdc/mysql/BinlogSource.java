@@ -22,7 +22,7 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
       "select id from information_schema.collations where character_set_name like 'utf8%' and id"
           + " is not null";
 
-  private final LogRecordQueue<BinlogRecord> inbox = new LogRecordQueue<>(BinlogRecord::size);
+  private final LogRecordQueue<BinlogRecord> queue = new LogRecordQueue<>(BinlogRecord::size);
   private final BinlogConnection connection;
   private final MySqlCatalogWatcher catalog;
   private final TableName beatTable;
@@ -45,8 +45,8 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
             start, ImmutableSet.copyOf(sql.list(UTF8_COLLATIONS, row -> row.getInt(1))), this);
   }
 
-  LogRecordQueue<BinlogRecord> inbox() {
-    return inbox;
+  LogRecordQueue<BinlogRecord> queue() {
+    return queue;
   }
 
   /**
@@ -57,7 +57,7 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
    * before that end. If the parser has already read that far, the queued beat follows all of those
    * commits, just as a written beat would.
    */
-  boolean passUnwritten(String beat, BeatTable table) throws SQLException {
+  boolean queueUnwrittenBeat(String beat, BeatTable table) throws SQLException {
     BinlogPosition readBefore = parser.position();
     Optional<BinlogPosition> end = table.endOfPrimary();
     if (end.isEmpty()) {
@@ -67,14 +67,14 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
       throw new SQLException("the binlog has been reset");
     }
     return parser.position().hasReached(end.get())
-        && inbox.offer(new BinlogRecord.UnwrittenBeat(beat, end.get()));
+        && queue.offer(new BinlogRecord.UnwrittenBeat(beat, end.get()));
   }
 
   /**
    * Whether an event has arrived since the last call, or the reader is waiting for room in the
    * queue. Only the thread that commits beats calls this.
    */
-  boolean hasShownLife() {
+  boolean wasActiveSinceLastCall() {
     long before = eventsAtLastCall;
     eventsAtLastCall = parser.eventsRead();
     return isWaitingForRoom || eventsAtLastCall != before;
@@ -98,9 +98,9 @@ final class BinlogSource implements LogReader.LogSource, BinlogEventParser.Binlo
 
   @Override
   public void accept(BinlogRecord record) throws InterruptedException {
-    if (!inbox.offer(record)) {
+    if (!queue.offer(record)) {
       isWaitingForRoom = true;
-      inbox.put(record);
+      queue.put(record);
       isWaitingForRoom = false;
     }
   }

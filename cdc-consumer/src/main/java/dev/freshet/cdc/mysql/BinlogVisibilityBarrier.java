@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * number does not advance until the transactions that are prepared have ended.
  *
  * <p>Each write adds to the binlog. So while nothing else is logged, most beats are not written,
- * and go straight to the reader's queue instead; see {@link BinlogSource#passUnwritten}.
+ * and go straight to the reader's queue instead; see {@link BinlogSource#queueUnwrittenBeat}.
  *
  * <p>The server may delay a write for a long time, so writes run on a writer thread of their own,
  * {@code freshet-fence}. The log handler thread numbers events and asks about their visibility, and
@@ -41,10 +41,10 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   static final long ALWAYS_VISIBLE = 0;
 
   /** The pause after each write. It limits how many commits a busy table makes Freshet add. */
-  private static final Duration LEAST_GAP = Duration.ofMillis(10);
+  private static final Duration MIN_WRITE_INTERVAL = Duration.ofMillis(10);
 
   private static final Duration HELD_AFTER = Duration.ofMillis(500);
-  private static final int WRITTEN_BEATS_BETWEEN_PLACES = 10;
+  private static final int WRITTEN_BEATS_BETWEEN_SAVES = 10;
 
   /**
    * How many beats in a row may go unwritten. Marks must stop if the server can no longer commit,
@@ -54,8 +54,8 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
 
   private final BeatTable table;
   private final PreparedXaTransactions prepared;
-  private final Semaphore due = new Semaphore(0);
-  private final AtomicLong shown = new AtomicLong();
+  private final Semaphore writeRequests = new Semaphore(0);
+  private final AtomicLong lastEventNumber = new AtomicLong();
   private final AtomicLong beatsSent = new AtomicLong();
   private final AtomicReference<@Nullable BinlogResumePoint> confirmed = new AtomicReference<>();
   private volatile String beat = "";
@@ -64,14 +64,14 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   private volatile OptionalLong writingSince = OptionalLong.empty();
 
   /** The number of the last event that had been read when the latest write began. */
-  private volatile long covered;
+  private volatile long coveredByWrite;
 
   private volatile @Nullable Thread thread;
 
   // Only the writer thread uses these three fields.
   private long writtenBeats;
   private int unwrittenBeats = MAX_UNWRITTEN_BEATS;
-  private long nextPlaceAt = WRITTEN_BEATS_BETWEEN_PLACES;
+  private long nextSaveAt = WRITTEN_BEATS_BETWEEN_SAVES;
 
   private volatile long visible;
   private volatile @Nullable SQLException failure;
@@ -96,8 +96,8 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   }
 
   /** Returns the number for the next event from the log. */
-  long next() {
-    return shown.incrementAndGet();
+  long nextEventNumber() {
+    return lastEventNumber.incrementAndGet();
   }
 
   long visibleUpTo() {
@@ -112,7 +112,7 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   void beat(String text) throws SQLException {
     requireAlive();
     beat = text;
-    due.release();
+    writeRequests.release();
   }
 
   boolean isBeatHeld() {
@@ -127,8 +127,8 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
   @Override
   public LongPredicate visible() throws SQLException {
     requireAlive();
-    if (covered < shown.get()) {
-      due.release();
+    if (coveredByWrite < lastEventNumber.get()) {
+      writeRequests.release();
     }
     long upTo = visible;
     return event -> event <= upTo;
@@ -140,8 +140,8 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
    * be missed.
    */
   @Override
-  public VisibilityBarrier running() {
-    long now = next();
+  public VisibilityBarrier barrierForRunning() {
+    long now = nextEventNumber();
     return () -> visible().test(now);
   }
 
@@ -163,35 +163,35 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
     long visibleAfterXa = 0;
     try {
       while (true) {
-        due.acquire();
-        due.drainPermits();
+        writeRequests.acquire();
+        writeRequests.drainPermits();
         String text = beat;
-        long read = shown.get();
+        long read = lastEventNumber.get();
         boolean isNewBeat = !text.equals(sent);
         sent = text;
         if (isNewBeat) {
           beatsSent.incrementAndGet();
         }
-        if (read == covered
-            && (!isNewBeat || (pendingXa.isEmpty() && passesUnwritten(text, source)))) {
+        if (read == coveredByWrite
+            && (!isNewBeat || (pendingXa.isEmpty() && tryUnwrittenBeat(text, source)))) {
           continue;
         }
-        covered = read;
+        coveredByWrite = read;
         writingSince = OptionalLong.of(System.nanoTime());
         table.commit(text);
         writingSince = OptionalLong.empty();
         if (!pendingXa.isEmpty()) {
-          pendingXa.retainAll(prepared.now());
+          pendingXa.retainAll(prepared.currentIds());
         } else if (read > visible) {
-          pendingXa.addAll(prepared.now());
+          pendingXa.addAll(prepared.currentIds());
           visibleAfterXa = read;
         }
         visible = pendingXa.isEmpty() ? visibleAfterXa : visible;
         if (isNewBeat) {
           unwrittenBeats = 0;
-          keepPlaceIfDue();
+          saveResumePointIfDue();
         }
-        MILLISECONDS.sleep(LEAST_GAP.toMillis());
+        MILLISECONDS.sleep(MIN_WRITE_INTERVAL.toMillis());
       }
     } catch (SQLException e) {
       failure = e;
@@ -200,16 +200,15 @@ final class BinlogVisibilityBarrier implements TransactionVisibility, AutoClosea
     }
   }
 
-  private boolean passesUnwritten(String text, BinlogSource source) throws SQLException {
-    return unwrittenBeats++ < MAX_UNWRITTEN_BEATS && source.passUnwritten(text, table);
+  private boolean tryUnwrittenBeat(String text, BinlogSource source) throws SQLException {
+    return unwrittenBeats++ < MAX_UNWRITTEN_BEATS && source.queueUnwrittenBeat(text, table);
   }
 
-  private void keepPlaceIfDue() throws SQLException {
-    BinlogResumePoint resumePoint =
-        ++writtenBeats >= nextPlaceAt ? confirmed.getAndSet(null) : null;
+  private void saveResumePointIfDue() throws SQLException {
+    BinlogResumePoint resumePoint = ++writtenBeats >= nextSaveAt ? confirmed.getAndSet(null) : null;
     if (resumePoint != null) {
-      table.keep(resumePoint);
-      nextPlaceAt = writtenBeats + WRITTEN_BEATS_BETWEEN_PLACES;
+      table.saveResumePoint(resumePoint);
+      nextSaveAt = writtenBeats + WRITTEN_BEATS_BETWEEN_SAVES;
     }
   }
 

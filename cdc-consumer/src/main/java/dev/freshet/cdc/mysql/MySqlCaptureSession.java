@@ -34,25 +34,25 @@ final class MySqlCaptureSession implements CaptureSession {
    * How many beats may be sent without any binlog event arriving before the run fails. A connection
    * that is cut somewhere in the network stays silent, and does not fail by itself.
    */
-  private static final int MOST_UNSEEN_BEATS = 100;
+  private static final int MAX_UNSEEN_BEATS = 100;
 
   private final MySqlConnector connector;
   private final Supplier<DeploymentTopics> topics;
   private final SqlConnection sql;
-  private final BeatTable beats;
+  private final BeatTable beatTable;
   private final BinlogVisibilityBarrier barrier;
   private final MySqlCatalogWatcher catalog;
   private final String server;
   private final OriginSource origins;
 
   /** The count of sent beats beyond which the log connection has been silent for too long. */
-  private long silentAt = MOST_UNSEEN_BEATS;
+  private long silentAt = MAX_UNSEEN_BEATS;
 
   /** Null until the reading starts. */
   private @Nullable BinlogSource source;
 
   /** The connection for snapshots; null until a {@code via} query needs it. */
-  private volatile @Nullable SqlConnection reader;
+  private volatile @Nullable SqlConnection snapshotConnection;
 
   private MySqlCaptureSession(
       MySqlConnector connector,
@@ -68,10 +68,11 @@ final class MySqlCaptureSession implements CaptureSession {
     this.origins =
         new CapturedOriginTracker(
             sql, deployment, () -> new MySqlTableCatalog(sql, MySqlTableNaming.of(sql)));
-    this.beats = BeatTable.of(writer, deployment);
-    beats.claim(connector.creates(), elected);
+    this.beatTable = BeatTable.of(writer, deployment);
+    beatTable.claim(connector.creates(), elected);
     this.barrier =
-        new BinlogVisibilityBarrier(beats, new PreparedXaTransactions(writer, connector.flavor()));
+        new BinlogVisibilityBarrier(
+            beatTable, new PreparedXaTransactions(writer, connector.flavor()));
     this.catalog = new MySqlCatalogWatcher(sql, connector, deployment, barrier::visibleUpTo);
     // The identity includes the server's start time. After a crash the binlog and the tables may
     // differ, and a crash cannot be told from a clean restart.
@@ -103,7 +104,7 @@ final class MySqlCaptureSession implements CaptureSession {
   }
 
   @Override
-  public String server() {
+  public String serverIdentity() {
     return server;
   }
 
@@ -124,10 +125,10 @@ final class MySqlCaptureSession implements CaptureSession {
 
   @Override
   public DatabaseSnapshot snapshot() throws SQLException {
-    SqlConnection open = reader;
+    SqlConnection open = snapshotConnection;
     if (open == null || !open.connection().isValid(0)) {
       open = connector.open();
-      reader = open;
+      snapshotConnection = open;
       // A slow query delays every cache's mark, and a forgotten snapshot blocks InnoDB's purge.
       open.execute("set lock_wait_timeout = 1, wait_timeout = 60");
       open.connection().setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
@@ -140,17 +141,24 @@ final class MySqlCaptureSession implements CaptureSession {
     removeSchemaHistory();
     BinlogSource source =
         new BinlogSource(
-            connector.binlogConnection(), startOfReading(skipBacklog), sql, catalog, beats.name());
+            connector.binlogConnection(),
+            startOfReading(skipBacklog),
+            sql,
+            catalog,
+            beatTable.name());
     this.source = source;
     barrier.start(source);
     return LogReader.start(
-        source, source.inbox(), new BinlogDecoder(catalog, beats.name(), barrier, server), handler);
+        source,
+        source.queue(),
+        new BinlogDecoder(catalog, beatTable.name(), barrier, server),
+        handler);
   }
 
   @Override
   public void commitBeat(String text) throws SQLException {
-    if (source != null && source.hasShownLife()) {
-      silentAt = barrier.beatsSent() + MOST_UNSEEN_BEATS;
+    if (source != null && source.wasActiveSinceLastCall()) {
+      silentAt = barrier.beatsSent() + MAX_UNSEEN_BEATS;
     } else if (barrier.beatsSent() > silentAt) {
       throw new SQLException("the log connection has fallen silent");
     }
@@ -165,14 +173,14 @@ final class MySqlCaptureSession implements CaptureSession {
   @Override
   public void close() throws SQLException {
     try (sql;
-        SqlConnection ifAny = reader) {
+        SqlConnection ifAny = snapshotConnection) {
       barrier.close();
     }
   }
 
   private BinlogPosition startOfReading(boolean skipBacklog) throws SQLException {
     Optional<BinlogResumePoint> resumePoint =
-        beats.place().filter(saved -> !skipBacklog && saved.server().equals(server));
+        beatTable.readResumePoint().filter(saved -> !skipBacklog && saved.server().equals(server));
     if (resumePoint.isPresent() && resumePoint.get().bytesAhead(sql).isPresent()) {
       catalog.unloggedWrites().resumeFrom(resumePoint.get().epochSecond());
       return resumePoint.get().position();
@@ -181,7 +189,7 @@ final class MySqlCaptureSession implements CaptureSession {
     BinlogResumePoint end =
         new BinlogResumePoint(
             server, BinlogStatus.end(sql), Long.parseLong(sql.text("select unix_timestamp()")));
-    beats.keep(end);
+    beatTable.saveResumePoint(end);
     return end.position();
   }
 

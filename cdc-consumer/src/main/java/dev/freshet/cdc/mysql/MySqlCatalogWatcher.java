@@ -75,8 +75,8 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private Map<TableName, TableDefinition> planned = Map.of();
   private volatile Set<TableName> captured = Set.of();
   private long beats;
-  private long lastDdl;
-  private long readBehind;
+  private long lastDdlEvent;
+  private long visibleAtLastRead;
 
   /** Creates a watcher for {@code freshet check}, which reads no binlog. */
   MySqlCatalogWatcher(SqlConnection sql, MySqlConnector connector, DeploymentSettings deployment)
@@ -126,7 +126,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   }
 
   void noteDdl(long event) {
-    lastDdl = event;
+    lastDdlEvent = event;
   }
 
   @Override
@@ -139,9 +139,11 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
       replicationProblems = BinlogSettingsCheck.ofReplication(sql, flavor);
     }
     boolean rereads =
-        isDue || readBehind < lastDdl || !creationTimes.equals(unloggedWrites.creationTimes());
+        isDue
+            || visibleAtLastRead < lastDdlEvent
+            || !creationTimes.equals(unloggedWrites.creationTimes());
     if (rereads) {
-      readBehind = visibleUpTo.getAsLong();
+      visibleAtLastRead = visibleUpTo.getAsLong();
       readDefinitions();
     }
     // Checkpoints hold this digest as it is when there is no problem: the digest of "[]".
@@ -182,7 +184,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
    */
   List<CheckFinding> check() throws SQLException {
     MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
-    List<CheckFinding> findings = new ArrayList<>(filterProblems(concerned(tables)));
+    List<CheckFinding> findings = new ArrayList<>(filterProblems(declaredAndAncestors(tables)));
     for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, tables).values()) {
       findings.addAll(check.report());
     }
@@ -195,7 +197,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
    */
   private void updateChecks() throws SQLException {
     MySqlTableCatalog tables = new MySqlTableCatalog(sql, names);
-    for (CacheSettings cache : deployment.followed()) {
+    for (CacheSettings cache : deployment.cachesAndRules()) {
       CatalogState state = requireNonNull(states.get(cache.fingerprint()));
       CheckedCache last = checks.get(cache.fingerprint());
       if (last == null || !last.state().equals(state) || !last.check().problems().isEmpty()) {
@@ -215,11 +217,11 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
         StoredObjectFinder.read(
             sql,
             names.database(),
-            deployment.followed().stream()
+            deployment.cachesAndRules().stream()
                 .flatMap(cache -> CacheDefinition.queriesOf(cache).stream())
                 .toList());
     Map<Fingerprint, CacheDefinition> read = new HashMap<>();
-    for (CacheSettings cache : deployment.followed()) {
+    for (CacheSettings cache : deployment.cachesAndRules()) {
       read.put(
           cache.fingerprint(),
           CacheDefinition.read(
@@ -234,7 +236,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     for (TableName table : declaredTables()) {
       causes.put(table, Set.of(table));
     }
-    for (TableDefinition table : concerned(tables)) {
+    for (TableDefinition table : declaredAndAncestors(tables)) {
       causes.put(
           table.name(),
           tables.withAncestors(List.of(table.name())).stream()
@@ -249,7 +251,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     return Stream.concat(settingProblems.stream(), replicationProblems.stream());
   }
 
-  private List<TableDefinition> concerned(MySqlTableCatalog tables) throws SQLException {
+  private List<TableDefinition> declaredAndAncestors(MySqlTableCatalog tables) throws SQLException {
     return tables.withAncestors(declaredTables());
   }
 
@@ -260,7 +262,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   }
 
   private List<TableName> declaredTables() {
-    return deployment.followed().stream().flatMap(this::tablesOf).toList();
+    return deployment.cachesAndRules().stream().flatMap(this::tablesOf).toList();
   }
 
   private Stream<TableName> tablesOf(CacheSettings cache) {

@@ -41,7 +41,7 @@ record MySqlDatabase(
   }
 
   @Override
-  public DatabaseTerms words() {
+  public DatabaseTerms terms() {
     return new DatabaseTerms("place in the binlog", "binlog", false);
   }
 
@@ -52,7 +52,7 @@ record MySqlDatabase(
       if (!beatTable.exists()) {
         return Optional.empty();
       }
-      Optional<BinlogResumePoint> resumePoint = beatTable.place();
+      Optional<BinlogResumePoint> resumePoint = beatTable.readResumePoint();
       OptionalLong ahead =
           resumePoint.isPresent() ? resumePoint.get().bytesAhead(sql) : OptionalLong.of(0);
       return Optional.of(new LogRetention(beatTable.isClaimed(), ahead.isEmpty(), ahead.orElse(0)));

@@ -36,7 +36,7 @@ final class MySqlProvisioningScript {
         new TableName(settings.database(), CapturedDatabase.objectName(deployment.name()));
     return SCRIPT.formatted(
         account,
-        BeatTable.creation(beats),
+        BeatTable.createStatement(beats),
         SqlDialect.MYSQL.name(beats),
         deployment.dependencies().stream()
             .map(TableDependency::table)
@@ -49,6 +49,6 @@ final class MySqlProvisioningScript {
                 table ->
                     "GRANT SELECT ON " + SqlDialect.MYSQL.name(table) + " TO " + account + ";\n")
             .collect(joining()),
-        flavor.xaRights());
+        flavor.xaPrivileges());
   }
 }

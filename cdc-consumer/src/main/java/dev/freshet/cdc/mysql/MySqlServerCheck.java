@@ -17,13 +17,13 @@ final class MySqlServerCheck {
 
   private final SqlConnection sql;
   private final MySqlConnector connector;
-  private final BeatTable beats;
+  private final BeatTable beatTable;
   private final List<CheckFinding> findings = new ArrayList<>();
 
-  MySqlServerCheck(SqlConnection sql, MySqlConnector connector, BeatTable table) {
+  MySqlServerCheck(SqlConnection sql, MySqlConnector connector, BeatTable beatTable) {
     this.sql = sql;
     this.connector = connector;
-    this.beats = table;
+    this.beatTable = beatTable;
   }
 
   List<CheckFinding> findings() throws SQLException {
@@ -33,14 +33,14 @@ final class MySqlServerCheck {
     if (!flavor.supports(major, minor)) {
       problem(
           "%s %d.%d is too old.".formatted(flavor.product(), major, minor),
-          "Upgrade to " + flavor.oldest() + " or later.");
+          "Upgrade to " + flavor.minVersion() + " or later.");
     } else if (sql.test("select @@global.read_only")) {
       problem(connector + " is read-only, as a replica is.", "Set database.url to the primary.");
     } else {
       findings.addAll(BinlogSettingsCheck.problems(sql));
       findings.addAll(BinlogSettingsCheck.ofReplication(sql, flavor));
       findings.addAll(BinlogSettingsCheck.ofExpiry(sql));
-      checkRights();
+      checkPrivileges();
     }
     if (findings.stream().noneMatch(CheckFinding::isProblem)) {
       findings.add(
@@ -51,7 +51,7 @@ final class MySqlServerCheck {
     return findings;
   }
 
-  private void checkRights() throws SQLException {
+  private void checkPrivileges() throws SQLException {
     String to = " TO " + MySqlPrivileges.account(sql) + ";";
     boolean replicates =
         sql.list("show grants", row -> row.getString(1)).stream()
@@ -62,22 +62,22 @@ final class MySqlServerCheck {
           "Freshet's user may not read the binlog.",
           "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*" + to);
     }
-    if (!connector.creates() && !beats.exists()) {
+    if (!connector.creates() && !beatTable.exists()) {
       problem(
-          "The table " + beats.name() + " is missing or hidden, and `create` is false.",
-          BeatTable.creation(beats.name())
+          "The table " + beatTable.name() + " is missing or hidden, and `create` is false.",
+          BeatTable.createStatement(beatTable.name())
               + "; GRANT SELECT, INSERT, UPDATE ON "
-              + beats.quoted()
+              + beatTable.quoted()
               + to);
     } else if (!mayWriteBeats()) {
       problem(
-          "Freshet's user may not keep its table " + beats.name() + ".",
-          "GRANT CREATE, SELECT, INSERT, UPDATE, DROP ON " + beats.quoted() + to);
+          "Freshet's user may not keep its table " + beatTable.name() + ".",
+          "GRANT CREATE, SELECT, INSERT, UPDATE, DROP ON " + beatTable.quoted() + to);
     }
-    if (new PreparedXaTransactions(sql, connector.flavor()).lacksRights()) {
+    if (new PreparedXaTransactions(sql, connector.flavor()).lacksPrivileges()) {
       problem(
           "XA transactions are in use, and Freshet's user may not see when they end.",
-          "GRANT " + connector.flavor().xaRights() + " ON *.*" + to);
+          "GRANT " + connector.flavor().xaPrivileges() + " ON *.*" + to);
     }
   }
 
@@ -86,11 +86,11 @@ final class MySqlServerCheck {
             () -> {
               MySqlPrivileges.prepare(
                   sql,
-                  beats.exists()
+                  beatTable.exists()
                       ? "insert into "
-                          + beats.quoted()
+                          + beatTable.quoted()
                           + " values (1, 0, '') on duplicate key update n = n + 1"
-                      : BeatTable.creation(beats.name()));
+                      : BeatTable.createStatement(beatTable.name()));
               return true;
             })
         .isPresent();

@@ -17,7 +17,7 @@ record MySqlSnapshot(SqlConnection sql, long seenUpTo) implements DatabaseSnapsh
 
   static MySqlSnapshot begin(SqlConnection sql, long seenUpTo) throws SQLException {
     sql.execute("start transaction with consistent snapshot, read only");
-    sql.noteUnlocked();
+    sql.setUnlockedSavepoint();
     return new MySqlSnapshot(sql, seenUpTo);
   }
 
@@ -29,7 +29,7 @@ record MySqlSnapshot(SqlConnection sql, long seenUpTo) implements DatabaseSnapsh
   @Override
   public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows)
       throws SQLException {
-    return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
+    return sql.readAndReleaseLocks(() -> via.statement().keys(sql, rows));
   }
 
   @Override

@@ -44,7 +44,7 @@ final class PreparedXaTransactions {
    * Whether XA is in use and Freshet's user lacks the privileges to list prepared transactions. A
    * server on which XA is not used needs no such privileges.
    */
-  boolean lacksRights() throws SQLException {
+  boolean lacksPrivileges() throws SQLException {
     return !allowed && isUsed();
   }
 
@@ -54,12 +54,12 @@ final class PreparedXaTransactions {
   }
 
   /** Returns the ids of the transactions that are prepared now. */
-  List<String> now() throws SQLException, InterruptedException {
+  List<String> currentIds() throws SQLException, InterruptedException {
     if (!mayExist.getAndSet(false)) {
       return List.of();
-    } else if (lacksRights()) {
+    } else if (lacksPrivileges()) {
       throw new SQLException(
-          "XA transactions are in use, so Freshet's user needs " + flavor.xaRights());
+          "XA transactions are in use, so Freshet's user needs " + flavor.xaPrivileges());
     } else if (!allowed) {
       return List.of();
     }

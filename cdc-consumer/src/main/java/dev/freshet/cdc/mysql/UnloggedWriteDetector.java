@@ -61,7 +61,7 @@ final class UnloggedWriteDetector {
    * @param end where the binlog ended just after the change was seen
    * @param isCertain whether the table was replaced, so that it has surely changed
    */
-  private record Suspicion(long visibleBefore, BinlogPosition end, boolean isCertain) {}
+  private record UnexplainedChange(long visibleBefore, BinlogPosition end, boolean isCertain) {}
 
   private final TimestampSource server;
   private final boolean watchesUpdateTime;
@@ -97,7 +97,7 @@ final class UnloggedWriteDetector {
     BinlogPosition end = server.binlogEnd();
     for (WatchedTable table : watched.values()) {
       if (watchesUpdateTime && table.times != null && table.times.updated() > epochSecond) {
-        table.suspicion = new Suspicion(0, end, /* isCertain= */ false);
+        table.unexplained = new UnexplainedChange(0, end, /* isCertain= */ false);
       }
     }
   }
@@ -125,7 +125,7 @@ final class UnloggedWriteDetector {
     List<TableName> due = new ArrayList<>();
     watched.forEach(
         (name, table) -> {
-          table.judgeSuspicion(readUpTo);
+          table.resolveUnexplained(readUpTo);
           if (table.takeFlush()) {
             due.add(name);
           }
@@ -146,9 +146,9 @@ final class UnloggedWriteDetector {
             now.created() != before.created() || (now.updated() == 0 && before.updated() != 0);
         boolean written =
             now.updated() != before.updated() && (watchesUpdateTime || table.isCertain);
-        if (replaced || (written && table.suspicion == null)) {
+        if (replaced || (written && table.unexplained == null)) {
           end = end != null ? end : server.binlogEnd();
-          table.suspicion = new Suspicion(table.visibleBefore, end, replaced);
+          table.unexplained = new UnexplainedChange(table.visibleBefore, end, replaced);
         }
       }
       // If a table is missing for a moment, keep its old times for the next comparison.
@@ -166,7 +166,7 @@ final class UnloggedWriteDetector {
     /** The number of the last event that was visible before {@link #times} was read. */
     private long visibleBefore;
 
-    private @Nullable Suspicion suspicion;
+    private @Nullable UnexplainedChange unexplained;
 
     /**
      * The server time until which the table keeps being flushed, because further writes may not
@@ -182,14 +182,14 @@ final class UnloggedWriteDetector {
       return causes.stream().anyMatch(table -> lastEvents.getOrDefault(table, 0L) > event);
     }
 
-    private void judgeSuspicion(BinlogPosition readUpTo) {
-      Suspicion open = suspicion;
+    private void resolveUnexplained(BinlogPosition readUpTo) {
+      UnexplainedChange open = unexplained;
       if (open == null) {
         return;
       } else if (hasEventAfter(open.visibleBefore())) {
-        suspicion = null;
+        unexplained = null;
       } else if (readUpTo.hasReached(open.end())) {
-        suspicion = null;
+        unexplained = null;
         isCertain |= open.isCertain() || !server.movesTimesWithoutChanges();
         settlesAt = requireNonNull(times).now() + SETTLING_SECONDS;
       }

@@ -27,12 +27,12 @@ final class DeferredPublicationUpdater implements AutoCloseable {
   private final PostgresConnector connector;
   private final String name;
   private final Set<PostgresPublication.PublicationStep> pending = ConcurrentHashMap.newKeySet();
-  private final ExecutorService thread =
+  private final ExecutorService executor =
       Executors.newSingleThreadExecutor(
           new ThreadFactoryBuilder().setNameFormat("freshet-publication").setDaemon(true).build());
 
   /** The connection of the step that is running; null between steps. */
-  private volatile @Nullable SqlConnection waiting;
+  private volatile @Nullable SqlConnection activeConnection;
 
   DeferredPublicationUpdater(PostgresConnector connector, String name) {
     this.connector = connector;
@@ -42,14 +42,14 @@ final class DeferredPublicationUpdater implements AutoCloseable {
   /** Queues a step, unless the same step is already queued or running. */
   void submit(PostgresPublication.PublicationStep step) {
     if (pending.add(step)) {
-      thread.execute(() -> take(step));
+      executor.execute(() -> runStep(step));
     }
   }
 
   @Override
   public void close() {
-    thread.shutdownNow();
-    SqlConnection sql = waiting;
+    executor.shutdownNow();
+    SqlConnection sql = activeConnection;
     if (sql != null) {
       try {
         sql.connection().unwrap(PGConnection.class).cancelQuery();
@@ -62,17 +62,17 @@ final class DeferredPublicationUpdater implements AutoCloseable {
     }
   }
 
-  private void take(PostgresPublication.PublicationStep step) {
+  private void runStep(PostgresPublication.PublicationStep step) {
     try (SqlConnection sql = connector.open()) {
-      waiting = sql;
+      activeConnection = sql;
       PostgresPublication publication = new PostgresPublication(sql, name);
-      if (!thread.isShutdown()) {
-        publication.take(step, publication.autovacuumTimeout());
+      if (!executor.isShutdown()) {
+        publication.runStep(step, publication.autovacuumTimeout());
       }
     } catch (SQLException e) {
       log.debug("{} failed: {}", step.statement(), Exceptions.describe(e));
     } finally {
-      waiting = null;
+      activeConnection = null;
       pending.remove(step);
     }
   }

@@ -14,14 +14,15 @@ import javax.net.SocketFactory;
  */
 public final class LongPollSocketFactory extends SocketFactory {
   /** The stretched timeout. A reader that is being closed may take this long to notice. */
-  private static final int LOOK_MILLIS = 2 * (int) DeploymentSettings.BEAT.toMillis();
+  private static final int POLL_TIMEOUT_MILLIS =
+      2 * (int) DeploymentSettings.BEAT_INTERVAL.toMillis();
 
   @Override
   public Socket createSocket() {
     return new Socket() {
       @Override
       public synchronized void setSoTimeout(int millis) throws SocketException {
-        super.setSoTimeout(millis == 1 ? LOOK_MILLIS : millis);
+        super.setSoTimeout(millis == 1 ? POLL_TIMEOUT_MILLIS : millis);
       }
     };
   }

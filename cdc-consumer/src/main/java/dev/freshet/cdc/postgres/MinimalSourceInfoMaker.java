@@ -29,17 +29,17 @@ public final class MinimalSourceInfoMaker implements SourceInfoStructMaker<Sourc
           .field(SourceInfo.XMIN_KEY, Schema.OPTIONAL_INT64_SCHEMA)
           .build();
 
-  private final SourceInfoStructMaker<SourceInfo> usual = new PostgresSourceInfoStructMaker();
+  private final SourceInfoStructMaker<SourceInfo> delegate = new PostgresSourceInfoStructMaker();
 
   @Override
   public void init(String connector, String version, CommonConnectorConfig config) {
-    usual.init(connector, version, config);
+    delegate.init(connector, version, config);
   }
 
   @Override
   public Struct struct(SourceInfo source) {
     // The transaction id is only accessible through the full struct.
-    Struct whole = usual.struct(source);
+    Struct whole = delegate.struct(source);
     Struct brief = new Struct(SCHEMA);
     KEPT.forEach(field -> brief.put(field, whole.get(field)));
     return brief;

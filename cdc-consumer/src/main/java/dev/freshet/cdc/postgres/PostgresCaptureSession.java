@@ -45,25 +45,25 @@ final class PostgresCaptureSession implements CaptureSession {
   private final DeploymentSettings deployment;
   private final String name;
   private final SqlConnection sql;
-  private final SqlConnection beats;
+  private final SqlConnection beatConnection;
   private final DeferredPublicationUpdater deferred;
 
   /**
    * The connection for snapshots; null until a {@code via} query needs it. The server ends this
    * connection if a snapshot is kept too long.
    */
-  private volatile @Nullable SqlConnection reader;
+  private volatile @Nullable SqlConnection snapshotConnection;
 
   private PostgresCaptureSession(
       PostgresConnector connector,
       DeploymentSettings deployment,
       SqlConnection sql,
-      SqlConnection beatSql) {
+      SqlConnection beatConnection) {
     this.connector = connector;
     this.deployment = deployment;
     this.name = PostgresDatabase.objectName(deployment);
     this.sql = sql;
-    this.beats = beatSql;
+    this.beatConnection = beatConnection;
     this.deferred = new DeferredPublicationUpdater(connector, name);
   }
 
@@ -88,7 +88,7 @@ final class PostgresCaptureSession implements CaptureSession {
   }
 
   @Override
-  public String server() throws SQLException {
+  public String serverIdentity() throws SQLException {
     return sql.text(SERVER);
   }
 
@@ -109,10 +109,10 @@ final class PostgresCaptureSession implements CaptureSession {
 
   @Override
   public DatabaseSnapshot snapshot() throws SQLException {
-    SqlConnection open = reader;
+    SqlConnection open = snapshotConnection;
     if (open == null || open.connection().isClosed()) {
       open = connector.open();
-      reader = open;
+      snapshotConnection = open;
       // Turn off server-side prepared statements, which would not notice a new function that
       // shadows a name.
       open.connection().unwrap(PGConnection.class).setPrepareThreshold(0);
@@ -126,9 +126,9 @@ final class PostgresCaptureSession implements CaptureSession {
       ReplicationSlot slot = new ReplicationSlot(own, name);
       if (connector.creates()) {
         slot.requireWalLimit(connector.allowsUnlimitedWal());
-        slot.provide(skipBacklog);
+        slot.ensureUsable(skipBacklog);
       } else {
-        slot.require(skipBacklog);
+        slot.requireUsable(skipBacklog);
       }
     }
     // There is no table.include.list: the publication alone decides, and it can change during a
@@ -170,7 +170,7 @@ final class PostgresCaptureSession implements CaptureSession {
     // Check the setting with every beat, because it can change at any time. This thread keeps
     // running even while a commit is held at the gate.
     SynchronousStandbyNames.requireSafe(
-        beats.text(
+        beatConnection.text(
             "select "
                 + SynchronousStandbyNames.SETTING
                 + ", pg_logical_emit_message(true, ?::text, ?::text)",
@@ -182,8 +182,8 @@ final class PostgresCaptureSession implements CaptureSession {
   public void close() throws SQLException {
     try (sql;
         deferred;
-        SqlConnection ifAny = reader) {
-      beats.close();
+        SqlConnection ifAny = snapshotConnection) {
+      beatConnection.close();
     }
   }
 }

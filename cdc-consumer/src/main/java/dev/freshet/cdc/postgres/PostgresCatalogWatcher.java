@@ -55,7 +55,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   private final boolean creates;
   private final Consumer<PostgresPublication.PublicationStep> deferred;
   private final QueryObjectWatcher queryObjects;
-  private final PostgresTableCatalog known;
+  private final PostgresTableCatalog tableCatalog;
   private final Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
 
   private Map<Fingerprint, CatalogState> states = Map.of();
@@ -78,11 +78,11 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     this.sql = sql;
     this.deployment = deployment;
     this.publication = new PostgresPublication(sql, PostgresDatabase.objectName(deployment));
-    this.caches = Maps.uniqueIndex(deployment.followed(), CacheSettings::fingerprint);
+    this.caches = Maps.uniqueIndex(deployment.cachesAndRules(), CacheSettings::fingerprint);
     this.tables =
         caches.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).distinct().toList();
     this.queryObjects = new QueryObjectWatcher(sql, caches);
-    this.known = new PostgresTableCatalog(sql);
+    this.tableCatalog = new PostgresTableCatalog(sql);
   }
 
   @Override
@@ -115,10 +115,10 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     checks.values().forEach(check -> problems.addAll(check.problems()));
     Set<TableName> uncaptured = new HashSet<>();
     for (PostgresPublication.PublicationStep step : publicationSteps()) {
-      take(step)
+      tryStep(step)
           .ifPresent(
               reason -> {
-                uncaptured.addAll(step.concerns());
+                uncaptured.addAll(step.blockedTables());
                 problems.add(
                     CheckFinding.problem(
                         subject(), step.reason() + " " + reason + ".", step.statement()));
@@ -144,7 +144,8 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
    */
   List<CheckFinding> check() throws SQLException {
     List<CheckFinding> findings = new ArrayList<>();
-    for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, known).values()) {
+    for (CacheDeclarationCheck check :
+        CacheDeclarationCheck.ofAll(deployment, tableCatalog).values()) {
       findings.addAll(check.report());
     }
     // While a cache is declared wrongly, a table that looks unneeded may well be needed.
@@ -157,7 +158,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
                       + table
                       + " fail, since it is published with no usable replica identity. `freshet"
                       + " run` takes it out if Freshet's user owns the publication.",
-                  publication.removal(table))
+                  publication.removeStatement(table))
               .confineTo(cachesOf(Set.of(table))));
     }
     List<PostgresPublication.PublicationStep> ownerSteps =
@@ -165,12 +166,12 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
             .filter(
                 step ->
                     !(creates && step.allowed())
-                        && (declarationsValid || !step.concerns().isEmpty()))
+                        && (declarationsValid || !step.blockedTables().isEmpty()))
             .toList();
     if (!ownerSteps.isEmpty()) {
       findings.add(findingFor(ownerSteps));
     }
-    unreadable().ifPresent(findings::add);
+    unreadableTablesWarning().ifPresent(findings::add);
     return findings;
   }
 
@@ -186,7 +187,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
             .map(PostgresPublication.PublicationStep::statement)
             .collect(joining("\n"));
     Set<TableName> uncaptured =
-        ownerSteps.stream().flatMap(step -> step.concerns().stream()).collect(toSet());
+        ownerSteps.stream().flatMap(step -> step.blockedTables().stream()).collect(toSet());
     if (uncaptured.isEmpty()) {
       return CheckFinding.warning(subject(), text, fix);
     }
@@ -199,7 +200,10 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   private Set<Fingerprint> cachesOf(Set<TableName> some) throws SQLException {
     Set<TableName> roots = new HashSet<>();
     for (TableName table : tables) {
-      if (known.find(table).filter(tree -> !disjoint(tree.family(), some)).isPresent()) {
+      if (tableCatalog
+          .find(table)
+          .filter(tree -> !disjoint(tree.namesWithPartitions(), some))
+          .isPresent()) {
         roots.add(table);
       }
     }
@@ -245,15 +249,15 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
    */
   private void updateChecks() throws SQLException {
     Map<Fingerprint, CacheSettings> due =
-        ImmutableMap.copyOf(Maps.filterKeys(caches, cache -> !isSettled(cache)));
-    due.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).forEach(known::forget);
+        ImmutableMap.copyOf(Maps.filterKeys(caches, cache -> !hasValidCheck(cache)));
+    due.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).forEach(tableCatalog::forget);
     for (CacheSettings cache : due.values()) {
-      checks.put(cache.fingerprint(), new CacheDeclarationCheck(cache, known));
+      checks.put(cache.fingerprint(), new CacheDeclarationCheck(cache, tableCatalog));
     }
     checkedStates = states;
   }
 
-  private boolean isSettled(Fingerprint cache) {
+  private boolean hasValidCheck(Fingerprint cache) {
     CacheDeclarationCheck check = checks.get(cache);
     CatalogState checked = checkedStates.get(cache);
     return check != null
@@ -263,12 +267,12 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   }
 
   /** Tries to run a publication step now. Returns the reason if the step did not run. */
-  private Optional<String> take(PostgresPublication.PublicationStep step) {
+  private Optional<String> tryStep(PostgresPublication.PublicationStep step) {
     if (!creates) {
       return Optional.of(NOT_CREATING);
     }
     try {
-      publication.take(step, PostgresPublication.NO_WAIT);
+      publication.runStep(step, PostgresPublication.NO_WAIT);
       return Optional.empty();
     } catch (SQLException e) {
       if (PostgresPublication.isLockTimeout(e)) {
@@ -280,10 +284,10 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     }
   }
 
-  private Optional<CheckFinding> unreadable() throws SQLException {
+  private Optional<CheckFinding> unreadableTablesWarning() throws SQLException {
     List<String> names = new ArrayList<>();
-    for (TableName table : PostgresProvisioningScript.tablesToRead(deployment.followed())) {
-      known
+    for (TableName table : PostgresProvisioningScript.tablesToRead(deployment.cachesAndRules())) {
+      tableCatalog
           .find(table)
           .filter(tree -> !tree.root().readable() && !tree.root().rowSecurity())
           .ifPresent(tree -> names.add(table.quoted()));
@@ -308,7 +312,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   private List<PostgresPublication.PublicationStep> publicationSteps() throws SQLException {
     Set<PostgresRelation> safe = new LinkedHashSet<>();
     for (TableName table : tables) {
-      known.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));
+      tableCatalog.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));
     }
     return publication.stepsTo(List.copyOf(safe));
   }

@@ -82,7 +82,7 @@ public final class PostgresConnector implements DatabaseConnector {
     try {
       requireNoPooler(sql);
       // PostgreSQL 13 lacks some of the settings, and the check refuses it.
-      if (sql.majorVersion() >= PostgresServerCheck.OLDEST_VERSION) {
+      if (sql.majorVersion() >= PostgresServerCheck.MIN_VERSION) {
         CaptureSessionSettings.apply(sql);
       }
       return sql;

@@ -35,7 +35,7 @@ final class PostgresDatabase implements CapturedDatabase {
       List<CheckFinding> findings =
           new ArrayList<>(
               new PostgresServerCheck(sql, connector, objectName(deployment)).findings());
-      if (sql.majorVersion() >= PostgresServerCheck.OLDEST_VERSION) {
+      if (sql.majorVersion() >= PostgresServerCheck.MIN_VERSION) {
         findings.addAll(
             new PostgresCatalogWatcher(sql, deployment, connector.creates(), step -> {}).check());
       }
@@ -59,7 +59,7 @@ final class PostgresDatabase implements CapturedDatabase {
   }
 
   @Override
-  public DatabaseTerms words() {
+  public DatabaseTerms terms() {
     return new DatabaseTerms("slot", "WAL", true);
   }
 

@@ -57,9 +57,9 @@ final class PostgresProvisioningScript {
             .collect(joining()),
         name,
         PostgresPublication.FLAGS,
-        ReplicationSlot.guardedCreation(name, settings.allowsUnlimitedWal()),
+        ReplicationSlot.guardedCreateStatement(name, settings.allowsUnlimitedWal()),
         settings.allowsUnlimitedWal() ? "" : REQUIRE_WAL_LIMIT,
-        tablesToRead(deployment.followed()).stream()
+        tablesToRead(deployment.cachesAndRules()).stream()
             .map(
                 table ->
                     "GRANT SELECT ON %s TO %s;\n"
@@ -77,8 +77,8 @@ final class PostgresProvisioningScript {
         caches.stream()
             .filter(
                 cache ->
-                    cache.origin() instanceof CacheSource.TableRow
-                        || cache.origin() instanceof CacheSource.QueryRows
+                    cache.source() instanceof CacheSource.TableRow
+                        || cache.source() instanceof CacheSource.QueryRows
                         || cache.dependencies().stream()
                             .anyMatch(each -> each.key() instanceof TableDependency.ViaMapping))
             .flatMap(cache -> cache.dependencies().stream()));

@@ -89,16 +89,16 @@ record PostgresPublication(SqlConnection sql, String name) {
   static final Duration NO_WAIT = Duration.ofMillis(5);
 
   /** How long autovacuum is given to release a table, once the server has cancelled it. */
-  private static final Duration AUTOVACUUM_EXIT = Duration.ofSeconds(2);
+  private static final Duration AUTOVACUUM_EXIT_TIMEOUT = Duration.ofSeconds(2);
 
   /**
    * One statement that the publication needs.
    *
-   * @param concerns the tables that are not captured until the statement has run
+   * @param blockedTables the tables that are not captured until the statement has run
    * @param allowed whether Freshet's own user may run the statement
    */
   record PublicationStep(
-      String reason, String statement, Set<TableName> concerns, boolean allowed) {}
+      String reason, String statement, Set<TableName> blockedTables, boolean allowed) {}
 
   private record PublicationSummary(boolean owned, boolean complete, boolean indirect) {}
 
@@ -142,7 +142,7 @@ record PostgresPublication(SqlConnection sql, String name) {
       steps.add(
           new PublicationStep(
               "It has " + unwanted + ", which no usable cache needs.",
-              removal(unwanted),
+              removeStatement(unwanted),
               Set.of(),
               owned));
     }
@@ -161,7 +161,7 @@ record PostgresPublication(SqlConnection sql, String name) {
         steps.add(
             new PublicationStep(
                 reason,
-                removal(table.name()) + " " + add,
+                removeStatement(table.name()) + " " + add,
                 Set.of(table.name()),
                 owned && table.owned()));
       }
@@ -175,11 +175,11 @@ record PostgresPublication(SqlConnection sql, String name) {
    * @throws SQLException if the step did not run, including when the table's lock was not acquired
    *     in time; see {@link #isLockTimeout}
    */
-  void take(PublicationStep step, Duration lockTimeout) throws SQLException {
+  void runStep(PublicationStep step, Duration lockTimeout) throws SQLException {
     if (!alter(
         step.statement(),
         lockTimeout,
-        () -> Collections.disjoint(refusingUpdates(), step.concerns()))) {
+        () -> Collections.disjoint(refusingUpdates(), step.blockedTables()))) {
       throw new SQLException("The table has just lost its replica identity");
     }
   }
@@ -190,7 +190,7 @@ record PostgresPublication(SqlConnection sql, String name) {
    */
   boolean removeIfRefusing(TableName table, Duration lockTimeout) throws SQLException {
     return alter(
-        removal(table),
+        removeStatement(table),
         lockTimeout,
         () ->
             !sql.list(
@@ -213,7 +213,7 @@ record PostgresPublication(SqlConnection sql, String name) {
    */
   Duration autovacuumTimeout() throws SQLException {
     String millis = sql.text("select setting from pg_settings where name = 'deadlock_timeout'");
-    return AUTOVACUUM_EXIT.plusMillis(Long.parseLong(millis));
+    return AUTOVACUUM_EXIT_TIMEOUT.plusMillis(Long.parseLong(millis));
   }
 
   static boolean isLockTimeout(SQLException failure) {
@@ -224,7 +224,7 @@ record PostgresPublication(SqlConnection sql, String name) {
     return summary().isPresent();
   }
 
-  String removal(TableName table) {
+  String removeStatement(TableName table) {
     return "ALTER PUBLICATION " + name + " DROP TABLE ONLY " + table.quoted() + ";";
   }
 

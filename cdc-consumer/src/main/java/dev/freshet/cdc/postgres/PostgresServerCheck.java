@@ -13,13 +13,14 @@ import java.util.Optional;
 /** Checks the server's settings, and the privileges of Freshet's user. */
 final class PostgresServerCheck {
   /** The first major version whose pgoutput delivers logical messages, which carry the beats. */
-  static final int OLDEST_VERSION = 14;
+  static final int MIN_VERSION = 14;
 
   /**
    * For each major version, the first minor release in which logical decoding notices a concurrent
    * change to a publication.
    */
-  private static final Map<Integer, Integer> OLDEST_MINORS = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
+  private static final Map<Integer, Integer> MIN_MINOR_VERSIONS =
+      Map.of(14, 18, 15, 13, 16, 9, 17, 5);
 
   private static final String RESTART = "  -- then restart PostgreSQL";
 
@@ -35,7 +36,7 @@ final class PostgresServerCheck {
   }
 
   List<CheckFinding> findings() throws SQLException {
-    if (sql.majorVersion() < OLDEST_VERSION) {
+    if (sql.majorVersion() < MIN_VERSION) {
       problem(
           "PostgreSQL " + sql.majorVersion() + " cannot carry beats.",
           "Upgrade to PostgreSQL 14 or later.");
@@ -43,7 +44,7 @@ final class PostgresServerCheck {
       problem(connector + " is a replica.", "Set database.url to the primary.");
     } else {
       checkSettings();
-      checkRights();
+      checkPrivileges();
       checkSlot();
     }
     if (findings.stream().noneMatch(CheckFinding::isProblem)) {
@@ -59,12 +60,12 @@ final class PostgresServerCheck {
     if (!sql.text("show wal_level").equals("logical")) {
       problem("wal_level is not logical.", "ALTER SYSTEM SET wal_level = logical;" + RESTART);
     }
-    if (SynchronousStandbyNames.acceptFreshet(
+    if (SynchronousStandbyNames.matchesFreshet(
         sql.text("select " + SynchronousStandbyNames.SETTING))) {
       problem(SynchronousStandbyNames.PROBLEM, SynchronousStandbyNames.fix(sql));
     }
     int minor = sql.connection().getMetaData().getDatabaseMinorVersion();
-    int minMinor = OLDEST_MINORS.getOrDefault(sql.majorVersion(), 0);
+    int minMinor = MIN_MINOR_VERSIONS.getOrDefault(sql.majorVersion(), 0);
     if (minor < minMinor) {
       problem(
           "PostgreSQL %d.%d can leave out the changes of a table that is added to a publication."
@@ -104,14 +105,14 @@ final class PostgresServerCheck {
     }
   }
 
-  private void checkRights() throws SQLException {
+  private void checkPrivileges() throws SQLException {
     String user = TableName.quote(sql.text("select session_user"));
     try (SqlConnection replication = connector.openForReplication()) {
       replication.execute("IDENTIFY_SYSTEM");
     } catch (SQLException e) {
       String refusal = "The log connection is refused: " + Exceptions.describe(e);
       if ("53300".equals(e.getSQLState())) {
-        problem(refusal, raise("max_wal_senders"));
+        problem(refusal, adviceToRaise("max_wal_senders"));
       } else if (sql.test(
           "select rolreplication or rolsuper from pg_roles where rolname = session_user")) {
         problem(refusal, "Check that pg_hba.conf and any proxy let this user's log connection in.");
@@ -142,11 +143,11 @@ final class PostgresServerCheck {
       if (sql.test(
           "select count(*) >= current_setting('max_replication_slots')::int from"
               + " pg_replication_slots")) {
-        problem("No replication slot is free.", raise("max_replication_slots"));
+        problem("No replication slot is free.", adviceToRaise("max_replication_slots"));
       }
       if (!connector.creates()) {
         String creation =
-            ReplicationSlot.guardedCreation(slot.name(), connector.allowsUnlimitedWal());
+            ReplicationSlot.guardedCreateStatement(slot.name(), connector.allowsUnlimitedWal());
         problem(
             "The slot " + slot.name() + " is missing, and `create` is false.",
             creation + "  -- once the publication exists");
@@ -161,7 +162,7 @@ final class PostgresServerCheck {
           "SELECT pg_drop_replication_slot('"
               + slot.name()
               + "');\n"
-              + ReplicationSlot.guardedCreation(slot.name(), /* allowsUnlimited= */ true));
+              + ReplicationSlot.guardedCreateStatement(slot.name(), /* allowsUnlimited= */ true));
     } else if (state.get().retention().lost()) {
       findings.add(
           CheckFinding.warning(
@@ -171,7 +172,7 @@ final class PostgresServerCheck {
     }
   }
 
-  private String raise(String setting) throws SQLException {
+  private String adviceToRaise(String setting) throws SQLException {
     int more = Integer.parseInt(sql.text("select current_setting(?)", setting)) + 2;
     return "ALTER SYSTEM SET "
         + setting

@@ -30,7 +30,7 @@ record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements Dat
     // other keys.
     sql.execute(BEGIN + PostgresSessions.FIX_SETTINGS);
     LongPredicate visible = new PostgresTransactionVisibility(sql).visible();
-    sql.noteUnlocked();
+    sql.setUnlockedSavepoint();
     return new PostgresSnapshot(sql, visible);
   }
 
@@ -42,7 +42,7 @@ record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements Dat
   @Override
   public List<List<Cell>> keys(InvalidationPlan.ViaRoute via, List<List<Cell>> rows)
       throws SQLException {
-    return sql.unlockingAfter(() -> via.statement().keys(sql, rows));
+    return sql.readAndReleaseLocks(() -> via.statement().keys(sql, rows));
   }
 
   @Override

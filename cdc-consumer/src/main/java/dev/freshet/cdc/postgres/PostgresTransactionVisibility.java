@@ -22,7 +22,7 @@ record PostgresTransactionVisibility(SqlConnection sql) implements TransactionVi
    * id has ended. Every transaction that has already written has an older id.
    */
   @Override
-  public VisibilityBarrier running() throws SQLException {
+  public VisibilityBarrier barrierForRunning() throws SQLException {
     String newest = sql.text("select pg_current_xact_id()");
     return () -> sql.test("select pg_snapshot_xmin(pg_current_snapshot()) > ?::text::xid8", newest);
   }

@@ -82,7 +82,7 @@ final class PublicationGuard implements WriteGuard {
               + " Freshet cannot take it out: {}. Fix: {}",
           table,
           Exceptions.describe(failure),
-          publication.removal(table));
+          publication.removeStatement(table));
     }
   }
 }

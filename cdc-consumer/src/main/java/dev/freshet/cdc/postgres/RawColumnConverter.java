@@ -88,7 +88,7 @@ public final class RawColumnConverter implements CustomConverter<SchemaBuilder, 
     } else if (value instanceof byte[] bytes) {
       // A value too long for a key is only compared, so a hash is enough. The '#' keeps the text
       // from being a valid bytea.
-      return bytes.length <= KeyShape.LARGEST_KEY_BYTES
+      return bytes.length <= KeyShape.MAX_KEY_BYTES
           ? KeyType.BYTES.canonical(bytes)
           : "\\x#" + Hashing.sha256().hashBytes(bytes);
     } else if (value instanceof Instant timestamp) {

@@ -18,7 +18,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
    * The time limit for skipping a backlog. It is well within the five minutes after which Kafka
    * deposes a leader that does not poll.
    */
-  private static final Duration LONGEST_ADVANCE = Duration.ofMinutes(2);
+  private static final Duration ADVANCE_TIMEOUT = Duration.ofMinutes(2);
 
   static final String HAS_WAL_LIMIT = "current_setting('max_slot_wal_keep_size') <> '-1'";
 
@@ -29,7 +29,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
       from pg_replication_slots where slot_name = ?\
       """;
 
-  private static final String DEPOSE =
+  private static final String TERMINATE_READER =
       """
       select count(pg_terminate_backend(active_pid, 2000)) > 0 from pg_replication_slots
       where slot_name = ? and active and database = current_database()\
@@ -58,7 +58,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
    * the slot for a minute or more.
    */
   void claim(boolean elected) throws SQLException {
-    if (elected && sql.test(DEPOSE, name)) {
+    if (elected && sql.test(TERMINATE_READER, name)) {
       log.info("Ended the connection that was reading the slot {}", name);
     }
     if (state().filter(state -> !state.ours() || state.retention().reading()).isPresent()) {
@@ -91,10 +91,10 @@ record ReplicationSlot(SqlConnection sql, String name) {
   }
 
   /** Makes sure that a readable slot exists, creating or replacing the slot if necessary. */
-  void provide(boolean skipBacklog) throws SQLException {
+  void ensureUsable(boolean skipBacklog) throws SQLException {
     try {
       if (isUsable()) {
-        advanceIf(skipBacklog, LONGEST_ADVANCE);
+        advanceIf(skipBacklog, ADVANCE_TIMEOUT);
         return;
       }
     } catch (SQLException e) {
@@ -106,14 +106,15 @@ record ReplicationSlot(SqlConnection sql, String name) {
     }
     drop();
     log.info("Creating the replication slot {}, which waits for running transactions to end", name);
-    allow(Duration.ZERO);
-    sql.execute(creation(name));
+    setTimeouts(Duration.ZERO);
+    sql.execute(createStatement(name));
   }
 
   /**
-   * Like {@link #provide}, but throws instead of creating a slot. Used under {@code create: false}.
+   * Like {@link #ensureUsable}, but throws instead of creating a slot. Used under {@code create:
+   * false}.
    */
-  void require(boolean skipBacklog) throws SQLException {
+  void requireUsable(boolean skipBacklog) throws SQLException {
     if (!isUsable()) {
       throw new SQLException(
           "the slot " + name + " is missing or lost, and `create` is false; see `freshet check`");
@@ -126,8 +127,8 @@ record ReplicationSlot(SqlConnection sql, String name) {
    * an error, so the statement does nothing unless the publication exists and, if required, the WAL
    * is limited.
    */
-  static String guardedCreation(String name, boolean allowsUnlimited) {
-    return creation(name)
+  static String guardedCreateStatement(String name, boolean allowsUnlimited) {
+    return createStatement(name)
         + " FROM pg_publication WHERE pubname = '"
         + name
         + (allowsUnlimited ? "';" : "' AND " + HAS_WAL_LIMIT + ";");
@@ -137,7 +138,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
    * Returns the statement that creates the slot. The name needs no escaping, because it has only
    * letters, digits and underscores.
    */
-  private static String creation(String name) {
+  private static String createStatement(String name) {
     return "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')";
   }
 
@@ -161,7 +162,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
    */
   private void advanceIf(boolean skipBacklog, Duration timeout) throws SQLException {
     if (skipBacklog) {
-      allow(timeout);
+      setTimeouts(timeout);
       sql.text("select pg_replication_slot_advance(?, pg_current_wal_lsn())", name);
     }
   }
@@ -170,7 +171,7 @@ record ReplicationSlot(SqlConnection sql, String name) {
    * Sets the connection's statement and network timeouts, and removes its lock timeout. Zero means
    * no limit.
    */
-  private void allow(Duration limit) throws SQLException {
+  private void setTimeouts(Duration limit) throws SQLException {
     sql.execute("set lock_timeout = 0; set statement_timeout = " + limit.toMillis());
     sql.connection().setNetworkTimeout(Runnable::run, (int) limit.multipliedBy(2).toMillis());
   }

@@ -21,7 +21,7 @@ final class SynchronousStandbyNames {
 
   private SynchronousStandbyNames() {}
 
-  static boolean acceptFreshet(String setting) {
+  static boolean matchesFreshet(String setting) {
     return RISKY.matcher(setting).matches();
   }
 
@@ -44,7 +44,7 @@ final class SynchronousStandbyNames {
   }
 
   static void requireSafe(String setting) throws SQLException {
-    if (acceptFreshet(setting)) {
+    if (matchesFreshet(setting)) {
       throw new SQLException(PROBLEM + " `freshet check` prints the fix.");
     }
   }

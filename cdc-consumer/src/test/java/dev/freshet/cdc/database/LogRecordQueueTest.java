@@ -13,7 +13,7 @@ class LogRecordQueueTest {
 
   @Test
   void tooManyRecordsHoldTheNextBackUntilTheyAreTaken() throws Exception {
-    List<Long> many = LongStream.range(0, LogRecordQueue.MOST_RECORDS).boxed().toList();
+    List<Long> many = LongStream.range(0, LogRecordQueue.MAX_RECORDS).boxed().toList();
     for (Long each : many) {
       inbox.put(each);
     }
@@ -28,7 +28,7 @@ class LogRecordQueueTest {
 
   @Test
   void closingFreesAWriterThatTooManyBytesHeldBackAndGivesOutNothing() throws Exception {
-    inbox.put(LogRecordQueue.MOST_BYTES);
+    inbox.put(LogRecordQueue.MAX_BYTES);
     Future<?> held = heldBack(1L);
 
     inbox.close();

@@ -308,14 +308,14 @@ class CheckIT {
             + " stored)");
     TablePublishingRules rules = new TablePublishingRules(18);
 
-    String fix = rules.toLogOldValues(relation(), List.of("g"));
+    String fix = rules.adviceToLogOldValues(relation(), List.of("g"));
     assertThat(fix).doesNotContain("FULL");
     database.execute(fix);
     assertThat(relation().identity()).containsExactly("id", "g");
-    assertThat(rules.toPublishing(relation())).isEmpty();
+    assertThat(rules.publishingProblem(relation())).isEmpty();
 
     database.execute("alter table t replica identity full");
-    assertThat(rules.toPublishing(relation())).isPresent();
+    assertThat(rules.publishingProblem(relation())).isPresent();
   }
 
   @Test

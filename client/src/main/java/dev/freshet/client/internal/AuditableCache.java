@@ -22,11 +22,11 @@ public interface AuditableCache<K> {
   record ObservedEntry(Optional<CacheEntry> entry, long caughtUpTo) {}
 
   /** Reads the shard's mark, and then the key's entry. The entry may be a manifest of chunks. */
-  CompletableFuture<ObservedEntry> look(K key);
+  CompletableFuture<ObservedEntry> observe(K key);
 
   /** Fetches the chunks that a manifest lists and joins them; empty if any chunk is missing. */
-  CompletableFuture<Optional<CacheEntry>> whole(K key, CacheEntry manifest);
+  CompletableFuture<Optional<CacheEntry>> joinChunks(K key, CacheEntry manifest);
 
-  /** Loads keys that were passed to {@link #look} before, and returns their entries in order. */
+  /** Loads keys that were passed to {@link #observe} before, and returns their entries in order. */
   CompletableFuture<List<CacheEntry>> load(List<K> keys);
 }

@@ -73,6 +73,6 @@ public interface CallerLoadingCache<K> {
      *
      * @return the entry's current value if the permit was for an early refresh
      */
-    Optional<CachedValue> pass();
+    Optional<CachedValue> giveBack();
   }
 }

@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 public final class SettingsErrors {
   private SettingsErrors() {}
 
-  public static <T> T checked(Supplier<T> fromSettings) {
+  public static <T> T translate(Supplier<T> fromSettings) {
     try {
       return fromSettings.get();
     } catch (InvalidSettingsException e) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CacheEntry {
   /** The limit on a value before compression. */
-  public static final int LARGEST_VALUE_BYTES = 64 << 20;
+  public static final int MAX_VALUE_BYTES = 64 << 20;
 
   /** The expiry time of an entry that never expires. */
   public static final long NEVER = 0xFFFF_FFFF_FFFFL;
@@ -35,10 +35,10 @@ public final class CacheEntry {
   static final int HEADER_BYTES = 28;
 
   /** The size of a version 2 header, which adds the origin that the entry is tied to. */
-  static final int LONGEST_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
+  static final int MAX_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
 
   /** One byte of LZ4 data decompresses to at most this many bytes. */
-  private static final long MOST_EXPANSION = 255;
+  private static final long MAX_EXPANSION = 255;
 
   private static final byte VERSION = 1;
 
@@ -94,7 +94,7 @@ public final class CacheEntry {
   public static CacheEntry of(Header header, byte @Nullable [] value, long compressAboveBytes) {
     byte[] payload = value == null ? new byte[0] : value;
     byte kind = value == null ? ABSENT : PLAIN;
-    if (payload.length > LARGEST_VALUE_BYTES) {
+    if (payload.length > MAX_VALUE_BYTES) {
       throw new IllegalArgumentException(
           "the value has " + payload.length + " bytes, and the limit is 64 MiB");
     }
@@ -131,7 +131,7 @@ public final class CacheEntry {
    * Decodes stored bytes. Returns null, which counts as a miss, if they are damaged or of a later
    * version.
    */
-  static @Nullable CacheEntry open(byte[] stored) {
+  static @Nullable CacheEntry decode(byte[] stored) {
     if (stored.length < HEADER_BYTES
         || (stored[0] != VERSION && stored[0] != VERSION_WITH_ORIGIN)
         || stored.length < headerBytes(stored[0])) {
@@ -156,7 +156,7 @@ public final class CacheEntry {
   }
 
   /** Returns the same value under another header. */
-  public CacheEntry with(Header header) {
+  public CacheEntry withHeader(Header header) {
     return pack(header, bytes.get(KIND_AT), payload());
   }
 
@@ -185,7 +185,7 @@ public final class CacheEntry {
       return payload();
     }
     int length = LZ4DecompressorWithLength.getDecompressedLength(stored, headerBytes(stored[0]));
-    if (length < 0 || length > Math.min(LARGEST_VALUE_BYTES, MOST_EXPANSION * stored.length)) {
+    if (length < 0 || length > Math.min(MAX_VALUE_BYTES, MAX_EXPANSION * stored.length)) {
       throw new LZ4Exception(
           "The entry is damaged: its uncompressed length of " + length + " bytes is impossible");
     }
@@ -197,7 +197,7 @@ public final class CacheEntry {
    * True if both entries are absent or hold equal values, whether compressed or not. Neither may be
    * a manifest.
    */
-  public boolean holdsTheSameAs(CacheEntry other) {
+  public boolean hasSameValueAs(CacheEntry other) {
     return isAbsent() == other.isAbsent() && Arrays.equals(value(), other.value());
   }
 
@@ -211,7 +211,7 @@ public final class CacheEntry {
   }
 
   private static int headerBytes(byte version) {
-    return version == VERSION ? HEADER_BYTES : LONGEST_HEADER_BYTES;
+    return version == VERSION ? HEADER_BYTES : MAX_HEADER_BYTES;
   }
 
   /**

@@ -31,7 +31,7 @@ public final class ChunkStore {
    * How many chunks of one entry are in flight at once. Other commands share the connections, and
    * must not time out behind a whole value.
    */
-  private static final int AT_A_TIME = 4;
+  private static final int MAX_CHUNKS_IN_FLIGHT = 4;
 
   private static final XXHash64 HASH = XXHashFactory.safeInstance().hash64();
 
@@ -54,24 +54,26 @@ public final class ChunkStore {
   }
 
   /** Whether an entry is too large for one key. */
-  public static boolean areNeededFor(CacheEntry entry) {
+  public static boolean needsChunks(CacheEntry entry) {
     return entry.stored().length > CHUNK_BYTES;
   }
 
   /** Writes any chunks that an entry needs, and returns what to store under its key. */
   public CompletableFuture<CacheEntry> split(byte[] key, CacheEntry entry, Duration ttl) {
-    if (!areNeededFor(entry)) {
+    if (!needsChunks(entry)) {
       return completedFuture(entry);
     }
     byte[] whole = entry.stored();
     // The chunks must outlive the manifest, which is written later and which a lease may keep
     // alive.
     Duration chunkTtl = ttl.plus(Lease.TERM);
-    return inTurns(
+    return inBatches(
             0,
-            count(whole.length),
+            chunkCount(whole.length),
             index ->
-                keyspace.set(name(key, index), piece(whole, index), chunkTtl).thenApply(ok -> true))
+                keyspace
+                    .set(chunkKey(key, index), chunk(whole, index), chunkTtl)
+                    .thenApply(ok -> true))
         .thenApplyAsync(
             written ->
                 CacheEntry.manifest(
@@ -95,20 +97,20 @@ public final class ChunkStore {
     ByteBuffer manifest = ByteBuffer.wrap(entry.payload());
     int length = manifest.remaining() == Integer.BYTES + Long.BYTES ? manifest.getInt() : 0;
     if (length <= CHUNK_BYTES
-        || length > CacheEntry.LONGEST_HEADER_BYTES + CacheEntry.LARGEST_VALUE_BYTES) {
+        || length > CacheEntry.MAX_HEADER_BYTES + CacheEntry.MAX_VALUE_BYTES) {
       return completedFuture(Optional.empty());
     }
     long hash = manifest.getLong();
-    byte[][] chunks = new byte[count(length)][];
-    return inTurns(
+    byte[][] chunks = new byte[chunkCount(length)][];
+    return inBatches(
             0,
             chunks.length,
             index ->
                 keyspace
-                    .get(name(key, index))
+                    .get(chunkKey(key, index))
                     .thenApply(
                         chunk -> {
-                          if (chunk == null || chunk.length != pieceLength(length, index)) {
+                          if (chunk == null || chunk.length != chunkLength(length, index)) {
                             return false;
                           }
                           chunks[index] = chunk;
@@ -123,7 +125,7 @@ public final class ChunkStore {
     Arrays.stream(chunks).forEach(whole::put);
     return Optional.of(whole.array())
         .filter(bytes -> hash(bytes) == hash)
-        .map(CacheEntry::open)
+        .map(CacheEntry::decode)
         .filter(entry -> !entry.isManifest());
   }
 
@@ -131,33 +133,35 @@ public final class ChunkStore {
    * Runs a step for each index, a few at a time, and stops after a batch in which any step returns
    * false.
    */
-  private CompletableFuture<Boolean> inTurns(
+  private CompletableFuture<Boolean> inBatches(
       int from, int count, IntFunction<CompletableFuture<Boolean>> step) {
     if (from >= count) {
       return completedFuture(true);
     }
-    return IntStream.range(from, Math.min(count, from + AT_A_TIME))
+    return IntStream.range(from, Math.min(count, from + MAX_CHUNKS_IN_FLIGHT))
         .mapToObj(step)
         .reduce(completedFuture(true), (all, next) -> all.thenCombine(next, Boolean::logicalAnd))
         .thenComposeAsync(
-            all -> all ? inTurns(from + AT_A_TIME, count, step) : completedFuture(false), workers);
+            all ->
+                all ? inBatches(from + MAX_CHUNKS_IN_FLIGHT, count, step) : completedFuture(false),
+            workers);
   }
 
-  private static byte[] name(byte[] key, int index) {
+  private static byte[] chunkKey(byte[] key, int index) {
     return AuxiliaryKeys.of(key, "chunk" + index);
   }
 
-  private static int count(int length) {
+  private static int chunkCount(int length) {
     return (length + CHUNK_BYTES - 1) / CHUNK_BYTES;
   }
 
-  private static int pieceLength(int length, int index) {
+  private static int chunkLength(int length, int index) {
     return Math.min(CHUNK_BYTES, length - index * CHUNK_BYTES);
   }
 
-  private static byte[] piece(byte[] whole, int index) {
+  private static byte[] chunk(byte[] whole, int index) {
     int from = index * CHUNK_BYTES;
-    return Arrays.copyOfRange(whole, from, from + pieceLength(whole.length, index));
+    return Arrays.copyOfRange(whole, from, from + chunkLength(whole.length, index));
   }
 
   private static long hash(byte[] whole) {

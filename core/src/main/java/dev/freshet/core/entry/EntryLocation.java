@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class EntryLocation {
   private final byte[] key;
   private final @Nullable String variant;
-  private final int mostVariants;
+  private final int maxVariants;
 
-  private EntryLocation(byte[] key, @Nullable String variant, int variantLimit) {
+  private EntryLocation(byte[] key, @Nullable String variant, int maxVariants) {
     this.key = key;
     this.variant = variant;
-    this.mostVariants = variantLimit;
+    this.maxVariants = maxVariants;
   }
 
   /** Returns the location of a key's only entry. The array must not be changed afterwards. */
@@ -49,12 +49,12 @@ public final class EntryLocation {
   }
 
   /** Returns the location of the same variant, if any, under another Redis key. */
-  public EntryLocation under(byte[] otherKey) {
-    return new EntryLocation(otherKey, variant, mostVariants);
+  public EntryLocation withKey(byte[] otherKey) {
+    return new EntryLocation(otherKey, variant, maxVariants);
   }
 
   /** Returns the prefix of the Redis keys of this entry's chunks; see {@link ChunkStore}. */
-  public byte[] stem() {
+  public byte[] chunkKeyPrefix() {
     return variant == null ? key : AuxiliaryKeys.of(key, "of" + variant);
   }
 
@@ -79,8 +79,8 @@ public final class EntryLocation {
     return requireNonNull(variant).getBytes(UTF_8);
   }
 
-  int mostVariants() {
-    return mostVariants;
+  int maxVariants() {
+    return maxVariants;
   }
 
   @Override

@@ -17,7 +17,7 @@ public final class HotCopyKeys {
    * Returns how many copies a hot key gets: enough to keep the read rate of the entry and of each
    * copy under {@code hotAbove}, but at most one for each other shard.
    */
-  public static int number(SlotMap map, long rate, int hotAbove) {
+  public static int copyCount(SlotMap map, long rate, int hotAbove) {
     return (int) Math.min(map.shards().size() - 1, 1 + rate / hotAbove);
   }
 

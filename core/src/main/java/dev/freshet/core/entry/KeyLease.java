@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /** The {@link Lease} of an entry that has its own Redis key, and so is not a variant. */
-record KeyLease(ShardConnection link, EntryLocation place, String token) implements Lease {
+record KeyLease(ShardConnection connection, EntryLocation location, String token) implements Lease {
   private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-lease.lua");
   private static final LuaScript RENEW = LuaScript.load(Lease.class, "renew-lease.lua");
   private static final LuaScript FILL = LuaScript.load(Lease.class, "fill.lua");
@@ -15,31 +15,31 @@ record KeyLease(ShardConnection link, EntryLocation place, String token) impleme
 
   @Override
   public CompletableFuture<Boolean> take(StoredValue seen) {
-    return TAKE.runMerged(link, place.key(), token, TERM.toMillis(), seen.identity());
+    return TAKE.runMerged(connection, location.key(), token, TERM.toMillis(), seen.headerBytes());
   }
 
   @Override
   public CompletableFuture<Boolean> renew() {
-    return RENEW.run(link, ScriptOutputType.BOOLEAN, place.key(), token, TERM.toMillis());
+    return RENEW.run(connection, ScriptOutputType.BOOLEAN, location.key(), token, TERM.toMillis());
   }
 
   @Override
   public CompletableFuture<Boolean> fill(CacheEntry entry, Duration ttl) {
-    return FILL.runMerged(link, place.key(), token, entry.stored(), ttl.toMillis());
+    return FILL.runMerged(connection, location.key(), token, entry.stored(), ttl.toMillis());
   }
 
   @Override
-  public CompletableFuture<Boolean> fillForGood(CacheEntry entry) {
-    return FILL.runMerged(link, place.key(), token, entry.stored(), "");
+  public CompletableFuture<Boolean> fillWithoutTtl(CacheEntry entry) {
+    return FILL.runMerged(connection, location.key(), token, entry.stored(), "");
   }
 
   @Override
   public CompletableFuture<Boolean> release() {
-    return RELEASE.run(link, ScriptOutputType.BOOLEAN, place.key(), token);
+    return RELEASE.run(connection, ScriptOutputType.BOOLEAN, location.key(), token);
   }
 
   @Override
   public LoadHandOff handOff() {
-    return new LoadHandOff(place.key(), token);
+    return new LoadHandOff(location.key(), token);
   }
 }

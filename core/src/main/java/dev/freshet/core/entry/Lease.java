@@ -38,7 +38,7 @@ public sealed interface Lease permits KeyLease, VariantLease {
   CompletableFuture<Boolean> fill(CacheEntry entry, Duration ttl);
 
   /** Like {@link #fill}, for an entry that has no TTL. */
-  CompletableFuture<Boolean> fillForGood(CacheEntry entry);
+  CompletableFuture<Boolean> fillWithoutTtl(CacheEntry entry);
 
   /** Gives up the lease, and keeps any earlier entry; false if the lease is gone. */
   CompletableFuture<Boolean> release();

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LoadHandOff {
   /** How long a result is kept. */
-  public static final Duration LIFE = Lease.TERM;
+  public static final Duration TTL = Lease.TERM;
 
   private final byte[] key;
 
@@ -31,8 +31,8 @@ public final class LoadHandOff {
   }
 
   /** Stores a load's result for the waiting readers. */
-  public CompletableFuture<?> leave(ShardConnection connection, CacheEntry entry) {
-    return connection.call(redis -> redis.set(key, entry.stored(), SetArgs.Builder.px(LIFE)));
+  public CompletableFuture<?> store(ShardConnection connection, CacheEntry entry) {
+    return connection.call(redis -> redis.set(key, entry.stored(), SetArgs.Builder.px(TTL)));
   }
 
   @Override

@@ -21,9 +21,9 @@ import java.util.concurrent.CompletableFuture;
  * from the queue, its next reader simply loads it.
  */
 public final class RefreshQueue {
-  private static final int MOST_WAITING = 100_000;
-  private static final int MOST_PER_CALL = 1_000;
-  private static final Duration LIFE = Duration.ofMinutes(1);
+  private static final int MAX_QUEUED = 100_000;
+  private static final int MAX_PER_CALL = 1_000;
+  private static final Duration TTL = Duration.ofMinutes(1);
   private static final LuaScript OFFER = LuaScript.load(RefreshQueue.class, "offer-refreshes.lua");
 
   private final ShardRouter shards;
@@ -38,9 +38,9 @@ public final class RefreshQueue {
   /** Adds keys; false if some were dropped because the queue is full. */
   public CompletableFuture<Boolean> offer(List<EntryName> names) {
     CompletableFuture<Boolean> all = completedFuture(true);
-    for (int from = 0; from < names.size(); from += MOST_PER_CALL) {
-      List<Object> arguments = new ArrayList<>(List.of(MOST_WAITING, LIFE.toMillis()));
-      arguments.addAll(names.subList(from, Math.min(names.size(), from + MOST_PER_CALL)));
+    for (int from = 0; from < names.size(); from += MAX_PER_CALL) {
+      List<Object> arguments = new ArrayList<>(List.of(MAX_QUEUED, TTL.toMillis()));
+      arguments.addAll(names.subList(from, Math.min(names.size(), from + MAX_PER_CALL)));
       CompletableFuture<Boolean> added =
           shards.ask(
               key,

@@ -19,12 +19,12 @@ public final class StoredValue {
 
   private final byte[] bytes;
   private final @Nullable CacheEntry entry;
-  private final @Nullable String holder;
+  private final @Nullable String leaseToken;
 
-  private StoredValue(byte[] bytes, @Nullable String holder) {
+  private StoredValue(byte[] bytes, @Nullable String leaseToken) {
     this.bytes = bytes;
-    this.holder = holder;
-    this.entry = CacheEntry.open(bytes);
+    this.leaseToken = leaseToken;
+    this.entry = CacheEntry.decode(bytes);
   }
 
   /** Decodes the reply to a read, which is null if Redis has nothing at the location. */
@@ -47,7 +47,7 @@ public final class StoredValue {
 
   /** Whether anyone has taken the key's lease, even if the lease has expired since. */
   public boolean isLeased() {
-    return holder != null;
+    return leaseToken != null;
   }
 
   /**
@@ -55,14 +55,14 @@ public final class StoredValue {
    * is no lease.
    */
   public Optional<LoadHandOff> handOff(byte[] key) {
-    return Optional.ofNullable(holder).map(token -> new LoadHandOff(key, token));
+    return Optional.ofNullable(leaseToken).map(token -> new LoadHandOff(key, token));
   }
 
   /**
    * Returns the entry's header bytes, which change with every fill. The lease scripts compare them
    * with what Redis holds.
    */
-  byte[] identity() {
+  byte[] headerBytes() {
     return Arrays.copyOf(bytes, Math.min(bytes.length, CacheEntry.HEADER_BYTES));
   }
 }

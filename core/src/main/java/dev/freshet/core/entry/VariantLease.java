@@ -8,12 +8,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** The lease of one field in the hash of a key's variants. */
-record VariantLease(ShardConnection link, EntryLocation place, String token) implements Lease {
+record VariantLease(ShardConnection connection, EntryLocation location, String token)
+    implements Lease {
   /**
    * The TTL of variants under {@code ttl: none}. {@link OrphanEntrySweeper} skips hashes, so a hash
    * that a flush has left behind must expire by itself.
    */
-  private static final Duration LIFE_WITHOUT_TTL = Duration.ofDays(1);
+  private static final Duration FALLBACK_TTL = Duration.ofDays(1);
 
   private static final LuaScript TAKE = LuaScript.load(Lease.class, "take-variant.lua");
   private static final LuaScript HOLD = LuaScript.load(Lease.class, "hold-variant.lua");
@@ -21,7 +22,7 @@ record VariantLease(ShardConnection link, EntryLocation place, String token) imp
 
   @Override
   public CompletableFuture<Boolean> take(StoredValue seen) {
-    return run(TAKE, TERM.toMillis(), seen.identity(), place.mostVariants());
+    return run(TAKE, TERM.toMillis(), seen.headerBytes(), location.maxVariants());
   }
 
   @Override
@@ -35,8 +36,8 @@ record VariantLease(ShardConnection link, EntryLocation place, String token) imp
   }
 
   @Override
-  public CompletableFuture<Boolean> fillForGood(CacheEntry entry) {
-    return fill(entry, LIFE_WITHOUT_TTL);
+  public CompletableFuture<Boolean> fillWithoutTtl(CacheEntry entry) {
+    return fill(entry, FALLBACK_TTL);
   }
 
   @Override
@@ -46,11 +47,12 @@ record VariantLease(ShardConnection link, EntryLocation place, String token) imp
 
   @Override
   public LoadHandOff handOff() {
-    return new LoadHandOff(place.key(), token);
+    return new LoadHandOff(location.key(), token);
   }
 
   private CompletableFuture<Boolean> run(LuaScript script, Object... rest) {
-    Object[] arguments = Stream.concat(Stream.of(place.field(), token), Stream.of(rest)).toArray();
-    return script.run(link, ScriptOutputType.BOOLEAN, place.key(), arguments);
+    Object[] arguments =
+        Stream.concat(Stream.of(location.field(), token), Stream.of(rest)).toArray();
+    return script.run(connection, ScriptOutputType.BOOLEAN, location.key(), arguments);
   }
 }

@@ -22,18 +22,18 @@ import java.util.stream.Stream;
 public final class DelayedDeleteQueue {
   private static final String PURPOSE = "again";
 
-  private static final int MOST_WAITING = 1_000_000;
-  private static final int MOST_PER_CALL = 1_000;
+  private static final int MAX_QUEUED = 1_000_000;
+  private static final int MAX_PER_CALL = 1_000;
   private static final LuaScript ADD = LuaScript.load(DelayedDeleteQueue.class, "add.lua");
   private static final LuaScript DONE = LuaScript.load(DelayedDeleteQueue.class, "done.lua");
 
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final byte[] queue;
 
   /** Sends nothing to Redis. */
-  public DelayedDeleteQueue(ShardConnection shardConnection) {
-    this.link = shardConnection;
-    this.queue = shardConnection.ownKey(PURPOSE);
+  public DelayedDeleteQueue(ShardConnection connection) {
+    this.connection = connection;
+    this.queue = connection.perShardKey(PURPOSE);
   }
 
   /**
@@ -42,12 +42,12 @@ public final class DelayedDeleteQueue {
    */
   public CompletableFuture<Boolean> add(List<byte[]> keys, long dueAt) {
     CompletableFuture<Boolean> all = completedFuture(true);
-    for (int from = 0; from < keys.size(); from += MOST_PER_CALL) {
-      List<byte[]> some = keys.subList(from, Math.min(keys.size(), from + MOST_PER_CALL));
-      Object[] arguments = Stream.concat(Stream.of(MOST_WAITING, dueAt), some.stream()).toArray();
+    for (int from = 0; from < keys.size(); from += MAX_PER_CALL) {
+      List<byte[]> some = keys.subList(from, Math.min(keys.size(), from + MAX_PER_CALL));
+      Object[] arguments = Stream.concat(Stream.of(MAX_QUEUED, dueAt), some.stream()).toArray();
       all =
           all.thenCombine(
-              ADD.<Boolean>run(link, ScriptOutputType.BOOLEAN, queue, arguments),
+              ADD.<Boolean>run(connection, ScriptOutputType.BOOLEAN, queue, arguments),
               Boolean::logicalAnd);
     }
     return all;
@@ -58,8 +58,9 @@ public final class DelayedDeleteQueue {
    * how many keys the batch had.
    */
   public CompletableFuture<Integer> deleteDue(ShardRouter shards, long now) {
-    ZRange.ByScore due = ZRange.byScore(0, (double) now).limit(0, MOST_PER_CALL);
-    return link.call(redis -> redis.zrange(queue, due))
+    ZRange.ByScore due = ZRange.byScore(0, (double) now).limit(0, MAX_PER_CALL);
+    return connection
+        .call(redis -> redis.zrange(queue, due))
         .thenCompose(
             keys ->
                 keys.isEmpty()
@@ -69,7 +70,7 @@ public final class DelayedDeleteQueue {
                         .thenCompose(
                             deleted ->
                                 DONE.run(
-                                    link,
+                                    connection,
                                     ScriptOutputType.BOOLEAN,
                                     queue,
                                     Stream.concat(Stream.of(now), keys.stream()).toArray()))

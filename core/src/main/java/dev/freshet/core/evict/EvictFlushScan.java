@@ -23,7 +23,7 @@ public final class EvictFlushScan {
 
   private static final int KEYS_PER_STEP = 1_000;
 
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final Fingerprint rule;
   private final ScanArgs pattern;
   private ScanCursor cursor = ScanCursor.FINISHED;
@@ -33,8 +33,8 @@ public final class EvictFlushScan {
    * Sends nothing to Redis. A SCAN cursor is valid on one server only, so a new connection needs a
    * new scan.
    */
-  public EvictFlushScan(ShardConnection shardConnection, EvictRule rule) {
-    this.link = shardConnection;
+  public EvictFlushScan(ShardConnection connection, EvictRule rule) {
+    this.connection = connection;
     this.rule = rule.cache().fingerprint();
     this.pattern =
         ScanArgs.Builder.limit(KEYS_PER_STEP).match(rule.template().glob().getBytes(UTF_8));
@@ -49,9 +49,9 @@ public final class EvictFlushScan {
   }
 
   private CompletableFuture<Boolean> beginIfFlushed() {
-    return Mark.read(link, rule)
+    return Mark.read(connection, rule)
         .thenCombine(
-            link.call(redis -> redis.hget(link.ownKey(PURPOSE), bytes(rule))),
+            connection.call(redis -> redis.hget(connection.perShardKey(PURPOSE), bytes(rule))),
             (mark, scanned) -> {
               generation = mark.generation();
               boolean flushed =
@@ -62,13 +62,16 @@ public final class EvictFlushScan {
   }
 
   private CompletableFuture<Boolean> deletePage() {
-    return link.call(redis -> redis.scan(cursor, pattern))
-        .thenCompose(page -> link.unlink(page.getKeys()).thenRun(() -> cursor = page))
+    return connection
+        .call(redis -> redis.scan(cursor, pattern))
+        .thenCompose(page -> connection.unlink(page.getKeys()).thenRun(() -> cursor = page))
         .thenCompose(
             deleted ->
                 cursor.isFinished()
-                    ? link.call(
-                        redis -> redis.hset(link.ownKey(PURPOSE), bytes(rule), bytes(generation)))
+                    ? connection.call(
+                        redis ->
+                            redis.hset(
+                                connection.perShardKey(PURPOSE), bytes(rule), bytes(generation)))
                     : completedFuture(true))
         .thenApply(noted -> true);
   }

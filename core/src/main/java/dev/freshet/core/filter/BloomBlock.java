@@ -12,29 +12,29 @@ import java.util.HexFormat;
  */
 public final class BloomBlock {
   /** A block is sent over a shared connection, and must not make other commands time out. */
-  public static final int MOST_BYTES = 4 << 20;
+  public static final int MAX_BYTES = 4 << 20;
 
   private static final int HEADER_BYTES = 42;
   private static final byte VERSION = 1;
-  private static final int ROOM_AT = 6;
+  private static final int REMAINING_CAPACITY_AT = 6;
 
   /** A block is sized for 50% more keys than exist, and for at least this many more. */
-  private static final int LEAST_ROOM = 256;
+  private static final int MIN_SPARE_KEYS = 256;
 
   private final int hashes;
   private final int bits;
   private final byte[] header;
   private final byte[] bytes;
   private final boolean tooSmall;
-  private long room;
+  private long remainingCapacity;
 
   /** Sizes a block for the existing keys, with room for growth. */
   public BloomBlock(long keys, double falsePositives, long generation) {
     this.hashes = hashesFor(falsePositives);
-    this.room = keys + Math.max(LEAST_ROOM, keys / 2);
+    this.remainingCapacity = keys + Math.max(MIN_SPARE_KEYS, keys / 2);
     double bytesPerKey = hashes / Math.log(2) / Byte.SIZE;
-    this.tooSmall = keys * bytesPerKey > MOST_BYTES;
-    int length = (int) Math.min(MOST_BYTES, Math.ceil(room * bytesPerKey));
+    this.tooSmall = keys * bytesPerKey > MAX_BYTES;
+    int length = (int) Math.min(MAX_BYTES, Math.ceil(remainingCapacity * bytesPerKey));
     this.bits = length * Byte.SIZE;
     this.bytes = new byte[HEADER_BYTES + length];
     this.header =
@@ -49,14 +49,14 @@ public final class BloomBlock {
 
   /** Sets a key's bits, in the bit order of Redis's SETBIT. */
   public void add(BloomPosition position) {
-    room--;
+    remainingCapacity--;
     for (int i = 0; i < hashes; i++) {
       int bit = position.bit(i, bits);
       bytes[HEADER_BYTES + bit / Byte.SIZE] |= (byte) (0x80 >>> (bit % Byte.SIZE));
     }
   }
 
-  /** True if {@link #MOST_BYTES} makes the false-positive rate higher than was asked for. */
+  /** True if {@link #MAX_BYTES} makes the false-positive rate higher than was asked for. */
   public boolean isTooSmall() {
     return tooSmall;
   }
@@ -81,8 +81,11 @@ public final class BloomBlock {
    * Returns the bytes to OR with the begun block in Redis: the scan's bits, and the number of keys
    * that still fit.
    */
-  byte[] findings() {
-    ByteBuffer.wrap(bytes).putInt(ROOM_AT, (int) Math.max(-1, Math.min(room, Integer.MAX_VALUE)));
+  byte[] scannedBytes() {
+    ByteBuffer.wrap(bytes)
+        .putInt(
+            REMAINING_CAPACITY_AT,
+            (int) Math.max(-1, Math.min(remainingCapacity, Integer.MAX_VALUE)));
     return bytes;
   }
 }

@@ -33,9 +33,9 @@ import java.util.stream.Stream;
  */
 public final class BloomFilter {
   /** The TTL of a block. A warmer renews it, so only blocks that are no longer wanted expire. */
-  private static final Duration LIFE = Duration.ofDays(1);
+  private static final Duration TTL = Duration.ofDays(1);
 
-  private static final int MOST_KEYS_PER_CALL = 500;
+  private static final int MAX_KEYS_PER_CALL = 500;
 
   private static final LuaScript ASK = LuaScript.load(BloomFilter.class, "ask.lua");
   private static final LuaScript ADD = LuaScript.load(BloomFilter.class, "add.lua");
@@ -43,12 +43,12 @@ public final class BloomFilter {
   private static final LuaScript SEAL = LuaScript.load(BloomFilter.class, "seal.lua");
   private static final LuaScript TEND = LuaScript.load(BloomFilter.class, "tend.lua");
 
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final Fingerprint cache;
 
   /** Sends nothing to Redis. */
-  public BloomFilter(ShardConnection shardConnection, Fingerprint cache) {
-    this.link = shardConnection;
+  public BloomFilter(ShardConnection connection, Fingerprint cache) {
+    this.connection = connection;
     this.cache = cache;
   }
 
@@ -56,10 +56,14 @@ public final class BloomFilter {
    * True if the key certainly did not exist at the time of a mark that the caller has already read
    * on this connection. The generation must be that mark's.
    */
-  public CompletableFuture<Boolean> denies(EntryName name, long generation) {
+  public CompletableFuture<Boolean> isAbsent(EntryName name, long generation) {
     BloomPosition position = BloomPosition.of(name);
     return ASK.runMerged(
-        link, sealed(position.block()), hex(generation), position.first(), position.step());
+        connection,
+        sealedKey(position.block()),
+        hex(generation),
+        position.first(),
+        position.step());
   }
 
   /** Notes that these keys may exist. */
@@ -70,14 +74,15 @@ public final class BloomFilter {
         .collect(groupingBy(BloomPosition::block))
         .forEach(
             (block, positions) -> {
-              for (int from = 0; from < positions.size(); from += MOST_KEYS_PER_CALL) {
+              for (int from = 0; from < positions.size(); from += MAX_KEYS_PER_CALL) {
                 Object[] numbers =
                     positions
-                        .subList(from, Math.min(positions.size(), from + MOST_KEYS_PER_CALL))
+                        .subList(from, Math.min(positions.size(), from + MAX_KEYS_PER_CALL))
                         .stream()
                         .flatMap(position -> Stream.of(position.first(), position.step()))
                         .toArray();
-                replies.add(ADD.run(link, ScriptOutputType.BOOLEAN, both(block), numbers));
+                replies.add(
+                    ADD.run(connection, ScriptOutputType.BOOLEAN, bothKeys(block), numbers));
               }
             });
     return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new));
@@ -89,12 +94,12 @@ public final class BloomFilter {
    */
   public CompletableFuture<Boolean> begin(int index, BloomBlock block) {
     return BEGIN.run(
-        link,
+        connection,
         ScriptOutputType.BOOLEAN,
-        begun(index),
+        begunKey(index),
         block.header(),
         block.length(),
-        LIFE.toMillis());
+        TTL.toMillis());
   }
 
   /**
@@ -103,36 +108,38 @@ public final class BloomFilter {
    */
   public CompletableFuture<Boolean> seal(int index, BloomBlock block) {
     return SEAL.run(
-        link,
+        connection,
         ScriptOutputType.BOOLEAN,
-        both(index),
+        bothKeys(index),
         block.header(),
-        block.findings(),
-        LIFE.toMillis());
+        block.scannedBytes(),
+        TTL.toMillis());
   }
 
   /**
    * Renews the blocks' TTLs. The result is true if no block needs rebuilding: each is of this
    * generation, has enough hash functions, and has room for more keys.
    */
-  public CompletableFuture<Boolean> tend(long generation, double falsePositives) {
+  public CompletableFuture<Boolean> renewAndCheck(long generation, double falsePositives) {
     int hashes = BloomBlock.hashesFor(falsePositives);
     return IntStream.range(0, BloomPosition.BLOCKS)
         .mapToObj(
-            block -> TEND.runMerged(link, sealed(block), hex(generation), hashes, LIFE.toMillis()))
+            block ->
+                TEND.runMerged(
+                    connection, sealedKey(block), hex(generation), hashes, TTL.toMillis()))
         .reduce(completedFuture(true), (all, next) -> all.thenCombine(next, Boolean::logicalAnd));
   }
 
-  private byte[] sealed(int block) {
-    return link.ownKey("filter:" + cache + ":" + block);
+  private byte[] sealedKey(int block) {
+    return connection.perShardKey("filter:" + cache + ":" + block);
   }
 
-  private byte[] begun(int block) {
-    return link.ownKey("filter:" + cache + ":" + block + ":next");
+  private byte[] begunKey(int block) {
+    return connection.perShardKey("filter:" + cache + ":" + block + ":next");
   }
 
-  private List<byte[]> both(int block) {
-    return List.of(sealed(block), begun(block));
+  private List<byte[]> bothKeys(int block) {
+    return List.of(sealedKey(block), begunKey(block));
   }
 
   private static String hex(long generation) {

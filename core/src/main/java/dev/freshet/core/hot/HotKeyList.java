@@ -18,18 +18,18 @@ public final class HotKeyList {
    * The TTL is long enough for another detector to take over, so hot keys keep their copies
    * meanwhile.
    */
-  private static final PartitionedHash PARTS = new PartitionedHash(Duration.ofSeconds(30));
+  private static final PartitionedHash HASH = new PartitionedHash(Duration.ofSeconds(30));
 
   private HotKeyList() {}
 
   /** Replaces one partition's share of the list on one shard. */
   public static CompletableFuture<Void> write(
       ShardConnection connection, int partition, KeyCounts rates) {
-    return PARTS.write(connection, connection.ownKey(KEY), partition, rates);
+    return HASH.write(connection, connection.perShardKey(KEY), partition, rates);
   }
 
   /** Returns one shard's list. */
   public static CompletableFuture<Map<EntryName, Long>> read(ShardConnection connection) {
-    return PARTS.read(connection, connection.ownKey(KEY));
+    return HASH.read(connection, connection.perShardKey(KEY));
   }
 }

@@ -13,14 +13,14 @@ import java.util.concurrent.CompletableFuture;
  * A Redis hash with one field for each partition of the read-counts topic, so that detectors never
  * overwrite each other's results.
  */
-record PartitionedHash(Duration life) {
+record PartitionedHash(Duration ttl) {
   CompletableFuture<Void> write(
       ShardConnection connection, byte[] key, int partition, KeyCounts part) {
     byte[] field = Integer.toString(partition).getBytes(UTF_8);
     byte[] value = part.encode();
     return CompletableFuture.allOf(
         connection.call(redis -> redis.hset(key, field, value)),
-        connection.call(redis -> redis.pexpire(key, life)));
+        connection.call(redis -> redis.pexpire(key, ttl)));
   }
 
   /**
@@ -32,7 +32,7 @@ record PartitionedHash(Duration life) {
         .call(redis -> redis.hvals(key))
         .thenApply(
             parts -> {
-              long oldest = System.currentTimeMillis() - life.toMillis();
+              long oldest = System.currentTimeMillis() - ttl.toMillis();
               return parts.stream()
                   .map(KeyCounts::decode)
                   .filter(part -> part.to() >= oldest)

@@ -14,7 +14,7 @@ import java.util.function.Function;
 /** The keys that an operator has declared hot, whatever their rate. They need no detector. */
 public final class PinnedKeys {
   /** The limit on pinned keys, since every client polls the whole set. */
-  public static final int MOST = 256;
+  public static final int MAX_PINS = 256;
 
   private final ShardRouter shards;
   private final byte[] key;

@@ -11,19 +11,19 @@ import java.util.function.Supplier;
  * never overlaps itself. Thread-safe.
  */
 final class PolledValue<T> {
-  private final Supplier<CompletableFuture<T>> question;
-  private final long pauseNanos;
+  private final Supplier<CompletableFuture<T>> request;
+  private final long intervalNanos;
   private volatile T latest;
 
   // Both are guarded by this object's monitor.
-  private CompletableFuture<Void> asking = completedFuture(null);
-  private long askedAt;
+  private CompletableFuture<Void> inFlight = completedFuture(null);
+  private long requestedAt;
 
-  PolledValue(T initial, Duration interval, Supplier<CompletableFuture<T>> fetch) {
+  PolledValue(T initial, Duration interval, Supplier<CompletableFuture<T>> request) {
     this.latest = initial;
-    this.question = fetch;
-    this.pauseNanos = interval.toNanos();
-    this.askedAt = System.nanoTime() - pauseNanos;
+    this.request = request;
+    this.intervalNanos = interval.toNanos();
+    this.requestedAt = System.nanoTime() - intervalNanos;
   }
 
   T latest() {
@@ -33,10 +33,10 @@ final class PolledValue<T> {
   /** Repeats the request if it is due. A failure keeps the previous result. */
   synchronized CompletableFuture<Void> refresh() {
     long now = System.nanoTime();
-    if (asking.isDone() && now - askedAt >= pauseNanos) {
-      askedAt = now;
-      asking = question.get().thenAccept(answer -> latest = answer);
+    if (inFlight.isDone() && now - requestedAt >= intervalNanos) {
+      requestedAt = now;
+      inFlight = request.get().thenAccept(answer -> latest = answer);
     }
-    return asking;
+    return inFlight;
   }
 }

@@ -21,18 +21,18 @@ import java.util.concurrent.Executor;
 public final class ReadReportStream {
   private static final String KEY = "counts";
   private static final byte[] FIELD = {'r'};
-  private static final int MOST_WAITING = 500;
-  private static final Duration LIFE = Duration.ofMinutes(1);
+  private static final int MAX_QUEUED = 500;
+  private static final Duration TTL = Duration.ofMinutes(1);
   private static final LuaScript TAKE = LuaScript.load(ReadReportStream.class, "take-reports.lua");
 
   private ReadReportStream() {}
 
   /** Adds a report. If the stream is full, the oldest reports are dropped. */
   public static CompletableFuture<Void> append(ShardConnection connection, KeyCounts report) {
-    XAddArgs capped = new XAddArgs().nomkstream().maxlen(MOST_WAITING).approximateTrimming();
+    XAddArgs capped = new XAddArgs().nomkstream().maxlen(MAX_QUEUED).approximateTrimming();
     Map<byte[], byte[]> body = Collections.singletonMap(FIELD, report.encode());
     return connection
-        .call(redis -> redis.xadd(connection.ownKey(KEY), capped, body))
+        .call(redis -> redis.xadd(connection.perShardKey(KEY), capped, body))
         .thenAccept(id -> {});
   }
 
@@ -43,7 +43,7 @@ public final class ReadReportStream {
   public static CompletableFuture<List<KeyCounts>> take(
       ShardConnection connection, Executor decoder) {
     return TAKE.<List<List<Object>>>run(
-            connection, ScriptOutputType.MULTI, connection.ownKey(KEY), LIFE.toMillis())
+            connection, ScriptOutputType.MULTI, connection.perShardKey(KEY), TTL.toMillis())
         .thenCompose(
             reports -> {
               long now = System.currentTimeMillis();

@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * ranking is in Kafka, and the detectors keep rewriting this copy.
  */
 public final class TopKeyRanking {
-  private static final PartitionedHash PARTS = new PartitionedHash(Duration.ofDays(1));
+  private static final PartitionedHash HASH = new PartitionedHash(Duration.ofDays(1));
 
   private TopKeyRanking() {}
 
@@ -20,7 +20,7 @@ public final class TopKeyRanking {
   public static CompletableFuture<Void> write(
       ShardRouter shards, Fingerprint cache, int partition, KeyCounts scores) {
     byte[] key = key(shards, cache);
-    return shards.ask(key, connection -> PARTS.write(connection, key, partition, scores));
+    return shards.ask(key, connection -> HASH.write(connection, key, partition, scores));
   }
 
   /**
@@ -31,7 +31,7 @@ public final class TopKeyRanking {
       ShardRouter shards, Fingerprint cache, int limit) {
     byte[] key = key(shards, cache);
     return shards
-        .ask(key, connection -> PARTS.read(connection, key))
+        .ask(key, connection -> HASH.read(connection, key))
         .thenApply(scores -> KeyCounts.busiest(scores, limit));
   }
 

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 /** The names and types of a key's parts, and the encoder for keys of that shape. */
 public record KeyShape(List<String> names, List<KeyType> types) {
   /** The limit on the total size of a key's canonical parts, in UTF-8. */
-  public static final int LARGEST_KEY_BYTES = 1024;
+  public static final int MAX_KEY_BYTES = 1024;
 
   /**
    * The text of a shape without parts. An empty text cannot be used: in a mark, it means that the
@@ -80,9 +80,9 @@ public record KeyShape(List<String> names, List<KeyType> types) {
       bytes += part.getBytes(UTF_8).length;
       parts.add(part);
     }
-    if (bytes > LARGEST_KEY_BYTES) {
+    if (bytes > MAX_KEY_BYTES) {
       throw new IllegalArgumentException(
-          "the key has " + bytes + " bytes, and the limit is " + LARGEST_KEY_BYTES);
+          "the key has " + bytes + " bytes, and the limit is " + MAX_KEY_BYTES);
     }
     return parts;
   }

@@ -145,9 +145,9 @@ public enum KeyType {
     require(!(value instanceof Double || value instanceof Float));
     // The database pads a numeric with zeros up to its scale, which is at most 16,383.
     String text = value.toString();
-    require(text.length() <= 16_384 + KeyShape.LARGEST_KEY_BYTES);
+    require(text.length() <= 16_384 + KeyShape.MAX_KEY_BYTES);
     BigDecimal number = new BigDecimal(text).stripTrailingZeros();
-    require(Math.abs((long) number.scale()) <= KeyShape.LARGEST_KEY_BYTES);
+    require(Math.abs((long) number.scale()) <= KeyShape.MAX_KEY_BYTES);
     return number;
   }
 

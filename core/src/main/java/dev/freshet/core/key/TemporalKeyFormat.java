@@ -18,14 +18,14 @@ final class TemporalKeyFormat {
 
   static String date(Object value) {
     LocalDate date = value instanceof LocalDate given ? given : LocalDate.parse(iso(value));
-    requireOrdinary(date.atStartOfDay());
+    requireRepresentable(date.atStartOfDay());
     return date.toString();
   }
 
   static String timestamp(Object value) {
     LocalDateTime time =
         value instanceof LocalDateTime given ? given : LocalDateTime.parse(iso(value));
-    requireOrdinary(time);
+    requireRepresentable(time);
     return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time);
   }
 
@@ -41,7 +41,7 @@ final class TemporalKeyFormat {
     return value.toString().replace(' ', 'T');
   }
 
-  private static void requireOrdinary(LocalDateTime time) {
+  private static void requireRepresentable(LocalDateTime time) {
     KeyType.require(
         time.getYear() >= 1
             && time.getYear() <= 9999

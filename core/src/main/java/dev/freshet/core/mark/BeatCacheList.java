@@ -20,7 +20,7 @@ public record BeatCacheList(Map<Fingerprint, KeyShape> caches, Map<Fingerprint, 
   }
 
   /** Returns the same caches with these origins. */
-  public BeatCacheList with(Map<Fingerprint, String> known) {
+  public BeatCacheList withOrigins(Map<Fingerprint, String> known) {
     return new BeatCacheList(caches, known);
   }
 

@@ -43,14 +43,14 @@ public final class BeatClock {
    *     that has stepped back
    * @param tick when the time was received
    */
-  public synchronized void note(long time, long askedTick, long tick) {
+  public synchronized void observe(long time, long askedTick, long tick) {
     boolean steppedBack = time < latest && askedTick - latestTick >= 0;
     boolean startsAnew = !hasSeenAny || steppedBack;
     if (startsAnew || time > latest) {
       latest = time;
       latestTick = tick;
     }
-    if (startsAnew || time > earliestAt(tick) || time - best > MEMORY_MILLIS) {
+    if (startsAnew || time > lowerBoundAt(tick) || time - best > MEMORY_MILLIS) {
       best = time;
       bestTick = tick;
     }
@@ -61,7 +61,7 @@ public final class BeatClock {
    * Returns a time that the cdc-consumer's clock has certainly reached by this tick; 0 if no time
    * has been recorded.
    */
-  public synchronized long earliestAt(long tick) {
+  public synchronized long lowerBoundAt(long tick) {
     long elapsed = NANOSECONDS.toMillis(tick - bestTick);
     return hasSeenAny ? best + elapsed - elapsed / DRIFT : 0;
   }

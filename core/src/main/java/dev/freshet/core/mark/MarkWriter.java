@@ -27,17 +27,17 @@ public final class MarkWriter {
   private static final LuaScript ADVANCE = LuaScript.load(MarkWriter.class, "advance.lua");
   private static final LuaScript FLUSH = LuaScript.load(MarkWriter.class, "flush.lua");
 
-  private final ShardConnection link;
+  private final ShardConnection connection;
 
   /**
    * The digest of the listing that the mark held after the last advance. That listing need not be
    * sent again.
    */
-  private volatile String shownListing = "";
+  private volatile String knownListingDigest = "";
 
   /** Writes through this connection only. */
-  public MarkWriter(ShardConnection shardConnection) {
-    this.link = shardConnection;
+  public MarkWriter(ShardConnection connection) {
+    this.connection = connection;
   }
 
   /**
@@ -68,15 +68,16 @@ public final class MarkWriter {
                 update.to(),
                 update.time(),
                 digest));
-    if (!digest.equals(shownListing)) {
+    if (!digest.equals(knownListingDigest)) {
       arguments.add(RandomTokens.next());
       arguments.addAll(listing);
     }
     return ADVANCE
-        .<byte @Nullable []>run(link, ScriptOutputType.VALUE, link.markKey(), arguments.toArray())
+        .<byte @Nullable []>run(
+            connection, ScriptOutputType.VALUE, connection.markKey(), arguments.toArray())
         .thenApply(
             shown -> {
-              shownListing = shown == null ? "" : new String(shown, UTF_8);
+              knownListingDigest = shown == null ? "" : new String(shown, UTF_8);
               return shown != null;
             });
   }
@@ -85,7 +86,7 @@ public final class MarkWriter {
   public CompletableFuture<Boolean> flush(Collection<Fingerprint> caches, String cause) {
     Object[] arguments =
         Stream.concat(Stream.of(RandomTokens.next(), cause), caches.stream()).toArray();
-    return FLUSH.run(link, ScriptOutputType.BOOLEAN, link.markKey(), arguments);
+    return FLUSH.run(connection, ScriptOutputType.BOOLEAN, connection.markKey(), arguments);
   }
 
   /** Gives every cache a new generation. */

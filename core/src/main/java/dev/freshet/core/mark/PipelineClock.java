@@ -26,12 +26,12 @@ public final class PipelineClock {
   /**
    * One process's measurement of the clocks, in milliseconds.
    *
-   * @param least a lower bound on the shard's clock minus the process's ticks
-   * @param most an upper bound on the same difference
+   * @param min a lower bound on the shard's clock minus the process's ticks
+   * @param max an upper bound on the same difference
    * @param pipelineLead how far the pipeline's clock is ahead of the shard's; empty if the mark has
    *     no such record
    */
-  public record ClockOffset(long least, long most, OptionalLong pipelineLead) {}
+  public record ClockOffset(long min, long max, OptionalLong pipelineLead) {}
 
   private PipelineClock() {}
 

@@ -42,7 +42,7 @@ public final class ShardMark {
   }
 
   /** Whether the mark lists a cache of this name under another definition. */
-  public boolean listsOtherThan(Fingerprint cache) {
+  public boolean listsOtherDefinitionOf(Fingerprint cache) {
     return fields.keySet().stream()
         .anyMatch(
             field -> field.startsWith("c:" + cache.cache() + ":") && !field.equals("c:" + cache));

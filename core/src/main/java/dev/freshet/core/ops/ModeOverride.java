@@ -18,11 +18,11 @@ import java.util.regex.Pattern;
  * every shard, and clients poll the shards. A shard that was down may have missed an override, so
  * the latest override on any shard wins.
  *
- * @param until when the cache goes back to {@link CacheMode#ON}, or {@link #FOR_GOOD}
+ * @param until when the cache goes back to {@link CacheMode#ON}, or {@link #NO_EXPIRY}
  */
 public record ModeOverride(CacheMode mode, long givenAt, long until) {
   /** The value of {@code until} for an override that never expires. */
-  public static final long FOR_GOOD = 0;
+  public static final long NO_EXPIRY = 0;
 
   private static final String KEY = "modes";
   private static final Pattern FORM = Pattern.compile("1 (\\S+) (\\S+) (\\d{1,15}) (\\d{1,15})");
@@ -33,7 +33,7 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
    */
   public static CompletableFuture<Map<String, ModeOverride>> read(ShardConnection connection) {
     return connection
-        .call(redis -> redis.hvals(connection.ownKey(KEY)))
+        .call(redis -> redis.hvals(connection.perShardKey(KEY)))
         .thenApply(ModeOverride::decode);
   }
 
@@ -51,14 +51,14 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
   public CompletableFuture<?> write(ShardConnection connection, String cache) {
     return TextHashStore.write(
         connection,
-        connection.ownKey(KEY),
+        connection.perShardKey(KEY),
         cache,
         "1 " + cache + " " + mode + " " + givenAt + " " + until);
   }
 
   /** Returns the mode that holds at a time. */
   public CacheMode modeAt(long now) {
-    return until == FOR_GOOD || now < until ? mode : CacheMode.ON;
+    return until == NO_EXPIRY || now < until ? mode : CacheMode.ON;
   }
 
   private static Map<String, ModeOverride> decode(List<byte[]> values) {

@@ -20,9 +20,9 @@ import java.util.stream.Stream;
  * Identifies one counter of how clients use one cache. Each client adds its counts to a shard of
  * its choice, so the total for all clients is the sum over all shards.
  */
-public record UsageCounter(String cache, UsageKind count) {
+public record UsageCounter(String cache, UsageKind kind) {
   private static final String KEY = "usage";
-  private static final Duration LIFE = Duration.ofDays(1);
+  private static final Duration TTL = Duration.ofDays(1);
   private static final LuaScript ADD = LuaScript.load(UsageCounter.class, "add.lua");
   private static final Pattern FIELD =
       Pattern.compile(
@@ -54,17 +54,17 @@ public record UsageCounter(String cache, UsageKind count) {
   /** Adds to one shard's counts. */
   public static CompletableFuture<Boolean> add(
       ShardConnection connection, Map<UsageCounter, Long> amounts) {
-    List<Object> arguments = new ArrayList<>(List.of(LIFE.toMillis()));
+    List<Object> arguments = new ArrayList<>(List.of(TTL.toMillis()));
     amounts.forEach(
         (usage, amount) ->
-            arguments.addAll(List.of("1 " + usage.cache + " " + usage.count, amount)));
+            arguments.addAll(List.of("1 " + usage.cache + " " + usage.kind, amount)));
     return ADD.run(
-        connection, ScriptOutputType.BOOLEAN, connection.ownKey(KEY), arguments.toArray());
+        connection, ScriptOutputType.BOOLEAN, connection.perShardKey(KEY), arguments.toArray());
   }
 
   /** Returns one shard's counts. */
   public static CompletableFuture<Map<UsageCounter, Long>> read(ShardConnection connection) {
-    return TextHashStore.read(connection, connection.ownKey(KEY), UsageCounter::amount)
+    return TextHashStore.read(connection, connection.perShardKey(KEY), UsageCounter::amount)
         .thenApply(
             fields -> {
               Map<UsageCounter, Long> counts = new HashMap<>();

@@ -25,7 +25,7 @@ public final class AnyShardSelector {
     return shards
         .map()
         .thenApply(SlotMap::shards)
-        .thenCompose(all -> shards.link(all.get(Math.floorMod(choice.get(), all.size()))))
+        .thenCompose(all -> shards.connectionTo(all.get(Math.floorMod(choice.get(), all.size()))))
         .thenCompose(request)
         .whenComplete(
             (reply, failure) -> {

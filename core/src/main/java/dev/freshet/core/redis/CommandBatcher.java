@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  * it.
  *
  * <p>All commands that are queued when the network thread drains the queue go out in one write, up
- * to {@link #MOST_PER_WRITE}. Adjacent requests of the same kind are merged into one Redis command.
+ * to {@link #MAX_PER_WRITE}. Adjacent requests of the same kind are merged into one Redis command.
  * No command is delayed to fill a batch: a lone command makes only the hop to the network thread
  * that any command makes.
  */
 final class CommandBatcher {
-  private static final int MOST_PER_WRITE = 512;
+  private static final int MAX_PER_WRITE = 512;
 
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final Executor networkThread;
@@ -44,7 +44,7 @@ final class CommandBatcher {
   }
 
   private record QueuedCommand<A, T extends @Nullable Object>(
-      CommandKind<A, T> kind, A argument, boolean sociable, CompletableFuture<T> reply) {}
+      CommandKind<A, T> kind, A argument, boolean mergeable, CompletableFuture<T> reply) {}
 
   /**
    * Takes over all sending on a connection.
@@ -98,12 +98,12 @@ final class CommandBatcher {
    */
   private void drain() {
     scheduled.set(false);
-    for (int room = MOST_PER_WRITE; room > 0; ) {
+    for (int room = MAX_PER_WRITE; room > 0; ) {
       QueuedCommand<?, ?> first = waiting.poll();
       if (first == null) {
         break;
       }
-      room -= sendWithNeighbours(first, room);
+      room -= sendMerged(first, room);
     }
     connection.flushCommands();
     if (!waiting.isEmpty()) {
@@ -115,14 +115,13 @@ final class CommandBatcher {
    * Sends {@code first} together with the following requests that can merge with it. Returns how
    * many requests were sent.
    */
-  private <A, T extends @Nullable Object> int sendWithNeighbours(
-      QueuedCommand<A, T> first, int limit) {
+  private <A, T extends @Nullable Object> int sendMerged(QueuedCommand<A, T> first, int limit) {
     List<QueuedCommand<A, T>> batch = new ArrayList<>();
     batch.add(first);
-    while (first.sociable() && batch.size() < limit) {
+    while (first.mergeable() && batch.size() < limit) {
       QueuedCommand<?, ?> next = waiting.peek();
       if (next == null
-          || !next.sociable()
+          || !next.mergeable()
           || next.kind() != first.kind()
           || !waiting.remove(next)) {
         break;

@@ -13,7 +13,7 @@ import java.util.NoSuchElementException;
  * at least once.
  */
 public final class KeyScanner implements Iterator<List<byte[]>> {
-  private final ShardConnection link;
+  private final ShardConnection connection;
   private final ScanArgs arguments;
   private ScanCursor cursor;
 
@@ -26,8 +26,8 @@ public final class KeyScanner implements Iterator<List<byte[]>> {
   }
 
   /** Scans from the cursor {@code start}. Redis orders the keys by their hashes. */
-  public KeyScanner(ShardConnection shardConnection, String glob, int keysPerStep, int start) {
-    this.link = shardConnection;
+  public KeyScanner(ShardConnection connection, String glob, int keysPerStep, int start) {
+    this.connection = connection;
     this.arguments = ScanArgs.Builder.matches(glob).limit(keysPerStep);
     this.cursor = ScanCursor.of(Integer.toUnsignedString(start));
   }
@@ -43,7 +43,7 @@ public final class KeyScanner implements Iterator<List<byte[]>> {
       throw new NoSuchElementException();
     }
     ScanCursor from = cursor;
-    KeyScanCursor<byte[]> page = link.call(redis -> redis.scan(from, arguments)).join();
+    KeyScanCursor<byte[]> page = connection.call(redis -> redis.scan(from, arguments)).join();
     cursor = page;
     return page.getKeys();
   }

@@ -49,7 +49,7 @@ public final class KeyTracker {
    * Redis's push.
    */
   public void changed(byte[] key) {
-    tell(ByteBuffer.wrap(key));
+    notifyWatchers(ByteBuffer.wrap(key));
   }
 
   void onPush(PushMessage push) {
@@ -58,18 +58,18 @@ public final class KeyTracker {
     }
     List<Object> content = push.getContent();
     if (content.size() > 1 && content.get(1) instanceof List<?> keys) {
-      keys.forEach(key -> tell((ByteBuffer) key));
+      keys.forEach(key -> notifyWatchers((ByteBuffer) key));
     } else {
       // FLUSHALL and FLUSHDB name no keys.
-      tellAll();
+      notifyAllWatchers();
     }
   }
 
-  void tellAll() {
-    watchers.keySet().forEach(this::tell);
+  void notifyAllWatchers() {
+    watchers.keySet().forEach(this::notifyWatchers);
   }
 
-  private void tell(ByteBuffer key) {
+  private void notifyWatchers(ByteBuffer key) {
     List<KeyWatcher> removed = watchers.remove(key);
     if (removed != null) {
       removed.forEach(KeyWatcher::changed);

@@ -30,10 +30,10 @@ final class LettuceConnector implements RedisConnector {
   private static final Duration NAME_LOOKUP_TIMEOUT = Duration.ofSeconds(20);
 
   private final RedisSettings settings;
-  private final EventLoopFinder threads = new EventLoopFinder();
+  private final EventLoopFinder eventLoops = new EventLoopFinder();
   private final ClientResources resources =
       ClientResources.builder()
-          .nettyCustomizer(threads)
+          .nettyCustomizer(eventLoops)
           // Lettuce would time every command if it found Micrometer's dependencies.
           .commandLatencyRecorder(CommandLatencyRecorder.disabled())
           .build();
@@ -57,7 +57,7 @@ final class LettuceConnector implements RedisConnector {
     return connect(uriOf(shard))
         .thenCompose(
             connection ->
-                threads
+                eventLoops
                     .of(connection)
                     .thenApply(thread -> new RedisChannel(connection, thread))
                     .whenComplete(
@@ -76,9 +76,9 @@ final class LettuceConnector implements RedisConnector {
                 known.stream().filter(Shard::isClustered).map(this::uriOf))
             .distinct()
             .toList();
-    CompletableFuture<SlotMap> answer = ask(uris.get(0));
+    CompletableFuture<SlotMap> answer = fetchSlotMap(uris.get(0));
     for (RedisURI next : uris.subList(1, uris.size())) {
-      answer = answer.exceptionallyCompose(failure -> ask(next));
+      answer = answer.exceptionallyCompose(failure -> fetchSlotMap(next));
     }
     return answer;
   }
@@ -90,7 +90,7 @@ final class LettuceConnector implements RedisConnector {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
-  private CompletableFuture<SlotMap> ask(RedisURI uri) {
+  private CompletableFuture<SlotMap> fetchSlotMap(RedisURI uri) {
     String host = requireNonNullElse(uri.getHost(), "primary");
     return connect(uri)
         .thenCompose(

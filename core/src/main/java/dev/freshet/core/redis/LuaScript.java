@@ -28,7 +28,7 @@ public final class LuaScript {
    * A call is merged with others only if its arguments total at most this many bytes. Many larger
    * calls in one script run would stall the server.
    */
-  private static final int MOST_MERGED_BYTES = 4_096;
+  private static final int MAX_MERGED_BYTES = 4_096;
 
   private final byte[] source;
   private final String sha;
@@ -66,7 +66,7 @@ public final class LuaScript {
       ShardConnection connection, ScriptOutputType type, List<byte[]> keys, Object... arguments) {
     byte[][] names = keys.toArray(byte[][]::new);
     byte[][] values = encode(arguments).toArray(byte[][]::new);
-    return orBySource(
+    return retryIfScriptMissing(
         connection.<T>call(redis -> redis.evalsha(sha, type, names, values)),
         () -> connection.call(redis -> redis.eval(source, type, names, values)));
   }
@@ -83,8 +83,8 @@ public final class LuaScript {
     for (byte[] argument : call.arguments) {
       bytes += argument.length;
     }
-    boolean small = bytes <= MOST_MERGED_BYTES;
-    return orBySource(
+    boolean small = bytes <= MAX_MERGED_BYTES;
+    return retryIfScriptMissing(
         connection.batcher().add(bySha, call, small),
         () -> connection.batcher().add(bySource, call, small));
   }
@@ -101,7 +101,7 @@ public final class LuaScript {
     return reply.thenApply(answers -> answers.stream().map(answer -> answer == 1).toList());
   }
 
-  private static <T> CompletableFuture<T> orBySource(
+  private static <T> CompletableFuture<T> retryIfScriptMissing(
       CompletableFuture<T> first, Supplier<CompletableFuture<T>> second) {
     return first.exceptionallyCompose(
         failure ->

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * server. Callers must drop that knowledge when the connection closes (rules 3 and 5).
  */
 public final class ShardConnection {
-  private static final int MOST_KEYS_PER_COMMAND = 1_000;
+  private static final int MAX_KEYS_PER_COMMAND = 1_000;
   private static final CommandBatcher.CommandKind<byte[], byte @Nullable []> READ =
       ShardConnection::read;
 
@@ -48,24 +48,25 @@ public final class ShardConnection {
   private final byte[] markKey;
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final CommandBatcher batcher;
-  private final Runnable onDoubt;
+  private final Runnable onMapSuspect;
   private final AtomicBoolean closed = new AtomicBoolean();
-  private volatile @Nullable KeyTracker tracking;
+  private volatile @Nullable KeyTracker tracker;
 
   private ShardConnection(
       String deployment,
       Shard shard,
       boolean proved,
       RedisConnector.RedisChannel channel,
-      Runnable mapSuspectCallback) {
+      Runnable onMapSuspect) {
     this.proved = proved;
     this.deployment = deployment;
     this.shard = shard;
     this.markKey = shard.markKey(deployment);
     this.connection = channel.connection();
     this.batcher =
-        new CommandBatcher(connection, channel.networkThread(), !shard.isClustered(), this::notice);
-    this.onDoubt = mapSuspectCallback;
+        new CommandBatcher(
+            connection, channel.networkThread(), !shard.isClustered(), this::onCommandFailure);
+    this.onMapSuspect = onMapSuspect;
   }
 
   static ShardConnection over(
@@ -93,7 +94,7 @@ public final class ShardConnection {
     return shard;
   }
 
-  /** False if the other end {@linkplain SlotMap#unproved may be a proxy}. */
+  /** False if the other end {@linkplain SlotMap#proxyWarning may be a proxy}. */
   public boolean isProved() {
     return proved;
   }
@@ -104,7 +105,7 @@ public final class ShardConnection {
   }
 
   /** Returns this shard's key for data that every shard keeps separately. */
-  public byte[] ownKey(String purpose) {
+  public byte[] perShardKey(String purpose) {
     return (deployment + "::" + purpose + shard.hashTag()).getBytes(UTF_8);
   }
 
@@ -129,8 +130,8 @@ public final class ShardConnection {
    * Returns the tracker of the keys read on this connection; null unless the server has enabled
    * client tracking for it.
    */
-  public @Nullable KeyTracker tracking() {
-    return tracking;
+  public @Nullable KeyTracker tracker() {
+    return tracker;
   }
 
   /**
@@ -144,10 +145,10 @@ public final class ShardConnection {
             : List.of(keys);
     List<CompletableFuture<?>> replies = new ArrayList<>();
     for (List<byte[]> group : groups) {
-      for (int from = 0; from < group.size(); from += MOST_KEYS_PER_COMMAND) {
+      for (int from = 0; from < group.size(); from += MAX_KEYS_PER_COMMAND) {
         byte[][] batch =
             group
-                .subList(from, Math.min(group.size(), from + MOST_KEYS_PER_COMMAND))
+                .subList(from, Math.min(group.size(), from + MAX_KEYS_PER_COMMAND))
                 .toArray(byte[][]::new);
         replies.add(call(redis -> redis.unlink(batch)));
       }
@@ -168,7 +169,7 @@ public final class ShardConnection {
    * Turns on client tracking. If the server refuses or speaks only RESP2, the connection stays
    * usable without tracking.
    */
-  CompletableFuture<ShardConnection> track() {
+  CompletableFuture<ShardConnection> enableTracking() {
     // Over RESP2 the command succeeds, and nothing is ever pushed.
     if (((StatefulRedisConnectionImpl<?, ?>) connection)
             .getConnectionState()
@@ -182,7 +183,7 @@ public final class ShardConnection {
         .handle(
             (ok, failure) -> {
               if (failure == null) {
-                tracking = keyTracker;
+                tracker = keyTracker;
               } else if (!RedisErrors.isRefusal(failure)) {
                 close();
                 throw new CompletionException(failure);
@@ -194,21 +195,21 @@ public final class ShardConnection {
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
   void close() {
     if (closed.compareAndSet(false, true)) {
-      Optional.ofNullable(tracking).ifPresent(KeyTracker::tellAll);
+      Optional.ofNullable(tracker).ifPresent(KeyTracker::notifyAllWatchers);
       if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
         connection.closeAsync();
       }
     }
   }
 
-  private void notice(Throwable failure) {
+  private void onCommandFailure(Throwable failure) {
     if (!RedisErrors.isError(failure) || RedisErrors.isError(failure, "READONLY")) {
       // The connection may be half open, or its server is no longer the primary.
       close();
-      onDoubt.run();
+      onMapSuspect.run();
     } else if (RedisErrors.isError(failure, "MOVED")
         || RedisErrors.isError(failure, "CLUSTERDOWN")) {
-      onDoubt.run();
+      onMapSuspect.run();
     }
   }
 

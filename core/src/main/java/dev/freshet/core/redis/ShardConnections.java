@@ -13,30 +13,31 @@ import org.jspecify.annotations.Nullable;
  * connection closed starts its replacement (rule 5). Thread-safe.
  */
 final class ShardConnections {
-  private final Function<Shard, CompletableFuture<ShardConnection>> dial;
-  private final Runnable onRedial;
+  private final Function<Shard, CompletableFuture<ShardConnection>> connect;
+  private final Runnable onReplacement;
   private final TimeSource time;
   private final ConcurrentMap<Shard, SharedAttempt<ShardConnection>> attempts =
       new ConcurrentHashMap<>();
 
   ShardConnections(
-      Function<Shard, CompletableFuture<ShardConnection>> connectFunction,
-      Runnable replacementCallback,
+      Function<Shard, CompletableFuture<ShardConnection>> connect,
+      Runnable onReplacement,
       TimeSource time) {
     this.time = time;
-    this.dial = connectFunction;
-    this.onRedial = replacementCallback;
+    this.connect = connect;
+    this.onReplacement = onReplacement;
   }
 
   CompletableFuture<ShardConnection> to(Shard shard) {
     SharedAttempt<ShardConnection> last = attempts.get(shard);
-    if (last != null && !isSpent(last)) {
+    if (last != null && !needsReplacing(last)) {
       return last.result();
     }
     return attempts
         .compute(
             shard,
-            (same, current) -> current == null || isSpent(current) ? dial(shard, current) : current)
+            (same, current) ->
+                current == null || needsReplacing(current) ? connect(shard, current) : current)
         .result();
   }
 
@@ -48,20 +49,20 @@ final class ShardConnections {
     }
   }
 
-  private SharedAttempt<ShardConnection> dial(
+  private SharedAttempt<ShardConnection> connect(
       Shard shard, @Nullable SharedAttempt<ShardConnection> previous) {
     if (previous != null) {
       close(previous);
-      onRedial.run();
+      onReplacement.run();
     }
-    return new SharedAttempt<>(dial.apply(shard), previous, time);
+    return new SharedAttempt<>(connect.apply(shard), previous, time);
   }
 
-  private static boolean isSpent(SharedAttempt<ShardConnection> attempt) {
+  private static boolean needsReplacing(SharedAttempt<ShardConnection> attempt) {
     if (!attempt.outcome().isDone()) {
       return false;
     }
-    return attempt.hasFailed() ? attempt.mayBeRepeated() : !attempt.outcome().join().isOpen();
+    return attempt.hasFailed() ? attempt.mayRetry() : !attempt.outcome().join().isOpen();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // An attempt that failed left nothing to close.

@@ -30,33 +30,35 @@ import org.slf4j.LoggerFactory;
 public final class ShardRouter implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ShardRouter.class);
 
-  private static final Duration MAP_LIFE = Duration.ofSeconds(5);
+  private static final Duration MAP_MAX_AGE = Duration.ofSeconds(5);
 
   private final String deployment;
-  private final RedisConnector dialer;
+  private final RedisConnector connector;
   private final TimeSource time;
-  private final ShardConnections links;
-  private final ShardConnections trackingLinks;
+  private final ShardConnections connections;
+  private final ShardConnections trackingConnections;
 
   /** The latest map, which stays in use while the next is fetched. */
   private volatile @Nullable SlotMap map;
 
   private volatile @Nullable SharedAttempt<SlotMap> discovery;
-  private volatile boolean inDoubt;
+  private volatile boolean mapIsSuspect;
 
   /** Does not connect to Redis until it is first used. */
   public ShardRouter(DeploymentSettings deployment) {
     this(deployment.name(), new LettuceConnector(deployment.redis()), TimeSource.SYSTEM);
   }
 
-  ShardRouter(String deployment, RedisConnector redisConnector, TimeSource time) {
+  ShardRouter(String deployment, RedisConnector connector, TimeSource time) {
     this.deployment = deployment;
-    this.dialer = redisConnector;
+    this.connector = connector;
     this.time = time;
-    this.links = new ShardConnections(this::dial, this::doubt, time);
-    this.trackingLinks =
+    this.connections = new ShardConnections(this::connect, this::suspectMap, time);
+    this.trackingConnections =
         new ShardConnections(
-            shard -> dial(shard).thenCompose(ShardConnection::track), this::doubt, time);
+            shard -> connect(shard).thenCompose(ShardConnection::enableTracking),
+            this::suspectMap,
+            time);
   }
 
   /** Returns the time source that the connections use for waiting and retrying. */
@@ -71,16 +73,16 @@ public final class ShardRouter implements AutoCloseable {
   public CompletableFuture<SlotMap> map() {
     SlotMap known = map;
     SharedAttempt<SlotMap> last = discovery;
-    boolean urgent = known == null || inDoubt;
+    boolean urgent = known == null || mapIsSuspect;
     // A single node is asked again only after a failure, since its address may then lead to another
     // server.
     boolean mayChange =
         known == null
             || urgent
             || known.shards().get(0).isClustered()
-            || known.unproved().isPresent();
+            || known.proxyWarning().isPresent();
     if (last == null
-        || (mayChange && (urgent ? last.mayBeRepeated() : last.endedBefore(MAP_LIFE)))) {
+        || (mayChange && (urgent ? last.mayRetry() : last.endedLongerAgoThan(MAP_MAX_AGE)))) {
       last = discoverAfter(last);
     }
     return known != null ? completedFuture(known) : last.result();
@@ -98,7 +100,7 @@ public final class ShardRouter implements AutoCloseable {
             known -> {
               Shard shard = known.shardOf(key);
               if (shard == null) {
-                doubt();
+                suspectMap();
                 throw new RedisException("No shard owns the key's slot");
               }
               return shard;
@@ -106,27 +108,27 @@ public final class ShardRouter implements AutoCloseable {
   }
 
   /** Returns the connection to the shard that holds a key. */
-  public CompletableFuture<ShardConnection> linkFor(byte[] key) {
-    return shardOf(key).thenCompose(this::link);
+  public CompletableFuture<ShardConnection> connectionFor(byte[] key) {
+    return shardOf(key).thenCompose(this::connectionTo);
   }
 
   /** Runs a request on the connection to the shard that holds a key. */
   public <T extends @Nullable Object> CompletableFuture<T> ask(
       byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
-    return linkFor(key).thenCompose(request);
+    return connectionFor(key).thenCompose(request);
   }
 
   /** Returns the connection to a shard, opening a new one if the previous one has failed. */
-  public CompletableFuture<ShardConnection> link(Shard shard) {
-    return links.to(shard);
+  public CompletableFuture<ShardConnection> connectionTo(Shard shard) {
+    return connections.to(shard);
   }
 
   /**
    * Returns a second connection to a shard, on which client tracking was requested; see {@link
    * KeyTracker}. The connection is separate so that the server tracks only the near cache's keys.
    */
-  public CompletableFuture<ShardConnection> trackingLink(Shard shard) {
-    return trackingLinks.to(shard);
+  public CompletableFuture<ShardConnection> trackingConnectionTo(Shard shard) {
+    return trackingConnections.to(shard);
   }
 
   /** Asks all shards at once, and returns each one's own reply, in slot order. */
@@ -136,7 +138,9 @@ public final class ShardRouter implements AutoCloseable {
         .thenApply(
             known -> {
               Map<Shard, CompletableFuture<T>> replies = new LinkedHashMap<>();
-              known.shards().forEach(shard -> replies.put(shard, link(shard).thenCompose(request)));
+              known
+                  .shards()
+                  .forEach(shard -> replies.put(shard, connectionTo(shard).thenCompose(request)));
               return replies;
             });
   }
@@ -172,17 +176,17 @@ public final class ShardRouter implements AutoCloseable {
 
   @Override
   public void close() {
-    dialer.close();
+    connector.close();
   }
 
   private synchronized SharedAttempt<SlotMap> discoverAfter(@Nullable SharedAttempt<SlotMap> seen) {
     SharedAttempt<SlotMap> current = discovery;
     if (current == null || current.equals(seen)) {
-      inDoubt = false;
+      mapIsSuspect = false;
       SlotMap known = map;
       current =
           new SharedAttempt<>(
-              dialer.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt),
+              connector.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt),
               current,
               time);
       discovery = current;
@@ -192,28 +196,29 @@ public final class ShardRouter implements AutoCloseable {
 
   private SlotMap adopt(SlotMap fresh) {
     SlotMap known = map;
-    boolean sameProof = known == null || known.unproved().isEmpty() == fresh.unproved().isEmpty();
+    boolean sameProof =
+        known == null || known.proxyWarning().isEmpty() == fresh.proxyWarning().isEmpty();
     if (known != null && sameProof && known.shards().equals(fresh.shards())) {
       return known;
     }
-    fresh.unproved().ifPresent(why -> log.warn("{} {}", why, SlotMap.FIX));
+    fresh.proxyWarning().ifPresent(why -> log.warn("{} {}", why, SlotMap.PROXY_ADVICE));
     map = fresh;
     List<Shard> kept = sameProof ? fresh.shards() : List.of();
-    links.closeAllBut(kept);
-    trackingLinks.closeAllBut(kept);
+    connections.closeAllBut(kept);
+    trackingConnections.closeAllBut(kept);
     return fresh;
   }
 
-  private CompletableFuture<ShardConnection> dial(Shard shard) {
+  private CompletableFuture<ShardConnection> connect(Shard shard) {
     SlotMap known = map;
-    boolean proved = known != null && known.unproved().isEmpty();
-    return dialer
+    boolean proved = known != null && known.proxyWarning().isEmpty();
+    return connector
         .connect(shard)
         .thenApply(
-            channel -> ShardConnection.over(channel, deployment, shard, proved, this::doubt));
+            channel -> ShardConnection.over(channel, deployment, shard, proved, this::suspectMap));
   }
 
-  private void doubt() {
-    inDoubt = true;
+  private void suspectMap() {
+    mapIsSuspect = true;
   }
 }

@@ -11,21 +11,21 @@ import org.jspecify.annotations.Nullable;
  * that hangs stalls callers only during the first attempt.
  */
 final class SharedAttempt<T> {
-  private static final Duration PAUSE = Duration.ofMillis(200);
+  private static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   /** A failure older than this is not reused, and callers wait for the new attempt. */
-  private static final Duration FAILURE_LIFE = Duration.ofSeconds(2);
+  private static final Duration FAILURE_MAX_AGE = Duration.ofSeconds(2);
 
   private final CompletableFuture<T> outcome;
-  private final CompletableFuture<T> meanwhile;
+  private final CompletableFuture<T> interimResult;
   private final TimeSource time;
   private volatile long endedAt;
 
   SharedAttempt(CompletableFuture<T> work, @Nullable SharedAttempt<T> previous, TimeSource time) {
     this.time = time;
     this.outcome = work.whenComplete((value, failure) -> endedAt = time.tick());
-    this.meanwhile =
-        previous != null && previous.hasFailed() && !previous.endedBefore(FAILURE_LIFE)
+    this.interimResult =
+        previous != null && previous.hasFailed() && !previous.endedLongerAgoThan(FAILURE_MAX_AGE)
             ? previous.outcome
             : outcome;
   }
@@ -35,7 +35,7 @@ final class SharedAttempt<T> {
    * previous one.
    */
   CompletableFuture<T> result() {
-    return outcome.isDone() ? outcome : meanwhile;
+    return outcome.isDone() ? outcome : interimResult;
   }
 
   CompletableFuture<T> outcome() {
@@ -47,11 +47,11 @@ final class SharedAttempt<T> {
   }
 
   /** True if the attempt ended long enough ago that retrying is not a busy loop. */
-  boolean mayBeRepeated() {
-    return endedBefore(PAUSE);
+  boolean mayRetry() {
+    return endedLongerAgoThan(RETRY_DELAY);
   }
 
-  boolean endedBefore(Duration age) {
+  boolean endedLongerAgoThan(Duration age) {
     return outcome.isDone() && time.tick() - endedAt > age.toNanos();
   }
 }

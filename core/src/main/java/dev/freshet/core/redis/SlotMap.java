@@ -15,17 +15,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Which shard holds which keys, as one server saw it at one moment. */
 public final class SlotMap {
-  /** The advice that is shown for a server that {@linkplain #unproved may be a proxy}. */
-  public static final String FIX =
+  /** The advice that is shown for a server that {@linkplain #proxyWarning may be a proxy}. */
+  public static final String PROXY_ADVICE =
       "Grant the Redis user +cluster|slots, or put a node's own address in redis.uri. On a managed"
           + " service, choose the cluster API, which some call the OSS cluster policy.";
 
   private final List<Shard> shards;
-  private final Optional<String> unproved;
+  private final Optional<String> proxyWarning;
   private final @Nullable Shard[] owners = new Shard[SlotHash.SLOT_COUNT];
 
-  private SlotMap(List<Shard> shards, Optional<String> unproved) {
-    this.unproved = unproved;
+  private SlotMap(List<Shard> shards, Optional<String> proxyWarning) {
+    this.proxyWarning = proxyWarning;
     this.shards = shards;
     for (Shard shard : shards) {
       shard.slots().forEach(range -> Arrays.fill(owners, range.first(), range.last() + 1, shard));
@@ -89,8 +89,8 @@ public final class SlotMap {
    * Behind a proxy, a mark and the keys that it covers may be on different servers, which breaks
    * rules 3 to 6.
    */
-  public Optional<String> unproved() {
-    return unproved;
+  public Optional<String> proxyWarning() {
+    return proxyWarning;
   }
 
   /** Returns the shard that holds a key; null if no server owns its slot. */

@@ -27,12 +27,12 @@ public record CacheDeclarations(
    * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
    * represented as a cache.
    */
-  public List<CacheSettings> followed() {
+  public List<CacheSettings> cachesAndRules() {
     return Stream.concat(caches.values().stream(), rules.stream().map(EvictRule::cache)).toList();
   }
 
   /** Returns the table dependencies of all caches and rules. */
   public List<TableDependency> dependencies() {
-    return followed().stream().flatMap(cache -> cache.dependencies().stream()).toList();
+    return cachesAndRules().stream().flatMap(cache -> cache.dependencies().stream()).toList();
   }
 }

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  */
 public record CacheSettings(
     String name,
-    CacheSource origin,
+    CacheSource source,
     List<String> key,
     List<String> vary,
     List<String> folded,
@@ -53,7 +53,7 @@ public record CacheSettings(
 
   /** Whether the key is the table's primary key, whose columns only the database knows. */
   public boolean isByPrimaryKey() {
-    return origin instanceof CacheSource.TableRow && key.isEmpty();
+    return source instanceof CacheSource.TableRow && key.isEmpty();
   }
 
   /**

@@ -99,13 +99,13 @@ public record CacheTuning(
             cache.get("near-size").orElse(ScalarParsers::bytes, DEFAULTS.nearBytes),
             cache.get("hot-above").orElse(ScalarParsers::rateOrOff, DEFAULTS.hotAbove),
             cache.get("compress-above").orElse(ScalarParsers::bytes, DEFAULTS.compressAboveBytes));
-    Duration minimum = tuning.clockSkew.plus(DeploymentSettings.BEAT).multipliedBy(2);
+    Duration minimum = tuning.clockSkew.plus(DeploymentSettings.BEAT_INTERVAL).multipliedBy(2);
     if (tuning.maxStaleness.compareTo(minimum) < 0) {
       throw cache
           .get("max-staleness")
           .problem(
               "must be at least %dms, twice the sum of clock-skew and the %dms beat. Raise it, or lower clock-skew."
-                  .formatted(minimum.toMillis(), DeploymentSettings.BEAT.toMillis()));
+                  .formatted(minimum.toMillis(), DeploymentSettings.BEAT_INTERVAL.toMillis()));
     }
     return tuning;
   }

@@ -20,7 +20,7 @@ public record DeploymentSettings(
     List<EvictRule> rules,
     SettingNode sections) {
   /** How often the cdc-consumer sends a beat. */
-  public static final Duration BEAT = Duration.ofMillis(100);
+  public static final Duration BEAT_INTERVAL = Duration.ofMillis(100);
 
   /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
   public static DeploymentSettings read(SettingNode root) {
@@ -83,8 +83,8 @@ public record DeploymentSettings(
    * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
    * represented as a cache.
    */
-  public List<CacheSettings> followed() {
-    return new CacheDeclarations(name, caches, rules).followed();
+  public List<CacheSettings> cachesAndRules() {
+    return new CacheDeclarations(name, caches, rules).cachesAndRules();
   }
 
   /**

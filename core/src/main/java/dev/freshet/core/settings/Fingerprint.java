@@ -19,11 +19,11 @@ public record Fingerprint(String text) {
   static Fingerprint of(CacheSettings cache) {
     List<String> lines = new ArrayList<>();
     lines.add("key " + quoted(cache.key()));
-    if (cache.origin() instanceof CacheSource.TableRow row) {
+    if (cache.source() instanceof CacheSource.TableRow row) {
       lines.add("table " + row.table().quoted());
-    } else if (cache.origin() instanceof CacheSource.QueryRows rows) {
+    } else if (cache.source() instanceof CacheSource.QueryRows rows) {
       lines.add("query " + TableName.quote(rows.query().text()));
-    } else if (cache.origin() instanceof CacheSource.ExternalKeys external) {
+    } else if (cache.source() instanceof CacheSource.ExternalKeys external) {
       lines.add("evict " + TableName.quote(external.template().text()));
     }
     if (!cache.vary().isEmpty()) {

@@ -37,10 +37,10 @@ public final class ScalarParsers {
           1 << 20,
           "gib",
           1 << 30);
-  private static final BigDecimal LARGEST_BYTES = BigDecimal.valueOf(512L << 30);
+  private static final BigDecimal MAX_BYTES = BigDecimal.valueOf(512L << 30);
   private static final Pattern RATE =
       Pattern.compile("([1-9]\\d{0,8})( ?((reads|keys|rows) ?)?/ ?s)?");
-  private static final Duration LONGEST = Duration.ofDays(365);
+  private static final Duration MAX_DURATION = Duration.ofDays(365);
 
   private ScalarParsers() {}
 
@@ -62,7 +62,7 @@ public final class ScalarParsers {
     BigDecimal unit = BigDecimal.valueOf(requireNonNull(MILLIS.get(match.group(2))));
     Duration duration =
         Duration.ofMillis(new BigDecimal(match.group(1)).multiply(unit).longValue());
-    if (duration.isZero() || duration.compareTo(LONGEST) > 0) {
+    if (duration.isZero() || duration.compareTo(MAX_DURATION) > 0) {
       throw new IllegalArgumentException(expected(text, "a duration from 1ms to 365d"));
     }
     return duration;
@@ -98,7 +98,7 @@ public final class ScalarParsers {
           setting, "a number with a unit (B, KiB, MiB, GiB, kB, MB or GB), such as 32MiB");
     }
     BigDecimal bytes = new BigDecimal(match.group(1)).multiply(BigDecimal.valueOf(unit));
-    if (bytes.compareTo(BigDecimal.ONE) < 0 || bytes.compareTo(LARGEST_BYTES) > 0) {
+    if (bytes.compareTo(BigDecimal.ONE) < 0 || bytes.compareTo(MAX_BYTES) > 0) {
       throw expected(setting, "a size from 1B to 512GiB");
     }
     return bytes.longValue();

@@ -22,7 +22,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Opens a YAML file as a tree of {@link SettingNode}s. */
 public final class SettingsFile {
-  private static final int LARGEST_BYTES = 2 << 20;
+  private static final int MAX_BYTES = 2 << 20;
   private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)^[ -]*+([\\w.-]++: *+)?\\xA0");
 
   private SettingsFile() {}
@@ -54,8 +54,8 @@ public final class SettingsFile {
 
   private static SettingNode read(Path file, InputStream in, Map<String, String> environment)
       throws IOException {
-    byte[] bytes = in.readNBytes(LARGEST_BYTES + 1);
-    if (bytes.length > LARGEST_BYTES) {
+    byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+    if (bytes.length > MAX_BYTES) {
       throw new InvalidSettingsException(file + ": the file is larger than the limit of 2 MiB");
     }
     return SettingNode.root(file, parse(file, bytes), environment);

@@ -8,8 +8,8 @@ import java.util.stream.IntStream;
 
 /** Finds the name that was probably meant. */
 public final class SpellingSuggester {
-  private static final int LONGEST_COMPARED = 100;
-  private static final int MOST_LISTED = 20;
+  private static final int MAX_COMPARED_LENGTH = 100;
+  private static final int MAX_LISTED = 20;
 
   private SpellingSuggester() {}
 
@@ -24,7 +24,7 @@ public final class SpellingSuggester {
     if (close) {
       return "Did you mean '" + nearest.get() + "'?";
     }
-    String all = names.size() <= MOST_LISTED ? ", of: " + String.join(", ", names) : "";
+    String all = names.size() <= MAX_LISTED ? ", of: " + String.join(", ", names) : "";
     return "The nearest name is '" + nearest.get() + "'" + all + ".";
   }
 
@@ -41,7 +41,7 @@ public final class SpellingSuggester {
   /** The Levenshtein distance, without regard to case. */
   private static int distance(String typed, String name) {
     String a =
-        typed.substring(0, Math.min(typed.length(), LONGEST_COMPARED)).toLowerCase(Locale.ROOT);
+        typed.substring(0, Math.min(typed.length(), MAX_COMPARED_LENGTH)).toLowerCase(Locale.ROOT);
     String b = name.toLowerCase(Locale.ROOT);
     int[] row = IntStream.rangeClosed(0, b.length()).toArray();
     for (int i = 0; i < a.length(); i++) {

@@ -73,7 +73,8 @@ public record TableDependency(
         item.get("table").parse(TableName::parse),
         item.get("via").isPresent() ? via(item, cacheKey) : withoutVia,
         item.get("columns")
-            .orElse(list -> someNames(list, "leave it out to react to every column"), List.of()),
+            .orElse(
+                list -> nonEmptyNames(list, "leave it out to react to every column"), List.of()),
         item.get("or-flush").orElse(ScalarParsers::flag, false));
   }
 
@@ -86,7 +87,7 @@ public record TableDependency(
             .<KeyMapping>orElse(
                 key ->
                     new KeyColumns(
-                        someNames(
+                        nonEmptyNames(
                             key, "leave it out for the primary key. For one value, use `query`.")),
                 new PrimaryKey()));
   }
@@ -109,7 +110,7 @@ public record TableDependency(
             .orElse(setting -> ScalarParsers.count(setting, 1_000_000), DEFAULT_MAX_KEYS));
   }
 
-  private static List<String> someNames(SettingNode list, String otherwise) {
+  private static List<String> nonEmptyNames(SettingNode list, String otherwise) {
     List<String> names = ScalarParsers.names(list);
     if (names.isEmpty()) {
       throw list.problem("names no column; " + otherwise);

@@ -11,10 +11,10 @@ import java.util.function.Predicate;
  * clients read it from the mark. It holds only digests, so no host or schema is named in Kafka or
  * Redis.
  *
- * @param meanings for each name that matters to the cache, a digest of the name and what it
+ * @param resolvedNames for each name that matters to the cache, a digest of the name and what it
  *     resolves to
  */
-public record CapturedOrigin(String server, List<String> meanings) {
+public record CapturedOrigin(String server, List<String> resolvedNames) {
   /**
    * The origin of a query that reads session variables. It matches no connection, since two
    * sessions may get different rows.
@@ -30,7 +30,7 @@ public record CapturedOrigin(String server, List<String> meanings) {
   public static CapturedOrigin of(ConnectionOrigin own, Predicate<String> matters) {
     return new CapturedOrigin(
         TextDigest.of(own.server()),
-        own.meanings().entrySet().stream()
+        own.resolvedNames().entrySet().stream()
             .filter(each -> matters.test(each.getKey()))
             .map(each -> TextDigest.of(each.getKey() + "\0" + each.getValue()))
             .sorted()
@@ -46,15 +46,15 @@ public record CapturedOrigin(String server, List<String> meanings) {
   }
 
   /** Returns this origin with its server replaced by another run of a server. */
-  public CapturedOrigin on(String run) {
-    return equals(PER_SESSION) ? this : new CapturedOrigin(TextDigest.of(run), meanings);
+  public CapturedOrigin withServer(String run) {
+    return equals(PER_SESSION) ? this : new CapturedOrigin(TextDigest.of(run), resolvedNames);
   }
 
   /** True if a connection reads the captured tables, and sees no rows that are private to it. */
   public boolean matches(ConnectionOrigin connection) {
     return !connection.seesPrivateRows()
         && sharesServerWith(connection)
-        && sharesMeaningsWith(connection);
+        && resolvesNamesLike(connection);
   }
 
   /** Whether a connection leads to the captured run of the captured server. */
@@ -63,12 +63,12 @@ public record CapturedOrigin(String server, List<String> meanings) {
   }
 
   /** True if the connection resolves every name that matters as the cdc-consumer does. */
-  public boolean sharesMeaningsWith(ConnectionOrigin connection) {
-    return of(connection, label -> true).meanings().containsAll(meanings);
+  public boolean resolvesNamesLike(ConnectionOrigin connection) {
+    return of(connection, label -> true).resolvedNames().containsAll(resolvedNames);
   }
 
   /** Returns the form that beats and marks carry. */
   public String text() {
-    return (VERSION + " " + server + " " + String.join(" ", meanings)).strip();
+    return (VERSION + " " + server + " " + String.join(" ", resolvedNames)).strip();
   }
 }

@@ -12,15 +12,15 @@ import java.util.TreeMap;
  *
  * @param server identifies one run of one server. It includes the server's start time, because a
  *     physical copy shares everything else with its original.
- * @param meanings the connection's {@link #DATABASE}, and the schema that each name resolves to,
- *     under the label from {@link #table} or {@link #function}. A name that does not resolve is
+ * @param resolvedNames the connection's {@link #DATABASE}, and the schema that each name resolves
+ *     to, under the label from {@link #table} or {@link #function}. A name that does not resolve is
  *     left out, unless it is under {@code depends-on}: such a name maps to its declared schema.
  * @param role the user and role that the connection runs as
  * @param seesPrivateRows whether row-level security or a temporary table gives this connection rows
  *     that others may not have
  */
 public record ConnectionOrigin(
-    String server, Map<String, String> meanings, String role, boolean seesPrivateRows) {
+    String server, Map<String, String> resolvedNames, String role, boolean seesPrivateRows) {
   /** The label of the connection's database, or on MySQL its default database. */
   public static final String DATABASE = "database";
 
@@ -46,7 +46,7 @@ public record ConnectionOrigin(
    */
   public long digest() {
     StringBuilder text = new StringBuilder(server + "\0" + role + "\0" + seesPrivateRows);
-    new TreeMap<>(meanings)
+    new TreeMap<>(resolvedNames)
         .forEach((label, meaning) -> text.append('\0').append(label).append('\0').append(meaning));
     return TextDigest.hash(text.toString()) | 1;
   }

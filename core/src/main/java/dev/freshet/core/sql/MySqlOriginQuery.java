@@ -65,9 +65,9 @@ record MySqlOriginQuery(
   static MySqlOriginQuery of(CacheSettings cache) {
     List<TableName> tables = List.of();
     Map<String, List<String>> declaredSchemas = new HashMap<>();
-    if (cache.origin() instanceof CacheSource.TableRow row) {
+    if (cache.source() instanceof CacheSource.TableRow row) {
       tables = List.of(row.table());
-    } else if (cache.origin() instanceof CacheSource.QueryRows rows) {
+    } else if (cache.source() instanceof CacheSource.QueryRows rows) {
       tables =
           FromClauseScanner.sources(rows.query().sql()).stream()
               .map(MySqlOriginQuery::tableName)
@@ -115,7 +115,7 @@ record MySqlOriginQuery(
       boolean findsAnother =
           database != null
               && declared.getValue().stream().noneMatch(schema -> isNamed(database, schema))
-              && finds(row.getStatement().getConnection(), declared.getKey());
+              && resolves(row.getStatement().getConnection(), declared.getKey());
       meanings.put(
           ConnectionOrigin.table(declared.getKey()),
           findsAnother ? database : declared.getValue().get(0));
@@ -133,9 +133,9 @@ record MySqlOriginQuery(
    * cases, the load's own statement gives a better error.
    */
   @Override
-  public Optional<OriginQuery> after(SQLException failure) {
+  public Optional<OriginQuery> fallbackAfter(SQLException failure) {
     boolean temporary = failure.getErrorCode() == CANNOT_REOPEN_TABLE;
-    return !tables.isEmpty() && (temporary || isRefusalOfName(failure))
+    return !tables.isEmpty() && (temporary || isNameOrAccessError(failure))
         ? Optional.of(new MySqlOriginQuery(List.of(), declaredSchemas, temporary, timeoutSeconds))
         : Optional.empty();
   }
@@ -155,7 +155,7 @@ record MySqlOriginQuery(
         }
       } catch (SQLException e) {
         // A session has every right on its own temporary tables.
-        if (!isRefusalOfName(e)) {
+        if (!isNameOrAccessError(e)) {
           throw e;
         }
       }
@@ -167,14 +167,14 @@ record MySqlOriginQuery(
    * True if the table's bare name resolves on this connection. Avoids the information schema, which
    * on MySQL is made of InnoDB tables.
    */
-  private boolean finds(Connection connection, String table) throws SQLException {
+  private boolean resolves(Connection connection, String table) throws SQLException {
     String name = SqlDialect.MYSQL.name(new TableName(null, table));
     try (PreparedStatement statement =
         connection.prepareStatement("select 1 from " + name + " limit 0")) {
       prepare(statement);
       return statement.execute();
     } catch (SQLException e) {
-      if (isRefusalOfName(e)) {
+      if (isNameOrAccessError(e)) {
         return false;
       }
       throw e;
@@ -190,7 +190,7 @@ record MySqlOriginQuery(
     return database.equals(schema) || database.equals(schema.toLowerCase(Locale.ROOT));
   }
 
-  private static boolean isRefusalOfName(SQLException failure) {
+  private static boolean isNameOrAccessError(SQLException failure) {
     return String.valueOf(failure.getSQLState()).matches("(42|3D)...");
   }
 

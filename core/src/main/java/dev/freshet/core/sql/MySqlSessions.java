@@ -46,7 +46,7 @@ public final class MySqlSessions {
     try {
       return beginAsking(connection, origin);
     } catch (SQLException e) {
-      return beginAsking(connection, origin.after(e).orElseThrow(() -> e));
+      return beginAsking(connection, origin.fallbackAfter(e).orElseThrow(() -> e));
     }
   }
 

@@ -40,7 +40,7 @@ public sealed interface OriginQuery permits PostgresOriginQuery, MySqlOriginQuer
   ConnectionOrigin read(ResultSet row) throws SQLException;
 
   /** Returns a simpler query to retry with, if this query's columns may have caused the failure. */
-  default Optional<OriginQuery> after(SQLException failure) {
+  default Optional<OriginQuery> fallbackAfter(SQLException failure) {
     return Optional.empty();
   }
 

@@ -93,7 +93,7 @@ final class PostgresOriginQuery implements OriginQuery {
     QueryNames names = QueryNames.of(cache);
     List<String> lookups = new ArrayList<>();
     // The search path cannot matter to a table cache whose `table` names its schema.
-    if (!(cache.origin() instanceof CacheSource.TableRow row) || row.table().schema() == null) {
+    if (!(cache.source() instanceof CacheSource.TableRow row) || row.table().schema() == null) {
       for (String table :
           Stream.concat(names.tables().stream(), names.dependencies().stream())
               .distinct()
@@ -108,7 +108,7 @@ final class PostgresOriginQuery implements OriginQuery {
       lookups.add(SCHEMA_OF_FUNCTION);
       parameters.add(function);
     }
-    if (cache.origin() instanceof CacheSource.QueryRows) {
+    if (cache.source() instanceof CacheSource.QueryRows) {
       labels.add(ConnectionOrigin.OVERLOADS);
       lookups.add(OVERLOADS);
       parameters.add(
@@ -124,8 +124,8 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
     this.declaredSchemas = QueryNames.declaredSchemas(cache);
-    this.loadedByApplication = cache.origin() instanceof CacheSource.ApplicationLoader;
-    this.isTableCache = cache.origin() instanceof CacheSource.TableRow;
+    this.loadedByApplication = cache.source() instanceof CacheSource.ApplicationLoader;
+    this.isTableCache = cache.source() instanceof CacheSource.TableRow;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();
     this.columns =
         SERVER

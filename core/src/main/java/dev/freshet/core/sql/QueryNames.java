@@ -49,7 +49,7 @@ public record QueryNames(
   public static QueryNames of(CacheSettings cache) {
     List<String> dependencies =
         cache.dependencies().stream().map(each -> each.table().table()).distinct().toList();
-    if (!(cache.origin() instanceof CacheSource.QueryRows rows)) {
+    if (!(cache.source() instanceof CacheSource.QueryRows rows)) {
       return new QueryNames(List.of(), List.of(), List.of(), dependencies);
     }
     String sql = rows.query().sql();

@@ -7,14 +7,17 @@ import java.util.Optional;
  * A period of reading on a borrowed JDBC connection, under fixed session settings. {@link
  * SqlDialect#begin} starts a session, and closing the session restores the connection.
  *
- * @param flaw why the connection is unfit for loads, such as that it leads to a replica; empty if
- *     it reads the primary's committed rows
+ * @param unfitReason why the connection is unfit for loads, such as that it leads to a replica;
+ *     empty if it reads the primary's committed rows
  * @param origin where the connection's rows come from
  * @param carriesUnicode whether the driver sends any text intact; otherwise only ASCII is sure to
  *     arrive
  */
 public record ReadSession(
-    Optional<String> flaw, ConnectionOrigin origin, boolean carriesUnicode, Restoration restoration)
+    Optional<String> unfitReason,
+    ConnectionOrigin origin,
+    boolean carriesUnicode,
+    Restoration restoration)
     implements AutoCloseable {
   /** Leaves the connection as it was found. */
   public interface Restoration {

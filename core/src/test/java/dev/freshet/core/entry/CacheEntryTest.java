@@ -78,7 +78,7 @@ class CacheEntryTest {
 
   @Test
   void aValuePastTheLimitIsRefused() {
-    assertThatThrownBy(() -> of(HEADER, new byte[CacheEntry.LARGEST_VALUE_BYTES + 1]))
+    assertThatThrownBy(() -> of(HEADER, new byte[CacheEntry.MAX_VALUE_BYTES + 1]))
         .hasMessageContaining("the limit is 64 MiB");
   }
 

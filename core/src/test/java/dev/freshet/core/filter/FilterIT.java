@@ -27,7 +27,8 @@ class FilterIT {
   private static final RedisServer redis = sandbox.redis();
 
   @AutoClose private final ShardRouter shards = ShopSettings.on(redis, Duration.ofSeconds(20));
-  private final BloomFilter filter = new BloomFilter(shards.linkFor(new byte[1]).join(), CACHE);
+  private final BloomFilter filter =
+      new BloomFilter(shards.connectionFor(new byte[1]).join(), CACHE);
 
   @BeforeEach
   void emptyRedis() {
@@ -51,13 +52,13 @@ class FilterIT {
     assertThat(denied(names(0, 100), GENERATION)).isZero();
     List<BloomBlock> blocks = begin(0);
     assertThat(denied(names(0, 100), GENERATION)).isZero();
-    assertThat(filter.tend(GENERATION, RATE).join()).isFalse();
+    assertThat(filter.renewAndCheck(GENERATION, RATE).join()).isFalse();
 
     seal(blocks, List.of());
 
     assertThat(denied(names(0, 100), GENERATION)).isEqualTo(100);
     assertThat(denied(names(0, 100), GENERATION + 1)).isZero();
-    assertThat(filter.tend(GENERATION + 1, RATE).join()).isFalse();
+    assertThat(filter.renewAndCheck(GENERATION + 1, RATE).join()).isFalse();
   }
 
   @Test
@@ -90,12 +91,12 @@ class FilterIT {
   void itWantsARebuildOnceNewKeysHaveFilledItOrTheRateHasChanged() {
     seal(begin(0), List.of());
     IntStream.range(0, 10).forEach(again -> filter.add(names(0, 1_000)).join());
-    assertThat(filter.tend(GENERATION, RATE).join()).isTrue();
-    assertThat(filter.tend(GENERATION, RATE / 10).join()).isFalse();
+    assertThat(filter.renewAndCheck(GENERATION, RATE).join()).isTrue();
+    assertThat(filter.renewAndCheck(GENERATION, RATE / 10).join()).isFalse();
 
     filter.add(names(1_000, 5_000)).join();
 
-    assertThat(filter.tend(GENERATION, RATE).join()).isFalse();
+    assertThat(filter.renewAndCheck(GENERATION, RATE).join()).isFalse();
   }
 
   @Test
@@ -117,9 +118,9 @@ class FilterIT {
     redis.call("BITFIELD", key, "SET", "u8", "0", "1", "SET", "u8", "8", "2");
     redis.call("BITFIELD", key, "SET", "u32", "16", "64", "SET", "i32", "48", "5");
     redis.call("SETBIT", key, "" + (42 * 8 + 4), "1");
-    assertThat(filter.denies(known, GENERATION).join()).isTrue();
+    assertThat(filter.isAbsent(known, GENERATION).join()).isTrue();
     redis.call("SETBIT", key, "" + (42 * 8 + 63), "1");
-    assertThat(filter.denies(known, GENERATION).join()).isFalse();
+    assertThat(filter.isAbsent(known, GENERATION).join()).isFalse();
 
     redis.call("BITFIELD", key, "SET", "u8", "0", "2");
     filter.add(List.of(known)).join();
@@ -145,7 +146,7 @@ class FilterIT {
 
   private long denied(List<EntryName> names, long generation) {
     List<CompletableFuture<Boolean>> answers =
-        names.stream().map(name -> filter.denies(name, generation)).toList();
+        names.stream().map(name -> filter.isAbsent(name, generation)).toList();
     return answers.stream().filter(CompletableFuture::join).count();
   }
 

@@ -23,7 +23,7 @@ class FormatsIT {
   private static final RedisServer redis = sandbox.redis();
 
   @AutoClose private final ShardRouter shards = ShopSettings.on(redis, Duration.ofSeconds(20));
-  private final ShardConnection link = shards.linkFor(new byte[0]).join();
+  private final ShardConnection link = shards.connectionFor(new byte[0]).join();
 
   @Test
   void orders() {

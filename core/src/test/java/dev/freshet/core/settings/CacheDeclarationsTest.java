@@ -37,7 +37,7 @@ class CacheDeclarationsTest {
 
   @Test
   void fingerprintsOfVersion1StayTheSame() throws IOException {
-    assertThat(read(PAGE).followed())
+    assertThat(read(PAGE).cachesAndRules())
         .extracting(cache -> cache.fingerprint().text())
         .containsExactly("page:NIEQS1oQ", "evict(a):HjrLceS_");
   }

@@ -26,9 +26,9 @@ final class BacklogDrainBenchmark {
 
   private static final int PER_TRANSACTION = 1_000;
   private static final String RATE = "changes/s";
-  private static final String LIMIT = "pg_recvlogical";
-  private static final Duration PATIENCE = Duration.ofMinutes(10);
-  private static final String FILL =
+  private static final String PG_RECVLOGICAL = "pg_recvlogical";
+  private static final Duration DRAIN_TIMEOUT = Duration.ofMinutes(10);
+  private static final String FILL_SCRIPT =
       "for id = 0, ARGV[2] - 1 do redis.call('SET', ARGV[1] .. id, 'cached') end";
 
   private final BenchmarkEnvironment environment;
@@ -46,18 +46,18 @@ final class BacklogDrainBenchmark {
         "%nDraining %,d changes, or a tenth of them for Debezium's defaults%n", CHANGES);
     try (RedisClient client = RedisClient.create(environment.redis().uri())) {
       BacklogDrainBenchmark drain = new BacklogDrainBenchmark(environment, client);
-      drain.race(rounds);
-      drain.weigh();
+      drain.compareRates(rounds);
+      drain.measurePeakMemory();
     }
   }
 
-  private void race(int rounds) {
+  private void compareRates(int rounds) {
     PeerPipelines peers = new PeerPipelines(environment, /* pollMillis= */ 10);
     BenchmarkPipeline engine = peers.bareEngine();
     BenchmarkPipeline tuned = peers.tuned();
     BenchmarkPipeline defaults = peers.defaults();
     BenchmarkPipeline freshet = environment.freshet();
-    Database limit = environment.newItems("limit");
+    Database limit = environment.newItemDatabase("limit");
     limit.execute("create publication everything for all tables");
 
     ScoreTable scores = new ScoreTable();
@@ -65,17 +65,17 @@ final class BacklogDrainBenchmark {
       if (round == 0) {
         scores = new ScoreTable();
       }
-      scores.add(LIMIT, RATE, receiving(limit));
-      scores.add(engine.name(), RATE, reading(engine));
-      scores.add(freshet.name(), RATE, deleting(freshet, CHANGES));
-      scores.add(tuned.name(), RATE, deleting(tuned, CHANGES));
-      scores.add(defaults.name(), RATE, deleting(defaults, CHANGES / 10));
+      scores.add(PG_RECVLOGICAL, RATE, receiveRate(limit));
+      scores.add(engine.name(), RATE, readRate(engine));
+      scores.add(freshet.name(), RATE, deleteRate(freshet, CHANGES));
+      scores.add(tuned.name(), RATE, deleteRate(tuned, CHANGES));
+      scores.add(defaults.name(), RATE, deleteRate(defaults, CHANGES / 10));
     }
     scores.print("%,.0f");
-    for (String peer : List.of(LIMIT, engine.name(), tuned.name(), defaults.name())) {
+    for (String peer : List.of(PG_RECVLOGICAL, engine.name(), tuned.name(), defaults.name())) {
       System.out.printf(
           "  Freshet against %-30s %s%n",
-          peer, scores.of(freshet.name(), RATE).over(scores.of(peer, RATE)).show("%.2f"));
+          peer, scores.of(freshet.name(), RATE).dividedBy(scores.of(peer, RATE)).summary("%.2f"));
     }
   }
 
@@ -84,7 +84,7 @@ final class BacklogDrainBenchmark {
    * the ten passes changes the last row, so the deletion of that row's key shows that the backlog
    * is drained.
    */
-  private void weigh() {
+  private void measurePeakMemory() {
     BenchmarkPipeline freshet = environment.freshet();
     double before = ProcessMeter.peakMegabytes(freshet.process());
     String last = freshet.keyPrefix() + (CHANGES - 1);
@@ -108,7 +108,7 @@ final class BacklogDrainBenchmark {
    * Returns the changes per second that {@code pg_recvlogical} receives. Each run gets a new slot,
    * because a used slot would begin by reading old WAL again.
    */
-  private double receiving(Database database) {
+  private double receiveRate(Database database) {
     database.execute(
         "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active");
     String slot = "slot" + ++slots;
@@ -119,7 +119,7 @@ final class BacklogDrainBenchmark {
     environment
         .sandbox()
         .run(
-            ExternalProgram.POSTGRES.path(LIMIT),
+            ExternalProgram.POSTGRES.path(PG_RECVLOGICAL),
             "--dbname=" + database.url().substring("jdbc:".length()),
             "--username=" + database.user(),
             "--slot=" + slot,
@@ -133,7 +133,7 @@ final class BacklogDrainBenchmark {
     return CHANGES / seconds(time);
   }
 
-  private double reading(BenchmarkPipeline engine) {
+  private double readRate(BenchmarkPipeline engine) {
     readByEngine += CHANGES;
     String done = BareDebeziumEngine.line(readByEngine);
     return CHANGES
@@ -143,8 +143,9 @@ final class BacklogDrainBenchmark {
             () -> engine.process().output().contains(done));
   }
 
-  private double deleting(BenchmarkPipeline pipeline, int changes) {
-    redis.eval(FILL, ScriptOutputType.STATUS, new String[0], pipeline.keyPrefix(), "" + changes);
+  private double deleteRate(BenchmarkPipeline pipeline, int changes) {
+    redis.eval(
+        FILL_SCRIPT, ScriptOutputType.STATUS, new String[0], pipeline.keyPrefix(), "" + changes);
     return changes
         / secondsToDrain(
             pipeline,
@@ -160,18 +161,18 @@ final class BacklogDrainBenchmark {
     signal("STOP", sender);
     try {
       backlog.run();
-      pipeline.beginTurn();
+      pipeline.resume();
     } finally {
       signal("CONT", sender);
     }
     Stopwatch time = Stopwatch.createStarted();
     while (!done.getAsBoolean()) {
       Preconditions.checkState(
-          time.elapsed().compareTo(PATIENCE) < 0, "%s did not catch up", pipeline.name());
+          time.elapsed().compareTo(DRAIN_TIMEOUT) < 0, "%s did not catch up", pipeline.name());
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
     }
     double seconds = seconds(time);
-    pipeline.endTurn();
+    pipeline.suspend();
     return seconds;
   }
 

@@ -44,7 +44,7 @@ final class BenchmarkEnvironment {
 
   private final KafkaBroker kafka;
   private final List<RedisServer> shards;
-  private final Database followed;
+  private final Database capturedDatabase;
   private final Path settings;
 
   private final ChildProcess process;
@@ -81,8 +81,8 @@ final class BenchmarkEnvironment {
     this.kafka = sandbox.kafka();
     this.shards =
         extras.shards() > 1 ? sandbox.redisCluster(extras.shards()) : List.of(sandbox.redis());
-    this.followed = newItems("freshet");
-    followed.execute(
+    this.capturedDatabase = newItemDatabase("freshet");
+    capturedDatabase.execute(
         "create table other (id int primary key, version int); insert into other select n, 0 from"
             + " generate_series(0, 30000) n;"
             + extras.schema());
@@ -90,7 +90,7 @@ final class BenchmarkEnvironment {
         Files.writeString(
             sandbox.newFolder("freshet").resolve("freshet.yaml"),
             SETTINGS.formatted(
-                    followed.url(),
+                    capturedDatabase.url(),
                     PostgresServer.USER,
                     kafka.address(),
                     redis().uri(),
@@ -119,12 +119,12 @@ final class BenchmarkEnvironment {
   }
 
   Database database() {
-    return followed;
+    return capturedDatabase;
   }
 
   HikariDataSource newPool() {
     HikariDataSource pool = new HikariDataSource();
-    pool.setDataSource(followed.dataSource());
+    pool.setDataSource(capturedDatabase.dataSource());
     return pool;
   }
 
@@ -143,14 +143,14 @@ final class BenchmarkEnvironment {
 
   BenchmarkPipeline freshet() {
     return new BenchmarkPipeline(
-        "Freshet", process, followed, keyPrefix("item"), /* spins= */ false);
+        "Freshet", process, capturedDatabase, keyPrefix("item"), /* spins= */ false);
   }
 
   /**
    * Creates the table {@code item} on a new PostgreSQL server. On a shared server, every pipeline
    * would decode the other pipelines' changes too.
    */
-  Database newItems(String name) {
+  Database newItemDatabase(String name) {
     Database database =
         sandbox.postgres("wal_sender_timeout=0", "autovacuum=off").createDatabase(name);
     database.execute(

@@ -12,13 +12,13 @@ import dev.freshet.sandbox.Database;
  */
 record BenchmarkPipeline(
     String name, ChildProcess process, Database database, String keyPrefix, boolean spins) {
-  void beginTurn() {
+  void resume() {
     if (spins) {
       process.signal("CONT");
     }
   }
 
-  void endTurn() {
+  void suspend() {
     if (spins) {
       process.signal("STOP");
     }

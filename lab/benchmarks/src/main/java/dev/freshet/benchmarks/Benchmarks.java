@@ -39,8 +39,8 @@ public final class Benchmarks implements Callable<Integer> {
     WIPE
   }
 
-  private interface Act {
-    void on(BenchmarkEnvironment environment) throws Exception;
+  private interface SuiteBody {
+    void run(BenchmarkEnvironment environment) throws Exception;
   }
 
   @Parameters(
@@ -116,52 +116,55 @@ public final class Benchmarks implements Callable<Integer> {
     InvalidationLatencyBenchmark latency = new InvalidationLatencyBenchmark(rate, seconds);
     switch (suite) {
       case LATENCY ->
-          play(none.withRows(latency.changes()), environment -> latency.run(environment, rounds));
+          runOnNewServers(
+              none.withRows(latency.changes()), environment -> latency.run(environment, rounds));
       case DRAIN ->
-          play(
+          runOnNewServers(
               BacklogDrainBenchmark.EXTRAS,
               environment -> BacklogDrainBenchmark.run(environment, rounds));
-      case NEAR -> play(none, hits::near);
-      case COUNTING -> play(none, hits::counting);
-      case REDIS -> play(none, hits::redis);
-      case CLUSTER -> play(none.withShards(3), hits::cluster);
+      case NEAR -> runOnNewServers(none, hits::near);
+      case COUNTING -> runOnNewServers(none, hits::counting);
+      case REDIS -> runOnNewServers(none, hits::redis);
+      case CLUSTER -> runOnNewServers(none.withShards(3), hits::cluster);
       case TRACE ->
-          play(
+          runOnNewServers(
               MixedTraceBenchmark.extras(keys),
               environment -> MixedTraceBenchmark.run(environment, keys, rounds));
-      case IDLE -> playUpkeep(IdleCostBenchmark.SMALL, Duration.ofMinutes(2));
+      case IDLE -> runIdleCost(IdleCostBenchmark.SMALL, Duration.ofMinutes(2));
       case GROWTH -> {
         for (IdleCostBenchmark idleCost : IdleCostBenchmark.GROWING) {
-          playUpkeep(idleCost, Duration.ofSeconds(15));
+          runIdleCost(idleCost, Duration.ofSeconds(15));
         }
       }
-      case OVERHEAD -> play(none, EntryOverheadBenchmark::run);
-      case STAMPEDE -> play(none, environment -> new StampedeBenchmark().run(environment, rounds));
-      case LARGE -> play(none, hits::large);
+      case OVERHEAD -> runOnNewServers(none, EntryOverheadBenchmark::run);
+      case STAMPEDE ->
+          runOnNewServers(none, environment -> new StampedeBenchmark().run(environment, rounds));
+      case LARGE -> runOnNewServers(none, hits::large);
       case SPIKE ->
-          play(
+          runOnNewServers(
               none.withShards(3),
               environment -> HotKeySpikeBenchmark.run(environment, keys, rounds));
-      case MEMORY -> play(none, ManyKeysBenchmark::run);
+      case MEMORY -> runOnNewServers(none, ManyKeysBenchmark::run);
       case WARM ->
-          play(
+          runOnNewServers(
               TableWarmingBenchmark.EXTRAS,
               environment -> TableWarmingBenchmark.run(environment, rounds));
-      case BLOOM -> play(AbsentIdsBenchmark.EXTRAS, AbsentIdsBenchmark::run);
+      case BLOOM -> runOnNewServers(AbsentIdsBenchmark.EXTRAS, AbsentIdsBenchmark::run);
       case WIPE ->
-          play(
+          runOnNewServers(
               RedisWipeBenchmark.EXTRAS,
               environment -> RedisWipeBenchmark.run(environment, keys, rounds));
     }
   }
 
-  private void playUpkeep(IdleCostBenchmark idleCost, Duration warmUp) throws Exception {
-    play(idleCost.extras(), environment -> idleCost.run(environment, warmUp, rounds));
+  private void runIdleCost(IdleCostBenchmark idleCost, Duration warmUp) throws Exception {
+    runOnNewServers(idleCost.extras(), environment -> idleCost.run(environment, warmUp, rounds));
   }
 
-  private static void play(BenchmarkEnvironment.Extras extras, Act body) throws Exception {
+  private static void runOnNewServers(BenchmarkEnvironment.Extras extras, SuiteBody body)
+      throws Exception {
     try (Sandbox sandbox = new Sandbox()) {
-      body.on(new BenchmarkEnvironment(sandbox, extras));
+      body.run(new BenchmarkEnvironment(sandbox, extras));
     }
   }
 }

@@ -45,7 +45,7 @@ public class CacheHitBenchmark {
   private final AtomicInteger loads = new AtomicInteger();
   private Integer[] ids;
   private List<PeerReader> readers;
-  private Iterator<PeerReader> turns;
+  private Iterator<PeerReader> readerCycle;
   private PeerReader reader;
 
   /** Returns the ids for values of this size. No other size uses these ids. */
@@ -61,9 +61,9 @@ public class CacheHitBenchmark {
         Splitter.on(' ')
             .splitToStream(libraries)
             .map(PeerLibrary::valueOf)
-            .map(this::filled)
+            .map(this::openAndFill)
             .toList();
-    turns = Iterators.cycle(readers);
+    readerCycle = Iterators.cycle(readers);
     loads.set(0);
     // Near hits allocate nothing, so no later collection would compact the objects that filling has
     // left scattered over the heap.
@@ -73,7 +73,7 @@ public class CacheHitBenchmark {
   /** Switches to the next library. */
   @Setup(Level.Iteration)
   public void next() {
-    reader = turns.next();
+    reader = readerCycle.next();
   }
 
   /** One hit. */
@@ -92,7 +92,7 @@ public class CacheHitBenchmark {
     }
   }
 
-  private PeerReader filled(PeerLibrary library) {
+  private PeerReader openAndFill(PeerLibrary library) {
     PeerReader opened = library.open(new PeerSetup(redisUri, Path.of(settings), this::load));
     Stream.of(ids).forEach(opened::get);
     for (Integer id : ids) {

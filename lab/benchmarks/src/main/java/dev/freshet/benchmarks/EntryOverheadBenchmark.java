@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  */
 final class EntryOverheadBenchmark {
   private static final int KEYS = 20_000;
-  private static final String WEIGH =
+  private static final String MEMORY_USAGE_SCRIPT =
       """
       local sum = 0
       for id = 1, ARGV[2] do
@@ -47,7 +47,8 @@ final class EntryOverheadBenchmark {
   }
 
   private static double meanBytes(BenchmarkEnvironment environment, String keyPrefix) {
-    return Double.parseDouble(environment.redis().call("EVAL", WEIGH, "0", keyPrefix, "" + KEYS))
+    return Double.parseDouble(
+            environment.redis().call("EVAL", MEMORY_USAGE_SCRIPT, "0", keyPrefix, "" + KEYS))
         / KEYS;
   }
 }

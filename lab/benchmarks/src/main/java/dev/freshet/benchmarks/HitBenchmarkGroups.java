@@ -48,12 +48,12 @@ record HitBenchmarkGroups(int rounds) {
             PeerLibrary.JETCACHE,
             PeerLibrary.REDISSON);
     for (int threads : List.of(64, 1)) {
-      together("Redis hits", threads, libraries).run(environment, rounds);
+      inOneJvm("Redis hits", threads, libraries).run(environment, rounds);
     }
   }
 
   void cluster(BenchmarkEnvironment environment) throws RunnerException {
-    together("Hits on three shards", 64, List.of(PeerLibrary.LETTUCE_CLUSTER, PeerLibrary.FRESHET))
+    inOneJvm("Hits on three shards", 64, List.of(PeerLibrary.LETTUCE_CLUSTER, PeerLibrary.FRESHET))
         .run(environment, rounds);
   }
 
@@ -78,7 +78,7 @@ record HitBenchmarkGroups(int rounds) {
         title, cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries);
   }
 
-  private static HitThroughputBenchmark together(
+  private static HitThroughputBenchmark inOneJvm(
       String title, int threads, List<PeerLibrary> libraries) {
     return new HitThroughputBenchmark(
         title, threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries);

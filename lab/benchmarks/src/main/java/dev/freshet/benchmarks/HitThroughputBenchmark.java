@@ -34,10 +34,10 @@ record HitThroughputBenchmark(
     int valueBytes,
     boolean inPairs,
     List<PeerLibrary> libraries) {
-  private static final TimeValue TURN = TimeValue.milliseconds(500);
-  private static final int WARM_UP_TURNS = 16;
-  private static final int WARM_UP_TURNS_IN_PAIRS = 8;
-  private static final int MEASURED_TURNS = 8;
+  private static final TimeValue ITERATION_TIME = TimeValue.milliseconds(500);
+  private static final int WARM_UP_ITERATIONS = 16;
+  private static final int WARM_UP_ITERATIONS_IN_PAIRS = 8;
+  private static final int MEASURED_ITERATIONS = 8;
 
   void run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
     System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
@@ -60,8 +60,8 @@ record HitThroughputBenchmark(
       System.out.printf(
           "  %-34s %-24s %s reads/s%n",
           library.label(),
-          new RoundResults(ratios.get(library)).show("%.2f"),
-          new RoundResults(rates.get(library)).show("%,.0f"));
+          new RoundResults(ratios.get(library)).summary("%.2f"),
+          new RoundResults(rates.get(library)).summary("%,.0f"));
     }
   }
 
@@ -79,10 +79,11 @@ record HitThroughputBenchmark(
             .threads(threads)
             .forks(1)
             .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
-            .warmupIterations((inPairs ? WARM_UP_TURNS_IN_PAIRS : WARM_UP_TURNS) * together.size())
-            .warmupTime(TURN)
-            .measurementIterations(MEASURED_TURNS * together.size())
-            .measurementTime(TURN)
+            .warmupIterations(
+                (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS) * together.size())
+            .warmupTime(ITERATION_TIME)
+            .measurementIterations(MEASURED_ITERATIONS * together.size())
+            .measurementTime(ITERATION_TIME)
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();
@@ -90,7 +91,8 @@ record HitThroughputBenchmark(
     Map<PeerLibrary, Double> rates = new EnumMap<>(PeerLibrary.class);
     for (IterationResult turn :
         new Runner(options).runSingle().getAggregatedResult().getIterationResults()) {
-      rates.merge(turns.next(), turn.getPrimaryResult().getScore() / MEASURED_TURNS, Double::sum);
+      rates.merge(
+          turns.next(), turn.getPrimaryResult().getScore() / MEASURED_ITERATIONS, Double::sum);
     }
     return rates;
   }

@@ -102,7 +102,7 @@ final class HotKeySpikeBenchmark {
             watch.awaitMore(1);
           }
           millis.add((double) sinceBegin.elapsed().toMillis());
-          shares.add(greatestShare(spike));
+          shares.add(busiestShardShare(spike));
         }
       }
     }
@@ -112,13 +112,13 @@ final class HotKeySpikeBenchmark {
           The busiest shard's share after that  %s
           Other keys that were ever listed      %d, in %,d reads of the trace
         """,
-        new RoundResults(millis).show("%.0f"),
-        new RoundResults(shares).show("%.1f%%"),
+        new RoundResults(millis).summary("%.0f"),
+        new RoundResults(shares).summary("%.1f%%"),
         listed.size() - rounds,
         next.get());
   }
 
-  private double greatestShare(TrafficGenerator spike) {
+  private double busiestShardShare(TrafficGenerator spike) {
     List<Long> before = environment.shards().stream().map(this::spikeReads).toList();
     spike.awaitMore(MEASURED_SECONDS * SPIKE_RATE);
     LongSummaryStatistics reads =
@@ -130,7 +130,7 @@ final class HotKeySpikeBenchmark {
 
   /** Returns the shard's own count of GETs, minus the clients' reads of other keys. */
   private long spikeReads(RedisServer shard) {
-    return shard.calls("get") - otherReads.count(shard.port());
+    return shard.callCount("get") - otherReads.count(shard.port());
   }
 
   private void readOther(FreshCache<Integer, String> client, int id) {

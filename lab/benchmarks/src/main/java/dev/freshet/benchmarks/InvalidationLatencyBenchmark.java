@@ -39,15 +39,15 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
         boolean all = round >= -WARM_UP_ROUNDS_FOR_ALL;
         for (BenchmarkPipeline pipeline : all ? pipelines : pipelines.subList(1, 3)) {
           probe.fill(pipeline);
-          note(scores, pipeline.name(), probe.measure(pipeline, id -> {}).millis());
+          addPercentiles(scores, pipeline.name(), probe.measure(pipeline, id -> {}).millis());
         }
         if (all) {
           // Watching the near cache takes CPU, so it is measured in a separate pass.
           probe.fill(freshet);
           watcher.fill();
           LatencyProbe.Times times = probe.measure(freshet, watcher::watch);
-          note(scores, "Freshet, while watched", times.millis());
-          note(scores, "Freshet, to a near cache", watcher.millis(times));
+          addPercentiles(scores, "Freshet, while watched", times.millis());
+          addPercentiles(scores, "Freshet, to a near cache", watcher.millis(times));
         }
       }
     }
@@ -56,11 +56,14 @@ record InvalidationLatencyBenchmark(int rate, int seconds) {
       System.out.printf(
           "  Freshet's p99 against %-30s %s%n",
           peer.name(),
-          scores.of(freshet.name(), "p99").over(scores.of(peer.name(), "p99")).show("%.3f"));
+          scores
+              .of(freshet.name(), "p99")
+              .dividedBy(scores.of(peer.name(), "p99"))
+              .summary("%.3f"));
     }
   }
 
-  private static void note(ScoreTable scores, String contender, List<Double> millis) {
+  private static void addPercentiles(ScoreTable scores, String contender, List<Double> millis) {
     for (int percent : List.of(50, 99)) {
       scores.add(contender, "p" + percent, Quantiles.percentiles().index(percent).compute(millis));
     }

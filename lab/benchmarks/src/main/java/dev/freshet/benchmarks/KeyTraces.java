@@ -17,7 +17,7 @@ import org.tukaani.xz.XZInputStream;
 
 /** Sequences of keys to read. */
 final class KeyTraces {
-  private static final int MOST_KEYS = 10_000_000;
+  private static final int MAX_KEYS = 10_000_000;
 
   private KeyTraces() {}
 
@@ -29,7 +29,7 @@ final class KeyTraces {
     try (InputStream raw = new BufferedInputStream(new FileInputStream(file.toFile()));
         InputStream in = file.toString().endsWith(".xz") ? new XZInputStream(raw) : raw) {
       ByteBuffer bytes =
-          ByteBuffer.wrap(ByteStreams.toByteArray(ByteStreams.limit(in, 4L * MOST_KEYS)));
+          ByteBuffer.wrap(ByteStreams.toByteArray(ByteStreams.limit(in, 4L * MAX_KEYS)));
       int[] keys = new int[bytes.remaining() / Integer.BYTES];
       bytes.asIntBuffer().get(keys);
       if (keys.length == 0) {

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
  * the same way.
  */
 final class LatencyProbe implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration DELETE_TIMEOUT = Duration.ofMinutes(2);
 
   private final RedisClient client;
   private final RedisCommands<String, String> redis;
@@ -76,7 +76,7 @@ final class LatencyProbe implements AutoCloseable {
   /** Changes each of the first rows once, at a steady rate. */
   Times measure(BenchmarkPipeline pipeline, IntConsumer beforeChange)
       throws SQLException, InterruptedException {
-    pipeline.beginTurn();
+    pipeline.resume();
     long[] gone = new long[changes];
     CountDownLatch outstanding = new CountDownLatch(changes);
     RedisPubSubAdapter<String, String> listener =
@@ -92,12 +92,12 @@ final class LatencyProbe implements AutoCloseable {
         };
     announcements.addListener(listener);
     long[] sent = write(pipeline.database(), beforeChange);
-    if (!outstanding.await(PATIENCE.toSeconds(), SECONDS)) {
+    if (!outstanding.await(DELETE_TIMEOUT.toSeconds(), SECONDS)) {
       throw new IllegalStateException(
           pipeline.name() + " did not delete " + outstanding.getCount() + " keys in time");
     }
     announcements.removeListener(listener);
-    pipeline.endTurn();
+    pipeline.suspend();
     return new Times(sent, gone);
   }
 

@@ -11,8 +11,8 @@ import java.util.List;
  * library its own Redis server.
  */
 final class MixedTraceBenchmark {
-  private static final int READS_PER_TURN = 150_000;
-  private static final int WARM_UP_TURNS = 4;
+  private static final int READS_PER_ROUND = 150_000;
+  private static final int WARM_UP_ROUNDS = 4;
   private static final List<PeerLibrary> PEERS =
       List.of(
           PeerLibrary.SPRING,
@@ -30,7 +30,7 @@ final class MixedTraceBenchmark {
   }
 
   static void run(BenchmarkEnvironment environment, List<Integer> trace, int rounds) {
-    System.out.printf("%nStretches of %,d reads of the trace, with 1%% writes%n", READS_PER_TURN);
+    System.out.printf("%nStretches of %,d reads of the trace, with 1%% writes%n", READS_PER_ROUND);
     List<TraceReplay> replays = new ArrayList<>();
     try (HikariDataSource pool = environment.newPool()) {
       replays.add(
@@ -65,12 +65,12 @@ final class MixedTraceBenchmark {
                 trace));
       }
       ScoreTable scores = new ScoreTable();
-      for (int turn = 0; turn < WARM_UP_TURNS + rounds; turn++) {
+      for (int turn = 0; turn < WARM_UP_ROUNDS + rounds; turn++) {
         for (TraceReplay replay : replays) {
-          replay.turn(
-              turn * READS_PER_TURN,
-              READS_PER_TURN,
-              turn < WARM_UP_TURNS ? new ScoreTable() : scores);
+          replay.runRound(
+              turn * READS_PER_ROUND,
+              READS_PER_ROUND,
+              turn < WARM_UP_ROUNDS ? new ScoreTable() : scores);
         }
       }
       scores.print("%,.0f");

@@ -17,8 +17,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A client that holds every tenth row in its near cache, and records when each row is evicted. */
 final class NearEvictionWatcher implements AutoCloseable {
-  private static final int EVERY = 10;
-  private static final long BETWEEN_LOOKS_NANOS = 100_000;
+  private static final int WATCHED_ID_STEP = 10;
+  private static final long POLL_INTERVAL_NANOS = 100_000;
 
   private final Freshet freshet;
   private final FreshCache<Integer, String> cache;
@@ -37,7 +37,7 @@ final class NearEvictionWatcher implements AutoCloseable {
 
   void fill() {
     evicted.clear();
-    for (int id = 0; id < rows; id += EVERY) {
+    for (int id = 0; id < rows; id += WATCHED_ID_STEP) {
       while (cache.read(id).source() != Source.NEAR) {
         Thread.onSpinWait();
       }
@@ -46,7 +46,7 @@ final class NearEvictionWatcher implements AutoCloseable {
 
   /** Called for each row just before it changes. Starts to poll the row if it is a watched one. */
   void watch(int id) {
-    if (id % EVERY == 0) {
+    if (id % WATCHED_ID_STEP == 0) {
       evicted.put(id, CompletableFuture.supplyAsync(() -> firstMiss(id), threads));
     }
   }
@@ -72,7 +72,7 @@ final class NearEvictionWatcher implements AutoCloseable {
       if (cache.read(id).source() != Source.NEAR) {
         return asked;
       }
-      LockSupport.parkNanos(BETWEEN_LOOKS_NANOS);
+      LockSupport.parkNanos(POLL_INTERVAL_NANOS);
     }
   }
 }

@@ -12,7 +12,8 @@ import java.util.List;
  */
 record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
   /** The JVM options that Freshet's launcher uses. */
-  private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmn64m");
+  private static final List<String> JVM_OPTIONS =
+      List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmn64m");
 
   BenchmarkPipeline defaults() {
     return start(
@@ -36,13 +37,13 @@ record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
   }
 
   private BenchmarkPipeline start(String title, Class<?> main, String name, boolean spins) {
-    Database database = environment.newItems(name);
+    Database database = environment.newItemDatabase(name);
     ChildProcess process =
         environment
             .sandbox()
             .java(
                 name,
-                spins ? JVM : List.of(),
+                spins ? JVM_OPTIONS : List.of(),
                 main.getName(),
                 database.url(),
                 environment.kafka().address(),
@@ -54,7 +55,7 @@ record PeerPipelines(BenchmarkEnvironment environment, int pollMillis) {
                 .column("select 1 from pg_stat_replication where state = 'streaming'")
                 .isEmpty());
     BenchmarkPipeline pipeline = new BenchmarkPipeline(title, process, database, name + ":", spins);
-    pipeline.endTurn();
+    pipeline.suspend();
     return pipeline;
   }
 }

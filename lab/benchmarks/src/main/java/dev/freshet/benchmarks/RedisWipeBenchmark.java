@@ -91,7 +91,8 @@ final class RedisWipeBenchmark {
     void print(String title) {
       System.out.printf("  %s%n", title);
       for (String what : new TreeSet<>(rounds.keySet())) {
-        System.out.printf("    %-30s %s%n", what, new RoundResults(rounds.get(what)).show("%,.0f"));
+        System.out.printf(
+            "    %-30s %s%n", what, new RoundResults(rounds.get(what)).summary("%,.0f"));
       }
     }
 

@@ -13,7 +13,7 @@ record RoundResults(List<Double> values) {
   }
 
   /** Returns the median and the range, each in this format. */
-  String show(String format) {
+  String summary(String format) {
     return String.format(
         Locale.ROOT,
         format + " (" + format + " to " + format + ")",
@@ -23,7 +23,7 @@ record RoundResults(List<Double> values) {
   }
 
   /** Returns the ratio of these results to the others, round by round. */
-  RoundResults over(RoundResults others) {
+  RoundResults dividedBy(RoundResults others) {
     return new RoundResults(
         Streams.zip(values.stream(), others.values().stream(), (own, other) -> own / other)
             .toList());

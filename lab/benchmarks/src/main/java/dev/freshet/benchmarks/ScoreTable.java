@@ -31,7 +31,7 @@ final class ScoreTable {
                 "  %-34s %s%n",
                 contender,
                 measures.keySet().stream()
-                    .map(measure -> measure + " " + of(contender, measure).show(format))
+                    .map(measure -> measure + " " + of(contender, measure).summary(format))
                     .collect(joining("   "))));
   }
 }

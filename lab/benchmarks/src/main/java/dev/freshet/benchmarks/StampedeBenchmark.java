@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 final class StampedeBenchmark {
   private static final int CLIENTS = 4;
   private static final int THREADS_PER_CLIENT = 16;
-  private static final Duration LOAD = Duration.ofMillis(100);
+  private static final Duration LOAD_TIME = Duration.ofMillis(100);
   private static final int WARM_UPS = 30;
   private static final int STAMPEDES_PER_ROUND = 10;
   private static final List<PeerLibrary> LIBRARIES =
@@ -45,7 +45,7 @@ final class StampedeBenchmark {
       throws InterruptedException, ExecutionException {
     System.out.printf(
         "%nStampede: %d clients of %d threads miss one key, which takes %d ms to load%n",
-        CLIENTS, THREADS_PER_CLIENT, LOAD.toMillis());
+        CLIENTS, THREADS_PER_CLIENT, LOAD_TIME.toMillis());
     PeerSetup setup = new PeerSetup(environment.redis().uri(), environment.settings(), this::load);
     ExecutorService threads = Executors.newFixedThreadPool(CLIENTS * THREADS_PER_CLIENT);
     try {
@@ -56,25 +56,25 @@ final class StampedeBenchmark {
         List<Double> times = new ArrayList<>();
         for (int n = -WARM_UPS; n < rounds * STAMPEDES_PER_ROUND; n++) {
           loads.set(0);
-          long nanos = lastReaderBack(clients, threads);
+          long nanos = slowestReadNanos(clients, threads);
           if (n >= 0) {
             counts.add((double) loads.get());
-            times.add((double) nanos / LOAD.toNanos());
+            times.add((double) nanos / LOAD_TIME.toNanos());
           }
         }
         clients.forEach(PeerReader::close);
         System.out.printf(
             "  %-34s loads %-16s last reader after %s of a load%n",
             library.label(),
-            new RoundResults(counts).show("%.0f"),
-            new RoundResults(times).show("%.2f"));
+            new RoundResults(counts).summary("%.0f"),
+            new RoundResults(times).summary("%.2f"));
       }
     } finally {
       threads.shutdownNow();
     }
   }
 
-  private long lastReaderBack(List<PeerReader> clients, ExecutorService threads)
+  private long slowestReadNanos(List<PeerReader> clients, ExecutorService threads)
       throws InterruptedException, ExecutionException {
     int id = nextId--;
     AtomicLong start = new AtomicLong();
@@ -99,7 +99,7 @@ final class StampedeBenchmark {
 
   private String load(Integer id) {
     loads.incrementAndGet();
-    Uninterruptibles.sleepUninterruptibly(LOAD);
+    Uninterruptibles.sleepUninterruptibly(LOAD_TIME);
     return "loaded";
   }
 }

@@ -58,7 +58,7 @@ final class TableWarmingBenchmark {
    * How many rows the warmer has loaded. Half of the updates go to the rows just after these, to
    * race with the current batch.
    */
-  private final AtomicLong reached = new AtomicLong();
+  private final AtomicLong rowsWarmed = new AtomicLong();
 
   private TableWarmingBenchmark(
       BenchmarkEnvironment environment, DataSource pool, Freshet freshet, Warmer warmer) {
@@ -75,13 +75,13 @@ final class TableWarmingBenchmark {
         Freshet freshet = Freshet.connect(environment.settings());
         Warmer warmer = new Warmer()) {
       TableWarmingBenchmark table = new TableWarmingBenchmark(environment, pool, freshet, warmer);
-      table.weigh();
-      table.race(rounds);
+      table.measureHeap();
+      table.compareRates(rounds);
     }
   }
 
   /** Prints the heap in use during one warming run, which also warms up the JVM. */
-  private void weigh() throws SQLException, InterruptedException {
+  private void measureHeap() throws SQLException, InterruptedException {
     Queue<Integer> milestones = new ArrayDeque<>(List.of(ROWS / 10, ROWS / 2, ROWS));
     BaselineTableScan.run(pool, environment.redis().uri());
     environment.redis().call("FLUSHALL");
@@ -95,7 +95,7 @@ final class TableWarmingBenchmark {
         });
   }
 
-  private void race(int rounds) throws SQLException, InterruptedException {
+  private void compareRates(int rounds) throws SQLException, InterruptedException {
     List<Double> bare = new ArrayList<>();
     List<Double> ratios = new ArrayList<>();
     long stuck = 0;
@@ -109,7 +109,7 @@ final class TableWarmingBenchmark {
 
         environment.redis().call("FLUSHALL");
         time.reset().start();
-        warmer.warm(cache, progress -> reached.set(progress.loaded()));
+        warmer.warm(cache, progress -> rowsWarmed.set(progress.loaded()));
         bare.add(1e3 * ROWS / bareMillis);
         ratios.add(bareMillis / time.elapsed().toMillis());
       }
@@ -121,11 +121,12 @@ final class TableWarmingBenchmark {
           Freshet, as a ratio                    %s
           Entries that differed afterwards       %d
         """,
-        new RoundResults(bare).show("%,.0f"), new RoundResults(ratios).show("%.2f"), stuck);
+        new RoundResults(bare).summary("%,.0f"), new RoundResults(ratios).summary("%.2f"), stuck);
   }
 
   private void update(Random random) {
-    long id = random.nextBoolean() ? random.nextInt(ROWS) : reached.get() + random.nextInt(2_000);
+    long id =
+        random.nextBoolean() ? random.nextInt(ROWS) : rowsWarmed.get() + random.nextInt(2_000);
     try (Connection connection = pool.getConnection();
         Statement statement = connection.createStatement()) {
       statement.execute("update big set version = version + 1 where id = " + id);
@@ -137,7 +138,7 @@ final class TableWarmingBenchmark {
   private long stuckEntries() {
     Instant lastUpdate = Instant.now();
     while (!cache.read(1).asOf().isAfter(lastUpdate) || cache.read(1).source() == Source.LOADER) {
-      LockSupport.parkNanos(DeploymentSettings.BEAT.toNanos());
+      LockSupport.parkNanos(DeploymentSettings.BEAT_INTERVAL.toNanos());
     }
     long stuck = 0;
     for (int from = 1; from <= ROWS; from += PER_CHECK) {

@@ -34,7 +34,7 @@ final class TraceReplay implements AutoCloseable {
   private static final int CLIENTS = 2;
   private static final int THREADS = 16;
   private static final int READS_PER_WRITE = 100;
-  private static final long LONG_AGO_NANOS = Duration.ofSeconds(1).toNanos();
+  private static final long VERY_STALE_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final String name;
   private final String table;
@@ -65,7 +65,7 @@ final class TraceReplay implements AutoCloseable {
   }
 
   /** Replays part of the trace as fast as possible, and adds the results to {@code scores}. */
-  void turn(int from, int reads, ScoreTable scores) {
+  void runRound(int from, int reads, ScoreTable scores) {
     counts.clear();
     AtomicInteger next = new AtomicInteger(from);
     ExecutorService threads = Executors.newFixedThreadPool(THREADS);
@@ -109,7 +109,7 @@ final class TraceReplay implements AutoCloseable {
     if (got < written) {
       long age = began - writtenAt.getOrDefault(new Version(id, got + 1), began);
       counts.add("stale");
-      counts.add("by over 1 s", age > LONG_AGO_NANOS ? 1 : 0);
+      counts.add("by over 1 s", age > VERY_STALE_NANOS ? 1 : 0);
     }
   }
 

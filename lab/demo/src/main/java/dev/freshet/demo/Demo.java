@@ -68,7 +68,7 @@ public final class Demo implements Callable<Integer> {
         DemoEnvironment environment = new DemoEnvironment(sandbox, engine)) {
       DemoScript script =
           dump == null ? new ShopDemoScript(environment) : new UserDumpScript(environment, dump);
-      List<String> suggestions = script.show();
+      List<String> suggestions = script.run();
       if (!exit) {
         stayUp(environment, script, suggestions);
       }
@@ -78,8 +78,8 @@ public final class Demo implements Callable<Integer> {
 
   private static void stayUp(
       DemoEnvironment environment, DemoScript script, List<String> suggestions) throws Exception {
-    ChildProcess invalidator = environment.restartWithInvalidatorApart();
-    try (AutoCloseable backgroundTraffic = script.carryOn()) {
+    ChildProcess invalidator = environment.restartWithSeparateInvalidator();
+    try (AutoCloseable backgroundTraffic = script.startBackgroundTraffic()) {
       System.out.println("\nEverything stays up until Ctrl-C.");
       System.out.println(
           environment

@@ -70,7 +70,7 @@ final class DemoEnvironment implements AutoCloseable {
    * Restarts the pipeline with the invalidator in a separate process, so that the user can stop the
    * invalidator alone. Returns that process.
    */
-  ChildProcess restartWithInvalidatorApart() {
+  ChildProcess restartWithSeparateInvalidator() {
     stopPipeline();
     startPipeline(RoleName.CDC_CONSUMER, RoleName.HOTKEY_DETECTOR, RoleName.WARMER);
     // Serve the dashboard now, before the invalidator's process can take its port.
@@ -89,8 +89,8 @@ final class DemoEnvironment implements AutoCloseable {
   }
 
   /**
-   * Returns the dashboard's address. It is empty before {@link #restartWithInvalidatorApart}, or if
-   * the port is taken.
+   * Returns the dashboard's address. It is empty before {@link #restartWithSeparateInvalidator}, or
+   * if the port is taken.
    */
   Optional<URI> dashboard() {
     return dashboard;
@@ -104,7 +104,7 @@ final class DemoEnvironment implements AutoCloseable {
   }
 
   /** Runs a command on the demo's settings, with its output on the terminal. */
-  void freshet(String... command) {
+  void runCommand(String... command) {
     PrintWriter terminal = new PrintWriter(System.out, true, UTF_8);
     String[] arguments =
         Stream.concat(Stream.of("-c", settings.toString()), Stream.of(command))

@@ -16,7 +16,7 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
   private static final int READS_PER_SECOND = 2_000;
   private static final int PRODUCT = 6;
 
-  void play() {
+  void run() {
     heading("5. A spike is spread");
     say(
         "%d clients read one key of the cache `bestseller`, which lies on one of 3 shards.",
@@ -41,7 +41,7 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
       spike.awaitMore(READS_PER_SECOND / 2);
       List<Double> shares = shares(spike, READS_PER_SECOND);
       say("Now the shards take %s, and `freshet hot-keys` says:", percentages(shares));
-      environment.freshet("hot-keys");
+      environment.runCommand("hot-keys");
       DemoEnvironment.require(Collections.max(shares) < 0.6, "the spike was not spread");
     }
   }
@@ -50,7 +50,7 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
   private List<Double> shares(TrafficGenerator traffic, int reads) {
     environment.shards().forEach(shard -> shard.call("CONFIG", "RESETSTAT"));
     traffic.awaitMore(reads);
-    List<Long> gets = environment.shards().stream().map(shard -> shard.calls("get")).toList();
+    List<Long> gets = environment.shards().stream().map(shard -> shard.callCount("get")).toList();
     double all = gets.stream().mapToLong(Long::longValue).sum();
     return gets.stream().map(each -> each / all).toList();
   }

@@ -62,7 +62,7 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
       """;
 
   @Override
-  public List<String> show() throws Exception {
+  public List<String> run() throws Exception {
     Database database = environment.server().createDatabase(DATABASE);
     database.execute(TABLES);
     if (database.engine() == DatabaseEngine.POSTGRESQL) {
@@ -97,7 +97,7 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
   }
 
   @Override
-  public AutoCloseable carryOn() {
+  public AutoCloseable startBackgroundTraffic() {
     return new ShopTrafficGenerator(environment, environment.server().database(DATABASE));
   }
 }

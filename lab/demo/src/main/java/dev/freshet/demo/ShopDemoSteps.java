@@ -41,7 +41,7 @@ final class ShopDemoSteps implements AutoCloseable {
 
   private static final int CHANGES = 200;
   private static final int CLIENTS = 4;
-  private static final int READERS_EACH = 50;
+  private static final int READERS_PER_CLIENT = 50;
 
   /** The key of the plain cache-aside example. Its hash tag puts it on the first shard. */
   private static final String PLAIN_KEY = "plain:{3}";
@@ -80,7 +80,7 @@ final class ShopDemoSteps implements AutoCloseable {
   void manyReadersCauseOneLoad() throws InterruptedException {
     heading("2. A stampede causes one load");
     AtomicInteger loads = new AtomicInteger();
-    CyclicBarrier together = new CyclicBarrier(CLIENTS * READERS_EACH);
+    CyclicBarrier together = new CyclicBarrier(CLIENTS * READERS_PER_CLIENT);
     List<Callable<Optional<String>>> readers = new ArrayList<>();
     for (Freshet client : clients) {
       FreshCache<Integer, String> tags =
@@ -93,7 +93,7 @@ final class ShopDemoSteps implements AutoCloseable {
               });
       readers.addAll(
           Collections.nCopies(
-              READERS_EACH,
+              READERS_PER_CLIENT,
               () -> {
                 together.await();
                 return tags.get(2);
@@ -150,7 +150,7 @@ final class ShopDemoSteps implements AutoCloseable {
   void boundHoldsWithoutThePipeline() throws SQLException {
     heading("4. The pipeline stops, and the bound holds");
     environment.stopPipeline();
-    Watched change = changeAndWatch(5, 99);
+    ChangeTiming change = changeAndWatch(5, 99);
     say(
         "With nothing to delete the entry, a price changed. max-staleness is %d ms.",
         BOUND.toMillis());
@@ -170,7 +170,7 @@ final class ShopDemoSteps implements AutoCloseable {
                     client ->
                         client.cache("bestseller", Integer.class, Codec.string()).loadFrom(pool))
                 .toList())
-        .play();
+        .run();
   }
 
   @Override
@@ -185,9 +185,9 @@ final class ShopDemoSteps implements AutoCloseable {
    * @param lastOld when the last read that returned the old price began
    * @param untilNew when a read first returned the new price
    */
-  private record Watched(Duration lastOld, Duration untilNew) {}
+  private record ChangeTiming(Duration lastOld, Duration untilNew) {}
 
-  private Watched changeAndWatch(int id, int price) throws SQLException {
+  private ChangeTiming changeAndWatch(int id, int price) throws SQLException {
     Stopwatch warming = Stopwatch.createStarted();
     while (products.read(id).source() == Source.LOADER) {
       DemoEnvironment.require(warming.elapsed().toSeconds() < 30, "the product was not cached");
@@ -202,7 +202,7 @@ final class ShopDemoSteps implements AutoCloseable {
       DemoEnvironment.require(lastOld.compareTo(BOUND) <= 0, "a read was older than the bound");
       LockSupport.parkNanos(200_000);
     }
-    return new Watched(lastOld, sinceCommit.elapsed());
+    return new ChangeTiming(lastOld, sinceCommit.elapsed());
   }
 
   /**

@@ -20,20 +20,20 @@ import java.util.stream.Stream;
  * Loads a user's dump, caches its tables as {@code freshet init} would, and reads one row twice.
  */
 record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScript {
-  private static final int MOST_ERRORS_SHOWN = 5;
+  private static final int MAX_ERRORS_SHOWN = 5;
 
   @Override
-  public List<String> show() {
+  public List<String> run() {
     System.out.println("Loading " + dump + " ...");
-    DatabaseServer.Loaded loaded = environment.server().load("demo", dump);
+    DatabaseServer.ScriptResult loaded = environment.server().load("demo", dump);
     if (!loaded.errors().isEmpty()) {
       System.out.println(loaded.errors().size() + " statement(s) failed and were skipped:");
       loaded.errors().stream()
-          .limit(MOST_ERRORS_SHOWN)
+          .limit(MAX_ERRORS_SHOWN)
           .forEach(error -> System.out.println("  " + error));
     }
     Database database = environment.server().database(loaded.database());
-    environment.freshet(
+    environment.runCommand(
         "init",
         "--name",
         "demo",
@@ -45,9 +45,9 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
         environment.kafka().address(),
         "--redis",
         environment.redis().uri());
-    environment.freshet("check");
+    environment.runCommand("check");
     environment.startPipeline();
-    environment.freshet("status");
+    environment.runCommand("status");
     Optional<String[]> get =
         DeploymentSettings.read(SettingsFile.open(environment.settings()))
             .caches()
@@ -55,8 +55,8 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
             .stream()
             .flatMap(cache -> sampleRead(database, cache))
             .findFirst();
-    get.ifPresent(environment::freshet);
-    get.ifPresent(environment::freshet);
+    get.ifPresent(environment::runCommand);
+    get.ifPresent(environment::runCommand);
     return List.of(
         environment.freshetCommand(
             get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),

@@ -86,9 +86,9 @@ final class DashboardBrowser implements AutoCloseable {
 
     awaitText("headline", "Behind: stalled at invalidator");
     awaitText("findings", "(?s).*freshet run invalidator.*");
-    patiently().until(() -> chartedKafkaLag() > 6_000);
-    photograph("stalled", "dark", 1280);
-    photograph("phone", "light", 390);
+    awaitUpToAMinute().until(() -> chartedKafkaLag() > 6_000);
+    saveScreenshot("stalled", "dark", 1280);
+    saveScreenshot("phone", "light", 390);
     assertThat(browser.executeScript("return document.documentElement.scrollWidth <= innerWidth"))
         .isEqualTo(true);
 
@@ -96,8 +96,8 @@ final class DashboardBrowser implements AutoCloseable {
         "invalidator", List.of(), Main.class.getName(), "-c", settings(), "run", "invalidator");
 
     awaitText("headline", "Fresh");
-    patiently().until(() -> chartedKafkaLag() < 1_000);
-    photograph("recovered", "light", 1280);
+    awaitUpToAMinute().until(() -> chartedKafkaLag() < 1_000);
+    saveScreenshot("recovered", "light", 1280);
   }
 
   void askedNoOtherHostAndLoggedNoError() {
@@ -123,18 +123,18 @@ final class DashboardBrowser implements AutoCloseable {
   }
 
   private void awaitText(String id, String pattern) {
-    patiently()
+    awaitUpToAMinute()
         .untilAsserted(() -> assertThat(browser.findElement(By.id(id)).getText()).matches(pattern));
   }
 
-  private void photograph(String name, String scheme, int width) throws IOException {
+  private void saveScreenshot(String name, String scheme, int width) throws IOException {
     browser.executeCdpCommand(
         "Emulation.setEmulatedMedia",
         Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", scheme))));
     resize(width, 800L);
     // The charts take new colours when they are next drawn.
     String drawn = browser.findElement(By.id("updated")).getText();
-    patiently().until(() -> !browser.findElement(By.id("updated")).getText().equals(drawn));
+    awaitUpToAMinute().until(() -> !browser.findElement(By.id("updated")).getText().equals(drawn));
     resize(width, browser.executeScript("return document.documentElement.scrollHeight"));
     Files.write(
         Files.createDirectories(Path.of("target/screenshots")).resolve(name + ".png"),
@@ -166,7 +166,7 @@ final class DashboardBrowser implements AutoCloseable {
         .group(1);
   }
 
-  private static ConditionFactory patiently() {
+  private static ConditionFactory awaitUpToAMinute() {
     return await()
         .atMost(Duration.ofMinutes(1))
         .pollInterval(Duration.ofMillis(200))

@@ -20,7 +20,7 @@ record CacheAsideBaseline(ShardRouter shards, RecordingLoaders loaders) {
 
   int version(int id) throws SQLException {
     byte[] key = ("aside:" + id).getBytes(UTF_8);
-    ShardConnection connection = shards.linkFor(key).join();
+    ShardConnection connection = shards.connectionFor(key).join();
     byte[] cached = connection.get(key).join();
     if (cached != null) {
       return Ints.fromByteArray(cached);

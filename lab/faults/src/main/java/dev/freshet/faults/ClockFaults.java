@@ -10,8 +10,8 @@ final class ClockFaults {
 
   static List<Fault> all() {
     return List.of(
-        atTheEdge("clock-ahead", ItemTable.SKEW.toMillis()),
-        atTheEdge("clock-behind", -ItemTable.SKEW.toMillis()),
+        withinAllowedSkew("clock-ahead", ItemTable.SKEW.toMillis()),
+        withinAllowedSkew("clock-behind", -ItemTable.SKEW.toMillis()),
         // The promises do not cover so large a skew, so this fault runs alone, and the client must
         // report it.
         new Fault(
@@ -19,15 +19,18 @@ final class ClockFaults {
             EnumSet.allOf(Fault.Part.class),
             (environment, random) -> {
               int application = random.nextInt(SharedCounters.APPLICATIONS);
-              environment.board.set(
-                  SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, -Waits.HOLD.toMillis());
+              environment.counters.set(
+                  SharedCounters.Cell.CLOCK_AHEAD_MILLIS,
+                  application,
+                  -Waits.FAULT_DURATION.toMillis());
               Waits.until(
                   "the clock is reported",
                   () ->
-                      environment.board.get(SharedCounters.Cell.CLOCK_REPORTED, application) == 1);
-              Waits.rest(Waits.HOLD);
-              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
-              return Fault.OVER;
+                      environment.counters.get(SharedCounters.Cell.CLOCK_REPORTED, application)
+                          == 1);
+              Waits.sleep(Waits.FAULT_DURATION);
+              environment.counters.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
+              return Fault.NO_REPAIR;
             }));
   }
 
@@ -35,16 +38,17 @@ final class ClockFaults {
    * Returns a fault that skews a clock by as much as {@code clock-skew} allows. The clock stays
    * wrong until Freshet has recovered from the round's other faults.
    */
-  private static Fault atTheEdge(String name, long aheadMillis) {
+  private static Fault withinAllowedSkew(String name, long aheadMillis) {
     return new Fault(
         name,
         Set.of(Fault.Part.APPLICATION),
         (environment, random) -> {
           int application = random.nextInt(SharedCounters.APPLICATIONS);
-          environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, aheadMillis);
-          Waits.rest(Waits.HOLD);
+          environment.counters.set(
+              SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, aheadMillis);
+          Waits.sleep(Waits.FAULT_DURATION);
           return () ->
-              environment.board.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
+              environment.counters.set(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, application, 0);
         });
   }
 }

@@ -34,13 +34,13 @@ final class DatabaseFaults {
         of(
             "database-dropped-slot",
             environment ->
-                Waits.until("the slot is dropped", () -> dropsSlot(environment.database()))),
+                Waits.until("the slot is dropped", () -> tryDropSlot(environment.database()))),
         of(
             "database-held-commit",
             environment -> {
-              nameStandby(environment.database(), "absent");
-              Waits.rest(Waits.HOLD);
-              nameStandby(environment.database(), "");
+              setSynchronousStandby(environment.database(), "absent");
+              Waits.sleep(Waits.FAULT_DURATION);
+              setSynchronousStandby(environment.database(), "");
             }),
         of("database-ddl", environment -> environment.writers().rewrite()),
         new Fault(
@@ -61,7 +61,7 @@ final class DatabaseFaults {
    * Returns how long after a fault the applications' own queries may still fail, or empty if the
    * fault must not make them fail at all.
    */
-  static Optional<Duration> aftermath(Fault fault) {
+  static Optional<Duration> queryFailureWindow(Fault fault) {
     return switch (fault.name()) {
       case "database-restart",
           "database-crash",
@@ -75,7 +75,7 @@ final class DatabaseFaults {
   }
 
   private static Fault of(String name, Consumer<FaultEnvironment> injection) {
-    return Fault.passing(
+    return Fault.withoutRepair(
         name, Fault.Part.DATABASE, (environment, random) -> injection.accept(environment));
   }
 
@@ -94,7 +94,7 @@ final class DatabaseFaults {
     environment.replacePostgres(replica);
   }
 
-  private static boolean dropsSlot(Database database) {
+  private static boolean tryDropSlot(Database database) {
     try {
       return !database
           .column(
@@ -106,7 +106,7 @@ final class DatabaseFaults {
     }
   }
 
-  private static void nameStandby(Database database, String name) {
+  private static void setSynchronousStandby(Database database, String name) {
     database.execute("alter system set synchronous_standby_names = '" + name + "'");
     database.execute("select pg_reload_conf()");
   }

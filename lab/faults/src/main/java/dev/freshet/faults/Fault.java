@@ -13,9 +13,9 @@ import java.util.stream.Stream;
  * @param parts the parts of the system that the fault needs to itself. Faults that share no part
  *     may overlap.
  */
-record Fault(String name, Set<Part> parts, Strike strike) {
+record Fault(String name, Set<Part> parts, Injector injector) {
   /** The repair action of a fault that leaves nothing to repair. */
-  static final Runnable OVER = () -> {};
+  static final Runnable NO_REPAIR = () -> {};
 
   enum Part {
     DATABASE,
@@ -27,24 +27,25 @@ record Fault(String name, Set<Part> parts, Strike strike) {
     APPLICATION
   }
 
-  interface Strike {
+  interface Injector {
     /**
      * Injects the fault, and returns once Freshet has what it needs to recover.
      *
      * @return the action that repairs the remaining damage, which is run after Freshet has
      *     recovered
      */
-    Runnable run(FaultEnvironment environment, Random random);
+    Runnable inject(FaultEnvironment environment, Random random);
   }
 
   /** Returns a fault that is over when its injection returns, and needs no repair. */
-  static Fault passing(String name, Part part, BiConsumer<FaultEnvironment, Random> injection) {
+  static Fault withoutRepair(
+      String name, Part part, BiConsumer<FaultEnvironment, Random> injection) {
     return new Fault(
         name,
         Set.of(part),
         (environment, random) -> {
           injection.accept(environment, random);
-          return OVER;
+          return NO_REPAIR;
         });
   }
 

@@ -25,12 +25,12 @@ import java.util.stream.Stream;
 final class FaultEnvironment implements AutoCloseable {
   static final String SETTINGS = "freshet.yaml";
 
-  private static final List<String> JVM =
+  private static final List<String> JVM_OPTIONS =
       List.of("-Xmx384m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
 
   private final Sandbox sandbox = new Sandbox();
   final Path folder = sandbox.newFolder("run");
-  final SharedCounters board = new SharedCounters(folder);
+  final SharedCounters counters = new SharedCounters(folder);
   final KafkaBroker kafka = sandbox.kafka();
   final ReplicatedRedis redis;
   final TcpProxy databaseProxy;
@@ -58,9 +58,9 @@ final class FaultEnvironment implements AutoCloseable {
     SettingNode root = SettingsFile.open(settings);
     this.deployment = DeploymentSettings.read(root);
     this.topics = new DeploymentTopics(ItemTable.NAME, KafkaSettings.read(root));
-    this.cdcConsumers = twoOf(settings, "cdc-consumer");
-    this.invalidators = twoOf(settings, "invalidator");
-    this.helpers = twoOf(settings, "hotkey-detector", "warmer");
+    this.cdcConsumers = startTwoProcesses(settings, "cdc-consumer");
+    this.invalidators = startTwoProcesses(settings, "invalidator");
+    this.helpers = startTwoProcesses(settings, "hotkey-detector", "warmer");
     Stream.of(cdcConsumers, invalidators, helpers)
         .flatMap(List::stream)
         .forEach(RestartableProcess::awaitReady);
@@ -73,7 +73,7 @@ final class FaultEnvironment implements AutoCloseable {
                         () ->
                             sandbox.niceJava(
                                 "application",
-                                JVM,
+                                JVM_OPTIONS,
                                 WorkloadApplication.class.getName(),
                                 folder.toString(),
                                 url,
@@ -83,7 +83,7 @@ final class FaultEnvironment implements AutoCloseable {
     applications.forEach(RestartableProcess::awaitReady);
   }
 
-  List<RestartableProcess> members() {
+  List<RestartableProcess> processes() {
     return Stream.of(cdcConsumers, invalidators, helpers, applications)
         .flatMap(List::stream)
         .toList();
@@ -110,8 +110,8 @@ final class FaultEnvironment implements AutoCloseable {
   RestartableProcess leader() {
     Waits.until(
         "one cdc-consumer leads",
-        () -> cdcConsumers.stream().filter(RestartableProcess::leads).count() == 1);
-    return cdcConsumers.get(cdcConsumers.get(0).leads() ? 0 : 1);
+        () -> cdcConsumers.stream().filter(RestartableProcess::isLeader).count() == 1);
+    return cdcConsumers.get(cdcConsumers.get(0).isLeader() ? 0 : 1);
   }
 
   @Override
@@ -121,7 +121,7 @@ final class FaultEnvironment implements AutoCloseable {
     }
   }
 
-  private List<RestartableProcess> twoOf(Path settings, String... roles) {
+  private List<RestartableProcess> startTwoProcesses(Path settings, String... roles) {
     String[] arguments =
         ObjectArrays.concat(new String[] {"-c", settings.toString(), "run"}, roles, String.class);
     return IntStream.range(0, 2)
@@ -129,7 +129,8 @@ final class FaultEnvironment implements AutoCloseable {
             i ->
                 new RestartableProcess(
                     String.join("+", roles) + " " + i,
-                    () -> sandbox.java("freshet", JVM, "dev.freshet.server.Main", arguments)))
+                    () ->
+                        sandbox.java("freshet", JVM_OPTIONS, "dev.freshet.server.Main", arguments)))
         .toList();
   }
 }

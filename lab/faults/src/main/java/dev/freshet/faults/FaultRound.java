@@ -9,20 +9,20 @@ import java.util.List;
  * The record of one round: zero or more overlapping faults, from their injection until they were
  * repaired and the caches were swept.
  *
- * @param databaseBack when the applications' connection pools had recovered, or {@code start} if no
- *     fault affected the pools
+ * @param databaseRecoveredAt when the applications' connection pools had recovered, or {@code
+ *     start} if no fault affected the pools
  * @param recovery the time from the end of the last fault until every mark had passed that moment
  */
 record FaultRound(
     List<Fault> faults,
     long start,
-    long databaseBack,
+    long databaseRecoveredAt,
     Duration recovery,
-    Duration longestLag,
+    Duration maxLag,
     boolean flushed) {
   /** Returns whether this round's faults may have made a database call fail at this time. */
-  boolean tookTheDatabaseAt(long time) {
-    return time >= start && time < databaseBack;
+  boolean databaseMayFailAt(long time) {
+    return time >= start && time < databaseRecoveredAt;
   }
 
   String name() {

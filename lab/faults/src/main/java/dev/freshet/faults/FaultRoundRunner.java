@@ -11,17 +11,17 @@ import java.util.stream.IntStream;
  * it.
  */
 final class FaultRoundRunner {
-  private static final int LATEST_ENTRY_MILLIS = 2_000;
+  private static final int MAX_START_DELAY_MILLIS = 2_000;
 
   /** For this long, a client's circuit breaker may still bypass a shard that is back. */
-  private static final Duration BREAKERS_CLOSE = Duration.ofMillis(2_500);
+  private static final Duration BREAKER_CLOSE_TIME = Duration.ofMillis(2_500);
 
   private final FaultEnvironment environment;
   private final RecoveryWatcher recoveryWatcher;
   private final Random random;
   private int probes;
 
-  private record Cue(Fault fault, Duration delay, Random random) {}
+  private record ScheduledFault(Fault fault, Duration delay, Random random) {}
 
   FaultRoundRunner(FaultEnvironment environment, RecoveryWatcher recoveryWatcher, Random random) {
     this.environment = environment;
@@ -29,38 +29,38 @@ final class FaultRoundRunner {
     this.random = random;
   }
 
-  FaultRound play(List<Fault> faults) {
+  FaultRound runRound(List<Fault> faults) {
 
     long start = System.nanoTime();
-    List<Cue> scheduledFaults =
+    List<ScheduledFault> scheduledFaults =
         faults.stream()
             .map(
                 fault ->
-                    new Cue(
+                    new ScheduledFault(
                         fault,
                         Duration.ofMillis(
-                            faults.size() > 1 ? random.nextInt(LATEST_ENTRY_MILLIS) : 0),
+                            faults.size() > 1 ? random.nextInt(MAX_START_DELAY_MILLIS) : 0),
                         new Random(random.nextLong())))
             .toList();
     List<Runnable> repairs =
-        Waits.together(
+        Waits.inParallel(
             scheduledFaults,
             scheduled -> {
-              Waits.rest(scheduled.delay);
-              return scheduled.fault.strike().run(environment, scheduled.random);
+              Waits.sleep(scheduled.delay);
+              return scheduled.fault.injector().inject(environment, scheduled.random);
             });
-    Waits.rest(faults.isEmpty() ? Waits.HOLD : Duration.ZERO);
+    Waits.sleep(faults.isEmpty() ? Waits.FAULT_DURATION : Duration.ZERO);
     long faultsEndedAt = System.nanoTime();
     recoveryWatcher.awaitCaughtUp();
     Duration recovery = Duration.ofNanos(System.nanoTime() - faultsEndedAt);
     repairs.forEach(Runnable::run);
     if (faults.stream().anyMatch(fault -> fault.parts().contains(Fault.Part.REDIS))) {
-      Waits.rest(BREAKERS_CLOSE);
+      Waits.sleep(BREAKER_CLOSE_TIME);
     }
     sweep();
     long databaseBack =
         faults.stream()
-            .flatMap(fault -> DatabaseFaults.aftermath(fault).stream())
+            .flatMap(fault -> DatabaseFaults.queryFailureWindow(fault).stream())
             .mapToLong(time -> faultsEndedAt + time.toNanos())
             .max()
             .orElse(start);
@@ -70,18 +70,18 @@ final class FaultRoundRunner {
         start,
         databaseBack,
         recovery,
-        recoveryWatcher.takeLongestLag(),
+        recoveryWatcher.takeMaxLag(),
         recoveryWatcher.takeFlushed());
   }
 
   private void sweep() {
-    environment.writers().look();
+    environment.writers().recordAllRows();
     long since = System.nanoTime();
     recoveryWatcher.awaitCaughtUp();
     probes++;
     for (int i = 0; i < SharedCounters.APPLICATIONS; i++) {
-      environment.board.set(SharedCounters.Cell.PROBE, i, -probes);
-      environment.board.set(SharedCounters.Cell.SWEEP, i, since);
+      environment.counters.set(SharedCounters.Cell.PROBE, i, -probes);
+      environment.counters.set(SharedCounters.Cell.SWEEP, i, since);
     }
     IntStream.range(0, SharedCounters.APPLICATIONS)
         .forEach(
@@ -91,6 +91,6 @@ final class FaultRoundRunner {
                     .get(i)
                     .process()
                     .awaitUntil(
-                        () -> environment.board.get(SharedCounters.Cell.SWEPT, i) == since));
+                        () -> environment.counters.get(SharedCounters.Cell.SWEPT, i) == since));
   }
 }

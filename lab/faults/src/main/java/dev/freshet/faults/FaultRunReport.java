@@ -22,7 +22,7 @@ final class FaultRunReport {
   private static final Duration RECENT = Duration.ofSeconds(10);
 
   private final NavigableMap<Long, RoundImpact> impacts = new TreeMap<>();
-  private final CommitLog ledger;
+  private final CommitLog commitLog;
   private final List<PromiseChecker> promises;
   private final PromiseChecker cacheAside;
   private final Multiset<Source> reads = EnumMultiset.create(Source.class);
@@ -32,18 +32,18 @@ final class FaultRunReport {
     rounds.forEach(round -> impacts.put(round.start(), new RoundImpact(round)));
     List<HistoryEvent> writes = new ArrayList<>();
     HistoryFile.read(folder, WriteWorkload.SUFFIX, writes::add);
-    this.ledger = new CommitLog(writes);
-    this.cacheAside = PromiseChecker.cacheAside(ledger);
+    this.commitLog = new CommitLog(writes);
+    this.cacheAside = PromiseChecker.cacheAside(commitLog);
     this.promises =
         List.of(
-            PromiseChecker.boundedStaleness(ledger),
-            PromiseChecker.noStuckEntry(ledger),
-            PromiseChecker.readYourWrites(ledger),
+            PromiseChecker.boundedStaleness(commitLog),
+            PromiseChecker.noStuckEntry(commitLog),
+            PromiseChecker.readYourWrites(commitLog),
             PromiseChecker.oneLoad(),
             PromiseChecker.doNoHarm(
-                event -> rounds.stream().anyMatch(round -> round.tookTheDatabaseAt(event.end()))));
-    writes.forEach(this::see);
-    HistoryFile.read(folder, ReadWorkload.SUFFIX, this::see);
+                event -> rounds.stream().anyMatch(round -> round.databaseMayFailAt(event.end()))));
+    writes.forEach(this::accept);
+    HistoryFile.read(folder, ReadWorkload.SUFFIX, this::accept);
   }
 
   /**
@@ -104,7 +104,7 @@ final class FaultRunReport {
     return String.join("\n", lines);
   }
 
-  private void see(HistoryEvent event) {
+  private void accept(HistoryEvent event) {
     // Ignore loads and failures before the first round. While their JVMs start, the applications
     // time out, so their calls fail or bypass Redis.
     if (impactAt(event.start()).isEmpty()
@@ -116,13 +116,13 @@ final class FaultRunReport {
       return;
     }
 
-    promises.forEach(checker -> checker.see(event));
-    cacheAside.see(event);
-    impactAt(event.start()).ifPresent(impact -> impact.see(event, ledger));
+    promises.forEach(checker -> checker.check(event));
+    cacheAside.check(event);
+    impactAt(event.start()).ifPresent(impact -> impact.accept(event, commitLog));
     Source source = event.source();
     if (event.kind() == HistoryEvent.Kind.READ && source != null) {
       reads.add(source);
-      recentReads.add(source, ledger.wasWrittenWithin(RECENT, event) ? 1 : 0);
+      recentReads.add(source, commitLog.wasWrittenWithin(RECENT, event) ? 1 : 0);
     }
   }
 

@@ -13,11 +13,11 @@ import java.util.Random;
  * repeated.
  */
 final class FaultSchedule {
-  private static final int TOGETHER = 3;
+  private static final int MAX_OVERLAPPING = 3;
 
   private final List<Fault> faults;
   private final Random random;
-  private final Deque<Fault> turns = new ArrayDeque<>();
+  private final Deque<Fault> pendingSingleFaults = new ArrayDeque<>();
   private boolean alone;
 
   FaultSchedule(List<Fault> faults, Random random) {
@@ -28,14 +28,14 @@ final class FaultSchedule {
   List<Fault> next() {
     alone = !alone;
     if (alone) {
-      if (turns.isEmpty()) {
-        turns.addAll(shuffled());
+      if (pendingSingleFaults.isEmpty()) {
+        pendingSingleFaults.addAll(shuffled());
       }
-      return List.of(turns.remove());
+      return List.of(pendingSingleFaults.remove());
     }
     List<Fault> chosen = new ArrayList<>();
     for (Fault fault : shuffled()) {
-      if (chosen.size() < TOGETHER
+      if (chosen.size() < MAX_OVERLAPPING
           && fault.canOverlap()
           && chosen.stream()
               .allMatch(other -> Collections.disjoint(other.parts(), fault.parts()))) {

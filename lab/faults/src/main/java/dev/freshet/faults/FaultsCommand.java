@@ -84,7 +84,7 @@ public final class FaultsCommand implements Callable<Integer> {
     List<Fault> faults;
     try {
       length = ScalarParsers.parseDuration(duration);
-      faults = chosen();
+      faults = selectedFaults();
     } catch (IllegalArgumentException e) {
       System.err.println("freshet faults: " + e.getMessage());
       return 2;
@@ -94,12 +94,12 @@ public final class FaultsCommand implements Callable<Integer> {
       List<FaultRound> rounds = new ArrayList<>();
       boolean recovered = false;
       try {
-        play(environment, faults, length, rounds);
+        runRounds(environment, faults, length, rounds);
         recovered = true;
       } catch (IllegalStateException | CompletionException e) {
         System.out.println("The run ends early: " + Throwables.getStackTraceAsString(e));
       }
-      environment.members().forEach(restartable -> restartable.process().kill());
+      environment.processes().forEach(restartable -> restartable.process().kill());
       keepLogs(environment);
       FaultRunReport report = new FaultRunReport(environment.folder, rounds);
       boolean passed = recovered && report.isClean();
@@ -108,7 +108,7 @@ public final class FaultsCommand implements Callable<Integer> {
     }
   }
 
-  private List<Fault> chosen() {
+  private List<Fault> selectedFaults() {
     List<Fault> all =
         Fault.all(layout).stream().filter(fault -> !soaks || !fault.replacesAProcess()).toList();
     for (String prefix : only) {
@@ -121,7 +121,7 @@ public final class FaultsCommand implements Callable<Integer> {
     return all.stream().filter(fault -> only.stream().anyMatch(fault.name()::startsWith)).toList();
   }
 
-  private void play(
+  private void runRounds(
       FaultEnvironment environment, List<Fault> faults, Duration length, List<FaultRound> rounds)
       throws IOException, AttachNotSupportedException {
     Random random = new Random(seed);
@@ -129,8 +129,8 @@ public final class FaultsCommand implements Callable<Integer> {
     try (RecoveryWatcher recoveryWatcher = new RecoveryWatcher(environment.deployment)) {
       FaultRoundRunner roundRunner = new FaultRoundRunner(environment, recoveryWatcher, random);
       // The first round only warms everything up, so its result is dropped.
-      FaultRound unused = roundRunner.play(List.of());
-      rounds.add(roundRunner.play(List.of()));
+      FaultRound unused = roundRunner.runRound(List.of());
+      rounds.add(roundRunner.runRound(List.of()));
       LeakSampler leakSampler = new LeakSampler(environment);
       Stopwatch running = Stopwatch.createStarted();
       // Besides the round without faults, run at least one with a single fault and one with
@@ -141,7 +141,7 @@ public final class FaultsCommand implements Callable<Integer> {
             Instant.now().truncatedTo(ChronoUnit.SECONDS)
                 + " "
                 + Lists.transform(next, Fault::name));
-        FaultRound round = roundRunner.play(next);
+        FaultRound round = roundRunner.runRound(next);
         rounds.add(round);
         System.out.printf(": recovered in %.1f s%n", round.recovery().toMillis() / 1e3);
         if (soaks
@@ -157,7 +157,7 @@ public final class FaultsCommand implements Callable<Integer> {
   private void keepLogs(FaultEnvironment environment) throws IOException {
     if (logs != null) {
       Files.createDirectories(logs);
-      for (RestartableProcess restartable : environment.members()) {
+      for (RestartableProcess restartable : environment.processes()) {
         Files.writeString(
             logs.resolve(restartable.name().replace(' ', '-') + ".log"), restartable.log());
       }

@@ -70,7 +70,7 @@ record HistoryEvent(
       return List.of(NEAR, SPREAD, OWN);
     }
 
-    String word() {
+    String cacheName() {
       return name().toLowerCase(Locale.ROOT);
     }
   }

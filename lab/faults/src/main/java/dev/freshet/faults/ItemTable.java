@@ -10,11 +10,11 @@ import java.util.stream.IntStream;
  * {@link #ROWS} rows are updated. Rows after those are inserted during the run, and some of them
  * are deleted again.
  */
-record ItemTable(SharedCounters board) {
+record ItemTable(SharedCounters counters) {
   static final int ROWS = 300;
   static final Duration BOUND = Duration.ofSeconds(2);
   static final Duration SKEW = Duration.ofMillis(250);
-  static final int MOST_LOADS = 2;
+  static final int MAX_LOADS = 2;
   static final String NAME = "faults";
 
   static final String SCHEMA =
@@ -26,7 +26,7 @@ record ItemTable(SharedCounters board) {
           .formatted(ROWS - 1);
 
   private static final int HOT_ROWS = 2;
-  private static final int NEAR_THE_LAST = 15;
+  private static final int RECENT_KEY_RANGE = 15;
 
   /**
    * Returns the text of the settings file, given the addresses of the database, Kafka and Redis,
@@ -61,34 +61,35 @@ record ItemTable(SharedCounters board) {
             port,
             BOUND.toMillis(),
             SKEW.toMillis(),
-            MOST_LOADS);
+            MAX_LOADS);
   }
 
   /**
    * Returns the key of a random initial row. With the probability {@code hotChance}, it is chosen
    * among the hot rows.
    */
-  int any(Random random, double hotChance) {
+  int randomInitialKey(Random random, double hotChance) {
     return random.nextInt(random.nextDouble() < hotChance ? HOT_ROWS : ROWS);
   }
 
   /** Returns a random key that has just been inserted, or is about to be. */
-  int nearTheLast(Random random) {
-    return last() + random.nextInt(-NEAR_THE_LAST, NEAR_THE_LAST);
+  int randomRecentKey(Random random) {
+    return last() + random.nextInt(-RECENT_KEY_RANGE, RECENT_KEY_RANGE);
   }
 
   /** Returns a key that nobody else inserts. */
   int nextToInsert() {
-    return ROWS + (int) board.increment(SharedCounters.Cell.INSERTED, 0);
+    return ROWS + (int) counters.increment(SharedCounters.Cell.INSERTED, 0);
   }
 
   /** Returns the keys that are being read. */
   IntStream inUse() {
     return IntStream.concat(
-        IntStream.range(0, ROWS), IntStream.range(last() - NEAR_THE_LAST, last() + NEAR_THE_LAST));
+        IntStream.range(0, ROWS),
+        IntStream.range(last() - RECENT_KEY_RANGE, last() + RECENT_KEY_RANGE));
   }
 
   private int last() {
-    return ROWS + (int) board.get(SharedCounters.Cell.INSERTED, 0);
+    return ROWS + (int) counters.get(SharedCounters.Cell.INSERTED, 0);
   }
 }

@@ -23,26 +23,26 @@ final class KafkaFaults {
 
   static List<Fault> all() {
     return List.of(
-        Fault.passing(
+        Fault.withoutRepair(
             "kafka-restart",
             Fault.Part.KAFKA,
             (environment, random) -> {
               environment.kafka.process().stop();
               environment.kafka.start();
             }),
-        Fault.passing(
+        Fault.withoutRepair(
             "kafka-frozen",
             Fault.Part.KAFKA,
             (environment, random) ->
                 Waits.whileFrozen(
-                    List.of(environment.kafka.process()), () -> Waits.rest(Waits.HOLD))),
-        behindTheInvalidators("kafka-lost-offsets", KafkaFaults::deleteGroup),
-        behindTheInvalidators("kafka-retention", KafkaFaults::deleteRecords),
+                    List.of(environment.kafka.process()), () -> Waits.sleep(Waits.FAULT_DURATION))),
+        withInvalidatorsFrozen("kafka-lost-offsets", KafkaFaults::deleteGroup),
+        withInvalidatorsFrozen("kafka-retention", KafkaFaults::deleteRecords),
         new Fault(
             "kafka-added-partition",
             Set.of(Fault.Part.KAFKA, Fault.Part.CDC_CONSUMER),
             (environment, random) -> addPartition(environment)),
-        Fault.passing(
+        Fault.withoutRepair(
             "kafka-unreadable-record",
             Fault.Part.KAFKA,
             (environment, random) -> {
@@ -59,7 +59,7 @@ final class KafkaFaults {
    * Returns a fault in which Kafka loses data. Both invalidators are frozen first, so that Kafka
    * has records that they have not applied.
    */
-  private static Fault behindTheInvalidators(
+  private static Fault withInvalidatorsFrozen(
       String name, BiConsumer<Admin, DeploymentTopics> loss) {
     return new Fault(
         name,
@@ -69,11 +69,11 @@ final class KafkaFaults {
             Waits.whileFrozen(
                 Lists.transform(environment.invalidators, RestartableProcess::process),
                 () -> {
-                  Waits.rest(ItemTable.BOUND);
+                  Waits.sleep(ItemTable.BOUND);
                   loss.accept(admin, environment.topics);
                 });
           }
-          return Fault.OVER;
+          return Fault.NO_REPAIR;
         });
   }
 

@@ -26,7 +26,7 @@ import javax.management.remote.JMXServiceURL;
  */
 final class LeakSampler {
   /** Counts the bytes of the keys that match a pattern. */
-  private static final String BOOKS =
+  private static final String MEMORY_USAGE_SCRIPT =
       """
       #!lua flags=no-writes,allow-cross-slot-keys
       local keys, bytes = redis.call('KEYS', ARGV[1]), 0
@@ -46,12 +46,12 @@ final class LeakSampler {
 
   void sample() throws IOException, AttachNotSupportedException {
     minutes.add(running.elapsed().toMinutes() + " min");
-    for (RestartableProcess restartable : environment.members()) {
-      rows.put(restartable.name(), of(restartable.process()));
+    for (RestartableProcess restartable : environment.processes()) {
+      rows.put(restartable.name(), sampleProcess(restartable.process()));
     }
     List<RedisServer> primaries =
         IntStream.range(0, environment.redis.shards())
-            .mapToObj(shard -> environment.redis.settled(shard).primary())
+            .mapToObj(shard -> environment.redis.awaitSettled(shard).primary())
             .toList();
     long rankings = bytesOf(primaries, "::ranking:*");
     long tracked =
@@ -85,12 +85,15 @@ final class LeakSampler {
   private static long bytesOf(List<RedisServer> primaries, String pattern) {
     return primaries.stream()
         .mapToLong(
-            primary -> Long.parseLong(primary.call("EVAL", BOOKS, "0", ItemTable.NAME + pattern)))
+            primary ->
+                Long.parseLong(
+                    primary.call("EVAL", MEMORY_USAGE_SCRIPT, "0", ItemTable.NAME + pattern)))
         .sum();
   }
 
   @SuppressWarnings("BanJNDI") // The address is the local one of a process that the run started.
-  private static String of(ChildProcess process) throws IOException, AttachNotSupportedException {
+  private static String sampleProcess(ChildProcess process)
+      throws IOException, AttachNotSupportedException {
     VirtualMachine machine = VirtualMachine.attach("" + process.pid());
     try (JMXConnector connector =
         JMXConnectorFactory.connect(new JMXServiceURL(machine.startLocalManagementAgent()))) {

@@ -15,15 +15,15 @@ final class ProcessFaults {
 
   static List<Fault> all() {
     return Stream.of(
-            onOne(
+            killAndFreezeFaults(
                 "cdc-consumer",
                 Fault.Part.CDC_CONSUMER,
                 (environment, random) -> environment.leader()),
-            onOne(
+            killAndFreezeFaults(
                 "invalidator",
                 Fault.Part.INVALIDATOR,
                 (environment, random) -> environment.invalidators.get(random.nextInt(2))),
-            onOne(
+            killAndFreezeFaults(
                 "detector-and-warmer",
                 Fault.Part.HELPER,
                 (environment, random) -> environment.helpers.get(random.nextInt(2))),
@@ -41,7 +41,7 @@ final class ProcessFaults {
                 new Fault(
                     "rolling-restart",
                     EnumSet.allOf(Fault.Part.class),
-                    (environment, random) -> restartInTurn(environment))))
+                    (environment, random) -> rollingRestart(environment))))
         .flatMap(List::stream)
         .toList();
   }
@@ -50,7 +50,7 @@ final class ProcessFaults {
    * Returns the faults that kill and freeze one process of a role. The process stays down until the
    * role's other process has taken over.
    */
-  private static List<Fault> onOne(
+  private static List<Fault> killAndFreezeFaults(
       String role,
       Fault.Part part,
       BiFunction<FaultEnvironment, Random, RestartableProcess> choice) {
@@ -73,15 +73,15 @@ final class ProcessFaults {
   static Runnable freeze(RestartableProcess victim) {
     victim.process().signal("STOP");
     return () -> {
-      Waits.rest(ItemTable.BOUND);
+      Waits.sleep(ItemTable.BOUND);
       victim.process().signal("CONT");
     };
   }
 
   private static Runnable killHolder(FaultEnvironment environment, int application) {
-    RestartableProcess victim = stalled(environment, application);
+    RestartableProcess victim = stallLoad(environment, application);
     victim.process().kill();
-    environment.board.set(SharedCounters.Cell.STALL, application, 0);
+    environment.counters.set(SharedCounters.Cell.STALL, application, 0);
     return victim::startAgain;
   }
 
@@ -91,20 +91,20 @@ final class ProcessFaults {
    */
   private static Runnable freezeHolder(FaultEnvironment environment, int application) {
     Waits.whileFrozen(
-        List.of(stalled(environment, application).process()),
+        List.of(stallLoad(environment, application).process()),
         () -> {
-          environment.board.set(SharedCounters.Cell.STALL, application, 0);
-          Waits.rest(Waits.HOLD);
+          environment.counters.set(SharedCounters.Cell.STALL, application, 0);
+          Waits.sleep(Waits.FAULT_DURATION);
         });
-    return Fault.OVER;
+    return Fault.NO_REPAIR;
   }
 
-  private static RestartableProcess stalled(FaultEnvironment environment, int application) {
-    environment.board.set(SharedCounters.Cell.STALLED_LOADS, application, 0);
-    environment.board.set(SharedCounters.Cell.STALL, application, 1);
+  private static RestartableProcess stallLoad(FaultEnvironment environment, int application) {
+    environment.counters.set(SharedCounters.Cell.STALLED_LOADS, application, 0);
+    environment.counters.set(SharedCounters.Cell.STALL, application, 1);
     Waits.until(
         "a load stalls",
-        () -> environment.board.get(SharedCounters.Cell.STALLED_LOADS, application) > 0);
+        () -> environment.counters.get(SharedCounters.Cell.STALLED_LOADS, application) > 0);
     return environment.applications.get(application);
   }
 
@@ -112,7 +112,7 @@ final class ProcessFaults {
    * Does a rolling restart. The standby cdc-consumer restarts first, so that a process that has
    * never led takes over.
    */
-  private static Runnable restartInTurn(FaultEnvironment environment) {
+  private static Runnable rollingRestart(FaultEnvironment environment) {
     RestartableProcess leader = environment.leader();
     List<RestartableProcess> leaderLast =
         environment.cdcConsumers.get(0).equals(leader)
@@ -122,9 +122,9 @@ final class ProcessFaults {
         Iterables.concat(leaderLast, environment.invalidators, environment.helpers)) {
       restartable.process().stop();
       // Wait, because a starting JVM would take the CPU from the process that is taking over.
-      Waits.rest(ItemTable.BOUND.multipliedBy(3).dividedBy(2));
+      Waits.sleep(ItemTable.BOUND.multipliedBy(3).dividedBy(2));
       restartable.startAgain();
     }
-    return Fault.OVER;
+    return Fault.NO_REPAIR;
   }
 }

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 
 /** Checks a history against one promise, using only what the writers and readers recorded. */
 final class PromiseChecker {
-  private static final int MOST_EXAMPLES = 5;
+  private static final int MAX_EXAMPLES = 5;
 
   private final String promise;
   private final Predicate<HistoryEvent> concerns;
@@ -93,14 +93,14 @@ final class PromiseChecker {
                 && (failures.contains(event.kind()) || others.contains(event.kind())),
         event ->
             event.kind() == HistoryEvent.Kind.LOAD
-                ? event.version() > ItemTable.MOST_LOADS
+                ? event.version() > ItemTable.MAX_LOADS
                 : failures.contains(event.kind()) && !databaseWasFaulty.test(event));
   }
 
-  void see(HistoryEvent event) {
+  void check(HistoryEvent event) {
     if (concerns.test(event)) {
       checked++;
-      if (breaks.test(event) && ++violations <= MOST_EXAMPLES) {
+      if (breaks.test(event) && ++violations <= MAX_EXAMPLES) {
         examples.add(event);
       }
     }

@@ -41,11 +41,11 @@ final class ReadWorkload {
     this.time = time;
     for (HistoryEvent.Cache name : HistoryEvent.Cache.ofFreshet()) {
       CacheBuilder<Integer, RecordingLoaders.Row> cache =
-          client.cache(name.word(), Integer.class, Codec.json(RecordingLoaders.Row.class));
+          client.cache(name.cacheName(), Integer.class, Codec.json(RecordingLoaders.Row.class));
       caches.put(
           name,
           name == HistoryEvent.Cache.OWN
-              ? cache.loadAllWith(loaders::own)
+              ? cache.loadAllWith(loaders::loadOwnCache)
               : cache.loadFrom(loaders.pool()));
     }
   }

@@ -19,9 +19,9 @@ import javax.sql.DataSource;
  */
 final class RecordingLoaders {
   static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(8);
-  private static final Duration PROBE_TAKES = Duration.ofMillis(300);
+  private static final Duration PROBE_LOAD_TIME = Duration.ofMillis(300);
 
-  private final SharedCounters board;
+  private final SharedCounters counters;
   private final int application;
   private final HistoryFile history;
   private final HikariDataSource pool;
@@ -29,9 +29,8 @@ final class RecordingLoaders {
 
   record Row(int id, int version) {}
 
-  RecordingLoaders(
-      String url, SharedCounters sharedCounters, int application, HistoryFile history) {
-    this.board = sharedCounters;
+  RecordingLoaders(String url, SharedCounters counters, int application, HistoryFile history) {
+    this.counters = counters;
     this.application = application;
     this.history = history;
     this.pool =
@@ -63,16 +62,17 @@ final class RecordingLoaders {
    * The loader of the cache {@code own}. A negative key is a probe for {@link
    * PromiseChecker#oneLoad}, and its load is made slow.
    */
-  Map<Integer, Row> own(Set<? extends Integer> keys) throws SQLException, InterruptedException {
+  Map<Integer, Row> loadOwnCache(Set<? extends Integer> keys)
+      throws SQLException, InterruptedException {
     int first = keys.iterator().next();
     history.add(HistoryEvent.now(HistoryEvent.Kind.LOAD, first, running.incrementAndGet()));
     try {
       Map<Integer, Row> rows = query(keys);
       if (first < 0) {
-        Thread.sleep(PROBE_TAKES.toMillis());
+        Thread.sleep(PROBE_LOAD_TIME.toMillis());
       }
-      while (board.get(SharedCounters.Cell.STALL, application) == 1) {
-        board.set(SharedCounters.Cell.STALLED_LOADS, application, 1);
+      while (counters.get(SharedCounters.Cell.STALL, application) == 1) {
+        counters.set(SharedCounters.Cell.STALLED_LOADS, application, 1);
         Thread.sleep(10);
       }
       return rows;

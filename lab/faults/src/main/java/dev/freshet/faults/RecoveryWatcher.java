@@ -24,8 +24,8 @@ import java.util.concurrent.atomic.AtomicLong;
 final class RecoveryWatcher implements AutoCloseable {
   private final DeploymentSettings deployment;
   private final ShardRouter shards;
-  private final AtomicLong longestLag = new AtomicLong();
-  private final TrafficGenerator looks;
+  private final AtomicLong maxLag = new AtomicLong();
+  private final TrafficGenerator poller;
   private final Map<String, Long> generations = new HashMap<>();
   private final AtomicBoolean flushed = new AtomicBoolean();
 
@@ -35,7 +35,7 @@ final class RecoveryWatcher implements AutoCloseable {
   RecoveryWatcher(DeploymentSettings deployment) {
     this.deployment = deployment;
     this.shards = new ShardRouter(deployment);
-    this.looks = new TrafficGenerator(10, List.of(shards), this::look);
+    this.poller = new TrafficGenerator(10, List.of(shards), this::pollMarks);
   }
 
   void awaitCaughtUp() {
@@ -44,8 +44,8 @@ final class RecoveryWatcher implements AutoCloseable {
   }
 
   /** Returns the greatest age of the oldest mark since the last call. */
-  Duration takeLongestLag() {
-    return Duration.ofMillis(longestLag.getAndSet(0));
+  Duration takeMaxLag() {
+    return Duration.ofMillis(maxLag.getAndSet(0));
   }
 
   /** Returns whether any shard has been flushed since the last call. */
@@ -56,11 +56,11 @@ final class RecoveryWatcher implements AutoCloseable {
   @Override
   public void close() {
     try (shards) {
-      looks.close();
+      poller.close();
     }
   }
 
-  private void look(ShardRouter redis) {
+  private void pollMarks(ShardRouter redis) {
     long oldest;
     try {
       Map<Shard, ShardMark> marks =
@@ -71,12 +71,12 @@ final class RecoveryWatcher implements AutoCloseable {
       oldest = 0;
     }
     caughtUpTo = Math.max(caughtUpTo, oldest);
-    longestLag.accumulateAndGet(System.currentTimeMillis() - caughtUpTo, Math::max);
+    maxLag.accumulateAndGet(System.currentTimeMillis() - caughtUpTo, Math::max);
   }
 
   private void noteFlush(Shard shard, ShardMark mark) {
     long generation =
-        mark.of(deployment.cache(HistoryEvent.Cache.NEAR.word()).fingerprint()).generation();
+        mark.of(deployment.cache(HistoryEvent.Cache.NEAR.cacheName()).fingerprint()).generation();
     if (!Objects.equals(generations.put("" + shard.slots(), generation), generation)) {
       flushed.set(true);
     }

@@ -16,7 +16,7 @@ final class RedisFaults {
    * How much of the primary's writes a failover loses. It is less than the bound, so that readers
    * still trust their marks when the old data comes back.
    */
-  private static final Duration LOST = Duration.ofSeconds(1);
+  private static final Duration LOST_WRITES_WINDOW = Duration.ofSeconds(1);
 
   private RedisFaults() {}
 
@@ -26,19 +26,23 @@ final class RedisFaults {
             new Fault(
                 "redis-failover",
                 Set.of(Fault.Part.REDIS),
-                (environment, random) -> failOver(environment.redis, any(environment, random))),
+                (environment, random) ->
+                    failOver(environment.redis, randomShard(environment, random))),
             onAShard("redis-old-dump", (redis, shard) -> restartFromOldDump(shard.primary())),
             onAShard("redis-flushall", (redis, shard) -> shard.primary().call("FLUSHALL")),
-            onAShard("redis-evicting", (redis, shard) -> fill(shard.primary(), "allkeys-random")),
-            onAShard("redis-full", (redis, shard) -> fill(shard.primary(), "noeviction")),
+            onAShard(
+                "redis-evicting",
+                (redis, shard) -> exhaustMemory(shard.primary(), "allkeys-random")),
+            onAShard("redis-full", (redis, shard) -> exhaustMemory(shard.primary(), "noeviction")),
             onAShard(
                 "redis-frozen",
                 (redis, shard) ->
                     Waits.whileFrozen(
-                        List.of(shard.primary().process()), () -> Waits.rest(Waits.HOLD))));
+                        List.of(shard.primary().process()),
+                        () -> Waits.sleep(Waits.FAULT_DURATION))));
     Stream<Fault> inACluster =
         Stream.of(
-            Fault.passing(
+            Fault.withoutRepair(
                 "redis-resharding",
                 Fault.Part.REDIS,
                 (environment, random) -> reshard(environment.redis, random)),
@@ -57,24 +61,26 @@ final class RedisFaults {
   }
 
   private static Fault onAShard(
-      String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.Pair> injection) {
-    return Fault.passing(
+      String name, BiConsumer<ReplicatedRedis, ReplicatedRedis.ShardNodes> injection) {
+    return Fault.withoutRepair(
         name,
         Fault.Part.REDIS,
-        (environment, random) -> injection.accept(environment.redis, any(environment, random)));
+        (environment, random) ->
+            injection.accept(environment.redis, randomShard(environment, random)));
   }
 
-  private static ReplicatedRedis.Pair any(FaultEnvironment environment, Random random) {
-    return environment.redis.settled(random.nextInt(environment.redis.shards()));
+  private static ReplicatedRedis.ShardNodes randomShard(
+      FaultEnvironment environment, Random random) {
+    return environment.redis.awaitSettled(random.nextInt(environment.redis.shards()));
   }
 
   /** Fails over to a replica that has missed the last deletes that the primary acknowledged. */
-  private static Runnable failOver(ReplicatedRedis redis, ReplicatedRedis.Pair shard) {
+  private static Runnable failOver(ReplicatedRedis redis, ReplicatedRedis.ShardNodes shard) {
     Waits.whileFrozen(
         List.of(shard.replica().process()),
         () -> {
           shard.primary().call("CLIENT", "KILL", "TYPE", "replica");
-          Waits.rest(LOST);
+          Waits.sleep(LOST_WRITES_WINDOW);
           shard.primary().process().kill();
         });
     redis.promote(shard.replica());
@@ -83,7 +89,7 @@ final class RedisFaults {
 
   private static void restartFromOldDump(RedisServer primary) {
     primary.call("SAVE");
-    Waits.rest(Waits.HOLD);
+    Waits.sleep(Waits.FAULT_DURATION);
     primary.process().kill();
     primary.start();
   }
@@ -92,12 +98,12 @@ final class RedisFaults {
    * Lowers {@code maxmemory} below the memory in use for a while, so that every write is refused or
    * evicts keys.
    */
-  private static void fill(RedisServer primary, String policy) {
+  private static void exhaustMemory(RedisServer primary, String policy) {
     long used =
         Long.parseLong(
             primary.call("INFO", "memory").replaceFirst("(?s).*?used_memory:(\\d+).*", "$1"));
     primary.call("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", "" + used * 3 / 4);
-    Waits.rest(Waits.HOLD);
+    Waits.sleep(Waits.FAULT_DURATION);
     primary.call("CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "0");
   }
 
@@ -107,10 +113,10 @@ final class RedisFaults {
    */
   private static void reshard(ReplicatedRedis redis, Random random) {
     int first = random.nextInt(redis.shards() - 1);
-    RedisServer from = redis.settled(first).primary();
-    RedisServer to = redis.settled(first + 1).primary();
+    RedisServer from = redis.awaitSettled(first).primary();
+    RedisServer to = redis.awaitSettled(first + 1).primary();
     from.moveSlots(SLOTS_MOVED, to);
-    Waits.rest(ItemTable.BOUND);
+    Waits.sleep(ItemTable.BOUND);
     to.moveSlots(SLOTS_MOVED, from);
   }
 }

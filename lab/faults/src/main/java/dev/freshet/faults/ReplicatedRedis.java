@@ -29,7 +29,7 @@ final class ReplicatedRedis {
   }
 
   /** The two servers of one shard, as they are now. */
-  record Pair(RedisServer primary, RedisServer replica) {}
+  record ShardNodes(RedisServer primary, RedisServer replica) {}
 
   ReplicatedRedis(Sandbox sandbox, Layout layout) {
     if (layout == Layout.SENTINEL) {
@@ -45,7 +45,7 @@ final class ReplicatedRedis {
     for (RedisServer node : nodes) {
       TcpProxy proxy = new TcpProxy(node.port());
       proxies.put(node, proxy);
-      node.announce(proxy.port());
+      node.announcePort(proxy.port());
     }
     this.uri =
         nodes.stream()
@@ -72,15 +72,16 @@ final class ReplicatedRedis {
   }
 
   /** Waits until a shard has one primary, and a replica that follows it. */
-  Pair settled(int shard) {
+  ShardNodes awaitSettled(int shard) {
     List<RedisServer> both = nodes.subList(2 * shard, 2 * shard + 2);
     Waits.until(
-        "shard " + shard + " has settled", () -> isInOrder(both) || isInOrder(Lists.reverse(both)));
+        "shard " + shard + " has settled",
+        () -> isPrimaryThenReplica(both) || isPrimaryThenReplica(Lists.reverse(both)));
     List<RedisServer> order = isPrimary(both.get(0)) ? both : Lists.reverse(both);
-    return new Pair(order.get(0), order.get(1));
+    return new ShardNodes(order.get(0), order.get(1));
   }
 
-  private static boolean isInOrder(List<RedisServer> both) {
+  private static boolean isPrimaryThenReplica(List<RedisServer> both) {
     return both.get(1).call("INFO", "replication").contains("master_link_status:up")
         && isPrimary(both.get(0));
   }
@@ -97,7 +98,7 @@ final class ReplicatedRedis {
    * Restarts a former primary as a replica. A cluster node finds out by itself that it has been
    * replaced.
    */
-  void rejoin(Pair before) {
+  void rejoin(ShardNodes before) {
     before.primary().start();
     if (!isCluster()) {
       before.primary().call("REPLICAOF", "127.0.0.1", "" + before.replica().port());

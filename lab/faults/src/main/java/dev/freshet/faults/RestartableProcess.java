@@ -11,13 +11,13 @@ import java.util.function.Supplier;
 final class RestartableProcess {
   private final String name;
   private final Supplier<ChildProcess> launch;
-  private final List<ChildProcess> lives = new CopyOnWriteArrayList<>();
+  private final List<ChildProcess> runs = new CopyOnWriteArrayList<>();
 
   /** Starts the process, without waiting until it is ready. */
   RestartableProcess(String name, Supplier<ChildProcess> launch) {
     this.name = name;
     this.launch = launch;
-    lives.add(launch.get());
+    runs.add(launch.get());
   }
 
   String name() {
@@ -25,7 +25,7 @@ final class RestartableProcess {
   }
 
   ChildProcess process() {
-    return lives.get(lives.size() - 1);
+    return runs.get(runs.size() - 1);
   }
 
   void awaitReady() {
@@ -33,18 +33,18 @@ final class RestartableProcess {
   }
 
   void startAgain() {
-    lives.add(launch.get());
+    runs.add(launch.get());
     awaitReady();
   }
 
   /** Returns whether this cdc-consumer is the leader, according to its log. */
-  boolean leads() {
+  boolean isLeader() {
     String log = process().output();
     return log.startsWith(
         "leads", log.lastIndexOf("This cdc-consumer ") + "This cdc-consumer ".length());
   }
 
   String log() {
-    return lives.stream().map(ChildProcess::output).collect(joining("\n"));
+    return runs.stream().map(ChildProcess::output).collect(joining("\n"));
   }
 }

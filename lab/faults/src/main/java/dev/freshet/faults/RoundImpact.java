@@ -40,7 +40,7 @@ final class RoundImpact {
                         .mapToLong(Multiset.Entry::getCount)
                         .max()
                         .orElse(0)),
-            worst(all, each -> each.round.longestLag().toNanos()) / 1e9,
+            worst(all, each -> each.round.maxLag().toNanos()) / 1e9,
             worst(all, each -> each.round.recovery().toNanos()) / 1e9,
             all.stream().anyMatch(each -> each.round.flushed()) ? "yes" : "no");
   }
@@ -49,7 +49,7 @@ final class RoundImpact {
     return round;
   }
 
-  void see(HistoryEvent event, CommitLog commitLog) {
+  void accept(HistoryEvent event, CommitLog commitLog) {
     if (event.kind() == HistoryEvent.Kind.QUERY) {
       queriesBySecond.add(NANOSECONDS.toSeconds(event.start()));
     } else if (event.kind() == HistoryEvent.Kind.FAILED_READ) {

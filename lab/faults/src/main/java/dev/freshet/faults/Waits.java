@@ -15,13 +15,13 @@ import java.util.function.Function;
 /** Helpers for sleeping, polling, freezing processes and running actions in parallel. */
 final class Waits {
   /** How long a fault lasts: long enough to exceed the bound. */
-  static final Duration HOLD = ItemTable.BOUND.multipliedBy(2);
+  static final Duration FAULT_DURATION = ItemTable.BOUND.multipliedBy(2);
 
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
   private Waits() {}
 
-  static void rest(Duration time) {
+  static void sleep(Duration time) {
     Uninterruptibles.sleepUninterruptibly(time);
   }
 
@@ -29,8 +29,8 @@ final class Waits {
     Stopwatch waited = Stopwatch.createStarted();
     while (!condition.getAsBoolean()) {
       Preconditions.checkState(
-          waited.elapsed().compareTo(PATIENCE) < 0, "Gave up waiting until %s", what);
-      rest(Duration.ofMillis(50));
+          waited.elapsed().compareTo(WAIT_TIMEOUT) < 0, "Gave up waiting until %s", what);
+      sleep(Duration.ofMillis(50));
     }
   }
 
@@ -45,7 +45,7 @@ final class Waits {
   }
 
   /** Runs an action for each item, each on a thread of its own, and returns the results. */
-  static <T, R> List<R> together(List<T> items, Function<T, R> action) {
+  static <T, R> List<R> inParallel(List<T> items, Function<T, R> action) {
     return items.stream()
         .map(item -> supplyAsync(() -> action.apply(item), work -> new Thread(work).start()))
         .toList()

@@ -28,12 +28,12 @@ import java.util.stream.Stream;
  */
 public final class WorkloadApplication {
   private static final int NEAR_READERS = 5;
-  private static final int NEAR_READS_PER_TURN = 480;
+  private static final int NEAR_READS_PER_BATCH = 480;
   private static final int KEYS_PER_BULK_READ = 20;
   private static final int SWEEPERS = 4;
 
   private final int number;
-  private final SharedCounters board;
+  private final SharedCounters counters;
   private final ItemTable items;
   private final HistoryFile history;
   private final Freshet client;
@@ -42,21 +42,21 @@ public final class WorkloadApplication {
 
   private WorkloadApplication(Path folder, String url, int number) {
     this.number = number;
-    this.board = new SharedCounters(folder);
-    this.items = new ItemTable(board);
+    this.counters = new SharedCounters(folder);
+    this.items = new ItemTable(counters);
     this.history = new HistoryFile(folder, ReadWorkload.SUFFIX);
     TimeSource time =
         new TimeSource() {
           @Override
           public long now() {
             return System.currentTimeMillis()
-                + board.get(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, number);
+                + counters.get(SharedCounters.Cell.CLOCK_AHEAD_MILLIS, number);
           }
         };
     DeploymentSettings deployment =
         DeploymentSettings.read(SettingsFile.open(folder.resolve(FaultEnvironment.SETTINGS)));
     this.client = SkewedClient.connect(deployment, time);
-    RecordingLoaders loaders = new RecordingLoaders(url, board, number, history);
+    RecordingLoaders loaders = new RecordingLoaders(url, counters, number, history);
     this.readers =
         new ReadWorkload(
             client,
@@ -94,16 +94,17 @@ public final class WorkloadApplication {
             new TrafficGenerator(
                 35,
                 one.get(),
-                random -> readers.read(HistoryEvent.Cache.OWN, items.any(random, 0.4))),
+                random ->
+                    readers.read(HistoryEvent.Cache.OWN, items.randomInitialKey(random, 0.4))),
             new TrafficGenerator(2, one.get(), this::readInBulk),
             new TrafficGenerator(
-                15, one.get(), random -> readers.readAside(items.any(random, 0.3))),
+                15, one.get(), random -> readers.readAside(items.randomInitialKey(random, 0.3))),
             new TrafficGenerator(2, one.get(), random -> reportClock()));
     System.out.println("Ready");
     while (true) {
-      traffic.forEach(TrafficGenerator::requireAlive);
-      long caughtUpTo = board.get(SharedCounters.Cell.SWEEP, number);
-      if (caughtUpTo != board.get(SharedCounters.Cell.SWEPT, number)) {
+      traffic.forEach(TrafficGenerator::throwIfFailed);
+      long caughtUpTo = counters.get(SharedCounters.Cell.SWEEP, number);
+      if (caughtUpTo != counters.get(SharedCounters.Cell.SWEPT, number)) {
         sweep(caughtUpTo);
       }
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20));
@@ -112,7 +113,7 @@ public final class WorkloadApplication {
 
   private void write(Random random) {
     boolean inserts = random.nextInt(10) == 0;
-    int key = inserts ? items.nextToInsert() : items.any(random, 0.1);
+    int key = inserts ? items.nextToInsert() : items.randomInitialKey(random, 0.1);
     if (inserts) {
       writers.insert(key);
     } else {
@@ -129,7 +130,7 @@ public final class WorkloadApplication {
 
   /** Each reader has its own keys, so that one miss does not block all readers. */
   private void readNear(int reader) {
-    for (int i = 0; i < NEAR_READS_PER_TURN; i++) {
+    for (int i = 0; i < NEAR_READS_PER_BATCH; i++) {
       readers.read(HistoryEvent.Cache.NEAR, (reader + i * NEAR_READERS) % ItemTable.ROWS);
     }
   }
@@ -137,18 +138,23 @@ public final class WorkloadApplication {
   private void readSpread(Random random) {
     readers.read(
         HistoryEvent.Cache.SPREAD,
-        random.nextInt(5) == 0 ? items.nearTheLast(random) : items.any(random, 0.6));
+        random.nextInt(5) == 0
+            ? items.randomRecentKey(random)
+            : items.randomInitialKey(random, 0.6));
   }
 
   private void readInBulk(Random random) {
     Stream<Integer> keys =
         Stream.generate(
-            () -> random.nextInt(5) == 0 ? items.nearTheLast(random) : items.any(random, 0));
+            () ->
+                random.nextInt(5) == 0
+                    ? items.randomRecentKey(random)
+                    : items.randomInitialKey(random, 0));
     readers.readAll(anyCache(random), keys.limit(KEYS_PER_BULK_READ).collect(toSet()));
   }
 
   private void reportClock() {
-    board.set(
+    counters.set(
         SharedCounters.Cell.CLOCK_REPORTED,
         number,
         client.problems().stream().anyMatch(problem -> problem.contains("clock")) ? 1 : 0);
@@ -159,7 +165,7 @@ public final class WorkloadApplication {
    * its share of the other caches' entries.
    */
   private void sweep(long caughtUpTo) {
-    int probe = (int) board.get(SharedCounters.Cell.PROBE, number);
+    int probe = (int) counters.get(SharedCounters.Cell.PROBE, number);
     IntStream.range(0, SWEEPERS)
         .mapToObj(
             sweeper ->
@@ -167,7 +173,7 @@ public final class WorkloadApplication {
         .toList()
         .forEach(CompletableFuture::join);
     history.flush();
-    board.set(SharedCounters.Cell.SWEPT, number, caughtUpTo);
+    counters.set(SharedCounters.Cell.SWEPT, number, caughtUpTo);
   }
 
   private void sweep(int sweeper, int probe, long caughtUpTo) {

@@ -38,7 +38,7 @@ record WriteWorkload(DataSource database, HistoryFile history) {
    * Records the current version of every row. This covers writes whose writers never learned the
    * outcome.
    */
-  void look() {
+  void recordAllRows() {
     run(HistoryEvent.Kind.ROW, "select id, version from item");
   }
 

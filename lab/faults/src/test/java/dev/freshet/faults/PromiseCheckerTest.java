@@ -75,11 +75,11 @@ class PromiseCheckerTest {
         PromiseChecker.doNoHarm(event -> event.start() == 1),
         List.of(
             at(HistoryEvent.Kind.FAILED_READ, 7, 0, 1),
-            at(HistoryEvent.Kind.LOAD, 7, ItemTable.MOST_LOADS, 2)),
+            at(HistoryEvent.Kind.LOAD, 7, ItemTable.MAX_LOADS, 2)),
         List.of(
             at(HistoryEvent.Kind.FAILED_READ, 7, 0, 2),
             at(HistoryEvent.Kind.FAILED_WRITE, 7, 0, 2),
-            at(HistoryEvent.Kind.LOAD, 7, ItemTable.MOST_LOADS + 1, 1)));
+            at(HistoryEvent.Kind.LOAD, 7, ItemTable.MAX_LOADS + 1, 1)));
   }
 
   @Test
@@ -110,8 +110,8 @@ class PromiseCheckerTest {
 
   private static void assertFinds(
       PromiseChecker checker, List<HistoryEvent> fine, List<HistoryEvent> wrong) {
-    fine.forEach(checker::see);
-    wrong.forEach(checker::see);
+    fine.forEach(checker::check);
+    wrong.forEach(checker::check);
 
     assertThat(checker.checked()).isEqualTo(fine.size() + wrong.size());
     assertThat(checker.examples()).isEqualTo(wrong);

@@ -23,11 +23,11 @@ public final class ChildProcess {
    * reads standard input, which is a pipe from this JVM. The pipe closes when this JVM ends, even
    * by {@code kill -9}, and the watcher then sends the fatal signal to the command.
    */
-  private static final String WATCHED =
+  private static final String WATCHDOG_SCRIPT =
       "exec 3<&0; (read -r _ <&3; kill -s \"$0\" $$; kill -s CONT $$) >/dev/null 2>&1 &"
           + " exec \"$@\" </dev/null 3<&-";
 
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration WAIT_TIMEOUT = Duration.ofMinutes(2);
 
   private final String name;
   private final String fatalSignal;
@@ -42,7 +42,7 @@ public final class ChildProcess {
   }
 
   static ChildProcess start(String name, String fatalSignal, List<String> command, Path folder) {
-    List<String> watched = new ArrayList<>(List.of("sh", "-c", WATCHED, fatalSignal));
+    List<String> watched = new ArrayList<>(List.of("sh", "-c", WATCHDOG_SCRIPT, fatalSignal));
     watched.addAll(command);
     Path log = folder.resolve("output.log");
     ProcessBuilder builder =
@@ -73,7 +73,7 @@ public final class ChildProcess {
 
   /** Waits until the condition holds, and fails with the output if the process ends first. */
   public void awaitUntil(BooleanSupplier condition) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + WAIT_TIMEOUT.toNanos();
     while (!condition.getAsBoolean()) {
       if (endsWithin(Duration.ofMillis(20)) || System.nanoTime() - deadline > 0) {
         throw new IllegalStateException(name + " did not become ready:\n" + output());
@@ -83,7 +83,7 @@ public final class ChildProcess {
 
   /** Waits for the end of the process, and returns its exit status. */
   public int awaitExit() {
-    if (!endsWithin(PATIENCE)) {
+    if (!endsWithin(WAIT_TIMEOUT)) {
       throw new IllegalStateException(name + " did not end:\n" + output());
     }
     return process.exitValue();

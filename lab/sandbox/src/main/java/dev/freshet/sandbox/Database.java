@@ -26,10 +26,11 @@ public record Database(DatabaseEngine engine, String url, String user) {
         case MYSQL -> {
           MysqlDataSource source = new MysqlDataSource();
           source.setUrl(
-              withOptions("allowMultiQueries=true&sslMode=DISABLED&allowPublicKeyRetrieval=true"));
+              urlWithOptions(
+                  "allowMultiQueries=true&sslMode=DISABLED&allowPublicKeyRetrieval=true"));
           yield source;
         }
-        case MARIADB -> new MariaDbDataSource(withOptions("allowMultiQueries=true"));
+        case MARIADB -> new MariaDbDataSource(urlWithOptions("allowMultiQueries=true"));
       };
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);
@@ -37,7 +38,7 @@ public record Database(DatabaseEngine engine, String url, String user) {
   }
 
   /** Returns the same database, with options for the driver such as {@code a=1&b=2}. */
-  public Database with(String options) {
+  public Database withDriverOptions(String options) {
     return new Database(engine, url + (url.contains("?") ? "&" : "?") + options, user);
   }
 
@@ -80,7 +81,7 @@ public record Database(DatabaseEngine engine, String url, String user) {
     return Integer.parseInt(column("show server_version_num").get(0)) / 10_000;
   }
 
-  boolean answers() {
+  boolean acceptsConnections() {
     try (Connection connection = connect()) {
       return connection.isValid(0);
     } catch (SQLException starting) {
@@ -88,7 +89,7 @@ public record Database(DatabaseEngine engine, String url, String user) {
     }
   }
 
-  private String withOptions(String options) {
-    return with(options).url + "&user=" + user;
+  private String urlWithOptions(String options) {
+    return withDriverOptions(options).url + "&user=" + user;
   }
 }

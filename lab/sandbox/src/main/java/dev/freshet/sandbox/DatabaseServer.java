@@ -17,7 +17,7 @@ public interface DatabaseServer {
    * Creates a database, and runs a script in it with the server's command-line client. The script
    * continues after errors.
    */
-  Loaded load(String database, Path script);
+  ScriptResult load(String database, Path script);
 
   /** Returns the command that opens the server's command-line client on a database. */
   String shellCommand(String database);
@@ -41,5 +41,5 @@ public interface DatabaseServer {
    *     connect to it
    * @param errors a line for each statement that failed, such as one that names an unknown owner
    */
-  record Loaded(String database, List<String> errors) {}
+  record ScriptResult(String database, List<String> errors) {}
 }

@@ -67,7 +67,7 @@ public enum ExternalProgram {
 
   /** Returns whether the program is on this machine, or can be installed. */
   public boolean isAvailable() {
-    return find().isPresent() || !installation().isEmpty();
+    return find().isPresent() || !installCommands().isEmpty();
   }
 
   private Optional<Path> find() {
@@ -98,7 +98,7 @@ public enum ExternalProgram {
   }
 
   private void install() {
-    List<String[]> commands = installation();
+    List<String[]> commands = installCommands();
     if (commands.isEmpty()) {
       throw new IllegalStateException(
           executable
@@ -108,10 +108,10 @@ public enum ExternalProgram {
     commands.forEach(this::run);
   }
 
-  private List<String[]> installation() {
+  private List<String[]> installCommands() {
     if (!condaPackage.isEmpty() && onPath("micromamba") && canRunFromCondaPrefix()) {
       return List.<String[]>of(
-          words(
+          commandLine(
               condaPackage,
               "micromamba",
               "create",
@@ -124,8 +124,8 @@ public enum ExternalProgram {
     } else if (!debianPackage.isEmpty() && onPath("apt-get")) {
       String asRoot = AS_ROOT ? "env" : "sudo";
       return List.of(
-          words("update", asRoot, "apt-get", "-qq"),
-          words(
+          commandLine("update", asRoot, "apt-get", "-qq"),
+          commandLine(
               debianPackage,
               asRoot,
               "DEBIAN_FRONTEND=noninteractive",
@@ -135,11 +135,11 @@ public enum ExternalProgram {
               "install"));
     }
     return !homebrewPackage.isEmpty() && onPath("brew")
-        ? List.<String[]>of(words(homebrewPackage, "brew", "install"))
+        ? List.<String[]>of(commandLine(homebrewPackage, "brew", "install"))
         : List.of();
   }
 
-  private static String[] words(String last, String... first) {
+  private static String[] commandLine(String last, String... first) {
     return Stream.concat(Stream.of(first), Stream.of(last.split(" ", -1))).toArray(String[]::new);
   }
 

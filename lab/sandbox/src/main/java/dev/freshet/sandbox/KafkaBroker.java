@@ -11,7 +11,7 @@ import java.util.Map;
 
 /** A single Kafka broker that is its own controller. */
 public final class KafkaBroker {
-  private static final List<String> JVM =
+  private static final List<String> JVM_OPTIONS =
       List.of(
           "-Xmx512m", "-XX:MaxGCPauseMillis=20", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
 
@@ -84,7 +84,7 @@ public final class KafkaBroker {
     sandbox
         .java(
             "kafka-format",
-            JVM,
+            JVM_OPTIONS,
             "kafka.tools.StorageTool",
             "format",
             "-t",
@@ -116,7 +116,7 @@ public final class KafkaBroker {
   }
 
   private ChildProcess launch() {
-    ChildProcess started = sandbox.java("kafka", JVM, "kafka.Kafka", settings.toString());
+    ChildProcess started = sandbox.java("kafka", JVM_OPTIONS, "kafka.Kafka", settings.toString());
     started.awaitUntil(() -> PortAllocator.accepts(port));
     return started;
   }

@@ -40,7 +40,7 @@ public final class MySqlServer implements DatabaseServer {
   }
 
   @Override
-  public Loaded load(String database, Path script) {
+  public ScriptResult load(String database, Path script) {
     createDatabase(database);
     List<String> command =
         new ArrayList<>(
@@ -54,7 +54,7 @@ public final class MySqlServer implements DatabaseServer {
     ChildProcess shell = sandbox.start("mysql", "KILL", command);
     shell.awaitExit();
     List<String> lines = shell.output().lines().toList();
-    return new Loaded(
+    return new ScriptResult(
         lines.get(lines.size() - 1),
         lines.stream().filter(line -> line.startsWith("ERROR ")).toList());
   }
@@ -136,7 +136,7 @@ public final class MySqlServer implements DatabaseServer {
             "--performance-schema=OFF"));
     settings.forEach(setting -> command.add("--" + setting));
     ChildProcess started = sandbox.start("mysqld", "KILL", command);
-    started.awaitUntil(() -> PortAllocator.accepts(port) && database("mysql").answers());
+    started.awaitUntil(() -> PortAllocator.accepts(port) && database("mysql").acceptsConnections());
     return started;
   }
 

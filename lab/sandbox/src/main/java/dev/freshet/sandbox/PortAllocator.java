@@ -13,18 +13,19 @@ import java.util.stream.IntStream;
  * a stopped server finds its port still free when it starts again.
  */
 final class PortAllocator {
-  private static final int COUNT = 10_000;
+  private static final int PORT_COUNT = 10_000;
 
   /** Two JVMs that run side by side use separate port ranges, chosen by {@code -Dsandbox.lane}. */
-  private static final int FIRST = 10_000 + COUNT * (Integer.getInteger("sandbox.lane", 0) % 2);
+  private static final int FIRST_PORT =
+      10_000 + PORT_COUNT * (Integer.getInteger("sandbox.lane", 0) % 2);
 
-  private static final AtomicInteger cursor = new AtomicInteger(new Random().nextInt(COUNT));
+  private static final AtomicInteger cursor = new AtomicInteger(new Random().nextInt(PORT_COUNT));
 
   private PortAllocator() {}
 
   static int next() {
-    return IntStream.range(0, COUNT)
-        .map(attempt -> FIRST + cursor.getAndIncrement() % COUNT)
+    return IntStream.range(0, PORT_COUNT)
+        .map(attempt -> FIRST_PORT + cursor.getAndIncrement() % PORT_COUNT)
         .filter(PortAllocator::isFree)
         .findFirst()
         .orElseThrow(() -> new IllegalStateException("No loopback port is free"));

@@ -72,7 +72,7 @@ public final class PostgresServer implements DatabaseServer {
   }
 
   @Override
-  public Loaded load(String database, Path script) {
+  public ScriptResult load(String database, Path script) {
     createDatabase(database);
     List<String> command =
         List.of(
@@ -85,7 +85,7 @@ public final class PostgresServer implements DatabaseServer {
             "-c",
             "select current_database()");
     List<String> lines = sandbox.start("psql", "KILL", command).awaitSuccess().lines().toList();
-    return new Loaded(
+    return new ScriptResult(
         lines.get(lines.size() - 1),
         lines.stream().filter(line -> line.contains(" ERROR: ")).toList());
   }
@@ -133,7 +133,7 @@ public final class PostgresServer implements DatabaseServer {
             "max_slot_wal_keep_size=2GB");
     Stream.concat(defaults, settings.stream()).forEach(each -> options.addAll(List.of("-c", each)));
     ChildProcess started = runTool(sandbox, "postgres", options);
-    started.awaitUntil(database("postgres")::answers);
+    started.awaitUntil(database("postgres")::acceptsConnections);
     return started;
   }
 

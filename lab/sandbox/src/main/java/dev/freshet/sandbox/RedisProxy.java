@@ -25,15 +25,15 @@ import java.util.stream.Stream;
 public final class RedisProxy implements AutoCloseable {
   private final int target;
   private final ServerSocket listener;
-  private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
+  private final Set<ProxiedConnection> connections = ConcurrentHashMap.newKeySet();
   private final Map<String, Runnable> hooks = new ConcurrentHashMap<>();
   private final Map<String, String> errors = new ConcurrentHashMap<>();
   private final Queue<String> commands = new ConcurrentLinkedQueue<>();
 
   @SuppressWarnings("JdkObsolete") // Several threads append to it.
-  private final StringBuffer lost = new StringBuffer();
+  private final StringBuffer droppedRequests = new StringBuffer();
 
-  private volatile String freezesAt = "";
+  private volatile String freezeCommand = "";
 
   /** Listens on a free loopback port. */
   public RedisProxy(RedisServer target) throws IOException {
@@ -65,17 +65,17 @@ public final class RedisProxy implements AutoCloseable {
    * connections work.
    */
   public void freeze() {
-    relays.forEach(connection -> connection.frozen = true);
+    connections.forEach(connection -> connection.frozen = true);
   }
 
   /** From now on, freezes each connection that sends this command. An empty name turns this off. */
   public void freezeAt(String command) {
-    freezesAt = command;
+    freezeCommand = command;
   }
 
   /** Returns the requests that were sent on frozen connections. */
-  public String lost() {
-    return lost.toString();
+  public String droppedRequests() {
+    return droppedRequests.toString();
   }
 
   /** Returns the names of the commands seen since the last call. */
@@ -86,21 +86,21 @@ public final class RedisProxy implements AutoCloseable {
   @Override
   public void close() throws IOException {
     listener.close();
-    for (Relay connection : relays) {
+    for (ProxiedConnection connection : connections) {
       connection.close();
     }
   }
 
-  private interface Conversation {
-    void untilClosed() throws IOException;
+  private interface SocketLoop {
+    void runUntilClosed() throws IOException;
   }
 
-  private static void inBackground(Conversation loop) {
+  private static void inBackground(SocketLoop loop) {
     Thread thread =
         new Thread(
             () -> {
               try {
-                loop.untilClosed();
+                loop.runUntilClosed();
               } catch (IOException closed) {
                 // Every loop ends this way, when its socket is closed.
               }
@@ -112,58 +112,59 @@ public final class RedisProxy implements AutoCloseable {
 
   private void accept() throws IOException {
     while (true) {
-      Relay connection =
-          new Relay(listener.accept(), new Socket(InetAddress.getLoopbackAddress(), target));
-      relays.add(connection);
-      inBackground(connection::passRequests);
-      inBackground(connection::passReplies);
+      ProxiedConnection connection =
+          new ProxiedConnection(
+              listener.accept(), new Socket(InetAddress.getLoopbackAddress(), target));
+      connections.add(connection);
+      inBackground(connection::forwardRequests);
+      inBackground(connection::forwardReplies);
     }
   }
 
-  private final class Relay implements AutoCloseable {
+  private final class ProxiedConnection implements AutoCloseable {
     private final Socket client;
     private final Socket server;
-    private final Semaphore turn = new Semaphore(1);
+    private final Semaphore commandPermit = new Semaphore(1);
     private volatile String command = "";
     private volatile boolean frozen;
 
-    Relay(Socket client, Socket server) throws IOException {
+    ProxiedConnection(Socket client, Socket server) throws IOException {
       this.client = client;
       this.server = server;
       client.setTcpNoDelay(true);
     }
 
-    void passRequests() throws IOException {
-      try (Relay closing = this) {
+    void forwardRequests() throws IOException {
+      try (ProxiedConnection closing = this) {
         DataInputStream requests = input(client);
         while (true) {
-          String request = frame(requests);
+          String request = readFrame(requests);
           String name = request.split("\r\n", 4)[2];
-          if (frozen || name.equals(freezesAt)) {
+          if (frozen || name.equals(freezeCommand)) {
             frozen = true;
-            lost.append(request);
+            droppedRequests.append(request);
             continue;
           }
-          turn.acquireUninterruptibly();
+          commandPermit.acquireUninterruptibly();
           command = name;
           commands.add(command);
-          pass(request, server);
+          forward(request, server);
         }
       }
     }
 
-    void passReplies() throws IOException {
-      try (Relay closing = this) {
+    void forwardReplies() throws IOException {
+      try (ProxiedConnection closing = this) {
         DataInputStream replies = input(server);
         while (true) {
-          String reply = frame(replies);
+          String reply = readFrame(replies);
           boolean isPush = reply.startsWith(">");
           if (!isPush) {
             reply = errors.getOrDefault(command, reply);
             Optional.ofNullable(hooks.remove(command)).ifPresent(Runnable::run);
-            turn.release();
+            commandPermit.release();
           }
-          pass(reply, client);
+          forward(reply, client);
         }
       }
     }
@@ -172,10 +173,10 @@ public final class RedisProxy implements AutoCloseable {
     public void close() throws IOException {
       client.close();
       server.close();
-      turn.release();
+      commandPermit.release();
     }
 
-    private void pass(String frame, Socket to) throws IOException {
+    private void forward(String frame, Socket to) throws IOException {
       if (!frozen || to.isClosed()) {
         to.getOutputStream().write(frame.getBytes(StandardCharsets.ISO_8859_1));
       }
@@ -187,7 +188,7 @@ public final class RedisProxy implements AutoCloseable {
   }
 
   /** Reads one RESP value, with each byte as one character. */
-  private static String frame(DataInputStream in) throws IOException {
+  private static String readFrame(DataInputStream in) throws IOException {
     StringBuilder frame = new StringBuilder();
     while (frame.isEmpty() || frame.charAt(frame.length() - 1) != '\n') {
       frame.append((char) in.readUnsignedByte());
@@ -198,7 +199,7 @@ public final class RedisProxy implements AutoCloseable {
       return frame + new String(in.readNBytes(size + 2), StandardCharsets.ISO_8859_1);
     }
     for (int i = 0; i < (type == '%' ? 2 * size : size); i++) {
-      frame.append(frame(in));
+      frame.append(readFrame(in));
     }
     return frame.toString();
   }

@@ -18,7 +18,7 @@ public final class RedisServer {
   private final Mode mode;
   private final int port = PortAllocator.next();
   private final int busPort = PortAllocator.next();
-  private int announced;
+  private int announcedPort;
   private ChildProcess server;
 
   enum Mode {
@@ -80,7 +80,7 @@ public final class RedisServer {
   }
 
   /** Returns how often the server has run a command, also from scripts. */
-  public long calls(String command) {
+  public long callCount(String command) {
     Matcher calls =
         Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
             .matcher(call("INFO", "commandstats"));
@@ -118,8 +118,8 @@ public final class RedisServer {
    * Makes this cluster node announce another port, such as a proxy's, as its own. The setting
    * survives a restart.
    */
-  public void announce(int other) {
-    announced = other;
+  public void announcePort(int other) {
+    announcedPort = other;
     call("CONFIG", "SET", "cluster-announce-port", "" + other);
   }
 
@@ -170,7 +170,7 @@ public final class RedisServer {
               "--cluster-port",
               "" + busPort,
               "--cluster-announce-port",
-              "" + announced,
+              "" + announcedPort,
               "--cluster-require-full-coverage",
               "no"));
     }

@@ -21,7 +21,7 @@ public final class TcpProxy implements AutoCloseable {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
   private final ServerSocket listener;
-  private final Set<Pair> pairs = ConcurrentHashMap.newKeySet();
+  private final Set<SocketPair> pairs = ConcurrentHashMap.newKeySet();
   private final ExecutorService threads = Executors.newCachedThreadPool(TcpProxy::daemon);
   private volatile int target;
   private volatile boolean refusing;
@@ -49,19 +49,19 @@ public final class TcpProxy implements AutoCloseable {
     target = port;
   }
 
-  /** Closes every connection, and closes each new one until {@link #mend} is called. */
+  /** Closes every connection, and closes each new one until {@link #restore} is called. */
   public void cut() {
     refusing = true;
-    pairs.forEach(Pair::close);
+    pairs.forEach(SocketPair::close);
   }
 
-  /** Delays all traffic by this time, until {@link #mend} is called. */
+  /** Delays all traffic by this time, until {@link #restore} is called. */
   public void slow(Duration time) {
     delay = time;
   }
 
   /** From now on, limits each connection to this rate in each direction. */
-  public void limit(long bytesPerSecond) {
+  public void limitBandwidth(long bytesPerSecond) {
     nanosPerByte = Duration.ofSeconds(1).toNanos() / bytesPerSecond;
   }
 
@@ -74,7 +74,7 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   /** Undoes {@link #cut} and {@link #slow}. */
-  public void mend() {
+  public void restore() {
     refusing = false;
     delay = Duration.ZERO;
   }
@@ -89,7 +89,7 @@ public final class TcpProxy implements AutoCloseable {
   private void accept() {
     while (!listener.isClosed()) {
       try {
-        Pair pair = new Pair(listener.accept());
+        SocketPair pair = new SocketPair(listener.accept());
         threads.execute(pair::open);
       } catch (IOException closed) {
         // The loop's condition notices that the listener is closed.
@@ -103,12 +103,12 @@ public final class TcpProxy implements AutoCloseable {
     return thread;
   }
 
-  private final class Pair {
+  private final class SocketPair {
     private final Socket client;
     private final Socket server = new Socket();
     private volatile boolean silent;
 
-    Pair(Socket client) {
+    SocketPair(Socket client) {
       this.client = client;
     }
 
@@ -123,8 +123,8 @@ public final class TcpProxy implements AutoCloseable {
         close();
         return;
       }
-      threads.execute(() -> pass(server, client));
-      pass(client, server);
+      threads.execute(() -> forward(server, client));
+      forward(client, server);
     }
 
     void close() {
@@ -137,7 +137,7 @@ public final class TcpProxy implements AutoCloseable {
       }
     }
 
-    private void pass(Socket from, Socket to) {
+    private void forward(Socket from, Socket to) {
       byte[] bytes = new byte[1 << 16];
       try (from) {
         to.setTcpNoDelay(true);

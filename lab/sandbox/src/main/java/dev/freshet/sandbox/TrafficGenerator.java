@@ -14,7 +14,7 @@ import java.util.function.Consumer;
  * not send a burst to catch up.
  */
 public final class TrafficGenerator implements AutoCloseable {
-  private static final long MOST_BEHIND_NANOS = Duration.ofMillis(20).toNanos();
+  private static final long MAX_BEHIND_NANOS = Duration.ofMillis(20).toNanos();
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<CompletableFuture<Void>> loops;
@@ -40,13 +40,13 @@ public final class TrafficGenerator implements AutoCloseable {
   public void awaitMore(int actions) {
     long wanted = done.sum() + actions;
     while (done.sum() < wanted) {
-      requireAlive();
+      throwIfFailed();
       LockSupport.parkNanos(1_000_000);
     }
   }
 
   /** Throws if an action has failed. */
-  public void requireAlive() {
+  public void throwIfFailed() {
     loops.forEach(loop -> loop.getNow(null));
   }
 
@@ -63,7 +63,7 @@ public final class TrafficGenerator implements AutoCloseable {
       while (due - System.nanoTime() > 0) {
         LockSupport.parkNanos(due - System.nanoTime());
       }
-      due += Math.max(0, System.nanoTime() - due - MOST_BEHIND_NANOS);
+      due += Math.max(0, System.nanoTime() - due - MAX_BEHIND_NANOS);
       action.run();
       done.increment();
     }

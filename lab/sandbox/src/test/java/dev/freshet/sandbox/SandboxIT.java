@@ -36,7 +36,7 @@ class SandboxIT {
     }
 
     assertThat(cluster).noneMatch(node -> PortAllocator.accepts(node.port()));
-    assertThat(database.answers()).isFalse();
+    assertThat(database.acceptsConnections()).isFalse();
     assertThat(folder.getParent()).doesNotExist();
   }
 

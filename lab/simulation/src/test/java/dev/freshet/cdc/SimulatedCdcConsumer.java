@@ -6,8 +6,8 @@ import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.simulation.SimulatedDatabase;
-import dev.freshet.simulation.SimulatedDeployment;
 import dev.freshet.simulation.SimulatedKafka;
+import dev.freshet.simulation.SimulatedWorld;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -19,11 +19,11 @@ import org.apache.kafka.common.KafkaException;
  * gate and {@link InvalidationPublisher}.
  */
 public final class SimulatedCdcConsumer {
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final SimulatedDatabase database;
   private final SimulatedKafka broker;
   private final TimeSource time;
-  private BeatTextCodec beats;
+  private BeatTextCodec beatCodec;
   private SimulatedKafka.Sender sender;
   private LogEventProcessor processor;
   private int position;
@@ -31,16 +31,13 @@ public final class SimulatedCdcConsumer {
   private Duration hang;
 
   public SimulatedCdcConsumer(
-      SimulatedDeployment world,
-      SimulatedDatabase database,
-      SimulatedKafka broker,
-      TimeSource time) {
+      SimulatedWorld world, SimulatedDatabase database, SimulatedKafka broker, TimeSource time) {
     this.world = world;
     this.database = database;
     this.broker = broker;
     this.time = time;
-    world.every(() -> DeploymentSettings.BEAT, this::beat);
-    world.every(() -> world.upTo(20), this::step);
+    world.repeat(() -> DeploymentSettings.BEAT_INTERVAL, this::beat);
+    world.repeat(() -> world.randomDuration(20), this::step);
   }
 
   /** Ends the current run at whatever point it has reached. A new run starts after the downtime. */
@@ -63,7 +60,7 @@ public final class SimulatedCdcConsumer {
 
   private void beat() {
     if (processor != null) {
-      database.commitBeat(beats.next(time.now()));
+      database.commitBeat(beatCodec.next(time.now()));
     }
   }
 
@@ -71,7 +68,7 @@ public final class SimulatedCdcConsumer {
     if (hang != null && processor != null) {
       LogEventProcessor deposed = processor;
       List<LogEvent> read = List.copyOf(database.log().subList(position, database.log().size()));
-      world.in(hang, () -> handle(deposed, read));
+      world.schedule(hang, () -> handle(deposed, read));
       processor = null;
       hang = null;
     }
@@ -80,7 +77,7 @@ public final class SimulatedCdcConsumer {
         start();
       } else if (processor != null && position < database.log().size()) {
         int from = position;
-        position = Math.min(database.log().size(), from + 1 + world.below(8));
+        position = Math.min(database.log().size(), from + 1 + world.randomInt(8));
         handle(processor, List.copyOf(database.log().subList(from, position)));
       }
     } catch (KafkaException | CancellationException crashed) {
@@ -91,7 +88,7 @@ public final class SimulatedCdcConsumer {
   }
 
   private void start() throws SQLException {
-    beats = new BeatTextCodec();
+    beatCodec = new BeatTextCodec();
     sender = broker.new Sender();
     position = database.slot();
     InvalidationPublisher publisher =
@@ -100,7 +97,7 @@ public final class SimulatedCdcConsumer {
             SimulatedKafka.PARTITIONS,
             new FencedProducer(sender, false),
             broker.checkpoint());
-    processor = new LogEventProcessor(database, broker.checkpoint(), beats, publisher, time);
+    processor = new LogEventProcessor(database, broker.checkpoint(), beatCodec, publisher, time);
     beat();
   }
 

@@ -2,8 +2,8 @@ package dev.freshet.invalidator;
 
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.simulation.SimulatedDeployment;
 import dev.freshet.simulation.SimulatedKafka;
+import dev.freshet.simulation.SimulatedWorld;
 import dev.freshet.topics.LagLimit;
 import java.time.Duration;
 import java.util.Optional;
@@ -16,14 +16,14 @@ import java.util.function.Supplier;
 public final class SimulatedInvalidator {
   private static final LagLimit LIMIT = new LagLimit(Optional.of(Duration.ofMillis(200)));
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final Supplier<ShardDispatcher> start;
   private ShardDispatcher dispatcher;
   private long downUntil;
 
   public SimulatedInvalidator(
       DeploymentSettings deployment,
-      SimulatedDeployment world,
+      SimulatedWorld world,
       SimulatedKafka broker,
       Supplier<ShardRouter> connect) {
     this.world = world;
@@ -38,7 +38,7 @@ public final class SimulatedInvalidator {
                   shards.time());
           return new ShardDispatcher(deployment, consumer, shards, letter -> {});
         };
-    world.every(() -> world.upTo(20), this::step);
+    world.repeat(() -> world.randomDuration(20), this::step);
   }
 
   /** Drops all of the invalidator's state. A step that is in progress still runs to its end. */

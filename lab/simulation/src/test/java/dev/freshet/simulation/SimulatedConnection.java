@@ -45,7 +45,7 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
   private static final ClientResources RESOURCES = ClientResources.create();
   private static final ClientOptions OPTIONS = ClientOptions.create();
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final SimulatedRedisServer server;
   private final Executor requests;
   private final Executor replies;
@@ -92,11 +92,11 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
     }
   }
 
-  SimulatedConnection(SimulatedDeployment world, SimulatedRedisServer server) {
+  SimulatedConnection(SimulatedWorld world, SimulatedRedisServer server) {
     this.world = world;
     this.server = server;
-    this.requests = world.channel();
-    this.replies = world.channel();
+    this.requests = world.orderedChannel();
+    this.replies = world.orderedChannel();
     this.connection = new Connection(this);
   }
 
@@ -134,7 +134,7 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
       return command;
     }
     unanswered.add(command);
-    world.in(
+    world.schedule(
         TIMEOUT,
         () -> {
           if (unanswered.remove(command)) {
@@ -168,7 +168,7 @@ final class SimulatedConnection implements RedisChannelWriter, PushHandler {
 
   @Override
   public CompletableFuture<Void> closeAsync() {
-    world.in(Duration.ZERO, this::close);
+    world.schedule(Duration.ZERO, this::close);
     return completedFuture(null);
   }
 

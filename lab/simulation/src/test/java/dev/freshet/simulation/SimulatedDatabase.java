@@ -34,7 +34,7 @@ public final class SimulatedDatabase
 
   private static final TableName TABLE = new TableName("public", "item");
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final List<Fingerprint> caches;
   private final List<LogEvent> log = new ArrayList<>();
   private final Set<Long> invisible = new HashSet<>();
@@ -48,7 +48,7 @@ public final class SimulatedDatabase
 
   private int slot;
 
-  SimulatedDatabase(SimulatedDeployment world, List<Fingerprint> caches) {
+  SimulatedDatabase(SimulatedWorld world, List<Fingerprint> caches) {
     this.world = world;
     this.caches = caches;
   }
@@ -82,7 +82,7 @@ public final class SimulatedDatabase
   void rewrite() {
     commit(
         IntStream.range(0, KEYS).boxed().toList(),
-        world.delay(),
+        world.randomDelay(),
         new LogEvent.WholeTableChange(log.size(), TABLE, "was truncated"));
   }
 
@@ -113,7 +113,7 @@ public final class SimulatedDatabase
   }
 
   @Override
-  public VisibilityBarrier running() {
+  public VisibilityBarrier barrierForRunning() {
     Set<Long> running = Set.copyOf(invisible);
     return () -> Collections.disjoint(running, invisible);
   }
@@ -140,7 +140,7 @@ public final class SimulatedDatabase
   }
 
   @Override
-  public String server() {
+  public String serverIdentity() {
     return "simulated";
   }
 
@@ -179,14 +179,14 @@ public final class SimulatedDatabase
     locked.addAll(keys);
     invisible.add(event.transaction());
     log.add(event);
-    world.note(() -> "a commit on " + keys + " is logged");
-    world.in(
+    world.log(() -> "a commit on " + keys + " is logged");
+    world.schedule(
         held,
         () -> {
           for (int key : keys) {
             returned.get(key).add(world.nanos());
             locked.remove(key);
-            world.note(() -> "version " + version(key) + " of " + key + " returns");
+            world.log(() -> "version " + version(key) + " of " + key + " returns");
           }
           invisible.remove(event.transaction());
         });

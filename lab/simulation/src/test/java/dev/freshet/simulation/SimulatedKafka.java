@@ -44,13 +44,13 @@ public final class SimulatedKafka {
   public static final DeploymentTopics TOPICS =
       new DeploymentTopics("sim", new KafkaSettings(Map.of(), PARTITIONS, Optional.empty(), true));
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final List<List<byte[]>> logs =
       Stream.<List<byte[]>>generate(ArrayList::new).limit(PARTITIONS).toList();
-  private final long[] firsts = new long[PARTITIONS];
+  private final long[] startOffsets = new long[PARTITIONS];
   private byte[] checkpoint;
 
-  SimulatedKafka(SimulatedDeployment world) {
+  SimulatedKafka(SimulatedWorld world) {
     this.world = world;
   }
 
@@ -60,8 +60,8 @@ public final class SimulatedKafka {
 
   /** Removes all records of a random partition, as retention does. */
   void removeRecords() {
-    int partition = world.below(PARTITIONS);
-    firsts[partition] = logs.get(partition).size();
+    int partition = world.randomInt(PARTITIONS);
+    startOffsets[partition] = logs.get(partition).size();
   }
 
   /**
@@ -69,13 +69,13 @@ public final class SimulatedKafka {
    * offsets are used again.
    */
   void loseLastRecords() {
-    int partition = world.below(PARTITIONS);
+    int partition = world.randomInt(PARTITIONS);
     List<byte[]> log = logs.get(partition);
-    log.subList((int) Math.max(firsts[partition], log.size() - 3), log.size()).clear();
+    log.subList((int) Math.max(startOffsets[partition], log.size() - 3), log.size()).clear();
   }
 
   void addUnreadableRecord() {
-    logs.get(world.below(PARTITIONS)).add(new byte[] {99});
+    logs.get(world.randomInt(PARTITIONS)).add(new byte[] {99});
   }
 
   /**
@@ -100,10 +100,10 @@ public final class SimulatedKafka {
         ProducerRecord<byte[], byte[]> record, Callback callback) {
       unacknowledged++;
       channels
-          .computeIfAbsent(record.topic() + record.partition(), same -> world.channel())
+          .computeIfAbsent(record.topic() + record.partition(), same -> world.orderedChannel())
           .execute(
               () -> {
-                if (!failing || world.below(2) == 0) {
+                if (!failing || world.randomInt(2) == 0) {
                   append(record);
                 }
                 unacknowledged--;
@@ -148,7 +148,7 @@ public final class SimulatedKafka {
       List<TopicPartition> open =
           positions.keySet().stream().filter(partition -> !paused.contains(partition)).toList();
       for (TopicPartition partition : open) {
-        if (position(partition) < firsts[partition.partition()]
+        if (position(partition) < startOffsets[partition.partition()]
             || position(partition) > end(partition)) {
           throw new OffsetOutOfRangeException(Map.of(partition, position(partition)));
         }
@@ -156,7 +156,7 @@ public final class SimulatedKafka {
       Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> records = new LinkedHashMap<>();
       for (TopicPartition partition : open) {
         long from = position(partition);
-        seek(partition, Math.min(end(partition), from + world.below(6)));
+        seek(partition, Math.min(end(partition), from + world.randomInt(6)));
         if (position(partition) > from) {
           records.put(
               partition,
@@ -201,7 +201,7 @@ public final class SimulatedKafka {
     @Override
     public synchronized Map<TopicPartition, Long> beginningOffsets(
         Collection<TopicPartition> partitions) {
-      return Maps.toMap(partitions, partition -> firsts[partition.partition()]);
+      return Maps.toMap(partitions, partition -> startOffsets[partition.partition()]);
     }
 
     @Override

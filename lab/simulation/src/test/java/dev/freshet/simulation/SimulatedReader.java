@@ -8,15 +8,15 @@ import dev.freshet.client.Read;
  * commits.
  */
 record SimulatedReader(
-    SimulatedDeployment world,
-    SimulatedDeployment.Clock clock,
+    SimulatedWorld world,
+    SimulatedWorld.Clock clock,
     SimulatedDatabase database,
     String name,
     FreshCache<Integer, String> cache,
     SimulationResult outcome) {
   void readAny() {
-    int key = world.below(SimulatedDatabase.KEYS);
-    if (world.below(8) == 0) {
+    int key = world.randomInt(SimulatedDatabase.KEYS);
+    if (world.randomInt(8) == 0) {
       readFresh(key);
     } else {
       read(key);
@@ -34,7 +34,7 @@ record SimulatedReader(
     long start = world.nanos();
     Read<String> read = cache.read(key);
     int version = Integer.parseInt(read.value().orElseThrow());
-    world.note(
+    world.log(
         () ->
             "%s, asked at %.3f, gives version %d of %d from %s"
                 .formatted(name, start / 1e6, version, key, read.source()));
@@ -43,7 +43,7 @@ record SimulatedReader(
         "Bounded staleness",
         key,
         version,
-        database.versionBefore(key, start - EventScheduler.BOUND.toNanos()));
+        database.versionBefore(key, start - SimulationScenario.BOUND.toNanos()));
     require(
         "The stated as-of",
         key,
@@ -63,7 +63,7 @@ record SimulatedReader(
     if (version < least) {
       String violation =
           "%s: %s gave version %d of %d, not %d".formatted(promise, name, version, key, least);
-      world.note(() -> violation);
+      world.log(() -> violation);
       outcome.violations().add(violation);
     }
   }

@@ -18,9 +18,9 @@ public final class SimulatedRedisServer {
   static final RuntimeException NO_SCRIPT =
       new IllegalStateException("NOSCRIPT No matching script");
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final LuaInterpreter lua;
-  private final List<SimulatedConnection> wires = new ArrayList<>();
+  private final List<SimulatedConnection> connections = new ArrayList<>();
   private final Set<String> scripts = new HashSet<>();
   private final SetMultimap<String, SimulatedConnection> tracked = LinkedHashMultimap.create();
   private final Set<SimulatedConnection> tracking = new HashSet<>();
@@ -28,7 +28,7 @@ public final class SimulatedRedisServer {
   private SimulatedKeyspace replica;
   private long downUntil;
 
-  SimulatedRedisServer(SimulatedDeployment world, LuaInterpreter lua) {
+  SimulatedRedisServer(SimulatedWorld world, LuaInterpreter lua) {
     this.world = world;
     this.lua = lua;
     this.data =
@@ -40,14 +40,14 @@ public final class SimulatedRedisServer {
   public CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect() {
     CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connected =
         new CompletableFuture<>();
-    world.in(
-        world.delay(),
+    world.schedule(
+        world.randomDelay(),
         () -> {
           if (world.nanos() < downUntil) {
             connected.completeExceptionally(new RedisConnectionException("refused"));
           } else {
             SimulatedConnection client = new SimulatedConnection(world, this);
-            wires.add(client);
+            connections.add(client);
             connected.complete(client.connection());
           }
         });
@@ -59,16 +59,18 @@ public final class SimulatedRedisServer {
   }
 
   void failOver(Duration downtime) {
-    wires.forEach(SimulatedConnection::cut);
-    wires.clear();
+    connections.forEach(SimulatedConnection::cut);
+    connections.clear();
     scripts.clear();
     data = replica.copy();
     downUntil = world.nanos() + downtime.toNanos();
   }
 
-  void onAnyWire(Consumer<SimulatedConnection> fault) {
-    if (!wires.isEmpty()) {
-      fault.accept(wires.get(wires.size() - 1 - world.below(Math.min(6, wires.size()))));
+  void onRandomConnection(Consumer<SimulatedConnection> fault) {
+    if (!connections.isEmpty()) {
+      fault.accept(
+          connections.get(
+              connections.size() - 1 - world.randomInt(Math.min(6, connections.size()))));
     }
   }
 

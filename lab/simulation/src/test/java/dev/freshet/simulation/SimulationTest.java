@@ -76,7 +76,7 @@ class SimulationTest {
   private static SimulationResult run(long seed, Consumer<String> trace) {
     SimulationResult outcome = new SimulationResult(seed);
     try {
-      new EventScheduler(new SimulatedDeployment(seed, trace), lua.get(), outcome).run();
+      new SimulationScenario(new SimulatedWorld(seed, trace), lua.get(), outcome).run();
     } catch (RuntimeException | AssertionError e) {
       outcome.violations().add(Throwables.getStackTraceAsString(e));
     }

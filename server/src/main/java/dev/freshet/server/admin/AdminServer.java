@@ -30,7 +30,7 @@ public final class AdminServer implements AutoCloseable {
   private static final int THREADS = 8;
   private static final String HTML = "text/html; charset=utf-8";
   private static final String SCRIPT = "text/javascript; charset=utf-8";
-  private static final String POLICY =
+  private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self';"
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -64,7 +64,8 @@ public final class AdminServer implements AutoCloseable {
     this.server = HttpServer.create(settings.address(), 0);
     this.monitor = new StatusMonitor(stateReader.get());
     PrometheusMetrics metrics =
-        new PrometheusMetrics(() -> monitor.picture().map(StatusMonitor.StatusSnapshot::status));
+        new PrometheusMetrics(
+            () -> monitor.latestSnapshot().map(StatusMonitor.StatusSnapshot::status));
     routes.put("/livez", request -> Response.plain(200, "alive"));
     routes.put(
         "/readyz",
@@ -73,7 +74,7 @@ public final class AdminServer implements AutoCloseable {
     routes.put(
         "/metrics",
         request -> new Response(200, PrometheusTextFormatWriter.CONTENT_TYPE, metrics.text()));
-    routes.put("/api/dashboard", request -> fromPicture(snapshot -> snapshot));
+    routes.put("/api/dashboard", request -> fromSnapshot(snapshot -> snapshot));
     routes.put("/api/keys", this::keys);
     addFile("/", HTML, "dashboard.html");
     addFile("/dashboard.css", "text/css; charset=utf-8", "dashboard.css");
@@ -106,8 +107,8 @@ public final class AdminServer implements AutoCloseable {
   }
 
   private Response keys(Headers request) {
-    if (settings.admits(request.getFirst("Host"), request.getFirst("Authorization"))) {
-      return fromPicture(snapshot -> snapshot.status().keys());
+    if (settings.allowsKeys(request.getFirst("Host"), request.getFirst("Authorization"))) {
+      return fromSnapshot(snapshot -> snapshot.status().keys());
     }
     return settings.token() == null
         ? Response.plain(
@@ -115,9 +116,9 @@ public final class AdminServer implements AutoCloseable {
         : Response.plain(401, "To see keys, send admin.token as a bearer token.");
   }
 
-  private Response fromPicture(Function<StatusMonitor.StatusSnapshot, Object> part) {
+  private Response fromSnapshot(Function<StatusMonitor.StatusSnapshot, Object> part) {
     return monitor
-        .picture()
+        .latestSnapshot()
         .map(part)
         .map(Response::json)
         .orElse(Response.plain(503, "The deployment's status has not been read yet."));
@@ -137,7 +138,7 @@ public final class AdminServer implements AutoCloseable {
       Headers headers = exchange.getResponseHeaders();
       headers.set("Allow", "GET, HEAD");
       headers.set("Cache-Control", "no-store");
-      headers.set("Content-Security-Policy", POLICY);
+      headers.set("Content-Security-Policy", CONTENT_SECURITY_POLICY);
       headers.set("Content-Type", response.type());
       headers.set("X-Content-Type-Options", "nosniff");
       if (response.status() == 401) {

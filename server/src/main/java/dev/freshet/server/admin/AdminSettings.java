@@ -37,7 +37,7 @@ public record AdminSettings(InetSocketAddress address, @Nullable String token) {
    * Host header must name loopback too. Otherwise any web page could point its own host name at
    * loopback and read the answer (DNS rebinding).
    */
-  boolean admits(@Nullable String host, @Nullable String authorization) {
+  boolean allowsKeys(@Nullable String host, @Nullable String authorization) {
     if (token != null) {
       return MessageDigest.isEqual(
           Strings.nullToEmpty(authorization).getBytes(UTF_8), ("Bearer " + token).getBytes(UTF_8));

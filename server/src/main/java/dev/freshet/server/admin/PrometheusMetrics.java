@@ -120,44 +120,44 @@ final class PrometheusMetrics {
       samples.counter(
           "fleet_reads",
           "Keys that all clients served",
-          cache.used(source),
+          cache.usageCount(source),
           "source",
-          CacheStatus.word(source));
+          CacheStatus.usageKey(source));
     }
     samples.counter(
         "fleet_stale_reads",
         "Keys that were served past the bound",
-        cache.used(UsageCounter.UsageKind.STALE_READS));
+        cache.usageCount(UsageCounter.UsageKind.STALE_READS));
     String loads = "Calls of a loader, by all clients";
     samples.counter(
-        "fleet_loads", loads, cache.used(UsageCounter.UsageKind.LOADS), "outcome", "success");
+        "fleet_loads", loads, cache.usageCount(UsageCounter.UsageKind.LOADS), "outcome", "success");
     samples.counter(
         "fleet_loads",
         loads,
-        cache.used(UsageCounter.UsageKind.FAILED_LOADS),
+        cache.usageCount(UsageCounter.UsageKind.FAILED_LOADS),
         "outcome",
         "failure");
     samples.counter(
         "fleet_loads",
         loads,
-        cache.used(UsageCounter.UsageKind.REJECTED_LOADS),
+        cache.usageCount(UsageCounter.UsageKind.REJECTED_LOADS),
         "outcome",
         "rejected");
     samples.counter(
         "fleet_load_seconds",
         "The time that loaders ran",
-        cache.used(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
+        cache.usageCount(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
     String shadow = "Cached values that were compared with a load, in mode shadow";
     samples.counter(
         "fleet_shadow_reads",
         shadow,
-        cache.used(UsageCounter.UsageKind.SHADOW_MATCHES),
+        cache.usageCount(UsageCounter.UsageKind.SHADOW_MATCHES),
         "outcome",
         "match");
     samples.counter(
         "fleet_shadow_reads",
         shadow,
-        cache.used(UsageCounter.UsageKind.SHADOW_MISMATCHES),
+        cache.usageCount(UsageCounter.UsageKind.SHADOW_MISMATCHES),
         "outcome",
         "mismatch");
   }

@@ -10,9 +10,9 @@ import picocli.CommandLine;
  * The base of the subcommands: gives them the settings file, stdout, stderr and the exit statuses.
  */
 public abstract class BaseCommand implements Callable<Integer> {
-  static final int FINE = 0;
-  public static final int PROBLEM = 1;
-  public static final int BAD_USAGE = 2;
+  static final int EXIT_OK = 0;
+  public static final int EXIT_PROBLEM = 1;
+  public static final int EXIT_BAD_USAGE = 2;
 
   @CommandLine.Spec
   @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -22,7 +22,7 @@ public abstract class BaseCommand implements Callable<Integer> {
     return ((FreshetCommand) spec.root().userObject()).file;
   }
 
-  final ServerSettings setup() {
+  final ServerSettings settings() {
     return ServerSettings.open(file());
   }
 

@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 final class CheckCommand extends ReportingCommand {
   @Override
   public Integer call() {
-    List<CheckFinding> findings = PreflightChecks.of(setup(), EnumSet.allOf(RoleName.class));
+    List<CheckFinding> findings = PreflightChecks.of(settings(), EnumSet.allOf(RoleName.class));
     boolean pass = PreflightChecks.pass(findings);
     List<Map<String, String>> data =
         findings.stream()
@@ -33,6 +33,6 @@ final class CheckCommand extends ReportingCommand {
                         finding.fix()))
             .toList();
     report(ImmutableMap.of("ok", pass, "findings", data), PreflightChecks.text(findings));
-    return pass ? FINE : PROBLEM;
+    return pass ? EXIT_OK : EXIT_PROBLEM;
   }
 }

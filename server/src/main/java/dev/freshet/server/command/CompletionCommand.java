@@ -10,6 +10,6 @@ final class CompletionCommand extends BaseCommand {
   @Override
   public Integer call() {
     out().println(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
-    return FINE;
+    return EXIT_OK;
   }
 }

@@ -35,7 +35,7 @@ final class DeadLettersCommand {
     @Override
     public Integer call() {
       Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
-      ServerSettings settings = setup();
+      ServerSettings settings = settings();
       try (DeadLetterQueue deadLetters =
           new DeadLetterQueue(settings.deployment(), settings.topics())) {
         long backlog = deadLetters.backlog();
@@ -46,7 +46,7 @@ final class DeadLettersCommand {
             letters.stream().map(ListLetters::line).collect(joining())
                 + backlog
                 + " dead letter(s) wait");
-        return FINE;
+        return EXIT_OK;
       }
     }
 
@@ -83,7 +83,7 @@ final class DeadLettersCommand {
   static final class ReplayLetters extends ReportingCommand {
     @Override
     public Integer call() {
-      ServerSettings settings = setup();
+      ServerSettings settings = settings();
       try (ShardRouter shards = new ShardRouter(settings.deployment());
           DeadLetterQueue deadLetters =
               new DeadLetterQueue(settings.deployment(), settings.topics())) {
@@ -93,7 +93,7 @@ final class DeadLettersCommand {
             new LinkedHashMap<>(
                 ImmutableMap.of(
                     "letters", replay.letters(), "entries", replay.entries(), "backlog", backlog));
-        replay.obstacle().ifPresent(cause -> data.put("obstacle", cause));
+        replay.failure().ifPresent(cause -> data.put("obstacle", cause));
         report(
             data,
             "Replayed %d dead letter(s) with %d entries; %d wait%s"
@@ -101,8 +101,8 @@ final class DeadLettersCommand {
                     replay.letters(),
                     replay.entries(),
                     backlog,
-                    replay.obstacle().map(cause -> ". Redis: " + cause).orElse("")));
-        return replay.obstacle().isEmpty() ? FINE : PROBLEM;
+                    replay.failure().map(cause -> ". Redis: " + cause).orElse("")));
+        return replay.failure().isEmpty() ? EXIT_OK : EXIT_PROBLEM;
       }
     }
   }

@@ -16,7 +16,7 @@ final class FlushCommand extends ReportingCommand {
 
   @Override
   public Integer call() {
-    DeploymentSettings deployment = setup().deployment();
+    DeploymentSettings deployment = settings().deployment();
     List<Fingerprint> only = List.of(deployment.cache(cache).fingerprint());
     try (ShardRouter shards = new ShardRouter(deployment)) {
       ShardUpdateResult flushed =
@@ -27,7 +27,7 @@ final class FlushCommand extends ReportingCommand {
           ImmutableMap.of(
               "cache", cache, "flushed_shards", flushed.done(), "failed_shards", flushed.failed()),
           flushed.text("Flushed " + cache, "Not flushed"));
-      return flushed.failed().isEmpty() ? FINE : PROBLEM;
+      return flushed.failed().isEmpty() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 }

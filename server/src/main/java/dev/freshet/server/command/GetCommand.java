@@ -15,7 +15,7 @@ import picocli.CommandLine.Command;
 final class GetCommand extends KeyCommand {
   @Override
   public Integer call() {
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     Read<String> read;
     try (Freshet freshet = Freshet.connect(file())) {
       read = open(freshet, settings, /* loads= */ true).read(key);
@@ -24,7 +24,7 @@ final class GetCommand extends KeyCommand {
     // An application's codec may write anything, so its value is given as a string.
     boolean isJson =
         read.value().isEmpty()
-            || !(settings.deployment().cache(cache).origin()
+            || !(settings.deployment().cache(cache).source()
                 instanceof CacheSource.ApplicationLoader);
     report(
         ImmutableMap.of(
@@ -38,6 +38,6 @@ final class GetCommand extends KeyCommand {
     if (!json) {
       err().println("source " + read.source() + ", as of " + read.asOf());
     }
-    return FINE;
+    return EXIT_OK;
   }
 }

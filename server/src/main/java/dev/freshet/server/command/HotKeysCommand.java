@@ -36,7 +36,7 @@ final class HotKeysCommand extends ReportingCommand {
 
   @Override
   public Integer call() {
-    DeploymentSettings deployment = setup().deployment();
+    DeploymentSettings deployment = settings().deployment();
     List<HotKeyLine> lines = new ArrayList<>();
     StringBuilder text = new StringBuilder();
     try (ShardRouter shards = new ShardRouter(deployment)) {
@@ -54,7 +54,8 @@ final class HotKeysCommand extends ReportingCommand {
                 name.parts(),
                 rates.get(name),
                 settings
-                    .map(tuning -> HotCopyKeys.number(map, rate, tuning.hotAbove().orElseThrow()))
+                    .map(
+                        tuning -> HotCopyKeys.copyCount(map, rate, tuning.hotAbove().orElseThrow()))
                     .orElse(0),
                 pins.contains(name));
         lines.add(line);
@@ -65,12 +66,14 @@ final class HotKeysCommand extends ReportingCommand {
                     line.rate() == null
                         ? "few reads"
                         : line.rate() == 0 ? "cooling" : line.rate() + " reads/s",
-                    settings.isEmpty() ? "ignored" : remedy(settings.get(), line.copies()),
+                    settings.isEmpty()
+                        ? "ignored"
+                        : describeMitigation(settings.get(), line.copies()),
                     line.pinned() ? ", pinned" : ""));
       }
       report(ImmutableMap.of("keys", lines), text + "" + lines.size() + " key(s)");
       pinsFailure.ifPresent(cause -> err().println("freshet: the pins cannot be read: " + cause));
-      return pinsFailure.isEmpty() ? FINE : PROBLEM;
+      return pinsFailure.isEmpty() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 
@@ -86,7 +89,7 @@ final class HotKeysCommand extends ReportingCommand {
         .findAny();
   }
 
-  private static String remedy(CacheTuning tuning, int copies) {
+  private static String describeMitigation(CacheTuning tuning, int copies) {
     String copiesText = copies + (copies == 1 ? " copy" : " copies");
     if (tuning.near() == CacheTuning.NearPolicy.OFF) {
       return copiesText;

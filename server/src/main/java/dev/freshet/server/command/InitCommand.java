@@ -92,11 +92,11 @@ final class InitCommand extends BaseCommand {
             .toList();
     if (usable.isEmpty()) {
       err().println("freshet: there is no table that can be cached by its primary key");
-      return PROBLEM;
+      return EXIT_PROBLEM;
     }
     Files.writeString(file(), text(usable, password != null), StandardOpenOption.CREATE_NEW);
     out().println("Wrote " + file() + " with " + usable.size() + " cache(s).");
-    return FINE;
+    return EXIT_OK;
   }
 
   private List<TableEligibility> chosen(List<TableEligibility> all) {

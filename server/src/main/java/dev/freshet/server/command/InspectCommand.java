@@ -29,10 +29,10 @@ final class InspectCommand extends ReportingCommand {
   @Override
   public Integer call() {
     Preconditions.checkArgument(rate > 0, "--rate must be at least 1");
-    try (ShardRouter shards = new ShardRouter(setup().deployment())) {
+    try (ShardRouter shards = new ShardRouter(settings().deployment())) {
       InspectionReport found = RedisInspector.inspect(shards, rate);
       report(found, text(found));
-      return found.problems().isEmpty() ? FINE : PROBLEM;
+      return found.problems().isEmpty() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 

@@ -9,13 +9,13 @@ import picocli.CommandLine.Command;
 final class InvalidateCommand extends KeyCommand {
   @Override
   public Integer call() {
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     try (Freshet freshet = Freshet.connect(file())) {
       open(freshet, settings, /* loads= */ false).invalidate(key);
     }
     report(
         ImmutableMap.of("cache", cache, "key", key),
         "Invalidated " + cache + " " + String.join(" ", key));
-    return FINE;
+    return EXIT_OK;
   }
 }

@@ -38,7 +38,7 @@ record KafkaProvisioningPlan(List<Topic> topics, List<String> groups, List<Acl> 
                         new TreeMap<>(topic.configs())))
             .toList(),
         requirements.groups(),
-        requirements.rights().stream()
+        requirements.permissions().stream()
             .map(
                 right ->
                     new Acl(

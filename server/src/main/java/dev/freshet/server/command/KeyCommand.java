@@ -37,7 +37,7 @@ abstract class KeyCommand extends ReportingCommand {
   final FreshCache<List<String>, String> open(
       Freshet freshet, ServerSettings settings, boolean loads) {
     CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
-    if (settings.deployment().cache(cache).origin() instanceof CacheSource.ApplicationLoader) {
+    if (settings.deployment().cache(cache).source() instanceof CacheSource.ApplicationLoader) {
       return builder.loadWith(
           missing -> {
             throw new NotCachedException();

@@ -59,13 +59,13 @@ final class ModeCommand extends ReportingCommand {
     long now = System.currentTimeMillis();
     long until =
         duration == null
-            ? ModeOverride.FOR_GOOD
+            ? ModeOverride.NO_EXPIRY
             : now + ScalarParsers.parseDuration(duration).toMillis();
-    DeploymentSettings deployment = setup().deployment();
+    DeploymentSettings deployment = settings().deployment();
     String name = deployment.cache(cache).name();
     try (ShardRouter shards = new ShardRouter(deployment)) {
       ModeOverride override =
-          new ModeOverride(mode, Math.max(now, lastGiven(shards, name) + 1), until);
+          new ModeOverride(mode, Math.max(now, latestOverrideTime(shards, name) + 1), until);
       ShardUpdateResult written = ShardUpdateResult.of(shards, link -> override.write(link, name));
       Optional<String> end =
           Optional.ofNullable(duration)
@@ -74,7 +74,7 @@ final class ModeCommand extends ReportingCommand {
           new ModeResult(name, word, end.orElse(null), written.done(), written.failed()),
           written.text(
               "Set " + name + " to " + mode + end.map(" until "::concat).orElse(""), "Not set"));
-      return written.failed().isEmpty() ? FINE : PROBLEM;
+      return written.failed().isEmpty() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 
@@ -89,7 +89,7 @@ final class ModeCommand extends ReportingCommand {
    * Returns the time of the cache's latest mode override, or 0. A new override must be later, even
    * if the latest came from a machine whose clock is ahead.
    */
-  private static long lastGiven(ShardRouter shards, String cache) {
+  private static long latestOverrideTime(ShardRouter shards, String cache) {
     return AllShardsQuery.ask(shards, ModeOverride::read).values().stream()
         .map(reply -> reply.exceptionally(failure -> Map.of()).join().get(cache))
         .filter(Objects::nonNull)

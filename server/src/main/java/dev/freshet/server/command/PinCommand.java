@@ -21,7 +21,7 @@ abstract class PinCommand extends KeyCommand {
   static final class Pin extends PinCommand {
     @Override
     public Integer call() {
-      DeploymentSettings deployment = setup().deployment();
+      DeploymentSettings deployment = settings().deployment();
       CacheSettings settings = deployment.cache(cache);
       Preconditions.checkArgument(
           settings.tuning().hotAbove().isPresent(),
@@ -38,15 +38,15 @@ abstract class PinCommand extends KeyCommand {
         EntryName name = EntryName.of(settings.fingerprint(), parts);
         PinnedKeys pins = new PinnedKeys(shards);
         Preconditions.checkState(
-            Sets.union(pins.read().join(), Set.of(name)).size() <= PinnedKeys.MOST,
+            Sets.union(pins.read().join(), Set.of(name)).size() <= PinnedKeys.MAX_PINS,
             "%s keys are pinned, which is the limit; unpin one first",
-            PinnedKeys.MOST);
+            PinnedKeys.MAX_PINS);
         pins.add(name).join();
         report(
             ImmutableMap.of("cache", cache, "key", parts, "pinned", true),
             "Pinned " + name.label());
       }
-      return FINE;
+      return EXIT_OK;
     }
   }
 
@@ -55,7 +55,7 @@ abstract class PinCommand extends KeyCommand {
     /** Also finds the pin of a cache that has since been redefined or removed. */
     @Override
     public Integer call() {
-      DeploymentSettings deployment = setup().deployment();
+      DeploymentSettings deployment = settings().deployment();
       try (ShardRouter shards = new ShardRouter(deployment)) {
         PinnedKeys pins = new PinnedKeys(shards);
         Set<EntryName> all = pins.read().join();
@@ -69,7 +69,7 @@ abstract class PinCommand extends KeyCommand {
                 "cache", cache, "key", key, "pinned", false, "was_pinned", !found.isEmpty()),
             found.isEmpty() ? "That key was not pinned" : "Unpinned " + found.get(0).label());
       }
-      return FINE;
+      return EXIT_OK;
     }
 
     private List<EntryName> matching(Set<EntryName> pins, List<String> parts) {

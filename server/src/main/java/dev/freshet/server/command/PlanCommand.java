@@ -47,7 +47,7 @@ final class PlanCommand extends ReportingCommand {
     String sql = database.provisioning(deployment);
     KafkaProvisioningPlan kafka =
         KafkaProvisioningPlan.of(
-            new DeploymentTopics(deployment.name(), KafkaSettings.readOffline(root)).needs(),
+            new DeploymentTopics(deployment.name(), KafkaSettings.readOffline(root)).requirements(),
             principal);
     RedisProvisioningPlan redis = RedisProvisioningPlan.of(deployment);
     Map<String, Object> data = ImmutableMap.of("database", sql, "kafka", kafka, "redis", redis);
@@ -65,6 +65,6 @@ final class PlanCommand extends ReportingCommand {
       throw new IllegalArgumentException(
           "No part is named '" + part + "'. " + SpellingSuggester.suggest(part, texts.keySet()));
     }
-    return FINE;
+    return EXIT_OK;
   }
 }

@@ -14,22 +14,22 @@ final class ProgressBar implements AutoCloseable {
 
   private final PrintWriter out;
   private final boolean redraws;
-  private final RateLimiter turns;
-  private int drawn;
+  private final RateLimiter drawLimiter;
+  private int drawnLength;
 
   ProgressBar(PrintWriter out, boolean redraws) {
     this.out = out;
     this.redraws = redraws;
-    this.turns = RateLimiter.create(redraws ? 10 : 0.2);
+    this.drawLimiter = RateLimiter.create(redraws ? 10 : 0.2);
     if (!redraws) {
       // Use up the first permit, so that a run that ends within seconds prints no line.
-      turns.acquire();
+      drawLimiter.acquire();
     }
   }
 
   /** {@code expected} is only an estimate, so the bar stops at 99%. */
   void show(long done, long expected) {
-    if (!turns.tryAcquire()) {
+    if (!drawLimiter.tryAcquire()) {
       return;
     }
     double fraction = Math.min(0.99, (double) done / Math.max(1, expected));
@@ -44,13 +44,13 @@ final class ProgressBar implements AutoCloseable {
             Math.max(done, expected));
     out.print(redraws ? "\r" + line : line + System.lineSeparator());
     out.flush();
-    drawn = line.length();
+    drawnLength = line.length();
   }
 
   @Override
   public void close() {
     if (redraws) {
-      out.print("\r" + " ".repeat(drawn) + "\r");
+      out.print("\r" + " ".repeat(drawnLength) + "\r");
       out.flush();
     }
   }

@@ -30,7 +30,7 @@ final class RankingCommand extends ReportingCommand {
   @Override
   public Integer call() {
     Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
-    DeploymentSettings deployment = setup().deployment();
+    DeploymentSettings deployment = settings().deployment();
     Fingerprint fingerprint = deployment.cache(cache).fingerprint();
     List<RankingLine> lines = new ArrayList<>();
     StringBuilder text = new StringBuilder();
@@ -44,6 +44,6 @@ final class RankingCommand extends ReportingCommand {
               });
     }
     report(ImmutableMap.of("cache", cache, "keys", lines), text + "" + lines.size() + " key(s)");
-    return FINE;
+    return EXIT_OK;
   }
 }

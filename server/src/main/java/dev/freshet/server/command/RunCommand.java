@@ -40,14 +40,14 @@ final class RunCommand extends BaseCommand {
         names.isEmpty()
             ? EnumSet.allOf(RoleName.class)
             : names.stream().map(RoleName::parse).collect(toSet());
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     if (roles.contains(RoleName.CDC_CONSUMER)) {
       protectWrites(settings);
     }
     List<CheckFinding> findings = PreflightChecks.of(settings, roles);
     err().println(PreflightChecks.text(findings));
     if (findings.stream().anyMatch(CheckFinding::stopsEveryCache)) {
-      return PROBLEM;
+      return EXIT_PROBLEM;
     }
     Set<Fingerprint> refused =
         findings.stream()
@@ -82,7 +82,7 @@ final class RunCommand extends BaseCommand {
     log.error(
         "A role has failed and cannot restart, so the process exits",
         pipeline.fatalFailure().orElseThrow());
-    return PROBLEM;
+    return EXIT_PROBLEM;
   }
 
   /**

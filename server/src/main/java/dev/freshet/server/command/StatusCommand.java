@@ -13,17 +13,17 @@ import picocli.CommandLine.Command;
             + " that is down hides no other.")
 final class StatusCommand extends ReportingCommand {
   /** Longer than each system's own timeout, whose error message is more specific. */
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration PROBE_TIMEOUT = Duration.ofMinutes(1);
 
   @Override
   public Integer call() {
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     try (DeploymentStateReader stateReader =
         new DeploymentStateReader(
-            settings.deployment(), settings.database(), settings.topics(), PATIENCE)) {
-      DeploymentStatus status = stateReader.look();
+            settings.deployment(), settings.database(), settings.topics(), PROBE_TIMEOUT)) {
+      DeploymentStatus status = stateReader.readStatus();
       report(status, StatusFormatter.of(status));
-      return status.ok() ? FINE : PROBLEM;
+      return status.ok() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 }

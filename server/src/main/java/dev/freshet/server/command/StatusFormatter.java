@@ -70,7 +70,7 @@ final class StatusFormatter {
   private static String line(DeploymentStatus.LogRetentionStatus slot) {
     return "%s: %s, %s %d kB of %s"
         .formatted(
-            slot.words().place(),
+            slot.words().savedPosition(),
             slot.active() ? "active" : "inactive",
             slot.words().keepsLog() ? "keeps" : "needs",
             slot.retainedWalBytes() / 1024,

@@ -31,7 +31,7 @@ final class UninstallCommand extends ReportingCommand {
 
   @Override
   public Integer call() throws SQLException {
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     CapturedDatabase database = settings.database();
     DeploymentTopics topics = settings.topics();
     if (database.retention().filter(CapturedDatabase.LogRetention::reading).isPresent()) {
@@ -57,7 +57,7 @@ final class UninstallCommand extends ReportingCommand {
     report(
         ImmutableMap.of("removed", removed, "problems", problems),
         text.isEmpty() ? "Nothing to remove" : text);
-    return problems.isEmpty() ? FINE : PROBLEM;
+    return problems.isEmpty() ? EXIT_OK : EXIT_PROBLEM;
   }
 
   private interface Removal {
@@ -95,7 +95,7 @@ final class UninstallCommand extends ReportingCommand {
     long count = 0;
     try (ShardRouter shards = new ShardRouter(deployment)) {
       for (Shard shard : shards.map().join().shards()) {
-        ShardConnection connection = shards.link(shard).join();
+        ShardConnection connection = shards.connectionTo(shard).join();
         for (KeyScanner scan = new KeyScanner(connection, deployment.name() + ":*", 1_000);
             scan.hasNext(); ) {
           List<byte[]> keys =

@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
         "Compares the entries of table and query caches with the database. Exits with 1 if one is"
             + " stuck, or cannot be judged.")
 final class VerifyCommand extends ReportingCommand {
-  private static final Duration BETWEEN_PASSES = Duration.ofSeconds(5);
+  private static final Duration PASS_PAUSE = Duration.ofSeconds(5);
 
   @Parameters(paramLabel = "CACHE", description = "The caches to compare (default: all).")
   List<String> names = new ArrayList<>();
@@ -68,7 +68,7 @@ final class VerifyCommand extends ReportingCommand {
   public Integer call() throws InterruptedException {
     Preconditions.checkArgument(rate > 0, "--rate must be at least 1");
     Preconditions.checkArgument(sample == null || sample > 0, "--sample must be at least 1");
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     EntryVerifier.VerifyOptions options =
         new EntryVerifier.VerifyOptions(
             sample == null ? OptionalInt.empty() : OptionalInt.of(sample), rate, repair);
@@ -89,7 +89,7 @@ final class VerifyCommand extends ReportingCommand {
       EntryVerifier verifier = new EntryVerifier(settings.deployment(), shards, chosen, options);
       return continuous
           ? keepVerifying(verifier, skipped)
-          : print(verifier.pass(), skipped).ok() ? FINE : PROBLEM;
+          : print(verifier.runPass(), skipped).ok() ? EXIT_OK : EXIT_PROBLEM;
     }
   }
 
@@ -97,15 +97,15 @@ final class VerifyCommand extends ReportingCommand {
       throws InterruptedException {
     while (true) {
       try {
-        if (!print(verifier.pass(), skipped).stuck().isEmpty() && !repair) {
-          return PROBLEM;
+        if (!print(verifier.runPass(), skipped).stuck().isEmpty() && !repair) {
+          return EXIT_PROBLEM;
         }
       } catch (CompletionException | FreshetException e) {
         err()
             .println(
                 "freshet: the pass failed, and will be retried: " + FailureMessages.describe(e));
       }
-      Thread.sleep(BETWEEN_PASSES.toMillis());
+      Thread.sleep(PASS_PAUSE.toMillis());
     }
   }
 
@@ -113,7 +113,7 @@ final class VerifyCommand extends ReportingCommand {
     List<EntryName> stuck =
         report.caches().values().stream().flatMap(audit -> audit.examples().stream()).toList();
     List<String> problems =
-        report.obstacles().entrySet().stream()
+        report.failures().entrySet().stream()
             .map(each -> each.getKey() + ": " + FailureMessages.describe(each.getValue()))
             .toList();
     VerifyResult outcome =

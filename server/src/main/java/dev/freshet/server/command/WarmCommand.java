@@ -19,7 +19,7 @@ final class WarmCommand extends ReportingCommand {
 
   @Override
   public Integer call() throws InterruptedException {
-    ServerSettings settings = setup();
+    ServerSettings settings = settings();
     String name = settings.deployment().cache(cache).name();
     Stopwatch time = Stopwatch.createStarted();
     WarmingProgress done;
@@ -41,6 +41,6 @@ final class WarmCommand extends ReportingCommand {
             done.failed()),
         String.format(
             Locale.ROOT, "Warmed %s in %.1f s: %s", name, time.elapsed().toMillis() / 1e3, done));
-    return done.failed() == 0 ? FINE : PROBLEM;
+    return done.failed() == 0 ? EXIT_OK : EXIT_PROBLEM;
   }
 }

@@ -20,72 +20,76 @@ import org.jspecify.annotations.Nullable;
  * hangs does not hide the state of the others. Only one thread may call a probe.
  */
 final class BackgroundProbe<T> implements AutoCloseable {
-  private static final Duration SILENCE = Duration.ofSeconds(4);
+  private static final Duration NO_ANSWER_TIMEOUT = Duration.ofSeconds(4);
 
   private final String system;
-  private final ProbeQuery<T> question;
-  private final Duration pause;
+  private final ProbeQuery<T> query;
+  private final Duration minInterval;
   private final ExecutorService thread;
-  private final Stopwatch sinceAsked = Stopwatch.createUnstarted();
-  private @Nullable CompletableFuture<ProbeResult<T>> asking;
-  private @Nullable ProbeResult<T> latest;
+  private final Stopwatch sinceQueryStart = Stopwatch.createUnstarted();
+  private @Nullable CompletableFuture<ProbeResult<T>> currentQuery;
+  private @Nullable ProbeResult<T> previousResult;
 
   /** Both methods are called on the probe's thread. */
   interface ProbeQuery<T> {
-    T ask() throws SQLException;
+    T run() throws SQLException;
 
-    /** Closes any connections that the query keeps. The next {@link #ask} opens them again. */
-    default void hangUp() {}
+    /** Closes any connections that the query keeps. The next {@link #run} opens them again. */
+    default void disconnect() {}
   }
 
-  BackgroundProbe(String system, Duration pause, ProbeQuery<T> probeQuery) {
+  BackgroundProbe(String system, Duration minInterval, ProbeQuery<T> query) {
     this.system = system;
-    this.question = probeQuery;
-    this.pause = pause;
+    this.query = query;
+    this.minInterval = minInterval;
     this.thread =
         Executors.newSingleThreadExecutor(
             new ThreadFactoryBuilder().setNameFormat("freshet-probe").setDaemon(true).build());
   }
 
   /**
-   * Starts a query, unless the previous query is still running or started less than {@link #pause}
-   * ago.
+   * Starts a query, unless the previous query is still running or started less than {@link
+   * #minInterval} ago.
    */
   void begin() {
-    if (asking == null || (asking.isDone() && sinceAsked.elapsed().compareTo(pause) >= 0)) {
-      latest = asking == null ? null : asking.join();
-      sinceAsked.reset().start();
-      asking = supplyAsync(this::ask, thread);
+    if (currentQuery == null
+        || (currentQuery.isDone() && sinceQueryStart.elapsed().compareTo(minInterval) >= 0)) {
+      previousResult = currentQuery == null ? null : currentQuery.join();
+      sinceQueryStart.reset().start();
+      currentQuery = supplyAsync(this::runQuery, thread);
     }
   }
 
   /**
    * Returns the current query's result, waiting until {@code timeout} after the query began. The
-   * first query gets at least {@link #SILENCE}. On a timeout, returns the previous result, or a
-   * failure if the current query has already been running for {@link #SILENCE}.
+   * first query gets at least {@link #NO_ANSWER_TIMEOUT}. On a timeout, returns the previous
+   * result, or a failure if the current query has already been running for {@link
+   * #NO_ANSWER_TIMEOUT}.
    */
   ProbeResult<T> await(Duration timeout) {
     ProbeResult<T> noAnswer = ProbeResult.failed(system + " does not answer");
-    Duration wait = latest == null ? Comparators.max(timeout, SILENCE) : timeout;
+    Duration wait = previousResult == null ? Comparators.max(timeout, NO_ANSWER_TIMEOUT) : timeout;
     ProbeResult<T> fallback =
-        latest != null && sinceAsked.elapsed().compareTo(SILENCE) < 0 ? latest : noAnswer;
-    return requireNonNull(asking)
+        previousResult != null && sinceQueryStart.elapsed().compareTo(NO_ANSWER_TIMEOUT) < 0
+            ? previousResult
+            : noAnswer;
+    return requireNonNull(currentQuery)
         .copy()
-        .completeOnTimeout(fallback, wait.minus(sinceAsked.elapsed()).toNanos(), NANOSECONDS)
+        .completeOnTimeout(fallback, wait.minus(sinceQueryStart.elapsed()).toNanos(), NANOSECONDS)
         .join();
   }
 
   @Override
   public void close() {
-    thread.execute(question::hangUp);
+    thread.execute(query::disconnect);
     thread.shutdown();
   }
 
-  private ProbeResult<T> ask() {
+  private ProbeResult<T> runQuery() {
     try {
-      return ProbeResult.of(question.ask());
+      return ProbeResult.of(query.run());
     } catch (SQLException | RuntimeException e) {
-      question.hangUp();
+      query.disconnect();
       return ProbeResult.failed(FailureMessages.describe(e));
     }
   }

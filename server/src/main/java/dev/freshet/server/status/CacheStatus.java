@@ -77,7 +77,9 @@ public record CacheStatus(
     String name = cache.name();
     Fingerprint fingerprint = cache.fingerprint();
     List<Long> lags =
-        state.shards().stream().flatMap(shard -> shard.lagOf(fingerprint).stream()).toList();
+        state.answeringShards().stream()
+            .flatMap(shard -> shard.lagOf(fingerprint).stream())
+            .toList();
     Long lag =
         lags.isEmpty() || lags.size() < state.allShards().size() ? null : Collections.max(lags);
     long bound = cache.tuning().maxStaleness().toMillis();
@@ -86,7 +88,7 @@ public record CacheStatus(
         Optional.ofNullable(overrides.get(name))
             .filter(given -> given.modeAt(state.time()) != CacheMode.ON);
     List<FlushHistory> flushes =
-        state.shards().stream()
+        state.answeringShards().stream()
             .flatMap(shard -> shard.mark().flushesOf(fingerprint).stream())
             .toList();
     return new CacheStatus(
@@ -97,7 +99,7 @@ public record CacheStatus(
         override.map(ModeOverride::mode).orElse(CacheMode.ON).toString(),
         override
             .map(ModeOverride::until)
-            .filter(until -> until != ModeOverride.FOR_GOOD)
+            .filter(until -> until != ModeOverride.NO_EXPIRY)
             .orElse(null),
         flushes.stream().mapToLong(FlushHistory::count).max().orElse(0),
         flushes.stream()
@@ -107,7 +109,7 @@ public record CacheStatus(
         Stream.of(UsageCounter.UsageKind.values())
             .collect(
                 ImmutableMap.toImmutableMap(
-                    CacheStatus::word,
+                    CacheStatus::usageKey,
                     count -> usage.getOrDefault(new UsageCounter(name, count), 0L))),
         state.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
         state
@@ -119,12 +121,12 @@ public record CacheStatus(
   }
 
   /** Returns the key of a count in {@link #usage}. */
-  public static String word(UsageCounter.UsageKind count) {
+  public static String usageKey(UsageCounter.UsageKind count) {
     return count.name().toLowerCase(Locale.ROOT);
   }
 
   /** Returns one count, summed over all clients. */
-  public long used(UsageCounter.UsageKind count) {
-    return requireNonNull(usage.get(word(count)));
+  public long usageCount(UsageCounter.UsageKind count) {
+    return requireNonNull(usage.get(usageKey(count)));
   }
 }

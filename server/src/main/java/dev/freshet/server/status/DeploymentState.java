@@ -22,10 +22,10 @@ record DeploymentState(
 
   /** The deployment's position in the database's log, if any, and this database's terms for it. */
   record DatabaseState(
-      Optional<CapturedDatabase.LogRetention> retention, CapturedDatabase.DatabaseTerms words) {}
+      Optional<CapturedDatabase.LogRetention> retention, CapturedDatabase.DatabaseTerms terms) {}
 
   /** Returns the shards that answer. */
-  List<RedisState.ShardState> shards() {
+  List<RedisState.ShardState> answeringShards() {
     return redis.value().map(RedisState::answering).orElse(List.of());
   }
 
@@ -34,7 +34,7 @@ record DeploymentState(
     return redis.value().map(RedisState::shards).orElse(Map.of());
   }
 
-  Optional<DatabaseState> databaseView() {
+  Optional<DatabaseState> databaseState() {
     return Optional.ofNullable(database).flatMap(ProbeResult::value);
   }
 
@@ -44,7 +44,7 @@ record DeploymentState(
 
   /** Returns the ages, in milliseconds, of the marks that have a time. */
   LongSummaryStatistics markAges() {
-    return shards().stream()
+    return answeringShards().stream()
         .flatMap(shard -> shard.lag().stream())
         .mapToLong(Long::longValue)
         .summaryStatistics();

@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeploymentStateReader implements AutoCloseable {
   /** The least time between two queries of the database, each of which opens a connection. */
-  private static final Duration DATABASE_PAUSE = Duration.ofSeconds(3);
+  private static final Duration DATABASE_INTERVAL = Duration.ofSeconds(3);
 
-  private static final Duration LEAST_SHARD_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration MIN_SHARD_TIMEOUT = Duration.ofSeconds(2);
 
   private final DeploymentSettings deployment;
-  private final Duration patience;
+  private final Duration timeout;
   private final ShardRouter shards;
   private final @Nullable BackgroundProbe<DeploymentState.DatabaseState> database;
   private final BackgroundProbe<KafkaState> kafka;
   private final BackgroundProbe<RedisState> redis;
-  private final UsageAccumulator odometer = new UsageAccumulator();
+  private final UsageAccumulator usageAccumulator = new UsageAccumulator();
 
   /**
    * Connects to nothing yet. If a system takes longer than {@code probeTimeout} to answer, its
@@ -36,17 +36,17 @@ public final class DeploymentStateReader implements AutoCloseable {
       DeploymentSettings deployment,
       @Nullable CapturedDatabase database,
       DeploymentTopics topics,
-      Duration probeTimeout) {
+      Duration timeout) {
     this.deployment = deployment;
-    this.patience = probeTimeout;
+    this.timeout = timeout;
     this.shards = new ShardRouter(deployment);
     this.database =
         database == null
             ? null
             : new BackgroundProbe<>(
                 "the database",
-                DATABASE_PAUSE,
-                () -> new DeploymentState.DatabaseState(database.retention(), database.words()));
+                DATABASE_INTERVAL,
+                () -> new DeploymentState.DatabaseState(database.retention(), database.terms()));
     this.kafka =
         new BackgroundProbe<>(
             "Kafka", Duration.ZERO, new KafkaState.KafkaStateReader(deployment, topics));
@@ -54,19 +54,20 @@ public final class DeploymentStateReader implements AutoCloseable {
         new BackgroundProbe<>(
             "Redis",
             Duration.ZERO,
-            () -> RedisState.read(shards, Comparators.max(probeTimeout, LEAST_SHARD_PATIENCE)));
+            () -> RedisState.read(shards, Comparators.max(timeout, MIN_SHARD_TIMEOUT)));
   }
 
   /** Returns the deployment's current status. */
-  public DeploymentStatus look() {
+  public DeploymentStatus readStatus() {
     Stream.of(database, kafka, redis).filter(Objects::nonNull).forEach(BackgroundProbe::begin);
     DeploymentState state =
         new DeploymentState(
             System.currentTimeMillis(),
-            database == null ? null : database.await(patience),
-            kafka.await(patience),
-            redis.await(patience));
-    return new StatusEvaluator(deployment, state, odometer.advance(state.allShards())).status();
+            database == null ? null : database.await(timeout),
+            kafka.await(timeout),
+            redis.await(timeout));
+    return new StatusEvaluator(deployment, state, usageAccumulator.advance(state.allShards()))
+        .status();
   }
 
   @Override

@@ -17,10 +17,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time when Kafka answered
  * @param beatAge the age in milliseconds of the last published beat; empty if there is none
- * @param oldest the first few dead letters that have not been replayed
+ * @param oldestDeadLetters the first few dead letters that have not been replayed
  */
-record KafkaState(long time, OptionalLong beatAge, long deadLetters, List<DeadLetter> oldest) {
-  private static final int MOST_LETTERS = 5;
+record KafkaState(
+    long time, OptionalLong beatAge, long deadLetters, List<DeadLetter> oldestDeadLetters) {
+  private static final int MAX_LETTERS = 5;
 
   /** Reads the state, and keeps its Kafka connections open between queries. */
   static final class KafkaStateReader implements BackgroundProbe.ProbeQuery<KafkaState> {
@@ -35,7 +36,7 @@ record KafkaState(long time, OptionalLong beatAge, long deadLetters, List<DeadLe
     }
 
     @Override
-    public KafkaState ask() {
+    public KafkaState run() {
       checkpoints = checkpoints == null ? new CheckpointReader(topics) : checkpoints;
       letters = letters == null ? new DeadLetterQueue(deployment, topics) : letters;
       OptionalLong beatAge =
@@ -47,11 +48,11 @@ record KafkaState(long time, OptionalLong beatAge, long deadLetters, List<DeadLe
           System.currentTimeMillis(),
           beatAge,
           backlog,
-          backlog == 0 ? List.of() : letters.list(MOST_LETTERS));
+          backlog == 0 ? List.of() : letters.list(MAX_LETTERS));
     }
 
     @Override
-    public void hangUp() {
+    public void disconnect() {
       try (CheckpointReader first = checkpoints;
           DeadLetterQueue second = letters) {
         checkpoints = null;

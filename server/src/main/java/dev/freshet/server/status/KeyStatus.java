@@ -9,8 +9,8 @@ import java.util.Optional;
 /** The part of the {@link DeploymentStatus} that shows keys, which are users' data. */
 public record KeyStatus(
     List<HotKeyStatus> hot, List<DeadLetterStatus> deadLetters, List<String> stuck) {
-  private static final int MOST_KEYS = 20;
-  private static final int MOST_KEYS_OF_A_LETTER = 3;
+  private static final int MAX_KEYS = 20;
+  private static final int MAX_KEYS_PER_LETTER = 3;
 
   /** A hot or pinned key, with its reads per second. */
   public record HotKeyStatus(String key, long rate, boolean pinned) {}
@@ -24,21 +24,21 @@ public record KeyStatus(
     return new KeyStatus(
         redis.map(KeyStatus::hot).orElse(List.of()),
         state.kafka().value().stream()
-            .flatMap(kafka -> kafka.oldest().stream())
+            .flatMap(kafka -> kafka.oldestDeadLetters().stream())
             .map(KeyStatus::letter)
             .toList(),
         redis.stream()
             .flatMap(redisState -> redisState.audits().values().stream())
             .filter(audit -> audit.count(AuditResult.AuditOutcome.STUCK) > 0)
             .flatMap(audit -> audit.examples().stream())
-            .limit(MOST_KEYS)
+            .limit(MAX_KEYS)
             .map(EntryName::label)
             .toList());
   }
 
   private static List<HotKeyStatus> hot(RedisState redis) {
     return redis.hotKeys().entrySet().stream()
-        .limit(MOST_KEYS)
+        .limit(MAX_KEYS)
         .map(
             key ->
                 new HotKeyStatus(
@@ -52,6 +52,6 @@ public record KeyStatus(
         letter.shard(),
         letter.cause(),
         letter.entries().size(),
-        letter.entries().stream().limit(MOST_KEYS_OF_A_LETTER).map(EntryName::label).toList());
+        letter.entries().stream().limit(MAX_KEYS_PER_LETTER).map(EntryName::label).toList());
   }
 }

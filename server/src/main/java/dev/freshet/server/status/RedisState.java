@@ -43,7 +43,7 @@ record RedisState(
   record ShardState(
       ShardMark mark,
       long time,
-      Map<String, ModeOverride> orders,
+      Map<String, ModeOverride> modeOverrides,
       Map<UsageCounter, Long> usage,
       Map<EntryName, Long> hot) {
 
@@ -69,11 +69,12 @@ record RedisState(
    */
   static RedisState read(ShardRouter redis, Duration timeout) {
     Map<Shard, CompletableFuture<ShardState>> replies = redis.askAll(RedisState::read).join();
-    replies.values().forEach(reply -> limit(reply, timeout));
-    CompletableFuture<Set<EntryName>> pins = limit(new PinnedKeys(redis).read(), timeout);
+    replies.values().forEach(reply -> withTimeout(reply, timeout));
+    CompletableFuture<Set<EntryName>> pins = withTimeout(new PinnedKeys(redis).read(), timeout);
     CompletableFuture<Map<String, WarmingRunStatus>> warming =
-        limit(WarmingRunStatus.read(redis), timeout);
-    CompletableFuture<Map<String, AuditResult>> audits = limit(AuditResult.read(redis), timeout);
+        withTimeout(WarmingRunStatus.read(redis), timeout);
+    CompletableFuture<Map<String, AuditResult>> audits =
+        withTimeout(AuditResult.read(redis), timeout);
     return new RedisState(
         ImmutableMap.copyOf(
             Maps.transformValues(
@@ -118,7 +119,8 @@ record RedisState(
   }
 
   @CanIgnoreReturnValue
-  private static <T> CompletableFuture<T> limit(CompletableFuture<T> reply, Duration timeout) {
+  private static <T> CompletableFuture<T> withTimeout(
+      CompletableFuture<T> reply, Duration timeout) {
     return reply.orTimeout(timeout.toMillis(), MILLISECONDS);
   }
 }

@@ -25,13 +25,13 @@ final class StageLagAnalyzer {
   private static final long STALL_MILLIS = 2_000;
 
   private final DeploymentSettings deployment;
-  private final DeploymentState seen;
-  private final long tooLong;
+  private final DeploymentState state;
+  private final long stallThresholdMillis;
 
-  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState deploymentState) {
+  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState state) {
     this.deployment = deployment;
-    this.seen = deploymentState;
-    this.tooLong =
+    this.state = state;
+    this.stallThresholdMillis =
         tunings()
             .mapToLong(tuning -> tuning.maxStaleness().minus(tuning.clockSkew()).toMillis())
             .reduce(STALL_MILLIS, Math::min);
@@ -40,8 +40,8 @@ final class StageLagAnalyzer {
   DeploymentStatus.Lags lags() {
     Long bound =
         tunings().map(tuning -> tuning.maxStaleness().toMillis()).min(Long::compare).orElse(null);
-    LongSummaryStatistics marks = seen.markAges();
-    OptionalLong beat = seen.beatAge();
+    LongSummaryStatistics marks = state.markAges();
+    OptionalLong beat = state.beatAge();
     if (marks.getCount() == 0) {
       return new DeploymentStatus.Lags(
           beat.isPresent() ? Math.max(0, beat.getAsLong()) : null, null, null, bound);
@@ -53,17 +53,22 @@ final class StageLagAnalyzer {
   }
 
   Optional<DeploymentStatus.Stall> stall() {
-    LongSummaryStatistics marks = seen.markAges();
-    if (seen.shards().isEmpty()) {
+    LongSummaryStatistics marks = state.markAges();
+    if (state.answeringShards().isEmpty()) {
       return stall(DeploymentStatus.Stage.REDIS, "Redis does not answer", "freshet check");
-    } else if (seen.shards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
+    } else if (state.answeringShards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
       return stall(DeploymentStatus.Stage.REDIS, "Redis may be behind a proxy", "freshet check");
-    } else if (marks.getCount() == 0 || marks.getMin() > tooLong) {
-      return Optional.of(beforeRedis(marks.getCount() == 0 ? tooLong : marks.getMin() / 2));
+    } else if (marks.getCount() == 0 || marks.getMin() > stallThresholdMillis) {
+      return Optional.of(
+          stallBeforeRedis(marks.getCount() == 0 ? stallThresholdMillis : marks.getMin() / 2));
     }
-    for (Map.Entry<Shard, ProbeResult<RedisState.ShardState>> shard : seen.allShards().entrySet()) {
+    for (Map.Entry<Shard, ProbeResult<RedisState.ShardState>> shard :
+        state.allShards().entrySet()) {
       Optional<RedisState.ShardState> shardState = shard.getValue().value();
-      if (shardState.flatMap(RedisState.ShardState::lag).filter(lag -> lag <= tooLong).isEmpty()) {
+      if (shardState
+          .flatMap(RedisState.ShardState::lag)
+          .filter(lag -> lag <= stallThresholdMillis)
+          .isEmpty()) {
         return stall(
             DeploymentStatus.Stage.REDIS,
             "the shard "
@@ -79,23 +84,24 @@ final class StageLagAnalyzer {
    * Finds the stalled stage when no mark advances. The stage that accounts for the greater part of
    * the marks' age is blamed.
    */
-  private DeploymentStatus.Stall beforeRedis(long maxAge) {
+  private DeploymentStatus.Stall stallBeforeRedis(long maxAge) {
     // For a few seconds after Kafka hangs, the probe still returns Kafka's previous answer.
-    if (seen.kafka().value().filter(kafka -> seen.time() - kafka.time() < maxAge).isEmpty()) {
+    if (state.kafka().value().filter(kafka -> state.time() - kafka.time() < maxAge).isEmpty()) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.KAFKA, "Kafka does not answer", "freshet check");
-    } else if (seen.beatAge().orElse(Long.MAX_VALUE) <= maxAge) {
+    } else if (state.beatAge().orElse(Long.MAX_VALUE) <= maxAge) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.INVALIDATOR,
           "Kafka has newer beats than any mark: the invalidator is stopped or behind, or Redis"
               + " refuses its writes",
           "freshet run invalidator");
-    } else if (seen.database() != null && seen.database().failure() != null) {
+    } else if (state.database() != null && state.database().failure() != null) {
       return new DeploymentStatus.Stall(
           DeploymentStatus.Stage.DATABASE, "the database cannot be reached", "freshet check");
     }
     boolean reading =
-        seen.databaseView()
+        state
+            .databaseState()
             .flatMap(DeploymentState.DatabaseState::retention)
             .filter(CapturedDatabase.LogRetention::reading)
             .isPresent();

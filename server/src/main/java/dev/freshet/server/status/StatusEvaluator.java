@@ -24,41 +24,42 @@ final class StatusEvaluator {
   private static final String CHECK = "freshet check";
 
   private final DeploymentSettings deployment;
-  private final DeploymentState seen;
+  private final DeploymentState state;
   private final Map<UsageCounter, Long> usage;
   private final List<DeploymentStatus.StatusFinding> findings = new ArrayList<>();
 
   StatusEvaluator(
-      DeploymentSettings deployment,
-      DeploymentState deploymentState,
-      Map<UsageCounter, Long> usage) {
+      DeploymentSettings deployment, DeploymentState state, Map<UsageCounter, Long> usage) {
     this.deployment = deployment;
-    this.seen = deploymentState;
+    this.state = state;
     this.usage = usage;
   }
 
   /** Call this only once per instance, because the findings accumulate. */
   DeploymentStatus status() {
     Map<String, Boolean> reachable = new LinkedHashMap<>();
-    Optional.ofNullable(seen.database())
-        .ifPresent(database -> reachable.put("database", answers(database)));
-    reachable.put("kafka", answers(seen.kafka()));
-    reachable.put("redis", answers(seen.redis()) && !seen.shards().isEmpty());
-    DeploymentStatus.LogRetentionStatus slot = seen.databaseView().flatMap(this::slot).orElse(null);
-    Long deadLetters = seen.kafka().value().map(KafkaState::deadLetters).orElse(null);
+    Optional.ofNullable(state.database())
+        .ifPresent(database -> reachable.put("database", checkReachable(database)));
+    reachable.put("kafka", checkReachable(state.kafka()));
+    reachable.put("redis", checkReachable(state.redis()) && !state.answeringShards().isEmpty());
+    DeploymentStatus.LogRetentionStatus slot =
+        state.databaseState().flatMap(this::slot).orElse(null);
+    Long deadLetters = state.kafka().value().map(KafkaState::deadLetters).orElse(null);
     if (deadLetters != null && deadLetters > 0) {
-      problem("dead letters wait; see `freshet dead-letters list`", "freshet dead-letters replay");
+      addProblem(
+          "dead letters wait; see `freshet dead-letters list`", "freshet dead-letters replay");
     }
     List<DeploymentStatus.ShardLag> shards =
-        seen.allShards().entrySet().stream()
+        state.allShards().entrySet().stream()
             .map(each -> shard(each.getKey(), each.getValue()))
             .toList();
     Map<String, ModeOverride> overrides =
-        ModeOverride.latest(Lists.transform(seen.shards(), RedisState.ShardState::orders));
+        ModeOverride.latest(
+            Lists.transform(state.answeringShards(), RedisState.ShardState::modeOverrides));
     List<CacheStatus> caches =
         deployment.caches().values().stream().map(cache -> cache(cache, overrides)).toList();
-    deployment.rules().forEach(this::examine);
-    StageLagAnalyzer stages = new StageLagAnalyzer(deployment, seen);
+    deployment.rules().forEach(this::checkRule);
+    StageLagAnalyzer stages = new StageLagAnalyzer(deployment, state);
     Optional<DeploymentStatus.Stall> stall = stages.stall();
     DeploymentStatus.Verdict verdict =
         !caches.stream().allMatch(CacheStatus::fresh)
@@ -69,7 +70,7 @@ final class StatusEvaluator {
     return new DeploymentStatus(
         findings.stream().noneMatch(DeploymentStatus.StatusFinding::problem),
         deployment.name(),
-        seen.time(),
+        state.time(),
         verdict,
         stall.orElse(null),
         stages.lags(),
@@ -79,30 +80,32 @@ final class StatusEvaluator {
         shards,
         slot,
         deadLetters,
-        seen.redis().value().map(redis -> redis.hotKeys().size()).orElse(0),
-        KeyStatus.of(seen));
+        state.redis().value().map(redis -> redis.hotKeys().size()).orElse(0),
+        KeyStatus.of(state));
   }
 
-  private boolean answers(ProbeResult<?> system) {
-    Optional.ofNullable(system.failure()).ifPresent(failure -> problem(failure, CHECK));
+  private boolean checkReachable(ProbeResult<?> system) {
+    Optional.ofNullable(system.failure()).ifPresent(failure -> addProblem(failure, CHECK));
     return system.failure() == null;
   }
 
   private Optional<DeploymentStatus.LogRetentionStatus> slot(
       DeploymentState.DatabaseState database) {
-    CapturedDatabase.DatabaseTerms terms = database.words();
+    CapturedDatabase.DatabaseTerms terms = database.terms();
     Optional<CapturedDatabase.LogRetention> retention = database.retention();
     if (retention.isEmpty()) {
-      problem("there is no " + terms.place(), "freshet run");
+      addProblem("there is no " + terms.savedPosition(), "freshet run");
     } else if (retention.get().lost()) {
-      problem(
+      addProblem(
           "the %s has lost %s; its replacement flushes every cache"
-              .formatted(terms.place(), terms.log()),
+              .formatted(terms.savedPosition(), terms.log()),
           "freshet run");
     } else if (!retention.get().reading()) {
-      problem(
+      addProblem(
           "no cdc-consumer is reading the "
-              + (terms.keepsLog() ? terms.place() + ", which keeps " + terms.log() : terms.log()),
+              + (terms.keepsLog()
+                  ? terms.savedPosition() + ", which keeps " + terms.log()
+                  : terms.log()),
           "freshet run cdc-consumer");
     }
     return retention.map(
@@ -111,7 +114,7 @@ final class StatusEvaluator {
 
   private DeploymentStatus.ShardLag shard(Shard shard, ProbeResult<RedisState.ShardState> result) {
     Optional.ofNullable(result.failure())
-        .ifPresent(cause -> problem("the shard " + shard + " fails: " + cause, CHECK));
+        .ifPresent(cause -> addProblem("the shard " + shard + " fails: " + cause, CHECK));
     Optional<ShardMark> mark = result.value().map(RedisState.ShardState::mark);
     return new DeploymentStatus.ShardLag(
         shard.toString(),
@@ -121,38 +124,41 @@ final class StatusEvaluator {
         mark.flatMap(ShardMark::lastFlush).orElse(null));
   }
 
-  private void examine(EvictRule rule) {
-    if (seen.shards().stream()
+  private void checkRule(EvictRule rule) {
+    if (state.answeringShards().stream()
         .anyMatch(shard -> shard.lagOf(rule.cache().fingerprint()).isEmpty())) {
-      problem("no pipeline follows the rule that evicts " + rule.template().text(), CHECK);
+      addProblem("no pipeline follows the rule that evicts " + rule.template().text(), CHECK);
     }
   }
 
   private CacheStatus cache(CacheSettings settings, Map<String, ModeOverride> overrides) {
-    CacheStatus cache = CacheStatus.of(settings, seen, overrides, usage);
+    CacheStatus cache = CacheStatus.of(settings, state, overrides, usage);
     String name = cache.name();
     Fingerprint fingerprint = settings.fingerprint();
-    if (seen.shards().stream().anyMatch(shard -> shard.mark().listsOtherThan(fingerprint))) {
-      problem("the pipeline defines " + name + " differently than this file does", "");
-    } else if (seen.shards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
-      problem(
+    if (state.answeringShards().stream()
+        .anyMatch(shard -> shard.mark().listsOtherDefinitionOf(fingerprint))) {
+      addProblem("the pipeline defines " + name + " differently than this file does", "");
+    } else if (state.answeringShards().stream().anyMatch(shard -> shard.mark().withholdsTime())) {
+      addProblem(
           "no mark vouches for "
               + name
               + ", since the invalidator cannot prove that Redis is one node",
           CHECK);
     } else if (cache.lagMs() == null) {
-      problem(
+      addProblem(
           "no pipeline is keeping " + name + " fresh on every shard, as this file defines it",
           CHECK);
     } else if (cache.lagMs() + settings.tuning().clockSkew().toMillis() > cache.maxStalenessMs()) {
-      problem("the pipeline is further behind than the max-staleness of " + name + " allows", "");
+      addProblem(
+          "the pipeline is further behind than the max-staleness of " + name + " allows", "");
     } else if (!cache.fresh()) {
-      problem(
+      addProblem(
           "the cdc-consumer's clock is ahead of this one by more than the clock-skew of " + name,
           "");
     }
     if (cache.audit() != null && cache.audit().stuck() > 0) {
-      problem("the last audit found stuck entries in " + name, "freshet verify --repair " + name);
+      addProblem(
+          "the last audit found stuck entries in " + name, "freshet verify --repair " + name);
     }
     if (!cache.mode().equals(CacheMode.ON.toString())) {
       findings.add(
@@ -162,7 +168,7 @@ final class StatusEvaluator {
     return cache;
   }
 
-  private void problem(String text, String remedy) {
+  private void addProblem(String text, String remedy) {
     findings.add(new DeploymentStatus.StatusFinding(true, text, remedy));
   }
 }

@@ -26,21 +26,21 @@ import org.slf4j.LoggerFactory;
  */
 public final class StatusMonitor extends AbstractScheduledService {
   /** How long a poll should wait for a system, so that the poll ends within its second. */
-  public static final Duration PATIENCE = Duration.ofMillis(700);
+  public static final Duration PROBE_TIMEOUT = Duration.ofMillis(700);
 
   private static final Logger log = LoggerFactory.getLogger(StatusMonitor.class);
-  private static final int POINTS_KEPT = 300;
+  private static final int MAX_HISTORY_POINTS = 300;
 
   /**
    * Rates are averaged over this many polls. Clients report once a second, so a shorter average
    * would be erratic.
    */
-  private static final int LOOKS_PER_RATE = 5;
+  private static final int POLLS_PER_RATE = 5;
 
-  private final DeploymentStateReader observer;
-  private final Queue<DeploymentStatus> recent = EvictingQueue.create(LOOKS_PER_RATE + 1);
-  private final Queue<HistoryPoint> points = EvictingQueue.create(POINTS_KEPT);
-  private volatile @Nullable StatusSnapshot picture;
+  private final DeploymentStateReader stateReader;
+  private final Queue<DeploymentStatus> recent = EvictingQueue.create(POLLS_PER_RATE + 1);
+  private final Queue<HistoryPoint> points = EvictingQueue.create(MAX_HISTORY_POINTS);
+  private volatile @Nullable StatusSnapshot latestSnapshot;
 
   /**
    * Everything that the dashboard shows, except for keys.
@@ -57,24 +57,24 @@ public final class StatusMonitor extends AbstractScheduledService {
   public record HistoryPoint(long timeMs, DeploymentStatus.Lags lags, Map<String, Long> rates) {}
 
   /** The monitor closes {@code reader} when it stops. */
-  public StatusMonitor(DeploymentStateReader reader) {
-    this.observer = reader;
+  public StatusMonitor(DeploymentStateReader stateReader) {
+    this.stateReader = stateReader;
   }
 
   /**
    * Returns the latest result. Empty until the first poll has ended, and after a poll that failed.
    */
-  public Optional<StatusSnapshot> picture() {
-    return Optional.ofNullable(picture);
+  public Optional<StatusSnapshot> latestSnapshot() {
+    return Optional.ofNullable(latestSnapshot);
   }
 
   @Override
   protected void runOneIteration() {
     try {
-      note(observer.look());
+      updateSnapshot(stateReader.readStatus());
     } catch (RuntimeException e) {
       // Drop the old snapshot, which would be mistaken for the current state.
-      picture = null;
+      latestSnapshot = null;
       log.warn("Cannot read the deployment's status for the dashboard and the metrics", e);
     }
   }
@@ -91,10 +91,10 @@ public final class StatusMonitor extends AbstractScheduledService {
 
   @Override
   protected void shutDown() {
-    observer.close();
+    stateReader.close();
   }
 
-  private void note(DeploymentStatus status) {
+  private void updateSnapshot(DeploymentStatus status) {
     recent.add(status);
     DeploymentStatus before = recent.element();
     double seconds = Math.max(1, status.timeMs() - before.timeMs()) / 1e3;
@@ -114,7 +114,7 @@ public final class StatusMonitor extends AbstractScheduledService {
     Map<String, Long> all =
         Stream.concat(
                 UsageCounter.UsageKind.sources().stream(), Stream.of(UsageCounter.UsageKind.LOADS))
-            .map(CacheStatus::word)
+            .map(CacheStatus::usageKey)
             .collect(
                 toMap(
                     count -> count,
@@ -124,6 +124,6 @@ public final class StatusMonitor extends AbstractScheduledService {
                                 .mapToDouble(cache -> cache.getOrDefault(count, 0.0))
                                 .sum())));
     points.add(new HistoryPoint(status.timeMs(), status.lags(), all));
-    picture = new StatusSnapshot(status, rates, List.copyOf(points));
+    latestSnapshot = new StatusSnapshot(status, rates, List.copyOf(points));
   }
 }

@@ -16,12 +16,12 @@ final class UsageAccumulator {
    * Each shard's counters as last read, by the shard's hash tag. The tag names the counters' Redis
    * key, and survives a failover.
    */
-  private final Map<String, Map<UsageCounter, Long>> seen = new HashMap<>();
+  private final Map<String, Map<UsageCounter, Long>> lastCounts = new HashMap<>();
 
   private final Map<UsageCounter, Long> totals = new HashMap<>();
 
   Map<UsageCounter, Long> advance(Map<Shard, ProbeResult<RedisState.ShardState>> shards) {
-    boolean first = seen.isEmpty();
+    boolean first = lastCounts.isEmpty();
     shards.forEach(
         (shard, result) ->
             result.value().ifPresent(shardState -> add(shard, shardState.usage(), first)));
@@ -34,7 +34,7 @@ final class UsageAccumulator {
    */
   private void add(Shard shard, Map<UsageCounter, Long> now, boolean first) {
     Map<UsageCounter, Long> before =
-        requireNonNullElse(seen.put(shard.hashTag(), now), first ? Map.of() : now);
+        requireNonNullElse(lastCounts.put(shard.hashTag(), now), first ? Map.of() : now);
     now.forEach(
         (usage, count) ->
             totals.merge(usage, Math.max(0, count - before.getOrDefault(usage, 0L)), Long::sum));

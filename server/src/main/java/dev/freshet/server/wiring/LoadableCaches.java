@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LoadableCaches implements AutoCloseable {
   /** Enough for the warming runs, filter builds and refreshes that a warmer runs at once. */
-  private static final int MOST_CONNECTIONS = 8;
+  private static final int MAX_CONNECTIONS = 8;
 
   private final DeploymentSettings deployment;
 
@@ -39,13 +39,13 @@ public final class LoadableCaches implements AutoCloseable {
   public LoadableCaches(ServerSettings settings) {
     pool.setDataSource(settings.connector().dataSource());
     pool.setPoolName("freshet-loads");
-    pool.setMaximumPoolSize(MOST_CONNECTIONS);
+    pool.setMaximumPoolSize(MAX_CONNECTIONS);
     pool.setMinimumIdle(0);
     pool.setConnectionTimeout(Duration.ofSeconds(5).toMillis());
     this.deployment = settings.deployment();
     this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(settings.file());
     for (CacheSettings cache : deployment.caches().values()) {
-      if (!(cache.origin() instanceof CacheSource.ApplicationLoader)) {
+      if (!(cache.source() instanceof CacheSource.ApplicationLoader)) {
         caches.put(cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
       }
     }

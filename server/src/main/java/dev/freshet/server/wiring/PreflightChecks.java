@@ -103,11 +103,12 @@ public final class PreflightChecks {
 
   private static List<CheckFinding> redis(DeploymentSettings deployment) {
     try (ShardRouter shards = new ShardRouter(deployment)) {
-      Optional<String> unproved = shards.map().join().unproved();
+      Optional<String> unproved = shards.map().join().proxyWarning();
       if (unproved.isPresent()) {
         // This problem stops no cache: the pipeline still deletes, and readers keep their bound.
         return List.of(
-            CheckFinding.problem("redis", unproved.get(), SlotMap.FIX).confineTo(Set.of()));
+            CheckFinding.problem("redis", unproved.get(), SlotMap.PROXY_ADVICE)
+                .confineTo(Set.of()));
       }
       Map<Shard, CompletableFuture<Boolean>> replies =
           AllShardsQuery.ask(

@@ -41,11 +41,11 @@ import org.slf4j.LoggerFactory;
 /** Some or all of a deployment's roles, running in this process. */
 public final class RunningPipeline implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(RunningPipeline.class);
-  private static final Duration STOP_WITHIN = Duration.ofSeconds(15);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
 
-  private final ServerSettings setup;
+  private final ServerSettings serverSettings;
   private final DeploymentSettings deployment;
-  private final boolean whole;
+  private final boolean runsWholePipeline;
   private final Set<Fingerprint> refused;
   private final List<PipelineRole> roles = new ArrayList<>();
   private final ServiceManager services;
@@ -57,20 +57,21 @@ public final class RunningPipeline implements AutoCloseable {
   /**
    * @param refused the caches that have a problem, for which readiness does not wait
    */
-  public RunningPipeline(ServerSettings settings, Set<RoleName> names, Set<Fingerprint> refused) {
+  public RunningPipeline(
+      ServerSettings serverSettings, Set<RoleName> names, Set<Fingerprint> refused) {
     this.refused = refused;
-    this.setup = settings;
-    this.deployment = settings.deployment();
-    this.whole = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
-    DeploymentTopics topics = settings.topics();
+    this.serverSettings = serverSettings;
+    this.deployment = serverSettings.deployment();
+    this.runsWholePipeline = names.containsAll(Set.of(RoleName.CDC_CONSUMER, RoleName.INVALIDATOR));
+    DeploymentTopics topics = serverSettings.topics();
     if (names.contains(RoleName.CDC_CONSUMER)) {
-      CapturedDatabase database = settings.database();
-      roles.add(new CdcConsumer(database, topics, settings.lagLimit()));
+      CapturedDatabase database = serverSettings.database();
+      roles.add(new CdcConsumer(database, topics, serverSettings.lagLimit()));
       database.writeGuard().map(WriteGuardRole::new).ifPresent(roles::add);
     }
     this.shards = new ShardRouter(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
-      roles.add(new Invalidator(deployment, topics, shards, settings.lagLimit()));
+      roles.add(new Invalidator(deployment, topics, shards, serverSettings.lagLimit()));
       roles.add(new DeadLetterReplayer(deployment, topics, shards));
       if (!deployment.rules().isEmpty()) {
         roles.add(new EvictRuleWorker(deployment, shards));
@@ -80,7 +81,7 @@ public final class RunningPipeline implements AutoCloseable {
       roles.add(new HotKeyDetector(deployment, topics, shards));
     }
     if (names.contains(RoleName.WARMER)) {
-      roles.add(new WarmerRole(settings, shards));
+      roles.add(new WarmerRole(serverSettings, shards));
     }
     this.services = new ServiceManager(roles).startAsync();
   }
@@ -99,14 +100,17 @@ public final class RunningPipeline implements AutoCloseable {
    * one machine may share a settings file, and fresh caches matter more than the dashboard.
    */
   public Optional<URI> serve() {
-    AdminSettings settings = setup.admin();
+    AdminSettings settings = serverSettings.admin();
     try {
       admin =
           new AdminServer(
               settings,
               () ->
                   new DeploymentStateReader(
-                      deployment, databaseIfReadable(), setup.topics(), StatusMonitor.PATIENCE),
+                      deployment,
+                      databaseIfReadable(),
+                      serverSettings.topics(),
+                      StatusMonitor.PROBE_TIMEOUT),
               this::isReady);
       return Optional.of(URI.create("http://" + settings + "/"));
     } catch (IOException e) {
@@ -125,7 +129,9 @@ public final class RunningPipeline implements AutoCloseable {
    * passed the check. Once true, the result stays true.
    */
   public boolean isReady() {
-    if (!ready && roles.stream().allMatch(PipelineRole::isReady) && (!whole || marksHaveMoved())) {
+    if (!ready
+        && roles.stream().allMatch(PipelineRole::isReady)
+        && (!runsWholePipeline || marksHaveMoved())) {
       ready = true;
     }
     return ready;
@@ -135,7 +141,7 @@ public final class RunningPipeline implements AutoCloseable {
   public boolean awaitReady(Duration timeout) {
     Stopwatch waited = Stopwatch.createStarted();
     while (!isReady() && waited.elapsed().compareTo(timeout) < 0) {
-      Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT);
+      Uninterruptibles.sleepUninterruptibly(DeploymentSettings.BEAT_INTERVAL);
     }
     return ready;
   }
@@ -155,9 +161,9 @@ public final class RunningPipeline implements AutoCloseable {
   public void close() {
     Optional.ofNullable(admin).ifPresent(AdminServer::close);
     try {
-      services.stopAsync().awaitStopped(STOP_WITHIN);
+      services.stopAsync().awaitStopped(STOP_TIMEOUT);
     } catch (TimeoutException e) {
-      log.warn("A role did not stop within {} s", STOP_WITHIN.toSeconds());
+      log.warn("A role did not stop within {} s", STOP_TIMEOUT.toSeconds());
     }
     shards.close();
   }
@@ -168,7 +174,7 @@ public final class RunningPipeline implements AutoCloseable {
    */
   private @Nullable CapturedDatabase databaseIfReadable() {
     try {
-      return setup.database();
+      return serverSettings.database();
     } catch (InvalidSettingsException e) {
       log.info("The dashboard and the metrics leave out the database: {}", e.getMessage());
       return null;
@@ -186,7 +192,7 @@ public final class RunningPipeline implements AutoCloseable {
   }
 
   private boolean coversAll(ShardMark mark) {
-    return deployment.followed().stream()
+    return deployment.cachesAndRules().stream()
         .filter(cache -> !refused.contains(cache.fingerprint()))
         .map(cache -> mark.of(cache.fingerprint()).coverage())
         .allMatch(

@@ -10,11 +10,11 @@ import java.time.Duration;
  * warmer module must not depend on Kafka.
  */
 final class WarmerRole extends PipelineRole {
-  private final ServerSettings setup;
+  private final ServerSettings settings;
   private final ShardRouter shards;
 
-  WarmerRole(ServerSettings serverSettings, ShardRouter shards) {
-    this.setup = serverSettings;
+  WarmerRole(ServerSettings settings, ShardRouter shards) {
+    this.settings = settings;
     this.shards = shards;
   }
 
@@ -25,12 +25,12 @@ final class WarmerRole extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    try (ServerWarmer warmer = new ServerWarmer(setup);
-        OrphanSweepScheduler unused = new OrphanSweepScheduler(setup.deployment(), shards)) {
+    try (ServerWarmer warmer = new ServerWarmer(settings);
+        OrphanSweepScheduler unused = new OrphanSweepScheduler(settings.deployment(), shards)) {
       warmer.start();
-      working();
+      markWorking();
       while (isRunning()) {
-        rest(Duration.ofMinutes(1));
+        sleepUnlessStopped(Duration.ofMinutes(1));
       }
     }
   }

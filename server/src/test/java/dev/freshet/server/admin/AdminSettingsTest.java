@@ -10,10 +10,10 @@ class AdminSettingsTest {
   void awayFromLoopbackOnlyATokenAdmits() {
     InetSocketAddress everywhere = new InetSocketAddress(7070);
 
-    assertThat(new AdminSettings(everywhere, null).admits("localhost:7070", null)).isFalse();
-    assertThat(new AdminSettings(everywhere, null).admits("localhost:7070", "Bearer null"))
+    assertThat(new AdminSettings(everywhere, null).allowsKeys("localhost:7070", null)).isFalse();
+    assertThat(new AdminSettings(everywhere, null).allowsKeys("localhost:7070", "Bearer null"))
         .isFalse();
-    assertThat(new AdminSettings(everywhere, "secret").admits("freshet:7070", "Bearer secret"))
+    assertThat(new AdminSettings(everywhere, "secret").allowsKeys("freshet:7070", "Bearer secret"))
         .isTrue();
   }
 }

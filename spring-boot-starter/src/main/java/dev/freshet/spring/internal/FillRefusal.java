@@ -79,7 +79,7 @@ public enum FillRefusal {
    * Whether the reason is a property of the connection, regardless of what its transaction has
    * done.
    */
-  public boolean isOfSource() {
+  public boolean isAboutConnection() {
     return this == REPLICA || this == READ_UNCOMMITTED;
   }
 

@@ -10,11 +10,11 @@ import org.slf4j.LoggerFactory;
 /** Counts one cache's refused fills by reason, and logs each distinct explanation once. */
 public final class FillRefusalCounter {
   private static final Logger log = LoggerFactory.getLogger(FillRefusalCounter.class);
-  private static final int MOST_TOLD = 100;
+  private static final int MAX_LOGGED_EXPLANATIONS = 100;
 
   private final String cache;
   private final Map<FillRefusal, LongAdder> counts = new ConcurrentHashMap<>();
-  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
   public FillRefusalCounter(String cache) {
     this.cache = cache;
@@ -30,17 +30,17 @@ public final class FillRefusalCounter {
 
   public void count(FillRefusal reason) {
     of(reason).increment();
-    reason.advice().ifPresent(this::tell);
+    reason.advice().ifPresent(this::logOnce);
   }
 
   /** Counts a refusal, and logs its explanation once. The explanation must hold no key or value. */
   public void count(FillRefusal reason, String explanation) {
     count(reason);
-    tell(explanation);
+    logOnce(explanation);
   }
 
-  private void tell(String explanation) {
-    if (told.size() < MOST_TOLD && told.add(explanation)) {
+  private void logOnce(String explanation) {
+    if (logged.size() < MAX_LOGGED_EXPLANATIONS && logged.add(explanation)) {
       log.warn(
           "Cache '{}' was bypassed: {}. From now on this is only counted.", cache, explanation);
     }

@@ -8,11 +8,11 @@ import org.springframework.cache.support.NoOpCache;
 
 /** Stands in for the caches that a manager does not serve, and logs each such name once. */
 public final class UncachedNameLog {
-  private static final int MAX_NAMES_TOLD = 1_000;
+  private static final int MAX_LOGGED_NAMES = 1_000;
 
   private final Logger log;
   private final String explanation;
-  private final Set<String> told = ConcurrentHashMap.newKeySet();
+  private final Set<String> logged = ConcurrentHashMap.newKeySet();
 
   public UncachedNameLog(Logger log, String explanation) {
     this.log = log;
@@ -20,7 +20,7 @@ public final class UncachedNameLog {
   }
 
   public Cache cacheFor(String name) {
-    if (told.size() < MAX_NAMES_TOLD && told.add(name)) {
+    if (logged.size() < MAX_LOGGED_NAMES && logged.add(name)) {
       log.warn("Nothing is cached under '{}'. {}", name.replaceAll("\\p{Cntrl}", "?"), explanation);
     }
     return new NoOpCache(name);

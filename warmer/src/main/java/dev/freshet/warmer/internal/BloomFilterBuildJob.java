@@ -73,7 +73,7 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
   }
 
   @Override
-  public Optional<String> generations() {
+  public Optional<String> generationsDigest() {
     return CacheMarkSummary.of(shards, fingerprint).map(CacheMarkSummary::digest);
   }
 
@@ -83,13 +83,14 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
   }
 
   @Override
-  public boolean isUndone(JobState last, String generations) {
+  public boolean needsRerun(JobState last, String generations) {
     List<CompletableFuture<Boolean>> healthy = new ArrayList<>();
     CacheMarkSummary.require(shards, fingerprint)
         .generations()
         .forEach(
             (shard, generation) ->
-                healthy.add(on(shard, filter -> filter.tend(generation, falsePositives))));
+                healthy.add(
+                    callFilter(shard, filter -> filter.renewAndCheck(generation, falsePositives))));
     return !healthy.stream().allMatch(CompletableFuture::join);
   }
 
@@ -156,15 +157,15 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
                 .ifPresent(
                     shard -> action.accept(new BlockAddress(shard, position.block()), position));
           }
-          jobLock.rest(pacer.after(page.size() / KEYS_PER_LOAD, took, took));
+          jobLock.pause(pacer.pauseAfterBatch(page.size() / KEYS_PER_LOAD, took, took));
           queriedAt.set(System.nanoTime());
         });
   }
 
-  private CompletableFuture<Boolean> on(
+  private CompletableFuture<Boolean> callFilter(
       Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request) {
     return shards
-        .link(shard)
+        .connectionTo(shard)
         .thenCompose(connection -> request.apply(new BloomFilter(connection, fingerprint)));
   }
 
@@ -176,8 +177,8 @@ public final class BloomFilterBuildJob implements ExclusiveJob {
       Shard shard, Function<BloomFilter, CompletableFuture<Boolean>> request, JobLock jobLock)
       throws InterruptedException {
     AtomicBoolean warned = new AtomicBoolean();
-    jobLock.untilRedisHasRoom(
-        () -> on(shard, request),
+    jobLock.retryWhileRedisIsFull(
+        () -> callFilter(shard, request),
         () -> {
           if (!warned.getAndSet(true)) {
             log.warn("The {} waits, because Redis is full", this);

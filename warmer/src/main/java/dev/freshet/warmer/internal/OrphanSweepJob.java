@@ -34,18 +34,18 @@ import org.slf4j.LoggerFactory;
  */
 final class OrphanSweepJob implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
-  private static final Duration EVERY = Duration.ofDays(1);
+  private static final Duration SWEEP_INTERVAL = Duration.ofDays(1);
   private static final int KEYS_PER_STEP = 200;
-  private static final Duration REST = Duration.ofMillis(20);
+  private static final Duration STEP_PAUSE = Duration.ofMillis(20);
 
   private final String prefix;
   private final ShardRouter shards;
-  private final List<Fingerprint> timeless;
+  private final List<Fingerprint> cachesWithoutTtl;
 
   OrphanSweepJob(DeploymentSettings deployment, ShardRouter shards) {
     this.prefix = deployment.name() + ":";
     this.shards = shards;
-    this.timeless =
+    this.cachesWithoutTtl =
         deployment.caches().values().stream()
             .filter(cache -> cache.tuning().ttl().isEmpty())
             .map(CacheSettings::fingerprint)
@@ -59,9 +59,9 @@ final class OrphanSweepJob implements ExclusiveJob {
   }
 
   @Override
-  public Optional<String> generations() {
+  public Optional<String> generationsDigest() {
     StringBuilder all = new StringBuilder();
-    for (Fingerprint cache : timeless) {
+    for (Fingerprint cache : cachesWithoutTtl) {
       all.append(cache)
           .append(CacheMarkSummary.of(shards, cache).map(CacheMarkSummary::digest).orElse(""));
     }
@@ -70,11 +70,12 @@ final class OrphanSweepJob implements ExclusiveJob {
 
   @Override
   public boolean isScheduled(long lastStart, long now) {
-    return (!timeless.isEmpty() || lastStart != 0) && now - lastStart >= EVERY.toMillis();
+    return (!cachesWithoutTtl.isEmpty() || lastStart != 0)
+        && now - lastStart >= SWEEP_INTERVAL.toMillis();
   }
 
   @Override
-  public boolean isUndone(JobState last, String generations) {
+  public boolean needsRerun(JobState last, String generations) {
     return !last.equals(JobState.NONE) && !last.generations().equals(generations);
   }
 
@@ -82,7 +83,7 @@ final class OrphanSweepJob implements ExclusiveJob {
   public void run(JobLock jobLock) throws InterruptedException {
     long deleted = 0;
     for (Shard shard : shards.map().join().shards()) {
-      deleted += sweep(shards.link(shard).join(), jobLock);
+      deleted += sweep(shards.connectionTo(shard).join(), jobLock);
     }
     log.info("Swept {} old entries without a TTL", deleted);
   }
@@ -97,7 +98,7 @@ final class OrphanSweepJob implements ExclusiveJob {
     long deleted = 0;
     for (KeyScanner scan = new KeyScanner(connection, prefix + "[^:]*:*:*", KEYS_PER_STEP);
         scan.hasNext();
-        jobLock.rest(REST)) {
+        jobLock.pause(STEP_PAUSE)) {
       List<byte[]> keys = scan.next();
       deleted += keys.isEmpty() ? 0 : sweep(connection, keys);
     }

@@ -18,29 +18,29 @@ import java.util.OptionalInt;
  * by only one process, so processes share the queue without a lock.
  */
 public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask {
-  private static final Duration POLL = Duration.ofMillis(20);
-  private static final int MOST_AT_ONCE = 1_000;
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
+  private static final int MAX_KEYS_PER_STEP = 1_000;
 
   private final WarmableCache<K> cache;
   private final Fingerprint fingerprint;
-  private final RefreshQueue waiting;
+  private final RefreshQueue queue;
   private final PacedBatchLoader<K> batchLoader;
 
   public RefreshQueueWorker(WarmableCache<K> cache, OptionalInt rate) {
     this.cache = cache;
     this.fingerprint = cache.settings().fingerprint();
-    this.waiting = new RefreshQueue(cache.shards(), fingerprint);
+    this.queue = new RefreshQueue(cache.shards(), fingerprint);
     this.batchLoader = new PacedBatchLoader<>(cache, rate, 0, progress -> {});
   }
 
   @Override
-  public Duration pause() {
-    return POLL;
+  public Duration interval() {
+    return POLL_INTERVAL;
   }
 
   @Override
   public void step() throws InterruptedException {
-    List<EntryName> names = waiting.take(MOST_AT_ONCE).join();
+    List<EntryName> names = queue.take(MAX_KEYS_PER_STEP).join();
     if (names.isEmpty()) {
       return;
     }
@@ -54,10 +54,10 @@ public final class RefreshQueueWorker<K> implements TaskScheduler.RecurringTask 
                 connection -> Mark.read(connection, fingerprint))
             .join();
     if (mark.coverage() != null) {
-      batchLoader.feed(
+      batchLoader.load(
           batchLoader.keysOf(
               mark.coverage().shape(), names.stream().map(EntryName::parts).toList()),
-          BatchPause::take);
+          BatchPause::sleep);
     }
   }
 

@@ -35,23 +35,23 @@ import org.slf4j.LoggerFactory;
  */
 public final class WarmJob<K> implements ExclusiveJob {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
-  private static final Duration PATIENCE = Duration.ofSeconds(15);
+  private static final Duration START_TIMEOUT = Duration.ofSeconds(15);
 
-  private static final Duration ANNOUNCE_EVERY = Duration.ofMillis(500);
+  private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(500);
 
   private final WarmableCache<K> cache;
   private final Fingerprint fingerprint;
-  private final WarmSection warming;
+  private final WarmSection warmSection;
   private final KeySource<K> source;
   private final WarmingSchedule schedule;
-  private volatile long announcedAt;
+  private volatile long progressPublishedAt;
 
-  public WarmJob(WarmableCache<K> cache, WarmSection section, KeySource<K> source) {
+  public WarmJob(WarmableCache<K> cache, WarmSection warmSection, KeySource<K> source) {
     this.cache = cache;
     this.fingerprint = cache.settings().fingerprint();
-    this.warming = section;
+    this.warmSection = warmSection;
     this.source = source;
-    this.schedule = new WarmingSchedule(section, System.currentTimeMillis());
+    this.schedule = new WarmingSchedule(warmSection, System.currentTimeMillis());
   }
 
   @Override
@@ -60,7 +60,7 @@ public final class WarmJob<K> implements ExclusiveJob {
   }
 
   @Override
-  public Optional<String> generations() {
+  public Optional<String> generationsDigest() {
     return CacheMarkSummary.of(cache.shards(), fingerprint)
         .filter(listed -> source.isReady())
         .map(CacheMarkSummary::digest);
@@ -72,15 +72,15 @@ public final class WarmJob<K> implements ExclusiveJob {
   }
 
   @Override
-  public boolean isUndone(JobState last, String generations) {
-    return warming.afterFlush() && !last.generations().equals(generations);
+  public boolean needsRerun(JobState last, String generations) {
+    return warmSection.afterFlush() && !last.generations().equals(generations);
   }
 
   @Override
   public void run(JobLock jobLock) throws SQLException, InterruptedException {
     log.info(
         "{} cache '{}'",
-        jobLock.ledger().cursor().isEmpty() ? "Warming" : "Resuming the warming of",
+        jobLock.state().cursor().isEmpty() ? "Warming" : "Resuming the warming of",
         fingerprint.cache());
     log.info("Warmed cache '{}': {}", fingerprint.cache(), warm(jobLock, progress -> {}));
   }
@@ -93,8 +93,8 @@ public final class WarmJob<K> implements ExclusiveJob {
     source.requireUsable();
     try {
       awaitGenerations();
-      try (JobLock jobLock = awaitShift()) {
-        jobLock.record(JobState.NONE.restart(awaitGenerations(), System.currentTimeMillis()));
+      try (JobLock jobLock = awaitLock()) {
+        jobLock.saveState(JobState.NONE.restart(awaitGenerations(), System.currentTimeMillis()));
         WarmingProgress progress = warm(jobLock, listener);
         jobLock.finish();
         return progress;
@@ -116,18 +116,18 @@ public final class WarmJob<K> implements ExclusiveJob {
     PacedBatchLoader<K> batchLoader =
         new PacedBatchLoader<>(
             cache,
-            warming.rate(),
+            warmSection.rate(),
             source.estimate(shape),
-            listener.andThen(progress -> announce(progress, false)));
+            listener.andThen(progress -> publishProgress(progress, false)));
     source.forEachPage(
         shape,
-        jobLock.ledger().cursor(),
+        jobLock.state().cursor(),
         batchLoader,
         (keys, cursor) -> {
-          batchLoader.feed(keys, jobLock);
-          jobLock.record(jobLock.ledger().at(cursor));
+          batchLoader.load(keys, jobLock);
+          jobLock.saveState(jobLock.state().withCursor(cursor));
         });
-    announce(batchLoader.progress(), true);
+    publishProgress(batchLoader.progress(), true);
     return batchLoader.progress();
   }
 
@@ -135,10 +135,10 @@ public final class WarmJob<K> implements ExclusiveJob {
    * Writes the progress to Redis, only for display. A failed write is ignored: if Redis is down,
    * the next batch fails too.
    */
-  private void announce(WarmingProgress progress, boolean finished) {
+  private void publishProgress(WarmingProgress progress, boolean finished) {
     long now = System.currentTimeMillis();
-    if (finished || Math.abs(now - announcedAt) >= ANNOUNCE_EVERY.toMillis()) {
-      announcedAt = now;
+    if (finished || Math.abs(now - progressPublishedAt) >= PROGRESS_INTERVAL.toMillis()) {
+      progressPublishedAt = now;
       new WarmingRunStatus(
               now,
               finished,
@@ -153,16 +153,18 @@ public final class WarmJob<K> implements ExclusiveJob {
   }
 
   private String awaitGenerations() throws InterruptedException {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    Optional<String> generations = generations();
+    long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
+    Optional<String> generations = generationsDigest();
     if (generations.isEmpty()) {
       log.warn(
           "The {} waits up to {} s for a mark that lists the cache, and for the keys to warm",
           this,
-          PATIENCE.toSeconds());
+          START_TIMEOUT.toSeconds());
     }
-    for (; generations.isEmpty() && System.nanoTime() - deadline < 0; generations = generations()) {
-      BatchPause.take(DeploymentSettings.BEAT);
+    for (;
+        generations.isEmpty() && System.nanoTime() - deadline < 0;
+        generations = generationsDigest()) {
+      BatchPause.sleep(DeploymentSettings.BEAT_INTERVAL);
     }
     return generations.orElseThrow(
         () ->
@@ -176,13 +178,13 @@ public final class WarmJob<K> implements ExclusiveJob {
                 null));
   }
 
-  private JobLock awaitShift() throws InterruptedException {
-    Optional<JobLock> jobLock = JobLock.take(cache.shards(), this);
+  private JobLock awaitLock() throws InterruptedException {
+    Optional<JobLock> jobLock = JobLock.tryAcquire(cache.shards(), this);
     if (jobLock.isEmpty()) {
       log.warn("Waiting for another process's {}", this);
     }
-    for (; jobLock.isEmpty(); jobLock = JobLock.take(cache.shards(), this)) {
-      BatchPause.take(DeploymentSettings.BEAT);
+    for (; jobLock.isEmpty(); jobLock = JobLock.tryAcquire(cache.shards(), this)) {
+      BatchPause.sleep(DeploymentSettings.BEAT_INTERVAL);
     }
     return jobLock.get();
   }

@@ -7,7 +7,7 @@ import dev.freshet.warmer.internal.keys.WarmSection;
  * schedule.
  */
 final class WarmingSchedule {
-  private final WarmSection warming;
+  private final WarmSection warmSection;
   private final long createdAt;
 
   /**
@@ -18,8 +18,8 @@ final class WarmingSchedule {
 
   private long nextRun;
 
-  WarmingSchedule(WarmSection section, long createdAt) {
-    this.warming = section;
+  WarmingSchedule(WarmSection warmSection, long createdAt) {
+    this.warmSection = warmSection;
     this.createdAt = createdAt;
     this.nextRun = cronAfter(createdAt);
   }
@@ -33,10 +33,10 @@ final class WarmingSchedule {
       latestStart = lastStart;
       nextRun = cronAfter(lastStart);
     }
-    return (warming.atStart() && latestStart < createdAt) || now >= nextRun;
+    return (warmSection.atStart() && latestStart < createdAt) || now >= nextRun;
   }
 
   private long cronAfter(long time) {
-    return warming.cron().map(cron -> cron.after(time)).orElse(Long.MAX_VALUE);
+    return warmSection.cron().map(cron -> cron.nextAfter(time)).orElse(Long.MAX_VALUE);
   }
 }

@@ -66,7 +66,7 @@ record BinlogColumnFormat(StorageKind kind, int length, int prefixBytes, int pre
   BinlogColumnValue readValue(BinlogEventInput row) throws IOException {
     long size = prefixBytes == 0 ? length : row.number(prefixBytes);
     if (size > BinlogColumnValue.MAX_BYTES) {
-      row.pass(size);
+      row.skipBytes(size);
       return BinlogColumnValue.UNKNOWN;
     }
     return new BinlogColumnValue(this, row.bytes(size));

@@ -18,7 +18,7 @@ public final class BinlogColumnValue {
    * A longer value cannot be a key. Such a value is not kept, and counts as changed by every
    * update.
    */
-  static final int MAX_BYTES = 4 * KeyShape.LARGEST_KEY_BYTES;
+  static final int MAX_BYTES = 4 * KeyShape.MAX_KEY_BYTES;
 
   private static final BinlogColumnFormat NO_FORMAT =
       new BinlogColumnFormat(BinlogColumnFormat.StorageKind.OTHER, 0, 0, 0, 0);

@@ -55,13 +55,13 @@ final class BinlogEventInput extends InputStream {
     return readNBytes(Math.toIntExact(count));
   }
 
-  void pass(long count) throws IOException {
+  void skipBytes(long count) throws IOException {
     require(count);
     skipNBytes(count);
   }
 
-  void passRest() throws IOException {
-    pass(remaining);
+  void skipRest() throws IOException {
+    skipBytes(remaining);
   }
 
   /** Returns the next bytes as a separate input, which the caller must read to its end. */

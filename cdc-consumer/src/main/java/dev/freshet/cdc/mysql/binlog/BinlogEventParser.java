@@ -50,7 +50,7 @@ public final class BinlogEventParser {
       BinlogEventInput header = new BinlogEventInput(source, HEADER_BYTES);
       long epochSecond = header.number(4);
       int type = header.smallNumber(1);
-      header.pass(4); // The id of the server that wrote the event.
+      header.skipBytes(4); // The id of the server that wrote the event.
       return new EventHeader(
           epochSecond, type, header.number(4), header.number(4), header.smallNumber(2));
     }
@@ -101,12 +101,12 @@ public final class BinlogEventParser {
     String file = position.file();
     if (header.type() == FORMAT_DESCRIPTION) {
       // This event ends with the checksum algorithm of its file, followed by its own checksum.
-      event.pass(event.remaining() - 1 - CHECKSUM_BYTES);
+      event.skipBytes(event.remaining() - 1 - CHECKSUM_BYTES);
       checksumBytes = event.number(1) == 0 ? 0 : CHECKSUM_BYTES;
     } else {
       parseOrReport(header, event.slice(event.remaining() - checksumBytes));
     }
-    event.passRest();
+    event.skipRest();
     eventsRead.incrementAndGet();
     // Events that the server synthesizes have no position, nor do some events within a transaction.
     if (header.end() != 0 && position.file().equals(file)) {
@@ -129,7 +129,7 @@ public final class BinlogEventParser {
       case 33, 34, 42 -> beginTransaction(header); // MySQL's GTID, anonymous or not.
       case 162 -> { // MariaDB's GTID.
         beginTransaction(header);
-        body.pass(12);
+        body.skipBytes(12);
         if ((body.number(1) & MARIADB_PREPARED_XA) != 0) {
           listener.accept(new BinlogRecord.XaStart());
         }
@@ -206,7 +206,7 @@ public final class BinlogEventParser {
       } else if (field == 3) {
         length = value.packedNumber();
       }
-      value.passRest();
+      value.skipRest();
     }
     if (!isZstd || length < 0) {
       throw new UnreadableEventException("its compression is unknown");
@@ -217,7 +217,7 @@ public final class BinlogEventParser {
         EventHeader header = EventHeader.read(events.slice(HEADER_BYTES));
         BinlogEventInput event = events.slice(header.length() - HEADER_BYTES);
         parseOrReport(header, event);
-        event.passRest();
+        event.skipRest();
       }
     }
   }

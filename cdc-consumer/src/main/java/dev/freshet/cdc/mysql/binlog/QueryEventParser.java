@@ -31,27 +31,27 @@ final class QueryEventParser {
    * @param databases every database that the statement used, including through triggers; empty if
    *     unknown
    */
-  private record StatementSession(boolean speaksUtf8, List<String> databases) {}
+  private record StatementSession(boolean usesUtf8, List<String> databases) {}
 
   QueryEventParser(Set<Integer> utf8Collations) {
     this.utf8Collations = utf8Collations;
   }
 
   LoggedStatement parse(BinlogEventInput event, boolean compressed) throws IOException {
-    event.pass(8); // The connection's id, and how long the statement ran.
+    event.skipBytes(8); // The connection's id, and how long the statement ran.
     int databaseLength = event.smallNumber(1);
-    event.pass(2); // The statement's error code.
+    event.skipBytes(2); // The statement's error code.
     BinlogEventInput variables = event.slice(event.number(2));
     StatementSession session = parseSession(variables);
-    variables.passRest();
+    variables.skipRest();
     String database = new String(event.bytes(databaseLength), UTF_8);
-    event.pass(1);
+    event.skipBytes(1);
     try (BinlogEventInput text = compressed ? event.inflated() : event) {
       byte[] start = text.bytes(Math.min(text.remaining(), MAX_TEXT_BYTES));
       return new LoggedStatement(
-          new String(start, session.speaksUtf8() ? UTF_8 : ISO_8859_1),
+          new String(start, session.usesUtf8() ? UTF_8 : ISO_8859_1),
           database,
-          session.speaksUtf8(),
+          session.usesUtf8(),
           /* whole= */ text.remaining() == 0,
           session.databases());
     }
@@ -65,22 +65,24 @@ final class QueryEventParser {
     boolean utf8 = false;
     while (variables.remaining() > 0) {
       switch (variables.smallNumber(1)) {
-        case 7, 8 -> variables.pass(2); // The locale, and the database's character set.
-        case 0, 3, 10 -> variables.pass(4); // Flags, auto-increment settings, and bytes written.
-        case 1, 9 -> variables.pass(8); // The sql_mode, and the tables of a multi-table update.
-        case 5, 6 -> variables.pass(variables.number(1)); // The time zone, and the catalog.
+        case 7, 8 -> variables.skipBytes(2); // The locale, and the database's character set.
+        case 0, 3, 10 ->
+            variables.skipBytes(4); // Flags, auto-increment settings, and bytes written.
+        case 1, 9 ->
+            variables.skipBytes(8); // The sql_mode, and the tables of a multi-table update.
+        case 5, 6 -> variables.skipBytes(variables.number(1)); // The time zone, and the catalog.
         case 11 -> { // The invoker's user and host.
-          variables.pass(variables.number(1));
-          variables.pass(variables.number(1));
+          variables.skipBytes(variables.number(1));
+          variables.skipBytes(variables.number(1));
         }
         case 4 -> { // The character sets of the client, the connection and the server.
           utf8 = utf8Collations.contains(variables.smallNumber(2));
-          variables.pass(4);
+          variables.skipBytes(4);
         }
         case 12 -> {
           return new StatementSession(utf8, parseDatabases(variables));
         }
-        default -> variables.passRest();
+        default -> variables.skipRest();
       }
     }
     return new StatementSession(utf8, List.of());

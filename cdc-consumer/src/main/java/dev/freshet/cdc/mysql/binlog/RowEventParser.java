@@ -39,10 +39,10 @@ final class RowEventParser {
   /**
    * A captured table's map.
    *
-   * @param flaw why the table's rows cannot be read; null if they can
+   * @param unreadableReason why the table's rows cannot be read; null if they can
    */
   private record TableMap(
-      TableName table, List<BinlogColumnFormat> columns, @Nullable String flaw) {}
+      TableName table, List<BinlogColumnFormat> columns, @Nullable String unreadableReason) {}
 
   private static final int TABLE_NUMBER_BYTES = 6;
   private static final int ENDS_STATEMENT = 1;
@@ -58,7 +58,7 @@ final class RowEventParser {
 
   void parseTableMap(BinlogEventInput event) throws IOException {
     long number = event.number(TABLE_NUMBER_BYTES);
-    event.pass(2);
+    event.skipBytes(2);
     Optional<TableName> captured = listener.captured(new TableName(name(event), name(event)));
     maps.put(
         number,
@@ -99,13 +99,13 @@ final class RowEventParser {
       RowLayout layout,
       BinlogRecord.Transaction transaction)
       throws IOException, InterruptedException {
-    if (map.flaw() != null) {
-      throw new UnreadableEventException(map.flaw());
+    if (map.unreadableReason() != null) {
+      throw new UnreadableEventException(map.unreadableReason());
     } else if (operation == Operation.PARTIAL_UPDATE) {
       throw new UnreadableEventException("its session has binlog_row_value_options");
     }
     if (layout == RowLayout.VERSION_2) {
-      event.pass(event.number(2) - 2);
+      event.skipBytes(event.number(2) - 2);
     }
     int columns = map.columns().size();
     if (event.packedNumber() != columns) {
@@ -167,7 +167,7 @@ final class RowEventParser {
 
   private static String name(BinlogEventInput event) throws IOException {
     String name = new String(event.bytes(event.packedNumber()), UTF_8);
-    event.pass(1);
+    event.skipBytes(1);
     return name;
   }
 }

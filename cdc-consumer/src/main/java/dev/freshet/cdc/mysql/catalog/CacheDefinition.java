@@ -54,7 +54,7 @@ public record CacheDefinition(
 
   public static List<String> queriesOf(CacheSettings cache) {
     List<String> queries = new ArrayList<>();
-    if (cache.origin() instanceof CacheSource.QueryRows rows) {
+    if (cache.source() instanceof CacheSource.QueryRows rows) {
       queries.add(rows.query().sql());
     }
     for (TableDependency dependency : cache.dependencies()) {

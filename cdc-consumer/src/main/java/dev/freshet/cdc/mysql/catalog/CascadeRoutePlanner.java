@@ -49,13 +49,13 @@ final class CascadeRoutePlanner {
     cascades.routes.stream()
         .filter(
             route ->
-                route.way() instanceof InvalidationPlan.FlushRoute
-                    && !(own.way() instanceof InvalidationPlan.FlushRoute))
+                route.action() instanceof InvalidationPlan.FlushRoute
+                    && !(own.action() instanceof InvalidationPlan.FlushRoute))
         .collect(
             groupingBy(
                 InvalidationPlan.Route::table,
                 LinkedHashMap::new,
-                mapping(InvalidationPlan.Route::on, toCollection(TreeSet::new))))
+                mapping(InvalidationPlan.Route::trigger, toCollection(TreeSet::new))))
         .forEach(
             (parent, changes) ->
                 findings.warning(
@@ -97,11 +97,11 @@ final class CascadeRoutePlanner {
               + ";");
       return;
     }
-    table.get().toCapture().ifPresent(findings::problem);
+    table.get().captureProblem().ifPresent(findings::problem);
     for (ForeignKey key : table.get().cascades()) {
-      boolean deletes = route.on() != InvalidationPlan.RouteTrigger.UPDATE;
+      boolean deletes = route.trigger() != InvalidationPlan.RouteTrigger.UPDATE;
       boolean updates =
-          route.on() != InvalidationPlan.RouteTrigger.DELETE
+          route.trigger() != InvalidationPlan.RouteTrigger.DELETE
               && (route.watched().isEmpty()
                   || key.changesAnyOf(route.watched())
                   || hasGenerated(table.get()));
@@ -119,12 +119,12 @@ final class CascadeRoutePlanner {
       InvalidationPlan.Route route, ForeignKey key, InvalidationPlan.RouteTrigger on) {
     Optional<List<String>> columns =
         key.inParent(route.columns())
-            .filter(any -> !(route.way() instanceof InvalidationPlan.FlushRoute));
+            .filter(any -> !(route.action() instanceof InvalidationPlan.FlushRoute));
     return new InvalidationPlan.Route(
         key.parent(),
         on,
         columns.isPresent()
-            ? route.way()
+            ? route.action()
             : new InvalidationPlan.FlushRoute("changed, which cascades into " + child),
         columns.orElse(List.of()),
         /* oldValuesLogged= */ true,

@@ -93,7 +93,7 @@ public record MySqlColumn(
   }
 
   @Override
-  public Optional<SetupProblem> toLogged(String subject) {
+  public Optional<SetupProblem> loggingProblem(String subject) {
     return generation.equals("VIRTUAL")
         ? SetupProblem.of(
             subject + " is virtual, and the binlog need not show its values.",
@@ -102,16 +102,16 @@ public record MySqlColumn(
   }
 
   @Override
-  public Optional<SetupProblem> toParameter(String subject) {
+  public Optional<SetupProblem> parameterProblem(String subject) {
     return keyType(/* folded= */ false).isEmpty()
-        ? SetupProblem.noParameter(subject, declaredType, KEY_TYPES)
+        ? SetupProblem.unsupportedParameterType(subject, declaredType, KEY_TYPES)
         : Optional.empty();
   }
 
   @Override
-  public Optional<SetupProblem> toKey(String subject, boolean folded) {
+  public Optional<SetupProblem> keyProblem(String subject, boolean folded) {
     if (keyType(folded).isEmpty()) {
-      return SetupProblem.noKey(subject, declaredType, KEY_TYPES);
+      return SetupProblem.unsupportedKeyType(subject, declaredType, KEY_TYPES);
     }
     return folded && isText() && !collation.endsWith("_ci")
         ? SetupProblem.of(
@@ -121,7 +121,7 @@ public record MySqlColumn(
   }
 
   @Override
-  public Optional<SetupProblem> toNaming(String subject) {
+  public Optional<SetupProblem> spellingProblem(String subject) {
     boolean named =
         !isText()
             || (charset().isPresent()

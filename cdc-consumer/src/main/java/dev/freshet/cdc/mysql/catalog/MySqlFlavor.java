@@ -8,14 +8,14 @@ public enum MySqlFlavor {
   MARIADB("MariaDB", 10, 6, "information_schema");
 
   private final String product;
-  private final int oldestMajor;
-  private final int oldestMinor;
+  private final int minMajorVersion;
+  private final int minMinorVersion;
   private final String statusSchema;
 
-  MySqlFlavor(String product, int minMajor, int minMinor, String statusSchema) {
+  MySqlFlavor(String product, int minMajorVersion, int minMinorVersion, String statusSchema) {
     this.product = product;
-    this.oldestMajor = minMajor;
-    this.oldestMinor = minMinor;
+    this.minMajorVersion = minMajorVersion;
+    this.minMinorVersion = minMinorVersion;
     this.statusSchema = statusSchema;
   }
 
@@ -31,12 +31,12 @@ public enum MySqlFlavor {
     return "jdbc:" + name().toLowerCase(Locale.ROOT) + ":";
   }
 
-  public String oldest() {
-    return oldestMajor + "." + oldestMinor;
+  public String minVersion() {
+    return minMajorVersion + "." + minMinorVersion;
   }
 
   public boolean supports(int major, int minor) {
-    return major > oldestMajor || (major == oldestMajor && minor >= oldestMinor);
+    return major > minMajorVersion || (major == minMajorVersion && minor >= minMinorVersion);
   }
 
   /** Returns an SQL expression for one of the server's global status counters. */
@@ -53,7 +53,7 @@ public enum MySqlFlavor {
   /**
    * Returns the privileges that are needed to watch prepared XA transactions, as GRANT lists them.
    */
-  public String xaRights() {
+  public String xaPrivileges() {
     return this == MYSQL ? "PROCESS, XA_RECOVER_ADMIN" : "PROCESS";
   }
 }

@@ -18,7 +18,7 @@ public final class MySqlPrivileges {
 
   private MySqlPrivileges() {}
 
-  static boolean isDenial(SQLException refusal) {
+  static boolean isPermissionDenied(SQLException refusal) {
     return DENIALS.contains(refusal.getErrorCode());
   }
 
@@ -36,7 +36,7 @@ public final class MySqlPrivileges {
     try {
       return Optional.of(work.run());
     } catch (SQLException e) {
-      if (isDenial(e)) {
+      if (isPermissionDenied(e)) {
         return Optional.empty();
       }
       throw e;

@@ -31,7 +31,7 @@ record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
       Pattern.compile("[\\s(]*+(?:select|with)\\b", Pattern.CASE_INSENSITIVE);
   private static final int NO_SUCH_TABLE = 1146;
 
-  QueryAnalysis read(NamedParameterQuery query) throws SQLException {
+  QueryAnalysis analyze(NamedParameterQuery query) throws SQLException {
     if (!SELECT.matcher(NamedParameterQuery.withoutLiterals(query.text())).lookingAt()) {
       throw new SQLException("it returns no rows; write a SELECT");
     }
@@ -50,7 +50,7 @@ record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
                   word.group(1) == null ? null : MySqlTableNaming.unquoted(word.group(1)),
                   MySqlTableNaming.unquoted(word.group(2))));
       if (table.isEmpty()
-          || !missesTable(
+          || !failsWithMissingTable(
               query.substring(0, word.start(2))
                   + "freshet_no_such_table"
                   + query.substring(word.end(2)))) {
@@ -66,7 +66,7 @@ record MySqlQueryAnalyzer(SqlConnection sql, MySqlTableCatalog tables) {
     }
   }
 
-  private boolean missesTable(String query) {
+  private boolean failsWithMissingTable(String query) {
     try {
       prepare(query);
       return false;

@@ -20,7 +20,7 @@ record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implemen
   }
 
   @Override
-  public List<TableName> family() {
+  public List<TableName> namesWithPartitions() {
     return List.of(name());
   }
 
@@ -50,19 +50,19 @@ record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implemen
   }
 
   @Override
-  public boolean vet(CacheSettings cache, CacheFindings findings) {
-    definition.toCapture().ifPresent(findings::problem);
-    return definition.toCapture().isEmpty();
+  public boolean checkAsDependency(CacheSettings cache, CacheFindings findings) {
+    definition.captureProblem().ifPresent(findings::problem);
+    return definition.captureProblem().isEmpty();
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings)
+  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings)
       throws SQLException {
     return CascadeRoutePlanner.from(
         new InvalidationPlan.Route(
             name(),
             InvalidationPlan.RouteTrigger.ANY,
-            template.way(),
+            template.action(),
             template.columns(),
             /* oldValuesLogged= */ true,
             template.watched()),

@@ -80,15 +80,15 @@ public final class MySqlTableCatalog implements TableCatalog {
   }
 
   @Override
-  public QueryAnalysis read(NamedParameterQuery query) throws SQLException {
-    return new MySqlQueryAnalyzer(sql, this).read(query);
+  public QueryAnalysis analyze(NamedParameterQuery query) throws SQLException {
+    return new MySqlQueryAnalyzer(sql, this).analyze(query);
   }
 
   @Override
   public ViaQuery describe(
       TableDependency.ViaMapping via, CatalogTable table, List<String> cacheKey)
       throws SQLException {
-    List<TableName> reads = read(via.query()).tables();
+    List<TableName> reads = analyze(via.query()).tables();
     return MySqlViaQuery.describe(sql, via, table, cacheKey, reads);
   }
 
@@ -123,13 +123,13 @@ public final class MySqlTableCatalog implements TableCatalog {
   }
 
   @Override
-  public boolean isDenial(SQLException refusal) {
-    return MySqlPrivileges.isDenial(refusal);
+  public boolean isPermissionDenied(SQLException refusal) {
+    return MySqlPrivileges.isPermissionDenied(refusal);
   }
 
   @Override
-  public boolean isUndecided(SQLException refusal) {
-    return isDenial(refusal);
+  public boolean isInconclusive(SQLException refusal) {
+    return isPermissionDenied(refusal);
   }
 
   /** Returns false, because the column's collation already ignores case. */

@@ -39,7 +39,7 @@ record MySqlViaQuery(
     List<KeyType> cellTypes,
     List<Integer> order,
     List<KeyType> keyTypes,
-    int mostKeys)
+    int maxKeys)
     implements InvalidationPlan.ViaStatement {
   private static final int TIMEOUT_SECONDS = 2;
 
@@ -60,7 +60,7 @@ record MySqlViaQuery(
       for (int i : order) {
         String collation =
             sql.text(
-                named(cacheKey.size(), probe + "\n")
+                withKeyCte(cacheKey.size(), probe + "\n")
                     + " select collation(freshet_"
                     + i
                     + ") from (select 1) one left join freshet_key on false");
@@ -90,9 +90,9 @@ record MySqlViaQuery(
     String text =
         "%s select distinct %s from freshet_key limit %d"
             .formatted(
-                named(order.size(), union),
+                withKeyCte(order.size(), union),
                 order.stream().map(i -> "freshet_" + i).collect(joining(", ")),
-                mostKeys + 1);
+                maxKeys + 1);
     try (PreparedStatement statement = sql.connection().prepareStatement(text)) {
       int index = 1;
       for (List<Cell> row : rows) {
@@ -126,7 +126,7 @@ record MySqlViaQuery(
     return key;
   }
 
-  private static String named(int columns, String query) {
+  private static String withKeyCte(int columns, String query) {
     return IntStream.range(0, columns)
         .mapToObj(i -> "freshet_" + i)
         .collect(joining(", ", "with freshet_key (", ") as (" + query + ")"));

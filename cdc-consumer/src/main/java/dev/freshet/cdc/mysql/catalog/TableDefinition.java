@@ -93,7 +93,7 @@ public record TableDefinition(
   }
 
   /** Returns a problem if the table's changes cannot be captured from the binlog. */
-  Optional<SetupProblem> toCapture() {
+  Optional<SetupProblem> captureProblem() {
     String alter = "ALTER TABLE " + SqlDialect.MYSQL.name(name);
     if (kind.equals("SYSTEM VERSIONED")) {
       return SetupProblem.of(

@@ -27,7 +27,7 @@ public record PartitionTree(
 
   public List<PostgresRelation> safeToPublish() {
     return leaves().stream()
-        .filter(leaf -> takenOver.isEmpty() && rules.toPublishing(leaf).isEmpty())
+        .filter(leaf -> takenOver.isEmpty() && rules.publishingProblem(leaf).isEmpty())
         .toList();
   }
 
@@ -37,7 +37,7 @@ public record PartitionTree(
   }
 
   @Override
-  public List<TableName> family() {
+  public List<TableName> namesWithPartitions() {
     return relations.stream().map(PostgresRelation::name).toList();
   }
 
@@ -62,18 +62,18 @@ public record PartitionTree(
   }
 
   @Override
-  public boolean vet(CacheSettings cache, CacheFindings findings) {
+  public boolean checkAsDependency(CacheSettings cache, CacheFindings findings) {
     if (takenOver.isPresent()) {
       findings.problem(takenOver.get());
       return false;
     }
     for (PostgresRelation leaf : leaves()) {
       rules
-          .toPublishing(leaf)
+          .publishingProblem(leaf)
           .ifPresentOrElse(
-              findings::problem, () -> rules.toUpgrading(leaf).ifPresent(findings::warning));
+              findings::problem, () -> rules.upgradeProblem(leaf).ifPresent(findings::warning));
     }
-    if (root().rowSecurity() && !(cache.origin() instanceof CacheSource.ExternalKeys)) {
+    if (root().rowSecurity() && !(cache.source() instanceof CacheSource.ExternalKeys)) {
       findings.problem(
           name() + " has row-level security, so one reader's rows would be served to another.",
           "Remove this cache, and leave the table's policies as they are.");
@@ -82,12 +82,12 @@ public record PartitionTree(
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(KeyLead template, CacheFindings findings) {
+  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings) {
     return leaves().stream().map(leaf -> routeFrom(leaf, template, findings)).toList();
   }
 
   private InvalidationPlan.Route routeFrom(
-      PostgresRelation leaf, KeyLead template, CacheFindings findings) {
+      PostgresRelation leaf, RouteTemplate template, CacheFindings findings) {
     boolean logged = leaf.identity().containsAll(template.columns());
     if (!logged && !template.dependency().orFlush()) {
       findings.problem(
@@ -96,7 +96,7 @@ public record PartitionTree(
               + " of "
               + leaf.name()
               + ", so an update or delete could not name the entry to drop.",
-          rules.toLogOldValues(leaf, template.columns()));
+          rules.adviceToLogOldValues(leaf, template.columns()));
     }
     List<String> watched = template.watched();
     if (!leaf.identity().containsAll(watched)) {
@@ -106,13 +106,13 @@ public record PartitionTree(
               + " of "
               + leaf.name()
               + ", so `columns` has no effect: every update counts.",
-          rules.toLogAllValues(leaf));
+          rules.adviceToLogAllValues(leaf));
       watched = List.of();
     }
     return new InvalidationPlan.Route(
         leaf.name(),
         InvalidationPlan.RouteTrigger.ANY,
-        template.way(),
+        template.action(),
         template.columns(),
         logged,
         watched);

@@ -65,7 +65,7 @@ record PostgresColumn(
   }
 
   @Override
-  public Optional<SetupProblem> toLogged(String subject) {
+  public Optional<SetupProblem> loggingProblem(String subject) {
     return generated
         ? SetupProblem.of(
             subject + " is generated, and the log does not show generated columns.",
@@ -78,16 +78,16 @@ record PostgresColumn(
    * parameter only needs a value that the log shows.
    */
   @Override
-  public Optional<SetupProblem> toParameter(String subject) {
+  public Optional<SetupProblem> parameterProblem(String subject) {
     return keyType(/* folded= */ true).isEmpty()
-        ? SetupProblem.noParameter(subject, declaredType, KEY_TYPES)
+        ? SetupProblem.unsupportedParameterType(subject, declaredType, KEY_TYPES)
         : Optional.empty();
   }
 
   @Override
-  public Optional<SetupProblem> toKey(String subject, boolean folded) {
+  public Optional<SetupProblem> keyProblem(String subject, boolean folded) {
     if (keyType(folded).isEmpty()) {
-      return SetupProblem.noKey(
+      return SetupProblem.unsupportedKeyType(
           subject,
           declaredType,
           keyType(/* folded= */ true).isPresent() ? "Set `fold: lower`." : KEY_TYPES);
@@ -106,7 +106,7 @@ record PostgresColumn(
   }
 
   @Override
-  public Optional<SetupProblem> toNaming(String subject) {
+  public Optional<SetupProblem> spellingProblem(String subject) {
     return Optional.empty();
   }
 }

@@ -32,15 +32,15 @@ final class PostgresQueryAnalyzer {
 
   private PostgresQueryAnalyzer() {}
 
-  static QueryAnalysis read(SqlConnection sql, NamedParameterQuery query) throws SQLException {
-    return read(sql, query.sql(), query.sql(i -> "$" + (i + 1)), query.parameters().size());
+  static QueryAnalysis analyze(SqlConnection sql, NamedParameterQuery query) throws SQLException {
+    return analyze(sql, query.sql(), query.sql(i -> "$" + (i + 1)), query.parameters().size());
   }
 
   /**
    * Analyzes a query that is given in two forms: with {@code ?} for its parameters, and with {@code
    * $1}, {@code $2} and so on.
    */
-  static QueryAnalysis read(SqlConnection sql, String forJdbc, String forServer, int parameters)
+  static QueryAnalysis analyze(SqlConnection sql, String forJdbc, String forServer, int parameters)
       throws SQLException {
     sql.execute("begin");
     try {

@@ -34,7 +34,7 @@ public final class PostgresTableCatalog implements TableCatalog {
    * The SQLSTATEs of refusals that a real load may not meet: an undetermined parameter type, an
    * ambiguous function, and a missing privilege.
    */
-  private static final Set<String> UNDECIDED =
+  private static final Set<String> INCONCLUSIVE_STATES =
       Set.of("42P18", "42725", PostgresQueryAnalyzer.NO_PRIVILEGE);
 
   /**
@@ -93,8 +93,8 @@ public final class PostgresTableCatalog implements TableCatalog {
   }
 
   @Override
-  public QueryAnalysis read(NamedParameterQuery query) throws SQLException {
-    return PostgresQueryAnalyzer.read(sql, query);
+  public QueryAnalysis analyze(NamedParameterQuery query) throws SQLException {
+    return PostgresQueryAnalyzer.analyze(sql, query);
   }
 
   @Override
@@ -110,7 +110,7 @@ public final class PostgresTableCatalog implements TableCatalog {
    * path is kept for extensions.
    */
   @Override
-  public <T> T resolvingAsVia(CacheSettings cache, SqlConnection.SqlWork<T> work)
+  public <T> T withViaNameResolution(CacheSettings cache, SqlConnection.SqlWork<T> work)
       throws SQLException {
     String originalPath = sql.text("show search_path");
     Set<String> declared = schemasOf(cache);
@@ -154,13 +154,13 @@ public final class PostgresTableCatalog implements TableCatalog {
   }
 
   @Override
-  public boolean isDenial(SQLException refusal) {
+  public boolean isPermissionDenied(SQLException refusal) {
     return PostgresQueryAnalyzer.NO_PRIVILEGE.equals(refusal.getSQLState());
   }
 
   @Override
-  public boolean isUndecided(SQLException refusal) {
-    return UNDECIDED.contains(String.valueOf(refusal.getSQLState()));
+  public boolean isInconclusive(SQLException refusal) {
+    return INCONCLUSIVE_STATES.contains(String.valueOf(refusal.getSQLState()));
   }
 
   @Override

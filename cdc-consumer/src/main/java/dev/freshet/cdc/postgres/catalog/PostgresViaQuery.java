@@ -47,7 +47,7 @@ record PostgresViaQuery(String statement, String searchPath)
             .map(name -> table.column(name).orElseThrow().declaredType())
             .toList();
     String probe = query.sql(i -> "(null::" + types.get(i) + ")");
-    QueryAnalysis analysis = PostgresQueryAnalyzer.read(sql, probe, probe, 0);
+    QueryAnalysis analysis = PostgresQueryAnalyzer.analyze(sql, probe, probe, 0);
     List<Integer> order = ViaQuery.order(analysis.labels(), cacheKey);
     String result = "freshet_key " + aliases(cacheKey.size());
     List<PostgresColumn> key = new ArrayList<>();

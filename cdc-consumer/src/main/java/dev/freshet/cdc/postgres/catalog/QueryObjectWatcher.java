@@ -153,7 +153,7 @@ public final class QueryObjectWatcher {
 
   private static Stream<NamedParameterQuery> queriesOf(CacheSettings cache) {
     return Stream.concat(
-        cache.origin() instanceof CacheSource.QueryRows rows
+        cache.source() instanceof CacheSource.QueryRows rows
             ? Stream.of(rows.query())
             : Stream.empty(),
         cache.dependencies().stream()

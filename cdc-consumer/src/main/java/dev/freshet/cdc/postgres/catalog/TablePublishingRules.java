@@ -29,7 +29,7 @@ public record TablePublishingRules(int serverVersion) {
    * Returns a problem if the table cannot be published safely. For example, a published table
    * without a usable replica identity refuses the application's own updates.
    */
-  public Optional<SetupProblem> toPublishing(PostgresRelation table) {
+  public Optional<SetupProblem> publishingProblem(PostgresRelation table) {
     String name = table.name().toString();
     String alter = "ALTER TABLE " + table.name().quoted();
     if (table.kind() != 'r') {
@@ -70,7 +70,7 @@ public record TablePublishingRules(int serverVersion) {
           name
               + " has a generated column in its replica identity, so publishing it would make its"
               + " updates and deletes fail.",
-          toLeaveOutGenerated(table));
+          adviceToLeaveOutGenerated(table));
     }
     if (table.columnNames().stream()
             .map(column -> column.toLowerCase(Locale.ROOT))
@@ -88,25 +88,25 @@ public record TablePublishingRules(int serverVersion) {
    * Returns a problem if a table that is safe to publish now would be unsafe after a server
    * upgrade.
    */
-  Optional<SetupProblem> toUpgrading(PostgresRelation table) {
+  Optional<SetupProblem> upgradeProblem(PostgresRelation table) {
     return hasGeneratedIdentity(table)
         ? SetupProblem.of(
             table.name()
                 + " has a generated column in its replica identity. After an upgrade to PostgreSQL"
                 + " 18, its updates and deletes would fail while it is published.",
-            toLeaveOutGenerated(table))
+            adviceToLeaveOutGenerated(table))
         : Optional.empty();
   }
 
   /** Returns how to make the log show what every column held before an update. */
-  String toLogAllValues(PostgresRelation table) {
+  String adviceToLogAllValues(PostgresRelation table) {
     return whyNotFull(table)
         .map(reason -> "Remove `columns`. " + reason)
         .orElseGet(() -> setFull(table) + LOCKS);
   }
 
   /** Returns how to make the log show what these columns held before an update or delete. */
-  public String toLogOldValues(PostgresRelation table, List<String> key) {
+  public String adviceToLogOldValues(PostgresRelation table, List<String> key) {
     Optional<String> whyNotFull = whyNotFull(table);
     if (whyNotFull.isEmpty()) {
       return setFull(table) + "  -- or " + OR_FLUSH + LOCKS;
@@ -162,7 +162,7 @@ public record TablePublishingRules(int serverVersion) {
    * Returns advice, and not a statement to run, because a narrower replica identity takes old
    * values away from every reader of the log.
    */
-  private static String toLeaveOutGenerated(PostgresRelation table) {
+  private static String adviceToLeaveOutGenerated(PostgresRelation table) {
     return table.fullIdentity()
         ? "If no other subscriber needs its whole old rows, make its replica identity a primary key"
             + " or a unique index without generated columns, and check again. Otherwise do not"

@@ -76,18 +76,18 @@ final class ExactNumberCheck extends BeanDeserializerModifier {
     @Override
     public float getFloatValue() throws IOException {
       float value = super.getFloatValue();
-      require(standsForTheNumber(value), float.class);
+      require(representsToken(value), float.class);
       return value;
     }
 
     @Override
     public double getDoubleValue() throws IOException {
       double value = super.getDoubleValue();
-      require(standsForTheNumber(value), double.class);
+      require(representsToken(value), double.class);
       return value;
     }
 
-    private boolean standsForTheNumber(double value) throws IOException {
+    private boolean representsToken(double value) throws IOException {
       if (Double.isInfinite(value)) {
         return false;
       }

@@ -107,7 +107,7 @@ public final class JsonCodec<V> implements Codec<V> {
       throw new IOException(
           "The JSON does not fit "
               + reader.getValueType().toCanonical()
-              + place(e)
+              + describePath(e)
               + hint(e, bytes));
     }
   }
@@ -133,7 +133,7 @@ public final class JsonCodec<V> implements Codec<V> {
             JsonFactory.builder()
                 .streamReadConstraints(
                     StreamReadConstraints.builder()
-                        .maxStringLength(CacheEntry.LARGEST_VALUE_BYTES)
+                        .maxStringLength(CacheEntry.MAX_VALUE_BYTES)
                         .maxNumberLength(150_000) // The longest numeric that PostgreSQL holds.
                         .build())
                 .build())
@@ -175,7 +175,7 @@ public final class JsonCodec<V> implements Codec<V> {
         : "";
   }
 
-  private static String place(JacksonException e) {
+  private static String describePath(JacksonException e) {
     List<JsonMappingException.Reference> path =
         e instanceof JsonMappingException mapping ? mapping.getPath() : List.of();
     String names = path.stream().flatMap(step -> property(step).stream()).collect(joining("."));

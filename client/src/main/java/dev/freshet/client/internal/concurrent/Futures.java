@@ -18,7 +18,7 @@ public final class Futures {
 
   /** Completes {@code to} with the result or the failure of {@code from}. */
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on.
-  public static <T> void pass(CompletableFuture<T> from, CompletableFuture<T> to) {
+  public static <T> void forward(CompletableFuture<T> from, CompletableFuture<T> to) {
     from.whenComplete(
         (result, failure) -> {
           if (failure == null) {
@@ -33,7 +33,7 @@ public final class Futures {
    * Runs an action when a timer fires. If the stage completes first, the timer is stopped instead.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Both stages only have side effects.
-  public static void unlessEnded(
+  public static void onTimeout(
       CompletableFuture<?> stage, CompletableFuture<Boolean> timer, Runnable action) {
     // Cancelling the timer would create an exception, and so cost each load a stack trace.
     stage.whenComplete((value, failure) -> timer.complete(false));

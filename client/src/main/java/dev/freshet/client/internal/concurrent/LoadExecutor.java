@@ -94,7 +94,7 @@ public final class LoadExecutor implements AutoCloseable {
                               ? load
                               : failedFuture(asLoadFailure(Exceptions.unwrap(failure))));
           failAtTimeout(load, () -> {});
-          Futures.pass(start.get(), load);
+          Futures.forward(start.get(), load);
           return result;
         });
   }
@@ -116,12 +116,12 @@ public final class LoadExecutor implements AutoCloseable {
 
   private <T> CompletableFuture<T> runOnLoaderThread(Callable<T> loader, boolean counted) {
     LoadTask<T> load = new LoadTask<>(loader, counted);
-    time.on(threads).execute(load.task);
+    time.executorFor(threads).execute(load.task);
     return load.result;
   }
 
   private void failAtTimeout(CompletableFuture<?> load, Runnable onTimeout) {
-    Futures.unlessEnded(
+    Futures.onTimeout(
         load,
         time.after(tuning.loadTimeout()),
         () -> {

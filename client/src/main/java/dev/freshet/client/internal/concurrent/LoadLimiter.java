@@ -45,7 +45,7 @@ final class LoadLimiter {
       }
       waiting.add(granted);
     }
-    Futures.unlessEnded(
+    Futures.onTimeout(
         granted,
         time.after(tuning.loadTimeout()),
         () -> {

@@ -22,7 +22,7 @@ public final class DefinitionMismatchDetector {
    * How long marks must omit the cache before that counts as a mismatch. The pipeline omits a cache
    * for a few beats whenever one of the cache's tables is altered.
    */
-  private static final Duration PATIENCE = Duration.ofSeconds(1);
+  private static final Duration GRACE_PERIOD = Duration.ofSeconds(1);
 
   private final Fingerprint cache;
   private final TimeSource time;
@@ -33,30 +33,30 @@ public final class DefinitionMismatchDetector {
    */
   private @Nullable Long omittedSince;
 
-  private volatile boolean broken;
+  private volatile boolean mismatched;
 
   DefinitionMismatchDetector(Fingerprint cache, TimeSource time) {
     this.cache = cache;
     this.time = time;
   }
 
-  public boolean isBroken() {
-    return broken;
+  public boolean isMismatched() {
+    return mismatched;
   }
 
   synchronized void note(Mark mark) {
     if (mark.coverage() != null) {
-      if (broken) {
+      if (mismatched) {
         log.info("The pipeline now keeps cache '{}' fresh", cache.cache());
       }
       omittedSince = null;
-      broken = false;
+      mismatched = false;
     } else if (mark.omitted() && omittedSince == null) {
       omittedSince = time.tick();
     } else if (mark.omitted()
-        && !broken
-        && time.since(requireNonNull(omittedSince)).compareTo(PATIENCE) >= 0) {
-      broken = true;
+        && !mismatched
+        && time.since(requireNonNull(omittedSince)).compareTo(GRACE_PERIOD) >= 0) {
+      mismatched = true;
       log.warn(
           "The pipeline does not list cache '{}' as this process defines it ({}). The server's"
               + " settings differ, or `freshet check` finds a problem. Reads keep their bound, by"

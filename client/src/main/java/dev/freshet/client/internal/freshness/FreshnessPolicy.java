@@ -36,10 +36,10 @@ public final class FreshnessPolicy {
   private static final String PER_SESSION = CapturedOrigin.PER_SESSION.text();
 
   /**
-   * Early refreshes begin at most this many leads (see {@link #lead}) before an entry expires.
-   * XFetch would refresh any earlier for fewer than 1 in 20,000 reads.
+   * Early refreshes begin at most this many leads (see {@link #refreshLeadMillis}) before an entry
+   * expires. XFetch would refresh any earlier for fewer than 1 in 20,000 reads.
    */
-  private static final int LONGEST_LEAD = 10;
+  private static final int MAX_REFRESH_LEADS = 10;
 
   private final CacheTuning tuning;
   private final long bound;
@@ -62,7 +62,7 @@ public final class FreshnessPolicy {
    * Returns the earliest as-of that is within the bound. The clock is truncated to milliseconds, so
    * the result is rounded up.
    */
-  public long oldest(long now) {
+  public long oldestAsOf(long now) {
     return now + 1 - bound;
   }
 
@@ -72,7 +72,7 @@ public final class FreshnessPolicy {
   }
 
   public boolean vouchesWithinBound(Mark.Coverage coverage) {
-    return asOf(coverage) >= oldest(time.now());
+    return asOf(coverage) >= oldestAsOf(time.now());
   }
 
   /**
@@ -80,7 +80,7 @@ public final class FreshnessPolicy {
    * this machine's clock can explain.
    */
   public boolean isFromTheFuture(long remoteTime) {
-    return remoteTime - correction() > time.now() + skew;
+    return remoteTime - clockCorrection() > time.now() + skew;
   }
 
   /**
@@ -88,7 +88,7 @@ public final class FreshnessPolicy {
    * clock, as it is when the pipeline has caught up.
    */
   boolean agreesWithThisClock(long remoteTime) {
-    return Math.abs(remoteTime - time.now()) <= skew + DeploymentSettings.BEAT.toMillis();
+    return Math.abs(remoteTime - time.now()) <= skew + DeploymentSettings.BEAT_INTERVAL.toMillis();
   }
 
   public Optional<String> clockProblem() {
@@ -107,12 +107,12 @@ public final class FreshnessPolicy {
 
   /** Returns the time up to which a mark vouches for entries. */
   public long asOf(Mark.Coverage coverage) {
-    return onThisClock(coverage.time(), time.now());
+    return toLocalAsOf(coverage.time(), time.now());
   }
 
   /** Returns the requirement of a plain read that starts now. */
   public FreshnessRequirement withinBound() {
-    long oldest = oldest(time.now());
+    long oldest = oldestAsOf(time.now());
     return new FreshnessRequirement(
         oldest, time.tick(), servesStale() ? FreshnessRequirement.ANY : oldest);
   }
@@ -127,11 +127,12 @@ public final class FreshnessPolicy {
       return ownLoad();
     }
     long commit = committedAt.isBefore(Instant.EPOCH) ? 0 : committedAt.toEpochMilli();
-    return FreshnessRequirement.strictly(Math.max(oldest(now), reflecting(commit)), time.tick());
+    return FreshnessRequirement.strictly(
+        Math.max(oldestAsOf(now), asOfIncluding(commit)), time.tick());
   }
 
   /** Returns the earliest as-of that is sure to include a commit. */
-  public long reflecting(long committedAt) {
+  public long asOfIncluding(long committedAt) {
     return committedAt + 1 + skew;
   }
 
@@ -149,7 +150,7 @@ public final class FreshnessPolicy {
    *
    * @return null unless there is an entry that the requirement accepts
    */
-  public @Nullable ReadResult judge(
+  public @Nullable ReadResult evaluate(
       MarkedRead markedRead, KeyShape shape, FreshnessRequirement requirement) {
     CacheEntry entry = markedRead.stored().entry();
     if (entry == null) {
@@ -157,7 +158,7 @@ public final class FreshnessPolicy {
     }
     CacheEntry.Header header = entry.header();
     long now = time.now();
-    long asOf = asOf(header.generation(), header.loadedAt(), shape, markedRead.mark(), now);
+    long asOf = entryAsOf(header.generation(), header.loadedAt(), shape, markedRead.mark(), now);
     // A lease extends its key's TTL, so an expired entry may still be in Redis.
     if (asOf == FLUSHED || header.expiresAt() < now - skew) {
       return null;
@@ -175,12 +176,12 @@ public final class FreshnessPolicy {
    *
    * @return null unless a plain read that starts now would accept the copy
    */
-  public @Nullable ReadResult judgeCopy(MarkedRead markedRead, KeyShape shape) {
+  public @Nullable ReadResult evaluateCopy(MarkedRead markedRead, KeyShape shape) {
     Mark withoutCoverage =
         new Mark(markedRead.mark().generation(), null, false, markedRead.mark().origin());
     ReadResult result =
-        judge(
-            new MarkedRead(markedRead.link(), withoutCoverage, markedRead.stored(), null),
+        evaluate(
+            new MarkedRead(markedRead.connection(), withoutCoverage, markedRead.stored(), null),
             shape,
             withinBound());
     return result == null
@@ -194,7 +195,8 @@ public final class FreshnessPolicy {
    *
    * @return null unless the result meets the requirement in full, even under {@code serve-stale}
    */
-  public @Nullable ReadResult denial(Mark mark, KeyShape shape, FreshnessRequirement requirement) {
+  public @Nullable ReadResult absentByFilter(
+      Mark mark, KeyShape shape, FreshnessRequirement requirement) {
     Mark.Coverage coverage = mark.coverage();
     // The filter holds one name for each row. Under a collation, another spelling may find the same
     // row and yet have a different name.
@@ -211,27 +213,27 @@ public final class FreshnessPolicy {
    * Returns the as-of of a result from Redis with {@code clock-skew} added back. This is the time
    * to store in a copy, because each reader of the copy subtracts the skew again.
    */
-  public long asTold(ReadResult result) {
+  public long asOfWithoutSkew(ReadResult result) {
     return result.asOf() + skew;
   }
 
   /**
    * Returns the time up to which an entry is known to reflect every commit, or {@link #FLUSHED}.
    */
-  public long asOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {
+  public long entryAsOf(long generation, long loadedAt, KeyShape shape, Mark mark, long now) {
     if (mark.origin().equals(PER_SESSION)) {
       return FLUSHED;
     }
     if (mark.isUnvouched(generation)) {
-      return onThisClock(loadedAt, now);
+      return toLocalAsOf(loadedAt, now);
     }
     if (mark.generation() != Mark.NO_GENERATION && mark.generation() != generation) {
       return FLUSHED;
     }
-    long asOf = onThisClock(loadedAt, now);
+    long asOf = toLocalAsOf(loadedAt, now);
     Mark.Coverage coverage = mark.coverage();
     return coverage != null && coverage.shape().equals(shape)
-        ? Math.max(asOf, onThisClock(coverage.time(), now))
+        ? Math.max(asOf, toLocalAsOf(coverage.time(), now))
         : asOf;
   }
 
@@ -252,14 +254,14 @@ public final class FreshnessPolicy {
    */
   public boolean isDueForRefresh(CacheEntry.Header header) {
     long now = time.now();
-    return now >= refreshesFrom(header)
+    return now >= earliestRefreshTime(header)
         && tuning.beta() > 0
-        && now + lead(header) * -Math.log(1 - time.random()) >= header.expiresAt();
+        && now + refreshLeadMillis(header) * -Math.log(1 - time.random()) >= header.expiresAt();
   }
 
   /** Returns the earliest time at which a read may start an early refresh of the entry. */
-  public long refreshesFrom(CacheEntry.Header header) {
-    return header.expiresAt() - (long) (LONGEST_LEAD * lead(header));
+  public long earliestRefreshTime(CacheEntry.Header header) {
+    return header.expiresAt() - (long) (MAX_REFRESH_LEADS * refreshLeadMillis(header));
   }
 
   public long expiry(boolean absent) {
@@ -286,7 +288,7 @@ public final class FreshnessPolicy {
    * True if at least half of the entry's TTL remains, so the warmer can skip it. Under {@code ttl:
    * none}, an entry that still has a TTL must be reloaded.
    */
-  public boolean hasHalfItsLifeLeft(CacheEntry entry) {
+  public boolean hasHalfTtlLeft(CacheEntry entry) {
     return entry.header().expiresAt()
         >= ttl(entry.isAbsent())
             .map(base -> time.now() + base.toMillis() / 2)
@@ -297,7 +299,7 @@ public final class FreshnessPolicy {
     return absent ? Optional.of(tuning.absentTtl()) : tuning.ttl();
   }
 
-  private double lead(CacheEntry.Header header) {
+  private double refreshLeadMillis(CacheEntry.Header header) {
     return Math.max(1, header.loadMillis()) * tuning.beta();
   }
 
@@ -306,8 +308,8 @@ public final class FreshnessPolicy {
    * correction and {@code clock-skew}. A time that is more than the skew in the future proves
    * nothing, and gives {@link #UNKNOWN}.
    */
-  private long onThisClock(long remoteTime, long now) {
-    long corrected = remoteTime - correction();
+  private long toLocalAsOf(long remoteTime, long now) {
+    long corrected = remoteTime - clockCorrection();
     return corrected > now + skew ? UNKNOWN : corrected - skew;
   }
 
@@ -316,8 +318,8 @@ public final class FreshnessPolicy {
    * machine's clock is behind by more than {@code clock-skew}. The result is a multiple of the
    * skew, so that an as-of does not change with each measurement of the clock.
    */
-  private long correction() {
-    long behind = reference.behind();
+  private long clockCorrection() {
+    long behind = reference.millisBehind();
     long step = Math.max(1, skew);
     return behind <= skew ? 0 : (behind / step + 1) * step;
   }

@@ -7,11 +7,11 @@ import dev.freshet.client.Source;
  *
  * @param asOf the earliest as-of that keeps the promise
  * @param startTick when the read began
- * @param least the earliest as-of that may be served at all. Under {@code serve-stale} it is before
- *     {@code asOf}, and a value between the two is flagged as stale.
+ * @param minServableAsOf the earliest as-of that may be served at all. Under {@code serve-stale} it
+ *     is before {@code asOf}, and a value between the two is flagged as stale.
  */
-public record FreshnessRequirement(long asOf, long startTick, long least) {
-  /** The value of {@link #least} for a read that prefers any stale value to a load. */
+public record FreshnessRequirement(long asOf, long startTick, long minServableAsOf) {
+  /** The value of {@link #minServableAsOf} for a read that prefers any stale value to a load. */
   static final long ANY = Long.MIN_VALUE;
 
   /** Accepts any entry that has not been flushed. */
@@ -31,15 +31,16 @@ public record FreshnessRequirement(long asOf, long startTick, long least) {
   }
 
   public boolean accepts(ReadResult result) {
-    return result.asOf() >= least || isMetBy(result);
+    return result.asOf() >= minServableAsOf || isMetBy(result);
   }
 
   /** Whether this requirement already rejects every as-of before {@code floor}. */
-  boolean asks(long floor) {
-    return least >= floor;
+  boolean requiresAtLeast(long floor) {
+    return minServableAsOf >= floor;
   }
 
   public FreshnessRequirement atLeast(long floor) {
-    return new FreshnessRequirement(Math.max(asOf, floor), startTick, Math.max(least, floor));
+    return new FreshnessRequirement(
+        Math.max(asOf, floor), startTick, Math.max(minServableAsOf, floor));
   }
 }

@@ -12,45 +12,45 @@ import java.util.function.Supplier;
  * floor: the earliest as-of that later reads of the key may accept. Writers raise the floors and
  * readers check them, on any thread.
  *
- * <p>Past {@link #MOST_NAMES} keys, the oldest are forgotten, and their floor then applies to every
+ * <p>Past {@link #MAX_KEYS} keys, the oldest are forgotten, and their floor then applies to every
  * key.
  */
 public final class LocalWriteTracker {
-  private static final int MOST_NAMES = 10_000;
+  private static final int MAX_KEYS = 10_000;
 
-  /** In the order of the writes. This object's monitor guards the map and {@link #forgotten}. */
+  /** In the order of the writes. This object's monitor guards the map and {@link #defaultFloor}. */
   private final Map<EntryName, Long> floors = new LinkedHashMap<>();
 
-  private long forgotten = Long.MIN_VALUE;
+  private long defaultFloor = Long.MIN_VALUE;
 
   /**
    * The highest floor of any key. Most reads already require more, and so skip the lock and the
    * map.
    */
-  private volatile long highest = Long.MIN_VALUE;
+  private volatile long highestFloor = Long.MIN_VALUE;
 
   public synchronized void note(List<EntryName> names, long floor) {
-    highest = Math.max(highest, floor);
+    highestFloor = Math.max(highestFloor, floor);
     for (EntryName name : names) {
       floors.remove(name);
-      floors.put(name, highest);
+      floors.put(name, highestFloor);
     }
     for (Iterator<Long> oldest = floors.values().iterator();
-        floors.size() > MOST_NAMES;
+        floors.size() > MAX_KEYS;
         oldest.remove()) {
-      forgotten = oldest.next();
+      defaultFloor = oldest.next();
     }
   }
 
   public synchronized void noteAll(long floor) {
-    highest = Math.max(highest, floor);
-    forgotten = highest;
+    highestFloor = Math.max(highestFloor, floor);
+    defaultFloor = highestFloor;
     floors.clear();
   }
 
   /** Whether a value with this as-of may be older than this process's last write of the key. */
-  public boolean outdate(EntryName name, long asOf) {
-    return asOf < highest && asOf < floor(List.of(name));
+  public boolean mayMissWrite(EntryName name, long asOf) {
+    return asOf < highestFloor && asOf < floor(List.of(name));
   }
 
   /**
@@ -58,11 +58,13 @@ public final class LocalWriteTracker {
    */
   public FreshnessRequirement raise(
       FreshnessRequirement requirement, Supplier<List<EntryName>> names) {
-    return requirement.asks(highest) ? requirement : requirement.atLeast(floor(names.get()));
+    return requirement.requiresAtLeast(highestFloor)
+        ? requirement
+        : requirement.atLeast(floor(names.get()));
   }
 
   private synchronized long floor(List<EntryName> names) {
-    long floor = forgotten;
+    long floor = defaultFloor;
     for (EntryName name : names) {
       floor = Math.max(floor, floors.getOrDefault(name, floor));
     }

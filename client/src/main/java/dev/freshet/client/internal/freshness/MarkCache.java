@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentMap;
  * mark has not arrived yet.
  */
 public final class MarkCache {
-  private static final long LIFE_NANOS = DeploymentSettings.BEAT.toNanos();
+  private static final long MAX_AGE_NANOS = DeploymentSettings.BEAT_INTERVAL.toNanos();
 
   private final Fingerprint cache;
   private final FreshnessPolicy freshness;
@@ -62,7 +62,7 @@ public final class MarkCache {
    * they would see a change.
    */
   public CompletableFuture<Mark> recent(ShardConnection connection) {
-    return askedAfter(connection, time.tick() - LIFE_NANOS);
+    return requestedAfter(connection, time.tick() - MAX_AGE_NANOS);
   }
 
   /**
@@ -70,7 +70,7 @@ public final class MarkCache {
    * cannot be read, as while its slot migrates, the result is {@link Mark#NONE}, which vouches for
    * nothing.
    */
-  public CompletableFuture<Mark> askedAfter(ShardConnection connection, long tick) {
+  public CompletableFuture<Mark> requestedAfter(ShardConnection connection, long tick) {
     MarkRequest last = latest.get(connection);
     if (last != null && last.tick() - tick > 0) {
       return last.mark();
@@ -83,7 +83,7 @@ public final class MarkCache {
                 Mark.read(connection, cache),
                 (measured, read) -> {
                   mismatchDetector.note(read);
-                  return forReaders(read, connection.shard(), now);
+                  return prepareForReaders(read, connection.shard(), now);
                 })
             .exceptionally(
                 failure -> {
@@ -99,23 +99,23 @@ public final class MarkCache {
   /** Whether a shard's marks have shown that the cdc-consumer's clock is ahead (rule 7). */
   public boolean areFromTheFuture(Shard shard) {
     BeatClock clock = beatClocks.get(shard.toString());
-    return clock != null && freshness.isFromTheFuture(clock.earliestAt(time.tick()));
+    return clock != null && freshness.isFromTheFuture(clock.lowerBoundAt(time.tick()));
   }
 
   /**
    * Prepares a mark for readers. If the cdc-consumer's clock is ahead, the mark only looks recent,
    * so its time is removed. The key shape is interned, because every read compares shapes.
    */
-  private Mark forReaders(Mark mark, Shard shard, long askedTick) {
+  private Mark prepareForReaders(Mark mark, Shard shard, long askedTick) {
     Mark.Coverage read = mark.coverage();
     if (read == null) {
       return mark;
     }
     if (read.hasTime()) {
       BeatClock clock = beatClocks.computeIfAbsent(shard.toString(), same -> new BeatClock());
-      clock.note(read.time(), askedTick, time.tick());
+      clock.observe(read.time(), askedTick, time.tick());
       if (freshness.agreesWithThisClock(read.time())
-          && freshness.agreesWithThisClock(clock.earliestAt(time.tick()))) {
+          && freshness.agreesWithThisClock(clock.lowerBoundAt(time.tick()))) {
         reference.confirmOwnClock();
       }
     }

@@ -12,4 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param reservation the slot in the near cache that was reserved before the read (rule 6)
  */
 public record MarkedRead(
-    ShardConnection link, Mark mark, StoredValue stored, @Nullable NearReservation reservation) {}
+    ShardConnection connection,
+    Mark mark,
+    StoredValue stored,
+    @Nullable NearReservation reservation) {}

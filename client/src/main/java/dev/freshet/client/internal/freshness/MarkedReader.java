@@ -41,7 +41,8 @@ public final class MarkedReader {
   public CompletableFuture<MarkedRead> readWithMarkAfter(long tick, EntryLocation location) {
     return shards.ask(
         location.key(),
-        connection -> readBehind(marks.askedAfter(connection, tick), connection, location, null));
+        connection ->
+            readBehind(marks.requestedAfter(connection, tick), connection, location, null));
   }
 
   /**

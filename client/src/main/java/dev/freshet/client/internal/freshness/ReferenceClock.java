@@ -37,10 +37,10 @@ public final class ReferenceClock {
   private volatile boolean measured;
 
   // All are guarded by this object's monitor.
-  private CompletableFuture<Boolean> first = completedFuture(false);
+  private CompletableFuture<Boolean> firstMeasurement = completedFuture(false);
   private boolean refused;
   private long refusedTick;
-  private long turn;
+  private long nextShardIndex;
 
   public ReferenceClock(TimeSource time) {
     this.time = time;
@@ -51,10 +51,10 @@ public final class ReferenceClock {
    * Returns a lower bound, in milliseconds, on how far this machine's clock is behind the
    * reference.
    */
-  long behind() {
+  long millisBehind() {
     ClockOffset known = offset;
     long earliest =
-        NANOSECONDS.toMillis(time.tick()) + known.least() + known.pipelineLead().orElse(0);
+        NANOSECONDS.toMillis(time.tick()) + known.min() + known.pipelineLead().orElse(0);
     return Math.max(0, earliest - time.now());
   }
 
@@ -65,7 +65,7 @@ public final class ReferenceClock {
    */
   long latestAt(long tick) {
     ClockOffset known = offset;
-    return NANOSECONDS.toMillis(tick) + known.most() + Math.max(0, known.pipelineLead().orElse(0));
+    return NANOSECONDS.toMillis(tick) + known.max() + Math.max(0, known.pipelineLead().orElse(0));
   }
 
   /**
@@ -73,7 +73,7 @@ public final class ReferenceClock {
    * milliseconds.
    */
   Optional<String> problem(long skew) {
-    long behind = behind();
+    long behind = millisBehind();
     long ahead = time.now() - latestAt(time.tick());
     if (Math.max(behind, ahead) <= skew) {
       return Optional.empty();
@@ -89,16 +89,19 @@ public final class ReferenceClock {
    * and never fails.
    */
   public synchronized CompletableFuture<Boolean> measureUnlessKnown(ShardConnection connection) {
-    if (!measured && first.isDone()) {
-      first = measure(connection);
+    if (!measured && firstMeasurement.isDone()) {
+      firstMeasurement = measure(connection);
     }
-    return first;
+    return firstMeasurement;
   }
 
   /** Measures the reference on the next shard, round robin. Does not block. */
   @SuppressWarnings("FutureReturnValueIgnored") // Reads hit the same failures, and log them.
   public void measureAgain(ShardRouter shards) {
-    shards.map().thenCompose(map -> shards.link(next(map.shards()))).thenCompose(this::measure);
+    shards
+        .map()
+        .thenCompose(map -> shards.connectionTo(next(map.shards())))
+        .thenCompose(this::measure);
   }
 
   /**
@@ -112,7 +115,7 @@ public final class ReferenceClock {
   }
 
   private synchronized <T> T next(List<T> all) {
-    return all.get((int) (turn++ % all.size()));
+    return all.get((int) (nextShardIndex++ % all.size()));
   }
 
   private synchronized CompletableFuture<Boolean> measure(ShardConnection connection) {
@@ -136,8 +139,8 @@ public final class ReferenceClock {
    * those of earlier replies for as long as they overlap.
    */
   private synchronized void adopt(ClockOffset fresh) {
-    long least = Math.max(offset.least(), fresh.least());
-    long most = Math.min(offset.most(), fresh.most());
+    long least = Math.max(offset.min(), fresh.min());
+    long most = Math.min(offset.max(), fresh.max());
     offset = measured && least <= most ? new ClockOffset(least, most, fresh.pipelineLead()) : fresh;
     measured = true;
   }

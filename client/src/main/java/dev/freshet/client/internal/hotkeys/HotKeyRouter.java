@@ -73,13 +73,13 @@ public final class HotKeyRouter {
    * Picks the key's entry or one of its copies at random. Returns the copy's Redis key, or null for
    * the entry.
    */
-  public byte @Nullable [] anyPlace(EncodedKey<?> key) {
-    return draw(key, 0);
+  public byte @Nullable [] pickEntryOrCopy(EncodedKey<?> key) {
+    return pick(key, 0);
   }
 
   /** Returns the Redis key of a random copy; null if the key has no copies. */
-  public byte @Nullable [] anyCopy(EncodedKey<?> key) {
-    return draw(key, 1);
+  public byte @Nullable [] pickCopy(EncodedKey<?> key) {
+    return pick(key, 1);
   }
 
   /**
@@ -99,12 +99,13 @@ public final class HotKeyRouter {
         .exceptionally(reported -> null);
   }
 
-  private byte @Nullable [] draw(EncodedKey<?> key, int first) {
+  private byte @Nullable [] pick(EncodedKey<?> key, int first) {
     SlotMap map = services == null ? null : services.shards().unguarded().knownMap();
     if (services == null || map == null || map.shards().size() == 1 || !isHot(key)) {
       return null;
     }
-    int last = HotCopyKeys.number(map, services.reporter().hotKeys().rateOf(key.name()), hotAbove);
+    int last =
+        HotCopyKeys.copyCount(map, services.reporter().hotKeys().rateOf(key.name()), hotAbove);
     int index = first + (int) (time.random() * (last - first + 1));
     return index == 0 ? null : HotCopyKeys.key(map, key.redisKey(), index);
   }

@@ -17,37 +17,37 @@ import org.jspecify.annotations.Nullable;
  * and evictions can lose reads, but never add any.
  */
 public final class KeyReadCounter {
-  private static final int PLACE_BITS = 12;
+  private static final int SLOT_BITS = 12;
 
-  private final AtomicReferenceArray<@Nullable CountedKey> places =
-      new AtomicReferenceArray<>(1 << PLACE_BITS);
+  private final AtomicReferenceArray<@Nullable CountedKey> slots =
+      new AtomicReferenceArray<>(1 << SLOT_BITS);
 
   /** The hash multiplier. It changes with each drain, so that no two keys collide for long. */
   private volatile int multiplier = newMultiplier();
 
-  private record CountedKey(EntryName name, AtomicLong reads, AtomicLong rivals) {
+  private record CountedKey(EntryName name, AtomicLong reads, AtomicLong collisions) {
     CountedKey(EntryName name, long reads) {
       this(name, new AtomicLong(reads), new AtomicLong());
     }
 
-    long strength() {
-      return reads.get() - rivals.get();
+    long netReads() {
+      return reads.get() - collisions.get();
     }
   }
 
   public void add(EntryName name, long reads) {
-    int first = (name.hashCode() * multiplier) >>> (Integer.SIZE - PLACE_BITS);
+    int first = (name.hashCode() * multiplier) >>> (Integer.SIZE - SLOT_BITS);
     int second = first ^ 1;
-    CountedKey one = places.get(first);
-    CountedKey other = places.get(second);
+    CountedKey one = slots.get(first);
+    CountedKey other = slots.get(second);
     if (one != null && one.name().equals(name)) {
       one.reads().addAndGet(reads);
     } else if (other != null && other.name().equals(name)) {
       other.reads().addAndGet(reads);
-    } else if (one == null || (other != null && one.strength() <= other.strength())) {
-      contest(first, one, name, reads);
+    } else if (one == null || (other != null && one.netReads() <= other.netReads())) {
+      competeForSlot(first, one, name, reads);
     } else {
-      contest(second, other, name, reads);
+      competeForSlot(second, other, name, reads);
     }
   }
 
@@ -55,18 +55,18 @@ public final class KeyReadCounter {
   public Map<EntryName, Long> drain() {
     multiplier = newMultiplier();
     Map<EntryName, Long> counts = new HashMap<>();
-    for (int slot = 0; slot < places.length(); slot++) {
-      CountedKey occupant = places.get(slot);
-      if (occupant != null && places.compareAndSet(slot, occupant, null)) {
+    for (int slot = 0; slot < slots.length(); slot++) {
+      CountedKey occupant = slots.get(slot);
+      if (occupant != null && slots.compareAndSet(slot, occupant, null)) {
         counts.merge(occupant.name(), occupant.reads().get(), Long::sum);
       }
     }
     return counts;
   }
 
-  private void contest(int slot, @Nullable CountedKey occupant, EntryName name, long reads) {
-    if (occupant == null || occupant.rivals().addAndGet(reads) > occupant.reads().get()) {
-      places.compareAndSet(slot, occupant, new CountedKey(name, reads));
+  private void competeForSlot(int slot, @Nullable CountedKey occupant, EntryName name, long reads) {
+    if (occupant == null || occupant.collisions().addAndGet(reads) > occupant.reads().get()) {
+      slots.compareAndSet(slot, occupant, new CountedKey(name, reads));
     }
   }
 

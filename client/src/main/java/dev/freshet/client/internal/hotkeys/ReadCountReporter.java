@@ -28,8 +28,8 @@ import org.slf4j.LoggerFactory;
 public final class ReadCountReporter implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ReadCountReporter.class);
   private static final Duration PERIOD = Duration.ofMillis(200);
-  private static final int MOST_KEYS = 256;
-  private static final int MOST_CHARACTERS = 16_000;
+  private static final int MAX_KEYS = 256;
+  private static final int MAX_CHARACTERS = 16_000;
 
   private final KeyReadCounter counts = new KeyReadCounter();
   private final HotKeyView hotKeys;
@@ -37,7 +37,7 @@ public final class ReadCountReporter implements AutoCloseable {
   private final Executor workers;
   private final TimeSource time;
   private final AtomicBoolean started = new AtomicBoolean();
-  private final AtomicBoolean toldOfRefusal = new AtomicBoolean();
+  private final AtomicBoolean refusalLogged = new AtomicBoolean();
   private volatile boolean closed;
 
   /** Needs no lock, because only {@link #report} uses it, and reports run one after another. */
@@ -97,7 +97,7 @@ public final class ReadCountReporter implements AutoCloseable {
       hotKeys.refresh().exceptionally(this::noteRefusal);
       if (sending.isDone()) {
         KeyCounts report =
-            new KeyCounts(from, to, KeyCounts.busiest(read, MOST_KEYS, MOST_CHARACTERS));
+            new KeyCounts(from, to, KeyCounts.busiest(read, MAX_KEYS, MAX_CHARACTERS));
         sending =
             anyShard
                 .ask(connection -> ReadReportStream.append(connection, report))
@@ -108,7 +108,7 @@ public final class ReadCountReporter implements AutoCloseable {
 
   /** Logs once that Redis refused a command. Reads hit every other failure too, and log it. */
   private @Nullable Void noteRefusal(Throwable failure) {
-    if (RedisErrors.isRefusal(failure) && !toldOfRefusal.getAndSet(true)) {
+    if (RedisErrors.isRefusal(failure) && !refusalLogged.getAndSet(true)) {
       log.warn(
           "Redis refused a command for hot keys. Reads continue, but hot keys are not spread: {}",
           Exceptions.describe(failure));

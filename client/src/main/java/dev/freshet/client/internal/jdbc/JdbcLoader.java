@@ -88,10 +88,10 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
 
   @Override
   public Optional<Callable<Set<ConnectionOrigin>>> probe() {
-    return Optional.of(this::askOrigin);
+    return Optional.of(this::queryOrigin);
   }
 
-  private Set<ConnectionOrigin> askOrigin() throws SQLException, IOException {
+  private Set<ConnectionOrigin> queryOrigin() throws SQLException, IOException {
     return onConnection(
         connection -> {
           try (ReadSession session = begin(connection)) {
@@ -148,10 +148,10 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     try (ReadSession session = begin(connection)) {
       // A lagging replica would refill an old row under a valid lease. This is checked on every
       // load, because a pool can move to another server at any time.
-      if (session.flaw().isPresent()) {
+      if (session.unfitReason().isPresent()) {
         throw new SettingsException(
             "Cache '%s': the DataSource leads to %s. Give loadFrom the primary, and its committed rows."
-                .formatted(settings.name(), session.flaw().get()));
+                .formatted(settings.name(), session.unfitReason().get()));
       }
       requireUnambiguousTable(dialect, session.origin());
       Duration timeout = settings.tuning().loadTimeout();
@@ -178,7 +178,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
    * table's row is the whole JSON.
    */
   private void append(ByteArrayOutputStream json, byte[] row) {
-    if (settings.origin() instanceof CacheSource.QueryRows) {
+    if (settings.source() instanceof CacheSource.QueryRows) {
       json.write(json.size() == 0 ? '[' : ',');
     } else if (json.size() > 0) {
       throw new SettingsException(
@@ -190,7 +190,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
   }
 
   private byte @Nullable [] finish(@Nullable ByteArrayOutputStream json) {
-    if (!(settings.origin() instanceof CacheSource.QueryRows)) {
+    if (!(settings.source() instanceof CacheSource.QueryRows)) {
       return json == null ? null : json.toByteArray();
     }
     if (json == null) {
@@ -206,14 +206,14 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
       boolean renamed,
       RowReader.RowHandler rows)
       throws SQLException, IOException {
-    if (settings.origin() instanceof CacheSource.QueryRows origin) {
+    if (settings.source() instanceof CacheSource.QueryRows origin) {
       source.fromQuery(
           origin.query(),
           origin.query().parameters().stream().map(settings.arguments()::indexOf).toList(),
           keys,
           rows);
     } else {
-      TableName table = ((CacheSource.TableRow) settings.origin()).table();
+      TableName table = ((CacheSource.TableRow) settings.source()).table();
       source.fromTable(table, matches(source, table, keys.get(0), renamed), keys, rows);
     }
   }
@@ -263,9 +263,9 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
    * another table of that name first, its owner probably expects that one's rows.
    */
   private void requireUnambiguousTable(SqlDialect dialect, ConnectionOrigin origin) {
-    if (dialect == SqlDialect.POSTGRESQL && settings.origin() instanceof CacheSource.TableRow row) {
+    if (dialect == SqlDialect.POSTGRESQL && settings.source() instanceof CacheSource.TableRow row) {
       TableName declared = row.table().qualified();
-      String found = origin.meanings().get(ConnectionOrigin.table(declared.table()));
+      String found = origin.resolvedNames().get(ConnectionOrigin.table(declared.table()));
       if (found != null && !found.equals(declared.schema())) {
         throw new SettingsException(
             "Cache '%s': its `table` means %s, but the DataSource's search_path finds a table of that name in the schema %s. Write the schema in `table`."

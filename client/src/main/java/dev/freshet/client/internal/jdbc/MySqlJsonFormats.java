@@ -70,7 +70,7 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
         json.writeNumber(bits == null ? null : Long.toUnsignedString(bits.longValue()));
       }
       // With padCharsWithSpace, Connector/J pads a string but not a stream.
-      case "CHAR" -> json.writeString(whole(row.getCharacterStream(i)));
+      case "CHAR" -> json.writeString(readFully(row.getCharacterStream(i)));
       case "DATE" -> json.writeString(date(row, i));
       case "DATETIME", "TIMESTAMP" -> {
         Object time = MySqlSessions.time(row, i);
@@ -117,7 +117,7 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
     }
   }
 
-  private static @Nullable String whole(@Nullable Reader text) throws IOException {
+  private static @Nullable String readFully(@Nullable Reader text) throws IOException {
     if (text == null) {
       return null;
     }

@@ -57,7 +57,7 @@ record MySqlRowReader(
     for (int from = 0; from < keys.size(); from += KEYS_PER_STATEMENT) {
       List<? extends EncodedKey<?>> batch =
           keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT));
-      List<String> conditions = batch.stream().map(key -> test(matches, key)).toList();
+      List<String> conditions = batch.stream().map(key -> keyCondition(matches, key)).toList();
       String sql =
           "select concat(%s), freshet_row.* from %s freshet_row where %s limit %d"
               .formatted(
@@ -65,7 +65,7 @@ record MySqlRowReader(
                   SqlDialect.MYSQL.name(table),
                   String.join(" or ", conditions),
                   batch.size() + 1);
-      try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
+      try (MySqlStatementRunner.ReusableStatement runner = statements.on(connection, timeout)) {
         ResultSet result =
             runner.query(
                 sql, statement -> bind(statement, bind(statement, 1, parts, batch), parts, batch));
@@ -88,7 +88,7 @@ record MySqlRowReader(
       List<? extends EncodedKey<?>> keys,
       RowHandler rows)
       throws SQLException, IOException {
-    try (MySqlStatementRunner.StatementAction runner = statements.on(connection, timeout)) {
+    try (MySqlStatementRunner.ReusableStatement runner = statements.on(connection, timeout)) {
       for (int i = 0; i < keys.size(); i++) {
         EncodedKey<?> key = keys.get(i);
         String sql = query.sql(position -> expression(key, parts.get(position)));
@@ -104,7 +104,7 @@ record MySqlRowReader(
     }
   }
 
-  private String test(List<KeyMatch> matches, EncodedKey<?> key) {
+  private String keyCondition(List<KeyMatch> matches, EncodedKey<?> key) {
     return matches.stream()
         .map(
             match -> SqlDialect.MYSQL.quote(match.column()) + " = " + expression(key, match.part()))

@@ -26,8 +26,8 @@ final class MySqlStatementRunner {
    * Lets {@code group_concat} return more than the largest value that can be cached. A text that is
    * still truncated then fails the load, so no truncation goes unnoticed.
    */
-  private static final String LONGEST_TEXT =
-      "group_concat_max_len=" + (CacheEntry.LARGEST_VALUE_BYTES + 4);
+  private static final String GROUP_CONCAT_LIMIT =
+      "group_concat_max_len=" + (CacheEntry.MAX_VALUE_BYTES + 4);
 
   private volatile boolean hasFloats;
 
@@ -44,24 +44,24 @@ final class MySqlStatementRunner {
   static String withoutTruncation(String query, Duration timeout) {
     return "/*M! set statement %s, max_recursive_iterations=4294967295, max_statement_time=%d for */ %s"
         .formatted(
-            LONGEST_TEXT,
+            GROUP_CONCAT_LIMIT,
             RowReader.seconds(timeout),
-            NamedParameterQuery.withOptimizerHint(query, "SET_VAR(" + LONGEST_TEXT + ")"));
+            NamedParameterQuery.withOptimizerHint(query, "SET_VAR(" + GROUP_CONCAT_LIMIT + ")"));
   }
 
-  StatementAction on(Connection connection, Duration timeout) {
-    return new StatementAction(connection, timeout);
+  ReusableStatement on(Connection connection, Duration timeout) {
+    return new ReusableStatement(connection, timeout);
   }
 
   /** Runs queries on one connection, and keeps a statement for as long as its SQL is repeated. */
-  final class StatementAction implements AutoCloseable {
+  final class ReusableStatement implements AutoCloseable {
     private final Connection connection;
     private final Duration timeout;
     private @Nullable PreparedStatement statement;
     private String preparedSql = "";
     private boolean binary;
 
-    private StatementAction(Connection connection, Duration timeout) {
+    private ReusableStatement(Connection connection, Duration timeout) {
       this.connection = connection;
       this.timeout = timeout;
     }

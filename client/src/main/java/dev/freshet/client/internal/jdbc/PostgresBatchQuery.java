@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
  */
 record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Integer> parts) {
   /** The limit of PostgreSQL's protocol. */
-  private static final int MOST_PARAMETERS = 65_535;
+  private static final int MAX_PARAMETERS = 65_535;
 
   /**
    * Runs the query, and ends the session's transaction. The keys must all have the same types. Each
@@ -43,11 +43,11 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
       throws SQLException, IOException {
     boolean many = keys.size() > 1 && !parts.isEmpty();
     List<String> placeholders = many ? typedPlaceholders(connection, keys.get(0)) : List.of();
-    int maxKeys = many ? MOST_PARAMETERS / parts.size() : 1;
+    int maxKeys = many ? MAX_PARAMETERS / parts.size() : 1;
     for (int from = 0; from < keys.size(); from += maxKeys) {
       List<? extends EncodedKey<?>> batch =
           keys.subList(from, Math.min(keys.size(), from + maxKeys));
-      String query = many ? forEach(batch.size(), placeholders) : forOne();
+      String query = many ? batchSql(batch.size(), placeholders) : singleKeySql();
       boolean isLast = from + maxKeys >= keys.size();
       try (PreparedStatement statement =
           connection.prepareStatement(isLast ? PostgresSessions.thenCommit(query) : query)) {
@@ -61,7 +61,7 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
     }
   }
 
-  private String forOne() {
+  private String singleKeySql() {
     return sql.apply(position -> "?");
   }
 
@@ -69,7 +69,7 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
    * Returns the SQL for a batch, whose first column is the index of each row's key. A line break
    * follows the user's query, because that query may end in a comment.
    */
-  private String forEach(int keys, List<String> placeholders) {
+  private String batchSql(int keys, List<String> placeholders) {
     String key = String.join(", ", placeholders);
     return """
     select freshet_key.freshet_index, freshet_row.*
@@ -95,7 +95,7 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
     if (parts.stream().allMatch(part -> key.type(part) == KeyType.INTEGER)) {
       return Collections.nCopies(parts.size(), "?");
     }
-    try (PreparedStatement statement = connection.prepareStatement(forOne())) {
+    try (PreparedStatement statement = connection.prepareStatement(singleKeySql())) {
       bind(statement, List.of(key));
       ParameterMetaData types = statement.getParameterMetaData();
       List<String> placeholders = new ArrayList<>();

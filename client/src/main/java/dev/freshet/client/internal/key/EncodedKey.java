@@ -74,7 +74,7 @@ public final class EncodedKey<K> {
     return location.key();
   }
 
-  public EntryLocation place() {
+  public EntryLocation location() {
     return location;
   }
 

@@ -28,7 +28,7 @@ public final class KeyDecomposer<K> {
   private final Map<String, Method> accessors = new LinkedHashMap<>();
 
   /** A record's accessors in column order, for each list of columns that fits the record. */
-  private final Map<List<String>, List<Method>> orders = new ConcurrentHashMap<>();
+  private final Map<List<String>, List<Method>> accessorsByColumns = new ConcurrentHashMap<>();
 
   KeyDecomposer(String cache, Class<K> type) {
     this.cache = cache;
@@ -40,7 +40,7 @@ public final class KeyDecomposer<K> {
           throw new SettingsException(
               "The key " + type.getName() + " must be public, or its package open");
         }
-        accessors.put(simplified(component.getName()), accessor);
+        accessors.put(normalize(component.getName()), accessor);
       }
     }
   }
@@ -53,7 +53,7 @@ public final class KeyDecomposer<K> {
     if (names.size() == 1 || names.get(0).startsWith(POSITION)) {
       return position < names.size() ? position : -1;
     }
-    return names.stream().map(KeyDecomposer::simplified).toList().indexOf(simplified(column));
+    return names.stream().map(KeyDecomposer::normalize).toList().indexOf(normalize(column));
   }
 
   /**
@@ -78,7 +78,7 @@ public final class KeyDecomposer<K> {
               && (columns.size() == 1
                   || accessors
                       .keySet()
-                      .equals(columns.stream().map(KeyDecomposer::simplified).collect(toSet())));
+                      .equals(columns.stream().map(KeyDecomposer::normalize).collect(toSet())));
     } else {
       fits = columns.size() == 1 || List.class.isAssignableFrom(type);
     }
@@ -94,7 +94,7 @@ public final class KeyDecomposer<K> {
     List<?> values;
     if (type.isRecord()) {
       values =
-          orders.computeIfAbsent(columns, this::accessorsFor).stream()
+          accessorsByColumns.computeIfAbsent(columns, this::accessorsFor).stream()
               .map(accessor -> component(key, accessor))
               .toList();
     } else {
@@ -111,9 +111,7 @@ public final class KeyDecomposer<K> {
     requireFit(columns);
     return columns.size() == 1
         ? List.copyOf(accessors.values())
-        : columns.stream()
-            .map(column -> requireNonNull(accessors.get(simplified(column))))
-            .toList();
+        : columns.stream().map(column -> requireNonNull(accessors.get(normalize(column)))).toList();
   }
 
   private static @Nullable Object component(Object key, Method accessor) {
@@ -125,7 +123,7 @@ public final class KeyDecomposer<K> {
   }
 
   /** Normalizes a name, so that {@code track_id} and {@code trackId} are equal. */
-  private static String simplified(String name) {
+  private static String normalize(String name) {
     return name.replace("_", "").toLowerCase(Locale.ROOT);
   }
 }

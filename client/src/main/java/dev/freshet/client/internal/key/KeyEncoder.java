@@ -29,7 +29,7 @@ public final class KeyEncoder<K> {
   private final Class<K> type;
   private final KeyDecomposer<K> decomposer;
   private final boolean keysAreValues;
-  private volatile @Nullable KeyShape learned;
+  private volatile @Nullable KeyShape lastKnownShape;
 
   public KeyEncoder(String deployment, CacheSettings settings, Class<K> type) {
     this.deployment = deployment;
@@ -58,7 +58,7 @@ public final class KeyEncoder<K> {
 
   /** Like {@link #guess(Object)}, for the variant of the key that belongs to one scope. */
   public EncodedKey<K> guess(K key, List<String> scope) {
-    KeyShape shape = learned;
+    KeyShape shape = lastKnownShape;
     try {
       return shape == null ? untyped(key, scope) : encode(key, scope, shape);
     } catch (IllegalArgumentException | SettingsException refused) {
@@ -70,7 +70,7 @@ public final class KeyEncoder<K> {
    * Like {@link #guess(Object)}, for an operation on all variants of a key. A key that is a list
    * may leave out the {@code vary} arguments.
    */
-  public EncodedKey<K> guessWhole(K key) {
+  public EncodedKey<K> guessForAllVariants(K key) {
     if (type == List.class
         && !settings.vary().isEmpty()
         && key instanceof List<?> parts
@@ -89,7 +89,7 @@ public final class KeyEncoder<K> {
     if (coverage == null || coverage.shape().equals(key.shape())) {
       return key;
     }
-    learned = coverage.shape();
+    lastKnownShape = coverage.shape();
     return encode(key.given(), key.scope(), coverage.shape());
   }
 
@@ -127,11 +127,11 @@ public final class KeyEncoder<K> {
    * which needs no encoding.
    */
   public Object nearName(K key) {
-    return keysAreValues ? requireNonNull(key) : guess(key).place();
+    return keysAreValues ? requireNonNull(key) : guess(key).location();
   }
 
   public Object nearNameOf(EncodedKey<K> key) {
-    return keysAreValues && key.scope().isEmpty() ? requireNonNull(key.given()) : key.place();
+    return keysAreValues && key.scope().isEmpty() ? requireNonNull(key.given()) : key.location();
   }
 
   /**

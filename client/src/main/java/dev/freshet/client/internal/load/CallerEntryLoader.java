@@ -95,7 +95,7 @@ public final class CallerEntryLoader<K> implements EntryLoader<K> {
   }
 
   /** Ends a load that the reader did not begin. The reader may go on to {@link #await} the read. */
-  public void pass() {
+  public void giveBack() {
     decline(/* untried= */ true, originProbe);
   }
 

@@ -35,7 +35,7 @@ public final class EntryFactory {
   }
 
   public static void requireWithinLimit(String cache, long valueBytes) {
-    if (valueBytes > CacheEntry.LARGEST_VALUE_BYTES) {
+    if (valueBytes > CacheEntry.MAX_VALUE_BYTES) {
       throw new LoadFailedException(
           cache, "a value is larger than the limit of 64 MiB. Cache it in parts.", null);
     }

@@ -32,7 +32,7 @@ public final class EntryFiller {
    * The TTL of a chunked value if the cache has no TTL. An invalidation does not delete chunks, so
    * chunks must expire.
    */
-  private static final Duration LIFE_OF_CHUNKS = Duration.ofDays(1);
+  private static final Duration DEFAULT_CHUNK_TTL = Duration.ofDays(1);
 
   private final CacheState cache;
   private final RedisBackend backend;
@@ -69,7 +69,7 @@ public final class EntryFiller {
       }
       held.add(lease);
       results.add(
-          settle(claims.get(i).key().place(), lease, load, onRefusal)
+          fillOrRelease(claims.get(i).key().location(), lease, load, onRefusal)
               .handle((ended, failure) -> held.remove(lease))
               .thenCompose(removed -> load));
     }
@@ -90,7 +90,7 @@ public final class EntryFiller {
                 : CacheStats.FillFailure.UNAVAILABLE);
   }
 
-  private CompletableFuture<Boolean> settle(
+  private CompletableFuture<Boolean> fillOrRelease(
       EntryLocation location,
       Lease lease,
       CompletableFuture<ReadResult> load,
@@ -117,10 +117,10 @@ public final class EntryFiller {
     long expiresAt = entry.header().expiresAt();
     Duration ttl =
         expiresAt == CacheEntry.NEVER
-            ? Duration.ofMillis(cache.freshness().withJitter(LIFE_OF_CHUNKS))
+            ? Duration.ofMillis(cache.freshness().withJitter(DEFAULT_CHUNK_TTL))
             : Duration.ofMillis(Math.max(1, expiresAt - cache.time().now()));
-    if (!ChunkStore.areNeededFor(entry)) {
-      return expiresAt == CacheEntry.NEVER ? lease.fillForGood(entry) : lease.fill(entry, ttl);
+    if (!ChunkStore.needsChunks(entry)) {
+      return expiresAt == CacheEntry.NEVER ? lease.fillWithoutTtl(entry) : lease.fill(entry, ttl);
     }
     // Check the lease first. A reader that has lost it would overwrite the chunks of a later fill.
     return lease
@@ -130,7 +130,7 @@ public final class EntryFiller {
                 stillHeld
                     ? backend
                         .chunks()
-                        .split(location.stem(), entry, ttl)
+                        .split(location.chunkKeyPrefix(), entry, ttl)
                         .thenCompose(kept -> lease.fill(kept, ttl))
                     : completedFuture(false));
   }
@@ -141,14 +141,14 @@ public final class EntryFiller {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the waiters load for themselves.
   private void handOff(LoadHandOff handOff, CacheEntry entry) {
-    if (!ChunkStore.areNeededFor(entry)) {
-      backend.shards().ask(handOff.key(), connection -> handOff.leave(connection, entry));
+    if (!ChunkStore.needsChunks(entry)) {
+      backend.shards().ask(handOff.key(), connection -> handOff.store(connection, entry));
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // If a renewal fails, the fill finds that out.
   public void renewUntil(CompletableFuture<?> end, Set<Lease> held) {
-    Futures.unlessEnded(
+    Futures.onTimeout(
         end,
         cache.time().after(Lease.TERM.dividedBy(3)),
         () -> {

@@ -27,14 +27,14 @@ public final class ModePoller {
    * Completes after the first poll. It is completed outside the monitor, because waiting reads
    * continue on the completing thread.
    */
-  private final CompletableFuture<Boolean> heard = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> firstPoll = new CompletableFuture<>();
 
   // All are guarded by this object's monitor.
   private final Map<String, ModeSwitch> switches = new HashMap<>();
-  private final Map<Shard, Map<String, ModeOverride>> answers = new HashMap<>();
+  private final Map<Shard, Map<String, ModeOverride>> overridesByShard = new HashMap<>();
   private final Set<Shard> awaited = new HashSet<>();
 
-  private long turn;
+  private long pollCount;
 
   public ModePoller(ShardRouter shards, TimeSource time) {
     this.shards = shards;
@@ -42,7 +42,7 @@ public final class ModePoller {
   }
 
   public synchronized ModeSwitch switchOf(String cache) {
-    ModeSwitch added = switches.computeIfAbsent(cache, name -> new ModeSwitch(name, heard));
+    ModeSwitch added = switches.computeIfAbsent(cache, name -> new ModeSwitch(name, firstPoll));
     apply();
     return added;
   }
@@ -57,9 +57,9 @@ public final class ModePoller {
         .whenComplete(
             (map, failure) -> {
               if (failure == null) {
-                next(map.shards()).forEach(this::ask);
+                next(map.shards()).forEach(this::pollShard);
               } else {
-                heard.complete(true);
+                firstPoll.complete(true);
               }
             });
   }
@@ -67,26 +67,28 @@ public final class ModePoller {
   private synchronized List<Shard> next(List<Shard> all) {
     // After slots move, an override may be on only one of the new shards. So keep the old shards'
     // replies until every new shard has replied.
-    if (answers.keySet().containsAll(all)) {
-      answers.keySet().retainAll(all);
+    if (overridesByShard.keySet().containsAll(all)) {
+      overridesByShard.keySet().retainAll(all);
     }
     List<Shard> idle = all.stream().filter(shard -> !awaited.contains(shard)).toList();
     List<Shard> next =
-        turn == 0 || idle.isEmpty() ? idle : List.of(idle.get((int) (turn % idle.size())));
-    turn++;
+        pollCount == 0 || idle.isEmpty()
+            ? idle
+            : List.of(idle.get((int) (pollCount % idle.size())));
+    pollCount++;
     awaited.addAll(next);
     return next;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Success and failure are both recorded.
-  private void ask(Shard shard) {
+  private void pollShard(Shard shard) {
     shards
-        .link(shard)
+        .connectionTo(shard)
         .thenCompose(ModeOverride::read)
         .whenComplete(
             (overrides, failure) -> {
-              if (note(shard, overrides)) {
-                heard.complete(true);
+              if (recordReply(shard, overrides)) {
+                firstPoll.complete(true);
               }
             });
   }
@@ -95,17 +97,18 @@ public final class ModePoller {
    * Records a shard's reply, which is null if the request failed. Returns true if no other reply is
    * outstanding.
    */
-  private synchronized boolean note(Shard shard, @Nullable Map<String, ModeOverride> overrides) {
+  private synchronized boolean recordReply(
+      Shard shard, @Nullable Map<String, ModeOverride> overrides) {
     awaited.remove(shard);
     if (overrides != null) {
-      answers.put(shard, overrides);
+      overridesByShard.put(shard, overrides);
       apply();
     }
     return awaited.isEmpty();
   }
 
   private synchronized void apply() {
-    Map<String, ModeOverride> overrides = ModeOverride.latest(answers.values());
+    Map<String, ModeOverride> overrides = ModeOverride.latest(overridesByShard.values());
     switches.forEach(
         (cache, modeSwitch) -> {
           ModeOverride override = overrides.get(cache);

@@ -26,7 +26,7 @@ public final class ModeSwitch {
   }
 
   /** Completes once the first poll of Redis has ended, whether or not Redis answered. */
-  public CompletableFuture<Boolean> heard() {
+  public CompletableFuture<Boolean> firstPoll() {
     return firstPoll;
   }
 

@@ -68,11 +68,11 @@ final class ImmutabilityChecker {
 
   private ImmutabilityChecker() {}
 
-  static boolean isDeep(Object value) {
-    return isDeep(value, 0);
+  static boolean isImmutable(Object value) {
+    return isImmutable(value, 0);
   }
 
-  private static boolean isDeep(@Nullable Object value, int depth) {
+  private static boolean isImmutable(@Nullable Object value, int depth) {
     return value == null
         || (depth < MAX_DEPTH && CHECKS.get(value.getClass()).passes(value, depth + 1));
   }
@@ -84,13 +84,13 @@ final class ImmutabilityChecker {
       return (value, depth) -> true;
     }
     if (type == Optional.class) {
-      return (value, depth) -> isDeep(((Optional<?>) value).orElse(null), depth);
+      return (value, depth) -> isImmutable(((Optional<?>) value).orElse(null), depth);
     }
     if (UNMODIFIABLE.matcher(type.getName()).matches()) {
       return (value, depth) ->
           value instanceof Map<?, ?> map
-              ? areDeep(map.keySet(), depth) && areDeep(map.values(), depth)
-              : value instanceof Collection<?> elements && areDeep(elements, depth);
+              ? areImmutable(map.keySet(), depth) && areImmutable(map.values(), depth)
+              : value instanceof Collection<?> elements && areImmutable(elements, depth);
     }
     return type.isArray() ? (value, depth) -> false : checkOfFields(type);
   }
@@ -117,7 +117,7 @@ final class ImmutabilityChecker {
     return (value, depth) -> {
       try {
         for (Field field : references) {
-          if (!isDeep(field.get(value), depth)) {
+          if (!isImmutable(field.get(value), depth)) {
             return false;
           }
         }
@@ -128,7 +128,7 @@ final class ImmutabilityChecker {
     };
   }
 
-  private static boolean areDeep(Collection<?> values, int depth) {
-    return values.stream().allMatch(each -> isDeep(each, depth));
+  private static boolean areImmutable(Collection<?> values, int depth) {
+    return values.stream().allMatch(each -> isImmutable(each, depth));
   }
 }

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Rereads the mark on one tracking connection every beat, so that hits in the near cache never wait
  * for a mark (rule 6). It runs on timer and network threads. Polling stops when the near cache has
- * not asked for the mark for {@link #MOST_IDLE_BEATS} beats, and the next hit in Redis starts it
+ * not asked for the mark for {@link #MAX_IDLE_BEATS} beats, and the next hit in Redis starts it
  * again.
  */
 final class MarkPoller {
-  private static final int MOST_IDLE_BEATS = 100;
+  private static final int MAX_IDLE_BEATS = 100;
 
   private final ShardConnection connection;
   private final MarkCache marks;
@@ -24,7 +24,7 @@ final class MarkPoller {
   /** Null exactly while polling is stopped: no read of the mark is scheduled or in progress. */
   private final AtomicReference<@Nullable Mark> latest = new AtomicReference<>();
 
-  private volatile boolean asked;
+  private volatile boolean usedSinceLastPoll;
 
   MarkPoller(ShardConnection connection, MarkCache marks, TimeSource time) {
     this.connection = connection;
@@ -35,14 +35,14 @@ final class MarkPoller {
   /** Returns the last mark that has arrived; null while polling is stopped. */
   @Nullable Mark mark() {
     // Every reader passes here, so an unconditional write would make their cores contend.
-    if (!asked) {
-      asked = true;
+    if (!usedSinceLastPoll) {
+      usedSinceLastPoll = true;
     }
     return latest.get();
   }
 
   /** Starts polling if it is stopped, given a mark that has just arrived on this connection. */
-  void wake(Mark arrived) {
+  void startIfStopped(Mark arrived) {
     if (latest.get() == null && latest.compareAndSet(null, arrived)) {
       rereadLater(0);
     }
@@ -50,17 +50,17 @@ final class MarkPoller {
 
   @SuppressWarnings("FutureReturnValueIgnored") // No stage fails.
   private void rereadLater(int idleBeats) {
-    time.after(DeploymentSettings.BEAT)
+    time.after(DeploymentSettings.BEAT_INTERVAL)
         .thenRun(
             () -> {
-              int idle = asked ? 0 : idleBeats + 1;
-              asked = false;
-              if (idle > MOST_IDLE_BEATS || !connection.isOpen()) {
+              int idle = usedSinceLastPoll ? 0 : idleBeats + 1;
+              usedSinceLastPoll = false;
+              if (idle > MAX_IDLE_BEATS || !connection.isOpen()) {
                 latest.set(null);
                 return;
               }
               marks
-                  .askedAfter(connection, time.tick())
+                  .requestedAfter(connection, time.tick())
                   .thenAccept(
                       mark -> {
                         latest.set(mark);

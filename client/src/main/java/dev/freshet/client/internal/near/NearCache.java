@@ -55,7 +55,7 @@ public final class NearCache {
    * A value is read from Redis again after this long, because Redis would evict a key that it never
    * sees read.
    */
-  private static final long LONGEST_LIFE_MILLIS = Duration.ofMinutes(1).toMillis();
+  private static final long MAX_LIFETIME_MILLIS = Duration.ofMinutes(1).toMillis();
 
   /**
    * How often a slot is touched, which reports its hits to Caffeine and to the read counts. A touch
@@ -72,7 +72,7 @@ public final class NearCache {
   private final HotKeyRouter hotKeyRouter;
 
   /** The number of hits between two touches at which a key is read at twice {@code hot-above}. */
-  private final int plenty;
+  private final int roughCountThreshold;
 
   private final CacheStats stats;
   private final TimeSource time;
@@ -81,7 +81,7 @@ public final class NearCache {
   /** The filled slots. A hit finds a slot here faster than it would through Caffeine. */
   private final ConcurrentMap<Object, NearSlot> servable = new ConcurrentHashMap<>();
 
-  private final ConcurrentMap<ShardConnection, MarkPoller> followers = new ConcurrentHashMap<>();
+  private final ConcurrentMap<ShardConnection, MarkPoller> pollers = new ConcurrentHashMap<>();
 
   public NearCache(
       long maxBytes,
@@ -93,14 +93,14 @@ public final class NearCache {
       TimeSource time) {
     this.writes = writes;
     this.hotKeyRouter = hotKeyRouter;
-    this.plenty = (int) (2L * hotKeyRouter.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
+    this.roughCountThreshold = (int) (2L * hotKeyRouter.hotAbove() * TOUCH_EVERY_MILLIS / 1_000);
     this.stats = stats;
     this.freshness = freshness;
     this.marks = marks;
     this.time = time;
     this.slots =
         Caffeine.newBuilder()
-            .executor(time.on(ForkJoinPool.commonPool()))
+            .executor(time.executorFor(ForkJoinPool.commonPool()))
             .maximumWeight(maxBytes)
             .weigher((Object name, NearSlot slot) -> slot.bytes)
             .evictionListener((name, slot, cause) -> requireNonNull(slot).abandon())
@@ -128,9 +128,9 @@ public final class NearCache {
       return null;
     }
     long asOf = slot.asOf;
-    long oldest = freshness.oldest(now);
-    if (asOf < oldest || !slot.isJudged(now) || writes.outdate(slot.entry, asOf)) {
-      asOf = slot.judge(now);
+    long oldest = freshness.oldestAsOf(now);
+    if (asOf < oldest || !slot.isEvaluationCurrent(now) || writes.mayMissWrite(slot.entry, asOf)) {
+      asOf = slot.evaluate(now);
       if (asOf == FreshnessPolicy.FLUSHED) {
         return null;
       }
@@ -141,7 +141,7 @@ public final class NearCache {
     Optional<V> value = (Optional<V>) slot.shared;
     if (value == null) {
       try {
-        value = slot.valueOfItsOwn(codec);
+        value = slot.unsharedValue(codec);
       } catch (IOException | RuntimeException e) {
         // The read goes on to Redis and then to the loader, where the codec's failure is reported.
         return null;
@@ -158,11 +158,11 @@ public final class NearCache {
    */
   public @Nullable NearReservation reserve(
       Object name, EncodedKey<?> key, ShardConnection connection) {
-    KeyTracker tracking = connection.tracking();
+    KeyTracker tracking = connection.tracker();
     if (tracking == null) {
       return null;
     }
-    MarkPoller poller = followerOf(connection);
+    MarkPoller poller = pollerOf(connection);
     return slots
         .asMap()
         .compute(
@@ -187,9 +187,9 @@ public final class NearCache {
    * Redis.
    */
   public void drop(EncodedKey<?> key) {
-    followers
+    pollers
         .keySet()
-        .forEach(connection -> requireNonNull(connection.tracking()).changed(key.redisKey()));
+        .forEach(connection -> requireNonNull(connection.tracker()).changed(key.redisKey()));
   }
 
   public long bytes() {
@@ -197,13 +197,13 @@ public final class NearCache {
     return slots.policy().eviction().orElseThrow().weightedSize().orElseThrow();
   }
 
-  private MarkPoller followerOf(ShardConnection connection) {
-    MarkPoller known = followers.get(connection);
+  private MarkPoller pollerOf(ShardConnection connection) {
+    MarkPoller known = pollers.get(connection);
     if (known != null) {
       return known;
     }
-    followers.keySet().removeIf(other -> !other.isOpen());
-    return followers.computeIfAbsent(connection, same -> new MarkPoller(connection, marks, time));
+    pollers.keySet().removeIf(other -> !other.isOpen());
+    return pollers.computeIfAbsent(connection, same -> new MarkPoller(connection, marks, time));
   }
 
   /**
@@ -245,7 +245,7 @@ public final class NearCache {
      */
     private volatile long asOf = FreshnessPolicy.FLUSHED;
 
-    private volatile @Nullable Mark judgedBy;
+    private volatile @Nullable Mark evaluatedMark;
 
     /**
      * When the slot was last touched. Only one reader may advance it: a second reader would find
@@ -268,7 +268,7 @@ public final class NearCache {
 
     @Override
     public void confirm(Mark mark) {
-      poller.wake(mark);
+      poller.startIfStopped(mark);
     }
 
     @Override
@@ -288,7 +288,8 @@ public final class NearCache {
         origin = header.origin();
         // Near its expiry an entry is read from Redis again, since only those reads start an early
         // refresh.
-        keptUntil = Math.min(freshness.refreshesFrom(header), time.now() + LONGEST_LIFE_MILLIS);
+        keptUntil =
+            Math.min(freshness.earliestRefreshTime(header), time.now() + MAX_LIFETIME_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
         value = kept;
         shared = kept instanceof NearValue.SharedValue<V> immutable ? immutable.value() : null;
@@ -306,16 +307,16 @@ public final class NearCache {
     }
 
     @SuppressWarnings("unchecked") // An equal codec decoded it.
-    private <V> Optional<V> valueOfItsOwn(Codec<V> decoder) throws IOException {
+    private <V> Optional<V> unsharedValue(Codec<V> decoder) throws IOException {
       return ((NearValue<V>) requireNonNull(value)).forReader(decoder);
     }
 
     @SuppressWarnings("ReferenceEquality") // An equal mark only costs one more evaluation.
-    private boolean isJudged(long now) {
-      return judgedBy == poller.mark() && now < keptUntil && isTouched(now);
+    private boolean isEvaluationCurrent(long now) {
+      return evaluatedMark == poller.mark() && now < keptUntil && wasTouchedRecently(now);
     }
 
-    private boolean isTouched(long now) {
+    private boolean wasTouchedRecently(long now) {
       long at = touchedAt;
       return now >= at && now - at < TOUCH_EVERY_MILLIS;
     }
@@ -324,23 +325,23 @@ public final class NearCache {
      * Computes the slot's as-of from the latest mark, and counts the hit. Returns {@link
      * FreshnessPolicy#FLUSHED} if the slot may not be served.
      */
-    private long judge(long now) {
+    private long evaluate(long now) {
       Mark mark = poller.mark();
       if (mark == null || !filled) {
         return FreshnessPolicy.FLUSHED;
       }
-      long newAsOf = freshness.asOf(generation, loadedAt, shape, mark, now);
+      long newAsOf = freshness.entryAsOf(generation, loadedAt, shape, mark, now);
       asOf = newAsOf;
-      judgedBy = mark;
+      evaluatedMark = mark;
       if (now >= keptUntil
           || newAsOf == FreshnessPolicy.FLUSHED
-          || (newAsOf < freshness.oldest(now)
+          || (newAsOf < freshness.oldestAsOf(now)
               && (!freshness.servesStale() || mark.isUnvouched(generation)))
-          || writes.outdate(entry, newAsOf)) {
+          || writes.mayMissWrite(entry, newAsOf)) {
         return FreshnessPolicy.FLUSHED;
       }
       long last = touchedAt;
-      if (!isTouched(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
+      if (!wasTouchedRecently(now) && TOUCHED_AT.compareAndSet(this, last, now)) {
         touch(now - last);
       } else if (hotKeyRouter.isCounted()) {
         countHit(now);
@@ -350,7 +351,7 @@ public final class NearCache {
 
     private void touch(long elapsedMillis) {
       NearSlot unused = slots.getIfPresent(name);
-      hotKeyRouter.count(entry, takeHits(elapsedMillis, plenty) + 1);
+      hotKeyRouter.count(entry, takeHits(elapsedMillis, roughCountThreshold) + 1);
     }
 
     private synchronized boolean canServe(EncodedKey<?> key, MarkPoller readerPoller) {
@@ -370,7 +371,7 @@ public final class NearCache {
       ended = true;
       servable.remove(name, this);
       filled = false;
-      hotKeyRouter.count(entry, takeHits(time.now() - touchedAt, plenty));
+      hotKeyRouter.count(entry, takeHits(time.now() - touchedAt, roughCountThreshold));
     }
   }
 }

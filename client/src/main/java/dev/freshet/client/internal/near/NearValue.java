@@ -17,7 +17,7 @@ sealed interface NearValue<V> {
    * Chooses the form for an entry. The caller may still hand the decoded value to its own reader.
    */
   static <V> NearValue<V> of(Optional<V> decoded, CacheEntry entry, Codec<V> codec) {
-    if (decoded.isEmpty() || ImmutabilityChecker.isDeep(decoded.get())) {
+    if (decoded.isEmpty() || ImmutabilityChecker.isImmutable(decoded.get())) {
       return new SharedValue<>(decoded);
     }
     V copy = codec.copy(decoded.get());

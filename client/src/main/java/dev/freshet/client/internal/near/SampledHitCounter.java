@@ -14,10 +14,10 @@ public abstract class SampledHitCounter {
    * A count rests on at least this many samples, which puts it within about a quarter of the true
    * count.
    */
-  private static final int LEAST_DRAWS = 16;
+  private static final int MIN_SAMPLES = 16;
 
   /** The minimum for a rough count, which is enough for a key that this process alone makes hot. */
-  private static final int LEAST_ROUGH_DRAWS = 4;
+  private static final int MIN_ROUGH_SAMPLES = 4;
 
   /**
    * Even drawing the random number takes a twentieth of a hit's time. So a rough count samples
@@ -41,7 +41,7 @@ public abstract class SampledHitCounter {
   public final void countHit(long now) {
     int millis = stride;
     if ((now & (millis - 1)) == 0) {
-      draw(millis);
+      sample(millis);
     }
   }
 
@@ -55,16 +55,16 @@ public abstract class SampledHitCounter {
   public final int takeHits(long millisSinceLastCall, int roughCountThreshold) {
     int counted = HITS.getAndSet(this, 0);
     int taken = millisSinceLastCall > RECENT_MILLIS ? 0 : counted;
-    boolean rough = taken >= Math.max(roughCountThreshold, 4 * ROUGH_STRIDE * LEAST_ROUGH_DRAWS);
+    boolean rough = taken >= Math.max(roughCountThreshold, 4 * ROUGH_STRIDE * MIN_ROUGH_SAMPLES);
     stride = rough ? ROUGH_STRIDE : 1;
-    weight = weightFor(taken, rough ? ROUGH_STRIDE * LEAST_ROUGH_DRAWS : LEAST_DRAWS);
+    weight = weightFor(taken, rough ? ROUGH_STRIDE * MIN_ROUGH_SAMPLES : MIN_SAMPLES);
     return taken;
   }
 
-  private void draw(int millis) {
+  private void sample(int millis) {
     int sampleWeight = weight;
     if ((ThreadLocalRandom.current().nextInt() & (sampleWeight - 1)) == 0) {
-      int newWeight = weightFor(HITS.addAndGet(this, sampleWeight * millis), millis * LEAST_DRAWS);
+      int newWeight = weightFor(HITS.addAndGet(this, sampleWeight * millis), millis * MIN_SAMPLES);
       if (newWeight > sampleWeight) {
         weight = newWeight;
       }

@@ -36,7 +36,7 @@ public final class OriginVerifier {
   private static final int MAX_SERVERS = 16;
 
   /** A difference that no load has seen for this long is no longer reported. */
-  private static final Duration REPORT_LIFE = Duration.ofMinutes(10);
+  private static final Duration REPORT_TTL = Duration.ofMinutes(10);
 
   public enum OriginVerdict {
     /** The rows may be stored and vouched for. */
@@ -77,7 +77,7 @@ public final class OriginVerifier {
   private final Map<String, Long> firstSeen = new HashMap<>();
   private final Set<Difference> logged = EnumSet.noneOf(Difference.class);
   private @Nullable MismatchReport report;
-  private boolean hasJudged;
+  private boolean hasSeenOrigin;
 
   public OriginVerifier(String cache, FreshnessPolicy freshness, TimeSource time) {
     this.cache = cache;
@@ -89,10 +89,10 @@ public final class OriginVerifier {
    * Compares a mark with each origin that a load may have read from. If only some of the origins
    * match, the verdict is {@link OriginVerdict#UNPROVEN}.
    */
-  synchronized OriginVerdict judge(ReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
-    hasJudged = true;
+  synchronized OriginVerdict verify(ReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
+    hasSeenOrigin = true;
     if (seen.stream().anyMatch(ConnectionOrigin::seesPrivateRows)) {
-      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
+      return recordMismatch(loader, Difference.PRIVATE_ROWS, true, mark);
     }
     CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
     Mark.Coverage coverage = mark.coverage();
@@ -103,7 +103,7 @@ public final class OriginVerifier {
           : OriginVerdict.UNPROVEN;
     }
     if (captured.equals(CapturedOrigin.PER_SESSION)) {
-      return differs(loader, Difference.PRIVATE_ROWS, true, mark);
+      return recordMismatch(loader, Difference.PRIVATE_ROWS, true, mark);
     }
     if (seen.stream().noneMatch(captured::matches)) {
       List<Long> otherServersSeen =
@@ -112,7 +112,7 @@ public final class OriginVerifier {
               .map(each -> firstSeen(each.server()))
               .toList();
       boolean allRan = otherServersSeen.stream().allMatch(at -> at < freshness.asOf(coverage));
-      return differs(
+      return recordMismatch(
           loader,
           otherServersSeen.isEmpty() ? Difference.MEANINGS : Difference.SERVER,
           freshness.vouchesWithinBound(coverage) && allRan,
@@ -130,13 +130,13 @@ public final class OriginVerifier {
    * Whether any of the cache's loaders has reported an origin, so that the cache needs marks to
    * carry an origin too.
    */
-  public synchronized boolean hasJudged() {
-    return hasJudged;
+  public synchronized boolean hasSeenOrigin() {
+    return hasSeenOrigin;
   }
 
   /** Describes the last mismatch of origins, unless it is old or this later mark explains it. */
   public synchronized Optional<String> problem(Mark mark) {
-    if (report == null || time.since(report.tick()).compareTo(REPORT_LIFE) > 0) {
+    if (report == null || time.since(report.tick()).compareTo(REPORT_TTL) > 0) {
       return Optional.empty();
     }
     Mark.Coverage coverage = mark.coverage();
@@ -157,7 +157,7 @@ public final class OriginVerifier {
     return firstSeen.computeIfAbsent(server, same -> time.now());
   }
 
-  private OriginVerdict differs(
+  private OriginVerdict recordMismatch(
       ReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
     report = new MismatchReport(loader, difference, proved, mark.origin(), time.tick());
     if (proved && logged.add(difference)) {

@@ -87,7 +87,7 @@ public final class ReaderOrigin {
    * the outcome.
    */
   public synchronized OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark) {
-    OriginVerdict verdict = verifier.judge(this, seen, mark);
+    OriginVerdict verdict = verifier.verify(this, seen, mark);
     digest = ConnectionOrigin.digestOf(seen);
     if (verdict == OriginVerdict.ELSEWHERE) {
       state = OriginState.ELSEWHERE;

@@ -26,13 +26,13 @@ public record CacheAuditReader<K>(
     implements AuditableCache<K> {
 
   @Override
-  public CompletableFuture<ObservedEntry> look(K key) {
-    return completedFuture(key).thenCompose(given -> sight(keys.guess(given)));
+  public CompletableFuture<ObservedEntry> observe(K key) {
+    return completedFuture(key).thenCompose(given -> readEntry(keys.guess(given)));
   }
 
   @Override
-  public CompletableFuture<Optional<CacheEntry>> whole(K key, CacheEntry manifest) {
-    return backend.chunks().join(keys.guess(key).place().stem(), manifest);
+  public CompletableFuture<Optional<CacheEntry>> joinChunks(K key, CacheEntry manifest) {
+    return backend.chunks().join(keys.guess(key).location().chunkKeyPrefix(), manifest);
   }
 
   @Override
@@ -43,20 +43,24 @@ public record CacheAuditReader<K>(
   }
 
   /** Reads an entry behind a mark that may be one beat old, as a reader's mark may. */
-  private CompletableFuture<ObservedEntry> sight(EncodedKey<K> key) {
+  private CompletableFuture<ObservedEntry> readEntry(EncodedKey<K> key) {
     return new MarkedReader(backend.shards(), cache.marks())
-        .read(key.place())
+        .read(key.location())
         .thenCompose(
             markedRead -> {
               EncodedKey<K> confirmed = keys.confirm(key, markedRead.mark());
-              return confirmed == key ? completedFuture(judge(key, markedRead)) : sight(confirmed);
+              return confirmed == key
+                  ? completedFuture(toObservedEntry(key, markedRead))
+                  : readEntry(confirmed);
             });
   }
 
-  private ObservedEntry judge(EncodedKey<K> key, MarkedRead markedRead) {
+  private ObservedEntry toObservedEntry(EncodedKey<K> key, MarkedRead markedRead) {
     return new ObservedEntry(
         Optional.ofNullable(
-                cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE))
+                cache
+                    .freshness()
+                    .evaluate(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE))
             .map(ReadResult::entry)
             // An unvouched or tied entry is served only within the bound, so it cannot be stuck.
             .filter(entry -> entry.origin() == CacheEntry.ANY_ORIGIN)

@@ -42,19 +42,20 @@ public final class CacheInvalidator<K> {
   }
 
   public CompletableFuture<Void> invalidate(K given) {
-    EncodedKey<K> guess = keys.guessWhole(given);
+    EncodedKey<K> guess = keys.guessForAllVariants(given);
     ShardRouter shards = backend.shards().unguarded();
     return orUnavailable(
             shards.ask(guess.redisKey(), connection -> Mark.read(connection, keys.fingerprint())))
         .thenApply(mark -> keys.confirm(guess, mark))
         .thenCompose(
             key ->
-                orUnavailable(shards.ask(key.redisKey(), connection -> erase(connection, key)))
-                    .thenCompose(deleted -> forget(key)));
+                orUnavailable(
+                        shards.ask(key.redisKey(), connection -> deleteEntry(connection, key)))
+                    .thenCompose(deleted -> dropDerivedState(key)));
   }
 
   public CompletableFuture<?> invalidateAll() {
-    cache.writes().noteAll(cache.freshness().reflecting(cache.time().now()));
+    cache.writes().noteAll(cache.freshness().asOfIncluding(cache.time().now()));
     List<Fingerprint> only = List.of(keys.fingerprint());
     String cause = "an application flushed " + cache.name();
     return orUnavailable(
@@ -70,9 +71,9 @@ public final class CacheInvalidator<K> {
    * locally. It also deletes the entry, so that other processes need not wait for the pipeline. The
    * result never fails.
    */
-  public CompletableFuture<?> written(K given) {
-    long floor = cache.freshness().reflecting(cache.time().now());
-    EncodedKey<K> guess = keys.guessWhole(given);
+  public CompletableFuture<?> afterWrite(K given) {
+    long floor = cache.freshness().asOfIncluding(cache.time().now());
+    EncodedKey<K> guess = keys.guessForAllVariants(given);
     cache.writes().note(keys.names(guess), floor);
     CircuitBreakingShards shards = backend.shards();
     return shards
@@ -82,8 +83,8 @@ public final class CacheInvalidator<K> {
             key -> {
               cache.writes().note(List.of(key.name()), floor);
               return shards
-                  .ask(key.redisKey(), connection -> erase(connection, key))
-                  .thenCompose(deleted -> forget(key));
+                  .ask(key.redisKey(), connection -> deleteEntry(connection, key))
+                  .thenCompose(deleted -> dropDerivedState(key));
             })
         .exceptionally(reported -> null);
   }
@@ -92,7 +93,7 @@ public final class CacheInvalidator<K> {
    * Drops what would outlast the entry's deletion: hot-key copies, a running load, and the value in
    * the near cache.
    */
-  private CompletableFuture<Void> forget(EncodedKey<K> key) {
+  private CompletableFuture<Void> dropDerivedState(EncodedKey<K> key) {
     return cache
         .hotKeyRouter()
         .deleteCopies(key)
@@ -108,7 +109,7 @@ public final class CacheInvalidator<K> {
    * Deletes the entry, and adds the key to any Bloom filter. The caller may have inserted the row,
    * so the filter must stop ruling the key out.
    */
-  private CompletableFuture<Void> erase(ShardConnection connection, EncodedKey<K> key) {
+  private CompletableFuture<Void> deleteEntry(ShardConnection connection, EncodedKey<K> key) {
     CompletableFuture<Void> deleted = connection.unlink(List.of(key.redisKey()));
     return keys.fingerprint().hasFilter()
         ? CompletableFuture.allOf(

@@ -67,7 +67,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
 
   @Override
   public <T> T readWarming(Function<SettingNode, T> reader) {
-    return SettingsErrors.checked(() -> reader.apply(backend.deployment().warming(cache.name())));
+    return SettingsErrors.translate(() -> reader.apply(backend.deployment().warming(cache.name())));
   }
 
   @Override
@@ -95,7 +95,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
      * The batch uses only marks requested after this tick. An earlier mark could date from before
      * the flush that the batch is to repair.
      */
-    private final long began = cache.time().tick();
+    private final long startTick = cache.time().tick();
 
     private final AtomicReference<@Nullable Throwable> redisFailure = new AtomicReference<>();
     private final AtomicReference<@Nullable Throwable> cause = new AtomicReference<>();
@@ -104,7 +104,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
     private final AtomicLong loadMillis = new AtomicLong();
 
     CompletableFuture<WarmOutcome> run(List<K> given) {
-      return Futures.all(given.stream().map(this::claimOrNote).toList())
+      return Futures.all(given.stream().map(this::claimOrRecordFailure).toList())
           .thenApply(claims -> claims.stream().flatMap(Optional::stream).toList())
           .thenCompose(
               claims ->
@@ -115,7 +115,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
           .thenCompose(all -> outcome(given.size()));
     }
 
-    private CompletableFuture<Optional<LoadClaim<K>>> claimOrNote(K given) {
+    private CompletableFuture<Optional<LoadClaim<K>>> claimOrRecordFailure(K given) {
       return completedFuture(given)
           .thenApply(keys::guess)
           .thenCompose(this::claim)
@@ -134,7 +134,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
 
     private CompletableFuture<Optional<LoadClaim<K>>> claim(EncodedKey<K> key) {
       return entries
-          .readWithMarkAfter(began, key.place())
+          .readWithMarkAfter(startTick, key.location())
           .thenCompose(markedRead -> claim(key, markedRead));
     }
 
@@ -143,7 +143,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
       if (markedRead.mark().coverage() == null) {
         return failedFuture(
             new RedisException(
-                "the mark of " + markedRead.link().shard() + " does not list the cache"));
+                "the mark of " + markedRead.connection().shard() + " does not list the cache"));
       }
       EncodedKey<K> confirmed = keys.confirm(key, markedRead.mark());
       if (confirmed != key) {
@@ -151,14 +151,14 @@ public final class CachePreloader<K> implements WarmableCache<K> {
       }
       // Any age will do, because a pipeline that is behind is no reason to warm an entry again.
       ReadResult present =
-          cache.freshness().judge(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
+          cache.freshness().evaluate(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
       if (present != null
           && (present.entry().origin() == CacheEntry.ANY_ORIGIN
               || loader.origin().admits(present.entry().origin()))
-          && cache.freshness().hasHalfItsLifeLeft(present.entry())) {
+          && cache.freshness().hasHalfTtlLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
-      Lease lease = Lease.on(markedRead.link(), key.place());
+      Lease lease = Lease.on(markedRead.connection(), key.location());
       return lease
           .take(markedRead.stored())
           .thenApply(

@@ -50,8 +50,8 @@ public final class CacheReader<K> {
   public CompletableFuture<ReadResult> read(EncodedKey<K> key, ReadRequest<K> request) {
     RedisPath<K> path = redis;
     if (path == null
-        || !cache.position().heard().isDone()
-        || !cache.position().mode().servesCached()) {
+        || !cache.modeSwitch().firstPoll().isDone()
+        || !cache.modeSwitch().mode().servesCached()) {
       return readAll(List.of(key), request).thenApply(results -> results.get(0));
     }
     ReadRequest<K> own = request.with(requirementFor(key, request));
@@ -60,7 +60,7 @@ public final class CacheReader<K> {
         .thenCompose(
             found ->
                 found instanceof Hit<K> hit
-                    ? completedFuture(hit.answer())
+                    ? completedFuture(hit.result())
                     : resolveMisses(path, List.of(found), own)
                         .thenApply(results -> results.get(0)));
   }
@@ -76,11 +76,11 @@ public final class CacheReader<K> {
       return request.loader().loadUncached(wanted);
     }
     return cache
-        .position()
-        .heard()
+        .modeSwitch()
+        .firstPoll()
         .thenCompose(
             polled ->
-                switch (cache.position().mode()) {
+                switch (cache.modeSwitch().mode()) {
                   case ON, SERVE_STALE -> readFromRedis(path, wanted, request);
                   case OFF -> request.loader().loadUncached(wanted);
                   case SHADOW ->
@@ -95,7 +95,7 @@ public final class CacheReader<K> {
   /** Keeps later reads of a key from joining a load that began before the key was invalidated. */
   void detachRunningLoad(EncodedKey<K> key) {
     if (redis != null) {
-      redis.coalescer().detach(key.place());
+      redis.coalescer().detach(key.location());
     }
   }
 
@@ -107,7 +107,7 @@ public final class CacheReader<K> {
     for (EncodedKey<K> key : wanted) {
       FreshnessRequirement own = requirementFor(key, request);
       lookups.add(path.lookup().lookUp(key, request.with(own)));
-      strictest = strictest.atLeast(own.least());
+      strictest = strictest.atLeast(own.minServableAsOf());
     }
     ReadRequest<K> shared = request.with(strictest);
     return Futures.all(lookups).thenCompose(found -> resolveMisses(path, found, shared));
@@ -133,7 +133,7 @@ public final class CacheReader<K> {
         .thenApply(
             resolved ->
                 lookups.stream()
-                    .map(lookup -> lookup instanceof Hit<K> hit ? hit.answer() : resolved.next())
+                    .map(lookup -> lookup instanceof Hit<K> hit ? hit.result() : resolved.next())
                     .toList());
   }
 }

@@ -140,8 +140,8 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
     }
 
     @Override
-    public Optional<CachedValue> pass() {
-      loader.pass();
+    public Optional<CachedValue> giveBack() {
+      loader.giveBack();
       try {
         return Optional.ofNullable(
             decoder.decode(loader.await(result), requirement, CallerLoadingReader::cached));

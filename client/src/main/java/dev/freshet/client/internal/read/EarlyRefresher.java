@@ -43,17 +43,17 @@ final class EarlyRefresher<K> {
    * markedRead}.
    */
   CompletableFuture<?> refresh(EncodedKey<K> key, EntryLoader<K> loader, MarkedRead markedRead) {
-    if (!running.add(key.place())) {
+    if (!running.add(key.location())) {
       return completedFuture(null);
     }
-    Lease lease = Lease.on(markedRead.link(), key.place());
+    Lease lease = Lease.on(markedRead.connection(), key.location());
     List<LoadClaim<K>> claim = List.of(LoadClaim.under(lease, key, markedRead.mark()));
     return lease
         .take(markedRead.stored())
         .thenCompose(taken -> Futures.all(taken ? filler.load(loader, claim) : List.of()))
         .whenComplete(
             (done, failure) -> {
-              running.remove(key.place());
+              running.remove(key.location());
               if (failure != null && !(Exceptions.root(failure) instanceof LoadDeclinedException)) {
                 cache.stats().failedRefreshes.increment();
                 // The message of a loader's exception may quote a row.

@@ -40,20 +40,20 @@ final class HotKeyCopier<K> {
    * However long the bound is, a copy that a deletion has missed is not served for longer than
    * this, plus jitter.
    */
-  private static final Duration LONGEST_LIFE = Duration.ofSeconds(5);
+  private static final Duration MAX_LIFETIME = Duration.ofSeconds(5);
 
   /**
    * A fraction of a copy's lifetime, with two uses: the largest jitter that is added to the
    * lifetime, and how much of the lifetime passes before the copy is renewed.
    */
-  private static final double SHARE = 0.25;
+  private static final double LIFETIME_FRACTION = 0.25;
 
   private final CacheState cache;
 
   private final KeyEncoder<K> keys;
   private final EntryFiller filler;
   private final MarkedReader entries;
-  private final long lifeMillis;
+  private final long lifetimeMillis;
   private final Set<EntryLocation> renewing = ConcurrentHashMap.newKeySet();
 
   /**
@@ -72,7 +72,8 @@ final class HotKeyCopier<K> {
     this.keys = keys;
     this.filler = new EntryFiller(cache, backend);
     this.entries = new MarkedReader(backend.shards(), cache.marks());
-    this.lifeMillis = Math.min(cache.tuning().maxStaleness().toMillis(), LONGEST_LIFE.toMillis());
+    this.lifetimeMillis =
+        Math.min(cache.tuning().maxStaleness().toMillis(), MAX_LIFETIME.toMillis());
   }
 
   /**
@@ -86,15 +87,15 @@ final class HotKeyCopier<K> {
         .thenApply(
             markedRead ->
                 keys.confirm(key, markedRead.mark()) == key
-                    ? judge(key, copy, request.loader(), markedRead)
+                    ? evaluateAndRenew(key, copy, request.loader(), markedRead)
                         .filter(request.requirement()::accepts)
                     : Optional.<ReadResult>empty())
         .exceptionally(reported -> Optional.empty());
   }
 
-  private Optional<ReadResult> judge(
+  private Optional<ReadResult> evaluateAndRenew(
       EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
-    ReadResult hit = loader.origin().admit(cache.freshness().judgeCopy(markedRead, key.shape()));
+    ReadResult hit = loader.origin().admit(cache.freshness().evaluateCopy(markedRead, key.shape()));
     // A variant's lease may have expired and still be there, because other variants keep the hash
     // alive.
     boolean free = !markedRead.stored().isLeased() || copy.isVariant();
@@ -105,7 +106,8 @@ final class HotKeyCopier<K> {
   }
 
   private boolean isDue(CacheEntry copy) {
-    return copy.header().expiresAt() - cache.time().now() < lifeMillis * (1 - SHARE);
+    return copy.header().expiresAt() - cache.time().now()
+        < lifetimeMillis * (1 - LIFETIME_FRACTION);
   }
 
   /**
@@ -118,7 +120,7 @@ final class HotKeyCopier<K> {
     if (!renewing.add(copy)) {
       return;
     }
-    Lease lease = Lease.on(markedRead.link(), copy);
+    Lease lease = Lease.on(markedRead.connection(), copy);
     lease
         .take(markedRead.stored())
         .thenCompose(
@@ -142,7 +144,7 @@ final class HotKeyCopier<K> {
       Lease lease, EncodedKey<K> key, EntryLoader<K> loader, Mark mark) {
     long leasedAt = cache.time().tick();
     return entries
-        .readWithMarkAfter(leasedAt, key.place())
+        .readWithMarkAfter(leasedAt, key.location())
         .thenApply(entryRead -> original(key, entryRead))
         .exceptionallyCompose(ownShardIsDown -> load(key, loader, lease, mark))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
@@ -150,8 +152,10 @@ final class HotKeyCopier<K> {
 
   private Optional<OriginalEntry> original(EncodedKey<K> key, MarkedRead entryRead) {
     FreshnessPolicy freshness = cache.freshness();
-    return Optional.ofNullable(freshness.judge(entryRead, key.shape(), freshness.withinBound()))
-        .map(hit -> new OriginalEntry(hit.entry(), freshness.asTold(hit), entryRead.mark()));
+    return Optional.ofNullable(freshness.evaluate(entryRead, key.shape(), freshness.withinBound()))
+        .map(
+            hit ->
+                new OriginalEntry(hit.entry(), freshness.asOfWithoutSkew(hit), entryRead.mark()));
   }
 
   private CompletableFuture<Optional<OriginalEntry>> load(
@@ -176,16 +180,16 @@ final class HotKeyCopier<K> {
    */
   private CompletableFuture<Boolean> fill(Lease lease, OriginalEntry original, Mark mark) {
     CacheEntry entry = original.entry();
-    if (entry.isManifest() || ChunkStore.areNeededFor(entry)) {
+    if (entry.isManifest() || ChunkStore.needsChunks(entry)) {
       return completedFuture(false);
     }
-    long ttl = (long) (lifeMillis * (1 + SHARE * cache.time().random()));
+    long ttl = (long) (lifetimeMillis * (1 + LIFETIME_FRACTION * cache.time().random()));
     long generation = original.unvouched() ? Mark.unvouched(mark.generation()) : mark.generation();
     CacheEntry.Header header =
         new CacheEntry.Header(
             generation, original.asOf(), 0, cache.time().now() + ttl, entry.origin());
     return lease
-        .fill(entry.with(header), Duration.ofMillis(ttl))
+        .fill(entry.withHeader(header), Duration.ofMillis(ttl))
         .thenApply(
             stored -> {
               if (!stored) {

@@ -37,28 +37,28 @@ final class MissCoalescer<K> {
     List<PendingMiss<K>> own = new ArrayList<>();
     List<CompletableFuture<ReadResult>> results = new ArrayList<>();
     for (PendingMiss<K> pending : keys) {
-      if (pending.alone) {
+      if (pending.unshared) {
         own.add(pending);
-        results.add(pending.answer);
+        results.add(pending.result);
         continue;
       }
-      EntryLocation location = pending.key.place();
+      EntryLocation location = pending.key.location();
       CompletableFuture<ReadResult> shared = new CompletableFuture<>();
       CompletableFuture<ReadResult> earlier = running.putIfAbsent(location, shared);
       if (earlier == null) {
         own.add(pending);
         // Remove the key before completing it, so that a joiner that must retry starts a new
         // resolver.
-        Futures.pass(
-            pending.answer.whenComplete((result, failure) -> running.remove(location, shared)),
+        Futures.forward(
+            pending.result.whenComplete((result, failure) -> running.remove(location, shared)),
             shared);
       }
       results.add(earlier == null ? shared : earlier);
     }
     if (!own.isEmpty()) {
-      newResolver.apply(request).round(own);
+      newResolver.apply(request).runRound(own);
     }
-    return Futures.all(results).thenCompose(first -> replaceUnfit(keys, first, request));
+    return Futures.all(results).thenCompose(first -> retryUnusable(keys, first, request));
   }
 
   /** Keeps later readers from joining a load that has already begun, for any variant of the key. */
@@ -70,17 +70,17 @@ final class MissCoalescer<K> {
     }
   }
 
-  private CompletableFuture<List<ReadResult>> replaceUnfit(
+  private CompletableFuture<List<ReadResult>> retryUnusable(
       List<PendingMiss<K>> keys, List<ReadResult> results, ReadRequest<K> request) {
     List<Integer> retryIndexes = new ArrayList<>();
     List<PendingMiss<K>> retries = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       PendingMiss<K> pending = keys.get(i);
       // A key's own future is completed only if this read ran the resolver for that key.
-      boolean joined = !pending.answer.isDone();
+      boolean joined = !pending.result.isDone();
       if (joined && results.get(i).foreign()) {
         retryIndexes.add(i);
-        retries.add(PendingMiss.alone(pending.key, pending.withoutRedis));
+        retries.add(PendingMiss.unshared(pending.key, pending.withoutRedis));
       } else if (!request.requirement().accepts(results.get(i))) {
         retryIndexes.add(i);
         retries.add(new PendingMiss<>(pending.key, pending.withoutRedis));

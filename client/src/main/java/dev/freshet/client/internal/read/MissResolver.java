@@ -35,8 +35,8 @@ import java.util.concurrent.CompletableFuture;
  * deadlock.
  */
 final class MissResolver<K> {
-  private static final Duration SHORTEST_POLL = Duration.ofMillis(2);
-  private static final Duration LONGEST_POLL = Duration.ofMillis(50);
+  private static final Duration MIN_POLL_INTERVAL = Duration.ofMillis(2);
+  private static final Duration MAX_POLL_INTERVAL = Duration.ofMillis(50);
 
   private final CacheState cache;
   private final RedisBackend backend;
@@ -59,14 +59,14 @@ final class MissResolver<K> {
    * accepts, or a failure.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the keys.
-  void round(List<PendingMiss<K>> keys) {
+  void runRound(List<PendingMiss<K>> keys) {
     long roundStartTick = cache.time().tick();
-    Futures.all(keys.stream().map(pending -> consult(pending, roundStartTick)).toList())
+    Futures.all(keys.stream().map(pending -> completeOrClaim(pending, roundStartTick)).toList())
         .thenAccept(claims -> loadOrWait(keys, claims))
         .whenComplete(
             (done, failure) -> {
               if (failure != null) {
-                keys.forEach(pending -> pending.answer.completeExceptionally(failure));
+                keys.forEach(pending -> pending.result.completeExceptionally(failure));
               }
             });
   }
@@ -75,15 +75,15 @@ final class MissResolver<K> {
    * Completes the key from Redis if possible, or else returns a claim to load it. Does neither if
    * another process is loading the key.
    */
-  private CompletableFuture<Optional<LoadClaim<K>>> consult(
+  private CompletableFuture<Optional<LoadClaim<K>>> completeOrClaim(
       PendingMiss<K> pending, long roundStartTick) {
     Optional<LoadClaim<K>> unleased = Optional.of(LoadClaim.withoutLease(pending.key, Mark.NONE));
     if (pending.withoutRedis) {
       cache.stats().refused(CacheStats.FillFailure.UNAVAILABLE);
       return completedFuture(unleased);
     }
-    EntryLocation location = pending.key.place();
-    if (pending.alone) {
+    EntryLocation location = pending.key.location();
+    if (pending.unshared) {
       // The load needs a mark to show whether the loader's connections now lead to the captured
       // tables.
       return entries
@@ -98,7 +98,7 @@ final class MissResolver<K> {
                 find(pending, markedRead)
                     .thenCompose(
                         found -> {
-                          found.ifPresent(pending.answer::complete);
+                          found.ifPresent(pending.result::complete);
                           return found.isPresent()
                               ? completedFuture(Optional.empty())
                               : claim(pending, markedRead);
@@ -116,19 +116,19 @@ final class MissResolver<K> {
   private CompletableFuture<Optional<ReadResult>> find(
       PendingMiss<K> pending, MarkedRead markedRead) {
     CompletableFuture<Optional<ReadResult>> found =
-        judge(pending, pending.key.place(), markedRead, markedRead.mark());
+        evaluate(pending, pending.key.location(), markedRead, markedRead.mark());
     for (LoadHandOff handOff : pending.handOffs()) {
       found =
           found.thenCompose(
               result ->
                   result.isPresent()
                       ? completedFuture(result)
-                      : collect(pending, handOff, markedRead.mark()));
+                      : readHandOff(pending, handOff, markedRead.mark()));
     }
     return found;
   }
 
-  private CompletableFuture<Optional<ReadResult>> collect(
+  private CompletableFuture<Optional<ReadResult>> readHandOff(
       PendingMiss<K> pending, LoadHandOff handOff, Mark keyMark) {
     EntryLocation location = EntryLocation.of(handOff.key());
     return entries
@@ -138,20 +138,20 @@ final class MissResolver<K> {
               if (markedRead.stored().entry() != null) {
                 pending.forget(handOff);
               }
-              return judge(pending, location, markedRead, keyMark);
+              return evaluate(pending, location, markedRead, keyMark);
             })
         // The hand-off may be on a shard that is down, while the key's own shard is up.
         .exceptionally(failure -> Optional.empty());
   }
 
-  private CompletableFuture<Optional<ReadResult>> judge(
+  private CompletableFuture<Optional<ReadResult>> evaluate(
       PendingMiss<K> pending, EntryLocation location, MarkedRead markedRead, Mark keyMark) {
-    ReadResult hit = cache.freshness().judge(markedRead, pending.key.shape(), requirement);
-    if (hit == null || hit.entry().header().equals(pending.torn)) {
+    ReadResult hit = cache.freshness().evaluate(markedRead, pending.key.shape(), requirement);
+    if (hit == null || hit.entry().header().equals(pending.incompleteManifest)) {
       return completedFuture(Optional.empty());
     }
     if (loader.origin().admit(hit) != null) {
-      return whole(pending, location, hit);
+      return fetchChunks(pending, location, hit);
     }
     // The entry may be tied to an origin that this process has not seen yet. Without a probe, each
     // process would load the key again after its own restart or the database's.
@@ -160,18 +160,18 @@ final class MissResolver<K> {
         .thenCompose(
             probed ->
                 loader.origin().admit(hit) != null
-                    ? whole(pending, location, hit)
+                    ? fetchChunks(pending, location, hit)
                     : completedFuture(Optional.empty()));
   }
 
-  private CompletableFuture<Optional<ReadResult>> whole(
+  private CompletableFuture<Optional<ReadResult>> fetchChunks(
       PendingMiss<K> pending, EntryLocation location, ReadResult hit) {
     return backend
-        .whole(location, hit)
+        .fetchChunks(location, hit)
         .thenApply(
             whole -> {
               if (whole.isEmpty()) {
-                pending.torn = hit.entry().header();
+                pending.incompleteManifest = hit.entry().header();
               }
               return whole;
             });
@@ -180,7 +180,7 @@ final class MissResolver<K> {
   private CompletableFuture<Optional<LoadClaim<K>>> claim(
       PendingMiss<K> pending, MarkedRead markedRead) {
     markedRead.stored().handOff(pending.key.redisKey()).ifPresent(pending::watch);
-    Lease lease = Lease.on(markedRead.link(), pending.key.place());
+    Lease lease = Lease.on(markedRead.connection(), pending.key.location());
     return lease
         .take(markedRead.stored())
         .thenApply(
@@ -207,8 +207,8 @@ final class MissResolver<K> {
     List<PendingMiss<K>> waiting = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       if (claims.get(i).isPresent()) {
-        Futures.pass(loads.next(), keys.get(i).answer);
-      } else if (!keys.get(i).answer.isDone()) {
+        Futures.forward(loads.next(), keys.get(i).result);
+      } else if (!keys.get(i).result.isDone()) {
         waiting.add(keys.get(i));
       }
     }
@@ -221,7 +221,7 @@ final class MissResolver<K> {
   private void waitForHolders(List<PendingMiss<K>> keys) {
     Duration waited = cache.time().since(requirement.startTick());
     Duration pause =
-        Collections.min(List.of(SHORTEST_POLL.plus(waited.dividedBy(20)), LONGEST_POLL));
-    cache.time().after(pause).thenRun(() -> round(keys));
+        Collections.min(List.of(MIN_POLL_INTERVAL.plus(waited.dividedBy(20)), MAX_POLL_INTERVAL));
+    cache.time().after(pause).thenRun(() -> runRound(keys));
   }
 }

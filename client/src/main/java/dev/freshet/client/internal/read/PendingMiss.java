@@ -20,18 +20,18 @@ final class PendingMiss<K> {
    * waiting and loads the key itself. The reader needs only one holder's value, and the earliest
    * holders finish first.
    */
-  private static final int MOST_HOLDERS_AWAITED = 4;
+  private static final int MAX_HOLDERS_AWAITED = 4;
 
   final EncodedKey<K> key;
   final boolean withoutRedis;
 
   /** Whether the key is loaded for this read only, without reading its entry or taking a lease. */
-  final boolean alone;
+  final boolean unshared;
 
-  final CompletableFuture<ReadResult> answer = new CompletableFuture<>();
+  final CompletableFuture<ReadResult> result = new CompletableFuture<>();
 
   /** The header of a manifest that had missing chunks, so that its chunks are not fetched again. */
-  volatile CacheEntry.@Nullable Header torn;
+  volatile CacheEntry.@Nullable Header incompleteManifest;
 
   /**
    * Where the holders of the leases that this read has seen on the key would hand off their values.
@@ -46,13 +46,13 @@ final class PendingMiss<K> {
     this(key, withoutRedis, false);
   }
 
-  private PendingMiss(EncodedKey<K> key, boolean withoutRedis, boolean isUnshared) {
+  private PendingMiss(EncodedKey<K> key, boolean withoutRedis, boolean unshared) {
     this.key = key;
     this.withoutRedis = withoutRedis;
-    this.alone = isUnshared;
+    this.unshared = unshared;
   }
 
-  static <K> PendingMiss<K> alone(EncodedKey<K> key, boolean withoutRedis) {
+  static <K> PendingMiss<K> unshared(EncodedKey<K> key, boolean withoutRedis) {
     return new PendingMiss<>(key, withoutRedis, true);
   }
 
@@ -68,7 +68,7 @@ final class PendingMiss<K> {
    * Whether so many lease holders have left no value that the next holder is unlikely to leave one.
    */
   boolean hasSeenEnoughHolders() {
-    return handOffs.size() > MOST_HOLDERS_AWAITED;
+    return handOffs.size() > MAX_HOLDERS_AWAITED;
   }
 
   void forget(LoadHandOff handOff) {

@@ -41,7 +41,7 @@ final class RedisLookup<K> {
 
   sealed interface LookupResult<K> {}
 
-  record Hit<K>(ReadResult answer) implements LookupResult<K> {}
+  record Hit<K>(ReadResult result) implements LookupResult<K> {}
 
   record Miss<K>(PendingMiss<K> pending) implements LookupResult<K> {}
 
@@ -57,11 +57,11 @@ final class RedisLookup<K> {
   /** The key may have been encoded before a mark told its types. It is then encoded again. */
   CompletableFuture<LookupResult<K>> lookUp(EncodedKey<K> key, ReadRequest<K> request) {
     if (request.loader().origin().isElsewhere()) {
-      return completedFuture(new Miss<>(PendingMiss.alone(key, false)));
+      return completedFuture(new Miss<>(PendingMiss.unshared(key, false)));
     }
     cache.hotKeyRouter().count(key.name(), 1);
     boolean keptNear = nearCacheFor(key) != null && backend.shards().mayTrack();
-    byte[] copy = keptNear ? null : cache.hotKeyRouter().anyPlace(key);
+    byte[] copy = keptNear ? null : cache.hotKeyRouter().pickEntryOrCopy(key);
     return lookUpCopy(key, copy, request, () -> lookUpEntry(key, request, /* guessed= */ true));
   }
 
@@ -73,7 +73,7 @@ final class RedisLookup<K> {
     return copy == null
         ? orElse.get()
         : copier
-            .read(key, key.place().under(copy), request)
+            .read(key, key.location().withKey(copy), request)
             .thenCompose(
                 found -> {
                   if (found.isPresent()) {
@@ -90,7 +90,7 @@ final class RedisLookup<K> {
         .handle(
             (read, failure) -> {
               if (failure != null) {
-                byte[] copy = hasTimedOut(request) ? null : cache.hotKeyRouter().anyCopy(key);
+                byte[] copy = hasTimedOut(request) ? null : cache.hotKeyRouter().pickCopy(key);
                 return lookUpCopy(key, copy, request, () -> missAfterFailure(key, request));
               }
               EncodedKey<K> confirmed = guessed ? keys.confirm(key, read.mark()) : key;
@@ -120,21 +120,22 @@ final class RedisLookup<K> {
   private CompletableFuture<MarkedRead> readEntry(EncodedKey<K> key) {
     NearCache near = nearCacheFor(key);
     if (near == null) {
-      return entries.read(key.place());
+      return entries.read(key.location());
     }
     if (cache.settings().bloom().isEmpty()) {
       return readTracked(key, near);
     }
     // Nobody ever writes a key that the filter denies, so Redis would track such a key for good.
     return entries
-        .read(key.place())
+        .read(key.location())
         .thenCompose(
             first ->
                 first.stored().entry() == null ? completedFuture(first) : readTracked(key, near));
   }
 
   private CompletableFuture<MarkedRead> readTracked(EncodedKey<K> key, NearCache near) {
-    return entries.readTracked(key.place(), link -> near.reserve(keys.nearNameOf(key), key, link));
+    return entries.readTracked(
+        key.location(), link -> near.reserve(keys.nearNameOf(key), key, link));
   }
 
   /** Before a reader's first hit, checks where its connections lead (rule 9). */
@@ -158,10 +159,10 @@ final class RedisLookup<K> {
       EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
     ReaderOrigin origin = request.loader().origin();
     if (origin.isElsewhere() || origin.needsProof(read.mark())) {
-      return completedFuture(new Miss<>(PendingMiss.alone(key, false)));
+      return completedFuture(new Miss<>(PendingMiss.unshared(key, false)));
     }
     ReadResult hit =
-        origin.admit(cache.freshness().judge(read, key.shape(), request.requirement()));
+        origin.admit(cache.freshness().evaluate(read, key.shape(), request.requirement()));
     // A hot key skips the filter: its absence is stored as an entry, which can then be copied.
     if (hit == null
         && cache.settings().bloom().isPresent()
@@ -170,7 +171,7 @@ final class RedisLookup<K> {
       return lookUpInFilter(key, request, read);
     }
     return backend
-        .whole(key.place(), hit)
+        .fetchChunks(key.location(), hit)
         .thenCompose(
             found ->
                 found.isEmpty()
@@ -197,12 +198,13 @@ final class RedisLookup<K> {
   private CompletableFuture<LookupResult<K>> lookUpInFilter(
       EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
     LookupResult<K> miss = new Miss<>(new PendingMiss<>(key, false));
-    ReadResult denial = cache.freshness().denial(read.mark(), key.shape(), request.requirement());
+    ReadResult denial =
+        cache.freshness().absentByFilter(read.mark(), key.shape(), request.requirement());
     if (denial == null) {
       return completedFuture(miss);
     }
-    return new BloomFilter(read.link(), keys.fingerprint())
-        .denies(key.name(), read.mark().generation())
+    return new BloomFilter(read.connection(), keys.fingerprint())
+        .isAbsent(key.name(), read.mark().generation())
         .<LookupResult<K>>thenApply(denied -> denied ? new Hit<>(denial) : miss)
         .exceptionallyCompose(
             failure -> {

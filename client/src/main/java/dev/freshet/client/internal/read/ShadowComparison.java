@@ -38,7 +38,7 @@ final class ShadowComparison {
 
   private static ReadResult compare(CacheStats stats, ReadResult found, ReadResult loaded) {
     if (found.source() != Source.LOADER) {
-      (found.entry().holdsTheSameAs(loaded.entry()) ? stats.shadowMatches : stats.shadowMismatches)
+      (found.entry().hasSameValueAs(loaded.entry()) ? stats.shadowMatches : stats.shadowMismatches)
           .increment();
     }
     return loaded;

@@ -50,13 +50,13 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
   private final ShardRouter shards;
   private final RedisOutageLog outageLog;
   private final CircuitBreakerConfig config;
-  private final ConcurrentMap<ServerBreaker, CircuitBreaker> breakers = new ConcurrentHashMap<>();
-  private final AtomicBoolean toldOfNoTracking = new AtomicBoolean();
+  private final ConcurrentMap<BreakerKey, CircuitBreaker> breakers = new ConcurrentHashMap<>();
+  private final AtomicBoolean trackingRefused = new AtomicBoolean();
 
   /**
    * The key of a breaker. Unlike a {@link Shard}, it stays the same when the server's slots change.
    */
-  private record ServerBreaker(String host, int port) {}
+  private record BreakerKey(String host, int port) {}
 
   public CircuitBreakingShards(ShardRouter shards, RedisOutageLog outageLog) {
     this.shards = shards;
@@ -70,7 +70,7 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
   /** Sends a request to the shard that holds a key, and reports any failure to the outage log. */
   public <T extends @Nullable Object> CompletableFuture<T> ask(
       byte[] key, Function<ShardConnection, CompletableFuture<T>> request) {
-    return guarded(key, shard -> shards.link(shard).thenCompose(request));
+    return guarded(key, shard -> shards.connectionTo(shard).thenCompose(request));
   }
 
   /**
@@ -83,13 +83,13 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
         key,
         shard ->
             shards
-                .trackingLink(shard)
-                .thenCompose(connection -> request.apply(noting(connection))));
+                .trackingConnectionTo(shard)
+                .thenCompose(connection -> request.apply(warnIfNotTracking(connection))));
   }
 
   /** False once a server has refused {@code CLIENT TRACKING}. */
   public boolean mayTrack() {
-    return !toldOfNoTracking.get();
+    return !trackingRefused.get();
   }
 
   /**
@@ -131,17 +131,17 @@ public final class CircuitBreakingShards implements ChunkStore.Keyspace, AutoClo
   }
 
   private CircuitBreaker breakerOf(Shard shard) {
-    ServerBreaker server = new ServerBreaker(shard.host(), shard.port());
+    BreakerKey server = new BreakerKey(shard.host(), shard.port());
     CircuitBreaker known = breakers.get(server);
     return known != null
         ? known
         : breakers.computeIfAbsent(server, same -> CircuitBreaker.of(shard.toString(), config));
   }
 
-  private ShardConnection noting(ShardConnection connection) {
-    if (connection.tracking() == null
-        && !toldOfNoTracking.get()
-        && !toldOfNoTracking.getAndSet(true)) {
+  private ShardConnection warnIfNotTracking(ShardConnection connection) {
+    if (connection.tracker() == null
+        && !trackingRefused.get()
+        && !trackingRefused.getAndSet(true)) {
       log.warn(
           "Redis does not allow CLIENT TRACKING over RESP3, so reads go on without a near cache");
     }

@@ -18,7 +18,7 @@ public final class RedisOutageLog {
   }
 
   public void report(Throwable failure) {
-    if (throttle.allows()) {
+    if (throttle.tryAcquire()) {
       log.warn("Redis failed, so reads go to their loaders: {}", Exceptions.describe(failure));
     }
   }

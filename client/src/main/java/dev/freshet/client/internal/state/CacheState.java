@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record CacheState(
     CacheSettings settings,
-    ModeSwitch position,
+    ModeSwitch modeSwitch,
     FreshnessPolicy freshness,
     LoadExecutor loadExecutor,
     MarkCache marks,
@@ -54,7 +54,7 @@ public record CacheState(
     ModeSwitch mode =
         backend == null
             ? new ModeSwitch(settings.name(), completedFuture(true))
-            : backend.periodicSync().enrol(settings.name(), stats);
+            : backend.periodicSync().register(settings.name(), stats);
     ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
     FreshnessPolicy freshness = new FreshnessPolicy(tuning, mode, reference, time);
     MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
@@ -91,7 +91,7 @@ public record CacheState(
 
   /** Returns the near cache if there is one and the cache's mode allows hits. */
   public @Nullable NearCache servingNear() {
-    return near != null && position.mode().servesCached() ? near : null;
+    return near != null && modeSwitch.mode().servesCached() ? near : null;
   }
 
   /** Returns a new record of where some readers' connections lead. */

@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
 
-  public List<String> of(ShardRouter shards) {
+  public List<String> findProblems(ShardRouter shards) {
     return shards
         .askAll(
             connection ->
@@ -34,18 +34,21 @@ public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
             replies ->
                 Futures.all(
                     replies.entrySet().stream()
-                        .map(reply -> of(reply.getKey(), reply.getValue()))
+                        .map(reply -> findProblems(reply.getKey(), reply.getValue()))
                         .toList()))
         .thenApply(all -> all.stream().flatMap(List::stream).toList())
         .thenCombine(
             shards.map(),
             (found, map) ->
-                map.unproved().map(why -> List.of(why + " " + SlotMap.FIX)).orElse(found))
+                map.proxyWarning()
+                    .map(why -> List.of(why + " " + SlotMap.PROXY_ADVICE))
+                    .orElse(found))
         .exceptionally(failure -> List.of("Redis does not answer: " + Exceptions.describe(failure)))
         .join();
   }
 
-  private CompletableFuture<List<String>> of(Shard shard, CompletableFuture<ShardMark> reply) {
+  private CompletableFuture<List<String>> findProblems(
+      Shard shard, CompletableFuture<ShardMark> reply) {
     return reply
         .thenApply(
             mark -> {
@@ -90,7 +93,7 @@ public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
     if (!cache.freshness().vouchesWithinBound(mark.coverage())) {
       return Optional.of("the pipeline is further behind than max-staleness");
     }
-    return mark.origin().isEmpty() && cache.originVerifier().hasJudged()
+    return mark.origin().isEmpty() && cache.originVerifier().hasSeenOrigin()
         ? Optional.of(
             "the pipeline publishes no origin, so entries last only for max-staleness; upgrade"
                 + " `freshet run`, or see what it has logged about the cache")

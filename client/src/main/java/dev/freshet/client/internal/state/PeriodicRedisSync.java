@@ -40,7 +40,7 @@ final class PeriodicRedisSync implements AutoCloseable {
   }
 
   /** Includes a cache's counts in later reports, and returns the cache's mode switch. */
-  ModeSwitch enrol(String cache, CacheStats stats) {
+  ModeSwitch register(String cache, CacheStats stats) {
     usage.add(cache, stats);
     ModeSwitch modeSwitch = modePoller.switchOf(cache);
     if (!started.getAndSet(true)) {
@@ -62,7 +62,7 @@ final class PeriodicRedisSync implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // No call fails.
   private void step(long number) {
     if (!closed) {
-      time.untilCheckIn(PERIOD).thenRunAsync(() -> step(number + 1), workers);
+      time.afterSyncInterval(PERIOD).thenRunAsync(() -> step(number + 1), workers);
       modePoller.poll();
       if (number % PERIODS_PER_REPORT == 0) {
         usage.report();

@@ -82,13 +82,13 @@ public final class RedisBackend implements AutoCloseable {
    * Returns a hit with its whole value, after fetching the chunks if the entry is a manifest. The
    * result is empty if the hit is null or a chunk is missing.
    */
-  public CompletableFuture<Optional<ReadResult>> whole(
+  public CompletableFuture<Optional<ReadResult>> fetchChunks(
       EntryLocation location, @Nullable ReadResult hit) {
     if (hit == null || !hit.entry().isManifest()) {
       return completedFuture(Optional.ofNullable(hit));
     }
     return chunks
-        .join(location.stem(), hit.entry())
+        .join(location.chunkKeyPrefix(), hit.entry())
         .exceptionally(reported -> Optional.empty())
         .thenApply(
             whole ->

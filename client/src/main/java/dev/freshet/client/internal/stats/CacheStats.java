@@ -40,14 +40,14 @@ public final class CacheStats {
   /**
    * The greatest age that was served in one window of time, and the greatest in the window before.
    */
-  private record AgeHistogram(long window, long greatest, long greatestBefore) {
-    AgeHistogram with(long now, long age) {
+  private record WindowedMaxAge(long window, long greatest, long greatestBefore) {
+    WindowedMaxAge with(long now, long age) {
       long current = now / WINDOW_MILLIS;
       // A thread may arrive late, with a time from the window before.
       if (current == window || current == window - 1) {
-        return age > greatest ? new AgeHistogram(window, age, greatestBefore) : this;
+        return age > greatest ? new WindowedMaxAge(window, age, greatestBefore) : this;
       }
-      return new AgeHistogram(current, age, current == window + 1 ? greatest : 0);
+      return new WindowedMaxAge(current, age, current == window + 1 ? greatest : 0);
     }
   }
 
@@ -63,21 +63,21 @@ public final class CacheStats {
   public final LongAdder shadowMismatches = new LongAdder();
 
   private final TimeSource time;
-  private final AtomicReference<AgeHistogram> ages =
-      new AtomicReference<>(new AgeHistogram(0, 0, 0));
+  private final AtomicReference<WindowedMaxAge> ages =
+      new AtomicReference<>(new WindowedMaxAge(0, 0, 0));
 
   /**
    * Recording ages is a large part of the cost of a near-cache hit, so it is off until metrics are
    * bound.
    */
-  private volatile boolean notesAges;
+  private volatile boolean recordsAges;
 
   public CacheStats(TimeSource time) {
     this.time = time;
   }
 
-  public void noteAges() {
-    notesAges = true;
+  public void startRecordingAges() {
+    recordsAges = true;
   }
 
   public void served(Source source, long asOf, boolean stale, long now) {
@@ -86,11 +86,11 @@ public final class CacheStats {
     if (stale) {
       staleReads.increment();
     }
-    if (!notesAges) {
+    if (!recordsAges) {
       return;
     }
     long age = now - asOf;
-    AgeHistogram known = requireNonNull(ages.get());
+    WindowedMaxAge known = requireNonNull(ages.get());
     if (age > known.greatest() || now / WINDOW_MILLIS != known.window()) {
       ages.updateAndGet(latest -> latest.with(now, age));
     }
@@ -102,7 +102,7 @@ public final class CacheStats {
 
   /** Returns the greatest age of an as-of served in the last 10 to 20 seconds. */
   public long greatestAgeMillis() {
-    AgeHistogram recent = requireNonNull(ages.get()).with(time.now(), 0);
+    WindowedMaxAge recent = requireNonNull(ages.get()).with(time.now(), 0);
     return Math.max(recent.greatest(), recent.greatestBefore());
   }
 

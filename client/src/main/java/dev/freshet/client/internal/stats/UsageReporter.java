@@ -30,7 +30,7 @@ public final class UsageReporter {
   private final AtomicBoolean warned = new AtomicBoolean();
 
   // All are guarded by this object's monitor.
-  private final Map<String, CacheStats> tallies = new HashMap<>();
+  private final Map<String, CacheStats> statsByCache = new HashMap<>();
   private final Map<UsageCounter, Long> reported = new HashMap<>();
   private CompletableFuture<?> sending = completedFuture(null);
 
@@ -39,7 +39,7 @@ public final class UsageReporter {
   }
 
   public synchronized void add(String cache, CacheStats stats) {
-    tallies.put(cache, stats);
+    statsByCache.put(cache, stats);
   }
 
   /**
@@ -49,7 +49,7 @@ public final class UsageReporter {
   public synchronized CompletableFuture<?> report() {
     if (sending.isDone()) {
       Map<UsageCounter, Long> amounts = new HashMap<>();
-      tallies.forEach((cache, stats) -> noteNew(cache, stats, amounts));
+      statsByCache.forEach((cache, stats) -> collectDeltas(cache, stats, amounts));
       if (!amounts.isEmpty()) {
         sending =
             anyShard
@@ -70,7 +70,7 @@ public final class UsageReporter {
     return false;
   }
 
-  private void noteNew(String cache, CacheStats stats, Map<UsageCounter, Long> amounts) {
+  private void collectDeltas(String cache, CacheStats stats, Map<UsageCounter, Long> amounts) {
     for (UsageCounter.UsageKind count : UsageCounter.UsageKind.values()) {
       UsageCounter usage = new UsageCounter(cache, count);
       long total = total(stats, count);

@@ -14,8 +14,8 @@ class LocalWriteTrackerTest {
     IntStream.range(0, 20_000)
         .forEach(i -> writes.note(List.of(new EntryName("c:h:" + i)), 100 + i));
 
-    assertThat(writes.outdate(new EntryName("c:h:5"), 104)).isTrue();
-    assertThat(writes.outdate(new EntryName("c:h:5"), 15_000)).isFalse();
-    assertThat(writes.outdate(new EntryName("c:h:19999"), 15_000)).isTrue();
+    assertThat(writes.mayMissWrite(new EntryName("c:h:5"), 104)).isTrue();
+    assertThat(writes.mayMissWrite(new EntryName("c:h:5"), 15_000)).isFalse();
+    assertThat(writes.mayMissWrite(new EntryName("c:h:19999"), 15_000)).isTrue();
   }
 }

@@ -54,7 +54,7 @@ public enum PeerLibrary {
       case JETCACHE_NEAR -> new JetCacheReader(setup, true);
       case REDISSON -> RedissonReader.remote(setup);
       case REDISSON_NEAR_CAFFEINE -> RedissonReader.nearOnCaffeine(setup);
-      case REDISSON_NEAR_LRU -> RedissonReader.nearOnItsOwn(setup);
+      case REDISSON_NEAR_LRU -> RedissonReader.nearLru(setup);
       case REDISSON_NEAR_UNBOUNDED -> RedissonReader.nearUnbounded(setup);
     };
   }

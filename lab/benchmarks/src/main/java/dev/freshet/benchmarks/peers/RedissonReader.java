@@ -36,7 +36,7 @@ final class RedissonReader implements PeerReader {
   }
 
   /** Uses Redisson's own LRU near cache, which can look up the key object without encoding it. */
-  static PeerReader nearOnItsOwn(PeerSetup setup) {
+  static PeerReader nearLru(PeerSetup setup) {
     return near(
         setup,
         bounded()

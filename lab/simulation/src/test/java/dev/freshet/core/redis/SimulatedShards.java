@@ -4,25 +4,25 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.simulation.SimulatedDeployment;
 import dev.freshet.simulation.SimulatedRedisServer;
+import dev.freshet.simulation.SimulatedWorld;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Connects a real {@link ShardRouter} to the {@link SimulatedRedisServer}. */
 public final class SimulatedShards implements RedisConnector {
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final SimulatedRedisServer server;
 
-  private SimulatedShards(SimulatedDeployment world, SimulatedRedisServer server) {
+  private SimulatedShards(SimulatedWorld world, SimulatedRedisServer server) {
     this.world = world;
     this.server = server;
   }
 
   public static ShardRouter of(
       DeploymentSettings deployment,
-      SimulatedDeployment world,
+      SimulatedWorld world,
       SimulatedRedisServer server,
       TimeSource time) {
     return new ShardRouter(deployment.name(), new SimulatedShards(world, server), time);
@@ -33,7 +33,8 @@ public final class SimulatedShards implements RedisConnector {
     return server
         .connect()
         .thenApply(
-            connection -> new RedisChannel(connection, work -> world.in(Duration.ZERO, work)));
+            connection ->
+                new RedisChannel(connection, work -> world.schedule(Duration.ZERO, work)));
   }
 
   @Override

@@ -49,7 +49,7 @@ final class ArgumentInspector {
    * (rule 1). MyBatis and JdbcTemplate do not annotate entities, so a class that is named like one
    * of the cache's tables counts too.
    */
-  boolean includeEntity(CacheSettings cache) {
+  boolean containsEntity(CacheSettings cache) {
     return objects.stream()
         .<Class<?>>map(Object::getClass)
         .distinct()
@@ -62,7 +62,7 @@ final class ArgumentInspector {
    * to invalidate this key. A part that occurs nowhere was computed, and is probably not the value
    * of its column. Always true if no dependency of the cache names keys.
    */
-  boolean includeKey(CacheSettings cache, List<Object> key) {
+  boolean containsKey(CacheSettings cache, List<Object> key) {
     return cache.dependencies().stream()
             .allMatch(each -> each.key() instanceof TableDependency.NoKey)
         || key.subList(0, cache.key().size()).stream()

@@ -60,9 +60,9 @@ final class CacheLookup {
     this.origins = new OriginQueryRunner(settings);
   }
 
-  LookupOutcome ask(Supplier<List<Object>> key, CachedCall call) {
+  LookupOutcome lookUp(Supplier<List<Object>> key, CachedCall call) {
     Optional<FillRefusal> bypass =
-        call.isWithinLoad() ? Optional.of(FillRefusal.NESTED) : CurrentTransaction.againstHit();
+        call.isWithinLoad() ? Optional.of(FillRefusal.NESTED) : CurrentTransaction.hitRefusal();
     if (bypass.isPresent()) {
       refusals.count(bypass.get());
       return LookupOutcome.NEITHER;
@@ -81,14 +81,14 @@ final class CacheLookup {
       return decode(key, call, value.value());
     }
     if (outcome instanceof LoadPermit permit) {
-      return loadOrPass(permit, key, call);
+      return loadOrGiveBack(permit, key, call);
     }
     refusals.count(FillRefusal.UNSHARED);
     return LookupOutcome.NEITHER;
   }
 
   /** Keeps the permit if this caller's result could be stored, and otherwise gives it back. */
-  private LookupOutcome loadOrPass(LoadPermit permit, List<Object> key, CachedCall call) {
+  private LookupOutcome loadOrGiveBack(LoadPermit permit, List<Object> key, CachedCall call) {
     Optional<FillRefusal> refusal;
     try {
       Optional<ArgumentInspector> arguments =
@@ -96,14 +96,14 @@ final class CacheLookup {
               .map(invocation -> new ArgumentInspector(invocation.getArguments()));
       refusal =
           arguments
-              .filter(given -> given.includeEntity(settings))
+              .filter(given -> given.containsEntity(settings))
               .map(given -> FillRefusal.ENTITY_ARGUMENT)
-              .or(() -> CurrentTransaction.againstLoad(settings, key, context.views()))
-              .or(context.routes()::againstLoad);
+              .or(() -> CurrentTransaction.loadRefusal(settings, key, context.views()))
+              .or(context.routes()::loadRefusal);
       if (refusal.isEmpty()) {
         Optional<UnvouchedReason> unvouched =
             arguments
-                .filter(given -> !given.includeKey(settings, key))
+                .filter(given -> !given.containsKey(settings, key))
                 .map(given -> UnvouchedReason.COMPUTED_KEY);
         return new LookupOutcome(
             null,
@@ -113,7 +113,7 @@ final class CacheLookup {
       permit.abandon(Set.of());
       throw e;
     }
-    Optional<CachedValue> beforeRefresh = permit.pass();
+    Optional<CachedValue> beforeRefresh = permit.giveBack();
     if (beforeRefresh.isPresent()) {
       return decode(key, call, beforeRefresh.get().value());
     }
@@ -133,7 +133,7 @@ final class CacheLookup {
       }
       // A replica is expected to be another server, so it counts against the reader only if it
       // shows private rows.
-      boolean replica = CurrentTransaction.againstFill().equals(Optional.of(FillRefusal.REPLICA));
+      boolean replica = CurrentTransaction.fillRefusal().equals(Optional.of(FillRefusal.REPLICA));
       return held.stream().filter(each -> !replica || each.seesPrivateRows()).collect(toSet());
     } catch (SQLException | RuntimeException leftToTheMethod) {
       return Set.of();
@@ -145,7 +145,7 @@ final class CacheLookup {
     Codec<Object> codec = setup.get().codec();
     try {
       if (invocation != null) {
-        context.trusted().addReturnTypeOf(invocation.getMethod());
+        context.allowList().addReturnTypeOf(invocation.getMethod());
       }
       return new LookupOutcome(
           new SimpleValueWrapper(stored.isEmpty() ? null : codec.decode(stored.get())), null);

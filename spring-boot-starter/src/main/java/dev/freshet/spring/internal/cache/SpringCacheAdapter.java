@@ -38,7 +38,7 @@ public final class SpringCacheAdapter implements Cache {
   private final String name;
   private final CachedCallStack calls;
   private final FillRefusalCounter refusals;
-  private final SpringKeyMapper arguments;
+  private final SpringKeyMapper keyMapper;
   private final CacheLookup lookup;
 
   /** Whether this object serves one annotation of one call, and not the whole application. */
@@ -54,7 +54,7 @@ public final class SpringCacheAdapter implements Cache {
     this.name = settings.name();
     this.calls = context.calls();
     this.refusals = new FillRefusalCounter(name);
-    this.arguments = new SpringKeyMapper(settings);
+    this.keyMapper = new SpringKeyMapper(settings);
     this.lookup = new CacheLookup(cache, settings, context, setup, refusals);
     this.forOneOperation = false;
   }
@@ -64,7 +64,7 @@ public final class SpringCacheAdapter implements Cache {
     this.name = shared.name;
     this.calls = shared.calls;
     this.refusals = shared.refusals;
-    this.arguments = shared.arguments;
+    this.keyMapper = shared.keyMapper;
     this.lookup = shared.lookup;
     this.forOneOperation = true;
   }
@@ -96,11 +96,11 @@ public final class SpringCacheAdapter implements Cache {
   public @Nullable ValueWrapper get(Object key) {
     CachedCall intercepted = calls.intercepted();
     if (intercepted != null) {
-      return ask(key, intercepted);
+      return lookUp(key, intercepted);
     }
     try (CachedCall own = calls.enter(null)) {
-      ValueWrapper hit = ask(key, own);
-      own.giveUp(FillRefusal.UNTRACKED);
+      ValueWrapper hit = lookUp(key, own);
+      own.refuseFills(FillRefusal.UNTRACKED);
       return hit;
     }
   }
@@ -120,7 +120,7 @@ public final class SpringCacheAdapter implements Cache {
   public <T> @Nullable T get(Object key, Callable<T> method) {
     CachedCall intercepted = calls.intercepted();
     try (CachedCall call = calls.enter(intercepted == null ? null : intercepted.invocation())) {
-      ValueWrapper hit = ask(key, call);
+      ValueWrapper hit = lookUp(key, call);
       if (hit != null) {
         return cast(hit.get());
       }
@@ -163,7 +163,7 @@ public final class SpringCacheAdapter implements Cache {
   @Override
   public void evict(Object key) {
     try {
-      List<Object> whole = arguments.ofEviction(key, calls.intercepted());
+      List<Object> whole = keyMapper.ofEviction(key, calls.intercepted());
       invalidate(() -> cache.write(whole, () -> {}));
     } catch (IllegalArgumentException e) {
       refusals.count(
@@ -194,12 +194,12 @@ public final class SpringCacheAdapter implements Cache {
     Optional.ofNullable(calls.intercepted()).ifPresent(call -> call.repeatIfEarly(invalidation));
   }
 
-  private @Nullable ValueWrapper ask(Object key, CachedCall call) {
+  private @Nullable ValueWrapper lookUp(Object key, CachedCall call) {
     // A second annotation with the same key would wait for the first annotation's fill permit.
     if (call.hasMissed(name, key)) {
       return null;
     }
-    CacheLookup.LookupOutcome outcome = lookup.ask(() -> arguments.of(key, call), call);
+    CacheLookup.LookupOutcome outcome = lookup.lookUp(() -> keyMapper.of(key, call), call);
     if (outcome.hit() == null) {
       call.missed(name, key, Optional.ofNullable(outcome.permit()));
     }

@@ -28,7 +28,7 @@ public final class CachedCall implements AutoCloseable {
   private final @Nullable MethodInvocation invocation;
   private final ForkedCallDetector forked;
   private final Runnable leave;
-  private final List<FillPermit> turns = new ArrayList<>();
+  private final List<FillPermit> permits = new ArrayList<>();
 
   /**
    * The keys that this call has missed. A miss with a permit stores the put that follows, and any
@@ -36,7 +36,7 @@ public final class CachedCall implements AutoCloseable {
    */
   private final Map<MissedKey, Optional<FillPermit>> misses = new HashMap<>();
 
-  private final List<Runnable> afterwards = new ArrayList<>();
+  private final List<Runnable> afterCall = new ArrayList<>();
   private final Deque<Runnable> afterMethod = new ArrayDeque<>();
   private @Nullable Boolean isForked;
   private boolean begun;
@@ -69,7 +69,7 @@ public final class CachedCall implements AutoCloseable {
     begun = true;
     running = true;
     try {
-      return holdsTurn() ? load(method) : method.run();
+      return holdsPermit() ? load(method) : method.run();
     } finally {
       running = false;
     }
@@ -85,7 +85,7 @@ public final class CachedCall implements AutoCloseable {
           .ifPresent(bean -> afterMethod(forked.begin(bean)));
       Object value = method.run();
       if (freshCaches.sawRead()) {
-        giveUp(FillRefusal.OTHER_CACHE);
+        refuseFills(FillRefusal.OTHER_CACHE);
       }
       return value;
     } finally {
@@ -105,7 +105,7 @@ public final class CachedCall implements AutoCloseable {
    * permit.
    */
   Optional<CachedCall> loading() {
-    if (running && holdsTurn()) {
+    if (running && holdsPermit()) {
       return Optional.of(this);
     }
     return outer == null ? Optional.empty() : outer.loading();
@@ -115,8 +115,8 @@ public final class CachedCall implements AutoCloseable {
     return begun;
   }
 
-  private boolean holdsTurn() {
-    return turns.stream().anyMatch(FillPermit::isHeld);
+  private boolean holdsPermit() {
+    return permits.stream().anyMatch(FillPermit::isHeld);
   }
 
   /**
@@ -125,7 +125,7 @@ public final class CachedCall implements AutoCloseable {
    */
   public void repeatIfEarly(Runnable eviction) {
     if (!begun) {
-      afterwards.add(eviction);
+      afterCall.add(eviction);
     }
   }
 
@@ -135,7 +135,7 @@ public final class CachedCall implements AutoCloseable {
 
   /** Whether what this call returns may become part of a value that is stored. */
   public boolean isWithinLoad() {
-    return (outer != null && outer.turns().findAny().isPresent()) || isForked();
+    return (outer != null && outer.permits().findAny().isPresent()) || isForked();
   }
 
   /**
@@ -144,15 +144,16 @@ public final class CachedCall implements AutoCloseable {
    */
   private boolean isForked() {
     if (isForked == null) {
-      isForked = outer == null ? forked.includeCurrentThread() : outer.isForked();
+      isForked = outer == null ? forked.isCurrentThreadForked() : outer.isForked();
     }
     return isForked;
   }
 
   /** Returns the fill permits that this call and its enclosing calls still hold. */
-  Stream<FillPermit> turns() {
+  Stream<FillPermit> permits() {
     return Stream.concat(
-        turns.stream().filter(FillPermit::isHeld), outer == null ? Stream.empty() : outer.turns());
+        permits.stream().filter(FillPermit::isHeld),
+        outer == null ? Stream.empty() : outer.permits());
   }
 
   public boolean hasMissed(String cache, Object key) {
@@ -161,7 +162,7 @@ public final class CachedCall implements AutoCloseable {
 
   public void missed(String cache, Object key, Optional<FillPermit> permit) {
     misses.put(new MissedKey(cache, key), permit);
-    permit.ifPresent(turns::add);
+    permit.ifPresent(permits::add);
   }
 
   /**
@@ -174,8 +175,8 @@ public final class CachedCall implements AutoCloseable {
     return misses.containsKey(missed);
   }
 
-  public void giveUp(FillRefusal reason) {
-    turns.forEach(permit -> permit.refuse(reason));
+  public void refuseFills(FillRefusal reason) {
+    permits.forEach(permit -> permit.refuse(reason));
   }
 
   @Override
@@ -188,7 +189,7 @@ public final class CachedCall implements AutoCloseable {
   @Override
   public void close() {
     leave.run();
-    giveUp(FillRefusal.NO_VALUE);
-    afterwards.forEach(Runnable::run);
+    refuseFills(FillRefusal.NO_VALUE);
+    afterCall.forEach(Runnable::run);
   }
 }

@@ -36,14 +36,14 @@ public final class CachedCallStack {
   }
 
   /** Returns the fill permits that this thread holds. */
-  public List<FillPermit> turns() {
+  public List<FillPermit> permits() {
     CachedCall call = innermost.get();
-    return call == null ? List.of() : call.turns().toList();
+    return call == null ? List.of() : call.permits().toList();
   }
 
   /** Keeps whatever this thread is loading from being stored. */
   public void refuse(FillRefusal reason) {
-    turns().forEach(permit -> permit.refuse(reason));
+    permits().forEach(permit -> permit.refuse(reason));
   }
 
   /** Returns the call whose method this thread is running in order to store its value. */

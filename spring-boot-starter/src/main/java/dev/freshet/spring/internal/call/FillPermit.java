@@ -58,7 +58,7 @@ public final class FillPermit {
       return;
     }
     context.routes().noteNewConnections();
-    CurrentTransaction.againstFill()
+    CurrentTransaction.fillRefusal()
         .or(this::noteOrigins)
         .or(
             () ->
@@ -70,7 +70,7 @@ public final class FillPermit {
 
   /** Checks a transaction that began within the method, and is about to commit. */
   public void examineTransaction() {
-    CurrentTransaction.againstSource().or(this::noteOrigins).ifPresent(this::refuse);
+    CurrentTransaction.connectionRefusal().or(this::noteOrigins).ifPresent(this::refuse);
   }
 
   /** Ends the permit without storing anything, unless it has ended already. */

@@ -42,7 +42,7 @@ final class ForkedCallDetector {
     return () -> loading.computeIfPresent(type, (same, count) -> count == 1 ? null : count - 1);
   }
 
-  boolean includeCurrentThread() {
+  boolean isCurrentThreadForked() {
     if (loading.isEmpty() || runsNoTasks.get() != null) {
       return false;
     }

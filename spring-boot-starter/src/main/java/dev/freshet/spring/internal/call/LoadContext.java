@@ -14,4 +14,4 @@ public record LoadContext(
     DataSourceInspector dataSources,
     ConnectionRouteTracker routes,
     DatabaseViewDetector views,
-    DeserializationAllowList trusted) {}
+    DeserializationAllowList allowList) {}

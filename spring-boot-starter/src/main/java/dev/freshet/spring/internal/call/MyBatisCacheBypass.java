@@ -70,7 +70,7 @@ public final class MyBatisCacheBypass implements Interceptor {
 
   @Override
   public @Nullable Object intercept(Invocation query) throws Throwable {
-    if (!calls.turns().isEmpty()) {
+    if (!calls.permits().isEmpty()) {
       MappedStatement statement = (MappedStatement) query.getArgs()[0];
       if (nestsCachedSelect(statement, new HashSet<>())) {
         calls.refuse(FillRefusal.SECOND_LEVEL_CACHE);

@@ -103,7 +103,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
   private MethodInterceptor around(MethodInterceptor caching) {
     return invocation -> {
       try (CachedCall call = calls.enter(invocation)) {
-        WatchedCacheManager method = new WatchedCacheManager(invocation, call);
+        TrackedInvocation method = new TrackedInvocation(invocation, call);
         Object value = caching.invoke(method);
         if (call.hasBegun() || !call.isWithinLoad()) {
           return value;
@@ -140,7 +140,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
 
     @Override
     public void beforeCommit(TransactionExecution transaction) {
-      calls.turns().forEach(FillPermit::examineTransaction);
+      calls.permits().forEach(FillPermit::examineTransaction);
     }
 
     @Override
@@ -156,7 +156,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     }
   }
 
-  private record WatchedCacheManager(MethodInvocation real, CachedCall call)
+  private record TrackedInvocation(MethodInvocation real, CachedCall call)
       implements MethodInvocation {
     @Override
     public @Nullable Object proceed() throws Throwable {

@@ -22,7 +22,7 @@ public final class ExpiringOnlyCacheManager implements CacheManager {
 
   private final Supplier<Optional<CacheManager>> former;
   private final Supplier<List<String>> evictedPrefixes;
-  private final UncachedNameLog endless =
+  private final UncachedNameLog nonExpiringNames =
       new UncachedNameLog(
           log,
           "freshet.enabled is false, and no other cache of that name is known to expire its"
@@ -41,7 +41,7 @@ public final class ExpiringOnlyCacheManager implements CacheManager {
   @Override
   public Cache getCache(String name) {
     Cache cache = former.get().map(manager -> manager.getCache(name)).orElse(null);
-    return cache != null && endsItsEntries(cache) ? cache : endless.cacheFor(name);
+    return cache != null && expiresEntries(cache) ? cache : nonExpiringNames.cacheFor(name);
   }
 
   /** The former manager lists its own caches, which must not be reported twice. */
@@ -50,12 +50,12 @@ public final class ExpiringOnlyCacheManager implements CacheManager {
     return List.of();
   }
 
-  private boolean endsItsEntries(Cache cache) {
+  private boolean expiresEntries(Cache cache) {
     if (cache.getNativeCache() instanceof com.github.benmanes.caffeine.cache.Cache<?, ?> caffeine) {
       return caffeine.policy().expireAfterWrite().isPresent();
     }
     return OptionalLibraries.SPRING_DATA_REDIS
-        && SpringDataRedisSetup.endsItsEntries(
+        && SpringDataRedisSetup.expiresEntries(
             DisplacedCacheManagers.undecorated(cache), evictedPrefixes.get());
   }
 }

@@ -74,7 +74,7 @@ final class SpringDataRedisSetup {
    * Whether this is a Redis cache whose entries have a TTL, or are covered by an {@code evict} rule
    * for their prefix.
    */
-  static boolean endsItsEntries(Cache cache, List<String> evictedPrefixes) {
+  static boolean expiresEntries(Cache cache, List<String> evictedPrefixes) {
     if (!(cache instanceof RedisCache redis)) {
       return false;
     }

@@ -31,9 +31,9 @@ record BoundConnection(ConnectionHolder holder) {
     }
   }
 
-  Set<FillRefusal> objections(boolean forFill) {
+  Set<FillRefusal> refusals(boolean forFill) {
     try {
-      return TransactionProbe.of(holder.getConnection()).objections(holder, forFill);
+      return TransactionProbe.of(holder.getConnection()).refusals(holder, forFill);
     } catch (SQLException e) {
       // Either the database is unsupported, or the method will hit the same failure and report it.
       return Set.of(FillRefusal.UNKNOWN_TRANSACTION);

@@ -17,13 +17,13 @@ import java.util.function.Supplier;
 public final class ConnectionRouteTracker {
   private static final List<String> UNKNOWN = List.of();
 
-  private final Map<Connection, List<String>> taken =
+  private final Map<Connection, List<String>> routesByConnection =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private volatile List<Supplier<String>> routers = List.of();
 
   /** Sets the routers to track, each as a supplier of its current route's name. */
-  public void follow(List<Supplier<String>> found) {
+  public void setRouters(List<Supplier<String>> found) {
     routers = found;
   }
 
@@ -47,19 +47,21 @@ public final class ConnectionRouteTracker {
    * Refuses a load if the thread holds a connection from another or an unknown route. Called after
    * the load permit is granted, and before the method runs.
    */
-  public Optional<FillRefusal> againstLoad() {
+  public Optional<FillRefusal> loadRefusal() {
     if (routers.isEmpty()) {
       return Optional.empty();
     }
     List<String> current = current();
-    return CurrentTransaction.heldConnections().allMatch(held -> current.equals(taken.get(held)))
+    return CurrentTransaction.heldConnections()
+            .allMatch(held -> current.equals(routesByConnection.get(held)))
         ? Optional.empty()
         : Optional.of(FillRefusal.OTHER_ROUTE);
   }
 
   private void note(Supplier<List<String>> routes) {
     if (!routers.isEmpty()) {
-      CurrentTransaction.heldConnections().forEach(held -> taken.putIfAbsent(held, routes.get()));
+      CurrentTransaction.heldConnections()
+          .forEach(held -> routesByConnection.putIfAbsent(held, routes.get()));
     }
   }
 

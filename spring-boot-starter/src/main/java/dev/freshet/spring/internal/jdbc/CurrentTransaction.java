@@ -37,9 +37,9 @@ public final class CurrentTransaction {
     }
   }
 
-  public static Optional<FillRefusal> againstHit() {
+  public static Optional<FillRefusal> hitRefusal() {
     return mayWrite()
-        ? gravest(/* forFill= */ false).filter(FillRefusal::forbidsHits)
+        ? firstRefusal(/* forFill= */ false).filter(FillRefusal::forbidsHits)
         : Optional.empty();
   }
 
@@ -47,9 +47,9 @@ public final class CurrentTransaction {
    * Returns why the method's result could not be stored, if there is a reason. Called after the
    * load permit is granted, and before the method runs.
    */
-  public static Optional<FillRefusal> againstLoad(
+  public static Optional<FillRefusal> loadRefusal(
       CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
-    return gravest(/* forFill= */ true)
+    return firstRefusal(/* forFill= */ true)
         .or(
             () ->
                 sessions().anyMatch(session -> session.holdsRowsOf(cache, key, views))
@@ -62,18 +62,18 @@ public final class CurrentTransaction {
    * snapshot is no reason here: there was none before the method, so it began after the lease was
    * taken.
    */
-  public static Optional<FillRefusal> againstFill() {
-    return gravest(/* forFill= */ true).filter(refusal -> refusal != FillRefusal.SNAPSHOT);
+  public static Optional<FillRefusal> fillRefusal() {
+    return firstRefusal(/* forFill= */ true).filter(refusal -> refusal != FillRefusal.SNAPSHOT);
   }
 
   /**
    * Returns a refusal if a connection leads to a replica or reads uncommitted rows. Called for a
    * transaction that began within the method, and is about to commit.
    */
-  public static Optional<FillRefusal> againstSource() {
+  public static Optional<FillRefusal> connectionRefusal() {
     return connections()
-        .flatMap(connection -> connection.objections(/* forFill= */ true).stream())
-        .filter(FillRefusal::isOfSource)
+        .flatMap(connection -> connection.refusals(/* forFill= */ true).stream())
+        .filter(FillRefusal::isAboutConnection)
         .findFirst();
   }
 
@@ -82,12 +82,12 @@ public final class CurrentTransaction {
     List<ConnectionOrigin> origins = new ArrayList<>();
     for (Connection bound : connections().map(BoundConnection::connection).toList()) {
       if (isSupported(bound)) {
-        origins.add(queries.ask(bound));
+        origins.add(queries.originOf(bound));
       }
     }
     for (Connection idle : idleConnections().toList()) {
       if (isSupported(idle)) {
-        origins.add(queries.askIdle(idle));
+        origins.add(queries.originOfIdle(idle));
       }
     }
     return origins;
@@ -122,10 +122,10 @@ public final class CurrentTransaction {
     }
   }
 
-  private static Optional<FillRefusal> gravest(boolean forFill) {
+  private static Optional<FillRefusal> firstRefusal(boolean forFill) {
     Set<FillRefusal> all = EnumSet.noneOf(FillRefusal.class);
     List<BoundConnection> connections = connections().toList();
-    connections.forEach(connection -> all.addAll(connection.objections(forFill)));
+    connections.forEach(connection -> all.addAll(connection.refusals(forFill)));
     if (connections.isEmpty() && TransactionSynchronizationManager.isActualTransactionActive()) {
       all.add(FillRefusal.UNKNOWN_TRANSACTION);
     }
@@ -136,14 +136,14 @@ public final class CurrentTransaction {
       all.add(FillRefusal.WRITTEN);
     }
     if (forFill) {
-      idleConnections().forEach(connection -> all.addAll(objectionsToIdle(connection)));
+      idleConnections().forEach(connection -> all.addAll(idleRefusals(connection)));
     }
     return all.stream().findFirst();
   }
 
-  private static Set<FillRefusal> objectionsToIdle(Connection connection) {
+  private static Set<FillRefusal> idleRefusals(Connection connection) {
     try {
-      return TransactionProbe.objectionsToIdle(connection);
+      return TransactionProbe.idleRefusals(connection);
     } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
       return Set.of();
     } catch (SQLException e) {

@@ -45,9 +45,9 @@ public final class DataSourceInspector {
    * Each data source's reason to refuse fills, as of its last answer. The reason still applies
    * while the data source does not answer.
    */
-  private final Map<DataSource, Optional<FillRefusal>> objections = new ConcurrentHashMap<>();
+  private final Map<DataSource, Optional<FillRefusal>> lastRefusals = new ConcurrentHashMap<>();
 
-  private record DataSourceState(ConnectionOrigin origin, Optional<FillRefusal> objection) {}
+  private record DataSourceState(ConnectionOrigin origin, Optional<FillRefusal> refusal) {}
 
   public DataSourceInspector(ConfigurableListableBeanFactory beans) {
     this.sources = SingletonSupplier.of(() -> find(beans));
@@ -59,9 +59,9 @@ public final class DataSourceInspector {
    * come from to {@code origins}.
    */
   public Optional<FillRefusal> examine(Set<ConnectionOrigin> origins, OriginQueryRunner queries) {
-    List<DataSourceState> states = askAll(queries);
+    List<DataSourceState> states = inspectAll(queries);
     Optional<FillRefusal> objection =
-        states.stream().flatMap(each -> each.objection().stream()).findFirst();
+        states.stream().flatMap(each -> each.refusal().stream()).findFirst();
     if (objection.isPresent()) {
       return objection;
     }
@@ -78,20 +78,19 @@ public final class DataSourceInspector {
    * only they count against the reader.
    */
   public Set<ConnectionOrigin> probe(OriginQueryRunner queries) {
-    List<DataSourceState> states = askAll(queries);
+    List<DataSourceState> states = inspectAll(queries);
     boolean comparable =
-        states.stream()
-            .allMatch(each -> each.objection().isEmpty() && !each.origin().equals(UNSEEN));
+        states.stream().allMatch(each -> each.refusal().isEmpty() && !each.origin().equals(UNSEEN));
     return states.stream()
         .map(DataSourceState::origin)
         .filter(origin -> comparable || origin.seesPrivateRows())
         .collect(toSet());
   }
 
-  private List<DataSourceState> askAll(OriginQueryRunner queries) {
+  private List<DataSourceState> inspectAll(OriginQueryRunner queries) {
     List<DataSourceState> states = new ArrayList<>();
     for (DataSource source : sources.get()) {
-      ask(source, queries).ifPresent(states::add);
+      inspect(source, queries).ifPresent(states::add);
     }
     if (hasUnseenSources.get()) {
       states.add(new DataSourceState(UNSEEN, Optional.empty()));
@@ -103,17 +102,17 @@ public final class DataSourceInspector {
    * Returns empty for a kind of database that Freshet does not support, and that so has no captured
    * tables.
    */
-  private Optional<DataSourceState> ask(DataSource source, OriginQueryRunner queries) {
+  private Optional<DataSourceState> inspect(DataSource source, OriginQueryRunner queries) {
     // If one of several data sources is down, methods may not need it, and must not each wait for
     // it.
     if (sources.get().size() == 1 || !hasFailedLately(source)) {
       try (Connection connection = source.getConnection()) {
         Optional<FillRefusal> objection =
-            TransactionProbe.objectionsToIdle(connection).stream()
-                .filter(FillRefusal::isOfSource)
+            TransactionProbe.idleRefusals(connection).stream()
+                .filter(FillRefusal::isAboutConnection)
                 .findFirst();
-        objections.put(source, objection);
-        return Optional.of(new DataSourceState(queries.askIdle(connection), objection));
+        lastRefusals.put(source, objection);
+        return Optional.of(new DataSourceState(queries.originOfIdle(connection), objection));
       } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
         return Optional.empty();
       } catch (SQLException | RuntimeException e) {
@@ -121,7 +120,7 @@ public final class DataSourceInspector {
       }
     }
     return Optional.of(
-        new DataSourceState(UNSEEN, objections.getOrDefault(source, Optional.empty())));
+        new DataSourceState(UNSEEN, lastRefusals.getOrDefault(source, Optional.empty())));
   }
 
   /**

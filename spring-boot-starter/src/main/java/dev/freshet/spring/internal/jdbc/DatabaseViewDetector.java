@@ -18,11 +18,11 @@ public final class DatabaseViewDetector {
    * Whether a table name from Hibernate's mapping may be a view. True if the database does not
    * answer.
    */
-  boolean mayInclude(String mapped, Supplier<Connection> connection) {
+  boolean mayBeView(String mapped, Supplier<Connection> connection) {
     Boolean isView = known.get(mapped);
     if (isView == null) {
       try {
-        isView = ask(mapped, connection.get());
+        isView = queryIsView(mapped, connection.get());
       } catch (SQLException e) {
         return true;
       }
@@ -41,10 +41,11 @@ public final class DatabaseViewDetector {
     return plain.regionMatches(true, plain.length() - end.length(), end, 0, end.length());
   }
 
-  private static boolean ask(String mapped, Connection connection) throws SQLException {
+  private static boolean queryIsView(String mapped, Connection connection) throws SQLException {
     return TransactionSynchronizationManager.isActualTransactionActive()
         ? isListed(mapped, connection)
-        : TransactionProbe.leavingAsFound(connection, begun -> isListed(mapped, connection));
+        : TransactionProbe.preservingTransactionState(
+            connection, begun -> isListed(mapped, connection));
   }
 
   private static boolean isListed(String mapped, Connection connection) throws SQLException {

@@ -67,9 +67,12 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
     return cache.dependencies().stream()
             .anyMatch(
                 dependency ->
-                    entities.stream().anyMatch(each -> mayFeed((EntityKey) each, dependency, key))
+                    entities.stream()
+                            .anyMatch(
+                                each -> mayContributeToValue((EntityKey) each, dependency, key))
                         || collections.stream()
-                            .anyMatch(each -> mayFeed((CollectionKey) each, dependency)))
+                            .anyMatch(
+                                each -> mayContributeToValue((CollectionKey) each, dependency)))
         || entities.stream()
             .map(each -> ((EntityKey) each).getPersister())
             .distinct()
@@ -108,7 +111,7 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
   }
 
   private boolean hidesItsTables(String table, DatabaseViewDetector views) {
-    return table.stripLeading().startsWith("(") || views.mayInclude(table, this::connection);
+    return table.stripLeading().startsWith("(") || views.mayBeView(table, this::connection);
   }
 
   private boolean isChanged(Object entity, EntityEntry entry) {
@@ -134,13 +137,14 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
     return loaded instanceof PersistentCollection && loaded != now;
   }
 
-  private static boolean mayFeed(EntityKey entity, TableDependency dependency, List<Object> key) {
+  private static boolean mayContributeToValue(
+      EntityKey entity, TableDependency dependency, List<Object> key) {
     String[] tables = entity.getPersister().getPropertySpaces();
     return includes(tables, dependency)
         && !(tables.length == 1 && belongsToAnotherKey(entity, dependency, key));
   }
 
-  private boolean mayFeed(CollectionKey key, TableDependency dependency) {
+  private boolean mayContributeToValue(CollectionKey key, TableDependency dependency) {
     return includes(loadedTablesOf(key), dependency);
   }
 

@@ -47,7 +47,7 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
           + " 'transaction_isolation', 'tx_isolation')";
 
   /** Changes nothing, and fails on a connection that has read or written since its last commit. */
-  private static final String REQUIRE_UNBEGUN =
+  private static final String REQUIRE_NO_TRANSACTION =
       "set /*!80000 @@transaction_isolation = @@transaction_isolation */ /*M! @@tx_isolation ="
           + " @@tx_isolation */";
 
@@ -62,7 +62,7 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
   public void noteBeginning(Object transaction) throws SQLException {
     if (TransactionSynchronizationManager.isSynchronizationActive()) {
       try (Statement statement = connection.createStatement()) {
-        statement.execute(REQUIRE_UNBEGUN);
+        statement.execute(REQUIRE_NO_TRANSACTION);
       }
       TransactionSynchronizationManager.registerSynchronization(
           new StartCounters(transaction, show(COUNTS)));
@@ -70,7 +70,7 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
   }
 
   @Override
-  public Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException {
+  public Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException {
     Optional<Map<String, String>> before = countsAtBeginningOf(transaction);
     if (before.isEmpty()) {
       return Set.of(FillRefusal.UNKNOWN_TRANSACTION);
@@ -84,14 +84,14 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
     if (!forFill) {
       return Set.of();
     }
-    Set<FillRefusal> refusals = objectionsOnceBegun();
+    Set<FillRefusal> refusals = refusalsOnceBegun();
     return refusals.contains(FillRefusal.SNAPSHOT) && READS.stream().noneMatch(hasRun)
         ? Set.of()
         : refusals;
   }
 
   @Override
-  public Set<FillRefusal> objectionsOnceBegun() throws SQLException {
+  public Set<FillRefusal> refusalsOnceBegun() throws SQLException {
     Collection<String> settings = show(SETTINGS).values();
     if (settings.contains("ON")) {
       return Set.of(FillRefusal.REPLICA);
@@ -104,7 +104,7 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
   @Override
   public boolean hasBegun() {
     try (Statement statement = connection.createStatement()) {
-      statement.execute(REQUIRE_UNBEGUN);
+      statement.execute(REQUIRE_NO_TRANSACTION);
       return false;
     } catch (SQLException begun) {
       return true;

@@ -22,18 +22,18 @@ public final class OriginQueryRunner {
   }
 
   /** Returns the origin of a connection that Spring has bound to the thread. */
-  ConnectionOrigin ask(Connection connection) throws SQLException {
+  ConnectionOrigin originOf(Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
     OriginQuery query = queries.computeIfAbsent(dialect, same -> OriginQuery.of(dialect, cache));
     try {
       return query.ask(connection);
     } catch (SQLException e) {
-      return query.after(e).orElseThrow(() -> e).ask(connection);
+      return query.fallbackAfter(e).orElseThrow(() -> e).ask(connection);
     }
   }
 
   /** Returns the origin of a connection that is in no Spring transaction. */
-  ConnectionOrigin askIdle(Connection connection) throws SQLException {
-    return TransactionProbe.leavingAsFound(connection, begun -> ask(connection));
+  ConnectionOrigin originOfIdle(Connection connection) throws SQLException {
+    return TransactionProbe.preservingTransactionState(connection, begun -> originOf(connection));
   }
 }

@@ -26,8 +26,8 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
   public void noteBeginning(Object transaction) {}
 
   @Override
-  public Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException {
-    return objectionsOnceBegun();
+  public Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException {
+    return refusalsOnceBegun();
   }
 
   /**
@@ -45,7 +45,7 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
   }
 
   @Override
-  public Set<FillRefusal> objectionsOnceBegun() throws SQLException {
+  public Set<FillRefusal> refusalsOnceBegun() throws SQLException {
     try (PreparedStatement query = connection.prepareStatement(STATE);
         ResultSet state = query.executeQuery()) {
       state.next();

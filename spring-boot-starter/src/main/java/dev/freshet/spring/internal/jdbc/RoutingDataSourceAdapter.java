@@ -33,11 +33,11 @@ public final class RoutingDataSourceAdapter {
   private final AbstractRoutingDataSource router;
 
   /** Whether the router can choose a target by other means than its lookup key. */
-  private final boolean choosesItself;
+  private final boolean mayIgnoreLookupKey;
 
   private RoutingDataSourceAdapter(AbstractRoutingDataSource router) {
     this.router = router;
-    this.choosesItself = overrides("determineTargetDataSource") || overrides("getConnection");
+    this.mayIgnoreLookupKey = overrides("determineTargetDataSource") || overrides("getConnection");
   }
 
   /** Finds all routers, including those that are not beans themselves but are wrapped by a bean. */
@@ -69,7 +69,7 @@ public final class RoutingDataSourceAdapter {
     } finally {
       TransactionSynchronizationManager.setCurrentTransactionReadOnly(readOnly);
     }
-    if (key == null && choosesItself) {
+    if (key == null && mayIgnoreLookupKey) {
       throw new VariantLabels.UnlabelledValueException(
           router.getClass().getName()
               + " does not name its route. Return the tenant from determineCurrentLookupKey");

@@ -14,7 +14,7 @@ interface TransactionProbe {
     /**
      * Runs the statements. {@code begun} tells whether the connection was already in a transaction.
      */
-    T ask(boolean begun) throws SQLException;
+    T run(boolean begun) throws SQLException;
   }
 
   static TransactionProbe of(Connection connection) throws SQLException {
@@ -29,16 +29,16 @@ interface TransactionProbe {
    * auto-commit. Otherwise the connection's next user could not set its own isolation level or
    * read-only flag.
    */
-  static <T> T leavingAsFound(Connection connection, ProbeStatement<T> statement)
+  static <T> T preservingTransactionState(Connection connection, ProbeStatement<T> statement)
       throws SQLException {
     if (connection.getAutoCommit()) {
-      return statement.ask(false);
+      return statement.run(false);
     }
     if (of(connection).hasBegun()) {
-      return statement.ask(true);
+      return statement.run(true);
     }
     try {
-      return statement.ask(false);
+      return statement.run(false);
     } finally {
       connection.rollback();
     }
@@ -48,13 +48,13 @@ interface TransactionProbe {
    * Returns the reasons to refuse fills from a connection that is in no Spring transaction. Without
    * auto-commit, such a connection is still in a database transaction from its first statement on.
    */
-  static Set<FillRefusal> objectionsToIdle(Connection connection) throws SQLException {
+  static Set<FillRefusal> idleRefusals(Connection connection) throws SQLException {
     TransactionProbe probe = of(connection);
-    return leavingAsFound(
+    return preservingTransactionState(
         connection,
         begun -> {
           Set<FillRefusal> refusals = EnumSet.noneOf(FillRefusal.class);
-          refusals.addAll(probe.objectionsOnceBegun());
+          refusals.addAll(probe.refusalsOnceBegun());
           if (!begun) {
             refusals.remove(FillRefusal.SNAPSHOT);
           }
@@ -72,13 +72,13 @@ interface TransactionProbe {
    * Returns the reasons to refuse a hit or a fill. Unless {@code forFill} is set, the result may
    * omit reasons that do not forbid hits.
    */
-  Set<FillRefusal> objections(Object transaction, boolean forFill) throws SQLException;
+  Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException;
 
   /**
    * Returns the reasons to refuse fills, assuming that the connection's transaction has already
    * read.
    */
-  Set<FillRefusal> objectionsOnceBegun() throws SQLException;
+  Set<FillRefusal> refusalsOnceBegun() throws SQLException;
 
   /** Whether the database has begun a transaction. Asking does not begin one. */
   boolean hasBegun();

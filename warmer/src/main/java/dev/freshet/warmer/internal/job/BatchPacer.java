@@ -14,40 +14,40 @@ import java.util.OptionalInt;
  * thread-safe.
  */
 public final class BatchPacer {
-  private static final int FIRST_SIZE = 16;
-  private static final Duration QUICK = Duration.ofMillis(50);
-  private static final Duration LONG = Duration.ofMillis(200);
+  private static final int INITIAL_BATCH_SIZE = 16;
+  private static final Duration GROW_BELOW = Duration.ofMillis(50);
+  private static final Duration SHRINK_ABOVE = Duration.ofMillis(200);
 
   /**
-   * A load counts as slow if it takes at least {@link #SHORT}, and at least this many times the
-   * usual time per key.
+   * A load counts as slow if it takes at least {@link #MIN_SLOW_LOAD}, and at least this many times
+   * the usual time per key.
    */
   private static final int SLOW_FACTOR = 3;
 
-  private static final Duration SHORT = Duration.ofMillis(100);
+  private static final Duration MIN_SLOW_LOAD = Duration.ofMillis(100);
 
   /**
    * Each slow load multiplies the usual time per key by this factor, so that a lasting slowdown
    * eventually counts as normal.
    */
-  private static final double HABITUATION = 1.05;
+  private static final double BASELINE_GROWTH = 1.05;
 
-  private static final int MOST_REST_FACTOR = 10;
-  private static final Duration FIRST_REST = Duration.ofMillis(100);
-  private static final Duration LONGEST_REST_AFTER_FAILURE = Duration.ofSeconds(1);
-  private static final Duration LONGEST_REST = Duration.ofSeconds(10);
+  private static final int MAX_PAUSE_FACTOR = 10;
+  private static final Duration INITIAL_FAILURE_PAUSE = Duration.ofMillis(100);
+  private static final Duration MAX_FAILURE_PAUSE = Duration.ofSeconds(1);
+  private static final Duration MAX_PAUSE = Duration.ofSeconds(10);
 
   private final OptionalInt rate;
-  private final int mostPerBatch;
+  private final int maxBatchSize;
   private int size;
   private double usualNanosPerKey = Double.MAX_VALUE;
-  private Duration restAfterFailure = FIRST_REST;
+  private Duration failurePause = INITIAL_FAILURE_PAUSE;
 
   /** {@code rate} is in keys per second. A batch holds at most a tenth of that many keys. */
   public BatchPacer(OptionalInt rate, int batchSizeLimit) {
     this.rate = rate;
-    this.mostPerBatch = Math.min(batchSizeLimit, Math.max(1, rate.orElse(Integer.MAX_VALUE) / 10));
-    this.size = Math.min(FIRST_SIZE, this.mostPerBatch);
+    this.maxBatchSize = Math.min(batchSizeLimit, Math.max(1, rate.orElse(Integer.MAX_VALUE) / 10));
+    this.size = Math.min(INITIAL_BATCH_SIZE, this.maxBatchSize);
   }
 
   int batchSize() {
@@ -59,11 +59,11 @@ public final class BatchPacer {
    * enough to keep to the rate. If the database has slowed down, the pause is at least the load's
    * time multiplied by the slowdown, up to a limit.
    */
-  public Duration after(int loaded, Duration loadTime, Duration batchTime) {
-    restAfterFailure = FIRST_REST;
-    if (loadTime.compareTo(QUICK) < 0) {
-      size = Math.min(mostPerBatch, 2 * size);
-    } else if (loadTime.compareTo(LONG) > 0) {
+  public Duration pauseAfterBatch(int loaded, Duration loadTime, Duration batchTime) {
+    failurePause = INITIAL_FAILURE_PAUSE;
+    if (loadTime.compareTo(GROW_BELOW) < 0) {
+      size = Math.min(maxBatchSize, 2 * size);
+    } else if (loadTime.compareTo(SHRINK_ABOVE) > 0) {
       size = Math.max(1, size / 2);
     }
     if (loaded == 0) {
@@ -71,29 +71,29 @@ public final class BatchPacer {
     }
     long forRate =
         rate.isEmpty() ? 0 : SECONDS.toNanos(loaded) / rate.getAsInt() - batchTime.toNanos();
-    return Duration.ofNanos(Math.max(forRate, forSlowness(loaded, loadTime)));
+    return Duration.ofNanos(Math.max(forRate, slowdownPauseNanos(loaded, loadTime)));
   }
 
   /**
    * Halves the batch size, and returns the pause after a failed batch. The pause doubles, up to a
    * limit, until a batch succeeds.
    */
-  Duration afterFailure() {
-    Duration pause = restAfterFailure;
-    restAfterFailure = Collections.min(List.of(pause.multipliedBy(2), LONGEST_REST_AFTER_FAILURE));
+  Duration pauseAfterFailure() {
+    Duration pause = failurePause;
+    failurePause = Collections.min(List.of(pause.multipliedBy(2), MAX_FAILURE_PAUSE));
     size = Math.max(1, size / 2);
     return pause;
   }
 
-  private long forSlowness(int loaded, Duration loadTime) {
+  private long slowdownPauseNanos(int loaded, Duration loadTime) {
     double perKey = (double) Math.max(loadTime.toNanos(), MILLISECONDS.toNanos(1)) / loaded;
     usualNanosPerKey = Math.min(usualNanosPerKey, perKey);
     double slowdown = perKey / usualNanosPerKey;
-    if (slowdown < SLOW_FACTOR || loadTime.compareTo(SHORT) < 0) {
+    if (slowdown < SLOW_FACTOR || loadTime.compareTo(MIN_SLOW_LOAD) < 0) {
       return 0;
     }
-    usualNanosPerKey *= HABITUATION;
+    usualNanosPerKey *= BASELINE_GROWTH;
     return Math.min(
-        LONGEST_REST.toNanos(), (long) (loadTime.toNanos() * Math.min(slowdown, MOST_REST_FACTOR)));
+        MAX_PAUSE.toNanos(), (long) (loadTime.toNanos() * Math.min(slowdown, MAX_PAUSE_FACTOR)));
   }
 }

@@ -11,10 +11,10 @@ import java.util.function.Supplier;
 
 /** Waits between batches. An implementation may throw instead, to stop the work. */
 public interface BatchPause {
-  void rest(Duration time) throws InterruptedException;
+  void pause(Duration time) throws InterruptedException;
 
   /** Repeats a request each second for as long as Redis refuses it for lack of memory. */
-  default <T> T untilRedisHasRoom(Supplier<CompletableFuture<T>> request, Runnable whenFull)
+  default <T> T retryWhileRedisIsFull(Supplier<CompletableFuture<T>> request, Runnable whenFull)
       throws InterruptedException {
     while (true) {
       try {
@@ -24,13 +24,13 @@ public interface BatchPause {
           throw new CompletionException(e.getCause());
         }
         whenFull.run();
-        rest(Duration.ofSeconds(1));
+        pause(Duration.ofSeconds(1));
       }
     }
   }
 
   /** Sleeps. Throws if the thread is interrupted, even when {@code time} is zero. */
-  static void take(Duration time) throws InterruptedException {
+  static void sleep(Duration time) throws InterruptedException {
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }

@@ -36,7 +36,10 @@ public record CacheMarkSummary(
     List<CompletableFuture<Mark>> marks =
         map.shards().stream()
             .map(
-                shard -> shards.link(shard).thenCompose(connection -> Mark.read(connection, cache)))
+                shard ->
+                    shards
+                        .connectionTo(shard)
+                        .thenCompose(connection -> Mark.read(connection, cache)))
             .toList();
     Map<Shard, Long> generations = new LinkedHashMap<>();
     Set<KeyShape> shapes = new HashSet<>();

@@ -31,14 +31,14 @@ public record CronSchedule(ExecutionTime times, ZoneId zone) {
         new CronSchedule(
             schedule.parse(CronSchedule::times),
             zone.orElse(name -> name.parse(CronSchedule::zone), ZoneOffset.UTC));
-    if (cron.after(System.currentTimeMillis()) == Long.MAX_VALUE) {
+    if (cron.nextAfter(System.currentTimeMillis()) == Long.MAX_VALUE) {
       throw schedule.problem("never comes round");
     }
     return Optional.of(cron);
   }
 
   /** Returns the next scheduled time after {@code millis}, or {@link Long#MAX_VALUE} if none. */
-  public long after(long millis) {
+  public long nextAfter(long millis) {
     return times
         .nextExecution(Instant.ofEpochMilli(millis).atZone(zone))
         .map(next -> next.toInstant().toEpochMilli())

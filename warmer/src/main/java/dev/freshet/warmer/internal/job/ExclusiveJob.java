@@ -15,17 +15,17 @@ public interface ExclusiveJob {
    * Returns a digest of the cache generations that a run would work for, or empty if a run cannot
    * begin yet.
    */
-  Optional<String> generations();
+  Optional<String> generationsDigest();
 
   /** True if a run is due by the clock, given that the last run began at {@code lastStart}. */
   boolean isScheduled(long lastStart, long now);
 
   /**
    * True if the last run's work has been lost, for example to a flush. Runs that are started for
-   * this reason back off; see {@link JobState#hasRested}.
+   * this reason back off; see {@link JobState#isBackoffOver}.
    */
-  boolean isUndone(JobState last, String generations);
+  boolean needsRerun(JobState last, String generations);
 
-  /** Runs the job to its end, from the cursor in {@link JobLock#ledger()}. */
+  /** Runs the job to its end, from the cursor in {@link JobLock#state()}. */
   void run(JobLock jobLock) throws SQLException, InterruptedException;
 }

@@ -34,10 +34,10 @@ public final class JobLock implements BatchPause, AutoCloseable {
    * The TTL of the job's key. It is long, because the state should expire only if the job no longer
    * exists.
    */
-  private static final Duration LIFE = Duration.ofDays(40);
+  private static final Duration STATE_TTL = Duration.ofDays(40);
 
-  private static final LuaScript HOLD = LuaScript.load(JobLock.class, "hold.lua");
-  private static final byte[] LEDGER = "ledger".getBytes(UTF_8);
+  private static final LuaScript HOLD_SCRIPT = LuaScript.load(JobLock.class, "hold.lua");
+  private static final byte[] STATE_FIELD = "ledger".getBytes(UTF_8);
 
   private final ShardRouter shards;
   private final byte[] key;
@@ -45,7 +45,7 @@ public final class JobLock implements BatchPause, AutoCloseable {
   private volatile boolean lost;
 
   /** Accessed only by the thread that runs the job. */
-  private JobState ledger = JobState.NONE;
+  private JobState state = JobState.NONE;
 
   /** Guarded by this lock's monitor, so that no renewal is sent after the release. */
   private boolean closed;
@@ -56,31 +56,33 @@ public final class JobLock implements BatchPause, AutoCloseable {
   }
 
   /** Reads a job's state without taking its lock. */
-  static JobState peek(ShardRouter shards, ExclusiveJob job) {
+  static JobState readState(ShardRouter shards, ExclusiveJob job) {
     byte[] key = keyOf(shards, job);
     return JobState.decode(
-        shards.ask(key, connection -> connection.call(redis -> redis.hget(key, LEDGER))).join());
+        shards
+            .ask(key, connection -> connection.call(redis -> redis.hget(key, STATE_FIELD)))
+            .join());
   }
 
   /** Takes the job's lock, or returns empty if another process holds it. */
-  public static Optional<JobLock> take(ShardRouter shards, ExclusiveJob job) {
+  public static Optional<JobLock> tryAcquire(ShardRouter shards, ExclusiveJob job) {
     JobLock jobLock = new JobLock(shards, job);
     byte[] stored = jobLock.hold(TERM, null).join();
     if (stored == null) {
       return Optional.empty();
     }
-    jobLock.ledger = JobState.decode(stored);
+    jobLock.state = JobState.decode(stored);
     jobLock.renewLater();
     return Optional.of(jobLock);
   }
 
-  public JobState ledger() {
-    return ledger;
+  public JobState state() {
+    return state;
   }
 
   /** Stores the job's state. Throws if another process has taken the lock. */
-  public void record(JobState latest) {
-    ledger = latest;
+  public void saveState(JobState latest) {
+    state = latest;
     if (hold(TERM, latest).join() == null) {
       lost = true;
     }
@@ -88,13 +90,13 @@ public final class JobLock implements BatchPause, AutoCloseable {
   }
 
   public void finish() {
-    record(ledger.finish(System.currentTimeMillis()));
+    saveState(state.finish(System.currentTimeMillis()));
   }
 
   /** Sleeps, and then throws if another process has taken the lock. */
   @Override
-  public void rest(Duration time) throws InterruptedException {
-    BatchPause.take(time);
+  public void pause(Duration time) throws InterruptedException {
+    BatchPause.sleep(time);
     requireHeld();
   }
 
@@ -128,14 +130,15 @@ public final class JobLock implements BatchPause, AutoCloseable {
   }
 
   private CompletableFuture<byte @Nullable []> hold(Duration term, @Nullable JobState latest) {
-    List<Object> arguments = new ArrayList<>(List.of(token, term.toMillis(), LIFE.toMillis()));
+    List<Object> arguments = new ArrayList<>(List.of(token, term.toMillis(), STATE_TTL.toMillis()));
     if (latest != null) {
       arguments.add(latest.encode());
     }
     return shards
-        .linkFor(key)
+        .connectionFor(key)
         .<byte @Nullable []>thenCompose(
-            connection -> HOLD.run(connection, ScriptOutputType.VALUE, key, arguments.toArray()));
+            connection ->
+                HOLD_SCRIPT.run(connection, ScriptOutputType.VALUE, key, arguments.toArray()));
   }
 
   private static byte[] keyOf(ShardRouter shards, ExclusiveJob job) {

@@ -14,9 +14,9 @@ import java.util.Optional;
  * more run.
  */
 public final class JobRunner implements TaskScheduler.RecurringTask {
-  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
-  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
-  private static final int MOST_DOUBLINGS = 6;
+  private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
+  private static final Duration INITIAL_BACKOFF = Duration.ofSeconds(1);
+  private static final int MAX_DOUBLINGS = 6;
 
   private final ShardRouter shards;
   private final ExclusiveJob job;
@@ -29,8 +29,8 @@ public final class JobRunner implements TaskScheduler.RecurringTask {
   }
 
   @Override
-  public Duration pause() {
-    return LOOK_EVERY;
+  public Duration interval() {
+    return CHECK_INTERVAL;
   }
 
   @Override
@@ -38,13 +38,14 @@ public final class JobRunner implements TaskScheduler.RecurringTask {
     if (System.nanoTime() - nextTryNanos < 0) {
       return;
     }
-    Optional<String> generations = job.generations();
-    if (generations.isEmpty() || next(JobLock.peek(shards, job), generations.get()).isEmpty()) {
+    Optional<String> generations = job.generationsDigest();
+    if (generations.isEmpty()
+        || dueRun(JobLock.readState(shards, job), generations.get()).isEmpty()) {
       return;
     }
-    try (JobLock jobLock = JobLock.take(shards, job).orElse(null)) {
+    try (JobLock jobLock = JobLock.tryAcquire(shards, job).orElse(null)) {
       Optional<JobState> run =
-          jobLock == null ? Optional.empty() : next(jobLock.ledger(), generations.get());
+          jobLock == null ? Optional.empty() : dueRun(jobLock.state(), generations.get());
       if (jobLock != null && run.isPresent()) {
         runOrBackOff(jobLock, run.get());
       }
@@ -57,29 +58,29 @@ public final class JobRunner implements TaskScheduler.RecurringTask {
   }
 
   /** Returns the state to start or resume from, or empty if no run is due. */
-  private Optional<JobState> next(JobState last, String generations) {
+  private Optional<JobState> dueRun(JobState last, String generations) {
     long now = System.currentTimeMillis();
     if (last.isUnfinished() && last.generations().equals(generations)) {
       return Optional.of(last);
     }
-    boolean undone = job.isUndone(last, generations);
+    boolean undone = job.needsRerun(last, generations);
     if (job.isScheduled(last.startedAt(), now)) {
       return Optional.of(JobState.NONE.restart(generations, now));
     }
-    boolean due = last.isUnfinished() || (undone && last.hasRested(now));
+    boolean due = last.isUnfinished() || (undone && last.isBackoffOver(now));
     return due ? Optional.of(last.restart(generations, now)) : Optional.empty();
   }
 
   private void runOrBackOff(JobLock jobLock, JobState from)
       throws SQLException, InterruptedException {
     try {
-      jobLock.record(from);
+      jobLock.saveState(from);
       job.run(jobLock);
       jobLock.finish();
       failures = 0;
     } catch (SQLException | RuntimeException e) {
       nextTryNanos =
-          System.nanoTime() + (FIRST_PAUSE.toNanos() << Math.min(failures++, MOST_DOUBLINGS));
+          System.nanoTime() + (INITIAL_BACKOFF.toNanos() << Math.min(failures++, MAX_DOUBLINGS));
       throw e;
     }
   }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param finishedAt 0 until the run has finished
  * @param streak how many unscheduled runs in a row have each started soon after the previous run
- * @param generations the {@link ExclusiveJob#generations} for which the run was started
+ * @param generations the {@link ExclusiveJob#generationsDigest} for which the run was started
  * @param cursor where to resume; empty for the beginning
  */
 public record JobState(
@@ -21,22 +21,25 @@ public record JobState(
   /** The state of a job that has never run, or whose stored state cannot be read. */
   public static final JobState NONE = new JobState(0, 0, 0, "", "");
 
-  private static final Pattern FORM =
+  private static final Pattern FORMAT =
       Pattern.compile("1 (\\d{1,15}) (\\d{1,15}) (\\d{1,2}) (\\S*) (.*)", Pattern.DOTALL);
 
-  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
-  private static final Duration CALM = Duration.ofMinutes(10);
+  private static final Duration INITIAL_BACKOFF = Duration.ofSeconds(1);
+  private static final Duration STREAK_RESET_AFTER = Duration.ofMinutes(10);
 
-  /** At this streak the pause is 256 s, well below the {@link #CALM} that ends a streak. */
-  private static final int LONGEST_STREAK = 8;
+  /**
+   * At this streak the pause is 256 s, well below the {@link #STREAK_RESET_AFTER} that ends a
+   * streak.
+   */
+  private static final int MAX_STREAK = 8;
 
   public static JobState decode(byte @Nullable [] stored) {
-    Matcher match = FORM.matcher(stored == null ? "" : new String(stored, UTF_8));
+    Matcher match = FORMAT.matcher(stored == null ? "" : new String(stored, UTF_8));
     return match.matches()
         ? new JobState(
             Long.parseLong(match.group(1)),
             Long.parseLong(match.group(2)),
-            Math.min(LONGEST_STREAK, Integer.parseInt(match.group(3))),
+            Math.min(MAX_STREAK, Integer.parseInt(match.group(3))),
             match.group(4),
             match.group(5))
         : NONE;
@@ -54,18 +57,18 @@ public record JobState(
    * True if enough time has passed since this run finished for another run to start. The pause
    * doubles with each run of a streak.
    */
-  boolean hasRested(long now) {
-    return Math.abs(now - finishedAt) >= FIRST_PAUSE.toMillis() << streak;
+  boolean isBackoffOver(long now) {
+    return Math.abs(now - finishedAt) >= INITIAL_BACKOFF.toMillis() << streak;
   }
 
   /** Returns the state of a new run that starts from the beginning. */
   public JobState restart(String currentGenerations, long now) {
-    boolean streakEnded = !isUnfinished() && now - finishedAt > CALM.toMillis();
+    boolean streakEnded = !isUnfinished() && now - finishedAt > STREAK_RESET_AFTER.toMillis();
     return new JobState(
-        now, 0, streakEnded ? 0 : Math.min(LONGEST_STREAK, streak + 1), currentGenerations, "");
+        now, 0, streakEnded ? 0 : Math.min(MAX_STREAK, streak + 1), currentGenerations, "");
   }
 
-  public JobState at(String newCursor) {
+  public JobState withCursor(String newCursor) {
     return new JobState(startedAt, 0, streak, generations, newCursor);
   }
 

@@ -24,15 +24,15 @@ public final class PacedBatchLoader<K> {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
 
   /** Isolating one bad key, by halving its batch, may use up half of these failures. */
-  private static final int MOST_FAILURES_IN_A_ROW = 20;
+  private static final int MAX_FAILURES_IN_A_ROW = 20;
 
-  private static final int MOST_PER_BATCH = 1_000;
+  private static final int MAX_BATCH_SIZE = 1_000;
 
   /**
    * The batch limit for a cache that loads each key separately. Each such load counts against the
    * same limit on concurrent loads as readers' loads do.
    */
-  private static final int MOST_LOADS_AT_ONCE = 4;
+  private static final int MAX_CONCURRENT_LOADS = 4;
 
   private final WarmableCache<K> cache;
   private final BatchPacer pacer;
@@ -44,7 +44,7 @@ public final class PacedBatchLoader<K> {
   public PacedBatchLoader(
       WarmableCache<K> cache, OptionalInt rate, long expected, Consumer<WarmingProgress> listener) {
     this.cache = cache;
-    this.pacer = new BatchPacer(rate, cache.loadsMany() ? MOST_PER_BATCH : MOST_LOADS_AT_ONCE);
+    this.pacer = new BatchPacer(rate, cache.loadsMany() ? MAX_BATCH_SIZE : MAX_CONCURRENT_LOADS);
     this.progress = new WarmingProgress(expected, 0, 0, 0);
     this.listener = listener;
   }
@@ -74,10 +74,10 @@ public final class PacedBatchLoader<K> {
    * Loads the keys. Waits while Redis is full, and throws if Redis fails in any other way or if
    * loads keep failing.
    */
-  public void feed(List<K> keys, BatchPause pause) throws InterruptedException {
+  public void load(List<K> keys, BatchPause pause) throws InterruptedException {
     for (int from = 0; from < keys.size(); ) {
       int to = Math.min(keys.size(), from + pacer.batchSize());
-      feedBatch(keys.subList(from, to), pause);
+      loadBatch(keys.subList(from, to), pause);
       listener.accept(progress);
       from = to;
     }
@@ -86,27 +86,27 @@ public final class PacedBatchLoader<K> {
   /**
    * Retries a failed batch in halves, so that a key that always fails does not block the others.
    */
-  private void feedBatch(List<K> batch, BatchPause pause) throws InterruptedException {
+  private void loadBatch(List<K> batch, BatchPause pause) throws InterruptedException {
     long began = System.nanoTime();
     WarmableCache.WarmOutcome outcome =
-        pause.untilRedisHasRoom(
+        pause.retryWhileRedisIsFull(
             () -> cache.preload(batch), () -> warn("waits, because Redis is full"));
     Optional<Throwable> loaderFailure =
         outcome.cause().filter(cause -> !(cause instanceof IllegalArgumentException));
     if (outcome.loaded() > 0 || loaderFailure.isEmpty()) {
       failuresInARow = outcome.loaded() > 0 ? 0 : failuresInARow;
-      pause.rest(
-          pacer.after(
+      pause.pause(
+          pacer.pauseAfterBatch(
               outcome.loaded(), outcome.loadTime(), Duration.ofNanos(System.nanoTime() - began)));
-    } else if (++failuresInARow >= MOST_FAILURES_IN_A_ROW) {
+    } else if (++failuresInARow >= MAX_FAILURES_IN_A_ROW) {
       throw new WarmingException(
           "loads keep failing: " + SafeFailureText.describe(loaderFailure.get()),
           loaderFailure.get());
     } else {
-      pause.rest(pacer.afterFailure());
+      pause.pause(pacer.pauseAfterFailure());
       if (outcome.failed() > 1) {
-        feedBatch(batch.subList(0, batch.size() / 2), pause);
-        feedBatch(batch.subList(batch.size() / 2, batch.size()), pause);
+        loadBatch(batch.subList(0, batch.size() / 2), pause);
+        loadBatch(batch.subList(batch.size() / 2, batch.size()), pause);
         return;
       }
     }
@@ -115,7 +115,7 @@ public final class PacedBatchLoader<K> {
   }
 
   private void warn(String message) {
-    if (warnings.allows()) {
+    if (warnings.tryAcquire()) {
       log.warn("The warmer of cache '{}' {}", cache.settings().name(), message);
     }
   }

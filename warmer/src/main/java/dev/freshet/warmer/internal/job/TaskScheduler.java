@@ -19,14 +19,14 @@ import org.slf4j.LoggerFactory;
  */
 public final class TaskScheduler implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Warmer.class);
-  private static final Duration STOP_WITHIN = Duration.ofSeconds(5);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
 
-  private final List<RecurringTask> chores = new ArrayList<>();
+  private final List<RecurringTask> tasks = new ArrayList<>();
   private final ScheduledExecutorService threads;
 
   /** A task whose steps run one at a time. {@code toString()} names the task in log messages. */
   public interface RecurringTask {
-    Duration pause();
+    Duration interval();
 
     void step() throws SQLException, InterruptedException;
   }
@@ -43,14 +43,14 @@ public final class TaskScheduler implements AutoCloseable {
   }
 
   public void add(RecurringTask task) {
-    chores.add(task);
+    tasks.add(task);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // ScheduledRun catches every failure.
   public void start() {
-    for (RecurringTask chore : chores) {
+    for (RecurringTask chore : tasks) {
       threads.scheduleWithFixedDelay(
-          new ScheduledRun(chore), 0, chore.pause().toMillis(), MILLISECONDS);
+          new ScheduledRun(chore), 0, chore.interval().toMillis(), MILLISECONDS);
     }
   }
 
@@ -58,8 +58,8 @@ public final class TaskScheduler implements AutoCloseable {
   public void close() {
     threads.shutdownNow();
     try {
-      if (!threads.awaitTermination(STOP_WITHIN.toMillis(), MILLISECONDS)) {
-        log.warn("The warmer did not stop within {} s", STOP_WITHIN.toSeconds());
+      if (!threads.awaitTermination(STOP_TIMEOUT.toMillis(), MILLISECONDS)) {
+        log.warn("The warmer did not stop within {} s", STOP_TIMEOUT.toSeconds());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -68,22 +68,24 @@ public final class TaskScheduler implements AutoCloseable {
 
   private final class ScheduledRun implements Runnable {
 
-    private final RecurringTask chore;
+    private final RecurringTask recurringTask;
     private final LogThrottle warnings = LogThrottle.everyMinute();
 
-    ScheduledRun(RecurringTask task) {
-      this.chore = task;
+    ScheduledRun(RecurringTask recurringTask) {
+      this.recurringTask = recurringTask;
     }
 
     @Override
     public void run() {
       try {
-        chore.step();
+        recurringTask.step();
       } catch (Throwable e) {
         // If anything escaped, the executor would silently cancel the task for good.
-        if (!threads.isShutdown() && warnings.allows()) {
+        if (!threads.isShutdown() && warnings.tryAcquire()) {
           log.warn(
-              "The {} failed, and will be tried again: {}", chore, SafeFailureText.describe(e));
+              "The {} failed, and will be tried again: {}",
+              recurringTask,
+              SafeFailureText.describe(e));
         }
       }
     }

@@ -47,7 +47,7 @@ public record DatabaseKeyScan(
    * Receives each page of keys, with the cursor at which the next page begins. A page is never
    * empty, and its keys are spelled as a reader would spell them.
    */
-  public interface ScanPages {
+  public interface ScanPageConsumer {
     void accept(List<List<String>> keys, List<String> cursor) throws InterruptedException;
   }
 
@@ -118,11 +118,11 @@ public record DatabaseKeyScan(
         shape,
         timeout,
         dialect -> OriginQuery.of(dialect, cache),
-        session -> session.flaw().isEmpty() && marks.isCaptured(session.origin()));
+        session -> session.unfitReason().isEmpty() && marks.isCaptured(session.origin()));
   }
 
   /** Passes the keys after the cursor to {@code pages}. An empty cursor starts at the first key. */
-  public void forEachPage(List<String> after, ScanPages pages)
+  public void forEachPage(List<String> after, ScanPageConsumer pages)
       throws SQLException, InterruptedException {
     for (KeyPage page = new KeyPage(List.of(), after, true); page.full(); ) {
       boolean resumed = !page.cursor().isEmpty();
@@ -143,7 +143,7 @@ public record DatabaseKeyScan(
         IntStream.range(0, key.size())
             .mapToObj(
                 i ->
-                    PagingDialect.of(dialect).text(key.get(i), shape.types().get(i))
+                    PagingDialect.of(dialect).cursorText(key.get(i), shape.types().get(i))
                         + " as freshet_text")
             .collect(joining(", "));
     return "select freshet_page.*, %s from (%s order by %s limit %d) freshet_page order by %3$s"
@@ -158,7 +158,7 @@ public record DatabaseKeyScan(
             String.join(", ", key),
             source.apply(dialect),
             present,
-            resumed ? " and " + PagingDialect.of(dialect).after(key) : "");
+            resumed ? " and " + PagingDialect.of(dialect).afterCursor(key) : "");
   }
 
   /**

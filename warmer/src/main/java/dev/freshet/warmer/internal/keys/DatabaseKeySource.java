@@ -58,7 +58,7 @@ record DatabaseKeySource<K>(
 
   @Override
   public void forEachPage(
-      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPageConsumer<K> pages)
       throws SQLException, InterruptedException {
     Fingerprint fingerprint = cache.settings().fingerprint();
     scan(shape)

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Supplies the keys that a warming run loads. */
 public interface KeySource<K> {
   /** Receives each page of keys. */
-  interface KeyPages<K> {
+  interface KeyPageConsumer<K> {
     /**
      * {@code cursor} is where to resume after this page. It is empty if the source can only restart
      * from the beginning.
@@ -50,6 +50,6 @@ public interface KeySource<K> {
    * to the application's key type.
    */
   void forEachPage(
-      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPageConsumer<K> pages)
       throws SQLException, InterruptedException;
 }

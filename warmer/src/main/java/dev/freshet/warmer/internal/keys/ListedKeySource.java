@@ -20,9 +20,9 @@ public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySourc
 
   @Override
   public void forEachPage(
-      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPageConsumer<K> pages)
       throws InterruptedException {
-    Iterator<? extends K> remaining = ask(keys::iterator);
+    Iterator<? extends K> remaining = callApplication(keys::iterator);
     for (List<K> page = nextPage(remaining); !page.isEmpty(); page = nextPage(remaining)) {
       pages.accept(page, "");
     }
@@ -30,8 +30,8 @@ public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySourc
 
   private List<K> nextPage(Iterator<? extends K> remaining) {
     List<K> page = new ArrayList<>();
-    while (page.size() < DatabaseKeyScan.PAGE_KEYS && ask(remaining::hasNext)) {
-      page.add(ask(() -> requireNonNull(remaining.next())));
+    while (page.size() < DatabaseKeyScan.PAGE_KEYS && callApplication(remaining::hasNext)) {
+      page.add(callApplication(() -> requireNonNull(remaining.next())));
     }
     return page;
   }
@@ -40,7 +40,7 @@ public record ListedKeySource<K>(Iterable<? extends K> keys) implements KeySourc
    * Calls the application's code. If the code throws, the new message names only the exception's
    * class, because the original message may quote a row.
    */
-  private static <T> T ask(Supplier<T> call) {
+  private static <T> T callApplication(Supplier<T> call) {
     try {
       return call.get();
     } catch (RuntimeException e) {

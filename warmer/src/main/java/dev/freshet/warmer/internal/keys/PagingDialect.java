@@ -20,10 +20,10 @@ interface PagingDialect {
   }
 
   /** Returns an expression for the database's own text of a column, which a cursor keeps. */
-  String text(String column, KeyType type);
+  String cursorText(String column, KeyType type);
 
   /** Returns a condition that selects the rows after a cursor. */
-  String after(List<String> columns);
+  String afterCursor(List<String> columns);
 
   void bind(PreparedStatement statement, List<KeyType> types, List<String> cursor)
       throws SQLException;
@@ -36,12 +36,12 @@ interface PagingDialect {
     private static final Pattern ESTIMATE = Pattern.compile("rows=(\\d{1,18})");
 
     @Override
-    public String text(String column, KeyType type) {
+    public String cursorText(String column, KeyType type) {
       return column + "::text";
     }
 
     @Override
-    public String after(List<String> columns) {
+    public String afterCursor(List<String> columns) {
       return "(%s) > (%s)"
           .formatted(
               String.join(", ", columns),
@@ -70,19 +70,19 @@ interface PagingDialect {
 
   final class MySqlPaging implements PagingDialect {
     @Override
-    public String text(String column, KeyType type) {
+    public String cursorText(String column, KeyType type) {
       return (type == KeyType.BYTES ? "concat('0x', hex(%s))" : "cast(%s as char)")
           .formatted(column);
     }
 
     /** Compares column by column, because MySQL would use no index for a row comparison. */
     @Override
-    public String after(List<String> columns) {
+    public String afterCursor(List<String> columns) {
       String first = columns.get(0);
       return columns.size() == 1
           ? first + " > ?"
           : "(%1$s > ? or %1$s = ? and %2$s)"
-              .formatted(first, after(columns.subList(1, columns.size())));
+              .formatted(first, afterCursor(columns.subList(1, columns.size())));
     }
 
     @Override

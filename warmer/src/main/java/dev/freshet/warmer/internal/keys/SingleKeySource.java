@@ -13,7 +13,7 @@ record SingleKeySource<K>() implements KeySource<K> {
 
   @Override
   public void forEachPage(
-      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPageConsumer<K> pages)
       throws InterruptedException {
     pages.accept(batchLoader.keysOf(shape, List.of(List.of())), "");
   }

@@ -15,57 +15,58 @@ import java.util.List;
  * seconds to write the ranking again.
  */
 final class TopKeySource<K> implements KeySource<K> {
-  private static final long FETCH_EVERY_NANOS = Duration.ofSeconds(10).toNanos();
+  private static final long FETCH_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
 
   /**
    * For this long after a ranking is adopted, a shorter ranking is ignored, on the assumption that
    * some of its partitions have not been written again yet.
    */
-  private static final long DOUBT_NANOS = Duration.ofMinutes(1).toNanos();
+  private static final long SHRINK_DELAY_NANOS = Duration.ofMinutes(1).toNanos();
 
   private final ShardRouter shards;
   private final Fingerprint cache;
-  private final int most;
+  private final int maxKeys;
 
   // These three fields are guarded by this source's monitor.
-  private List<EntryName> known = List.of();
+  private List<EntryName> topKeys = List.of();
   private long fetchedAt;
   private long adoptedAt;
 
-  TopKeySource(ShardRouter shards, Fingerprint cache, int limit) {
+  TopKeySource(ShardRouter shards, Fingerprint cache, int maxKeys) {
     this.shards = shards;
     this.cache = cache;
-    this.most = limit;
+    this.maxKeys = maxKeys;
   }
 
   @Override
   public synchronized boolean isReady() {
-    if (known.isEmpty() || System.nanoTime() - fetchedAt >= FETCH_EVERY_NANOS) {
+    if (topKeys.isEmpty() || System.nanoTime() - fetchedAt >= FETCH_INTERVAL_NANOS) {
       fetch();
     }
-    return !known.isEmpty();
+    return !topKeys.isEmpty();
   }
 
   @Override
   public synchronized long estimate(KeyShape shape) {
-    return known.size();
+    return topKeys.size();
   }
 
   @Override
   public void forEachPage(
-      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPages<K> pages)
+      KeyShape shape, String cursor, PacedBatchLoader<K> batchLoader, KeyPageConsumer<K> pages)
       throws InterruptedException {
     pages.accept(batchLoader.keysOf(shape, fetch().stream().map(EntryName::parts).toList()), "");
   }
 
   private synchronized List<EntryName> fetch() {
-    List<EntryName> latest = List.copyOf(TopKeyRanking.read(shards, cache, most).join().keySet());
+    List<EntryName> latest =
+        List.copyOf(TopKeyRanking.read(shards, cache, maxKeys).join().keySet());
     fetchedAt = System.nanoTime();
-    if (latest.size() >= known.size()
-        || (!latest.isEmpty() && fetchedAt - adoptedAt > DOUBT_NANOS)) {
-      known = latest;
+    if (latest.size() >= topKeys.size()
+        || (!latest.isEmpty() && fetchedAt - adoptedAt > SHRINK_DELAY_NANOS)) {
+      topKeys = latest;
       adoptedAt = fetchedAt;
     }
-    return known;
+    return topKeys;
   }
 }

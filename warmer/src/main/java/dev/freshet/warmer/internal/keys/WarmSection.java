@@ -23,7 +23,7 @@ public record WarmSection(
     OptionalInt top,
     OptionalInt rate) {
   private static final OptionalInt DEFAULT_RATE = OptionalInt.of(10_000);
-  private static final int MOST_TOP = 100_000;
+  private static final int MAX_TOP = 100_000;
 
   public static WarmSection read(SettingNode section, CacheSettings cache) {
     if (!section.isSection()) {
@@ -58,7 +58,7 @@ public record WarmSection(
         section.get("after-flush").orElse(ScalarParsers::flag, true),
         section.get("keys").orElse(sql -> Optional.of(query(sql)), Optional.empty()),
         top.orElse(
-            count -> OptionalInt.of(ScalarParsers.count(count, MOST_TOP)), OptionalInt.empty()),
+            count -> OptionalInt.of(ScalarParsers.count(count, MAX_TOP)), OptionalInt.empty()),
         section.get("rate").orElse(ScalarParsers::rateOrOff, DEFAULT_RATE));
   }
 

@@ -15,8 +15,8 @@ class BatchPacerTest {
   void theRestMakesUpWhatTheRateLeavesOfABatchsTime() {
     BatchPacer pacer = new BatchPacer(OptionalInt.of(100), 1_000);
 
-    assertThat(pacer.after(10, millis(5), millis(30))).isEqualTo(millis(70));
-    assertThat(pacer.after(0, millis(0), millis(1))).isZero();
+    assertThat(pacer.pauseAfterBatch(10, millis(5), millis(30))).isEqualTo(millis(70));
+    assertThat(pacer.pauseAfterBatch(0, millis(0), millis(1))).isZero();
     assertThat(pacer.batchSize()).isEqualTo(10);
   }
 
@@ -42,14 +42,14 @@ class BatchPacerTest {
 
   @Test
   void restsAfterFailuresDoubleUntilABatchSucceeds() {
-    assertThat(Stream.generate(unlimited::afterFailure).limit(6).map(Duration::toMillis))
+    assertThat(Stream.generate(unlimited::pauseAfterFailure).limit(6).map(Duration::toMillis))
         .containsExactly(100L, 200L, 400L, 800L, 1_000L, 1_000L);
     load(1);
-    assertThat(unlimited.afterFailure()).isEqualTo(millis(100));
+    assertThat(unlimited.pauseAfterFailure()).isEqualTo(millis(100));
   }
 
   private Duration load(long millis) {
-    return unlimited.after(100, millis(millis), millis(millis));
+    return unlimited.pauseAfterBatch(100, millis(millis), millis(millis));
   }
 
   private static Duration millis(long millis) {

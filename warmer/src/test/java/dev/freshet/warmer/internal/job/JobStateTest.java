@@ -28,8 +28,8 @@ class JobStateTest {
     for (long seconds : List.of(1, 2, 4, 8, 16, 32, 64, 128, 256, 256)) {
       ledger = ledger.restart("g", now).finish(now);
       now += 1_000 * seconds;
-      assertThat(ledger.hasRested(now - 1)).isFalse();
-      assertThat(ledger.hasRested(now)).isTrue();
+      assertThat(ledger.isBackoffOver(now - 1)).isFalse();
+      assertThat(ledger.isBackoffOver(now)).isTrue();
     }
 
     assertThat(ledger.restart("g", now + Duration.ofMinutes(10).toMillis()).streak()).isZero();

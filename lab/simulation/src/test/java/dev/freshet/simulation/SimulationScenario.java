@@ -23,11 +23,11 @@ import java.util.Map;
  * The scenario of one seed. It runs random writes, reads and faults for a while, then waits without
  * faults until the pipeline has caught up, and checks that no entry is stuck.
  */
-final class EventScheduler {
+final class SimulationScenario {
   static final Duration BOUND = Duration.ofMillis(400);
 
   private static final int SKEW_MILLIS = 20;
-  private static final Duration STORM = Duration.ofMillis(1_500);
+  private static final Duration FAULT_PHASE = Duration.ofMillis(1_500);
   private static final DeploymentSettings DEPLOYMENT =
       DeploymentSettings.read(
           SettingsTree.open(
@@ -42,7 +42,7 @@ final class EventScheduler {
                   "caches",
                       ImmutableMap.of("near", cache("all", "1h"), "far", cache("off", "1s")))));
 
-  private final SimulatedDeployment world;
+  private final SimulatedWorld world;
   private final SimulatedDatabase database;
   private final SimulatedKafka broker;
   private final SimulatedRedisServer redis;
@@ -50,9 +50,9 @@ final class EventScheduler {
   private final SimulatedInvalidator invalidator;
   private final List<SimulatedReader> readers = new ArrayList<>();
   private final SimulationResult outcome;
-  private boolean calm;
+  private boolean faultPhaseOver;
 
-  EventScheduler(SimulatedDeployment world, LuaInterpreter lua, SimulationResult outcome) {
+  SimulationScenario(SimulatedWorld world, LuaInterpreter lua, SimulationResult outcome) {
     this.world = world;
     this.outcome = outcome;
     this.database =
@@ -64,7 +64,7 @@ final class EventScheduler {
     this.invalidator =
         new SimulatedInvalidator(DEPLOYMENT, world, broker, () -> connect(anyClock()));
     for (String process : List.of("A", "B")) {
-      SimulatedDeployment.Clock clock = anyClock();
+      SimulatedWorld.Clock clock = anyClock();
       Freshet client = SimulatedClient.of(DEPLOYMENT, connect(clock));
       for (String name : client.cacheNames()) {
         FreshCache<Integer, String> cache =
@@ -78,16 +78,17 @@ final class EventScheduler {
   }
 
   void run() {
-    int betweenWrites = 20 + world.below(300);
-    inTheStorm(
-        betweenWrites, () -> database.update(world.below(SimulatedDatabase.KEYS), world.delay()));
-    inTheStorm(600, redis::synchronize);
-    inTheStorm(200 + world.below(1_500), this::strike);
-    readers.forEach(reader -> inTheStorm(80, reader::readAny));
-    world.runFor(STORM);
+    int betweenWrites = 20 + world.randomInt(300);
+    repeatDuringFaultPhase(
+        betweenWrites,
+        () -> database.update(world.randomInt(SimulatedDatabase.KEYS), world.randomDelay()));
+    repeatDuringFaultPhase(600, redis::synchronize);
+    repeatDuringFaultPhase(200 + world.randomInt(1_500), this::injectRandomFault);
+    readers.forEach(reader -> repeatDuringFaultPhase(80, reader::readAny));
+    world.runFor(FAULT_PHASE);
 
-    calm = true;
-    world.calm();
+    faultPhaseOver = true;
+    world.endLongDelays();
     world.runUntil(database::isIdle);
     // After these two waits, every client has seen a mark that has passed the last commit.
     awaitMarkPast(world.clock(SKEW_MILLIS).now());
@@ -96,34 +97,38 @@ final class EventScheduler {
     outcome.flushCauses().add(String.valueOf(redis.call("HGET", "sim::mark", "last-flush")));
   }
 
-  private void strike() {
+  private void injectRandomFault() {
     Map<String, Runnable> faults =
         ImmutableMap.<String, Runnable>builder()
             .put(
                 "a commit is held",
-                () -> database.update(world.below(SimulatedDatabase.KEYS), world.upTo(800)))
+                () ->
+                    database.update(
+                        world.randomInt(SimulatedDatabase.KEYS), world.randomDuration(800)))
             .put("the table is rewritten", database::rewrite)
-            .put("the cdc-consumer crashes", () -> cdcConsumer.crash(world.upTo(800)))
+            .put("the cdc-consumer crashes", () -> cdcConsumer.crash(world.randomDuration(800)))
             .put(
                 "the slot is lost",
                 () -> {
-                  cdcConsumer.crash(world.upTo(100));
+                  cdcConsumer.crash(world.randomDuration(100));
                   database.loseSlot();
                 })
-            .put("the cdc-consumer hangs", () -> cdcConsumer.hang(world.upTo(400)))
-            .put("the invalidator crashes", () -> invalidator.crash(world.upTo(800)))
-            .put("the invalidator freezes", () -> invalidator.freeze(world.upTo(800)))
+            .put("the cdc-consumer hangs", () -> cdcConsumer.hang(world.randomDuration(400)))
+            .put("the invalidator crashes", () -> invalidator.crash(world.randomDuration(800)))
+            .put("the invalidator freezes", () -> invalidator.freeze(world.randomDuration(800)))
             .put("retention removes records", broker::removeRecords)
             .put("Kafka loses its last records", broker::loseLastRecords)
             .put("an unreadable record is added", broker::addUnreadableRecord)
-            .put("Redis fails over", () -> redis.failOver(world.upTo(50)))
+            .put("Redis fails over", () -> redis.failOver(world.randomDuration(50)))
             .put("the mark is evicted", () -> redis.call("UNLINK", "sim::mark"))
-            .put("a connection is cut", () -> redis.onAnyWire(SimulatedConnection::cut))
-            .put("a connection falls silent", () -> redis.onAnyWire(SimulatedConnection::silence))
+            .put("a connection is cut", () -> redis.onRandomConnection(SimulatedConnection::cut))
+            .put(
+                "a connection falls silent",
+                () -> redis.onRandomConnection(SimulatedConnection::silence))
             .buildOrThrow();
     Map.Entry<String, Runnable> fault =
-        Iterables.get(faults.entrySet(), world.below(faults.size()));
-    world.note(fault::getKey);
+        Iterables.get(faults.entrySet(), world.randomInt(faults.size()));
+    world.log(fault::getKey);
     fault.getValue().run();
   }
 
@@ -131,22 +136,22 @@ final class EventScheduler {
     String field = "c:" + DEPLOYMENT.cache("near").fingerprint();
     while (redis.call("HGET", "sim::mark", field) == null
         || Long.parseLong((String) redis.call("HGET", "sim::mark", "time")) <= time) {
-      world.runFor(DeploymentSettings.BEAT);
+      world.runFor(DeploymentSettings.BEAT_INTERVAL);
     }
   }
 
-  private void inTheStorm(int maxPauseMillis, Runnable action) {
-    world.every(
-        () -> calm ? Duration.ofDays(1) : world.upTo(maxPauseMillis),
+  private void repeatDuringFaultPhase(int maxPauseMillis, Runnable action) {
+    world.repeat(
+        () -> faultPhaseOver ? Duration.ofDays(1) : world.randomDuration(maxPauseMillis),
         () -> {
-          if (!calm) {
+          if (!faultPhaseOver) {
             action.run();
           }
         });
   }
 
-  private SimulatedDeployment.Clock anyClock() {
-    return world.clock(world.below(2) * SKEW_MILLIS);
+  private SimulatedWorld.Clock anyClock() {
+    return world.clock(world.randomInt(2) * SKEW_MILLIS);
   }
 
   private ShardRouter connect(TimeSource time) {

@@ -22,16 +22,16 @@ import java.util.function.Supplier;
  * the order of their times. Code that would block runs further events instead, so the code that
  * blocked last resumes first.
  */
-public final class SimulatedDeployment {
+public final class SimulatedWorld {
   private static final long EPOCH_MILLIS = 1_800_000_000_000L;
-  private static final long END_NANOS = Duration.ofMinutes(2).toNanos();
+  private static final long MAX_VIRTUAL_NANOS = Duration.ofMinutes(2).toNanos();
 
   private final Random random;
   private final Queue<Event> events = new PriorityQueue<>();
   private final Consumer<String> trace;
   private long scheduled;
   private long nanos;
-  private boolean stormy = true;
+  private boolean longDelays = true;
 
   private record Event(long at, long number, Runnable action) implements Comparable<Event> {
     @Override
@@ -41,7 +41,7 @@ public final class SimulatedDeployment {
   }
 
   /** Creates a simulation that describes its events to {@code trace}, which may be null. */
-  SimulatedDeployment(long seed, Consumer<String> trace) {
+  SimulatedWorld(long seed, Consumer<String> trace) {
     this.random = new Random(new SplittableRandom(seed).nextLong());
     this.trace = trace;
   }
@@ -51,11 +51,11 @@ public final class SimulatedDeployment {
   }
 
   /** Returns a random whole number below the bound. */
-  public int below(int bound) {
+  public int randomInt(int bound) {
     return random.nextInt(bound);
   }
 
-  public Duration upTo(int millis) {
+  public Duration randomDuration(int millis) {
     return Duration.ofNanos(1 + random.nextLong(millis * 1_000_000L));
   }
 
@@ -63,36 +63,37 @@ public final class SimulatedDeployment {
    * Returns a random delay. Most are short, but some are long enough for many other events to
    * overtake the delayed one.
    */
-  public Duration delay() {
-    int draw = stormy ? below(400) : 399;
-    return upTo(draw == 0 ? 300 : draw < 20 ? 30 : 1);
+  public Duration randomDelay() {
+    int draw = longDelays ? randomInt(400) : 399;
+    return randomDuration(draw == 0 ? 300 : draw < 20 ? 30 : 1);
   }
 
-  /** Makes {@link #delay} return only short delays from now on. */
-  void calm() {
-    stormy = false;
+  /** Makes {@link #randomDelay} return only short delays from now on. */
+  void endLongDelays() {
+    longDelays = false;
   }
 
-  public void in(Duration delay, Runnable action) {
+  public void schedule(Duration delay, Runnable action) {
     events.add(new Event(nanos + delay.toNanos(), scheduled++, action));
   }
 
   /** Repeats an action, with a pause before each run. The action may block. */
-  public void every(Supplier<Duration> pause, Runnable action) {
-    in(
+  public void repeat(Supplier<Duration> pause, Runnable action) {
+    schedule(
         pause.get(),
         () -> {
           action.run();
-          every(pause, action);
+          repeat(pause, action);
         });
   }
 
   /** Returns an executor that delays each action at random, but keeps the actions in order. */
-  public Executor channel() {
+  public Executor orderedChannel() {
     AtomicLong last = new AtomicLong();
     return action ->
-        in(
-            Duration.ofNanos(last.accumulateAndGet(nanos + delay().toNanos(), Math::max) - nanos),
+        schedule(
+            Duration.ofNanos(
+                last.accumulateAndGet(nanos + randomDelay().toNanos(), Math::max) - nanos),
             action);
   }
 
@@ -100,7 +101,7 @@ public final class SimulatedDeployment {
     while (!done.getAsBoolean()) {
       Event next = events.remove();
       nanos = next.at;
-      if (nanos > END_NANOS) {
+      if (nanos > MAX_VIRTUAL_NANOS) {
         throw new AssertionError(
             "The simulation is stuck: a wait has not ended within 2 minutes of virtual time");
       }
@@ -110,11 +111,11 @@ public final class SimulatedDeployment {
 
   void runFor(Duration time) {
     AtomicBoolean over = new AtomicBoolean();
-    in(time, () -> over.set(true));
+    schedule(time, () -> over.set(true));
     runUntil(over::get);
   }
 
-  public void note(Supplier<String> what) {
+  public void log(Supplier<String> what) {
     if (trace != null) {
       trace.accept("%9.3f %s".formatted(nanos / 1e6, what.get()));
     }
@@ -158,12 +159,12 @@ public final class SimulatedDeployment {
     @Override
     public CompletableFuture<Boolean> after(Duration delay) {
       CompletableFuture<Boolean> due = new CompletableFuture<>();
-      in(delay, () -> due.complete(true));
+      schedule(delay, () -> due.complete(true));
       return due;
     }
 
     @Override
-    public CompletableFuture<Boolean> untilCheckIn(Duration delay) {
+    public CompletableFuture<Boolean> afterSyncInterval(Duration delay) {
       return new CompletableFuture<>();
     }
 
@@ -173,16 +174,16 @@ public final class SimulatedDeployment {
     }
 
     @Override
-    public <T> CompletableFuture<T> awaited(CompletableFuture<T> result) {
+    public <T> CompletableFuture<T> beforeBlockingOn(CompletableFuture<T> result) {
       runUntil(result::isDone);
       // The thread may be slow to wake.
-      runFor(delay());
+      runFor(randomDelay());
       return result;
     }
 
     @Override
-    public Executor on(Executor threads) {
-      return work -> in(delay(), work);
+    public Executor executorFor(Executor threads) {
+      return work -> schedule(randomDelay(), work);
     }
   }
 }
