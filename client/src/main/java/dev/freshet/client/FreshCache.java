@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * Redis, Kafka and Freshet has failed.
  *
  * <p>Every read throws {@link LoadFailedException} if the loader fails, {@link OverloadedException}
- * if it gets no turn to load in time, and {@link IllegalArgumentException} if the key is no value
- * of the key's columns. Failures are never cached.
+ * if its load cannot start in time, and {@link IllegalArgumentException} if the key is no value of
+ * the key's columns. Failures are never cached.
  *
  * <p>Treat values as immutable: readers who hit the near cache share one object, unless {@link
  * Codec#copy} says otherwise.

@@ -1,6 +1,6 @@
 package dev.freshet.client;
 
-/** The read got no turn to load in time. The database was spared the load. */
+/** The read's load could not start in time, because all of {@code max-loads} were in use. */
 public final class OverloadedException extends FreshetException {
   private static final long serialVersionUID = 1L;
 
