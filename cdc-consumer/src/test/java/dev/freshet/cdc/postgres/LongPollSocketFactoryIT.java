@@ -29,7 +29,7 @@ class LongPollSocketFactoryIT {
       String options =
           "replication=database&preferQueryMode=simple&assumeMinServerVersion=14&socketFactory="
               + RecordingFactory.class.getName();
-      try (Connection connection = database.with(options).connect();
+      try (Connection connection = database.withDriverOptions(options).connect();
           var log =
               connection
                   .unwrap(PGConnection.class)

@@ -186,8 +186,7 @@ public final class CacheEntry {
     }
     int length = LZ4DecompressorWithLength.getDecompressedLength(stored, headerBytes(stored[0]));
     if (length < 0 || length > Math.min(MAX_VALUE_BYTES, MAX_EXPANSION * stored.length)) {
-      throw new LZ4Exception(
-          "The entry is damaged: its uncompressed length of " + length + " bytes is impossible");
+      throw new LZ4Exception("The entry is damaged: it claims a length that it cannot have");
     }
     int block = headerBytes(stored[0]) + Integer.BYTES;
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
