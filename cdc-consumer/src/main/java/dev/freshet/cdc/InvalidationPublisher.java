@@ -6,7 +6,7 @@ import dev.freshet.core.mark.BeatCacheList;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.topics.CdcCheckpoint;
 import dev.freshet.topics.DeploymentTopics;
-import dev.freshet.topics.EntryBatcher;
+import dev.freshet.topics.InvalidationBatchSplitter;
 import dev.freshet.topics.InvalidationRecord;
 import dev.freshet.topics.PipelineMessage;
 import dev.freshet.topics.SequenceStamp;
@@ -80,7 +80,7 @@ final class InvalidationPublisher {
       }
       sendRoundRobin(flush);
     }
-    EntryBatcher.of(changes.entries())
+    InvalidationBatchSplitter.of(changes.entries())
         .forEach(entries -> sendRoundRobin(new PipelineMessage.Invalidations(entries)));
   }
 

@@ -19,7 +19,8 @@ import java.util.stream.IntStream;
  * LogEventProcessor} calls this class on the log handler thread.
  */
 final class RowChangeRouter {
-  private final ListMultimap<TableName, CacheRoute> targets = ArrayListMultimap.create();
+  private final ListMultimap<TableName, CacheInvalidationRoute> targets =
+      ArrayListMultimap.create();
 
   RowChangeRouter(Map<Fingerprint, InvalidationPlan> plans) {
     plans.forEach(
@@ -27,7 +28,9 @@ final class RowChangeRouter {
             plan.routes()
                 .forEach(
                     route ->
-                        targets.put(route.table(), new CacheRoute(cache, plan.shape(), route))));
+                        targets.put(
+                            route.table(),
+                            new CacheInvalidationRoute(cache, plan.shape(), route))));
   }
 
   /**
@@ -53,7 +56,8 @@ final class RowChangeRouter {
     }
   }
 
-  private Iterable<CacheRoute> targets(TableName table, InvalidationPlan.RouteTrigger change) {
+  private Iterable<CacheInvalidationRoute> targets(
+      TableName table, InvalidationPlan.RouteTrigger change) {
     return Iterables.filter(
         targets.get(table),
         target ->
@@ -62,7 +66,7 @@ final class RowChangeRouter {
   }
 
   private static void routeUpdate(
-      CacheRoute target, LogEvent.Update update, PendingInvalidations changes) {
+      CacheInvalidationRoute target, LogEvent.Update update, PendingInvalidations changes) {
     List<String> watched = target.route().watched();
     if (!watched.isEmpty() && watched.stream().allMatch(column -> isUnchanged(update, column))) {
       return;
@@ -88,7 +92,10 @@ final class RowChangeRouter {
   }
 
   private static void routeOldCells(
-      CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+      CacheInvalidationRoute target,
+      List<Cell> cells,
+      LogEvent event,
+      PendingInvalidations changes) {
     if (target.route().oldValuesLogged()) {
       routeCells(target, cells, event, changes);
     } else {
@@ -97,7 +104,10 @@ final class RowChangeRouter {
   }
 
   private static void routeCells(
-      CacheRoute target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
+      CacheInvalidationRoute target,
+      List<Cell> cells,
+      LogEvent event,
+      PendingInvalidations changes) {
     InvalidationPlan.RouteAction action = target.route().action();
     if (action instanceof InvalidationPlan.FlushRoute flush) {
       target.flush(changes, flush.cause());

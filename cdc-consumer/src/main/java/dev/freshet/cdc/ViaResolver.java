@@ -39,7 +39,7 @@ final class ViaResolver {
   }
 
   /** A request to find the keys that one changed row leads to. */
-  record ViaLookup(CacheRoute target, List<Cell> cells, long transaction) {}
+  record ViaLookup(CacheInvalidationRoute target, List<Cell> cells, long transaction) {}
 
   private final SnapshotOpener snapshots;
   private final BeatTextCodec beats;
@@ -49,7 +49,7 @@ final class ViaResolver {
    * The routes whose query failed in this round, each with the reason. Such a query is not run
    * again in the round, so it delays the other routes only once.
    */
-  private final Map<CacheRoute, String> failed = new HashMap<>();
+  private final Map<CacheInvalidationRoute, String> failed = new HashMap<>();
 
   /** The snapshot of the current round; null between rounds. */
   private @Nullable DatabaseSnapshot snapshot;
@@ -74,7 +74,7 @@ final class ViaResolver {
       return;
     }
     DatabaseSnapshot current = snapshot != null ? snapshot : beginRound();
-    SetMultimap<CacheRoute, List<Cell>> due = LinkedHashMultimap.create();
+    SetMultimap<CacheInvalidationRoute, List<Cell>> due = LinkedHashMultimap.create();
     for (ViaLookup lookup : lookups) {
       DatabaseSnapshot.CommitVisibility visibility = current.sees(lookup.transaction);
       if (visibility != DatabaseSnapshot.CommitVisibility.NOT) {
@@ -129,7 +129,7 @@ final class ViaResolver {
 
   private void run(
       DatabaseSnapshot current,
-      CacheRoute target,
+      CacheInvalidationRoute target,
       List<List<Cell>> rows,
       PendingInvalidations changes) {
     InvalidationPlan.ViaRoute via = (InvalidationPlan.ViaRoute) target.route().action();

@@ -18,8 +18,8 @@ import org.junit.jupiter.api.Test;
 
 class ViaResolverTest {
   private static final Fingerprint CACHE = new Fingerprint("c:h");
-  private static final CacheRoute TARGET =
-      new CacheRoute(
+  private static final CacheInvalidationRoute TARGET =
+      new CacheInvalidationRoute(
           CACHE,
           new KeyShape(List.of("id"), List.of(KeyType.INTEGER)),
           new InvalidationPlan.Route(

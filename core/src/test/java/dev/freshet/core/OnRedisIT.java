@@ -10,7 +10,7 @@ import static org.awaitility.Awaitility.await;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.entry.Lease;
-import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.entry.StoredEntryAndLease;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.mark.BeatCacheList;
@@ -64,7 +64,7 @@ class OnRedisIT {
 
   @Test
   void oneHolderAtATimeAndNoneAfterAFillThatItDidNotSee() {
-    StoredValue miss = stored();
+    StoredEntryAndLease miss = stored();
     Lease first = Lease.on(link, EntryLocation.of(KEY));
     Lease second = Lease.on(link, EntryLocation.of(KEY));
 
@@ -304,8 +304,8 @@ class OnRedisIT {
     }
   }
 
-  private StoredValue stored() {
-    return StoredValue.of(link.get(KEY).join());
+  private StoredEntryAndLease stored() {
+    return StoredEntryAndLease.of(link.get(KEY).join());
   }
 
   private Lease taken() {

@@ -57,7 +57,8 @@ final class EntryDeleter {
    * Completes when the shard has acknowledged the deletes and the Bloom filter updates, which the
    * mark must wait for. Does not wait for the refresh queue or the second deletes.
    */
-  CompletableFuture<Void> apply(ShardConnection connection, List<DecodedRecord.TargetKey> targets) {
+  CompletableFuture<Void> apply(
+      ShardConnection connection, List<DecodedInvalidationRecord.TargetKey> targets) {
     List<CompletableFuture<?>> replies = new ArrayList<>();
     Multimaps.asMap(Multimaps.index(targets, target -> target.name.fingerprint()))
         .forEach(
@@ -83,7 +84,7 @@ final class EntryDeleter {
 
   /** Deletes the keys with one command each, and returns the names of the keys that existed. */
   private static CompletableFuture<List<EntryName>> deleteEach(
-      ShardConnection connection, List<DecodedRecord.TargetKey> targets) {
+      ShardConnection connection, List<DecodedInvalidationRecord.TargetKey> targets) {
     List<CompletableFuture<Long>> deleted =
         targets.stream()
             .map(target -> connection.<Long>call(redis -> redis.unlink(target.key)))
@@ -106,7 +107,9 @@ final class EntryDeleter {
   }
 
   private void queueSecondDeletes(
-      ShardConnection connection, List<DecodedRecord.TargetKey> targets, Duration delay) {
+      ShardConnection connection,
+      List<DecodedInvalidationRecord.TargetKey> targets,
+      Duration delay) {
     warnUnlessQueued(
         new DelayedDeleteQueue(connection)
             .add(

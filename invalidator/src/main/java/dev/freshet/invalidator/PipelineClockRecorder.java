@@ -30,9 +30,9 @@ final class PipelineClockRecorder {
    * write is due. Never blocks.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // On failure, readers use the last value.
-  void record(ShardConnection connection, List<DecodedRecord> applied) {
+  void record(ShardConnection connection, List<DecodedInvalidationRecord> applied) {
     long tick = time.tick();
-    for (DecodedRecord decoded : applied) {
+    for (DecodedInvalidationRecord decoded : applied) {
       // Beats are in time order only within one partition, and only when read for the first time.
       if (decoded.partition() == 0
           && !decoded.repeated()

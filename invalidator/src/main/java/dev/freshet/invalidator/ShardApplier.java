@@ -100,12 +100,12 @@ final class ShardApplier {
    * Only after Redis has acknowledged them all does the mark advance, to each partition's last
    * beat.
    */
-  CompletableFuture<Void> apply(List<DecodedRecord> records, EntryDeleter deleter) {
-    List<DecodedRecord.TargetKey> targets = new ArrayList<>();
+  CompletableFuture<Void> apply(List<DecodedInvalidationRecord> records, EntryDeleter deleter) {
+    List<DecodedInvalidationRecord.TargetKey> targets = new ArrayList<>();
     List<CompletableFuture<?>> replies = new ArrayList<>();
     Map<Integer, MarkWriter.MarkUpdate> markUpdates = new HashMap<>();
     String flushCause = null;
-    for (DecodedRecord decoded : records) {
+    for (DecodedInvalidationRecord decoded : records) {
       int partition = decoded.partition();
       if (decoded.offset() < nextOffset(partition).orElse(0)) {
         continue;

@@ -75,9 +75,9 @@ final class ShardDispatcher {
       positionedAppliers = attached;
     }
 
-    List<DecodedRecord> records = new ArrayList<>();
+    List<DecodedInvalidationRecord> records = new ArrayList<>();
     for (InvalidationConsumer.ConsumedRecord consumed : consumer.poll()) {
-      records.add(DecodedRecord.of(consumed, keyResolver, requireNonNull(slotMap)));
+      records.add(DecodedInvalidationRecord.of(consumed, keyResolver, requireNonNull(slotMap)));
     }
     supervisors.values().forEach(supervisor -> supervisor.send(records));
     supervisors.values().forEach(supervisor -> supervisor.awaitBatch(records));
@@ -99,7 +99,7 @@ final class ShardDispatcher {
    * could copy an old entry again.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Best effort: no mark depends on it.
-  private void deleteCopies(List<DecodedRecord> records) {
+  private void deleteCopies(List<DecodedInvalidationRecord> records) {
     hotKeys.refresh();
     hotKeys.deleteCopies(
         records.stream()

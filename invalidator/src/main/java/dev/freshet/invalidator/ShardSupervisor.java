@@ -8,7 +8,7 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.topics.DeadLetter;
-import dev.freshet.topics.EntryBatcher;
+import dev.freshet.topics.InvalidationBatchSplitter;
 import io.github.resilience4j.core.IntervalFunction;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -121,7 +121,7 @@ final class ShardSupervisor {
   }
 
   /** Starts to apply a batch without waiting, so that all shards work on the batch in parallel. */
-  void send(List<DecodedRecord> records) {
+  void send(List<DecodedInvalidationRecord> records) {
     pendingBatch = applier == null || records.isEmpty() ? null : applier.apply(records, deleter);
   }
 
@@ -129,7 +129,7 @@ final class ShardSupervisor {
    * Waits for the batch from {@link #send}, for no longer than the Redis timeout. If the shard did
    * not apply the batch, remembers the missed entries for dead letters.
    */
-  void awaitBatch(List<DecodedRecord> records) {
+  void awaitBatch(List<DecodedInvalidationRecord> records) {
     try {
       if (pendingBatch != null) {
         time.beforeBlockingOn(pendingBatch).join();
@@ -145,7 +145,7 @@ final class ShardSupervisor {
       // does not depend on dead letters.
       return;
     }
-    for (DecodedRecord decoded : records) {
+    for (DecodedInvalidationRecord decoded : records) {
       if (!decoded.repeated()) {
         decoded.targets().get(shard).forEach(target -> missedEntries.add(target.name));
       }
@@ -159,7 +159,7 @@ final class ShardSupervisor {
     }
     String cause = currentFailure.cause;
     List<DeadLetter> letters =
-        EntryBatcher.of(missedEntries).stream()
+        InvalidationBatchSplitter.of(missedEntries).stream()
             .map(entries -> new DeadLetter(Instant.now(), shard.toString(), cause, entries))
             .toList();
     missedEntries.clear();

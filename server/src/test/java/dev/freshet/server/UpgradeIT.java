@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.freshet.client.FreshCache;
 import dev.freshet.core.TextDigest;
-import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.entry.StoredEntryAndLease;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
@@ -52,8 +52,9 @@ class UpgradeIT {
   void everyStoredEntryAndRecordOpens() {
     assertThat(sample.redisStrings().values())
         .hasSize(4)
-        .allSatisfy(stored -> assertThat(StoredValue.of(stored).entry()).isNotNull())
-        .anySatisfy(stored -> assertThat(StoredValue.of(stored).entry().isAbsent()).isTrue());
+        .allSatisfy(stored -> assertThat(StoredEntryAndLease.of(stored).entry()).isNotNull())
+        .anySatisfy(
+            stored -> assertThat(StoredEntryAndLease.of(stored).entry().isAbsent()).isTrue());
     assertThat(sample.valuesIn("invalidations"))
         .isNotEmpty()
         .allSatisfy(

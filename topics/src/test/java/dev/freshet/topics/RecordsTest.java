@@ -113,7 +113,7 @@ class RecordsTest {
     List<EntryName> entries =
         IntStream.range(0, 3_000).mapToObj(i -> new EntryName("€".repeat(340) + i)).toList();
 
-    List<List<EntryName>> batches = EntryBatcher.of(entries);
+    List<List<EntryName>> batches = InvalidationBatchSplitter.of(entries);
 
     assertThat(batches.stream().flatMap(List::stream)).isEqualTo(entries);
     assertThat(batches)

@@ -15,7 +15,7 @@ import dev.freshet.warmer.internal.job.JobRunner;
 import dev.freshet.warmer.internal.job.TaskScheduler;
 import dev.freshet.warmer.internal.keys.KeySource;
 import dev.freshet.warmer.internal.keys.ListedKeySource;
-import dev.freshet.warmer.internal.keys.WarmSection;
+import dev.freshet.warmer.internal.keys.WarmSettingsSection;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -134,7 +134,8 @@ public final class Warmer implements AutoCloseable {
   private <K> WarmJob<K> register(
       WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> givenKeys) {
     CacheSettings settings = cache.settings();
-    WarmSection warmSection = cache.readWarming(section -> WarmSection.read(section, settings));
+    WarmSettingsSection warmSection =
+        cache.readWarming(section -> WarmSettingsSection.read(section, settings));
     KeySource<K> source = givenKeys != null ? givenKeys : KeySource.of(cache, warmSection, primary);
     WarmJob<K> job = new WarmJob<>(cache, warmSection, source);
     if (warmSection.declared() || givenKeys != null) {

@@ -16,7 +16,7 @@ import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
-import dev.freshet.cdc.mysql.catalog.CacheDefinition;
+import dev.freshet.cdc.mysql.catalog.CacheSchemaDefinitions;
 import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
 import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
@@ -68,7 +68,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private final Map<Fingerprint, CheckedCache> checks = new LinkedHashMap<>();
   private List<CheckFinding> settingProblems = List.of();
   private List<CheckFinding> replicationProblems = List.of();
-  private Map<Fingerprint, CacheDefinition> definitions = Map.of();
+  private Map<Fingerprint, CacheSchemaDefinitions> definitions = Map.of();
   private Map<TableName, Long> creationTimes = Map.of();
   private Map<Fingerprint, CatalogState> states = Map.of();
   private String capture = "";
@@ -218,13 +218,13 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
             sql,
             names.database(),
             deployment.cachesAndRules().stream()
-                .flatMap(cache -> CacheDefinition.queriesOf(cache).stream())
+                .flatMap(cache -> CacheSchemaDefinitions.queriesOf(cache).stream())
                 .toList());
-    Map<Fingerprint, CacheDefinition> read = new HashMap<>();
+    Map<Fingerprint, CacheSchemaDefinitions> read = new HashMap<>();
     for (CacheSettings cache : deployment.cachesAndRules()) {
       read.put(
           cache.fingerprint(),
-          CacheDefinition.read(
+          CacheSchemaDefinitions.read(
               sql,
               cache,
               tables.withAncestors(tablesOf(cache).toList()),

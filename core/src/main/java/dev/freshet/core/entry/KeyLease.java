@@ -14,7 +14,7 @@ record KeyLease(ShardConnection connection, EntryLocation location, String token
   private static final LuaScript RELEASE = LuaScript.load(Lease.class, "release-lease.lua");
 
   @Override
-  public CompletableFuture<Boolean> take(StoredValue seen) {
+  public CompletableFuture<Boolean> take(StoredEntryAndLease seen) {
     return TAKE.runMerged(connection, location.key(), token, TERM.toMillis(), seen.headerBytes());
   }
 

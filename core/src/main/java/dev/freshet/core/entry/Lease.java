@@ -29,7 +29,7 @@ public sealed interface Lease permits KeyLease, VariantLease {
    * Takes the lease. The result is false if another reader holds the lease, or if the entry has
    * been filled since the caller read {@code seen}.
    */
-  CompletableFuture<Boolean> take(StoredValue seen);
+  CompletableFuture<Boolean> take(StoredEntryAndLease seen);
 
   /** Makes the lease last for {@link #TERM} from now; false if the lease is gone. */
   CompletableFuture<Boolean> renew();

@@ -21,7 +21,7 @@ record VariantLease(ShardConnection connection, EntryLocation location, String t
   private static final LuaScript FILL = LuaScript.load(Lease.class, "fill-variant.lua");
 
   @Override
-  public CompletableFuture<Boolean> take(StoredValue seen) {
+  public CompletableFuture<Boolean> take(StoredEntryAndLease seen) {
     return run(TAKE, TERM.toMillis(), seen.headerBytes(), location.maxVariants());
   }
 

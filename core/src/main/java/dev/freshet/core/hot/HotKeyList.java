@@ -18,7 +18,8 @@ public final class HotKeyList {
    * The TTL is long enough for another detector to take over, so hot keys keep their copies
    * meanwhile.
    */
-  private static final PartitionedHash HASH = new PartitionedHash(Duration.ofSeconds(30));
+  private static final PerPartitionRedisHash HASH =
+      new PerPartitionRedisHash(Duration.ofSeconds(30));
 
   private HotKeyList() {}
 

@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * ranking is in Kafka, and the detectors keep rewriting this copy.
  */
 public final class TopKeyRanking {
-  private static final PartitionedHash HASH = new PartitionedHash(Duration.ofDays(1));
+  private static final PerPartitionRedisHash HASH = new PerPartitionRedisHash(Duration.ofDays(1));
 
   private TopKeyRanking() {}
 

@@ -47,7 +47,8 @@ public record AuditResult(
   /** Returns the audits, by the name of their cache. */
   public static CompletableFuture<Map<String, AuditResult>> read(ShardRouter shards) {
     byte[] key = shards.sharedKey(KEY);
-    return shards.ask(key, connection -> TextHashStore.read(connection, key, AuditResult::decode));
+    return shards.ask(
+        key, connection -> RedisTextHashStore.read(connection, key, AuditResult::decode));
   }
 
   /** Returns how many entries had an outcome. */
@@ -67,7 +68,7 @@ public record AuditResult(
     Stream.of(AuditOutcome.values()).forEach(outcome -> text.append(' ').append(count(outcome)));
     examples.forEach(name -> text.append('\n').append(name));
     return shards.ask(
-        key, connection -> TextHashStore.write(connection, key, cache, text.toString()));
+        key, connection -> RedisTextHashStore.write(connection, key, cache, text.toString()));
   }
 
   private static Optional<AuditResult> decode(String text) {

@@ -49,7 +49,7 @@ public record ModeOverride(CacheMode mode, long givenAt, long until) {
 
   /** Writes this override to one shard. */
   public CompletableFuture<?> write(ShardConnection connection, String cache) {
-    return TextHashStore.write(
+    return RedisTextHashStore.write(
         connection,
         connection.perShardKey(KEY),
         cache,

@@ -64,7 +64,7 @@ public record UsageCounter(String cache, UsageKind kind) {
 
   /** Returns one shard's counts. */
   public static CompletableFuture<Map<UsageCounter, Long>> read(ShardConnection connection) {
-    return TextHashStore.read(connection, connection.perShardKey(KEY), UsageCounter::amount)
+    return RedisTextHashStore.read(connection, connection.perShardKey(KEY), UsageCounter::amount)
         .thenApply(
             fields -> {
               Map<UsageCounter, Long> counts = new HashMap<>();

@@ -27,7 +27,7 @@ public record WarmingRunStatus(
   public static CompletableFuture<Map<String, WarmingRunStatus>> read(ShardRouter shards) {
     byte[] key = shards.sharedKey(KEY);
     return shards.ask(
-        key, connection -> TextHashStore.read(connection, key, WarmingRunStatus::decode));
+        key, connection -> RedisTextHashStore.read(connection, key, WarmingRunStatus::decode));
   }
 
   /** Replaces what is known of a cache's run. */
@@ -37,7 +37,7 @@ public record WarmingRunStatus(
         LongStream.of(1, time, finished ? 1 : 0, expected, loaded, skipped, failed)
             .mapToObj(Long::toString)
             .collect(joining(" "));
-    return shards.ask(key, connection -> TextHashStore.write(connection, key, cache, text));
+    return shards.ask(key, connection -> RedisTextHashStore.write(connection, key, cache, text));
   }
 
   private static Optional<WarmingRunStatus> decode(String text) {

@@ -16,7 +16,7 @@ final class ShardConnections {
   private final Function<Shard, CompletableFuture<ShardConnection>> connect;
   private final Runnable onReplacement;
   private final TimeSource time;
-  private final ConcurrentMap<Shard, SharedAttempt<ShardConnection>> attempts =
+  private final ConcurrentMap<Shard, SharedConnectAttempt<ShardConnection>> attempts =
       new ConcurrentHashMap<>();
 
   ShardConnections(
@@ -29,7 +29,7 @@ final class ShardConnections {
   }
 
   CompletableFuture<ShardConnection> to(Shard shard) {
-    SharedAttempt<ShardConnection> last = attempts.get(shard);
+    SharedConnectAttempt<ShardConnection> last = attempts.get(shard);
     if (last != null && !needsReplacing(last)) {
       return last.result();
     }
@@ -49,16 +49,16 @@ final class ShardConnections {
     }
   }
 
-  private SharedAttempt<ShardConnection> connect(
-      Shard shard, @Nullable SharedAttempt<ShardConnection> previous) {
+  private SharedConnectAttempt<ShardConnection> connect(
+      Shard shard, @Nullable SharedConnectAttempt<ShardConnection> previous) {
     if (previous != null) {
       close(previous);
       onReplacement.run();
     }
-    return new SharedAttempt<>(connect.apply(shard), previous, time);
+    return new SharedConnectAttempt<>(connect.apply(shard), previous, time);
   }
 
-  private static boolean needsReplacing(SharedAttempt<ShardConnection> attempt) {
+  private static boolean needsReplacing(SharedConnectAttempt<ShardConnection> attempt) {
     if (!attempt.outcome().isDone()) {
       return false;
     }
@@ -66,7 +66,7 @@ final class ShardConnections {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // An attempt that failed left nothing to close.
-  private static void close(@Nullable SharedAttempt<ShardConnection> attempt) {
+  private static void close(@Nullable SharedConnectAttempt<ShardConnection> attempt) {
     if (attempt != null) {
       attempt.outcome().thenAccept(ShardConnection::close);
     }

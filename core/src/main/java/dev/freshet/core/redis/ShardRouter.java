@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * connection is replaced, never reconnected (rule 5).
  *
  * <p>The router has no background task. A caller that finds a connection closed or the map outdated
- * starts a {@link SharedAttempt}, which all other callers then share.
+ * starts a {@link SharedConnectAttempt}, which all other callers then share.
  */
 public final class ShardRouter implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ShardRouter.class);
@@ -41,7 +41,7 @@ public final class ShardRouter implements AutoCloseable {
   /** The latest map, which stays in use while the next is fetched. */
   private volatile @Nullable SlotMap map;
 
-  private volatile @Nullable SharedAttempt<SlotMap> discovery;
+  private volatile @Nullable SharedConnectAttempt<SlotMap> discovery;
   private volatile boolean mapIsSuspect;
 
   /** Does not connect to Redis until it is first used. */
@@ -72,7 +72,7 @@ public final class ShardRouter implements AutoCloseable {
    */
   public CompletableFuture<SlotMap> map() {
     SlotMap known = map;
-    SharedAttempt<SlotMap> last = discovery;
+    SharedConnectAttempt<SlotMap> last = discovery;
     boolean urgent = known == null || mapIsSuspect;
     // A single node is asked again only after a failure, since its address may then lead to another
     // server.
@@ -179,13 +179,14 @@ public final class ShardRouter implements AutoCloseable {
     connector.close();
   }
 
-  private synchronized SharedAttempt<SlotMap> discoverAfter(@Nullable SharedAttempt<SlotMap> seen) {
-    SharedAttempt<SlotMap> current = discovery;
+  private synchronized SharedConnectAttempt<SlotMap> discoverAfter(
+      @Nullable SharedConnectAttempt<SlotMap> seen) {
+    SharedConnectAttempt<SlotMap> current = discovery;
     if (current == null || current.equals(seen)) {
       mapIsSuspect = false;
       SlotMap known = map;
       current =
-          new SharedAttempt<>(
+          new SharedConnectAttempt<>(
               connector.discover(known == null ? List.of() : known.shards()).thenApply(this::adopt),
               current,
               time);

@@ -30,7 +30,7 @@ class CacheEntryTest {
               random.nextInt(1 << 16),
               random.nextLong(1L << 48));
 
-      CacheEntry entry = StoredValue.of(of(header, value).stored()).entry();
+      CacheEntry entry = StoredEntryAndLease.of(of(header, value).stored()).entry();
 
       assertThat(entry.header()).isEqualTo(header);
       assertThat(entry.isAbsent()).isFalse();
@@ -46,8 +46,8 @@ class CacheEntryTest {
       stored[random.nextInt(i % 2 == 0 ? CacheEntry.HEADER_BYTES : stored.length)] ^=
           (byte) random.nextInt(1, 256);
 
-      assertThat(StoredValue.of(cut).entry()).isNull();
-      assertThat(StoredValue.of(stored).entry()).isNull();
+      assertThat(StoredEntryAndLease.of(cut).entry()).isNull();
+      assertThat(StoredEntryAndLease.of(stored).entry()).isNull();
     }
   }
 
@@ -60,7 +60,7 @@ class CacheEntryTest {
     CRC32C checksum = new CRC32C();
     checksum.update(stored, 5, stored.length - 5);
     CacheEntry entry =
-        StoredValue.of(ByteBuffer.wrap(stored).putInt(1, (int) checksum.getValue()).array())
+        StoredEntryAndLease.of(ByteBuffer.wrap(stored).putInt(1, (int) checksum.getValue()).array())
             .entry();
 
     assertThatThrownBy(entry::value).hasMessageContaining("a length that it cannot have");
@@ -108,7 +108,7 @@ class CacheEntryTest {
   }
 
   private static CacheEntry open(String hex) {
-    return StoredValue.of(HexFormat.of().parseHex(hex)).entry();
+    return StoredEntryAndLease.of(HexFormat.of().parseHex(hex)).entry();
   }
 
   private byte[] value() {

@@ -125,7 +125,7 @@ class ChunkStoreTest {
   }
 
   private Optional<CacheEntry> read() {
-    return Optional.ofNullable(StoredValue.of(kept.get("k")).entry())
+    return Optional.ofNullable(StoredEntryAndLease.of(kept.get("k")).entry())
         .flatMap(entry -> chunks.join(KEY, entry).join());
   }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.entry.StoredEntryAndLease;
 import java.util.HexFormat;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -29,7 +29,7 @@ class OriginFormatsTest {
   @Test
   void aTiedEntryOfVersion2StillOpens() {
     CacheEntry entry =
-        StoredValue.of(
+        StoredEntryAndLease.of(
                 HexFormat.of()
                     .parseHex(
                         "029e77e9b701fffffffffffffffe01a3185c5000001901a318933e8053397875045f910b7b7d"))

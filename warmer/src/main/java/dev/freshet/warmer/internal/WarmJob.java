@@ -17,7 +17,7 @@ import dev.freshet.warmer.internal.job.JobState;
 import dev.freshet.warmer.internal.job.PacedBatchLoader;
 import dev.freshet.warmer.internal.job.SafeFailureText;
 import dev.freshet.warmer.internal.keys.KeySource;
-import dev.freshet.warmer.internal.keys.WarmSection;
+import dev.freshet.warmer.internal.keys.WarmSettingsSection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -41,12 +41,12 @@ public final class WarmJob<K> implements ExclusiveJob {
 
   private final WarmableCache<K> cache;
   private final Fingerprint fingerprint;
-  private final WarmSection warmSection;
+  private final WarmSettingsSection warmSection;
   private final KeySource<K> source;
   private final WarmingSchedule schedule;
   private volatile long progressPublishedAt;
 
-  public WarmJob(WarmableCache<K> cache, WarmSection warmSection, KeySource<K> source) {
+  public WarmJob(WarmableCache<K> cache, WarmSettingsSection warmSection, KeySource<K> source) {
     this.cache = cache;
     this.fingerprint = cache.settings().fingerprint();
     this.warmSection = warmSection;

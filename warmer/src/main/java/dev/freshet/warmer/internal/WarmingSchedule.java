@@ -1,13 +1,13 @@
 package dev.freshet.warmer.internal;
 
-import dev.freshet.warmer.internal.keys.WarmSection;
+import dev.freshet.warmer.internal.keys.WarmSettingsSection;
 
 /**
  * Decides when a {@link WarmJob} is due by the clock: when this warmer starts, and by the cron
  * schedule.
  */
 final class WarmingSchedule {
-  private final WarmSection warmSection;
+  private final WarmSettingsSection warmSection;
   private final long createdAt;
 
   /**
@@ -18,7 +18,7 @@ final class WarmingSchedule {
 
   private long nextRun;
 
-  WarmingSchedule(WarmSection warmSection, long createdAt) {
+  WarmingSchedule(WarmSettingsSection warmSection, long createdAt) {
     this.warmSection = warmSection;
     this.createdAt = createdAt;
     this.nextRun = cronAfter(createdAt);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.core.settings.SettingsFile;
-import dev.freshet.warmer.internal.keys.WarmSection;
+import dev.freshet.warmer.internal.keys.WarmSettingsSection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,8 +26,8 @@ class WarmingScheduleTest {
 
   @Test
   void defaultsAreThoseOfTheManual() throws IOException {
-    WarmSection usual =
-        new WarmSection(
+    WarmSettingsSection usual =
+        new WarmSettingsSection(
             true,
             Optional.empty(),
             true,
@@ -92,14 +92,14 @@ class WarmingScheduleTest {
     assertThat(schedule.isDue(1_001, 2_000)).isFalse();
   }
 
-  private WarmSection read(String section) throws IOException {
+  private WarmSettingsSection read(String section) throws IOException {
     Path file =
         Files.writeString(
             folder.resolve("freshet.yaml"),
             "name: shop\nredis: {uri: 'redis://127.0.0.1'}\ncaches:\n  c: {table: t, warm: %s}"
                 .formatted(section));
     DeploymentSettings deployment = DeploymentSettings.read(SettingsFile.open(file));
-    return WarmSection.read(deployment.warming("c"), deployment.cache("c"));
+    return WarmSettingsSection.read(deployment.warming("c"), deployment.cache("c"));
   }
 
   private static long at(String utc) {

@@ -1,6 +1,6 @@
 package dev.freshet.client.internal.freshness;
 
-import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.entry.StoredEntryAndLease;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
 import org.jspecify.annotations.Nullable;
@@ -14,5 +14,5 @@ import org.jspecify.annotations.Nullable;
 public record MarkedRead(
     ShardConnection connection,
     Mark mark,
-    StoredValue stored,
+    StoredEntryAndLease stored,
     @Nullable NearReservation reservation) {}

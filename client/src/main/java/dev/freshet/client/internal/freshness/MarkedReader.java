@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.core.entry.EntryLocation;
-import dev.freshet.core.entry.StoredValue;
+import dev.freshet.core.entry.StoredEntryAndLease;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
 import java.util.concurrent.CompletableFuture;
@@ -81,6 +81,6 @@ public final class MarkedReader {
     return mark.thenCombine(
         location.read(connection),
         (earlier, reply) ->
-            new MarkedRead(connection, earlier, StoredValue.of(reply), reservation));
+            new MarkedRead(connection, earlier, StoredEntryAndLease.of(reply), reservation));
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Polls Redis for the modes that operators have set, and updates one client's {@link ModeSwitch}es.
- * {@code PeriodicRedisSync} calls it five times a second. After the first poll, which asks every
+ * {@code ModeAndUsageSync} calls it five times a second. After the first poll, which asks every
  * shard, each poll asks one shard, round robin. So the cost does not grow with the cluster, and a
  * shard that is down does not delay an override for long.
  */

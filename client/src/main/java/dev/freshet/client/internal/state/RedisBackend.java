@@ -30,7 +30,7 @@ public final class RedisBackend implements AutoCloseable {
   private final ChunkStore chunks;
   private final ReadCountReporter reporter;
   private final ReferenceClock reference;
-  private final PeriodicRedisSync periodicSync;
+  private final ModeAndUsageSync periodicSync;
 
   public RedisBackend(
       DeploymentSettings deployment,
@@ -43,7 +43,7 @@ public final class RedisBackend implements AutoCloseable {
     this.chunks = new ChunkStore(shards, workers);
     this.reporter = new ReadCountReporter(deployment.name(), unguarded, workers, time);
     this.reference = new ReferenceClock(time);
-    this.periodicSync = new PeriodicRedisSync(unguarded, reference, workers, time);
+    this.periodicSync = new ModeAndUsageSync(unguarded, reference, workers, time);
   }
 
   public DeploymentSettings deployment() {
@@ -74,7 +74,7 @@ public final class RedisBackend implements AutoCloseable {
     return reference;
   }
 
-  PeriodicRedisSync periodicSync() {
+  ModeAndUsageSync periodicSync() {
     return periodicSync;
   }
 

@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Adds one client's counts of reads and loads to the totals that Redis keeps for all clients.
- * {@code PeriodicRedisSync} calls it once a second. A report that fails is not sent again, since it
+ * {@code ModeAndUsageSync} calls it once a second. A report that fails is not sent again, since it
  * may have arrived.
  */
 public final class UsageReporter {

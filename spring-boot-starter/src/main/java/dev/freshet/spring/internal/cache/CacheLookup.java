@@ -37,7 +37,7 @@ final class CacheLookup {
   private final FreshCache<List<Object>, byte[]> cache;
   private final CacheSettings settings;
   private final LoadContext context;
-  private final Supplier<CacheSetup> setup;
+  private final Supplier<CacheCodecAndScope> setup;
   private final FillRefusalCounter refusals;
   private final OriginQueryRunner origins;
 
@@ -50,7 +50,7 @@ final class CacheLookup {
       FreshCache<List<Object>, byte[]> cache,
       CacheSettings settings,
       LoadContext context,
-      Supplier<CacheSetup> setup,
+      Supplier<CacheCodecAndScope> setup,
       FillRefusalCounter refusals) {
     this.cache = cache;
     this.settings = settings;

@@ -40,11 +40,11 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
           "Declare it in Freshet's settings with `key` and `depends-on`, and without `table` or"
               + " `query`.");
 
-  private final Supplier<Map<String, CacheSetup>> setups;
+  private final Supplier<Map<String, CacheCodecAndScope>> setups;
   private final boolean switchedOff;
 
   private FreshetCacheManager(
-      Function<Set<String>, Map<String, CacheSetup>> setUp, boolean switchedOff) {
+      Function<Set<String>, Map<String, CacheCodecAndScope>> setUp, boolean switchedOff) {
     // The beans that decide a setup may themselves depend on this manager, so they are asked
     // lazily.
     this.setups = SingletonSupplier.of(() -> setUp.apply(caches.keySet()));
@@ -57,7 +57,9 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
   }
 
   public static FreshetCacheManager of(
-      Freshet freshet, LoadContext context, Function<Set<String>, Map<String, CacheSetup>> setUp) {
+      Freshet freshet,
+      LoadContext context,
+      Function<Set<String>, Map<String, CacheCodecAndScope>> setUp) {
     FreshetCacheManager manager = new FreshetCacheManager(setUp, /* switchedOff= */ false);
     for (String name : freshet.cacheNames()) {
       try {
@@ -98,7 +100,7 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
     return List.copyOf(caches.keySet());
   }
 
-  private CacheSetup setupOf(String name) {
+  private CacheCodecAndScope setupOf(String name) {
     return requireNonNull(setups.get().get(name));
   }
 

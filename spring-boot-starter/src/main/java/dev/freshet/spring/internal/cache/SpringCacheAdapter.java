@@ -48,7 +48,9 @@ public final class SpringCacheAdapter implements Cache {
   private volatile @Nullable Object missedAsynchronously;
 
   SpringCacheAdapter(
-      FreshCache<List<Object>, byte[]> cache, LoadContext context, Supplier<CacheSetup> setup) {
+      FreshCache<List<Object>, byte[]> cache,
+      LoadContext context,
+      Supplier<CacheCodecAndScope> setup) {
     CacheSettings settings = CacheInternals.of(cache).settings();
     this.cache = cache;
     this.name = settings.name();

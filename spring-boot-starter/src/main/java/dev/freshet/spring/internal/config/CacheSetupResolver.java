@@ -2,7 +2,7 @@ package dev.freshet.spring.internal.config;
 
 import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.OptionalLibraries;
-import dev.freshet.spring.internal.cache.CacheSetup;
+import dev.freshet.spring.internal.cache.CacheCodecAndScope;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import java.util.ArrayList;
@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.Cache;
 
-/** Works out each cache's {@link CacheSetup} from the application's beans, once at startup. */
+/**
+ * Works out each cache's {@link CacheCodecAndScope} from the application's beans, once at startup.
+ */
 public final class CacheSetupResolver {
   private CacheSetupResolver() {}
 
@@ -26,7 +28,7 @@ public final class CacheSetupResolver {
    * @param routers for each routing data source that separates callers, a supplier of the current
    *     route's name
    */
-  public static Map<String, CacheSetup> findAll(
+  public static Map<String, CacheCodecAndScope> findAll(
       ConfigurableListableBeanFactory beans,
       Collection<String> names,
       @Nullable Codec<Object> own,
@@ -34,7 +36,7 @@ public final class CacheSetupResolver {
       List<Supplier<String>> routers) {
     List<Cache> displaced =
         DisplacedCacheManagers.cachesOf(beans, FreshetCacheManager.BEAN_NAME, names);
-    Map<String, CacheSetup> inherited =
+    Map<String, CacheCodecAndScope> inherited =
         OptionalLibraries.SPRING_DATA_REDIS
             ? new SpringDataRedisSetup(beans, own, java).of(names, displaced)
             : Map.of();
@@ -42,13 +44,13 @@ public final class CacheSetupResolver {
     if (OptionalLibraries.HIBERNATE) {
       tenants.addAll(HibernateTenantResolvers.findAll(beans));
     }
-    Map<String, CacheSetup> setups = new HashMap<>();
+    Map<String, CacheCodecAndScope> setups = new HashMap<>();
     for (String name : names) {
-      CacheSetup setup =
-          inherited.getOrDefault(name, new CacheSetup(own == null ? java : own, List.of()));
+      CacheCodecAndScope setup =
+          inherited.getOrDefault(name, new CacheCodecAndScope(own == null ? java : own, List.of()));
       List<Supplier<String>> parts = new ArrayList<>(setup.scopeParts());
       parts.addAll(tenants);
-      setups.put(name, new CacheSetup(setup.codec(), List.copyOf(parts)));
+      setups.put(name, new CacheCodecAndScope(setup.codec(), List.copyOf(parts)));
     }
     return setups;
   }

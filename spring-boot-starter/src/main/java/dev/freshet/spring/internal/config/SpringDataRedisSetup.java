@@ -3,7 +3,7 @@ package dev.freshet.spring.internal.config;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.Codec;
-import dev.freshet.spring.internal.cache.CacheSetup;
+import dev.freshet.spring.internal.cache.CacheCodecAndScope;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -89,12 +89,12 @@ final class SpringDataRedisSetup {
     }
   }
 
-  Map<String, CacheSetup> of(Collection<String> names, List<Cache> displaced) {
+  Map<String, CacheCodecAndScope> of(Collection<String> names, List<Cache> displaced) {
     List<Cache> caches = displaced.stream().filter(RedisCache.class::isInstance).toList();
     if (caches.isEmpty()) {
       caches = asBootWouldBuild(names);
     }
-    Map<String, CacheSetup> setups = new HashMap<>();
+    Map<String, CacheCodecAndScope> setups = new HashMap<>();
     for (String name : names) {
       List<RedisCacheConfiguration> found =
           caches.stream()
@@ -110,11 +110,11 @@ final class SpringDataRedisSetup {
    * If several managers have the cache, this uses the first manager's serializer and every
    * manager's prefix.
    */
-  private CacheSetup of(String name, List<RedisCacheConfiguration> configurations) {
+  private CacheCodecAndScope of(String name, List<RedisCacheConfiguration> configurations) {
     List<Supplier<String>> scope = new ArrayList<>();
     configurations.forEach(configuration -> scope.addAll(varyingPrefixes(name, configuration)));
     if (applicationCodec != null) {
-      return new CacheSetup(applicationCodec, scope);
+      return new CacheCodecAndScope(applicationCodec, scope);
     }
     SerializationPair<Object> chosen = configurations.get(0).getValueSerializationPair();
     SerializationPair<Object> common = defaults.getValueSerializationPair();
@@ -124,7 +124,7 @@ final class SpringDataRedisSetup {
       // values. A scope of its own keeps the entries apart.
       scope.add(() -> "own serializer");
     }
-    return new CacheSetup(
+    return new CacheCodecAndScope(
         writesJavaSerialization(chosen)
             ? java
             : new SerializerCodec(chosen, commonIsJava ? java : null),

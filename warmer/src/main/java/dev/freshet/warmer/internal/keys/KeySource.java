@@ -21,7 +21,7 @@ public interface KeySource<K> {
   }
 
   static <K> KeySource<K> of(
-      WarmableCache<K> cache, WarmSection warmSection, @Nullable DataSource primary) {
+      WarmableCache<K> cache, WarmSettingsSection warmSection, @Nullable DataSource primary) {
     CacheSettings settings = cache.settings();
     if (settings.arguments().isEmpty() && !settings.isByPrimaryKey()) {
       return new SingleKeySource<>();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * attempt failed recently, callers get that failure at once while this attempt runs. So a server
  * that hangs stalls callers only during the first attempt.
  */
-final class SharedAttempt<T> {
+final class SharedConnectAttempt<T> {
   private static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   /** A failure older than this is not reused, and callers wait for the new attempt. */
@@ -21,7 +21,8 @@ final class SharedAttempt<T> {
   private final TimeSource time;
   private volatile long endedAt;
 
-  SharedAttempt(CompletableFuture<T> work, @Nullable SharedAttempt<T> previous, TimeSource time) {
+  SharedConnectAttempt(
+      CompletableFuture<T> work, @Nullable SharedConnectAttempt<T> previous, TimeSource time) {
     this.time = time;
     this.outcome = work.whenComplete((value, failure) -> endedAt = time.tick());
     this.interimResult =

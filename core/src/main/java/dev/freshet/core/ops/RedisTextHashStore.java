@@ -15,10 +15,10 @@ import java.util.function.Function;
  * Reads and writes Redis hashes with text values. A read skips any field that cannot be decoded,
  * such as one of a later version.
  */
-final class TextHashStore {
-  private static final LuaScript WRITE = LuaScript.load(TextHashStore.class, "write.lua");
+final class RedisTextHashStore {
+  private static final LuaScript WRITE = LuaScript.load(RedisTextHashStore.class, "write.lua");
 
-  private TextHashStore() {}
+  private RedisTextHashStore() {}
 
   static <T> CompletableFuture<Map<String, T>> read(
       ShardConnection connection, byte[] key, Function<String, Optional<T>> decoder) {

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** One {@link InvalidationPlan.Route}, together with the cache that it invalidates. */
-record CacheRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route) {
+record CacheInvalidationRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route) {
   List<Cell> cells(LogEvent.RowImage row) {
     return route.columns().stream().map(row::cell).toList();
   }

@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * and once a second reports usage and measures the {@link ReferenceClock}. It starts when the
  * client's first cache is opened, and then runs on a background worker.
  */
-final class PeriodicRedisSync implements AutoCloseable {
+final class ModeAndUsageSync implements AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(200);
   private static final int PERIODS_PER_REPORT = 5;
 
@@ -29,7 +29,7 @@ final class PeriodicRedisSync implements AutoCloseable {
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;
 
-  PeriodicRedisSync(
+  ModeAndUsageSync(
       ShardRouter shards, ReferenceClock reference, Executor workers, TimeSource time) {
     this.shards = shards;
     this.reference = reference;

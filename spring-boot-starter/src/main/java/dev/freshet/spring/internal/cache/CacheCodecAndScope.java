@@ -12,7 +12,7 @@ import java.util.function.Supplier;
  * @param scopeParts each returns, for the calling thread, something that separates callers' values
  *     but is not in the key: a key prefix, a data source's route or Hibernate's tenant
  */
-public record CacheSetup(Codec<Object> codec, List<Supplier<String>> scopeParts) {
+public record CacheCodecAndScope(Codec<Object> codec, List<Supplier<String>> scopeParts) {
 
   /**
    * Returns the calling thread's scope.

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * may be missing. The client decodes every reply with this class, and passes the result to {@link
  * Lease#take} after a miss.
  */
-public final class StoredValue {
+public final class StoredEntryAndLease {
   /** A lease is the letter L, a token of 16 characters and a deadline of 13 digits. */
   private static final int LEASE_BYTES = 30;
 
@@ -21,23 +21,23 @@ public final class StoredValue {
   private final @Nullable CacheEntry entry;
   private final @Nullable String leaseToken;
 
-  private StoredValue(byte[] bytes, @Nullable String leaseToken) {
+  private StoredEntryAndLease(byte[] bytes, @Nullable String leaseToken) {
     this.bytes = bytes;
     this.leaseToken = leaseToken;
     this.entry = CacheEntry.decode(bytes);
   }
 
   /** Decodes the reply to a read, which is null if Redis has nothing at the location. */
-  public static StoredValue of(byte @Nullable [] reply) {
+  public static StoredEntryAndLease of(byte @Nullable [] reply) {
     if (reply == null) {
-      return new StoredValue(new byte[0], null);
+      return new StoredEntryAndLease(new byte[0], null);
     }
     boolean leased = reply.length >= LEASE_BYTES && reply[0] == 'L';
     return leased
-        ? new StoredValue(
+        ? new StoredEntryAndLease(
             Arrays.copyOfRange(reply, LEASE_BYTES, reply.length),
             new String(reply, 1, TOKEN_BYTES, US_ASCII))
-        : new StoredValue(reply, null);
+        : new StoredEntryAndLease(reply, null);
   }
 
   /** Returns the entry; null if there is none, or none that can be decoded. */

@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
  * A Redis hash with one field for each partition of the read-counts topic, so that detectors never
  * overwrite each other's results.
  */
-record PartitionedHash(Duration ttl) {
+record PerPartitionRedisHash(Duration ttl) {
   CompletableFuture<Void> write(
       ShardConnection connection, byte[] key, int partition, KeyCounts part) {
     byte[] field = Integer.toString(partition).getBytes(UTF_8);

@@ -27,25 +27,25 @@ import org.jspecify.annotations.Nullable;
  * @param objects the views and routines that the cache's queries may use
  * @param isOpaque whether the queries may also use views or routines that Freshet's user cannot see
  */
-public record CacheDefinition(
+public record CacheSchemaDefinitions(
     List<TableDefinition> tables, Set<StoredObject> objects, boolean isOpaque) {
   /**
    * Builds a cache's definition. {@code isOpaque} is determined again only if the objects differ
    * from {@code earlier}, because asking the server may wait for a migration's lock.
    */
-  public static CacheDefinition read(
+  public static CacheSchemaDefinitions read(
       SqlConnection sql,
       CacheSettings cache,
       List<TableDefinition> tables,
       StoredObjectFinder stored,
-      @Nullable CacheDefinition earlier) {
+      @Nullable CacheSchemaDefinitions earlier) {
     List<String> texts = new ArrayList<>(queriesOf(cache));
     Set<StoredObject> objects = stored.usedBy(texts);
     if (earlier != null && earlier.objects.equals(objects)) {
-      return new CacheDefinition(tables, objects, earlier.isOpaque);
+      return new CacheSchemaDefinitions(tables, objects, earlier.isOpaque);
     }
     objects.stream().map(StoredObject::definition).forEach(texts::add);
-    return new CacheDefinition(
+    return new CacheSchemaDefinitions(
         tables,
         objects,
         !objects.stream().allMatch(StoredObject::isView)

@@ -14,7 +14,7 @@ import java.util.OptionalInt;
  * @param declared false if the cache is warmed only on request
  * @param rate the most keys to load per second; empty for no limit
  */
-public record WarmSection(
+public record WarmSettingsSection(
     boolean declared,
     Optional<CronSchedule> cron,
     boolean atStart,
@@ -25,13 +25,13 @@ public record WarmSection(
   private static final OptionalInt DEFAULT_RATE = OptionalInt.of(10_000);
   private static final int MAX_TOP = 100_000;
 
-  public static WarmSection read(SettingNode section, CacheSettings cache) {
+  public static WarmSettingsSection read(SettingNode section, CacheSettings cache) {
     if (!section.isSection()) {
       if (section.isPresent() && !section.text().matches("\\p{Alpha}+")) {
         throw section.problem("expected true, or settings such as {cron: \"0 5 * * *\"}");
       }
       boolean declared = section.orElse(ScalarParsers::flag, false);
-      return new WarmSection(
+      return new WarmSettingsSection(
           declared,
           Optional.empty(),
           true,
@@ -51,7 +51,7 @@ public record WarmSection(
     if (top.isPresent() && cache.tuning().hotAbove().isEmpty()) {
       throw top.problem("needs reads to be counted, which `hot-above: off` prevents");
     }
-    return new WarmSection(
+    return new WarmSettingsSection(
         true,
         CronSchedule.read(section.get("cron"), section.get("zone")),
         section.get("at-start").orElse(ScalarParsers::flag, true),

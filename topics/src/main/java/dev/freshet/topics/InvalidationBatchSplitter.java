@@ -6,11 +6,11 @@ import java.util.Collection;
 import java.util.List;
 
 /** Splits a list of entry names into batches that each fit in one Kafka record. */
-public final class EntryBatcher {
+public final class InvalidationBatchSplitter {
   /** At three bytes for each character, this stays under Kafka's default limit of 1 MB. */
   private static final int MAX_CHARACTERS = 200_000;
 
-  private EntryBatcher() {}
+  private InvalidationBatchSplitter() {}
 
   /** Returns the entries in order, in as few batches as possible; none if there are no entries. */
   public static List<List<EntryName>> of(Collection<EntryName> entries) {

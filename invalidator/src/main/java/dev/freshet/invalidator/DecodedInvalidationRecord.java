@@ -17,7 +17,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  * @param contents the record's contents; empty if the record cannot be decoded
  * @param targets the keys to delete, by the shard that owns them
  */
-record DecodedRecord(
+record DecodedInvalidationRecord(
     int partition,
     long offset,
     boolean repeated,
@@ -34,7 +34,7 @@ record DecodedRecord(
     }
   }
 
-  static DecodedRecord of(
+  static DecodedInvalidationRecord of(
       InvalidationConsumer.ConsumedRecord consumed, RedisKeyResolver keyResolver, SlotMap map) {
     ConsumerRecord<byte[], byte[]> record = consumed.record();
     Optional<InvalidationRecord> envelope = InvalidationRecord.of(record);
@@ -51,7 +51,7 @@ record DecodedRecord(
         }
       }
     }
-    return new DecodedRecord(
+    return new DecodedInvalidationRecord(
         record.partition(), record.offset(), consumed.repeated(), envelope, targets);
   }
 }
