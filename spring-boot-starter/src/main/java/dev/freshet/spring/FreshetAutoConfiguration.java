@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -89,11 +90,12 @@ public final class FreshetAutoConfiguration {
             new DatabaseViewDetector(),
             allowList),
         names -> {
-          List<Supplier<String>> routers = new ArrayList<>();
+          List<Supplier<@Nullable String>> routers = new ArrayList<>();
           if (OptionalLibraries.SPRING_JDBC && routing.separateRoutes()) {
-            routers.addAll(RoutingDataSourceAdapter.currentRoutes(beans));
-            postProcessor.routes().setRouters(List.copyOf(routers));
-            routers.addAll(ConnectionTargetScope.findAll(beans));
+            List<Supplier<String>> routes = RoutingDataSourceAdapter.currentRoutes(beans);
+            postProcessor.routes().setRouters(routes);
+            routers.addAll(routes);
+            routers.add(new ConnectionTargetScope(beans)::currentTarget);
           }
           return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
         });

@@ -82,7 +82,7 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
     } catch (IllegalArgumentException | IllegalStateException e) {
       throw new IllegalArgumentException(
           "expected a URI such as redis://localhost:6379, with special characters in a password"
-              + " percent-encoded");
+              + " percent-encoded, and any @ after the host written as %40");
     }
   }
 

@@ -12,8 +12,10 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.postgresql.ds.PGSimpleDataSource;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -31,6 +33,21 @@ class SeveralDataSourcesIT {
 
   private final int id = Shop.newCustomer();
   private final AtomicReference<String> route = new AtomicReference<>("a");
+
+  /** A library's wrapper, which is neither Spring's nor the application's. */
+  @SuppressWarnings("serial")
+  private static final class Decorator extends PGSimpleDataSource {
+    private final transient DataSource inner;
+
+    Decorator(DataSource inner) {
+      this.inner = inner;
+    }
+
+    @Override
+    public Connection getConnection() throws SQLException {
+      return inner.getConnection();
+    }
+  }
 
   /** A data source that a test can point elsewhere, or at nothing. */
   private static final class Movable extends DelegatingDataSource {
@@ -214,25 +231,64 @@ class SeveralDataSourcesIT {
 
   @Test
   void aWrapperThatChoosesTheSchemaKeepsTenantsApart() {
-    Shop.DATABASE.execute("create schema b; create table b.customer (id int primary key)");
-    DataSource wrapper =
-        new DelegatingDataSource(CAPTURED) {
-          @Override
-          public Connection getConnection() throws SQLException {
-            Connection connection = super.getConnection();
-            connection.setSchema(route.get());
-            return connection;
-          }
+    try (var application = start(beans -> beans.registerBean(DataSource.class, this::byTenant))) {
+      assertTenantsAreApart(own -> read(application, id, own));
+    }
+  }
+
+  @Test
+  void aTenantWrapperIsFoundBehindADecorator() {
+    try (var application =
+        start(beans -> beans.registerBean(DataSource.class, () -> new Decorator(byTenant())))) {
+      assertTenantsAreApart(own -> read(application, id, own));
+    }
+  }
+
+  @Test
+  void aTenantWrapperOfALazyBeanCounts_evenInAnotherDataSourcesTransaction() {
+    Consumer<GenericApplicationContext> beans =
+        context -> {
+          context.registerBean(DataSource.class, () -> CAPTURED);
+          context.registerBean(
+              JdbcClient.class,
+              () -> JdbcClient.create(byTenant()),
+              bean -> bean.setLazyInit(true));
         };
-    try (var application = start(beans -> beans.registerBean(DataSource.class, () -> wrapper))) {
+    try (var application = start(beans)) {
+      application.getBean(JdbcClient.class);
+      TransactionTemplate transaction = Standalone.transaction(application);
+
       List<String> served = new ArrayList<>();
-      for (String tenant : List.of("public", "b", "public", "b")) {
+      for (String tenant : List.of("public", "b")) {
         route.set(tenant);
-        served.add(read(application, id, tenant + served.size()));
+        served.add(transaction.execute(status -> read(application, id, tenant)));
       }
 
-      assertThat(served).containsExactly("public0", "b1", "public0", "b3");
+      assertThat(served).containsExactly("public", "b");
     }
+  }
+
+  private void assertTenantsAreApart(UnaryOperator<String> read) {
+    List<String> served = new ArrayList<>();
+    for (String tenant : List.of("public", "b", "public", "b")) {
+      route.set(tenant);
+      served.add(read.apply(tenant + served.size()));
+    }
+    assertThat(served).containsExactly("public0", "b1", "public0", "b3");
+  }
+
+  private DataSource byTenant() {
+    Shop.DATABASE.execute(
+        "create schema if not exists b; create table if not exists b.customer (id int primary"
+            + " key)");
+    return new DelegatingDataSource(CAPTURED) {
+      @Override
+      public Connection getConnection() throws SQLException {
+        Connection connection = super.getConnection();
+        connection.setSchema(route.get());
+        return connection;
+      }
+    };
   }
 
   private static String read(ConfigurableApplicationContext application, int key, String own) {

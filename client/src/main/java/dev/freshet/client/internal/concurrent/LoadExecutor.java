@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
 /**
@@ -116,7 +117,14 @@ public final class LoadExecutor implements AutoCloseable {
 
   private <T> CompletableFuture<T> runOnLoaderThread(Callable<T> loader, boolean counted) {
     LoadTask<T> load = new LoadTask<>(loader, counted);
-    time.executorFor(threads).execute(load.task);
+    try {
+      time.executorFor(threads).execute(load.task);
+    } catch (OutOfMemoryError noThread) {
+      if (load.claimed.compareAndSet(false, true)) {
+        limiter.release();
+        return failedFuture(new LoadFailedException(cache, "no thread could start", noThread));
+      }
+    }
     return load.result;
   }
 
@@ -158,12 +166,18 @@ public final class LoadExecutor implements AutoCloseable {
     private final FutureTask<?> task = new FutureTask<>(this::run, null);
     private final CompletableFuture<T> result = new CompletableFuture<>();
 
+    /** Set once: by the thread that runs the load, or by a submitter that could start no thread. */
+    private final AtomicBoolean claimed = new AtomicBoolean();
+
     LoadTask(Callable<T> loader, boolean counted) {
       this.loader = loader;
       this.counted = counted;
     }
 
     private void run() {
+      if (!claimed.compareAndSet(false, true)) {
+        return;
+      }
       long startTick = time.tick();
       T value;
       try {

@@ -77,7 +77,15 @@ public final class CallerEntryLoader<K> implements EntryLoader<K> {
   public <T> T await(CompletableFuture<T> result) {
     CompletableFuture.anyOf(result, probeWanted).join();
     if (probeWanted.isDone() && !probed.isDone()) {
-      probed.complete(originProbe.get());
+      try {
+        probed.complete(originProbe.get());
+      } catch (Throwable e) {
+        // The reader is leaving. Other readers may have joined its read, and must not wait for it.
+        started.complete(Optional.empty());
+        loaded.completeExceptionally(new LoadDeclinedException(/* untried= */ true));
+        probed.complete(Set.of());
+        throw e;
+      }
     }
     return result.join();
   }

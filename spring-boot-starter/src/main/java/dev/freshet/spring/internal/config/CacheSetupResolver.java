@@ -33,14 +33,14 @@ public final class CacheSetupResolver {
       Collection<String> names,
       @Nullable Codec<Object> own,
       JavaSerializationCodec java,
-      List<Supplier<String>> routers) {
+      List<Supplier<@Nullable String>> routers) {
     List<Cache> displaced =
         DisplacedCacheManagers.cachesOf(beans, FreshetCacheManager.BEAN_NAME, names);
     Map<String, CacheCodecAndScope> inherited =
         OptionalLibraries.SPRING_DATA_REDIS
             ? new SpringDataRedisSetup(beans, own, java).of(names, displaced)
             : Map.of();
-    List<Supplier<String>> tenants = new ArrayList<>(routers);
+    List<Supplier<@Nullable String>> tenants = new ArrayList<>(routers);
     if (OptionalLibraries.HIBERNATE) {
       tenants.addAll(HibernateTenantResolvers.findAll(beans));
     }
@@ -48,7 +48,7 @@ public final class CacheSetupResolver {
     for (String name : names) {
       CacheCodecAndScope setup =
           inherited.getOrDefault(name, new CacheCodecAndScope(own == null ? java : own, List.of()));
-      List<Supplier<String>> parts = new ArrayList<>(setup.scopeParts());
+      List<Supplier<@Nullable String>> parts = new ArrayList<>(setup.scopeParts());
       parts.addAll(tenants);
       setups.put(name, new CacheCodecAndScope(setup.codec(), List.copyOf(parts)));
     }

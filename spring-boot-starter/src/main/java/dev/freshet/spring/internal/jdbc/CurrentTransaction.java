@@ -151,7 +151,7 @@ public final class CurrentTransaction {
     }
   }
 
-  private static Stream<Connection> idleConnections() {
+  static Stream<Connection> idleConnections() {
     return sessions().flatMap(session -> session.idleConnection().stream());
   }
 

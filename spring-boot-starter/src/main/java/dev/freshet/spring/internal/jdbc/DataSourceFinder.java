@@ -28,6 +28,7 @@ final class DataSourceFinder {
       List.of(
           "org.springframework.jdbc.core",
           "org.springframework.orm.jpa",
+          "org.mybatis.spring",
           "org.apache.ibatis.session",
           "org.apache.ibatis.mapping");
 

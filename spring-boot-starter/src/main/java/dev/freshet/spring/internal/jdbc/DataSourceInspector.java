@@ -50,7 +50,7 @@ public final class DataSourceInspector {
   private record DataSourceState(ConnectionOrigin origin, Optional<FillRefusal> refusal) {}
 
   public DataSourceInspector(ConfigurableListableBeanFactory beans) {
-    this.sources = SingletonSupplier.of(() -> find(beans));
+    this.sources = new KnownDataSources<>(beans, found -> withoutRouted(found, beans));
     this.hasUnseenSources = SingletonSupplier.of(() -> hasScopedWithoutProxy(beans));
   }
 
@@ -141,8 +141,9 @@ public final class DataSourceInspector {
    * Returns the data sources to ask. A router replaces its targets, because the router knows which
    * target this thread uses.
    */
-  private static List<DataSource> find(ConfigurableListableBeanFactory beans) {
-    List<DataSource> all = new ArrayList<>(DataSourceFinder.findAll(beans));
+  private static List<DataSource> withoutRouted(
+      List<DataSource> found, ConfigurableListableBeanFactory beans) {
+    List<DataSource> all = new ArrayList<>(found);
     if (OptionalLibraries.SPRING_JDBC) {
       RoutingDataSourceAdapter.findAll(beans).forEach(router -> all.removeAll(router.targets()));
     }
