@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AuditedEntryTest {
   private static final Map<String, CacheSettings> CACHES =
       DeploymentSettings.readCaches(
-          SettingsTree.open(
+          SettingNodeConverter.open(
               Map.of(
                   "caches",
                   Map.of(

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.util.List;
@@ -132,7 +132,7 @@ class RedisInspectorIT {
             "caches",
             Map.of("item", Map.of("table", "t")));
     try (ShardRouter shards =
-        new ShardRouter(DeploymentSettings.read(SettingsTree.open(settings)))) {
+        new ShardRouter(DeploymentSettings.read(SettingNodeConverter.open(settings)))) {
       return RedisInspector.inspect(shards, 1_000_000);
     }
   }

@@ -1,21 +1,21 @@
 package dev.freshet.cdc;
 
+import dev.freshet.cdc.database.ApplicationWriteGuard;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.cdc.database.WriteGuard;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.topics.PipelineRole;
 import java.sql.SQLException;
 
 /**
- * Runs a {@link WriteGuard} beside every cdc-consumer. This is a separate role so that the guard
- * keeps working while the cdc-consumer stands by, lags, or waits for Kafka, for a slot or at the
- * gate.
+ * Runs a {@link ApplicationWriteGuard} beside every cdc-consumer. This is a separate role so that
+ * the guard keeps working while the cdc-consumer stands by, lags, or waits for Kafka, for a slot or
+ * at the gate.
  */
 public final class WriteGuardRole extends PipelineRole {
-  private final SqlConnection.SqlWork<WriteGuard> opener;
+  private final SqlConnection.SqlWork<ApplicationWriteGuard> opener;
 
   /** Connects to nothing until it is started. */
-  public WriteGuardRole(SqlConnection.SqlWork<WriteGuard> opener) {
+  public WriteGuardRole(SqlConnection.SqlWork<ApplicationWriteGuard> opener) {
     this.opener = opener;
   }
 
@@ -26,7 +26,7 @@ public final class WriteGuardRole extends PipelineRole {
 
   @Override
   protected void runOnce() throws SQLException {
-    try (WriteGuard guard = opener.run()) {
+    try (ApplicationWriteGuard guard = opener.run()) {
       while (isRunning()) {
         guard.protectWrites();
         markWorking();

@@ -6,15 +6,15 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.internal.AuditableCache;
 import dev.freshet.client.internal.CacheInternals;
-import dev.freshet.client.internal.CacheReadWatch;
 import dev.freshet.client.internal.CallerLoadingCache;
+import dev.freshet.client.internal.NestedReadDetector;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.client.internal.concurrent.LoadExecutor;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.load.PooledEntryLoader;
+import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.read.CacheAuditReader;
@@ -24,8 +24,8 @@ import dev.freshet.client.internal.read.CacheReader;
 import dev.freshet.client.internal.read.CallerLoadingReader;
 import dev.freshet.client.internal.read.ReadRequest;
 import dev.freshet.client.internal.read.ResultDecoder;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.settings.CacheSettings;
 import java.time.Instant;
@@ -54,26 +54,26 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   private static final int MAX_KEYS_PER_READ = 10_000;
 
   private final Freshet client;
-  private final CacheState cache;
+  private final PerCacheComponents cache;
   private final KeyEncoder<K> keys;
   private final Codec<V> codec;
-  private final PooledEntryLoader<K> loader;
+  private final ThreadPoolEntryLoader<K> loader;
   private final ReaderOrigin origin;
   private final CacheReader<K> reader;
   private final ResultDecoder<V> decoder;
   private final CallerLoadingCache<K> callerLoading;
 
   // Both are null if the client has no Redis.
-  private final @Nullable RedisBackend backend;
+  private final @Nullable ClientRedisResources backend;
   private final @Nullable CacheInvalidator<K> invalidator;
 
   DefaultFreshCache(
       Freshet client,
-      CacheState cache,
-      @Nullable RedisBackend backend,
+      PerCacheComponents cache,
+      @Nullable ClientRedisResources backend,
       KeyEncoder<K> keys,
       Codec<V> codec,
-      PooledEntryLoader<K> loader) {
+      ThreadPoolEntryLoader<K> loader) {
     this.client = client;
     this.cache = cache;
     this.backend = backend;
@@ -255,7 +255,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
 
   private void requireUsable() {
     client.requireOpen();
-    CacheReadWatch.noteRead();
+    NestedReadDetector.noteRead();
     if (LoadExecutor.isLoaderThread()) {
       throw new IllegalStateException(
           "A loader read cache '"

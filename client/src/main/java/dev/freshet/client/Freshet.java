@@ -2,15 +2,15 @@ package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.client.internal.SettingsErrors;
+import dev.freshet.client.internal.SettingsExceptionTranslator;
 import dev.freshet.client.internal.concurrent.WorkerPool;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EncodedLoader;
-import dev.freshet.client.internal.load.PooledEntryLoader;
+import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
 import dev.freshet.client.internal.redis.RedisOutageLog;
-import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.HealthChecker;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
@@ -47,11 +47,11 @@ public final class Freshet implements AutoCloseable {
   private final WorkerPool workers = new WorkerPool("async");
 
   /** Null if this client only loads. */
-  private final @Nullable RedisBackend backend;
+  private final @Nullable ClientRedisResources backend;
 
   // Both are guarded by this client's monitor.
-  private final Map<String, CacheState> opened = new HashMap<>();
-  private final List<Consumer<CacheState>> observers = new ArrayList<>();
+  private final Map<String, PerCacheComponents> opened = new HashMap<>();
+  private final List<Consumer<PerCacheComponents>> observers = new ArrayList<>();
 
   private volatile boolean closed;
 
@@ -65,7 +65,7 @@ public final class Freshet implements AutoCloseable {
     this.declared = deployment.caches();
     this.time = time;
     this.outageLog = new RedisOutageLog(time);
-    this.backend = new RedisBackend(deployment, shards, outageLog, time);
+    this.backend = new ClientRedisResources(deployment, shards, outageLog, time);
   }
 
   private Freshet(Map<String, CacheSettings> caches) {
@@ -83,7 +83,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet connect(Path settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
@@ -93,7 +93,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet connect(URL settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.read(SettingsFile.open(settings)), TimeSource.SYSTEM));
   }
 
@@ -103,7 +103,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet connect(FreshetSettings settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
   }
 
@@ -114,7 +114,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
@@ -124,7 +124,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
   }
 
@@ -134,7 +134,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return SettingsErrors.translate(
+    return SettingsExceptionTranslator.translate(
         () -> new Freshet(DeploymentSettings.readCaches(settings.open())));
   }
 
@@ -148,7 +148,7 @@ public final class Freshet implements AutoCloseable {
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
     CacheSettings settings =
-        SettingsErrors.translate(() -> DeploymentSettings.find(name, declared));
+        SettingsExceptionTranslator.translate(() -> DeploymentSettings.find(name, declared));
     return new CacheBuilder<>(
         this, settings, new KeyEncoder<>(deployment, settings, keyType), requireNonNull(codec));
   }
@@ -190,13 +190,13 @@ public final class Freshet implements AutoCloseable {
       Codec<V> codec,
       EncodedLoader<K> loader,
       boolean loadsMany) {
-    CacheState cache = stateOf(settings);
+    PerCacheComponents cache = stateOf(settings);
     return new DefaultFreshCache<>(
-        this, cache, backend, keys, codec, new PooledEntryLoader<>(cache, loader, loadsMany));
+        this, cache, backend, keys, codec, new ThreadPoolEntryLoader<>(cache, loader, loadsMany));
   }
 
   /** Shows the observer each cache that has been opened, and each that will be. */
-  synchronized void forEachCache(Consumer<CacheState> observer) {
+  synchronized void forEachCache(Consumer<PerCacheComponents> observer) {
     observers.add(observer);
     opened.values().forEach(observer);
   }
@@ -211,16 +211,16 @@ public final class Freshet implements AutoCloseable {
     }
   }
 
-  private synchronized List<CacheState> openedCaches() {
+  private synchronized List<PerCacheComponents> openedCaches() {
     return List.copyOf(opened.values());
   }
 
-  private synchronized CacheState stateOf(CacheSettings settings) {
+  private synchronized PerCacheComponents stateOf(CacheSettings settings) {
     requireOpen();
     return opened.computeIfAbsent(
         settings.name(),
         name -> {
-          CacheState cache = CacheState.of(settings, backend, outageLog, time);
+          PerCacheComponents cache = PerCacheComponents.of(settings, backend, outageLog, time);
           observers.forEach(observer -> observer.accept(cache));
           return cache;
         });

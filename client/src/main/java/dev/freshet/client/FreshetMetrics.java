@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.client.internal.near.NearCache;
-import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
@@ -40,7 +40,7 @@ public final class FreshetMetrics implements MeterBinder {
   }
 
   private record Meters(MeterRegistry registry, Tags cacheTag) {
-    void bind(CacheState cache) {
+    void bind(PerCacheComponents cache) {
       CacheStats stats = cache.stats();
       stats.startRecordingAges();
       stats.reads.forEach(

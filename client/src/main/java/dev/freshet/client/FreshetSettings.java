@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.freshet.core.settings.SettingNode;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -93,7 +93,7 @@ public final class FreshetSettings {
     if (!tls.isEmpty()) {
       server.put("tls", tls);
     }
-    return SettingsTree.open(Map.of("name", name, "redis", server, "caches", caches));
+    return SettingNodeConverter.open(Map.of("name", name, "redis", server, "caches", caches));
   }
 
   private FreshetSettings set(Map<String, Object> section, String setting, Object value) {

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.freshet.core.ops.CacheMode;
 import dev.freshet.core.ops.ModeOverride;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.sandbox.RedisServer;
 import java.time.Duration;
@@ -65,9 +65,10 @@ class ModesIT {
         .untilAsserted(
             () ->
                 assertThat(usage())
-                    .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.SHADOW_MATCHES), 1L)
                     .containsEntry(
-                        new UsageCounter("c", UsageCounter.UsageKind.SHADOW_MISMATCHES), 1L));
+                        new UsageCounterId("c", UsageCounterId.UsageKind.SHADOW_MATCHES), 1L)
+                    .containsEntry(
+                        new UsageCounterId("c", UsageCounterId.UsageKind.SHADOW_MISMATCHES), 1L));
   }
 
   @Test
@@ -156,9 +157,9 @@ class ModesIT {
         .untilAsserted(
             () ->
                 assertThat(usage())
-                    .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.LOADER), 1L)
-                    .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.LOADS), 1L)
-                    .containsEntry(new UsageCounter("c", UsageCounter.UsageKind.REDIS), 5L));
+                    .containsEntry(new UsageCounterId("c", UsageCounterId.UsageKind.LOADER), 1L)
+                    .containsEntry(new UsageCounterId("c", UsageCounterId.UsageKind.LOADS), 1L)
+                    .containsEntry(new UsageCounterId("c", UsageCounterId.UsageKind.REDIS), 5L));
   }
 
   private FreshCache<Integer, String> open() {
@@ -179,7 +180,7 @@ class ModesIT {
         .forEach(CompletableFuture::join);
   }
 
-  private Map<UsageCounter, Long> usage() {
-    return fixture.shards().connectionFor(new byte[0]).thenCompose(UsageCounter::read).join();
+  private Map<UsageCounterId, Long> usage() {
+    return fixture.shards().connectionFor(new byte[0]).thenCompose(UsageCounterId::read).join();
   }
 }

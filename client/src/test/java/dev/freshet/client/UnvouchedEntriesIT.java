@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.client.internal.AuditableCache;
 import dev.freshet.client.internal.CacheInternals;
-import dev.freshet.client.internal.CacheReadWatch;
+import dev.freshet.client.internal.NestedReadDetector;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
@@ -107,13 +107,13 @@ class UnvouchedEntriesIT {
   @Test
   void aReadIsSeenByEveryWatchThatIsOpenOnItsThread() {
     FreshCache<Integer, String> cache = open(fixture.client(), 0);
-    try (CacheReadWatch outer = CacheReadWatch.open()) {
-      try (CacheReadWatch inner = CacheReadWatch.open()) {
+    try (NestedReadDetector outer = NestedReadDetector.open()) {
+      try (NestedReadDetector inner = NestedReadDetector.open()) {
         assertThat(inner.sawRead()).isFalse();
         cache.get(KEY);
         assertThat(inner.sawRead()).isTrue();
       }
-      try (CacheReadWatch later = CacheReadWatch.open()) {
+      try (NestedReadDetector later = NestedReadDetector.open()) {
         assertThat(later.sawRead()).isFalse();
       }
       assertThat(outer.sawRead()).isTrue();

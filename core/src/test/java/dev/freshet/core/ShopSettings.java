@@ -3,7 +3,7 @@ package dev.freshet.core;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.RedisSettings;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import dev.freshet.sandbox.RedisServer;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -19,6 +19,7 @@ public final class ShopSettings {
     RedisURI uri = RedisURI.builder(RedisURI.create(server.uri())).withTimeout(timeout).build();
     RedisSettings redis = new RedisSettings(List.of(uri), timeout, SslOptions.create());
     return new ShardRouter(
-        new DeploymentSettings("shop", redis, Map.of(), List.of(), SettingsTree.open(Map.of())));
+        new DeploymentSettings(
+            "shop", redis, Map.of(), List.of(), SettingNodeConverter.open(Map.of())));
   }
 }

@@ -16,7 +16,7 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import dev.freshet.topics.DeadLetter;
 import dev.freshet.topics.InvalidationRecord;
 import dev.freshet.topics.LagLimit;
@@ -79,7 +79,7 @@ final class InvalidatorFixture implements AutoCloseable {
   /** Returns a new deployment with four caches and three evict rules. */
   static DeploymentSettings settings(String redisUri) {
     return DeploymentSettings.readWithRules(
-        SettingsTree.open(
+        SettingNodeConverter.open(
             Map.of(
                 "name", "shop" + count.incrementAndGet(),
                 "redis", Map.of("uri", redisUri, "timeout", "20s"),

@@ -69,17 +69,17 @@ class KafkaIT {
     DeadLetter second = send(store(3));
     redis.call("ACL", "SETUSER", "default", "-unlink");
 
-    try (DeadLetterQueue queue = new DeadLetterQueue(deployment, topics)) {
+    try (DeadLetterReplayer queue = new DeadLetterReplayer(deployment, topics)) {
       assertThat(queue.replay(shards).failure().orElseThrow()).contains("NOPERM");
       assertThat(queue.list(10)).containsExactly(first, second);
       assertThat(queue.list(1)).containsExactly(first);
 
       redis.call("ACL", "SETUSER", "default", "+unlink");
       assertThat(queue.replay(shards))
-          .isEqualTo(new DeadLetterQueue.ReplayResult(2, 3, Optional.empty()));
+          .isEqualTo(new DeadLetterReplayer.ReplayResult(2, 3, Optional.empty()));
       assertThat(storedKeys()).isEmpty();
     }
-    try (DeadLetterQueue reopened = new DeadLetterQueue(deployment, topics)) {
+    try (DeadLetterReplayer reopened = new DeadLetterReplayer(deployment, topics)) {
       assertThat(reopened.backlog()).isZero();
     }
   }
@@ -93,7 +93,7 @@ class KafkaIT {
     }
     send(store(1));
     EntryName other = store(2);
-    DeadLetterReplayer replayer = new DeadLetterReplayer(deployment, topics, shards);
+    DeadLetterReplayRole replayer = new DeadLetterReplayRole(deployment, topics, shards);
 
     replayer.startAsync().awaitRunning();
     try {
@@ -139,7 +139,7 @@ class KafkaIT {
 
   private DeadLetter send(EntryName... entries) {
     DeadLetter letter = new DeadLetter(Instant.EPOCH, "a shard", "a cause", List.of(entries));
-    try (DeadLetterQueue queue = new DeadLetterQueue(deployment, topics);
+    try (DeadLetterReplayer queue = new DeadLetterReplayer(deployment, topics);
         DeadLetterSender sender = new DeadLetterSender(topics)) {
       sender.send(letter);
       InvalidatorFixture.eventually().until(() -> queue.list(10).contains(letter));

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class RedisKeyResolverTest {
   private final DeploymentSettings deployment =
       DeploymentSettings.readWithRules(
-          SettingsTree.open(
+          SettingNodeConverter.open(
               Map.of(
                   "name", "shop",
                   "redis", Map.of("uri", "redis://127.0.0.1:1"),

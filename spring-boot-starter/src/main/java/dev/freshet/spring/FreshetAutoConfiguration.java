@@ -4,14 +4,14 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.Freshet;
 import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
-import dev.freshet.spring.internal.call.LoadContext;
+import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.codec.DeserializationAllowList;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import dev.freshet.spring.internal.config.CacheAdvicePostProcessor;
 import dev.freshet.spring.internal.config.CacheSetupResolver;
 import dev.freshet.spring.internal.config.SettingsFileLocator;
-import dev.freshet.spring.internal.jdbc.ConnectionTargetScope;
-import dev.freshet.spring.internal.jdbc.DataSourceInspector;
+import dev.freshet.spring.internal.jdbc.ConnectionTenantResolver;
+import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
 import java.io.IOException;
@@ -83,9 +83,9 @@ public final class FreshetAutoConfiguration {
     JavaSerializationCodec java = new JavaSerializationCodec(beans.getBeanClassLoader(), allowList);
     return FreshetCacheManager.of(
         freshet,
-        new LoadContext(
+        new SharedCacheServices(
             postProcessor.calls(),
-            new DataSourceInspector(beans),
+            new DataSourceOriginInspector(beans),
             postProcessor.routes(),
             new DatabaseViewDetector(),
             allowList),
@@ -95,7 +95,7 @@ public final class FreshetAutoConfiguration {
             List<Supplier<String>> routes = RoutingDataSourceAdapter.currentRoutes(beans);
             postProcessor.routes().setRouters(routes);
             routers.addAll(routes);
-            routers.add(new ConnectionTargetScope(beans)::currentTarget);
+            routers.add(new ConnectionTenantResolver(beans)::currentTarget);
           }
           return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
         });

@@ -32,7 +32,7 @@ public record CdcCheckpoint(
 
   /** Returns the record's value. */
   public byte[] encode() {
-    RecordWriter out = new RecordWriter().text(beat).text(server);
+    KafkaRecordFieldWriter out = new KafkaRecordFieldWriter().text(beat).text(server);
     out.list(positions, out::position);
     out.list(catalogs.entrySet(), cache -> out.text(cache.getKey().text()).text(cache.getValue()));
     return out.toBytes();
@@ -40,7 +40,7 @@ public record CdcCheckpoint(
 
   /** Reads a record's value; empty if it is damaged or of a later version. */
   public static Optional<CdcCheckpoint> decode(byte @Nullable [] value) {
-    return RecordReader.read(
+    return KafkaRecordFieldReader.read(
         value,
         in ->
             new CdcCheckpoint(

@@ -10,13 +10,14 @@ import org.jspecify.annotations.Nullable;
 public record DeadLetter(Instant time, String shard, String cause, List<EntryName> entries) {
   /** Returns the record's value. */
   public byte[] encode() {
-    RecordWriter out = new RecordWriter().number(time.toEpochMilli()).text(shard).text(cause);
+    KafkaRecordFieldWriter out =
+        new KafkaRecordFieldWriter().number(time.toEpochMilli()).text(shard).text(cause);
     return out.list(entries, entry -> out.text(entry.text())).toBytes();
   }
 
   /** Reads a record's value; empty if it is damaged or of a later version. */
   public static Optional<DeadLetter> decode(byte @Nullable [] value) {
-    return RecordReader.read(
+    return KafkaRecordFieldReader.read(
         value,
         in ->
             new DeadLetter(

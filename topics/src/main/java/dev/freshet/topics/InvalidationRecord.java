@@ -21,7 +21,8 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
 
   /** Returns the record's value. */
   public byte[] encode() {
-    RecordWriter out = new RecordWriter().position(stamp.own()).position(stamp.resumed());
+    KafkaRecordFieldWriter out =
+        new KafkaRecordFieldWriter().position(stamp.own()).position(stamp.resumed());
     if (message instanceof PipelineMessage.Invalidations invalidations) {
       out.number(INVALIDATIONS).list(invalidations.entries(), entry -> out.text(entry.text()));
     } else if (message instanceof PipelineMessage.Flush flush) {
@@ -60,12 +61,12 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
 
   /** Reads a record's value; empty if it is damaged or of a later version. */
   public static Optional<InvalidationRecord> decode(byte @Nullable [] value) {
-    return RecordReader.read(
+    return KafkaRecordFieldReader.read(
         value,
         in -> new InvalidationRecord(new SequenceStamp(in.position(), in.position()), message(in)));
   }
 
-  private static PipelineMessage message(RecordReader in) {
+  private static PipelineMessage message(KafkaRecordFieldReader in) {
     return switch (in.smallNumber()) {
       case INVALIDATIONS ->
           new PipelineMessage.Invalidations(in.list(() -> new EntryName(in.text())));
@@ -79,7 +80,7 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
     };
   }
 
-  private static KeyShape shape(RecordReader in) {
+  private static KeyShape shape(KafkaRecordFieldReader in) {
     return KeyShape.parse(in.text())
         .orElseThrow(() -> new IllegalArgumentException("unknown key shape"));
   }

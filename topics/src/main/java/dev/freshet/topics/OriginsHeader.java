@@ -16,7 +16,7 @@ final class OriginsHeader {
   private OriginsHeader() {}
 
   static void write(Map<Fingerprint, String> origins, Headers headers) {
-    RecordWriter out = new RecordWriter();
+    KafkaRecordFieldWriter out = new KafkaRecordFieldWriter();
     out.list(origins.entrySet(), cache -> out.text(cache.getKey().text()).text(cache.getValue()));
     headers.add(NAME, out.toBytes());
   }
@@ -24,7 +24,7 @@ final class OriginsHeader {
   /** Returns no origins if the header is missing or cannot be read. Loads are then unvouched. */
   static Map<Fingerprint, String> read(Headers headers) {
     Header header = headers.lastHeader(NAME);
-    return RecordReader.read(
+    return KafkaRecordFieldReader.read(
             header == null ? null : header.value(),
             in -> in.map(() -> new Fingerprint(in.text()), in::text))
         .orElse(Map.of());

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class CacheDeclarationCheck {
   private final CacheSettings cache;
   private final TableCatalog tables;
-  private final CacheFindings findings;
+  private final CacheCheckFindings findings;
   private final List<InvalidationPlan.Route> routes = new ArrayList<>();
 
   /** The shape of the cache's key, taken from the first dependency that leads to a key. */
@@ -37,7 +37,7 @@ public final class CacheDeclarationCheck {
   public CacheDeclarationCheck(CacheSettings cache, TableCatalog tables) throws SQLException {
     this.cache = cache;
     this.tables = tables;
-    this.findings = new CacheFindings(cache);
+    this.findings = new CacheCheckFindings(cache);
     for (TableDependency dependency : cache.dependencies()) {
       Optional<? extends CatalogTable> table = tables.find(dependency.table());
       if (table.isEmpty()) {
@@ -86,7 +86,8 @@ public final class CacheDeclarationCheck {
     if (!table.checkAsDependency(cache, findings)) {
       return;
     }
-    RouteCheck route = new RouteCheck(cache, dependency, table, tables, findings);
+    InvalidationRouteCheck route =
+        new InvalidationRouteCheck(cache, dependency, table, tables, findings);
     route.shape().ifPresent(own -> checkSameShape(own, table));
     if (findings.problemCount() == earlierProblems) {
       routes.addAll(route.routes());

@@ -6,8 +6,8 @@ import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.core.sql.OriginQuery;
-import dev.freshet.core.sql.PostgresSessions;
-import dev.freshet.core.sql.QueryNames;
+import dev.freshet.core.sql.PostgresReadSessions;
+import dev.freshet.core.sql.SessionResolvedNames;
 import dev.freshet.core.sql.SqlDialect;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -63,7 +63,7 @@ final class CapturedOriginResolver {
   static Optional<CapturedOrigin> of(
       CacheSettings cache, TableCatalog tables, Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
-    QueryNames names = QueryNames.of(cache);
+    SessionResolvedNames names = SessionResolvedNames.of(cache);
     boolean usesDependencyNames = !(cache.source() instanceof CacheSource.QueryRows);
     if (cache.source() instanceof CacheSource.QueryRows rows) {
       QueryAnalysis direct = analyzeOrUnknown(tables, rows.query());
@@ -79,7 +79,8 @@ final class CapturedOriginResolver {
       usesDependencyNames =
           RoutineTableFinder.routinesOf(tables, rows.query(), direct).stream()
               .filter(routine -> routine.schemas().isEmpty())
-              .anyMatch(routine -> !QueryNames.unqualifiedTables(routine.body()).isEmpty());
+              .anyMatch(
+                  routine -> !SessionResolvedNames.unqualifiedTables(routine.body()).isEmpty());
     }
     Set<String> labels = new HashSet<>(Set.of(ConnectionOrigin.OVERLOADS));
     if (dialect == SqlDialect.POSTGRESQL || usesDefaultDatabase(cache, names, tables)) {
@@ -95,7 +96,7 @@ final class CapturedOriginResolver {
     if (!(cache.source() instanceof CacheSource.QueryRows)) {
       // No check has run the application's statements on this connection, so the schemas come from
       // the cache's declaration.
-      QueryNames.declaredSchemas(cache)
+      SessionResolvedNames.declaredSchemas(cache)
           .forEach(
               (table, schemas) -> meanings.replace(ConnectionOrigin.table(table), schemas.get(0)));
     }
@@ -120,7 +121,7 @@ final class CapturedOriginResolver {
                   .matcher(sql)
                   .results()
                   .anyMatch(
-                      call -> call.group(1) == null || !PostgresSessions.fixes(call.group(1)));
+                      call -> call.group(1) == null || !PostgresReadSessions.fixes(call.group(1)));
       case MYSQL -> readsUnassignedVariable(code);
     };
   }
@@ -145,7 +146,7 @@ final class CapturedOriginResolver {
   }
 
   private static boolean usesDefaultDatabase(
-      CacheSettings cache, QueryNames names, TableCatalog tables) throws SQLException {
+      CacheSettings cache, SessionResolvedNames names, TableCatalog tables) throws SQLException {
     return cache.source() instanceof CacheSource.QueryRows
         ? !names.tables().isEmpty() || !tables.opaqueFunctions(names.functions()).isEmpty()
         : cache.dependencies().stream().anyMatch(each -> each.table().schema() == null);

@@ -32,13 +32,13 @@ public interface CatalogTable {
    * Adds a finding for anything that prevents the cache from depending on this table. Returns false
    * if the object cannot be checked any further, as when it is a view.
    */
-  boolean checkAsDependency(CacheSettings cache, CacheFindings findings);
+  boolean checkAsDependency(CacheSettings cache, CacheCheckFindings findings);
 
   /**
    * Returns a route for each table in the log whose changes affect this table's rows, and adds
    * findings about what those routes cost.
    */
-  List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings)
+  List<InvalidationPlan.Route> routes(RouteTemplate template, CacheCheckFindings findings)
       throws SQLException;
 
   /**

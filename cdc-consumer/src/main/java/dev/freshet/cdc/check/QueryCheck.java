@@ -25,7 +25,7 @@ import java.util.Set;
 final class QueryCheck {
   private final TableCatalog tables;
   private final CacheSettings cache;
-  private final CacheFindings findings;
+  private final CacheCheckFindings findings;
 
   /** Every name that a query uses or returns, in lower case. */
   private final Set<String> mentioned = new HashSet<>();
@@ -33,7 +33,7 @@ final class QueryCheck {
   QueryCheck(TableCatalog tables, CacheSettings cache) {
     this.tables = tables;
     this.cache = cache;
-    this.findings = new CacheFindings(cache);
+    this.findings = new CacheCheckFindings(cache);
   }
 
   List<CheckFinding> findings() throws SQLException {
@@ -89,8 +89,8 @@ final class QueryCheck {
   }
 
   /**
-   * Checks the inputs of a {@code via} query. {@link RouteCheck} already reports a query that the
-   * server refuses, and undeclared tables that the query reads directly.
+   * Checks the inputs of a {@code via} query. {@link InvalidationRouteCheck} already reports a
+   * query that the server refuses, and undeclared tables that the query reads directly.
    */
   private void checkVia(String subject, NamedParameterQuery query) throws SQLException {
     // An evict rule is best effort, so its query may well use the clock to skip expired keys.
@@ -241,7 +241,7 @@ final class QueryCheck {
               .filter(
                   column ->
                       table.getValue().stream()
-                          .flatMap(each -> RouteCheck.watched(each).stream())
+                          .flatMap(each -> InvalidationRouteCheck.watched(each).stream())
                           .noneMatch(column::equalsIgnoreCase))
               .toList();
       if (!unlisted.isEmpty()) {

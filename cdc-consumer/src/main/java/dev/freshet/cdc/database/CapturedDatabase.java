@@ -27,10 +27,10 @@ public interface CapturedDatabase {
   CaptureSession open(boolean elected) throws SQLException;
 
   /**
-   * Returns a factory of {@link WriteGuard}s; empty if capturing a table can never make the table's
-   * writes fail.
+   * Returns a factory of {@link ApplicationWriteGuard}s; empty if capturing a table can never make
+   * the table's writes fail.
    */
-  default Optional<SqlConnection.SqlWork<WriteGuard>> writeGuard() {
+  default Optional<SqlConnection.SqlWork<ApplicationWriteGuard>> writeGuard() {
     return Optional.empty();
   }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * persists no offsets: the database keeps the position.
  *
  * <p>The connector must stop at its first failure, because records arrive through the {@link
- * DirectQueueProvider} and not through the engine's poll.
+ * DebeziumQueueBypass} and not through the engine's poll.
  */
 public final class DebeziumLogSource implements LogReader.LogSource {
   private static final Map<String, String> ENGINE =
@@ -46,8 +46,8 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   }
 
   private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
-  private final DirectQueueProvider.DirectQueueTarget queueTarget =
-      new DirectQueueProvider.DirectQueueTarget();
+  private final DebeziumQueueBypass.DirectQueueTarget queueTarget =
+      new DebeziumQueueBypass.DirectQueueTarget();
   private final CountDownLatch startedOrFailed = new CountDownLatch(1);
   private volatile @Nullable Throwable failure;
 
@@ -75,7 +75,7 @@ public final class DebeziumLogSource implements LogReader.LogSource {
   public static LogReader start(
       Map<String, String> connector, SourceRecordDecoder decoder, LogReader.EventHandler handler) {
     DebeziumLogSource source = new DebeziumLogSource(connector);
-    DirectQueueProvider.DirectQueueTarget target = source.queueTarget;
+    DebeziumQueueBypass.DirectQueueTarget target = source.queueTarget;
     target.open();
     LogReader reader =
         LogReader.start(

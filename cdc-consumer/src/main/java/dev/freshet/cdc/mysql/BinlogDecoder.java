@@ -9,7 +9,7 @@ import dev.freshet.cdc.mysql.binlog.BinlogColumnValue;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.BinlogRecord;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
-import dev.freshet.cdc.mysql.binlog.StatementKind;
+import dev.freshet.cdc.mysql.binlog.LoggedStatementKind;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
@@ -81,7 +81,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
    */
   private List<LogEvent> ofStatement(LoggedStatement statement) {
     List<TableName> changed = catalog.captured().stream().filter(statement::mayChange).toList();
-    if (statement.kind() == StatementKind.WRITE) {
+    if (statement.kind() == LoggedStatementKind.WRITE) {
       return wholeTableChanges(changed, BY_STATEMENT);
     }
     List<LogEvent> events = new ArrayList<>(wholeTableChanges(changed, "was altered"));

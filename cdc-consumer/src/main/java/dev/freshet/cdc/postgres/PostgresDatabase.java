@@ -1,10 +1,10 @@
 package dev.freshet.cdc.postgres;
 
+import dev.freshet.cdc.database.ApplicationWriteGuard;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.cdc.database.WriteGuard;
 import dev.freshet.core.settings.DeploymentSettings;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -51,10 +51,10 @@ final class PostgresDatabase implements CapturedDatabase {
   }
 
   @Override
-  public Optional<SqlConnection.SqlWork<WriteGuard>> writeGuard() {
+  public Optional<SqlConnection.SqlWork<ApplicationWriteGuard>> writeGuard() {
     return Optional.of(
         () ->
-            new PublicationGuard(
+            new ReplicaIdentityGuard(
                 new PostgresPublication(connector.open(), objectName(deployment))));
   }
 

@@ -4,7 +4,7 @@ import dev.freshet.cdc.database.DatabaseSnapshot;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.SqlConnection;
-import dev.freshet.core.sql.PostgresSessions;
+import dev.freshet.core.sql.PostgresReadSessions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.LongPredicate;
@@ -28,7 +28,7 @@ record PostgresSnapshot(SqlConnection sql, LongPredicate visible) implements Dat
   static PostgresSnapshot begin(SqlConnection sql) throws SQLException {
     // Use the same settings as a load. Under others, such as another time zone, a query could find
     // other keys.
-    sql.execute(BEGIN + PostgresSessions.FIX_SETTINGS);
+    sql.execute(BEGIN + PostgresReadSessions.FIX_SETTINGS);
     LongPredicate visible = new PostgresTransactionVisibility(sql).visible();
     sql.setUnlockedSavepoint();
     return new PostgresSnapshot(sql, visible);

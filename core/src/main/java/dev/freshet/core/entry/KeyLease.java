@@ -39,7 +39,7 @@ record KeyLease(ShardConnection connection, EntryLocation location, String token
   }
 
   @Override
-  public LoadHandOff handOff() {
-    return new LoadHandOff(location.key(), token);
+  public RefusedFillHandOff handOff() {
+    return new RefusedFillHandOff(location.key(), token);
   }
 }

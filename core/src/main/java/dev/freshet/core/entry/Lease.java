@@ -44,5 +44,5 @@ public sealed interface Lease permits KeyLease, VariantLease {
   CompletableFuture<Boolean> release();
 
   /** Returns where the holder leaves its result for waiting readers if its fill is refused. */
-  LoadHandOff handOff();
+  RefusedFillHandOff handOff();
 }

@@ -54,8 +54,8 @@ public final class StoredEntryAndLease {
    * Returns where the lease's holder would leave its result if its fill is refused; empty if there
    * is no lease.
    */
-  public Optional<LoadHandOff> handOff(byte[] key) {
-    return Optional.ofNullable(leaseToken).map(token -> new LoadHandOff(key, token));
+  public Optional<RefusedFillHandOff> handOff(byte[] key) {
+    return Optional.ofNullable(leaseToken).map(token -> new RefusedFillHandOff(key, token));
   }
 
   /**

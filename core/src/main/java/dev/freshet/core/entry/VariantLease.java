@@ -46,8 +46,8 @@ record VariantLease(ShardConnection connection, EntryLocation location, String t
   }
 
   @Override
-  public LoadHandOff handOff() {
-    return new LoadHandOff(location.key(), token);
+  public RefusedFillHandOff handOff() {
+    return new RefusedFillHandOff(location.key(), token);
   }
 
   private CompletableFuture<Boolean> run(LuaScript script, Object... rest) {

@@ -50,7 +50,7 @@ public final class ShardConnection {
   private final CommandBatcher batcher;
   private final Runnable onMapSuspect;
   private final AtomicBoolean closed = new AtomicBoolean();
-  private volatile @Nullable KeyTracker tracker;
+  private volatile @Nullable KeyChangeTracker tracker;
 
   private ShardConnection(
       String deployment,
@@ -130,7 +130,7 @@ public final class ShardConnection {
    * Returns the tracker of the keys read on this connection; null unless the server has enabled
    * client tracking for it.
    */
-  public @Nullable KeyTracker tracker() {
+  public @Nullable KeyChangeTracker tracker() {
     return tracker;
   }
 
@@ -177,7 +177,7 @@ public final class ShardConnection {
         != ProtocolVersion.RESP3) {
       return completedFuture(this);
     }
-    KeyTracker keyTracker = new KeyTracker();
+    KeyChangeTracker keyTracker = new KeyChangeTracker();
     connection.addListener(keyTracker::onPush);
     return call(redis -> redis.clientTracking(TrackingArgs.Builder.enabled()))
         .handle(
@@ -195,7 +195,7 @@ public final class ShardConnection {
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
   void close() {
     if (closed.compareAndSet(false, true)) {
-      Optional.ofNullable(tracker).ifPresent(KeyTracker::notifyAllWatchers);
+      Optional.ofNullable(tracker).ifPresent(KeyChangeTracker::notifyAllWatchers);
       if (!((RedisChannelHandler<?, ?>) connection).isClosed()) {
         connection.closeAsync();
       }

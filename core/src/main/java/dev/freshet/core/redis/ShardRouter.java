@@ -125,7 +125,8 @@ public final class ShardRouter implements AutoCloseable {
 
   /**
    * Returns a second connection to a shard, on which client tracking was requested; see {@link
-   * KeyTracker}. The connection is separate so that the server tracks only the near cache's keys.
+   * KeyChangeTracker}. The connection is separate so that the server tracks only the near cache's
+   * keys.
    */
   public CompletableFuture<ShardConnection> trackingConnectionTo(Shard shard) {
     return trackingConnections.to(shard);

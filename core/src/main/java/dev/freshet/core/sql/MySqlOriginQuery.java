@@ -73,7 +73,7 @@ record MySqlOriginQuery(
               .map(MySqlOriginQuery::tableName)
               .toList();
     } else {
-      declaredSchemas.putAll(QueryNames.declaredSchemas(cache));
+      declaredSchemas.putAll(SessionResolvedNames.declaredSchemas(cache));
       cache.dependencies().stream()
           .filter(each -> each.table().schema() == null)
           .forEach(each -> declaredSchemas.remove(each.table().table()));
@@ -196,7 +196,7 @@ record MySqlOriginQuery(
 
   private static TableName tableName(List<String> written) {
     return new TableName(
-        written.size() == 1 ? null : QueryNames.unquoted(written.get(0)),
-        QueryNames.unquoted(written.get(written.size() - 1)));
+        written.size() == 1 ? null : SessionResolvedNames.unquoted(written.get(0)),
+        SessionResolvedNames.unquoted(written.get(written.size() - 1)));
   }
 }

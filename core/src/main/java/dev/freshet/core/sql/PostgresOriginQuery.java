@@ -90,7 +90,7 @@ final class PostgresOriginQuery implements OriginQuery {
   }
 
   PostgresOriginQuery(CacheSettings cache) {
-    QueryNames names = QueryNames.of(cache);
+    SessionResolvedNames names = SessionResolvedNames.of(cache);
     List<String> lookups = new ArrayList<>();
     // The search path cannot matter to a table cache whose `table` names its schema.
     if (!(cache.source() instanceof CacheSource.TableRow row) || row.table().schema() == null) {
@@ -123,7 +123,7 @@ final class PostgresOriginQuery implements OriginQuery {
       parameters.add(table.table());
       parameters.add(TableName.quote(String.valueOf(table.schema())));
     }
-    this.declaredSchemas = QueryNames.declaredSchemas(cache);
+    this.declaredSchemas = SessionResolvedNames.declaredSchemas(cache);
     this.loadedByApplication = cache.source() instanceof CacheSource.ApplicationLoader;
     this.isTableCache = cache.source() instanceof CacheSource.TableRow;
     this.namedByQuery = names.tables().stream().map(ConnectionOrigin::table).toList();

@@ -33,8 +33,8 @@ public enum SqlDialect {
     }
 
     @Override
-    public ReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
-      return PostgresSessions.begin(connection, origin);
+    public JdbcReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
+      return PostgresReadSessions.begin(connection, origin);
     }
 
     @Override
@@ -77,8 +77,8 @@ public enum SqlDialect {
     }
 
     @Override
-    public ReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
-      return MySqlSessions.begin(connection, origin);
+    public JdbcReadSession begin(Connection connection, OriginQuery origin) throws SQLException {
+      return MySqlReadSessions.begin(connection, origin);
     }
 
     @Override
@@ -100,9 +100,9 @@ public enum SqlDialect {
       return switch (type) {
         case INTEGER, NUMERIC -> row.getBigDecimal(column);
         case BYTES -> row.getBytes(column);
-        case TIMESTAMP -> MySqlSessions.time(row, column);
+        case TIMESTAMP -> MySqlReadSessions.time(row, column);
         case INSTANT ->
-            MySqlSessions.time(row, column) instanceof LocalDateTime time
+            MySqlReadSessions.time(row, column) instanceof LocalDateTime time
                 ? time.toInstant(ZoneOffset.UTC)
                 : null;
         case ANY -> row.getObject(column);
@@ -133,7 +133,8 @@ public enum SqlDialect {
    * Prepares a borrowed connection for reading. Until the session is closed, the connection's own
    * settings do not affect the values that are read. The connection must not be in a transaction.
    */
-  public abstract ReadSession begin(Connection connection, OriginQuery origin) throws SQLException;
+  public abstract JdbcReadSession begin(Connection connection, OriginQuery origin)
+      throws SQLException;
 
   /** Sets a parameter to a part of a key, as {@link KeyType#spelled} gives it. */
   public abstract void bind(PreparedStatement statement, int index, KeyType type, String text)

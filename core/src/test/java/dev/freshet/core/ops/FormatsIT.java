@@ -46,8 +46,8 @@ class FormatsIT {
     redis.call(
         "HSET", "shop::usage", "1 a NEAR", "7", "1 a FAR", "1", "2 a NEAR", "1", "1 b NEAR", "x");
 
-    assertThat(UsageCounter.read(link).join())
-        .isEqualTo(Map.of(new UsageCounter("a", UsageCounter.UsageKind.NEAR), 7L));
+    assertThat(UsageCounterId.read(link).join())
+        .isEqualTo(Map.of(new UsageCounterId("a", UsageCounterId.UsageKind.NEAR), 7L));
   }
 
   @Test

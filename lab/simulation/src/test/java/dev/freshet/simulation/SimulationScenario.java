@@ -12,7 +12,7 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.redis.SimulatedShards;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.core.settings.SettingsTree;
+import dev.freshet.core.settings.SettingNodeConverter;
 import dev.freshet.invalidator.SimulatedInvalidator;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ final class SimulationScenario {
   private static final Duration FAULT_PHASE = Duration.ofMillis(1_500);
   private static final DeploymentSettings DEPLOYMENT =
       DeploymentSettings.read(
-          SettingsTree.open(
+          SettingNodeConverter.open(
               Map.of(
                   "name", "sim",
                   "redis",

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.core.ops.CacheMode;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.ops.WarmingRunStatus;
 import dev.freshet.server.status.CacheStatus;
 import dev.freshet.server.status.DeploymentStatus;
@@ -116,7 +116,7 @@ final class PrometheusMetrics {
   }
 
   private static void addUsage(PrometheusSamples samples, CacheStatus cache) {
-    for (UsageCounter.UsageKind source : UsageCounter.UsageKind.sources()) {
+    for (UsageCounterId.UsageKind source : UsageCounterId.UsageKind.sources()) {
       samples.counter(
           "fleet_reads",
           "Keys that all clients served",
@@ -127,37 +127,41 @@ final class PrometheusMetrics {
     samples.counter(
         "fleet_stale_reads",
         "Keys that were served past the bound",
-        cache.usageCount(UsageCounter.UsageKind.STALE_READS));
+        cache.usageCount(UsageCounterId.UsageKind.STALE_READS));
     String loads = "Calls of a loader, by all clients";
-    samples.counter(
-        "fleet_loads", loads, cache.usageCount(UsageCounter.UsageKind.LOADS), "outcome", "success");
     samples.counter(
         "fleet_loads",
         loads,
-        cache.usageCount(UsageCounter.UsageKind.FAILED_LOADS),
+        cache.usageCount(UsageCounterId.UsageKind.LOADS),
+        "outcome",
+        "success");
+    samples.counter(
+        "fleet_loads",
+        loads,
+        cache.usageCount(UsageCounterId.UsageKind.FAILED_LOADS),
         "outcome",
         "failure");
     samples.counter(
         "fleet_loads",
         loads,
-        cache.usageCount(UsageCounter.UsageKind.REJECTED_LOADS),
+        cache.usageCount(UsageCounterId.UsageKind.REJECTED_LOADS),
         "outcome",
         "rejected");
     samples.counter(
         "fleet_load_seconds",
         "The time that loaders ran",
-        cache.usageCount(UsageCounter.UsageKind.LOAD_MICROS) / 1e6);
+        cache.usageCount(UsageCounterId.UsageKind.LOAD_MICROS) / 1e6);
     String shadow = "Cached values that were compared with a load, in mode shadow";
     samples.counter(
         "fleet_shadow_reads",
         shadow,
-        cache.usageCount(UsageCounter.UsageKind.SHADOW_MATCHES),
+        cache.usageCount(UsageCounterId.UsageKind.SHADOW_MATCHES),
         "outcome",
         "match");
     samples.counter(
         "fleet_shadow_reads",
         shadow,
-        cache.usageCount(UsageCounter.UsageKind.SHADOW_MISMATCHES),
+        cache.usageCount(UsageCounterId.UsageKind.SHADOW_MISMATCHES),
         "outcome",
         "mismatch");
   }

@@ -6,7 +6,7 @@ import com.google.common.base.Preconditions;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardRouter;
-import dev.freshet.invalidator.DeadLetterQueue;
+import dev.freshet.invalidator.DeadLetterReplayer;
 import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeadLetter;
 import java.util.LinkedHashMap;
@@ -36,8 +36,8 @@ final class DeadLettersCommand {
     public Integer call() {
       Preconditions.checkArgument(limit >= 0, "--limit cannot be negative");
       ServerSettings settings = settings();
-      try (DeadLetterQueue deadLetters =
-          new DeadLetterQueue(settings.deployment(), settings.topics())) {
+      try (DeadLetterReplayer deadLetters =
+          new DeadLetterReplayer(settings.deployment(), settings.topics())) {
         long backlog = deadLetters.backlog();
         List<DeadLetter> letters = deadLetters.list(limit);
         report(
@@ -85,9 +85,9 @@ final class DeadLettersCommand {
     public Integer call() {
       ServerSettings settings = settings();
       try (ShardRouter shards = new ShardRouter(settings.deployment());
-          DeadLetterQueue deadLetters =
-              new DeadLetterQueue(settings.deployment(), settings.topics())) {
-        DeadLetterQueue.ReplayResult replay = deadLetters.replay(shards);
+          DeadLetterReplayer deadLetters =
+              new DeadLetterReplayer(settings.deployment(), settings.topics())) {
+        DeadLetterReplayer.ReplayResult replay = deadLetters.replay(shards);
         long backlog = deadLetters.backlog();
         Map<String, Object> data =
             new LinkedHashMap<>(

@@ -3,8 +3,8 @@ package dev.freshet.server.command;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.cdc.database.ApplicationWriteGuard;
 import dev.freshet.cdc.database.CheckFinding;
-import dev.freshet.cdc.database.WriteGuard;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.server.wiring.PreflightChecks;
 import dev.freshet.server.wiring.RoleName;
@@ -86,8 +86,8 @@ final class RunCommand extends BaseCommand {
   }
 
   /**
-   * Runs the database's {@link WriteGuard}, if any. The application's writes may be failing, so
-   * this comes before any check that could wait.
+   * Runs the database's {@link ApplicationWriteGuard}, if any. The application's writes may be
+   * failing, so this comes before any check that could wait.
    */
   private static void protectWrites(ServerSettings settings) {
     settings
@@ -95,7 +95,7 @@ final class RunCommand extends BaseCommand {
         .writeGuard()
         .ifPresent(
             opener -> {
-              try (WriteGuard guard = opener.run()) {
+              try (ApplicationWriteGuard guard = opener.run()) {
                 guard.protectWrites();
               } catch (SQLException e) {
                 log.debug("The database cannot be used, which the check reports next", e);

@@ -3,7 +3,7 @@ package dev.freshet.server.command;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.server.wiring.ServerSettings;
-import dev.freshet.server.wiring.ServerWarmer;
+import dev.freshet.server.wiring.TableAndQueryCacheWarmer;
 import dev.freshet.warmer.WarmingProgress;
 import java.util.Locale;
 import picocli.CommandLine.Command;
@@ -23,7 +23,7 @@ final class WarmCommand extends ReportingCommand {
     String name = settings.deployment().cache(cache).name();
     Stopwatch time = Stopwatch.createStarted();
     WarmingProgress done;
-    try (ServerWarmer warmer = new ServerWarmer(settings);
+    try (TableAndQueryCacheWarmer warmer = new TableAndQueryCacheWarmer(settings);
         ProgressBar bar = new ProgressBar(err(), /* redraws= */ Ansi.AUTO.enabled())) {
       done =
           warmer.warm(

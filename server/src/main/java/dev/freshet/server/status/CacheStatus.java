@@ -7,7 +7,7 @@ import dev.freshet.core.mark.FlushHistory;
 import dev.freshet.core.ops.AuditResult;
 import dev.freshet.core.ops.CacheMode;
 import dev.freshet.core.ops.ModeOverride;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.ops.WarmingRunStatus;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param fresh whether the marks of all shards vouch for the cache within its bound
  * @param flushes the highest flush count of any shard
  * @param usage the counts of all clients together, keyed by the lower-case names of {@link
- *     UsageCounter.UsageKind}
+ *     UsageCounterId.UsageKind}
  */
 public record CacheStatus(
     String name,
@@ -73,7 +73,7 @@ public record CacheStatus(
       CacheSettings cache,
       DeploymentState state,
       Map<String, ModeOverride> overrides,
-      Map<UsageCounter, Long> usage) {
+      Map<UsageCounterId, Long> usage) {
     String name = cache.name();
     Fingerprint fingerprint = cache.fingerprint();
     List<Long> lags =
@@ -106,11 +106,11 @@ public record CacheStatus(
             .max(Comparator.comparingLong(FlushHistory::time))
             .map(last -> new LastFlush(last.time(), last.cause()))
             .orElse(null),
-        Stream.of(UsageCounter.UsageKind.values())
+        Stream.of(UsageCounterId.UsageKind.values())
             .collect(
                 ImmutableMap.toImmutableMap(
                     CacheStatus::usageKey,
-                    count -> usage.getOrDefault(new UsageCounter(name, count), 0L))),
+                    count -> usage.getOrDefault(new UsageCounterId(name, count), 0L))),
         state.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
         state
             .redis()
@@ -121,12 +121,12 @@ public record CacheStatus(
   }
 
   /** Returns the key of a count in {@link #usage}. */
-  public static String usageKey(UsageCounter.UsageKind count) {
+  public static String usageKey(UsageCounterId.UsageKind count) {
     return count.name().toLowerCase(Locale.ROOT);
   }
 
   /** Returns one count, summed over all clients. */
-  public long usageCount(UsageCounter.UsageKind count) {
+  public long usageCount(UsageCounterId.UsageKind count) {
     return requireNonNull(usage.get(usageKey(count)));
   }
 }

@@ -34,7 +34,7 @@ public record DeploymentStatus(
     @Nullable LogRetentionStatus slot,
     @Nullable Long deadLetters,
     int hotKeys,
-    @JsonIgnore KeyStatus keys) {
+    @JsonIgnore HotAndFailedKeysStatus keys) {
 
   /** The answer to "is my cache fresh?" */
   public enum Verdict {

@@ -1,7 +1,7 @@
 package dev.freshet.server.status;
 
 import dev.freshet.core.settings.DeploymentSettings;
-import dev.freshet.invalidator.DeadLetterQueue;
+import dev.freshet.invalidator.DeadLetterReplayer;
 import dev.freshet.topics.CdcCheckpoint;
 import dev.freshet.topics.CheckpointReader;
 import dev.freshet.topics.DeadLetter;
@@ -28,7 +28,7 @@ record KafkaState(
     private final DeploymentSettings deployment;
     private final DeploymentTopics topics;
     private @Nullable CheckpointReader checkpoints;
-    private @Nullable DeadLetterQueue letters;
+    private @Nullable DeadLetterReplayer letters;
 
     KafkaStateReader(DeploymentSettings deployment, DeploymentTopics topics) {
       this.deployment = deployment;
@@ -38,7 +38,7 @@ record KafkaState(
     @Override
     public KafkaState run() {
       checkpoints = checkpoints == null ? new CheckpointReader(topics) : checkpoints;
-      letters = letters == null ? new DeadLetterQueue(deployment, topics) : letters;
+      letters = letters == null ? new DeadLetterReplayer(deployment, topics) : letters;
       OptionalLong beatAge =
           checkpoints.last().flatMap(CdcCheckpoint::time).stream()
               .mapToLong(time -> Duration.between(time, Instant.now()).toMillis())
@@ -54,7 +54,7 @@ record KafkaState(
     @Override
     public void disconnect() {
       try (CheckpointReader first = checkpoints;
-          DeadLetterQueue second = letters) {
+          DeadLetterReplayer second = letters) {
         checkpoints = null;
         letters = null;
       }

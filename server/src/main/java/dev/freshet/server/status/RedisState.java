@@ -14,7 +14,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.ops.AuditResult;
 import dev.freshet.core.ops.ModeOverride;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.ops.WarmingRunStatus;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardConnection;
@@ -44,7 +44,7 @@ record RedisState(
       ShardMark mark,
       long time,
       Map<String, ModeOverride> modeOverrides,
-      Map<UsageCounter, Long> usage,
+      Map<UsageCounterId, Long> usage,
       Map<EntryName, Long> hot) {
 
     /** Returns the age of the mark in milliseconds; empty if it has no time. */
@@ -105,7 +105,7 @@ record RedisState(
     CompletableFuture<Map.Entry<ShardMark, Long>> mark =
         ShardMark.read(connection).thenApply(read -> Map.entry(read, System.currentTimeMillis()));
     CompletableFuture<Map<String, ModeOverride>> orders = ModeOverride.read(connection);
-    CompletableFuture<Map<UsageCounter, Long>> usage = UsageCounter.read(connection);
+    CompletableFuture<Map<UsageCounterId, Long>> usage = UsageCounterId.read(connection);
     CompletableFuture<Map<EntryName, Long>> hot = HotKeyList.read(connection);
     return CompletableFuture.allOf(mark, orders, usage, hot)
         .thenApply(

@@ -5,7 +5,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.ops.CacheMode;
 import dev.freshet.core.ops.ModeOverride;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
@@ -25,11 +25,11 @@ final class StatusEvaluator {
 
   private final DeploymentSettings deployment;
   private final DeploymentState state;
-  private final Map<UsageCounter, Long> usage;
+  private final Map<UsageCounterId, Long> usage;
   private final List<DeploymentStatus.StatusFinding> findings = new ArrayList<>();
 
   StatusEvaluator(
-      DeploymentSettings deployment, DeploymentState state, Map<UsageCounter, Long> usage) {
+      DeploymentSettings deployment, DeploymentState state, Map<UsageCounterId, Long> usage) {
     this.deployment = deployment;
     this.state = state;
     this.usage = usage;
@@ -81,7 +81,7 @@ final class StatusEvaluator {
         slot,
         deadLetters,
         state.redis().value().map(redis -> redis.hotKeys().size()).orElse(0),
-        KeyStatus.of(state));
+        HotAndFailedKeysStatus.of(state));
   }
 
   private boolean checkReachable(ProbeResult<?> system) {

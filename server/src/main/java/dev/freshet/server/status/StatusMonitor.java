@@ -8,7 +8,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Streams;
 import com.google.common.util.concurrent.AbstractScheduledService;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,7 +113,8 @@ public final class StatusMonitor extends AbstractScheduledService {
                                 / seconds))));
     Map<String, Long> all =
         Stream.concat(
-                UsageCounter.UsageKind.sources().stream(), Stream.of(UsageCounter.UsageKind.LOADS))
+                UsageCounterId.UsageKind.sources().stream(),
+                Stream.of(UsageCounterId.UsageKind.LOADS))
             .map(CacheStatus::usageKey)
             .collect(
                 toMap(

@@ -2,7 +2,7 @@ package dev.freshet.server.status;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.Shard;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,11 +16,11 @@ final class UsageAccumulator {
    * Each shard's counters as last read, by the shard's hash tag. The tag names the counters' Redis
    * key, and survives a failover.
    */
-  private final Map<String, Map<UsageCounter, Long>> lastCounts = new HashMap<>();
+  private final Map<String, Map<UsageCounterId, Long>> lastCounts = new HashMap<>();
 
-  private final Map<UsageCounter, Long> totals = new HashMap<>();
+  private final Map<UsageCounterId, Long> totals = new HashMap<>();
 
-  Map<UsageCounter, Long> advance(Map<Shard, ProbeResult<RedisState.ShardState>> shards) {
+  Map<UsageCounterId, Long> advance(Map<Shard, ProbeResult<RedisState.ShardState>> shards) {
     boolean first = lastCounts.isEmpty();
     shards.forEach(
         (shard, result) ->
@@ -32,8 +32,8 @@ final class UsageAccumulator {
    * Adds the increase since the shard was last read. A shard that first appears after the first
    * poll starts from its current counts, which would otherwise show as a spike.
    */
-  private void add(Shard shard, Map<UsageCounter, Long> now, boolean first) {
-    Map<UsageCounter, Long> before =
+  private void add(Shard shard, Map<UsageCounterId, Long> now, boolean first) {
+    Map<UsageCounterId, Long> before =
         requireNonNullElse(lastCounts.put(shard.hashTag(), now), first ? Map.of() : now);
     now.forEach(
         (usage, count) ->

@@ -35,7 +35,7 @@ public final class PreflightChecks {
     serverSettings.admin();
     serverSettings.lagLimit();
     if (roles.contains(RoleName.WARMER)) {
-      new ServerWarmer(serverSettings).close();
+      new TableAndQueryCacheWarmer(serverSettings).close();
     }
     serverSettings.kafka();
     List<CheckFinding> findings = new ArrayList<>();

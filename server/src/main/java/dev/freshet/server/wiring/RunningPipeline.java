@@ -14,7 +14,7 @@ import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.InvalidSettingsException;
 import dev.freshet.hotkeys.HotKeyDetector;
-import dev.freshet.invalidator.DeadLetterReplayer;
+import dev.freshet.invalidator.DeadLetterReplayRole;
 import dev.freshet.invalidator.EvictRuleWorker;
 import dev.freshet.invalidator.Invalidator;
 import dev.freshet.server.admin.AdminServer;
@@ -72,7 +72,7 @@ public final class RunningPipeline implements AutoCloseable {
     this.shards = new ShardRouter(deployment);
     if (names.contains(RoleName.INVALIDATOR)) {
       roles.add(new Invalidator(deployment, topics, shards, serverSettings.lagLimit()));
-      roles.add(new DeadLetterReplayer(deployment, topics, shards));
+      roles.add(new DeadLetterReplayRole(deployment, topics, shards));
       if (!deployment.rules().isEmpty()) {
         roles.add(new EvictRuleWorker(deployment, shards));
       }

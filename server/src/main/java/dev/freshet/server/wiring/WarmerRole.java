@@ -25,7 +25,7 @@ final class WarmerRole extends PipelineRole {
 
   @Override
   protected void runOnce() {
-    try (ServerWarmer warmer = new ServerWarmer(settings);
+    try (TableAndQueryCacheWarmer warmer = new TableAndQueryCacheWarmer(settings);
         OrphanSweepScheduler unused = new OrphanSweepScheduler(settings.deployment(), shards)) {
       warmer.start();
       markWorking();

@@ -167,9 +167,9 @@ public final class BinlogEventParser {
   }
 
   private void report(LoggedStatement statement) throws InterruptedException {
-    if (statement.kind() == StatementKind.XA_START) {
+    if (statement.kind() == LoggedStatementKind.XA_START) {
       listener.accept(new BinlogRecord.XaStart());
-    } else if (statement.kind() != StatementKind.HARMLESS) {
+    } else if (statement.kind() != LoggedStatementKind.HARMLESS) {
       listener.accept(new BinlogRecord.StatementRecord(statement));
     }
   }

@@ -19,7 +19,7 @@ public final class LoggedStatement {
   private final boolean isUtf8;
   private final boolean isWhole;
   private final List<String> usedDatabases;
-  private final StatementKind kind;
+  private final LoggedStatementKind kind;
 
   /**
    * Creates a statement.
@@ -37,11 +37,11 @@ public final class LoggedStatement {
     this.isUtf8 = utf8;
     this.isWhole = whole;
     this.usedDatabases = usedDatabases;
-    this.kind = StatementKind.of(text);
+    this.kind = LoggedStatementKind.of(text);
   }
 
   /** Returns what the statement may change. */
-  public StatementKind kind() {
+  public LoggedStatementKind kind() {
     return kind;
   }
 

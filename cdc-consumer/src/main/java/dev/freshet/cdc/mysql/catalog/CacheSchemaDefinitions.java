@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
-import dev.freshet.cdc.mysql.binlog.StatementKind;
+import dev.freshet.cdc.mysql.binlog.LoggedStatementKind;
 import dev.freshet.cdc.mysql.catalog.StoredObjectFinder.StoredObject;
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.settings.CacheSettings;
@@ -71,7 +71,8 @@ public record CacheSchemaDefinitions(
    */
   public boolean mayBeRedefinedBy(LoggedStatement statement) {
     boolean definesObject =
-        statement.kind() == StatementKind.VIEW_DDL || statement.kind() == StatementKind.ROUTINE_DDL;
+        statement.kind() == LoggedStatementKind.VIEW_DDL
+            || statement.kind() == LoggedStatementKind.ROUTINE_DDL;
     // RENAME TABLE swaps views too.
     if (!definesObject && !statement.mayName("rename")) {
       return false;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toCollection;
 
-import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.check.CacheCheckFindings;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.SqlDialect;
@@ -28,10 +28,11 @@ import java.util.TreeSet;
 final class CascadeRoutePlanner {
   private final MySqlTableCatalog tables;
   private final TableName child;
-  private final CacheFindings findings;
+  private final CacheCheckFindings findings;
   private final Set<InvalidationPlan.Route> routes = new LinkedHashSet<>();
 
-  private CascadeRoutePlanner(MySqlTableCatalog tables, TableName child, CacheFindings findings) {
+  private CascadeRoutePlanner(
+      MySqlTableCatalog tables, TableName child, CacheCheckFindings findings) {
     this.tables = tables;
     this.child = child;
     this.findings = findings;
@@ -42,7 +43,7 @@ final class CascadeRoutePlanner {
    * into it.
    */
   static List<InvalidationPlan.Route> from(
-      InvalidationPlan.Route own, MySqlTableCatalog tables, CacheFindings findings)
+      InvalidationPlan.Route own, MySqlTableCatalog tables, CacheCheckFindings findings)
       throws SQLException {
     CascadeRoutePlanner cascades = new CascadeRoutePlanner(tables, own.table(), findings);
     cascades.follow(own);

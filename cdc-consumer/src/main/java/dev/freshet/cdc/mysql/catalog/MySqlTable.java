@@ -1,6 +1,6 @@
 package dev.freshet.cdc.mysql.catalog;
 
-import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.check.CacheCheckFindings;
 import dev.freshet.cdc.check.CatalogTable;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.core.settings.CacheSettings;
@@ -50,13 +50,13 @@ record MySqlTable(TableDefinition definition, MySqlTableCatalog tables) implemen
   }
 
   @Override
-  public boolean checkAsDependency(CacheSettings cache, CacheFindings findings) {
+  public boolean checkAsDependency(CacheSettings cache, CacheCheckFindings findings) {
     definition.captureProblem().ifPresent(findings::problem);
     return definition.captureProblem().isEmpty();
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings)
+  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheCheckFindings findings)
       throws SQLException {
     return CascadeRoutePlanner.from(
         new InvalidationPlan.Route(

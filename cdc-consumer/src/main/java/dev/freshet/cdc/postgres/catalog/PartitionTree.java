@@ -1,6 +1,6 @@
 package dev.freshet.cdc.postgres.catalog;
 
-import dev.freshet.cdc.check.CacheFindings;
+import dev.freshet.cdc.check.CacheCheckFindings;
 import dev.freshet.cdc.check.CatalogTable;
 import dev.freshet.cdc.check.SetupProblem;
 import dev.freshet.cdc.database.InvalidationPlan;
@@ -62,7 +62,7 @@ public record PartitionTree(
   }
 
   @Override
-  public boolean checkAsDependency(CacheSettings cache, CacheFindings findings) {
+  public boolean checkAsDependency(CacheSettings cache, CacheCheckFindings findings) {
     if (takenOver.isPresent()) {
       findings.problem(takenOver.get());
       return false;
@@ -82,12 +82,12 @@ public record PartitionTree(
   }
 
   @Override
-  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheFindings findings) {
+  public List<InvalidationPlan.Route> routes(RouteTemplate template, CacheCheckFindings findings) {
     return leaves().stream().map(leaf -> routeFrom(leaf, template, findings)).toList();
   }
 
   private InvalidationPlan.Route routeFrom(
-      PostgresRelation leaf, RouteTemplate template, CacheFindings findings) {
+      PostgresRelation leaf, RouteTemplate template, CacheCheckFindings findings) {
     boolean logged = leaf.identity().containsAll(template.columns());
     if (!logged && !template.dependency().orFlush()) {
       findings.problem(

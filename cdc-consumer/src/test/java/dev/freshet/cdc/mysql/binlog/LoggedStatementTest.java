@@ -57,10 +57,10 @@ class LoggedStatementTest {
   @Test
   void aLineCommentEndsWithItsLine() {
     assertThat(statement("--\n-- Empty it\n--\nTRUNCATE item", "shop").kind())
-        .isEqualTo(StatementKind.TABLE_DDL);
+        .isEqualTo(LoggedStatementKind.TABLE_DDL);
     assertThat(statement("#\n-- drop table item\nflush tables", "shop").kind())
-        .isEqualTo(StatementKind.HARMLESS);
-    assertThat(statement("/* cut off", "shop").kind()).isEqualTo(StatementKind.WRITE);
+        .isEqualTo(LoggedStatementKind.HARMLESS);
+    assertThat(statement("/* cut off", "shop").kind()).isEqualTo(LoggedStatementKind.WRITE);
   }
 
   @Test

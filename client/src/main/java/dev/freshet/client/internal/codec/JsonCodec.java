@@ -57,10 +57,13 @@ public final class JsonCodec<V> implements Codec<V> {
           .addModule(
               new SimpleModule("required-properties")
                   .setDeserializerModifier(
-                      new MissingPropertyCheck(lenientMapper().build().getSerializationConfig())))
+                      new JsonMissingPropertyCheck(
+                          lenientMapper().build().getSerializationConfig())))
           .addModule(
-              new SimpleModule("fitting-numbers").setDeserializerModifier(new ExactNumberCheck()))
-          .addModule(new SimpleModule("time-zones").setDeserializerModifier(new TimeZoneCheck()))
+              new SimpleModule("fitting-numbers")
+                  .setDeserializerModifier(new JsonNumberPrecisionCheck()))
+          .addModule(
+              new SimpleModule("time-zones").setDeserializerModifier(new JsonTimeZoneCheck()))
           .build();
 
   private final ObjectReader reader;
@@ -87,7 +90,8 @@ public final class JsonCodec<V> implements Codec<V> {
     JavaType type = reader.getValueType();
     JavaType row = type.isContainerType() ? type.getContentType() : type;
     return new JsonCodec<>(
-        reader.withAttribute(MissingPropertyCheck.ROW_CLASS, row.getRawClass()), makeUnmodifiable);
+        reader.withAttribute(JsonMissingPropertyCheck.ROW_CLASS, row.getRawClass()),
+        makeUnmodifiable);
   }
 
   @Override
@@ -155,7 +159,7 @@ public final class JsonCodec<V> implements Codec<V> {
   }
 
   private String hint(JacksonException e, byte[] json) {
-    if (e instanceof MissingPropertyCheck.MissingPropertyException) {
+    if (e instanceof JsonMissingPropertyCheck.MissingPropertyException) {
       return ". No column or field has that name. Correct the name, or mark the property"
           + " @JsonIgnore; inside a JSON column, @JsonInclude(NON_NULL) makes it optional.";
     }
@@ -163,7 +167,7 @@ public final class JsonCodec<V> implements Codec<V> {
         && e.getOriginalMessage().contains("FAIL_ON_NULL_FOR_PRIMITIVES")) {
       return ". It is null, which a primitive cannot hold; use a type such as Integer.";
     }
-    if (TimeZoneCheck.HAS_ZONE.equals(e.getOriginalMessage())) {
+    if (JsonTimeZoneCheck.HAS_ZONE.equals(e.getOriginalMessage())) {
       return ". It has a time zone; use Instant or OffsetDateTime.";
     }
     if (e instanceof InputCoercionException || e.getCause() instanceof InputCoercionException) {

@@ -15,4 +15,4 @@ public record MarkedRead(
     ShardConnection connection,
     Mark mark,
     StoredEntryAndLease stored,
-    @Nullable NearReservation reservation) {}
+    @Nullable NearCacheReservation reservation) {}

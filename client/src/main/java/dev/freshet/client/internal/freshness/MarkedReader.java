@@ -51,11 +51,11 @@ public final class MarkedReader {
    * @param reserve reserves the near cache's slot. It runs before the read is sent (rule 6).
    */
   public CompletableFuture<MarkedRead> readTracked(
-      EntryLocation location, Function<ShardConnection, @Nullable NearReservation> reserve) {
+      EntryLocation location, Function<ShardConnection, @Nullable NearCacheReservation> reserve) {
     return shards.askTracking(
         location.key(),
         connection -> {
-          NearReservation reservation = reserve.apply(connection);
+          NearCacheReservation reservation = reserve.apply(connection);
           return readBehind(marks.recent(connection), connection, location, reservation);
         });
   }
@@ -77,7 +77,7 @@ public final class MarkedReader {
       CompletableFuture<Mark> mark,
       ShardConnection connection,
       EntryLocation location,
-      @Nullable NearReservation reservation) {
+      @Nullable NearCacheReservation reservation) {
     return mark.thenCombine(
         location.read(connection),
         (earlier, reply) ->

@@ -17,14 +17,14 @@ public record ReadResult(
     long asOf,
     Source source,
     long loadTick,
-    @Nullable NearReservation reservation,
+    @Nullable NearCacheReservation reservation,
     boolean foreign) {
   ReadResult(
       CacheEntry entry,
       long asOf,
       Source source,
       long loadTick,
-      @Nullable NearReservation reservation) {
+      @Nullable NearCacheReservation reservation) {
     this(entry, asOf, source, loadTick, reservation, false);
   }
 
@@ -33,7 +33,7 @@ public record ReadResult(
   }
 
   public static ReadResult fromRedis(
-      CacheEntry entry, long asOf, @Nullable NearReservation reservation) {
+      CacheEntry entry, long asOf, @Nullable NearCacheReservation reservation) {
     return new ReadResult(entry, asOf, Source.REDIS, 0, reservation);
   }
 }

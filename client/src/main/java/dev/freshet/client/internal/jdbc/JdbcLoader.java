@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.freshet.client.SettingsException;
+import dev.freshet.client.internal.key.ApplicationKeySplitter;
 import dev.freshet.client.internal.key.EncodedKey;
-import dev.freshet.client.internal.key.KeyDecomposer;
 import dev.freshet.client.internal.load.EncodedLoader;
 import dev.freshet.client.internal.load.EntryFactory;
 import dev.freshet.client.internal.load.LoadedValues;
@@ -14,9 +14,9 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.sql.JdbcReadSession;
 import dev.freshet.core.sql.OriginQuery;
-import dev.freshet.core.sql.PostgresSessions;
-import dev.freshet.core.sql.ReadSession;
+import dev.freshet.core.sql.PostgresReadSessions;
 import dev.freshet.core.sql.SqlDialect;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -38,8 +38,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Loads a {@code table} or {@code query} cache through JDBC, and reports the origin of the
- * connection that the rows came from (rule 9). {@code PooledEntryLoader} calls it on the cache's
- * loader threads.
+ * connection that the rows came from (rule 9). {@code ThreadPoolEntryLoader} calls it on the
+ * cache's loader threads.
  */
 public final class JdbcLoader<K> implements EncodedLoader<K> {
   /** The SQL states for "no such column", on PostgreSQL and on MySQL. */
@@ -94,7 +94,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
   private Set<ConnectionOrigin> queryOrigin() throws SQLException, IOException {
     return onConnection(
         connection -> {
-          try (ReadSession session = begin(connection)) {
+          try (JdbcReadSession session = begin(connection)) {
             return Set.of(session.origin());
           }
         });
@@ -116,7 +116,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     }
   }
 
-  private ReadSession begin(Connection connection) throws SQLException {
+  private JdbcReadSession begin(Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);
     return dialect.begin(
         connection, originQueries.computeIfAbsent(dialect, same -> OriginQuery.of(same, settings)));
@@ -134,7 +134,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     } catch (SQLException e) {
       boolean renamed =
           settings.isByPrimaryKey() && UNKNOWN_COLUMN.contains(String.valueOf(e.getSQLState()));
-      if (!renamed && !PostgresSessions.isOutdatedStatement(e)) {
+      if (!renamed && !PostgresReadSessions.isOutdatedStatement(e)) {
         throw e;
       }
       return readInSession(connection, keys, renamed);
@@ -145,7 +145,7 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
       Connection connection, List<? extends EncodedKey<?>> keys, boolean renamed)
       throws SQLException, IOException {
     SqlDialect dialect = SqlDialect.of(connection);
-    try (ReadSession session = begin(connection)) {
+    try (JdbcReadSession session = begin(connection)) {
       // A lagging replica would refill an old row under a valid lease. This is checked on every
       // load, because a pool can move to another server at any time.
       if (session.unfitReason().isPresent()) {
@@ -225,7 +225,8 @@ public final class JdbcLoader<K> implements EncodedLoader<K> {
     List<String> columns = columnsKnown && !renamed ? names : source.primaryKey(table);
     List<Integer> parts =
         IntStream.range(0, columns.size())
-            .mapToObj(i -> columnsKnown ? i : KeyDecomposer.indexOf(columns.get(i), i, names))
+            .mapToObj(
+                i -> columnsKnown ? i : ApplicationKeySplitter.indexOf(columns.get(i), i, names))
             .toList();
     if (columns.size() != names.size()
         || parts.contains(-1)

@@ -1,7 +1,7 @@
 package dev.freshet.client.internal.jdbc;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.freshet.core.sql.MySqlSessions;
+import dev.freshet.core.sql.MySqlReadSessions;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -73,7 +73,7 @@ final class MySqlJsonFormats implements RowJsonWriter.JsonFormats {
       case "CHAR" -> json.writeString(readFully(row.getCharacterStream(i)));
       case "DATE" -> json.writeString(date(row, i));
       case "DATETIME", "TIMESTAMP" -> {
-        Object time = MySqlSessions.time(row, i);
+        Object time = MySqlReadSessions.time(row, i);
         json.writeString(
             time instanceof LocalDateTime real
                 ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(real)

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.TableName;
-import dev.freshet.core.sql.PostgresSessions;
+import dev.freshet.core.sql.PostgresReadSessions;
 import dev.freshet.core.sql.SqlDialect;
 import java.io.IOException;
 import java.sql.Connection;
@@ -50,7 +50,7 @@ record PostgresBatchQuery(Function<IntFunction<String>, String> sql, List<Intege
       String query = many ? batchSql(batch.size(), placeholders) : singleKeySql();
       boolean isLast = from + maxKeys >= keys.size();
       try (PreparedStatement statement =
-          connection.prepareStatement(isLast ? PostgresSessions.thenCommit(query) : query)) {
+          connection.prepareStatement(isLast ? PostgresReadSessions.thenCommit(query) : query)) {
         bind(statement, batch);
         ResultSet result = RowReader.execute(statement, timeout);
         RowJsonWriter json = new RowJsonWriter(result, many ? 2 : 1, new PostgresJsonFormats());

@@ -27,7 +27,7 @@ public final class KeyEncoder<K> {
   private final List<String> arguments;
   private final Fingerprint fingerprint;
   private final Class<K> type;
-  private final KeyDecomposer<K> decomposer;
+  private final ApplicationKeySplitter<K> decomposer;
   private final boolean keysAreValues;
   private volatile @Nullable KeyShape lastKnownShape;
 
@@ -37,7 +37,7 @@ public final class KeyEncoder<K> {
     this.arguments = settings.arguments();
     this.fingerprint = settings.fingerprint();
     this.type = type;
-    this.decomposer = new KeyDecomposer<>(settings.name(), type);
+    this.decomposer = new ApplicationKeySplitter<>(settings.name(), type);
     this.keysAreValues =
         type.isRecord()
             ? Stream.of(type.getRecordComponents()).allMatch(part -> isValue(part.getType()))
@@ -106,7 +106,7 @@ public final class KeyEncoder<K> {
   }
 
   public K compose(KeyShape shape, List<String> parts) {
-    return KeyComposer.compose(
+    return ApplicationKeyBuilder.compose(
         type,
         shape.names(),
         IntStream.range(0, Math.min(shape.names().size(), parts.size()))

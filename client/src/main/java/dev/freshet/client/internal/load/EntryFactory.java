@@ -5,7 +5,7 @@ import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.origin.OriginVerifier.OriginVerdict;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.ConnectionOrigin;
@@ -22,12 +22,12 @@ import java.util.Set;
  * unvouched, or for its own reader only (rule 9). It runs on the thread that loads.
  */
 public final class EntryFactory {
-  private final CacheState cache;
+  private final PerCacheComponents cache;
   private final ReaderOrigin origin;
   private final long clockAtStart;
   private final long startTick;
 
-  EntryFactory(CacheState cache, ReaderOrigin origin) {
+  EntryFactory(PerCacheComponents cache, ReaderOrigin origin) {
     this.cache = cache;
     this.origin = origin;
     this.clockAtStart = cache.time().now();

@@ -4,14 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.ReadResult;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.entry.Lease;
-import dev.freshet.core.entry.LoadHandOff;
+import dev.freshet.core.entry.RefusedFillHandOff;
 import dev.freshet.core.redis.RedisErrors;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,10 +34,10 @@ public final class EntryFiller {
    */
   private static final Duration DEFAULT_CHUNK_TTL = Duration.ofDays(1);
 
-  private final CacheState cache;
-  private final RedisBackend backend;
+  private final PerCacheComponents cache;
+  private final ClientRedisResources backend;
 
-  public EntryFiller(CacheState cache, RedisBackend backend) {
+  public EntryFiller(PerCacheComponents cache, ClientRedisResources backend) {
     this.cache = cache;
     this.backend = backend;
   }
@@ -140,7 +140,7 @@ public final class EntryFiller {
    * Large values are not handed off, because those of a busy key would pile up in Redis.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the waiters load for themselves.
-  private void handOff(LoadHandOff handOff, CacheEntry entry) {
+  private void handOff(RefusedFillHandOff handOff, CacheEntry entry) {
     if (!ChunkStore.needsChunks(entry)) {
       backend.shards().ask(handOff.key(), connection -> handOff.store(connection, entry));
     }

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * How a read loads what it misses: on the cache's loader threads ({@link PooledEntryLoader}), or on
- * the reader's own thread ({@link CallerEntryLoader}). No method blocks.
+ * How a read loads what it misses: on the cache's loader threads ({@link ThreadPoolEntryLoader}),
+ * or on the reader's own thread ({@link CallerThreadEntryLoader}). No method blocks.
  *
  * @param <K> the type of the application's keys
  */

@@ -10,7 +10,7 @@ import dev.freshet.client.Source;
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.LocalWriteTracker;
 import dev.freshet.client.internal.freshness.MarkCache;
-import dev.freshet.client.internal.freshness.NearReservation;
+import dev.freshet.client.internal.freshness.NearCacheReservation;
 import dev.freshet.client.internal.hotkeys.HotKeyRouter;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.origin.ReaderOrigin;
@@ -20,7 +20,7 @@ import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.redis.KeyTracker;
+import dev.freshet.core.redis.KeyChangeTracker;
 import dev.freshet.core.redis.ShardConnection;
 import java.io.IOException;
 import java.time.Duration;
@@ -156,9 +156,9 @@ public final class NearCache {
    * Reserves the slot for a read that is about to be sent. Returns null if the connection does not
    * track keys.
    */
-  public @Nullable NearReservation reserve(
+  public @Nullable NearCacheReservation reserve(
       Object name, EncodedKey<?> key, ShardConnection connection) {
-    KeyTracker tracking = connection.tracker();
+    KeyChangeTracker tracking = connection.tracker();
     if (tracking == null) {
       return null;
     }
@@ -210,12 +210,13 @@ public final class NearCache {
    * One key's place in the near cache. A slot is reserved, then perhaps filled, and then ended. It
    * never returns to an earlier state.
    */
-  final class NearSlot extends SampledHitCounter implements NearReservation, KeyTracker.KeyWatcher {
+  final class NearSlot extends SampledHitCounter
+      implements NearCacheReservation, KeyChangeTracker.KeyWatcher {
     private final Object name;
     private final EntryName entry;
     private final byte[] redisKey;
     private final KeyShape shape;
-    private final KeyTracker tracking;
+    private final KeyChangeTracker tracking;
     private final MarkPoller poller;
 
     /**
@@ -224,7 +225,7 @@ public final class NearCache {
      */
     private volatile boolean filled;
 
-    private @Nullable NearValue<?> value;
+    private @Nullable NearCacheValue<?> value;
 
     /**
      * The value, if it is immutable and so shared by all hits. Keeping it here saves each hit an
@@ -256,7 +257,7 @@ public final class NearCache {
     private volatile int bytes;
     private boolean ended;
 
-    private NearSlot(Object name, EncodedKey<?> key, KeyTracker tracking, MarkPoller poller) {
+    private NearSlot(Object name, EncodedKey<?> key, KeyChangeTracker tracking, MarkPoller poller) {
       this.name = name;
       this.entry = key.name();
       this.redisKey = key.redisKey();
@@ -277,7 +278,7 @@ public final class NearCache {
         return;
       }
       CacheEntry.Header header = read.header();
-      NearValue<V> kept = NearValue.of(decoded, read, decoder);
+      NearCacheValue<V> kept = NearCacheValue.of(decoded, read, decoder);
       synchronized (this) {
         if (ended || filled) {
           return;
@@ -292,7 +293,7 @@ public final class NearCache {
             Math.min(freshness.earliestRefreshTime(header), time.now() + MAX_LIFETIME_MILLIS);
         bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
         value = kept;
-        shared = kept instanceof NearValue.SharedValue<V> immutable ? immutable.value() : null;
+        shared = kept instanceof NearCacheValue.SharedValue<V> immutable ? immutable.value() : null;
         filled = true;
         servable.put(name, this);
       }
@@ -308,7 +309,7 @@ public final class NearCache {
 
     @SuppressWarnings("unchecked") // An equal codec decoded it.
     private <V> Optional<V> unsharedValue(Codec<V> decoder) throws IOException {
-      return ((NearValue<V>) requireNonNull(value)).forReader(decoder);
+      return ((NearCacheValue<V>) requireNonNull(value)).forReader(decoder);
     }
 
     @SuppressWarnings("ReferenceEquality") // An equal mark only costs one more evaluation.

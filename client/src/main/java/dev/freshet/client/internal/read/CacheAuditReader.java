@@ -10,8 +10,8 @@ import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryLoader;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.entry.CacheEntry;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +22,10 @@ import java.util.concurrent.CompletableFuture;
  * application's client would, but stores nothing. The auditor calls it, and no method blocks.
  */
 public record CacheAuditReader<K>(
-    CacheState cache, RedisBackend backend, KeyEncoder<K> keys, EntryLoader<K> loader)
+    PerCacheComponents cache,
+    ClientRedisResources backend,
+    KeyEncoder<K> keys,
+    EntryLoader<K> loader)
     implements AuditableCache<K> {
 
   @Override

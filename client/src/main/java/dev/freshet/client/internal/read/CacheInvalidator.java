@@ -7,8 +7,8 @@ import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.redis.CircuitBreakingShards;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.filter.BloomFilter;
 import dev.freshet.core.mark.Mark;
@@ -28,13 +28,16 @@ import java.util.concurrent.CompletableFuture;
  * @param <K> the type of the application's keys
  */
 public final class CacheInvalidator<K> {
-  private final CacheState cache;
-  private final RedisBackend backend;
+  private final PerCacheComponents cache;
+  private final ClientRedisResources backend;
   private final KeyEncoder<K> keys;
   private final CacheReader<K> reader;
 
   public CacheInvalidator(
-      CacheState cache, RedisBackend backend, KeyEncoder<K> keys, CacheReader<K> reader) {
+      PerCacheComponents cache,
+      ClientRedisResources backend,
+      KeyEncoder<K> keys,
+      CacheReader<K> reader) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;

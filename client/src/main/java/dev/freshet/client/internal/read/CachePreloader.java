@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.freshet.client.FreshetException;
 import dev.freshet.client.SettingsException;
-import dev.freshet.client.internal.SettingsErrors;
+import dev.freshet.client.internal.SettingsExceptionTranslator;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
@@ -16,9 +16,9 @@ import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryFiller;
 import dev.freshet.client.internal.load.LoadClaim;
-import dev.freshet.client.internal.load.PooledEntryLoader;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.entry.Lease;
@@ -43,15 +43,18 @@ import org.jspecify.annotations.Nullable;
  * calls it, and no method blocks. Loads run on the cache's loader threads.
  */
 public final class CachePreloader<K> implements WarmableCache<K> {
-  private final CacheState cache;
-  private final RedisBackend backend;
+  private final PerCacheComponents cache;
+  private final ClientRedisResources backend;
   private final KeyEncoder<K> keys;
   private final EntryFiller filler;
   private final MarkedReader entries;
-  private final PooledEntryLoader<K> loader;
+  private final ThreadPoolEntryLoader<K> loader;
 
   public CachePreloader(
-      CacheState cache, RedisBackend backend, KeyEncoder<K> keys, PooledEntryLoader<K> loader) {
+      PerCacheComponents cache,
+      ClientRedisResources backend,
+      KeyEncoder<K> keys,
+      ThreadPoolEntryLoader<K> loader) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;
@@ -67,7 +70,8 @@ public final class CachePreloader<K> implements WarmableCache<K> {
 
   @Override
   public <T> T readWarming(Function<SettingNode, T> reader) {
-    return SettingsErrors.translate(() -> reader.apply(backend.deployment().warming(cache.name())));
+    return SettingsExceptionTranslator.translate(
+        () -> reader.apply(backend.deployment().warming(cache.name())));
   }
 
   @Override

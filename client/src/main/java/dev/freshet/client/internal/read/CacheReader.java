@@ -10,8 +10,8 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.read.RedisLookup.Hit;
 import dev.freshet.client.internal.read.RedisLookup.LookupResult;
 import dev.freshet.client.internal.read.RedisLookup.Miss;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of the application's keys
  */
 public final class CacheReader<K> {
-  private final CacheState cache;
+  private final PerCacheComponents cache;
   private final KeyEncoder<K> keys;
 
   /** Null if the client has no Redis, so that every read loads. */
@@ -35,7 +35,8 @@ public final class CacheReader<K> {
 
   private record RedisPath<K>(RedisLookup<K> lookup, MissCoalescer<K> coalescer) {}
 
-  public CacheReader(CacheState cache, KeyEncoder<K> keys, @Nullable RedisBackend backend) {
+  public CacheReader(
+      PerCacheComponents cache, KeyEncoder<K> keys, @Nullable ClientRedisResources backend) {
     this.cache = cache;
     this.keys = keys;
     this.redis =

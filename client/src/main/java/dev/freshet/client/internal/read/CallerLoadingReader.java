@@ -12,11 +12,11 @@ import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
-import dev.freshet.client.internal.load.CallerEntryLoader;
+import dev.freshet.client.internal.load.CallerThreadEntryLoader;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.Collections;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link CallerLoadingCache} on the ordinary read path, by giving each read a {@link
- * CallerEntryLoader}. It runs on the reader's thread, and blocks it.
+ * CallerThreadEntryLoader}. It runs on the reader's thread, and blocks it.
  *
  * @param <K> the type of the application's keys
  */
@@ -41,7 +41,7 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
   /** A scope that is forgotten is probed again before its next hit. */
   private static final int MAX_SCOPES = 10_000;
 
-  private final CacheState cache;
+  private final PerCacheComponents cache;
   private final KeyEncoder<K> keys;
   private final CacheReader<K> reader;
   private final Runnable requireReadable;
@@ -52,7 +52,10 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_SCOPES).build();
 
   public CallerLoadingReader(
-      CacheState cache, KeyEncoder<K> keys, CacheReader<K> reader, Runnable requireReadable) {
+      PerCacheComponents cache,
+      KeyEncoder<K> keys,
+      CacheReader<K> reader,
+      Runnable requireReadable) {
     this.cache = cache;
     this.keys = keys;
     this.reader = reader;
@@ -74,7 +77,7 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
             : near.find(keys.nearNameOf(key), decoder.codec(), origin, CallerLoadingReader::cached);
     FreshnessRequirement requirement = cache.freshness().withinBound();
     for (int attempt = 0; value == null && attempt < MAX_ATTEMPTS; attempt++) {
-      CallerEntryLoader<K> loader = new CallerEntryLoader<>(cache, origin, originProbe);
+      CallerThreadEntryLoader<K> loader = new CallerThreadEntryLoader<>(cache, origin, originProbe);
       CompletableFuture<ReadResult> result =
           reader.read(key, new ReadRequest<>(requirement, loader));
       if (loader.awaitLoadOrEnd(result)) {
@@ -111,12 +114,12 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
   }
 
   private final class GrantedPermit implements LoadPermit {
-    private final CallerEntryLoader<K> loader;
+    private final CallerThreadEntryLoader<K> loader;
     private final CompletableFuture<ReadResult> result;
     private final FreshnessRequirement requirement;
 
     GrantedPermit(
-        CallerEntryLoader<K> loader,
+        CallerThreadEntryLoader<K> loader,
         CompletableFuture<ReadResult> result,
         FreshnessRequirement requirement) {
       this.loader = loader;

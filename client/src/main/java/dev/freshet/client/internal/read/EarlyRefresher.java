@@ -9,8 +9,8 @@ import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.load.EntryFiller;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.entry.Lease;
@@ -29,11 +29,11 @@ import org.slf4j.LoggerFactory;
 final class EarlyRefresher<K> {
   private static final Logger log = LoggerFactory.getLogger(EarlyRefresher.class);
 
-  private final CacheState cache;
+  private final PerCacheComponents cache;
   private final EntryFiller filler;
   private final Set<EntryLocation> running = ConcurrentHashMap.newKeySet();
 
-  EarlyRefresher(CacheState cache, RedisBackend backend) {
+  EarlyRefresher(PerCacheComponents cache, ClientRedisResources backend) {
     this.cache = cache;
     this.filler = new EntryFiller(cache, backend);
   }

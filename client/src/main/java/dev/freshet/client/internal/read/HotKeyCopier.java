@@ -11,8 +11,8 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryFiller;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.entry.ChunkStore;
@@ -48,7 +48,7 @@ final class HotKeyCopier<K> {
    */
   private static final double LIFETIME_FRACTION = 0.25;
 
-  private final CacheState cache;
+  private final PerCacheComponents cache;
 
   private final KeyEncoder<K> keys;
   private final EntryFiller filler;
@@ -66,7 +66,7 @@ final class HotKeyCopier<K> {
     }
   }
 
-  HotKeyCopier(CacheState cache, RedisBackend backend, KeyEncoder<K> keys) {
+  HotKeyCopier(PerCacheComponents cache, ClientRedisResources backend, KeyEncoder<K> keys) {
     this.cache = cache;
 
     this.keys = keys;

@@ -10,12 +10,12 @@ import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.load.EntryFiller;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.entry.Lease;
-import dev.freshet.core.entry.LoadHandOff;
+import dev.freshet.core.entry.RefusedFillHandOff;
 import dev.freshet.core.mark.Mark;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,14 +38,14 @@ final class MissResolver<K> {
   private static final Duration MIN_POLL_INTERVAL = Duration.ofMillis(2);
   private static final Duration MAX_POLL_INTERVAL = Duration.ofMillis(50);
 
-  private final CacheState cache;
-  private final RedisBackend backend;
+  private final PerCacheComponents cache;
+  private final ClientRedisResources backend;
   private final EntryFiller filler;
   private final MarkedReader entries;
   private final FreshnessRequirement requirement;
   private final EntryLoader<K> loader;
 
-  MissResolver(CacheState cache, RedisBackend backend, ReadRequest<K> request) {
+  MissResolver(PerCacheComponents cache, ClientRedisResources backend, ReadRequest<K> request) {
     this.cache = cache;
     this.backend = backend;
     this.filler = new EntryFiller(cache, backend);
@@ -117,7 +117,7 @@ final class MissResolver<K> {
       PendingMiss<K> pending, MarkedRead markedRead) {
     CompletableFuture<Optional<ReadResult>> found =
         evaluate(pending, pending.key.location(), markedRead, markedRead.mark());
-    for (LoadHandOff handOff : pending.handOffs()) {
+    for (RefusedFillHandOff handOff : pending.handOffs()) {
       found =
           found.thenCompose(
               result ->
@@ -129,7 +129,7 @@ final class MissResolver<K> {
   }
 
   private CompletableFuture<Optional<ReadResult>> readHandOff(
-      PendingMiss<K> pending, LoadHandOff handOff, Mark keyMark) {
+      PendingMiss<K> pending, RefusedFillHandOff handOff, Mark keyMark) {
     EntryLocation location = EntryLocation.of(handOff.key());
     return entries
         .readUnmarked(location)

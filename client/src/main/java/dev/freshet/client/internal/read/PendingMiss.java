@@ -3,7 +3,7 @@ package dev.freshet.client.internal.read;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.core.entry.CacheEntry;
-import dev.freshet.core.entry.LoadHandOff;
+import dev.freshet.core.entry.RefusedFillHandOff;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -36,7 +36,7 @@ final class PendingMiss<K> {
   /**
    * Where the holders of the leases that this read has seen on the key would hand off their values.
    */
-  private final Set<LoadHandOff> handOffs = ConcurrentHashMap.newKeySet();
+  private final Set<RefusedFillHandOff> handOffs = ConcurrentHashMap.newKeySet();
 
   /**
    * Set {@code withoutRedis} if the read has already waited a whole timeout for Redis, so that
@@ -56,11 +56,11 @@ final class PendingMiss<K> {
     return new PendingMiss<>(key, withoutRedis, true);
   }
 
-  List<LoadHandOff> handOffs() {
+  List<RefusedFillHandOff> handOffs() {
     return List.copyOf(handOffs);
   }
 
-  void watch(LoadHandOff handOff) {
+  void watch(RefusedFillHandOff handOff) {
     handOffs.add(handOff);
   }
 
@@ -71,7 +71,7 @@ final class PendingMiss<K> {
     return handOffs.size() > MAX_HOLDERS_AWAITED;
   }
 
-  void forget(LoadHandOff handOff) {
+  void forget(RefusedFillHandOff handOff) {
     handOffs.remove(handOff);
   }
 }

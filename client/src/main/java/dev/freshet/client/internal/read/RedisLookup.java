@@ -10,8 +10,8 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.state.CacheState;
-import dev.freshet.client.internal.state.RedisBackend;
+import dev.freshet.client.internal.state.ClientRedisResources;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.filter.BloomFilter;
 import dev.freshet.core.settings.CacheTuning;
@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 final class RedisLookup<K> {
   private static final Duration PAUSE_AFTER_FAILED_PROBE = Duration.ofSeconds(1);
 
-  private final CacheState cache;
-  private final RedisBackend backend;
+  private final PerCacheComponents cache;
+  private final ClientRedisResources backend;
   private final KeyEncoder<K> keys;
   private final MarkedReader entries;
   private final EarlyRefresher<K> refresher;
@@ -45,7 +45,7 @@ final class RedisLookup<K> {
 
   record Miss<K>(PendingMiss<K> pending) implements LookupResult<K> {}
 
-  RedisLookup(CacheState cache, RedisBackend backend, KeyEncoder<K> keys) {
+  RedisLookup(PerCacheComponents cache, ClientRedisResources backend, KeyEncoder<K> keys) {
     this.cache = cache;
     this.backend = backend;
     this.keys = keys;

@@ -6,7 +6,7 @@ import dev.freshet.client.Source;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.near.NearCache;
-import dev.freshet.client.internal.state.CacheState;
+import dev.freshet.client.internal.state.PerCacheComponents;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <V> the type of the values
  */
-public record ResultDecoder<V>(CacheState cache, Codec<V> codec) {
+public record ResultDecoder<V>(PerCacheComponents cache, Codec<V> codec) {
   /** Returns null if the codec cannot decode what Redis held, which must then be loaded again. */
   public <R> @Nullable R decode(
       ReadResult result, FreshnessRequirement requirement, NearCache.HitMapper<V, R> mapper) {

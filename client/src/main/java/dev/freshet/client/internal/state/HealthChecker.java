@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
  * not vouch for the client's caches, if they do not. It blocks the calling thread until Redis
  * answers or times out.
  */
-public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
+public record HealthChecker(List<PerCacheComponents> caches, ReferenceClock reference) {
 
   public List<String> findProblems(ShardRouter shards) {
     return shards
@@ -53,7 +53,7 @@ public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
         .thenApply(
             mark -> {
               Map<String, Set<String>> names = new TreeMap<>();
-              for (CacheState cache : caches) {
+              for (PerCacheComponents cache : caches) {
                 problem(cache, shard, mark)
                     .ifPresent(
                         problem ->
@@ -69,7 +69,8 @@ public record HealthChecker(List<CacheState> caches, ReferenceClock reference) {
             failure -> List.of(shard + " does not answer: " + Exceptions.describe(failure)));
   }
 
-  private static Optional<String> problem(CacheState cache, Shard shard, ShardMark shardMark) {
+  private static Optional<String> problem(
+      PerCacheComponents cache, Shard shard, ShardMark shardMark) {
     Mark mark = shardMark.of(cache.settings().fingerprint());
     Optional<String> localProblem =
         cache.originVerifier().problem(mark).or(cache.freshness()::clockProblem);

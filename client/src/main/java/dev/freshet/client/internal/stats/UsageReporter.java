@@ -7,7 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.freshet.client.Source;
 import dev.freshet.core.Exceptions;
-import dev.freshet.core.ops.UsageCounter;
+import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.AnyShardSelector;
 import dev.freshet.core.redis.RedisErrors;
 import dev.freshet.core.redis.ShardRouter;
@@ -31,7 +31,7 @@ public final class UsageReporter {
 
   // All are guarded by this object's monitor.
   private final Map<String, CacheStats> statsByCache = new HashMap<>();
-  private final Map<UsageCounter, Long> reported = new HashMap<>();
+  private final Map<UsageCounterId, Long> reported = new HashMap<>();
   private CompletableFuture<?> sending = completedFuture(null);
 
   public UsageReporter(ShardRouter shards) {
@@ -48,12 +48,12 @@ public final class UsageReporter {
    */
   public synchronized CompletableFuture<?> report() {
     if (sending.isDone()) {
-      Map<UsageCounter, Long> amounts = new HashMap<>();
+      Map<UsageCounterId, Long> amounts = new HashMap<>();
       statsByCache.forEach((cache, stats) -> collectDeltas(cache, stats, amounts));
       if (!amounts.isEmpty()) {
         sending =
             anyShard
-                .ask(connection -> UsageCounter.add(connection, amounts))
+                .ask(connection -> UsageCounterId.add(connection, amounts))
                 .exceptionally(this::noteFailure);
       }
     }
@@ -70,9 +70,9 @@ public final class UsageReporter {
     return false;
   }
 
-  private void collectDeltas(String cache, CacheStats stats, Map<UsageCounter, Long> amounts) {
-    for (UsageCounter.UsageKind count : UsageCounter.UsageKind.values()) {
-      UsageCounter usage = new UsageCounter(cache, count);
+  private void collectDeltas(String cache, CacheStats stats, Map<UsageCounterId, Long> amounts) {
+    for (UsageCounterId.UsageKind count : UsageCounterId.UsageKind.values()) {
+      UsageCounterId usage = new UsageCounterId(cache, count);
       long total = total(stats, count);
       long before = requireNonNullElse(reported.put(usage, total), 0L);
       if (total > before) {
@@ -81,7 +81,7 @@ public final class UsageReporter {
     }
   }
 
-  private static long total(CacheStats stats, UsageCounter.UsageKind count) {
+  private static long total(CacheStats stats, UsageCounterId.UsageKind count) {
     return switch (count) {
       case NEAR, REDIS, COPY, FILTER, LOADER ->
           requireNonNull(stats.reads.get(Source.valueOf(count.name()))).sum();

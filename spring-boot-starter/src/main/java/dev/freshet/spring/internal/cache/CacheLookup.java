@@ -15,7 +15,7 @@ import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.call.CachedCall;
 import dev.freshet.spring.internal.call.FillPermit;
-import dev.freshet.spring.internal.call.LoadContext;
+import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
 import java.io.IOException;
@@ -36,7 +36,7 @@ import org.springframework.cache.support.SimpleValueWrapper;
 final class CacheLookup {
   private final FreshCache<List<Object>, byte[]> cache;
   private final CacheSettings settings;
-  private final LoadContext context;
+  private final SharedCacheServices context;
   private final Supplier<CacheCodecAndScope> setup;
   private final FillRefusalCounter refusals;
   private final OriginQueryRunner origins;
@@ -49,7 +49,7 @@ final class CacheLookup {
   CacheLookup(
       FreshCache<List<Object>, byte[]> cache,
       CacheSettings settings,
-      LoadContext context,
+      SharedCacheServices context,
       Supplier<CacheCodecAndScope> setup,
       FillRefusalCounter refusals) {
     this.cache = cache;
@@ -91,9 +91,9 @@ final class CacheLookup {
   private LookupOutcome loadOrGiveBack(LoadPermit permit, List<Object> key, CachedCall call) {
     Optional<FillRefusal> refusal;
     try {
-      Optional<ArgumentInspector> arguments =
+      Optional<MethodArgumentInspector> arguments =
           Optional.ofNullable(call.invocation())
-              .map(invocation -> new ArgumentInspector(invocation.getArguments()));
+              .map(invocation -> new MethodArgumentInspector(invocation.getArguments()));
       refusal =
           arguments
               .filter(given -> given.containsEntity(settings))

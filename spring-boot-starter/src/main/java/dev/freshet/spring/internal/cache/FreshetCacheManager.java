@@ -7,8 +7,8 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.SettingsException;
 import dev.freshet.spring.internal.FillRefusalCounter;
-import dev.freshet.spring.internal.UncachedNameLog;
-import dev.freshet.spring.internal.call.LoadContext;
+import dev.freshet.spring.internal.NoOpCacheFallback;
+import dev.freshet.spring.internal.call.SharedCacheServices;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,8 +34,8 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
   private static final Logger log = LoggerFactory.getLogger(FreshetCacheManager.class);
 
   private final Map<String, SpringCacheAdapter> caches = new LinkedHashMap<>();
-  private final UncachedNameLog undeclared =
-      new UncachedNameLog(
+  private final NoOpCacheFallback undeclared =
+      new NoOpCacheFallback(
           log,
           "Declare it in Freshet's settings with `key` and `depends-on`, and without `table` or"
               + " `query`.");
@@ -58,7 +58,7 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
 
   public static FreshetCacheManager of(
       Freshet freshet,
-      LoadContext context,
+      SharedCacheServices context,
       Function<Set<String>, Map<String, CacheCodecAndScope>> setUp) {
     FreshetCacheManager manager = new FreshetCacheManager(setUp, /* switchedOff= */ false);
     for (String name : freshet.cacheNames()) {

@@ -11,7 +11,7 @@ import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.call.CachedCall;
 import dev.freshet.spring.internal.call.CachedCallStack;
 import dev.freshet.spring.internal.call.FillPermit;
-import dev.freshet.spring.internal.call.LoadContext;
+import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import java.util.List;
 import java.util.Optional;
@@ -49,7 +49,7 @@ public final class SpringCacheAdapter implements Cache {
 
   SpringCacheAdapter(
       FreshCache<List<Object>, byte[]> cache,
-      LoadContext context,
+      SharedCacheServices context,
       Supplier<CacheCodecAndScope> setup) {
     CacheSettings settings = CacheInternals.of(cache).settings();
     this.cache = cache;

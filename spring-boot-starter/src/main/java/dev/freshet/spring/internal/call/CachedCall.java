@@ -1,6 +1,6 @@
 package dev.freshet.spring.internal.call;
 
-import dev.freshet.client.internal.CacheReadWatch;
+import dev.freshet.client.internal.NestedReadDetector;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import java.util.ArrayDeque;
@@ -77,7 +77,7 @@ public final class CachedCall implements AutoCloseable {
 
   /** Runs a method whose value is to be stored, and which must therefore read no other cache. */
   private <E extends Throwable> @Nullable Object load(MethodBody<E> method) throws E {
-    try (CacheReadWatch freshCaches = CacheReadWatch.open()) {
+    try (NestedReadDetector freshCaches = NestedReadDetector.open()) {
       CurrentTransaction.sessions()
           .forEach(session -> afterMethod(session.bypassSecondLevelCache()));
       Optional.ofNullable(invocation)

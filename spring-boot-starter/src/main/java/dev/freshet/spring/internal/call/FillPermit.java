@@ -25,7 +25,7 @@ public final class FillPermit {
   private final Optional<UnvouchedReason> unvouched;
   private final Codec<Object> codec;
   private final FillRefusalCounter refusals;
-  private final LoadContext context;
+  private final SharedCacheServices context;
   private final OriginQueryRunner originQueries;
 
   /** Where each connection that the method may have used leads. */
@@ -38,7 +38,7 @@ public final class FillPermit {
       Optional<UnvouchedReason> unvouched,
       Codec<Object> codec,
       FillRefusalCounter refusals,
-      LoadContext context,
+      SharedCacheServices context,
       OriginQueryRunner originQueries) {
     this.permit = permit;
     this.unvouched = unvouched;

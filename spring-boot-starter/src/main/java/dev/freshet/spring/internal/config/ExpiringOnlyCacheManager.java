@@ -1,7 +1,7 @@
 package dev.freshet.spring.internal.config;
 
+import dev.freshet.spring.internal.NoOpCacheFallback;
 import dev.freshet.spring.internal.OptionalLibraries;
-import dev.freshet.spring.internal.UncachedNameLog;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -22,8 +22,8 @@ public final class ExpiringOnlyCacheManager implements CacheManager {
 
   private final Supplier<Optional<CacheManager>> former;
   private final Supplier<List<String>> evictedPrefixes;
-  private final UncachedNameLog nonExpiringNames =
-      new UncachedNameLog(
+  private final NoOpCacheFallback nonExpiringNames =
+      new NoOpCacheFallback(
           log,
           "freshet.enabled is false, and no other cache of that name is known to expire its"
               + " entries.");

@@ -6,8 +6,8 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.NamedParameterQuery;
 import dev.freshet.core.settings.TableDependency;
+import dev.freshet.core.sql.JdbcReadSession;
 import dev.freshet.core.sql.OriginQuery;
-import dev.freshet.core.sql.ReadSession;
 import dev.freshet.core.sql.SqlDialect;
 import dev.freshet.warmer.WarmingException;
 import dev.freshet.warmer.internal.job.CacheMarkSummary;
@@ -40,7 +40,7 @@ public record DatabaseKeyScan(
     KeyShape shape,
     Duration timeout,
     Function<SqlDialect, OriginQuery> origin,
-    Predicate<ReadSession> accepted) {
+    Predicate<JdbcReadSession> accepted) {
   public static final int PAGE_KEYS = 10_000;
 
   /**
@@ -189,7 +189,7 @@ public record DatabaseKeyScan(
     try (Connection connection = primary.getConnection()) {
       SqlDialect dialect = SqlDialect.of(connection);
       T result;
-      try (ReadSession session = dialect.begin(connection, origin.apply(dialect));
+      try (JdbcReadSession session = dialect.begin(connection, origin.apply(dialect));
           PreparedStatement statement = connection.prepareStatement(sql.text(dialect))) {
         if (!accepted.test(session)) {
           throw new WarmingException(

@@ -1,0 +1,92 @@
+package dev.freshet.client.internal.load;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.state.PerCacheComponents;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.sql.ConnectionOrigin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads with the loader that a cache was opened with, on the cache's loader threads. All readers of
+ * the opened cache share one instance.
+ *
+ * @param <K> the type of the application's keys
+ */
+public final class ThreadPoolEntryLoader<K> implements EntryLoader<K> {
+  private final PerCacheComponents cache;
+  private final EncodedLoader<K> loader;
+  private final boolean loadsMany;
+  private final ReaderOrigin origin;
+
+  // Both are guarded by this object's monitor.
+  private @Nullable CompletableFuture<?> lastProbe;
+  private long lastProbeTick;
+
+  /** Unless {@code loadsMany} is set, the loader is given one key for each call. */
+  public ThreadPoolEntryLoader(
+      PerCacheComponents cache, EncodedLoader<K> loader, boolean loadsMany) {
+    this.cache = cache;
+    this.loader = loader;
+    this.loadsMany = loadsMany;
+    this.origin = cache.newReaderOrigin(/* trusted= */ loader.probe().isEmpty());
+  }
+
+  public boolean loadsMany() {
+    return loadsMany;
+  }
+
+  @Override
+  public List<CompletableFuture<ReadResult>> load(List<LoadClaim<K>> claims) {
+    List<CompletableFuture<ReadResult>> results = new ArrayList<>();
+    int batchSize = loadsMany ? claims.size() : 1;
+    for (int from = 0; from < claims.size(); from += batchSize) {
+      List<LoadClaim<K>> batch = claims.subList(from, from + batchSize);
+      CompletableFuture<List<ReadResult>> load = cache.loadExecutor().submit(() -> run(batch));
+      IntStream.range(0, batchSize).forEach(i -> results.add(load.thenApply(all -> all.get(i))));
+    }
+    return results;
+  }
+
+  @Override
+  public ReaderOrigin origin() {
+    return origin;
+  }
+
+  /** Readers share a probe. If it fails, the next load reports the failure. */
+  @Override
+  public synchronized CompletableFuture<?> probeOrigin(long sinceTick, Mark mark) {
+    Callable<Set<ConnectionOrigin>> probe = loader.probe().orElse(null);
+    if (probe == null) {
+      return completedFuture(null);
+    }
+    if (lastProbe == null || (lastProbe.isDone() && lastProbeTick - sinceTick < 0)) {
+      lastProbeTick = cache.time().tick();
+      lastProbe =
+          cache
+              .loadExecutor()
+              .submitUncounted(probe)
+              .exceptionally(failure -> Set.of())
+              .thenAccept(seen -> origin.noteProbe(seen, mark, /* repeatIfFailed= */ true));
+    }
+    return lastProbe;
+  }
+
+  @Override
+  public boolean loadsInBackground() {
+    return true;
+  }
+
+  private List<ReadResult> run(List<LoadClaim<K>> batch) throws Exception {
+    EntryFactory entries = new EntryFactory(cache, origin);
+    return entries.toResults(batch, loader.load(batch.stream().map(LoadClaim::key).toList()));
+  }
+}

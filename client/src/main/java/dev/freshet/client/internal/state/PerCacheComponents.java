@@ -1,0 +1,101 @@
+package dev.freshet.client.internal.state;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.client.internal.concurrent.LoadExecutor;
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.LocalWriteTracker;
+import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.freshness.ReferenceClock;
+import dev.freshet.client.internal.hotkeys.HotKeyRouter;
+import dev.freshet.client.internal.mode.ModeSwitch;
+import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.origin.OriginVerifier;
+import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.redis.RedisOutageLog;
+import dev.freshet.client.internal.stats.CacheStats;
+import dev.freshet.client.internal.stats.UnvouchedLoadCounter;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.CacheTuning;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects that one client keeps for one cache. They are shared, however often the cache is
+ * opened.
+ *
+ * @param near null if the cache has no near cache
+ */
+public record PerCacheComponents(
+    CacheSettings settings,
+    ModeSwitch modeSwitch,
+    FreshnessPolicy freshness,
+    LoadExecutor loadExecutor,
+    MarkCache marks,
+    LocalWriteTracker writes,
+    HotKeyRouter hotKeyRouter,
+    @Nullable NearCache near,
+    CacheStats stats,
+    UnvouchedLoadCounter unvouched,
+    OriginVerifier originVerifier,
+    TimeSource time) {
+
+  public static PerCacheComponents of(
+      CacheSettings settings,
+      @Nullable ClientRedisResources backend,
+      RedisOutageLog outageLog,
+      TimeSource time) {
+    CacheTuning tuning = settings.tuning();
+    HotKeyRouter hotKeyRouter =
+        backend == null
+            ? HotKeyRouter.disabled(time)
+            : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
+    CacheStats stats = new CacheStats(time);
+    ModeSwitch mode =
+        backend == null
+            ? new ModeSwitch(settings.name(), completedFuture(true))
+            : backend.periodicSync().register(settings.name(), stats);
+    ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
+    FreshnessPolicy freshness = new FreshnessPolicy(tuning, mode, reference, time);
+    MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
+    LocalWriteTracker writes = new LocalWriteTracker();
+    boolean keepsAny =
+        tuning.near() == CacheTuning.NearPolicy.ALL
+            || (tuning.near() == CacheTuning.NearPolicy.HOT && hotKeyRouter.isCounted());
+    NearCache near =
+        keepsAny
+            ? new NearCache(tuning.nearBytes(), freshness, marks, writes, hotKeyRouter, stats, time)
+            : null;
+    return new PerCacheComponents(
+        settings,
+        mode,
+        freshness,
+        new LoadExecutor(settings, stats, time),
+        marks,
+        writes,
+        hotKeyRouter,
+        near,
+        stats,
+        new UnvouchedLoadCounter(settings.name()),
+        new OriginVerifier(settings.name(), freshness, time),
+        time);
+  }
+
+  public String name() {
+    return settings.name();
+  }
+
+  public CacheTuning tuning() {
+    return settings.tuning();
+  }
+
+  /** Returns the near cache if there is one and the cache's mode allows hits. */
+  public @Nullable NearCache servingNear() {
+    return near != null && modeSwitch.mode().servesCached() ? near : null;
+  }
+
+  /** Returns a new record of where some readers' connections lead. */
+  public ReaderOrigin newReaderOrigin(boolean trusted) {
+    return new ReaderOrigin(originVerifier, freshness, time, trusted);
+  }
+}

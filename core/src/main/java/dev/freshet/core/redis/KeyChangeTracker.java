@@ -1,0 +1,78 @@
+package dev.freshet.core.redis;
+
+import io.lettuce.core.api.push.PushMessage;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.stream.Stream;
+
+/**
+ * Notifies watchers when keys that were read on one tracking connection may have changed. The
+ * client's near cache watches each key that it holds (rule 6). Thread-safe.
+ *
+ * <p>Redis pushes a change before any later reply on the connection, and watchers are notified on
+ * the network thread before that reply is handled. So by the time a mark arrives, watchers have
+ * been notified of every change that the mark covers.
+ */
+public final class KeyChangeTracker {
+  private final ConcurrentMap<ByteBuffer, List<KeyWatcher>> watchers = new ConcurrentHashMap<>();
+
+  /** A callback that is called at most once, on any thread, and must not block. */
+  public interface KeyWatcher {
+    /** The key may have changed, or the connection has closed. */
+    void changed();
+  }
+
+  KeyChangeTracker() {}
+
+  /** Begins to watch a key. Only a read that is sent afterwards is covered (rule 6). */
+  public void watch(byte[] key, KeyWatcher watcher) {
+    watchers.merge(
+        ByteBuffer.wrap(key),
+        List.of(watcher),
+        (earlier, added) -> Stream.concat(earlier.stream(), added.stream()).toList());
+  }
+
+  /** Ends a watch without telling the watcher. */
+  public void unwatch(byte[] key, KeyWatcher watcher) {
+    watchers.computeIfPresent(
+        ByteBuffer.wrap(key),
+        (same, all) -> {
+          List<KeyWatcher> others = all.stream().filter(each -> !each.equals(watcher)).toList();
+          return others.isEmpty() ? null : others;
+        });
+  }
+
+  /**
+   * Notifies a key's watchers now, for a caller that has changed the key and cannot wait for
+   * Redis's push.
+   */
+  public void changed(byte[] key) {
+    notifyWatchers(ByteBuffer.wrap(key));
+  }
+
+  void onPush(PushMessage push) {
+    if (!push.getType().equals("invalidate")) {
+      return;
+    }
+    List<Object> content = push.getContent();
+    if (content.size() > 1 && content.get(1) instanceof List<?> keys) {
+      keys.forEach(key -> notifyWatchers((ByteBuffer) key));
+    } else {
+      // FLUSHALL and FLUSHDB name no keys.
+      notifyAllWatchers();
+    }
+  }
+
+  void notifyAllWatchers() {
+    watchers.keySet().forEach(this::notifyWatchers);
+  }
+
+  private void notifyWatchers(ByteBuffer key) {
+    List<KeyWatcher> removed = watchers.remove(key);
+    if (removed != null) {
+      removed.forEach(KeyWatcher::changed);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+package dev.freshet.spring.internal.call;
+
+import dev.freshet.spring.internal.codec.DeserializationAllowList;
+import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
+import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
+import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
+
+/**
+ * The objects that all of one application's caches share to track loads, and to decide whether a
+ * load may be stored.
+ */
+public record SharedCacheServices(
+    CachedCallStack calls,
+    DataSourceOriginInspector dataSources,
+    ConnectionRouteTracker routes,
+    DatabaseViewDetector views,
+    DeserializationAllowList allowList) {}
