@@ -105,7 +105,7 @@ class UnvouchedEntriesIT {
   }
 
   @Test
-  void aReadIsSeenByEveryWatchThatIsOpenOnItsThread() {
+  void aReadIsSeenByEveryDetectorThatIsOpenOnItsThread() {
     FreshCache<Integer, String> cache = open(fixture.client(), 0);
     try (NestedReadDetector outer = NestedReadDetector.open()) {
       try (NestedReadDetector inner = NestedReadDetector.open()) {

@@ -11,9 +11,9 @@ public final class NestedReadDetector implements AutoCloseable {
   private static final ThreadLocal<@Nullable NestedReadDetector> innermost = new ThreadLocal<>();
 
   /**
-   * Lets hits skip the thread-local in a process that never opens a watch. The flag need not be
-   * volatile: only a thread that opens a watch must see it, and that thread has set or seen it in
-   * {@link #open}.
+   * Lets hits skip the thread-local in a process that never opens a detector. The flag need not be
+   * volatile: only a thread that opens a detector must see it, and that thread has set or seen it
+   * in {@link #open}.
    */
   private static boolean everOpened;
 
@@ -24,26 +24,28 @@ public final class NestedReadDetector implements AutoCloseable {
     this.outer = outer;
   }
 
-  /** Begins to watch the current thread, which must also close the watch. */
+  /** Begins to watch the current thread, which must also close the detector. */
   public static NestedReadDetector open() {
     if (!everOpened) {
       everOpened = true;
     }
-    NestedReadDetector watch = new NestedReadDetector(innermost.get());
-    innermost.set(watch);
-    return watch;
+    NestedReadDetector detector = new NestedReadDetector(innermost.get());
+    innermost.set(detector);
+    return detector;
   }
 
   /** Records that the current thread reads a cache. */
   public static void noteRead() {
     if (everOpened) {
-      for (NestedReadDetector watch = innermost.get(); watch != null; watch = watch.outer) {
-        watch.sawRead = true;
+      for (NestedReadDetector detector = innermost.get();
+          detector != null;
+          detector = detector.outer) {
+        detector.sawRead = true;
       }
     }
   }
 
-  /** Whether the thread has read a cache while this watch was open. */
+  /** Whether the thread has read a cache while this detector was open. */
   public boolean sawRead() {
     return sawRead;
   }

@@ -10,7 +10,6 @@ import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.warmer.Warmer;
 import dev.freshet.warmer.internal.job.BatchPacer;
 import dev.freshet.warmer.internal.job.CacheMarkSummary;
 import dev.freshet.warmer.internal.job.ExclusiveJob;
@@ -43,7 +42,7 @@ import org.slf4j.LoggerFactory;
  * shard's mark vouches for (rule 7). See {@link BloomFilter} for why that is sound.
  */
 public final class BloomFilterBuildJob implements ExclusiveJob {
-  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Logger log = LoggerFactory.getLogger(BloomFilterBuildJob.class);
 
   /** For the rate limit, scanning this many keys counts as loading one key. */
   private static final int KEYS_PER_LOAD = 10;

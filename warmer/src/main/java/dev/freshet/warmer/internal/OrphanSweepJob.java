@@ -13,7 +13,6 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.warmer.Warmer;
 import dev.freshet.warmer.internal.job.CacheMarkSummary;
 import dev.freshet.warmer.internal.job.ExclusiveJob;
 import dev.freshet.warmer.internal.job.JobLock;
@@ -33,7 +32,7 @@ import org.slf4j.LoggerFactory;
  * daily if there is or has been such a cache.
  */
 final class OrphanSweepJob implements ExclusiveJob {
-  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Logger log = LoggerFactory.getLogger(OrphanSweepJob.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofDays(1);
   private static final int KEYS_PER_STEP = 200;
   private static final Duration STEP_PAUSE = Duration.ofMillis(20);

@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * like any other fill (rule 1).
  */
 public final class WarmJob<K> implements ExclusiveJob {
-  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Logger log = LoggerFactory.getLogger(WarmJob.class);
   private static final Duration START_TIMEOUT = Duration.ofSeconds(15);
 
   private static final Duration PROGRESS_INTERVAL = Duration.ofMillis(500);

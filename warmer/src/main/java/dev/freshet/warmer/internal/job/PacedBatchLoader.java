@@ -3,7 +3,6 @@ package dev.freshet.warmer.internal.job;
 import dev.freshet.client.internal.WarmableCache;
 import dev.freshet.core.LogThrottle;
 import dev.freshet.core.key.KeyShape;
-import dev.freshet.warmer.Warmer;
 import dev.freshet.warmer.WarmingException;
 import dev.freshet.warmer.WarmingProgress;
 import java.time.Duration;
@@ -21,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * a time. The client does the fills, under leases (rule 1).
  */
 public final class PacedBatchLoader<K> {
-  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Logger log = LoggerFactory.getLogger(PacedBatchLoader.class);
 
   /** Isolating one bad key, by halving its batch, may use up half of these failures. */
   private static final int MAX_FAILURES_IN_A_ROW = 20;

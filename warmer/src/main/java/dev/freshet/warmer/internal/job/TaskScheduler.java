@@ -3,7 +3,6 @@ package dev.freshet.warmer.internal.job;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.freshet.core.LogThrottle;
-import dev.freshet.warmer.Warmer;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ import org.slf4j.LoggerFactory;
  * logged, and the task runs again after its usual pause.
  */
 public final class TaskScheduler implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Warmer.class);
+  private static final Logger log = LoggerFactory.getLogger(TaskScheduler.class);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(5);
 
   private final List<RecurringTask> tasks = new ArrayList<>();
