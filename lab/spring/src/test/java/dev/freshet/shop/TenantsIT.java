@@ -261,7 +261,7 @@ class TenantsIT {
   @ValueSource(classes = {OwnManager.class, OwnManagerInComposite.class, OwnCache.class})
   void aManagerWithCodeOfItsOwnKeepsTheApplicationFromStarting(Class<?> setup) {
     assertThatThrownBy(() -> Standalone.application(PlainApplication.class, setup).run().close())
-        .hasMessageContainingAll("'own'", "TenantsTest", "`vary`", "defaultCandidate = false");
+        .hasMessageContainingAll("'own'", "TenantsIT", "`vary`", "defaultCandidate = false");
   }
 
   @Test
