@@ -3,6 +3,7 @@ package dev.freshet.core.redis;
 import io.lettuce.core.api.push.PushMessage;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
 public final class KeyChangeTracker {
   private final ConcurrentMap<ByteBuffer, List<KeyWatcher>> watchers = new ConcurrentHashMap<>();
 
-  /** A callback that is called at most once, on any thread, and must not block. */
+  /** A callback that must not block. Several threads may call it for the same change. */
   public interface KeyWatcher {
     /** The key may have changed, or the connection has closed. */
     void changed();
@@ -36,12 +37,7 @@ public final class KeyChangeTracker {
 
   /** Ends a watch without telling the watcher. */
   public void unwatch(byte[] key, KeyWatcher watcher) {
-    watchers.computeIfPresent(
-        ByteBuffer.wrap(key),
-        (same, all) -> {
-          List<KeyWatcher> others = all.stream().filter(each -> !each.equals(watcher)).toList();
-          return others.isEmpty() ? null : others;
-        });
+    remove(ByteBuffer.wrap(key), Set.of(watcher));
   }
 
   /**
@@ -65,14 +61,29 @@ public final class KeyChangeTracker {
     }
   }
 
-  void notifyAllWatchers() {
+  /** Notifies the watchers of every key. */
+  public void notifyAllWatchers() {
     watchers.keySet().forEach(this::notifyWatchers);
   }
 
+  /**
+   * Watchers are removed only after they have been notified. Otherwise a second thread could find
+   * none, and go on while the first had yet to notify them.
+   */
   private void notifyWatchers(ByteBuffer key) {
-    List<KeyWatcher> removed = watchers.remove(key);
-    if (removed != null) {
-      removed.forEach(KeyWatcher::changed);
+    List<KeyWatcher> current = watchers.get(key);
+    if (current != null) {
+      current.forEach(KeyWatcher::changed);
+      remove(key, Set.copyOf(current));
     }
+  }
+
+  private void remove(ByteBuffer key, Set<KeyWatcher> ended) {
+    watchers.computeIfPresent(
+        key,
+        (same, all) -> {
+          List<KeyWatcher> others = all.stream().filter(each -> !ended.contains(each)).toList();
+          return others.isEmpty() ? null : others;
+        });
   }
 }

@@ -202,7 +202,13 @@ public final class NearCache {
     if (known != null) {
       return known;
     }
-    pollers.keySet().removeIf(other -> !other.isOpen());
+    for (ShardConnection other : pollers.keySet()) {
+      if (!other.isOpen()) {
+        // The closing thread may still be emptying slots, which drop could then no longer find.
+        requireNonNull(other.tracker()).notifyAllWatchers();
+        pollers.remove(other);
+      }
+    }
     return pollers.computeIfAbsent(connection, same -> new MarkPoller(connection, marks, time));
   }
 
