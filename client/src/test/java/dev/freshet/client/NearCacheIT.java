@@ -152,22 +152,29 @@ class NearCacheIT {
   }
 
   @Test
-  void itKeepsToItsSize() {
-    Freshet client = fixture.withTuning(NEAR + ", near-size: 100kB").client();
-    MeterRegistry meters = new SimpleMeterRegistry();
-    new FreshetMetrics(client).bindTo(meters);
-    FreshCache<Integer, String> cache =
-        client.cache("c", Integer.class, Codec.string()).loadWith(id -> "x".repeat(10_000));
-    List<Integer> ids = IntStream.range(0, 100).boxed().toList();
+  void itKeepsToItsSize() throws IOException {
+    try (RedisProxy proxy = new RedisProxy(ClientFixture.REDIS)) {
+      Freshet client = fixture.withTuning(proxy.uri(), NEAR + ", near-size: 100kB").client();
+      MeterRegistry meters = new SimpleMeterRegistry();
+      new FreshetMetrics(client).bindTo(meters);
+      FreshCache<Integer, String> cache =
+          client.cache("c", Integer.class, Codec.string()).loadWith(id -> "x".repeat(10_000));
+      List<Integer> ids = IntStream.range(0, 100).boxed().toList();
+      cache.getAll(ids);
+      cache.getAll(ids);
+      assertThat(meters.get("freshet.near.size").gauge().value()).isBetween(10_000.0, 100_000.0);
 
-    cache.getAll(ids);
-    cache.getAll(ids);
+      // Replies to the first reads would evict the kept values before the later reads ask for them.
+      CompletableFuture<Void> allAsked = new CompletableFuture<>();
+      proxy.onceAfter("GET", allAsked::join);
+      proxy.onceAfter("MGET", allAsked::join);
+      List<CompletableFuture<Optional<String>>> reads = ids.stream().map(cache::getAsync).toList();
+      allAsked.complete(null);
 
-    assertThat(meters.get("freshet.near.size").gauge().value()).isBetween(10_000.0, 100_000.0);
-    assertThat(ids.stream().map(cache::getAsync).toList())
-        .allMatch(read -> read.join().isPresent());
-    assertThat(meters.get("freshet.reads").tag("source", "near").functionCounter().count())
-        .isBetween(1.0, 20.0);
+      assertThat(reads).allMatch(read -> read.join().isPresent());
+      assertThat(meters.get("freshet.reads").tag("source", "near").functionCounter().count())
+          .isBetween(1.0, 20.0);
+    }
   }
 
   @Test
