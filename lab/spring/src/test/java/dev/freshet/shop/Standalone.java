@@ -110,6 +110,7 @@ final class Standalone {
               max-staleness: 10m
               beta: 0
             pages: *names
+            tenants: {<<: *names, vary: [tenant_name]}
             customers: {<<: *names, depends-on: [{table: customer, key: [id]}]}
           """
               .formatted(REDIS.uri()));

@@ -38,6 +38,11 @@ public enum FillRefusal {
   SECOND_LEVEL_CACHE(
       "its method read a second-level cache, by a query's hint or a nested select. Turn that cache"
           + " off for the query"),
+  /** The method ran a statement under a Hibernate filter that the key and the scope do not name. */
+  FILTER(
+      "its method enabled a Hibernate filter, so its result is not the same for all callers. Enable"
+          + " the filter before the call, or put each of its parameters in `vary` by the same"
+          + " name"),
   /** The method used a {@code FreshCache} or another cache manager. */
   OTHER_CACHE("its method used another cache, which may be behind. Read the database instead"),
   /** A transaction was rolled back, or failed to commit, while the method ran. */

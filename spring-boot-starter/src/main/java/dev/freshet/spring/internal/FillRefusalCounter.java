@@ -28,6 +28,10 @@ public final class FillRefusalCounter {
     return counts.computeIfAbsent(reason, same -> new LongAdder());
   }
 
+  public boolean hasCounted(FillRefusal reason) {
+    return of(reason).sum() > 0;
+  }
+
   public void count(FillRefusal reason) {
     of(reason).increment();
     reason.advice().ifPresent(this::logOnce);

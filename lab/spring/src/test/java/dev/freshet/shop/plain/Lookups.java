@@ -25,6 +25,11 @@ public class Lookups {
     return load(id);
   }
 
+  @Cacheable("tenants")
+  public Object findForTenant(int id, String tenantName) {
+    return load(id);
+  }
+
   @Cacheable("names")
   public List<Price> prices(int id) {
     loads.incrementAndGet();

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param codec how the cache's values are written
  * @param scopeParts each returns, for the calling thread, something that separates callers' values
- *     but is not in the key: a key prefix, a data source's route or Hibernate's tenant. A part
- *     returns null while it has nothing to separate.
+ *     but is not in the key: a key prefix, a data source's route, or Hibernate's tenant or filters.
+ *     A part returns null while it has nothing to separate.
  */
 public record CacheCodecAndScope(Codec<Object> codec, List<Supplier<@Nullable String>> scopeParts) {
 

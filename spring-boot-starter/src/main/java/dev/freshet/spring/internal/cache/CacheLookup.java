@@ -14,6 +14,7 @@ import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.call.CachedCall;
+import dev.freshet.spring.internal.call.EntryIdentity;
 import dev.freshet.spring.internal.call.FillPermit;
 import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
@@ -61,8 +62,7 @@ final class CacheLookup {
   }
 
   LookupOutcome lookUp(Supplier<List<Object>> key, CachedCall call) {
-    Optional<FillRefusal> bypass =
-        call.isWithinLoad() ? Optional.of(FillRefusal.NESTED) : CurrentTransaction.hitRefusal();
+    Optional<FillRefusal> bypass = hitRefusal(call);
     if (bypass.isPresent()) {
       refusals.count(bypass.get());
       return LookupOutcome.NEITHER;
@@ -75,20 +75,32 @@ final class CacheLookup {
     }
   }
 
+  private Optional<FillRefusal> hitRefusal(CachedCall call) {
+    if (call.isWithinLoad()) {
+      return Optional.of(FillRefusal.NESTED);
+    }
+    // A hit cannot show whether the method would have filtered for this caller, and another caller
+    // may have stored an unfiltered value.
+    return refusals.hasCounted(FillRefusal.FILTER)
+        ? Optional.of(FillRefusal.FILTER)
+        : CurrentTransaction.hitRefusal();
+  }
+
   private LookupOutcome read(List<Object> key, List<String> scope, CachedCall call) {
     ReadOutcome outcome = CacheInternals.of(cache).callerLoading().read(key, scope, this::probe);
     if (outcome instanceof CachedValue value) {
       return decode(key, call, value.value());
     }
     if (outcome instanceof LoadPermit permit) {
-      return loadOrGiveBack(permit, key, call);
+      return loadOrGiveBack(permit, new EntryIdentity(settings.arguments(), key, scope), call);
     }
     refusals.count(FillRefusal.UNSHARED);
     return LookupOutcome.NEITHER;
   }
 
   /** Keeps the permit if this caller's result could be stored, and otherwise gives it back. */
-  private LookupOutcome loadOrGiveBack(LoadPermit permit, List<Object> key, CachedCall call) {
+  private LookupOutcome loadOrGiveBack(LoadPermit permit, EntryIdentity identity, CachedCall call) {
+    List<Object> key = identity.values();
     Optional<FillRefusal> refusal;
     try {
       Optional<MethodArgumentInspector> arguments =
@@ -107,7 +119,8 @@ final class CacheLookup {
                 .map(given -> UnvouchedReason.COMPUTED_KEY);
         return new LookupOutcome(
             null,
-            new FillPermit(permit, unvouched, setup.get().codec(), refusals, context, origins));
+            new FillPermit(
+                permit, identity, unvouched, setup.get().codec(), refusals, context, origins));
       }
     } catch (RuntimeException | Error e) {
       permit.abandon(Set.of());

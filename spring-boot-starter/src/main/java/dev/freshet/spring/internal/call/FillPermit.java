@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FillPermit {
   private final LoadPermit permit;
+  private final EntryIdentity identity;
   private final Optional<UnvouchedReason> unvouched;
   private final Codec<Object> codec;
   private final FillRefusalCounter refusals;
@@ -35,17 +36,23 @@ public final class FillPermit {
 
   public FillPermit(
       LoadPermit permit,
+      EntryIdentity identity,
       Optional<UnvouchedReason> unvouched,
       Codec<Object> codec,
       FillRefusalCounter refusals,
       SharedCacheServices context,
       OriginQueryRunner originQueries) {
     this.permit = permit;
+    this.identity = identity;
     this.unvouched = unvouched;
     this.codec = codec;
     this.refusals = refusals;
     this.context = context;
     this.originQueries = originQueries;
+  }
+
+  EntryIdentity identity() {
+    return identity;
   }
 
   boolean isHeld() {

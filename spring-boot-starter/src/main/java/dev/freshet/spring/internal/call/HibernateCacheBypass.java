@@ -12,7 +12,7 @@ import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 /**
  * Makes a loading method read the database, and not Hibernate's second-level cache or query cache.
  * A query hint can still ask for those caches. If a load gets a hit from them, its value is not
- * stored.
+ * stored. Each session also gets a {@link HibernateFilterListener}, if the application has filters.
  */
 public final class HibernateCacheBypass {
   private HibernateCacheBypass() {}
@@ -30,8 +30,13 @@ public final class HibernateCacheBypass {
   }
 
   private static void prepare(EntityManager opened, CachedCallStack calls) {
-    if (opened.getDelegate() instanceof SessionImplementor session
-        && HibernateSession.hasCaches(session)) {
+    if (!(opened.getDelegate() instanceof SessionImplementor session)) {
+      return;
+    }
+    if (!session.getFactory().getDefinedFilterNames().isEmpty()) {
+      session.addEventListeners(new HibernateFilterListener(session, calls));
+    }
+    if (HibernateSession.hasCaches(session)) {
       session.addEventListeners(new HitListener(calls));
       calls.loading().ifPresent(call -> call.afterMethod(HibernateSession.bypassCaches(session)));
     }
