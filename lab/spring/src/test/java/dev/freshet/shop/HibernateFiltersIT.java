@@ -1,5 +1,6 @@
 package dev.freshet.shop;
 
+import static dev.freshet.shop.filtered.FilteredMember.ON_RESOLVING;
 import static dev.freshet.shop.filtered.FilteredMember.TENANT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,6 +21,8 @@ import org.springframework.beans.factory.config.InstantiationAwareBeanPostProces
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.orm.jpa.AbstractEntityManagerFactoryBean;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Only the tenant "old" owns the row, so the cached count must be 0 for any other tenant. */
 class HibernateFiltersIT {
@@ -59,6 +62,7 @@ class HibernateFiltersIT {
   void stop() {
     application.close();
     TENANT.remove();
+    ON_RESOLVING.remove();
     onOpening.remove();
   }
 
@@ -125,6 +129,67 @@ class HibernateFiltersIT {
 
     assertThat(List.of(lookups.find(id), lookups.find(id))).containsExactly(1L, 1L);
     assertThat(lookups.loads()).isEqualTo(1);
+  }
+
+  @Test
+  void aListThatIsInVaryMayBeSetWithinTheMethod() {
+    Supplier<List<String>> tenants = () -> List.of(TENANT.get(), "shared");
+    lookups.loadWith(
+        key ->
+            filtered(
+                session ->
+                    session.enableFilter("owned").setParameterList("tenantName", tenants.get()),
+                () -> count(key)));
+
+    assertEachTenantHitsItsOwn(() -> lookups.findForTenant(id, tenants.get()));
+  }
+
+  @Test
+  void aResolversFilterThatIsEnabledWithinTheMethodIsNotStored() {
+    lookups.loadWith(
+        key -> filtered(session -> session.enableFilter("resolved"), () -> count(key)));
+
+    assertThat(List.of(as("old", () -> lookups.find(id)), as("other", () -> lookups.find(id))))
+        .containsExactly(1L, 0L);
+  }
+
+  @Test
+  void aValueThatIsReadWithTheCallersFilterDisabledIsNotStored() {
+    assertUnfilteredValueIsNotStored(
+        () -> filtered(session -> session.disableFilter("owned"), () -> count(id)));
+  }
+
+  @Test
+  void aValueThatIsReadInANewSessionWithoutTheCallersFilterIsNotStored() {
+    TransactionTemplate separate = Standalone.transaction(application);
+    separate.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+    assertUnfilteredValueIsNotStored(() -> separate.execute(status -> count(id)));
+  }
+
+  @Test
+  void aResolverMayRunAQuery() {
+    onOpening.set(session -> session.enableFilter("resolved"));
+    ON_RESOLVING.set(() -> entities.createNativeQuery("select 1").getSingleResult());
+
+    assertEachTenantHitsItsOwn(() -> lookups.find(id));
+  }
+
+  @Test
+  void aResolverMayCallACachedMethod() {
+    onOpening.set(session -> session.enableFilter("resolved"));
+    ON_RESOLVING.set(() -> lookups.page(id));
+
+    assertEachTenantHitsItsOwn(() -> lookups.find(id));
+  }
+
+  private void assertUnfilteredValueIsNotStored(Supplier<Object> unfiltered) {
+    Supplier<Object> read = () -> filtered(this::byTenant, () -> lookups.find(id));
+    lookups.loadWith(key -> unfiltered.get());
+    assertThat(as("other", read)).isEqualTo(1L);
+
+    lookups.loadWith(this::count);
+    assertThat(as("other", read)).isEqualTo(0L);
   }
 
   private void assertEachTenantHitsItsOwn(Supplier<Object> read) {

@@ -38,17 +38,15 @@ public enum FillRefusal {
   SECOND_LEVEL_CACHE(
       "its method read a second-level cache, by a query's hint or a nested select. Turn that cache"
           + " off for the query"),
-  /** The method ran a statement under a Hibernate filter that the key and the scope do not name. */
-  FILTER(
-      "its method enabled a Hibernate filter, so its result is not the same for all callers. Enable"
-          + " the filter before the call, or put each of its parameters in `vary` by the same"
-          + " name"),
+  /** The method ran a statement under other Hibernate filters than its key and scope name. */
+  FILTER,
   /** The method used a {@code FreshCache} or another cache manager. */
   OTHER_CACHE("its method used another cache, which may be behind. Read the database instead"),
   /** A transaction was rolled back, or failed to commit, while the method ran. */
   ROLLBACK,
   /**
-   * The call is part of another cached method's load, which must see the database and not a cache.
+   * The call is part of another cached method's load, which must see the database and not a cache,
+   * or it helps to find another call's tenant.
    */
   NESTED,
   /** The key does not fit the cache's declaration. */

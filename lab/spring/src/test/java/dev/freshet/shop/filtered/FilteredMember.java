@@ -25,6 +25,7 @@ import org.hibernate.annotations.ParamDef;
 @Filter(name = "named", condition = "name is not null")
 public class FilteredMember {
   public static final ThreadLocal<String> TENANT = new ThreadLocal<>();
+  public static final ThreadLocal<Runnable> ON_RESOLVING = ThreadLocal.withInitial(() -> () -> {});
 
   @Id Integer id;
   String name;
@@ -32,6 +33,7 @@ public class FilteredMember {
   public static class CurrentTenant implements Supplier<String> {
     @Override
     public String get() {
+      ON_RESOLVING.get().run();
       return TENANT.get();
     }
   }

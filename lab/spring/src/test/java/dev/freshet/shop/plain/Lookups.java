@@ -26,7 +26,7 @@ public class Lookups {
   }
 
   @Cacheable("tenants")
-  public Object findForTenant(int id, String tenantName) {
+  public Object findForTenant(int id, Object tenantName) {
     return load(id);
   }
 
@@ -34,6 +34,11 @@ public class Lookups {
   public List<Price> prices(int id) {
     loads.incrementAndGet();
     return List.of();
+  }
+
+  @Cacheable("pages")
+  public String page(int id) {
+    return "page " + id;
   }
 
   @CacheEvict("names")

@@ -2,9 +2,11 @@ package dev.freshet.spring.internal.cache;
 
 import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.VariantLabels;
+import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +14,25 @@ import org.jspecify.annotations.Nullable;
  *
  * @param codec how the cache's values are written
  * @param scopeParts each returns, for the calling thread, something that separates callers' values
- *     but is not in the key: a key prefix, a data source's route, or Hibernate's tenant or filters.
- *     A part returns null while it has nothing to separate.
+ *     but is not in the key: a key prefix, a data source's route, or Hibernate's tenant. A part
+ *     returns null while it has nothing to separate.
+ * @param filters returns the calling thread's Hibernate filters, which separate callers too
  */
-public record CacheCodecAndScope(Codec<Object> codec, List<Supplier<@Nullable String>> scopeParts) {
+public record CacheCodecAndScope(
+    Codec<Object> codec,
+    List<Supplier<@Nullable String>> scopeParts,
+    Supplier<List<EnabledFilter.Resolved>> filters) {
+
+  /**
+   * What separates one caller from others.
+   *
+   * @param labels the text of each part and of each filter
+   */
+  record Scope(List<String> labels, List<EnabledFilter> filters) {}
+
+  public CacheCodecAndScope(Codec<Object> codec, List<Supplier<@Nullable String>> scopeParts) {
+    this(codec, scopeParts, List::of);
+  }
 
   /**
    * Returns the calling thread's scope.
@@ -23,12 +40,18 @@ public record CacheCodecAndScope(Codec<Object> codec, List<Supplier<@Nullable St
    * @throws IllegalArgumentException if a part cannot be determined, for example on a thread
    *     without a tenant
    */
-  List<String> scope() {
-    if (scopeParts.isEmpty()) {
-      return List.of();
-    }
+  Scope scope() {
     try {
-      return scopeParts.stream().map(Supplier::get).filter(Objects::nonNull).toList();
+      List<EnabledFilter.Resolved> enabled = filters.get();
+      if (scopeParts.isEmpty() && enabled.isEmpty()) {
+        return new Scope(List.of(), List.of());
+      }
+      return new Scope(
+          Stream.concat(
+                  scopeParts.stream().map(Supplier::get).filter(Objects::nonNull),
+                  enabled.stream().map(EnabledFilter.Resolved::label))
+              .toList(),
+          enabled.stream().map(EnabledFilter.Resolved::filter).toList());
     } catch (VariantLabels.UnlabelledValueException e) {
       throw e;
     } catch (RuntimeException e) {

@@ -68,7 +68,7 @@ final class CacheLookup {
       return LookupOutcome.NEITHER;
     }
     try {
-      return read(key.get(), setup.get().scope(), call);
+      return read(key.get(), call.askForScope(setup.get()::scope), call);
     } catch (IllegalArgumentException e) {
       refusals.count(FillRefusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return LookupOutcome.NEITHER;
@@ -76,7 +76,7 @@ final class CacheLookup {
   }
 
   private Optional<FillRefusal> hitRefusal(CachedCall call) {
-    if (call.isWithinLoad()) {
+    if (call.isWithinLoad() || call.isAskingForScope()) {
       return Optional.of(FillRefusal.NESTED);
     }
     // A hit cannot show whether the method would have filtered for this caller, and another caller
@@ -86,13 +86,15 @@ final class CacheLookup {
         : CurrentTransaction.hitRefusal();
   }
 
-  private LookupOutcome read(List<Object> key, List<String> scope, CachedCall call) {
-    ReadOutcome outcome = CacheInternals.of(cache).callerLoading().read(key, scope, this::probe);
+  private LookupOutcome read(List<Object> key, CacheCodecAndScope.Scope scope, CachedCall call) {
+    ReadOutcome outcome =
+        CacheInternals.of(cache).callerLoading().read(key, scope.labels(), this::probe);
     if (outcome instanceof CachedValue value) {
       return decode(key, call, value.value());
     }
     if (outcome instanceof LoadPermit permit) {
-      return loadOrGiveBack(permit, new EntryIdentity(settings.arguments(), key, scope), call);
+      return loadOrGiveBack(
+          permit, new EntryIdentity(settings.arguments(), key, scope.filters()), call);
     }
     refusals.count(FillRefusal.UNSHARED);
     return LookupOutcome.NEITHER;

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class CachedCall implements AutoCloseable {
   private @Nullable Boolean isForked;
   private boolean begun;
   private boolean running;
+  private boolean askingForScope;
 
   private record MissedKey(String cache, Object key) {}
 
@@ -93,6 +95,21 @@ public final class CachedCall implements AutoCloseable {
         afterMethod.pop().run();
       }
     }
+  }
+
+  /** Asks the application who the caller is. Its answer may come from another cached method. */
+  public <T> T askForScope(Supplier<T> question) {
+    askingForScope = true;
+    try {
+      return question.get();
+    } finally {
+      askingForScope = false;
+    }
+  }
+
+  /** Whether this call or an enclosing one waits for its scope. Asking again would never end. */
+  public boolean isAskingForScope() {
+    return askingForScope || (outer != null && outer.isAskingForScope());
   }
 
   /** Registers an action to run when the loading method ends. Actions run in reverse order. */

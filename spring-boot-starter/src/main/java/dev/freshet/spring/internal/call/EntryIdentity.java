@@ -1,27 +1,52 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Everything that tells the entry that a call loads from the cache's other entries.
+ * The arguments and the filters that tell the entry that a call loads from the cache's other
+ * entries.
  *
  * @param names the names in the cache's {@code key} and {@code vary}
  * @param values the call's value for each name
- * @param scope what separates the caller from other callers, such as its tenant
+ * @param filters the Hibernate filters that the caller had before the method ran
  */
-public record EntryIdentity(List<String> names, List<Object> values, List<String> scope) {
+public record EntryIdentity(List<String> names, List<Object> values, List<EnabledFilter> filters) {
 
-  /** Compares names too, because a tenant's number may equal a row's id by chance. */
-  boolean hasArgument(String name, String text) {
-    return IntStream.range(0, names.size())
-        .anyMatch(
-            i ->
-                names.get(i).replace("_", "").equalsIgnoreCase(name.replace("_", ""))
-                    && values.get(i).toString().equals(text));
+  /**
+   * Returns a filter with parameters that the method has enabled, changed or lost, unless the
+   * arguments account for it.
+   *
+   * @param used the filters of a session from this factory, on which the method runs a statement
+   */
+  Optional<EnabledFilter> unexpectedFilter(String factory, List<EnabledFilter> used) {
+    List<String> usedNames = used.stream().map(EnabledFilter::name).toList();
+    return used.stream()
+        .filter(filter -> !filters.contains(filter) && !isSetFromArguments(filter))
+        .findFirst()
+        .or(
+            () ->
+                filters.stream()
+                    .filter(filter -> filter.factory().equals(factory) && filter.hasParameters())
+                    .filter(filter -> !usedNames.contains(filter.name()))
+                    .findFirst());
   }
 
-  boolean scopeIncludes(String label) {
-    return scope.stream().anyMatch(part -> part.contains(label));
+  private boolean isSetFromArguments(EnabledFilter filter) {
+    return filter.resolved().isEmpty()
+        && filter.given().entrySet().stream().allMatch(this::isArgument);
+  }
+
+  /** Compares names too, because a tenant's number may equal a row's id by chance. */
+  private boolean isArgument(Map.Entry<String, List<String>> parameter) {
+    String name = parameter.getKey().replace("_", "");
+    List<String> texts = parameter.getValue();
+    return IntStream.range(0, names.size())
+        .filter(i -> names.get(i).replace("_", "").equalsIgnoreCase(name))
+        .mapToObj(i -> values.get(i).toString())
+        .anyMatch(argument -> texts.equals(List.of(argument)) || texts.toString().equals(argument));
   }
 }

@@ -89,6 +89,15 @@ public final class FillPermit {
     }
   }
 
+  /** Like {@link #refuse(FillRefusal)}, and logs an explanation that holds no key or value. */
+  void refuse(FillRefusal reason, String explanation) {
+    if (!ended) {
+      ended = true;
+      refusals.count(reason, explanation);
+      permit.abandon(Set.copyOf(origins));
+    }
+  }
+
   private Optional<FillRefusal> noteOrigins() {
     try {
       origins.addAll(CurrentTransaction.origins(originQueries));
@@ -104,15 +113,13 @@ public final class FillPermit {
       try {
         encoded = codec.encode(value);
       } catch (IOException | RuntimeException e) {
-        ended = true;
-        refusals.count(
+        refuse(
             FillRefusal.CODEC,
             "writing a "
                 + value.getClass().getName()
                 + " failed with "
                 + e.getClass().getName()
                 + ". Make it Serializable, or define a Codec<Object> bean");
-        permit.abandon(Set.copyOf(origins));
         return;
       }
     }

@@ -19,22 +19,22 @@ public final class HibernateCacheBypass {
 
   /** If the bean is an entity manager factory, prepares every session that it will open. */
   @SuppressWarnings("unchecked") // The field has a setter with this type, and no getter.
-  public static void install(Object bean, CachedCallStack calls) {
+  public static void install(Object bean, String name, CachedCallStack calls) {
     if (bean instanceof AbstractEntityManagerFactoryBean factory) {
       Consumer<EntityManager> own =
           (Consumer<EntityManager>)
               new DirectFieldAccessor(factory).getPropertyValue("entityManagerInitializer");
-      Consumer<EntityManager> prepare = opened -> prepare(opened, calls);
+      Consumer<EntityManager> prepare = opened -> prepare(opened, name, calls);
       factory.setEntityManagerInitializer(own == null ? prepare : own.andThen(prepare));
     }
   }
 
-  private static void prepare(EntityManager opened, CachedCallStack calls) {
+  private static void prepare(EntityManager opened, String factory, CachedCallStack calls) {
     if (!(opened.getDelegate() instanceof SessionImplementor session)) {
       return;
     }
     if (!session.getFactory().getDefinedFilterNames().isEmpty()) {
-      session.addEventListeners(new HibernateFilterListener(session, calls));
+      session.addEventListeners(new HibernateFilterListener(factory, session, calls));
     }
     if (HibernateSession.hasCaches(session)) {
       session.addEventListeners(new HitListener(calls));

@@ -1,50 +1,55 @@
 package dev.freshet.spring.internal.call;
 
 import dev.freshet.spring.internal.FillRefusal;
-import dev.freshet.spring.internal.jdbc.EnabledFilter;
+import dev.freshet.spring.internal.jdbc.HibernateFilters;
 import org.hibernate.SessionEventListener;
 import org.hibernate.engine.spi.SessionImplementor;
 
 /**
- * Refuses the fill if a loading method runs a statement under a filter whose parameters are not
- * part of the entry's identity. A caller with other parameters would be served the value. Listeners
- * are serialized with their session, and a deserialized listener does nothing.
+ * Refuses the fill if a loading method runs a statement under other filters than the entry's
+ * identity names. A caller who would have read other rows would be served the value.
+ *
+ * <p>It runs no parameter resolver, because a resolver may itself run a statement. Listeners are
+ * serialized with their session, and a deserialized listener does nothing.
  */
 final class HibernateFilterListener implements SessionEventListener {
   private static final long serialVersionUID = 1L;
 
+  private final String factory;
   private final transient SessionImplementor session;
   private final transient CachedCallStack calls;
 
-  HibernateFilterListener(SessionImplementor session, CachedCallStack calls) {
+  HibernateFilterListener(String factory, SessionImplementor session, CachedCallStack calls) {
+    this.factory = factory;
     this.session = session;
     this.calls = calls;
   }
 
   @Override
   public void jdbcPrepareStatementStart() {
-    if (calls == null) {
-      return;
-    }
-    for (FillPermit permit : calls.permits()) {
-      if (!areFiltersPartOf(permit.identity())) {
-        permit.refuse(FillRefusal.FILTER);
-      }
+    if (calls != null) {
+      calls.permits().forEach(this::check);
     }
   }
 
-  private boolean areFiltersPartOf(EntryIdentity identity) {
+  private void check(FillPermit permit) {
     try {
-      return EnabledFilter.allOf(session).stream().allMatch(filter -> isPartOf(identity, filter));
-    } catch (RuntimeException unknownParameter) {
+      permit
+          .identity()
+          .unexpectedFilter(factory, HibernateFilters.of(factory, session))
+          .ifPresent(filter -> refuse(permit, "the Hibernate filter " + filter));
+    } catch (RuntimeException parameterWithoutText) {
       // The application's statement must not fail because of this check.
-      return false;
+      refuse(permit, "a Hibernate filter");
     }
   }
 
-  private static boolean isPartOf(EntryIdentity identity, EnabledFilter filter) {
-    return identity.scopeIncludes(filter.label())
-        || filter.parameters().entrySet().stream()
-            .allMatch(parameter -> identity.hasArgument(parameter.getKey(), parameter.getValue()));
+  private static void refuse(FillPermit permit, String filter) {
+    permit.refuse(
+        FillRefusal.FILTER,
+        filter
+            + " was not the same inside its method as before the call, so this process has stopped"
+            + " using the cache. Set the filter before the call and leave it so, or put each of its"
+            + " parameters in `vary` by the same name");
   }
 }

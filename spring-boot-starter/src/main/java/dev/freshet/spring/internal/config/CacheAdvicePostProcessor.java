@@ -57,7 +57,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
   @Override
   public Object postProcessBeforeInitialization(Object bean, String name) {
     if (OptionalLibraries.HIBERNATE) {
-      HibernateCacheBypass.install(bean, calls);
+      HibernateCacheBypass.install(bean, name, calls);
     }
     return bean;
   }

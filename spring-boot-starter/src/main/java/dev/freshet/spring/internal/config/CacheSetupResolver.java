@@ -5,6 +5,7 @@ import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.CacheCodecAndScope;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -41,8 +42,11 @@ public final class CacheSetupResolver {
             ? new SpringDataRedisSetup(beans, own, java).of(names, displaced)
             : Map.of();
     List<Supplier<@Nullable String>> tenants = new ArrayList<>(routers);
+    Supplier<List<EnabledFilter.Resolved>> filters = List::of;
     if (OptionalLibraries.HIBERNATE) {
-      tenants.addAll(HibernateTenantResolvers.findAll(beans));
+      HibernateTenantResolvers hibernate = new HibernateTenantResolvers(beans);
+      tenants.addAll(hibernate.tenants());
+      filters = hibernate::currentFilters;
     }
     Map<String, CacheCodecAndScope> setups = new HashMap<>();
     for (String name : names) {
@@ -50,7 +54,7 @@ public final class CacheSetupResolver {
           inherited.getOrDefault(name, new CacheCodecAndScope(own == null ? java : own, List.of()));
       List<Supplier<@Nullable String>> parts = new ArrayList<>(setup.scopeParts());
       parts.addAll(tenants);
-      setups.put(name, new CacheCodecAndScope(setup.codec(), List.copyOf(parts)));
+      setups.put(name, new CacheCodecAndScope(setup.codec(), List.copyOf(parts), filters));
     }
     return setups;
   }

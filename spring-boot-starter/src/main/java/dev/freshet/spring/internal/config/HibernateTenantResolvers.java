@@ -3,7 +3,7 @@ package dev.freshet.spring.internal.config;
 import dev.freshet.spring.internal.VariantLabels;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.EnabledFilter;
-import jakarta.persistence.EntityManager;
+import dev.freshet.spring.internal.jdbc.HibernateFilters;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
 import java.util.ArrayList;
@@ -13,41 +13,43 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
-import org.hibernate.engine.spi.SessionImplementor;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.support.ScopeNotActiveException;
-import org.springframework.orm.jpa.EntityManagerHolder;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Names the tenant whose rows a thread would read under Hibernate's multi-tenancy and filters. */
 final class HibernateTenantResolvers {
-  private HibernateTenantResolvers() {}
+  private final List<Supplier<String>> tenants = new ArrayList<>();
+  private final List<Supplier<List<EnabledFilter.Resolved>>> filters = new ArrayList<>();
 
-  /**
-   * Returns suppliers of the current tenant's name, for each entity manager factory that has
-   * tenants or filters.
-   */
-  static List<Supplier<@Nullable String>> findAll(ListableBeanFactory beans) {
-    List<Supplier<@Nullable String>> tenants = new ArrayList<>();
-    for (EntityManagerFactory factory :
-        beans.getBeansOfType(EntityManagerFactory.class, false, true).values()) {
-      SessionFactoryImplementor hibernate;
-      try {
-        hibernate = factory.unwrap(SessionFactoryImplementor.class);
-      } catch (PersistenceException | ScopeNotActiveException anotherProviderOrScoped) {
-        continue;
-      }
-      CurrentTenantIdentifierResolver<Object> resolver =
-          hibernate.getCurrentTenantIdentifierResolver();
-      if (resolver != null) {
-        tenants.add(() -> current(resolver));
-      }
-      if (!hibernate.getDefinedFilterNames().isEmpty()) {
-        tenants.add(() -> currentFilters(factory));
-      }
-    }
+  HibernateTenantResolvers(ListableBeanFactory beans) {
+    beans.getBeansOfType(EntityManagerFactory.class, false, true).forEach(this::add);
+  }
+
+  /** Returns a supplier of the current tenant's name for each factory that has tenants. */
+  List<Supplier<String>> tenants() {
     return tenants;
+  }
+
+  /** Returns the calling thread's filters in all factories. */
+  List<EnabledFilter.Resolved> currentFilters() {
+    return filters.stream().flatMap(each -> each.get().stream()).toList();
+  }
+
+  private void add(String name, EntityManagerFactory factory) {
+    SessionFactoryImplementor hibernate;
+    try {
+      hibernate = factory.unwrap(SessionFactoryImplementor.class);
+    } catch (PersistenceException | ScopeNotActiveException anotherProviderOrScoped) {
+      return;
+    }
+    CurrentTenantIdentifierResolver<Object> resolver =
+        hibernate.getCurrentTenantIdentifierResolver();
+    if (resolver != null) {
+      tenants.add(() -> current(resolver));
+    }
+    if (!hibernate.getDefinedFilterNames().isEmpty()) {
+      filters.add(() -> HibernateFilters.ofCaller(name, factory));
+    }
   }
 
   /**
@@ -62,26 +64,5 @@ final class HibernateTenantResolvers {
                 .map(tenant -> VariantLabels.label("the tenant", tenant)))
         .distinct()
         .collect(Collectors.joining("\0"));
-  }
-
-  /**
-   * Names the filters of the thread's session, or else those that a new session starts with.
-   * Opening a session takes no connection. Returns null if no filter is enabled.
-   */
-  private static @Nullable String currentFilters(EntityManagerFactory factory) {
-    if (TransactionSynchronizationManager.getResource(factory)
-        instanceof EntityManagerHolder bound) {
-      return filtersOf(bound.getEntityManager());
-    }
-    try (EntityManager opened = factory.createEntityManager()) {
-      return filtersOf(opened);
-    }
-  }
-
-  private static @Nullable String filtersOf(EntityManager session) {
-    List<EnabledFilter> filters = EnabledFilter.allOf(session.unwrap(SessionImplementor.class));
-    return filters.isEmpty()
-        ? null
-        : filters.stream().map(EnabledFilter::label).collect(Collectors.joining());
   }
 }

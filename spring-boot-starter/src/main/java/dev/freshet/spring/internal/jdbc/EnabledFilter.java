@@ -2,61 +2,53 @@ package dev.freshet.spring.internal.jdbc;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.spring.internal.VariantLabels;
-import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
-import java.util.TreeMap;
-import java.util.function.Supplier;
-import org.hibernate.engine.spi.FilterDefinition;
-import org.hibernate.engine.spi.LoadQueryInfluencers;
-import org.hibernate.engine.spi.SessionImplementor;
-import org.hibernate.internal.FilterImpl;
-import org.jspecify.annotations.Nullable;
+import java.util.SortedSet;
 
 /**
  * A filter that is enabled on a Hibernate session, and so decides which rows its queries return.
  *
- * @param parameters the text of each parameter's value, by the parameter's name
+ * @param factory the name of the entity manager factory's bean
+ * @param given the texts of each parameter that has been set, by its name. A list has several.
+ * @param resolved the names of the parameters that Hibernate gets from a resolver
  */
-public record EnabledFilter(String name, SortedMap<String, String> parameters) {
+public record EnabledFilter(
+    String factory,
+    String name,
+    SortedMap<String, List<String>> given,
+    SortedSet<String> resolved) {
 
   /**
-   * Returns a session's filters, ordered by name. It runs the application's parameter resolvers.
+   * A filter of a caller, with what its resolvers answered for that caller.
+   *
+   * @param answers the texts of each resolved parameter, in the order of their names
    */
-  public static List<EnabledFilter> allOf(SessionImplementor session) {
-    LoadQueryInfluencers influencers = session.getLoadQueryInfluencers();
-    return influencers.getEnabledFilterNames().stream()
-        .sorted()
-        .map(name -> of((FilterImpl) influencers.getEnabledFilter(name)))
-        .toList();
-  }
+  public record Resolved(EnabledFilter filter, List<List<String>> answers) {
 
-  /** Returns a text that differs whenever the name or a parameter differs. */
-  public String label() {
-    return delimited(
-        delimited(name)
-            + parameters.values().stream().map(EnabledFilter::delimited).collect(joining()));
-  }
-
-  private static EnabledFilter of(FilterImpl filter) {
-    FilterDefinition definition = filter.getFilterDefinition();
-    SortedMap<String, String> parameters = new TreeMap<>();
-    for (String name : definition.getParameterNames()) {
-      Object value = filter.getParameter(name);
-      Supplier<?> resolver = definition.getParameterResolver(name);
-      parameters.put(name, textOf(value == null && resolver != null ? resolver.get() : value));
+    /** Returns a text that differs whenever the factory, the filter or a parameter differs. */
+    public String label() {
+      return joined(
+          List.of(
+              filter.factory,
+              filter.name,
+              joined(List.copyOf(filter.given.keySet())),
+              joined(filter.given.values().stream().map(EnabledFilter::joined).toList()),
+              joined(answers.stream().map(EnabledFilter::joined).toList())));
     }
-    return new EnabledFilter(filter.getName(), parameters);
   }
 
-  private static String textOf(@Nullable Object value) {
-    return value instanceof Collection<?> values
-        ? values.stream().map(each -> delimited(textOf(each))).collect(joining("", "\0", ""))
-        : VariantLabels.label("a parameter of a Hibernate filter", value);
+  public boolean hasParameters() {
+    return !given.isEmpty() || !resolved.isEmpty();
   }
 
-  private static String delimited(String text) {
-    return text.length() + ":" + text;
+  /** Names the filter and its parameters, but not their values, which may be row data. */
+  @Override
+  public String toString() {
+    return "'" + name + "'" + (given.isEmpty() ? "" : " with " + given.keySet());
+  }
+
+  private static String joined(List<String> texts) {
+    return texts.stream().map(text -> text.length() + ":" + text).collect(joining());
   }
 }
