@@ -8,10 +8,14 @@ import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CallerLoadingCache.CachedValue;
 import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
 import dev.freshet.client.internal.CallerLoadingCache.ReadOutcome;
+import dev.freshet.core.sql.ConnectionOrigin;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -86,8 +90,29 @@ class CallerLoadingIT {
     assertThat(third.join()).contains("pooled");
   }
 
+  @Test
+  void aReaderWithOtherConnectionsDoesNotShareARunningLoad() {
+    LoadPermit first = (LoadPermit) read(1);
+    Set<ConnectionOrigin> restricted = Set.of(new ConnectionOrigin("s", Map.of(), "tenant", true));
+    FutureTask<ReadOutcome> second =
+        new FutureTask<>(
+            () ->
+                CacheInternals.of(cache)
+                    .callerLoading()
+                    .read(1, List.of(), List.of("tenant"), () -> restricted));
+    Thread reader = new Thread(second);
+    reader.start();
+    await().until(() -> reader.getState() == Thread.State.WAITING);
+    // Redis answers in order, so the second reader has missed when a later read returns.
+    fill(read(2), "other key");
+
+    fill(first, "every row");
+
+    assertThat(second).succeedsWithin(Duration.ofMinutes(1)).isInstanceOf(LoadPermit.class);
+  }
+
   private ReadOutcome read(int key, String... scope) {
-    return CacheInternals.of(cache).callerLoading().read(key, List.of(scope), Set::of);
+    return CacheInternals.of(cache).callerLoading().read(key, List.of(scope), List.of(), Set::of);
   }
 
   private static void fill(ReadOutcome permit, String value) {

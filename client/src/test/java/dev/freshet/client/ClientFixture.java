@@ -257,7 +257,7 @@ final class ClientFixture implements AfterEachCallback {
   static void loadUnvouched(FreshCache<Integer, String> cache, int key, String value) {
     var permit =
         (CallerLoadingCache.LoadPermit)
-            CacheInternals.of(cache).callerLoading().read(key, List.of(), Set::of);
+            CacheInternals.of(cache).callerLoading().read(key, List.of(), List.of(), Set::of);
     permit.fill(
         ('"' + value + '"').getBytes(UTF_8), Set.of(), Optional.of(UnvouchedReason.COMPUTED_KEY));
     // This read joins the load, and so ends after the fill.

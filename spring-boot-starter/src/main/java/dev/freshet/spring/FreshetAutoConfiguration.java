@@ -87,6 +87,7 @@ public final class FreshetAutoConfiguration {
             postProcessor.calls(),
             new DataSourceOriginInspector(beans),
             postProcessor.routes(),
+            postProcessor.connectionSettings(),
             new DatabaseViewDetector(),
             allowList),
         names -> {

@@ -23,12 +23,18 @@ public interface CallerLoadingCache<K> {
    *
    * @param scope what the value depends on besides the key and {@code vary}, such as the caller's
    *     tenant. Each scope has its own variant of the key, so one invalidation drops them all.
+   * @param connectionSettings what the caller may have changed on the connections that it holds,
+   *     such as their schema. Callers with different settings have their origins checked apart.
    * @param originProbe tells where the caller's load would read from, without loading (rule 9). It
    *     runs on the calling thread, must not throw, and returns nothing if that cannot be seen.
    * @throws IllegalArgumentException if the key does not fit the cache
    * @throws dev.freshet.client.OverloadedException if {@code max-loads} left no room in time
    */
-  ReadOutcome read(K key, List<String> scope, Supplier<Set<ConnectionOrigin>> originProbe);
+  ReadOutcome read(
+      K key,
+      List<String> scope,
+      List<String> connectionSettings,
+      Supplier<Set<ConnectionOrigin>> originProbe);
 
   /** How a read ends. */
   sealed interface ReadOutcome {}

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The origin that one group of readers' connections last had (rule 9). The group is all readers of
- * an opened cache or, for callers that load for themselves, the readers in one scope. The origin
- * decides which entries those readers may be served. Loads and probes update it, and readers check
- * it, on any thread.
+ * an opened cache or, for callers that load for themselves, the readers with one scope and the same
+ * connection settings. The origin decides which entries those readers may be served. Loads and
+ * probes update it, and readers check it, on any thread.
  */
 public final class ReaderOrigin {
   private enum OriginState {

@@ -38,8 +38,8 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
   /** How many loads a read waits for, if their readers keep passing their permits on. */
   private static final int MAX_ATTEMPTS = 4;
 
-  /** A scope that is forgotten is probed again before its next hit. */
-  private static final int MAX_SCOPES = 10_000;
+  /** A group that is forgotten is probed again before its next hit. */
+  private static final int MAX_GROUPS = 10_000;
 
   private final PerCacheComponents cache;
   private final KeyEncoder<K> keys;
@@ -47,9 +47,11 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
   private final Runnable requireReadable;
   private final ResultDecoder<byte[]> decoder;
 
-  /** Each tenant's connections may lead to another place, so each scope is judged apart. */
-  private final Cache<List<String>, ReaderOrigin> originsByScope =
-      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_SCOPES).build();
+  /** Each tenant's connections may lead to another place, so each group is judged apart. */
+  private final Cache<ReaderGroup, ReaderOrigin> origins =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_GROUPS).build();
+
+  private record ReaderGroup(List<String> scope, List<String> connectionSettings) {}
 
   public CallerLoadingReader(
       PerCacheComponents cache,
@@ -65,11 +67,16 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
 
   @Override
   public ReadOutcome read(
-      K given, List<String> scope, Supplier<Set<ConnectionOrigin>> originProbe) {
+      K given,
+      List<String> scope,
+      List<String> connectionSettings,
+      Supplier<Set<ConnectionOrigin>> originProbe) {
     requireReadable.run();
     EncodedKey<K> key = keys.guess(given, scope);
     ReaderOrigin origin =
-        originsByScope.get(scope, same -> cache.newReaderOrigin(/* trusted= */ false));
+        origins.get(
+            new ReaderGroup(scope, connectionSettings),
+            same -> cache.newReaderOrigin(/* trusted= */ false));
     NearCache near = cache.servingNear();
     CachedValue value =
         near == null

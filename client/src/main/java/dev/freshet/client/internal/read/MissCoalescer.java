@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.concurrent.Futures;
 import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.core.entry.EntryLocation;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,8 +22,10 @@ import java.util.stream.IntStream;
  */
 final class MissCoalescer<K> {
   private final Function<ReadRequest<K>, MissResolver<K>> newResolver;
-  private final ConcurrentMap<EntryLocation, CompletableFuture<ReadResult>> running =
-      new ConcurrentHashMap<>();
+  private final ConcurrentMap<EntryLocation, RunningLoad> running = new ConcurrentHashMap<>();
+
+  /** A resolver's work on one key, for a reader with this origin. */
+  private record RunningLoad(ReaderOrigin origin, CompletableFuture<ReadResult> result) {}
 
   MissCoalescer(Function<ReadRequest<K>, MissResolver<K>> newResolver) {
     this.newResolver = newResolver;
@@ -30,8 +33,9 @@ final class MissCoalescer<K> {
 
   /**
    * Returns a result for each key, in order. A key joins a resolver that is already running for it,
-   * and one new resolver takes all other keys. A key is tried again if its result is too old for
-   * this read, or was only for the reader who loaded it (rule 9).
+   * unless that is for a reader with another origin, and one new resolver takes all other keys. A
+   * key is tried again if its result is too old for this read, or was only for the reader who
+   * loaded it (rule 9).
    */
   CompletableFuture<List<ReadResult>> join(List<PendingMiss<K>> keys, ReadRequest<K> request) {
     List<PendingMiss<K>> own = new ArrayList<>();
@@ -43,17 +47,23 @@ final class MissCoalescer<K> {
         continue;
       }
       EntryLocation location = pending.key.location();
-      CompletableFuture<ReadResult> shared = new CompletableFuture<>();
-      CompletableFuture<ReadResult> earlier = running.putIfAbsent(location, shared);
+      RunningLoad shared = new RunningLoad(request.loader().origin(), new CompletableFuture<>());
+      RunningLoad earlier = running.putIfAbsent(location, shared);
       if (earlier == null) {
         own.add(pending);
         // Remove the key before completing it, so that a joiner that must retry starts a new
         // resolver.
         Futures.forward(
             pending.result.whenComplete((result, failure) -> running.remove(location, shared)),
-            shared);
+            shared.result());
+        results.add(shared.result());
+      } else if (earlier.origin().equals(shared.origin())) {
+        results.add(earlier.result());
+      } else {
+        // This read waits for the lease instead, and then checks the entry against its own origin.
+        own.add(pending);
+        results.add(pending.result);
       }
-      results.add(earlier == null ? shared : earlier);
     }
     if (!own.isEmpty()) {
       newResolver.apply(request).runRound(own);

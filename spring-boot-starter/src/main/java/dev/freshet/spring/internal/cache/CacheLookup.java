@@ -69,6 +69,9 @@ final class CacheLookup {
     }
     try {
       return read(key.get(), call.askForScope(setup.get()::scope), call);
+    } catch (SQLException leftToTheMethod) {
+      refusals.count(FillRefusal.UNKNOWN_TRANSACTION);
+      return LookupOutcome.NEITHER;
     } catch (IllegalArgumentException e) {
       refusals.count(FillRefusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return LookupOutcome.NEITHER;
@@ -86,9 +89,13 @@ final class CacheLookup {
         : CurrentTransaction.hitRefusal();
   }
 
-  private LookupOutcome read(List<Object> key, CacheCodecAndScope.Scope scope, CachedCall call) {
+  private LookupOutcome read(List<Object> key, CacheCodecAndScope.Scope scope, CachedCall call)
+      throws SQLException {
+    List<String> connectionSettings = context.connectionSettings().current();
     ReadOutcome outcome =
-        CacheInternals.of(cache).callerLoading().read(key, scope.labels(), this::probe);
+        CacheInternals.of(cache)
+            .callerLoading()
+            .read(key, scope.labels(), connectionSettings, this::probe);
     if (outcome instanceof CachedValue value) {
       return decode(key, call, value.value());
     }

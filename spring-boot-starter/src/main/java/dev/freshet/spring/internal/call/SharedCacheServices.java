@@ -2,6 +2,7 @@ package dev.freshet.spring.internal.call;
 
 import dev.freshet.spring.internal.codec.DeserializationAllowList;
 import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
+import dev.freshet.spring.internal.jdbc.ConnectionSettingsReader;
 import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 
@@ -13,5 +14,6 @@ public record SharedCacheServices(
     CachedCallStack calls,
     DataSourceOriginInspector dataSources,
     ConnectionRouteTracker routes,
+    ConnectionSettingsReader connectionSettings,
     DatabaseViewDetector views,
     DeserializationAllowList allowList) {}

@@ -9,6 +9,7 @@ import dev.freshet.spring.internal.call.FillPermit;
 import dev.freshet.spring.internal.call.HibernateCacheBypass;
 import dev.freshet.spring.internal.call.MyBatisCacheBypass;
 import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
+import dev.freshet.spring.internal.jdbc.ConnectionSettingsReader;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
@@ -36,6 +37,7 @@ import org.springframework.transaction.TransactionExecutionListener;
 public final class CacheAdvicePostProcessor implements BeanPostProcessor, PriorityOrdered {
   private final CachedCallStack calls = new CachedCallStack();
   private final ConnectionRouteTracker routes = new ConnectionRouteTracker();
+  private final ConnectionSettingsReader connectionSettings = new ConnectionSettingsReader();
 
   public CachedCallStack calls() {
     return calls;
@@ -43,6 +45,10 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
 
   public ConnectionRouteTracker routes() {
     return routes;
+  }
+
+  public ConnectionSettingsReader connectionSettings() {
+    return connectionSettings;
   }
 
   /**
@@ -128,6 +134,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     @Override
     public void beforeBegin(TransactionExecution transaction) {
       routes.noteOldConnections();
+      connectionSettings.noteOldConnections();
     }
 
     @Override

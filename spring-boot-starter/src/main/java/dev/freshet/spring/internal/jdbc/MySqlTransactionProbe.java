@@ -101,6 +101,17 @@ record MySqlTransactionProbe(Connection connection) implements TransactionProbe 
     return settings.contains("READ-COMMITTED") ? Set.of() : Set.of(FillRefusal.SNAPSHOT);
   }
 
+  /** Asks only the driver, because a query would count as the transaction's first read. */
+  @Override
+  public String schemaAndRole() throws SQLException {
+    return connection.getCatalog() + "\0" + connection.getSchema();
+  }
+
+  @Override
+  public String schemaAndRoleOfIdle() throws SQLException {
+    return schemaAndRole();
+  }
+
   @Override
   public boolean hasBegun() {
     try (Statement statement = connection.createStatement()) {

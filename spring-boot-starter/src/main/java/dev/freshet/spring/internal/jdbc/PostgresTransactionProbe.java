@@ -19,6 +19,8 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
       select pg_current_xact_id_if_assigned() is not null, pg_is_in_recovery(),
         current_setting('transaction_isolation') in ('repeatable read', 'serializable')
       """;
+  private static final String SCHEMA_AND_ROLE =
+      "select row(current_schemas(false), current_user)::text";
   private static final List<FillRefusal> COLUMNS =
       List.of(FillRefusal.WRITTEN, FillRefusal.REPLICA, FillRefusal.SNAPSHOT);
 
@@ -28,6 +30,20 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
   @Override
   public Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException {
     return refusalsOnceBegun();
+  }
+
+  @Override
+  public String schemaAndRole() throws SQLException {
+    try (PreparedStatement query = connection.prepareStatement(SCHEMA_AND_ROLE);
+        ResultSet row = query.executeQuery()) {
+      row.next();
+      return row.getString(1);
+    }
+  }
+
+  @Override
+  public String schemaAndRoleOfIdle() throws SQLException {
+    return TransactionProbe.preservingTransactionState(connection, begun -> schemaAndRole());
   }
 
   /**

@@ -80,6 +80,12 @@ interface TransactionProbe {
    */
   Set<FillRefusal> refusalsOnceBegun() throws SQLException;
 
+  /** Returns a text for the settings that decide which rows the connection's queries read. */
+  String schemaAndRole() throws SQLException;
+
+  /** Like {@link #schemaAndRole}, for a connection that is in no Spring transaction. */
+  String schemaAndRoleOfIdle() throws SQLException;
+
   /** Whether the database has begun a transaction. Asking does not begin one. */
   boolean hasBegun();
 }

@@ -1,0 +1,147 @@
+package dev.freshet.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.shop.orm.OrmApplication;
+import dev.freshet.shop.plain.Lookups;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
+import java.util.List;
+import java.util.function.Supplier;
+import org.hibernate.Session;
+import org.hibernate.jdbc.Work;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** A caller switches its connection to a tenant that lacks the row, so its count must be 0. */
+class SwitchedConnectionsIT {
+  private ConfigurableApplicationContext application;
+  private EntityManager entities;
+  private Lookups lookups;
+  private int id;
+
+  @AfterEach
+  void stop() {
+    if (application != null) {
+      application.close();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"set local search_path = tenant", "set local role pg_read_all_data"})
+  void aTransactionThatHasSwitchedGetsNoHitOnOtherRows(String statement) {
+    startOnPostgres();
+
+    assertCountsAreApart(() -> readAfter(each -> each.createStatement().execute(statement)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRequestThatHasSwitchedGetsNoHitOnOtherRows(boolean inTransaction) {
+    startOnPostgres();
+
+    assertCountsAreApart(
+        () -> {
+          try (OpenInView request = new OpenInView(application)) {
+            run(connection -> connection.setSchema("tenant"));
+            Object count = inTransaction ? readAfter(connection -> {}) : lookups.find(id);
+            run(connection -> connection.setSchema("public"));
+            return count;
+          }
+        });
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "POSTGRESQL", mode = EnumSource.Mode.EXCLUDE)
+  void aTransactionThatHasSwitchedItsDatabaseGetsNoHitOnOtherRows(DatabaseEngine engine) {
+    assumeTrue(engine.isAvailable());
+    Database database = Standalone.newDatabase(engine);
+    String tenant = "tenant" + Standalone.newId();
+    Standalone.withTables(Standalone.server(engine).createDatabase(tenant));
+    start(database);
+
+    assertCountsAreApart(
+        () ->
+            readOnly()
+                .execute(
+                    status -> {
+                      String own = session().doReturningWork(each -> each.getCatalog());
+                      run(connection -> connection.setCatalog(tenant));
+                      Object count = lookups.find(id);
+                      run(connection -> connection.setCatalog(own));
+                      return count;
+                    }));
+  }
+
+  @Test
+  void aTransactionThatHasNotSwitchedStillHits() {
+    startOnPostgres();
+
+    assertThat(
+            List.of(
+                lookups.find(id), readAfter(each -> each.createStatement().execute("table badge"))))
+        .containsOnly(1L);
+    assertThat(lookups.loads()).isEqualTo(1);
+  }
+
+  private void assertCountsAreApart(Supplier<Object> asTenant) {
+    Supplier<Object> plain = () -> lookups.find(id);
+
+    assertThat(List.of(plain.get(), plain.get(), asTenant.get(), asTenant.get(), plain.get()))
+        .containsExactly(1L, 1L, 0L, 0L, 1L);
+  }
+
+  private Object readAfter(Work work) {
+    return readOnly()
+        .execute(
+            status -> {
+              run(work);
+              return lookups.find(id);
+            });
+  }
+
+  private TransactionTemplate readOnly() {
+    TransactionTemplate transaction = Standalone.transaction(application);
+    transaction.setReadOnly(true);
+    return transaction;
+  }
+
+  private void run(Work work) {
+    session().doWork(work);
+  }
+
+  private Session session() {
+    return entities.unwrap(Session.class);
+  }
+
+  private void startOnPostgres() {
+    Database database = Standalone.newDatabase(DatabaseEngine.POSTGRESQL);
+    database.execute(
+        "create schema tenant; create table tenant.member (like member); alter table member enable"
+            + " row level security");
+    start(database);
+  }
+
+  private void start(Database database) {
+    id = Standalone.newMember(database);
+    application = Standalone.application(database, OrmApplication.class).run();
+    entities =
+        SharedEntityManagerCreator.createSharedEntityManager(
+            application.getBean(EntityManagerFactory.class));
+    lookups = application.getBean(Lookups.class);
+    lookups.loadWith(
+        key ->
+            entities
+                .createNativeQuery("select count(*) from member where id = " + key, Long.class)
+                .getSingleResult());
+  }
+}
