@@ -30,6 +30,17 @@ public record ConnectionOrigin(
    */
   public static final String OVERLOADS = "overloads";
 
+  private static final String REPLICA = "replica";
+
+  /** Marks this origin as a replica's, whose server is expected to differ from the captured one. */
+  public ConnectionOrigin onReplica() {
+    return new ConnectionOrigin(REPLICA, resolvedNames, role, seesPrivateRows);
+  }
+
+  public boolean isOnReplica() {
+    return server.equals(REPLICA);
+  }
+
   /** Returns the label of a table's or view's name. */
   public static String table(String name) {
     return "table " + name;

@@ -202,7 +202,7 @@ class SeveralDataSourcesIT {
     Movable source = new Movable(STAGING);
     try (var moved = start(source);
         var right = start(CAPTURED)) {
-      read(moved, id, "staging");
+      Standalone.transaction(moved).executeWithoutResult(status -> read(moved, id, "staging"));
       read(right, id, "right");
       source.setTargetDataSource(CAPTURED);
       TransactionTemplate snapshot = Standalone.transaction(moved);

@@ -42,6 +42,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Applications in which one key means a different value for each tenant. */
 class TenantsIT {
   private static final ThreadLocal<String> tenant = ThreadLocal.withInitial(() -> "a");
+  private static final ThreadLocal<Integer> routedPage = new ThreadLocal<>();
   private static final RedisCacheConfiguration BY_TENANT =
       defaultCacheConfig().computePrefixWith(name -> tenant.get().strip() + name);
 
@@ -90,6 +91,19 @@ class TenantsIT {
     @Bean
     DataSource dataSource() {
       return router(TransactionSynchronizationManager::isCurrentTransactionReadOnly, false, true);
+    }
+  }
+
+  static class RouteByCachedMethod {
+    @Bean
+    DataSource dataSource(ObjectProvider<Lookups> lookups) {
+      return router(
+          () ->
+              routedPage.get() == null
+                  ? "a"
+                  : lookups.getObject().page(routedPage.get()).substring(0, 1),
+          "a",
+          "p");
     }
   }
 
@@ -173,6 +187,7 @@ class TenantsIT {
   @AfterEach
   void forgetTenant() {
     tenant.remove();
+    routedPage.remove();
   }
 
   @ParameterizedTest
@@ -210,6 +225,21 @@ class TenantsIT {
                     + Resolver.class.getName())
             .run()) {
       assertKeptApart(application);
+    }
+  }
+
+  @Test
+  void aRouterMayCallACachedMethod() {
+    try (var first =
+            Standalone.application(PlainApplication.class, RouteByCachedMethod.class).run();
+        var second =
+            Standalone.application(PlainApplication.class, RouteByCachedMethod.class).run()) {
+      routedPage.set(id);
+      Lookups lookups = first.getBean(Lookups.class);
+
+      assertThat(List.of(lookups.page(id), second.getBean(Lookups.class).page(id)))
+          .containsOnly("page " + id);
+      assertThat(List.of(lookups.find(id), lookups.find(id))).containsOnly("load 1");
     }
   }
 

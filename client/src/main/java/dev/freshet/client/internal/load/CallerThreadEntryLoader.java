@@ -121,7 +121,7 @@ public final class CallerThreadEntryLoader<K> implements EntryLoader<K> {
     if (loaded.completeExceptionally(new LoadDeclinedException(untried))
         && mark != null
         && origin.isElsewhere()) {
-      Set<ConnectionOrigin> seen = origins.get();
+      Set<ConnectionOrigin> seen = ReaderOrigin.withoutReplicas(origins.get());
       if (!seen.isEmpty()) {
         origin.note(seen, mark);
       }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.origin.ReaderOrigin.Presumption;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.ConnectionOrigin;
@@ -37,7 +38,9 @@ public final class ThreadPoolEntryLoader<K> implements EntryLoader<K> {
     this.cache = cache;
     this.loader = loader;
     this.loadsMany = loadsMany;
-    this.origin = cache.newReaderOrigin(/* trusted= */ loader.probe().isEmpty());
+    this.origin =
+        cache.newReaderOrigin(
+            loader.probe().isEmpty() ? Presumption.UNSEEABLE : Presumption.POOLED);
   }
 
   public boolean loadsMany() {

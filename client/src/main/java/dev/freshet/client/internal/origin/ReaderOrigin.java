@@ -1,5 +1,7 @@
 package dev.freshet.client.internal.origin;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.origin.OriginVerifier.OriginVerdict;
@@ -19,6 +21,16 @@ import org.jspecify.annotations.Nullable;
  * probes update it, and readers check it, on any thread.
  */
 public final class ReaderOrigin {
+  /** What is assumed of a group's connections until they have been compared with a mark. */
+  public enum Presumption {
+    /** They can never be seen, and are trusted. */
+    UNSEEABLE,
+    /** They come straight from a pool, and are trusted unless a mark contradicts them. */
+    POOLED,
+    /** The readers may have switched them to a tenant, so they are trusted only once they match. */
+    SWITCHABLE
+  }
+
   private enum OriginState {
     /** No connection has been seen yet. The first hit waits for a probe of a connection. */
     UNSEEN,
@@ -28,8 +40,8 @@ public final class ReaderOrigin {
      */
     UNREACHABLE,
     /**
-     * The mark contradicts the connections, but proves nothing yet. The readers are served only
-     * entries that are tied to their origin.
+     * The connections are in doubt, but nothing is proved yet. The readers are served only entries
+     * that are tied to their origin.
      */
     SUSPECT,
     /** Nothing contradicts the connections, or they were right until a recent restart. */
@@ -44,27 +56,29 @@ public final class ReaderOrigin {
   private final OriginVerifier verifier;
   private final FreshnessPolicy freshness;
   private final TimeSource time;
+  private final Presumption presumption;
 
-  // Both are written under this object's monitor.
+  // All three are written under this object's monitor.
   private volatile long digest = CacheEntry.ANY_ORIGIN;
   private volatile OriginState state;
+  private volatile boolean replicaResolvesOtherNames;
 
   /** The last load, if its origin was proved neither right nor wrong. */
   private final AtomicReference<@Nullable UnprovenLoad> unproven = new AtomicReference<>();
 
   private record UnprovenLoad(Set<ConnectionOrigin> seen, long at) {}
 
-  /**
-   * Starts with no connection seen.
-   *
-   * @param trusted true for a loader whose connections can never be seen
-   */
+  /** Starts with no connection seen. */
   public ReaderOrigin(
-      OriginVerifier verifier, FreshnessPolicy freshness, TimeSource time, boolean trusted) {
+      OriginVerifier verifier,
+      FreshnessPolicy freshness,
+      TimeSource time,
+      Presumption presumption) {
     this.verifier = verifier;
     this.freshness = freshness;
     this.time = time;
-    this.state = trusted ? OriginState.TRUSTED : OriginState.UNSEEN;
+    this.presumption = presumption;
+    this.state = presumption == Presumption.UNSEEABLE ? OriginState.TRUSTED : OriginState.UNSEEN;
   }
 
   /**
@@ -91,10 +105,15 @@ public final class ReaderOrigin {
     digest = ConnectionOrigin.digestOf(seen);
     if (verdict == OriginVerdict.ELSEWHERE) {
       state = OriginState.ELSEWHERE;
+    } else if (mayReadOtherTables(seen, mark)) {
+      state = OriginState.SUSPECT;
     } else if (state != OriginState.TRUSTED) {
       Mark.Coverage coverage = mark.coverage();
       boolean current = coverage != null && freshness.vouchesWithinBound(coverage);
       state = current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
+    }
+    if (verdict == OriginVerdict.CAPTURED) {
+      replicaResolvesOtherNames = false;
     }
     unproven.set(verdict == OriginVerdict.UNPROVEN ? new UnprovenLoad(seen, time.now()) : null);
     return verdict;
@@ -121,6 +140,9 @@ public final class ReaderOrigin {
    * an entry that is not tied is {@link CacheEntry#ANY_ORIGIN}.
    */
   public boolean admits(long entryOrigin) {
+    if (replicaResolvesOtherNames) {
+      return false;
+    }
     OriginState currentState = state;
     return entryOrigin == CacheEntry.ANY_ORIGIN
         ? currentState == OriginState.TRUSTED || currentState == OriginState.UNREACHABLE
@@ -146,16 +168,43 @@ public final class ReaderOrigin {
   /**
    * Remembers what a probe saw, unless a load has proved the connections wrong.
    *
-   * @param seen empty if the probe failed
+   * @param probed empty if the probe failed
    * @param repeatIfFailed whether later hits should try a failed first probe again
    */
   public synchronized void noteProbe(
-      Set<ConnectionOrigin> seen, Mark mark, boolean repeatIfFailed) {
+      Set<ConnectionOrigin> probed, Mark mark, boolean repeatIfFailed) {
+    Set<ConnectionOrigin> seen = withoutReplicas(probed);
+    if (seen.size() < probed.size() && presumption == Presumption.SWITCHABLE) {
+      replicaResolvesOtherNames =
+          CapturedOrigin.parse(mark.origin())
+              .filter(captured -> probed.stream().noneMatch(captured::resolvesNamesLike))
+              .isPresent();
+    }
     if (seen.isEmpty() && state == OriginState.UNSEEN) {
       state = repeatIfFailed ? OriginState.UNREACHABLE : OriginState.TRUSTED;
     } else if (!seen.isEmpty() && state != OriginState.ELSEWHERE) {
       note(seen, mark);
     }
+  }
+
+  /** A replica's origin can count against its readers, but proves nothing for them. */
+  public static Set<ConnectionOrigin> withoutReplicas(Set<ConnectionOrigin> seen) {
+    return seen.stream().filter(each -> !each.isOnReplica()).collect(toSet());
+  }
+
+  /**
+   * Unlike a server's identity, names do not change with a restart, so a mark of any age counts.
+   */
+  private boolean mayReadOtherTables(Set<ConnectionOrigin> seen, Mark mark) {
+    CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
+    boolean switchable = presumption == Presumption.SWITCHABLE;
+    if (captured == null) {
+      return switchable;
+    }
+    return seen.stream().noneMatch(captured::resolvesNamesLike)
+        || (switchable
+            && seen.stream()
+                .anyMatch(each -> captured.sharesServerWith(each) && !captured.matches(each)));
   }
 
   private static boolean contradicts(Mark mark, Set<ConnectionOrigin> seen) {

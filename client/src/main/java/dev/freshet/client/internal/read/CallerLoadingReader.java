@@ -16,6 +16,7 @@ import dev.freshet.client.internal.load.CallerThreadEntryLoader;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.origin.ReaderOrigin.Presumption;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.sql.ConnectionOrigin;
@@ -76,7 +77,9 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
     ReaderOrigin origin =
         origins.get(
             new ReaderGroup(scope, connectionSettings),
-            same -> cache.newReaderOrigin(/* trusted= */ false));
+            same ->
+                cache.newReaderOrigin(
+                    connectionSettings.isEmpty() ? Presumption.POOLED : Presumption.SWITCHABLE));
     NearCache near = cache.servingNear();
     CachedValue value =
         near == null

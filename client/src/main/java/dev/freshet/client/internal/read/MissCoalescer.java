@@ -8,12 +8,15 @@ import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.core.entry.EntryLocation;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the readers in this process that miss the same key share one {@link MissResolver}, and so
@@ -22,10 +25,10 @@ import java.util.stream.IntStream;
  */
 final class MissCoalescer<K> {
   private final Function<ReadRequest<K>, MissResolver<K>> newResolver;
-  private final ConcurrentMap<EntryLocation, RunningLoad> running = new ConcurrentHashMap<>();
 
-  /** A resolver's work on one key, for a reader with this origin. */
-  private record RunningLoad(ReaderOrigin origin, CompletableFuture<ReadResult> result) {}
+  /** Readers with different origins may read different rows, so they share no result (rule 9). */
+  private final ConcurrentMap<EntryLocation, Map<ReaderOrigin, CompletableFuture<ReadResult>>>
+      running = new ConcurrentHashMap<>();
 
   MissCoalescer(Function<ReadRequest<K>, MissResolver<K>> newResolver) {
     this.newResolver = newResolver;
@@ -33,11 +36,11 @@ final class MissCoalescer<K> {
 
   /**
    * Returns a result for each key, in order. A key joins a resolver that is already running for it,
-   * unless that is for a reader with another origin, and one new resolver takes all other keys. A
-   * key is tried again if its result is too old for this read, or was only for the reader who
-   * loaded it (rule 9).
+   * and one new resolver takes all other keys. A key is tried again if its result is too old for
+   * this read, or was only for the reader who loaded it (rule 9).
    */
   CompletableFuture<List<ReadResult>> join(List<PendingMiss<K>> keys, ReadRequest<K> request) {
+    ReaderOrigin origin = request.loader().origin();
     List<PendingMiss<K>> own = new ArrayList<>();
     List<CompletableFuture<ReadResult>> results = new ArrayList<>();
     for (PendingMiss<K> pending : keys) {
@@ -47,23 +50,17 @@ final class MissCoalescer<K> {
         continue;
       }
       EntryLocation location = pending.key.location();
-      RunningLoad shared = new RunningLoad(request.loader().origin(), new CompletableFuture<>());
-      RunningLoad earlier = running.putIfAbsent(location, shared);
+      CompletableFuture<ReadResult> shared = new CompletableFuture<>();
+      CompletableFuture<ReadResult> earlier = registerIfFirst(location, origin, shared);
       if (earlier == null) {
         own.add(pending);
         // Remove the key before completing it, so that a joiner that must retry starts a new
         // resolver.
         Futures.forward(
-            pending.result.whenComplete((result, failure) -> running.remove(location, shared)),
-            shared.result());
-        results.add(shared.result());
-      } else if (earlier.origin().equals(shared.origin())) {
-        results.add(earlier.result());
-      } else {
-        // This read waits for the lease instead, and then checks the entry against its own origin.
-        own.add(pending);
-        results.add(pending.result);
+            pending.result.whenComplete((result, failure) -> unregister(location, origin, shared)),
+            shared);
       }
+      results.add(earlier == null ? shared : earlier);
     }
     if (!own.isEmpty()) {
       newResolver.apply(request).runRound(own);
@@ -78,6 +75,34 @@ final class MissCoalescer<K> {
     } else {
       running.remove(location);
     }
+  }
+
+  /** Returns the load that is already running, or null if this one has been registered. */
+  private @Nullable CompletableFuture<ReadResult> registerIfFirst(
+      EntryLocation location, ReaderOrigin origin, CompletableFuture<ReadResult> load) {
+    CompletableFuture<ReadResult> registered =
+        running
+            .merge(
+                location,
+                Map.of(origin, load),
+                (earlier, added) -> {
+                  Map<ReaderOrigin, CompletableFuture<ReadResult>> loads = new HashMap<>(added);
+                  loads.putAll(earlier);
+                  return loads;
+                })
+            .get(origin);
+    return registered == load ? null : registered;
+  }
+
+  private void unregister(
+      EntryLocation location, ReaderOrigin origin, CompletableFuture<ReadResult> load) {
+    running.computeIfPresent(
+        location,
+        (same, earlier) -> {
+          Map<ReaderOrigin, CompletableFuture<ReadResult>> loads = new HashMap<>(earlier);
+          loads.remove(origin, load);
+          return loads.isEmpty() ? null : loads;
+        });
   }
 
   private CompletableFuture<List<ReadResult>> retryUnusable(

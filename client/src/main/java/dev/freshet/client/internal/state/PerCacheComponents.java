@@ -95,7 +95,7 @@ public record PerCacheComponents(
   }
 
   /** Returns a new record of where some readers' connections lead. */
-  public ReaderOrigin newReaderOrigin(boolean trusted) {
-    return new ReaderOrigin(originVerifier, freshness, time, trusted);
+  public ReaderOrigin newReaderOrigin(ReaderOrigin.Presumption presumption) {
+    return new ReaderOrigin(originVerifier, freshness, time, presumption);
   }
 }

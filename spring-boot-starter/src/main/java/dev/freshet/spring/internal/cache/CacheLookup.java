@@ -62,26 +62,28 @@ final class CacheLookup {
   }
 
   LookupOutcome lookUp(Supplier<List<Object>> key, CachedCall call) {
-    Optional<FillRefusal> bypass = hitRefusal(call);
+    if (call.isWithinLoad() || call.isWithinLookup()) {
+      refusals.count(FillRefusal.NESTED);
+      return LookupOutcome.NEITHER;
+    }
+    return call.lookUp(() -> readUnlessRefused(key, call));
+  }
+
+  private LookupOutcome readUnlessRefused(Supplier<List<Object>> key, CachedCall call) {
+    Optional<FillRefusal> bypass = hitRefusal();
     if (bypass.isPresent()) {
       refusals.count(bypass.get());
       return LookupOutcome.NEITHER;
     }
     try {
-      return read(key.get(), call.askForScope(setup.get()::scope), call);
-    } catch (SQLException leftToTheMethod) {
-      refusals.count(FillRefusal.UNKNOWN_TRANSACTION);
-      return LookupOutcome.NEITHER;
+      return read(key.get(), setup.get().scope(), call);
     } catch (IllegalArgumentException e) {
       refusals.count(FillRefusal.KEY, "the key of " + call + " does not fit: " + e.getMessage());
       return LookupOutcome.NEITHER;
     }
   }
 
-  private Optional<FillRefusal> hitRefusal(CachedCall call) {
-    if (call.isWithinLoad() || call.isAskingForScope()) {
-      return Optional.of(FillRefusal.NESTED);
-    }
+  private Optional<FillRefusal> hitRefusal() {
     // A hit cannot show whether the method would have filtered for this caller, and another caller
     // may have stored an unfiltered value.
     return refusals.hasCounted(FillRefusal.FILTER)
@@ -89,9 +91,14 @@ final class CacheLookup {
         : CurrentTransaction.hitRefusal();
   }
 
-  private LookupOutcome read(List<Object> key, CacheCodecAndScope.Scope scope, CachedCall call)
-      throws SQLException {
-    List<String> connectionSettings = context.connectionSettings().current();
+  private LookupOutcome read(List<Object> key, CacheCodecAndScope.Scope scope, CachedCall call) {
+    List<String> connectionSettings;
+    try {
+      connectionSettings = context.connectionSettings().current();
+    } catch (SQLException | RuntimeException leftToTheMethod) {
+      refusals.count(FillRefusal.UNKNOWN_TRANSACTION);
+      return LookupOutcome.NEITHER;
+    }
     ReadOutcome outcome =
         CacheInternals.of(cache)
             .callerLoading()
@@ -153,10 +160,10 @@ final class CacheLookup {
       if (held.isEmpty()) {
         return context.dataSources().probe(origins);
       }
-      // A replica is expected to be another server, so it counts against the reader only if it
-      // shows private rows.
       boolean replica = CurrentTransaction.fillRefusal().equals(Optional.of(FillRefusal.REPLICA));
-      return held.stream().filter(each -> !replica || each.seesPrivateRows()).collect(toSet());
+      return held.stream()
+          .map(each -> replica && !each.seesPrivateRows() ? each.onReplica() : each)
+          .collect(toSet());
     } catch (SQLException | RuntimeException leftToTheMethod) {
       return Set.of();
     }

@@ -42,7 +42,7 @@ public final class CachedCall implements AutoCloseable {
   private @Nullable Boolean isForked;
   private boolean begun;
   private boolean running;
-  private boolean askingForScope;
+  private boolean lookingUp;
 
   private record MissedKey(String cache, Object key) {}
 
@@ -97,19 +97,22 @@ public final class CachedCall implements AutoCloseable {
     }
   }
 
-  /** Asks the application who the caller is. Its answer may come from another cached method. */
-  public <T> T askForScope(Supplier<T> question) {
-    askingForScope = true;
+  /**
+   * Looks a key up. That runs the application's tenant resolvers and routers, which may call cached
+   * methods themselves.
+   */
+  public <T> T lookUp(Supplier<T> lookup) {
+    lookingUp = true;
     try {
-      return question.get();
+      return lookup.get();
     } finally {
-      askingForScope = false;
+      lookingUp = false;
     }
   }
 
-  /** Whether this call or an enclosing one waits for its scope. Asking again would never end. */
-  public boolean isAskingForScope() {
-    return askingForScope || (outer != null && outer.isAskingForScope());
+  /** Whether this call or an enclosing one is in a lookup. Another lookup might never end. */
+  public boolean isWithinLookup() {
+    return lookingUp || (outer != null && outer.isWithinLookup());
   }
 
   /** Registers an action to run when the loading method ends. Actions run in reverse order. */

@@ -49,7 +49,7 @@ final class HibernateFilterListener implements SessionEventListener {
         FillRefusal.FILTER,
         filter
             + " was not the same inside its method as before the call, so this process has stopped"
-            + " using the cache. Set the filter before the call and leave it so, or put each of its"
-            + " parameters in `vary` by the same name");
+            + " using the cache. Set the filter before the call and leave it so, or set each of its"
+            + " parameters from a `vary` argument of the same name");
   }
 }

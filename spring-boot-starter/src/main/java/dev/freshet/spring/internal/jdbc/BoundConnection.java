@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
 import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.SimpleConnectionHandle;
 
 /**
  * A connection that Spring has bound to this thread. Its transaction's state is asked of the
@@ -21,6 +22,16 @@ record BoundConnection(ConnectionHolder holder) {
 
   Connection connection() {
     return holder.getConnection();
+  }
+
+  /** Returns empty if JPA or a lazy data source has put off taking the connection from its pool. */
+  Optional<Connection> ifFetched() {
+    boolean fetched =
+        holder.getConnectionHandle() instanceof SimpleConnectionHandle
+            || CurrentTransaction.sessions().anyMatch(OrmSession::isConnected);
+    return fetched
+        ? Optional.of(connection()).filter(each -> !LazyConnections.isUntouched(each))
+        : Optional.empty();
   }
 
   void noteBeginning() {

@@ -1,9 +1,7 @@
 package dev.freshet.spring.internal.jdbc;
 
-import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLFeatureNotSupportedException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -26,31 +24,26 @@ public final class ConnectionSettingsReader {
 
   /** Returns the settings of each held connection that the application may have switched. */
   public List<String> current() throws SQLException {
-    List<Connection> idle = CurrentTransaction.idleConnections().toList();
     List<String> settings = new ArrayList<>();
-    for (Connection held : CurrentTransaction.heldConnections().toList()) {
-      try {
-        if (idle.contains(held)) {
-          settings.add(TransactionProbe.of(held).schemaAndRoleOfIdle());
-        } else if (mayBeSwitched(held)) {
-          settings.add(TransactionProbe.of(held).schemaAndRole());
-        }
-      } catch (SQLFeatureNotSupportedException otherKindOfDatabase) {
-        // No cached row comes from there.
+    for (Connection bound : CurrentTransaction.fetchedConnections().toList()) {
+      if (CurrentTransaction.isSupported(bound) && mayBeSwitched(bound)) {
+        settings.add(TransactionProbe.of(bound).schemaAndRole());
+      }
+    }
+    for (Connection idle : CurrentTransaction.idleConnections().toList()) {
+      if (CurrentTransaction.isSupported(idle)) {
+        settings.add(TransactionProbe.of(idle).schemaAndRoleOfIdle());
       }
     }
     return settings;
   }
 
-  /** Spares a new PostgreSQL transaction the round trip, and leaves a lazy connection lazy. */
+  /** Spares a PostgreSQL transaction that has run no statement the round trip. */
   private boolean mayBeSwitched(Connection bound) throws SQLException {
-    TransactionProbe probe =
-        OptionalLibraries.MYSQL_DRIVER
-            ? TransactionProbe.of(bound)
-            : new PostgresTransactionProbe(bound);
-    return !(probe instanceof PostgresTransactionProbe)
+    return !(TransactionProbe.of(bound) instanceof PostgresTransactionProbe postgres)
         || bound.getAutoCommit()
         || usedBeforeTransaction.contains(bound)
-        || probe.hasBegun();
+        || postgres.hasBegun()
+        || LazyConnections.hasSchemaOrCatalog(bound);
   }
 }

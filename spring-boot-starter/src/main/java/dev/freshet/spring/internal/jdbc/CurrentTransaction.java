@@ -93,7 +93,7 @@ public final class CurrentTransaction {
     return origins;
   }
 
-  private static boolean isSupported(Connection connection) throws SQLException {
+  static boolean isSupported(Connection connection) throws SQLException {
     try {
       SqlDialect unused = SqlDialect.of(connection);
       return true;
@@ -105,6 +105,11 @@ public final class CurrentTransaction {
   /** Returns the connections that this thread holds, in a transaction or between two. */
   static Stream<Connection> heldConnections() {
     return Stream.concat(connections().map(bound -> bound.connection()), idleConnections());
+  }
+
+  /** Returns the bound connections that can be asked without waiting for a pool. */
+  static Stream<Connection> fetchedConnections() {
+    return connections().flatMap(bound -> bound.ifFetched().stream());
   }
 
   public static Stream<OrmSession> sessions() {

@@ -83,9 +83,13 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
   }
 
   @Override
+  public boolean isConnected() {
+    return session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+  }
+
+  @Override
   public Optional<Connection> idleConnection() {
-    return !session.isTransactionInProgress()
-            && session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
+    return !session.isTransactionInProgress() && isConnected()
         ? Optional.of(connection())
         : Optional.empty();
   }

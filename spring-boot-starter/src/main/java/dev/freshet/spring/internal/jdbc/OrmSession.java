@@ -17,6 +17,11 @@ public interface OrmSession {
   /** Whether the session remembers rows that this key's value may be made of. */
   boolean holdsRowsOf(CacheSettings cache, List<Object> key, DatabaseViewDetector views);
 
+  /** Whether the session has taken a connection of its own from the pool. */
+  default boolean isConnected() {
+    return false;
+  }
+
   /** Returns the connection that the session keeps between transactions, as under open-in-view. */
   default Optional<Connection> idleConnection() {
     return Optional.empty();

@@ -1,6 +1,7 @@
 package dev.freshet.spring.internal.jdbc;
 
 import dev.freshet.spring.internal.FillRefusal;
+import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -8,6 +9,8 @@ import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
 /**
  * Finds the state of a PostgreSQL transaction with one query. At repeatable read or serializable,
@@ -21,6 +24,11 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
       """;
   private static final String SCHEMA_AND_ROLE =
       "select row(current_schemas(false), current_user)::text";
+  private static final @Nullable Class<?> DRIVERS_TYPE =
+      OptionalLibraries.POSTGRESQL_DRIVER
+          ? ClassUtils.resolveClassName(
+              "org.postgresql.PGConnection", PostgresTransactionProbe.class.getClassLoader())
+          : null;
   private static final List<FillRefusal> COLUMNS =
       List.of(FillRefusal.WRITTEN, FillRefusal.REPLICA, FillRefusal.SNAPSHOT);
 
@@ -53,11 +61,19 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
   @Override
   public boolean hasBegun() {
     try {
-      connection.setReadOnly(connection.isReadOnly());
+      Connection driver = driversConnection();
+      driver.setReadOnly(driver.isReadOnly());
       return false;
     } catch (SQLException begun) {
       return true;
     }
+  }
+
+  /** Some pools and proxies do not pass the read-only flag on to the driver. */
+  private Connection driversConnection() throws SQLException {
+    return DRIVERS_TYPE != null && connection.isWrapperFor(DRIVERS_TYPE)
+        ? (Connection) connection.unwrap(DRIVERS_TYPE)
+        : connection;
   }
 
   @Override
