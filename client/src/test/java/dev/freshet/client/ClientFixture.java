@@ -13,6 +13,7 @@ import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.io.ByteArrayOutputStream;
@@ -189,6 +190,17 @@ final class ClientFixture implements AfterEachCallback {
   /** Writes a mark that lists the cache, and lets clients' earlier marks age. */
   void writeMark(long at) {
     writeMark(REDIS, at);
+  }
+
+  void writeMark(CapturedOrigin origin) {
+    REDIS.call(
+        "HSET",
+        name + "::mark",
+        "listing",
+        "AAAAAAAA",
+        "o:" + fingerprint(),
+        "AAAAAAAA" + origin.text());
+    writeMark(time.now());
   }
 
   void writeMark(RedisServer server, long at) {

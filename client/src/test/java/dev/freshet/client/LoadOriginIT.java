@@ -222,14 +222,7 @@ class LoadOriginIT {
   }
 
   private void mark(CapturedOrigin origin) {
-    ClientFixture.REDIS.call(
-        "HSET",
-        fixture.name + "::mark",
-        "listing",
-        "AAAAAAAA",
-        "o:" + fixture.fingerprint(),
-        "AAAAAAAA" + origin.text());
-    fixture.writeMark(fixture.time.now());
+    fixture.writeMark(origin);
   }
 
   private FreshCache<Integer, String> open(Callable<Connection> connect) {

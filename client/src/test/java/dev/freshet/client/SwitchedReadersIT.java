@@ -32,14 +32,7 @@ class SwitchedReadersIT {
 
   @BeforeEach
   void open() {
-    ClientFixture.REDIS.call(
-        "HSET",
-        fixture.name + "::mark",
-        "listing",
-        "AAAAAAAA",
-        "o:" + fixture.fingerprint(),
-        "AAAAAAAA" + CapturedOrigin.of(CAPTURED, label -> true).text());
-    fixture.writeMark(fixture.time.now());
+    fixture.writeMark(CapturedOrigin.of(CAPTURED, label -> true));
     cache = fixture.client().cache("c", Integer.class, Codec.string()).loadWith(key -> "pooled");
   }
 
@@ -69,15 +62,39 @@ class SwitchedReadersIT {
     assertThat(read(1, List.of("tenant"), TENANT.onReplica())).isInstanceOf(LoadPermit.class);
   }
 
+  @Test
+  void aSecondConnectionCostsHitsOnlyIfItIsToAnotherSchemaOfTheSameDatabase() {
+    ConnectionOrigin audit =
+        new ConnectionOrigin("server", Map.of(ConnectionOrigin.DATABASE, "audit"), "app", false);
+    storeCapturedValue(1);
+
+    assertThat(read(1, List.of("public", "public"), CAPTURED, audit))
+        .isInstanceOf(CachedValue.class);
+    assertThat(read(1, List.of("public", "tenant"), CAPTURED, TENANT))
+        .isInstanceOf(LoadPermit.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"public", "not yet compared"})
+  void aLoadWithoutAMarksOriginDoesNotEndAReplicasHits(String settings) {
+    storeCapturedValue(1);
+    ClientFixture.REDIS.call("HDEL", fixture.name + "::mark", "o:" + fixture.fingerprint());
+    fixture.writeMark(fixture.time.now());
+    fill(read(2, List.of(settings), CAPTURED), Set.of(CAPTURED));
+    fixture.writeMark(CapturedOrigin.of(CAPTURED, label -> true));
+
+    assertThat(read(1, List.of(settings), CAPTURED.onReplica())).isInstanceOf(CachedValue.class);
+  }
+
   private void storeCapturedValue(int key) {
     fill(read(key, List.of("public"), CAPTURED), Set.of(CAPTURED));
     assertThat(read(key, List.of("public"), CAPTURED)).isInstanceOf(CachedValue.class);
   }
 
-  private ReadOutcome read(int key, List<String> settings, ConnectionOrigin origin) {
+  private ReadOutcome read(int key, List<String> settings, ConnectionOrigin... origins) {
     return CacheInternals.of(cache)
         .callerLoading()
-        .read(key, List.of(), settings, () -> Set.of(origin));
+        .read(key, List.of(), settings, () -> Set.of(origins));
   }
 
   private static void fill(ReadOutcome permit, Set<ConnectionOrigin> origins) {
@@ -86,6 +103,9 @@ class SwitchedReadersIT {
 
   private static ConnectionOrigin inSchema(String schema) {
     return new ConnectionOrigin(
-        "server", Map.of(ConnectionOrigin.table("t"), schema), "app", false);
+        "server",
+        Map.of(ConnectionOrigin.DATABASE, "shop", ConnectionOrigin.table("t"), schema),
+        "app",
+        false);
   }
 }

@@ -3,6 +3,7 @@ package dev.freshet.core.sql;
 import dev.freshet.core.TextDigest;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -39,6 +40,11 @@ public record ConnectionOrigin(
 
   public boolean isOnReplica() {
     return server.equals(REPLICA);
+  }
+
+  public boolean sharesDatabaseWith(ConnectionOrigin other) {
+    return server.equals(other.server)
+        && Objects.equals(resolvedNames.get(DATABASE), other.resolvedNames.get(DATABASE));
   }
 
   /** Returns the label of a table's or view's name. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.spring.internal.jdbc.ConnectionSettingsReader;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -45,6 +46,25 @@ class ConnectionSettingsReaderIT {
   @Test
   void anUnusedLazyConnectionStaysLazy() {
     assertThat(settingsAfter(lazy, connection -> {})).isEmpty();
+    assertThat(fetched).hasValue(0);
+  }
+
+  @Test
+  void aDecoratedLazyConnectionStaysLazy() {
+    DataSource decorated =
+        new DelegatingDataSource(lazy) {
+          @Override
+          public Connection getConnection() throws SQLException {
+            Connection inner = super.getConnection();
+            return (Connection)
+                Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {Connection.class},
+                    (self, method, arguments) -> method.invoke(inner, arguments));
+          }
+        };
+
+    assertThat(settingsAfter(decorated, connection -> {})).isEmpty();
     assertThat(fetched).hasValue(0);
   }
 

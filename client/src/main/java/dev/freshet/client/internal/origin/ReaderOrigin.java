@@ -44,6 +44,8 @@ public final class ReaderOrigin {
      * that are tied to their origin.
      */
     SUSPECT,
+    /** Like {@link #SUSPECT}, but only because no mark has had an origin to compare with. */
+    UNCOMPARED,
     /** Nothing contradicts the connections, or they were right until a recent restart. */
     TRUSTED,
     /**
@@ -101,17 +103,14 @@ public final class ReaderOrigin {
    * the outcome.
    */
   public synchronized OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark) {
+    return note(seen, mark, /* probed= */ false);
+  }
+
+  private OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark, boolean probed) {
     OriginVerdict verdict = verifier.verify(this, seen, mark);
     digest = ConnectionOrigin.digestOf(seen);
-    if (verdict == OriginVerdict.ELSEWHERE) {
-      state = OriginState.ELSEWHERE;
-    } else if (mayReadOtherTables(seen, mark)) {
-      state = OriginState.SUSPECT;
-    } else if (state != OriginState.TRUSTED) {
-      Mark.Coverage coverage = mark.coverage();
-      boolean current = coverage != null && freshness.vouchesWithinBound(coverage);
-      state = current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
-    }
+    state =
+        verdict == OriginVerdict.ELSEWHERE ? OriginState.ELSEWHERE : nextState(seen, mark, probed);
     if (verdict == OriginVerdict.CAPTURED) {
       replicaResolvesOtherNames = false;
     }
@@ -175,36 +174,63 @@ public final class ReaderOrigin {
       Set<ConnectionOrigin> probed, Mark mark, boolean repeatIfFailed) {
     Set<ConnectionOrigin> seen = withoutReplicas(probed);
     if (seen.size() < probed.size() && presumption == Presumption.SWITCHABLE) {
-      replicaResolvesOtherNames =
-          CapturedOrigin.parse(mark.origin())
-              .filter(captured -> probed.stream().noneMatch(captured::resolvesNamesLike))
-              .isPresent();
+      CapturedOrigin.parse(mark.origin()).ifPresent(captured -> noteReplica(probed, captured));
     }
     if (seen.isEmpty() && state == OriginState.UNSEEN) {
       state = repeatIfFailed ? OriginState.UNREACHABLE : OriginState.TRUSTED;
     } else if (!seen.isEmpty() && state != OriginState.ELSEWHERE) {
-      note(seen, mark);
+      note(seen, mark, /* probed= */ true);
     }
   }
 
-  /** A replica's origin can count against its readers, but proves nothing for them. */
+  private void noteReplica(Set<ConnectionOrigin> probed, CapturedOrigin captured) {
+    replicaResolvesOtherNames = probed.stream().noneMatch(captured::resolvesNamesLike);
+    if (!replicaResolvesOtherNames && state == OriginState.UNCOMPARED) {
+      state = OriginState.TRUSTED;
+    }
+  }
+
+  /** Leaves out the origins whose server cannot be compared with a mark's. */
   public static Set<ConnectionOrigin> withoutReplicas(Set<ConnectionOrigin> seen) {
     return seen.stream().filter(each -> !each.isOnReplica()).collect(toSet());
   }
 
-  /**
-   * Unlike a server's identity, names do not change with a restart, so a mark of any age counts.
-   */
-  private boolean mayReadOtherTables(Set<ConnectionOrigin> seen, Mark mark) {
+  /** Returns the state after connections that were not proved wrong. */
+  private OriginState nextState(Set<ConnectionOrigin> seen, Mark mark, boolean probed) {
     CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
     boolean switchable = presumption == Presumption.SWITCHABLE;
     if (captured == null) {
-      return switchable;
+      return switchable && state != OriginState.TRUSTED
+          ? OriginState.UNCOMPARED
+          : OriginState.TRUSTED;
     }
-    return seen.stream().noneMatch(captured::resolvesNamesLike)
-        || (switchable
-            && seen.stream()
-                .anyMatch(each -> captured.sharesServerWith(each) && !captured.matches(each)));
+    // Unlike a server's identity, names do not change with a restart, so a mark of any age counts.
+    if (seen.stream().noneMatch(captured::resolvesNamesLike)
+        || (switchable && probed && hasTwoSchemasInOneDatabase(seen, captured))) {
+      return OriginState.SUSPECT;
+    }
+    if (state == OriginState.TRUSTED) {
+      return state;
+    }
+    // The matching connection may be an inner transaction's, which was not switched.
+    if (switchable && !probed && !seen.stream().allMatch(captured::resolvesNamesLike)) {
+      return OriginState.SUSPECT;
+    }
+    Mark.Coverage coverage = mark.coverage();
+    boolean current = coverage != null && freshness.vouchesWithinBound(coverage);
+    return current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
+  }
+
+  private static boolean hasTwoSchemasInOneDatabase(
+      Set<ConnectionOrigin> seen, CapturedOrigin captured) {
+    return seen.stream()
+        .filter(captured::resolvesNamesLike)
+        .anyMatch(
+            right ->
+                seen.stream()
+                    .anyMatch(
+                        other ->
+                            other.sharesDatabaseWith(right) && !captured.resolvesNamesLike(other)));
   }
 
   private static boolean contradicts(Mark mark, Set<ConnectionOrigin> seen) {

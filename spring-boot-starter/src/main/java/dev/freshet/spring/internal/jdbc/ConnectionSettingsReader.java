@@ -31,7 +31,7 @@ public final class ConnectionSettingsReader {
       }
     }
     for (Connection idle : CurrentTransaction.idleConnections().toList()) {
-      if (CurrentTransaction.isSupported(idle)) {
+      if (!LazyConnections.isUntouched(idle) && CurrentTransaction.isSupported(idle)) {
         settings.add(TransactionProbe.of(idle).schemaAndRoleOfIdle());
       }
     }

@@ -2,8 +2,10 @@ package dev.freshet.spring.internal.jdbc;
 
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Optional;
 import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.jdbc.datasource.ConnectionProxy;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 
 /**
@@ -31,10 +33,20 @@ final class LazyConnections {
   }
 
   private static Optional<DirectFieldAccessor> handlerOf(Connection connection) {
-    return Optional.of(connection)
+    return Optional.of(withoutDecorators(connection))
         .filter(each -> Proxy.isProxyClass(each.getClass()))
         .map(Proxy::getInvocationHandler)
         .filter(each -> each.getClass().getNestHost() == LazyConnectionDataSourceProxy.class)
         .map(DirectFieldAccessor::new);
+  }
+
+  private static Connection withoutDecorators(Connection connection) {
+    try {
+      return connection.isWrapperFor(ConnectionProxy.class)
+          ? connection.unwrap(ConnectionProxy.class)
+          : connection;
+    } catch (SQLException opaque) {
+      return connection;
+    }
   }
 }
