@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -94,15 +94,15 @@ class CallerLoadingIT {
   void aReaderWithOtherConnectionsDoesNotShareARunningLoad() {
     LoadPermit first = (LoadPermit) read(1);
     Set<ConnectionOrigin> restricted = Set.of(new ConnectionOrigin("s", Map.of(), "tenant", true));
-    FutureTask<ReadOutcome> second =
-        new FutureTask<>(
-            () ->
-                CacheInternals.of(cache)
-                    .callerLoading()
-                    .read(1, List.of(), List.of("tenant"), () -> restricted));
-    Thread reader = new Thread(second);
-    reader.start();
-    await().until(() -> reader.getState() == Thread.State.WAITING);
+    Future<ReadOutcome> second =
+        fixture
+            .startReads(
+                1,
+                () ->
+                    CacheInternals.of(cache)
+                        .callerLoading()
+                        .read(1, List.of(), List.of("tenant"), () -> restricted))
+            .get(0);
     // Redis answers in order, so the second reader has missed when a later read returns.
     fill(read(2), "other key");
 

@@ -86,6 +86,16 @@ class SwitchedReadersIT {
     assertThat(read(1, List.of(settings), CAPTURED.onReplica())).isInstanceOf(CachedValue.class);
   }
 
+  @Test
+  void aLoadWithoutAMarksOriginLeavesAMatchedCallerTrusted() {
+    storeCapturedValue(1);
+    ClientFixture.REDIS.call("HDEL", fixture.name + "::mark", "o:" + fixture.fingerprint());
+    fixture.writeMark(fixture.time.now());
+    fill(read(2, List.of("public"), CAPTURED), Set.of(CAPTURED));
+
+    assertThat(read(1, List.of("public"), CAPTURED)).isInstanceOf(CachedValue.class);
+  }
+
   private void storeCapturedValue(int key) {
     fill(read(key, List.of("public"), CAPTURED), Set.of(CAPTURED));
     assertThat(read(key, List.of("public"), CAPTURED)).isInstanceOf(CachedValue.class);

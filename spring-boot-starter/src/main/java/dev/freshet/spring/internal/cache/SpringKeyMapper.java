@@ -3,6 +3,7 @@ package dev.freshet.spring.internal.cache;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.spring.internal.ArgumentNames;
 import dev.freshet.spring.internal.VariantLabels;
 import dev.freshet.spring.internal.call.CachedCall;
 import java.lang.reflect.Field;
@@ -112,7 +113,7 @@ final class SpringKeyMapper {
     Map<String, KeyPart> named = new HashMap<>();
     for (String name : wanted) {
       rest.stream()
-          .filter(part -> part.name().replace("_", "").equalsIgnoreCase(name.replace("_", "")))
+          .filter(part -> ArgumentNames.match(part.name(), name))
           .findFirst()
           .ifPresent(part -> named.put(name, rest.remove(rest.indexOf(part))));
     }

@@ -1,5 +1,6 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.spring.internal.ArgumentNames;
 import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.List;
 import java.util.Map;
@@ -42,10 +43,9 @@ public record EntryIdentity(List<String> names, List<Object> values, List<Enable
 
   /** Compares names too, because a tenant's number may equal a row's id by chance. */
   private boolean isArgument(Map.Entry<String, List<String>> parameter) {
-    String name = parameter.getKey().replace("_", "");
     List<String> texts = parameter.getValue();
     return IntStream.range(0, names.size())
-        .filter(i -> names.get(i).replace("_", "").equalsIgnoreCase(name))
+        .filter(i -> ArgumentNames.match(names.get(i), parameter.getKey()))
         .mapToObj(i -> values.get(i).toString())
         .anyMatch(argument -> texts.equals(List.of(argument)) || texts.toString().equals(argument));
   }

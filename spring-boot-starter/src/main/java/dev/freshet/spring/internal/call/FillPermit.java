@@ -82,18 +82,18 @@ public final class FillPermit {
 
   /** Ends the permit without storing anything, unless it has ended already. */
   void refuse(FillRefusal reason) {
-    if (!ended) {
-      ended = true;
-      refusals.count(reason);
-      permit.abandon(Set.copyOf(origins));
-    }
+    abandon(() -> refusals.count(reason));
   }
 
   /** Like {@link #refuse(FillRefusal)}, and logs an explanation that holds no key or value. */
   void refuse(FillRefusal reason, String explanation) {
+    abandon(() -> refusals.count(reason, explanation));
+  }
+
+  private void abandon(Runnable countRefusal) {
     if (!ended) {
       ended = true;
-      refusals.count(reason, explanation);
+      countRefusal.run();
       permit.abandon(Set.copyOf(origins));
     }
   }
