@@ -9,7 +9,6 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EncodedLoader;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.CacheSource;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -48,7 +47,7 @@ public final class CacheBuilder<K, V> {
    * @throws SettingsException if the cache has neither a {@code table} nor a {@code query}
    */
   public FreshCache<K, V> loadFrom(DataSource primary) {
-    if (settings.source() instanceof CacheSource.ApplicationLoader) {
+    if (settings.isLoadedByApplication()) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has no table or query; open it with loadWith");
     }
@@ -95,7 +94,7 @@ public final class CacheBuilder<K, V> {
   }
 
   private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean loadsMany) {
-    if (!(settings.source() instanceof CacheSource.ApplicationLoader)) {
+    if (!settings.isLoadedByApplication()) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }

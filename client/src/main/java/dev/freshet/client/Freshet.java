@@ -15,7 +15,9 @@ import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.SettingNode;
 import dev.freshet.core.settings.SettingsFile;
+import dev.freshet.core.settings.WatchList;
 import java.net.URL;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,6 +44,7 @@ import org.jspecify.annotations.Nullable;
 public final class Freshet implements AutoCloseable {
   private final String deployment;
   private final Map<String, CacheSettings> declared;
+  private final WatchList watch;
   private final TimeSource time;
   private final RedisOutageLog outageLog;
   private final WorkerPool workers = new WorkerPool("async");
@@ -63,14 +66,16 @@ public final class Freshet implements AutoCloseable {
   Freshet(DeploymentSettings deployment, ShardRouter shards, TimeSource time) {
     this.deployment = deployment.name();
     this.declared = deployment.caches();
+    this.watch = deployment.watch();
     this.time = time;
     this.outageLog = new RedisOutageLog(time);
     this.backend = new ClientRedisResources(deployment, shards, outageLog, time);
   }
 
-  private Freshet(Map<String, CacheSettings> caches) {
+  private Freshet(SettingNode root) {
     this.deployment = "";
-    this.declared = caches;
+    this.declared = DeploymentSettings.readCaches(root);
+    this.watch = WatchList.read(root);
     this.time = TimeSource.SYSTEM;
     this.outageLog = new RedisOutageLog(time);
     this.backend = null;
@@ -114,8 +119,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if the file is missing or wrong
    */
   public static Freshet loaderOnly(Path settings) {
-    return SettingsExceptionTranslator.translate(
-        () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
+    return SettingsExceptionTranslator.translate(() -> new Freshet(SettingsFile.open(settings)));
   }
 
   /**
@@ -124,8 +128,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if it is missing or wrong
    */
   public static Freshet loaderOnly(URL settings) {
-    return SettingsExceptionTranslator.translate(
-        () -> new Freshet(DeploymentSettings.readCaches(SettingsFile.open(settings))));
+    return SettingsExceptionTranslator.translate(() -> new Freshet(SettingsFile.open(settings)));
   }
 
   /**
@@ -134,8 +137,7 @@ public final class Freshet implements AutoCloseable {
    * @throws SettingsException if they are wrong
    */
   public static Freshet loaderOnly(FreshetSettings settings) {
-    return SettingsExceptionTranslator.translate(
-        () -> new Freshet(DeploymentSettings.readCaches(settings.open())));
+    return SettingsExceptionTranslator.translate(() -> new Freshet(settings.open()));
   }
 
   /**
@@ -148,7 +150,7 @@ public final class Freshet implements AutoCloseable {
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
     CacheSettings settings =
-        SettingsExceptionTranslator.translate(() -> DeploymentSettings.find(name, declared));
+        SettingsExceptionTranslator.translate(() -> DeploymentSettings.find(name, declared, watch));
     return new CacheBuilder<>(
         this, settings, new KeyEncoder<>(deployment, settings, keyType), requireNonNull(codec));
   }

@@ -35,6 +35,8 @@ public final class FreshetSettings {
   private final Map<String, Object> tls = new LinkedHashMap<>();
   private final Map<String, Object> caches = new LinkedHashMap<>();
 
+  private List<String> watch = List.of();
+
   private FreshetSettings(String name) {
     this.name = requireNonNull(name);
   }
@@ -74,6 +76,12 @@ public final class FreshetSettings {
     return set(redis, "timeout", text(timeout));
   }
 
+  /** Sets {@code watch: all}, so that any name that is not declared is an observed cache. */
+  public FreshetSettings watchAll() {
+    watch = List.of("all");
+    return this;
+  }
+
   /**
    * Declares a cache.
    *
@@ -93,7 +101,8 @@ public final class FreshetSettings {
     if (!tls.isEmpty()) {
       server.put("tls", tls);
     }
-    return SettingNodeConverter.open(Map.of("name", name, "redis", server, "caches", caches));
+    return SettingNodeConverter.open(
+        Map.of("name", name, "redis", server, "watch", watch, "caches", caches));
   }
 
   private FreshetSettings set(Map<String, Object> section, String setting, Object value) {

@@ -4,6 +4,7 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.RedisSettings;
 import dev.freshet.core.settings.SettingNodeConverter;
+import dev.freshet.core.settings.WatchList;
 import dev.freshet.sandbox.RedisServer;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -20,6 +21,11 @@ public final class ShopSettings {
     RedisSettings redis = new RedisSettings(List.of(uri), timeout, SslOptions.create());
     return new ShardRouter(
         new DeploymentSettings(
-            "shop", redis, Map.of(), List.of(), SettingNodeConverter.open(Map.of())));
+            "shop",
+            redis,
+            Map.of(),
+            List.of(),
+            WatchList.NONE,
+            SettingNodeConverter.open(Map.of())));
   }
 }

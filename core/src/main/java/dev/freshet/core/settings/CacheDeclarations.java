@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  *     empty
  */
 public record CacheDeclarations(
-    String name, Map<String, CacheSettings> caches, List<EvictRule> rules) {
+    String name, Map<String, CacheSettings> caches, List<EvictRule> rules, WatchList watch) {
 
   /** Reads and validates {@code name}, {@code caches} and {@code evict}. */
   public static CacheDeclarations read(SettingNode root) {
@@ -20,15 +20,21 @@ public record CacheDeclarations(
     List<EvictRule> rules = EvictRule.readAll(root.get("evict"), name);
     boolean onlyRules = !rules.isEmpty() && root.get("caches").entries().isEmpty();
     return new CacheDeclarations(
-        name, onlyRules ? Map.of() : DeploymentSettings.readCaches(root), rules);
+        name,
+        onlyRules ? Map.of() : DeploymentSettings.readCaches(root),
+        rules,
+        WatchList.read(root));
   }
 
   /**
-   * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
-   * represented as a cache.
+   * Returns everything that the pipeline invalidates by key: the caches that are not observed, and
+   * each {@code evict} rule represented as a cache.
    */
   public List<CacheSettings> cachesAndRules() {
-    return Stream.concat(caches.values().stream(), rules.stream().map(EvictRule::cache)).toList();
+    return Stream.concat(
+            caches.values().stream().filter(cache -> !cache.isObserved()),
+            rules.stream().map(EvictRule::cache))
+        .toList();
   }
 
   /** Returns the table dependencies of all caches and rules. */

@@ -5,14 +5,14 @@ import java.util.OptionalDouble;
 import java.util.stream.Stream;
 
 /** Reads one entry of the {@code caches} section. */
-record CacheSectionReader(String name, SettingNode section) {
+record CacheSectionReader(String name, SettingNode section, boolean watches) {
   private enum Fold {
     LOWER
   }
 
   CacheSettings read() {
-    if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,99}")) {
-      throw section.problem("a cache's name is at most 100 letters, digits, dots, - and _");
+    if (!CacheSettings.isValidName(name)) {
+      throw section.problem(CacheSettings.NAME_RULE);
     }
     section.allowing(
         "table",
@@ -40,7 +40,32 @@ record CacheSectionReader(String name, SettingNode section) {
         "on-change",
         "bloom",
         "warm");
-    return section.get("table").isPresent() ? ofTable() : ofDependencies();
+    if (section.get("table").isPresent()) {
+      return ofTable();
+    }
+    boolean declares =
+        section.entries().containsKey("depends-on") || section.get("query").isPresent();
+    return watches && !declares ? observed() : ofDependencies();
+  }
+
+  private CacheSettings observed() {
+    for (String other : List.of("key", "vary", "fold", "or-flush", "bloom", "warm", "on-change")) {
+      if (section.get(other).isPresent()) {
+        throw section
+            .get(other)
+            .problem(
+                "needs `table` or `depends-on`. Without those the cache is observed, and its key"
+                    + " may be any value.");
+      }
+    }
+    CacheTuning tuning = CacheTuning.read(section);
+    if (tuning.ttl().isEmpty()) {
+      throw section
+          .get("ttl")
+          .problem("an observed cache needs one, because no change deletes its entries from Redis");
+    }
+    return CacheSettings.observed(
+        name, section.get("version").orElse(SettingNode::text, ""), tuning);
   }
 
   private CacheSettings ofTable() {
@@ -60,7 +85,8 @@ record CacheSectionReader(String name, SettingNode section) {
   private CacheSettings ofDependencies() {
     if (section.get("depends-on").items().isEmpty()) {
       throw section.problem(
-          "needs `table`, or `depends-on` with every table that its values are read from");
+          "needs `table`, or `depends-on` with every table that its values are read from. Or set"
+              + " `watch`, and Freshet finds the tables.");
     }
     if (section.get("or-flush").isPresent()) {
       throw section.get("or-flush").problem("belongs on an item of `depends-on`");

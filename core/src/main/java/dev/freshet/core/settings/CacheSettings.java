@@ -25,11 +25,42 @@ public record CacheSettings(
     String version,
     CacheTuning tuning) {
 
+  static final String NAME_RULE = "a cache's name is at most 100 letters, digits, dots, - and _";
+
   /** Returns a cache of a table's rows by primary key, with every default. */
   public static CacheSettings ofTable(TableName table) {
     TableDependency own =
         new TableDependency(table, new TableDependency.PrimaryKey(), List.of(), false);
     return plain(table.table(), new CacheSource.TableRow(table), List.of(), own);
+  }
+
+  /**
+   * Returns an observed cache with every default.
+   *
+   * @throws InvalidSettingsException if no cache can have this name
+   */
+  public static CacheSettings observed(String name) {
+    if (!isValidName(name)) {
+      throw new InvalidSettingsException("'" + name + "': " + NAME_RULE);
+    }
+    return observed(name, "", CacheTuning.DEFAULTS);
+  }
+
+  static CacheSettings observed(String name, String version, CacheTuning tuning) {
+    return new CacheSettings(
+        name,
+        new CacheSource.ObservedLoader(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        OptionalDouble.empty(),
+        version,
+        tuning);
+  }
+
+  static boolean isValidName(String name) {
+    return name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,99}");
   }
 
   static CacheSettings plain(
@@ -49,6 +80,16 @@ public record CacheSettings(
   /** Computes the fingerprint of this definition of the cache. */
   public Fingerprint fingerprint() {
     return Fingerprint.of(this);
+  }
+
+  /** Whether the cache declares no dependencies, so that they come from its loads' SQL. */
+  public boolean isObserved() {
+    return source instanceof CacheSource.ObservedLoader;
+  }
+
+  /** Whether only the application can load the cache's values. */
+  public boolean isLoadedByApplication() {
+    return isObserved() || source instanceof CacheSource.ApplicationLoader;
   }
 
   /** Whether the key is the table's primary key, whose columns only the database knows. */

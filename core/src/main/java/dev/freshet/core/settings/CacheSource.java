@@ -11,6 +11,9 @@ public sealed interface CacheSource {
   /** Whatever the application's loader returns. */
   record ApplicationLoader() implements CacheSource {}
 
+  /** Whatever the application's loader returns, with dependencies that its SQL shows. */
+  record ObservedLoader() implements CacheSource {}
+
   /** Another program, which caches the values under its own Redis keys; see {@link EvictRule}. */
   record ExternalKeys(KeyTemplate template) implements CacheSource {}
 }

@@ -18,11 +18,15 @@ public record DeploymentSettings(
     RedisSettings redis,
     Map<String, CacheSettings> caches,
     List<EvictRule> rules,
+    WatchList watch,
     SettingNode sections) {
   /** How often the cdc-consumer sends a beat. */
   public static final Duration BEAT_INTERVAL = Duration.ofMillis(100);
 
-  /** Reads and validates {@code name}, {@code redis} and {@code caches}, and nothing else. */
+  /**
+   * Reads and validates {@code name}, {@code redis}, {@code watch} and {@code caches}, and nothing
+   * else.
+   */
   public static DeploymentSettings read(SettingNode root) {
     String name = root.get("name").parse(DeploymentSettings::validName);
     return new DeploymentSettings(
@@ -30,6 +34,7 @@ public record DeploymentSettings(
         RedisSettings.read(root.get("redis")),
         readCaches(root),
         List.of(),
+        WatchList.read(root),
         root.get("caches"));
   }
 
@@ -43,18 +48,21 @@ public record DeploymentSettings(
         RedisSettings.read(root.get("redis")),
         declared.caches(),
         declared.rules(),
+        declared.watch(),
         root.get("caches"));
   }
 
   /** Reads and validates {@code caches} alone. */
   public static Map<String, CacheSettings> readCaches(SettingNode root) {
+    boolean watches = WatchList.read(root).isSet();
     Map<String, CacheSettings> caches = new LinkedHashMap<>();
     root.get("caches")
         .entries()
         .forEach(
-            (cache, section) -> caches.put(cache, new CacheSectionReader(cache, section).read()));
-    if (caches.isEmpty()) {
-      throw root.get("caches").problem("missing; declare at least one cache");
+            (cache, section) ->
+                caches.put(cache, new CacheSectionReader(cache, section, watches).read()));
+    if (caches.isEmpty() && !watches) {
+      throw root.get("caches").problem("missing; declare at least one cache, or set `watch: all`");
     }
     return Collections.unmodifiableMap(caches);
   }
@@ -80,18 +88,19 @@ public record DeploymentSettings(
   }
 
   /**
-   * Returns everything that the pipeline invalidates: the caches, and each {@code evict} rule
-   * represented as a cache.
+   * Returns everything that the pipeline invalidates by key: the caches that are not observed, and
+   * each {@code evict} rule represented as a cache.
    */
   public List<CacheSettings> cachesAndRules() {
-    return new CacheDeclarations(name, caches, rules).cachesAndRules();
+    return new CacheDeclarations(name, caches, rules, watch).cachesAndRules();
   }
 
   /**
-   * Returns a cache's settings. If there is no such cache, throws and suggests the closest name.
+   * Returns a cache's settings. Under {@code watch}, an undeclared name is an observed cache.
+   * Otherwise this throws, and suggests the closest name.
    */
   public CacheSettings cache(String cache) {
-    return find(cache, caches);
+    return find(cache, caches, watch);
   }
 
   /** Returns a cache's {@code warm} section, unparsed: the warmer validates it. */
@@ -100,8 +109,12 @@ public record DeploymentSettings(
   }
 
   /** Like {@link #cache}, for the given caches. */
-  public static CacheSettings find(String cache, Map<String, CacheSettings> caches) {
+  public static CacheSettings find(
+      String cache, Map<String, CacheSettings> caches, WatchList watch) {
     CacheSettings settings = caches.get(cache);
+    if (settings == null && watch.isSet()) {
+      return CacheSettings.observed(cache);
+    }
     if (settings == null) {
       throw new InvalidSettingsException(
           "No cache is named '"

@@ -25,6 +25,8 @@ public record Fingerprint(String text) {
       lines.add("query " + TableName.quote(rows.query().text()));
     } else if (cache.source() instanceof CacheSource.ExternalKeys external) {
       lines.add("evict " + TableName.quote(external.template().text()));
+    } else if (cache.isObserved()) {
+      lines.add("observed");
     }
     if (!cache.vary().isEmpty()) {
       lines.add("vary " + quoted(cache.vary()));

@@ -26,8 +26,8 @@ class PackageStructureTest {
   /** Each row lists one module's packages from the bottom up. A package uses only earlier ones. */
   @ParameterizedTest
   @CsvSource({
-    "core, settings key sql redis mark entry evict filter hot ops",
-    "client.internal, codec key stats mode redis concurrent freshness hotkeys origin near state"
+    "core, settings key sql redis mark watch entry evict filter hot ops",
+    "client.internal, codec key sql analysis stats mode redis concurrent freshness hotkeys origin near state"
         + " load jdbc read",
     "spring.internal, codec jdbc call cache config",
     "warmer.internal, job keys",

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.util.RawValue;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.Read;
-import dev.freshet.core.settings.CacheSource;
 import dev.freshet.server.wiring.ServerSettings;
 import picocli.CommandLine.Command;
 
@@ -23,9 +22,7 @@ final class GetCommand extends KeyCommand {
     String value = read.value().orElse("null");
     // An application's codec may write anything, so its value is given as a string.
     boolean isJson =
-        read.value().isEmpty()
-            || !(settings.deployment().cache(cache).source()
-                instanceof CacheSource.ApplicationLoader);
+        read.value().isEmpty() || !settings.deployment().cache(cache).isLoadedByApplication();
     report(
         ImmutableMap.of(
             "value",

@@ -3,7 +3,6 @@ package dev.freshet.server.command;
 import dev.freshet.client.CacheBuilder;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
-import dev.freshet.core.settings.CacheSource;
 import dev.freshet.server.wiring.LoadableCaches;
 import dev.freshet.server.wiring.ServerSettings;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ abstract class KeyCommand extends ReportingCommand {
   final FreshCache<List<String>, String> open(
       Freshet freshet, ServerSettings settings, boolean loads) {
     CacheBuilder<List<String>, String> builder = LoadableCaches.asText(freshet, cache);
-    if (settings.deployment().cache(cache).source() instanceof CacheSource.ApplicationLoader) {
+    if (settings.deployment().cache(cache).isLoadedByApplication()) {
       return builder.loadWith(
           missing -> {
             throw new NotCachedException();

@@ -9,7 +9,6 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.settings.CacheSettings;
-import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.DeploymentSettings;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -45,7 +44,7 @@ public final class LoadableCaches implements AutoCloseable {
     this.deployment = settings.deployment();
     this.freshet = deployment.caches().isEmpty() ? null : Freshet.connect(settings.file());
     for (CacheSettings cache : deployment.caches().values()) {
-      if (!(cache.source() instanceof CacheSource.ApplicationLoader)) {
+      if (!cache.isLoadedByApplication()) {
         caches.put(cache.name(), asText(requireNonNull(freshet), cache.name()).loadFrom(pool));
       }
     }

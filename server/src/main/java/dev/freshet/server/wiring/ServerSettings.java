@@ -40,6 +40,7 @@ public final class ServerSettings {
             "topics",
             "redis",
             "admin",
+            "watch",
             "caches",
             "evict");
   }
