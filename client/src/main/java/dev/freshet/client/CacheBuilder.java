@@ -6,6 +6,7 @@ import dev.freshet.client.internal.codec.JsonCodec;
 import dev.freshet.client.internal.jdbc.JdbcLoader;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
+import dev.freshet.client.internal.load.ApplicationLoaderAdapter;
 import dev.freshet.client.internal.load.EncodedLoader;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.core.settings.CacheSettings;
@@ -57,7 +58,8 @@ public final class CacheBuilder<K, V> {
   }
 
   /**
-   * Opens a cache that the application loads, one key for each call.
+   * Opens a cache that the application loads, one key for each call. Freshet learns what the loader
+   * reads from its SQL on a data source from {@link Freshet#observe}.
    *
    * @throws SettingsException if the cache has a {@code table} or a {@code query}: such a cache
    *     holds the same JSON whoever loads it
@@ -70,6 +72,7 @@ public final class CacheBuilder<K, V> {
           byte[] value = encode(loader.load(key));
           return new LoadedValues(Collections.singletonList(value), Set.of());
         },
+        loader.getClass(),
         /* loadsMany= */ false);
   }
 
@@ -90,15 +93,23 @@ public final class CacheBuilder<K, V> {
           }
           return new LoadedValues(encoded, Set.of());
         },
+        loader.getClass(),
         /* loadsMany= */ true);
   }
 
-  private FreshCache<K, V> loadedByApplication(EncodedLoader<K> loader, boolean loadsMany) {
+  private FreshCache<K, V> loadedByApplication(
+      EncodedLoader<K> loader, Class<?> owner, boolean loadsMany) {
     if (!settings.isLoadedByApplication()) {
       throw new SettingsException(
           "Cache '" + settings.name() + "' has a table or query; open it with loadFrom");
     }
-    return freshet.open(settings, keys, codec, loader, loadsMany);
+    return freshet.open(
+        settings,
+        keys,
+        codec,
+        new ApplicationLoaderAdapter<>(
+            loader, owner, settings.isObserved() ? freshet.observedSources() : null),
+        loadsMany);
   }
 
   private byte @Nullable [] encode(@Nullable V value) throws IOException {

@@ -7,6 +7,7 @@ import dev.freshet.client.internal.concurrent.WorkerPool;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EncodedLoader;
 import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
+import dev.freshet.client.internal.observe.ObservedDataSource;
 import dev.freshet.client.internal.redis.RedisOutageLog;
 import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.HealthChecker;
@@ -25,8 +26,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +58,8 @@ public final class Freshet implements AutoCloseable {
   // Both are guarded by this client's monitor.
   private final Map<String, PerCacheComponents> opened = new HashMap<>();
   private final List<Consumer<PerCacheComponents>> observers = new ArrayList<>();
+
+  private final Set<DataSource> observedSources = new CopyOnWriteArraySet<>();
 
   private volatile boolean closed;
 
@@ -141,11 +146,44 @@ public final class Freshet implements AutoCloseable {
   }
 
   /**
-   * Begins to open a cache that the settings declare. Keep the cache that results: readers share
-   * loads within it.
+   * Returns a data source that shows Freshet the SQL of loaders, and otherwise behaves like the
+   * given one. Freshet works out from that SQL which changes invalidate an observed cache's
+   * entries, and checks a declared cache's {@code depends-on} against it. Loaders must run all
+   * their SQL through such data sources, on their own thread. The caller still closes the pool.
+   */
+  public DataSource observe(DataSource dataSource) {
+    observedSources.add(requireNonNull(dataSource));
+    return new ObservedDataSource(dataSource);
+  }
+
+  /**
+   * Begins to record what this client's loads depend on, for an application's own tests.
+   *
+   * @throws IllegalStateException in a client from {@link #loaderOnly(Path)}, which cannot know
+   *     what is watched
+   */
+  public LoadRecording recordLoads() {
+    if (backend == null) {
+      throw new IllegalStateException("Only a client that is connected to Redis can record loads");
+    }
+    return new LoadRecording(backend.loadListeners());
+  }
+
+  /**
+   * Whether the settings have {@code watch}, so that any name that they do not declare is an
+   * observed cache.
+   */
+  public boolean watches() {
+    return watch.isSet();
+  }
+
+  /**
+   * Begins to open a cache: one that the settings declare or, under {@code watch}, an observed
+   * cache of any name. Keep the cache that results: readers share loads within it.
    *
    * @param keyType the class of a single value, a record whose components are named like the key's
-   *     columns and the arguments in {@code vary}, or {@code List} for those values in order
+   *     columns and the arguments in {@code vary}, or {@code List} for those values in order. An
+   *     observed cache takes any value whose text is the same in every process.
    * @throws SettingsException if there is no such cache, or the key type does not fit its key
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
@@ -201,6 +239,10 @@ public final class Freshet implements AutoCloseable {
   synchronized void forEachCache(Consumer<PerCacheComponents> observer) {
     observers.add(observer);
     opened.values().forEach(observer);
+  }
+
+  Set<DataSource> observedSources() {
+    return observedSources;
   }
 
   Executor workers() {

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
+import dev.freshet.core.watch.FindingKind;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -58,12 +58,14 @@ public final class FreshetMetrics implements MeterBinder {
           "Keys loaded from elsewhere than the captured tables, and not stored",
           stats.foreignLoads,
           Tags.empty());
-      for (UnvouchedReason reason : UnvouchedReason.values()) {
-        counter(
-            "loads.unvouched",
-            "Loaded keys that no mark will vouch for",
-            cache.unvouched().count(reason),
-            tag("reason", reason));
+      for (FindingKind kind : FindingKind.values()) {
+        if (kind.preventsVouching()) {
+          counter(
+              "loads.unvouched",
+              "Loaded keys that no mark will vouch for",
+              cache.findings().count(kind),
+              tag("reason", kind));
+        }
       }
       stats.refusedFills.forEach(
           (reason, count) ->

@@ -8,12 +8,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CallerLoadingCache;
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.io.ByteArrayOutputStream;
@@ -271,7 +272,9 @@ final class ClientFixture implements AfterEachCallback {
         (CallerLoadingCache.LoadPermit)
             CacheInternals.of(cache).callerLoading().read(key, List.of(), List.of(), Set::of);
     permit.fill(
-        ('"' + value + '"').getBytes(UTF_8), Set.of(), Optional.of(UnvouchedReason.COMPUTED_KEY));
+        ('"' + value + '"').getBytes(UTF_8),
+        Set.of(),
+        Optional.of(LoadFinding.of(FindingKind.COMPUTED_KEY)));
     // This read joins the load, and so ends after the fill.
     cache.get(key);
   }

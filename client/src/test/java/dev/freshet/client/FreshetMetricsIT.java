@@ -9,6 +9,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -27,8 +28,13 @@ class FreshetMetricsIT {
     fixture.time.advance(Duration.ofSeconds(40));
     IntStream.range(0, 3).forEach(read -> cache.get(1));
 
-    assertThat(Stream.of("loader", "redis", "near").map(source -> count("reads", "source", source)))
-        .containsExactly(1.0, 1.0, 2.0);
+    // Redis may announce the lease only after the second read has reserved its slot. The third read
+    // then goes to Redis too.
+    assertThat(
+            Stream.of("loader", "redis", "near")
+                .map(source -> count("reads", "source", source))
+                .toList())
+        .isIn(List.of(1.0, 1.0, 2.0), List.of(1.0, 2.0, 1.0));
     assertThat(count("reads.stale")).isEqualTo(3);
     assertThat(meters.get("freshet.asof.age").timeGauge().value(SECONDS)).isBetween(40.0, 100.0);
     fixture.time.advance(Duration.ofSeconds(20));

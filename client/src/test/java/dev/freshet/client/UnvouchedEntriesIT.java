@@ -94,7 +94,7 @@ class UnvouchedEntriesIT {
               loadUnvouched(cache, 2, 0);
             });
 
-    assertThat(log).containsOnlyOnce("its key is not made of");
+    assertThat(log).containsOnlyOnce("the key is not made of");
     assertThat(
             meters
                 .get("freshet.loads.unvouched")

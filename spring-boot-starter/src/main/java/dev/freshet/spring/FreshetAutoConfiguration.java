@@ -9,6 +9,7 @@ import dev.freshet.spring.internal.codec.DeserializationAllowList;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
 import dev.freshet.spring.internal.config.CacheAdvicePostProcessor;
 import dev.freshet.spring.internal.config.CacheSetupResolver;
+import dev.freshet.spring.internal.config.DataSourceObservingPostProcessor;
 import dev.freshet.spring.internal.config.SettingsFileLocator;
 import dev.freshet.spring.internal.jdbc.ConnectionTenantResolver;
 import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
@@ -53,6 +54,13 @@ public final class FreshetAutoConfiguration {
   @Bean
   static CacheAdvicePostProcessor freshetCacheAdvicePostProcessor() {
     return new CacheAdvicePostProcessor();
+  }
+
+  @Bean
+  @ConditionalOnBooleanProperty(name = "freshet.observe", matchIfMissing = true)
+  static DataSourceObservingPostProcessor freshetDataSourceObserver(
+      ConfigurableListableBeanFactory beans) {
+    return new DataSourceObservingPostProcessor(beans);
   }
 
   @Bean

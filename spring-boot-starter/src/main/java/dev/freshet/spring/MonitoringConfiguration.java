@@ -40,22 +40,20 @@ final class MonitoringConfiguration {
     @Bean
     MeterBinder freshetRefusalMetrics(FreshetCacheManager caches) {
       return registry ->
-          caches
-              .refusals()
-              .forEach(
-                  refusals -> {
-                    for (FillRefusal reason : FillRefusal.values()) {
-                      FunctionCounter.builder(
-                              "freshet.fills.refused", refusals.of(reason), LongAdder::sum)
-                          .description("Loaded keys that were not stored")
-                          .tags(
-                              "cache",
-                              refusals.cache(),
-                              "reason",
-                              reason.name().toLowerCase(Locale.ROOT))
-                          .register(registry);
-                    }
-                  });
+          caches.forEachRefusalCounter(
+              refusals -> {
+                for (FillRefusal reason : FillRefusal.values()) {
+                  FunctionCounter.builder(
+                          "freshet.fills.refused", refusals.of(reason), LongAdder::sum)
+                      .description("Loaded keys that were not stored")
+                      .tags(
+                          "cache",
+                          refusals.cache(),
+                          "reason",
+                          reason.name().toLowerCase(Locale.ROOT))
+                      .register(registry);
+                }
+              });
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.freshet.client.internal;
 
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.LoadFinding;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -53,8 +54,8 @@ public interface CallerLoadingCache<K> {
 
   /**
    * The right to load one key and store the result. The permit holds the key's lease, and counts
-   * towards {@code max-loads}, until the caller calls one of its methods or {@code load-timeout}
-   * passes. The thread that got the permit must call exactly one of the methods, once.
+   * towards {@code max-loads}, until the caller ends it or {@code load-timeout} passes. The thread
+   * that got the permit must end it exactly once, by filling, abandoning or giving it back.
    */
   non-sealed interface LoadPermit extends ReadOutcome {
     /**
@@ -63,13 +64,21 @@ public interface CallerLoadingCache<K> {
      *
      * @param value null for "no such row"
      * @param origins each place that the value may have been read from; empty if that is not known,
-     *     so that the caller is trusted
+     *     so that the caller is trusted. An observed cache ignores it.
      * @param unvouched why no mark may vouch for the value, if there is a reason
      */
     void fill(
-        byte @Nullable [] value,
-        Set<ConnectionOrigin> origins,
-        Optional<UnvouchedReason> unvouched);
+        byte @Nullable [] value, Set<ConnectionOrigin> origins, Optional<LoadFinding> unvouched);
+
+    /**
+     * Begins to observe this thread's SQL, until the permit ends. Call it just before the load.
+     *
+     * @param owner the class whose code loads
+     */
+    void observe(Class<?> owner);
+
+    /** Whether the observed load has changed a session's schema, database or role. */
+    boolean hasSwitchedSession();
 
     /** Gives up after a load from these origins whose result must not be stored or shared. */
     void abandon(Set<ConnectionOrigin> origins);

@@ -1,6 +1,7 @@
 package dev.freshet.core.entry;
 
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.watch.StampList;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
@@ -35,7 +36,13 @@ public final class CacheEntry {
   static final int HEADER_BYTES = 28;
 
   /** The size of a version 2 header, which adds the origin that the entry is tied to. */
-  static final int MAX_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
+  private static final int TIED_HEADER_BYTES = HEADER_BYTES + Long.BYTES;
+
+  /** Where the {@link StampList} begins in a version 3 header. Its length precedes it. */
+  private static final int STAMPS_AT = TIED_HEADER_BYTES + Integer.BYTES;
+
+  /** The size of the largest header. */
+  static final int MAX_HEADER_BYTES = STAMPS_AT + StampList.MAX_BYTES;
 
   /** One byte of LZ4 data decompresses to at most this many bytes. */
   private static final long MAX_EXPANSION = 255;
@@ -47,6 +54,9 @@ public final class CacheEntry {
    * know this version, and treats the entry as a miss.
    */
   private static final byte VERSION_WITH_ORIGIN = 2;
+
+  /** Used only for entries that have stamps, which an older client must likewise not serve. */
+  private static final byte VERSION_WITH_STAMPS = 3;
 
   private static final byte ABSENT = 0;
   private static final byte PLAIN = 1;
@@ -65,8 +75,13 @@ public final class CacheEntry {
 
   private final ByteBuffer bytes;
 
-  private CacheEntry(byte[] bytes) {
+  private final StampList stamps;
+  private final int payloadAt;
+
+  private CacheEntry(byte[] bytes, StampList stamps, int payloadAt) {
     this.bytes = ByteBuffer.wrap(bytes);
+    this.stamps = stamps;
+    this.payloadAt = payloadAt;
   }
 
   /**
@@ -92,6 +107,12 @@ public final class CacheEntry {
    * compressAboveBytes} is compressed if that makes it smaller.
    */
   public static CacheEntry of(Header header, byte @Nullable [] value, long compressAboveBytes) {
+    return of(header, StampList.NONE, value, compressAboveBytes);
+  }
+
+  /** Like {@link #of(Header, byte[], long)}, for an entry that depends on stamps. */
+  public static CacheEntry of(
+      Header header, StampList stamps, byte @Nullable [] value, long compressAboveBytes) {
     byte[] payload = value == null ? new byte[0] : value;
     byte kind = value == null ? ABSENT : PLAIN;
     if (payload.length > MAX_VALUE_BYTES) {
@@ -105,26 +126,34 @@ public final class CacheEntry {
         kind = LZ4;
       }
     }
-    return pack(header, kind, payload);
+    return pack(header, stamps, kind, payload);
   }
 
-  /** Encodes a manifest, which is stored in place of an entry that {@link ChunkStore} has split. */
-  static CacheEntry manifest(Header header, byte[] payload) {
-    return pack(header, MANIFEST, payload);
+  /**
+   * Encodes a manifest, which is stored in place of this entry once {@link ChunkStore} has split
+   * it.
+   */
+  CacheEntry manifest(byte[] payload) {
+    return pack(header(), stamps, MANIFEST, payload);
   }
 
-  private static CacheEntry pack(Header header, byte kind, byte[] payload) {
-    boolean tied = header.origin() != ANY_ORIGIN;
-    byte version = tied ? VERSION_WITH_ORIGIN : VERSION;
-    ByteBuffer out = ByteBuffer.allocate(headerBytes(version) + payload.length);
+  private static CacheEntry pack(Header header, StampList stamps, byte kind, byte[] payload) {
+    byte[] listed = stamps.size() == 0 ? null : stamps.encode();
+    byte unstamped = header.origin() == ANY_ORIGIN ? VERSION : VERSION_WITH_ORIGIN;
+    byte version = listed == null ? unstamped : VERSION_WITH_STAMPS;
+    int payloadAt = fixedBytes(version) + (listed == null ? 0 : listed.length);
+    ByteBuffer out = ByteBuffer.allocate(payloadAt + payload.length);
     out.put(version).putInt(0).put(kind).putLong(header.generation());
     out.putLong(header.loadedAt() << 16 | Math.min(header.loadMillis(), 0xFFFF));
     out.putShort((short) (header.expiresAt() >>> 32)).putInt((int) header.expiresAt());
-    if (tied) {
+    if (version != VERSION) {
       out.putLong(header.origin());
     }
+    if (listed != null) {
+      out.putInt(listed.length).put(listed);
+    }
     out.put(payload).putInt(CHECKSUM_AT, checksum(out.array()));
-    return new CacheEntry(out.array());
+    return new CacheEntry(out.array(), stamps, payloadAt);
   }
 
   /**
@@ -133,13 +162,26 @@ public final class CacheEntry {
    */
   static @Nullable CacheEntry decode(byte[] stored) {
     if (stored.length < HEADER_BYTES
-        || (stored[0] != VERSION && stored[0] != VERSION_WITH_ORIGIN)
-        || stored.length < headerBytes(stored[0])) {
+        || stored[0] < VERSION
+        || stored[0] > VERSION_WITH_STAMPS
+        || stored.length < fixedBytes(stored[0])) {
       return null;
     }
-    CacheEntry entry = new CacheEntry(stored);
-    boolean knownKind = stored[KIND_AT] >= ABSENT && stored[KIND_AT] <= MANIFEST;
-    return knownKind && entry.bytes.getInt(CHECKSUM_AT) == checksum(stored) ? entry : null;
+    ByteBuffer in = ByteBuffer.wrap(stored);
+    if (stored[KIND_AT] < ABSENT
+        || stored[KIND_AT] > MANIFEST
+        || in.getInt(CHECKSUM_AT) != checksum(stored)) {
+      return null;
+    }
+    if (stored[0] != VERSION_WITH_STAMPS) {
+      return new CacheEntry(stored, StampList.NONE, fixedBytes(stored[0]));
+    }
+    int length = in.getInt(TIED_HEADER_BYTES);
+    StampList stamps =
+        length < 0 || length > stored.length - STAMPS_AT
+            ? null
+            : StampList.decode(in.slice(STAMPS_AT, length));
+    return stamps == null ? null : new CacheEntry(stored, stamps, STAMPS_AT + length);
   }
 
   /** Decodes the entry's header. */
@@ -155,9 +197,14 @@ public final class CacheEntry {
     return bytes.get(0) == VERSION ? ANY_ORIGIN : bytes.getLong(HEADER_BYTES);
   }
 
-  /** Returns the same value under another header. */
+  /** Returns the stamps that the entry depends on (rule 10). */
+  public StampList stamps() {
+    return stamps;
+  }
+
+  /** Returns the same value and stamps under another header. */
   public CacheEntry withHeader(Header header) {
-    return pack(header, bytes.get(KIND_AT), payload());
+    return pack(header, stamps, bytes.get(KIND_AT), payload());
   }
 
   /** Whether the loader found nothing. */
@@ -184,11 +231,11 @@ public final class CacheEntry {
     if (stored[KIND_AT] != LZ4) {
       return payload();
     }
-    int length = LZ4DecompressorWithLength.getDecompressedLength(stored, headerBytes(stored[0]));
+    int length = LZ4DecompressorWithLength.getDecompressedLength(stored, payloadAt);
     if (length < 0 || length > Math.min(MAX_VALUE_BYTES, MAX_EXPANSION * stored.length)) {
       throw new LZ4Exception("The entry is damaged: it claims a length that it cannot have");
     }
-    int block = headerBytes(stored[0]) + Integer.BYTES;
+    int block = payloadAt + Integer.BYTES;
     return COMPRESSION.safeDecompressor().decompress(stored, block, stored.length - block, length);
   }
 
@@ -201,7 +248,7 @@ public final class CacheEntry {
   }
 
   byte[] payload() {
-    return Arrays.copyOfRange(stored(), headerBytes(bytes.get(0)), stored().length);
+    return Arrays.copyOfRange(stored(), payloadAt, stored().length);
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps exactly one whole array.
@@ -209,8 +256,12 @@ public final class CacheEntry {
     return bytes.array();
   }
 
-  private static int headerBytes(byte version) {
-    return version == VERSION ? HEADER_BYTES : MAX_HEADER_BYTES;
+  private static int fixedBytes(byte version) {
+    return switch (version) {
+      case VERSION -> HEADER_BYTES;
+      case VERSION_WITH_ORIGIN -> TIED_HEADER_BYTES;
+      default -> STAMPS_AT;
+    };
   }
 
   /**

@@ -76,8 +76,7 @@ public final class ChunkStore {
                     .thenApply(ok -> true))
         .thenApplyAsync(
             written ->
-                CacheEntry.manifest(
-                    entry.header(),
+                entry.manifest(
                     ByteBuffer.allocate(Integer.BYTES + Long.BYTES)
                         .putInt(whole.length)
                         .putLong(hash(whole))

@@ -59,7 +59,8 @@ public record CacheSettings(
         tuning);
   }
 
-  static boolean isValidName(String name) {
+  /** Whether a cache can have this name. */
+  public static boolean isValidName(String name) {
     return name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,99}");
   }
 
@@ -85,6 +86,14 @@ public record CacheSettings(
   /** Whether the cache declares no dependencies, so that they come from its loads' SQL. */
   public boolean isObserved() {
     return source instanceof CacheSource.ObservedLoader;
+  }
+
+  /**
+   * Returns the fingerprint under which marks list the cache. Marks list no observed cache, so its
+   * entries are judged by what a mark says of the stamps.
+   */
+  public Fingerprint listedAs() {
+    return isObserved() ? Fingerprint.STAMPS : fingerprint();
   }
 
   /** Whether only the application can load the cache's values. */

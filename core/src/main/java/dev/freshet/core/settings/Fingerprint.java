@@ -14,6 +14,9 @@ import java.util.List;
  * default, so that existing fingerprints stay the same.
  */
 public record Fingerprint(String text) {
+  /** The implicit cache whose entries are the stamps. No declared cache can have this name. */
+  public static final Fingerprint STAMPS = new Fingerprint("@stamp:1");
+
   private static final String FILTERED = "+";
 
   static Fingerprint of(CacheSettings cache) {

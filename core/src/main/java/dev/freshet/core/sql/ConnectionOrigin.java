@@ -31,6 +31,9 @@ public record ConnectionOrigin(
    */
   public static final String OVERLOADS = "overloads";
 
+  /** The label of the schemas in which an observed cache's statements look for names. */
+  public static final String SEARCH_PATH = "search_path";
+
   private static final String REPLICA = "replica";
 
   /** Marks this origin as a replica's, whose server is expected to differ from the captured one. */

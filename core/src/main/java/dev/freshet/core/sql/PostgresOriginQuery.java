@@ -116,6 +116,10 @@ final class PostgresOriginQuery implements OriginQuery {
               .map(name -> '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
               .collect(joining(",", "{", "}")));
     }
+    if (cache.isObserved()) {
+      labels.add(ConnectionOrigin.SEARCH_PATH);
+      lookups.add("pg_catalog.current_schemas(false)::text");
+    }
     StringBuilder rowSecurity = new StringBuilder("false");
     for (TableName table :
         cache.dependencies().stream().map(each -> each.table().qualified()).distinct().toList()) {

@@ -84,6 +84,7 @@ public enum FindingKind {
       FindingEffect.UNVOUCHED,
       "some rows became known only after the transaction's snapshot began",
       "None is needed: the key's next load is vouched for. READ COMMITTED saves that load."),
+  NO_STAMP(FindingEffect.UNVOUCHED, "Redis did not give the load a stamp", "See `freshet status`."),
   UNKNOWN_ORIGIN(
       FindingEffect.UNVOUCHED,
       "nothing proves that the connection leads to the captured tables",

@@ -18,9 +18,8 @@ import java.util.List;
 public record Tag(long id) {
   /**
    * The implicit cache whose entries are the stamps. Beats list it in place of all watched tables.
-   * No declared cache can have this name.
    */
-  public static final Fingerprint STAMPS = new Fingerprint("@stamp:1");
+  public static final Fingerprint STAMPS = Fingerprint.STAMPS;
 
   /** The key shape with which beats list {@link #STAMPS}. */
   public static final KeyShape SHAPE = new KeyShape(List.of("key"), List.of(KeyType.TEXT));

@@ -31,6 +31,7 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What clients must know of the database to turn SQL into {@link Tag}s. The cdc-consumer publishes
@@ -53,6 +54,16 @@ public final class WatchCatalog {
   private final Set<String> rowFunctions;
   private final Map<Long, Long> versions = new HashMap<>();
   private final long digest;
+
+  /** Built at its first use. Threads may race to build it, and each result is the same. */
+  private volatile @Nullable Map<Tag, TaggedRows> wideTags;
+
+  /**
+   * What a wide tag stands for.
+   *
+   * @param column empty for the whole relation
+   */
+  public record TaggedRows(TableName table, String column) {}
 
   /**
    * Describes a database.
@@ -109,6 +120,25 @@ public final class WatchCatalog {
 
   public boolean hasRowFunction(String name) {
     return rowFunctions.contains(name);
+  }
+
+  /** Returns what a table's, a view's or a column's tag stands for; empty for any other tag. */
+  public Optional<TaggedRows> describe(Tag tag) {
+    Map<Tag, TaggedRows> known = wideTags;
+    if (known == null) {
+      known = new HashMap<>();
+      for (WatchedRelation relation : relations.values()) {
+        TableName table = relation.name();
+        known.put(Tag.ofTable(table), new TaggedRows(table, ""));
+        for (WatchedColumn column : relation.columns()) {
+          if (column.isTagged()) {
+            known.put(Tag.ofColumn(table, column.name()), new TaggedRows(table, column.name()));
+          }
+        }
+      }
+      wideTags = known;
+    }
+    return Optional.ofNullable(known.get(tag));
   }
 
   /**

@@ -88,7 +88,9 @@ class ChunkStoreTest {
       byte[] payload = ByteBuffer.wrap(noise(16)).putInt(claimed).array();
       kept.put(
           "k",
-          CacheEntry.manifest(HEADER, Arrays.copyOf(payload, i % 2 == 0 ? 12 : i % 16)).stored());
+          CacheEntry.of(HEADER, null, 0)
+              .manifest(Arrays.copyOf(payload, i % 2 == 0 ? 12 : i % 16))
+              .stored());
 
       assertMissWithin(2L * ChunkStore.CHUNK_BYTES);
     }

@@ -40,6 +40,12 @@ public enum FillRefusal {
           + " off for the query"),
   /** The method ran a statement under other Hibernate filters than its key and scope name. */
   FILTER,
+  /** The method chose a schema or a role, which neither its key nor its scope is known to name. */
+  SWITCHED(
+      "its method switches the schema or the role, which a hit could not see, so this process has"
+          + " stopped using the cache. Switch before the call, or in a DataSource's getConnection,"
+          + " or declare the cache with the tenant in `vary`"),
+
   /** The method used a {@code FreshCache} or another cache manager. */
   OTHER_CACHE("its method used another cache, which may be behind. Read the database instead"),
   /** A transaction was rolled back, or failed to commit, while the method ran. */

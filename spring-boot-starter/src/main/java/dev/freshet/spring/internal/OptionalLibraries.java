@@ -18,8 +18,7 @@ public final class OptionalLibraries {
   public static final boolean MYBATIS_SPRING =
       MYBATIS && has("org.mybatis.spring.SqlSessionHolder");
   public static final boolean POSTGRESQL_DRIVER = has("org.postgresql.PGConnection");
-  public static final boolean MYSQL_DRIVER =
-      has("com.mysql.cj.jdbc.Driver") || has("org.mariadb.jdbc.Driver");
+
   public static final boolean SPRING_DATA_REDIS =
       has("org.springframework.data.redis.cache.RedisCacheManager");
 

@@ -1,5 +1,6 @@
 package dev.freshet.client.internal.analysis;
 
+import dev.freshet.client.internal.sql.SqlSyntax;
 import dev.freshet.core.watch.FindingKind;
 import dev.freshet.core.watch.LoadFinding;
 import java.sql.Connection;
@@ -24,6 +25,10 @@ public final class StatementAnalyzer {
       DependencyCollector collector)
       throws SQLException {
     collector.note(new LoadFinding(FindingKind.UNANALYSABLE, "", "its syntax"));
+  }
+
+  public boolean onlyReads(String sql, SqlSyntax syntax) {
+    return false;
   }
 
   /** Stands for a parameter that was set from a stream, or in another way that hides its value. */

@@ -24,6 +24,7 @@ public final class DefinitionMismatchDetector {
    */
   private static final Duration GRACE_PERIOD = Duration.ofSeconds(1);
 
+  private final String name;
   private final Fingerprint cache;
   private final TimeSource time;
 
@@ -35,7 +36,8 @@ public final class DefinitionMismatchDetector {
 
   private volatile boolean mismatched;
 
-  DefinitionMismatchDetector(Fingerprint cache, TimeSource time) {
+  DefinitionMismatchDetector(String name, Fingerprint cache, TimeSource time) {
+    this.name = name;
     this.cache = cache;
     this.time = time;
   }
@@ -47,7 +49,7 @@ public final class DefinitionMismatchDetector {
   synchronized void note(Mark mark) {
     if (mark.coverage() != null) {
       if (mismatched) {
-        log.info("The pipeline now keeps cache '{}' fresh", cache.cache());
+        log.info("The pipeline now keeps cache '{}' fresh", name);
       }
       omittedSince = null;
       mismatched = false;
@@ -61,7 +63,7 @@ public final class DefinitionMismatchDetector {
           "The pipeline does not list cache '{}' as this process defines it ({}). The server's"
               + " settings differ, or `freshet check` finds a problem. Reads keep their bound, by"
               + " loading again every max-staleness.",
-          cache.cache(),
+          name,
           cache);
     }
   }

@@ -27,7 +27,8 @@ public final class FreshnessPolicy {
   /** The as-of of an entry that must not be served at all. */
   public static final long FLUSHED = Long.MIN_VALUE;
 
-  private static final long UNKNOWN = 0;
+  /** The as-of of something that proves nothing. */
+  public static final long UNKNOWN = 0;
 
   /**
    * A mark with this origin says that the cache's rows differ from one database session to the
@@ -40,6 +41,9 @@ public final class FreshnessPolicy {
    * expires. XFetch would refresh any earlier for fewer than 1 in 20,000 reads.
    */
   private static final int MAX_REFRESH_LEADS = 10;
+
+  /** The TTL of an entry with stamps under {@code ttl: none}. */
+  private static final Duration DEFAULT_STAMPED_TTL = Duration.ofDays(1);
 
   private final CacheTuning tuning;
   private final long bound;
@@ -238,6 +242,16 @@ public final class FreshnessPolicy {
   }
 
   /**
+   * Limits an entry's as-of by that of its stamps (rule 10). Whatever the stamps show, the entry
+   * reflects the commits before its load.
+   */
+  public long limitByStamps(long entryAsOf, long loadedAt, long stampsAsOf) {
+    return stampsAsOf == FLUSHED
+        ? FLUSHED
+        : Math.min(entryAsOf, Math.max(toLocalAsOf(loadedAt, time.now()), stampsAsOf));
+  }
+
+  /**
    * Returns the generation to store an entry under. A key that was encoded for another shape than
    * the mark's gets no generation, because its name may be one that no invalidation uses.
    */
@@ -266,6 +280,19 @@ public final class FreshnessPolicy {
 
   public long expiry(boolean absent) {
     return ttl(absent).map(base -> time.now() + withJitter(base)).orElse(CacheEntry.NEVER);
+  }
+
+  /** Returns the expiry of an entry with stamps. It always has one, because stamps expire. */
+  public long stampedExpiry(boolean absent) {
+    return time.now() + withJitter(ttl(absent).orElse(DEFAULT_STAMPED_TTL));
+  }
+
+  /** Returns how long a stamp must last, from when a load takes it, to outlast the load's entry. */
+  public Duration stampLifetime() {
+    long ttl =
+        Math.max(
+            tuning.ttl().orElse(DEFAULT_STAMPED_TTL).toMillis(), tuning.absentTtl().toMillis());
+    return tuning.loadTimeout().plusMillis((long) (ttl * (1 + tuning.jitter())));
   }
 
   /**

@@ -39,7 +39,9 @@ public final class MarkCache {
 
   private record MarkRequest(CompletableFuture<Mark> mark, long tick) {}
 
+  /** Reads the marks of a fingerprint, for the cache of this name. */
   public MarkCache(
+      String name,
       Fingerprint cache,
       FreshnessPolicy freshness,
       ReferenceClock reference,
@@ -50,7 +52,7 @@ public final class MarkCache {
     this.cache = cache;
     this.outageLog = outageLog;
     this.time = time;
-    this.mismatchDetector = new DefinitionMismatchDetector(cache, time);
+    this.mismatchDetector = new DefinitionMismatchDetector(name, cache, time);
   }
 
   public DefinitionMismatchDetector mismatchDetector() {

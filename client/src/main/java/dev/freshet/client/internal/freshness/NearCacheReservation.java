@@ -1,7 +1,6 @@
 package dev.freshet.client.internal.freshness;
 
 import dev.freshet.client.Codec;
-import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
 import java.util.Optional;
 
@@ -14,5 +13,5 @@ public interface NearCacheReservation {
   void confirm(Mark mark);
 
   /** Keeps what the read brought, unless the key has changed since the slot was reserved. */
-  <V> void fill(CacheEntry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes);
+  <V> void fill(ReadResult read, Codec<V> decoder, Optional<V> decoded, int encodedBytes);
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param reservation the slot in the near cache that the decoded value may fill
  * @param foreign whether the entry was loaded from somewhere other than the captured tables, so
  *     that only the reader who loaded it may have it (rule 9)
+ * @param stamps null unless the entry has stamps, and all of them are tracked
  */
 public record ReadResult(
     CacheEntry entry,
@@ -18,22 +19,36 @@ public record ReadResult(
     Source source,
     long loadTick,
     @Nullable NearCacheReservation reservation,
-    boolean foreign) {
+    boolean foreign,
+    @Nullable HeldStamps stamps) {
+
   ReadResult(
       CacheEntry entry,
       long asOf,
       Source source,
       long loadTick,
       @Nullable NearCacheReservation reservation) {
-    this(entry, asOf, source, loadTick, reservation, false);
+    this(entry, asOf, source, loadTick, reservation, false, null);
   }
 
   public static ReadResult loaded(CacheEntry entry, long loadTick, boolean foreign) {
-    return new ReadResult(entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign);
+    return new ReadResult(
+        entry, entry.header().loadedAt(), Source.LOADER, loadTick, null, foreign, null);
   }
 
   public static ReadResult fromRedis(
       CacheEntry entry, long asOf, @Nullable NearCacheReservation reservation) {
     return new ReadResult(entry, asOf, Source.REDIS, 0, reservation);
+  }
+
+  /** Returns this result with the whole entry in place of its manifest. */
+  public ReadResult withEntry(CacheEntry whole) {
+    return new ReadResult(whole, asOf, source, loadTick, reservation, foreign, stamps);
+  }
+
+  /** Returns this result as its stamps show it. Unless they are held, it is not kept near. */
+  public ReadResult verified(long verifiedAsOf, @Nullable HeldStamps held) {
+    return new ReadResult(
+        entry, verifiedAsOf, source, loadTick, held == null ? null : reservation, foreign, held);
   }
 }

@@ -61,6 +61,11 @@ public final class EncodedKey<K> {
     return type == KeyType.ANY ? KeyType.of(values.get(index)) : type;
   }
 
+  /** Returns the Java values of the key's parts, without {@code vary}. */
+  public List<?> keyValues() {
+    return values.subList(0, shape.names().size());
+  }
+
   public List<KeyType> types() {
     return IntStream.range(0, parts.size()).mapToObj(this::type).toList();
   }

@@ -10,6 +10,7 @@ import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.Tag;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -42,7 +43,9 @@ public final class KeyEncoder<K> {
         type.isRecord()
             ? Stream.of(type.getRecordComponents()).allMatch(part -> isValue(part.getType()))
             : isValue(type);
-    if (!settings.isByPrimaryKey()) {
+    if (settings.isObserved()) {
+      lastKnownShape = Tag.SHAPE;
+    } else if (!settings.isByPrimaryKey()) {
       decomposer.requireFit(arguments);
     }
   }
@@ -86,7 +89,7 @@ public final class KeyEncoder<K> {
    */
   public EncodedKey<K> confirm(EncodedKey<K> key, Mark mark) {
     Mark.Coverage coverage = mark.coverage();
-    if (coverage == null || coverage.shape().equals(key.shape())) {
+    if (coverage == null || coverage.shape().equals(key.shape()) || settings.isObserved()) {
       return key;
     }
     lastKnownShape = coverage.shape();
@@ -160,7 +163,26 @@ public final class KeyEncoder<K> {
         key, scope, shape, values, parts, name, EntryLocation.of(name.redisKey(deployment)));
   }
 
+  private EncodedKey<K> observed(K key, List<String> scope) {
+    List<String> parts = ObservedKeyText.partsOf(requireNonNull(key));
+    EntryName name = EntryName.of(fingerprint, parts);
+    byte[] redisKey = name.redisKey(deployment);
+    return new EncodedKey<>(
+        key,
+        scope,
+        Tag.SHAPE,
+        parts,
+        parts,
+        name,
+        scope.isEmpty()
+            ? EntryLocation.of(redisKey)
+            : EntryLocation.ofVariant(redisKey, scope, settings.tuning().maxVariants()));
+  }
+
   private EncodedKey<K> encode(K key, List<String> scope, KeyShape shape) {
+    if (settings.isObserved()) {
+      return observed(key, scope);
+    }
     if (settings.hasVariants() || shape.isCollated() || !scope.isEmpty()) {
       VariantSplitter.SplitKey split =
           VariantSplitter.split(

@@ -8,6 +8,8 @@ import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -31,6 +33,8 @@ public final class CallerThreadEntryLoader<K> implements EntryLoader<K> {
   private final CompletableFuture<LoadedValues> loaded = new CompletableFuture<>();
   private final CompletableFuture<Boolean> probeWanted = new CompletableFuture<>();
   private final CompletableFuture<Set<ConnectionOrigin>> probed = new CompletableFuture<>();
+
+  private Optional<LoadObservation> observation = Optional.empty();
 
   public CallerThreadEntryLoader(
       PerCacheComponents cache, ReaderOrigin origin, Supplier<Set<ConnectionOrigin>> originProbe) {
@@ -90,6 +94,26 @@ public final class CallerThreadEntryLoader<K> implements EntryLoader<K> {
     return result.join();
   }
 
+  /** Begins to observe the reader's SQL. {@code owner} is the class whose code loads. */
+  public void observe(Class<?> owner) {
+    if (observation.isEmpty()) {
+      observation = LoadObservation.begin(cache, List.of(started.join().orElseThrow()), owner);
+    }
+  }
+
+  public boolean hasSwitchedSession() {
+    return observation.filter(LoadObservation::hasSwitchedSession).isPresent();
+  }
+
+  /** Stops observing, and returns what has been seen. */
+  public LoadEvidence endObservation() {
+    LoadEvidence unobserved =
+        cache.settings().isObserved()
+            ? LoadEvidence.NONE.with(LoadFinding.of(FindingKind.NO_SQL))
+            : LoadEvidence.NONE;
+    return observation.map(LoadObservation::end).orElse(unobserved);
+  }
+
   /** Ends the load with the reader's value. */
   public void complete(LoadedValues values) {
     probed.complete(Set.of());
@@ -98,6 +122,7 @@ public final class CallerThreadEntryLoader<K> implements EntryLoader<K> {
 
   /** Ends a load that the reader ran, from these origins, with no value. */
   public void abandon(Set<ConnectionOrigin> origins) {
+    LoadEvidence unused = endObservation();
     probed.complete(Set.of());
     decline(/* untried= */ false, () -> origins);
   }

@@ -16,6 +16,11 @@ import java.util.concurrent.Callable;
 public interface EncodedLoader<K> {
   LoadedValues load(List<EncodedKey<K>> keys) throws Exception;
 
+  /** Returns the class of the application's loader, if the loader's SQL is to be observed. */
+  default Optional<Class<?>> observedOwner() {
+    return Optional.empty();
+  }
+
   /** Returns a query that tells where a load would read from; empty if that cannot be seen. */
   default Optional<Callable<Set<ConnectionOrigin>>> probe() {
     return Optional.empty();

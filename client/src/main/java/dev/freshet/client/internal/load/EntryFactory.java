@@ -1,7 +1,9 @@
 package dev.freshet.client.internal.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.client.LoadFailedException;
-import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.origin.OriginVerifier.OriginVerdict;
 import dev.freshet.client.internal.origin.ReaderOrigin;
@@ -9,11 +11,13 @@ import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.FindingKind.FindingEffect;
+import dev.freshet.core.watch.LoadFinding;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -45,7 +49,8 @@ public final class EntryFactory {
   <K> List<ReadResult> toResults(List<LoadClaim<K>> claims, LoadedValues loaded) {
     long loadMillis = cache.time().since(startTick).toMillis();
     long startedAt = cache.freshness().startOfLoad(clockAtStart, startTick);
-    Set<ConnectionOrigin> seen = loaded.origins();
+    Set<ConnectionOrigin> seen =
+        cache.settings().isObserved() ? loaded.evidence().origins() : loaded.origins();
     Map<Mark, OriginVerdict> verdicts = new HashMap<>();
     List<ReadResult> results = new ArrayList<>();
     for (int i = 0; i < claims.size(); i++) {
@@ -57,28 +62,61 @@ public final class EntryFactory {
           seen.isEmpty() || mark == null
               ? OriginVerdict.CAPTURED
               : verdicts.computeIfAbsent(mark, same -> origin.note(seen, same));
-      boolean captured = verdict == OriginVerdict.CAPTURED;
-      Optional<UnvouchedReason> unvouched =
-          captured
-              ? loaded.unvouched()
-              : Optional.of(loaded.unvouched().orElse(UnvouchedReason.UNKNOWN_ORIGIN));
-      if (verdict == OriginVerdict.ELSEWHERE) {
+      LoadEvidence evidence = loaded.evidence();
+      if (verdict == OriginVerdict.UNPROVEN && !evidence.has(FindingEffect.UNVOUCHED)) {
+        evidence = evidence.with(LoadFinding.of(FindingKind.UNKNOWN_ORIGIN));
+      }
+      boolean foreign = verdict == OriginVerdict.ELSEWHERE;
+      if (foreign) {
         cache.stats().foreignLoads.increment();
       } else if (claim.lease() != null) {
-        unvouched.ifPresent(cache.unvouched()::note);
+        report(evidence.findings());
       }
+      boolean vouched = !evidence.has(FindingEffect.UNVOUCHED);
       CacheEntry.Header header =
           new CacheEntry.Header(
-              unvouched.isPresent() ? Mark.unvouched(claim.generation()) : claim.generation(),
+              vouched ? claim.generation() : Mark.unvouched(claim.generation()),
               startedAt,
               loadMillis,
-              unvouched.isPresent()
-                  ? cache.freshness().unvouchedExpiry(value == null)
-                  : cache.freshness().expiry(value == null),
-              captured ? CacheEntry.ANY_ORIGIN : ConnectionOrigin.digestOf(seen));
-      CacheEntry entry = CacheEntry.of(header, value, cache.tuning().compressAboveBytes());
-      results.add(ReadResult.loaded(entry, startTick, verdict == OriginVerdict.ELSEWHERE));
+              expiry(evidence, value == null),
+              tieOf(seen, verdict, evidence));
+      CacheEntry entry =
+          CacheEntry.of(header, evidence.stamps(), value, cache.tuning().compressAboveBytes());
+      results.add(
+          ReadResult.loaded(entry, startTick, foreign || evidence.has(FindingEffect.UNSHARED)));
     }
     return results;
+  }
+
+  /**
+   * Returns the digest to tie an entry to. A declared cache's loader is trusted until its
+   * observation shows another database. Its entries are then served only to readers of the same
+   * loader.
+   */
+  private long tieOf(Set<ConnectionOrigin> seen, OriginVerdict verdict, LoadEvidence evidence) {
+    return seen.isEmpty()
+            && evidence.findings().contains(LoadFinding.of(FindingKind.OTHER_DATABASE))
+        ? origin.adopt(evidence.origins())
+        : origin.tieOf(seen, verdict, !evidence.has(FindingEffect.UNVOUCHED));
+  }
+
+  /**
+   * An entry whose stamps came late stays in Redis, where it lists them for the key's next load.
+   */
+  private long expiry(LoadEvidence evidence, boolean absent) {
+    FreshnessPolicy freshness = cache.freshness();
+    if (!evidence.isOnlyLate()) {
+      return freshness.unvouchedExpiry(absent);
+    }
+    return evidence.stamps().size() > 0
+        ? freshness.stampedExpiry(absent)
+        : freshness.expiry(absent);
+  }
+
+  private void report(Set<LoadFinding> findings) {
+    cache.findings().note(findings);
+    requireNonNull(cache.stamps())
+        .listeners()
+        .forEach(listener -> listener.accept(cache.name(), findings));
   }
 }

@@ -1,9 +1,7 @@
 package dev.freshet.client.internal.load;
 
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -13,13 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param values one for each key, in order; null for "no such row"
  * @param origins each place that the values may have been read from; empty if the loader's
  *     connection cannot be seen, so that the loader is trusted
- * @param unvouched the loader's own reason why no mark may vouch for the values
+ * @param evidence what observing the load has shown
  */
 public record LoadedValues(
-    List<byte @Nullable []> values,
-    Set<ConnectionOrigin> origins,
-    Optional<UnvouchedReason> unvouched) {
+    List<byte @Nullable []> values, Set<ConnectionOrigin> origins, LoadEvidence evidence) {
   public LoadedValues(List<byte @Nullable []> values, Set<ConnectionOrigin> origins) {
-    this(values, origins, Optional.empty());
+    this(values, origins, LoadEvidence.NONE);
   }
 }

@@ -3,13 +3,14 @@ package dev.freshet.client.internal.load;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.origin.DeclaredReaderOrigin.Presumption;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.origin.ReaderOrigin.Presumption;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -90,6 +91,15 @@ public final class ThreadPoolEntryLoader<K> implements EntryLoader<K> {
 
   private List<ReadResult> run(List<LoadClaim<K>> batch) throws Exception {
     EntryFactory entries = new EntryFactory(cache, origin);
-    return entries.toResults(batch, loader.load(batch.stream().map(LoadClaim::key).toList()));
+    Optional<LoadObservation> observation =
+        loader.observedOwner().flatMap(owner -> LoadObservation.begin(cache, batch, owner));
+    LoadedValues loaded;
+    LoadEvidence evidence;
+    try {
+      loaded = loader.load(batch.stream().map(LoadClaim::key).toList());
+    } finally {
+      evidence = observation.map(LoadObservation::end).orElse(LoadEvidence.NONE);
+    }
+    return entries.toResults(batch, new LoadedValues(loaded.values(), loaded.origins(), evidence));
   }
 }

@@ -8,9 +8,12 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.Read;
 import dev.freshet.client.Source;
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.HeldStamps;
 import dev.freshet.client.internal.freshness.LocalWriteTracker;
 import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.freshness.MarkPoller;
 import dev.freshet.client.internal.freshness.NearCacheReservation;
+import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.hotkeys.HotKeyRouter;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.origin.ReaderOrigin;
@@ -50,6 +53,9 @@ public final class NearCache {
    * the value.
    */
   private static final int SLOT_BYTES = 450;
+
+  /** The memory with which a slot lists one stamp. The tracked stamps have a limit of their own. */
+  private static final int STAMP_BYTES = 32;
 
   /**
    * A value is read from Redis again after this long, because Redis would evict a key that it never
@@ -241,6 +247,7 @@ public final class NearCache {
     private @Nullable Optional<?> shared;
 
     private @Nullable Codec<?> codec;
+    private @Nullable HeldStamps stamps;
     private long generation;
     private long loadedAt;
     private long origin;
@@ -253,6 +260,8 @@ public final class NearCache {
     private volatile long asOf = FreshnessPolicy.FLUSHED;
 
     private volatile @Nullable Mark evaluatedMark;
+
+    private volatile int evaluatedStampChanges;
 
     /**
      * When the slot was last touched. Only one reader may advance it: a second reader would find
@@ -279,10 +288,12 @@ public final class NearCache {
     }
 
     @Override
-    public <V> void fill(CacheEntry read, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
+    public <V> void fill(
+        ReadResult result, Codec<V> decoder, Optional<V> decoded, int encodedBytes) {
       if (filled) {
         return;
       }
+      CacheEntry read = result.entry();
       CacheEntry.Header header = read.header();
       NearCacheValue<V> kept = NearCacheValue.of(decoded, read, decoder);
       synchronized (this) {
@@ -293,11 +304,13 @@ public final class NearCache {
         generation = header.generation();
         loadedAt = header.loadedAt();
         origin = header.origin();
+        stamps = result.stamps();
         // Near its expiry an entry is read from Redis again, since only those reads start an early
         // refresh.
         keptUntil =
             Math.min(freshness.earliestRefreshTime(header), time.now() + MAX_LIFETIME_MILLIS);
-        bytes = SLOT_BYTES + 3 * redisKey.length + encodedBytes;
+        bytes =
+            SLOT_BYTES + 3 * redisKey.length + encodedBytes + STAMP_BYTES * read.stamps().size();
         value = kept;
         shared = kept instanceof NearCacheValue.SharedValue<V> immutable ? immutable.value() : null;
         filled = true;
@@ -320,7 +333,10 @@ public final class NearCache {
 
     @SuppressWarnings("ReferenceEquality") // An equal mark only costs one more evaluation.
     private boolean isEvaluationCurrent(long now) {
-      return evaluatedMark == poller.mark() && now < keptUntil && wasTouchedRecently(now);
+      return evaluatedMark == poller.mark()
+          && now < keptUntil
+          && wasTouchedRecently(now)
+          && (stamps == null || stamps.changeCount() == evaluatedStampChanges);
     }
 
     private boolean wasTouchedRecently(long now) {
@@ -338,6 +354,17 @@ public final class NearCache {
         return FreshnessPolicy.FLUSHED;
       }
       long newAsOf = freshness.entryAsOf(generation, loadedAt, shape, mark, now);
+      if (stamps != null) {
+        int changes = stamps.changeCount();
+        newAsOf = freshness.limitByStamps(newAsOf, loadedAt, stamps.asOf());
+        if (newAsOf == FreshnessPolicy.FLUSHED) {
+          // The entry's own key need not change, so nothing else would end this slot.
+          abandon();
+          slots.asMap().remove(name, this);
+          return newAsOf;
+        }
+        evaluatedStampChanges = changes;
+      }
       asOf = newAsOf;
       evaluatedMark = mark;
       if (now >= keptUntil

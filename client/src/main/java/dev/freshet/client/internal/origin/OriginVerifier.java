@@ -18,8 +18,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Decides whether one cache's loads have read the captured tables (rule 9), and logs an error for
- * loads that have not. {@link ReaderOrigin} calls it after each load or probe, usually on the
- * thread that ran it, with a mark that was read beforehand.
+ * loads that have not. {@link DeclaredReaderOrigin} calls it after each load or probe, usually on
+ * the thread that ran it, with a mark that was read beforehand.
  *
  * <p>A connection that differs from the mark is not always wrong, because the mark may date from
  * before a restart or a failover. So a mark that is older than the bound proves no difference.
@@ -67,7 +67,11 @@ public final class OriginVerifier {
    * mark.
    */
   private record MismatchReport(
-      ReaderOrigin loader, Difference difference, boolean proved, String published, long tick) {}
+      DeclaredReaderOrigin loader,
+      Difference difference,
+      boolean proved,
+      String published,
+      long tick) {}
 
   private final String cache;
   private final FreshnessPolicy freshness;
@@ -89,7 +93,8 @@ public final class OriginVerifier {
    * Compares a mark with each origin that a load may have read from. If only some of the origins
    * match, the verdict is {@link OriginVerdict#UNPROVEN}.
    */
-  synchronized OriginVerdict verify(ReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
+  synchronized OriginVerdict verify(
+      DeclaredReaderOrigin loader, Set<ConnectionOrigin> seen, Mark mark) {
     hasSeenOrigin = true;
     if (seen.stream().anyMatch(ConnectionOrigin::seesPrivateRows)) {
       return recordMismatch(loader, Difference.PRIVATE_ROWS, true, mark);
@@ -158,7 +163,7 @@ public final class OriginVerifier {
   }
 
   private OriginVerdict recordMismatch(
-      ReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
+      DeclaredReaderOrigin loader, Difference difference, boolean proved, Mark mark) {
     report = new MismatchReport(loader, difference, proved, mark.origin(), time.tick());
     if (proved && logged.add(difference)) {
       log.error(

@@ -2,167 +2,45 @@ package dev.freshet.client.internal.origin;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.origin.OriginVerifier.OriginVerdict;
-import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.CacheEntry;
 import dev.freshet.core.mark.Mark;
-import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The origin that one group of readers' connections last had (rule 9). The group is all readers of
- * an opened cache or, for callers that load for themselves, the readers with one scope and the same
+ * Where one group of readers' connections lead (rule 9). The group is all readers of an opened
+ * cache or, for callers that load for themselves, the readers with one scope and the same
  * connection settings. The origin decides which entries those readers may be served. Loads and
  * probes update it, and readers check it, on any thread.
  */
-public final class ReaderOrigin {
-  /** What is assumed of a group's connections until they have been compared with a mark. */
-  public enum Presumption {
-    /** They can never be seen, and are trusted. */
-    UNSEEABLE,
-    /** They come straight from a pool, and are trusted unless a mark contradicts them. */
-    POOLED,
-    /** The readers may have switched them to a tenant, so they are trusted only once they match. */
-    SWITCHABLE
-  }
-
-  private enum OriginState {
-    /** No connection has been seen yet. The first hit waits for a probe of a connection. */
-    UNSEEN,
-    /**
-     * The database did not answer the first probe. Hits are served, and the probe is repeated in
-     * the background.
-     */
-    UNREACHABLE,
-    /**
-     * The connections are in doubt, but nothing is proved yet. The readers are served only entries
-     * that are tied to their origin.
-     */
-    SUSPECT,
-    /** Like {@link #SUSPECT}, but only because no mark has had an origin to compare with. */
-    UNCOMPARED,
-    /** Nothing contradicts the connections, or they were right until a recent restart. */
-    TRUSTED,
-    /**
-     * The connections were proved not to lead to the captured tables, so the readers are served no
-     * entries.
-     */
-    ELSEWHERE
-  }
-
-  private final OriginVerifier verifier;
-  private final FreshnessPolicy freshness;
-  private final TimeSource time;
-  private final Presumption presumption;
-
-  // All three are written under this object's monitor.
-  private volatile long digest = CacheEntry.ANY_ORIGIN;
-  private volatile OriginState state;
-  private volatile boolean replicaResolvesOtherNames;
-
-  /** The last load, if its origin was proved neither right nor wrong. */
-  private final AtomicReference<@Nullable UnprovenLoad> unproven = new AtomicReference<>();
-
-  private record UnprovenLoad(Set<ConnectionOrigin> seen, long at) {}
-
-  /** Starts with no connection seen. */
-  public ReaderOrigin(
-      OriginVerifier verifier,
-      FreshnessPolicy freshness,
-      TimeSource time,
-      Presumption presumption) {
-    this.verifier = verifier;
-    this.freshness = freshness;
-    this.time = time;
-    this.presumption = presumption;
-    this.state = presumption == Presumption.UNSEEABLE ? OriginState.TRUSTED : OriginState.UNSEEN;
-  }
-
+public sealed interface ReaderOrigin permits DeclaredReaderOrigin, ObservedReaderOrigin {
   /**
-   * Returns the digest of the last origins seen, or {@link CacheEntry#ANY_ORIGIN} before any were.
+   * Whether these readers may be served an entry that is tied to this origin digest. The digest of
+   * an entry that is not tied is {@link CacheEntry#ANY_ORIGIN}.
    */
-  long digest() {
-    return digest;
-  }
+  boolean admits(long entryOrigin);
 
-  /**
-   * Whether reads must bypass the cache. They do so until a load shows that the connections are no
-   * longer wrong.
-   */
-  public boolean isElsewhere() {
-    return state == OriginState.ELSEWHERE;
+  /** Returns the hit, or null if these readers may not be served it. */
+  default @Nullable ReadResult admit(@Nullable ReadResult hit) {
+    return hit != null && admits(hit.entry().origin()) ? hit : null;
   }
 
   /**
    * Compares connections with a mark that was read before the connections were used, and remembers
    * the outcome.
    */
-  public synchronized OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark) {
-    return note(seen, mark, /* probed= */ false);
-  }
+  OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark);
 
-  private OriginVerdict note(Set<ConnectionOrigin> seen, Mark mark, boolean probed) {
-    OriginVerdict verdict = verifier.verify(this, seen, mark);
-    digest = ConnectionOrigin.digestOf(seen);
-    state =
-        verdict == OriginVerdict.ELSEWHERE ? OriginState.ELSEWHERE : nextState(seen, mark, probed);
-    if (verdict == OriginVerdict.CAPTURED) {
-      replicaResolvesOtherNames = false;
-    }
-    unproven.set(verdict == OriginVerdict.UNPROVEN ? new UnprovenLoad(seen, time.now()) : null);
-    return verdict;
-  }
+  /** Returns the digest to tie an entry to, after {@link #note} has given its load this verdict. */
+  long tieOf(Set<ConnectionOrigin> seen, OriginVerdict verdict, boolean vouched);
 
   /**
-   * Whether this read should load regardless of what Redis holds, because a later mark contradicts
-   * the last load's origin. Otherwise a reader who had only hits would never be proved wrong. Only
-   * one read gets true for each such load.
+   * Lets these readers be served entries that are tied to these origins, and returns their digest.
    */
-  public boolean needsProof(Mark mark) {
-    UnprovenLoad last = unproven.get();
-    Mark.Coverage coverage = mark.coverage();
-    return last != null
-        && coverage != null
-        && !mark.origin().isEmpty()
-        && freshness.asOf(coverage) > last.at()
-        && unproven.compareAndSet(last, null)
-        && contradicts(mark, last.seen());
-  }
-
-  /**
-   * Whether these readers may be served an entry that is tied to this origin digest. The digest of
-   * an entry that is not tied is {@link CacheEntry#ANY_ORIGIN}.
-   */
-  public boolean admits(long entryOrigin) {
-    if (replicaResolvesOtherNames) {
-      return false;
-    }
-    OriginState currentState = state;
-    return entryOrigin == CacheEntry.ANY_ORIGIN
-        ? currentState == OriginState.TRUSTED || currentState == OriginState.UNREACHABLE
-        : entryOrigin == digest && currentState != OriginState.ELSEWHERE;
-  }
-
-  /** Returns the hit, or null if these readers may not be served it. */
-  public @Nullable ReadResult admit(@Nullable ReadResult hit) {
-    return hit != null && admits(hit.entry().origin()) ? hit : null;
-  }
-
-  /** Whether the first hit must wait for a probe of a connection. */
-  public boolean needsFirstProbe() {
-    return state == OriginState.UNSEEN;
-  }
-
-  /** Whether no probe has been answered yet, so that a hit should start one. */
-  public boolean isUnseen() {
-    OriginState currentState = state;
-    return currentState == OriginState.UNSEEN || currentState == OriginState.UNREACHABLE;
-  }
+  long adopt(Set<ConnectionOrigin> seen);
 
   /**
    * Remembers what a probe saw, unless a load has proved the connections wrong.
@@ -170,72 +48,37 @@ public final class ReaderOrigin {
    * @param probed empty if the probe failed
    * @param repeatIfFailed whether later hits should try a failed first probe again
    */
-  public synchronized void noteProbe(
-      Set<ConnectionOrigin> probed, Mark mark, boolean repeatIfFailed) {
-    Set<ConnectionOrigin> seen = withoutReplicas(probed);
-    if (seen.size() < probed.size() && presumption == Presumption.SWITCHABLE) {
-      CapturedOrigin.parse(mark.origin()).ifPresent(captured -> noteReplica(probed, captured));
-    }
-    if (seen.isEmpty() && state == OriginState.UNSEEN) {
-      state = repeatIfFailed ? OriginState.UNREACHABLE : OriginState.TRUSTED;
-    } else if (!seen.isEmpty() && state != OriginState.ELSEWHERE) {
-      note(seen, mark, /* probed= */ true);
-    }
+  void noteProbe(Set<ConnectionOrigin> probed, Mark mark, boolean repeatIfFailed);
+
+  /**
+   * Whether reads must bypass the cache. They do so until a load shows that the connections are no
+   * longer wrong.
+   */
+  default boolean isElsewhere() {
+    return false;
   }
 
-  private void noteReplica(Set<ConnectionOrigin> probed, CapturedOrigin captured) {
-    replicaResolvesOtherNames = probed.stream().noneMatch(captured::resolvesNamesLike);
-    if (!replicaResolvesOtherNames && state == OriginState.UNCOMPARED) {
-      state = OriginState.TRUSTED;
-    }
+  /**
+   * Whether this read should load regardless of what Redis holds, because a later mark contradicts
+   * the last load's origin. Otherwise a reader who had only hits would never be proved wrong. Only
+   * one read gets true for each such load.
+   */
+  default boolean needsProof(Mark mark) {
+    return false;
+  }
+
+  /** Whether the first hit must wait for a probe of a connection. */
+  default boolean needsFirstProbe() {
+    return false;
+  }
+
+  /** Whether no probe has been answered yet, so that a hit should start one. */
+  default boolean isUnseen() {
+    return false;
   }
 
   /** Leaves out the origins whose server cannot be compared with a mark's. */
-  public static Set<ConnectionOrigin> withoutReplicas(Set<ConnectionOrigin> seen) {
+  static Set<ConnectionOrigin> withoutReplicas(Set<ConnectionOrigin> seen) {
     return seen.stream().filter(each -> !each.isOnReplica()).collect(toSet());
-  }
-
-  /** Returns the state after connections that were not proved wrong. */
-  private OriginState nextState(Set<ConnectionOrigin> seen, Mark mark, boolean probed) {
-    CapturedOrigin captured = CapturedOrigin.parse(mark.origin()).orElse(null);
-    boolean switchable = presumption == Presumption.SWITCHABLE;
-    if (captured == null) {
-      return switchable && state != OriginState.TRUSTED
-          ? OriginState.UNCOMPARED
-          : OriginState.TRUSTED;
-    }
-    // Unlike a server's identity, names do not change with a restart, so a mark of any age counts.
-    if (seen.stream().noneMatch(captured::resolvesNamesLike)
-        || (switchable && probed && hasTwoSchemasInOneDatabase(seen, captured))) {
-      return OriginState.SUSPECT;
-    }
-    if (state == OriginState.TRUSTED) {
-      return state;
-    }
-    // The matching connection may be an inner transaction's, which was not switched.
-    if (switchable && !probed && !seen.stream().allMatch(captured::resolvesNamesLike)) {
-      return OriginState.SUSPECT;
-    }
-    Mark.Coverage coverage = mark.coverage();
-    boolean current = coverage != null && freshness.vouchesWithinBound(coverage);
-    return current && contradicts(mark, seen) ? OriginState.SUSPECT : OriginState.TRUSTED;
-  }
-
-  private static boolean hasTwoSchemasInOneDatabase(
-      Set<ConnectionOrigin> seen, CapturedOrigin captured) {
-    return seen.stream()
-        .filter(captured::resolvesNamesLike)
-        .anyMatch(
-            right ->
-                seen.stream()
-                    .anyMatch(
-                        other ->
-                            other.sharesDatabaseWith(right) && !captured.resolvesNamesLike(other)));
-  }
-
-  private static boolean contradicts(Mark mark, Set<ConnectionOrigin> seen) {
-    return CapturedOrigin.parse(mark.origin())
-        .filter(captured -> seen.stream().noneMatch(captured::matches))
-        .isPresent();
   }
 }

@@ -67,6 +67,8 @@ public record CacheAuditReader<K>(
             .map(ReadResult::entry)
             // An unvouched or tied entry is served only within the bound, so it cannot be stuck.
             .filter(entry -> entry.origin() == CacheEntry.ANY_ORIGIN)
+            // An entry with stamps stays in Redis after it has been invalidated.
+            .filter(entry -> entry.stamps().size() == 0)
             .filter(entry -> !markedRead.mark().isUnvouched(entry.header().generation())),
         Optional.ofNullable(markedRead.mark().coverage()).map(cache.freshness()::asOf).orElse(0L));
   }

@@ -16,6 +16,7 @@ import dev.freshet.core.mark.MarkWriter;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.Tag;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -59,6 +60,11 @@ public final class CacheInvalidator<K> {
 
   public CompletableFuture<?> invalidateAll() {
     cache.writes().noteAll(cache.freshness().asOfIncluding(cache.time().now()));
+    if (cache.settings().isObserved()) {
+      byte[] stamp = Tag.ofCache(cache.name()).stampName().redisKey(backend.deployment().name());
+      return orUnavailable(
+          backend.shards().unguarded().ask(stamp, connection -> connection.unlink(List.of(stamp))));
+    }
     List<Fingerprint> only = List.of(keys.fingerprint());
     String cause = "an application flushed " + cache.name();
     return orUnavailable(

@@ -153,12 +153,14 @@ public final class CachePreloader<K> implements WarmableCache<K> {
       if (confirmed != key) {
         return claim(confirmed);
       }
-      // Any age will do, because a pipeline that is behind is no reason to warm an entry again.
+      // Any age will do, because a pipeline that is behind is no reason to warm an entry again. An
+      // entry with stamps may have been invalidated and still be there.
       ReadResult present =
           cache.freshness().evaluate(markedRead, key.shape(), FreshnessRequirement.OF_ANY_AGE);
       if (present != null
           && (present.entry().origin() == CacheEntry.ANY_ORIGIN
               || loader.origin().admits(present.entry().origin()))
+          && present.entry().stamps().size() == 0
           && cache.freshness().hasHalfTtlLeft(present.entry())) {
         return completedFuture(Optional.empty());
       }
@@ -168,7 +170,7 @@ public final class CachePreloader<K> implements WarmableCache<K> {
           .thenApply(
               taken ->
                   taken
-                      ? Optional.of(LoadClaim.under(lease, key, markedRead.mark()))
+                      ? Optional.of(LoadClaim.replacing(lease, key, markedRead))
                       : Optional.empty());
     }
 

@@ -6,20 +6,21 @@ import dev.freshet.client.Codec;
 import dev.freshet.client.LoadFailedException;
 import dev.freshet.client.Source;
 import dev.freshet.client.internal.CallerLoadingCache;
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.client.internal.concurrent.LoadDeclinedException;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.CallerThreadEntryLoader;
+import dev.freshet.client.internal.load.LoadEvidence;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.origin.DeclaredReaderOrigin.Presumption;
 import dev.freshet.client.internal.origin.ReaderOrigin;
-import dev.freshet.client.internal.origin.ReaderOrigin.Presumption;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.LoadFinding;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -139,11 +140,24 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
 
     @Override
     public void fill(
-        byte @Nullable [] value,
-        Set<ConnectionOrigin> origins,
-        Optional<UnvouchedReason> unvouched) {
+        byte @Nullable [] value, Set<ConnectionOrigin> origins, Optional<LoadFinding> unvouched) {
       countWhenDone();
-      loader.complete(new LoadedValues(Collections.singletonList(value), origins, unvouched));
+      LoadEvidence evidence = loader.endObservation();
+      loader.complete(
+          new LoadedValues(
+              Collections.singletonList(value),
+              origins,
+              unvouched.map(evidence::with).orElse(evidence)));
+    }
+
+    @Override
+    public void observe(Class<?> owner) {
+      loader.observe(owner);
+    }
+
+    @Override
+    public boolean hasSwitchedSession() {
+      return loader.hasSwitchedSession();
     }
 
     @Override

@@ -47,7 +47,7 @@ final class EarlyRefresher<K> {
       return completedFuture(null);
     }
     Lease lease = Lease.on(markedRead.connection(), key.location());
-    List<LoadClaim<K>> claim = List.of(LoadClaim.under(lease, key, markedRead.mark()));
+    List<LoadClaim<K>> claim = List.of(LoadClaim.replacing(lease, key, markedRead));
     return lease
         .take(markedRead.stored())
         .thenCompose(taken -> Futures.all(taken ? filler.load(loader, claim) : List.of()))

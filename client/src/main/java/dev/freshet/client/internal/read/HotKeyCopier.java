@@ -3,6 +3,7 @@ package dev.freshet.client.internal.read;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.MarkedRead;
 import dev.freshet.client.internal.freshness.MarkedReader;
 import dev.freshet.client.internal.freshness.ReadResult;
@@ -11,6 +12,7 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryFiller;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.load.LoadClaim;
+import dev.freshet.client.internal.stamp.StampVerifier;
 import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
@@ -33,7 +35,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * <p>A copy keeps the as-of that its entry had, and no mark advances that as-of (rule 7). So a copy
  * keeps the bound even if nobody deletes it. The copy is leased before the entry is read, and is
  * deleted after the entry is deleted, so a change during the copying revokes the lease (rule 1). A
- * copy carries the generation of the shard that holds it, so a flush ends the copy too.
+ * copy carries the generation of the shard that holds it, so a flush ends the copy too. A copy also
+ * has its entry's stamps, and ends when one of them does (rule 10).
  */
 final class HotKeyCopier<K> {
   /**
@@ -84,25 +87,31 @@ final class HotKeyCopier<K> {
       EncodedKey<K> key, EntryLocation copy, ReadRequest<K> request) {
     return entries
         .read(copy)
-        .thenApply(
+        .thenCompose(
             markedRead ->
                 keys.confirm(key, markedRead.mark()) == key
                     ? evaluateAndRenew(key, copy, request.loader(), markedRead)
-                        .filter(request.requirement()::accepts)
-                    : Optional.<ReadResult>empty())
+                    : completedFuture(Optional.<ReadResult>empty()))
+        .thenApply(found -> found.filter(request.requirement()::accepts))
         .exceptionally(reported -> Optional.empty());
   }
 
-  private Optional<ReadResult> evaluateAndRenew(
+  private CompletableFuture<Optional<ReadResult>> evaluateAndRenew(
       EncodedKey<K> key, EntryLocation copy, EntryLoader<K> loader, MarkedRead markedRead) {
     ReadResult hit = loader.origin().admit(cache.freshness().evaluateCopy(markedRead, key.shape()));
     // A variant's lease may have expired and still be there, because other variants keep the hash
     // alive.
     boolean free = !markedRead.stored().isLeased() || copy.isVariant();
-    if (free && (hit == null || isDue(hit.entry()))) {
-      renew(key, copy, loader, markedRead);
-    }
-    return Optional.ofNullable(hit);
+    return cache
+        .stampVerifier()
+        .verify(hit, FreshnessRequirement.OF_ANY_AGE, StampVerifier.StampTracking.ALL)
+        .thenApply(
+            verified -> {
+              if (free && (verified == null || isDue(verified.entry()))) {
+                renew(key, copy, loader, markedRead);
+              }
+              return Optional.ofNullable(verified);
+            });
   }
 
   private boolean isDue(CacheEntry copy) {
@@ -145,17 +154,26 @@ final class HotKeyCopier<K> {
     long leasedAt = cache.time().tick();
     return entries
         .readWithMarkAfter(leasedAt, key.location())
-        .thenApply(entryRead -> original(key, entryRead))
+        .thenCompose(entryRead -> original(key, entryRead, leasedAt))
         .exceptionallyCompose(ownShardIsDown -> load(key, loader, lease, mark))
         .thenCompose(found -> found.map(each -> fill(lease, each, mark)).orElseGet(lease::release));
   }
 
-  private Optional<OriginalEntry> original(EncodedKey<K> key, MarkedRead entryRead) {
+  private CompletableFuture<Optional<OriginalEntry>> original(
+      EncodedKey<K> key, MarkedRead entryRead, long leasedAt) {
     FreshnessPolicy freshness = cache.freshness();
-    return Optional.ofNullable(freshness.evaluate(entryRead, key.shape(), freshness.withinBound()))
-        .map(
-            hit ->
-                new OriginalEntry(hit.entry(), freshness.asOfWithoutSkew(hit), entryRead.mark()));
+    FreshnessRequirement requirement = freshness.withinBound();
+    return cache
+        .stampVerifier()
+        .verifyWithMarksAfter(
+            leasedAt, freshness.evaluate(entryRead, key.shape(), requirement), requirement)
+        .thenApply(
+            verified ->
+                Optional.ofNullable(verified)
+                    .map(
+                        hit ->
+                            new OriginalEntry(
+                                hit.entry(), freshness.asOfWithoutSkew(hit), entryRead.mark())));
   }
 
   private CompletableFuture<Optional<OriginalEntry>> load(

@@ -3,6 +3,7 @@ package dev.freshet.client.internal.read;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.concurrent.Futures;
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.MarkedRead;
 import dev.freshet.client.internal.freshness.MarkedReader;
@@ -24,6 +25,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gets the values of the keys that one read has missed. {@link MissCoalescer} starts it, and it
@@ -95,7 +97,7 @@ final class MissResolver<K> {
         .readWithMarkAfter(roundStartTick, location)
         .thenCompose(
             markedRead ->
-                find(pending, markedRead)
+                find(pending, markedRead, roundStartTick)
                     .thenCompose(
                         found -> {
                           found.ifPresent(pending.result::complete);
@@ -114,9 +116,10 @@ final class MissResolver<K> {
    * Looks for an acceptable value in the entry, and then in the hand-offs of earlier lease holders.
    */
   private CompletableFuture<Optional<ReadResult>> find(
-      PendingMiss<K> pending, MarkedRead markedRead) {
+      PendingMiss<K> pending, MarkedRead markedRead, long roundStartTick) {
     CompletableFuture<Optional<ReadResult>> found =
-        evaluate(pending, pending.key.location(), markedRead, markedRead.mark());
+        evaluate(pending, pending.key.location(), markedRead, markedRead.mark())
+            .thenCompose(hit -> verifyStamps(pending, hit.orElse(null), roundStartTick));
     for (RefusedFillHandOff handOff : pending.handOffs()) {
       found =
           found.thenCompose(
@@ -126,6 +129,30 @@ final class MissResolver<K> {
                       : readHandOff(pending, handOff, markedRead.mark()));
     }
     return found;
+  }
+
+  /**
+   * A change during a load does not revoke the lease of an entry with stamps, but only its stamps.
+   * A reader that has waited for that load is served its value as of the load's start, as it would
+   * be from a hand-off.
+   */
+  private CompletableFuture<Optional<ReadResult>> verifyStamps(
+      PendingMiss<K> pending, @Nullable ReadResult hit, long roundStartTick) {
+    return cache
+        .stampVerifier()
+        .verifyWithMarksAfter(roundStartTick, hit, requirement)
+        .thenApply(
+            verified -> {
+              if (verified != null || hit == null || !pending.hasWaitedFor(hit.entry())) {
+                return Optional.ofNullable(verified);
+              }
+              long asOf =
+                  cache
+                      .freshness()
+                      .limitByStamps(
+                          hit.asOf(), hit.entry().header().loadedAt(), FreshnessPolicy.UNKNOWN);
+              return Optional.of(hit.verified(asOf, null)).filter(requirement::isMetBy);
+            });
   }
 
   private CompletableFuture<Optional<ReadResult>> readHandOff(
@@ -180,13 +207,14 @@ final class MissResolver<K> {
   private CompletableFuture<Optional<LoadClaim<K>>> claim(
       PendingMiss<K> pending, MarkedRead markedRead) {
     markedRead.stored().handOff(pending.key.redisKey()).ifPresent(pending::watch);
+    pending.noteRejected(markedRead.stored().entry());
     Lease lease = Lease.on(markedRead.connection(), pending.key.location());
     return lease
         .take(markedRead.stored())
         .thenApply(
             taken ->
                 taken
-                    ? Optional.of(LoadClaim.under(lease, pending.key, markedRead.mark()))
+                    ? Optional.of(LoadClaim.replacing(lease, pending.key, markedRead))
                     : Optional.of(LoadClaim.withoutLease(pending.key, markedRead.mark()))
                         .filter(own -> hasWaitedEnough(pending)));
   }

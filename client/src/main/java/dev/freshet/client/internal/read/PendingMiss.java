@@ -33,6 +33,8 @@ final class PendingMiss<K> {
   /** The header of a manifest that had missing chunks, so that its chunks are not fetched again. */
   volatile CacheEntry.@Nullable Header incompleteManifest;
 
+  private volatile CacheEntry.@Nullable Header rejected;
+
   /**
    * Where the holders of the leases that this read has seen on the key would hand off their values.
    */
@@ -58,6 +60,16 @@ final class PendingMiss<K> {
 
   List<RefusedFillHandOff> handOffs() {
     return List.copyOf(handOffs);
+  }
+
+  /** Records the entry that a round found and could not serve; null if it found none. */
+  void noteRejected(@Nullable CacheEntry entry) {
+    rejected = entry == null ? null : entry.header();
+  }
+
+  /** Whether this entry was filled while this read was waiting for a lease holder. */
+  boolean hasWaitedFor(CacheEntry entry) {
+    return !handOffs.isEmpty() && !entry.header().equals(rejected);
   }
 
   void watch(RefusedFillHandOff handOff) {

@@ -10,6 +10,7 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.stamp.StampVerifier.StampTracking;
 import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.core.entry.CacheEntry;
@@ -170,6 +171,18 @@ final class RedisLookup<K> {
         && origin.admits(CacheEntry.ANY_ORIGIN)) {
       return lookUpInFilter(key, request, read);
     }
+    if (hit == null || hit.entry().stamps().size() == 0) {
+      return serveIfWhole(hit, key, request, read);
+    }
+    boolean tracksAll = read.reservation() != null || cache.hotKeyRouter().isHot(key);
+    return cache
+        .stampVerifier()
+        .verify(hit, request.requirement(), tracksAll ? StampTracking.ALL : StampTracking.WIDE)
+        .thenCompose(verified -> serveIfWhole(verified, key, request, read));
+  }
+
+  private CompletableFuture<LookupResult<K>> serveIfWhole(
+      @Nullable ReadResult hit, EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
     return backend
         .fetchChunks(key.location(), hit)
         .thenCompose(

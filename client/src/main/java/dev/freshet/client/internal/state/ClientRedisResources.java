@@ -2,20 +2,27 @@ package dev.freshet.client.internal.state;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.freshet.client.internal.analysis.StatementAnalyzer;
 import dev.freshet.client.internal.concurrent.WorkerPool;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.freshness.ReferenceClock;
 import dev.freshet.client.internal.hotkeys.ReadCountReporter;
 import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.client.internal.redis.RedisOutageLog;
+import dev.freshet.client.internal.stamp.CatalogCache;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.entry.ChunkStore;
 import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.watch.LoadFinding;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +38,10 @@ public final class ClientRedisResources implements AutoCloseable {
   private final ReadCountReporter reporter;
   private final ReferenceClock reference;
   private final ModeAndUsageSync periodicSync;
+  private final CatalogCache catalogs;
+  private final StatementAnalyzer analyzer = new StatementAnalyzer();
+  private final List<BiConsumer<String, Set<LoadFinding>>> loadListeners =
+      new CopyOnWriteArrayList<>();
 
   public ClientRedisResources(
       DeploymentSettings deployment,
@@ -43,6 +54,7 @@ public final class ClientRedisResources implements AutoCloseable {
     this.chunks = new ChunkStore(shards, workers);
     this.reporter = new ReadCountReporter(deployment.name(), unguarded, workers, time);
     this.reference = new ReferenceClock(time);
+    this.catalogs = new CatalogCache(time.executorFor(workers), time);
     this.periodicSync = new ModeAndUsageSync(unguarded, reference, workers, time);
   }
 
@@ -64,6 +76,19 @@ public final class ClientRedisResources implements AutoCloseable {
 
   public ChunkStore chunks() {
     return chunks;
+  }
+
+  StatementAnalyzer analyzer() {
+    return analyzer;
+  }
+
+  /** Returns the mutable list of those who are told the findings of each load. */
+  public List<BiConsumer<String, Set<LoadFinding>>> loadListeners() {
+    return loadListeners;
+  }
+
+  CatalogCache catalogs() {
+    return catalogs;
   }
 
   ReadCountReporter reporter() {
@@ -90,9 +115,7 @@ public final class ClientRedisResources implements AutoCloseable {
     return chunks
         .join(location.chunkKeyPrefix(), hit.entry())
         .exceptionally(reported -> Optional.empty())
-        .thenApply(
-            whole ->
-                whole.map(entry -> ReadResult.fromRedis(entry, hit.asOf(), hit.reservation())));
+        .thenApply(whole -> whole.map(hit::withEntry));
   }
 
   @Override

@@ -71,7 +71,7 @@ public record HealthChecker(List<PerCacheComponents> caches, ReferenceClock refe
 
   private static Optional<String> problem(
       PerCacheComponents cache, Shard shard, ShardMark shardMark) {
-    Mark mark = shardMark.of(cache.settings().fingerprint());
+    Mark mark = shardMark.of(cache.settings().listedAs());
     Optional<String> localProblem =
         cache.originVerifier().problem(mark).or(cache.freshness()::clockProblem);
     if (localProblem.isPresent()) {

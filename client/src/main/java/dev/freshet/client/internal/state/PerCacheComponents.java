@@ -1,5 +1,6 @@
 package dev.freshet.client.internal.state;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.concurrent.LoadExecutor;
@@ -10,11 +11,14 @@ import dev.freshet.client.internal.freshness.ReferenceClock;
 import dev.freshet.client.internal.hotkeys.HotKeyRouter;
 import dev.freshet.client.internal.mode.ModeSwitch;
 import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.origin.DeclaredReaderOrigin;
+import dev.freshet.client.internal.origin.ObservedReaderOrigin;
 import dev.freshet.client.internal.origin.OriginVerifier;
 import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.redis.RedisOutageLog;
+import dev.freshet.client.internal.stamp.StampVerifier;
 import dev.freshet.client.internal.stats.CacheStats;
-import dev.freshet.client.internal.stats.UnvouchedLoadCounter;
+import dev.freshet.client.internal.stats.FindingCounter;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheTuning;
@@ -25,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * opened.
  *
  * @param near null if the cache has no near cache
+ * @param stamps null if the client has no Redis
  */
 public record PerCacheComponents(
     CacheSettings settings,
@@ -36,7 +41,8 @@ public record PerCacheComponents(
     HotKeyRouter hotKeyRouter,
     @Nullable NearCache near,
     CacheStats stats,
-    UnvouchedLoadCounter unvouched,
+    FindingCounter findings,
+    @Nullable StampServices stamps,
     OriginVerifier originVerifier,
     TimeSource time) {
 
@@ -57,7 +63,8 @@ public record PerCacheComponents(
             : backend.periodicSync().register(settings.name(), stats);
     ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
     FreshnessPolicy freshness = new FreshnessPolicy(tuning, mode, reference, time);
-    MarkCache marks = new MarkCache(settings.fingerprint(), freshness, reference, outageLog, time);
+    MarkCache marks =
+        new MarkCache(settings.name(), settings.listedAs(), freshness, reference, outageLog, time);
     LocalWriteTracker writes = new LocalWriteTracker();
     boolean keepsAny =
         tuning.near() == CacheTuning.NearPolicy.ALL
@@ -76,7 +83,8 @@ public record PerCacheComponents(
         hotKeyRouter,
         near,
         stats,
-        new UnvouchedLoadCounter(settings.name()),
+        new FindingCounter(settings.name()),
+        backend == null ? null : StampServices.of(settings, backend, freshness, marks, time),
         new OriginVerifier(settings.name(), freshness, time),
         time);
   }
@@ -89,13 +97,20 @@ public record PerCacheComponents(
     return settings.tuning();
   }
 
+  /** Returns the checker of stamps. Call this only in a client that has Redis. */
+  public StampVerifier stampVerifier() {
+    return requireNonNull(stamps).verifier();
+  }
+
   /** Returns the near cache if there is one and the cache's mode allows hits. */
   public @Nullable NearCache servingNear() {
     return near != null && modeSwitch.mode().servesCached() ? near : null;
   }
 
   /** Returns a new record of where some readers' connections lead. */
-  public ReaderOrigin newReaderOrigin(ReaderOrigin.Presumption presumption) {
-    return new ReaderOrigin(originVerifier, freshness, time, presumption);
+  public ReaderOrigin newReaderOrigin(DeclaredReaderOrigin.Presumption presumption) {
+    return settings.isObserved()
+        ? new ObservedReaderOrigin()
+        : new DeclaredReaderOrigin(originVerifier, freshness, time, presumption);
   }
 }

@@ -8,9 +8,10 @@ import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CallerLoadingCache.CachedValue;
 import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
 import dev.freshet.client.internal.CallerLoadingCache.ReadOutcome;
-import dev.freshet.client.internal.UnvouchedReason;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.call.CachedCall;
@@ -20,11 +21,14 @@ import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
 import java.io.IOException;
+import java.lang.reflect.Parameter;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
@@ -84,8 +88,11 @@ final class CacheLookup {
   }
 
   private Optional<FillRefusal> hitRefusal() {
-    // A hit cannot show whether the method would have filtered for this caller, and another caller
-    // may have stored an unfiltered value.
+    // A hit cannot show whether the method would have filtered or switched for this caller, and
+    // another caller may have stored a value without doing so.
+    if (refusals.hasCounted(FillRefusal.SWITCHED)) {
+      return Optional.of(FillRefusal.SWITCHED);
+    }
     return refusals.hasCounted(FillRefusal.FILTER)
         ? Optional.of(FillRefusal.FILTER)
         : CurrentTransaction.hitRefusal();
@@ -108,10 +115,26 @@ final class CacheLookup {
     }
     if (outcome instanceof LoadPermit permit) {
       return loadOrGiveBack(
-          permit, new EntryIdentity(settings.arguments(), key, scope.filters()), call);
+          permit,
+          new EntryIdentity(
+              namesOf(key, call),
+              key,
+              scope.filters(),
+              !scope.labels().isEmpty() || !settings.vary().isEmpty()),
+          call);
     }
     refusals.count(FillRefusal.UNSHARED);
     return LookupOutcome.NEITHER;
+  }
+
+  /** An observed cache names no parts, so the method's parameters do, if they are the key. */
+  private List<String> namesOf(List<Object> key, CachedCall call) {
+    MethodInvocation method = call.invocation();
+    return settings.isObserved()
+            && method != null
+            && key.equals(Arrays.asList(method.getArguments()))
+        ? Stream.of(method.getMethod().getParameters()).map(Parameter::getName).toList()
+        : settings.arguments();
   }
 
   /** Keeps the permit if this caller's result could be stored, and otherwise gives it back. */
@@ -129,10 +152,12 @@ final class CacheLookup {
               .or(() -> CurrentTransaction.loadRefusal(settings, key, context.views()))
               .or(context.routes()::loadRefusal);
       if (refusal.isEmpty()) {
-        Optional<UnvouchedReason> unvouched =
-            arguments
-                .filter(given -> !given.containsKey(settings, key))
-                .map(given -> UnvouchedReason.COMPUTED_KEY);
+        Optional<LoadFinding> unvouched =
+            settings.isObserved()
+                ? context.dataSources().unobservedSource()
+                : arguments
+                    .filter(given -> !given.containsKey(settings, key))
+                    .map(given -> LoadFinding.of(FindingKind.COMPUTED_KEY));
         return new LookupOutcome(
             null,
             new FillPermit(

@@ -48,14 +48,15 @@ public final class SpringCacheAdapter implements Cache {
   private volatile @Nullable Object missedAsynchronously;
 
   SpringCacheAdapter(
+      String name,
       FreshCache<List<Object>, byte[]> cache,
       SharedCacheServices context,
       Supplier<CacheCodecAndScope> setup) {
     CacheSettings settings = CacheInternals.of(cache).settings();
     this.cache = cache;
-    this.name = settings.name();
+    this.name = name;
     this.calls = context.calls();
-    this.refusals = new FillRefusalCounter(name);
+    this.refusals = new FillRefusalCounter(settings.name());
     this.keyMapper = new SpringKeyMapper(settings);
     this.lookup = new CacheLookup(cache, settings, context, setup, refusals);
     this.forOneOperation = false;

@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.util.ReflectionUtils;
 
-/** Maps Spring's key onto a cache's {@code key} and {@code vary}. */
+/**
+ * Maps Spring's key onto a cache's {@code key} and {@code vary}. An observed cache takes the key's
+ * values as they are.
+ */
 final class SpringKeyMapper {
   private static final Field PARAMS =
       requireNonNull(ReflectionUtils.findField(SimpleKey.class, "params"));
@@ -34,6 +37,7 @@ final class SpringKeyMapper {
 
   private final List<String> names;
   private final int keySize;
+  private final boolean observed;
 
   /** A value, and its name in Java, which is empty if that is unknown. */
   private record KeyPart(String name, @Nullable Object value) {}
@@ -41,6 +45,7 @@ final class SpringKeyMapper {
   SpringKeyMapper(CacheSettings cache) {
     this.names = cache.arguments();
     this.keySize = cache.key().size();
+    this.observed = cache.isObserved();
   }
 
   /**
@@ -100,6 +105,9 @@ final class SpringKeyMapper {
    * in order.
    */
   private List<Object> arrange(List<KeyPart> parts, List<String> wanted) {
+    if (observed) {
+      return parts.stream().<Object>map(KeyPart::value).toList();
+    }
     if (parts.size() != wanted.size()) {
       throw new IllegalArgumentException(
           "expected "

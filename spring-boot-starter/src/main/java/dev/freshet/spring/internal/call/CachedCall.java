@@ -85,6 +85,11 @@ public final class CachedCall implements AutoCloseable {
       Optional.ofNullable(invocation)
           .map(MethodInvocation::getThis)
           .ifPresent(bean -> afterMethod(forked.begin(bean)));
+      Class<?> owner =
+          invocation == null || invocation.getThis() == null
+              ? method.getClass()
+              : ClassUtils.getUserClass(invocation.getThis());
+      permits.forEach(permit -> permit.observe(owner));
       Object value = method.run();
       if (freshCaches.sawRead()) {
         refuseFills(FillRefusal.OTHER_CACHE);

@@ -14,8 +14,10 @@ import java.util.stream.IntStream;
  * @param names the names in the cache's {@code key} and {@code vary}
  * @param values the call's value for each name
  * @param filters the Hibernate filters that the caller had before the method ran
+ * @param mayNameTenant whether the call has a scope, or the cache has {@code vary}
  */
-public record EntryIdentity(List<String> names, List<Object> values, List<EnabledFilter> filters) {
+public record EntryIdentity(
+    List<String> names, List<Object> values, List<EnabledFilter> filters, boolean mayNameTenant) {
 
   /**
    * Returns a filter with parameters that the method has enabled, changed or lost, unless the
@@ -46,7 +48,7 @@ public record EntryIdentity(List<String> names, List<Object> values, List<Enable
     List<String> texts = parameter.getValue();
     return IntStream.range(0, names.size())
         .filter(i -> ArgumentNames.match(names.get(i), parameter.getKey()))
-        .mapToObj(i -> values.get(i).toString())
+        .mapToObj(i -> String.valueOf(values.get(i)))
         .anyMatch(argument -> texts.equals(List.of(argument)) || texts.toString().equals(argument));
   }
 }

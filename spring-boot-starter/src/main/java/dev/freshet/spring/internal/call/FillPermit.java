@@ -2,8 +2,9 @@ package dev.freshet.spring.internal.call;
 
 import dev.freshet.client.Codec;
 import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
-import dev.freshet.client.internal.UnvouchedReason;
+import dev.freshet.client.internal.JdbcObserver;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
@@ -18,12 +19,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * One caller's right to store what its method returns. It wraps the client's {@link LoadPermit},
  * which holds the lease (rule 1), and adds the checks that only Spring can make: that the method
- * read committed rows, and where it read them (rule 9). It is used by the calling thread alone.
+ * read committed rows, and where it read them (rule 9). For an observed cache, the method's own
+ * statements show where. It is used by the calling thread alone.
  */
 public final class FillPermit {
   private final LoadPermit permit;
   private final EntryIdentity identity;
-  private final Optional<UnvouchedReason> unvouched;
+  private final Optional<LoadFinding> unvouched;
   private final Codec<Object> codec;
   private final FillRefusalCounter refusals;
   private final SharedCacheServices context;
@@ -37,7 +39,7 @@ public final class FillPermit {
   public FillPermit(
       LoadPermit permit,
       EntryIdentity identity,
-      Optional<UnvouchedReason> unvouched,
+      Optional<LoadFinding> unvouched,
       Codec<Object> codec,
       FillRefusalCounter refusals,
       SharedCacheServices context,
@@ -64,20 +66,38 @@ public final class FillPermit {
     if (ended) {
       return;
     }
+    if (permit.hasSwitchedSession() && !identity.mayNameTenant()) {
+      refuse(FillRefusal.SWITCHED);
+      return;
+    }
+    JdbcObserver.unobserved(this::refusalAfterMethod)
+        .ifPresentOrElse(this::refuse, () -> store(value));
+  }
+
+  /** Begins to observe the SQL of the method, which is about to run. */
+  void observe(Class<?> owner) {
+    if (!ended) {
+      permit.observe(owner);
+    }
+  }
+
+  private Optional<FillRefusal> refusalAfterMethod() {
     context.routes().noteNewConnections();
-    CurrentTransaction.fillRefusal()
+    return CurrentTransaction.fillRefusal()
         .or(this::noteOrigins)
         .or(
             () ->
-                origins.isEmpty()
+                origins.isEmpty() && !originQueries.isObserved()
                     ? context.dataSources().examine(origins, originQueries)
-                    : Optional.empty())
-        .ifPresentOrElse(this::refuse, () -> store(value));
+                    : Optional.empty());
   }
 
   /** Checks a transaction that began within the method, and is about to commit. */
   public void examineTransaction() {
-    CurrentTransaction.connectionRefusal().or(this::noteOrigins).ifPresent(this::refuse);
+    if (!originQueries.isObserved()) {
+      JdbcObserver.unobserved(() -> CurrentTransaction.connectionRefusal().or(this::noteOrigins))
+          .ifPresent(this::refuse);
+    }
   }
 
   /** Ends the permit without storing anything, unless it has ended already. */
@@ -100,7 +120,9 @@ public final class FillPermit {
 
   private Optional<FillRefusal> noteOrigins() {
     try {
-      origins.addAll(CurrentTransaction.origins(originQueries));
+      if (!originQueries.isObserved()) {
+        origins.addAll(CurrentTransaction.origins(originQueries));
+      }
       return Optional.empty();
     } catch (SQLException e) {
       return Optional.of(FillRefusal.UNKNOWN_TRANSACTION);

@@ -10,7 +10,6 @@ import dev.freshet.spring.internal.call.HibernateCacheBypass;
 import dev.freshet.spring.internal.call.MyBatisCacheBypass;
 import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
 import dev.freshet.spring.internal.jdbc.ConnectionSettingsReader;
-import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
 import java.util.concurrent.Future;
@@ -140,7 +139,7 @@ public final class CacheAdvicePostProcessor implements BeanPostProcessor, Priori
     @Override
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
       if (failure == null && transaction.isNewTransaction()) {
-        CurrentTransaction.noteBeginning();
+
         routes.noteNewConnections();
       }
     }

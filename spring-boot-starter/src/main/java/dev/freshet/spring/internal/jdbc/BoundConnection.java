@@ -8,10 +8,7 @@ import java.util.Set;
 import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.SimpleConnectionHandle;
 
-/**
- * A connection that Spring has bound to this thread. Its transaction's state is asked of the
- * database, because only the database knows of every write, whichever library or function made it.
- */
+/** A connection that Spring has bound to this thread. */
 record BoundConnection(ConnectionHolder holder) {
 
   static Optional<BoundConnection> of(Object resource) {
@@ -34,17 +31,9 @@ record BoundConnection(ConnectionHolder holder) {
         : Optional.empty();
   }
 
-  void noteBeginning() {
-    try {
-      TransactionProbe.of(holder.getConnection()).noteBeginning(holder);
-    } catch (SQLException e) {
-      // The transaction then counts as one that cannot be examined.
-    }
-  }
-
   Set<FillRefusal> refusals(boolean forFill) {
     try {
-      return TransactionProbe.of(holder.getConnection()).refusals(holder, forFill);
+      return TransactionProbe.of(holder.getConnection()).refusals(forFill);
     } catch (SQLException e) {
       // Either the database is unsupported, or the method will hit the same failure and report it.
       return Set.of(FillRefusal.UNKNOWN_TRANSACTION);

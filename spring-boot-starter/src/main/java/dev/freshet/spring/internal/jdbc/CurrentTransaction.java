@@ -27,16 +27,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class CurrentTransaction {
   private CurrentTransaction() {}
 
-  /**
-   * Records the state of a transaction that has just begun, which only MySQL needs. Without a MySQL
-   * driver the connection is not touched, because it may be a lazy one.
-   */
-  public static void noteBeginning() {
-    if (OptionalLibraries.MYSQL_DRIVER) {
-      connections().forEach(BoundConnection::noteBeginning);
-    }
-  }
-
   public static Optional<FillRefusal> hitRefusal() {
     return mayWrite()
         ? firstRefusal(/* forFill= */ false).filter(FillRefusal::forbidsHits)

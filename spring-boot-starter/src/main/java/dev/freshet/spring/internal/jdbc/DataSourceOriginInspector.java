@@ -2,7 +2,10 @@ package dev.freshet.spring.internal.jdbc;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.freshet.client.internal.JdbcObserver;
 import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
@@ -37,6 +40,7 @@ public final class DataSourceOriginInspector {
 
   private final Supplier<List<DataSource>> sources;
   private final Supplier<Boolean> hasUnseenSources;
+  private final Supplier<Optional<LoadFinding>> unobserved;
 
   /** When each data source last failed, by {@link System#nanoTime}. */
   private final Map<DataSource, Long> failures = new ConcurrentHashMap<>();
@@ -51,7 +55,14 @@ public final class DataSourceOriginInspector {
 
   public DataSourceOriginInspector(ConfigurableListableBeanFactory beans) {
     this.sources = new DataSourceDerivedValue<>(beans, found -> withoutRouted(found, beans));
+    this.unobserved =
+        new DataSourceDerivedValue<>(beans, DataSourceOriginInspector::findUnobserved);
     this.hasUnseenSources = SingletonSupplier.of(() -> hasScopedWithoutProxy(beans));
+  }
+
+  /** Returns a finding if the application has a data source whose SQL Freshet does not see. */
+  public Optional<LoadFinding> unobservedSource() {
+    return unobserved.get();
   }
 
   /**
@@ -130,6 +141,20 @@ public final class DataSourceOriginInspector {
   private static boolean hasScopedWithoutProxy(ListableBeanFactory beans) {
     return Stream.of(beans.getBeanNamesForType(DataSource.class))
         .anyMatch(name -> !ScopedProxyUtils.isScopedTarget(name) && !beans.isSingleton(name));
+  }
+
+  private static Optional<LoadFinding> findUnobserved(List<DataSource> found) {
+    return found.stream()
+        .filter(source -> !JdbcObserver.observes(source))
+        .findFirst()
+        .map(
+            source ->
+                new LoadFinding(
+                    FindingKind.UNOBSERVED_SQL,
+                    "",
+                    "a "
+                        + source.getClass().getName()
+                        + " that is not a bean, or cannot be proxied"));
   }
 
   private boolean hasFailedLately(DataSource source) {

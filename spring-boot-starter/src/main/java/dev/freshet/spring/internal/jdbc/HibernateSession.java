@@ -64,6 +64,10 @@ public record HibernateSession(SessionImplementor session) implements OrmSession
   public boolean holdsRowsOf(CacheSettings cache, List<Object> key, DatabaseViewDetector views) {
     Set<?> entities = session.getStatistics().getEntityKeys();
     Set<?> collections = session.getStatistics().getCollectionKeys();
+    if (cache.isObserved()) {
+      // The session would return any of them without a statement, which could not be observed.
+      return !entities.isEmpty() || !collections.isEmpty();
+    }
     return cache.dependencies().stream()
             .anyMatch(
                 dependency ->

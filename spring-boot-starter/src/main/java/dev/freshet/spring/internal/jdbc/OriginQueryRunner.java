@@ -21,6 +21,11 @@ public final class OriginQueryRunner {
     this.cache = cache;
   }
 
+  /** Whether the cache is observed, so that its loads find their own origins. */
+  public boolean isObserved() {
+    return cache.isObserved();
+  }
+
   /** Returns the origin of a connection that Spring has bound to the thread. */
   ConnectionOrigin originOf(Connection connection) throws SQLException {
     SqlDialect dialect = SqlDialect.of(connection);

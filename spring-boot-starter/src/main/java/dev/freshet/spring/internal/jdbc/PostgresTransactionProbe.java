@@ -1,5 +1,7 @@
 package dev.freshet.spring.internal.jdbc;
 
+import dev.freshet.client.internal.JdbcObserver;
+import dev.freshet.client.internal.JdbcObserver.TransactionProgress;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.OptionalLibraries;
 import java.sql.Connection;
@@ -13,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds the state of a PostgreSQL transaction with one query. At repeatable read or serializable,
- * that query itself begins the transaction's only snapshot, so such a transaction never fills.
+ * Finds the state of a PostgreSQL transaction with one query, which a hit needs only if the
+ * observed statements may have written. At repeatable read or serializable, that query itself
+ * begins the transaction's only snapshot, so such a transaction never fills.
  */
 record PostgresTransactionProbe(Connection connection) implements TransactionProbe {
   private static final String STATE =
@@ -33,11 +36,12 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
       List.of(FillRefusal.WRITTEN, FillRefusal.REPLICA, FillRefusal.SNAPSHOT);
 
   @Override
-  public void noteBeginning(Object transaction) {}
-
-  @Override
-  public Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException {
-    return refusalsOnceBegun();
+  public Set<FillRefusal> refusals(boolean forFill) throws SQLException {
+    TransactionProgress progress =
+        forFill ? TransactionProgress.UNKNOWN : JdbcObserver.progressOf(connection);
+    return progress == TransactionProgress.UNUSED || progress == TransactionProgress.ONLY_READ
+        ? Set.of()
+        : refusalsOnceBegun();
   }
 
   @Override

@@ -63,16 +63,10 @@ interface TransactionProbe {
   }
 
   /**
-   * Records the state of a transaction that has just begun. The argument is any object that
-   * identifies the transaction.
-   */
-  void noteBeginning(Object transaction) throws SQLException;
-
-  /**
    * Returns the reasons to refuse a hit or a fill. Unless {@code forFill} is set, the result may
    * omit reasons that do not forbid hits.
    */
-  Set<FillRefusal> refusals(Object transaction, boolean forFill) throws SQLException;
+  Set<FillRefusal> refusals(boolean forFill) throws SQLException;
 
   /**
    * Returns the reasons to refuse fills, assuming that the connection's transaction has already

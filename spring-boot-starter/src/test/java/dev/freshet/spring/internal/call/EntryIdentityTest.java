@@ -14,7 +14,7 @@ class EntryIdentityTest {
   private static final EnabledFilter ON_BILLING = tenantFilter("billing");
 
   private final EntryIdentity identity =
-      new EntryIdentity(List.of("id"), List.of(4711), List.of(ON_ORDERS));
+      new EntryIdentity(List.of("id"), List.of(4711), List.of(ON_ORDERS), false);
 
   @Test
   void theSameFilterOnAnotherFactoryGivesAnotherScope() {

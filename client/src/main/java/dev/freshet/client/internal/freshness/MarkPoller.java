@@ -1,6 +1,5 @@
-package dev.freshet.client.internal.near;
+package dev.freshet.client.internal.freshness;
 
-import dev.freshet.client.internal.freshness.MarkCache;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * not asked for the mark for {@link #MAX_IDLE_BEATS} beats, and the next hit in Redis starts it
  * again.
  */
-final class MarkPoller {
+public final class MarkPoller {
   private static final int MAX_IDLE_BEATS = 100;
 
   private final ShardConnection connection;
@@ -26,14 +25,14 @@ final class MarkPoller {
 
   private volatile boolean usedSinceLastPoll;
 
-  MarkPoller(ShardConnection connection, MarkCache marks, TimeSource time) {
+  public MarkPoller(ShardConnection connection, MarkCache marks, TimeSource time) {
     this.connection = connection;
     this.marks = marks;
     this.time = time;
   }
 
   /** Returns the last mark that has arrived; null while polling is stopped. */
-  @Nullable Mark mark() {
+  public @Nullable Mark mark() {
     // Every reader passes here, so an unconditional write would make their cores contend.
     if (!usedSinceLastPoll) {
       usedSinceLastPoll = true;
@@ -42,7 +41,7 @@ final class MarkPoller {
   }
 
   /** Starts polling if it is stopped, given a mark that has just arrived on this connection. */
-  void startIfStopped(Mark arrived) {
+  public void startIfStopped(Mark arrived) {
     if (latest.get() == null && latest.compareAndSet(null, arrived)) {
       rereadLater(0);
     }

@@ -1,0 +1,74 @@
+package dev.freshet.client.internal;
+
+import dev.freshet.client.internal.observe.ObservedConnection;
+import dev.freshet.client.internal.observe.ObservedDataSource;
+import dev.freshet.client.internal.observe.ObservedThread;
+import dev.freshet.client.internal.observe.SessionHabits;
+import java.sql.Connection;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Observes the connections of one data source, for a caller that wraps the data source itself, as
+ * the Spring starter does. Thread-safe.
+ */
+public final class JdbcObserver {
+  private final SessionHabits habits = new SessionHabits();
+
+  /** Work on a data source or a connection. */
+  public interface JdbcWork<T extends @Nullable Object, E extends Throwable> {
+    T run() throws E;
+  }
+
+  /** What a transaction has done, as far as its statements show. */
+  public enum TransactionProgress {
+    /** The connection is not observed. */
+    UNKNOWN,
+    UNUSED,
+    ONLY_READ,
+    MAY_HAVE_WRITTEN
+  }
+
+  /** Gets a connection, and returns it observed. */
+  public <E extends Throwable> Connection open(JdbcWork<Connection, E> source) throws E {
+    return ObservedConnection.open(source::run, habits);
+  }
+
+  /**
+   * Whether a data source that this observes must answer {@code isWrapperFor} of this type with
+   * true.
+   */
+  public static boolean isMarker(@Nullable Object type) {
+    return type == ObservedDataSource.class;
+  }
+
+  /** Whether a data source is observed, or wraps one that is. */
+  public static boolean observes(DataSource source) {
+    try {
+      return source.isWrapperFor(ObservedDataSource.class);
+    } catch (SQLException | RuntimeException cannotTell) {
+      return false;
+    }
+  }
+
+  /** Runs Freshet's own SQL, which must not count as part of a load on this thread. */
+  public static <T extends @Nullable Object, E extends Throwable> T unobserved(JdbcWork<T, E> work)
+      throws E {
+    return ObservedThread.unobserved(work::run);
+  }
+
+  /** Tells what a connection's transaction has done, without asking the database. */
+  public static TransactionProgress progressOf(Connection connection) throws SQLException {
+    ObservedConnection observed = ObservedConnection.of(connection).orElse(null);
+    if (observed == null) {
+      return TransactionProgress.UNKNOWN;
+    }
+    if (!observed.history().hasSnapshot()) {
+      return TransactionProgress.UNUSED;
+    }
+    return observed.hasOnlyRead()
+        ? TransactionProgress.ONLY_READ
+        : TransactionProgress.MAY_HAVE_WRITTEN;
+  }
+}

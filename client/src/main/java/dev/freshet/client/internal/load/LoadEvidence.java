@@ -1,0 +1,40 @@
+package dev.freshet.client.internal.load;
+
+import dev.freshet.core.sql.ConnectionOrigin;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
+import dev.freshet.core.watch.StampList;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * What observing one load has shown.
+ *
+ * @param origins the sessions on which the load ran statements
+ */
+public record LoadEvidence(
+    Set<LoadFinding> findings, StampList stamps, Set<ConnectionOrigin> origins) {
+  /** The evidence about a load that was not observed, and is trusted. */
+  public static final LoadEvidence NONE = new LoadEvidence(Set.of(), StampList.NONE, Set.of());
+
+  /** Returns this evidence with one more finding. */
+  public LoadEvidence with(LoadFinding finding) {
+    Set<LoadFinding> all = new LinkedHashSet<>(findings);
+    all.add(finding);
+    return new LoadEvidence(all, stamps, origins);
+  }
+
+  boolean has(FindingKind.FindingEffect effect) {
+    return findings.stream().anyMatch(finding -> finding.kind().effect() == effect);
+  }
+
+  /**
+   * Whether the value is unvouched only because its stamps came late, which the next load mends.
+   */
+  boolean isOnlyLate() {
+    return findings.stream()
+        .map(LoadFinding::kind)
+        .filter(FindingKind::preventsVouching)
+        .allMatch(kind -> kind == FindingKind.LATE_STAMP);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.freshet.client.internal.observe;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.client.internal.analysis.StatementAnalyzer;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+
+/**
+ * What the application has been seen to do to the sessions of one data source. A pool hands a
+ * session on with its variables and temporary tables, so what one connection did counts for all.
+ * Thread-safe.
+ */
+public final class SessionHabits {
+  private static final int MAX_TEMPORARY_TABLES = 1_000;
+  private static final Pattern VARIABLE =
+      Pattern.compile("(?i)set_config|\\bset\\s++(?:(?:session|local)\\s++)?(?:@[^@]|\"?\\w++\\.)");
+  private static final Pattern TEMPORARY_TABLE =
+      Pattern.compile(
+          "(?i)\\btemporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?(?:[^\\s.(]++\\.)?(?:`([^`]++)`|([\\w$]++))");
+
+  private final Set<String> temporaryTables = ConcurrentHashMap.newKeySet();
+  private volatile boolean setsVariables;
+
+  /** Keeps the parsed statements of transactions outside loads. */
+  private final StatementAnalyzer analyzer = new StatementAnalyzer();
+
+  /** Whether a session may hold a variable of the application's, such as the current user. */
+  public boolean setsVariables() {
+    return setsVariables;
+  }
+
+  /**
+   * Returns the names of the temporary tables that were created. MySQL cannot be asked for them.
+   */
+  public Set<String> temporaryTables() {
+    return Collections.unmodifiableSet(temporaryTables);
+  }
+
+  StatementAnalyzer analyzer() {
+    return analyzer;
+  }
+
+  void note(StatementKind kind, String sql) {
+    if (kind != StatementKind.QUERY && !setsVariables && VARIABLE.matcher(sql).find()) {
+      setsVariables = true;
+    }
+    if ((sql.contains("emporary") || sql.contains("EMPORARY"))
+        && temporaryTables.size() < MAX_TEMPORARY_TABLES) {
+      TEMPORARY_TABLE
+          .matcher(sql)
+          .results()
+          .map(table -> requireNonNullElse(table.group(1), table.group(2)))
+          .forEach(name -> temporaryTables.addAll(List.of(name, name.toLowerCase(Locale.ROOT))));
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.freshet.client.internal.observe;
+
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * What has run on one observed connection since its transaction began. In doubt, it errs towards
+ * more having run. Like the connection, it is used by one thread at a time.
+ */
+public final class TransactionHistory {
+  /** Past this many distinct queries, the transaction is taken to have written. */
+  private static final int MAX_QUERIES = 64;
+
+  private final Set<String> queries = new HashSet<>();
+  private boolean hasUnlistedStatements;
+  private boolean hasSnapshot;
+  private boolean begunByStatement;
+  private String namedIsolation = "";
+  private int number;
+  private int settingsVersion;
+
+  /** Returns a number that differs from one transaction to the next. */
+  public int number() {
+    return number;
+  }
+
+  /** Returns a number that changes whenever the session's settings may have. */
+  public int settingsVersion() {
+    return settingsVersion;
+  }
+
+  /** Whether a statement has begun a transaction, which auto-commit then does not end. */
+  public boolean isBegunByStatement() {
+    return begunByStatement;
+  }
+
+  /** Whether anything has run that begins the transaction's snapshot, if it has only one. */
+  public boolean hasSnapshot() {
+    return hasSnapshot;
+  }
+
+  /**
+   * Returns, in lower case, the last statement that named an isolation level; empty if there is
+   * none. MySQL does not show a level that was set for one transaction only.
+   */
+  public String namedIsolation() {
+    return namedIsolation;
+  }
+
+  /** Whether each statement of the transaction passes a test. */
+  public boolean hasOnly(Predicate<String> query) {
+    return !hasUnlistedStatements && queries.stream().allMatch(query);
+  }
+
+  void note(StatementKind kind, String sql) {
+    if (kind.isQuery()) {
+      hasSnapshot = true;
+      if (queries.size() < MAX_QUERIES) {
+        queries.add(sql);
+      } else if (!queries.contains(sql)) {
+        hasUnlistedStatements = true;
+      }
+    }
+    if (kind == StatementKind.END) {
+      end();
+    } else if (kind != StatementKind.QUERY && kind != StatementKind.SHOW) {
+      String words = sql.toLowerCase(Locale.ROOT);
+      settingsVersion++;
+      begunByStatement |=
+          kind == StatementKind.BEGIN
+              || (kind == StatementKind.QUERY_AND_SETTING
+                  && words.matches("(?s).*\\b(begin|start)\\b.*"));
+      hasSnapshot |= words.contains("snapshot");
+      namedIsolation = words.contains("isolation level") ? words : namedIsolation;
+    }
+  }
+
+  /** Records a write whose text is not kept. */
+  void noteWrite() {
+    hasSnapshot = true;
+    hasUnlistedStatements = true;
+  }
+
+  void noteSetting() {
+    settingsVersion++;
+  }
+
+  /** Forgets the statements that auto-commit has committed, as a transaction begins. */
+  void forgetCommitted() {
+    if (!begunByStatement) {
+      String forNextTransaction = namedIsolation;
+      end();
+      namedIsolation = forNextTransaction;
+    }
+  }
+
+  void end() {
+    queries.clear();
+    hasUnlistedStatements = false;
+    hasSnapshot = false;
+    begunByStatement = false;
+    namedIsolation = "";
+    number++;
+    settingsVersion++;
+  }
+}

@@ -1,0 +1,246 @@
+package dev.freshet.client.internal.stamp;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
+import dev.freshet.client.internal.freshness.FreshnessRequirement;
+import dev.freshet.client.internal.freshness.HeldStamps;
+import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.freshness.ReadResult;
+import dev.freshet.client.internal.redis.CircuitBreakingShards;
+import dev.freshet.core.TimeSource;
+import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.watch.StampList;
+import dev.freshet.core.watch.Stamps;
+import dev.freshet.core.watch.Tag;
+import dev.freshet.core.watch.WatchCatalog;
+import java.util.Arrays;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks an entry's stamps before the entry is served (rule 10). Each stamp must still hold the
+ * entry's token, and is judged by a mark that was read before it from its own shard (rule 4). The
+ * entry is as of the oldest of those marks. The read path calls this after it has read the entry,
+ * usually on a network thread. No method blocks, and all reads of one check share a round trip.
+ */
+public final class StampVerifier {
+  private final String deployment;
+  private final CircuitBreakingShards shards;
+  private final MarkCache marks;
+  private final CatalogCache catalogs;
+  private final FreshnessPolicy freshness;
+  private final TrackedStamps tracked;
+
+  /** Which of an entry's stamps are kept in this process, and are judged there by later checks. */
+  public enum StampTracking {
+    /** Only the stamps that many entries share, which would otherwise be hot keys. */
+    WIDE,
+    /** All, for an entry that is hot or goes into the near cache. */
+    ALL
+  }
+
+  /** {@code marks} must read the marks of {@link Tag#STAMPS}. */
+  public StampVerifier(
+      String deployment,
+      CircuitBreakingShards shards,
+      MarkCache marks,
+      CatalogCache catalogs,
+      FreshnessPolicy freshness,
+      long maxTrackedBytes,
+      TimeSource time) {
+    this.deployment = deployment;
+    this.shards = shards;
+    this.marks = marks;
+    this.catalogs = catalogs;
+    this.freshness = freshness;
+    this.tracked = new TrackedStamps(maxTrackedBytes, marks, time);
+  }
+
+  /**
+   * Checks a hit by marks that may be up to a beat old. The result never fails, and is null unless
+   * the requirement still accepts the hit.
+   */
+  public CompletableFuture<@Nullable ReadResult> verify(
+      @Nullable ReadResult hit, FreshnessRequirement requirement, StampTracking tracking) {
+    if (hit == null || hit.entry().stamps().size() == 0) {
+      return completedFuture(hit);
+    }
+    StampCheck check = new StampCheck(hit, requirement);
+    for (int i = 0; i < check.stamps.size(); i++) {
+      if (shards.mayTrack() && (tracking == StampTracking.ALL || check.stamps.tag(i).isWide())) {
+        check.judgeTracked(i);
+      } else {
+        check.judgeInRedis(i, marks::recent);
+      }
+    }
+    return check.end();
+  }
+
+  /**
+   * Like {@link #verify}, but reads every stamp from Redis, behind a mark requested after the tick.
+   */
+  public CompletableFuture<@Nullable ReadResult> verifyWithMarksAfter(
+      long tick, @Nullable ReadResult hit, FreshnessRequirement requirement) {
+    if (hit == null || hit.entry().stamps().size() == 0) {
+      return completedFuture(hit);
+    }
+    StampCheck check = new StampCheck(hit, requirement);
+    for (int i = 0; i < check.stamps.size(); i++) {
+      check.judgeInRedis(i, connection -> marks.requestedAfter(connection, tick));
+    }
+    return check.end();
+  }
+
+  /**
+   * Returns the time up to which one stamp has held the entry's token, or that it no longer does.
+   */
+  private long asOfStamp(StampList stamps, int index, Mark mark, long value) {
+    if (!Stamps.holds(mark, value, stamps.token(index))) {
+      return FreshnessPolicy.FLUSHED;
+    }
+    Mark.Coverage coverage = mark.coverage();
+    OptionalLong digest = WatchCatalog.digestIn(mark.origin());
+    if (coverage == null || digest.isEmpty()) {
+      return FreshnessPolicy.UNKNOWN;
+    }
+    if (digest.getAsLong() != stamps.catalogDigest()) {
+      WatchCatalog current = catalogs.find(digest.getAsLong());
+      if (current == null || !stamps.agreesWith(current)) {
+        return current == null ? FreshnessPolicy.UNKNOWN : FreshnessPolicy.FLUSHED;
+      }
+    }
+    return freshness.asOf(coverage);
+  }
+
+  private long asOfTracked(StampList stamps, int index, TrackedStamps.TrackedStamp stamp) {
+    Mark mark = stamp.mark();
+    return asOfStamp(stamps, index, mark, stamp.value());
+  }
+
+  /** The check of one hit. Replies may arrive on several network threads. */
+  private final class StampCheck {
+    private final ReadResult hit;
+    private final FreshnessRequirement requirement;
+    private final StampList stamps;
+    private final TrackedStamps.@Nullable TrackedStamp[] held;
+    private final AtomicLong asOf = new AtomicLong(Long.MAX_VALUE);
+    private final CompletableFuture<@Nullable ReadResult> result = new CompletableFuture<>();
+
+    /** The replies that are awaited, plus one until all requests have been sent. */
+    private final AtomicInteger awaited = new AtomicInteger(1);
+
+    StampCheck(ReadResult hit, FreshnessRequirement requirement) {
+      this.hit = hit;
+      this.requirement = requirement;
+      this.stamps = hit.entry().stamps();
+      this.held = new TrackedStamps.TrackedStamp[stamps.size()];
+    }
+
+    void judgeTracked(int index) {
+      Tag tag = stamps.tag(index);
+      TrackedStamps.TrackedStamp known = tracked.find(tag);
+      if (known != null) {
+        held[index] = known;
+        asOf.accumulateAndGet(asOfTracked(stamps, index, known), Math::min);
+        return;
+      }
+      byte[] key = tag.stampName().redisKey(deployment);
+      await(
+          shards.askTracking(
+              key,
+              connection -> {
+                held[index] = tracked.reserve(tag, key, connection);
+                return read(index, key, marks.recent(connection), connection);
+              }));
+    }
+
+    void judgeInRedis(int index, Function<ShardConnection, CompletableFuture<Mark>> mark) {
+      byte[] key = stamps.tag(index).stampName().redisKey(deployment);
+      await(shards.ask(key, connection -> read(index, key, mark.apply(connection), connection)));
+    }
+
+    CompletableFuture<@Nullable ReadResult> end() {
+      arrive(Long.MAX_VALUE);
+      return result;
+    }
+
+    /**
+     * The connection keeps commands in order, and it has been handed the mark's request already.
+     */
+    private CompletableFuture<Long> read(
+        int index, byte[] key, CompletableFuture<Mark> markFirst, ShardConnection connection) {
+      CompletableFuture<Long> value = Stamps.read(connection, key);
+      return markFirst
+          .thenCompose(mark -> withCatalog(mark, connection))
+          .thenCombine(
+              value,
+              (mark, read) -> {
+                TrackedStamps.TrackedStamp place = held[index];
+                if (place != null) {
+                  place.fill(mark, read);
+                }
+                return asOfStamp(stamps, index, mark, read);
+              });
+    }
+
+    private CompletableFuture<Mark> withCatalog(Mark mark, ShardConnection connection) {
+      long digest = WatchCatalog.digestIn(mark.origin()).orElse(stamps.catalogDigest());
+      return digest == stamps.catalogDigest() || catalogs.find(digest) != null
+          ? completedFuture(mark)
+          : catalogs.fetch(digest, connection).thenApply(fetched -> mark);
+    }
+
+    /** A stamp that cannot be read proves nothing, so the entry is as of the start of its load. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Either outcome is passed on to the result.
+    private void await(CompletableFuture<Long> stampAsOf) {
+      awaited.incrementAndGet();
+      stampAsOf.whenComplete(
+          (time, reported) -> arrive(reported == null ? time : FreshnessPolicy.UNKNOWN));
+    }
+
+    private void arrive(long stampAsOf) {
+      asOf.accumulateAndGet(stampAsOf, Math::min);
+      if (awaited.decrementAndGet() == 0) {
+        long limited =
+            freshness.limitByStamps(hit.asOf(), hit.entry().header().loadedAt(), asOf.get());
+        ReadResult verified =
+            hit.verified(
+                limited,
+                Arrays.asList(held).contains(null) ? null : new HeldStampArray(stamps, held));
+        result.complete(
+            limited != FreshnessPolicy.FLUSHED && requirement.accepts(verified) ? verified : null);
+      }
+    }
+  }
+
+  private final class HeldStampArray implements HeldStamps {
+    private final StampList stamps;
+    private final TrackedStamps.@Nullable TrackedStamp[] held;
+
+    HeldStampArray(StampList stamps, TrackedStamps.@Nullable TrackedStamp[] held) {
+      this.stamps = stamps;
+      this.held = held;
+    }
+
+    @Override
+    public long asOf() {
+      long oldest = Long.MAX_VALUE;
+      for (int i = 0; i < held.length; i++) {
+        oldest = Math.min(oldest, asOfTracked(stamps, i, requireNonNull(held[i])));
+      }
+      return oldest;
+    }
+
+    @Override
+    public int changeCount() {
+      return tracked.changeCount();
+    }
+  }
+}
