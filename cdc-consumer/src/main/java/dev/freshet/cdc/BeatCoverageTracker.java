@@ -7,15 +7,21 @@ import com.google.common.collect.Maps;
 import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.InvalidationPlan;
+import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.TransactionVisibility;
+import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.mark.BeatCacheList;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.watch.Tag;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +33,9 @@ import org.slf4j.LoggerFactory;
  * <p>An uncovered cache is flushed and listed again once it has an {@link InvalidationPlan}, its
  * catalog state has not changed for one beat, and every transaction that the log may have missed
  * has ended (rule 2).
+ *
+ * <p>All watched tables count as one cache, {@link Tag#STAMPS}. It is uncovered only by a doubt
+ * about all of them, and {@link WatchCoverageTracker} handles the doubts about one.
  *
  * <p>{@link LogEventProcessor} calls this class on the log handler thread.
  */
@@ -52,8 +61,11 @@ final class BeatCoverageTracker {
   private Map<Fingerprint, CatalogWatcher.CatalogState> states;
 
   private CatalogWatcher.CachePlans plans = new CatalogWatcher.CachePlans(Map.of(), List.of());
-  private RowChangeRouter router = new RowChangeRouter(Map.of());
+  private RowChangeRouter router = RowChangeRouter.toCaches(Map.of());
   private int beatsSincePlanning;
+
+  /** Null unless {@code watch} is set. */
+  private final @Nullable WatchCoverageTracker watch;
 
   BeatCoverageTracker(
       CatalogWatcher catalog,
@@ -64,27 +76,42 @@ final class BeatCoverageTracker {
     this.transactions = transactions;
     this.states = catalog.states();
     plan();
+    this.watch =
+        catalog
+            .watchPlan()
+            .map(first -> new WatchCoverageTracker(first, transactions))
+            .orElse(null);
     TransactionVisibility.VisibilityBarrier barrier = transactions.barrierForRunning();
     states.forEach(
         (cache, state) -> {
           String before = checkpointed.get(cache);
           if (before == null || !state.isStoredAs(before) || !plans.usable().containsKey(cache)) {
-            String cause =
-                before == null
-                    ? "the cache is newly listed"
-                    : "a table, view or function was altered while the cdc-consumer was stopped";
-            uncovered.put(cache, new UncoveredCache(cause, barrier));
+            uncovered.put(cache, new UncoveredCache(causeAtStart(before), barrier));
           }
         });
+    String watchedBefore = checkpointed.get(Tag.STAMPS);
+    if (watch != null && !watch.state().equals(watchedBefore)) {
+      uncovered.put(Tag.STAMPS, new UncoveredCache(causeAtStart(watchedBefore), barrier));
+    }
   }
 
-  RowChangeRouter router() {
-    return router;
+  /** Adds what an event invalidates, by the current plans. */
+  void route(LogEvent event, PendingInvalidations changes) {
+    if (event instanceof LogEvent.Redefinition redefinition) {
+      changes.flush(redefinition.cache(), "a view or function that it may use was redefined");
+    }
+    router.route(event, changes);
+    if (watch != null) {
+      watch.route(event, changes);
+    }
   }
 
   void uncoverAll(String cause) throws SQLException {
     UncoveredCache uncoveredCache = new UncoveredCache(cause, transactions.barrierForRunning());
     states.keySet().forEach(cache -> uncovered.put(cache, uncoveredCache));
+    if (watch != null) {
+      uncovered.put(Tag.STAMPS, uncoveredCache);
+    }
   }
 
   /**
@@ -92,6 +119,50 @@ final class BeatCoverageTracker {
    * this after a beat has passed the gate, and publish the flushes ahead of that beat.
    */
   PendingInvalidations updateCoverage() throws SQLException {
+    PendingInvalidations flushes = updateCaches();
+    if (watch != null) {
+      watch.update(catalog.watchPlan().orElseThrow(), flushes);
+      UncoveredCache stamps = uncovered.get(Tag.STAMPS);
+      if (!watch.catalogFits()) {
+        uncovered.putIfAbsent(
+            Tag.STAMPS,
+            new UncoveredCache(
+                "the catalog of watched tables was too large",
+                TransactionVisibility.VisibilityBarrier.NONE));
+      } else if (stamps != null && stamps.barrier().hasPassed()) {
+        uncovered.remove(Tag.STAMPS);
+        flushes.flush(Tag.STAMPS, stamps.cause());
+      }
+    }
+    return flushes;
+  }
+
+  BeatCacheList listedCaches() {
+    Map<Fingerprint, KeyShape> shapes =
+        new LinkedHashMap<>(Maps.transformValues(plans.usable(), InvalidationPlan::shape));
+    if (watch != null) {
+      shapes.put(Tag.STAMPS, Tag.SHAPE);
+    }
+    return new BeatCacheList(onlyCovered(shapes));
+  }
+
+  Map<Fingerprint, String> listedCatalogStates() {
+    Map<Fingerprint, String> stored =
+        new LinkedHashMap<>(Maps.transformValues(states, CatalogWatcher.CatalogState::stored));
+    if (watch != null) {
+      stored.put(Tag.STAMPS, watch.state());
+    }
+    return onlyCovered(stored);
+  }
+
+  /** Returns the encoded catalog of watched tables; empty unless beats list {@link Tag#STAMPS}. */
+  Optional<Bytes> listedWatchCatalog() {
+    return watch == null || uncovered.containsKey(Tag.STAMPS)
+        ? Optional.empty()
+        : Optional.of(watch.encodedCatalog());
+  }
+
+  private PendingInvalidations updateCaches() throws SQLException {
     Map<Fingerprint, CatalogWatcher.CatalogState> before = states;
     states = catalog.states();
     boolean retry = !plans.problems().isEmpty() && ++beatsSincePlanning >= BEATS_BETWEEN_RETRIES;
@@ -111,19 +182,14 @@ final class BeatCoverageTracker {
     return flushes;
   }
 
-  BeatCacheList listedCaches() {
-    return new BeatCacheList(
-        ImmutableMap.copyOf(
-            Maps.transformValues(onlyCovered(plans.usable()), InvalidationPlan::shape)));
-  }
-
-  Map<Fingerprint, String> listedCatalogStates() {
-    return ImmutableMap.copyOf(
-        Maps.transformValues(onlyCovered(states), CatalogWatcher.CatalogState::stored));
+  private static String causeAtStart(@Nullable String checkpointed) {
+    return checkpointed == null
+        ? "the cache is newly listed"
+        : "a table, view or function was altered while the cdc-consumer was stopped";
   }
 
   private <V> Map<Fingerprint, V> onlyCovered(Map<Fingerprint, V> all) {
-    return Maps.filterKeys(all, cache -> !uncovered.containsKey(cache));
+    return ImmutableMap.copyOf(Maps.filterKeys(all, cache -> !uncovered.containsKey(cache)));
   }
 
   private void replan(Map<Fingerprint, CatalogWatcher.CatalogState> before) throws SQLException {
@@ -155,7 +221,7 @@ final class BeatCoverageTracker {
   private void plan() throws SQLException {
     List<CheckFinding> reported = plans.problems();
     plans = catalog.prepare();
-    router = new RowChangeRouter(plans.usable());
+    router = RowChangeRouter.toCaches(plans.usable());
     beatsSincePlanning = 0;
     for (CheckFinding problem : plans.problems()) {
       if (!reported.contains(problem)) {

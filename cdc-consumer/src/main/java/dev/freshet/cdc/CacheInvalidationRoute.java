@@ -12,12 +12,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** One {@link InvalidationPlan.Route}, together with the cache that it invalidates. */
-record CacheInvalidationRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route) {
-  List<Cell> cells(LogEvent.RowImage row) {
-    return route.columns().stream().map(row::cell).toList();
-  }
-
-  void flush(PendingInvalidations changes, String what) {
+record CacheInvalidationRoute(Fingerprint cache, KeyShape shape, InvalidationPlan.Route route)
+    implements InvalidationTarget {
+  @Override
+  public void flush(PendingInvalidations changes, String what) {
     changes.flush(cache, route.table() + " " + what);
   }
 
@@ -25,7 +23,8 @@ record CacheInvalidationRoute(Fingerprint cache, KeyShape shape, InvalidationPla
    * Invalidates the entry with the given key. Does nothing if a part of the key is NULL, or if the
    * clients' key encoder rejects the value, as it does a NaN: no such entry can exist.
    */
-  void invalidate(PendingInvalidations changes, List<Cell> key) {
+  @Override
+  public void invalidate(PendingInvalidations changes, List<Cell> key) {
     if (!key.stream().allMatch(LogEvent.TextCell.class::isInstance)) {
       return;
     }

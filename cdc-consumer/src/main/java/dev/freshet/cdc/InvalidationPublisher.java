@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.utils.Bytes;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,6 +35,7 @@ final class InvalidationPublisher {
 
   private final DeploymentTopics topics;
   private final FencedProducer producer;
+  private final CatalogSendSchedule catalogSchedule = new CatalogSendSchedule();
 
   /** The stamp of the last record sent to each partition. */
   private final List<SequenceStamp> stamps = new ArrayList<>();
@@ -93,10 +95,18 @@ final class InvalidationPublisher {
     acknowledged = stamps.stream().map(SequenceStamp::own).toList();
   }
 
-  void sendBeat(long time, BeatCacheList listedCaches) {
-    PipelineMessage beat = new PipelineMessage.Beat(time, stamps.size(), listedCaches);
+  /**
+   * Sends a beat to every partition.
+   *
+   * @param catalog the catalog that the listing names, which is sent along if it is due
+   */
+  void sendBeat(long time, BeatCacheList listedCaches, Optional<Bytes> catalog) {
+    Optional<Bytes> due = catalog.filter(encoded -> catalogSchedule.takeIfDue(encoded, time));
     for (int partition = 0; partition < stamps.size(); partition++) {
-      sendTo(partition, beat);
+      sendTo(
+          partition,
+          new PipelineMessage.Beat(
+              time, stamps.size(), listedCaches, partition == 0 ? due : Optional.empty()));
     }
   }
 

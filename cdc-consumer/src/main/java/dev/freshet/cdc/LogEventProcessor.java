@@ -97,7 +97,7 @@ final class LogEventProcessor implements AutoCloseable {
           lastBeat = viaResolver.onBeat(beat, changes).orElse(lastBeat);
         }
       } else {
-        coverage.router().route(event, changes);
+        coverage.route(event, changes);
       }
     }
     publish(changes, lastBeat);
@@ -145,7 +145,8 @@ final class LogEventProcessor implements AutoCloseable {
     waiting = false;
     publisher.sendBeat(
         beats.timeOf(beat.text()).orElseThrow(),
-        coverage.listedCaches().withOrigins(origins.of(coverage.listedCatalogStates())));
+        coverage.listedCaches().withOrigins(origins.of(coverage.listedCatalogStates())),
+        coverage.listedWatchCatalog());
     publisher.sendCheckpoint(beats.checkpointText(beat), server, coverage.listedCatalogStates());
     if (unconfirmed != null) {
       unconfirmed.confirmation().confirm();

@@ -7,31 +7,39 @@ import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogEvent.Cell;
 import dev.freshet.cdc.database.LogEvent.NoTextCell;
+import dev.freshet.cdc.database.WatchedTablePlan;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Turns a changed row into invalidations of the keys that the row led to before and after the
- * change. If the keys cannot be determined, the cache is flushed instead (rule 8). {@link
+ * Turns a changed row into invalidations of the keys or tags that the row led to before and after
+ * the change. If the keys cannot be determined, the cache is flushed instead (rule 8). {@link
  * LogEventProcessor} calls this class on the log handler thread.
  */
 final class RowChangeRouter {
-  private final ListMultimap<TableName, CacheInvalidationRoute> targets =
-      ArrayListMultimap.create();
+  private final ListMultimap<TableName, InvalidationTarget> targets = ArrayListMultimap.create();
 
-  RowChangeRouter(Map<Fingerprint, InvalidationPlan> plans) {
+  static RowChangeRouter toCaches(Map<Fingerprint, InvalidationPlan> plans) {
+    RowChangeRouter router = new RowChangeRouter();
     plans.forEach(
         (cache, plan) ->
             plan.routes()
                 .forEach(
-                    route ->
-                        targets.put(
-                            route.table(),
-                            new CacheInvalidationRoute(cache, plan.shape(), route))));
+                    route -> router.add(new CacheInvalidationRoute(cache, plan.shape(), route))));
+    return router;
   }
+
+  static RowChangeRouter toTags(Collection<WatchedTablePlan> plans) {
+    RowChangeRouter router = new RowChangeRouter();
+    plans.forEach(plan -> TagInvalidationRoute.allOf(plan).forEach(router::add));
+    return router;
+  }
+
+  private RowChangeRouter() {}
 
   /**
    * Adds the invalidations, flushes and {@code via} lookups for one event to {@code changes}.
@@ -51,12 +59,14 @@ final class RowChangeRouter {
           .forEach(target -> routeOldCells(target, target.cells(delete.before()), event, changes));
     } else if (event instanceof LogEvent.WholeTableChange all) {
       targets.get(all.table()).forEach(target -> target.flush(changes, all.cause()));
-    } else if (event instanceof LogEvent.Redefinition redefinition) {
-      changes.flush(redefinition.cache(), "a view or function that it may use was redefined");
     }
   }
 
-  private Iterable<CacheInvalidationRoute> targets(
+  private void add(InvalidationTarget target) {
+    targets.put(target.route().table(), target);
+  }
+
+  private Iterable<InvalidationTarget> targets(
       TableName table, InvalidationPlan.RouteTrigger change) {
     return Iterables.filter(
         targets.get(table),
@@ -66,7 +76,7 @@ final class RowChangeRouter {
   }
 
   private static void routeUpdate(
-      CacheInvalidationRoute target, LogEvent.Update update, PendingInvalidations changes) {
+      InvalidationTarget target, LogEvent.Update update, PendingInvalidations changes) {
     List<String> watched = target.route().watched();
     if (!watched.isEmpty() && watched.stream().allMatch(column -> isUnchanged(update, column))) {
       return;
@@ -92,10 +102,7 @@ final class RowChangeRouter {
   }
 
   private static void routeOldCells(
-      CacheInvalidationRoute target,
-      List<Cell> cells,
-      LogEvent event,
-      PendingInvalidations changes) {
+      InvalidationTarget target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
     if (target.route().oldValuesLogged()) {
       routeCells(target, cells, event, changes);
     } else {
@@ -104,17 +111,15 @@ final class RowChangeRouter {
   }
 
   private static void routeCells(
-      CacheInvalidationRoute target,
-      List<Cell> cells,
-      LogEvent event,
-      PendingInvalidations changes) {
+      InvalidationTarget target, List<Cell> cells, LogEvent event, PendingInvalidations changes) {
     InvalidationPlan.RouteAction action = target.route().action();
     if (action instanceof InvalidationPlan.FlushRoute flush) {
       target.flush(changes, flush.cause());
     } else if (cells.contains(NoTextCell.UNKNOWN) || cells.contains(NoTextCell.UNCHANGED)) {
       target.flush(changes, "changed, and the log does not show the key");
-    } else if (action instanceof InvalidationPlan.ViaRoute) {
-      changes.addLookup(new ViaResolver.ViaLookup(target, cells, event.transaction()));
+    } else if (action instanceof InvalidationPlan.ViaRoute
+        && target instanceof CacheInvalidationRoute cache) {
+      changes.addLookup(new ViaResolver.ViaLookup(cache, cells, event.transaction()));
     } else {
       target.invalidate(changes, cells);
     }

@@ -1,9 +1,13 @@
 package dev.freshet.invalidator;
 
+import dev.freshet.core.Exceptions;
+import dev.freshet.core.LogThrottle;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.MarkWriter;
 import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.redis.RedisErrors;
 import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.watch.CatalogStore;
 import dev.freshet.topics.InvalidationRecord;
 import dev.freshet.topics.PipelineMessage;
 import java.util.ArrayList;
@@ -12,9 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +40,7 @@ final class ShardApplier {
   private final ShardConnection connection;
   private final ShardMark initialMark;
   private final MarkWriter writer;
+  private final LogThrottle warnings = LogThrottle.everyMinute();
   private final Map<Integer, PartitionCursor> cursors = new HashMap<>();
 
   /**
@@ -96,15 +103,16 @@ final class ShardApplier {
   }
 
   /**
-   * Sends the records' deletes and flushes, skipping records that the shard has already applied.
-   * Only after Redis has acknowledged them all does the mark advance, to each partition's last
-   * beat.
+   * Sends the records' deletes, flushes and latest catalog, skipping records that the shard has
+   * already applied. Only after Redis has acknowledged them all does the mark advance, to each
+   * partition's last beat.
    */
   CompletableFuture<Void> apply(List<DecodedInvalidationRecord> records, EntryDeleter deleter) {
     List<DecodedInvalidationRecord.TargetKey> targets = new ArrayList<>();
     List<CompletableFuture<?>> replies = new ArrayList<>();
     Map<Integer, MarkWriter.MarkUpdate> markUpdates = new HashMap<>();
     String flushCause = null;
+    Bytes catalog = null;
     for (DecodedInvalidationRecord decoded : records) {
       int partition = decoded.partition();
       if (decoded.offset() < nextOffset(partition).orElse(0)) {
@@ -123,6 +131,7 @@ final class ShardApplier {
       if (contents.message() instanceof PipelineMessage.Flush flush) {
         replies.add(writer.flush(flush.caches(), flush.cause()));
       } else if (contents.message() instanceof PipelineMessage.Beat beat) {
+        catalog = beat.catalog().orElse(catalog);
         String from = writtenPositions.getOrDefault(partition, initialMark.position(partition));
         long markTime = connection.isProved() ? beat.time() : Mark.Coverage.NO_TIME;
         markUpdates.put(
@@ -136,6 +145,9 @@ final class ShardApplier {
       replies.add(writer.flushAll(flushCause));
     }
     replies.add(deleter.apply(connection, targets));
+    if (catalog != null) {
+      replies.add(writeCatalog(catalog));
+    }
     markUpdates.forEach((partition, update) -> writtenPositions.put(partition, update.to()));
     return all(replies.stream())
         .thenCompose(applied -> all(markUpdates.values().stream().map(this::advanceMark)));
@@ -148,6 +160,27 @@ final class ShardApplier {
       return contents.stamp().follows(after.stamp()) ? null : "records are missing from Kafka";
     }
     return ((PartitionCursor.InDoubt) cursor).cause();
+  }
+
+  /**
+   * A shard that is out of memory refuses the catalog, but its mark must still advance. That is
+   * safe, because clients use only a catalog that has the digest in the mark (rule 11).
+   */
+  private CompletableFuture<?> writeCatalog(Bytes catalog) {
+    return CatalogStore.write(connection, catalog.get())
+        .exceptionally(
+            failure -> {
+              if (!RedisErrors.isError(failure, "OOM")) {
+                throw new CompletionException(Exceptions.unwrap(failure));
+              }
+              if (warnings.tryAcquire()) {
+                log.warn(
+                    "The shard {} has no memory for the catalog of watched tables, so observed"
+                        + " loads may be unvouched",
+                    connection.shard());
+              }
+              return null;
+            });
   }
 
   private CompletableFuture<?> advanceMark(MarkWriter.MarkUpdate update) {

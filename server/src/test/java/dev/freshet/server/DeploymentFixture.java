@@ -15,8 +15,14 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.watch.CatalogStore;
+import dev.freshet.core.watch.Tag;
+import dev.freshet.core.watch.WatchCatalog;
+import dev.freshet.core.watch.WatchedRelation;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseEngine;
@@ -41,6 +47,8 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -70,6 +78,7 @@ final class DeploymentFixture implements AfterEachCallback {
   private String user;
 
   private String token = "";
+  private String watch = "";
   private String databaseOptions = "";
   private Database database;
   private Path settingsFile;
@@ -106,6 +115,12 @@ final class DeploymentFixture implements AfterEachCallback {
 
   DeploymentFixture withToken(String text) {
     token = text;
+    return this;
+  }
+
+  /** Sets {@code watch}, as to "all" or "[a, b]". Call it before the settings file is written. */
+  DeploymentFixture watching(String tables) {
+    watch = "watch: " + tables + "\n";
     return this;
   }
 
@@ -192,7 +207,7 @@ final class DeploymentFixture implements AfterEachCallback {
                 uri,
                 Sandbox.freePort(),
                 token,
-                caches.indent(2) + rest);
+                caches.indent(2) + watch + rest);
     try {
       return Files.writeString(SharedServers.SANDBOX.newFolder(name).resolve("freshet.yaml"), text);
     } catch (IOException e) {
@@ -343,12 +358,63 @@ final class DeploymentFixture implements AfterEachCallback {
   void awaitCaughtUp(String... only) {
     DeploymentSettings deployment = ServerSettings.open(settingsFile).deployment();
     List<Fingerprint> wanted =
-        (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
-            .map(this::fingerprint)
+        Stream.concat(
+                (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
+                    .map(deployment::cache)
+                    .map(DeploymentFixture::listedAs),
+                only.length == 0 && deployment.watch().isSet()
+                    ? Stream.of(Tag.STAMPS)
+                    : Stream.empty())
             .toList();
     awaitMarksPast(System.currentTimeMillis(), wanted);
     awaitMarksPast(
         System.currentTimeMillis() + DeploymentSettings.BEAT_INTERVAL.toMillis(), wanted);
+  }
+
+  /** Returns a table's name with its schema, as the catalog of watched tables has it. */
+  TableName table(String table) {
+    TableName parsed = TableName.parse(table);
+    return parsed.schema() != null || database.engine() == DatabaseEngine.POSTGRESQL
+        ? parsed.qualified()
+        : new TableName(database.column("select database()").get(0), parsed.table());
+  }
+
+  /** Waits until every shard holds the catalog that its mark names, and returns that catalog. */
+  WatchCatalog catalog() {
+    return await()
+        .ignoreExceptionsInstanceOf(CompletionException.class)
+        .until(
+            this::namedCatalogs,
+            all ->
+                all.stream().allMatch(Optional::isPresent)
+                    && all.stream().map(each -> each.orElseThrow().digest()).distinct().count()
+                        == 1)
+        .get(0)
+        .orElseThrow();
+  }
+
+  /**
+   * Waits until the marks vouch for every commit so far, and their catalog has these tables as
+   * watched.
+   */
+  void awaitWatched(String... tables) {
+    awaitCaughtUp();
+    for (String table : tables) {
+      TableName qualified = table(table);
+      await()
+          .until(
+              () -> catalog().find(qualified).map(WatchedRelation::kind),
+              Optional.of(WatchedRelation.RelationKind.WATCHED)::equals);
+    }
+    awaitCaughtUp();
+  }
+
+  /** Returns the connections to Redis that the test may use. */
+  ShardRouter shards() {
+    if (shards == null) {
+      shards = closeAfterTest(new ShardRouter(ServerSettings.open(settingsFile).deployment()));
+    }
+    return shards;
   }
 
   <T extends AutoCloseable> T closeAfterTest(T resource) {
@@ -414,10 +480,30 @@ final class DeploymentFixture implements AfterEachCallback {
   }
 
   private Collection<CompletableFuture<ShardMark>> markReplies() {
-    if (shards == null) {
-      shards = closeAfterTest(new ShardRouter(ServerSettings.open(settingsFile).deployment()));
-    }
-    return AllShardsQuery.ask(shards, ShardMark::read).values();
+    return AllShardsQuery.ask(shards(), ShardMark::read).values();
+  }
+
+  private static Fingerprint listedAs(CacheSettings cache) {
+    return cache.isObserved() ? Tag.STAMPS : cache.fingerprint();
+  }
+
+  private List<Optional<WatchCatalog>> namedCatalogs() {
+    return AllShardsQuery.ask(
+            shards(),
+            shard ->
+                ShardMark.read(shard)
+                    .thenCombine(CatalogStore.read(shard), DeploymentFixture::namedCatalog))
+        .values()
+        .stream()
+        .map(CompletableFuture::join)
+        .toList();
+  }
+
+  private static Optional<WatchCatalog> namedCatalog(ShardMark mark, byte[] stored) {
+    OptionalLong named = WatchCatalog.digestIn(mark.of(Tag.STAMPS).origin());
+    return Optional.ofNullable(stored)
+        .flatMap(WatchCatalog::decode)
+        .filter(catalog -> named.equals(OptionalLong.of(catalog.digest())));
   }
 
   private void awaitMarksPast(long time, List<Fingerprint> wanted) {

@@ -36,27 +36,33 @@ public record InvalidationRecord(SequenceStamp stamp, PipelineMessage message) {
     return out.toBytes();
   }
 
-  /** Returns the Kafka record: the encoded value and, for a beat, a header with the origins. */
+  /**
+   * Returns the Kafka record: the encoded value and, for a beat, headers with the origins and any
+   * catalog.
+   */
   public ProducerRecord<byte[], byte[]> toRecord(String topic, int partition) {
     ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, partition, null, encode());
     if (message instanceof PipelineMessage.Beat beat) {
       OriginsHeader.write(beat.listing().origins(), record.headers());
+      beat.catalog().ifPresent(catalog -> CatalogHeader.write(catalog, record.headers()));
     }
     return record;
   }
 
   /** Reads a whole record; empty if its value is damaged or of a later version. */
   public static Optional<InvalidationRecord> of(ConsumerRecord<byte[], byte[]> record) {
-    return decode(record.value()).map(decoded -> decoded.withOriginsFrom(record.headers()));
+    return decode(record.value()).map(decoded -> decoded.withHeaders(record.headers()));
   }
 
-  private InvalidationRecord withOriginsFrom(Headers headers) {
+  private InvalidationRecord withHeaders(Headers headers) {
     if (!(message instanceof PipelineMessage.Beat beat)) {
       return this;
     }
     BeatCacheList listing = beat.listing().withOrigins(OriginsHeader.read(headers));
     return new InvalidationRecord(
-        stamp, new PipelineMessage.Beat(beat.time(), beat.partitions(), listing));
+        stamp,
+        new PipelineMessage.Beat(
+            beat.time(), beat.partitions(), listing, CatalogHeader.read(headers)));
   }
 
   /** Reads a record's value; empty if it is damaged or of a later version. */

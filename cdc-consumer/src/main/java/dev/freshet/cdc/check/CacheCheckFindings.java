@@ -4,8 +4,10 @@ import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.Tag;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Collects the {@link CheckFinding}s about one cache. */
@@ -20,6 +22,20 @@ public final class CacheCheckFindings {
         cache.source() instanceof CacheSource.ExternalKeys external
             ? "evict " + external.template().text()
             : "cache " + cache.name();
+  }
+
+  /** Creates findings about the tags of a watched table. */
+  public CacheCheckFindings() {
+    this.cache = Tag.STAMPS;
+    this.subject = WatchReport.SUBJECT;
+  }
+
+  /** Returns the first problem, if there is any. */
+  public Optional<SetupProblem> firstProblem() {
+    return all.stream()
+        .filter(CheckFinding::isProblem)
+        .map(finding -> new SetupProblem(finding.text(), finding.fix()))
+        .findFirst();
   }
 
   List<CheckFinding> all() {

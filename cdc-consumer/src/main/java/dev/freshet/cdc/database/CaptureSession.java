@@ -19,7 +19,7 @@ public interface CaptureSession extends AutoCloseable {
   String serverIdentity() throws SQLException;
 
   /** Returns the watcher of the tables that the caches depend on. */
-  CatalogWatcher catalog();
+  CatalogWatcher catalog() throws SQLException;
 
   /** Supplies the origins by which clients recognize the captured tables (rule 9). */
   interface OriginSource {
@@ -28,7 +28,8 @@ public interface CaptureSession extends AutoCloseable {
      * because clients assume that the server named in the origin was the captured server at the
      * beat's time.
      *
-     * @param listed the catalog state of each cache that the beat lists
+     * @param listed the catalog state of each cache that the beat lists. That of {@code Tag.STAMPS}
+     *     is the text of its origin, with an empty server.
      */
     Map<Fingerprint, String> of(Map<Fingerprint, String> listed) throws SQLException;
   }

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Watches the definitions of the tables that the caches depend on, because the log cannot be relied
@@ -21,6 +22,15 @@ public interface CatalogWatcher {
    * InvalidationPlan}.
    */
   CachePlans prepare() throws SQLException;
+
+  /**
+   * Captures more of the tables that {@code watch} names, and returns a plan that reflects all DDL
+   * that is visible now; empty if {@code watch} is not set. This is called at each beat, after the
+   * other methods, so it must spread any long work over several calls.
+   */
+  default Optional<WatchPlan> watchPlan() throws SQLException {
+    return Optional.empty();
+  }
 
   /**
    * Three digests of one cache's catalog objects. A digest changes even if the DDL is undone again.

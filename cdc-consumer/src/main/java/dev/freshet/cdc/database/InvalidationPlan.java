@@ -23,7 +23,13 @@ public record InvalidationPlan(KeyShape shape, List<Route> routes) {
       RouteAction action,
       List<String> columns,
       boolean oldValuesLogged,
-      List<String> watched) {}
+      List<String> watched) {
+    /** Returns a route on which every change of the table counts, and the columns are the key. */
+    public static Route direct(TableName table, List<String> columns, boolean oldValuesLogged) {
+      return new Route(
+          table, RouteTrigger.ANY, new DirectRoute(), columns, oldValuesLogged, List.of());
+    }
+  }
 
   /**
    * Which of a table's changes a route follows. A foreign key cascades only some kinds of change.

@@ -3,6 +3,7 @@ package dev.freshet.cdc.database;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Something that the log shows as committed. Events come in commit order. */
@@ -32,6 +33,13 @@ public sealed interface LogEvent {
 
   /** DDL on a view or function that a cache's queries may use. */
   record Redefinition(long transaction, Fingerprint cache) implements LogEvent {}
+
+  /**
+   * DDL under {@code watch}, which the catalog of every later beat must reflect.
+   *
+   * @param views the views that it may have redefined
+   */
+  record SchemaChange(long transaction, List<TableName> views) implements LogEvent {}
 
   /**
    * A beat of this deployment, from this run or an earlier one.

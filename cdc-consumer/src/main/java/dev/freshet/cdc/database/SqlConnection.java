@@ -3,6 +3,8 @@ package dev.freshet.cdc.database;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.io.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A JDBC connection in auto-commit mode, with helpers for running statements. */
@@ -102,6 +105,14 @@ public record SqlConnection(Connection connection) implements AutoCloseable {
       }
       return results;
     }
+  }
+
+  /** Runs a query for all its rows, and groups them by a key. */
+  public <K, V> ListMultimap<K, V> grouped(
+      String query, RowMapper<K> key, RowMapper<V> value, Object... parameters)
+      throws SQLException {
+    return ImmutableListMultimap.copyOf(
+        list(query, row -> Map.entry(key.read(row), value.read(row)), parameters));
   }
 
   /** Runs a query for its first row. */

@@ -15,8 +15,10 @@ import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,7 +54,15 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
     } else if (record instanceof BinlogRecord.UnwrittenBeat beat) {
       return ofBeat(requireNonNull(lastWrittenBeat).followedBy(beat.text()), beat.end());
     } else if (record instanceof BinlogRecord.StatementRecord logged) {
-      return ofStatement(logged.statement());
+      List<LogEvent> events = new ArrayList<>(ofStatement(logged.statement()));
+      catalog
+          .watch()
+          .filter(any -> logged.statement().mayBeDdl())
+          .ifPresent(
+              watch ->
+                  events.add(
+                      watch.noteDdl(logged.statement().upToItsTable(), barrier.nextEventNumber())));
+      return events;
     } else if (record instanceof BinlogRecord.UnreadableRecord unreadable) {
       return wholeTableChanges(
           unreadable.table() == null ? catalog.captured() : List.of(unreadable.table()),
@@ -80,7 +90,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
    * were.
    */
   private List<LogEvent> ofStatement(LoggedStatement statement) {
-    List<TableName> changed = catalog.captured().stream().filter(statement::mayChange).toList();
+    List<TableName> changed = catalog.changedBy(statement);
     if (statement.kind() == LoggedStatementKind.WRITE) {
       return wholeTableChanges(changed, BY_STATEMENT);
     }
@@ -121,7 +131,12 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
   private List<LogEvent> ofBeat(LogEvent.BeatSeen beat, BinlogPosition position)
       throws SQLException {
     List<LogEvent> events = new ArrayList<>();
-    for (TableName table : catalog.unloggedWrites().dueForFlush(position)) {
+    Set<TableName> written = new LinkedHashSet<>();
+    for (UnloggedWriteDetector detector : catalog.unloggedWrites()) {
+      written.addAll(detector.dueForFlush(position));
+    }
+    for (TableName table : written) {
+      catalog.watch().ifPresent(watch -> watch.suspect(table));
       events.add(
           new LogEvent.WholeTableChange(
               BinlogVisibilityBarrier.ALWAYS_VISIBLE,
@@ -140,7 +155,7 @@ final class BinlogDecoder implements LogReader.LogDecoder<BinlogRecord> {
 
   private long nextEventNumber(TableName changed) {
     long number = barrier.nextEventNumber();
-    catalog.unloggedWrites().noteLogged(changed, number);
+    catalog.unloggedWrites().forEach(detector -> detector.noteLogged(changed, number));
     return number;
   }
 

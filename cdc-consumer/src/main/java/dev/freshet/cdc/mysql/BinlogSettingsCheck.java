@@ -21,6 +21,10 @@ import java.util.Set;
  * {@link #ofReplication} into each cache's catalog state.
  */
 final class BinlogSettingsCheck {
+  static final String FILTER_FIX =
+      "Change that in the server's settings, and restart it. Its replicas then get those databases"
+          + " too.";
+
   private static final String EXPIRY = "binlog_expire_logs_seconds = 604800";
 
   private record RequiredVariable(String name, String value, String otherwise, String fix) {
@@ -142,8 +146,7 @@ final class BinlogSettingsCheck {
                 "binlog_do_db or binlog_ignore_db keeps one of "
                     + databases
                     + " out of the binlog.",
-                "Change that in the server's settings, and restart it. Its replicas then get those"
-                    + " databases too."))
+                FILTER_FIX))
         : List.of();
   }
 

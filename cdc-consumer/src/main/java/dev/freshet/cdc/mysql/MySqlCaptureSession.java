@@ -182,7 +182,9 @@ final class MySqlCaptureSession implements CaptureSession {
     Optional<BinlogResumePoint> resumePoint =
         beatTable.readResumePoint().filter(saved -> !skipBacklog && saved.server().equals(server));
     if (resumePoint.isPresent() && resumePoint.get().bytesAhead(sql).isPresent()) {
-      catalog.unloggedWrites().resumeFrom(resumePoint.get().epochSecond());
+      for (UnloggedWriteDetector detector : catalog.unloggedWrites()) {
+        detector.resumeFrom(resumePoint.get().epochSecond());
+      }
       return resumePoint.get().position();
     }
     log.info("Reading the binlog from its end, since there is no saved position to resume from");

@@ -14,12 +14,14 @@ import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.database.WatchPlan;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.cdc.mysql.binlog.LoggedStatement;
 import dev.freshet.cdc.mysql.catalog.CacheSchemaDefinitions;
 import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import dev.freshet.cdc.mysql.catalog.MySqlTableCatalog;
 import dev.freshet.cdc.mysql.catalog.MySqlTableNaming;
+import dev.freshet.cdc.mysql.catalog.MySqlWatchPlanner;
 import dev.freshet.cdc.mysql.catalog.StoredObjectFinder;
 import dev.freshet.cdc.mysql.catalog.TableDefinition;
 import dev.freshet.core.TextDigest;
@@ -39,6 +41,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link CatalogWatcher} for MySQL and MariaDB (rule 8). It watches the tables that a
@@ -65,6 +68,11 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private final MySqlTableNaming names;
   private final LongSupplier visibleUpTo;
   private final UnloggedWriteDetector unloggedWrites;
+  private final List<UnloggedWriteDetector> detectors;
+
+  /** Null unless {@code watch} is set. */
+  private final @Nullable MySqlWatchSource watch;
+
   private final Map<Fingerprint, CheckedCache> checks = new LinkedHashMap<>();
   private List<CheckFinding> settingProblems = List.of();
   private List<CheckFinding> replicationProblems = List.of();
@@ -73,6 +81,8 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
   private Map<Fingerprint, CatalogState> states = Map.of();
   private String capture = "";
   private Map<TableName, TableDefinition> planned = Map.of();
+  private Set<TableName> capturedForCaches = Set.of();
+  private boolean isCacheDefinitionStale;
   private volatile Set<TableName> captured = Set.of();
   private long beats;
   private long lastDdlEvent;
@@ -93,18 +103,43 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     this.sql = sql;
     this.flavor = connector.flavor();
     this.unloggedWrites =
-        new UnloggedWriteDetector(new ServerFacts(), connector.watchesUpdateTime());
+        new UnloggedWriteDetector(
+            new ServerFacts(), connector.watchesUpdateTime(), Integer.MAX_VALUE);
     this.deployment = deployment;
     this.names = MySqlTableNaming.of(sql);
     this.visibleUpTo = visibleUpTo;
+    this.watch =
+        deployment.watch().isSet()
+            ? new MySqlWatchSource(
+                sql,
+                new MySqlWatchPlanner(sql, names, deployment.watch()),
+                new ServerFacts(),
+                connector.watchesUpdateTime())
+            : null;
+    this.detectors =
+        watch == null ? List.of(unloggedWrites) : List.of(unloggedWrites, watch.unloggedWrites());
   }
 
   MySqlTableNaming names() {
     return names;
   }
 
-  UnloggedWriteDetector unloggedWrites() {
-    return unloggedWrites;
+  /** Returns the detector for the caches' tables, and any for watched tables. */
+  List<UnloggedWriteDetector> unloggedWrites() {
+    return detectors;
+  }
+
+  Optional<MySqlWatchSource> watch() {
+    return Optional.ofNullable(watch);
+  }
+
+  /** Returns the captured tables that a statement may have changed. */
+  List<TableName> changedBy(LoggedStatement statement) {
+    LoggedStatement narrowed = statement.upToItsTable();
+    return captured.stream()
+        .filter(
+            table -> (capturedForCaches.contains(table) ? statement : narrowed).mayChange(table))
+        .toList();
   }
 
   /**
@@ -115,9 +150,10 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     return captured;
   }
 
-  /** Returns a table's definition as of the last call of {@link #prepare}. */
+  /** Returns a table's definition as of the last planning. */
   Optional<TableDefinition> definitionOf(TableName table) {
-    return Optional.ofNullable(planned.get(table));
+    return Optional.ofNullable(
+        planned.getOrDefault(table, watch == null ? null : watch.definitions().get(table)));
   }
 
   /** Returns the caches whose views or functions a statement may have replaced. */
@@ -140,6 +176,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     }
     boolean rereads =
         isDue
+            || isCacheDefinitionStale
             || visibleAtLastRead < lastDdlEvent
             || !creationTimes.equals(unloggedWrites.creationTimes());
     if (rereads) {
@@ -174,8 +211,31 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
           problems.addAll(checked.check().problems());
           checked.check().plan().ifPresent(plan -> usable.put(cache, plan));
         });
-    captured = ImmutableSet.copyOf(Sets.union(planned.keySet(), Set.copyOf(declaredTables())));
+    capturedForCaches =
+        ImmutableSet.copyOf(Sets.union(planned.keySet(), Set.copyOf(declaredTables())));
+    updateCaptured();
     return new CachePlans(isLogged ? usable : Map.of(), problems);
+  }
+
+  @Override
+  public Optional<WatchPlan> watchPlan() throws SQLException {
+    if (watch == null) {
+      return Optional.empty();
+    }
+    if (watch.update()) {
+      updateCaptured();
+      watch.watchTimes();
+      // Rows are decoded by the caches' definition. If `watch` has found DDL that the binlog lacks,
+      // the caches must find it too before the table is covered again, which takes a beat.
+      isCacheDefinitionStale =
+          planned.values().stream()
+              .anyMatch(
+                  table ->
+                      !table
+                          .columns()
+                          .equals(watch.definitions().getOrDefault(table.name(), table).columns()));
+    }
+    return Optional.of(watch.plan(serverProblems().findAny().isEmpty()));
   }
 
   /**
@@ -188,7 +248,17 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
     for (CacheDeclarationCheck check : CacheDeclarationCheck.ofAll(deployment, tables).values()) {
       findings.addAll(check.report());
     }
+    if (watch != null) {
+      findings.addAll(watch.check());
+    }
     return findings;
+  }
+
+  private void updateCaptured() {
+    captured =
+        watch == null
+            ? capturedForCaches
+            : Sets.union(capturedForCaches, watch.definitions().keySet()).immutableCopy();
   }
 
   /**
@@ -232,6 +302,7 @@ final class MySqlCatalogWatcher implements CatalogWatcher {
               definitions.get(cache.fingerprint())));
     }
     definitions = read;
+    isCacheDefinitionStale = false;
     Map<TableName, Set<TableName>> causes = new HashMap<>();
     for (TableName table : declaredTables()) {
       causes.put(table, Set.of(table));

@@ -3,13 +3,16 @@ package dev.freshet.cdc.mysql;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.freshet.cdc.mysql.binlog.BinlogPosition;
 import dev.freshet.core.settings.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -65,24 +68,32 @@ final class UnloggedWriteDetector {
 
   private final TimestampSource server;
   private final boolean watchesUpdateTime;
+  private final int tablesPerReading;
   private final Map<TableName, Long> lastEvents = new HashMap<>();
   private final Map<TableName, WatchedTable> watched = new HashMap<>();
   private long beats;
+  private long readings;
 
-  /** Creates a detector. Without {@code watchesUpdateTime}, it detects only a recreated table. */
-  UnloggedWriteDetector(TimestampSource server, boolean watchesUpdateTime) {
+  /**
+   * Creates a detector. Without {@code watchesUpdateTime}, it detects only a recreated table.
+   *
+   * @param tablesPerReading if more tables than this are watched, they take turns
+   */
+  UnloggedWriteDetector(TimestampSource server, boolean watchesUpdateTime, int tablesPerReading) {
+    this.tablesPerReading = tablesPerReading;
     this.watchesUpdateTime = watchesUpdateTime;
     this.server = server;
   }
 
   /**
-   * Sets the tables to watch, and reads their times now.
+   * Sets the tables to watch, and reads the times of the new ones now.
    *
    * @param tables maps each table to the tables whose events can explain a change to it: the table
    *     itself, and all tables whose changes may cascade into it
    */
   void watch(Map<TableName, Set<TableName>> tables) throws SQLException {
     watched.keySet().retainAll(tables.keySet());
+    lastEvents.keySet().retainAll(tables.keySet());
     tables.forEach(
         (table, causes) ->
             watched.computeIfAbsent(table, any -> new WatchedTable()).causes = causes);
@@ -133,14 +144,31 @@ final class UnloggedWriteDetector {
     return due;
   }
 
+  /** Reads the tables whose turn it is, and those that are new or have yet to settle. */
   private void read() throws SQLException {
+    readings++;
+    Set<TableName> due =
+        new LinkedHashSet<>(
+            Maps.filterValues(watched, table -> table.lastReading == 0 || table.settlesAt != null)
+                .keySet());
+    watched.entrySet().stream()
+        .sorted(Comparator.comparingLong(each -> each.getValue().lastReading))
+        .limit(tablesPerReading)
+        .forEach(each -> due.add(each.getKey()));
+    for (List<TableName> some : Lists.partition(List.copyOf(due), tablesPerReading)) {
+      read(some);
+    }
+  }
+
+  private void read(List<TableName> tables) throws SQLException {
     long visible = server.visibleUpTo();
-    Map<TableName, TableTimestamps> times = server.timesOf(watched.keySet());
+    Map<TableName, TableTimestamps> times = server.timesOf(tables);
     BinlogPosition end = null;
-    for (Map.Entry<TableName, WatchedTable> each : watched.entrySet()) {
-      WatchedTable table = each.getValue();
+    for (TableName name : tables) {
+      WatchedTable table = requireNonNull(watched.get(name));
+      table.lastReading = readings;
       TableTimestamps before = table.times;
-      TableTimestamps now = times.get(each.getKey());
+      TableTimestamps now = times.get(name);
       if (before != null && now != null && !table.hasEventAfter(table.visibleBefore)) {
         boolean replaced =
             now.created() != before.created() || (now.updated() == 0 && before.updated() != 0);
@@ -162,6 +190,7 @@ final class UnloggedWriteDetector {
   private final class WatchedTable {
     private Set<TableName> causes = Set.of();
     private @Nullable TableTimestamps times;
+    private long lastReading;
 
     /** The number of the last event that was visible before {@link #times} was read. */
     private long visibleBefore;

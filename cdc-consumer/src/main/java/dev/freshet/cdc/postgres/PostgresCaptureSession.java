@@ -1,5 +1,6 @@
 package dev.freshet.cdc.postgres;
 
+import com.google.common.base.Strings;
 import dev.freshet.cdc.check.CapturedOriginTracker;
 import dev.freshet.cdc.database.CaptureSession;
 import dev.freshet.cdc.database.CatalogWatcher;
@@ -46,6 +47,7 @@ final class PostgresCaptureSession implements CaptureSession {
   private final String name;
   private final SqlConnection sql;
   private final SqlConnection beatConnection;
+  private final BeatTransactionLog beatLog;
   private final DeferredPublicationUpdater deferred;
 
   /**
@@ -58,7 +60,9 @@ final class PostgresCaptureSession implements CaptureSession {
       PostgresConnector connector,
       DeploymentSettings deployment,
       SqlConnection sql,
-      SqlConnection beatConnection) {
+      SqlConnection beatConnection,
+      BeatTransactionLog beatLog) {
+    this.beatLog = beatLog;
     this.connector = connector;
     this.deployment = deployment;
     this.name = PostgresDatabase.objectName(deployment);
@@ -68,8 +72,12 @@ final class PostgresCaptureSession implements CaptureSession {
   }
 
   static PostgresCaptureSession open(
-      PostgresConnector connector, DeploymentSettings deployment, boolean elected)
+      PostgresConnector connector,
+      DeploymentSettings deployment,
+      boolean elected,
+      BeatTransactionLog beatLog)
       throws SQLException {
+    beatLog.clear();
     SqlConnection sql = connector.open();
     try {
       ReplicationSlot slot = new ReplicationSlot(sql, PostgresDatabase.objectName(deployment));
@@ -80,7 +88,7 @@ final class PostgresCaptureSession implements CaptureSession {
       SynchronousStandbyNames.requireSafe(sql.text("select " + SynchronousStandbyNames.SETTING));
       SqlConnection beatSql = connector.open();
       beatSql.connection().setNetworkTimeout(Runnable::run, BEAT_TIMEOUT_MILLIS);
-      return new PostgresCaptureSession(connector, deployment, sql, beatSql);
+      return new PostgresCaptureSession(connector, deployment, sql, beatSql, beatLog);
     } catch (SQLException e) {
       sql.close();
       throw e;
@@ -93,8 +101,9 @@ final class PostgresCaptureSession implements CaptureSession {
   }
 
   @Override
-  public CatalogWatcher catalog() {
-    return new PostgresCatalogWatcher(sql, deployment, connector.creates(), deferred::submit);
+  public CatalogWatcher catalog() throws SQLException {
+    return new PostgresCatalogWatcher(
+        sql, deployment, connector.creates(), deferred::submit, beatLog);
   }
 
   @Override
@@ -169,13 +178,19 @@ final class PostgresCaptureSession implements CaptureSession {
   public void commitBeat(String text) throws SQLException {
     // Check the setting with every beat, because it can change at any time. This thread keeps
     // running even while a commit is held at the gate.
-    SynchronousStandbyNames.requireSafe(
-        beatConnection.text(
-            "select "
-                + SynchronousStandbyNames.SETTING
-                + ", pg_logical_emit_message(true, ?::text, ?::text)",
-            name,
-            text));
+    Map.Entry<String, Long> beat =
+        beatConnection
+            .first(
+                "select "
+                    + SynchronousStandbyNames.SETTING
+                    + ", pg_current_xact_id()::text, pg_logical_emit_message(true, ?::text,"
+                    + " ?::text)",
+                row -> Map.entry(Strings.nullToEmpty(row.getString(1)), row.getLong(2)),
+                name,
+                text)
+            .orElseThrow();
+    beatLog.add(beat.getValue());
+    SynchronousStandbyNames.requireSafe(beat.getKey());
   }
 
   @Override

@@ -13,6 +13,7 @@ import dev.freshet.cdc.database.CatalogWatcher;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.database.WatchPlan;
 import dev.freshet.cdc.postgres.catalog.ExtensionTableFinder;
 import dev.freshet.cdc.postgres.catalog.PostgresRelation;
 import dev.freshet.cdc.postgres.catalog.PostgresTableCatalog;
@@ -35,6 +36,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The {@link CatalogWatcher} for PostgreSQL (rule 8). It reads the catalog state of each cache,
@@ -42,6 +46,8 @@ import java.util.stream.Stream;
  * tables that the caches need. During a run, the log handler thread calls it.
  */
 final class PostgresCatalogWatcher implements CatalogWatcher {
+  private static final Logger log = LoggerFactory.getLogger(PostgresCatalogWatcher.class);
+  private static final int BEATS_BETWEEN_REPAIRS = 600;
   private static final String STATES =
       SqlConnection.load(PostgresCatalogWatcher.class, "states.sql");
   private static final String NOT_CREATING = "`create` is false";
@@ -56,12 +62,21 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
   private final Consumer<PostgresPublication.PublicationStep> deferred;
   private final QueryObjectWatcher queryObjects;
   private final PostgresTableCatalog tableCatalog;
+
+  /** Null unless {@code watch} is set. */
+  private final @Nullable PostgresWatchSource watch;
+
   private final Map<Fingerprint, CacheDeclarationCheck> checks = new LinkedHashMap<>();
 
   private Map<Fingerprint, CatalogState> states = Map.of();
 
   /** The states that had been read when the checks were made. */
   private Map<Fingerprint, CatalogState> checkedStates = Map.of();
+
+  /** The tables that the caches need in the publication, as of the last planning. */
+  private Set<TableName> declaredMembers = Set.of();
+
+  private long beatsNeedingRepair;
 
   /**
    * Creates a watcher.
@@ -72,7 +87,9 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
       SqlConnection sql,
       DeploymentSettings deployment,
       boolean creates,
-      Consumer<PostgresPublication.PublicationStep> deferred) {
+      Consumer<PostgresPublication.PublicationStep> deferred,
+      BeatTransactionLog beatLog)
+      throws SQLException {
     this.deferred = deferred;
     this.creates = creates;
     this.sql = sql;
@@ -83,10 +100,17 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
         caches.values().stream().flatMap(PostgresCatalogWatcher::tablesOf).distinct().toList();
     this.queryObjects = new QueryObjectWatcher(sql, caches);
     this.tableCatalog = new PostgresTableCatalog(sql);
+    this.watch =
+        deployment.watch().isSet()
+            ? new PostgresWatchSource(publication, deployment.watch(), creates, beatLog)
+            : null;
   }
 
   @Override
   public Map<Fingerprint, CatalogState> states() throws SQLException {
+    if (caches.isEmpty()) {
+      return states;
+    }
     Map<TableName, CatalogState> byTable = tableStates();
     Map<Fingerprint, String> contexts = queryObjects.digests();
     states =
@@ -138,6 +162,29 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     return new CachePlans(usable, problems);
   }
 
+  @Override
+  public Optional<WatchPlan> watchPlan() throws SQLException {
+    if (watch == null) {
+      return Optional.empty();
+    }
+    // Without a declared cache, nothing else notices that the publication was altered.
+    if (watch.needsRepair() && beatsNeedingRepair++ % BEATS_BETWEEN_REPAIRS == 0) {
+      for (PostgresPublication.PublicationStep step :
+          publication.stepsTo(List.of(), /* keepsOthers= */ true)) {
+        tryStep(step)
+            .ifPresent(
+                reason ->
+                    log.error(
+                        "{}: {} No table is watched, and {}. Fix: {}",
+                        subject(),
+                        step.reason(),
+                        reason,
+                        step.statement()));
+      }
+    }
+    return Optional.of(watch.plan(declaredMembers));
+  }
+
   /**
    * Returns the findings for {@code freshet check}: what {@link #prepare} would find and do,
    * including the checks of each cache's query.
@@ -172,6 +219,9 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
       findings.add(findingFor(ownerSteps));
     }
     unreadableTablesWarning().ifPresent(findings::add);
+    if (watch != null) {
+      findings.addAll(watch.check(declaredMembers));
+    }
     return findings;
   }
 
@@ -188,7 +238,7 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
             .collect(joining("\n"));
     Set<TableName> uncaptured =
         ownerSteps.stream().flatMap(step -> step.blockedTables().stream()).collect(toSet());
-    if (uncaptured.isEmpty()) {
+    if (uncaptured.isEmpty() && (watch == null || publication.exists())) {
       return CheckFinding.warning(subject(), text, fix);
     }
     // Without the publication, the log cannot be read at all.
@@ -314,7 +364,8 @@ final class PostgresCatalogWatcher implements CatalogWatcher {
     for (TableName table : tables) {
       tableCatalog.find(table).ifPresent(tree -> safe.addAll(tree.safeToPublish()));
     }
-    return publication.stepsTo(List.copyOf(safe));
+    declaredMembers = safe.stream().map(PostgresRelation::name).collect(toSet());
+    return publication.stepsTo(List.copyOf(safe), /* keepsOthers= */ watch != null);
   }
 
   private String subject() {

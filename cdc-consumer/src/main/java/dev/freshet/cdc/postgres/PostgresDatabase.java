@@ -16,6 +16,7 @@ import java.util.function.Consumer;
 final class PostgresDatabase implements CapturedDatabase {
   private final PostgresConnector connector;
   private final DeploymentSettings deployment;
+  private final BeatTransactionLog beatLog = new BeatTransactionLog();
 
   PostgresDatabase(PostgresConnector connector, DeploymentSettings deployment) {
     this.connector = connector;
@@ -37,7 +38,8 @@ final class PostgresDatabase implements CapturedDatabase {
               new PostgresServerCheck(sql, connector, objectName(deployment)).findings());
       if (sql.majorVersion() >= PostgresServerCheck.MIN_VERSION) {
         findings.addAll(
-            new PostgresCatalogWatcher(sql, deployment, connector.creates(), step -> {}).check());
+            new PostgresCatalogWatcher(sql, deployment, connector.creates(), step -> {}, beatLog)
+                .check());
       }
       return findings;
     } catch (SQLException e) {
@@ -47,7 +49,7 @@ final class PostgresDatabase implements CapturedDatabase {
 
   @Override
   public CaptureSession open(boolean elected) throws SQLException {
-    return PostgresCaptureSession.open(connector, deployment, elected);
+    return PostgresCaptureSession.open(connector, deployment, elected, beatLog);
   }
 
   @Override
@@ -55,7 +57,7 @@ final class PostgresDatabase implements CapturedDatabase {
     return Optional.of(
         () ->
             new ReplicaIdentityGuard(
-                new PostgresPublication(connector.open(), objectName(deployment))));
+                new PostgresPublication(connector.open(), objectName(deployment)), beatLog));
   }
 
   @Override

@@ -1,11 +1,13 @@
 package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import dev.freshet.cdc.database.SqlConnection;
+import dev.freshet.cdc.postgres.catalog.ListedRelation;
 import dev.freshet.cdc.postgres.catalog.PostgresRelation;
 import dev.freshet.core.settings.TableName;
 import java.sql.Connection;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The deployment's publication. It lists each table and each partition by name. A new partition
@@ -30,16 +33,21 @@ record PostgresPublication(SqlConnection sql, String name) {
   static final String FLAGS =
       "publish = 'insert, update, delete, truncate', publish_via_partition_root = false";
 
+  /** Avoids {@code pg_publication_tables}, which waits for the lock of every published table. */
   private static final String SUMMARY =
       """
       select pg_has_role(pubowner, 'usage') as owned,
           pubinsert and pubupdate and pubdelete and pubtruncate and not pubviaroot as complete,
-          puballtables or exists (
-              select from pg_publication_tables t
-              where t.pubname = p.pubname and not exists (
-                  select from pg_publication_rel r
-                  where r.prpubid = p.oid
-                    and r.prrelid = format('%I.%I', t.schemaname, t.tablename)::regclass)) as indirect
+          puballtables
+            or exists (select from pg_depend
+                       where refclassid = 'pg_publication'::regclass and refobjid = p.oid
+                         and classid = to_regclass('pg_catalog.pg_publication_namespace'))
+            or exists (select from pg_publication_rel r
+                       join pg_partitioned_table t on t.partrelid = r.prrelid
+                       join pg_inherits i on i.inhparent = r.prrelid
+                       where r.prpubid = p.oid and not exists (
+                           select from pg_publication_rel
+                           where prpubid = p.oid and prrelid = i.inhrelid)) as indirect
       from pg_publication p where pubname = ?\
       """;
 
@@ -105,8 +113,11 @@ record PostgresPublication(SqlConnection sql, String name) {
   /**
    * Returns the steps after which the publication has exactly these tables, with no row filter or
    * column list.
+   *
+   * @param keepsOthers whether other tables may stay, because {@code watch} decides about them
    */
-  List<PublicationStep> stepsTo(Collection<PostgresRelation> tables) throws SQLException {
+  List<PublicationStep> stepsTo(Collection<PostgresRelation> tables, boolean keepsOthers)
+      throws SQLException {
     Set<TableName> wanted = tables.stream().map(PostgresRelation::name).collect(toSet());
     Optional<PublicationSummary> summary = summary();
     boolean owned = summary.map(PublicationSummary::owned).orElse(true);
@@ -138,6 +149,9 @@ record PostgresPublication(SqlConnection sql, String name) {
           .forEach(member -> partial.put(member.getKey(), member.getValue()));
     }
 
+    if (keepsOthers) {
+      partial.keySet().retainAll(wanted);
+    }
     for (TableName unwanted : Sets.difference(partial.keySet(), wanted)) {
       steps.add(
           new PublicationStep(
@@ -167,6 +181,26 @@ record PostgresPublication(SqlConnection sql, String name) {
       }
     }
     return steps;
+  }
+
+  /** Returns one step that publishes some tables whole, and removes others. */
+  PublicationStep stepToChange(
+      Collection<ListedRelation> added, Collection<ListedRelation> removed) {
+    List<ListedRelation> dropped =
+        Stream.concat(removed.stream(), added.stream().filter(ListedRelation::isMember)).toList();
+    return new PublicationStep(
+        "Its tables are not those that `watch` names.",
+        (alterStatement("DROP", dropped) + " " + alterStatement("ADD", added)).strip(),
+        added.stream().map(ListedRelation::name).collect(toSet()),
+        /* allowed= */ true);
+  }
+
+  private String alterStatement(String verb, Collection<ListedRelation> tables) {
+    return tables.isEmpty()
+        ? ""
+        : tables.stream()
+            .map(table -> "ONLY " + table.name().quoted())
+            .collect(joining(", ", "ALTER PUBLICATION " + name + " " + verb + " TABLE ", ";"));
   }
 
   /**

@@ -28,13 +28,20 @@ final class ReplicaIdentityGuard implements ApplicationWriteGuard {
   /** The tables that could not be removed, and for which an error has already been logged. */
   private final Set<TableName> reported = new HashSet<>();
 
-  ReplicaIdentityGuard(PostgresPublication publication) {
+  private final ForeignCommitDetector commits;
+  private List<TableName> refusing = List.of();
+
+  ReplicaIdentityGuard(PostgresPublication publication, BeatTransactionLog beatLog) {
+    this.commits = new ForeignCommitDetector(publication.sql(), beatLog);
     this.publication = publication;
   }
 
   @Override
   public void protectWrites() throws SQLException {
-    List<TableName> refusing = publication.refusingUpdates();
+    if (!commits.anySinceLastCall() && refusing.isEmpty()) {
+      return;
+    }
+    refusing = publication.refusingUpdates();
     reported.retainAll(refusing);
     // Remove the unlocked tables first, so that a locked table does not delay them.
     List<TableName> locked = new ArrayList<>();

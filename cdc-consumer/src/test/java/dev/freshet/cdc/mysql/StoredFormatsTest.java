@@ -9,6 +9,7 @@ import dev.freshet.cdc.mysql.catalog.TableDefinition;
 import dev.freshet.cdc.mysql.catalog.TableDefinitionFormat;
 import dev.freshet.core.settings.TableName;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class StoredFormatsTest {
@@ -46,7 +47,9 @@ class StoredFormatsTest {
                     new TableName("shop", "album"),
                     List.of("code"),
                     ForeignKey.ReferentialAction.SET_NULL,
-                    ForeignKey.ReferentialAction.CASCADE)));
+                    ForeignKey.ReferentialAction.CASCADE)),
+            Map.of(),
+            0);
 
     assertThat(TableDefinitionFormat.of(List.of(song)))
         .isEqualTo(

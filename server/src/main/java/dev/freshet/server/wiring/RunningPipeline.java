@@ -10,9 +10,11 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.Exceptions;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.InvalidSettingsException;
+import dev.freshet.core.watch.Tag;
 import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayRole;
 import dev.freshet.invalidator.EvictRuleWorker;
@@ -34,6 +36,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -192,9 +195,11 @@ public final class RunningPipeline implements AutoCloseable {
   }
 
   private boolean coversAll(ShardMark mark) {
-    return deployment.cachesAndRules().stream()
-        .filter(cache -> !refused.contains(cache.fingerprint()))
-        .map(cache -> mark.of(cache.fingerprint()).coverage())
+    return Stream.concat(
+            deployment.cachesAndRules().stream().map(CacheSettings::fingerprint),
+            deployment.watch().isSet() ? Stream.of(Tag.STAMPS) : Stream.empty())
+        .filter(cache -> !refused.contains(cache))
+        .map(cache -> mark.of(cache).coverage())
         .allMatch(
             coverage -> coverage != null && (coverage.time() >= startedAt || mark.withholdsTime()));
   }

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A foreign key through which a change to a parent row changes child rows, without the binlog
- * showing the child rows.
+ * A foreign key. If it has an action, a change to a parent row changes child rows, without the
+ * binlog showing the child rows.
  */
 public record ForeignKey(
     List<String> columns,
@@ -42,11 +42,10 @@ public record ForeignKey(
   }
 
   /**
-   * Returns a table's foreign keys that have a cascading action. They are parsed from SHOW CREATE
-   * TABLE, because MariaDB's catalog, and so its driver, hides foreign keys from a user who may
-   * only read.
+   * Returns a table's foreign keys. They are parsed from SHOW CREATE TABLE, because MariaDB's
+   * catalog, and so its driver, hides foreign keys from a user who may only read.
    */
-  static List<ForeignKey> cascadingInto(SqlConnection sql, MySqlTableNaming names, TableName child)
+  static List<ForeignKey> allOf(SqlConnection sql, MySqlTableNaming names, TableName child)
       throws SQLException {
     String definition =
         sql.first("show create table " + SqlDialect.MYSQL.name(child), row -> row.getString(2))
@@ -67,9 +66,11 @@ public record ForeignKey(
                   ReferentialAction.of(key.group(4), "ON DELETE"),
                   ReferentialAction.of(key.group(4), "ON UPDATE"));
             })
-        .filter(
-            key -> key.onDelete != ReferentialAction.NONE || key.onUpdate != ReferentialAction.NONE)
         .toList();
+  }
+
+  boolean hasAction() {
+    return onDelete != ReferentialAction.NONE || onUpdate != ReferentialAction.NONE;
   }
 
   /**

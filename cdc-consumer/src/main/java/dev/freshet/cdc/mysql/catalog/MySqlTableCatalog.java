@@ -17,11 +17,13 @@ import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -60,6 +62,45 @@ public final class MySqlTableCatalog implements TableCatalog {
     return List.copyOf(found);
   }
 
+  /** Whether {@link #withAncestors} can answer for a table without asking the server. */
+  boolean knowsWithAncestors(TableName table) {
+    Set<TableName> seen = new HashSet<>();
+    for (Deque<TableName> next = new ArrayDeque<>(List.of(table)); !next.isEmpty(); ) {
+      TableName name = next.pop();
+      if (!known.containsKey(name)) {
+        return false;
+      } else if (seen.add(name)) {
+        requireNonNull(known.get(name))
+            .ifPresent(found -> found.cascades().forEach(key -> next.add(key.parent())));
+      }
+    }
+    return true;
+  }
+
+  /** Forgets some tables, and their children, whose foreign keys follow a parent's renames. */
+  void forget(Predicate<TableName> which) {
+    known
+        .entrySet()
+        .removeIf(
+            each ->
+                which.test(each.getKey())
+                    || each.getValue().stream()
+                        .flatMap(table -> table.cascades().stream())
+                        .map(ForeignKey::parent)
+                        .anyMatch(which));
+  }
+
+  /** Forgets that some tables were not found, because a privilege may have been granted since. */
+  void forgetMissing() {
+    known.values().removeIf(Optional::isEmpty);
+  }
+
+  /** Reads a table again, and returns whether it differs from what was known. */
+  boolean reread(TableName table) throws SQLException {
+    Optional<TableDefinition> before = known.remove(table);
+    return !definition(table).equals(before);
+  }
+
   String account() throws SQLException {
     return MySqlPrivileges.account(sql);
   }
@@ -94,14 +135,17 @@ public final class MySqlTableCatalog implements TableCatalog {
 
   @Override
   public List<String> opaqueFunctions(List<String> called) throws SQLException {
-    return sql
-        .list(
-            "select distinct lower(routine_name) from information_schema.routines where"
-                + " routine_type = 'FUNCTION' and routine_schema <> 'sys' order by 1",
-            row -> row.getString(1))
-        .stream()
+    return functionNames(sql).stream()
         .filter(function -> called.stream().anyMatch(function::equalsIgnoreCase))
         .toList();
+  }
+
+  /** Returns the names of the stored functions of all databases, in lower case. */
+  static List<String> functionNames(SqlConnection sql) throws SQLException {
+    return sql.list(
+        "select distinct lower(routine_name) from information_schema.routines where"
+            + " routine_type = 'FUNCTION' and routine_schema <> 'sys' order by 1",
+        row -> row.getString(1));
   }
 
   /** Leaves out the bodies that Freshet's user may not see. */

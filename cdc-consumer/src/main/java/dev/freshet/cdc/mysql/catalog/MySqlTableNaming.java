@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.settings.WatchList;
 import java.sql.SQLException;
 import java.util.Locale;
 
@@ -25,6 +26,23 @@ public record MySqlTableNaming(String database, boolean folded) {
    */
   public TableName resolve(TableName table) {
     return new TableName(fold(requireNonNullElse(table.schema(), database)), fold(table.table()));
+  }
+
+  String foldedDatabase() {
+    return fold(database);
+  }
+
+  /** Returns the setting with its patterns spelled as {@link #resolve} spells names. */
+  WatchList resolvePatterns(WatchList watch) {
+    return new WatchList(
+        watch.all(),
+        watch.patterns().stream()
+            .map(
+                pattern ->
+                    new TableName(
+                        pattern.schema() == null ? null : fold(pattern.schema()),
+                        fold(pattern.table())))
+            .toList());
   }
 
   /**

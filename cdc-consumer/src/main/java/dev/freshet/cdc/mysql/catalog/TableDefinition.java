@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
+import dev.freshet.cdc.check.ColumnTagging;
 import dev.freshet.cdc.check.SetupProblem;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.SqlConnection;
@@ -18,7 +18,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A table as the catalog describes it. {@link TableDefinitionFormat} writes it for a checkpoint's
@@ -28,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * @param hashed whether the table has one of MariaDB's long unique keys, for which rows have a
  *     hidden column
  * @param cascades the table's foreign keys whose actions change its rows
+ * @param uses what indexes and foreign keys say of each column, by its name in lower case
+ * @param created when the table was created or last rebuilt, in seconds; 0 if unknown
  */
 public record TableDefinition(
     TableName name,
@@ -37,10 +38,10 @@ public record TableDefinition(
     List<String> primaryKey,
     List<List<String>> uniqueKeys,
     boolean hashed,
-    List<ForeignKey> cascades) {
+    List<ForeignKey> cascades,
+    Map<String, ColumnTagging.ColumnUse> uses,
+    long created) {
   private static final String WHERE = " where table_schema = ? and table_name = ?";
-
-  private record IndexPart(String index, @Nullable String column, boolean hashed) {}
 
   /**
    * Reads a table's definition; empty if the table does not exist, or the user has no privilege on
@@ -51,27 +52,29 @@ public record TableDefinition(
     Object[] which = {name.schema(), name.table()};
     Optional<List<String>> table =
         sql.first(
-            "select table_type, coalesce(engine, '') from information_schema.tables" + WHERE,
-            row -> List.of(row.getString(1), row.getString(2)),
+            "select table_type, coalesce(engine, ''), coalesce(floor(unix_timestamp(create_time)),"
+                + " 0) from information_schema.tables"
+                + WHERE,
+            row -> List.of(row.getString(1), row.getString(2), row.getString(3)),
             which);
     if (table.isEmpty()) {
       return Optional.empty();
     }
-    List<IndexPart> parts =
+    List<IndexPart> indexes =
         sql.list(
-            "select index_name, column_name, index_type = 'HASH' from information_schema.statistics"
+            "select * from information_schema.statistics"
                 + WHERE
-                + " and non_unique = 0 order by index_name, seq_in_index",
-            row -> new IndexPart(row.getString(1), row.getString(2), row.getBoolean(3)),
+                + " order by index_name, seq_in_index",
+            IndexPart::read,
             which);
+    List<IndexPart> parts = indexes.stream().filter(IndexPart::unique).toList();
+    List<ForeignKey> foreignKeys =
+        table.get().get(0).equals("VIEW") ? List.of() : ForeignKey.allOf(sql, names, name);
     // An index part that is an expression has no column, so that index proves no key unique.
     Map<String, List<String>> unique =
         parts.stream()
             .collect(
-                groupingBy(
-                    IndexPart::index,
-                    TreeMap::new,
-                    mapping(part -> Strings.nullToEmpty(part.column()), toList())));
+                groupingBy(IndexPart::index, TreeMap::new, mapping(IndexPart::column, toList())));
     return Optional.of(
         new TableDefinition(
             name,
@@ -87,9 +90,9 @@ public record TableDefinition(
             unique.getOrDefault("PRIMARY", List.of()),
             List.copyOf(unique.values()),
             parts.stream().anyMatch(IndexPart::hashed),
-            table.get().get(0).equals("VIEW")
-                ? List.of()
-                : ForeignKey.cascadingInto(sql, names, name)));
+            foreignKeys.stream().filter(ForeignKey::hasAction).toList(),
+            IndexPart.columnUses(indexes, foreignKeys),
+            Long.parseLong(table.get().get(2))));
   }
 
   /** Returns a problem if the table's changes cannot be captured from the binlog. */

@@ -2,12 +2,18 @@ package dev.freshet.cdc.postgres.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.primitives.Longs;
 import dev.freshet.cdc.database.SqlConnection;
 import dev.freshet.core.settings.TableName;
 import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -40,7 +46,9 @@ public record PostgresRelation(
     List<String> identity,
     List<List<String>> uniqueKeys) {
 
-  private static final String TREE = SqlConnection.load(PostgresRelation.class, "relations.sql");
+  private static final String TREE = SqlConnection.load(PostgresRelation.class, "tree.sql");
+  private static final String RELATIONS =
+      SqlConnection.load(PostgresRelation.class, "relations.sql");
   private static final String COLUMNS = SqlConnection.load(PostgresRelation.class, "columns.sql");
   private static final String INDEXES =
       SqlConnection.load(PostgresRelation.class, "unique-indexes.sql");
@@ -52,7 +60,42 @@ public record PostgresRelation(
    * relation does not exist.
    */
   public static List<PostgresRelation> tree(SqlConnection sql, TableName root) throws SQLException {
-    return sql.list(TREE, row -> read(sql, row), requireNonNull(root.schema()), root.table());
+    List<Long> oids =
+        sql.list(TREE, row -> row.getLong(1), requireNonNull(root.schema()), root.table());
+    Map<Long, PostgresRelation> found = byOid(sql, oids, /* withExpressions= */ true);
+    return oids.stream().map(found::get).filter(Objects::nonNull).toList();
+  }
+
+  /**
+   * Reads any number of relations in three queries.
+   *
+   * @param withExpressions whether unique keys may have {@code lower(name)}. Without that, no query
+   *     waits for a table's lock.
+   */
+  static Map<Long, PostgresRelation> byOid(
+      SqlConnection sql, Collection<Long> oids, boolean withExpressions) throws SQLException {
+    long[] wanted = Longs.toArray(oids);
+    ListMultimap<Long, PostgresColumn> columns =
+        sql.grouped(COLUMNS, row -> row.getLong("relation"), PostgresColumn::read, wanted);
+    ListMultimap<Long, UniqueIndex> indexes =
+        sql.grouped(
+            INDEXES,
+            row -> row.getLong("relation"),
+            row ->
+                new UniqueIndex(
+                    texts(row, "columns"),
+                    row.getBoolean("is_primary"),
+                    row.getBoolean("is_identity")),
+            withExpressions,
+            wanted);
+    return ImmutableMap.copyOf(
+        sql.list(
+            RELATIONS,
+            row -> {
+              long oid = row.getLong("oid");
+              return Map.entry(oid, read(row, columns.get(oid), indexes.get(oid)));
+            },
+            wanted));
   }
 
   /** Returns the user's own tables, without partitions and system tables. */
@@ -88,18 +131,8 @@ public record PostgresRelation(
     return array == null ? List.of() : List.of((String[]) array.getArray());
   }
 
-  private static PostgresRelation read(SqlConnection sql, ResultSet row) throws SQLException {
-    long oid = row.getLong("oid");
-    List<PostgresColumn> columns = sql.list(COLUMNS, PostgresColumn::read, oid);
-    List<UniqueIndex> indexes =
-        sql.list(
-            INDEXES,
-            index ->
-                new UniqueIndex(
-                    texts(index, "columns"),
-                    index.getBoolean("is_primary"),
-                    index.getBoolean("is_identity")),
-            oid);
+  private static PostgresRelation read(
+      ResultSet row, List<PostgresColumn> columns, List<UniqueIndex> indexes) throws SQLException {
     boolean full = row.getString("relreplident").equals("f");
     return new PostgresRelation(
         new TableName(row.getString("nspname"), row.getString("relname")),

@@ -107,9 +107,19 @@ public record TablePublishingRules(int serverVersion) {
 
   /** Returns how to make the log show what these columns held before an update or delete. */
   public String adviceToLogOldValues(PostgresRelation table, List<String> key) {
+    return adviceToLogOldValues(table, key, OR_FLUSH);
+  }
+
+  /** Like {@link #adviceToLogOldValues}, for the tagged columns of a watched table. */
+  String adviceToInvalidateByRow(PostgresRelation table, List<String> columns) {
+    return adviceToLogOldValues(table, columns, "accept the extra loads");
+  }
+
+  private static String adviceToLogOldValues(
+      PostgresRelation table, List<String> key, String alternative) {
     Optional<String> whyNotFull = whyNotFull(table);
     if (whyNotFull.isEmpty()) {
-      return setFull(table) + "  -- or " + OR_FLUSH + LOCKS;
+      return setFull(table) + "  -- or " + alternative + LOCKS;
     }
     // The new index includes the current identity, so it rejects no row, and other subscribers lose
     // no column.
@@ -118,14 +128,14 @@ public record TablePublishingRules(int serverVersion) {
     if (!table.columnLists().isEmpty()
         || table.identity().isEmpty()
         || hasGeneratedIdentity(table)) {
-      return whyNotFull.get() + " Instead, " + OR_FLUSH + ".";
+      return whyNotFull.get() + " Instead, " + alternative + ".";
     }
     if (!columns.stream().allMatch(name -> table.column(name).orElseThrow().notNull())) {
       return whyNotFull.get()
           + " If "
           + key
           + " is never NULL, declare it NOT NULL and check again. Otherwise "
-          + OR_FLUSH
+          + alternative
           + ".";
     }
     String quoted = table.name().quoted();
@@ -139,7 +149,7 @@ public record TablePublishingRules(int serverVersion) {
             index,
             quoted,
             columns.stream().map(TableName::quote).collect(joining(", ")),
-            OR_FLUSH,
+            alternative,
             LOCKS);
   }
 

@@ -1,5 +1,5 @@
--- The columns of a relation, each with its base type under any domains.
-select a.attname, a.attnotnull, a.attgenerated <> '' as generated,
+-- The columns of some relations, each with its base type under any domains.
+select a.attrelid as relation, a.attname, a.attnotnull, a.attgenerated <> '' as generated,
     format_type(a.atttypid, a.atttypmod) as declared_type,
     coalesce(c.collisdeterministic, true) as exact,
     (with recursive under (oid) as (
@@ -12,5 +12,5 @@ select a.attname, a.attnotnull, a.attgenerated <> '' as generated,
                  else '' end
      from under join pg_type t using (oid) where t.typtype <> 'd') as base_type
 from pg_attribute a left join pg_collation c on c.oid = a.attcollation
-where a.attrelid = ?::oid and a.attnum > 0 and not a.attisdropped
+where a.attrelid = any (?::int8[]::oid[]) and a.attnum > 0 and not a.attisdropped
 order by a.attnum

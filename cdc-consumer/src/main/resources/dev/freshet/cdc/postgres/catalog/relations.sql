@@ -1,11 +1,4 @@
--- A relation by schema and name, then its partitions and inheritance children at any depth.
-with recursive tree (oid, depth) as (
-    select c.oid, 0
-    from pg_class c join pg_namespace n on n.oid = c.relnamespace
-    where n.nspname = ? and c.relname = ?
-  union
-    select i.inhrelid, 1 from pg_inherits i join tree on tree.oid = i.inhparent
-)
+-- The relations with the given OIDs.
 select c.oid, n.nspname, c.relname, c.relkind, c.relreplident,
     c.relpersistence = 'p' as logged, pg_has_role(c.relowner, 'usage') as owned,
     has_table_privilege(c.oid, 'select') as readable, c.relrowsecurity,
@@ -15,7 +8,5 @@ select c.oid, n.nspname, c.relname, c.relkind, c.relreplident,
           where (r.prrelid = c.oid or r.prrelid in (select relid from pg_partition_ancestors(c.oid)))
             and (p.pubupdate or p.pubdelete) and to_jsonb(r) ->> 'prattrs' is not null
           order by 1) as column_lists
-from tree
-join pg_class c using (oid)
-join pg_namespace n on n.oid = c.relnamespace
-order by tree.depth, n.nspname, c.relname
+from pg_class c join pg_namespace n on n.oid = c.relnamespace
+where c.oid = any (?::int8[]::oid[])

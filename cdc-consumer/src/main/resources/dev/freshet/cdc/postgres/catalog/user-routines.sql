@@ -1,0 +1,21 @@
+-- The users' functions and operators. One is opaque unless it is an extension's, and written in C.
+-- A function takes a row if `alias.name` can call it.
+with routine (name, classid, oid, function) as (
+    select proname, tableoid, oid, oid from pg_proc where oid >= 16384
+  union all
+    select oprname, tableoid, oid, oprcode::oid from pg_operator where oid >= 16384
+)
+select routine.name,
+    not (p.prolang in (select oid from pg_language where lanname in ('c', 'internal'))
+         and exists (select from pg_depend d
+                     where d.classid = routine.classid and d.objid = routine.oid and d.deptype = 'e'))
+      as opaque,
+    routine.oid = p.oid and p.pronargs - p.pronargdefaults <= 1 and exists (
+        select from pg_type t left join pg_type base on base.oid = t.typbasetype
+        where t.oid in (p.proargtypes[0], p.provariadic)
+          and (t.typtype = 'c' or base.typtype in ('c', 'd')
+               or t.typname in ('record', 'any', 'anyelement', 'anynonarray', 'anycompatible',
+                                'anycompatiblenonarray')))
+      as takes_row
+from routine join pg_proc p on p.oid = routine.function
+where not pg_is_other_temp_schema(p.pronamespace)
