@@ -8,12 +8,12 @@ import dev.freshet.client.internal.analysis.RowCondition.ValueTie;
 import dev.freshet.client.internal.analysis.TableOccurrence.BoundColumn;
 import dev.freshet.client.internal.sql.SqlExpression;
 import dev.freshet.client.internal.sql.SqlExpression.ArrayConstructor;
+import dev.freshet.client.internal.sql.SqlExpression.ArrayMembership;
 import dev.freshet.client.internal.sql.SqlExpression.CaseConversion;
 import dev.freshet.client.internal.sql.SqlExpression.ColumnReference;
 import dev.freshet.client.internal.sql.SqlExpression.Conjunction;
 import dev.freshet.client.internal.sql.SqlExpression.Disjunction;
 import dev.freshet.client.internal.sql.SqlExpression.Equality;
-import dev.freshet.client.internal.sql.SqlExpression.Membership;
 import dev.freshet.client.internal.sql.SqlExpression.NullTest;
 import dev.freshet.client.internal.sql.SqlExpression.Placeholder;
 import dev.freshet.client.internal.sql.SqlExpression.RowConstructor;
@@ -55,7 +55,7 @@ final class ConditionBinder {
       return branches.size() == 1 ? branches.get(0) : new AnyOf(branches);
     } else if (condition instanceof Equality equality) {
       return equality(equality.left(), equality.right(), scope);
-    } else if (condition instanceof Membership membership) {
+    } else if (condition instanceof ArrayMembership membership) {
       return membership(membership, scope);
     } else if (condition instanceof NullTest test && test.operand() instanceof Placeholder) {
       // The optional filter `? is null or c = ?` narrows when its value is given.
@@ -93,7 +93,7 @@ final class ConditionBinder {
     return tie(column(left, scope), column(right, scope));
   }
 
-  private RowCondition membership(Membership membership, NameScope scope) {
+  private RowCondition membership(ArrayMembership membership, NameScope scope) {
     SqlExpression left = membership.left();
     if (membership.array() instanceof ArrayConstructor list) {
       return left instanceof RowConstructor

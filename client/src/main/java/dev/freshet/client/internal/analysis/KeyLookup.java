@@ -46,7 +46,7 @@ final class KeyLookup {
 
   /**
    * Whether a column's values pass through the driver unchanged, whatever the session's settings. A
-   * PostgreSQL enum, which has no collation, rejects any text that is not one of its labels.
+   * PostgreSQL enum rejects any text that is not one of its labels.
    */
   static boolean canRead(WatchedColumn column) {
     KeyType type = column.type();
@@ -54,7 +54,8 @@ final class KeyLookup {
         && (PLAIN_TYPES.contains(type)
             || (ValueConverter.isText(type)
                 && type != KeyType.FOLDED_TEXT
-                && !column.collation().isEmpty()));
+                && !column.collation().isEmpty()
+                && !column.collation().startsWith("enum ")));
   }
 
   /**

@@ -3,10 +3,10 @@ package dev.freshet.client.internal.sql;
 import static dev.freshet.client.internal.sql.TokenCursor.words;
 
 import dev.freshet.client.internal.sql.SqlExpression.ArrayConstructor;
+import dev.freshet.client.internal.sql.SqlExpression.ArrayMembership;
 import dev.freshet.client.internal.sql.SqlExpression.Conjunction;
 import dev.freshet.client.internal.sql.SqlExpression.Disjunction;
 import dev.freshet.client.internal.sql.SqlExpression.Equality;
-import dev.freshet.client.internal.sql.SqlExpression.Membership;
 import dev.freshet.client.internal.sql.SqlExpression.NullTest;
 import dev.freshet.client.internal.sql.SqlExpression.OtherExpression;
 import dev.freshet.client.internal.sql.SqlExpression.Subquery;
@@ -120,7 +120,7 @@ final class ExpressionParser {
       tokens.skip();
       parser.useOperators(negated ? "<>" : "=");
       SqlExpression values = valueList();
-      return negated ? other(left, values) : new Membership(left, values);
+      return negated ? other(left, values) : new ArrayMembership(left, values);
     } else if (tokens.at("like") || (tokens.isPostgres() && tokens.at("ilike"))) {
       parser.useOperators((negated ? "!" : "") + (tokens.at("like") ? "~~" : "~~*"));
       tokens.skip();
@@ -165,7 +165,7 @@ final class ExpressionParser {
       return other(left, rightOperand());
     }
     return tokens.atAny(ANY)
-        ? new Membership(left, rightOperand())
+        ? new ArrayMembership(left, rightOperand())
         : new Equality(left, parser.operands.operand());
   }
 

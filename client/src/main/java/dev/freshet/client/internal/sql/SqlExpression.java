@@ -63,7 +63,7 @@ public sealed interface SqlExpression {
   }
 
   /** {@code left = ANY(array)}, which also stands for {@code IN} with a list. */
-  record Membership(SqlExpression left, SqlExpression array) implements SqlExpression {
+  record ArrayMembership(SqlExpression left, SqlExpression array) implements SqlExpression {
     @Override
     public List<SqlExpression> operands() {
       return List.of(left, array);

@@ -182,7 +182,7 @@ final class AnalysisFixture implements DependencyCollector {
                 name,
                 indexed("email", text, "usual"),
                 indexed("token", KeyType.UUID, ""),
-                indexed("mood", KeyType.TEXT, "")),
+                indexed("mood", KeyType.TEXT, "enum mood")),
             table(
                 "pets",
                 id,
