@@ -113,7 +113,10 @@ class CommandsIT {
       "--kafka",
       SharedServers.KAFKA.get().address(),
       "--redis",
-      SharedServers.REDIS.get().uri()
+      SharedServers.REDIS.get().uri(),
+      "item",
+      "log",
+      "a: b #${c}"
     };
 
     assertThat(DeploymentFixture.execute(init).err()).contains("Left out: log: ");

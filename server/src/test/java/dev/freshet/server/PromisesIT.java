@@ -232,7 +232,9 @@ class PromisesIT {
             "--kafka",
             SharedServers.KAFKA.get().address(),
             "--redis",
-            SharedServers.REDIS.get().uri());
+            SharedServers.REDIS.get().uri(),
+            "item",
+            "keyless");
     assertThat(init.out()).contains("1 cache(s)");
     assertThat(init.err()).contains("Left out", "keyless");
     assertThat(deployment.run("check").out()).contains(engine.product(), "Problems: 0");

@@ -24,6 +24,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.utils.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -72,6 +73,24 @@ class RecordsTest {
     assertThat(InvalidationRecord.of(stored)).contains(beat);
     assertThat(beat.toRecord("t", 0).value()).isEqualTo(sample("beat"));
     assertThat(beat.toRecord("t", 0).headers().lastHeader("origins").value()).isEqualTo(header);
+  }
+
+  @Test
+  void aCatalogTravelsInAHeaderAndLeavesTheBeatsValueAsItWas() {
+    BeatCacheList listing =
+        new BeatCacheList(Map.of(CACHE, new KeyShape(List.of("id"), List.of(KeyType.INTEGER))));
+    byte[] catalog = {1, 2, 3};
+    InvalidationRecord beat =
+        new InvalidationRecord(
+            STAMP,
+            new PipelineMessage.Beat(
+                1_800_000_000_000L, 2, listing, Optional.of(Bytes.wrap(catalog))));
+    ConsumerRecord<byte[], byte[]> stored = new ConsumerRecord<>("t", 0, 0, null, sample("beat"));
+    stored.headers().add("catalog", catalog);
+
+    assertThat(InvalidationRecord.of(stored)).contains(beat);
+    assertThat(beat.toRecord("t", 0).value()).isEqualTo(sample("beat"));
+    assertThat(beat.toRecord("t", 0).headers().lastHeader("catalog").value()).isEqualTo(catalog);
   }
 
   @Test

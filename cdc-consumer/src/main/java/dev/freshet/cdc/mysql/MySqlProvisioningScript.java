@@ -9,7 +9,9 @@ import dev.freshet.cdc.mysql.catalog.MySqlFlavor;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.settings.WatchList;
 import dev.freshet.core.sql.SqlDialect;
+import java.util.stream.Stream;
 
 /** Writes the script with which an administrator provisions a deployment. */
 final class MySqlProvisioningScript {
@@ -39,16 +41,47 @@ final class MySqlProvisioningScript {
         BeatTable.createStatement(beats),
         SqlDialect.MYSQL.name(beats),
         deployment.dependencies().stream()
-            .map(TableDependency::table)
-            .map(
-                table ->
-                    new TableName(
-                        requireNonNullElse(table.schema(), settings.database()), table.table()))
+                .map(TableDependency::table)
+                .map(
+                    table ->
+                        new TableName(
+                            requireNonNullElse(table.schema(), settings.database()), table.table()))
+                .distinct()
+                .map(
+                    table ->
+                        "GRANT SELECT ON "
+                            + SqlDialect.MYSQL.name(table)
+                            + " TO "
+                            + account
+                            + ";\n")
+                .collect(joining())
+            + watchGrants(deployment.watch(), settings.database(), account),
+        flavor.xaPrivileges());
+  }
+
+  /**
+   * Grants whole databases, because a grant on a table needs the table to exist, and a view's
+   * definition can be read only with a right on the view.
+   */
+  private static String watchGrants(WatchList watch, String ownDatabase, String account) {
+    Stream<String> databases =
+        watch.all()
+            ? Stream.of(ownDatabase)
+            : watch.patterns().stream()
+                .map(pattern -> requireNonNullElse(pattern.schema(), ownDatabase));
+    String grants =
+        databases
             .distinct()
             .map(
-                table ->
-                    "GRANT SELECT ON " + SqlDialect.MYSQL.name(table) + " TO " + account + ";\n")
-            .collect(joining()),
-        flavor.xaPrivileges());
+                database ->
+                    SqlDialect.MYSQL.quote(
+                        database.replaceAll("[\\\\%_]", "\\\\$0").replace('*', '%')))
+            .map(database -> "GRANT SELECT, SHOW VIEW ON " + database + ".* TO " + account + ";\n")
+            .collect(joining());
+    return grants.isEmpty()
+        ? ""
+        : "-- For `watch`. Under partial_revokes, write each database's name in full, without"
+            + " backslashes.\n"
+            + grants;
   }
 }

@@ -11,6 +11,7 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.TableDependency;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.settings.WatchList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -23,6 +24,11 @@ final class PostgresProvisioningScript {
   private static final String SCRIPT =
       SqlConnection.load(PostgresProvisioningScript.class, "provision.sql");
 
+  private static final String WATCH_SCRIPT =
+      SqlConnection.load(PostgresProvisioningScript.class, "provision-watch.sql");
+  private static final String NOT_OF_EXTENSION =
+      "NOT EXISTS (SELECT FROM pg_depend\n"
+          + "        WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')";
   private static final String REQUIRE_WAL_LIMIT =
       """
       DO $$
@@ -41,14 +47,22 @@ final class PostgresProvisioningScript {
   static String script(DatabaseSettings settings, CacheDeclarations deployment) {
     String name = CapturedDatabase.objectName(deployment.name());
     List<TableName> tables = tables(deployment.dependencies().stream());
+    String tableList = tables.stream().map(TableName::quoted).collect(joining(", "));
     return SCRIPT.formatted(
         TableName.quote(settings.userName()),
         TableName.quote(settings.database()),
         tables.stream()
             .map(table -> TableName.quote(requireNonNull(table.schema())))
             .distinct()
-            .collect(joining(", ")),
-        tables.stream().map(TableName::quoted).collect(joining(", ")),
+            .map(
+                schema ->
+                    "GRANT USAGE ON SCHEMA "
+                        + schema
+                        + " TO "
+                        + TableName.quote(settings.userName())
+                        + ";\n")
+            .collect(joining()),
+        tables.isEmpty() ? "" : " FOR TABLE " + tableList,
         tables(
                 deployment.dependencies().stream()
                     .filter(PostgresProvisioningScript::mayNeedOldValues))
@@ -65,7 +79,15 @@ final class PostgresProvisioningScript {
                     "GRANT SELECT ON %s TO %s;\n"
                         .formatted(table.quoted(), TableName.quote(settings.userName())))
             .collect(joining()),
-        PostgresPublication.IDENTITY);
+        PostgresPublication.IDENTITY,
+        tables.isEmpty() ? "" : "LOCK TABLE " + tableList + ";\n",
+        deployment.watch().isSet()
+            ? WATCH_SCRIPT.formatted(
+                literal(settings.userName()),
+                name,
+                condition(deployment.watch()),
+                PostgresPublication.IDENTITY)
+            : "");
   }
 
   /**
@@ -82,6 +104,34 @@ final class PostgresProvisioningScript {
                         || cache.dependencies().stream()
                             .anyMatch(each -> each.key() instanceof TableDependency.ViaMapping))
             .flatMap(cache -> cache.dependencies().stream()));
+  }
+
+  /**
+   * Returns SQL that is true if {@code watch} names the relation {@code c} in the schema {@code n}.
+   */
+  private static String condition(WatchList watch) {
+    return watch.all()
+        ? NOT_OF_EXTENSION
+        : watch.patterns().stream()
+            .map(TableName::qualified)
+            .map(
+                pattern ->
+                    like("n.nspname", requireNonNull(pattern.schema()))
+                        + " AND "
+                        + like("c.relname", pattern.table()))
+            .collect(joining("\n        OR "));
+  }
+
+  private static String like(String column, String pattern) {
+    return column
+        + " LIKE "
+        + literal(pattern.replaceAll("[!%_]", "!$0").replace('*', '%'))
+        + " ESCAPE '!'";
+  }
+
+  /** Escapes dollar signs too, because two of them would end the block that holds the literal. */
+  private static String literal(String text) {
+    return "E'" + text.replace("\\", "\\\\").replace("'", "''").replace("$", "\\044") + "'";
   }
 
   private static boolean mayNeedOldValues(TableDependency dependency) {

@@ -2,6 +2,7 @@ package dev.freshet.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.cdc.check.WatchReport;
 import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.cdc.database.WatchPlan;
 import dev.freshet.cdc.postgres.catalog.CatalogInventory;
@@ -90,6 +91,11 @@ final class PostgresWatchSource {
     PostgresWatchPlanner.WatchSurvey found = planner.survey();
     List<CheckFinding> findings =
         new ArrayList<>(found.report().findings(found.catalogOncePublished()));
+    findings.add(
+        CheckFinding.ok(
+            WatchReport.SUBJECT,
+            "A watched table refuses updates and deletes while a migration has dropped its primary"
+                + " key. Replace a key in one ALTER TABLE, or set REPLICA IDENTITY FULL first."));
     List<ListedRelation> unneeded = mayAlter() ? List.of() : unneeded(found);
     if (!found.forOwner().isEmpty() || !unneeded.isEmpty()) {
       findings.add(

@@ -5,14 +5,12 @@ BEGIN;
 -- with them. If this times out, run it again.
 SELECT set_config('statement_timeout', greatest(1, least(setting::int / 2, 2000))::text, true)
 FROM pg_settings WHERE name = 'deadlock_timeout';
-LOCK TABLE %4$s;
--- Give it a password afterwards, or leave this line out if it exists.
+%12$s-- Give it a password afterwards, or leave this line out if it exists.
 CREATE ROLE %1$s LOGIN REPLICATION;
 GRANT CONNECT ON DATABASE %2$s TO %1$s;
-GRANT USAGE ON SCHEMA %3$s TO %1$s;
-%10$s-- A table needs no REPLICA IDENTITY line if its primary key holds every column that leads to keys.
+%3$s%10$s-- A table needs no REPLICA IDENTITY line if its primary key holds every column that leads to keys.
 -- It must not have one if it has a generated column, or another publication lists its columns.
-%5$sCREATE PUBLICATION %6$s FOR TABLE %4$s
+%5$sCREATE PUBLICATION %6$s%4$s
   WITH (%7$s);
 -- So Freshet can take out a table whose updates would fail. Only a table's owner can add one.
 ALTER PUBLICATION %6$s OWNER TO %1$s;
@@ -37,5 +35,5 @@ BEGIN
   END IF;
 END $$;
 COMMIT;
--- From now on the server keeps WAL until Freshet has read it.
+%13$s-- From now on the server keeps WAL until Freshet has read it.
 %8$s

@@ -1,5 +1,6 @@
 package dev.freshet.benchmarks;
 
+import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ public final class Benchmarks implements Callable<Integer> {
     TRACE,
     IDLE,
     GROWTH,
+    WATCH,
     OVERHEAD,
     STAMPEDE,
     LARGE,
@@ -46,8 +48,8 @@ public final class Benchmarks implements Callable<Integer> {
   @Parameters(
       paramLabel = "SUITE",
       description =
-          "Any of latency, drain, near, counting, redis, cluster, trace, idle, growth, overhead,"
-              + " stampede, large, spike, memory, warm, bloom and wipe (default: all).")
+          "Any of latency, drain, near, counting, redis, cluster, trace, idle, growth, watch,"
+              + " overhead, stampede, large, spike, memory, warm, bloom and wipe (default: all).")
   Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
@@ -134,6 +136,15 @@ public final class Benchmarks implements Callable<Integer> {
       case GROWTH -> {
         for (IdleCostBenchmark idleCost : IdleCostBenchmark.GROWING) {
           runIdleCost(idleCost, Duration.ofSeconds(15));
+        }
+      }
+      case WATCH -> {
+        for (DatabaseEngine engine : DatabaseEngine.values()) {
+          if (engine.isAvailable()) {
+            try (Sandbox sandbox = new Sandbox()) {
+              WatchCostBenchmark.run(sandbox, engine);
+            }
+          }
         }
       }
       case OVERHEAD -> runOnNewServers(none, EntryOverheadBenchmark::run);

@@ -1,5 +1,6 @@
 package dev.freshet.demo;
 
+import dev.freshet.cdc.DatabaseConnectors;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingsFile;
@@ -17,7 +18,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Loads a user's dump, caches its tables as {@code freshet init} would, and reads one row twice.
+ * Loads a user's dump, has {@code freshet init} declare a cache for each table, and reads one row
+ * twice.
  */
 record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScript {
   private static final int MAX_ERRORS_SHOWN = 5;
@@ -33,18 +35,21 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
           .forEach(error -> System.out.println("  " + error));
     }
     Database database = environment.server().database(loaded.database());
+    String[] init = {
+      "init",
+      "--name",
+      "demo",
+      "--url",
+      database.url(),
+      "--user",
+      database.user(),
+      "--kafka",
+      environment.kafka().address(),
+      "--redis",
+      environment.redis().uri()
+    };
     environment.runCommand(
-        "init",
-        "--name",
-        "demo",
-        "--url",
-        database.url(),
-        "--user",
-        database.user(),
-        "--kafka",
-        environment.kafka().address(),
-        "--redis",
-        environment.redis().uri());
+        Stream.concat(Stream.of(init), tablesOf(database)).toArray(String[]::new));
     environment.runCommand("check");
     environment.startPipeline();
     environment.runCommand("status");
@@ -61,6 +66,16 @@ record UserDumpScript(DemoEnvironment environment, Path dump) implements DemoScr
         environment.freshetCommand(
             get.map(words -> String.join(" ", words)).orElse("get CACHE KEY")),
         environment.server().shellCommand(loaded.database()));
+  }
+
+  /** Returns every table's name, as {@code freshet init} takes it. */
+  private static Stream<String> tablesOf(Database database) {
+    try {
+      return DatabaseConnectors.of(database.url(), database.user(), null).survey().stream()
+          .map(table -> table.table().toString());
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
   }
 
   /**

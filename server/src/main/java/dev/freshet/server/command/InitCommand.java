@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "init",
     description = {
-      "Writes a settings file with a cache for each table of a database, or for those named.",
+      "Writes a settings file that watches every table of a database.",
       "The password is taken from the environment variable DB_PASSWORD, and is not written."
     })
 final class InitCommand extends BaseCommand {
@@ -64,7 +64,9 @@ final class InitCommand extends BaseCommand {
       description = "A Redis node (default: ${DEFAULT-VALUE}).")
   String redis = "redis://localhost:6379";
 
-  @Parameters(paramLabel = "TABLE", description = "The tables to cache (default: all that can be).")
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "Tables to declare a cache for as well, by primary key.")
   List<String> tables = new ArrayList<>();
 
   @Override
@@ -90,19 +92,23 @@ final class InitCommand extends BaseCommand {
             .filter(candidate -> candidate.obstacle().isEmpty())
             .map(TableEligibility::table)
             .toList();
-    if (usable.isEmpty()) {
-      err().println("freshet: there is no table that can be cached by its primary key");
+    if (usable.isEmpty() && !tables.isEmpty()) {
+      err().println("freshet: none of those tables can be cached by its primary key");
       return EXIT_PROBLEM;
     }
     Files.writeString(file(), text(usable, password != null), StandardOpenOption.CREATE_NEW);
-    out().println("Wrote " + file() + " with " + usable.size() + " cache(s).");
+    out()
+        .println(
+            "Wrote "
+                + file()
+                + " with `watch: all`"
+                + (usable.isEmpty() ? "" : " and " + usable.size() + " cache(s)")
+                + ". Run `freshet check` next.");
     return EXIT_OK;
   }
 
   private List<TableEligibility> chosen(List<TableEligibility> all) {
-    if (tables.isEmpty()) {
-      return all;
-    }
+
     Map<String, TableEligibility> byName =
         Maps.uniqueIndex(all, candidate -> candidate.table().toString());
     List<TableEligibility> chosen = new ArrayList<>();
@@ -123,7 +129,12 @@ final class InitCommand extends BaseCommand {
 
   private String text(List<TableName> usable, boolean hasPassword) {
     List<String> lines =
-        new ArrayList<>(List.of("name: " + name, "database:", "  url: " + scalar(url)));
+        new ArrayList<>(
+            List.of(
+                "name: " + name,
+                "watch: all  # Freshet works out what each cache depends on",
+                "database:",
+                "  url: " + scalar(url)));
     if (user != null) {
       lines.add("  user: " + scalar(user));
     }
@@ -133,8 +144,10 @@ final class InitCommand extends BaseCommand {
             "kafka:",
             "  bootstrap.servers: " + scalar(kafka),
             "redis:",
-            "  uri: " + scalar(redis),
-            "caches:"));
+            "  uri: " + scalar(redis)));
+    if (!usable.isEmpty()) {
+      lines.add("caches:");
+    }
     Set<String> taken = new HashSet<>();
     for (TableName table : usable) {
       String plain = table.toString().replaceAll("[^\\p{L}\\p{N}_]", "_");

@@ -106,6 +106,32 @@ class LoggedStatementTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          false | create table line (item int references item (id))
+          false | /* app */ CREATE TABLE IF NOT EXISTS `shop`.`copy` LIKE item
+          false | alter table line add column item int
+          false | create unique index by_item on line(item)
+          false | create view items as select * from item
+          false | update item set name = 'x'
+          true  | alter table `item` add column line int
+          true  | alter table shop . item add column line int
+          true  | alter table shop/* */.item add column line int
+          true  | create table if not exists item (id int)
+          true  | create index line on shop.item (id)
+          true  | alter table line rename to item
+          true  | alter table line exchange partition p0 with table item
+          true  | alter table line convert table item to partition p1 values less than (9)
+          true  | create or replace table item as select 1
+          """)
+  void ddlOnOneTableRedefinesNoOtherThatItNames(boolean redefines, String text) {
+    assertThat(statement(text, "shop").upToItsTable().mayRedefineTable(ITEM)).isEqualTo(redefines);
+  }
+
   private static LoggedStatement statement(String text, String database) {
     return new LoggedStatement(text, database, /* utf8= */ true, /* whole= */ true, List.of());
   }
