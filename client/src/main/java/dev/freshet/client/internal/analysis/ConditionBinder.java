@@ -77,7 +77,7 @@ final class ConditionBinder {
   }
 
   private RowCondition equality(SqlExpression left, SqlExpression right, NameScope scope) {
-    if (left instanceof RowConstructor && right instanceof RowConstructor) {
+    if (isPlainRow(left) && isPlainRow(right)) {
       List<RowCondition> ties = new ArrayList<>();
       for (int i = 0; i < Math.min(left.operands().size(), right.operands().size()); i++) {
         ties.add(equality(left.operands().get(i), right.operands().get(i), scope));
@@ -96,7 +96,7 @@ final class ConditionBinder {
   private RowCondition membership(ArrayMembership membership, NameScope scope) {
     SqlExpression left = membership.left();
     if (membership.array() instanceof ArrayConstructor list) {
-      return left instanceof RowConstructor
+      return isPlainRow(left)
           ? rowMembership(left.operands(), list.operands(), scope)
           : valueTie(left, list.operands(), scope);
     }
@@ -113,8 +113,7 @@ final class ConditionBinder {
   private RowCondition rowMembership(
       List<SqlExpression> columns, List<SqlExpression> rows, NameScope scope) {
     if (!rows.stream()
-        .allMatch(
-            row -> row instanceof RowConstructor && row.operands().size() == columns.size())) {
+        .allMatch(row -> isPlainRow(row) && row.operands().size() == columns.size())) {
       return RowCondition.UNKNOWN;
     }
     List<RowCondition> byPosition = new ArrayList<>();
@@ -175,6 +174,16 @@ final class ConditionBinder {
       return column != null && column.column().type() == KeyType.TEXT ? column : null;
     }
     return null;
+  }
+
+  /** On PostgreSQL, {@code t.*} shifts a row's positions, and NULLs are equal in a nested row. */
+  private static boolean isPlainRow(SqlExpression expression) {
+    return expression instanceof RowConstructor
+        && expression.operands().stream()
+            .noneMatch(
+                item ->
+                    item instanceof RowConstructor
+                        || (item instanceof ColumnReference column && column.name() == null));
   }
 
   private static boolean isConstant(SqlExpression expression) {

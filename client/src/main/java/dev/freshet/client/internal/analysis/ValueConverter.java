@@ -61,9 +61,7 @@ final class ValueConverter {
   /** Throws {@link IllegalArgumentException} if the constant cannot be converted. */
   static ColumnValue convert(KeyType type, Object constant, boolean postgres) {
     Object value = constant;
-    if (constant instanceof java.sql.Date date) {
-      value = date.toLocalDate();
-    } else if (!postgres && type == KeyType.INTEGER && constant instanceof Boolean flag) {
+    if (!postgres && type == KeyType.INTEGER && constant instanceof Boolean flag) {
       value = flag ? 1 : 0;
     }
     if (!comparesExactly(type == KeyType.ANY ? KeyType.of(value) : type, value, postgres)) {

@@ -9,6 +9,7 @@ import dev.freshet.client.internal.sql.SqlExpression.Disjunction;
 import dev.freshet.client.internal.sql.SqlExpression.Equality;
 import dev.freshet.client.internal.sql.SqlExpression.NullTest;
 import dev.freshet.client.internal.sql.SqlExpression.OtherExpression;
+import dev.freshet.client.internal.sql.SqlExpression.RowConstructor;
 import dev.freshet.client.internal.sql.SqlExpression.Subquery;
 import dev.freshet.client.internal.sql.SqlToken.SqlTokenKind;
 import java.util.ArrayList;
@@ -161,7 +162,10 @@ final class ExpressionParser {
   private SqlExpression symbolStep(SqlExpression left) {
     String operator = tokens.next().text();
     parser.useOperators(operator.equals("!=") ? "<>" : operator);
-    if (!operator.equals("=") || tokens.at("all")) {
+    // PostgreSQL compares a row with an array's elements as a record, in which NULLs are equal.
+    if (!operator.equals("=")
+        || tokens.at("all")
+        || (left instanceof RowConstructor && tokens.atAny(ANY))) {
       return other(left, rightOperand());
     }
     return tokens.atAny(ANY)

@@ -110,6 +110,9 @@ class NarrowingTest {
         select * from pets where id = any(array[1, 2]) ==> pets.id=1 pets.id=2
         select * from pets where id = any('{1,NULL,"2"}'::bigint[]) ==> pets.id=1 pets.id=2
         select * from pets where id = all(array[1]) or id <> any(array[1]) ==> pets
+        select * from pets where (owner_id, name) = any(array[(null::int, 'a')]) ==> pets
+        select * from pets where ((owner_id, name), 1) = ((null::int, 'a'), 1) ==> pets
+        select * from pets, types t where (t.*, owner_id) = (1, 2, 3) ==> pets types
         select * from pets where id = 1.4::int ==> pets
         select * from pets where id = 1::float8 ==> pets
         select * from pets where code = 'ab'::varchar(1) ==> pets
