@@ -83,11 +83,21 @@ record PostgresPublication(SqlConnection sql, String name) {
       """
           .formatted(IDENTITY);
 
+  /**
+   * Leaves out, in one pass, the members that plainly have an identity. Examining each of a
+   * thousand watched tables ten times a second would cost several times as much.
+   */
   private static final String IS_MEMBER =
       """
       and c.oid = any (array(
           select prrelid from pg_publication_rel r join pg_publication p on p.oid = r.prpubid
-          where p.pubname = ?::name and (p.pubupdate or p.pubdelete)))
+          where p.pubname = ?::name and (p.pubupdate or p.pubdelete)
+          except
+          select oid from pg_class
+          where (relreplident = 'f' or relreplident = 'd' and oid in (
+                  select indrelid from pg_index where indisprimary and indimmediate and indisvalid))
+            and (current_setting('server_version_num')::int < 180000
+                 or oid not in (select attrelid from pg_attribute where attgenerated <> ''))))
       order by 1, 2\
       """;
 
