@@ -319,6 +319,24 @@ final class DeploymentFixture implements AfterEachCallback {
             .toArray(String[]::new));
   }
 
+  /** Runs {@code freshet init} for this deployment's servers. The settings file must not exist. */
+  Output runInit(String... tables) {
+    String[] init = {
+      "init",
+      "--name",
+      name,
+      "--url",
+      database.url(),
+      "--user",
+      database.user(),
+      "--kafka",
+      SharedServers.KAFKA.get().address(),
+      "--redis",
+      redisUri
+    };
+    return run(ObjectArrays.concat(init, tables, String.class));
+  }
+
   static Output execute(String... arguments) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();

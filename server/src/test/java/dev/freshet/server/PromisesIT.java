@@ -220,21 +220,7 @@ class PromisesIT {
   void theCommandsGoFromInitToUninstall() throws IOException {
     deployment.create(DeploymentFixture.ITEMS + "create table keyless (n int)", "");
     Files.delete(deployment.settingsFile());
-    DeploymentFixture.Output init =
-        deployment.run(
-            "init",
-            "--name",
-            deployment.name,
-            "--url",
-            deployment.database().url(),
-            "--user",
-            deployment.database().user(),
-            "--kafka",
-            SharedServers.KAFKA.get().address(),
-            "--redis",
-            SharedServers.REDIS.get().uri(),
-            "item",
-            "keyless");
+    DeploymentFixture.Output init = deployment.runInit("item", "keyless");
     assertThat(init.out()).contains("1 cache(s)");
     assertThat(init.err()).contains("Left out", "keyless");
     assertThat(deployment.run("check").out()).contains(engine.product(), "Problems: 0");

@@ -23,18 +23,7 @@ class WatchCommandsIT extends WatchFixture {
   void everyRoleRunsOnWhatInitWritesAndNoCommandMistakesAStampForAnEntry() throws IOException {
     deployment.create(PETS, "");
     Files.delete(deployment.settingsFile());
-    deployment.run(
-        "init",
-        "--name",
-        deployment.name,
-        "--url",
-        deployment.database().url(),
-        "--user",
-        deployment.database().user(),
-        "--kafka",
-        SharedServers.KAFKA.get().address(),
-        "--redis",
-        SharedServers.REDIS.get().uri());
+    deployment.runInit();
     assertThat(Files.readString(deployment.settingsFile()))
         .contains("watch: all")
         .doesNotContain("caches");
