@@ -146,3 +146,36 @@ tests:
             exp_annotations:
               summary: The cache track has been in mode serve-stale for hours.
               runbook: docs/runbook.md#freshetleftswitched
+
+  - interval: 1m
+    input_series:
+      - series: freshet_cache_misdeclared{deployment="shop",cache="owner",table="public.visits"}
+        values: 1x15 stale
+    alert_rule_test:
+      - {alertname: FreshetCacheMisdeclared, eval_time: 9m}
+      - alertname: FreshetCacheMisdeclared
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {deployment: shop, severity: warning, cache: owner, table: public.visits}
+            exp_annotations:
+              summary: The declaration of owner does not cover how it reads public.visits.
+              runbook: docs/runbook.md#freshetcachemisdeclared
+      # The series ends once loads have run without the mistake.
+      - {alertname: FreshetCacheMisdeclared, eval_time: 17m}
+
+  - interval: 1m
+    input_series:
+      - series: freshet_cache_mostly_unvouched{deployment="shop",cache="offers"}
+        values: 1x20
+      # This application started before the server did.
+      - series: freshet_cache_mostly_unvouched{deployment="shop",cache="owner"}
+        values: 1x6 0x13
+    alert_rule_test:
+      - {alertname: FreshetLoadsUnvouched, eval_time: 14m}
+      - alertname: FreshetLoadsUnvouched
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {deployment: shop, severity: warning, cache: offers}
+            exp_annotations:
+              summary: Most loads of offers are unvouched, so its readers load more.
+              runbook: docs/runbook.md#freshetloadsunvouched

@@ -74,6 +74,22 @@ groups:
           summary: An audit found stuck entries in {{ $labels.cache }}.
           runbook: docs/runbook.md#freshetstuckentries
 
+      - alert: FreshetCacheMisdeclared
+        expr: max by (deployment, cache, table) (freshet_cache_misdeclared) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The declaration of {{ $labels.cache }} does not cover how it reads {{ $labels.table }}.
+          runbook: docs/runbook.md#freshetcachemisdeclared
+
+      - alert: FreshetLoadsUnvouched
+        expr: max by (deployment, cache) (freshet_cache_mostly_unvouched) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Most loads of {{ $labels.cache }} are unvouched, so its readers load more.
+          runbook: docs/runbook.md#freshetloadsunvouched
+
       - alert: FreshetLeftSwitched
         expr: max by (deployment, cache, mode) (freshet_cache_mode{mode=~"off|serve-stale"}) == 1
         for: 6h

@@ -23,7 +23,7 @@ public final class TerminalText {
    * Truncates the text, and escapes unprintable characters. Another program's key may have any
    * length, and may contain terminal control sequences.
    */
-  static String of(String text) {
+  public static String of(String text) {
     return UNPRINTABLE
         .matcher(Ascii.truncate(text, MAX_CHARACTERS, "..."))
         .replaceAll(match -> "\\\\u%04x".formatted(match.group().codePointAt(0)));

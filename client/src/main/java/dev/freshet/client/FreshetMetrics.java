@@ -8,6 +8,7 @@ import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.state.PerCacheComponents;
 import dev.freshet.client.internal.stats.CacheStats;
 import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
@@ -67,6 +68,7 @@ public final class FreshetMetrics implements MeterBinder {
               tag("reason", kind));
         }
       }
+      cache.findings().forEachTable(this::tableCounter);
       stats.refusedFills.forEach(
           (reason, count) ->
               counter(
@@ -99,6 +101,23 @@ public final class FreshetMetrics implements MeterBinder {
             .baseUnit("bytes")
             .tags(cacheTag)
             .register(registry);
+      }
+    }
+
+    private void tableCounter(LoadFinding finding, LongAdder keys) {
+      Tags table = Tags.of("table", finding.subject());
+      if (finding.kind() == FindingKind.INVALIDATED) {
+        counter(
+            "entries.invalidated",
+            "Entries that were loaded again because the table had changed",
+            keys,
+            table);
+      } else {
+        counter(
+            "loads.misdeclared",
+            "Loaded keys whose use of the table the declaration does not cover",
+            keys,
+            table.and(tag("reason", finding.kind())));
       }
     }
 

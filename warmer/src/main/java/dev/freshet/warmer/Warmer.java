@@ -57,7 +57,8 @@ public final class Warmer implements AutoCloseable {
   /**
    * Adds a cache whose keys come from {@code warm.top}, or that is only refreshed.
    *
-   * @throws SettingsException if its {@code warm} section is wrong, or needs a database
+   * @throws SettingsException if its {@code warm} section is wrong or needs a database, or if the
+   *     cache is observed
    */
   public <K> Warmer add(FreshCache<K, ?> cache) {
     return add(cache, null, null);
@@ -68,7 +69,7 @@ public final class Warmer implements AutoCloseable {
    * first table that holds them.
    *
    * @param primary connections to the primary
-   * @throws SettingsException if its {@code warm} section is wrong
+   * @throws SettingsException if its {@code warm} section is wrong, or if the cache is observed
    */
   public <K> Warmer add(FreshCache<K, ?> cache, DataSource primary) {
     return add(cache, requireNonNull(primary), null);
@@ -76,7 +77,7 @@ public final class Warmer implements AutoCloseable {
 
   /**
    * Adds a cache with the keys to warm, whatever its settings say of those. It is warmed even if it
-   * has no {@code warm} section.
+   * has no {@code warm} section. This is the only way to warm an observed cache.
    *
    * @param keys iterated anew for each run, on a thread of the warmer's
    * @throws SettingsException if its {@code warm} section is wrong
@@ -134,6 +135,12 @@ public final class Warmer implements AutoCloseable {
   private <K> WarmJob<K> register(
       WarmableCache<K> cache, @Nullable DataSource primary, @Nullable KeySource<K> givenKeys) {
     CacheSettings settings = cache.settings();
+    if (settings.isObserved() && givenKeys == null) {
+      throw new SettingsException(
+          "Cache '"
+              + settings.name()
+              + "' is observed, so only the application knows its keys. Use add(cache, keys).");
+    }
     WarmSettingsSection warmSection =
         cache.readWarming(section -> WarmSettingsSection.read(section, settings));
     KeySource<K> source = givenKeys != null ? givenKeys : KeySource.of(cache, warmSection, primary);

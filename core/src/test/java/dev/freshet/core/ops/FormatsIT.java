@@ -6,12 +6,16 @@ import dev.freshet.core.ShopSettings;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.FlushHistory;
 import dev.freshet.core.mark.ShardMark;
+import dev.freshet.core.ops.LoadCounterId.LoadMeasure;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -48,6 +52,39 @@ class FormatsIT {
 
     assertThat(UsageCounterId.read(link).join())
         .isEqualTo(Map.of(new UsageCounterId("a", UsageCounterId.UsageKind.NEAR), 7L));
+  }
+
+  @Test
+  void findings() {
+    long now = System.currentTimeMillis();
+    String value = "9 " + now + " 3 4";
+    for (String field :
+        List.of(
+            "1 a LOADS",
+            "1 a REASON CLOCK  ",
+            "1 a FINDING BY_ROW public.my+t%C3%A4ble%0A owner_id",
+            "1 a FINDING NEW_KIND t c",
+            "1 a FINDING BY_ROW %zz c",
+            "1 a FINDING",
+            "1 a NEW_MEASURE",
+            "1 a:b LOADS",
+            "2 a LOADS")) {
+      redis.call("HSET", "shop::findings", field, value);
+    }
+    redis.call("HSET", "shop::findings", "1 b LOADS", "x", "1 forgotten LOADS", "9 100 3 4");
+
+    WindowedCount count = new WindowedCount(9, now, 3, 4);
+    assertThat(FindingStore.read(link).join())
+        .isEqualTo(
+            Map.of(
+                new LoadCounterId("a", LoadMeasure.LOADS), count,
+                new LoadCounterId("a", LoadMeasure.REASON, LoadFinding.of(FindingKind.CLOCK)),
+                    count,
+                new LoadCounterId(
+                        "a",
+                        LoadMeasure.FINDING,
+                        new LoadFinding(FindingKind.BY_ROW, "public.my täble\n", "owner_id")),
+                    count));
   }
 
   @Test

@@ -13,6 +13,7 @@ import dev.freshet.server.Main;
 import dev.freshet.server.wiring.RoleName;
 import dev.freshet.server.wiring.RunningPipeline;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -105,12 +106,23 @@ final class DemoEnvironment implements AutoCloseable {
 
   /** Runs a command on the demo's settings, with its output on the terminal. */
   void runCommand(String... command) {
-    PrintWriter terminal = new PrintWriter(System.out, true, UTF_8);
+    require(
+        execute(new PrintWriter(System.out, true, UTF_8), command) == 0,
+        "`freshet " + command[0] + "` failed");
+  }
+
+  /** Runs a command on the demo's settings, and returns its output whatever its exit status. */
+  String outputOf(String... command) {
+    StringWriter output = new StringWriter();
+    execute(new PrintWriter(output), command);
+    return output.toString();
+  }
+
+  private int execute(PrintWriter output, String... command) {
     String[] arguments =
         Stream.concat(Stream.of("-c", settings.toString()), Stream.of(command))
             .toArray(String[]::new);
-    require(
-        Main.execute(terminal, terminal, arguments) == 0, "`freshet " + command[0] + "` failed");
+    return Main.execute(output, output, arguments);
   }
 
   String freshetCommand(String arguments) {

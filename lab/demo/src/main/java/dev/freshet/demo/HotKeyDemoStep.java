@@ -17,7 +17,7 @@ record HotKeyDemoStep(DemoEnvironment environment, List<FreshCache<Integer, Stri
   private static final int PRODUCT = 6;
 
   void run() {
-    heading("5. A spike is spread");
+    heading("6. A spike is spread");
     say(
         "%d clients read one key of the cache `bestseller`, which lies on one of 3 shards.",
         clients.size());

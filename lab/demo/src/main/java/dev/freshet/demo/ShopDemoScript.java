@@ -36,6 +36,7 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
         uri: %s
       admin:
         listen: 127.0.0.1:%d
+      watch: all
       caches:
         product:
           table: product
@@ -79,6 +80,7 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
             ShopDemoSteps.BOUND.toMillis()));
     environment.startPipeline();
     try (ShopDemoSteps steps = new ShopDemoSteps(environment, database)) {
+      steps.pageNeedsNoDeclaration();
       steps.changeReachesTheCache();
       steps.manyReadersCauseOneLoad();
       steps.staleFillRace();
@@ -92,6 +94,8 @@ record ShopDemoScript(DemoEnvironment environment) implements DemoScript {
             .server()
             .shellCommand(DATABASE, "update product set price = 42 where product_id = 7"),
         environment.freshetCommand("get product 7") + "  # the new price",
+        environment.freshetCommand("explain product-page"),
+        environment.freshetCommand("explain product-page 7"),
         environment.freshetCommand("verify"),
         environment.freshetCommand("mode product shadow --for 1m"));
   }

@@ -64,8 +64,12 @@ final class ShopDemoSteps implements AutoCloseable {
         clients.get(0).cache("product", Integer.class, Codec.json(Product.class)).loadFrom(pool);
   }
 
+  void pageNeedsNoDeclaration() {
+    new ObservedPageDemoStep(environment, database, ProductPages.open(clients.get(0), pool)).run();
+  }
+
   void changeReachesTheCache() throws SQLException {
-    heading("1. A change reaches the cache");
+    heading("2. A change reaches a declared cache");
     double[] millis = new double[CHANGES];
     for (int i = 0; i < CHANGES; i++) {
       millis[i] = changeAndWatch(1, 11 + i).untilNew().toNanos() / 1e6;
@@ -78,7 +82,7 @@ final class ShopDemoSteps implements AutoCloseable {
   }
 
   void manyReadersCauseOneLoad() throws InterruptedException {
-    heading("2. A stampede causes one load");
+    heading("3. A stampede causes one load");
     AtomicInteger loads = new AtomicInteger();
     CyclicBarrier together = new CyclicBarrier(CLIENTS * READERS_PER_CLIENT);
     List<Callable<Optional<String>>> readers = new ArrayList<>();
@@ -115,7 +119,7 @@ final class ShopDemoSteps implements AutoCloseable {
   }
 
   void staleFillRace() throws SQLException {
-    heading("3. The stale-fill race");
+    heading("4. The stale-fill race");
     say("A reader loads a price. Before it stores that, the price changes and the key is deleted.");
     String loaded = price(3);
     setPrice(3, 25);
@@ -148,7 +152,7 @@ final class ShopDemoSteps implements AutoCloseable {
   }
 
   void boundHoldsWithoutThePipeline() throws SQLException {
-    heading("4. The pipeline stops, and the bound holds");
+    heading("5. The pipeline stops, and the bound holds");
     environment.stopPipeline();
     ChangeTiming change = changeAndWatch(5, 99);
     say(

@@ -35,8 +35,10 @@ final class ShopTrafficGenerator implements AutoCloseable {
     FreshCache<Integer, String> products = open("product");
     FreshCache<Integer, String> categories = open("category-products");
     FreshCache<Integer, String> bestsellers = open("bestseller");
+    FreshCache<Integer, String> pages = ProductPages.open(client, pool);
     List<Runnable> customers =
         List.of(
+            () -> pages.get(anyProduct()),
             () -> products.get(anyProduct()),
             () -> categories.get(1 + ThreadLocalRandom.current().nextInt(CATEGORIES)),
             () -> bestsellers.get(anyProduct()));

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.ObjectArrays;
+import dev.freshet.client.Codec;
+import dev.freshet.client.Freshet;
 import dev.freshet.sandbox.ExternalProgram;
 import dev.freshet.sandbox.Sandbox;
 import dev.freshet.server.Main;
@@ -67,6 +69,7 @@ final class DashboardBrowser implements AutoCloseable {
         .containsOnly(0);
 
     awaitText("caches", "(?s).*category-products.*?\\d%.*");
+    awaitText("caches", "(?s).*product-page\\s+observed.*vouched\\s+public.product: \\d+.*");
     awaitText("audits", "(?s).*none stuck.*");
     awaitText("warming", "(?s)bestseller.*100 keys.*");
     awaitText("log", "(?s).*A cdc-consumer is reading.*");
@@ -98,6 +101,20 @@ final class DashboardBrowser implements AutoCloseable {
     awaitText("headline", "Fresh");
     awaitUpToAMinute().until(() -> chartedKafkaLag() < 1_000);
     saveScreenshot("recovered", "light", 1280);
+  }
+
+  void leadsToAnUnvouchedCache() throws IOException {
+    try (Freshet client = Freshet.connect(Path.of(settings()))) {
+      client.cache("banner", Integer.class, Codec.string()).loadWith(id -> "no SQL").get(1);
+      awaitText(
+          "findings",
+          "(?s).*of banner are unvouched: the load ran no SQL.*Freshet.observe.*freshet explain"
+              + " banner.*");
+    }
+    awaitText("headline", "Fresh for now");
+    assertThat(browser.findElement(By.cssSelector("#caches tbody tr")).getText())
+        .contains("banner", "100.0% unvouched");
+    saveScreenshot("unvouched", "light", 1280);
   }
 
   void askedNoOtherHostAndLoggedNoError() {

@@ -17,6 +17,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class DemoIT {
   @AutoClose private final Sandbox sandbox = new Sandbox();
@@ -32,6 +34,7 @@ class DemoIT {
         visit.showsAFreshCacheAtWork();
         visit.namesTheInvalidatorWhileItIsStopped();
         visit.showsMarkupInAKeyAsText();
+        visit.leadsToAnUnvouchedCache();
         visit.askedNoOtherHostAndLoggedNoError();
       }
     } else {
@@ -42,6 +45,8 @@ class DemoIT {
 
     assertThat(demo.output())
         .contains(
+            "20 pages that show it were loaded again; the other 80 stayed hits",
+            "public.category invalidates by row, on category_id",
             "median",
             "Database loads: 1.",
             "cache-aside serves 10.00",
@@ -90,6 +95,17 @@ class DemoIT {
     assertThat(demo.awaitExit()).as(demo.output()).isZero();
     assertThat(demo.output())
         .contains("MariaDB", "1 statement(s) failed", "Healthy.", "{\"id\":7}");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MYSQL", "MARIADB"})
+  @Tag("thorough")
+  @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  void theShopRunsOnOtherDatabases(DatabaseEngine engine) {
+    assumeTrue(engine.isAvailable());
+    ChildProcess demo = demo(sandbox.newFolder("tmp"), "--database", engine.name(), "--exit");
+    assertThat(demo.awaitExit()).as(demo.output()).isZero();
+    assertThat(demo.output()).contains("shop.category invalidates by row, on category_id");
   }
 
   private ChildProcess demo(Path files, String... arguments) {

@@ -1,5 +1,6 @@
 package dev.freshet.shipping;
 
+import dev.freshet.sandbox.RedisServer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -64,9 +65,9 @@ class TarballIT {
     assumeTrue(ExternalProgram.PROMETHEUS.isAvailable(), "Prometheus cannot be installed here");
     Database database = sandbox.postgres().createDatabase("shop");
     database.execute(Files.readString(Path.of("../../compose/shop.sql")));
-    int port = Sandbox.freePort();
-    Files.writeString(
-        settings,
+    RedisServer redis = sandbox.redis();
+    reportFindings(redis);
+    int port = Sandbox.freePort(); Files.writeString( settings,
         """
         name: shop
         database: {url: "%s", user: postgres}
@@ -75,7 +76,7 @@ class TarballIT {
         admin: {listen: "127.0.0.1:%d"}
         caches: {product: {table: product, max-staleness: 10m, warm: true}}
         """
-            .formatted(database.url(), sandbox.kafka().address(), sandbox.redis().uri(), port));
+            .formatted(database.url(), sandbox.kafka().address(), redis.uri(), port));
     URI prometheus = startPrometheus(port);
     ChildProcess server = freshet("run");
     server.awaitUntil(() -> server.output().contains("Warmed"));
@@ -109,6 +110,13 @@ class TarballIT {
             names(Files.readString(home.resolve("docs/operations.md"))));
     server.stop();
     assertThat(server.output()).doesNotContain("WARN", "ERROR");
+  }
+
+  /** Some metrics exist only once an application has reported trouble. */
+  private static void reportFindings(RedisServer redis) {
+    for (String counter : List.of("LOADS", "REASON CLOCK  ", "FINDING INVALIDATED public.product ", "FINDING TABLE_NOT_DECLARED public.category ")) {
+      redis.call("HSET", "shop::findings", "1 product " + counter, "1 " + System.currentTimeMillis() + " 1 0");
+    }
   }
 
   private static Set<String> names(String text) {

@@ -8,6 +8,8 @@ import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.ops.WarmingRunStatus;
 import dev.freshet.server.status.CacheStatus;
 import dev.freshet.server.status.DeploymentStatus;
+import dev.freshet.server.status.LoadTotals;
+import dev.freshet.server.status.RecentLoads;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.instrumentation.jvm.JvmMemoryMetrics;
 import io.prometheus.metrics.instrumentation.jvm.JvmThreadsMetrics;
@@ -89,6 +91,7 @@ final class PrometheusMetrics {
         addStored(samples, cache);
       }
       addUsage(samples, cache);
+      addFindings(samples, cache);
       Optional.ofNullable(cache.warming()).ifPresent(run -> addWarming(samples, run));
       Optional.ofNullable(cache.audit()).ifPresent(audit -> addAudit(samples, audit));
     }
@@ -164,6 +167,53 @@ final class PrometheusMetrics {
         cache.usageCount(UsageCounterId.UsageKind.SHADOW_MISMATCHES),
         "outcome",
         "mismatch");
+  }
+
+  private static void addFindings(PrometheusSamples samples, CacheStatus cache) {
+    cache
+        .loadTotals()
+        .unvouched()
+        .forEach(
+            (reason, loads) ->
+                samples.counter(
+                    "fleet_unvouched_loads",
+                    "Loaded keys that no mark vouches for, or that were not stored",
+                    loads,
+                    "reason",
+                    reason));
+    cache
+        .loadTotals()
+        .invalidated()
+        .forEach(
+            (table, entries) ->
+                samples.counter(
+                    "fleet_invalidations",
+                    "Entries that were loaded again because the table had changed",
+                    entries,
+                    "table",
+                    table));
+    RecentLoads loads = cache.recentLoads();
+    if (loads == null) {
+      return;
+    }
+    if (loads.complete() || cache.mostlyUnvouched()) {
+      samples.flag(
+          "cache_mostly_unvouched",
+          "Whether most of the latest loads are unvouched",
+          cache.mostlyUnvouched());
+    }
+    loads.misdeclared().stream()
+        .map(RecentLoads.CountedFinding::subject)
+        .distinct()
+        .limit(LoadTotals.MAX_TABLES)
+        .forEach(
+            table ->
+                samples.flag(
+                    "cache_misdeclared",
+                    "Loads read this table in a way that the declaration does not cover",
+                    true,
+                    "table",
+                    table));
   }
 
   private static void addWarming(PrometheusSamples samples, WarmingRunStatus run) {

@@ -1,8 +1,10 @@
 package dev.freshet.server.command;
 
 import dev.freshet.server.wiring.ServerSettings;
+import dev.freshet.server.wiring.TypedCacheName;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
@@ -24,6 +26,16 @@ public abstract class BaseCommand implements Callable<Integer> {
 
   final ServerSettings settings() {
     return ServerSettings.open(file());
+  }
+
+  /**
+   * Ends a command that has done its work on a cache. The work is done even if the name may be
+   * misspelt, since clients may have failed to report the cache, or may be about to start.
+   */
+  final int exitStatus(TypedCacheName cache, boolean succeeded) {
+    Optional<String> doubt = cache.doubt();
+    doubt.ifPresent(text -> err().println("freshet: " + text));
+    return succeeded && doubt.isEmpty() ? EXIT_OK : EXIT_PROBLEM;
   }
 
   final PrintWriter out() {

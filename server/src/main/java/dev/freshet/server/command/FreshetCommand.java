@@ -21,6 +21,7 @@ import picocli.CommandLine.Option;
       PlanCommand.class,
       RunCommand.class,
       StatusCommand.class,
+      ExplainCommand.class,
       VerifyCommand.class,
       InspectCommand.class,
       GetCommand.class,

@@ -78,15 +78,20 @@ final class HotKeysCommand extends ReportingCommand {
   }
 
   /**
-   * Empty if the key's cache has {@code hot-above: off} or is not in these settings. A pin may have
-   * outlived its cache's definition.
+   * Empty if the key's cache has {@code hot-above: off} or is not as these settings define it. A
+   * pin may have outlived its cache's definition.
    */
   private static Optional<CacheTuning> tuning(DeploymentSettings deployment, EntryName name) {
-    return deployment.caches().values().stream()
+    String cacheName = name.fingerprint().cache();
+    boolean exists =
+        deployment.caches().containsKey(cacheName)
+            || (deployment.watch().isSet() && CacheSettings.isValidName(cacheName));
+    return Optional.of(cacheName)
+        .filter(same -> exists)
+        .map(deployment::cache)
         .filter(cache -> cache.fingerprint().equals(name.fingerprint()))
         .map(CacheSettings::tuning)
-        .filter(tuning -> tuning.hotAbove().isPresent())
-        .findAny();
+        .filter(tuning -> tuning.hotAbove().isPresent());
   }
 
   private static String describeMitigation(CacheTuning tuning, int copies) {

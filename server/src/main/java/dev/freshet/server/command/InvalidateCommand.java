@@ -3,6 +3,7 @@ package dev.freshet.server.command;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.client.Freshet;
 import dev.freshet.server.wiring.ServerSettings;
+import dev.freshet.server.wiring.TypedCacheName;
 import picocli.CommandLine.Command;
 
 @Command(name = "invalidate", description = "Drops one key's entry, with all its variants.")
@@ -16,6 +17,6 @@ final class InvalidateCommand extends KeyCommand {
     report(
         ImmutableMap.of("cache", cache, "key", key),
         "Invalidated " + cache + " " + String.join(" ", key));
-    return EXIT_OK;
+    return exitStatus(TypedCacheName.of(settings.deployment(), cache), true);
   }
 }

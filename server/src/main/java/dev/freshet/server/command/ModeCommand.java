@@ -8,6 +8,7 @@ import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.ScalarParsers;
 import dev.freshet.core.settings.SpellingSuggester;
 import dev.freshet.server.wiring.AllShardsQuery;
+import dev.freshet.server.wiring.TypedCacheName;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -74,7 +75,7 @@ final class ModeCommand extends ReportingCommand {
           new ModeResult(name, word, end.orElse(null), written.done(), written.failed()),
           written.text(
               "Set " + name + " to " + mode + end.map(" until "::concat).orElse(""), "Not set"));
-      return written.failed().isEmpty() ? EXIT_OK : EXIT_PROBLEM;
+      return exitStatus(TypedCacheName.of(deployment, name), written.failed().isEmpty());
     }
   }
 

@@ -10,6 +10,7 @@ import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.server.wiring.AllShardsQuery;
+import dev.freshet.server.wiring.TypedCacheName;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,7 +30,7 @@ abstract class PinCommand extends KeyCommand {
           cache);
       try (ShardRouter shards = new ShardRouter(deployment)) {
         List<String> parts =
-            canonical(shards, settings)
+            canonical(shards, TypedCacheName.of(deployment, cache))
                 .orElseThrow(
                     () ->
                         new IllegalStateException(
@@ -46,7 +47,7 @@ abstract class PinCommand extends KeyCommand {
             ImmutableMap.of("cache", cache, "key", parts, "pinned", true),
             "Pinned " + name.label());
       }
-      return EXIT_OK;
+      return exitStatus(TypedCacheName.of(deployment, cache), true);
     }
   }
 
@@ -61,15 +62,16 @@ abstract class PinCommand extends KeyCommand {
         Set<EntryName> all = pins.read().join();
         List<EntryName> found = matching(all, key);
         if (found.isEmpty()) {
-          found = matching(all, canonical(shards, deployment.cache(cache)).orElse(key));
+          found =
+              matching(all, canonical(shards, TypedCacheName.of(deployment, cache)).orElse(key));
         }
         found.forEach(name -> pins.remove(name).join());
         report(
             ImmutableMap.of(
                 "cache", cache, "key", key, "pinned", false, "was_pinned", !found.isEmpty()),
             found.isEmpty() ? "That key was not pinned" : "Unpinned " + found.get(0).label());
+        return found.isEmpty() ? exitStatus(TypedCacheName.of(deployment, cache), true) : EXIT_OK;
       }
-      return EXIT_OK;
     }
 
     private List<EntryName> matching(Set<EntryName> pins, List<String> parts) {
@@ -83,7 +85,11 @@ abstract class PinCommand extends KeyCommand {
   }
 
   /** Returns the key as clients spell it; empty if no mark lists the cache. */
-  final Optional<List<String>> canonical(ShardRouter shards, CacheSettings settings) {
+  final Optional<List<String>> canonical(ShardRouter shards, TypedCacheName typed) {
+    CacheSettings settings = typed.settings();
+    if (settings.isObserved()) {
+      return Optional.of(typed.encode(shards, key).name().parts());
+    }
     Mark mark = AllShardsQuery.any(shards, link -> Mark.read(link, settings.fingerprint()));
     return Optional.ofNullable(mark.coverage()).map(coverage -> coverage.shape().canonical(key));
   }

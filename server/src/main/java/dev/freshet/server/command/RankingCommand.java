@@ -6,6 +6,7 @@ import dev.freshet.core.hot.TopKeyRanking;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.server.wiring.TypedCacheName;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -44,6 +45,6 @@ final class RankingCommand extends ReportingCommand {
               });
     }
     report(ImmutableMap.of("cache", cache, "keys", lines), text + "" + lines.size() + " key(s)");
-    return EXIT_OK;
+    return lines.isEmpty() ? exitStatus(TypedCacheName.of(deployment, cache), true) : EXIT_OK;
   }
 }

@@ -2,6 +2,7 @@ package dev.freshet.server.command;
 
 import dev.freshet.server.status.DeploymentStateReader;
 import dev.freshet.server.status.DeploymentStatus;
+import dev.freshet.server.status.StatusFormatter;
 import dev.freshet.server.wiring.ServerSettings;
 import java.time.Duration;
 import picocli.CommandLine.Command;

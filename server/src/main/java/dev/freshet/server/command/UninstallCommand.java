@@ -9,7 +9,9 @@ import dev.freshet.core.redis.KeyScanner;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.server.text.FailureMessages;
 import dev.freshet.server.wiring.ServerSettings;
 import dev.freshet.topics.DeploymentTopics;
@@ -74,17 +76,22 @@ final class UninstallCommand extends ReportingCommand {
 
   /** Other programs may use the same prefix, so only keys of Freshet's exact forms are removed. */
   private void removeKeys(DeploymentSettings deployment) {
+    // The fingerprints of all observed caches that the settings do not name end in the same hash.
+    String observedHash =
+        CacheSettings.observed("any").fingerprint().text().substring("any".length());
     String caches =
-        deployment.caches().values().stream()
-            .map(cache -> Pattern.quote(cache.fingerprint().text()))
-            .collect(joining("|"));
+        Stream.concat(
+                deployment.caches().values().stream().map(CacheSettings::fingerprint),
+                Stream.of(Fingerprint.STAMPS))
+            .map(fingerprint -> Pattern.quote(fingerprint.text()))
+            .collect(joining("|", "", "|[^:]+" + Pattern.quote(observedHash)));
     Pattern ours =
         Pattern.compile(
             String.join(
                 "|",
                 deployment.name() + "::mark(:\\{\\d+}:[\\w-]{8})?",
                 deployment.name()
-                    + "::((counts|hot|again|scanned|modes|usage)(\\{\\d+})?|pins|warming|audits|ranking:("
+                    + "::((counts|hot|again|scanned|modes|usage|findings|catalog)(\\{\\d+})?|pins|warming|audits|ranking:("
                     + caches
                     + "))",
                 deployment.name() + "::(job:sweep|(job:warm|job:filter|refresh):(" + caches + "))",

@@ -9,15 +9,19 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.FreshetException;
 import dev.freshet.core.key.EntryName;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.server.status.CacheStatus;
+import dev.freshet.server.status.ClientReports;
 import dev.freshet.server.text.FailureMessages;
 import dev.freshet.server.wiring.LoadableCaches;
 import dev.freshet.server.wiring.ServerSettings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -84,13 +88,21 @@ final class VerifyCommand extends ReportingCommand {
       List<String> skipped =
           names.isEmpty()
               ? List.copyOf(
-                  Sets.difference(settings.deployment().caches().keySet(), chosen.keySet()))
+                  Sets.difference(allCaches(settings.deployment(), shards), chosen.keySet()))
               : List.of();
       EntryVerifier verifier = new EntryVerifier(settings.deployment(), shards, chosen, options);
       return continuous
           ? keepVerifying(verifier, skipped)
           : print(verifier.runPass(), skipped).ok() ? EXIT_OK : EXIT_PROBLEM;
     }
+  }
+
+  private static Set<String> allCaches(DeploymentSettings deployment, ShardRouter shards) {
+    Set<String> all = new LinkedHashSet<>(deployment.caches().keySet());
+    if (deployment.watch().isSet()) {
+      all.addAll(ClientReports.read(shards).observedCaches());
+    }
+    return all;
   }
 
   private int keepVerifying(EntryVerifier verifier, List<String> skipped)

@@ -2,6 +2,7 @@ package dev.freshet.server.status;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.google.common.collect.ImmutableMap;
 import dev.freshet.core.mark.FlushHistory;
 import dev.freshet.core.ops.AuditResult;
@@ -23,15 +24,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * One cache's part of the {@link DeploymentStatus}. The components' names appear in its JSON.
  *
+ * @param observed whether the cache's dependencies come from its loads' SQL. Its lag and its
+ *     flushes are then those of the stamps.
  * @param lagMs the lag of the shard that is furthest behind; null if some shard's mark omits the
  *     cache
  * @param fresh whether the marks of all shards vouch for the cache within its bound
  * @param flushes the highest flush count of any shard
  * @param usage the counts of all clients together, keyed by the lower-case names of {@link
  *     UsageCounterId.UsageKind}
+ * @param recentLoads null if no load has been reported to a shard that answers
+ * @param mostlyUnvouched see {@link RecentLoads#areMostlyUnvouched}
  */
 public record CacheStatus(
     String name,
+    boolean observed,
     long maxStalenessMs,
     @Nullable Long lagMs,
     boolean fresh,
@@ -40,6 +46,9 @@ public record CacheStatus(
     long flushes,
     @Nullable LastFlush lastFlush,
     Map<String, Long> usage,
+    @Nullable RecentLoads recentLoads,
+    boolean mostlyUnvouched,
+    @JsonIgnore LoadTotals loadTotals,
     @Nullable WarmingRunStatus warming,
     @Nullable AuditCounts audit) {
 
@@ -73,9 +82,9 @@ public record CacheStatus(
       CacheSettings cache,
       DeploymentState state,
       Map<String, ModeOverride> overrides,
-      Map<UsageCounterId, Long> usage) {
+      FleetCounts fleet) {
     String name = cache.name();
-    Fingerprint fingerprint = cache.fingerprint();
+    Fingerprint fingerprint = cache.listedAs();
     List<Long> lags =
         state.answeringShards().stream()
             .flatMap(shard -> shard.lagOf(fingerprint).stream())
@@ -91,8 +100,10 @@ public record CacheStatus(
         state.answeringShards().stream()
             .flatMap(shard -> shard.mark().flushesOf(fingerprint).stream())
             .toList();
+    Optional<RecentLoads> recent = fleet.reports().recentLoads(name);
     return new CacheStatus(
         name,
+        cache.isObserved(),
         bound,
         lag,
         lag != null && lag + skew <= bound && -Collections.min(lags) <= skew,
@@ -110,7 +121,12 @@ public record CacheStatus(
             .collect(
                 ImmutableMap.toImmutableMap(
                     CacheStatus::usageKey,
-                    count -> usage.getOrDefault(new UsageCounterId(name, count), 0L))),
+                    count -> fleet.usage().getOrDefault(new UsageCounterId(name, count), 0L))),
+        recent.orElse(null),
+        recent
+            .filter(loads -> loads.areMostlyUnvouched(state.time(), cache.tuning().maxStaleness()))
+            .isPresent(),
+        LoadTotals.of(fleet.findingTotals().getOrDefault(name, Map.of())),
         state.redis().value().map(redis -> redis.warming().get(name)).orElse(null),
         state
             .redis()

@@ -26,7 +26,7 @@ public final class DeploymentStateReader implements AutoCloseable {
   private final @Nullable BackgroundProbe<DeploymentState.DatabaseState> database;
   private final BackgroundProbe<KafkaState> kafka;
   private final BackgroundProbe<RedisState> redis;
-  private final UsageAccumulator usageAccumulator = new UsageAccumulator();
+  private final FleetCounts.FleetCountTracker fleet = new FleetCounts.FleetCountTracker();
 
   /**
    * Connects to nothing yet. If a system takes longer than {@code probeTimeout} to answer, its
@@ -66,8 +66,7 @@ public final class DeploymentStateReader implements AutoCloseable {
             database == null ? null : database.await(timeout),
             kafka.await(timeout),
             redis.await(timeout));
-    return new StatusEvaluator(deployment, state, usageAccumulator.advance(state.allShards()))
-        .status();
+    return new StatusEvaluator(deployment, state, fleet.advance(state)).status();
   }
 
   @Override

@@ -13,9 +13,12 @@ import dev.freshet.core.key.EntryName;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.ops.AuditResult;
+import dev.freshet.core.ops.FindingStore;
+import dev.freshet.core.ops.LoadCounterId;
 import dev.freshet.core.ops.ModeOverride;
 import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.ops.WarmingRunStatus;
+import dev.freshet.core.ops.WindowedCount;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
@@ -45,6 +48,7 @@ record RedisState(
       long time,
       Map<String, ModeOverride> modeOverrides,
       Map<UsageCounterId, Long> usage,
+      Map<LoadCounterId, WindowedCount> findings,
       Map<EntryName, Long> hot) {
 
     /** Returns the age of the mark in milliseconds; empty if it has no time. */
@@ -107,7 +111,8 @@ record RedisState(
     CompletableFuture<Map<String, ModeOverride>> orders = ModeOverride.read(connection);
     CompletableFuture<Map<UsageCounterId, Long>> usage = UsageCounterId.read(connection);
     CompletableFuture<Map<EntryName, Long>> hot = HotKeyList.read(connection);
-    return CompletableFuture.allOf(mark, orders, usage, hot)
+    CompletableFuture<Map<LoadCounterId, WindowedCount>> findings = FindingStore.read(connection);
+    return CompletableFuture.allOf(mark, orders, usage, findings, hot)
         .thenApply(
             all ->
                 new ShardState(
@@ -115,6 +120,7 @@ record RedisState(
                     mark.join().getValue(),
                     orders.join(),
                     usage.join(),
+                    findings.join(),
                     hot.join()));
   }
 

@@ -5,7 +5,7 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheTuning;
-import dev.freshet.core.settings.DeploymentSettings;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
@@ -24,12 +24,12 @@ final class StageLagAnalyzer {
    */
   private static final long STALL_MILLIS = 2_000;
 
-  private final DeploymentSettings deployment;
+  private final List<CacheSettings> caches;
   private final DeploymentState state;
   private final long stallThresholdMillis;
 
-  StageLagAnalyzer(DeploymentSettings deployment, DeploymentState state) {
-    this.deployment = deployment;
+  StageLagAnalyzer(List<CacheSettings> caches, DeploymentState state) {
+    this.caches = caches;
     this.state = state;
     this.stallThresholdMillis =
         tunings()
@@ -118,7 +118,7 @@ final class StageLagAnalyzer {
   }
 
   private Stream<CacheTuning> tunings() {
-    return deployment.caches().values().stream().map(CacheSettings::tuning);
+    return caches.stream().map(CacheSettings::tuning);
   }
 
   private static Optional<DeploymentStatus.Stall> stall(

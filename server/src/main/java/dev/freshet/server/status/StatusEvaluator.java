@@ -5,17 +5,18 @@ import dev.freshet.cdc.database.CapturedDatabase;
 import dev.freshet.core.mark.ShardMark;
 import dev.freshet.core.ops.CacheMode;
 import dev.freshet.core.ops.ModeOverride;
-import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.EvictRule;
 import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.Tag;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Turns one {@link DeploymentState} into a {@link DeploymentStatus}, with its findings and verdict.
@@ -23,16 +24,18 @@ import java.util.Optional;
 final class StatusEvaluator {
   private static final String CHECK = "freshet check";
 
+  /** The limit on the warnings about one cache's declaration. {@code explain} lists them all. */
+  private static final int MAX_MISTAKES = 3;
+
   private final DeploymentSettings deployment;
   private final DeploymentState state;
-  private final Map<UsageCounterId, Long> usage;
+  private final FleetCounts fleet;
   private final List<DeploymentStatus.StatusFinding> findings = new ArrayList<>();
 
-  StatusEvaluator(
-      DeploymentSettings deployment, DeploymentState state, Map<UsageCounterId, Long> usage) {
+  StatusEvaluator(DeploymentSettings deployment, DeploymentState state, FleetCounts fleet) {
     this.deployment = deployment;
     this.state = state;
-    this.usage = usage;
+    this.fleet = fleet;
   }
 
   /** Call this only once per instance, because the findings accumulate. */
@@ -56,13 +59,14 @@ final class StatusEvaluator {
     Map<String, ModeOverride> overrides =
         ModeOverride.latest(
             Lists.transform(state.answeringShards(), RedisState.ShardState::modeOverrides));
-    List<CacheStatus> caches =
-        deployment.caches().values().stream().map(cache -> cache(cache, overrides)).toList();
+    List<CacheSettings> inUse = cachesInUse();
+    boolean watchIsFollowed = checkWatch();
+    List<CacheStatus> caches = inUse.stream().map(cache -> cache(cache, overrides)).toList();
     deployment.rules().forEach(this::checkRule);
-    StageLagAnalyzer stages = new StageLagAnalyzer(deployment, state);
+    StageLagAnalyzer stages = new StageLagAnalyzer(inUse, state);
     Optional<DeploymentStatus.Stall> stall = stages.stall();
     DeploymentStatus.Verdict verdict =
-        !caches.stream().allMatch(CacheStatus::fresh)
+        !watchIsFollowed || !caches.stream().allMatch(CacheStatus::fresh)
             ? DeploymentStatus.Verdict.BEHIND
             : stall.isPresent() || !findings.isEmpty()
                 ? DeploymentStatus.Verdict.AT_RISK
@@ -82,6 +86,31 @@ final class StatusEvaluator {
         deadLetters,
         state.redis().value().map(redis -> redis.hotKeys().size()).orElse(0),
         HotAndFailedKeysStatus.of(state));
+  }
+
+  /** Returns the caches that the settings name, and then the observed ones that clients report. */
+  private List<CacheSettings> cachesInUse() {
+    return Stream.concat(
+            deployment.caches().keySet().stream(),
+            deployment.watch().isSet() ? fleet.observedCaches().stream() : Stream.empty())
+        .distinct()
+        .map(deployment::cache)
+        .toList();
+  }
+
+  /**
+   * False if {@code watch} is set and some mark omits the stamps, even if no cache needs them yet.
+   */
+  private boolean checkWatch() {
+    boolean followed =
+        !deployment.watch().isSet()
+            || (!state.answeringShards().isEmpty()
+                && state.answeringShards().stream()
+                    .allMatch(shard -> shard.lagOf(Tag.STAMPS).isPresent()));
+    if (!followed) {
+      addProblem("no pipeline is following the tables of `watch` on every shard", CHECK);
+    }
+    return followed;
   }
 
   private boolean checkReachable(ProbeResult<?> system) {
@@ -132,7 +161,7 @@ final class StatusEvaluator {
   }
 
   private CacheStatus cache(CacheSettings settings, Map<String, ModeOverride> overrides) {
-    CacheStatus cache = CacheStatus.of(settings, state, overrides, usage);
+    CacheStatus cache = CacheStatus.of(settings, state, overrides, fleet);
     String name = cache.name();
     Fingerprint fingerprint = settings.fingerprint();
     if (state.answeringShards().stream()
@@ -161,11 +190,38 @@ final class StatusEvaluator {
           "the last audit found stuck entries in " + name, "freshet verify --repair " + name);
     }
     if (!cache.mode().equals(CacheMode.ON.toString())) {
-      findings.add(
-          new DeploymentStatus.StatusFinding(
-              false, name + " is in mode " + cache.mode(), "freshet mode " + name + " on"));
+      addWarning(name + " is in mode " + cache.mode(), "freshet mode " + name + " on");
     }
+    Optional.ofNullable(cache.recentLoads()).ifPresent(loads -> checkLoads(cache, loads));
     return cache;
+  }
+
+  /** These are warnings, because they cost loads and break no promise. */
+  private void checkLoads(CacheStatus cache, RecentLoads loads) {
+    String explain = "freshet explain " + cache.name();
+    loads.misdeclared().stream()
+        .limit(MAX_MISTAKES)
+        .forEach(
+            mistake -> addWarning(cache.name() + " is misdeclared" + withFix(mistake), explain));
+    if (cache.mostlyUnvouched()) {
+      addWarning(
+          "%d of the latest %d load(s) of %s are unvouched%s"
+              .formatted(
+                  loads.unvouchedLoads(),
+                  loads.loads(),
+                  cache.name(),
+                  loads.mainObstacle().map(StatusEvaluator::withFix).orElse("")),
+          explain);
+    }
+  }
+
+  /** The text of a status finding has no full stop at its end. */
+  private static String withFix(RecentLoads.CountedFinding finding) {
+    return ": " + finding.text() + ". " + finding.fix().replaceFirst("\\.$", "");
+  }
+
+  private void addWarning(String text, String remedy) {
+    findings.add(new DeploymentStatus.StatusFinding(false, text, remedy));
   }
 
   private void addProblem(String text, String remedy) {

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.collect.EvictingQueue;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
-import com.google.common.collect.Streams;
 import com.google.common.util.concurrent.AbstractScheduledService;
 import dev.freshet.core.ops.UsageCounterId;
 import java.time.Duration;
@@ -99,18 +98,18 @@ public final class StatusMonitor extends AbstractScheduledService {
     DeploymentStatus before = recent.element();
     double seconds = Math.max(1, status.timeMs() - before.timeMs()) / 1e3;
     Map<String, Map<String, Double>> rates = new LinkedHashMap<>();
-    Streams.forEachPair(
-        status.caches().stream(),
-        before.caches().stream(),
-        (now, then) ->
-            rates.put(
-                now.name(),
-                ImmutableMap.copyOf(
-                    Maps.transformEntries(
-                        now.usage(),
-                        (count, total) ->
-                            (requireNonNull(total) - then.usage().getOrDefault(count, 0L))
-                                / seconds))));
+    Map<String, CacheStatus> earlier = Maps.uniqueIndex(before.caches(), CacheStatus::name);
+    for (CacheStatus now : status.caches()) {
+      // An observed cache may have appeared since.
+      CacheStatus then = earlier.getOrDefault(now.name(), now);
+      rates.put(
+          now.name(),
+          ImmutableMap.copyOf(
+              Maps.transformEntries(
+                  now.usage(),
+                  (count, total) ->
+                      (requireNonNull(total) - then.usage().getOrDefault(count, 0L)) / seconds)));
+    }
     Map<String, Long> all =
         Stream.concat(
                 UsageCounterId.UsageKind.sources().stream(),

@@ -63,7 +63,8 @@ public final class LoadableCaches implements AutoCloseable {
    * message.
    */
   public FreshCache<List<String>, String> get(String name, String advice) {
-    FreshCache<List<String>, String> cache = caches.get(deployment.cache(name).name());
+    TypedCacheName.of(deployment, name).requireKnown();
+    FreshCache<List<String>, String> cache = caches.get(name);
     Preconditions.checkArgument(
         cache != null, "Only the application can load cache '%s'. %s", name, advice);
     return cache;

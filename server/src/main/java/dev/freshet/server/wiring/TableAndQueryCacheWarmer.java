@@ -26,7 +26,9 @@ public final class TableAndQueryCacheWarmer implements AutoCloseable {
 
   public WarmingProgress warm(String cache, Consumer<WarmingProgress> listener)
       throws InterruptedException {
-    return warmer.warm(caches.get(cache, "Embed a Warmer there."), listener);
+    return warmer.warm(
+        caches.get(cache, "Embed a Warmer there, and give it the keys if the cache is observed."),
+        listener);
   }
 
   @Override

@@ -5,6 +5,7 @@ import {SOURCES, ago, bar, bytes, clock, count, duration, element, percent, show
 const STAGES = ['database', 'cdc-consumer', 'kafka', 'invalidator', 'redis'];
 const TITLES = {database: 'Database', kafka: 'Kafka', redis: 'Redis'};
 const MOST_FINDINGS = 6;
+const MAX_TABLES = 3;
 
 /** A warming run that has reported no progress for this long is taken to have died. */
 const SILENT_RUN = 60000;
@@ -20,6 +21,9 @@ const toned = (tone, text) => element('span', `toned ${tone}`, text);
 const title = stage => TITLES[stage] ?? stage;
 const sentence = text => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
+const hasLoadTrouble = cache => cache.mostly_unvouched || cache.recent_loads?.misdeclared.length > 0;
+const troubleFirst = (a, b) => a.fresh - b.fresh || hasLoadTrouble(b) - hasLoadTrouble(a);
+
 export function drawVerdict(status) {
   const behind = status.caches.filter(cache => !cache.fresh);
   const {stalled} = status;
@@ -27,8 +31,11 @@ export function drawVerdict(status) {
   document.getElementById('verdict').className = `card ${tone}`;
   document.title = `${word} · ${status.name} · Freshet`;
   show('headline', stalled ? `${word}: stalled at ${title(stalled.stage)}` : word);
+  const costly = status.caches.filter(hasLoadTrouble);
   show('summary', behind.length
     ? `The pipeline is too far behind for ${behind.length} of ${status.caches.length} caches. Unless told to serve stale values, their readers keep the bound by loading more.`
+    : status.verdict === 'BEHIND' ? 'No pipeline is following the watched tables.'
+    : costly.length ? `The pipeline is within the bound of every cache, but ${costly.length} of ${status.caches.length} caches need a fix. Their readers keep the bound by loading more.`
     : 'The pipeline is within the bound of every cache.');
   show('stages', ...STAGES.map(stage => drawStage(stage, status)));
   const findings = [
@@ -36,9 +43,11 @@ export function drawVerdict(status) {
     ...status.findings.map(finding => ({...finding, text: `${finding.text.replaceAll('`', '')}.`})),
   ];
   // The stall comes first. Findings that only follow from the stall are hidden, to leave room for the others.
-  const shown = findings.filter(finding => !(stalled && finding.text.includes('further behind'))).slice(0, MOST_FINDINGS);
-  show('findings', ...shown.map(({problem, text, remedy}) =>
-    element('li', problem ? 'bad' : 'warn', `${text} `, command(remedy))));
+  const shown = findings.filter(finding => !(stalled && finding.text.includes('further behind')))
+    .toSorted((a, b) => b.problem - a.problem);
+  show('findings', ...shown.slice(0, MOST_FINDINGS).map(({problem, text, remedy}) =>
+    element('li', problem ? 'bad' : 'warn', `${text} `, command(remedy))),
+  shown.length > MOST_FINDINGS && element('li', 'warn', `${shown.length - MOST_FINDINGS} more: `, command('freshet status')));
 }
 
 function drawStage(stage, {stalled, reachable, lags, shards}) {
@@ -56,13 +65,17 @@ function drawStage(stage, {stalled, reachable, lags, shards}) {
 }
 
 export function drawCaches(status, rates) {
-  const heads = ['Cache', 'Lag', 'Hit ratio', 'Reads/s', 'Loads/s', 'Flushes'];
-  const rows = status.caches.toSorted((a, b) => a.fresh - b.fresh).map(cache =>
+  const heads = ['Cache', 'Lag', 'Hit ratio', 'Reads/s', 'Loads/s', 'Latest loads', 'Invalidated most by', 'Flushes'];
+  const rows = status.caches.toSorted(troubleFirst).map(cache =>
     element('tr', '', ...cells(cache, rates[cache.name], status.time_ms).map((content, i) => {
       const cell = element('td', '', ...content);
       cell.dataset.label = heads[i];
       return cell;
     })));
+  if (!rows.length) {
+    show('caches', none(status.reachable.redis ? 'No client has reported a cache yet.' : 'Unknown while Redis does not answer.'));
+    return;
+  }
   show('caches', element('table', '',
     element('thead', '', element('tr', '', ...heads.map(head => element('th', '', head)))),
     element('tbody', '', ...rows)));
@@ -77,6 +90,7 @@ function cells(cache, rate, now) {
   return [
     [
       element('b', '', cache.name),
+      cache.observed && small('observed'),
       cache.mode !== 'on' && element('span', 'badge', mode),
       cache.mode === 'shadow' && small(`${count(mismatches)} of ${count(matches + mismatches)} hits differed`),
     ],
@@ -91,8 +105,24 @@ function cells(cache, rate, now) {
       calls > 0 && small(`${duration(rate.load_micros / calls / 1000)} each`),
       failures > 0 && toned('bad', `${count(failures)} failing`),
     ],
+    vouching(cache),
+    cache.recent_loads?.invalidated_by.slice(0, MAX_TABLES).map(table => small(`${table.subject}: ${count(table.loads)}`)) ?? [],
     [count(cache.flushes), cache.last_flush && small(`${ago(cache.last_flush.time_ms, now)}: ${cache.last_flush.cause}`)],
   ];
+}
+
+/** Green needs a report from every shard, and loads whose SQL was seen. */
+function vouching({recent_loads: loads, mostly_unvouched: mostlyUnvouched, observed}) {
+  if (!loads) return [muted('unknown')];
+  if (loads.misdeclared.length) return [toned('warn', 'misdeclared'), small(loads.misdeclared[0].subject)];
+  if (loads.unvouched_loads) {
+    const share = `${percent(loads.unvouched_loads / loads.loads)} unvouched`;
+    const [main] = [...loads.unshared, ...loads.unvouched]
+      .filter(finding => finding.reason !== 'late_stamp').toSorted((a, b) => b.loads - a.loads);
+    return [mostlyUnvouched ? toned('warn', share) : share, main && small(main.text)];
+  }
+  if (!loads.complete) return [muted('unknown')];
+  return [observed || loads.tables.length ? toned('good', 'vouched') : muted('as declared')];
 }
 
 /** The keys are null if the viewer is not allowed to see them. */

@@ -41,6 +41,7 @@ public final class WarmJob<K> implements ExclusiveJob {
 
   private final WarmableCache<K> cache;
   private final Fingerprint fingerprint;
+  private final Fingerprint listedAs;
   private final WarmSettingsSection warmSection;
   private final KeySource<K> source;
   private final WarmingSchedule schedule;
@@ -49,6 +50,7 @@ public final class WarmJob<K> implements ExclusiveJob {
   public WarmJob(WarmableCache<K> cache, WarmSettingsSection warmSection, KeySource<K> source) {
     this.cache = cache;
     this.fingerprint = cache.settings().fingerprint();
+    this.listedAs = cache.settings().listedAs();
     this.warmSection = warmSection;
     this.source = source;
     this.schedule = new WarmingSchedule(warmSection, System.currentTimeMillis());
@@ -61,7 +63,7 @@ public final class WarmJob<K> implements ExclusiveJob {
 
   @Override
   public Optional<String> generationsDigest() {
-    return CacheMarkSummary.of(cache.shards(), fingerprint)
+    return CacheMarkSummary.of(cache.shards(), listedAs)
         .filter(listed -> source.isReady())
         .map(CacheMarkSummary::digest);
   }
@@ -112,7 +114,7 @@ public final class WarmJob<K> implements ExclusiveJob {
 
   private WarmingProgress warm(JobLock jobLock, Consumer<WarmingProgress> listener)
       throws SQLException, InterruptedException {
-    KeyShape shape = CacheMarkSummary.require(cache.shards(), fingerprint).shape();
+    KeyShape shape = CacheMarkSummary.require(cache.shards(), listedAs).shape();
     PacedBatchLoader<K> batchLoader =
         new PacedBatchLoader<>(
             cache,
@@ -169,7 +171,7 @@ public final class WarmJob<K> implements ExclusiveJob {
     return generations.orElseThrow(
         () ->
             new WarmingException(
-                CacheMarkSummary.of(cache.shards(), fingerprint).isPresent()
+                CacheMarkSummary.of(cache.shards(), listedAs).isPresent()
                     ? "the hotkey-detector has not yet ranked any key of cache '"
                         + fingerprint.cache()
                         + "'"

@@ -4,9 +4,11 @@ import dev.freshet.client.internal.freshness.ReferenceClock;
 import dev.freshet.client.internal.mode.ModePoller;
 import dev.freshet.client.internal.mode.ModeSwitch;
 import dev.freshet.client.internal.stats.CacheStats;
+import dev.freshet.client.internal.stats.FindingCounter;
 import dev.freshet.client.internal.stats.UsageReporter;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -40,9 +42,9 @@ final class ModeAndUsageSync implements AutoCloseable {
   }
 
   /** Includes a cache's counts in later reports, and returns the cache's mode switch. */
-  ModeSwitch register(String cache, CacheStats stats) {
-    usage.add(cache, stats);
-    ModeSwitch modeSwitch = modePoller.switchOf(cache);
+  ModeSwitch register(CacheSettings cache, CacheStats stats, FindingCounter findings) {
+    usage.add(cache, stats, findings);
+    ModeSwitch modeSwitch = modePoller.switchOf(cache.name());
     if (!started.getAndSet(true)) {
       step(1);
     }

@@ -57,10 +57,11 @@ public record PerCacheComponents(
             ? HotKeyRouter.disabled(time)
             : HotKeyRouter.of(tuning, backend.shards(), backend.reporter(), time);
     CacheStats stats = new CacheStats(time);
+    FindingCounter findings = new FindingCounter(settings.name());
     ModeSwitch mode =
         backend == null
             ? new ModeSwitch(settings.name(), completedFuture(true))
-            : backend.periodicSync().register(settings.name(), stats);
+            : backend.periodicSync().register(settings, stats, findings);
     ReferenceClock reference = backend == null ? new ReferenceClock(time) : backend.reference();
     FreshnessPolicy freshness = new FreshnessPolicy(tuning, mode, reference, time);
     MarkCache marks =
@@ -83,7 +84,7 @@ public record PerCacheComponents(
         hotKeyRouter,
         near,
         stats,
-        new FindingCounter(settings.name()),
+        findings,
         backend == null ? null : StampServices.of(settings, backend, freshness, marks, time),
         new OriginVerifier(settings.name(), freshness, time),
         time);

@@ -7,21 +7,32 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.freshet.client.Source;
 import dev.freshet.core.Exceptions;
+import dev.freshet.core.ops.FindingStore;
+import dev.freshet.core.ops.LoadCounterId;
+import dev.freshet.core.ops.LoadCounterId.LoadMeasure;
 import dev.freshet.core.ops.UsageCounterId;
 import dev.freshet.core.redis.AnyShardSelector;
 import dev.freshet.core.redis.RedisErrors;
+import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
+import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.watch.FindingKind;
+import dev.freshet.core.watch.LoadFinding;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adds one client's counts of reads and loads to the totals that Redis keeps for all clients.
- * {@code ModeAndUsageSync} calls it once a second. A report that fails is not sent again, since it
- * may have arrived.
+ * Adds one client's counts of reads, loads and findings to the totals that Redis keeps for all
+ * clients. {@code ModeAndUsageSync} calls it once a second. A report that fails is not sent again,
+ * since it may have arrived.
  */
 public final class UsageReporter {
   private static final Logger log = LoggerFactory.getLogger(UsageReporter.class);
@@ -30,16 +41,19 @@ public final class UsageReporter {
   private final AtomicBoolean warned = new AtomicBoolean();
 
   // All are guarded by this object's monitor.
-  private final Map<String, CacheStats> statsByCache = new HashMap<>();
+  private final List<ReportedCache> caches = new ArrayList<>();
   private final Map<UsageCounterId, Long> reported = new HashMap<>();
+  private final Map<LoadCounterId, Long> reportedFindings = new HashMap<>();
   private CompletableFuture<?> sending = completedFuture(null);
+
+  private record ReportedCache(CacheSettings settings, CacheStats stats, FindingCounter findings) {}
 
   public UsageReporter(ShardRouter shards) {
     this.anyShard = new AnyShardSelector(shards);
   }
 
-  public synchronized void add(String cache, CacheStats stats) {
-    statsByCache.put(cache, stats);
+  public synchronized void add(CacheSettings cache, CacheStats stats, FindingCounter findings) {
+    caches.add(new ReportedCache(cache, stats, findings));
   }
 
   /**
@@ -48,37 +62,89 @@ public final class UsageReporter {
    */
   public synchronized CompletableFuture<?> report() {
     if (sending.isDone()) {
-      Map<UsageCounterId, Long> amounts = new HashMap<>();
-      statsByCache.forEach((cache, stats) -> collectDeltas(cache, stats, amounts));
-      if (!amounts.isEmpty()) {
-        sending =
-            anyShard
-                .ask(connection -> UsageCounterId.add(connection, amounts))
-                .exceptionally(this::noteFailure);
+      Map<UsageCounterId, Long> usage = new HashMap<>();
+      Map<LoadCounterId, Long> findings = new HashMap<>();
+      for (ReportedCache cache : caches) {
+        usage.putAll(increases(usageTotals(cache), reported));
+        findings.putAll(increases(findingTotals(cache), reportedFindings));
       }
+      sending =
+          CompletableFuture.allOf(
+              send(usage, UsageCounterId::add), send(findings, FindingStore::add));
     }
     return sending;
+  }
+
+  private <C> CompletableFuture<Boolean> send(
+      Map<C, Long> amounts,
+      BiFunction<ShardConnection, Map<C, Long>, CompletableFuture<Boolean>> store) {
+    return amounts.isEmpty()
+        ? completedFuture(true)
+        : anyShard
+            .ask(connection -> store.apply(connection, amounts))
+            .exceptionally(this::noteFailure);
   }
 
   /** Logs once that Redis refused the command. Reads hit all other failures too, and log them. */
   private boolean noteFailure(Throwable failure) {
     if (RedisErrors.isRefusal(failure) && !warned.getAndSet(true)) {
       log.warn(
-          "The dashboard leaves out this client's reads, since its Redis user lacks +hincrby: {}",
+          "The dashboard leaves out this client's reads, since its Redis user lacks +hincrby or"
+              + " another right that `freshet plan redis` lists: {}",
           Exceptions.describe(failure));
     }
     return false;
   }
 
-  private void collectDeltas(String cache, CacheStats stats, Map<UsageCounterId, Long> amounts) {
+  /** Returns how much each total has grown since it was last reported, and notes it as reported. */
+  private static <C> Map<C, Long> increases(Map<C, Long> totals, Map<C, Long> lastReported) {
+    Map<C, Long> amounts = new HashMap<>();
+    totals.forEach(
+        (counter, total) -> {
+          long before = requireNonNullElse(lastReported.put(counter, total), 0L);
+          if (total > before) {
+            amounts.put(counter, total - before);
+          }
+        });
+    return amounts;
+  }
+
+  private static Map<UsageCounterId, Long> usageTotals(ReportedCache cache) {
+    Map<UsageCounterId, Long> totals = new HashMap<>();
     for (UsageCounterId.UsageKind count : UsageCounterId.UsageKind.values()) {
-      UsageCounterId usage = new UsageCounterId(cache, count);
-      long total = total(stats, count);
-      long before = requireNonNullElse(reported.put(usage, total), 0L);
-      if (total > before) {
-        amounts.put(usage, total - before);
-      }
+      totals.put(new UsageCounterId(cache.settings().name(), count), total(cache.stats(), count));
     }
+    return totals;
+  }
+
+  private static Map<LoadCounterId, Long> findingTotals(ReportedCache cache) {
+    String name = cache.settings().name();
+    FindingCounter findings = cache.findings();
+    Map<LoadCounterId, Long> totals = new HashMap<>();
+    totals.put(new LoadCounterId(name, LoadMeasure.LOADS), findings.loadedKeys());
+    totals.put(new LoadCounterId(name, LoadMeasure.UNVOUCHED), findings.unvouchedKeys());
+    findings
+        .counts()
+        .forEach(
+            (finding, keys) -> {
+              FindingKind kind = finding.kind();
+              totals.put(new LoadCounterId(name, LoadMeasure.FINDING, finding), keys.sum());
+              if (kind.preventsVouching()) {
+                totals.put(
+                    new LoadCounterId(name, LoadMeasure.REASON, LoadFinding.of(kind)),
+                    findings.count(kind).sum());
+              }
+            });
+    if (cache.settings().isObserved()) {
+      // A cache that is only warmed, or whose loads all fail, is in use too.
+      CacheStats stats = cache.stats();
+      totals.put(
+          new LoadCounterId(name, LoadMeasure.OBSERVED_USES),
+          stats.reads.values().stream().mapToLong(LongAdder::sum).sum()
+              + stats.loads.count().sum()
+              + stats.failedLoads.count().sum());
+    }
+    return totals;
   }
 
   private static long total(CacheStats stats, UsageCounterId.UsageKind count) {

@@ -1,7 +1,7 @@
-package dev.freshet.server.command;
+package dev.freshet.server.status;
 
-import dev.freshet.server.status.CacheStatus;
-import dev.freshet.server.status.DeploymentStatus;
+import static java.util.stream.Collectors.joining;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,14 +9,19 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Formats the {@link DeploymentStatus} for a terminal. */
-final class StatusFormatter {
+public final class StatusFormatter {
   private static final Duration RECENT = Duration.ofHours(1);
+  private static final int MAX_TABLES = 3;
 
   private StatusFormatter() {}
 
-  static String of(DeploymentStatus status) {
+  /** Returns the lines, without a line break at the end. */
+  public static String of(DeploymentStatus status) {
     List<String> lines = new ArrayList<>();
-    status.caches().forEach(cache -> lines.add(line(cache, status.timeMs())));
+    for (CacheStatus cache : status.caches()) {
+      lines.add(line(cache, status.timeMs()));
+      loadsLine(cache).ifPresent(lines::add);
+    }
     for (DeploymentStatus.ShardLag shard : status.shards()) {
       String last = shard.lastFlush() == null ? "" : " (last: " + shard.lastFlush() + ")";
       lines.add(
@@ -65,6 +70,31 @@ final class StatusFormatter {
         : "%s; %d flush(es), the last %d s ago: %s"
             .formatted(
                 line, cache.flushes(), Math.max(0, now - last.timeMs()) / 1_000, last.cause());
+  }
+
+  /** Empty for a declared cache of which there is nothing to say. */
+  private static Optional<String> loadsLine(CacheStatus cache) {
+    RecentLoads loads = cache.recentLoads();
+    if (loads == null) {
+      return Optional.of("  observed; nothing is known of its loads")
+          .filter(line -> cache.observed());
+    }
+    if (!cache.observed() && loads.unvouchedLoads() == 0 && loads.invalidatedBy().isEmpty()) {
+      return Optional.empty();
+    }
+    String tables =
+        loads.invalidatedBy().stream()
+            .limit(MAX_TABLES)
+            .map(table -> table.subject() + " (" + table.loads() + ")")
+            .collect(joining(", "));
+    return Optional.of(
+        "  %s%d of its latest %d load(s) unvouched%s%s"
+            .formatted(
+                cache.observed() ? "observed; " : "",
+                loads.unvouchedLoads(),
+                loads.loads(),
+                loads.mainObstacle().map(main -> " (most often " + main.reason() + ")").orElse(""),
+                tables.isEmpty() ? "" : "; invalidated most by " + tables));
   }
 
   private static String line(DeploymentStatus.LogRetentionStatus slot) {
