@@ -22,23 +22,25 @@ class ReadmeIT {
   @Test
   void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
     String settings = block("yaml");
-    deployment
-        .create(
-            Workload.STORE + "; alter table track replica identity full",
+    deployment.watching("all").create(
+            Workload.STORE + "; create index on track (album_id)",
             settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
-        .start();
+        .start().awaitWatched("track", "genre");
     Path source =
         Files.writeString(
             folder.resolve("Example.java"),
             """
             import dev.freshet.client.*;
+            import java.sql.*;
             import java.util.*;
+            import javax.sql.DataSource;
 
             public class Example {
-              public static String run(java.nio.file.Path settings, javax.sql.DataSource dataSource) {
+              public static String run(java.nio.file.Path settings, DataSource pool) {
                 java.time.Instant committedAt = java.time.Instant.now();
                 %s
-                return track.get().name() + ", " + mine.get().trackId() + ", " + album.value().get().size(); }
+                return track.get().name() + ", " + mine.get().trackId() + ", " + page.value().get().split(", ").length
+                    + ", " + pages.read(7).source(); }
               }
             }\
             """
@@ -56,7 +58,7 @@ class ReadmeIT {
               .loadClass("Example")
               .getMethod("run", Path.class, DataSource.class)
               .invoke(null, deployment.settingsFile(), deployment.pool());
-      assertThat(result).isEqualTo("Track 42, 42, 10");
+      assertThat(result).isEqualTo("Track 42, 42, 10, REDIS");
     }
   }
 

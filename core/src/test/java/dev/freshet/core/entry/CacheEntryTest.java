@@ -1,5 +1,11 @@
 package dev.freshet.core.entry;
 
+import java.util.Map;
+import java.util.LinkedHashMap;
+import dev.freshet.core.watch.StampList;
+import dev.freshet.core.watch.Tag;
+import static java.util.stream.Collectors.toSet;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -101,6 +107,36 @@ class CacheEntryTest {
     assertThat(plain.value()).asString(UTF_8).isEqualTo("{}");
     assertThat(leased.value()).asString(UTF_8).isEqualTo("{}");
     assertThat(compressed.value()).asString(UTF_8).isEqualTo("ab".repeat(1000));
+  }
+
+  @Test
+  void anEntryKeepsItsStamps_andDamageToThemIsAMiss() {
+    for (int i = 0; i < 500; i++) {
+      Map<Tag, Long> tokens = new LinkedHashMap<>();
+      random.longs(1 + random.nextInt(20)).forEach(id -> tokens.put(new Tag(id), random.nextLong()));
+      StampList stamps = StampList.of(null, random.longs(random.nextInt(5)).boxed().collect(toSet()), tokens);
+      byte[] value = value();
+      byte[] stored = CacheEntry.of(HEADER, stamps, value, 1024).withHeader(HEADER).stored();
+
+      CacheEntry entry = StoredEntryAndLease.of(stored).entry();
+
+      assertThat(entry.value()).isEqualTo(value);
+      assertThat(entry.stamps().encode()).isEqualTo(stamps.encode());
+      stored[random.nextInt(40 + stamps.encode().length)] ^= (byte) random.nextInt(1, 256);
+      assertThat(StoredEntryAndLease.of(stored).entry()).isNull();
+    }
+  }
+
+  @Test
+  void entriesOfVersion3StillOpen() {
+    CacheEntry entry = open("03e43c57fc01fffffffffffffffe01a3185c5000001901a318933e8000000000000000000000002a0000000000000001000000000000000200010000000000000003000000000000000500000000000000067b7d");
+
+    assertThat(entry.header()).isEqualTo(HEADER);
+    assertThat(entry.value()).asString(UTF_8).isEqualTo("{}");
+    assertThat(entry.stamps().catalogDigest()).isEqualTo(1);
+    assertThat(entry.stamps().size()).isOne();
+    assertThat(entry.stamps().tag(0)).isEqualTo(new Tag(5));
+    assertThat(entry.stamps().token(0)).isEqualTo(6);
   }
 
   private static CacheEntry of(CacheEntry.Header header, byte[] value) {

@@ -28,23 +28,15 @@ import org.springframework.context.ConfigurableApplicationContext;
 final class Shop {
   static final Duration BOUND = Duration.ofSeconds(2);
 
-  private static final Sandbox SANDBOX = new Sandbox(serverClassPath());
+  static final Sandbox SANDBOX = new Sandbox(serverClassPath());
   static final PostgresServer POSTGRES = SANDBOX.postgres();
   static final RedisServer REDIS = SANDBOX.redis();
-  static final Database DATABASE = POSTGRES.createDatabase("shop");
+  static final String KAFKA = SANDBOX.kafka().address();
+static final Database DATABASE = POSTGRES.createDatabase("shop");
 
   private static final AtomicInteger ids = new AtomicInteger();
   private static final Path SETTINGS = settings();
-  static final ChildProcess SERVER =
-      SANDBOX.java(
-          "freshet",
-          List.of(),
-          "dev.freshet.server.Main",
-          "run",
-          "-c",
-          SETTINGS.toString(),
-          "cdc-consumer",
-          "invalidator");
+  static final ChildProcess SERVER = runPipeline(SETTINGS);
 
   static {
     Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
@@ -53,6 +45,10 @@ final class Shop {
   }
 
   private Shop() {}
+
+  static ChildProcess runPipeline(Path settings) {
+    return SANDBOX.java("freshet", List.of(), "dev.freshet.server.Main", "run", "-c", settings.toString(), "cdc-consumer", "invalidator");
+  }
 
   static ConfigurableApplicationContext start(Database database, String... properties) {
     return start(database, List.of(), properties);
@@ -134,7 +130,7 @@ final class Shop {
         """
             .formatted(
                 DATABASE.url(),
-                SANDBOX.kafka().address(),
+                KAFKA,
                 REDIS.uri(),
                 Sandbox.freePort(),
                 BOUND.toMillis(),

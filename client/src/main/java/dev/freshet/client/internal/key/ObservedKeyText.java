@@ -43,7 +43,7 @@ final class ObservedKeyText {
 
   /** Matches what {@code Object.toString}, or a text that includes it, says of an object. */
   private static final Pattern IDENTITY_HASH =
-      Pattern.compile("[\\w$;]@\\p{XDigit}{5,8}(?![\\w.-])");
+      Pattern.compile("[\\w$;]@\\p{XDigit}{4,8}(?![\\w.-])");
 
   private ObservedKeyText() {}
 
