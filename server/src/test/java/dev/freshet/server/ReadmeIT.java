@@ -64,7 +64,7 @@ class ReadmeIT {
 
   private static String block(String language) throws IOException {
     Matcher block =
-        Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
+        Pattern.compile("```" + language + "\n(?!@Cacheable)(.*?)```", Pattern.DOTALL)
             .matcher(Files.readString(Path.of("../README.md")));
     assertThat(block.find()).isTrue();
     return block.group(1);
