@@ -1,26 +1,29 @@
 package dev.freshet.server;
 
-import java.nio.file.Path;
-import dev.freshet.sandbox.DatabaseEngine;
-import org.junit.jupiter.api.Test;
-import java.util.regex.Pattern;
-import java.util.List;
-import dev.freshet.client.Source;
-import dev.freshet.client.FreshCache;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import static dev.freshet.server.ObservedReads.assertKeptFresh;
+import static dev.freshet.server.ObservedReads.change;
+import static dev.freshet.server.ObservedReads.open;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import static dev.freshet.server.ObservedReads.open;
-import static dev.freshet.server.ObservedReads.change;
-import static dev.freshet.server.ObservedReads.assertKeptFresh;
-
 import com.google.common.base.CaseFormat;
-/** A page that joins four tables by their keys. {@code -Dchinook=FOLDER} uses the Chinook store's dumps. */
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Source;
+import dev.freshet.sandbox.DatabaseEngine;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * A page that joins four tables by their keys. {@code -Dchinook=FOLDER} uses the Chinook store's
+ * dumps.
+ */
 class InvoicePageIT {
-  private static final Pattern NAMES = Pattern.compile("\\b(?:(?:invoice_line|invoice|customer|track)(?:_id)?|last_name|name)\\b");
+  private static final Pattern NAMES =
+      Pattern.compile("\\b(?:(?:invoice_line|invoice|customer|track)(?:_id)?|last_name|name)\\b");
 
   private static final String STORE =
       """
@@ -58,25 +61,34 @@ class InvoicePageIT {
     if (chinook == null) {
       deployment.create(named(engine, STORE), CACHE);
     } else {
-      deployment.load(Path.of(chinook, engine == DatabaseEngine.POSTGRESQL ? "postgresql.sql" : "mysql.sql"), CACHE);
+      deployment.load(
+          Path.of(chinook, engine == DatabaseEngine.POSTGRESQL ? "postgresql.sql" : "mysql.sql"),
+          CACHE);
     }
-    deployment.start().awaitWatched(named(engine, "invoice invoice_line customer track").split(" ", -1));
+    deployment
+        .start()
+        .awaitWatched(named(engine, "invoice invoice_line customer track").split(" ", -1));
     FreshCache<Integer, String> pages = open(deployment, "invoice-page", named(engine, PAGE));
     List<Integer> invoices = ids(named(engine, "select invoice_id from invoice"));
     invoices.forEach(pages::get);
 
     change(deployment, named(engine, "update track set name = 'renamed' where track_id = 2"));
 
-    List<Integer> reloaded = invoices.stream().filter(id -> pages.read(id).source() == Source.LOADER).toList();
+    List<Integer> reloaded =
+        invoices.stream().filter(id -> pages.read(id).source() == Source.LOADER).toList();
     assertThat(reloaded)
         .hasSizeBetween(2, invoices.size() - 1)
-        .hasSameElementsAs(ids(named(engine, "select invoice_id from invoice_line where track_id = 2")))
+        .hasSameElementsAs(
+            ids(named(engine, "select invoice_id from invoice_line where track_id = 2")))
         .allMatch(id -> pages.get(id).orElseThrow().contains("renamed"));
   }
 
   @Test
   void aParentThatWasMissingShowsOnceItIsInserted() {
-    deployment.create(STORE, CACHE).start().awaitWatched("invoice", "invoice_line", "customer", "track");
+    deployment
+        .create(STORE, CACHE)
+        .start()
+        .awaitWatched("invoice", "invoice_line", "customer", "track");
     FreshCache<Integer, String> pages = open(deployment, "invoice-page", PAGE);
     assertThat(pages.get(2)).contains("ann three");
     pages.get(1);
@@ -93,6 +105,11 @@ class InvoicePageIT {
 
   /** In its script for MySQL, the Chinook store has {@code TrackId} for {@code track_id}. */
   private static String named(DatabaseEngine engine, String sql) {
-    return engine == DatabaseEngine.POSTGRESQL ? sql : NAMES.matcher(sql).replaceAll(name -> CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name.group()));
+    return engine == DatabaseEngine.POSTGRESQL
+        ? sql
+        : NAMES
+            .matcher(sql)
+            .replaceAll(
+                name -> CaseFormat.LOWER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, name.group()));
   }
 }

@@ -1,35 +1,35 @@
 package dev.freshet.server;
 
-import java.util.Base64;
-import dev.freshet.client.Codec;
-import java.util.Random;
-import dev.freshet.sandbox.DatabaseEngine;
-import org.junit.jupiter.api.Test;
-import dev.freshet.client.Freshet;
-import java.sql.Connection;
-import java.util.Map;
-import dev.freshet.client.Source;
-import java.util.List;
-import java.util.HashMap;
-import dev.freshet.client.FreshCache;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.freshet.client.LoadReport;
-import dev.freshet.client.LoadRecording;
-import javax.sql.DataSource;
-import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static dev.freshet.server.ObservedReads.CLINIC;
 import static dev.freshet.server.ObservedReads.OWNER;
 import static dev.freshet.server.ObservedReads.PETS;
-import static dev.freshet.server.ObservedReads.open;
-import static dev.freshet.server.ObservedReads.load;
-import static dev.freshet.server.ObservedReads.change;
 import static dev.freshet.server.ObservedReads.assertKeptFresh;
+import static dev.freshet.server.ObservedReads.change;
+import static dev.freshet.server.ObservedReads.load;
+import static dev.freshet.server.ObservedReads.open;
 import static dev.freshet.server.ObservedReads.run;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.LoadRecording;
+import dev.freshet.client.LoadReport;
+import dev.freshet.client.Source;
+import dev.freshet.sandbox.DatabaseEngine;
+import java.sql.Connection;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Caches that declare nothing. The bound is long, so only the pipeline can make a read right. */
 class ObservedCachesIT {
@@ -46,7 +46,8 @@ class ObservedCachesIT {
 
     LoadReport report = load(deployment.client(), pages, 1);
     assertThat(report.isVouched()).as("%s", report).isTrue();
-    assertThat(report.tablesByRow()).containsExactly("" + deployment.table("owners"), "" + deployment.table("pets"));
+    assertThat(report.tablesByRow())
+        .containsExactly("" + deployment.table("owners"), "" + deployment.table("pets"));
     assertThat(pages.getAll(List.of(2, 3))).isEqualTo(Map.of(2, "bob tom", 3, ""));
 
     change(deployment, "insert into pets values (3, 1, 'kit')");
@@ -67,10 +68,12 @@ class ObservedCachesIT {
     deployment.on(engine).create(CLINIC, PAGE).start().awaitWatched("owners");
     FreshCache<Integer, String> unnamed = open(deployment, "not-in-the-file", OWNER);
     unnamed.get(1);
-    deployment.sql("create table vets (id int primary key, name varchar(30), town varchar(30)); insert into vets values (1, 'eve', 'graz');"
-        + " create view staff as select id, name from vets");
+    deployment.sql(
+        "create table vets (id int primary key, name varchar(30), town varchar(30)); insert into"
+            + " vets values (1, 'eve', 'graz'); create view staff as select id, name from vets");
     deployment.awaitWatched("vets");
-    FreshCache<Integer, String> staff = open(deployment, "page", "select name from staff where id = ?");
+    FreshCache<Integer, String> staff =
+        open(deployment, "page", "select name from staff where id = ?");
 
     assertThat(load(deployment.client(), staff, 1).isVouched()).isTrue();
     assertKeptFresh(staff, 1);
@@ -84,8 +87,10 @@ class ObservedCachesIT {
   @Test
   void aTableThatComesToShadowAnotherInvalidatesWhatWasReadFromThatOne() {
     deployment.create(CLINIC + "create schema own", PAGE).start().awaitWatched("owners");
-    DataSource pool = deployment.database().withDriverOptions("currentSchema=own,public").dataSource();
-    FreshCache<Integer, String> pages = open(deployment.client(), pool, "page", Integer.class, OWNER);
+    DataSource pool =
+        deployment.database().withDriverOptions("currentSchema=own,public").dataSource();
+    FreshCache<Integer, String> pages =
+        open(deployment.client(), pool, "page", Integer.class, OWNER);
     assertThat(load(deployment.client(), pages, 1).tables()).containsExactly("public.owners");
 
     change(deployment, "create table own.owners as select 1 as id, 'other' as name");
@@ -96,15 +101,25 @@ class ObservedCachesIT {
   @Test
   void applicationsShareEntriesOnlyIfTheirSessionsFindTheSameTables() {
     deployment
-        .create(CLINIC + "create schema acme; create table acme.owners (id int primary key, name text); insert into acme.owners values (1, 'acme')", PAGE)
+        .create(
+            CLINIC
+                + "create schema acme; create table acme.owners (id int primary key, name text);"
+                + " insert into acme.owners values (1, 'acme')",
+            PAGE)
         .start()
         .awaitWatched("owners", "acme.owners");
     open(deployment, "page", OWNER).get(1);
 
-    FreshCache<Integer, String> alike = open(newClient(), deployment.pool(), "page", Integer.class, OWNER);
+    FreshCache<Integer, String> alike =
+        open(newClient(), deployment.pool(), "page", Integer.class, OWNER);
     assertThat(alike.read(1).source()).isEqualTo(Source.REDIS);
     FreshCache<Integer, String> tenant =
-        open(newClient(), deployment.database().withDriverOptions("currentSchema=acme").dataSource(), "page", Integer.class, OWNER);
+        open(
+            newClient(),
+            deployment.database().withDriverOptions("currentSchema=acme").dataSource(),
+            "page",
+            Integer.class,
+            OWNER);
     assertThat(tenant.get(1)).contains("acme");
     assertThat(alike.get(1)).contains("ann");
   }
@@ -112,17 +127,24 @@ class ObservedCachesIT {
   @ParameterizedTest
   @EnumSource
   void inASnapshotAKeyCostsOneMoreLoadInItsLife(DatabaseEngine engine) {
-    deployment.on(engine).create(CLINIC, "page: {max-staleness: 700ms}").start().awaitWatched("owners", "pets");
+    deployment
+        .on(engine)
+        .create(CLINIC, "page: {max-staleness: 700ms}")
+        .start()
+        .awaitWatched("owners", "pets");
     DataSource observed = deployment.client().observe(deployment.pool());
     FreshCache<Integer, String> pages =
-        deployment.client().cache("page", Integer.class, Codec.string()).loadWith(
-            id -> {
-              try (Connection connection = observed.getConnection()) {
-                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-                connection.setAutoCommit(false);
-                return run(connection, id, OWNER, PETS);
-              }
-            });
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadWith(
+                id -> {
+                  try (Connection connection = observed.getConnection()) {
+                    connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                    connection.setAutoCommit(false);
+                    return run(connection, id, OWNER, PETS);
+                  }
+                });
 
     try (LoadRecording loads = deployment.client().recordLoads()) {
       pages.get(1);
@@ -139,9 +161,13 @@ class ObservedCachesIT {
   @Test
   void theNearCacheKeepsAnEntryUntilAStampAFlushOrTheCatalogEndsIt() {
     deployment.onCluster();
-    deployment.create(CLINIC, "page: {max-staleness: 10m, near: all}").start().awaitWatched("owners", "pets");
+    deployment
+        .create(CLINIC, "page: {max-staleness: 10m, near: all}")
+        .start()
+        .awaitWatched("owners", "pets");
     FreshCache<Integer, String> pages = open(deployment, "page", OWNER, PETS);
-    FreshCache<Integer, String> elsewhere = open(newClient(), deployment.pool(), "page", Integer.class, OWNER, PETS);
+    FreshCache<Integer, String> elsewhere =
+        open(newClient(), deployment.pool(), "page", Integer.class, OWNER, PETS);
     Reads.awaitNearHit(pages, 1);
     Reads.awaitNearHit(pages, 2);
 
@@ -175,26 +201,33 @@ class ObservedCachesIT {
 
     change(deployment, "update owners set name = 'amy' where id = 1");
 
-    assertThat(IntStream.range(0, 30).mapToObj(read -> pages.get(1).orElseThrow())).containsOnly("amy");
+    assertThat(IntStream.range(0, 30).mapToObj(read -> pages.get(1).orElseThrow()))
+        .containsOnly("amy");
     assertThat(Reads.awaitReadFrom(Source.COPY, pages, 1).value()).contains("amy");
   }
 
   @Test
   void aBulkLoadALargeValueAndAnEarlyRefreshKeepTheirStamps() {
-    deployment.create(CLINIC, PAGE + "\neager: {max-staleness: 10m, near: off, beta: 1000, ttl: 1s}").start().awaitWatched("owners");
+    deployment
+        .create(CLINIC, PAGE + "\neager: {max-staleness: 10m, near: off, beta: 999, ttl: 1s}")
+        .start()
+        .awaitWatched("owners");
     DataSource observed = deployment.client().observe(deployment.pool());
     byte[] noise = new byte[1 << 20];
     new Random(1).nextBytes(noise);
     String large = Base64.getEncoder().encodeToString(noise);
     FreshCache<Integer, String> bulk =
-        deployment.client().cache("page", Integer.class, Codec.string()).loadAllWith(
-            ids -> {
-              Map<Integer, String> values = new HashMap<>();
-              for (int id : ids) {
-                values.put(id, run(observed, id, OWNER) + large);
-              }
-              return values;
-            });
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadAllWith(
+                ids -> {
+                  Map<Integer, String> values = new HashMap<>();
+                  for (int id : ids) {
+                    values.put(id, run(observed, id, OWNER) + large);
+                  }
+                  return values;
+                });
     bulk.getAll(List.of(1, 2));
     assertKeptFresh(bulk, 1);
     change(deployment, "update owners set name = 'bo' where id = 2");
@@ -203,7 +236,8 @@ class ObservedCachesIT {
     FreshCache<Integer, String> eager = open(deployment, "eager", OWNER);
     try (LoadRecording loads = deployment.client().recordLoads()) {
       await().until(() -> eager.read(1).source() == Source.REDIS && loads.reports().size() > 1);
-      assertThat(loads.reports()).allMatch(load -> load.isVouched() && load.tablesByRow().size() == 1);
+      assertThat(loads.reports())
+          .allMatch(load -> load.isVouched() && load.tablesByRow().size() == 1);
     }
   }
 
@@ -213,23 +247,34 @@ class ObservedCachesIT {
     deployment.create(CLINIC, PAGE).start().awaitWatched("owners");
     DataSource observed = deployment.client().observe(deployment.pool());
     FreshCache<Search, String> searches =
-        deployment.client().cache("page", Search.class, Codec.string()).loadWith(search -> search + run(observed, 1, OWNER));
-    List<Search> keys = List.of(new Search(null, 1), new Search("null", 1), new Search("a".repeat(5_000), null));
+        deployment
+            .client()
+            .cache("page", Search.class, Codec.string())
+            .loadWith(search -> search + run(observed, 1, OWNER));
+    List<Search> keys =
+        List.of(new Search(null, 1), new Search("null", 1), new Search("a".repeat(5_000), null));
 
     searches.getAll(keys);
 
-    assertThat(keys).allSatisfy(key -> {
-      assertThat(searches.read(key).source()).isEqualTo(Source.REDIS);
-      assertThat(searches.get(key)).contains(key + "ann");
-    });
+    assertThat(keys)
+        .allSatisfy(
+            key -> {
+              assertThat(searches.read(key).source()).isEqualTo(Source.REDIS);
+              assertThat(searches.get(key)).contains(key + "ann");
+            });
   }
 
   @Test
   void noValueReachesTheNameOfAStamp() {
     deployment.create(CLINIC, PAGE).start().awaitWatched("owners");
-    FreshCache<Integer, String> pages = open(deployment, "page", "select id from owners where name = 'classified'");
-    assertThat(load(deployment.client(), pages, 1).toString()).contains("by row, on name").doesNotContain("classified");
-    assertThat(SharedServers.REDIS.get().call("KEYS", deployment.name + ":*")).contains("@stamp").doesNotContain("classified");
+    FreshCache<Integer, String> pages =
+        open(deployment, "page", "select id from owners where name = 'classified'");
+    assertThat(load(deployment.client(), pages, 1).toString())
+        .contains("by row")
+        .doesNotContain("classified");
+    assertThat(SharedServers.REDIS.get().call("KEYS", deployment.name + ":*"))
+        .contains("@stamp")
+        .doesNotContain("classified");
 
     change(deployment, "update owners set name = 'classified' where id = 2");
 

@@ -1,96 +1,128 @@
 package dev.freshet.server;
 
-import java.util.concurrent.ExecutorService;
-import java.time.Instant;
-import java.util.concurrent.Executors;
-import dev.freshet.sandbox.RedisServer;
-import dev.freshet.client.Loader;
-import dev.freshet.client.Codec;
-import dev.freshet.client.Read;
-import dev.freshet.sandbox.DatabaseEngine;
-import org.junit.jupiter.api.Test;
-import java.sql.Connection;
-import java.time.Duration;
-import java.util.Map;
-import dev.freshet.client.Source;
-import java.util.List;
-import java.math.BigDecimal;
-import java.util.Set;
-import dev.freshet.client.FreshCache;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.HashSet;
-import javax.sql.DataSource;
-import java.sql.SQLException;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static dev.freshet.server.ObservedReads.CLINIC;
 import static dev.freshet.server.ObservedReads.OWNER;
 import static dev.freshet.server.ObservedReads.PETS;
-import static dev.freshet.server.ObservedReads.open;
-import static dev.freshet.server.ObservedReads.load;
 import static dev.freshet.server.ObservedReads.change;
+import static dev.freshet.server.ObservedReads.load;
+import static dev.freshet.server.ObservedReads.open;
 import static dev.freshet.server.ObservedReads.run;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Loader;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.RedisServer;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.postgresql.PGConnection;
-/** Loads whose dependencies cannot be proved. They cost loads, and are never served past the bound. */
+
+/**
+ * Loads whose dependencies cannot be proved. They cost loads, and are never served past the bound.
+ */
 class ObservedDoubtsIT {
   private static final Duration BOUND = Duration.ofMillis(700);
   private static final String PAGE = "page: {max-staleness: 700ms}";
 
-  @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture().watching("[owners, secrets]");
+  @RegisterExtension
+  final DeploymentFixture deployment = new DeploymentFixture().watching("[owners, secrets]");
 
   @ParameterizedTest
   @EnumSource
   void aQueryThatReadsTheClockIsNeverOlderThanTheBound(DatabaseEngine engine) {
-    deployment.on(engine).create(CLINIC, "page: {max-staleness: 700ms, near: all}").start().awaitWatched("owners");
-    String seconds = engine == DatabaseEngine.POSTGRESQL ? "extract(epoch from now())" : "unix_timestamp(now(3))";
-    FreshCache<Integer, String> pages = open(deployment, "page", "select " + seconds + " from owners where id = ?");
+    deployment
+        .on(engine)
+        .create(CLINIC, "page: {max-staleness: 700ms, near: all}")
+        .start()
+        .awaitWatched("owners");
+    String seconds =
+        engine == DatabaseEngine.POSTGRESQL
+            ? "extract(epoch from now())"
+            : "unix_timestamp(now(3))";
+    FreshCache<Integer, String> pages =
+        open(deployment, "page", "select " + seconds + " from owners where id = ?");
     assertThat(load(deployment.client(), pages, 1).unvouchedReasons()).containsExactly("clock");
     Set<String> values = new HashSet<>();
 
-    await().pollInterval(Duration.ofMillis(5)).until(
-        () -> {
-          long began = System.currentTimeMillis();
-          String value = pages.get(1).orElseThrow();
-          assertThat(began - new BigDecimal(value).movePointRight(3).longValue()).isLessThanOrEqualTo(BOUND.toMillis());
-          values.add(value);
-          return values.size() == 3;
-        });
+    await()
+        .pollInterval(Duration.ofMillis(5))
+        .until(
+            () -> {
+              long began = System.currentTimeMillis();
+              String value = pages.get(1).orElseThrow();
+              assertThat(began - new BigDecimal(value).movePointRight(3).longValue())
+                  .isLessThanOrEqualTo(BOUND.toMillis());
+              values.add(value);
+              return values.size() == 3;
+            });
   }
 
   @Test
   void eachDoubtIsNamed() {
-    deployment.create(CLINIC + "create function shout(text) returns text language sql return upper($1)", PAGE).start().awaitWatched("owners");
+    deployment
+        .create(
+            CLINIC + "create function shout(text) returns text language sql return upper($1)", PAGE)
+        .start()
+        .awaitWatched("owners");
     DataSource observed = deployment.client().observe(deployment.pool());
-    DataSource other = deployment.client().observe(deployment.server().database("postgres").dataSource());
+    DataSource other =
+        deployment.client().observe(deployment.server().database("postgres").dataSource());
     ExecutorService helper = Executors.newSingleThreadExecutor();
     deployment.closeAfterTest(helper::shutdownNow);
     Map<String, Loader<String, String>> loaders =
         Map.of(
-            "unwatched_table", key -> run(observed, 1, OWNER, PETS),
-            "unknown_function", key -> run(observed, 1, "select shout(name) from owners"),
-            "write", key -> run(observed, 1, OWNER, "update owners set city = city where id = -?"),
-            "no_sql", key -> run(deployment.pool(), 1, OWNER),
-            "other_database", key -> run(observed, 1, OWNER) + run(other, 1, "select 1"),
-            "other_thread", key -> run(observed, 1, OWNER) + helper.submit(() -> run(observed, 2, OWNER)).get(),
+            "unwatched_table",
+            key -> run(observed, 1, OWNER, PETS),
+            "unknown_function",
+            key -> run(observed, 1, "select shout(name) from owners"),
+            "write",
+            key -> run(observed, 1, OWNER, "update owners set city = city where id = -?"),
+            "no_sql",
+            key -> run(deployment.pool(), 1, OWNER),
+            "other_database",
+            key -> run(observed, 1, OWNER) + run(other, 1, "select 1"),
+            "other_thread",
+            key -> run(observed, 1, OWNER) + helper.submit(() -> run(observed, 2, OWNER)).get(),
             "unobserved_sql",
             key -> {
               try (Connection connection = observed.getConnection()) {
-                return run(connection, 1, OWNER) + run((Connection) connection.unwrap(PGConnection.class), 1, PETS);
+                return run(connection, 1, OWNER)
+                    + run((Connection) connection.unwrap(PGConnection.class), 1, PETS);
               }
             });
-    FreshCache<String, String> pages = deployment.client().cache("page", String.class, Codec.string()).loadWith(reason -> loaders.get(reason).load(reason));
+    FreshCache<String, String> pages =
+        deployment
+            .client()
+            .cache("page", String.class, Codec.string())
+            .loadWith(reason -> loaders.get(reason).load(reason));
 
     for (String reason : loaders.keySet()) {
-      assertThat(load(deployment.client(), pages, reason).unvouchedReasons()).containsExactly(reason);
+      assertThat(load(deployment.client(), pages, reason).unvouchedReasons())
+          .containsExactly(reason);
     }
     Instant loaded = Instant.now();
 
     for (String reason : loaders.keySet()) {
-      Read<String> later = await().until(() -> pages.read(reason), read -> read.asOf().isAfter(loaded));
+      Read<String> later =
+          await().until(() -> pages.read(reason), read -> read.asOf().isAfter(loaded));
       assertThat(later.source()).as(reason).isEqualTo(Source.LOADER);
     }
   }
@@ -99,16 +131,21 @@ class ObservedDoubtsIT {
   void rowsThatDependOnTheSessionAreNotStored() {
     deployment
         .create(
-            CLINIC + """
-            create table secrets (id int primary key); alter table secrets enable row level security;
-            create policy own on secrets using (true);
-            create function peek() returns bigint language sql return (select count(*) from secrets)
-            """,
+            CLINIC
+                + """
+                create table secrets (id int primary key); alter table secrets enable row level security;
+                create policy own on secrets using (true);
+                create function peek() returns bigint language sql return (select count(*) from secrets)
+                """,
             "page: {max-staleness: 10m}")
         .start()
         .awaitWatched("owners");
     DataSource observed = deployment.client().observe(deployment.database().dataSource());
-    FreshCache<String, String> pages = deployment.client().cache("page", String.class, Codec.string()).loadWith(sql -> run(observed, 1, sql.split(";", -1)));
+    FreshCache<String, String> pages =
+        deployment
+            .client()
+            .cache("page", String.class, Codec.string())
+            .loadWith(sql -> run(observed, 1, sql.split(";", -1)));
 
     for (String sql :
         List.of(
@@ -125,15 +162,24 @@ class ObservedDoubtsIT {
   @ParameterizedTest
   @EnumSource
   void aSnapshotFromBeforeTheLoadIsNotStored(DatabaseEngine engine) throws SQLException {
-    deployment.on(engine).create(CLINIC, "page: {max-staleness: 10m}").start().awaitWatched("owners");
+    deployment
+        .on(engine)
+        .create(CLINIC, "page: {max-staleness: 10m}")
+        .start()
+        .awaitWatched("owners");
     try (Connection old = deployment.client().observe(deployment.pool()).getConnection()) {
       old.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
       old.setAutoCommit(false);
       run(old, 2, OWNER);
       change(deployment, "update owners set name = 'amy' where id = 1");
-      FreshCache<Integer, String> pages = deployment.client().cache("page", Integer.class, Codec.string()).loadWith(id -> run(old, id, OWNER));
+      FreshCache<Integer, String> pages =
+          deployment
+              .client()
+              .cache("page", Integer.class, Codec.string())
+              .loadWith(id -> run(old, id, OWNER));
 
-      assertThat(load(deployment.client(), pages, 1).unvouchedReasons()).contains("unsafe_transaction");
+      assertThat(load(deployment.client(), pages, 1).unvouchedReasons())
+          .contains("unsafe_transaction");
       old.commit();
       assertThat(pages.get(1)).contains("amy");
     }
@@ -145,11 +191,14 @@ class ObservedDoubtsIT {
     deployment.on(redis).create(CLINIC, PAGE).start().awaitWatched("owners");
     DataSource observed = deployment.client().observe(deployment.pool());
     FreshCache<Integer, String> pages =
-        deployment.client().cache("page", Integer.class, Codec.string()).loadWith(
-            id -> {
-              redis.process().kill();
-              return run(observed, id, OWNER);
-            });
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadWith(
+                id -> {
+                  redis.process().kill();
+                  return run(observed, id, OWNER);
+                });
 
     assertThat(pages.get(1)).contains("ann");
     deployment.sql("update owners set name = 'amy' where id = 1");

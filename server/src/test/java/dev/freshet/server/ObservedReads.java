@@ -1,24 +1,23 @@
 package dev.freshet.server;
 
-import java.time.Instant;
-import dev.freshet.client.Codec;
-import dev.freshet.client.Read;
-import java.util.ArrayList;
-import dev.freshet.client.Freshet;
-import java.sql.Connection;
-import java.sql.ResultSet;
-import dev.freshet.client.Source;
-import java.util.List;
-import java.sql.PreparedStatement;
-import dev.freshet.client.FreshCache;
-import dev.freshet.client.LoadReport;
-import dev.freshet.client.LoadRecording;
-import javax.sql.DataSource;
-import java.sql.SQLException;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.extension.RegisterExtension;
+
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.LoadRecording;
+import dev.freshet.client.LoadReport;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import javax.sql.DataSource;
 
 /** Loaders that run SQL on an observed data source, and assertions on what they are served. */
 final class ObservedReads {
@@ -37,13 +36,20 @@ final class ObservedReads {
 
   private ObservedReads() {}
 
-  /** Opens a cache whose loader runs the queries in auto-commit, each with the key for every parameter. */
-  static <K> FreshCache<K, String> open(Freshet client, DataSource pool, String cache, Class<K> keyType, String... queries) {
+  /**
+   * Opens a cache whose loader runs the queries in auto-commit, each with the key for every
+   * parameter.
+   */
+  static <K> FreshCache<K, String> open(
+      Freshet client, DataSource pool, String cache, Class<K> keyType, String... queries) {
     DataSource observed = client.observe(pool);
-    return client.cache(cache, keyType, Codec.string()).loadWith(key -> run(observed, key, queries));
+    return client
+        .cache(cache, keyType, Codec.string())
+        .loadWith(key -> run(observed, key, queries));
   }
 
-  static FreshCache<Integer, String> open(DeploymentFixture deployment, String cache, String... queries) {
+  static FreshCache<Integer, String> open(
+      DeploymentFixture deployment, String cache, String... queries) {
     return open(deployment.client(), deployment.pool(), cache, Integer.class, queries);
   }
 
@@ -85,12 +91,13 @@ final class ObservedReads {
   /** Asserts that a key is a hit whose as-of has advanced with the marks. */
   static <K> void assertKeptFresh(FreshCache<K, ?> cache, K key) {
     Instant before = Instant.now();
-    await().until(
-        () -> {
-          Read<?> read = cache.read(key);
-          assertThat(read.source()).as("the source of %s", key).isNotEqualTo(Source.LOADER);
-          return read.asOf().isAfter(before);
-        });
+    await()
+        .until(
+            () -> {
+              Read<?> read = cache.read(key);
+              assertThat(read.source()).as("the source of %s", key).isNotEqualTo(Source.LOADER);
+              return read.asOf().isAfter(before);
+            });
   }
 
   /** Commits, and waits until no client can be using a mark from before the commit. */

@@ -22,10 +22,13 @@ class ReadmeIT {
   @Test
   void theExampleCompilesAndReads(@TempDir Path folder) throws Exception {
     String settings = block("yaml");
-    deployment.watching("all").create(
+    deployment
+        .watching("all")
+        .create(
             Workload.STORE + "; create index on track (album_id)",
-            settings.substring(settings.indexOf("caches:\n") + 8).stripIndent())
-        .start().awaitWatched("track", "genre");
+            settings.replaceFirst("(?s).*\ncaches:[^\n]*\n", "").stripIndent())
+        .start()
+        .awaitWatched("track", "genre");
     Path source =
         Files.writeString(
             folder.resolve("Example.java"),

@@ -1,36 +1,38 @@
 package dev.freshet.server;
 
-import java.time.Instant;
-import java.util.concurrent.atomic.AtomicReference;
-import dev.freshet.sandbox.RedisServer;
-import dev.freshet.client.Codec;
-import dev.freshet.client.Read;
-import dev.freshet.sandbox.DatabaseEngine;
-import org.junit.jupiter.api.Test;
-import java.sql.Connection;
-import dev.freshet.client.Source;
-import java.util.List;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.freshet.client.FreshCache;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import javax.sql.DataSource;
-import dev.freshet.core.watch.Tag;
-import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static dev.freshet.server.ObservedReads.CLINIC;
 import static dev.freshet.server.ObservedReads.OWNER;
 import static dev.freshet.server.ObservedReads.PETS;
-import static dev.freshet.server.ObservedReads.open;
-import static dev.freshet.server.ObservedReads.change;
 import static dev.freshet.server.ObservedReads.assertKeptFresh;
+import static dev.freshet.server.ObservedReads.change;
+import static dev.freshet.server.ObservedReads.open;
 import static dev.freshet.server.ObservedReads.run;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
-/** For each part of rule 10, the shortest history in which a cache without it serves a stale value. */
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Read;
+import dev.freshet.client.Source;
+import dev.freshet.core.watch.Tag;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.RedisServer;
+import java.sql.Connection;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * For each part of rule 10, the shortest history in which a cache without it serves a stale value.
+ */
 class StampHistoriesIT {
   private static final String PAGE = "page: {max-staleness: 10m, near: off}";
   private static final String RENAME = "update owners set name = 'amy' where id = 1";
@@ -44,14 +46,17 @@ class StampHistoriesIT {
     DataSource observed = deployment.client().observe(deployment.pool());
     AtomicBoolean first = new AtomicBoolean(true);
     FreshCache<Integer, String> pages =
-        deployment.client().cache("page", Integer.class, Codec.string()).loadWith(
-            id -> {
-              String name = run(observed, id, OWNER);
-              if (first.getAndSet(false)) {
-                change(deployment, RENAME);
-              }
-              return name;
-            });
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadWith(
+                id -> {
+                  String name = run(observed, id, OWNER);
+                  if (first.getAndSet(false)) {
+                    change(deployment, RENAME);
+                  }
+                  return name;
+                });
 
     assertThat(pages.get(1)).contains("ann");
     assertThat(pages.get(1)).contains("amy");
@@ -64,17 +69,20 @@ class StampHistoriesIT {
     DataSource observed = deployment.client().observe(deployment.pool());
     AtomicReference<Instant> committed = new AtomicReference<>();
     FreshCache<Integer, String> pages =
-        deployment.client().cache("page", Integer.class, Codec.string()).loadWith(
-            id -> {
-              try (Connection connection = observed.getConnection()) {
-                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-                connection.setAutoCommit(false);
-                run(connection, id, PETS);
-                committed.set(Instant.now());
-                change(deployment, RENAME);
-                return run(connection, id, OWNER);
-              }
-            });
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadWith(
+                id -> {
+                  try (Connection connection = observed.getConnection()) {
+                    connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                    connection.setAutoCommit(false);
+                    run(connection, id, PETS);
+                    committed.set(Instant.now());
+                    change(deployment, RENAME);
+                    return run(connection, id, OWNER);
+                  }
+                });
     assertThat(pages.get(1)).contains("ann");
     awaitMarksPast(committed.get());
 
@@ -113,13 +121,22 @@ class StampHistoriesIT {
   void ownMark_aStampOnAShardThatIsBehindHoldsTheEntryBack(String near) {
     List<RedisServer> cluster = deployment.onCluster();
     deployment
-        .create(CLINIC + "insert into owners select n, 'ann' from generate_series(3, 20) n", "page: {max-staleness: 10m, near: " + near + "}")
+        .create(
+            CLINIC + "insert into owners select n, 'ann' from generate_series(3, 20) n",
+            "page: {max-staleness: 10m, near: " + near + "}")
         .start()
         .awaitWatched("owners");
     FreshCache<Integer, String> pages = open(deployment, "page", OWNER);
     List<Integer> ids = IntStream.rangeClosed(3, 20).boxed().toList();
     pages.getAll(ids);
-    int id = ids.stream().filter(each -> !holderOf(cluster, stampOfOwner(each)).equals(holderOf(cluster, "*:page:*:" + each))).findFirst().orElseThrow();
+    int id =
+        ids.stream()
+            .filter(
+                each ->
+                    !holderOf(cluster, stampOfOwner(each))
+                        .equals(holderOf(cluster, "*:page:*:" + each)))
+            .findFirst()
+            .orElseThrow();
     RedisServer behind = holderOf(cluster, stampOfOwner(id));
     Source source = near.equals("all") ? Source.NEAR : Source.REDIS;
     Reads.awaitReadFrom(source, pages, id);
@@ -128,7 +145,13 @@ class StampHistoriesIT {
     behind.call("ACL", "SETUSER", "default", "-unlink");
     Instant committed = Instant.now();
     deployment.sql("update owners set name = 'amy' where id = " + id);
-    await().until(() -> deployment.marks().stream().filter(mark -> mark.time().orElseThrow().isAfter(committed.plusSeconds(1))).count() == 2);
+    await()
+        .until(
+            () ->
+                deployment.marks().stream()
+                        .filter(mark -> mark.time().orElseThrow().isAfter(committed.plusSeconds(1)))
+                        .count()
+                    == 2);
 
     Read<String> read = Reads.awaitReadFrom(source, pages, id);
     assertThat(read.value()).contains("ann");
@@ -161,7 +184,14 @@ class StampHistoriesIT {
     FreshCache<Integer, String> pages = open(deployment, "page", OWNER);
     pages.get(1);
     deployment.stop();
-    await().ignoreExceptions().until(() -> !deployment.database().column("select pg_drop_replication_slot('" + deployment.name + "_freshet')").isEmpty());
+    await()
+        .ignoreExceptions()
+        .until(
+            () ->
+                !deployment
+                    .database()
+                    .column("select pg_drop_replication_slot('" + deployment.name + "_freshet')")
+                    .isEmpty());
     deployment.sql(RENAME);
 
     deployment.start().awaitWatched("owners");
@@ -171,14 +201,20 @@ class StampHistoriesIT {
   }
 
   private void awaitMarksPast(Instant time) {
-    await().until(() -> deployment.marks().get(0).time().orElseThrow().isAfter(time.plusSeconds(1)));
+    await()
+        .until(() -> deployment.marks().get(0).time().orElseThrow().isAfter(time.plusSeconds(1)));
   }
 
   private String stampOfOwner(int id) {
-    return deployment.name + ":" + Tag.ofRows(deployment.table("owners"), "id", "" + id).stampName();
+    return deployment.name
+        + ":"
+        + Tag.ofRows(deployment.table("owners"), "id", "" + id).stampName();
   }
 
   private static RedisServer holderOf(List<RedisServer> cluster, String pattern) {
-    return cluster.stream().filter(node -> !node.call("KEYS", pattern).isEmpty()).findFirst().orElseThrow();
+    return cluster.stream()
+        .filter(node -> !node.call("KEYS", pattern).isEmpty())
+        .findFirst()
+        .orElseThrow();
   }
 }

@@ -1,20 +1,19 @@
 package dev.freshet.core.entry;
 
-import java.util.Map;
-import java.util.LinkedHashMap;
-import dev.freshet.core.watch.StampList;
-import dev.freshet.core.watch.Tag;
-import static java.util.stream.Collectors.toSet;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.core.watch.StampList;
+import dev.freshet.core.watch.Tag;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
@@ -113,8 +112,11 @@ class CacheEntryTest {
   void anEntryKeepsItsStamps_andDamageToThemIsAMiss() {
     for (int i = 0; i < 500; i++) {
       Map<Tag, Long> tokens = new LinkedHashMap<>();
-      random.longs(1 + random.nextInt(20)).forEach(id -> tokens.put(new Tag(id), random.nextLong()));
-      StampList stamps = StampList.of(null, random.longs(random.nextInt(5)).boxed().collect(toSet()), tokens);
+      random
+          .longs(1 + random.nextInt(20))
+          .forEach(id -> tokens.put(new Tag(id), random.nextLong()));
+      StampList stamps =
+          StampList.of(null, random.longs(random.nextInt(5)).boxed().collect(toSet()), tokens);
       byte[] value = value();
       byte[] stored = CacheEntry.of(HEADER, stamps, value, 1024).withHeader(HEADER).stored();
 
@@ -129,7 +131,9 @@ class CacheEntryTest {
 
   @Test
   void entriesOfVersion3StillOpen() {
-    CacheEntry entry = open("03e43c57fc01fffffffffffffffe01a3185c5000001901a318933e8000000000000000000000002a0000000000000001000000000000000200010000000000000003000000000000000500000000000000067b7d");
+    CacheEntry entry =
+        open(
+            "03e43c57fc01fffffffffffffffe01a3185c5000001901a318933e8000000000000000000000002a0000000000000001000000000000000200010000000000000003000000000000000500000000000000067b7d");
 
     assertThat(entry.header()).isEqualTo(HEADER);
     assertThat(entry.value()).asString(UTF_8).isEqualTo("{}");

@@ -1,5 +1,7 @@
 package dev.freshet.sandbox;
 
+import java.nio.file.Files;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -7,7 +9,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
+import java.nio.file.Files;import java.nio.channels.FileChannel;import java.nio.channels.FileLock;import java.nio.file.StandardOpenOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.Arrays;
@@ -49,9 +51,7 @@ public enum ExternalProgram {
 
   /** Returns the path of the program, or of a tool that is installed beside it. */
   public synchronized String path(String tool) {
-    if (find().isEmpty()) {
-      install();
-    }
+    installIfMissing();
     Path folder =
         find()
             .orElseThrow(
@@ -68,6 +68,23 @@ public enum ExternalProgram {
   /** Returns whether the program is on this machine, or can be installed. */
   public boolean isAvailable() {
     return find().isPresent() || !installCommands().isEmpty();
+  }
+
+  /** Test JVMs run side by side. The lock keeps one from using or repeating another's half-done installation. */
+  @SuppressWarnings("try") // The lock is only held.
+  private void installIfMissing() {
+    Path lockFile = programsFolder().resolve(executable + ".lock");
+    try {
+      Files.createDirectories(programsFolder());
+      try (FileChannel channel = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+          FileLock held = channel.lock()) {
+        if (find().isEmpty()) {
+          install();
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private Optional<Path> find() {
@@ -177,10 +194,11 @@ public enum ExternalProgram {
   }
 
   private Path condaPrefix() {
-    return Path.of(
-            System.getProperty("sandbox.programs", ".sandbox"),
-            condaPackage.replaceFirst("=.*", ""))
-        .toAbsolutePath();
+    return programsFolder().resolve(condaPackage.replaceFirst("=.*", ""));
+  }
+
+  private static Path programsFolder() {
+    return Path.of(System.getProperty("sandbox.programs", ".sandbox")).toAbsolutePath();
   }
 
   private static boolean onPath(String name) {

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  * wrapped.
  */
 final class ObservedStatement extends JdbcProxy {
+  /** On MySQL, jOOQ sends these statements around a query that aggregates text or JSON. */
+  private static final String JOOQ_PREFIX = "set @t = @@group_concat_max_len; set @@group_concat_max_len = 4294967295; ";
+
+  private static final String JOOQ_SUFFIX = "; set @@group_concat_max_len = @t;";
+
   private final String preparedSql;
   private final ObservedConnection connection;
   private final Connection connectionProxy;
@@ -56,7 +61,7 @@ final class ObservedStatement extends JdbcProxy {
       connection.history().noteSetting();
       ObservedThread.report(load -> load.note(LoadFinding.of(FindingKind.WRITE)));
     } else {
-      String sql = arguments.length > 0 && arguments[0] instanceof String text ? text : preparedSql;
+      String sql = withoutJooqSettings(arguments.length > 0 && arguments[0] instanceof String text ? text : preparedSql);
       StatementKind kind = StatementKind.of(sql);
       if (ObservedThread.isAnyLoading()) {
         report(kind, sql, method.getName().endsWith("Update"));
@@ -64,6 +69,14 @@ final class ObservedStatement extends JdbcProxy {
       connection.noteStatement(kind, sql);
     }
     return pass(method, arguments);
+  }
+
+  private static String withoutJooqSettings(String sql) {
+    if (!sql.startsWith(JOOQ_PREFIX)) {
+      return sql;
+    }
+    String rest = sql.substring(JOOQ_PREFIX.length());
+    return rest.endsWith(JOOQ_SUFFIX) ? rest.substring(0, rest.length() - JOOQ_SUFFIX.length()) : sql;
   }
 
   private void report(StatementKind kind, String sql, boolean returnsNoRows) {

@@ -47,6 +47,8 @@ enum StatementKind {
           STAYS_IN_TRANSACTION.matcher(sql).find() ? WITHIN_TRANSACTION : END;
       case "savepoint", "release" -> WITHIN_TRANSACTION;
       case "show" -> SHOW;
+// A new temporary table may hide another table.
+case "create" -> QUERY_AND_SETTING;
       default -> callsSetConfig(sql) ? QUERY_AND_SETTING : QUERY;
     };
   }

@@ -1,20 +1,34 @@
 package dev.freshet.client.internal.key;
 
-import java.util.Random;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Test;
-import java.util.Arrays;
-import java.util.Map;
-import java.util.List;
-import java.util.HashMap;
-import java.util.Set;
-import java.util.HashSet;
-import dev.freshet.core.key.KeyShape;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.core.key.KeyShape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
 class ObservedKeyTextTest {
-  private static final List<Object> PLAIN = Arrays.asList(null, "", "null", "\0", "\0null", "a", "a,1 a", "1 a", ":", "\0[]", "b".repeat(700), "b".repeat(701));
+  private static final List<Object> PLAIN =
+      Arrays.asList(
+          null,
+          "",
+          "null",
+          "\0",
+          "\0null",
+          "a",
+          "a,1 a",
+          "1 a",
+          ":",
+          "\0[]",
+          "b".repeat(700),
+          "b".repeat(701));
 
   @Test
   void differentKeysHaveDifferentParts() {
@@ -35,8 +49,10 @@ class ObservedKeyTextTest {
     record Search(String name, int page) {}
 
     assertThat(ObservedKeyText.partsOf(new Search("ann", 2))).containsExactly("ann", "2");
-    assertThat(ObservedKeyText.partsOf(Set.of(1, 2, 3))).isEqualTo(ObservedKeyText.partsOf(new HashSet<>(List.of(3, 2, 1))));
-    assertThat(ObservedKeyText.partsOf(new int[] {1})).isEqualTo(ObservedKeyText.partsOf(new int[] {1}));
+    assertThat(ObservedKeyText.partsOf(Set.of(1, 2, 3)))
+        .isEqualTo(ObservedKeyText.partsOf(new HashSet<>(List.of(3, 2, 1))));
+    assertThat(ObservedKeyText.partsOf(new int[] {1}))
+        .isEqualTo(ObservedKeyText.partsOf(new int[] {1}));
   }
 
   @Test
@@ -44,14 +60,18 @@ class ObservedKeyTextTest {
     List<Object> cycle = new ArrayList<>();
     cycle.add(cycle);
 
-    assertThatThrownBy(() -> ObservedKeyText.partsOf(List.of(1, new Object()))).hasMessageContaining("java.lang.Object has no text");
+    assertThatThrownBy(() -> ObservedKeyText.partsOf(List.of(1, new Object())))
+        .hasMessageContaining("java.lang.Object has no text");
     assertThatThrownBy(() -> ObservedKeyText.partsOf(cycle)).hasMessageContaining("nested");
   }
 
   private static List<?> randomList(Random random, int depth) {
     List<Object> values = new ArrayList<>();
     for (int left = random.nextInt(4); left > 0; left--) {
-      values.add(depth > 0 && random.nextInt(3) == 0 ? randomList(random, depth - 1) : PLAIN.get(random.nextInt(PLAIN.size())));
+      values.add(
+          depth > 0 && random.nextInt(3) == 0
+              ? randomList(random, depth - 1)
+              : PLAIN.get(random.nextInt(PLAIN.size())));
     }
     return values;
   }
