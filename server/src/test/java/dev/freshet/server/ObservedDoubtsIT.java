@@ -133,9 +133,10 @@ class ObservedDoubtsIT {
         .create(
             CLINIC
                 + """
-                create table secrets (id int primary key); alter table secrets enable row level security;
-                create policy own on secrets using (true);
-                create function peek() returns bigint language sql return (select count(*) from secrets)
+                    create table secrets (id int primary key); alter table secrets enable row level security;
+                    create policy own on secrets using (true);
+                    create function peek() returns bigint language sql return (select count(*) from secrets);
+                create procedure refresh() language sql begin atomic select count(*) from secrets; end
                 """,
             "page: {max-staleness: 10m}")
         .start()
@@ -151,6 +152,7 @@ class ObservedDoubtsIT {
         List.of(
             "select count(*) from secrets",
             "select peek()",
+            "call refresh()",
             "select current_user from owners",
             "set app.tenant = 'a';select current_setting('app.tenant') from owners",
             "create temporary table owners (id int);select id from owners")) {

@@ -36,6 +36,23 @@ public final class JdbcObserver {
   }
 
   /**
+   * Records that the data source's own code may set a session's variables, which is not observed.
+   */
+  public void assumeVariables() {
+    habits.assumeVariables();
+  }
+
+  /** Returns what a connection from {@link #open} wraps; any other object is returned as it is. */
+  public static Object withoutProxy(Object object) {
+    return ObservedConnection.withoutProxy(object);
+  }
+
+  /** Returns a connection beneath all observers, which Freshet itself may unwrap. */
+  public static Connection beneathObservers(Connection connection) throws SQLException {
+    return ObservedConnection.of(connection).map(ObservedConnection::target).orElse(connection);
+  }
+
+  /**
    * Whether a data source that this observes must answer {@code isWrapperFor} of this type with
    * true.
    */

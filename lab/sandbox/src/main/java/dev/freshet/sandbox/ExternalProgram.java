@@ -1,7 +1,5 @@
 package dev.freshet.sandbox;
 
-import java.nio.file.Files;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -9,8 +7,11 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;import java.nio.channels.FileChannel;import java.nio.channels.FileLock;import java.nio.file.StandardOpenOption;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -70,13 +71,17 @@ public enum ExternalProgram {
     return find().isPresent() || !installCommands().isEmpty();
   }
 
-  /** Test JVMs run side by side. The lock keeps one from using or repeating another's half-done installation. */
+  /**
+   * Test JVMs run side by side. The lock keeps one from using or repeating another's half-done
+   * installation.
+   */
   @SuppressWarnings("try") // The lock is only held.
   private void installIfMissing() {
     Path lockFile = programsFolder().resolve(executable + ".lock");
     try {
       Files.createDirectories(programsFolder());
-      try (FileChannel channel = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+      try (FileChannel channel =
+              FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
           FileLock held = channel.lock()) {
         if (find().isEmpty()) {
           install();

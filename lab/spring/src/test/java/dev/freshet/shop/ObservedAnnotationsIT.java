@@ -1,39 +1,40 @@
 package dev.freshet.shop;
 
-import java.io.IOException;
-import java.sql.SQLException;
-import org.junit.jupiter.api.AfterAll;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import org.junit.jupiter.params.provider.EnumSource;
-import javax.sql.DataSource;
-import dev.freshet.client.LoadRecording;
-import dev.freshet.sandbox.DatabaseEngine;
-import java.util.EnumMap;
-import dev.freshet.client.Freshet;
-import dev.freshet.client.LoadReport;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.atomic.AtomicReference;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.jdbc.core.JdbcTemplate;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import com.zaxxer.hikari.HikariDataSource;
-import io.micrometer.core.instrument.MeterRegistry;
-import org.springframework.cache.CacheManager;
-import dev.freshet.shop.plain.Lookups;
-import dev.freshet.shop.app.Customers;
+import dev.freshet.client.Freshet;
+import dev.freshet.client.LoadRecording;
+import dev.freshet.client.LoadReport;
+import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.shop.app.CustomerRepository;
+import dev.freshet.shop.app.Customers;
 import dev.freshet.shop.app.ShopApplication;
 import dev.freshet.shop.mapper.MapperApplication;
 import dev.freshet.shop.mapper.NameMapper;
-import org.springframework.context.annotation.Bean;
+import dev.freshet.shop.plain.Lookups;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Pageable;
-
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.namedparam.NamedParameterJdbcTemplate;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 /** {@code watch: all} and {@code @Cacheable} are the whole set-up. */
 class ObservedAnnotationsIT {
   private static final Map<DatabaseEngine, WatchedShop> shops = new EnumMap<>(DatabaseEngine.class);
@@ -48,14 +49,17 @@ class ObservedAnnotationsIT {
 
     @Cacheable("customers:by page")
     public long count(String prefix, Pageable page) {
-      return customers.findAll(page).stream().filter(each -> prefix == null || each.getName().startsWith(prefix)).count();
+      return customers.findAll(page).stream()
+          .filter(each -> prefix == null || each.getName().startsWith(prefix))
+          .count();
     }
   }
 
   static class OwnPool {
     @Bean
     NamedParameterJdbcTemplate reports() {
-      return new NamedParameterJdbcTemplate(shops.get(DatabaseEngine.POSTGRESQL).database.dataSource());
+      return new NamedParameterJdbcTemplate(
+          shops.get(DatabaseEngine.POSTGRESQL).database.dataSource());
     }
   }
 
@@ -66,31 +70,54 @@ class ObservedAnnotationsIT {
 
   @ParameterizedTest
   @EnumSource
-  void hibernateMyBatisAndJdbcTemplateAreEachInvalidatedByRow(DatabaseEngine engine) throws IOException {
+  void hibernateMyBatisAndJdbcTemplateAreEachInvalidatedByRow(DatabaseEngine engine)
+      throws IOException {
     WatchedShop shop = shop(engine);
-    try (ConfigurableApplicationContext application = shop.start(ShopApplication.class, Lookups.class);
+    try (ConfigurableApplicationContext application =
+            shop.start(ShopApplication.class, Lookups.class);
         LoadRecording loads = application.getBean(Freshet.class).recordLoads()) {
       Customers customers = application.getBean(Customers.class);
       Lookups lookups = application.getBean(Lookups.class);
       JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
-      lookups.loadWith(id -> jdbc.queryForObject("select name from member where id = ?", String.class, id));
+      lookups.loadWith(
+          id -> jdbc.queryForObject("select name from member where id = ?", String.class, id));
 
-      assertThat(List.of(customers.name(1), customers.name(2), lookups.findForTenant(1, null), lookups.findForTenant(2, null))).containsExactly("ann", "bob", "ann", "bob");
-      assertThat(loads.reports()).hasSize(4).allMatch(load -> load.isVouched() && load.tablesByRow().size() == 1);
-      shop.change("update customer set name = 'amy' where id = 1; update member set name = 'amy' where id = 1");
+      assertThat(
+              List.of(
+                  customers.name(1),
+                  customers.name(2),
+                  lookups.findForTenant(1, null),
+                  lookups.findForTenant(2, null)))
+          .containsExactly("ann", "bob", "ann", "bob");
+      assertThat(loads.reports())
+          .hasSize(4)
+          .allMatch(load -> load.isVouched() && load.tablesByRow().size() == 1);
+      shop.change(
+          "update customer set name = 'amy' where id = 1; update member set name = 'amy' where id ="
+              + " 1");
 
-      assertThat(List.of(customers.name(1), customers.name(2), lookups.findForTenant(1, null), lookups.findForTenant(2, null))).containsExactly("amy", "bob", "amy", "bob");
+      assertThat(
+              List.of(
+                  customers.name(1),
+                  customers.name(2),
+                  lookups.findForTenant(1, null),
+                  lookups.findForTenant(2, null)))
+          .containsExactly("amy", "bob", "amy", "bob");
       assertThat(loads.reports()).hasSize(6);
     }
     try (ConfigurableApplicationContext application = shop.start(MapperApplication.class);
         LoadRecording loads = application.getBean(Freshet.class).recordLoads()) {
       Lookups lookups = application.getBean(Lookups.class);
       lookups.loadWith(application.getBean(NameMapper.class)::name);
-      assertThat(List.of(lookups.findForTenant(1, "m"), lookups.findForTenant(2, "m"))).containsExactly("amy", "bob");
+      assertThat(List.of(lookups.findForTenant(1, "m"), lookups.findForTenant(2, "m")))
+          .containsExactly("amy", "bob");
 
-      shop.change("update member set name = 'ann' where id = 1; update customer set name = 'ann' where id = 1");
+      shop.change(
+          "update member set name = 'ann' where id = 1; update customer set name = 'ann' where id ="
+              + " 1");
 
-      assertThat(List.of(lookups.findForTenant(1, "m"), lookups.findForTenant(2, "m"))).containsExactly("ann", "bob");
+      assertThat(List.of(lookups.findForTenant(1, "m"), lookups.findForTenant(2, "m")))
+          .containsExactly("ann", "bob");
       assertThat(loads.reports()).hasSize(3).allMatch(LoadReport::isVouched);
     }
   }
@@ -98,11 +125,17 @@ class ObservedAnnotationsIT {
   @Test
   void anyNameAndAnyArgumentsServe_andThePoolIsStillItself() throws IOException, SQLException {
     WatchedShop shop = shop(DatabaseEngine.POSTGRESQL);
-    try (ConfigurableApplicationContext application = shop.start(ShopApplication.class, Searches.class);
+    try (ConfigurableApplicationContext application =
+            shop.start(ShopApplication.class, Searches.class);
         LoadRecording loads = application.getBean(Freshet.class).recordLoads()) {
       Searches searches = application.getBean(Searches.class);
       for (int i = 0; i < 2; i++) {
-        assertThat(List.of(searches.count(null, PageRequest.of(0, 2)), searches.count("null", PageRequest.of(0, 2)), searches.count(null, PageRequest.of(0, 1)))).containsExactly(2L, 0L, 1L);
+        assertThat(
+                List.of(
+                    searches.count(null, PageRequest.of(0, 2)),
+                    searches.count("null", PageRequest.of(0, 2)),
+                    searches.count(null, PageRequest.of(0, 1))))
+            .containsExactly(2L, 0L, 1L);
       }
       assertThat(loads.reports()).hasSize(3).allMatch(LoadReport::isVouched);
 
@@ -110,11 +143,24 @@ class ObservedAnnotationsIT {
       searches.count(null, PageRequest.of(0, 2));
       assertThat(loads.reports()).hasSize(4);
 
-      assertThat(application.getBean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections()).isZero();
-      assertThat(application.getBean(DataSource.class).unwrap(HikariDataSource.class).isRunning()).isTrue();
+      assertThat(
+              application
+                  .getBean(HikariDataSource.class)
+                  .getHikariPoolMXBean()
+                  .getActiveConnections())
+          .isZero();
+      assertThat(application.getBean(DataSource.class).unwrap(HikariDataSource.class).isRunning())
+          .isTrue();
       MeterRegistry meters = application.getBean(MeterRegistry.class);
       assertThat(meters.get("hikaricp.connections.usage").timer().count()).isPositive();
-      assertThat(meters.get("freshet.fills.refused").tag("cache", loads.last().cache()).tag("reason", "key").functionCounter().count()).isZero();
+      assertThat(
+              meters
+                  .get("freshet.fills.refused")
+                  .tag("cache", loads.last().cache())
+                  .tag("reason", "key")
+                  .functionCounter()
+                  .count())
+          .isZero();
     }
   }
 
@@ -125,12 +171,13 @@ class ObservedAnnotationsIT {
     try (ConfigurableApplicationContext application = shop.start(ShopApplication.class)) {
       Customers customers = application.getBean(Customers.class);
 
-      Standalone.transaction(application).executeWithoutResult(
-          status -> {
-            application.getBean(CustomerRepository.class).findById(3).orElseThrow();
-            shop.change("update customer set name = 'new' where id = 3");
-            assertThat(customers.name(3)).isEqualTo("old");
-          });
+      Standalone.transaction(application)
+          .executeWithoutResult(
+              status -> {
+                assertThat(application.getBean(CustomerRepository.class).findById(3)).isPresent();
+                shop.change("update customer set name = 'new' where id = 3");
+                assertThat(customers.name(3)).isEqualTo("old");
+              });
 
       assertThat(customers.name(3)).isEqualTo("new");
     } finally {
@@ -141,17 +188,22 @@ class ObservedAnnotationsIT {
   @Test
   void aMethodThatSwitchesItsSchemaIsNotCached() throws IOException {
     WatchedShop shop = shop(DatabaseEngine.POSTGRESQL);
-    shop.database.execute("create schema acme; create table acme.member (id int primary key, name text); insert into acme.member values (1, 'acme')");
+    shop.database.execute(
+        "create schema acme; create table acme.member (id int primary key, name text); insert into"
+            + " acme.member values (1, 'acme')");
     try (ConfigurableApplicationContext application = shop.start(MapperApplication.class)) {
       Lookups lookups = application.getBean(Lookups.class);
       JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
       AtomicReference<String> tenant = new AtomicReference<>("acme");
       lookups.loadWith(
-          id -> Standalone.transaction(application).execute(
-              status -> {
-                jdbc.execute("set local search_path = " + tenant.get());
-                return jdbc.queryForObject("select name from member where id = ?", String.class, id);
-              }));
+          id ->
+              Standalone.transaction(application)
+                  .execute(
+                      status -> {
+                        jdbc.execute("set local search_path = " + tenant.get());
+                        return jdbc.queryForObject(
+                            "select name from member where id = ?", String.class, id);
+                      }));
       assertThat(lookups.findForTenant(1, "switched")).isEqualTo("acme");
 
       tenant.set("public");
@@ -162,7 +214,8 @@ class ObservedAnnotationsIT {
 
   @Test
   void aPoolThatIsNoBeanLeavesValuesUnvouched() throws IOException {
-    try (ConfigurableApplicationContext application = shop(DatabaseEngine.POSTGRESQL).start(ShopApplication.class, OwnPool.class);
+    try (ConfigurableApplicationContext application =
+            shop(DatabaseEngine.POSTGRESQL).start(ShopApplication.class, OwnPool.class);
         LoadRecording loads = application.getBean(Freshet.class).recordLoads()) {
       application.getBean(Customers.class).name(2);
       application.getBean(CacheManager.class).getCache("names").clear();

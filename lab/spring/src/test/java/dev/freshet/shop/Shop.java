@@ -32,7 +32,7 @@ final class Shop {
   static final PostgresServer POSTGRES = SANDBOX.postgres();
   static final RedisServer REDIS = SANDBOX.redis();
   static final String KAFKA = SANDBOX.kafka().address();
-static final Database DATABASE = POSTGRES.createDatabase("shop");
+  static final Database DATABASE = POSTGRES.createDatabase("shop");
 
   private static final AtomicInteger ids = new AtomicInteger();
   private static final Path SETTINGS = settings();
@@ -47,7 +47,15 @@ static final Database DATABASE = POSTGRES.createDatabase("shop");
   private Shop() {}
 
   static ChildProcess runPipeline(Path settings) {
-    return SANDBOX.java("freshet", List.of(), "dev.freshet.server.Main", "run", "-c", settings.toString(), "cdc-consumer", "invalidator");
+    return SANDBOX.java(
+        "freshet",
+        List.of(),
+        "dev.freshet.server.Main",
+        "run",
+        "-c",
+        settings.toString(),
+        "cdc-consumer",
+        "invalidator");
   }
 
   static ConfigurableApplicationContext start(Database database, String... properties) {

@@ -1,22 +1,25 @@
 package dev.freshet.shop;
 
-import java.io.IOException;
-import dev.freshet.sandbox.Sandbox;
-import java.util.UUID;
-import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.client.Codec;
+import dev.freshet.client.FreshCache;
+import dev.freshet.client.Freshet;
 import dev.freshet.client.LoadRecording;
+import dev.freshet.client.LoadReport;
 import dev.freshet.sandbox.ChildProcess;
+import dev.freshet.sandbox.Database;
+import dev.freshet.sandbox.DatabaseEngine;
+import dev.freshet.sandbox.Sandbox;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.freshet.client.Freshet;
-import dev.freshet.client.FreshCache;
-import dev.freshet.sandbox.Database;
-import dev.freshet.client.LoadReport;
-import dev.freshet.client.Codec;
+import java.util.UUID;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** A deployment whose only setting for caches is {@code watch: all}, with its own database and pipeline. */
+/**
+ * A deployment whose only setting for caches is {@code watch: all}, with its own database and
+ * pipeline.
+ */
 final class WatchedShop implements AutoCloseable {
   final Database database;
 
@@ -26,7 +29,9 @@ final class WatchedShop implements AutoCloseable {
 
   WatchedShop(DatabaseEngine engine) throws IOException {
     name = "watched" + Standalone.newId();
-    database = (engine == DatabaseEngine.POSTGRESQL ? Shop.POSTGRES : Standalone.server(engine)).createDatabase(name);
+    database =
+        (engine == DatabaseEngine.POSTGRESQL ? Shop.POSTGRES : Standalone.server(engine))
+            .createDatabase(name);
     database.execute(
         """
         create table customer (id int primary key, name varchar(30));
@@ -46,20 +51,37 @@ final class WatchedShop implements AutoCloseable {
             admin: {listen: "127.0.0.1:%d"}
             watch: all
             """
-                .formatted(name, database.url(), database.user(), Shop.KAFKA, Shop.REDIS.uri(), Sandbox.freePort()));
+                .formatted(
+                    name,
+                    database.url(),
+                    database.user(),
+                    Shop.KAFKA,
+                    Shop.REDIS.uri(),
+                    Sandbox.freePort()));
     pipeline = Shop.runPipeline(settings);
   }
 
   /** Starts an application, and waits until the pipeline watches the tables. */
   ConfigurableApplicationContext start(Class<?>... sources) {
     ConfigurableApplicationContext application =
-        Standalone.application(database, sources).run("--freshet.settings=file:" + settings, "--spring.data.jpa.repositories.enabled=true");
+        Standalone.application(database, sources)
+            .run(
+                "--freshet.settings=file:" + settings,
+                "--spring.data.jpa.repositories.enabled=true");
     Freshet freshet = application.getBean(Freshet.class);
     JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
     FreshCache<String, String> probe =
-        freshet.cache("probe", String.class, Codec.string()).loadWith(key -> jdbc.queryForObject("select count(*) from customer, note, member", String.class));
+        freshet
+            .cache("probe", String.class, Codec.string())
+            .loadWith(
+                key ->
+                    jdbc.queryForObject(
+                        "select count(*) from customer, note, member", String.class));
     try (LoadRecording loads = freshet.recordLoads()) {
-      pipeline.awaitUntil(() -> probe.get(UUID.randomUUID().toString()).isPresent() && loads.reports().stream().anyMatch(LoadReport::isVouched));
+      pipeline.awaitUntil(
+          () ->
+              probe.get(UUID.randomUUID().toString()).isPresent()
+                  && loads.reports().stream().anyMatch(LoadReport::isVouched));
     }
     return application;
   }
@@ -68,7 +90,8 @@ final class WatchedShop implements AutoCloseable {
   void change(String sql) {
     database.execute(sql);
     long wanted = System.currentTimeMillis() + 100;
-    pipeline.awaitUntil(() -> Long.parseLong(Shop.REDIS.call("HGET", name + "::mark", "time")) > wanted);
+    pipeline.awaitUntil(
+        () -> Long.parseLong(Shop.REDIS.call("HGET", name + "::mark", "time")) > wanted);
   }
 
   @Override

@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the key of an observed cache its text. Such a key only names an entry, so it may be any
- * value whose text is the same in every process. A list or a record has one part for each of its
- * values.
+ * value whose text is the same in every process. A list has one part for each of its values, and so
+ * has a record, after the name of its type.
  */
 final class ObservedKeyText {
   private static final int MAX_DEPTH = 8;
@@ -43,7 +43,7 @@ final class ObservedKeyText {
 
   /** Matches what {@code Object.toString}, or a text that includes it, says of an object. */
   private static final Pattern IDENTITY_HASH =
-      Pattern.compile("[\\w$;]@\\p{XDigit}{4,8}(?![\\w.-])");
+      Pattern.compile("[\\w$;]@\\p{XDigit}{1,8}(?![\\w.-])");
 
   private ObservedKeyText() {}
 
@@ -113,10 +113,11 @@ final class ObservedKeyText {
   /** Returns the values that a key or a part consists of; empty for a plain value. */
   private static Optional<List<?>> valuesOf(Object value) {
     if (value instanceof Record record) {
-      return Optional.of(
+      Stream<?> components =
           Stream.of(record.getClass().getRecordComponents())
-              .map(component -> valueOf(record, component))
-              .toList());
+              .map(component -> valueOf(record, component));
+      return Optional.of(
+          Stream.concat(Stream.of(record.getClass().getSimpleName()), components).toList());
     } else if (value instanceof List<?> list) {
       return Optional.of(list);
     } else if (value instanceof Optional<?> optional) {

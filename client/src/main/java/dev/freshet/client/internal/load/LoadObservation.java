@@ -64,6 +64,8 @@ final class LoadObservation implements SqlListener {
       Set.of(
           FindingKind.UNANALYSABLE,
           FindingKind.UNKNOWN_FUNCTION,
+          FindingKind.WRITE,
+          FindingKind.OTHER_DATABASE,
           FindingKind.UNWATCHED_TABLE,
           FindingKind.NO_CATALOG,
           FindingKind.UNOBSERVED_SQL);

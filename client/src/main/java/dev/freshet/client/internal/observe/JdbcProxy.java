@@ -93,21 +93,27 @@ abstract class JdbcProxy implements InvocationHandler {
   private Object unwrap(Object proxy, Class<?> type) throws SQLException {
     if (type == ObservedConnection.class) {
       return isObservedWithin(target) ? target.unwrap(type) : connection();
-    } else if (type.isInstance(proxy) && type.getPackageName().equals("java.sql")) {
+    }
+    Object inner = target.unwrap(type);
+    // Spring's own interfaces are asked for in order to compare connections, and not to use them.
+    if (type.getName().startsWith("org.springframework.")) {
+      return inner;
+    } else if (isSame(target, inner) && type.getPackageName().equals("java.sql")) {
       return proxy;
     }
     noteUnobserved();
-    return target.unwrap(type);
+    return inner;
   }
 
   private void noteUnobserved() {
+    connection().history().noteUnobservedAccess();
     ObservedThread.report(
         load ->
             load.note(
                 new LoadFinding(FindingKind.UNOBSERVED_SQL, "", "the driver's own interface")));
   }
 
-  @SuppressWarnings("ReferenceEquality") // A proxy equals only itself.
+  @SuppressWarnings("ReferenceEquality") // JDBC objects are told apart by identity.
   private static boolean isSame(Object proxy, @Nullable Object other) {
     return proxy == other;
   }

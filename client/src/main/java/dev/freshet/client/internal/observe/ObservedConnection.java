@@ -3,9 +3,12 @@ package dev.freshet.client.internal.observe;
 import dev.freshet.client.internal.sql.SqlSyntax;
 import dev.freshet.core.sql.SqlDialect;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +42,14 @@ public final class ObservedConnection extends JdbcProxy {
     return isObservedWithin(connection)
         ? Optional.of(connection.unwrap(ObservedConnection.class))
         : Optional.empty();
+  }
+
+  /** Returns what an observed connection wraps; any other object is returned as it is. */
+  public static Object withoutProxy(Object object) {
+    return Proxy.isProxyClass(object.getClass())
+            && Proxy.getInvocationHandler(object) instanceof ObservedConnection observed
+        ? observed.target
+        : object;
   }
 
   /** Returns the connection behind the proxy, whose statements are not observed. */
@@ -79,6 +90,9 @@ public final class ObservedConnection extends JdbcProxy {
         name.equals("setAutoCommit") && !arguments[0].equals(target.getAutoCommit());
     Object result = ObservedThread.inDriver(() -> pass(method, arguments));
     if (result instanceof Statement statement && !isObservedWithin(statement)) {
+      if (Arrays.asList(arguments).contains(ResultSet.CONCUR_UPDATABLE)) {
+        history.noteUnobservedAccess();
+      }
       String sql = arguments.length > 0 && arguments[0] instanceof String text ? text : "";
       return new ObservedStatement(statement, sql, this, (Connection) proxy).newProxy();
     }

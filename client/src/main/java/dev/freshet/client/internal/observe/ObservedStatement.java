@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ObservedStatement extends JdbcProxy {
   /** On MySQL, jOOQ sends these statements around a query that aggregates text or JSON. */
-  private static final String JOOQ_PREFIX = "set @t = @@group_concat_max_len; set @@group_concat_max_len = 4294967295; ";
+  private static final String JOOQ_PREFIX =
+      "set @t = @@group_concat_max_len; set @@group_concat_max_len = 4294967295; ";
 
   private static final String JOOQ_SUFFIX = "; set @@group_concat_max_len = @t;";
 
@@ -61,7 +62,9 @@ final class ObservedStatement extends JdbcProxy {
       connection.history().noteSetting();
       ObservedThread.report(load -> load.note(LoadFinding.of(FindingKind.WRITE)));
     } else {
-      String sql = withoutJooqSettings(arguments.length > 0 && arguments[0] instanceof String text ? text : preparedSql);
+      String sql =
+          withoutJooqSettings(
+              arguments.length > 0 && arguments[0] instanceof String text ? text : preparedSql);
       StatementKind kind = StatementKind.of(sql);
       if (ObservedThread.isAnyLoading()) {
         report(kind, sql, method.getName().endsWith("Update"));
@@ -76,17 +79,20 @@ final class ObservedStatement extends JdbcProxy {
       return sql;
     }
     String rest = sql.substring(JOOQ_PREFIX.length());
-    return rest.endsWith(JOOQ_SUFFIX) ? rest.substring(0, rest.length() - JOOQ_SUFFIX.length()) : sql;
+    return rest.endsWith(JOOQ_SUFFIX)
+        ? rest.substring(0, rest.length() - JOOQ_SUFFIX.length())
+        : sql;
   }
 
   private void report(StatementKind kind, String sql, boolean returnsNoRows) {
+    if (kind.switches(sql)) {
+      ObservedThread.report(SqlListener::noteSwitch);
+    }
     if (kind.isQuery()) {
       if (!returnsNoRows) {
         ObservedThread.suspectForks();
       }
       ObservedThread.report(load -> load.beforeStatement(connection, sql, parameters.values()));
-    } else if (kind == StatementKind.SWITCH) {
-      ObservedThread.report(SqlListener::noteSwitch);
     } else if (kind == StatementKind.SHOW) {
       ObservedThread.report(load -> load.note(LoadFinding.of(FindingKind.SESSION_STATE)));
     }

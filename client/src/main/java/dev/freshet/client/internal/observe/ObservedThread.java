@@ -152,9 +152,13 @@ public final class ObservedThread {
             frames -> frames.<Class<?>>map(StackWalker.StackFrame::getDeclaringClass).toList());
     boolean runsTask =
         stack.stream().anyMatch(type -> type.getPackageName().equals("java.util.concurrent"));
-    // A thread that a loader has started has the loader's code directly on top of Thread.run.
+    // A thread that a loader has started has the loader's code directly on top of the JDK's.
+    List<Class<?>> outsideJdk =
+        stack.stream().filter(type -> type.getClassLoader() != null).toList();
     List<Class<?>> suspects =
-        runsTask ? stack : stack.subList(Math.max(0, stack.size() - 3), stack.size());
+        runsTask
+            ? stack
+            : outsideJdk.subList(Math.max(0, outsideJdk.size() - 1), outsideJdk.size());
     boolean suspected = false;
     for (ObservedThread other : loading) {
       for (OpenLoad load : other.loads) {

@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 public final class SessionHabits {
   private static final int MAX_TEMPORARY_TABLES = 1_000;
   private static final Pattern VARIABLE =
-      Pattern.compile("(?i)set_config|\\bset\\s++(?:(?:session|local)\\s++)?(?:@[^@]|\"?\\w++\\.)");
+      Pattern.compile(
+          "(?i)set_config|^\\W*+call\\b|@[\\w$.]++\\s*+:=|\\binto\\s++@|\\bset\\s++(?:(?:session|local)\\s++)?(?:@[^@]|\"?\\w++\\.)");
   private static final Pattern TEMPORARY_TABLE =
       Pattern.compile(
           "(?i)\\btemporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?(?:[^\\s.(]++\\.)?(?:`([^`]++)`|([\\w$]++))");
@@ -34,6 +35,11 @@ public final class SessionHabits {
     return setsVariables;
   }
 
+  /** Records that code beneath the observer may set variables. */
+  public void assumeVariables() {
+    setsVariables = true;
+  }
+
   /**
    * Returns the names of the temporary tables that were created. MySQL cannot be asked for them.
    */
@@ -46,7 +52,9 @@ public final class SessionHabits {
   }
 
   void note(StatementKind kind, String sql) {
-    if (kind != StatementKind.QUERY && !setsVariables && VARIABLE.matcher(sql).find()) {
+    // This runs for every statement, so the pattern is tried only where it could match.
+    boolean maySet = kind != StatementKind.QUERY || sql.indexOf('@') >= 0 || sql.startsWith("{");
+    if (maySet && !setsVariables && VARIABLE.matcher(sql).find()) {
       setsVariables = true;
     }
     if ((sql.contains("emporary") || sql.contains("EMPORARY"))

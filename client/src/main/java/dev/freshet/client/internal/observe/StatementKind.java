@@ -22,6 +22,8 @@ enum StatementKind {
   private static final Pattern SWITCHES =
       Pattern.compile(
           "(?i)set\\s++(?:(?:session|local)\\s++)?\"?(?:search_path|schema|role|(?:session\\s++)?authorization)\\b");
+  private static final Pattern SWITCHES_WITHIN =
+      Pattern.compile("(?i)(?:^|;|\\*/)\\s*+(?:use\\b|" + SWITCHES.pattern() + ")");
   private static final Pattern WRAPS_QUERY = Pattern.compile("(?i)set\\s++statement\\b");
   private static final Pattern STAYS_IN_TRANSACTION =
       Pattern.compile("(?i)\\b(?:to|chain|prepared)\\b");
@@ -47,10 +49,15 @@ enum StatementKind {
           STAYS_IN_TRANSACTION.matcher(sql).find() ? WITHIN_TRANSACTION : END;
       case "savepoint", "release" -> WITHIN_TRANSACTION;
       case "show" -> SHOW;
-// A new temporary table may hide another table.
-case "create" -> QUERY_AND_SETTING;
+      // A new temporary table may hide another table, and a procedure may do anything.
+      case "create", "call", "do" -> QUERY_AND_SETTING;
       default -> callsSetConfig(sql) ? QUERY_AND_SETTING : QUERY;
     };
+  }
+
+  /** Whether a text of this kind switches the schema, the database or the role. */
+  boolean switches(String sql) {
+    return this == SWITCH || (this == QUERY_AND_SETTING && SWITCHES_WITHIN.matcher(sql).find());
   }
 
   boolean isQuery() {

@@ -16,6 +16,7 @@ public final class TransactionHistory {
   private final Set<String> queries = new HashSet<>();
   private boolean hasUnlistedStatements;
   private boolean hasSnapshot;
+  private boolean hasUnobservedAccess;
   private boolean begunByStatement;
   private String namedIsolation = "";
   private int number;
@@ -38,7 +39,7 @@ public final class TransactionHistory {
 
   /** Whether anything has run that begins the transaction's snapshot, if it has only one. */
   public boolean hasSnapshot() {
-    return hasSnapshot;
+    return hasSnapshot || hasUnobservedAccess;
   }
 
   /**
@@ -51,7 +52,7 @@ public final class TransactionHistory {
 
   /** Whether each statement of the transaction passes a test. */
   public boolean hasOnly(Predicate<String> query) {
-    return !hasUnlistedStatements && queries.stream().allMatch(query);
+    return !hasUnlistedStatements && !hasUnobservedAccess && queries.stream().allMatch(query);
   }
 
   void note(StatementKind kind, String sql) {
@@ -81,6 +82,14 @@ public final class TransactionHistory {
   void noteWrite() {
     hasSnapshot = true;
     hasUnlistedStatements = true;
+  }
+
+  /**
+   * Records that the application can read and write past the observer, in any later transaction
+   * too.
+   */
+  void noteUnobservedAccess() {
+    hasUnobservedAccess = true;
   }
 
   void noteSetting() {

@@ -45,10 +45,10 @@ class ObservedKeyTextTest {
   }
 
   @Test
-  void aRecordHasItsComponentsAsParts_andASetHasNoOrder() {
+  void aRecordHasItsTypeAndItsComponentsAsParts_andASetHasNoOrder() {
     record Search(String name, int page) {}
 
-    assertThat(ObservedKeyText.partsOf(new Search("ann", 2))).containsExactly("ann", "2");
+    assertThat(ObservedKeyText.partsOf(new Search("ann", 2))).containsExactly("Search", "ann", "2");
     assertThat(ObservedKeyText.partsOf(Set.of(1, 2, 3)))
         .isEqualTo(ObservedKeyText.partsOf(new HashSet<>(List.of(3, 2, 1))));
     assertThat(ObservedKeyText.partsOf(new int[] {1}))
@@ -57,6 +57,19 @@ class ObservedKeyTextTest {
 
   @Test
   void aValueWithoutATextOfItsOwnIsRefused() {
+    final class SmallHash {
+      @Override
+      public int hashCode() {
+        return 1;
+      }
+
+      @Override
+      public boolean equals(Object other) {
+        return other instanceof SmallHash;
+      }
+    }
+    assertThatThrownBy(() -> ObservedKeyText.partsOf(new SmallHash()))
+        .hasMessageContaining("has no text");
     List<Object> cycle = new ArrayList<>();
     cycle.add(cycle);
 

@@ -39,6 +39,17 @@ class StatementKindTest {
     assertThat(StatementKind.of(sql)).isEqualTo(kind);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "set role a, true",
+    "set search_path to a; set role a, true",
+    "select 1; use shop, true",
+    "update t set role = 1; select 1, false"
+  })
+  void aSwitchIsSeenAmongOtherStatements(String sql, boolean switches) {
+    assertThat(StatementKind.of(sql).switches(sql)).isEqualTo(switches);
+  }
+
   @Test
   void anyTextHasAKind() {
     Random random = new Random(1);

@@ -54,6 +54,9 @@ final class SpringKeyMapper {
    * @throws IllegalArgumentException if the key does not fit the cache
    */
   List<Object> of(Object key, CachedCall call) {
+    if (observed) {
+      return valuesOf(key);
+    }
     return arrange(parts(key, call.invocation()), names);
   }
 
@@ -62,6 +65,9 @@ final class SpringKeyMapper {
    * drops every variant.
    */
   List<Object> ofEviction(Object key, @Nullable CachedCall call) {
+    if (observed) {
+      return valuesOf(key);
+    }
     List<KeyPart> parts = parts(key, call == null ? null : call.invocation());
     if (parts.size() != keySize) {
       return arrange(parts, names);
@@ -69,6 +75,13 @@ final class SpringKeyMapper {
     return Stream.concat(
             arrange(parts, names.subList(0, keySize)).stream(), names.stream().skip(keySize))
         .toList();
+  }
+
+  /** A record stays whole, because its type tells it from other records. */
+  private static List<Object> valuesOf(Object key) {
+    return key instanceof Record
+        ? List.of(key)
+        : parts(key, null).stream().<Object>map(KeyPart::value).toList();
   }
 
   private static List<KeyPart> parts(Object key, @Nullable MethodInvocation invocation) {
@@ -105,9 +118,7 @@ final class SpringKeyMapper {
    * in order.
    */
   private List<Object> arrange(List<KeyPart> parts, List<String> wanted) {
-    if (observed) {
-      return parts.stream().<Object>map(KeyPart::value).toList();
-    }
+
     if (parts.size() != wanted.size()) {
       throw new IllegalArgumentException(
           "expected "

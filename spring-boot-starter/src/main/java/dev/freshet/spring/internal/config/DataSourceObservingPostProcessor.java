@@ -3,9 +3,11 @@ package dev.freshet.spring.internal.config;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.client.internal.JdbcObserver;
+import dev.freshet.spring.internal.jdbc.ConnectionTenantResolver;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -48,7 +50,11 @@ public final class DataSourceObservingPostProcessor implements BeanPostProcessor
     }
     ProxyFactory proxy = new ProxyFactory(bean);
     proxy.setProxyTargetClass(byClass);
-    proxy.addAdvice(new ConnectionInterceptor(new JdbcObserver()));
+    JdbcObserver observer = new JdbcObserver();
+    if (ConnectionTenantResolver.hasOwnGetConnection(bean, beans)) {
+      observer.assumeVariables();
+    }
+    proxy.addAdvice(new ConnectionInterceptor(observer));
     try {
       return proxy.getProxy(beans.getBeanClassLoader());
     } catch (AopConfigException inaccessible) {
@@ -87,6 +93,9 @@ public final class DataSourceObservingPostProcessor implements BeanPostProcessor
           && JdbcObserver.isMarker(call.getArguments()[0])) {
         return true;
       }
+      // A data source knows its own connections by identity or by class, as when it evicts one.
+      Arrays.asList(call.getArguments())
+          .replaceAll(each -> each instanceof Connection ? JdbcObserver.withoutProxy(each) : each);
       return call.proceed();
     }
   }

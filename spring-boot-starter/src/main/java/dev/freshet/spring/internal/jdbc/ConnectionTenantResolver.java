@@ -1,6 +1,7 @@
 package dev.freshet.spring.internal.jdbc;
 
 import dev.freshet.core.TextDigest;
+import dev.freshet.spring.internal.OptionalLibraries;
 import java.lang.reflect.Modifier;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +19,6 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.jdbc.datasource.AbstractDataSource;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -116,15 +115,30 @@ public final class ConnectionTenantResolver {
     }
   }
 
-  private boolean runsOwnCode(Object source, int depth) {
-    Object target = Optional.ofNullable(AopProxyUtils.getSingletonTarget(source)).orElse(source);
-    Class<?> declaredBy =
-        ClassUtils.getMethod(ClassUtils.getUserClass(target), "getConnection").getDeclaringClass();
+  /** Whether a data source's own {@code getConnection} is the application's code. */
+  public static boolean hasOwnGetConnection(Object source, ConfigurableListableBeanFactory beans) {
+    return hasOwnGetConnection(
+        DataSourceFinder.withoutProxies(source), DataSourceFinder.applicationPackages(beans));
+  }
+
+  private static boolean hasOwnGetConnection(Object target, List<String> packages) {
+    String declaredBy = declarerOfGetConnection(target).getName();
     boolean extendsSprings =
-        target instanceof DelegatingDataSource || target instanceof AbstractDataSource;
-    if ((extendsSprings && !declaredBy.getName().startsWith("org.springframework."))
-        || applicationPackages.stream()
-            .anyMatch(name -> declaredBy.getName().startsWith(name + "."))) {
+        OptionalLibraries.SPRING_JDBC
+            && (target instanceof DelegatingDataSource || target instanceof AbstractDataSource);
+    return (extendsSprings && !declaredBy.startsWith("org.springframework."))
+        || packages.stream().anyMatch(name -> declaredBy.startsWith(name + "."));
+  }
+
+  private static Class<?> declarerOfGetConnection(Object target) {
+    return ClassUtils.getMethod(ClassUtils.getUserClass(target), "getConnection")
+        .getDeclaringClass();
+  }
+
+  private boolean runsOwnCode(Object source, int depth) {
+    Object target = DataSourceFinder.withoutProxies(source);
+    if (hasOwnGetConnection(target, applicationPackages)) {
+      Class<?> declaredBy = declarerOfGetConnection(target);
       if (logged.add(declaredBy)) {
         log.info(
             "{} may choose a tenant in getConnection, so each cached call asks a connection for its"

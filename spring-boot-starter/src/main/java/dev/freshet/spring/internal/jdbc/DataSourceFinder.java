@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -59,6 +59,12 @@ final class DataSourceFinder {
     return AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of();
   }
 
+  /** Returns the object behind any number of Spring's proxies, Freshet's own among them. */
+  static Object withoutProxies(Object source) {
+    Object target = AopProxyUtils.getSingletonTarget(source);
+    return target == null ? source : withoutProxies(target);
+  }
+
   private void visit(@Nullable Object object, int depth) {
     if (object == null || depth > MAX_DEPTH || !visited.add(object)) {
       return;
@@ -66,7 +72,8 @@ final class DataSourceFinder {
     if (object instanceof DataSource source) {
       found.add(source);
       // A decorator's proxy and its target are one data source.
-      Optional.ofNullable(AopProxyUtils.getSingletonTarget(source)).ifPresent(visited::add);
+      Stream.iterate((Object) source, Objects::nonNull, AopProxyUtils::getSingletonTarget)
+          .forEach(visited::add);
     } else if (AopUtils.isAopProxy(object)) {
       visit(AopProxyUtils.getSingletonTarget(object), depth);
     } else if (mayHoldDataSource(object.getClass())) {

@@ -75,8 +75,9 @@ record PostgresTransactionProbe(Connection connection) implements TransactionPro
 
   /** Some pools and proxies do not pass the read-only flag on to the driver. */
   private Connection driversConnection() throws SQLException {
-    return DRIVERS_TYPE != null && connection.isWrapperFor(DRIVERS_TYPE)
-        ? (Connection) connection.unwrap(DRIVERS_TYPE)
+    Connection pooled = JdbcObserver.beneathObservers(connection);
+    return DRIVERS_TYPE != null && pooled.isWrapperFor(DRIVERS_TYPE)
+        ? (Connection) pooled.unwrap(DRIVERS_TYPE)
         : connection;
   }
 

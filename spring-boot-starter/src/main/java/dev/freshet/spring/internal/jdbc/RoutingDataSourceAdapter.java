@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -93,13 +92,15 @@ public final class RoutingDataSourceAdapter {
   }
 
   private static Optional<AbstractRoutingDataSource> unwrap(DataSource source) {
-    Object target = Optional.ofNullable(AopProxyUtils.getSingletonTarget(source)).orElse(source);
+    Object target = DataSourceFinder.withoutProxies(source);
     if (target instanceof AbstractRoutingDataSource router) {
       return Optional.of(router);
     }
     try {
       return source.isWrapperFor(AbstractRoutingDataSource.class)
-          ? Optional.of(source.unwrap(AbstractRoutingDataSource.class))
+          ? Optional.of(
+              (AbstractRoutingDataSource)
+                  DataSourceFinder.withoutProxies(source.unwrap(AbstractRoutingDataSource.class)))
           : Optional.empty();
     } catch (SQLException | RuntimeException cannotUnwrap) {
       return Optional.empty();
