@@ -136,6 +136,12 @@ final class WatchCoverageTracker {
     boolean fitted = catalogFits();
     state = latest;
     encoded = Bytes.wrap(catalog.encode());
+    if (!catalogFits()) {
+      log.warn("watch: The catalog is too large, so loads that read a view are unvouched");
+      WatchCatalog smaller = plan.withoutViews().catalogWithout(uncovered.keySet());
+ state = smaller.origin("").text();
+ encoded = Bytes.wrap(smaller.encode());
+    }
     if (fitted && !catalogFits()) {
       SetupProblem problem = WatchReport.tooLarge(encoded.get().length);
       log.error("watch: {} Fix: {}", problem.text(), problem.fix());

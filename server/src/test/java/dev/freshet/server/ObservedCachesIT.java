@@ -84,6 +84,19 @@ class ObservedCachesIT {
     assertKeptFresh(unnamed, 1);
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aViewsStringsStayInTheDatabase_andNarrowNothing(DatabaseEngine engine) {
+    deployment.on(engine).create(CLINIC + "create view chosen as select city from owners where name = 'classified'", PAGE).start().awaitWatched("owners");
+    FreshCache<Integer, String> pages = open(deployment, "page", "select city from chosen");
+    assertThat(deployment.catalog().find(deployment.table("chosen")).orElseThrow().definition()).contains("owners").doesNotContain("classified");
+    assertThat(load(deployment.client(), pages, 1).isVouched()).isTrue();
+
+    change(deployment, "insert into owners values (3, 'classified', 'bern')");
+
+    assertThat(pages.get(1)).contains("bern");
+  }
+
   @Test
   void aTableThatComesToShadowAnotherInvalidatesWhatWasReadFromThatOne() {
     deployment.create(CLINIC + "create schema own", PAGE).start().awaitWatched("owners");

@@ -34,6 +34,11 @@ public record WatchPlan(
         rowFunctions);
   }
 
+  /** Returns this plan with every view unwatched. */
+  public WatchPlan withoutViews() {
+    return new WatchPlan(database, tables, others.stream().map(other -> other.kind() == WatchedRelation.RelationKind.VIEW ? WatchedRelation.unwatched(other.name()) : other).toList(), routines, rowFunctions);
+  }
+
   /** Returns the catalog, in which the given tables are listed as unwatched. */
   public WatchCatalog catalogWithout(Set<TableName> uncovered) {
     List<WatchedRelation> relations = new ArrayList<>(others);

@@ -120,7 +120,8 @@ final class PostgresWatchSource {
     String before = digest;
     digest = CatalogInventory.digest(publication.sql(), publication.name());
     boolean changed = rightsDue || !digest.equals(before);
-    if (changed) {
+    if (rightsDue) { planner.forgetUnowned(); }
+if (changed) {
       planner.readCatalog();
     }
     return planner.readExtensions() || changed;

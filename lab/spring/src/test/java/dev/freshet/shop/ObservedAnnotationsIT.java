@@ -217,9 +217,7 @@ class ObservedAnnotationsIT {
     try (ConfigurableApplicationContext application =
             shop(DatabaseEngine.POSTGRESQL).start(ShopApplication.class, OwnPool.class);
         LoadRecording loads = application.getBean(Freshet.class).recordLoads()) {
-      application.getBean(Customers.class).name(2);
-      application.getBean(CacheManager.class).getCache("names").clear();
-      application.getBean(Customers.class).name(2);
+      application.getBean(Customers.class).find(404);
 
       assertThat(loads.last().unvouchedReasons()).containsExactly("unobserved_sql");
     }

@@ -97,8 +97,8 @@ public final class MySqlTableCatalog implements TableCatalog {
 
   /** Reads a table again, and returns whether it differs from what was known. */
   boolean reread(TableName table) throws SQLException {
-    Optional<TableDefinition> before = known.remove(table);
-    return !definition(table).equals(before);
+    Optional<TableDefinition> now = TableDefinition.read(sql, names, table);
+ return !now.equals(known.put(table, now));
   }
 
   String account() throws SQLException {

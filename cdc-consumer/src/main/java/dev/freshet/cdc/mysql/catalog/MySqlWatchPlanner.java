@@ -50,7 +50,9 @@ public final class MySqlWatchPlanner {
       Map<TableName, TableDefinition> definitions,
       Map<TableName, Set<TableName>> causes) {}
 
-  private final SqlConnection sql;
+  private static final int LOCK_WAIT_TIMEOUT = 1205;
+
+private final SqlConnection sql;
   private final MySqlTableNaming names;
   private final WatchList watch;
   private final MySqlTableCatalog catalog;
@@ -119,15 +121,21 @@ public final class MySqlWatchPlanner {
    * Reads a table again, for DDL that was kept out of the binlog. Returns whether it has changed.
    */
   public boolean reread(TableName table) throws SQLException {
+    // Every mark waits meanwhile. A table that a migration has locked is read in the next round.
+    sql.execute("set @freshet_lock_wait = @@lock_wait_timeout, lock_wait_timeout = 1");
     try {
       if (!catalog.reread(table)) {
         return false;
       }
     } catch (SQLException e) {
       requireConnection(e);
+      if (e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
+        return false;
+      } catalog.forget(table::equals);
+    } finally {
+      sql.execute("set lock_wait_timeout = @freshet_lock_wait");
     }
-    queueUnknown();
-    return true;
+    queueUnknown(); return true;
   }
 
   /**
@@ -153,8 +161,7 @@ public final class MySqlWatchPlanner {
               others.add(
                   definition.isEmpty()
                       ? WatchedRelation.unwatched(view)
-                      : new WatchedRelation(
-                          view, WatchedRelation.RelationKind.VIEW, "", definition, List.of()));
+                      : WatchedRelation.view(view, "", definition));
             });
     for (TableName table : listing.tables()) {
       survey.report().matchPatterns(table);

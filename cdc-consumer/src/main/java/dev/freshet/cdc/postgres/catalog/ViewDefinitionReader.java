@@ -113,12 +113,7 @@ final class ViewDefinitionReader {
     String definition = definitions.get(current.get(view.oid()));
     return definition == null
         ? WatchedRelation.unwatched(view.name())
-        : new WatchedRelation(
-            view.name(),
-            WatchedRelation.RelationKind.VIEW,
-            TextDigest.of(view.state()),
-            definition,
-            List.of());
+        : WatchedRelation.view(view.name(), view.state(), definition);
   }
 
   /** Returns an empty text if the view is locked, or has just been dropped. */

@@ -33,6 +33,10 @@ versions (object, version) as (
   union all
     select oid, xmin from pg_operator where oid >= 16384
   union all
+  select oid, xmin from pg_cast where oid >= 16384
+  union all
+  select mapcfg, xmin from pg_ts_config_map where mapcfg >= 16384 or mapdict >= 16384
+  union all
     select oid, version from publication
   union all
     select oid, xmin from pg_publication_rel where prpubid = (select oid from publication)

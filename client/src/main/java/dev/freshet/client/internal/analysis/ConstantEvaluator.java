@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Works out the Java values of literals, parameters, and the casts that cannot change them. */
 final class ConstantEvaluator {
   private static final Pattern PLAIN_ELEMENT = Pattern.compile("\"[\\w .@-]*+\"|[\\w.@-]++");
-  private static final Pattern PLAIN_TEXT = Pattern.compile("[ -~&&[^?'\\\\]]*+");
+  
 
   private final List<@Nullable Object> parameters;
   private final boolean postgres;
@@ -39,12 +39,8 @@ final class ConstantEvaluator {
     if (expression instanceof Placeholder placeholder) {
       return parameters.get(placeholder.index());
     } else if (expression instanceof SqlLiteral literal) {
-      // MySQL's catalog may misspell other characters in a view's text.
-      return inView
-              && !postgres
-              && literal.value() instanceof String text
-              && !PLAIN_TEXT.matcher(text).matches()
-          ? UNKNOWN_VALUE
+      // The catalog leaves out the text of a view's strings.
+ return inView && literal.value() instanceof String ? UNKNOWN_VALUE
           : literal.value();
     } else if (expression instanceof ArrayConstructor array) {
       return array.operands().stream().<@Nullable Object>map(this::valueOf).toList();

@@ -79,13 +79,16 @@ final class StatementClassifier {
     WatchCatalog catalog = context.scope().catalog();
     boolean isCast =
         use.syntax() == RoutineSyntax.CAST || use.syntax() == RoutineSyntax.CONSTANT_CAST;
-    if (catalog == null
-        || !context.isPostgres()
-        || (isCast && BuiltInFunctions.isPostgresType(use.name()))) {
+    if (catalog == null || !context.isPostgres()) {
       return false;
     }
-    context.dependOnName(WatchCatalog.nameOfRoutine(use.name()));
-    return catalog.hasRoutine(use.name());
+    boolean toBuiltInType = isCast && BuiltInFunctions.isPostgresType(use.name());
+    return (use.syntax() == RoutineSyntax.CAST && hasRoutine(catalog, WatchCatalog.ANY_CAST)) || (!toBuiltInType && hasRoutine(catalog, use.name()));
+  }
+
+  private boolean hasRoutine(WatchCatalog catalog, String name) {
+    context.dependOnName(WatchCatalog.nameOfRoutine(name));
+    return catalog.hasRoutine(name);
   }
 
   private boolean isBuiltIntoThisServer(RoutineUse use) {

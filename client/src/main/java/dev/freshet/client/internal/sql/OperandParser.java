@@ -21,7 +21,7 @@ import java.util.Set;
 /** Parses what stands between two binary operators, with its prefixes and suffixes. */
 final class OperandParser {
   /** Functions that are called without parentheses. */
-  private static final Set<String> POSTGRES_KEYWORD_CALLS =
+  static final Set<String> POSTGRES_KEYWORD_CALLS =
       words(
           """
           current_date current_time current_timestamp localtime localtimestamp current_user
