@@ -1,5 +1,7 @@
 package dev.freshet.cdc;
 
+import java.sql.SQLException;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.cdc.check.SetupProblem;
@@ -12,7 +14,7 @@ import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedColumn;
 import dev.freshet.core.watch.WatchedRelation;
-import java.sql.SQLException;
+import java.sql.SQLException;import com.google.common.collect.Sets;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -103,6 +105,8 @@ final class WatchCoverageTracker {
         .filter(
             other -> other.kind() == WatchedRelation.RelationKind.VIEW && !known.contains(other))
         .forEach(view -> changes.invalidate(Tag.ofTable(view.name()).stampName()));
+    // Once a relation is gone, its name means what it did before the relation came (rule 11).
+    Sets.difference(plan.names(), latest.names()).forEach(gone -> changes.invalidate(Tag.ofTable(gone).stampName()));
     plan = latest;
     router = RowChangeRouter.toTags(latest.tables().values());
   }

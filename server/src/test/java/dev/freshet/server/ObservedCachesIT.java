@@ -109,6 +109,14 @@ class ObservedCachesIT {
     change(deployment, "create table own.owners as select 1 as id, 'other' as name");
 
     assertThat(pages.get(1)).contains("other");
+
+    change(deployment, "drop table own.owners");
+    assertThat(pages.get(1)).contains("ann");
+
+    // The catalog is as it was at the load, but a load may have read the table before any beat showed it.
+    change(deployment, "create table own.owners (id int)");
+    change(deployment, "drop table own.owners");
+    assertThat(pages.read(1).source()).isEqualTo(Source.LOADER);
   }
 
   @Test

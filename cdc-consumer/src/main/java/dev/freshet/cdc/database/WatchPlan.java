@@ -1,5 +1,7 @@
 package dev.freshet.cdc.database;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedRelation;
@@ -34,7 +36,9 @@ public record WatchPlan(
         rowFunctions);
   }
 
-  /** Returns this plan with every view unwatched. */
+  public Set<TableName> names() { return Stream.concat(tables.keySet().stream(), others.stream().map(WatchedRelation::name)).collect(toSet()); }
+
+/** Returns this plan with every view unwatched. */
   public WatchPlan withoutViews() {
     return new WatchPlan(database, tables, others.stream().map(other -> other.kind() == WatchedRelation.RelationKind.VIEW ? WatchedRelation.unwatched(other.name()) : other).toList(), routines, rowFunctions);
   }

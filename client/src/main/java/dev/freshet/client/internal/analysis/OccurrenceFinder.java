@@ -72,7 +72,9 @@ final class OccurrenceFinder {
     return views.stream().map(WatchedRelation::name).toList();
   }
 
-  StatementClassifier classifier() {
+  List<TableName> passedOver() { return relations.passedOver(); }
+
+StatementClassifier classifier() {
     return classifier;
   }
 

@@ -1,5 +1,7 @@
 package dev.freshet.client.internal.analysis;
 
+import java.util.ArrayList;
+
 import dev.freshet.client.internal.sql.FromItem.NamedRelation;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.watch.FindingKind;
@@ -13,6 +15,7 @@ import java.util.Optional;
 final class RelationResolver {
   private final AnalysisContext context;
   private final DeclaredTables declared;
+private final List<TableName> passedOver = new ArrayList<>();
 
   RelationResolver(AnalysisContext context, DeclaredTables declared) {
     this.context = context;
@@ -45,7 +48,7 @@ final class RelationResolver {
         Optional<WatchedRelation> found = catalog.find(name);
         if (found.isPresent()) {
           return found;
-        }
+        } passedOver.add(name);
       }
       if (!declared.dependenciesOn(name).isEmpty()) {
         return Optional.of(WatchedRelation.unwatched(name));
@@ -54,6 +57,14 @@ final class RelationResolver {
     return Optional.of(
         WatchedRelation.unwatched(
             new TableName(schemas.isEmpty() ? null : context.tableKey(schemas.get(0)), table)));
+  }
+
+  /**
+   * Returns the names that the catalog lacks. A relation of such a name may just have been created, and be
+   * the one that the statement reads. If it is dropped again, only its tag shows that it was there.
+   */
+  List<TableName> passedOver() {
+    return passedOver;
   }
 
   /** On MySQL, a temporary table hides a table even from a name with its database. */
