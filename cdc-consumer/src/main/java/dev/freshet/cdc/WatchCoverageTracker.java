@@ -1,9 +1,8 @@
 package dev.freshet.cdc;
 
-import java.sql.SQLException;
-
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import dev.freshet.cdc.check.SetupProblem;
 import dev.freshet.cdc.check.WatchReport;
 import dev.freshet.cdc.database.LogEvent;
@@ -14,7 +13,7 @@ import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedColumn;
 import dev.freshet.core.watch.WatchedRelation;
-import java.sql.SQLException;import com.google.common.collect.Sets;
+import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,7 +105,8 @@ final class WatchCoverageTracker {
             other -> other.kind() == WatchedRelation.RelationKind.VIEW && !known.contains(other))
         .forEach(view -> changes.invalidate(Tag.ofTable(view.name()).stampName()));
     // Once a relation is gone, its name means what it did before the relation came (rule 11).
-    Sets.difference(plan.names(), latest.names()).forEach(gone -> changes.invalidate(Tag.ofTable(gone).stampName()));
+    Sets.difference(plan.names(), latest.names())
+        .forEach(gone -> changes.invalidate(Tag.ofTable(gone).stampName()));
     plan = latest;
     router = RowChangeRouter.toTags(latest.tables().values());
   }
@@ -143,8 +143,8 @@ final class WatchCoverageTracker {
     if (!catalogFits()) {
       log.warn("watch: The catalog is too large, so loads that read a view are unvouched");
       WatchCatalog smaller = plan.withoutViews().catalogWithout(uncovered.keySet());
- state = smaller.origin("").text();
- encoded = Bytes.wrap(smaller.encode());
+      state = smaller.origin("").text();
+      encoded = Bytes.wrap(smaller.encode());
     }
     if (fitted && !catalogFits()) {
       SetupProblem problem = WatchReport.tooLarge(encoded.get().length);

@@ -87,9 +87,17 @@ class ObservedCachesIT {
   @ParameterizedTest
   @EnumSource
   void aViewsStringsStayInTheDatabase_andNarrowNothing(DatabaseEngine engine) {
-    deployment.on(engine).create(CLINIC + "create view chosen as select city from owners where name = 'classified'", PAGE).start().awaitWatched("owners");
+    deployment
+        .on(engine)
+        .create(
+            CLINIC + "create view chosen as select city from owners where name = 'classified'",
+            PAGE)
+        .start()
+        .awaitWatched("owners");
     FreshCache<Integer, String> pages = open(deployment, "page", "select city from chosen");
-    assertThat(deployment.catalog().find(deployment.table("chosen")).orElseThrow().definition()).contains("owners").doesNotContain("classified");
+    assertThat(deployment.catalog().find(deployment.table("chosen")).orElseThrow().definition())
+        .contains("owners")
+        .doesNotContain("classified");
     assertThat(load(deployment.client(), pages, 1).isVouched()).isTrue();
 
     change(deployment, "insert into owners values (3, 'classified', 'bern')");
@@ -113,7 +121,8 @@ class ObservedCachesIT {
     change(deployment, "drop table own.owners");
     assertThat(pages.get(1)).contains("ann");
 
-    // The catalog is as it was at the load, but a load may have read the table before any beat showed it.
+    // The catalog is as it was at the load, but a load may have read the table before any beat
+    // showed it.
     change(deployment, "create table own.owners (id int)");
     change(deployment, "drop table own.owners");
     assertThat(pages.read(1).source()).isEqualTo(Source.LOADER);

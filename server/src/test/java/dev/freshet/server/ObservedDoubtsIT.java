@@ -129,16 +129,30 @@ class ObservedDoubtsIT {
 
   @Test
   void aFunctionBehindACastOrASearchConfigurationIsADoubt() {
-    deployment.create(CLINIC + """
-        create type mood as enum ('calm');
-        create function pets_in(mood) returns int language sql return (select count(*) from pets);
-        create cast (mood as int) with function pets_in(mood);
-        create text search configuration own (copy = english)
-        """, PAGE).start().awaitWatched("owners");
+    deployment
+        .create(
+            CLINIC
+                + """
+                create type mood as enum ('calm');
+                create function pets_in(mood) returns int language sql return (select count(*) from pets);
+                create cast (mood as int) with function pets_in(mood);
+                create text search configuration own (copy = english)
+                """,
+            PAGE)
+        .start()
+        .awaitWatched("owners");
 
     for (String value : List.of("'calm'::mood::int", "to_tsvector('own', name)")) {
-      FreshCache<String, String> pages = ObservedReads.open(deployment.client(), deployment.pool(), "page", String.class, "select " + value + " from owners");
-      assertThat(load(deployment.client(), pages, value).unvouchedReasons()).as(value).containsExactly("unknown_function");
+      FreshCache<String, String> pages =
+          ObservedReads.open(
+              deployment.client(),
+              deployment.pool(),
+              "page",
+              String.class,
+              "select " + value + " from owners");
+      assertThat(load(deployment.client(), pages, value).unvouchedReasons())
+          .as(value)
+          .containsExactly("unknown_function");
     }
   }
 
@@ -168,7 +182,8 @@ class ObservedDoubtsIT {
             "select count(*) from secrets",
             "select peek()",
             "call refresh()",
-            "select current_user from owners", "select * from current_user",
+            "select current_user from owners",
+            "select * from current_user",
             "set app.tenant = 'a';select current_setting('app.tenant') from owners",
             "create temporary table owners (id int);select id from owners")) {
       assertThat(load(deployment.client(), pages, sql).isVouched()).as(sql).isFalse();

@@ -36,11 +36,25 @@ public record WatchPlan(
         rowFunctions);
   }
 
-  public Set<TableName> names() { return Stream.concat(tables.keySet().stream(), others.stream().map(WatchedRelation::name)).collect(toSet()); }
+  public Set<TableName> names() {
+    return Stream.concat(tables.keySet().stream(), others.stream().map(WatchedRelation::name))
+        .collect(toSet());
+  }
 
-/** Returns this plan with every view unwatched. */
+  /** Returns this plan with every view unwatched. */
   public WatchPlan withoutViews() {
-    return new WatchPlan(database, tables, others.stream().map(other -> other.kind() == WatchedRelation.RelationKind.VIEW ? WatchedRelation.unwatched(other.name()) : other).toList(), routines, rowFunctions);
+    return new WatchPlan(
+        database,
+        tables,
+        others.stream()
+            .map(
+                other ->
+                    other.kind() == WatchedRelation.RelationKind.VIEW
+                        ? WatchedRelation.unwatched(other.name())
+                        : other)
+            .toList(),
+        routines,
+        rowFunctions);
   }
 
   /** Returns the catalog, in which the given tables are listed as unwatched. */

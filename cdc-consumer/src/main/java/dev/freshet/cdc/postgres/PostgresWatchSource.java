@@ -120,8 +120,10 @@ final class PostgresWatchSource {
     String before = digest;
     digest = CatalogInventory.digest(publication.sql(), publication.name());
     boolean changed = rightsDue || !digest.equals(before);
-    if (rightsDue) { planner.forgetUnowned(); }
-if (changed) {
+    if (rightsDue) {
+      planner.forgetUnowned();
+    }
+    if (changed) {
       planner.readCatalog();
     }
     return planner.readExtensions() || changed;

@@ -10,10 +10,11 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * Names some rows of a watched table, as a hash, so that no column's value stands in Kafka or Redis. The hash is not keyed, so whoever can read a tag can test a guess of its value.
- * The cdc-consumer invalidates the tags that a change touches, and a load takes a <em>stamp</em>
- * for each tag that it reads (rule 10). Two tags that collide only invalidate each other's entries.
- * The hashes are a stored format.
+ * Names some rows of a watched table, as a hash, so that no column's value stands in Kafka or
+ * Redis. The hash is not keyed, so whoever can read a tag can test a guess of its value. The
+ * cdc-consumer invalidates the tags that a change touches, and a load takes a <em>stamp</em> for
+ * each tag that it reads (rule 10). Two tags that collide only invalidate each other's entries. The
+ * hashes are a stored format.
  */
 public record Tag(long id) {
   /**

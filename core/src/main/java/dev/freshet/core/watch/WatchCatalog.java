@@ -46,9 +46,9 @@ public final class WatchCatalog {
   public static final int MAX_BYTES = 768 << 10;
 
   /** The routine that stands for all casts which call one of the user's functions. */
-public static final String ANY_CAST = "::";
+  public static final String ANY_CAST = "::";
 
-private static final int MAX_DECODED_BYTES = 64 << 20;
+  private static final int MAX_DECODED_BYTES = 64 << 20;
   private static final int VERSION = 1;
 
   private final String database;

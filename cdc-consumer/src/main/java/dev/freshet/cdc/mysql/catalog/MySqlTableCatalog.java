@@ -98,7 +98,7 @@ public final class MySqlTableCatalog implements TableCatalog {
   /** Reads a table again, and returns whether it differs from what was known. */
   boolean reread(TableName table) throws SQLException {
     Optional<TableDefinition> now = TableDefinition.read(sql, names, table);
- return !now.equals(known.put(table, now));
+    return !now.equals(known.put(table, now));
   }
 
   String account() throws SQLException {

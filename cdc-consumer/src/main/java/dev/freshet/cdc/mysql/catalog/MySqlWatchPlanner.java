@@ -52,7 +52,7 @@ public final class MySqlWatchPlanner {
 
   private static final int LOCK_WAIT_TIMEOUT = 1205;
 
-private final SqlConnection sql;
+  private final SqlConnection sql;
   private final MySqlTableNaming names;
   private final WatchList watch;
   private final MySqlTableCatalog catalog;
@@ -131,11 +131,13 @@ private final SqlConnection sql;
       requireConnection(e);
       if (e.getErrorCode() == LOCK_WAIT_TIMEOUT) {
         return false;
-      } catalog.forget(table::equals);
+      }
+      catalog.forget(table::equals);
     } finally {
       sql.execute("set lock_wait_timeout = @freshet_lock_wait");
     }
-    queueUnknown(); return true;
+    queueUnknown();
+    return true;
   }
 
   /**

@@ -80,7 +80,7 @@ public final class PostgresWatchPlanner {
     sql.execute("begin isolation level repeatable read read only; set local search_path = ''");
     try {
       CatalogInventory read = CatalogInventory.read(sql, publication);
-      
+
       details.load(
           read.relations().values().stream()
               .filter(
@@ -98,9 +98,11 @@ public final class PostgresWatchPlanner {
   }
 
   /** Has the next {@link #readCatalog} look again at the tables that Freshet's user did not own. */
-public void forgetUnowned() { details.forgetUnowned(); }
+  public void forgetUnowned() {
+    details.forgetUnowned();
+  }
 
-/** Returns what {@link #readCatalog} last read. */
+  /** Returns what {@link #readCatalog} last read. */
   public CatalogInventory inventory() {
     return requireNonNull(inventory);
   }

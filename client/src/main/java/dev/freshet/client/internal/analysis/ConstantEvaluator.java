@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** Works out the Java values of literals, parameters, and the casts that cannot change them. */
 final class ConstantEvaluator {
   private static final Pattern PLAIN_ELEMENT = Pattern.compile("\"[\\w .@-]*+\"|[\\w.@-]++");
-  
 
   private final List<@Nullable Object> parameters;
   private final boolean postgres;
@@ -40,8 +39,7 @@ final class ConstantEvaluator {
       return parameters.get(placeholder.index());
     } else if (expression instanceof SqlLiteral literal) {
       // The catalog leaves out the text of a view's strings.
- return inView && literal.value() instanceof String ? UNKNOWN_VALUE
-          : literal.value();
+      return inView && literal.value() instanceof String ? UNKNOWN_VALUE : literal.value();
     } else if (expression instanceof ArrayConstructor array) {
       return array.operands().stream().<@Nullable Object>map(this::valueOf).toList();
     } else if (expression instanceof TypeCast cast && (postgres || cast.type().equals("date"))) {

@@ -72,9 +72,11 @@ final class OccurrenceFinder {
     return views.stream().map(WatchedRelation::name).toList();
   }
 
-  List<TableName> passedOver() { return relations.passedOver(); }
+  List<TableName> passedOver() {
+    return relations.passedOver();
+  }
 
-StatementClassifier classifier() {
+  StatementClassifier classifier() {
     return classifier;
   }
 

@@ -1,13 +1,12 @@
 package dev.freshet.client.internal.analysis;
 
-import java.util.ArrayList;
-
 import dev.freshet.client.internal.sql.FromItem.NamedRelation;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.watch.FindingKind;
 import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedRelation;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -15,7 +14,7 @@ import java.util.Optional;
 final class RelationResolver {
   private final AnalysisContext context;
   private final DeclaredTables declared;
-private final List<TableName> passedOver = new ArrayList<>();
+  private final List<TableName> passedOver = new ArrayList<>();
 
   RelationResolver(AnalysisContext context, DeclaredTables declared) {
     this.context = context;
@@ -48,7 +47,8 @@ private final List<TableName> passedOver = new ArrayList<>();
         Optional<WatchedRelation> found = catalog.find(name);
         if (found.isPresent()) {
           return found;
-        } passedOver.add(name);
+        }
+        passedOver.add(name);
       }
       if (!declared.dependenciesOn(name).isEmpty()) {
         return Optional.of(WatchedRelation.unwatched(name));
@@ -60,8 +60,9 @@ private final List<TableName> passedOver = new ArrayList<>();
   }
 
   /**
-   * Returns the names that the catalog lacks. A relation of such a name may just have been created, and be
-   * the one that the statement reads. If it is dropped again, only its tag shows that it was there.
+   * Returns the names that the catalog lacks. A relation of such a name may just have been created,
+   * and be the one that the statement reads. If it is dropped again, only its tag shows that it was
+   * there.
    */
   List<TableName> passedOver() {
     return passedOver;

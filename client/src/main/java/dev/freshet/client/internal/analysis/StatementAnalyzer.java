@@ -85,7 +85,9 @@ public final class StatementAnalyzer {
     new ConstantPropagator(context).propagate(tables);
     finder.views().forEach(planner::addWhole);
     LoadDeclaration declaration = context.scope().declaration();
- if (declaration == null && context.scope().searchPath().size() > 1) { finder.passedOver().forEach(planner::addWhole); }
+    if (declaration == null && context.scope().searchPath().size() > 1) {
+      finder.passedOver().forEach(planner::addWhole);
+    }
     DeclarationCoverage coverage =
         declaration == null ? null : new DeclarationCoverage(context, declared, declaration);
     for (TableOccurrence table : tables) {

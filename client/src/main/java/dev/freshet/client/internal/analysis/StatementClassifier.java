@@ -83,7 +83,8 @@ final class StatementClassifier {
       return false;
     }
     boolean toBuiltInType = isCast && BuiltInFunctions.isPostgresType(use.name());
-    return (use.syntax() == RoutineSyntax.CAST && hasRoutine(catalog, WatchCatalog.ANY_CAST)) || (!toBuiltInType && hasRoutine(catalog, use.name()));
+    return (use.syntax() == RoutineSyntax.CAST && hasRoutine(catalog, WatchCatalog.ANY_CAST))
+        || (!toBuiltInType && hasRoutine(catalog, use.name()));
   }
 
   private boolean hasRoutine(WatchCatalog catalog, String name) {

@@ -113,8 +113,9 @@ final class FromClauseParser {
     } else if (parser.calls.atCall()) {
       return tableFunction();
     } else if (tokens.isPostgres() && tokens.atAny(OperandParser.POSTGRES_KEYWORD_CALLS)) {
- parser.use(RoutineUse.RoutineSyntax.CALL, tokens.next().keyword());
- return derived(new SelectBlock(null, null, List.of()), "", /* lateral= */ false); }
+      parser.use(RoutineUse.RoutineSyntax.CALL, tokens.next().keyword());
+      return derived(new SelectBlock(null, null, List.of()), "", /* lateral= */ false);
+    }
     NamedRelation relation = relation();
     String alias = alias();
     if (alias != null && tokens.at("(")) {

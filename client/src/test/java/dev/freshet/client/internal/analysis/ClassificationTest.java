@@ -144,8 +144,9 @@ class ClassificationTest {
   void dependsOnEveryNameThatItLookedUp() {
     AnalysisFixture fixture = postgres();
     fixture.searchPath = List.of("tenant", "public", "later");
+    // The question mark is the tag of tenant.types, which the catalog lacks.
     assertThat(fixture.analyze("select lower(name) from types, pets where types.id in (1)"))
-        .isEqualTo("UNWATCHED_TABLE types.id=1");
+        .isEqualTo("? UNWATCHED_TABLE types.id=1");
     assertThat(fixture.names)
         .containsExactlyInAnyOrder(
             WatchCatalog.nameOf(new TableName("tenant", "types")),

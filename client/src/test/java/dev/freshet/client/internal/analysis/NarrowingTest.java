@@ -89,8 +89,8 @@ class NarrowingTest {
         with a as (select * from types), types as (select 1) select * from a ==> types
         with recursive pets as (select 1 union select 1 from pets) select * from pets ==>
         select * from (with pets as (select 1) select * from pets) x, pets ==> pets
-        select * from cats where id = 1 ==> cats pets.code=a
-        with cats as (select 1) select * from cat_types ==> cat_types cats pets.code=a types
+        select * from cats where id = 1 ==> cats pets
+        with cats as (select 1) select * from cat_types ==> cat_types cats pets types
         select 1 from pets where id = 1; select 1 from types; ==> pets.id=1 types
         """);
   }
