@@ -1,6 +1,5 @@
 package dev.freshet.core.entry;
 
-import dev.freshet.core.redis.RandomTokens;
 import dev.freshet.core.redis.ShardConnection;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -21,8 +20,8 @@ public sealed interface Lease permits KeyLease, VariantLease {
   /** Prepares a lease that is not yet held. */
   static Lease on(ShardConnection connection, EntryLocation location) {
     return location.isVariant()
-        ? new VariantLease(connection, location, RandomTokens.next())
-        : new KeyLease(connection, location, RandomTokens.next());
+        ? new VariantLease(connection, location, connection.newLeaseToken())
+        : new KeyLease(connection, location, connection.newLeaseToken());
   }
 
   /**

@@ -37,8 +37,11 @@ public final class HotKeyView {
     this.shards = shards;
     AnyShardSelector anyShard = new AnyShardSelector(shards);
     this.rates =
-        new PolledValue<>(Map.of(), Duration.ofMillis(150), () -> anyShard.ask(HotKeyList::read));
-    this.pins = new PolledValue<>(Set.of(), Duration.ofSeconds(1), new PinnedKeys(shards)::read);
+        new PolledValue<>(
+            Map.of(), Duration.ofMillis(150), shards.time(), () -> anyShard.ask(HotKeyList::read));
+    this.pins =
+        new PolledValue<>(
+            Set.of(), Duration.ofSeconds(1), shards.time(), new PinnedKeys(shards)::read);
   }
 
   /**

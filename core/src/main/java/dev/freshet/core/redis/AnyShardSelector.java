@@ -1,7 +1,6 @@
 package dev.freshet.core.redis;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
@@ -11,11 +10,12 @@ import java.util.function.Function;
  */
 public final class AnyShardSelector {
   private final ShardRouter shards;
-  private final AtomicInteger choice = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+  private final AtomicInteger choice;
 
   /** Does not connect to Redis. */
   public AnyShardSelector(ShardRouter shards) {
     this.shards = shards;
+    this.choice = new AtomicInteger((int) (shards.time().random() * Integer.MAX_VALUE));
   }
 
   /**

@@ -15,6 +15,14 @@ interface RedisConnector extends AutoCloseable {
   /** Asks the configured servers for the slot map, then the known shards, until one answers. */
   CompletableFuture<SlotMap> discover(List<Shard> known);
 
+  /**
+   * Returns a random token. The simulation replaces it, because the token decides which shard holds
+   * a lease's hand-off.
+   */
+  default String newLeaseToken() {
+    return RandomTokens.next();
+  }
+
   @Override
   void close();
 }

@@ -27,6 +27,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,11 @@ public final class ShardConnection {
   private static final int MAX_KEYS_PER_COMMAND = 1_000;
   private static final CommandBatcher.CommandKind<byte[], byte @Nullable []> READ =
       ShardConnection::read;
+  private static final CommandBatcher.CommandKind<List<byte[]>, List<byte @Nullable []>>
+      READ_LISTS = ShardConnection::readLists;
+
+  /** A longer list of keys gets a command of its own, which keeps merged commands short. */
+  private static final int MAX_KEYS_IN_MERGED_LIST = 16;
 
   private final String deployment;
   private final Shard shard;
@@ -49,6 +55,7 @@ public final class ShardConnection {
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final CommandBatcher batcher;
   private final Runnable onMapSuspect;
+  private final Supplier<String> leaseTokens;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile @Nullable KeyChangeTracker tracker;
 
@@ -57,7 +64,9 @@ public final class ShardConnection {
       Shard shard,
       boolean proved,
       RedisConnector.RedisChannel channel,
-      Runnable onMapSuspect) {
+      Runnable onMapSuspect,
+      Supplier<String> leaseTokens) {
+    this.leaseTokens = leaseTokens;
     this.proved = proved;
     this.deployment = deployment;
     this.shard = shard;
@@ -74,9 +83,10 @@ public final class ShardConnection {
       String deployment,
       Shard shard,
       boolean proved,
-      Runnable mapSuspectCallback) {
+      Runnable mapSuspectCallback,
+      Supplier<String> leaseTokens) {
     ShardConnection opened =
-        new ShardConnection(deployment, shard, proved, channel, mapSuspectCallback);
+        new ShardConnection(deployment, shard, proved, channel, mapSuspectCallback, leaseTokens);
     channel
         .connection()
         .addListener(
@@ -109,6 +119,11 @@ public final class ShardConnection {
     return (deployment + "::" + purpose + shard.hashTag()).getBytes(UTF_8);
   }
 
+  /** Returns a random token for a lease on this shard. */
+  public String newLeaseToken() {
+    return leaseTokens.get();
+  }
+
   /** Sends a command. Commands run in the order of these calls, whichever threads made them. */
   public <T> CompletableFuture<T> call(
       Function<RedisAsyncCommands<byte[], byte[]>, RedisFuture<T>> command) {
@@ -124,6 +139,21 @@ public final class ShardConnection {
    */
   public CompletableFuture<byte @Nullable []> get(byte[] key) {
     return batcher.add(READ, key, /* mayMerge= */ true);
+  }
+
+  /** Like {@link #get}, for one or more keys of this shard. All reads share a round trip. */
+  public CompletableFuture<List<byte @Nullable []>> getAll(List<byte[]> keys) {
+    if (!shard.isClustered()) {
+      return batcher.add(READ_LISTS, keys, keys.size() <= MAX_KEYS_IN_MERGED_LIST);
+    }
+    List<CompletableFuture<byte @Nullable []>> replies = keys.stream().map(this::get).toList();
+    return CompletableFuture.allOf(replies.toArray(CompletableFuture<?>[]::new))
+        .thenApply(
+            all -> {
+              List<byte @Nullable []> values = new ArrayList<>(replies.size());
+              replies.forEach(reply -> values.add(reply.join()));
+              return values;
+            });
   }
 
   /**
@@ -211,6 +241,23 @@ public final class ShardConnection {
         || RedisErrors.isError(failure, "CLUSTERDOWN")) {
       onMapSuspect.run();
     }
+  }
+
+  private static CompletionStage<List<List<byte @Nullable []>>> readLists(
+      RedisAsyncCommands<byte[], byte[]> redis, List<List<byte[]>> lists) {
+    List<byte[]> keys = new ArrayList<>();
+    lists.forEach(keys::addAll);
+    return read(redis, keys)
+        .thenApply(
+            values -> {
+              List<List<byte @Nullable []>> replies = new ArrayList<>(lists.size());
+              int from = 0;
+              for (List<byte[]> list : lists) {
+                replies.add(values.subList(from, from + list.size()));
+                from += list.size();
+              }
+              return replies;
+            });
   }
 
   private static CompletionStage<List<byte @Nullable []>> read(

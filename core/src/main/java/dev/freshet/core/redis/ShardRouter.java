@@ -217,7 +217,14 @@ public final class ShardRouter implements AutoCloseable {
     return connector
         .connect(shard)
         .thenApply(
-            channel -> ShardConnection.over(channel, deployment, shard, proved, this::suspectMap));
+            channel ->
+                ShardConnection.over(
+                    channel,
+                    deployment,
+                    shard,
+                    proved,
+                    this::suspectMap,
+                    connector::newLeaseToken));
   }
 
   private void suspectMap() {

@@ -8,7 +8,9 @@ import dev.freshet.core.redis.RandomTokens;
 import dev.freshet.core.redis.ShardConnection;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +45,18 @@ public final class Stamps {
   /** Returns the stamp's value, or {@link #MISSING}. */
   public static CompletableFuture<Long> read(ShardConnection connection, byte[] key) {
     return connection.get(key).thenApply(Stamps::parse);
+  }
+
+  /** Like {@link #read}, for several stamps of one shard. */
+  public static CompletableFuture<long[]> readAll(ShardConnection connection, List<byte[]> keys) {
+    return connection
+        .getAll(keys)
+        .thenApply(
+            stored -> {
+              long[] values = new long[stored.size()];
+              Arrays.setAll(values, i -> parse(stored.get(i)));
+              return values;
+            });
   }
 
   /**

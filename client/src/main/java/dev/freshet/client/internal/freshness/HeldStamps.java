@@ -1,5 +1,7 @@
 package dev.freshet.client.internal.freshness;
 
+import java.util.function.IntSupplier;
+
 /**
  * An entry's stamps, each of which Redis tracks for this process. The near cache keeps them with
  * the value, and so can judge the value without asking Redis (rules 6 and 10). Thread-safe.
@@ -11,6 +13,9 @@ public interface HeldStamps {
    */
   long asOf();
 
-  /** Returns a number that changes whenever Redis reports a change to any of the cache's stamps. */
-  int changeCount();
+  /**
+   * Returns the source of a number that changes whenever Redis reports a change to any of the
+   * cache's stamps. All entries share it, so a near hit reads no memory of this entry's stamps.
+   */
+  IntSupplier changeCounter();
 }

@@ -33,6 +33,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -248,6 +249,7 @@ public final class NearCache {
 
     private @Nullable Codec<?> codec;
     private @Nullable HeldStamps stamps;
+    private @Nullable IntSupplier stampChanges;
     private long generation;
     private long loadedAt;
     private long origin;
@@ -305,6 +307,7 @@ public final class NearCache {
         loadedAt = header.loadedAt();
         origin = header.origin();
         stamps = result.stamps();
+        stampChanges = stamps == null ? null : stamps.changeCounter();
         // Near its expiry an entry is read from Redis again, since only those reads start an early
         // refresh.
         keptUntil =
@@ -336,7 +339,7 @@ public final class NearCache {
       return evaluatedMark == poller.mark()
           && now < keptUntil
           && wasTouchedRecently(now)
-          && (stamps == null || stamps.changeCount() == evaluatedStampChanges);
+          && (stampChanges == null || stampChanges.getAsInt() == evaluatedStampChanges);
     }
 
     private boolean wasTouchedRecently(long now) {
@@ -355,7 +358,7 @@ public final class NearCache {
       }
       long newAsOf = freshness.entryAsOf(generation, loadedAt, shape, mark, now);
       if (stamps != null) {
-        int changes = stamps.changeCount();
+        int changes = stamps.changeCounter().getAsInt();
         newAsOf = freshness.limitByStamps(newAsOf, loadedAt, stamps.asOf());
         if (newAsOf == FreshnessPolicy.FLUSHED) {
           // The entry's own key need not change, so nothing else would end this slot.

@@ -2,6 +2,7 @@ package dev.freshet.client.internal.observe;
 
 import dev.freshet.core.watch.FindingKind;
 import dev.freshet.core.watch.LoadFinding;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -18,14 +19,22 @@ import org.jspecify.annotations.Nullable;
 abstract class JdbcProxy implements InvocationHandler {
   static final Object[] NO_ARGUMENTS = {};
 
-  /** A proxy keeps the interfaces of drivers and frameworks, to which applications cast. */
-  private static final ClassValue<Class<?>[]> INTERFACES =
+  /**
+   * The constructor of the proxy for each class of target, which is slow to look up. A proxy keeps
+   * the interfaces of drivers and frameworks, to which applications cast.
+   */
+  private static final ClassValue<Constructor<?>> CONSTRUCTORS =
       new ClassValue<>() {
         @Override
-        protected Class<?>[] computeValue(Class<?> type) {
+        protected Constructor<?> computeValue(Class<?> type) {
           Set<Class<?>> found = new LinkedHashSet<>();
           addInterfaces(type, found);
-          return found.toArray(Class<?>[]::new);
+          Object sample =
+              Proxy.newProxyInstance(
+                  type.getClassLoader(),
+                  found.toArray(Class<?>[]::new),
+                  (proxy, method, arguments) -> null);
+          return sample.getClass().getConstructors()[0];
         }
       };
 
@@ -62,15 +71,18 @@ abstract class JdbcProxy implements InvocationHandler {
             || target.isWrapperFor(type);
       }
     }
-    if (!declaredBy.getPackageName().equals("java.sql") && method.getName().equals("getCopyAPI")) {
+    if (method.getName().equals("getCopyAPI") && !declaredBy.getPackageName().equals("java.sql")) {
       noteUnobserved();
     }
     return handle(proxy, method, arguments);
   }
 
   final Object newProxy() {
-    Class<?> type = target.getClass();
-    return Proxy.newProxyInstance(type.getClassLoader(), INTERFACES.get(type), this);
+    try {
+      return CONSTRUCTORS.get(target.getClass()).newInstance(this);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("A proxy of exported interfaces has a public constructor", e);
+    }
   }
 
   final @Nullable Object pass(Method method, Object[] arguments) throws Throwable {

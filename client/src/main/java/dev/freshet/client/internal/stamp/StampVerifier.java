@@ -11,17 +11,23 @@ import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.mark.Mark;
+import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.redis.SlotMap;
 import dev.freshet.core.watch.StampList;
 import dev.freshet.core.watch.Stamps;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,10 +83,10 @@ public final class StampVerifier {
       if (shards.mayTrack() && (tracking == StampTracking.ALL || check.stamps.tag(i).isWide())) {
         check.judgeTracked(i);
       } else {
-        check.judgeInRedis(i, marks::recent);
+        check.addToBatch(i);
       }
     }
-    return check.end();
+    return check.end(marks::recent);
   }
 
   /**
@@ -93,18 +99,22 @@ public final class StampVerifier {
     }
     StampCheck check = new StampCheck(hit, requirement);
     for (int i = 0; i < check.stamps.size(); i++) {
-      check.judgeInRedis(i, connection -> marks.requestedAfter(connection, tick));
+      check.addToBatch(i);
     }
-    return check.end();
+    return check.end(connection -> marks.requestedAfter(connection, tick));
   }
 
   /**
    * Returns the time up to which one stamp has held the entry's token, or that it no longer does.
    */
   private long asOfStamp(StampList stamps, int index, Mark mark, long value) {
-    if (!Stamps.holds(mark, value, stamps.token(index))) {
-      return FreshnessPolicy.FLUSHED;
-    }
+    return Stamps.holds(mark, value, stamps.token(index))
+        ? asOfHoldingStamps(stamps, mark)
+        : FreshnessPolicy.FLUSHED;
+  }
+
+  /** Returns the time up to which a mark vouches for stamps that hold their tokens (rule 11). */
+  private long asOfHoldingStamps(StampList stamps, Mark mark) {
     Mark.Coverage coverage = mark.coverage();
     OptionalLong digest = WatchCatalog.digestIn(mark.origin());
     if (coverage == null || digest.isEmpty()) {
@@ -124,12 +134,22 @@ public final class StampVerifier {
     return asOfStamp(stamps, index, mark, stamp.value());
   }
 
+  /**
+   * The stamps of one hit that are read from one shard, with one request and behind one mark.
+   *
+   * @param shard null if no shard is known to hold them
+   * @param indexes their places in the entry's list
+   */
+  private record StampBatch(@Nullable Shard shard, List<Integer> indexes, List<byte[]> keys) {}
+
   /** The check of one hit. Replies may arrive on several network threads. */
   private final class StampCheck {
     private final ReadResult hit;
     private final FreshnessRequirement requirement;
     private final StampList stamps;
     private final TrackedStamps.@Nullable TrackedStamp[] held;
+    private final @Nullable SlotMap slots = shards.unguarded().knownMap();
+    private final List<StampBatch> batches = new ArrayList<>(1);
     private final AtomicLong asOf = new AtomicLong(Long.MAX_VALUE);
     private final CompletableFuture<@Nullable ReadResult> result = new CompletableFuture<>();
 
@@ -161,14 +181,57 @@ public final class StampVerifier {
               }));
     }
 
-    void judgeInRedis(int index, Function<ShardConnection, CompletableFuture<Mark>> mark) {
+    /** Has {@link #end} read a stamp from Redis. */
+    void addToBatch(int index) {
       byte[] key = stamps.tag(index).stampName().redisKey(deployment);
-      await(shards.ask(key, connection -> read(index, key, mark.apply(connection), connection)));
+      StampBatch batch = batchOf(slots == null ? null : slots.shardOf(key));
+      batch.indexes().add(index);
+      batch.keys().add(key);
     }
 
-    CompletableFuture<@Nullable ReadResult> end() {
+    CompletableFuture<@Nullable ReadResult> end(
+        Function<ShardConnection, CompletableFuture<Mark>> mark) {
+      for (StampBatch batch : batches) {
+        await(
+            shards.ask(
+                batch.keys().get(0),
+                connection ->
+                    // If the slots have just moved, this shard's mark may not cover all the stamps.
+                    connection.shard().equals(batch.shard())
+                        ? readBatch(batch, mark.apply(connection), connection)
+                        : completedFuture(FreshnessPolicy.UNKNOWN)));
+      }
       arrive(Long.MAX_VALUE);
       return result;
+    }
+
+    private StampBatch batchOf(@Nullable Shard shard) {
+      for (StampBatch batch : batches) {
+        if (Objects.equals(batch.shard(), shard)) {
+          return batch;
+        }
+      }
+      StampBatch added = new StampBatch(shard, new ArrayList<>(), new ArrayList<>());
+      batches.add(added);
+      return added;
+    }
+
+    /** Like {@link #read}, for a whole batch. */
+    private CompletableFuture<Long> readBatch(
+        StampBatch batch, CompletableFuture<Mark> markFirst, ShardConnection connection) {
+      CompletableFuture<long[]> values = Stamps.readAll(connection, batch.keys());
+      return markFirst
+          .thenCompose(mark -> withCatalog(mark, connection))
+          .thenCombine(
+              values,
+              (mark, read) -> {
+                for (int i = 0; i < read.length; i++) {
+                  if (!Stamps.holds(mark, read[i], stamps.token(batch.indexes().get(i)))) {
+                    return FreshnessPolicy.FLUSHED;
+                  }
+                }
+                return asOfHoldingStamps(stamps, mark);
+              });
     }
 
     /**
@@ -239,8 +302,8 @@ public final class StampVerifier {
     }
 
     @Override
-    public int changeCount() {
-      return tracked.changeCount();
+    public IntSupplier changeCounter() {
+      return tracked.changeCounter();
     }
   }
 }

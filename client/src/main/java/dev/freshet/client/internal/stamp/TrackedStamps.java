@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,7 @@ final class TrackedStamps {
   private final Cache<Tag, TrackedStamp> stamps;
   private final ConcurrentMap<ShardConnection, MarkPoller> pollers = new ConcurrentHashMap<>();
   private final AtomicInteger changeCount = new AtomicInteger();
+  private final IntSupplier changeCounter = changeCount::get;
 
   TrackedStamps(long maxBytes, MarkCache marks, TimeSource time) {
     this.marks = marks;
@@ -59,8 +61,8 @@ final class TrackedStamps {
             .build();
   }
 
-  int changeCount() {
-    return changeCount.get();
+  IntSupplier changeCounter() {
+    return changeCounter;
   }
 
   /** Returns a stamp that can be judged without asking Redis, or null. */
