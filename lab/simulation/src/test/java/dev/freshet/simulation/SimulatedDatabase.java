@@ -9,16 +9,24 @@ import dev.freshet.cdc.database.InvalidationPlan;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.LogReader;
 import dev.freshet.cdc.database.TransactionVisibility;
+import dev.freshet.cdc.database.WatchPlan;
+import dev.freshet.cdc.database.WatchedTablePlan;
 import dev.freshet.core.key.KeyShape;
 import dev.freshet.core.key.KeyType;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
+import dev.freshet.core.sql.CapturedOrigin;
+import dev.freshet.core.watch.Tag;
+import dev.freshet.core.watch.WatchedColumn;
+import dev.freshet.core.watch.WatchedRelation;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
@@ -31,11 +39,26 @@ import java.util.stream.Stream;
 public final class SimulatedDatabase
     implements CaptureSession, CatalogWatcher, TransactionVisibility {
   static final int KEYS = 3;
+  static final String NAME = "shop";
 
   private static final TableName TABLE = new TableName("public", "item");
+  static final Tag COLUMN_TAG = Tag.ofColumn(TABLE, "id");
+
+  private static final List<Integer> ALL_KEYS = IntStream.range(0, KEYS).boxed().toList();
+  private static final List<WatchedColumn> COLUMNS =
+      List.of(
+          new WatchedColumn(
+              "id", KeyType.INTEGER, "", WatchedColumn.Tagging.ALL, WatchedColumn.IndexKind.UNIQUE),
+          new WatchedColumn(
+              "version",
+              KeyType.INTEGER,
+              "",
+              WatchedColumn.Tagging.NONE,
+              WatchedColumn.IndexKind.NONE));
 
   private final SimulatedWorld world;
   private final List<Fingerprint> caches;
+  private final boolean watched;
   private final List<LogEvent> log = new ArrayList<>();
   private final Set<Long> invisible = new HashSet<>();
   private final Set<Integer> locked = new HashSet<>();
@@ -47,10 +70,21 @@ public final class SimulatedDatabase
           .toList();
 
   private int slot;
+  private int alterations;
 
-  SimulatedDatabase(SimulatedWorld world, List<Fingerprint> caches) {
+  SimulatedDatabase(SimulatedWorld world, List<Fingerprint> caches, boolean watched) {
     this.world = world;
     this.caches = caches;
+    this.watched = watched;
+  }
+
+  static Tag tagOfRow(int key) {
+    return Tag.ofRows(TABLE, "id", "" + key);
+  }
+
+  /** Returns the versions of all rows in a snapshot that begins now. */
+  List<Integer> versions() {
+    return ALL_KEYS.stream().map(this::version).toList();
   }
 
   /** Returns the version that a query sees. */
@@ -75,15 +109,27 @@ public final class SimulatedDatabase
     commit(
         List.of(key),
         held,
-        new LogEvent.Update(log.size(), TABLE, null, column -> new LogEvent.TextCell("" + key)));
+        new LogEvent.Update(log.size(), TABLE, null, column -> new LogEvent.TextCell("" + key)),
+        () -> {});
   }
 
   /** Changes every row, and logs only one whole-table event. */
   void rewrite() {
     commit(
-        IntStream.range(0, KEYS).boxed().toList(),
+        ALL_KEYS,
         world.randomDelay(),
-        new LogEvent.WholeTableChange(log.size(), TABLE, "was truncated"));
+        new LogEvent.WholeTableChange(log.size(), TABLE, "was truncated"),
+        () -> {});
+  }
+
+  /** Changes every row by DDL, which shows in the catalog and not in the table's log. */
+  void alter() {
+    TableName unwatched = new TableName("pg_catalog", "pg_class");
+    commit(
+        ALL_KEYS,
+        world.randomDelay(),
+        new LogEvent.WholeTableChange(log.size(), unwatched, "changed"),
+        () -> alterations++);
   }
 
   public List<LogEvent> log() {
@@ -120,23 +166,28 @@ public final class SimulatedDatabase
 
   @Override
   public Map<Fingerprint, CatalogWatcher.CatalogState> states() {
-    return Maps.toMap(caches, cache -> new CatalogWatcher.CatalogState("", "", "", Map.of()));
+    return Maps.toMap(
+        caches, cache -> new CatalogWatcher.CatalogState("", "" + alterations, "", Map.of()));
   }
 
   @Override
   public CachePlans prepare() {
     InvalidationPlan plan =
         new InvalidationPlan(
-            new KeyShape(List.of("id"), List.of(KeyType.INTEGER)),
-            List.of(
-                new InvalidationPlan.Route(
-                    TABLE,
-                    InvalidationPlan.RouteTrigger.ANY,
-                    new InvalidationPlan.DirectRoute(),
-                    List.of("id"),
-                    true,
-                    List.of())));
+            new KeyShape(List.of("id"), List.of(KeyType.INTEGER)), routesTo(List.of("id")));
     return new CachePlans(Maps.toMap(caches, cache -> plan), List.of());
+  }
+
+  @Override
+  public Optional<WatchPlan> watchPlan() throws SQLException {
+    if (!watched) {
+      return Optional.empty();
+    }
+    WatchedRelation relation =
+        new WatchedRelation(
+            TABLE, WatchedRelation.RelationKind.WATCHED, "" + alterations, "", COLUMNS);
+    WatchedTablePlan plan = WatchedTablePlan.of(relation, 0, SimulatedDatabase::routesTo);
+    return Optional.of(new WatchPlan(NAME, Map.of(TABLE, plan), List.of(), Set.of(), Set.of()));
   }
 
   @Override
@@ -151,7 +202,10 @@ public final class SimulatedDatabase
 
   @Override
   public OriginSource origins() {
-    return listed -> Map.of();
+    return listed ->
+        Maps.transformValues(
+            Maps.filterKeys(listed, Tag.STAMPS::equals),
+            state -> CapturedOrigin.parse(state).orElseThrow().withServer(serverIdentity()).text());
   }
 
   @Override
@@ -172,7 +226,18 @@ public final class SimulatedDatabase
   @Override
   public void close() {}
 
-  private void commit(List<Integer> keys, Duration held, LogEvent event) {
+  private static List<InvalidationPlan.Route> routesTo(List<String> columns) {
+    return List.of(
+        new InvalidationPlan.Route(
+            TABLE,
+            InvalidationPlan.RouteTrigger.ANY,
+            new InvalidationPlan.DirectRoute(),
+            columns,
+            true,
+            List.of()));
+  }
+
+  private void commit(List<Integer> keys, Duration held, LogEvent event, Runnable onVisible) {
     if (!Collections.disjoint(keys, locked)) {
       return;
     }
@@ -189,6 +254,7 @@ public final class SimulatedDatabase
             world.log(() -> "version " + version(key) + " of " + key + " returns");
           }
           invisible.remove(event.transaction());
+          onVisible.run();
         });
   }
 }

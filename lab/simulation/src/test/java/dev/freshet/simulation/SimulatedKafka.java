@@ -34,6 +34,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.record.TimestampType;
 
 /**
  * A simulated Kafka, which holds the partitions of the invalidations topic, and the last
@@ -45,10 +48,20 @@ public final class SimulatedKafka {
       new DeploymentTopics("sim", new KafkaSettings(Map.of(), PARTITIONS, Optional.empty(), true));
 
   private final SimulatedWorld world;
-  private final List<List<byte[]>> logs =
-      Stream.<List<byte[]>>generate(ArrayList::new).limit(PARTITIONS).toList();
+  private final List<List<StoredRecord>> logs =
+      Stream.<List<StoredRecord>>generate(ArrayList::new).limit(PARTITIONS).toList();
   private final long[] startOffsets = new long[PARTITIONS];
   private byte[] checkpoint;
+
+  private static final class StoredRecord {
+    final byte[] value;
+    final Headers headers;
+
+    StoredRecord(byte[] value, Headers headers) {
+      this.value = value;
+      this.headers = headers;
+    }
+  }
 
   SimulatedKafka(SimulatedWorld world) {
     this.world = world;
@@ -70,12 +83,13 @@ public final class SimulatedKafka {
    */
   void loseLastRecords() {
     int partition = world.randomInt(PARTITIONS);
-    List<byte[]> log = logs.get(partition);
+    List<StoredRecord> log = logs.get(partition);
     log.subList((int) Math.max(startOffsets[partition], log.size() - 3), log.size()).clear();
   }
 
   void addUnreadableRecord() {
-    logs.get(world.randomInt(PARTITIONS)).add(new byte[] {99});
+    logs.get(world.randomInt(PARTITIONS))
+        .add(new StoredRecord(new byte[] {99}, new RecordHeaders()));
   }
 
   /**
@@ -217,7 +231,7 @@ public final class SimulatedKafka {
 
   private void append(ProducerRecord<byte[], byte[]> record) {
     if (record.topic().equals(TOPICS.invalidations())) {
-      logs.get(record.partition()).add(record.value());
+      logs.get(record.partition()).add(new StoredRecord(record.value(), record.headers()));
     } else {
       checkpoint = record.value();
     }
@@ -228,11 +242,18 @@ public final class SimulatedKafka {
   }
 
   private ConsumerRecord<byte[], byte[]> read(TopicPartition partition, long offset) {
+    StoredRecord stored = logs.get(partition.partition()).get((int) offset);
     return new ConsumerRecord<>(
         partition.topic(),
         partition.partition(),
         offset,
+        ConsumerRecord.NO_TIMESTAMP,
+        TimestampType.NO_TIMESTAMP_TYPE,
+        ConsumerRecord.NULL_SIZE,
+        ConsumerRecord.NULL_SIZE,
         null,
-        logs.get(partition.partition()).get((int) offset));
+        stored.value,
+        stored.headers,
+        Optional.empty());
   }
 }

@@ -1,7 +1,5 @@
 package dev.freshet.simulation;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import com.google.common.collect.Lists;
 import dev.freshet.core.TimeSource;
 import java.util.HashMap;
@@ -48,6 +46,8 @@ final class SimulatedKeyspace {
     List<String> rest = words.subList(2, words.size());
     return switch (command) {
       case "MGET" -> keys.stream().map(strings::get).toList();
+      // The only set holds the pinned keys, and no simulation pins a key.
+      case "SMEMBERS" -> List.of();
       case "UNLINK" -> keys.stream().mapToLong(this::delete).sum();
       default ->
           command.startsWith("H")
@@ -73,12 +73,8 @@ final class SimulatedKeyspace {
             List.of("KEEPTTL"));
       }
       case "SET" -> set(key, rest.get(0), rest.subList(1, rest.size()));
-      case "PEXPIRE" -> {
-        assertThat(rest).endsWith("GT");
-        expiries.computeIfPresent(
-            key, (same, at) -> Math.max(at, time.now() + Long.parseLong(rest.get(0))));
-        yield 1L;
-      }
+      case "PTTL" -> expiries.get(key) - time.now();
+      case "PEXPIRE" -> expire(key, time.now() + Long.parseLong(rest.get(0)), rest.contains("GT"));
       default -> throw new AssertionError("Not simulated: " + command);
     };
   }
@@ -121,6 +117,16 @@ final class SimulatedKeyspace {
     }
     onChange.accept(key);
     return "OK";
+  }
+
+  private long expire(String key, long at, boolean onlyIfLater) {
+    if (!strings.containsKey(key)
+        || (onlyIfLater && at <= expiries.getOrDefault(key, Long.MAX_VALUE))) {
+      return 0;
+    }
+    expiries.put(key, at);
+    onChange.accept(key);
+    return 1;
   }
 
   private long delete(String key) {

@@ -11,6 +11,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -18,16 +19,17 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * The simulation's event loop, virtual time and seeded randomness, all on one thread. Events run in
- * the order of their times. Code that would block runs further events instead, so the code that
- * blocked last resumes first.
+ * The simulation's event loop, virtual time and seeded randomness. Events run one at a time, in the
+ * order of their times. Code that would block runs further events instead, so the code that blocked
+ * last resumes first. Only loaders really block, on {@link SimulatedThreads}.
  */
-public final class SimulatedWorld {
+public final class SimulatedWorld implements AutoCloseable {
   private static final long EPOCH_MILLIS = 1_800_000_000_000L;
   private static final long MAX_VIRTUAL_NANOS = Duration.ofMinutes(2).toNanos();
 
   private final Random random;
   private final Queue<Event> events = new PriorityQueue<>();
+  private final SimulatedThreads loaders = new SimulatedThreads();
   private final Consumer<String> trace;
   private long scheduled;
   private long nanos;
@@ -110,6 +112,10 @@ public final class SimulatedWorld {
   }
 
   void runFor(Duration time) {
+    if (loaders.isCurrent()) {
+      loaders.suspend(resume -> schedule(time, resume));
+      return;
+    }
     AtomicBoolean over = new AtomicBoolean();
     schedule(time, () -> over.set(true));
     runUntil(over::get);
@@ -119,6 +125,11 @@ public final class SimulatedWorld {
     if (trace != null) {
       trace.accept("%9.3f %s".formatted(nanos / 1e6, what.get()));
     }
+  }
+
+  @Override
+  public void close() {
+    loaders.close();
   }
 
   /** Returns a clock for one process, which is this far ahead of the true time. */
@@ -174,7 +185,13 @@ public final class SimulatedWorld {
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The caller gets the outcome.
     public <T> CompletableFuture<T> beforeBlockingOn(CompletableFuture<T> result) {
+      if (loaders.isCurrent()) {
+        loaders.suspend(
+            resume -> result.whenComplete((value, failure) -> schedule(randomDelay(), resume)));
+        return result;
+      }
       runUntil(result::isDone);
       // The thread may be slow to wake.
       runFor(randomDelay());
@@ -183,7 +200,8 @@ public final class SimulatedWorld {
 
     @Override
     public Executor executorFor(Executor threads) {
-      return work -> schedule(randomDelay(), work);
+      boolean runsLoaders = threads instanceof ThreadPoolExecutor;
+      return work -> schedule(randomDelay(), runsLoaders ? () -> loaders.start(work) : work);
     }
   }
 }
