@@ -1,8 +1,14 @@
 package dev.freshet.benchmarks;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.google.common.base.Preconditions;
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.ContiguousSet;
+import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.freshet.core.settings.TableName;
+import dev.freshet.core.watch.Tag;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.ExternalProgram;
 import io.lettuce.core.RedisClient;
@@ -48,6 +54,33 @@ final class BacklogDrainBenchmark {
       BacklogDrainBenchmark drain = new BacklogDrainBenchmark(environment, client);
       drain.compareRates(rounds);
       drain.measurePeakMemory();
+    }
+  }
+
+  /** Compares a deployment that declares a cache of the table with one that watches the table. */
+  static void compareWithWatch(
+      BenchmarkEnvironment environment, WatchedDeployment watched, int changes, int rounds) {
+    System.out.printf("%nDraining %,d changes%n", changes);
+    BenchmarkPipeline declaring = environment.freshet();
+    BenchmarkPipeline watching = watched.pipeline();
+    try (RedisClient client = RedisClient.create(environment.redis().uri())) {
+      BacklogDrainBenchmark drain = new BacklogDrainBenchmark(environment, client);
+      ScoreTable scores = new ScoreTable();
+      for (int round = -1; round < rounds; round++) {
+        if (round == 0) {
+          scores = new ScoreTable();
+        }
+        scores.add(declaring.name(), RATE, drain.deleteRate(declaring, changes));
+        drain.createStamps(changes);
+        scores.add(watching.name(), RATE, drain.rateUntilKeysAreGone(watching, changes));
+      }
+      scores.print("%,.0f");
+      System.out.printf(
+          "  With watch against declared: %s%n",
+          scores
+              .of(watching.name(), RATE)
+              .dividedBy(scores.of(declaring.name(), RATE))
+              .summary("%.2f"));
     }
   }
 
@@ -146,6 +179,22 @@ final class BacklogDrainBenchmark {
   private double deleteRate(BenchmarkPipeline pipeline, int changes) {
     redis.eval(
         FILL_SCRIPT, ScriptOutputType.STATUS, new String[0], pipeline.keyPrefix(), "" + changes);
+    return rateUntilKeysAreGone(pipeline, changes);
+  }
+
+  private void createStamps(int rows) {
+    TableName table = new TableName("public", "item");
+    for (List<Integer> ids :
+        Iterables.partition(ContiguousSet.closedOpen(0, rows), PER_TRANSACTION)) {
+      redis.mset(
+          ids.stream()
+              .map(id -> Tag.ofRows(table, "id", id.toString()).stampName())
+              .collect(
+                  toMap(stamp -> WatchedDeployment.NAME + ":" + stamp.text(), stamp -> "cached")));
+    }
+  }
+
+  private double rateUntilKeysAreGone(BenchmarkPipeline pipeline, int changes) {
     return changes
         / secondsToDrain(
             pipeline,

@@ -97,9 +97,15 @@ final class BenchmarkEnvironment {
                     Sandbox.freePort())
                 + extras.caches().indent(2)
                 + extras.settings());
-    this.process =
-        sandbox.run(System.getProperty("freshet.launcher"), "run", "-c", settings.toString());
-    process.awaitUntil(() -> process.output().contains("Ready"));
+    this.process = startFreshet(settings);
+  }
+
+  /** Starts a Freshet server, and waits until it is ready. */
+  ChildProcess startFreshet(Path settingsFile) {
+    ChildProcess started =
+        sandbox.run(System.getProperty("freshet.launcher"), "run", "-c", settingsFile.toString());
+    started.awaitUntil(() -> started.output().contains("Ready"));
+    return started;
   }
 
   Sandbox sandbox() {
@@ -123,8 +129,12 @@ final class BenchmarkEnvironment {
   }
 
   HikariDataSource newPool() {
+    return newPool(capturedDatabase);
+  }
+
+  static HikariDataSource newPool(Database database) {
     HikariDataSource pool = new HikariDataSource();
-    pool.setDataSource(capturedDatabase.dataSource());
+    pool.setDataSource(database.dataSource());
     return pool;
   }
 

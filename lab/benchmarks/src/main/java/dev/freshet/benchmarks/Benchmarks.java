@@ -38,7 +38,8 @@ public final class Benchmarks implements Callable<Integer> {
     MEMORY,
     WARM,
     BLOOM,
-    WIPE
+    WIPE,
+    OBSERVED
   }
 
   private interface SuiteBody {
@@ -49,7 +50,8 @@ public final class Benchmarks implements Callable<Integer> {
       paramLabel = "SUITE",
       description =
           "Any of latency, drain, near, counting, redis, cluster, trace, idle, growth, watch,"
-              + " overhead, stampede, large, spike, memory, warm, bloom and wipe (default: all).")
+              + " overhead, stampede, large, spike, memory, warm, bloom, wipe and observed"
+              + " (default: all).")
   Set<Suite> suites = EnumSet.allOf(Suite.class);
 
   @Option(
@@ -66,6 +68,13 @@ public final class Benchmarks implements Callable<Integer> {
       names = "--seconds",
       description = "For latency: the length of a round (default: ${DEFAULT-VALUE}).")
   int seconds = 5;
+
+  @Option(
+      names = "--parts",
+      paramLabel = "PART",
+      split = ",",
+      description = "For observed: any of drain, soak, query, load, near and redis (default: all).")
+  Set<ObservedBenchmarks.Part> parts = EnumSet.allOf(ObservedBenchmarks.Part.class);
 
   @Option(
       names = "--trace",
@@ -165,6 +174,8 @@ public final class Benchmarks implements Callable<Integer> {
           runOnNewServers(
               RedisWipeBenchmark.EXTRAS,
               environment -> RedisWipeBenchmark.run(environment, keys, rounds));
+      case OBSERVED ->
+          runOnNewServers(ObservedBenchmarks.EXTRAS, new ObservedBenchmarks(parts, rounds)::run);
     }
   }
 

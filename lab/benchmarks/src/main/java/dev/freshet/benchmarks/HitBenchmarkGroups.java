@@ -72,14 +72,13 @@ record HitBenchmarkGroups(int rounds) {
     }
   }
 
-  private static HitThroughputBenchmark inPairs(String title, List<PeerLibrary> libraries) {
+  static HitThroughputBenchmark inPairs(String title, List<PeerLibrary> libraries) {
     int cores = Runtime.getRuntime().availableProcessors();
     return new HitThroughputBenchmark(
         title, cores, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ true, libraries);
   }
 
-  private static HitThroughputBenchmark inOneJvm(
-      String title, int threads, List<PeerLibrary> libraries) {
+  static HitThroughputBenchmark inOneJvm(String title, int threads, List<PeerLibrary> libraries) {
     return new HitThroughputBenchmark(
         title, threads, SMALL_KEYS, SMALL_BYTES, /* inPairs= */ false, libraries);
   }

@@ -3,9 +3,7 @@ package dev.freshet.benchmarks;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Iterators;
-import com.google.common.collect.ListMultimap;
 import dev.freshet.benchmarks.peers.PeerLibrary;
 import java.util.EnumMap;
 import java.util.Iterator;
@@ -33,36 +31,60 @@ record HitThroughputBenchmark(
     int keys,
     int valueBytes,
     boolean inPairs,
-    List<PeerLibrary> libraries) {
-  private static final TimeValue ITERATION_TIME = TimeValue.milliseconds(500);
+    List<PeerLibrary> libraries,
+    int turnMillis) {
+  /** The measure of a library's rate relative to the baseline's in the same JVM. */
+  static final String RATIO = "ratio";
+
+  private static final String RATE = "reads/s";
+  private static final int TURN_MILLIS = 500;
   private static final int WARM_UP_ITERATIONS = 16;
   private static final int WARM_UP_ITERATIONS_IN_PAIRS = 8;
   private static final int MEASURED_ITERATIONS = 8;
 
-  void run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
+  HitThroughputBenchmark(
+      String title,
+      int threads,
+      int keys,
+      int valueBytes,
+      boolean inPairs,
+      List<PeerLibrary> libraries) {
+    this(title, threads, keys, valueBytes, inPairs, libraries, TURN_MILLIS);
+  }
+
+  /** Returns this benchmark with turns of half the length. */
+  HitThroughputBenchmark withShortTurns() {
+    return new HitThroughputBenchmark(
+        title, threads, keys, valueBytes, inPairs, libraries, turnMillis / 2);
+  }
+
+  /** Prints the results, and returns them by each library's label. */
+  ScoreTable run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
     System.out.printf("%n%s, %d %s%n", title, threads, threads == 1 ? "thread" : "threads");
     PeerLibrary baseline = libraries.get(0);
     List<List<PeerLibrary>> jvms =
         inPairs
             ? libraries.stream().skip(1).map(other -> List.of(baseline, other)).toList()
             : List.of(libraries);
-    ListMultimap<PeerLibrary, Double> rates = ArrayListMultimap.create();
-    ListMultimap<PeerLibrary, Double> ratios = ArrayListMultimap.create();
+    ScoreTable scores = new ScoreTable();
     for (int round = 0; round < rounds; round++) {
       for (List<PeerLibrary> together : jvms) {
         Map<PeerLibrary, Double> measured = measure(environment, together);
-        measured.forEach(rates::put);
         measured.forEach(
-            (library, rate) -> ratios.put(library, rate / requireNonNull(measured.get(baseline))));
+            (library, rate) -> {
+              scores.add(library.label(), RATE, rate);
+              scores.add(library.label(), RATIO, rate / requireNonNull(measured.get(baseline)));
+            });
       }
     }
     for (PeerLibrary library : libraries) {
       System.out.printf(
           "  %-34s %-24s %s reads/s%n",
           library.label(),
-          new RoundResults(ratios.get(library)).summary("%.2f"),
-          new RoundResults(rates.get(library)).summary("%,.0f"));
+          scores.of(library.label(), RATIO).summary("%.2f"),
+          scores.of(library.label(), RATE).summary("%,.0f"));
     }
+    return scores;
   }
 
   /** Returns each library's mean rate over its turns in one JVM. */
@@ -81,9 +103,9 @@ record HitThroughputBenchmark(
             .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .warmupIterations(
                 (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS) * together.size())
-            .warmupTime(ITERATION_TIME)
+            .warmupTime(TimeValue.milliseconds(turnMillis))
             .measurementIterations(MEASURED_ITERATIONS * together.size())
-            .measurementTime(ITERATION_TIME)
+            .measurementTime(TimeValue.milliseconds(turnMillis))
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();

@@ -14,6 +14,8 @@ public enum PeerLibrary {
   FRESHET_NEAR("Freshet, near: all"),
   FRESHET_NEAR_UNCOUNTED("Freshet with hot-above: off"),
   FRESHET_NEAR_METERED("Freshet with metrics"),
+  FRESHET_OBSERVED("Freshet, observed, five tags"),
+  FRESHET_OBSERVED_NEAR("Freshet, near: all, five tags"),
   SPRING("Spring Data Redis"),
   SPRING_LOCKING("Spring Data Redis, locking"),
   JETCACHE("JetCache"),
@@ -48,6 +50,8 @@ public enum PeerLibrary {
       case FRESHET_NEAR -> new FreshetReader(setup, "near");
       case FRESHET_NEAR_UNCOUNTED -> new FreshetReader(setup, "uncounted");
       case FRESHET_NEAR_METERED -> new FreshetReader(setup, "near").metered();
+      case FRESHET_OBSERVED -> new ObservedFreshetReader(setup, "item");
+      case FRESHET_OBSERVED_NEAR -> new ObservedFreshetReader(setup, "near");
       case SPRING -> new SpringReader(setup, false);
       case SPRING_LOCKING -> new SpringReader(setup, true);
       case JETCACHE -> new JetCacheReader(setup, false);

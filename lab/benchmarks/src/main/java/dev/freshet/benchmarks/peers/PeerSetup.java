@@ -15,4 +15,9 @@ public record PeerSetup(String redisUri, Path settings, Function<Integer, String
 
   /** More than any suite reads. */
   static final int NEAR_ENTRIES = 100_000;
+
+  /** Returns where the settings of a deployment with {@code watch} lie, beside the given ones. */
+  public static Path watchedSettings(Path settings) {
+    return settings.resolveSibling("watched.yaml");
+  }
 }
