@@ -17,7 +17,7 @@ import javax.sql.DataSource;
 final class StampSoakBenchmark {
   private static final int LOADS_PER_SECOND = 250;
   private static final int LOADS_PER_WRITE = 5;
-  private static final int SECONDS = 27;
+  private static final int SECONDS = 36;
   private static final int SECONDS_PER_SAMPLE = 3;
 
   /** The other parts of the suite read lower rows. */
