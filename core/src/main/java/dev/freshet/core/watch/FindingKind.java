@@ -10,7 +10,8 @@ public enum FindingKind {
   BY_ROW(FindingEffect.INVALIDATES, "invalidates by row, on {}", ""),
   BY_ROW_ON_INSERT(
       FindingEffect.INVALIDATES,
-      "invalidates by row on an insert, but as a whole on an update or delete, because the log does not show the old values of {}",
+      "invalidates by row on an insert, but as a whole on an update or delete, because the log does"
+          + " not show the old values of {}",
       "`freshet check` prints the statement that logs them."),
   NO_KEY_CONDITION(
       FindingEffect.INVALIDATES,
@@ -19,7 +20,8 @@ public enum FindingKind {
   COLUMN_NOT_TAGGED(
       FindingEffect.INVALIDATES,
       "invalidates as a whole, because changes are not tracked by {}",
-      "Give the column an index or a foreign key. If it has one, its type or collation is not supported."),
+      "Give the column an index or a foreign key. If it has one, its type or collation is not"
+          + " supported."),
   VALUE_OF_OTHER_TYPE(
       FindingEffect.INVALIDATES,
       "invalidates as a whole, because {} is compared with a value of another type or collation",
@@ -44,7 +46,8 @@ public enum FindingKind {
   UNWATCHED_TABLE(
       FindingEffect.UNVOUCHED,
       "is not watched",
-      "If `watch` includes it, `freshet check` says why it cannot be captured. Otherwise add it to `watch`."),
+      "If `watch` includes it, `freshet check` says why it cannot be captured. Otherwise add it to"
+          + " `watch`."),
   CLOCK(FindingEffect.UNVOUCHED, "reads the clock", "Pass the time as part of the key, rounded."),
   VOLATILE_FUNCTION(
       FindingEffect.UNVOUCHED,
@@ -66,7 +69,8 @@ public enum FindingKind {
   NO_SQL(
       FindingEffect.UNVOUCHED,
       "the load ran no SQL on an observed DataSource",
-      "Run the SQL on the loader's own thread, through a DataSource from Freshet.observe, and past the ORM's own caches."),
+      "Run the SQL on the loader's own thread, through a DataSource from Freshet.observe, and past"
+          + " the ORM's own caches."),
   UNOBSERVED_SQL(
       FindingEffect.UNVOUCHED,
       "the load may have run SQL that was not observed, through {}",
@@ -90,7 +94,8 @@ public enum FindingKind {
       "See `freshet status`."),
   COMPUTED_KEY(
       FindingEffect.UNVOUCHED,
-      "the key is not made of the method's arguments as they are, so a change to a row may not name it",
+      "the key is not made of the method's arguments as they are, so a change to a row may not name"
+          + " it",
       "Take any prefix or calculation out of the annotation's key."),
   SESSION_STATE(
       FindingEffect.UNSHARED,

@@ -1,6 +1,5 @@
 package dev.freshet.shipping;
 
-import dev.freshet.sandbox.RedisServer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +13,7 @@ import com.google.common.io.Resources;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.ExternalProgram;
+import dev.freshet.sandbox.RedisServer;
 import dev.freshet.sandbox.Sandbox;
 import java.io.IOException;
 import java.net.URI;
@@ -67,7 +67,9 @@ class TarballIT {
     database.execute(Files.readString(Path.of("../../compose/shop.sql")));
     RedisServer redis = sandbox.redis();
     reportFindings(redis);
-    int port = Sandbox.freePort(); Files.writeString( settings,
+    int port = Sandbox.freePort();
+    Files.writeString(
+        settings,
         """
         name: shop
         database: {url: "%s", user: postgres}
@@ -114,8 +116,17 @@ class TarballIT {
 
   /** Some metrics exist only once an application has reported trouble. */
   private static void reportFindings(RedisServer redis) {
-    for (String counter : List.of("LOADS", "REASON CLOCK  ", "FINDING INVALIDATED public.product ", "FINDING TABLE_NOT_DECLARED public.category ")) {
-      redis.call("HSET", "shop::findings", "1 product " + counter, "1 " + System.currentTimeMillis() + " 1 0");
+    for (String counter :
+        List.of(
+            "LOADS",
+            "REASON CLOCK  ",
+            "FINDING INVALIDATED public.product ",
+            "FINDING TABLE_NOT_DECLARED public.category ")) {
+      redis.call(
+          "HSET",
+          "shop::findings",
+          "1 product " + counter,
+          "1 " + System.currentTimeMillis() + " 1 0");
     }
   }
 

@@ -1,8 +1,5 @@
 package dev.freshet.shop;
 
-import java.util.List;
-import java.io.IOException;
-
 import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
@@ -12,9 +9,11 @@ import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.DatabaseEngine;
 import dev.freshet.sandbox.Sandbox;
-import java.io.IOException;import dev.freshet.shop.app.ShopApplication;
+import dev.freshet.shop.app.ShopApplication;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.UUID;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -70,7 +69,8 @@ final class WatchedShop implements AutoCloseable {
         Standalone.application(database, sources)
             .run(
                 "--freshet.settings=file:" + settings,
-                "--spring.data.jpa.repositories.enabled=" + List.of(sources).contains(ShopApplication.class));
+                "--spring.data.jpa.repositories.enabled="
+                    + List.of(sources).contains(ShopApplication.class));
     Freshet freshet = application.getBean(Freshet.class);
     JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
     FreshCache<String, String> probe =
