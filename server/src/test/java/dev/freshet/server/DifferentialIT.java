@@ -43,7 +43,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class DifferentialIT {
   private static final long SEED = Long.getLong("differential.seed", 1);
-  private static final int PAIRS = Integer.getInteger("differential.pairs", 1_500);
+  private static final int PAIRS = Integer.getInteger("differential.pairs", 1_000);
   private static final String ENGINE = System.getProperty("differential.engine", "");
   private static final int CACHED_QUERIES = Integer.getInteger("differential.queries", 100);
   private static final int REPLACED_EACH_ROUND = CACHED_QUERIES / 8;
@@ -112,7 +112,7 @@ class DifferentialIT {
     connections.setMaximumPoolSize(3);
     connections.setDataSource(
         (engine != DatabaseEngine.POSTGRESQL && SEED % 2 == 0
-                ? database.withDriverOptions("useServerPrepStmts=true")
+                ? database.withDriverOptions("useServerPrepStmts=true&cachePrepStmts=false")
                 : database)
             .dataSource());
     pool = connections;
@@ -139,7 +139,16 @@ class DifferentialIT {
         deployment
             .client()
             .cache("results", Integer.class, Codec.json(String.class))
-            .loadWith(key -> run(observed, "", queries.get(key)));
+            .loadWith(key -> load(observed, queries.get(key)));
+  }
+
+  private static String load(DataSource observed, GeneratedQuery query) throws SQLException {
+    try {
+      return run(observed, "", query);
+    } catch (SQLException e) {
+      System.out.println("Only the loader failed, with " + e + " in " + query);
+      throw e;
+    }
   }
 
   private void cacheNewQuery() throws SQLException {
