@@ -1,5 +1,8 @@
 package dev.freshet.core.redis;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -28,6 +31,12 @@ import java.util.stream.Stream;
  */
 final class LettuceConnector implements RedisConnector {
   private static final Duration NAME_LOOKUP_TIMEOUT = Duration.ofSeconds(20);
+
+  /** Netty logs a warning if its threads end while a connection is being set up. */
+  private static final Duration CONNECT_GRACE_AT_CLOSE = Duration.ofSeconds(1);
+
+  private final Set<CompletableFuture<?>> connecting = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
 
   private final RedisSettings settings;
   private final EventLoopFinder eventLoops = new EventLoopFinder();
@@ -85,6 +94,10 @@ final class LettuceConnector implements RedisConnector {
 
   @Override
   public void close() {
+    closed = true;
+    CompletableFuture.allOf(connecting.toArray(CompletableFuture<?>[]::new))
+        .completeOnTimeout(null, CONNECT_GRACE_AT_CLOSE.toMillis(), MILLISECONDS)
+        .join();
     client.shutdown(Duration.ZERO, Duration.ofSeconds(5));
     resources.shutdown(0, 5, SECONDS).awaitUninterruptibly();
   }
@@ -135,8 +148,21 @@ final class LettuceConnector implements RedisConnector {
         : first;
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // The caller gets either outcome.
   private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {
-    try {
+    // The attempt is listed first, so that close either waits for it or keeps it from starting.
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    connecting.add(ended);
+    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> attempt = closed ? failedFuture(new RedisException("the client is closed")) : connectNow(uri);
+    attempt.whenComplete(
+        (connection, failure) -> {
+          connecting.remove(ended);
+          ended.complete(true);
+        });
+    return attempt;
+  }
+
+  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectNow(RedisURI uri) { try {
       return client.connectAsync(ByteArrayCodec.INSTANCE, uri).toCompletableFuture();
     } catch (RedisException | IllegalStateException e) {
       return failedFuture(e);
