@@ -89,7 +89,7 @@ class ExplainIT {
         List.of("status"),
         "warning: page is misdeclared: public.town is read, but is missing from depends-on. Add it",
         "warning: 1 of the latest 1 load(s) of notices are unvouched: public.notice is not watched."
- + " If `watch` includes it",
+            + " If `watch` includes it",
         "try: freshet explain notices");
     assertThat(deployment.runJson("status").get("verdict").asText()).isEqualTo("AT_RISK");
     assertThat(deployment.run("explain", "page"))

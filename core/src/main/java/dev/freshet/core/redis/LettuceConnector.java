@@ -1,8 +1,5 @@
 package dev.freshet.core.redis;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -23,7 +20,9 @@ import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
@@ -35,7 +34,7 @@ final class LettuceConnector implements RedisConnector {
   /** Netty logs a warning if its threads end while a connection is being set up. */
   private static final Duration CONNECT_GRACE_AT_CLOSE = Duration.ofSeconds(1);
 
-  private final Set<CompletableFuture<?>> connecting = ConcurrentHashMap.newKeySet();
+  private final Set<CompletableFuture<Boolean>> connecting = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
   private final RedisSettings settings;
@@ -148,12 +147,14 @@ final class LettuceConnector implements RedisConnector {
         : first;
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The caller gets either outcome.
+  // The caller gets either outcome, and attempts are told apart by identity.
+  @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
   private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI uri) {
     // The attempt is listed first, so that close either waits for it or keeps it from starting.
     CompletableFuture<Boolean> ended = new CompletableFuture<>();
     connecting.add(ended);
-    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> attempt = closed ? failedFuture(new RedisException("the client is closed")) : connectNow(uri);
+    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> attempt =
+        closed ? failedFuture(new RedisException("the client is closed")) : connectNow(uri);
     attempt.whenComplete(
         (connection, failure) -> {
           connecting.remove(ended);
@@ -162,7 +163,8 @@ final class LettuceConnector implements RedisConnector {
     return attempt;
   }
 
-  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectNow(RedisURI uri) { try {
+  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectNow(RedisURI uri) {
+    try {
       return client.connectAsync(ByteArrayCodec.INSTANCE, uri).toCompletableFuture();
     } catch (RedisException | IllegalStateException e) {
       return failedFuture(e);
