@@ -133,22 +133,6 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: freshet_cache_mode{deployment="shop",cache="track",mode="serve-stale"}
-        values: 1x400
-      - series: freshet_cache_mode{deployment="shop",cache="album",mode="shadow"}
-        values: 1x400
-    alert_rule_test:
-      - {alertname: FreshetLeftSwitched, eval_time: 5h}
-      - alertname: FreshetLeftSwitched
-        eval_time: 6h
-        exp_alerts:
-          - exp_labels: {deployment: shop, severity: warning, cache: track, mode: serve-stale}
-            exp_annotations:
-              summary: The cache track has been in mode serve-stale for hours.
-              runbook: docs/runbook.md#freshetleftswitched
-
-  - interval: 1m
-    input_series:
       - series: freshet_cache_misdeclared{deployment="shop",cache="owner",table="public.visits"}
         values: 1x15 stale
     alert_rule_test:
@@ -179,3 +163,19 @@ tests:
             exp_annotations:
               summary: Most loads of offers are unvouched, so its readers load more.
               runbook: docs/runbook.md#freshetloadsunvouched
+
+  - interval: 1m
+    input_series:
+      - series: freshet_cache_mode{deployment="shop",cache="track",mode="serve-stale"}
+        values: 1x400
+      - series: freshet_cache_mode{deployment="shop",cache="album",mode="shadow"}
+        values: 1x400
+    alert_rule_test:
+      - {alertname: FreshetLeftSwitched, eval_time: 5h}
+      - alertname: FreshetLeftSwitched
+        eval_time: 6h
+        exp_alerts:
+          - exp_labels: {deployment: shop, severity: warning, cache: track, mode: serve-stale}
+            exp_annotations:
+              summary: The cache track has been in mode serve-stale for hours.
+              runbook: docs/runbook.md#freshetleftswitched
