@@ -8,10 +8,11 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.watch.CatalogStore;
 import dev.freshet.core.watch.StampList;
-import dev.freshet.core.watch.Stamps;
+import dev.freshet.core.watch.StampStore;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import java.util.ArrayList;
@@ -135,10 +136,11 @@ public final class EntryExplainer {
     return shards.ask(
         key,
         connection ->
-            Mark.read(connection, Tag.STAMPS)
+            Mark.read(connection, Fingerprint.STAMPS)
                 .thenCombine(
-                    Stamps.read(connection, key),
-                    (mark, value) -> new StampState(tag, Stamps.holds(mark, value, token), mark)));
+                    StampStore.read(connection, key),
+                    (mark, value) ->
+                        new StampState(tag, StampStore.holds(mark, value, token), mark)));
   }
 
   /** Groups each wide stamp with the row stamps that follow it. */

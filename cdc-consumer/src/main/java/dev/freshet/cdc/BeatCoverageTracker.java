@@ -34,8 +34,8 @@ import org.slf4j.LoggerFactory;
  * catalog state has not changed for one beat, and every transaction that the log may have missed
  * has ended (rule 2).
  *
- * <p>All watched tables count as one cache, {@link Tag#STAMPS}. It is uncovered only by a doubt
- * about all of them, and {@link WatchCoverageTracker} handles the doubts about one.
+ * <p>All watched tables count as one cache, {@link Fingerprint#STAMPS}. It is uncovered only by a
+ * doubt about all of them, and {@link WatchCoverageTracker} handles the doubts about one.
  *
  * <p>{@link LogEventProcessor} calls this class on the log handler thread.
  */
@@ -89,9 +89,9 @@ final class BeatCoverageTracker {
             uncovered.put(cache, new UncoveredCache(causeAtStart(before), barrier));
           }
         });
-    String watchedBefore = checkpointed.get(Tag.STAMPS);
+    String watchedBefore = checkpointed.get(Fingerprint.STAMPS);
     if (watch != null && !watch.state().equals(watchedBefore)) {
-      uncovered.put(Tag.STAMPS, new UncoveredCache(causeAtStart(watchedBefore), barrier));
+      uncovered.put(Fingerprint.STAMPS, new UncoveredCache(causeAtStart(watchedBefore), barrier));
     }
   }
 
@@ -110,7 +110,7 @@ final class BeatCoverageTracker {
     UncoveredCache uncoveredCache = new UncoveredCache(cause, transactions.barrierForRunning());
     states.keySet().forEach(cache -> uncovered.put(cache, uncoveredCache));
     if (watch != null) {
-      uncovered.put(Tag.STAMPS, uncoveredCache);
+      uncovered.put(Fingerprint.STAMPS, uncoveredCache);
     }
   }
 
@@ -122,16 +122,16 @@ final class BeatCoverageTracker {
     PendingInvalidations flushes = updateCaches();
     if (watch != null) {
       watch.update(catalog.watchPlan().orElseThrow(), flushes);
-      UncoveredCache stamps = uncovered.get(Tag.STAMPS);
+      UncoveredCache stamps = uncovered.get(Fingerprint.STAMPS);
       if (!watch.catalogFits()) {
         uncovered.putIfAbsent(
-            Tag.STAMPS,
+            Fingerprint.STAMPS,
             new UncoveredCache(
                 "the catalog of watched tables was too large",
                 TransactionVisibility.VisibilityBarrier.NONE));
       } else if (stamps != null && stamps.barrier().hasPassed()) {
-        uncovered.remove(Tag.STAMPS);
-        flushes.flush(Tag.STAMPS, stamps.cause());
+        uncovered.remove(Fingerprint.STAMPS);
+        flushes.flush(Fingerprint.STAMPS, stamps.cause());
       }
     }
     return flushes;
@@ -141,7 +141,7 @@ final class BeatCoverageTracker {
     Map<Fingerprint, KeyShape> shapes =
         new LinkedHashMap<>(Maps.transformValues(plans.usable(), InvalidationPlan::shape));
     if (watch != null) {
-      shapes.put(Tag.STAMPS, Tag.SHAPE);
+      shapes.put(Fingerprint.STAMPS, Tag.SHAPE);
     }
     return new BeatCacheList(onlyCovered(shapes));
   }
@@ -150,14 +150,17 @@ final class BeatCoverageTracker {
     Map<Fingerprint, String> stored =
         new LinkedHashMap<>(Maps.transformValues(states, CatalogWatcher.CatalogState::stored));
     if (watch != null) {
-      stored.put(Tag.STAMPS, watch.state());
+      stored.put(Fingerprint.STAMPS, watch.state());
     }
     return onlyCovered(stored);
   }
 
-  /** Returns the encoded catalog of watched tables; empty unless beats list {@link Tag#STAMPS}. */
+  /**
+   * Returns the encoded catalog of watched tables; empty unless beats list {@link
+   * Fingerprint#STAMPS}.
+   */
   Optional<Bytes> listedWatchCatalog() {
-    return watch == null || uncovered.containsKey(Tag.STAMPS)
+    return watch == null || uncovered.containsKey(Fingerprint.STAMPS)
         ? Optional.empty()
         : Optional.of(watch.encodedCatalog());
   }

@@ -8,6 +8,7 @@ import dev.freshet.cdc.check.WatchReport;
 import dev.freshet.cdc.database.LogEvent;
 import dev.freshet.cdc.database.TransactionVisibility;
 import dev.freshet.cdc.database.WatchPlan;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
@@ -31,7 +32,8 @@ import org.slf4j.LoggerFactory;
  * other table is affected.
  *
  * <p>{@link BeatCoverageTracker} calls this class on the log handler thread. That class answers for
- * gaps in the log, and for the tables of a run's first plan, by flushing {@link Tag#STAMPS}.
+ * gaps in the log, and for the tables of a run's first plan, by flushing {@link
+ * Fingerprint#STAMPS}.
  */
 final class WatchCoverageTracker {
   private static final Logger log = LoggerFactory.getLogger(WatchCoverageTracker.class);

@@ -68,7 +68,7 @@ class WatchCoverageTest implements CatalogWatcher, TransactionVisibility {
 
     plan = planOf("first", "");
     assertThat(coverage.updateCoverage().flushes()).hasSize(1);
-    assertThat(coverage.listedCaches().caches()).containsOnlyKeys(Tag.STAMPS);
+    assertThat(coverage.listedCaches().caches()).containsOnlyKeys(Fingerprint.STAMPS);
   }
 
   @Override

@@ -20,7 +20,6 @@ import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.watch.CatalogStore;
-import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedRelation;
 import dev.freshet.sandbox.ChildProcess;
@@ -379,9 +378,9 @@ final class DeploymentFixture implements AfterEachCallback {
         Stream.concat(
                 (only.length == 0 ? deployment.caches().keySet().stream() : Stream.of(only))
                     .map(deployment::cache)
-                    .map(DeploymentFixture::listedAs),
+                    .map(CacheSettings::listedAs),
                 only.length == 0 && deployment.watch().isSet()
-                    ? Stream.of(Tag.STAMPS)
+                    ? Stream.of(Fingerprint.STAMPS)
                     : Stream.empty())
             .toList();
     awaitMarksPast(System.currentTimeMillis(), wanted);
@@ -501,10 +500,6 @@ final class DeploymentFixture implements AfterEachCallback {
     return AllShardsQuery.ask(shards(), ShardMark::read).values();
   }
 
-  private static Fingerprint listedAs(CacheSettings cache) {
-    return cache.isObserved() ? Tag.STAMPS : cache.fingerprint();
-  }
-
   private List<Optional<WatchCatalog>> namedCatalogs() {
     return AllShardsQuery.ask(
             shards(),
@@ -518,7 +513,7 @@ final class DeploymentFixture implements AfterEachCallback {
   }
 
   private static Optional<WatchCatalog> namedCatalog(ShardMark mark, byte[] stored) {
-    OptionalLong named = WatchCatalog.digestIn(mark.of(Tag.STAMPS).origin());
+    OptionalLong named = WatchCatalog.digestIn(mark.of(Fingerprint.STAMPS).origin());
     return Optional.ofNullable(stored)
         .flatMap(WatchCatalog::decode)
         .filter(catalog -> named.equals(OptionalLong.of(catalog.digest())));

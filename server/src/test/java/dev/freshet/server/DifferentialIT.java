@@ -110,6 +110,7 @@ class DifferentialIT {
     Database database = deployment.database();
     HikariDataSource connections = deployment.closeAfterTest(new HikariDataSource());
     connections.setMaximumPoolSize(3);
+    // MariaDB fails the second execution of some prepared statements, so none is kept for reuse.
     connections.setDataSource(
         (engine != DatabaseEngine.POSTGRESQL && SEED % 2 == 0
                 ? database.withDriverOptions("useServerPrepStmts=true&cachePrepStmts=false")
@@ -157,6 +158,7 @@ class DifferentialIT {
     if (result == null) {
       return;
     }
+
     add("queries");
     int key = count("queries");
     queries.put(key, query);

@@ -28,6 +28,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -125,6 +127,68 @@ class ObservedDoubtsIT {
           await().until(() -> pages.read(reason), read -> read.asOf().isAfter(loaded));
       assertThat(later.source()).as(reason).isEqualTo(Source.LOADER);
     }
+  }
+
+  /** The task is written in another class than the loader, and the loader never waits for it. */
+  @Test
+  void sqlThatACollaboratorForksIsADoubt() {
+    deployment.create(CLINIC, PAGE).start().awaitWatched("owners");
+    DataSource observed = deployment.client().observe(deployment.pool());
+    FreshCache<Integer, String> pages =
+        deployment
+            .client()
+            .cache("page", Integer.class, Codec.string())
+            .loadWith(new OwnerLoader(observed, new PetFinder(observed)));
+
+    assertThat(load(deployment.client(), pages, 1).unvouchedReasons())
+        .containsExactly("other_thread");
+  }
+
+  private record OwnerLoader(DataSource source, PetFinder pets) implements Loader<Integer, String> {
+    @Override
+    public String load(Integer id) throws Exception {
+      Future<String> names = pets.findInBackground(id);
+      while (!names.isDone()) {
+        Thread.onSpinWait();
+      }
+      return run(source, id, OWNER) + names.get();
+    }
+  }
+
+  private record PetFinder(DataSource source) {
+    Future<String> findInBackground(int ownerId) {
+      FutureTask<String> task = new FutureTask<>(() -> run(source, ownerId, PETS));
+      new Thread(task).start();
+      return task;
+    }
+  }
+
+  @Test
+  void aFunctionBehindAnImplicitCastIsADoubtUnlessItIsImmutable() {
+    deployment
+        .create(
+            CLINIC
+                + """
+                create type mood as enum ('calm');
+                alter table owners add mood mood default 'calm';
+                create function rank_of(mood) returns int language sql immutable return 1;
+                create cast (mood as int) with function rank_of(mood) as implicit
+                """,
+            PAGE)
+        .start()
+        .awaitWatched("owners");
+    FreshCache<Integer, String> pages =
+        ObservedReads.open(deployment, "page", "select mood + 0 from owners where id = ?");
+    assertThat(load(deployment.client(), pages, 1).isVouched()).isTrue();
+
+    change(
+        deployment,
+        "create or replace function rank_of(mood) returns int language sql return (select count(*)"
+            + " from pets)");
+
+    await().until(() -> pages.get(1).orElseThrow().equals("2"));
+    assertThat(load(deployment.client(), pages, 2).unvouchedReasons())
+        .containsExactly("unknown_function");
   }
 
   @Test

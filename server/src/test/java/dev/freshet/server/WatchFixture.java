@@ -2,7 +2,7 @@ package dev.freshet.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.core.watch.Tag;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.watch.WatchedRelation;
 import java.util.List;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -50,6 +50,8 @@ abstract class WatchFixture {
 
   List<Long> stampGenerations() {
     deployment.awaitCaughtUp();
-    return deployment.marks().stream().map(mark -> mark.of(Tag.STAMPS).generation()).toList();
+    return deployment.marks().stream()
+        .map(mark -> mark.of(Fingerprint.STAMPS).generation())
+        .toList();
   }
 }

@@ -7,7 +7,7 @@ import static dev.freshet.core.watch.WatchedRelation.RelationKind.WATCHED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.core.watch.Tag;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.sandbox.RedisServer;
 import dev.freshet.server.wiring.AllShardsQuery;
@@ -264,7 +264,7 @@ class WatchedPostgresIT extends WatchFixture {
     redis.call("config", "set", "maxmemory", "1", "maxmemory-policy", "noeviction");
     deployment.sql("drop table pet");
     deployment.awaitCaughtUp();
-    assertThat(WatchCatalog.digestIn(deployment.marks().get(0).of(Tag.STAMPS).origin()))
+    assertThat(WatchCatalog.digestIn(deployment.marks().get(0).of(Fingerprint.STAMPS).origin()))
         .isPresent()
         .isNotEqualTo(OptionalLong.of(digest));
   }

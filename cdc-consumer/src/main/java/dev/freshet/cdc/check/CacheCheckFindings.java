@@ -4,7 +4,6 @@ import dev.freshet.cdc.database.CheckFinding;
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.CacheSource;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.watch.Tag;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +25,7 @@ public final class CacheCheckFindings {
 
   /** Creates findings about the tags of a watched table. */
   public CacheCheckFindings() {
-    this.cache = Tag.STAMPS;
+    this.cache = Fingerprint.STAMPS;
     this.subject = WatchReport.SUBJECT;
   }
 

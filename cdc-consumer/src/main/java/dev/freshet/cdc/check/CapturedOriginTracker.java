@@ -11,7 +11,6 @@ import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.OriginQuery;
 import dev.freshet.core.sql.SqlDialect;
-import dev.freshet.core.watch.Tag;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -68,7 +67,7 @@ public final class CapturedOriginTracker implements CaptureSession.OriginSource 
                 .computeIfAbsent(fingerprint, same -> resolve(cache, state))
                 .origin()
                 .ifPresent(origin -> texts.put(fingerprint, origin.withServer(server).text()));
-          } else if (fingerprint.equals(Tag.STAMPS)) {
+          } else if (fingerprint.equals(Fingerprint.STAMPS)) {
             texts.put(
                 fingerprint, CapturedOrigin.parse(state).orElseThrow().withServer(server).text());
           }

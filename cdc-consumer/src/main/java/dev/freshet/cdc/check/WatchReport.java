@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import dev.freshet.cdc.database.CheckFinding;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.settings.WatchList;
-import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -103,7 +103,7 @@ public final class WatchReport {
       SetupProblem problem = tooLarge(bytes);
       findings.add(
           CheckFinding.problem(SUBJECT, problem.text(), problem.fix())
-              .confineTo(Set.of(Tag.STAMPS)));
+              .confineTo(Set.of(Fingerprint.STAMPS)));
     } else {
       findings.add(
           CheckFinding.ok(

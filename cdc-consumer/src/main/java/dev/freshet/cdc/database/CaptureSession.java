@@ -28,8 +28,8 @@ public interface CaptureSession extends AutoCloseable {
      * because clients assume that the server named in the origin was the captured server at the
      * beat's time.
      *
-     * @param listed the catalog state of each cache that the beat lists. That of {@code Tag.STAMPS}
-     *     is the text of its origin, with an empty server.
+     * @param listed the catalog state of each cache that the beat lists. That of {@code
+     *     Fingerprint.STAMPS} is the text of its origin, with an empty server.
      */
     Map<Fingerprint, String> of(Map<Fingerprint, String> listed) throws SQLException;
   }

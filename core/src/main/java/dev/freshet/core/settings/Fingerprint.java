@@ -14,7 +14,10 @@ import java.util.List;
  * default, so that existing fingerprints stay the same.
  */
 public record Fingerprint(String text) {
-  /** The implicit cache whose entries are the stamps. No declared cache can have this name. */
+  /**
+   * The implicit cache whose entries are the stamps. Beats list it in place of all watched tables.
+   * No declared cache can have this name.
+   */
   public static final Fingerprint STAMPS = new Fingerprint("@stamp:1");
 
   private static final String FILTERED = "+";

@@ -41,7 +41,7 @@ public final class StampList {
    * Builds a list.
    *
    * @param catalog null if the load had none; no mark may then vouch for the entry
-   * @param tokens each tag's {@link Stamps#tokenUnder token}, in order
+   * @param tokens each tag's {@link StampStore#tokenUnder token}, in order
    */
   public static StampList of(
       @Nullable WatchCatalog catalog, Set<Long> names, Map<Tag, Long> tokens) {

@@ -17,12 +17,8 @@ import java.util.List;
  * hashes are a stored format.
  */
 public record Tag(long id) {
-  /**
-   * The implicit cache whose entries are the stamps. Beats list it in place of all watched tables.
-   */
-  public static final Fingerprint STAMPS = Fingerprint.STAMPS;
 
-  /** The key shape with which beats list {@link #STAMPS}. */
+  /** The key shape with which beats list {@link Fingerprint#STAMPS}. */
   public static final KeyShape SHAPE = new KeyShape(List.of("key"), List.of(KeyType.TEXT));
 
   /** All rows of a table, or the definition of a view. Every change to the table invalidates it. */
@@ -60,7 +56,7 @@ public record Tag(long id) {
 
   /** Returns the name of the tag's stamp, which an invalidation carries. */
   public EntryName stampName() {
-    return new EntryName(STAMPS.text() + ":" + HexFormat.of().toHexDigits(id));
+    return new EntryName(Fingerprint.STAMPS.text() + ":" + HexFormat.of().toHexDigits(id));
   }
 
   private static Tag wide(String text) {

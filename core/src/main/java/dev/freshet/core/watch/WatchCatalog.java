@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.core.TextDigest;
 import dev.freshet.core.key.KeyType;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.TableName;
 import dev.freshet.core.sql.CapturedOrigin;
 import dev.freshet.core.sql.ConnectionOrigin;
@@ -47,6 +48,12 @@ public final class WatchCatalog {
 
   /** The routine that stands for all casts which call one of the user's functions. */
   public static final String ANY_CAST = "::";
+
+  /**
+   * Like {@link #ANY_CAST}, for an implicit cast whose function is not immutable. Any statement may
+   * call it.
+   */
+  public static final String IMPLICIT_CAST = "an implicit cast";
 
   private static final int MAX_DECODED_BYTES = 64 << 20;
   private static final int VERSION = 1;
@@ -161,8 +168,8 @@ public final class WatchCatalog {
   }
 
   /**
-   * Returns the origin with which beats list {@link Tag#STAMPS}. In place of resolved names, it has
-   * this catalog's digest.
+   * Returns the origin with which beats list {@link Fingerprint#STAMPS}. In place of resolved
+   * names, it has this catalog's digest.
    *
    * @param server {@link ConnectionOrigin#server} of the cdc-consumer's connection
    */

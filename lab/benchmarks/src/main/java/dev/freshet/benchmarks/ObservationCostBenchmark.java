@@ -7,13 +7,13 @@ import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
 import dev.freshet.client.LoadRecording;
 import dev.freshet.client.LoadReport;
+import dev.freshet.client.Loader;
 import dev.freshet.client.Source;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Optional;
-import java.util.concurrent.CancellationException;
+import java.sql.Statement;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -45,6 +45,42 @@ record ObservationCostBenchmark(
     void run(int id) throws SQLException;
   }
 
+  /**
+   * A load that waits within JDBC. No query on another thread makes it a suspect, so each such
+   * query has its stack searched.
+   */
+  private record HeldLoad(DataSource observed, CountDownLatch loading)
+      implements Loader<Integer, String> {
+    private static final String LOCK = "select pg_advisory_xact_lock(1)";
+
+    /** Returns once the load has begun. It ends when {@code blocker} ends its transaction. */
+    static CompletableFuture<?> start(Freshet client, DataSource source, Connection blocker)
+        throws SQLException, InterruptedException {
+      blocker.setAutoCommit(false);
+      lock(blocker);
+      HeldLoad loader = new HeldLoad(client.observe(source), new CountDownLatch(1));
+      CompletableFuture<?> load =
+          client.cache("held", Integer.class, Codec.string()).loadWith(loader).getAsync(0);
+      loader.loading().await();
+      return load;
+    }
+
+    @Override
+    public String load(Integer id) throws SQLException {
+      try (Connection connection = observed.getConnection()) {
+        loading.countDown();
+        lock(connection);
+        return "";
+      }
+    }
+
+    private static void lock(Connection connection) throws SQLException {
+      try (Statement statement = connection.createStatement()) {
+        statement.execute(LOCK);
+      }
+    }
+  }
+
   /** Takes a connection from the pool, and reads one row's name. */
   static String selectName(DataSource source, int id) throws SQLException {
     try (Connection connection = source.getConnection();
@@ -61,7 +97,7 @@ record ObservationCostBenchmark(
   /** Runs on an executor's thread, whose queries the client examines while any load is running. */
   void queries() throws Exception {
     ExecutorService executor = Executors.newSingleThreadExecutor();
-    CountDownLatch measured = new CountDownLatch(1);
+
     try (HikariDataSource pool = BenchmarkEnvironment.newPool(watched.database());
         Freshet client = watched.connect()) {
       DataSource observed = client.observe(pool);
@@ -73,27 +109,18 @@ record ObservationCostBenchmark(
               .submit(() -> measure(plainQuery, observedQuery, QUERY_TURNS, WARM_UP_ROUNDS))
               .get());
 
-      CountDownLatch loading = new CountDownLatch(1);
-      CompletableFuture<Optional<String>> load =
-          client
-              .cache("held", Integer.class, Codec.string())
-              .loadWith(
-                  id -> {
-                    loading.countDown();
-                    measured.await();
-                    throw new CancellationException("There is nothing to store");
-                  })
-              .getAsync(0);
-      loading.await();
-      print(
-          "The same query, while another thread is loading",
-          executor
-              .submit(() -> measure(plainQuery, observedQuery, QUERY_TURNS_BESIDE_LOAD, 3))
-              .get());
-      measured.countDown();
-      load.exceptionally(cancelled -> Optional.empty()).join();
+      try (Connection blocker = watched.database().dataSource().getConnection()) {
+        CompletableFuture<?> load =
+            HeldLoad.start(client, watched.database().dataSource(), blocker);
+        print(
+            "The same query, while another thread is loading",
+            executor
+                .submit(() -> measure(plainQuery, observedQuery, QUERY_TURNS_BESIDE_LOAD, 3))
+                .get());
+        blocker.rollback();
+        load.join();
+      }
     } finally {
-      measured.countDown();
       executor.shutdown();
     }
   }

@@ -10,9 +10,9 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.ShardRouter;
 import dev.freshet.core.settings.DeploymentSettings;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.watch.CatalogStore;
-import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import dev.freshet.core.watch.WatchedRelation;
 import dev.freshet.sandbox.ChildProcess;
@@ -132,7 +132,7 @@ final class WatchCostBenchmark {
     Stopwatch time = Stopwatch.createStarted();
     while (time.elapsed().compareTo(PHASE) < 0 || !done.getAsBoolean()) {
       step.run();
-      long markTime = requireNonNull(Mark.read(shard, Tag.STAMPS).join().coverage()).time();
+      long markTime = requireNonNull(Mark.read(shard, Fingerprint.STAMPS).join().coverage()).time();
       ages.add(System.currentTimeMillis() - markTime);
       Uninterruptibles.sleepUninterruptibly(SAMPLE_INTERVAL);
     }

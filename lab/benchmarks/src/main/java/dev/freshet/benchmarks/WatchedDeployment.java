@@ -2,7 +2,7 @@ package dev.freshet.benchmarks;
 
 import dev.freshet.benchmarks.peers.PeerSetup;
 import dev.freshet.client.Freshet;
-import dev.freshet.core.watch.Tag;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.sandbox.ChildProcess;
 import dev.freshet.sandbox.Database;
 import dev.freshet.sandbox.Sandbox;
@@ -19,7 +19,7 @@ record WatchedDeployment(Database database, Path settings, ChildProcess process)
   static final String NAME = "watched";
 
   /** What the Redis key of every stamp begins with. */
-  static final String STAMP_PREFIX = NAME + ":" + Tag.STAMPS.text() + ":";
+  static final String STAMP_PREFIX = NAME + ":" + Fingerprint.STAMPS.text() + ":";
 
   private static final String SETTINGS =
       """

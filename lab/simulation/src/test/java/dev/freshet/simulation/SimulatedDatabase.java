@@ -204,7 +204,7 @@ public final class SimulatedDatabase
   public OriginSource origins() {
     return listed ->
         Maps.transformValues(
-            Maps.filterKeys(listed, Tag.STAMPS::equals),
+            Maps.filterKeys(listed, Fingerprint.STAMPS::equals),
             state -> CapturedOrigin.parse(state).orElseThrow().withServer(serverIdentity()).text());
   }
 

@@ -10,7 +10,6 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.EvictRule;
 import dev.freshet.core.settings.Fingerprint;
-import dev.freshet.core.watch.Tag;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,7 +105,7 @@ final class StatusEvaluator {
         !deployment.watch().isSet()
             || (!state.answeringShards().isEmpty()
                 && state.answeringShards().stream()
-                    .allMatch(shard -> shard.lagOf(Tag.STAMPS).isPresent()));
+                    .allMatch(shard -> shard.lagOf(Fingerprint.STAMPS).isPresent()));
     if (!followed) {
       addProblem("no pipeline is following the tables of `watch` on every shard", CHECK);
     }

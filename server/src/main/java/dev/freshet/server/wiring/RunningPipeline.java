@@ -14,7 +14,6 @@ import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.settings.InvalidSettingsException;
-import dev.freshet.core.watch.Tag;
 import dev.freshet.hotkeys.HotKeyDetector;
 import dev.freshet.invalidator.DeadLetterReplayRole;
 import dev.freshet.invalidator.EvictRuleWorker;
@@ -197,7 +196,7 @@ public final class RunningPipeline implements AutoCloseable {
   private boolean coversAll(ShardMark mark) {
     return Stream.concat(
             deployment.cachesAndRules().stream().map(CacheSettings::fingerprint),
-            deployment.watch().isSet() ? Stream.of(Tag.STAMPS) : Stream.empty())
+            deployment.watch().isSet() ? Stream.of(Fingerprint.STAMPS) : Stream.empty())
         .filter(cache -> !refused.contains(cache))
         .map(cache -> mark.of(cache).coverage())
         .allMatch(

@@ -1,13 +1,16 @@
 -- The users' functions and operators. One is opaque unless it is an extension's, and written in C.
 -- A function takes a row if `alias.name` can call it.
--- Such a function behind a cast counts as `::`. With a text search configuration of the users' own, the
--- functions that may use one count as theirs.
+-- Such a function behind a cast counts as `::`, and as `an implicit cast` too if any query may call it and it is
+-- not immutable. With a text search configuration of the users' own, the functions that may use one count as theirs.
 with routine (name, classid, oid, function) as (
     select proname, tableoid, oid, oid from pg_proc where oid >= 16384
   union all
     select oprname, tableoid, oid, oprcode::oid from pg_operator where oid >= 16384
   union all
-  select '::', 'pg_proc'::regclass, castfunc, castfunc from pg_cast where castfunc >= 16384
+    select '::', 'pg_proc'::regclass, castfunc, castfunc from pg_cast where castfunc >= 16384
+  union all
+    select 'an implicit cast', p.tableoid, p.oid, p.oid from pg_cast join pg_proc p on p.oid = castfunc
+    where castfunc >= 16384 and castcontext = 'i' and p.provolatile <> 'i'
 )
 select routine.name,
     not (p.prolang in (select oid from pg_language where lanname in ('c', 'internal'))

@@ -18,6 +18,9 @@ public interface DependencyCollector {
    */
   void takeStamps(List<Tag> tags);
 
+  /** Is called before a key lookup reads rows, which begins its transaction's snapshot. */
+  void beforeLookup();
+
   /** Returns how many more row tags the load may have. */
   int rowTagsLeft();
 }

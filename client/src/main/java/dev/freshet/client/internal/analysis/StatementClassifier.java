@@ -42,6 +42,12 @@ final class StatementClassifier {
       context.note(LoadFinding.of(FindingKind.WRITE));
     }
     statement.routines().forEach(this::classify);
+    WatchCatalog catalog = context.scope().catalog();
+    if (catalog != null
+        && context.isPostgres()
+        && hasRoutine(catalog, WatchCatalog.IMPLICIT_CAST)) {
+      context.note(FindingKind.UNKNOWN_FUNCTION, WatchCatalog.IMPLICIT_CAST, "");
+    }
     for (SqlExpression candidate : statement.possibleTimes()) {
       Object value =
           candidate instanceof Placeholder placeholder

@@ -119,6 +119,7 @@ final class TagPlanner {
     if (rowTagsLeft > 0) {
       lookups++;
       takePending();
+      context.collector().beforeLookup();
       values =
           lookup.read(
               table.name(), rows, List.copyOf(wanted), Math.min(rowTagsLeft, MAX_LOOKUP_ROWS));

@@ -86,10 +86,13 @@ abstract class JdbcProxy implements InvocationHandler {
   }
 
   final @Nullable Object pass(Method method, Object[] arguments) throws Throwable {
+    ObservedThread thread = ObservedThread.enterJdbc();
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
       throw e.getCause();
+    } finally {
+      ObservedThread.leaveJdbc(thread);
     }
   }
 

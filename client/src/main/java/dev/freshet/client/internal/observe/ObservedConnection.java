@@ -88,7 +88,7 @@ public final class ObservedConnection extends JdbcProxy {
     String name = method.getName();
     boolean changesAutoCommit =
         name.equals("setAutoCommit") && !arguments[0].equals(target.getAutoCommit());
-    Object result = ObservedThread.inDriver(() -> pass(method, arguments));
+    Object result = pass(method, arguments);
     if (result instanceof Statement statement && !isObservedWithin(statement)) {
       if (Arrays.asList(arguments).contains(ResultSet.CONCUR_UPDATABLE)) {
         history.noteUnobservedAccess();

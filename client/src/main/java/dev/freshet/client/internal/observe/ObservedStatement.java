@@ -45,7 +45,7 @@ final class ObservedStatement extends JdbcProxy {
   @Nullable Object handle(Object proxy, Method method, Object[] arguments) throws Throwable {
     String name = method.getName();
     if (name.startsWith("execute")) {
-      return ObservedThread.inDriver(() -> execute(method, arguments));
+      return execute(method, arguments);
     }
     Object result = pass(method, arguments);
     if (arguments.length >= 2 && name.startsWith("set") && arguments[0] instanceof Integer index) {

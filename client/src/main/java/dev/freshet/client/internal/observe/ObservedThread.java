@@ -1,8 +1,8 @@
 package dev.freshet.client.internal.observe;
 
+import dev.freshet.client.internal.TaskStack;
 import dev.freshet.client.internal.concurrent.LoadExecutor;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -25,10 +25,6 @@ public final class ObservedThread {
 
   /** Set on a thread that runs no executor's tasks, such as a web server's. */
   private static final ThreadLocal<@Nullable Boolean> runsNoTasks = new ThreadLocal<>();
-
-  private static final StackWalker STACK =
-      StackWalker.getInstance(
-          Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE, StackWalker.Option.SHOW_HIDDEN_FRAMES));
 
   private final Thread thread = Thread.currentThread();
   private final List<OpenLoad> loads = new CopyOnWriteArrayList<>();
@@ -103,26 +99,30 @@ public final class ObservedThread {
   }
 
   static <T extends @Nullable Object, E extends Throwable> T inJdbc(JdbcCall<T, E> call) throws E {
-    ObservedThread own = current.get();
-    if (own == null) {
-      return call.run();
-    }
-    own.callDepth.incrementAndGet();
+    ObservedThread own = enterJdbc();
     try {
       return call.run();
     } finally {
-      own.callDepth.decrementAndGet();
+      leaveJdbc(own);
     }
   }
 
-  /** Like {@link #inJdbc}, for a call that may return null. */
-  static @Nullable Object inDriver(DriverCall call) throws Throwable {
-    return inJdbc(() -> Optional.ofNullable(call.run())).orElse(null);
+  /**
+   * Notes that a call into a driver or a pool begins. The result must be given to {@link
+   * #leaveJdbc}.
+   */
+  static @Nullable ObservedThread enterJdbc() {
+    ObservedThread own = isAnyLoading() ? current.get() : null;
+    if (own != null) {
+      own.callDepth.incrementAndGet();
+    }
+    return own;
   }
 
-  /** A call that a proxy passes on. */
-  interface DriverCall {
-    @Nullable Object run() throws Throwable;
+  static void leaveJdbc(@Nullable ObservedThread entered) {
+    if (entered != null) {
+      entered.callDepth.decrementAndGet();
+    }
   }
 
   /** Whether any thread is loading, so that a statement needs to be reported at all. */
@@ -139,36 +139,28 @@ public final class ObservedThread {
   }
 
   /**
-   * Called for each query. If the current thread runs a task and no load, this suspects each load
-   * whose thread is waiting for something other than JDBC, and each load whose owner has a lambda
-   * or an inner class on the current stack.
+   * Called for each query while any thread is loading. Unless the current thread is loading too,
+   * this suspects each load that the thread {@linkplain TaskStack#mayWorkFor may work for}. If the
+   * thread runs a task, it also suspects each load that is waiting for something other than JDBC.
    */
   static void suspectForks() {
     if (current.get() != null || runsNoTasks.get() != null || LoadExecutor.isLoaderThread()) {
       return;
     }
-    List<Class<?>> stack =
-        STACK.walk(
-            frames -> frames.<Class<?>>map(StackWalker.StackFrame::getDeclaringClass).toList());
-    boolean runsTask =
-        stack.stream().anyMatch(type -> type.getPackageName().equals("java.util.concurrent"));
-    // A thread that a loader has started has the loader's code directly on top of the JDK's.
-    List<Class<?>> outsideJdk =
-        stack.stream().filter(type -> type.getClassLoader() != null).toList();
-    List<Class<?>> suspects =
-        runsTask
-            ? stack
-            : outsideJdk.subList(Math.max(0, outsideJdk.size() - 1), outsideJdk.size());
+    TaskStack stack = null;
     boolean suspected = false;
     for (ObservedThread other : loading) {
       for (OpenLoad load : other.loads) {
-        if ((runsTask && other.isWaiting()) || hasCodeWithin(load.owner, suspects)) {
-          load.mayHaveForked = true;
-          suspected = true;
+        if (!load.mayHaveForked) {
+          stack = stack == null ? new TaskStack() : stack;
+          if ((stack.runsTask() && other.isWaiting()) || stack.mayWorkFor(load.owner)) {
+            load.mayHaveForked = true;
+          }
         }
+        suspected |= load.mayHaveForked;
       }
     }
-    if (!runsTask && !suspected) {
+    if (stack != null && !stack.runsTask() && !suspected) {
       runsNoTasks.set(true);
     }
   }
@@ -179,17 +171,5 @@ public final class ObservedThread {
     return (state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING)
         && depthBefore == 0
         && callDepth.get() == 0;
-  }
-
-  private static boolean hasCodeWithin(Class<?> owner, List<Class<?>> stack) {
-    for (Class<?> type = owner; type != Object.class && type != null; type = type.getSuperclass()) {
-      Class<?> host = type.getNestHost();
-      for (Class<?> running : stack) {
-        if (running != host && running != owner && running.getNestHost() == host) {
-          return true;
-        }
-      }
-    }
-    return false;
   }
 }

@@ -8,7 +8,8 @@ import dev.freshet.client.internal.redis.CircuitBreakingShards;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.ShardConnection;
-import dev.freshet.core.watch.Stamps;
+import dev.freshet.core.settings.Fingerprint;
+import dev.freshet.core.watch.StampStore;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import java.time.Duration;
@@ -37,7 +38,7 @@ public final class StampTaker {
    */
   public record WatchState(Mark mark, @Nullable WatchCatalog catalog) {}
 
-  /** {@code marks} must read the marks of {@link Tag#STAMPS}. */
+  /** {@code marks} must read the marks of {@link Fingerprint#STAMPS}. */
   public StampTaker(
       String deployment,
       CircuitBreakingShards shards,
@@ -89,7 +90,7 @@ public final class StampTaker {
         connection ->
             marks
                 .recent(connection)
-                .thenCombine(Stamps.take(connection, key, lifetime), Stamps::tokenUnder));
+                .thenCombine(StampStore.take(connection, key, lifetime), StampStore::tokenUnder));
   }
 
   private CompletableFuture<WatchState> stateUnder(Mark mark, ShardConnection connection) {

@@ -14,8 +14,9 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.Shard;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.redis.SlotMap;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.watch.StampList;
-import dev.freshet.core.watch.Stamps;
+import dev.freshet.core.watch.StampStore;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.core.watch.WatchCatalog;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ public final class StampVerifier {
     ALL
   }
 
-  /** {@code marks} must read the marks of {@link Tag#STAMPS}. */
+  /** {@code marks} must read the marks of {@link Fingerprint#STAMPS}. */
   public StampVerifier(
       String deployment,
       CircuitBreakingShards shards,
@@ -108,7 +109,7 @@ public final class StampVerifier {
    * Returns the time up to which one stamp has held the entry's token, or that it no longer does.
    */
   private long asOfStamp(StampList stamps, int index, Mark mark, long value) {
-    return Stamps.holds(mark, value, stamps.token(index))
+    return StampStore.holds(mark, value, stamps.token(index))
         ? asOfHoldingStamps(stamps, mark)
         : FreshnessPolicy.FLUSHED;
   }
@@ -219,14 +220,14 @@ public final class StampVerifier {
     /** Like {@link #read}, for a whole batch. */
     private CompletableFuture<Long> readBatch(
         StampBatch batch, CompletableFuture<Mark> markFirst, ShardConnection connection) {
-      CompletableFuture<long[]> values = Stamps.readAll(connection, batch.keys());
+      CompletableFuture<long[]> values = StampStore.readAll(connection, batch.keys());
       return markFirst
           .thenCompose(mark -> withCatalog(mark, connection))
           .thenCombine(
               values,
               (mark, read) -> {
                 for (int i = 0; i < read.length; i++) {
-                  if (!Stamps.holds(mark, read[i], stamps.token(batch.indexes().get(i)))) {
+                  if (!StampStore.holds(mark, read[i], stamps.token(batch.indexes().get(i)))) {
                     return FreshnessPolicy.FLUSHED;
                   }
                 }
@@ -239,7 +240,7 @@ public final class StampVerifier {
      */
     private CompletableFuture<Long> read(
         int index, byte[] key, CompletableFuture<Mark> markFirst, ShardConnection connection) {
-      CompletableFuture<Long> value = Stamps.read(connection, key);
+      CompletableFuture<Long> value = StampStore.read(connection, key);
       return markFirst
           .thenCompose(mark -> withCatalog(mark, connection))
           .thenCombine(
@@ -295,8 +296,18 @@ public final class StampVerifier {
     @Override
     public long asOf() {
       long oldest = Long.MAX_VALUE;
+      Mark judged = null;
       for (int i = 0; i < held.length; i++) {
-        oldest = Math.min(oldest, asOfTracked(stamps, i, requireNonNull(held[i])));
+        TrackedStamps.TrackedStamp stamp = requireNonNull(held[i]);
+        Mark mark = stamp.mark();
+        if (!StampStore.holds(mark, stamp.value(), stamps.token(i))) {
+          return FreshnessPolicy.FLUSHED;
+        }
+        // The stamps of one shard share a mark.
+        if (!mark.equals(judged)) {
+          oldest = Math.min(oldest, asOfHoldingStamps(stamps, mark));
+          judged = mark;
+        }
       }
       return oldest;
     }

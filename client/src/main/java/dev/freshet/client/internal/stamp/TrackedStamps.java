@@ -13,7 +13,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.KeyChangeTracker;
 import dev.freshet.core.redis.ShardConnection;
 import dev.freshet.core.watch.StampList;
-import dev.freshet.core.watch.Stamps;
+import dev.freshet.core.watch.StampStore;
 import dev.freshet.core.watch.Tag;
 import java.time.Duration;
 import java.util.concurrent.ConcurrentHashMap;
@@ -69,7 +69,7 @@ final class TrackedStamps {
   @Nullable TrackedStamp find(Tag tag) {
     TrackedStamp stamp = stamps.getIfPresent(tag);
     return stamp != null
-            && stamp.value != Stamps.MISSING
+            && stamp.value != StampStore.MISSING
             && stamp.poller.mark() != null
             && !stamp.isOld()
         ? stamp
@@ -115,9 +115,10 @@ final class TrackedStamps {
     private final MarkPoller poller;
 
     /**
-     * {@link Stamps#MISSING} unless the place is filled. It is written under this object's monitor.
+     * {@link StampStore#MISSING} unless the place is filled. It is written under this object's
+     * monitor.
      */
-    private volatile long value = Stamps.MISSING;
+    private volatile long value = StampStore.MISSING;
 
     private volatile long readTick = time.tick();
     private boolean ended;
@@ -168,7 +169,7 @@ final class TrackedStamps {
 
     private synchronized void end() {
       ended = true;
-      value = Stamps.MISSING;
+      value = StampStore.MISSING;
       changeCount.incrementAndGet();
     }
   }

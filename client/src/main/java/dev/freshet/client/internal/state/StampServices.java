@@ -7,8 +7,8 @@ import dev.freshet.client.internal.stamp.StampTaker;
 import dev.freshet.client.internal.stamp.StampVerifier;
 import dev.freshet.core.TimeSource;
 import dev.freshet.core.settings.CacheSettings;
+import dev.freshet.core.settings.Fingerprint;
 import dev.freshet.core.watch.LoadFinding;
-import dev.freshet.core.watch.Tag;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -38,7 +38,7 @@ public record StampServices(
             ? entryMarks
             : new MarkCache(
                 cache.name(),
-                Tag.STAMPS,
+                Fingerprint.STAMPS,
                 freshness,
                 backend.reference(),
                 backend.outageLog(),

@@ -115,6 +115,9 @@ final class AnalysisFixture implements DependencyCollector {
   }
 
   @Override
+  public void beforeLookup() {}
+
+  @Override
   public void takeStamps(List<Tag> tags) {
     List<String> taken = new ArrayList<>();
     String guard = "none";

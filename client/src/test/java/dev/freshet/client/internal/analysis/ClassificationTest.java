@@ -152,6 +152,7 @@ class ClassificationTest {
             WatchCatalog.nameOf(new TableName("tenant", "types")),
             WatchCatalog.nameOf(new TableName("public", "types")),
             WatchCatalog.nameOf(new TableName("tenant", "pets")),
+            WatchCatalog.nameOfRoutine(WatchCatalog.IMPLICIT_CAST),
             WatchCatalog.nameOfRoutine("lower"),
             WatchCatalog.nameOfRoutine("="));
   }

@@ -1,5 +1,7 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.client.internal.TaskStack;
+
 import java.lang.StackWalker.Option;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,14 +15,10 @@ import org.springframework.util.ReflectionUtils;
  * Recognizes a cached call that a loading method has handed to another thread. Such a call must not
  * get a hit, because its result may become part of the stored value.
  *
- * <p>Java does not record who submitted a task, so {@link CachedCall} has the current thread's
- * stack searched, and only while some method is loading. The thread matches if it is running a
- * lambda or an inner class of the loading bean, or an {@code @Async} method of a bean that the
- * loading bean has in a field. A false match costs one read of the database.
+ * <p>{@link CachedCall} has the current thread's {@link TaskStack} searched, and only while some method is loading.
  */
 final class ForkedCallDetector {
-  private static final StackWalker STACK =
-      StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.SHOW_HIDDEN_FRAMES));
+  
 
   /** The number of running loads for each bean class. */
   private final ConcurrentHashMap<Class<?>, Integer> loading = new ConcurrentHashMap<>();
@@ -46,39 +44,13 @@ final class ForkedCallDetector {
     if (loading.isEmpty() || runsNoTasks.get() != null) {
       return false;
     }
-    List<Class<?>> stack =
-        STACK.walk(
-            frames -> frames.<Class<?>>map(StackWalker.StackFrame::getDeclaringClass).toList());
-    boolean async = stack.contains(AsyncExecutionInterceptor.class);
-    for (Class<?> bean : loading.keySet()) {
-      if (runsCodeWithin(bean, stack) || (async && runsBeanHeldBy(bean, stack))) {
-        return true;
-      }
+    TaskStack stack = new TaskStack();
+    if (loading.keySet().stream().anyMatch(stack::mayWorkFor)) {
+      return true;
     }
-    if (stack.stream().noneMatch(type -> type.getPackageName().equals("java.util.concurrent"))) {
+    if (!stack.runsTask()) {
       runsNoTasks.set(true);
     }
     return false;
-  }
-
-  private static boolean runsCodeWithin(Class<?> bean, List<Class<?>> stack) {
-    for (Class<?> type = bean; type != Object.class && type != null; type = type.getSuperclass()) {
-      String inner = type.getName() + "$";
-      if (stack.stream()
-          .map(Class::getName)
-          .anyMatch(name -> name.startsWith(inner) && !name.contains("$$SpringCGLIB"))) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean runsBeanHeldBy(Class<?> bean, List<Class<?>> stack) {
-    List<Class<?>> held = new ArrayList<>();
-    ReflectionUtils.doWithFields(
-        bean,
-        field -> held.add(field.getType()),
-        field -> !field.getType().getName().startsWith("java."));
-    return held.stream().anyMatch(type -> stack.stream().anyMatch(type::isAssignableFrom));
   }
 }

@@ -6,6 +6,7 @@ import dev.freshet.core.mark.Mark;
 import dev.freshet.core.redis.LuaScript;
 import dev.freshet.core.redis.RandomTokens;
 import dev.freshet.core.redis.ShardConnection;
+import dev.freshet.core.settings.Fingerprint;
 import io.lettuce.core.ScriptOutputType;
 import java.time.Duration;
 import java.util.Arrays;
@@ -18,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * Takes and reads stamps. A stamp is a {@link Tag}'s key in Redis, and holds a random token until
  * an invalidation deletes it. So it is a lease that many entries share (rule 10). No method blocks.
  */
-public final class Stamps {
+public final class StampStore {
   /** What {@link #read} gives for a stamp that is missing. */
   public static final long MISSING = 0;
 
   private static final int TOKEN_DIGITS = 16;
-  private static final LuaScript TAKE = LuaScript.load(Stamps.class, "take-stamp.lua");
+  private static final LuaScript TAKE = LuaScript.load(StampStore.class, "take-stamp.lua");
 
-  private Stamps() {}
+  private StampStore() {}
 
   /**
    * Creates the stamp if it is missing, makes it last at least this long, and returns its value.
@@ -39,12 +40,12 @@ public final class Stamps {
             RandomTokens.next(),
             life.toMillis(),
             2 * life.toMillis())
-        .thenApply(Stamps::parse);
+        .thenApply(StampStore::parse);
   }
 
   /** Returns the stamp's value, or {@link #MISSING}. */
   public static CompletableFuture<Long> read(ShardConnection connection, byte[] key) {
-    return connection.get(key).thenApply(Stamps::parse);
+    return connection.get(key).thenApply(StampStore::parse);
   }
 
   /** Like {@link #read}, for several stamps of one shard. */
@@ -63,7 +64,7 @@ public final class Stamps {
    * Returns the token that an entry lists for a stamp. It includes the generation of the stamp's
    * shard, so that a flush of that shard, or a move to another, invalidates the entry.
    *
-   * @param mark the mark of {@link Tag#STAMPS}, read before the stamp from the same server
+   * @param mark the mark of {@link Fingerprint#STAMPS}, read before the stamp from the same server
    */
   public static long tokenUnder(Mark mark, long value) {
     return value ^ mark.generation();
