@@ -3,6 +3,7 @@ package dev.freshet.client.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -40,38 +41,43 @@ public final class TaskStack {
         }
       };
 
-  /**
-   * The class in which a lambda or an inner class is written. For any other class, that class
-   * itself.
-   */
-  private static final ClassValue<Class<?>> WRITTEN_IN =
+  private static final ClassValue<FrameClass> FRAME_CLASSES =
       new ClassValue<>() {
         @Override
-        protected Class<?> computeValue(Class<?> type) {
-          int lambda = type.getName().indexOf("$$Lambda");
-          try {
-            return lambda > 0
-                ? Class.forName(
-                    type.getName().substring(0, lambda),
-                    /* initialize= */ false,
-                    type.getClassLoader())
-                : requireNonNullElse(type.getEnclosingClass(), type);
-          } catch (ClassNotFoundException | LinkageError unreadable) {
-            return type;
-          }
+        protected FrameClass computeValue(Class<?> type) {
+          Class<?> author = writtenIn(type);
+          return new FrameClass(
+              type,
+              type.getPackageName().equals("java.util.concurrent"),
+              type.getName().equals(SPRING_ASYNC),
+              supertypesOf(type).toList(),
+              author == type ? List.of() : supertypesOf(author).toList());
         }
       };
 
-  /** The innermost frame's class is first. */
-  private final List<Class<?>> classes = new ArrayList<>();
+  /**
+   * What a search needs to know of a class on the stack. Each list has a class with its supertypes,
+   * because a field of an interface's type may hold any class that implements it.
+   *
+   * @param authorTypes those of the class in which this lambda or inner class is written; empty for
+   *     any other class
+   */
+  private record FrameClass(
+      Class<?> type,
+      boolean runsTasks,
+      boolean runsAsyncMethods,
+      List<Class<?>> ownTypes,
+      List<Class<?>> authorTypes) {}
 
-  private final boolean runsTask;
+  /** The innermost frame is first. */
+  private final List<FrameClass> frames = new ArrayList<>();
+
+  private boolean runsTask;
+  private boolean runsAsyncMethod;
 
   /** Walks the current thread's stack, which takes tens of microseconds. */
   public TaskStack() {
-    STACK.forEach(frame -> classes.add(frame.getDeclaringClass()));
-    runsTask =
-        classes.stream().anyMatch(type -> type.getPackageName().equals("java.util.concurrent"));
+    STACK.forEach(frame -> add(FRAME_CLASSES.get(frame.getDeclaringClass())));
   }
 
   /** False on a thread that runs no executor's tasks, such as a web server's. */
@@ -87,32 +93,55 @@ public final class TaskStack {
    */
   public boolean mayWorkFor(Class<?> loader) {
     Set<Class<?>> collaborators = COLLABORATORS.get(loader);
-    boolean async = classes.stream().anyMatch(type -> type.getName().equals(SPRING_ASYNC));
-    for (Class<?> running : runsTask ? classes : outermostOutsideJdk()) {
-      Class<?> host = WRITTEN_IN.get(running);
-      boolean nested = host != running && running != loader;
-      if ((nested && isCollaborator(host, collaborators))
-          || (async && isCollaborator(running, collaborators))) {
+    for (FrameClass frame : runsTask ? frames : outermostOutsideJdk()) {
+      if ((frame.type() != loader && !Collections.disjoint(collaborators, frame.authorTypes()))
+          || (runsAsyncMethod && !Collections.disjoint(collaborators, frame.ownTypes()))) {
         return true;
       }
     }
     return false;
   }
 
+  private void add(FrameClass frame) {
+    frames.add(frame);
+    runsTask |= frame.runsTasks();
+    runsAsyncMethod |= frame.runsAsyncMethods();
+  }
+
   /** A thread that a loader has started has the loader's code directly on top of the JDK's. */
-  private List<Class<?>> outermostOutsideJdk() {
-    return classes.stream()
-        .filter(type -> type.getClassLoader() != null)
+  private List<FrameClass> outermostOutsideJdk() {
+    return frames.stream()
+        .filter(frame -> frame.type().getClassLoader() != null)
         .reduce((inner, outer) -> outer)
         .stream()
         .toList();
   }
 
-  /** A field of an interface's type may hold any class that implements it. */
-  private static boolean isCollaborator(Class<?> type, Set<Class<?>> collaborators) {
-    return collaborators.contains(type)
-        || (type.getSuperclass() != null && collaborators.contains(type.getSuperclass()))
-        || Stream.of(type.getInterfaces()).anyMatch(each -> isCollaborator(each, collaborators));
+  /**
+   * Returns the class in which a lambda or an inner class is written. Any other class is returned
+   * as it is.
+   */
+  private static Class<?> writtenIn(Class<?> type) {
+    int lambda = type.getName().indexOf("$$Lambda");
+    try {
+      return lambda > 0
+          ? Class.forName(
+              type.getName().substring(0, lambda), /* initialize= */ false, type.getClassLoader())
+          : requireNonNullElse(type.getEnclosingClass(), type);
+    } catch (ClassNotFoundException | LinkageError unreadable) {
+      return type;
+    }
+  }
+
+  /** Returns a class and its supertypes, without the JDK's. */
+  private static Stream<Class<?>> supertypesOf(@Nullable Class<?> type) {
+    if (type == null || type.getClassLoader() == null) {
+      return Stream.empty();
+    }
+    return Stream.concat(
+        Stream.of(type),
+        Stream.concat(Stream.ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+            .flatMap(TaskStack::supertypesOf));
   }
 
   private static void addCollaborators(@Nullable Class<?> type, String root, Set<Class<?>> found) {
@@ -124,7 +153,7 @@ public final class TaskStack {
     }
     addCollaborators(type.getSuperclass(), root, found);
     if (type.isHidden() || type.isAnonymousClass()) {
-      addCollaborators(WRITTEN_IN.get(type), root, found);
+      addCollaborators(writtenIn(type), root, found);
     }
     try {
       Stream.of(type.getDeclaredFields())

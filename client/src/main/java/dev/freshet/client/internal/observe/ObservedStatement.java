@@ -65,7 +65,7 @@ final class ObservedStatement extends JdbcProxy {
       String sql =
           withoutJooqSettings(
               arguments.length > 0 && arguments[0] instanceof String text ? text : preparedSql);
-      StatementKind kind = StatementKind.of(sql);
+      StatementKind kind = connection.habits().kindOf(sql);
       if (ObservedThread.isAnyLoading()) {
         report(kind, sql, method.getName().endsWith("Update"));
       }

@@ -25,6 +25,7 @@ public final class SessionHabits {
           "(?i)\\btemporary\\s++table\\s++(?:if\\s++not\\s++exists\\s++)?(?:[^\\s.(]++\\.)?(?:`([^`]++)`|([\\w$]++))");
 
   private final Set<String> temporaryTables = ConcurrentHashMap.newKeySet();
+  private final PlainQueryCache plainQueries = new PlainQueryCache();
   private volatile boolean setsVariables;
 
   /** Keeps the parsed statements of transactions outside loads. */
@@ -51,8 +52,16 @@ public final class SessionHabits {
     return analyzer;
   }
 
+  /** Returns a statement's kind. It runs for every statement that the application executes. */
+  StatementKind kindOf(String sql) {
+    return plainQueries.contains(sql) ? StatementKind.QUERY : StatementKind.of(sql);
+  }
+
   void note(StatementKind kind, String sql) {
-    // This runs for every statement, so the pattern is tried only where it could match.
+    if (plainQueries.contains(sql)) {
+      return;
+    }
+
     boolean maySet = kind != StatementKind.QUERY || sql.indexOf('@') >= 0 || sql.startsWith("{");
     if (maySet && !setsVariables && VARIABLE.matcher(sql).find()) {
       setsVariables = true;
@@ -64,6 +73,8 @@ public final class SessionHabits {
           .results()
           .map(table -> requireNonNullElse(table.group(1), table.group(2)))
           .forEach(name -> temporaryTables.addAll(List.of(name, name.toLowerCase(Locale.ROOT))));
+    } else if (kind == StatementKind.QUERY) {
+      plainQueries.add(sql);
     }
   }
 }

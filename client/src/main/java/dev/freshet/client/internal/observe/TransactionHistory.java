@@ -1,8 +1,8 @@
 package dev.freshet.client.internal.observe;
 
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -13,7 +13,7 @@ public final class TransactionHistory {
   /** Past this many distinct queries, the transaction is taken to have written. */
   private static final int MAX_QUERIES = 64;
 
-  private final Set<String> queries = new HashSet<>();
+  private final List<String> queries = new ArrayList<>(2);
   private boolean hasUnlistedStatements;
   private boolean hasSnapshot;
   private boolean hasUnobservedAccess;
@@ -58,10 +58,9 @@ public final class TransactionHistory {
   void note(StatementKind kind, String sql) {
     if (kind.isQuery()) {
       hasSnapshot = true;
-      if (queries.size() < MAX_QUERIES) {
+      if (!hasUnlistedStatements && !queries.contains(sql)) {
         queries.add(sql);
-      } else if (!queries.contains(sql)) {
-        hasUnlistedStatements = true;
+        hasUnlistedStatements = queries.size() > MAX_QUERIES;
       }
     }
     if (kind == StatementKind.END) {
