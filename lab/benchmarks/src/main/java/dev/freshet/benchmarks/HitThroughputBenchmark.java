@@ -32,7 +32,7 @@ record HitThroughputBenchmark(
     int valueBytes,
     boolean inPairs,
     List<PeerLibrary> libraries,
-    int turnMillis) {
+    int warmUpFactor) {
   /** The measure of a library's rate relative to the baseline's in the same JVM. */
   static final String RATIO = "ratio";
 
@@ -49,14 +49,13 @@ record HitThroughputBenchmark(
       int valueBytes,
       boolean inPairs,
       List<PeerLibrary> libraries) {
-    this(title, threads, keys, valueBytes, inPairs, libraries, TURN_MILLIS);
+    this(title, threads, keys, valueBytes, inPairs, libraries, /* warmUpFactor= */ 1);
   }
 
-  /** Returns this benchmark with turns of half the length. */
-  HitThroughputBenchmark withShortTurns() {
-    return new HitThroughputBenchmark(
-        title, threads, keys, valueBytes, inPairs, libraries, turnMillis / 2);
-  }
+  /** Returns this benchmark with a longer warm-up, for a reader whose loads leave much code to compile. */
+HitThroughputBenchmark withLongWarmUp() {
+  return new HitThroughputBenchmark(title, threads, keys, valueBytes, inPairs, libraries, /* warmUpFactor= */ 3);
+}
 
   /** Prints the results, and returns them by each library's label. */
   ScoreTable run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
@@ -102,10 +101,10 @@ record HitThroughputBenchmark(
             .forks(1)
             .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .warmupIterations(
-                (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS) * together.size())
-            .warmupTime(TimeValue.milliseconds(turnMillis))
+                (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS) * warmUpFactor * together.size())
+            .warmupTime(TimeValue.milliseconds(TURN_MILLIS))
             .measurementIterations(MEASURED_ITERATIONS * together.size())
-            .measurementTime(TimeValue.milliseconds(turnMillis))
+            .measurementTime(TimeValue.milliseconds(TURN_MILLIS))
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();

@@ -44,7 +44,7 @@ record ObservedBenchmarks(Set<Part> parts, int rounds) {
                     PeerLibrary.CAFFEINE,
                     PeerLibrary.FRESHET_NEAR,
                     PeerLibrary.FRESHET_OBSERVED_NEAR))
-            .withShortTurns()
+            .withLongWarmUp()
             .run(environment, rounds);
     System.out.printf(
         "  Observed against declared: %s%n",
@@ -58,7 +58,7 @@ record ObservedBenchmarks(Set<Part> parts, int rounds) {
     for (int threads : List.of(1, 64)) {
       HitBenchmarkGroups.inOneJvm(
               "Redis hits", threads, List.of(PeerLibrary.FRESHET, PeerLibrary.FRESHET_OBSERVED))
-          .withShortTurns()
+          .withLongWarmUp()
           .run(environment, rounds);
     }
   }
