@@ -4,38 +4,41 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.Freshet;
+import dev.freshet.client.Read;
 import dev.freshet.client.Source;
 import dev.freshet.core.watch.Tag;
 import dev.freshet.sandbox.RedisProxy;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A hit in Redis takes one round trip for the entry, and one for all of its stamps. */
+/**
+ * A process's first hit on an entry takes one round trip for the entry and one for its stamps.
+ * Later hits take one in all.
+ */
 class StampRoundTripsIT {
   @RegisterExtension final DeploymentFixture deployment = new DeploymentFixture().watching("all");
 
   private RedisProxy proxy;
   private FreshCache<Integer, String> pages;
+  private FreshCache<Integer, String> pagesElsewhere;
 
   @ParameterizedTest
   @ValueSource(ints = {1, 5, 100})
-  void aHitSendsTwoReadsHoweverManyRowsItsEntryDependsOn(int rows) throws IOException {
+  void aFirstHitSendsTwoReadsHoweverManyRowsItsEntryDependsOn(int rows) throws IOException {
     cachePageOf(rows);
 
-    for (int hit = 0; hit < 200; hit++) {
+    for (int key = 2; key < 20; key++) {
+      storeElsewhere(key);
       proxy.takeCommands();
-      assertThat(pages.read(1).source()).isEqualTo(Source.REDIS);
+      assertThat(pages.read(key).source()).isEqualTo(Source.REDIS);
       // The other commands are marks, which travel with these reads, and background polls.
       assertThat(proxy.takeCommands())
           .filteredOn(List.of("GET", "MGET")::contains)
@@ -47,11 +50,43 @@ class StampRoundTripsIT {
   @ValueSource(ints = {1, 5, 100})
   void everyStampIsRequestedWithoutAnyReplyButTheEntrys(int rows) throws IOException {
     cachePageOf(rows);
+    storeElsewhere(2);
     // The entry's reply is the last that the client gets on that connection.
     proxy.onceAfter("GET", () -> proxy.freezeAt(rows == 1 ? "GET" : "MGET"));
 
-    CompletableFuture<?> read = pages.getAsync(1);
+    assertAllStampsAreRequested(rows, pages.getAsync(2));
+  }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5, 100})
+  void aLaterHitRequestsItsStampsWithoutAnyReply(int rows) throws IOException {
+    cachePageOf(rows);
+    proxy.freeze();
+
+    assertAllStampsAreRequested(rows, pages.getAsync(1));
+  }
+
+  @Test
+  void stampsThatWereReadEarlyVouchForNoOtherEntry() throws IOException {
+    cachePageOf(1);
+    ObservedReads.change(deployment, "insert into item values (1)");
+    assertThat(pagesElsewhere.get(1)).contains("1");
+    storeElsewhere(1);
+
+    // This process remembers the first entry's stamps, which are gone.
+    Read<String> afterInsert = pages.read(1);
+    assertThat(afterInsert.source()).isEqualTo(Source.REDIS);
+    assertThat(afterInsert.value()).contains("1");
+
+    ObservedReads.change(deployment, "delete from item");
+    assertThat(pages.get(1)).contains("");
+  }
+
+  private void storeElsewhere(int key) {
+    await().until(() -> pagesElsewhere.read(key).source() == Source.REDIS);
+  }
+
+  private void assertAllStampsAreRequested(int rows, CompletableFuture<?> read) throws IOException {
     List<String> stamps =
         IntStream.rangeClosed(1, rows)
             .mapToObj(id -> Tag.ofRows(deployment.table("item"), "id", "" + id).stampName().text())
@@ -73,21 +108,13 @@ class StampRoundTripsIT {
     proxy = deployment.closeAfterTest(new RedisProxy(SharedServers.REDIS.get()));
     Freshet client =
         deployment.closeAfterTest(Freshet.connect(deployment.writeSettingsWithRedis(proxy.uri())));
-    DataSource observed = client.observe(deployment.pool());
+
     String query =
         IntStream.rangeClosed(1, rows)
             .mapToObj(Integer::toString)
             .collect(joining(", ", "select id from item where id in (", ")"));
-    pages =
-        client
-            .cache("page", Integer.class, Codec.string())
-            .loadWith(
-                key -> {
-                  try (Connection connection = observed.getConnection();
-                      Statement statement = connection.createStatement()) {
-                    return "" + statement.execute(query);
-                  }
-                });
+    pages = ObservedReads.open(client, deployment.pool(), "page", Integer.class, query);
+    pagesElsewhere = ObservedReads.open(deployment, "page", query);
     await().until(() -> pages.read(1).source() == Source.REDIS);
   }
 }

@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ShardConnection {
   private static final int MAX_KEYS_PER_COMMAND = 1_000;
-  
+
   private static final CommandBatcher.CommandKind<List<byte[]>, List<byte @Nullable []>>
       READ_LISTS = ShardConnection::readLists;
 
@@ -137,7 +137,9 @@ public final class ShardConnection {
    * into one MGET.
    */
   public CompletableFuture<byte @Nullable []> get(byte[] key) {
-    return batcher.add(READ_LISTS, List.of(key), /* mayMerge= */ true).<byte @Nullable []>thenApply(values -> values.get(0));
+    return batcher
+        .add(READ_LISTS, List.of(key), /* mayMerge= */ true)
+        .<byte @Nullable []>thenApply(values -> values.get(0));
   }
 
   /** Like {@link #get}, for one or more keys of this shard. All reads share a round trip. */

@@ -1,6 +1,7 @@
 package dev.freshet.core.watch;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
@@ -80,9 +81,28 @@ public final class StampList {
     return catalog.versionOf(names) == namesVersion;
   }
 
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof StampList list
+        && catalogDigest == list.catalogDigest
+        && namesVersion == list.namesVersion
+        && Arrays.equals(names, list.names)
+        && Arrays.equals(stamps, list.stamps);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(stamps);
+  }
+
+  /** Returns the length of the stored form. */
+  public int encodedBytes() {
+    return FIXED_BYTES + Long.BYTES * (names.length + stamps.length);
+  }
+
   /** Returns the stored form. */
   public byte[] encode() {
-    ByteBuffer out = ByteBuffer.allocate(FIXED_BYTES + Long.BYTES * (names.length + stamps.length));
+    ByteBuffer out = ByteBuffer.allocate(encodedBytes());
     out.putLong(catalogDigest).putLong(namesVersion).putShort((short) names.length);
     out.asLongBuffer().put(names).put(stamps);
     return out.array();

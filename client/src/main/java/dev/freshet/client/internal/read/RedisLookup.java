@@ -1,5 +1,6 @@
 package dev.freshet.client.internal.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.freshet.client.internal.freshness.MarkedRead;
@@ -10,6 +11,8 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EntryLoader;
 import dev.freshet.client.internal.near.NearCache;
 import dev.freshet.client.internal.origin.ReaderOrigin;
+import dev.freshet.client.internal.stamp.StampPrefetcher;
+import dev.freshet.client.internal.stamp.StampPrefetcher.PrefetchedCheck;
 import dev.freshet.client.internal.stamp.StampVerifier.StampTracking;
 import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.PerCacheComponents;
@@ -39,6 +42,7 @@ final class RedisLookup<K> {
   private final MarkedReader entries;
   private final EarlyRefresher<K> refresher;
   private final HotKeyCopier<K> copier;
+  private final StampPrefetcher prefetcher;
 
   sealed interface LookupResult<K> {}
 
@@ -53,6 +57,7 @@ final class RedisLookup<K> {
     this.entries = new MarkedReader(backend.shards(), cache.marks());
     this.refresher = new EarlyRefresher<>(cache, backend);
     this.copier = new HotKeyCopier<>(cache, backend, keys);
+    this.prefetcher = requireNonNull(cache.stamps()).prefetcher();
   }
 
   /** The key may have been encoded before a mark told its types. It is then encoded again. */
@@ -87,7 +92,10 @@ final class RedisLookup<K> {
   @SuppressWarnings("FutureReturnValueIgnored") // The last stage unwraps the nested future.
   private CompletableFuture<LookupResult<K>> lookUpEntry(
       EncodedKey<K> key, ReadRequest<K> request, boolean guessed) {
-    return readEntry(key)
+    NearCache near = nearCacheFor(key);
+    CompletableFuture<MarkedRead> entry = readEntry(key, near);
+    PrefetchedCheck stamps = near == null ? prefetcher.prefetch(key.name()) : null;
+    return entry
         .handle(
             (read, failure) -> {
               if (failure != null) {
@@ -96,7 +104,7 @@ final class RedisLookup<K> {
               }
               EncodedKey<K> confirmed = guessed ? keys.confirm(key, read.mark()) : key;
               return confirmed == key
-                  ? probeThenEvaluate(key, request, read)
+                  ? probeThenEvaluate(key, request, read, stamps)
                   : lookUpEntry(confirmed, request, /* guessed= */ false);
             })
         .thenCompose(nested -> nested);
@@ -118,8 +126,7 @@ final class RedisLookup<K> {
     return wanted ? cache.near() : null;
   }
 
-  private CompletableFuture<MarkedRead> readEntry(EncodedKey<K> key) {
-    NearCache near = nearCacheFor(key);
+  private CompletableFuture<MarkedRead> readEntry(EncodedKey<K> key, @Nullable NearCache near) {
     if (near == null) {
       return entries.read(key.location());
     }
@@ -141,7 +148,10 @@ final class RedisLookup<K> {
 
   /** Before a reader's first hit, checks where its connections lead (rule 9). */
   private CompletableFuture<LookupResult<K>> probeThenEvaluate(
-      EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
+      EncodedKey<K> key,
+      ReadRequest<K> request,
+      MarkedRead read,
+      @Nullable PrefetchedCheck stamps) {
     ReaderOrigin origin = request.loader().origin();
     if (origin.isUnseen()
         && (read.stored().entry() != null || cache.settings().bloom().isPresent())) {
@@ -150,14 +160,17 @@ final class RedisLookup<K> {
               .loader()
               .probeOrigin(cache.time().tick() - PAUSE_AFTER_FAILED_PROBE.toNanos(), read.mark());
       if (origin.needsFirstProbe()) {
-        return probe.thenCompose(probed -> evaluate(key, request, read));
+        return probe.thenCompose(probed -> evaluate(key, request, read, stamps));
       }
     }
-    return evaluate(key, request, read);
+    return evaluate(key, request, read, stamps);
   }
 
   private CompletableFuture<LookupResult<K>> evaluate(
-      EncodedKey<K> key, ReadRequest<K> request, MarkedRead read) {
+      EncodedKey<K> key,
+      ReadRequest<K> request,
+      MarkedRead read,
+      @Nullable PrefetchedCheck stamps) {
     ReaderOrigin origin = request.loader().origin();
     if (origin.isElsewhere() || origin.needsProof(read.mark())) {
       return completedFuture(new Miss<>(PendingMiss.unshared(key, false)));
@@ -174,11 +187,11 @@ final class RedisLookup<K> {
     if (hit == null || hit.entry().stamps().size() == 0) {
       return serveIfWhole(hit, key, request, read);
     }
-    boolean tracksAll = read.reservation() != null || cache.hotKeyRouter().isHot(key);
-    return cache
-        .stampVerifier()
-        .verify(hit, request.requirement(), tracksAll ? StampTracking.ALL : StampTracking.WIDE)
-        .thenCompose(verified -> serveIfWhole(verified, key, request, read));
+    CompletableFuture<@Nullable ReadResult> verification =
+        read.reservation() != null || cache.hotKeyRouter().isHot(key)
+            ? cache.stampVerifier().verify(hit, request.requirement(), StampTracking.ALL)
+            : prefetcher.verify(key.name(), hit, request.requirement(), stamps);
+    return verification.thenCompose(verified -> serveIfWhole(verified, key, request, read));
   }
 
   private CompletableFuture<LookupResult<K>> serveIfWhole(

@@ -79,15 +79,7 @@ public final class StampVerifier {
     if (hit == null || hit.entry().stamps().size() == 0) {
       return completedFuture(hit);
     }
-    StampCheck check = new StampCheck(hit, requirement);
-    for (int i = 0; i < check.stamps.size(); i++) {
-      if (shards.mayTrack() && (tracking == StampTracking.ALL || check.stamps.tag(i).isWide())) {
-        check.judgeTracked(i);
-      } else {
-        check.addToBatch(i);
-      }
-    }
-    return check.end(marks::recent);
+    return judge(hit, requirement, check(hit.entry().stamps(), tracking));
   }
 
   /**
@@ -98,11 +90,39 @@ public final class StampVerifier {
     if (hit == null || hit.entry().stamps().size() == 0) {
       return completedFuture(hit);
     }
-    StampCheck check = new StampCheck(hit, requirement);
+    StampCheck check = new StampCheck(hit.entry().stamps());
     for (int i = 0; i < check.stamps.size(); i++) {
       check.addToBatch(i);
     }
-    return check.end(connection -> marks.requestedAfter(connection, tick));
+    return judge(hit, requirement, check.end(connection -> marks.requestedAfter(connection, tick)));
+  }
+
+  /** Checks a list by marks that may be up to a beat old. The result never fails. */
+  CompletableFuture<StampVerdict> check(StampList stamps, StampTracking tracking) {
+    StampCheck check = new StampCheck(stamps);
+    for (int i = 0; i < stamps.size(); i++) {
+      if (shards.mayTrack() && (tracking == StampTracking.ALL || stamps.tag(i).isWide())) {
+        check.judgeTracked(i);
+      } else {
+        check.addToBatch(i);
+      }
+    }
+    return check.end(marks::recent);
+  }
+
+  /**
+   * Returns the hit as a check of its stamps shows it; null unless the requirement still accepts
+   * it.
+   */
+  CompletableFuture<@Nullable ReadResult> judge(
+      ReadResult hit, FreshnessRequirement requirement, CompletableFuture<StampVerdict> check) {
+    return check.<@Nullable ReadResult>thenApply(
+        verdict -> {
+          long asOf =
+              freshness.limitByStamps(hit.asOf(), hit.entry().header().loadedAt(), verdict.asOf());
+          ReadResult verified = hit.verified(asOf, verdict.held());
+          return asOf != FreshnessPolicy.FLUSHED && requirement.accepts(verified) ? verified : null;
+        });
   }
 
   /**
@@ -136,31 +156,27 @@ public final class StampVerifier {
   }
 
   /**
-   * The stamps of one hit that are read from one shard, with one request and behind one mark.
+   * The stamps of one list that are read from one shard, with one request and behind one mark.
    *
    * @param shard null if no shard is known to hold them
    * @param indexes their places in the entry's list
    */
   private record StampBatch(@Nullable Shard shard, List<Integer> indexes, List<byte[]> keys) {}
 
-  /** The check of one hit. Replies may arrive on several network threads. */
+  /** The check of one list. Replies may arrive on several network threads. */
   private final class StampCheck {
-    private final ReadResult hit;
-    private final FreshnessRequirement requirement;
     private final StampList stamps;
     private final TrackedStamps.@Nullable TrackedStamp[] held;
     private final @Nullable SlotMap slots = shards.unguarded().knownMap();
     private final List<StampBatch> batches = new ArrayList<>(1);
     private final AtomicLong asOf = new AtomicLong(Long.MAX_VALUE);
-    private final CompletableFuture<@Nullable ReadResult> result = new CompletableFuture<>();
+    private final CompletableFuture<StampVerdict> result = new CompletableFuture<>();
 
     /** The replies that are awaited, plus one until all requests have been sent. */
     private final AtomicInteger awaited = new AtomicInteger(1);
 
-    StampCheck(ReadResult hit, FreshnessRequirement requirement) {
-      this.hit = hit;
-      this.requirement = requirement;
-      this.stamps = hit.entry().stamps();
+    StampCheck(StampList stamps) {
+      this.stamps = stamps;
       this.held = new TrackedStamps.TrackedStamp[stamps.size()];
     }
 
@@ -190,8 +206,7 @@ public final class StampVerifier {
       batch.keys().add(key);
     }
 
-    CompletableFuture<@Nullable ReadResult> end(
-        Function<ShardConnection, CompletableFuture<Mark>> mark) {
+    CompletableFuture<StampVerdict> end(Function<ShardConnection, CompletableFuture<Mark>> mark) {
       for (StampBatch batch : batches) {
         await(
             shards.ask(
@@ -272,14 +287,10 @@ public final class StampVerifier {
     private void arrive(long stampAsOf) {
       asOf.accumulateAndGet(stampAsOf, Math::min);
       if (awaited.decrementAndGet() == 0) {
-        long limited =
-            freshness.limitByStamps(hit.asOf(), hit.entry().header().loadedAt(), asOf.get());
-        ReadResult verified =
-            hit.verified(
-                limited,
-                Arrays.asList(held).contains(null) ? null : new HeldStampArray(stamps, held));
         result.complete(
-            limited != FreshnessPolicy.FLUSHED && requirement.accepts(verified) ? verified : null);
+            new StampVerdict(
+                asOf.get(),
+                Arrays.asList(held).contains(null) ? null : new HeldStampArray(stamps, held)));
       }
     }
   }

@@ -3,6 +3,7 @@ package dev.freshet.client.internal.state;
 import dev.freshet.client.internal.analysis.StatementAnalyzer;
 import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import dev.freshet.client.internal.freshness.MarkCache;
+import dev.freshet.client.internal.stamp.StampPrefetcher;
 import dev.freshet.client.internal.stamp.StampTaker;
 import dev.freshet.client.internal.stamp.StampVerifier;
 import dev.freshet.core.TimeSource;
@@ -23,6 +24,7 @@ public record StampServices(
     boolean watches,
     StampTaker taker,
     StampVerifier verifier,
+    StampPrefetcher prefetcher,
     StatementAnalyzer analyzer,
     List<BiConsumer<String, Set<LoadFinding>>> listeners) {
 
@@ -43,6 +45,15 @@ public record StampServices(
                 backend.reference(),
                 backend.outageLog(),
                 time);
+    StampVerifier verifier =
+        new StampVerifier(
+            deployment,
+            backend.shards(),
+            marks,
+            backend.catalogs(),
+            freshness,
+            cache.tuning().nearBytes(),
+            time);
     return new StampServices(
         backend.deployment().watch().isSet(),
         new StampTaker(
@@ -52,14 +63,8 @@ public record StampServices(
             backend.catalogs(),
             freshness.stampLifetime(),
             time),
-        new StampVerifier(
-            deployment,
-            backend.shards(),
-            marks,
-            backend.catalogs(),
-            freshness,
-            cache.tuning().nearBytes(),
-            time),
+        verifier,
+        new StampPrefetcher(verifier, time),
         backend.analyzer(),
         backend.loadListeners());
   }
