@@ -12,7 +12,11 @@ class TaskStackTest {
     TaskStack inBackground();
   }
 
-  static final class ParallelReports implements Reports {
+  abstract static class BaseService {}
+
+  static final class SiblingService extends BaseService {}
+
+  static final class ParallelReports extends BaseService implements Reports {
     @Override
     public TaskStack inBackground() {
       return stackOfTask(() -> new TaskStack());
@@ -34,6 +38,7 @@ class TaskStackTest {
     assertThat(stack.mayWorkFor(Billing.class)).isTrue();
     assertThat(stack.mayWorkFor(Pages.class)).isTrue();
     assertThat(stack.mayWorkFor(Unrelated.class)).isFalse();
+    assertThat(stack.mayWorkFor(SiblingService.class)).isFalse();
   }
 
   @Test
@@ -65,9 +70,16 @@ class TaskStackTest {
 
     static TaskStack stackOfThread() {
       CompletableFuture<TaskStack> stack = new CompletableFuture<>();
-      new Thread(() -> stack.complete(new TaskStack())).start();
+      new Thread(decorated(() -> stack.complete(new TaskStack()))).start();
       return stack.join();
     }
+  }
+
+  private static Runnable decorated(Runnable task) {
+    return () -> {
+      Thread.currentThread().setName("decorated");
+      task.run();
+    };
   }
 
   private static TaskStack stackOfTask(Supplier<TaskStack> task) {

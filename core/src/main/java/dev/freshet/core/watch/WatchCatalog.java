@@ -53,7 +53,7 @@ public final class WatchCatalog {
    * Like {@link #ANY_CAST}, for an implicit cast whose function is not immutable. Any statement may
    * call it.
    */
-  public static final String IMPLICIT_CAST = "an implicit cast";
+  public static final String IMPLICIT_CAST = "an implicit cast that is not immutable";
 
   private static final int MAX_DECODED_BYTES = 64 << 20;
   private static final int VERSION = 1;

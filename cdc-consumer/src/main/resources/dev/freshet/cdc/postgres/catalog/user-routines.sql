@@ -1,6 +1,6 @@
 -- The users' functions and operators. One is opaque unless it is an extension's, and written in C.
 -- A function takes a row if `alias.name` can call it.
--- Such a function behind a cast counts as `::`, and as `an implicit cast` too if any query may call it and it is
+-- Such a function behind a cast counts as `::`, and under a second name too if any query may call it and it is
 -- not immutable. With a text search configuration of the users' own, the functions that may use one count as theirs.
 with routine (name, classid, oid, function) as (
     select proname, tableoid, oid, oid from pg_proc where oid >= 16384
@@ -9,7 +9,8 @@ with routine (name, classid, oid, function) as (
   union all
     select '::', 'pg_proc'::regclass, castfunc, castfunc from pg_cast where castfunc >= 16384
   union all
-    select 'an implicit cast', p.tableoid, p.oid, p.oid from pg_cast join pg_proc p on p.oid = castfunc
+    select 'an implicit cast that is not immutable', p.tableoid, p.oid, p.oid
+    from pg_cast join pg_proc p on p.oid = castfunc
     where castfunc >= 16384 and castcontext = 'i' and p.provolatile <> 'i'
 )
 select routine.name,

@@ -23,6 +23,9 @@ public final class ObservedThread {
   private static final ThreadLocal<@Nullable ObservedThread> current = new ThreadLocal<>();
   private static final Set<ObservedThread> loading = ConcurrentHashMap.newKeySet();
 
+  /** The size of {@link #loading}, whose own count may be wrong while other threads change it. */
+  private static final AtomicInteger loadingCount = new AtomicInteger();
+
   /** Set on a thread that runs no executor's tasks, such as a web server's. */
   private static final ThreadLocal<@Nullable Boolean> runsNoTasks = new ThreadLocal<>();
 
@@ -59,6 +62,7 @@ public final class ObservedThread {
     public void close() {
       if (loads.remove(this) && loads.isEmpty()) {
         loading.remove(ObservedThread.this);
+        loadingCount.decrementAndGet();
         current.remove();
       }
     }
@@ -77,6 +81,7 @@ public final class ObservedThread {
       own = new ObservedThread();
       current.set(own);
       loading.add(own);
+      loadingCount.incrementAndGet();
     }
     OpenLoad load = own.new OpenLoad(listener, owner);
     own.loads.add(load);
@@ -127,7 +132,7 @@ public final class ObservedThread {
 
   /** Whether any thread is loading, so that a statement needs to be reported at all. */
   static boolean isAnyLoading() {
-    return !loading.isEmpty();
+    return loadingCount.get() > 0;
   }
 
   /** Tells each load on the current thread. */

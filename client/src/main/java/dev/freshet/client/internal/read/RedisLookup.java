@@ -94,7 +94,10 @@ final class RedisLookup<K> {
       EncodedKey<K> key, ReadRequest<K> request, boolean guessed) {
     NearCache near = nearCacheFor(key);
     CompletableFuture<MarkedRead> entry = readEntry(key, near);
-    PrefetchedCheck stamps = near == null ? prefetcher.prefetch(key.name()) : null;
+    PrefetchedCheck stamps =
+        near == null && !cache.hotKeyRouter().isHot(key)
+            ? prefetcher.prefetch(key.location())
+            : null;
     return entry
         .handle(
             (read, failure) -> {
@@ -190,7 +193,7 @@ final class RedisLookup<K> {
     CompletableFuture<@Nullable ReadResult> verification =
         read.reservation() != null || cache.hotKeyRouter().isHot(key)
             ? cache.stampVerifier().verify(hit, request.requirement(), StampTracking.ALL)
-            : prefetcher.verify(key.name(), hit, request.requirement(), stamps);
+            : prefetcher.verify(key.location(), hit, request.requirement(), stamps);
     return verification.thenCompose(verified -> serveIfWhole(verified, key, request, read));
   }
 

@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.freshet.client.internal.freshness.FreshnessRequirement;
 import dev.freshet.client.internal.freshness.ReadResult;
 import dev.freshet.core.TimeSource;
-import dev.freshet.core.key.EntryName;
+import dev.freshet.core.entry.EntryLocation;
 import dev.freshet.core.watch.StampList;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ForkJoinPool;
@@ -23,10 +23,10 @@ public final class StampPrefetcher {
   private static final long MAX_BYTES = 2 << 20;
 
   /** The memory for a list's objects and its map node, without its items and the key's text. */
-  private static final int OVERHEAD_BYTES = 200;
+  private static final int OVERHEAD_BYTES = 250;
 
   private final StampVerifier verifier;
-  private final Cache<EntryName, StampList> lastLists;
+  private final Cache<EntryLocation, StampList> lastLists;
 
   /** A check that was begun before its entry was read. */
   public static final class PrefetchedCheck {
@@ -46,14 +46,14 @@ public final class StampPrefetcher {
             .executor(time.executorFor(ForkJoinPool.commonPool()))
             .maximumWeight(MAX_BYTES)
             .weigher(
-                (EntryName name, StampList stamps) ->
-                    OVERHEAD_BYTES + name.text().length() + stamps.encodedBytes())
+                (EntryLocation location, StampList stamps) ->
+                    OVERHEAD_BYTES + location.key().length + stamps.encodedBytes())
             .build();
   }
 
   /** Begins to check the stamps of the key's last hit. Returns null if none are remembered. */
-  public @Nullable PrefetchedCheck prefetch(EntryName name) {
-    StampList stamps = lastLists.getIfPresent(name);
+  public @Nullable PrefetchedCheck prefetch(EntryLocation location) {
+    StampList stamps = lastLists.getIfPresent(location);
     return stamps == null
         ? null
         : new PrefetchedCheck(stamps, verifier.check(stamps, StampVerifier.StampTracking.WIDE));
@@ -61,7 +61,7 @@ public final class StampPrefetcher {
 
   /** Like {@link StampVerifier#verify}, given what {@link #prefetch} returned for this read. */
   public CompletableFuture<@Nullable ReadResult> verify(
-      EntryName name,
+      EntryLocation location,
       ReadResult hit,
       FreshnessRequirement requirement,
       @Nullable PrefetchedCheck prefetched) {
@@ -69,7 +69,7 @@ public final class StampPrefetcher {
     if (prefetched != null && prefetched.stamps.equals(stamps)) {
       return verifier.judge(hit, requirement, prefetched.verdict);
     }
-    lastLists.put(name, stamps);
+    lastLists.put(location, stamps);
     return verifier.verify(hit, requirement, StampVerifier.StampTracking.WIDE);
   }
 }

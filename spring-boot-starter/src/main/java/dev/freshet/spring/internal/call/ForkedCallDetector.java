@@ -1,24 +1,17 @@
 package dev.freshet.spring.internal.call;
 
 import dev.freshet.client.internal.TaskStack;
-
-import java.lang.StackWalker.Option;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.springframework.aop.interceptor.AsyncExecutionInterceptor;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * Recognizes a cached call that a loading method has handed to another thread. Such a call must not
  * get a hit, because its result may become part of the stored value.
  *
- * <p>{@link CachedCall} has the current thread's {@link TaskStack} searched, and only while some method is loading.
+ * <p>{@link CachedCall} has the current thread's {@link TaskStack} searched, and only while some
+ * method is loading.
  */
 final class ForkedCallDetector {
-  
 
   /** The number of running loads for each bean class. */
   private final ConcurrentHashMap<Class<?>, Integer> loading = new ConcurrentHashMap<>();
