@@ -24,6 +24,10 @@
       <artifactId>freshet-client</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-jdk8</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
       <version>${boot.version}</version>
@@ -38,6 +42,18 @@
       <groupId>org.springframework</groupId>
       <artifactId>spring-orm</artifactId>
       <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-web</artifactId>
+      <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <version>6.0.0</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -121,6 +137,8 @@
           <classpathDependencyExcludes>
             <exclude>org.springframework:spring-jdbc</exclude>
             <exclude>org.springframework:spring-orm</exclude>
+            <exclude>org.springframework:spring-web</exclude>
+            <exclude>jakarta.servlet:*</exclude>
             <exclude>org.hibernate.orm:hibernate-core</exclude>
             <exclude>org.mybatis:*</exclude>
             <exclude>org.springframework.data:*</exclude>

@@ -72,6 +72,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.mybatis.spring.boot</groupId>
       <artifactId>mybatis-spring-boot-starter</artifactId>
       <version>${mybatis-starter.version}</version>
@@ -134,6 +139,8 @@
         <configuration>
           <systemPropertyVariables>
             <boot.version>${boot.version}</boot.version>
+            <!-- Only a test that asks for it starts a web server. -->
+            <spring.main.web-application-type>none</spring.main.web-application-type>
             <lettuce.version>${lettuce.version}</lettuce.version>
             <server.classpath>${maven.multiModuleProjectDirectory}/lab/demo/target/classpath</server.classpath>
           </systemPropertyVariables>

@@ -16,6 +16,7 @@ import dev.freshet.client.internal.key.EncodedKey;
 import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
 import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.observe.ThreadSession;
 import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.read.CacheAuditReader;
 import dev.freshet.client.internal.read.CacheInvalidator;
@@ -93,20 +94,23 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   public Optional<V> get(K key) {
     requireUsable();
     Optional<V> near = readNear(key, (value, asOf, source, stale) -> value);
-    return near != null ? near : read(key, cache.freshness().withinBound()).value();
+    return near != null ? near : read(key, plainRequirement()).value();
   }
 
   @Override
   public Read<V> read(K key) {
     requireUsable();
     Read<V> near = readNear(key, Read::new);
-    return near != null ? near : read(key, cache.freshness().withinBound());
+    return near != null ? near : read(key, plainRequirement());
   }
 
   @Override
   public Optional<V> getFresh(K key, Instant committedAt) {
     requireUsable();
-    return read(requireNonNull(key, "key"), cache.freshness().after(committedAt)).value();
+    return read(
+            requireNonNull(key, "key"),
+            cache.freshness().after(committedAt).atLeast(sessionFloor()))
+        .value();
   }
 
   @Override
@@ -114,9 +118,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     try {
       requireUsable();
       Read<V> near = readNear(key, Read::new);
-      return near != null
-          ? completedFuture(near.value())
-          : readAsync(key, cache.freshness().withinBound());
+      return near != null ? completedFuture(near.value()) : readAsync(key, plainRequirement());
     } catch (RuntimeException e) {
       return failedFuture(e);
     }
@@ -133,7 +135,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
     Set<K> distinct = new LinkedHashSet<>(wanted);
     Map<K, Read<V>> reads = new HashMap<>();
     distinct.forEach(key -> reads.computeIfAbsent(key, same -> readNear(key, Read::new)));
-    readRemaining(distinct, reads, cache.freshness().withinBound());
+    readRemaining(distinct, reads, plainRequirement());
     readRemaining(distinct, reads, cache.freshness().ownLoad());
     Map<K, V> values = new LinkedHashMap<>();
     for (K key : distinct) {
@@ -209,7 +211,17 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   private <R> @Nullable R readNear(K key, NearCache.HitMapper<V, R> result) {
     requireNonNull(key, "key");
     NearCache near = cache.servingNear();
-    return near == null ? null : near.find(keys.nearName(key), codec, origin, result);
+    return near == null
+        ? null
+        : near.find(keys.nearName(key), codec, origin, sessionFloor(), result);
+  }
+
+  private FreshnessRequirement plainRequirement() {
+    return cache.freshness().withinBound().atLeast(sessionFloor());
+  }
+
+  private long sessionFloor() {
+    return cache.freshness().sessionFloor(ThreadSession.lastWriteOfThread());
   }
 
   private Read<V> read(K key, FreshnessRequirement requirement) {

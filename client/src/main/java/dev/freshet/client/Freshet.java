@@ -8,6 +8,7 @@ import dev.freshet.client.internal.key.KeyEncoder;
 import dev.freshet.client.internal.load.EncodedLoader;
 import dev.freshet.client.internal.load.ThreadPoolEntryLoader;
 import dev.freshet.client.internal.observe.ObservedDataSource;
+import dev.freshet.client.internal.observe.ThreadSession;
 import dev.freshet.client.internal.redis.RedisOutageLog;
 import dev.freshet.client.internal.state.ClientRedisResources;
 import dev.freshet.client.internal.state.HealthChecker;
@@ -21,6 +22,7 @@ import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.core.settings.WatchList;
 import java.net.URL;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -114,7 +116,7 @@ public final class Freshet implements AutoCloseable {
    */
   public static Freshet connect(FreshetSettings settings) {
     return SettingsExceptionTranslator.translate(
-        () -> new Freshet(DeploymentSettings.read(settings.open()), TimeSource.SYSTEM));
+        () -> new Freshet(settings.deployment(), TimeSource.SYSTEM));
   }
 
   /**
@@ -154,6 +156,20 @@ public final class Freshet implements AutoCloseable {
   public DataSource observe(DataSource dataSource) {
     observedSources.add(requireNonNull(dataSource));
     return new ObservedDataSource(dataSource);
+  }
+
+  /** Opens a session on the current thread, which must close it. Its reads reflect its writes. */
+  public FreshetSession openSession() {
+    return new FreshetSession(ThreadSession.NO_WRITE);
+  }
+
+  /**
+   * Like {@link #openSession()}, and goes on from an earlier session.
+   *
+   * @param lastWrite what that session's {@link FreshetSession#lastWrite} returned, on any machine
+   */
+  public FreshetSession openSession(Instant lastWrite) {
+    return new FreshetSession(lastWrite.toEpochMilli());
   }
 
   /**

@@ -1,11 +1,17 @@
 package dev.freshet.client;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
+import dev.freshet.client.internal.SettingsExceptionTranslator;
+import dev.freshet.core.settings.DeploymentSettings;
 import dev.freshet.core.settings.SettingNode;
 import dev.freshet.core.settings.SettingNodeConverter;
+import dev.freshet.core.settings.SettingsFile;
+import io.lettuce.core.SslOptions;
 import java.math.BigDecimal;
+import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,7 +19,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Settings made in code. Each method stands for the setting of that name in a file, with the same
@@ -35,7 +46,11 @@ public final class FreshetSettings {
   private final Map<String, Object> tls = new LinkedHashMap<>();
   private final Map<String, Object> caches = new LinkedHashMap<>();
 
-  private List<String> watch = List.of();
+  private Object watch = List.of();
+  private @Nullable SslOptions tlsManagers;
+
+  /** Set if the settings are a file's, and so cannot be changed. */
+  private @Nullable Supplier<SettingNode> file;
 
   private FreshetSettings(String name) {
     this.name = requireNonNull(name);
@@ -44,6 +59,46 @@ public final class FreshetSettings {
   /** Begins the settings of the deployment with this name. */
   public static FreshetSettings named(String name) {
     return new FreshetSettings(name);
+  }
+
+  /**
+   * Begins with the values of {@code name}, {@code redis}, {@code watch} and {@code caches} that
+   * another source of configuration has read.
+   *
+   * @param tree nested maps and lists, shaped like the file. Any other value stands for its {@code
+   *     toString()}.
+   * @throws SettingsException if there is no name, or a section is not a map
+   */
+  public static FreshetSettings of(Map<String, ?> tree) {
+    SettingNode root = SettingNodeConverter.open(tree);
+    FreshetSettings settings =
+        SettingsExceptionTranslator.translate(
+            () -> {
+              root.allowing("name", "redis", "watch", "caches");
+              Stream.of("redis", "caches").map(root::get).forEach(SettingNode::entries);
+              return named(root.get("name").text());
+            });
+    copySection(tree.get("redis"), settings.redis);
+    copySection(tree.get("caches"), settings.caches);
+    settings.watch = requireNonNullElse(tree.get("watch"), settings.watch);
+    return settings;
+  }
+
+  /**
+   * Stands for a file whose {@code ${...}} references name other variables than the environment's.
+   * The methods that change a setting then throw {@link IllegalStateException}.
+   *
+   * @param variables gives the value of a name, or null if it has none
+   */
+  public static FreshetSettings inFile(Path file, Function<String, @Nullable String> variables) {
+    return ofFile(() -> SettingsFile.open(file, variables));
+  }
+
+  /**
+   * Like {@link #inFile(Path, Function)}, with a resource such as {@code Class.getResource} finds.
+   */
+  public static FreshetSettings inFile(URL file, Function<String, @Nullable String> variables) {
+    return ofFile(() -> SettingsFile.open(file, variables));
   }
 
   /** Sets {@code redis.uri}: one server, its sentinels, or some nodes of a cluster. */
@@ -71,6 +126,16 @@ public final class FreshetSettings {
     return set(tls, "certificate", certificate).set(tls, "key", key);
   }
 
+  /**
+   * Takes this client's keys and the authorities to trust from these factories, in place of {@code
+   * redis.tls}.
+   */
+  public FreshetSettings redisTls(KeyManagerFactory keys, TrustManagerFactory authorities) {
+    requireChangeable();
+    tlsManagers = SslOptions.builder().keyManager(keys).trustManager(authorities).build();
+    return this;
+  }
+
   /** Sets {@code redis.timeout}. */
   public FreshetSettings redisTimeout(Duration timeout) {
     return set(redis, "timeout", text(timeout));
@@ -78,6 +143,7 @@ public final class FreshetSettings {
 
   /** Sets {@code watch: all}, so that any name that is not declared is an observed cache. */
   public FreshetSettings watchAll() {
+    requireChangeable();
     watch = List.of("all");
     return this;
   }
@@ -96,7 +162,23 @@ public final class FreshetSettings {
     return set(caches, requireNonNull(name), cache.section);
   }
 
+  DeploymentSettings deployment() {
+    DeploymentSettings read = DeploymentSettings.read(open());
+    return tlsManagers == null
+        ? read
+        : new DeploymentSettings(
+            read.name(),
+            read.redis().withTls(tlsManagers),
+            read.caches(),
+            read.rules(),
+            read.watch(),
+            read.sections());
+  }
+
   SettingNode open() {
+    if (file != null) {
+      return file.get();
+    }
     Map<String, Object> server = new LinkedHashMap<>(redis);
     if (!tls.isEmpty()) {
       server.put("tls", tls);
@@ -105,7 +187,26 @@ public final class FreshetSettings {
         Map.of("name", name, "redis", server, "watch", watch, "caches", caches));
   }
 
+  private static FreshetSettings ofFile(Supplier<SettingNode> file) {
+    FreshetSettings settings = new FreshetSettings("");
+    settings.file = file;
+    return settings;
+  }
+
+  private static void copySection(@Nullable Object given, Map<String, Object> section) {
+    if (given instanceof Map<?, ?> entries) {
+      entries.forEach((key, value) -> section.put(key.toString(), value));
+    }
+  }
+
+  private void requireChangeable() {
+    if (file != null) {
+      throw new IllegalStateException("These settings are a file's. Change them there.");
+    }
+  }
+
   private FreshetSettings set(Map<String, Object> section, String setting, Object value) {
+    requireChangeable();
     section.put(setting, requireNonNull(value, setting));
     return this;
   }

@@ -5,12 +5,14 @@ import dev.freshet.client.Freshet;
 import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.call.SharedCacheServices;
+import dev.freshet.spring.internal.codec.DefaultValueCodec;
 import dev.freshet.spring.internal.codec.DeserializationAllowList;
-import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import dev.freshet.spring.internal.codec.ReturnTypes;
+import dev.freshet.spring.internal.codec.ValueCodec;
 import dev.freshet.spring.internal.config.CacheAdvicePostProcessor;
 import dev.freshet.spring.internal.config.CacheSetupResolver;
 import dev.freshet.spring.internal.config.DataSourceObservingPostProcessor;
-import dev.freshet.spring.internal.config.SettingsFileLocator;
+import dev.freshet.spring.internal.config.SettingsLocator;
 import dev.freshet.spring.internal.jdbc.ConnectionTenantResolver;
 import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
@@ -18,6 +20,7 @@ import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
@@ -28,11 +31,11 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.cache.CacheManager;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
-import org.springframework.core.io.ResourceLoader;
 
 /** Connects a {@link Freshet}, and makes its caches the application's {@link CacheManager}. */
 @AutoConfiguration(
@@ -45,7 +48,8 @@ import org.springframework.core.io.ResourceLoader;
 @Import({
   MonitoringConfiguration.MetricsConfiguration.class,
   MonitoringConfiguration.HealthOfBoot3.class,
-  MonitoringConfiguration.HealthOfBoot4.class
+  MonitoringConfiguration.HealthOfBoot4.class,
+  SessionConfiguration.class
 })
 public final class FreshetAutoConfiguration {
 
@@ -65,9 +69,9 @@ public final class FreshetAutoConfiguration {
 
   @Bean
   @ConditionalOnMissingBean
-  static Freshet freshet(FreshetProperties properties, ResourceLoader resources)
+  static Freshet freshet(FreshetProperties properties, ApplicationContext context)
       throws IOException {
-    return new SettingsFileLocator(properties, resources).open(Freshet::connect, Freshet::connect);
+    return Freshet.connect(new SettingsLocator(properties, context).find());
   }
 
   /** It is primary, so that it also replaces a manager which the application still defines. */
@@ -88,7 +92,7 @@ public final class FreshetAutoConfiguration {
             AutoConfigurationPackages.has(beans)
                 ? AutoConfigurationPackages.get(beans)
                 : List.of());
-    JavaSerializationCodec java = new JavaSerializationCodec(beans.getBeanClassLoader(), allowList);
+    DefaultValueCodec standard = new DefaultValueCodec(beans.getBeanClassLoader(), allowList);
     return FreshetCacheManager.of(
         freshet,
         new SharedCacheServices(
@@ -97,7 +101,7 @@ public final class FreshetAutoConfiguration {
             postProcessor.routes(),
             postProcessor.connectionSettings(),
             new DatabaseViewDetector(),
-            allowList),
+            new ReturnTypes(allowList)),
         names -> {
           List<Supplier<@Nullable String>> routers = new ArrayList<>();
           if (OptionalLibraries.SPRING_JDBC && routing.separateRoutes()) {
@@ -106,7 +110,9 @@ public final class FreshetAutoConfiguration {
             routers.addAll(routes);
             routers.add(new ConnectionTenantResolver(beans)::currentTarget);
           }
-          return CacheSetupResolver.findAll(beans, names, own.getIfAvailable(), java, routers);
+          ValueCodec chosen =
+              Optional.ofNullable(own.getIfAvailable()).map(ValueCodec::of).orElse(null);
+          return CacheSetupResolver.findAll(beans, names, chosen, standard, routers);
         });
   }
 

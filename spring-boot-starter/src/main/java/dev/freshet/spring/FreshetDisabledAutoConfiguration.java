@@ -3,11 +3,10 @@ package dev.freshet.spring;
 import dev.freshet.client.Freshet;
 import dev.freshet.core.settings.CacheDeclarations;
 import dev.freshet.core.settings.InvalidSettingsException;
-import dev.freshet.core.settings.SettingsFile;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
 import dev.freshet.spring.internal.config.DisplacedCacheManagers;
 import dev.freshet.spring.internal.config.ExpiringOnlyCacheManager;
-import dev.freshet.spring.internal.config.SettingsFileLocator;
+import dev.freshet.spring.internal.config.SettingsLocator;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +17,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.cache.CacheManager;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -25,7 +25,6 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
-import org.springframework.core.io.ResourceLoader;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -44,10 +43,9 @@ public final class FreshetDisabledAutoConfiguration {
   @Bean
   @Lazy
   @ConditionalOnMissingBean
-  static Freshet freshet(FreshetProperties properties, ResourceLoader resources)
+  static Freshet freshet(FreshetProperties properties, ApplicationContext context)
       throws IOException {
-    return new SettingsFileLocator(properties, resources)
-        .open(Freshet::loaderOnly, Freshet::loaderOnly);
+    return Freshet.loaderOnly(new SettingsLocator(properties, context).find());
   }
 
   @Bean(FreshetCacheManager.BEAN_NAME)
@@ -57,15 +55,14 @@ public final class FreshetDisabledAutoConfiguration {
       ConfigurableListableBeanFactory beans,
       Environment environment,
       FreshetProperties properties,
-      ResourceLoader resources) {
+      ApplicationContext context) {
     return new ExpiringOnlyCacheManager(
         SingletonSupplier.of(
             () ->
                 FreshetAutoConfiguration.isCachingOff(environment)
                     ? Optional.empty()
                     : formerManager(beans)),
-        SingletonSupplier.of(
-            () -> evictedPrefixes(new SettingsFileLocator(properties, resources))));
+        SingletonSupplier.of(() -> evictedPrefixes(new SettingsLocator(properties, context))));
   }
 
   private static Optional<CacheManager> formerManager(ConfigurableListableBeanFactory beans) {
@@ -75,11 +72,10 @@ public final class FreshetDisabledAutoConfiguration {
         : Optional.empty();
   }
 
-  private static List<String> evictedPrefixes(SettingsFileLocator settings) {
+  private static List<String> evictedPrefixes(SettingsLocator settings) {
     try {
-      return CacheDeclarations.read(settings.open(SettingsFile::open, SettingsFile::open))
-          .rules()
-          .stream()
+      return settings.openFile().stream()
+          .flatMap(file -> CacheDeclarations.read(file).rules().stream())
           .map(rule -> rule.template().literals().get(0))
           .toList();
     } catch (IOException | InvalidSettingsException e) {

@@ -8,7 +8,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param enabled Whether Freshet serves the cache annotations. If not, they use only caches whose
  *     entries are known to expire.
- * @param settings Location of the settings file that the Freshet server reads too.
+ * @param settings Location of the settings file that the Freshet server reads too. Without a file,
+ *     the settings are the other properties under freshet.
  */
 @ConfigurationProperties("freshet")
 public record FreshetProperties(

@@ -32,6 +32,15 @@ public record RedisSettings(List<RedisURI> uris, Duration timeout, SslOptions tl
     return new RedisSettings(uris, timeout, RedisTlsReader.read(section.get("tls")));
   }
 
+  /** Returns these settings with other keys and authorities, which need a URI that asks for TLS. */
+  public RedisSettings withTls(SslOptions options) {
+    if (!uris.stream().allMatch(RedisURI::isSsl)) {
+      throw new InvalidSettingsException(
+          "redis.uri: must begin with rediss:// or rediss-sentinel://, since TLS keys are given");
+    }
+    return new RedisSettings(uris, timeout, options);
+  }
+
   private static RedisURI complete(SettingNode given, SettingNode section, Duration timeout) {
     RedisURI uri = given.parse(RedisSettings::parseUri);
     if (section.get("tls").isPresent() && !uri.isSsl()) {

@@ -5,9 +5,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
@@ -24,19 +21,14 @@ import org.yaml.snakeyaml.nodes.Tag;
  * an application needs none of the server's secrets.
  */
 public final class SettingNode {
-  private static final Pattern REFERENCE =
-      Pattern.compile("\\$(\\$)?\\{([A-Za-z_]\\w*)(?::-([^}]*))?}");
 
   private final @Nullable SettingSource source;
   private final String path;
   private final int line;
   private final @Nullable Node node;
 
-  /**
-   * The file, and the environment variables that it may refer to. Settings built in code have no
-   * source.
-   */
-  private record SettingSource(Path file, Map<String, String> environment) {}
+  /** The file, and the variables that it may refer to. Settings built in code have no source. */
+  private record SettingSource(Path file, VariableReferences references) {}
 
   private SettingNode(@Nullable SettingSource source, String path, int line, @Nullable Node node) {
     this.source = source;
@@ -45,8 +37,8 @@ public final class SettingNode {
     this.node = node;
   }
 
-  static SettingNode root(Path file, Node node, Map<String, String> environment) {
-    return new SettingNode(new SettingSource(file, environment), "", lineOf(node), node);
+  static SettingNode root(Path file, Node node, VariableReferences references) {
+    return new SettingNode(new SettingSource(file, references), "", lineOf(node), node);
   }
 
   static SettingNode inCode(Node node) {
@@ -140,10 +132,13 @@ public final class SettingNode {
     if (source == null) {
       return scalar.getValue();
     }
-    Map<String, String> environment = source.environment();
-    return REFERENCE
-        .matcher(scalar.getValue())
-        .replaceAll(match -> Matcher.quoteReplacement(resolve(match, environment)));
+    try {
+      return source
+          .references()
+          .resolve(scalar.getValue(), /* forKafka= */ path.startsWith("kafka."));
+    } catch (IllegalArgumentException e) {
+      throw problem(String.valueOf(e.getMessage()));
+    }
   }
 
   /** Returns the value without surrounding white space; it is never empty. */
@@ -174,17 +169,6 @@ public final class SettingNode {
   public InvalidSettingsException problem(String problem) {
     String location = source == null ? "" : source.file() + ":" + line + ": ";
     return new InvalidSettingsException(location + (path.isEmpty() ? "" : path + ": ") + problem);
-  }
-
-  private String resolve(MatchResult reference, Map<String, String> environment) {
-    if (reference.group(1) != null) {
-      return reference.group().substring(1);
-    }
-    String value = environment.getOrDefault(reference.group(2), reference.group(3));
-    if (value == null) {
-      throw problem("the environment variable " + reference.group(2) + " is not set");
-    }
-    return value;
   }
 
   private SettingNode child(String name, int childLine, @Nullable Node value) {

@@ -10,9 +10,10 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -29,22 +30,28 @@ public final class SettingsFile {
 
   /** Opens a file whose {@code ${...}} references name this process's environment variables. */
   public static SettingNode open(Path file) {
-    return open(file, System.getenv());
+    return open(file, System::getenv);
   }
 
   /** Opens a resource, as in a jar. Paths in it start from the working directory. */
   public static SettingNode open(URL resource) {
+    return open(resource, System::getenv);
+  }
+
+  /** Like {@link #open(URL)}, with references that name these variables. */
+  public static SettingNode open(URL resource, Function<String, @Nullable String> variables) {
     Path name = Path.of(resource.getPath().replaceFirst(".*/", ""));
     try (InputStream in = resource.openStream()) {
-      return read(name, in, System.getenv());
+      return read(name, in, variables);
     } catch (IOException e) {
       throw new InvalidSettingsException(name + ": cannot be read: " + e);
     }
   }
 
-  static SettingNode open(Path file, Map<String, String> environment) {
+  /** Like {@link #open(Path)}, with references that name these variables. */
+  public static SettingNode open(Path file, Function<String, @Nullable String> variables) {
     try (InputStream in = Files.newInputStream(file)) {
-      return read(file, in, environment);
+      return read(file, in, variables);
     } catch (NoSuchFileException e) {
       throw new InvalidSettingsException(file + ": no such file. `freshet init` writes one.");
     } catch (IOException e) {
@@ -52,13 +59,13 @@ public final class SettingsFile {
     }
   }
 
-  private static SettingNode read(Path file, InputStream in, Map<String, String> environment)
-      throws IOException {
+  private static SettingNode read(
+      Path file, InputStream in, Function<String, @Nullable String> variables) throws IOException {
     byte[] bytes = in.readNBytes(MAX_BYTES + 1);
     if (bytes.length > MAX_BYTES) {
       throw new InvalidSettingsException(file + ": the file is larger than the limit of 2 MiB");
     }
-    return SettingNode.root(file, parse(file, bytes), environment);
+    return SettingNode.root(file, parse(file, bytes), new VariableReferences(variables));
   }
 
   private static Node parse(Path file, byte[] bytes) {

@@ -9,7 +9,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
@@ -114,6 +113,8 @@ class SettingsFileTest {
           {table: genre}    | {table: g, key: [a, b]} | expected one column for each part
           name: shop        | name: Sh{o}p      | :1: name: use at most 32
           REDIS:-redis://localhost:6379 | REDIS | :5: redis.uri: the environment variable REDIS is not set
+          REDIS:-redis://localhost:6379 | app.redis-url | :5: redis.uri: app.redis-url names a Spring property that is not set here. Set the environment variable APP_REDISURL
+          REDIS:-redis://localhost:6379 | REDIS:${OTHER} | the default of REDIS is another reference
           """)
   void aMistakeGetsItsLineAndCause(String right, String wrong, String message) {
     assertThatThrownBy(() -> read(CLEAN.replace(right, wrong)))
@@ -204,6 +205,6 @@ class SettingsFileTest {
 
   private DeploymentSettings read(byte[] bytes) throws IOException {
     return DeploymentSettings.read(
-        SettingsFile.open(Files.write(folder.resolve("freshet.yaml"), bytes), Map.of()));
+        SettingsFile.open(Files.write(folder.resolve("freshet.yaml"), bytes), name -> null));
   }
 }

@@ -14,6 +14,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -90,6 +91,16 @@ final class Standalone {
 
   static SpringApplicationBuilder application(Database database, Class<?>... sources) {
     return new SpringApplicationBuilder(sources).properties(properties(database));
+  }
+
+  static SpringApplicationBuilder withoutFile(Class<?>... sources) {
+    return new SpringApplicationBuilder(sources)
+        .properties(
+            Stream.of(properties())
+                .filter(
+                    each ->
+                        !each.startsWith("freshet.") && !each.startsWith("spring.data.redis.url"))
+                .toArray(String[]::new));
   }
 
   static TransactionTemplate transaction(ConfigurableApplicationContext application) {

@@ -65,12 +65,35 @@ final class WatchedShop implements AutoCloseable {
 
   /** Starts an application, and waits until the pipeline watches the tables. */
   ConfigurableApplicationContext start(Class<?>... sources) {
-    ConfigurableApplicationContext application =
+    return awaitWatched(
         Standalone.application(database, sources)
             .run(
                 "--freshet.settings=file:" + settings,
                 "--spring.data.jpa.repositories.enabled="
-                    + List.of(sources).contains(ShopApplication.class));
+                    + List.of(sources).contains(ShopApplication.class)));
+  }
+
+  /**
+   * Like {@link #start}, for an application that knows only the deployment's name, and Redis as
+   * Spring is told of it.
+   */
+  ConfigurableApplicationContext startWithoutFile(Class<?> source, String... arguments) {
+    return awaitWatched(
+        Standalone.withoutFile(source)
+            .properties(
+                "spring.datasource.url=" + database.url(),
+                "spring.datasource.username=" + database.user(),
+                "spring.data.redis.url=" + Shop.REDIS.uri(),
+                "freshet.name=" + name,
+                "freshet.redis.timeout=20s")
+            .run(arguments));
+  }
+
+  void stopPipeline() {
+    pipeline.kill();
+  }
+
+  private ConfigurableApplicationContext awaitWatched(ConfigurableApplicationContext application) {
     Freshet freshet = application.getBean(Freshet.class);
     JdbcTemplate jdbc = application.getBean(JdbcTemplate.class);
     FreshCache<String, String> probe =
@@ -99,6 +122,6 @@ final class WatchedShop implements AutoCloseable {
 
   @Override
   public void close() {
-    pipeline.kill();
+    stopPipeline();
   }
 }

@@ -122,13 +122,15 @@ public final class NearCache {
   /**
    * Looks a key up. Returns null unless the near cache has a value that an equal codec decoded, and
    * that may be served now to a reader with this origin.
+   *
+   * @param floor the earliest as-of that this reader accepts, whatever the bound
    */
   public @SuppressWarnings({
     "NullableOptional",
     "OptionalAssignedToNull"
   }) // Empty means no such row.
   <V, R> @Nullable R find(
-      Object name, Codec<V> codec, ReaderOrigin reader, HitMapper<V, R> result) {
+      Object name, Codec<V> codec, ReaderOrigin reader, long floor, HitMapper<V, R> result) {
     long now = time.now();
     NearSlot slot = servable.get(name);
     if (slot == null || !codec.equals(slot.codec) || !reader.admits(slot.origin)) {
@@ -136,9 +138,11 @@ public final class NearCache {
     }
     long asOf = slot.asOf;
     long oldest = freshness.oldestAsOf(now);
-    if (asOf < oldest || !slot.isEvaluationCurrent(now) || writes.mayMissWrite(slot.entry, asOf)) {
+    if (asOf < Math.max(oldest, floor)
+        || !slot.isEvaluationCurrent(now)
+        || writes.mayMissWrite(slot.entry, asOf)) {
       asOf = slot.evaluate(now);
-      if (asOf == FreshnessPolicy.FLUSHED) {
+      if (asOf == FreshnessPolicy.FLUSHED || asOf < floor) {
         return null;
       }
     } else if (hotKeyRouter.isCounted()) {

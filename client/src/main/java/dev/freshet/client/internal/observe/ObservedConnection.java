@@ -19,9 +19,14 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 public final class ObservedConnection extends JdbcProxy {
+  private static final Set<String> TRANSACTION_ENDS = Set.of("commit", "rollback", "close");
+
   private final Connection target;
   private final SessionHabits habits;
   private final TransactionHistory history = new TransactionHistory();
+
+  /** The session that has written here, until the write's transaction ends. */
+  private @Nullable ThreadSession writer;
 
   private ObservedConnection(Connection target, SessionHabits habits) {
     super(target);
@@ -88,7 +93,16 @@ public final class ObservedConnection extends JdbcProxy {
     String name = method.getName();
     boolean changesAutoCommit =
         name.equals("setAutoCommit") && !arguments[0].equals(target.getAutoCommit());
-    Object result = pass(method, arguments);
+    Object result;
+    try {
+      result = pass(method, arguments);
+    } finally {
+      // A commit that reports a failure may still have taken effect.
+      if (writer != null
+          && (changesAutoCommit || (arguments.length == 0 && TRANSACTION_ENDS.contains(name)))) {
+        noteCommit();
+      }
+    }
     if (result instanceof Statement statement && !isObservedWithin(statement)) {
       if (Arrays.asList(arguments).contains(ResultSet.CONCUR_UPDATABLE)) {
         history.noteUnobservedAccess();
@@ -109,6 +123,26 @@ public final class ObservedConnection extends JdbcProxy {
       history.noteSetting();
     }
     return result;
+  }
+
+  /**
+   * Tells a session of a write that has just ended. If a transaction holds the write back, the
+   * session is told again when that ends.
+   */
+  void noteWriteBy(ThreadSession session) {
+    session.noteWrite();
+    try {
+      writer = isInTransaction() ? session : null;
+    } catch (SQLException broken) {
+      writer = session;
+    }
+  }
+
+  void noteCommit() {
+    if (writer != null) {
+      writer.noteWrite();
+      writer = null;
+    }
   }
 
   /** Records a statement that is about to run, after the loads have seen the state before it. */

@@ -57,6 +57,9 @@ final class ObservedStatement extends JdbcProxy {
   }
 
   private @Nullable Object execute(Method method, Object[] arguments) throws Throwable {
+    ThreadSession session = ThreadSession.ofThread();
+    boolean writes = true;
+    boolean endsTransaction = false;
     if (method.getName().endsWith("Batch")) {
       connection.history().noteWrite();
       connection.history().noteSetting();
@@ -70,8 +73,18 @@ final class ObservedStatement extends JdbcProxy {
         report(kind, sql, method.getName().endsWith("Update"));
       }
       connection.noteStatement(kind, sql);
+      writes = session != null && kind.saysItWrites(sql);
+      endsTransaction = kind == StatementKind.END;
     }
-    return pass(method, arguments);
+    try {
+      return pass(method, arguments);
+    } finally {
+      if (session != null && writes) {
+        connection.noteWriteBy(session);
+      } else if (endsTransaction) {
+        connection.noteCommit();
+      }
+    }
   }
 
   private static String withoutJooqSettings(String sql) {

@@ -31,6 +31,21 @@ enum StatementKind {
       Pattern.compile("(?i)(?:begin(?!\\s++not)|start\\s++transaction)\\b");
   private static final Pattern SET_CONFIG = Pattern.compile("(?i)set_config");
 
+  private static final Pattern WRITES =
+      Pattern.compile(
+          "(?i)(?:insert|update|delete|merge|replace|truncate|call|do|copy|load|alter|drop|rename|execute)\\b|\\{");
+
+  /**
+   * The beginnings after which a write may follow. A symbol may begin a comment that was not
+   * skipped.
+   */
+  private static final Pattern HOLDS_STATEMENTS =
+      Pattern.compile("(?i)(?:with|set\\s++statement)\\b|[-#/]");
+
+  private static final Pattern WRITES_WITHIN =
+      Pattern.compile(
+          "(?i)\\b(?:insert|delete|merge|truncate|call|replace\\s++into|update\\s++[^;()]{1,200}?\\bset)\\b");
+
   static StatementKind of(String sql) {
     int start = endOfComments(sql);
     int end = start;
@@ -58,6 +73,16 @@ enum StatementKind {
   /** Whether a text of this kind switches the schema, the database or the role. */
   boolean switches(String sql) {
     return this == SWITCH || (this == QUERY_AND_SETTING && SWITCHES_WITHIN.matcher(sql).find());
+  }
+
+  /**
+   * Whether a text of this kind says that it writes. A function that a query calls may write too.
+   */
+  boolean saysItWrites(String sql) {
+    int start = endOfComments(sql);
+    boolean mayHoldWrite = this == QUERY_AND_SETTING || startsWith(HOLDS_STATEMENTS, sql, start);
+    return isQuery()
+        && (startsWith(WRITES, sql, start) || (mayHoldWrite && WRITES_WITHIN.matcher(sql).find()));
   }
 
   boolean isQuery() {

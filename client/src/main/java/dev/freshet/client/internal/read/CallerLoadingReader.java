@@ -15,6 +15,7 @@ import dev.freshet.client.internal.load.CallerThreadEntryLoader;
 import dev.freshet.client.internal.load.LoadEvidence;
 import dev.freshet.client.internal.load.LoadedValues;
 import dev.freshet.client.internal.near.NearCache;
+import dev.freshet.client.internal.observe.ThreadSession;
 import dev.freshet.client.internal.origin.DeclaredReaderOrigin.Presumption;
 import dev.freshet.client.internal.origin.ReaderOrigin;
 import dev.freshet.client.internal.state.PerCacheComponents;
@@ -81,12 +82,14 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
             same ->
                 cache.newReaderOrigin(
                     connectionSettings.isEmpty() ? Presumption.POOLED : Presumption.SWITCHABLE));
+    long floor = cache.freshness().sessionFloor(ThreadSession.lastWriteOfThread());
     NearCache near = cache.servingNear();
     CachedValue value =
         near == null
             ? null
-            : near.find(keys.nearNameOf(key), decoder.codec(), origin, CallerLoadingReader::cached);
-    FreshnessRequirement requirement = cache.freshness().withinBound();
+            : near.find(
+                keys.nearNameOf(key), decoder.codec(), origin, floor, CallerLoadingReader::cached);
+    FreshnessRequirement requirement = cache.freshness().withinBound().atLeast(floor);
     for (int attempt = 0; value == null && attempt < MAX_ATTEMPTS; attempt++) {
       CallerThreadEntryLoader<K> loader = new CallerThreadEntryLoader<>(cache, origin, originProbe);
       CompletableFuture<ReadResult> result =
@@ -105,7 +108,7 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
             && declined.isUntried())) {
           break;
         }
-        requirement = cache.freshness().withinBound();
+        requirement = cache.freshness().withinBound().atLeast(floor);
       }
     }
     return value != null ? value : new NoSharedValue();

@@ -13,6 +13,27 @@ class StatementKindTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
+      textBlock =
+          """
+          /* comment */ UPDATE t set a = 1                    | true
+          insert into t values (1) returning id               | true
+          {call p(?)}                                         | true
+          /* a /* nested */ comment */ delete from t | true
+          with gone as (delete from t returning id) table gone | true
+          with a as (select 1) update t x set b = 2           | true
+          select 1; update t set a = 1                        | true
+          select updated, deleted from t for update           | false
+          with a as (select 1 from t for update) table a      | false
+          select set_config(?, ?, true)                       | false
+          set search_path = shop                              | false
+          """)
+  void aWriteIsToldByItsWords(String sql, boolean writes) {
+    assertThat(StatementKind.of(sql).saysItWrites(sql)).isEqualTo(writes);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
       quoteCharacter = '~',
       textBlock =
           """

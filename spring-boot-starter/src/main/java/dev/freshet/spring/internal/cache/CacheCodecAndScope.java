@@ -1,7 +1,7 @@
 package dev.freshet.spring.internal.cache;
 
-import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.VariantLabels;
+import dev.freshet.spring.internal.codec.ValueCodec;
 import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param filters returns the calling thread's Hibernate filters, which separate callers too
  */
 public record CacheCodecAndScope(
-    Codec<Object> codec,
+    ValueCodec codec,
     List<Supplier<@Nullable String>> scopeParts,
     Supplier<List<EnabledFilter.Resolved>> filters) {
 
@@ -30,7 +30,7 @@ public record CacheCodecAndScope(
    */
   record Scope(List<String> labels, List<EnabledFilter> filters) {}
 
-  public CacheCodecAndScope(Codec<Object> codec, List<Supplier<@Nullable String>> scopeParts) {
+  public CacheCodecAndScope(ValueCodec codec, List<Supplier<@Nullable String>> scopeParts) {
     this(codec, scopeParts, List::of);
   }
 

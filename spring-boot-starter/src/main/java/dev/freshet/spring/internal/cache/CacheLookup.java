@@ -2,7 +2,6 @@ package dev.freshet.spring.internal.cache;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.freshet.client.Codec;
 import dev.freshet.client.FreshCache;
 import dev.freshet.client.internal.CacheInternals;
 import dev.freshet.client.internal.CallerLoadingCache.CachedValue;
@@ -33,6 +32,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
+import org.springframework.core.ResolvableType;
 
 /**
  * Reads one key for an annotated call, on the calling thread. The call gets a hit, or a {@link
@@ -161,7 +161,14 @@ final class CacheLookup {
         return new LookupOutcome(
             null,
             new FillPermit(
-                permit, identity, unvouched, setup.get().codec(), refusals, context, origins));
+                permit,
+                identity,
+                unvouched,
+                value ->
+                    setup.get().codec().encode(value, context.returnTypes().of(call.invocation())),
+                refusals,
+                context,
+                origins));
       }
     } catch (RuntimeException | Error e) {
       permit.abandon(Set.of());
@@ -195,21 +202,23 @@ final class CacheLookup {
   }
 
   private LookupOutcome decode(List<Object> key, CachedCall call, Optional<byte[]> stored) {
-    MethodInvocation invocation = call.invocation();
-    Codec<Object> codec = setup.get().codec();
     try {
-      if (invocation != null) {
-        context.allowList().addReturnTypeOf(invocation.getMethod());
-      }
-      return new LookupOutcome(
-          new SimpleValueWrapper(stored.isEmpty() ? null : codec.decode(stored.get())), null);
+      ResolvableType declared = context.returnTypes().of(call.invocation());
+      Object value =
+          stored.isEmpty()
+              ? null
+              : declared.toClass().cast(setup.get().codec().decode(stored.get(), declared));
+      return new LookupOutcome(new SimpleValueWrapper(value), null);
     } catch (IOException | RuntimeException e) {
-      cache.write(key, () -> {});
+      // Only a method can replace the entry, and a direct reader may merely not know its type.
+      if (call.invocation() != null) {
+        cache.write(key, () -> {});
+      }
       refusals.count(
           FillRefusal.CODEC,
           "reading a value failed with "
               + e.getClass().getName()
-              + ". When a value's class changes, change the cache's `version`");
+              + ". That is expected for a while after a value's class has changed");
       return LookupOutcome.NEITHER;
     }
   }

@@ -1,12 +1,12 @@
 package dev.freshet.spring.internal.call;
 
-import dev.freshet.client.Codec;
 import dev.freshet.client.internal.CallerLoadingCache.LoadPermit;
 import dev.freshet.client.internal.JdbcObserver;
 import dev.freshet.core.sql.ConnectionOrigin;
 import dev.freshet.core.watch.LoadFinding;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.FillRefusalCounter;
+import dev.freshet.spring.internal.codec.DamagedValueException;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
 import java.io.IOException;
@@ -26,7 +26,7 @@ public final class FillPermit {
   private final LoadPermit permit;
   private final EntryIdentity identity;
   private final Optional<LoadFinding> unvouched;
-  private final Codec<Object> codec;
+  private final ValueEncoder encoder;
   private final FillRefusalCounter refusals;
   private final SharedCacheServices context;
   private final OriginQueryRunner originQueries;
@@ -36,18 +36,23 @@ public final class FillPermit {
 
   private boolean ended;
 
+  /** Encodes the method's result. */
+  public interface ValueEncoder {
+    byte[] encode(Object value) throws IOException;
+  }
+
   public FillPermit(
       LoadPermit permit,
       EntryIdentity identity,
       Optional<LoadFinding> unvouched,
-      Codec<Object> codec,
+      ValueEncoder encoder,
       FillRefusalCounter refusals,
       SharedCacheServices context,
       OriginQueryRunner originQueries) {
     this.permit = permit;
     this.identity = identity;
     this.unvouched = unvouched;
-    this.codec = codec;
+    this.encoder = encoder;
     this.refusals = refusals;
     this.context = context;
     this.originQueries = originQueries;
@@ -133,7 +138,14 @@ public final class FillPermit {
     byte[] encoded = null;
     if (value != null) {
       try {
-        encoded = codec.encode(value);
+        encoded = encoder.encode(value);
+      } catch (DamagedValueException e) {
+        refuse(
+            FillRefusal.CODEC,
+            "a value cannot be stored whole: "
+                + e.getMessage()
+                + ". Return plain data, such as a record, or define a Codec<Object> bean");
+        return;
       } catch (IOException | RuntimeException e) {
         refuse(
             FillRefusal.CODEC,
@@ -141,7 +153,7 @@ public final class FillPermit {
                 + value.getClass().getName()
                 + " failed with "
                 + e.getClass().getName()
-                + ". Make it Serializable, or define a Codec<Object> bean");
+                + ". Return plain data, such as a record, or define a Codec<Object> bean");
         return;
       }
     }

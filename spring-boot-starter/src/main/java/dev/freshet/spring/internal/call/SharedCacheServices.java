@@ -1,6 +1,6 @@
 package dev.freshet.spring.internal.call;
 
-import dev.freshet.spring.internal.codec.DeserializationAllowList;
+import dev.freshet.spring.internal.codec.ReturnTypes;
 import dev.freshet.spring.internal.jdbc.ConnectionRouteTracker;
 import dev.freshet.spring.internal.jdbc.ConnectionSettingsReader;
 import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
@@ -16,4 +16,4 @@ public record SharedCacheServices(
     ConnectionRouteTracker routes,
     ConnectionSettingsReader connectionSettings,
     DatabaseViewDetector views,
-    DeserializationAllowList allowList) {}
+    ReturnTypes returnTypes) {}

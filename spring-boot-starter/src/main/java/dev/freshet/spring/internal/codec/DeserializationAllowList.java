@@ -1,13 +1,8 @@
 package dev.freshet.spring.internal.codec;
 
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.springframework.core.ResolvableType;
-import org.springframework.util.ReflectionUtils;
 
 /**
  * The classes that a value from Redis may be made of: common values and collections, the
@@ -58,7 +53,6 @@ public final class DeserializationAllowList {
 
   private final List<String> applicationPrefixes;
   private final Set<Class<?>> classes = ConcurrentHashMap.newKeySet();
-  private final Set<Method> methods = ConcurrentHashMap.newKeySet();
 
   public DeserializationAllowList(List<String> applicationPackages) {
     this.applicationPrefixes = applicationPackages.stream().map(name -> name + ".").toList();
@@ -78,38 +72,5 @@ public final class DeserializationAllowList {
 
   void add(Class<?> type) {
     classes.add(type);
-  }
-
-  /** Adds the method's return type, its type arguments, and the declared types of their fields. */
-  public void addReturnTypeOf(Method method) {
-    if (!methods.contains(method)) {
-      addDeclared(ResolvableType.forMethodReturnType(method), new HashSet<>());
-      methods.add(method);
-    }
-  }
-
-  private void addDeclared(ResolvableType type, Set<Object> seen) {
-    Class<?> raw = type.resolve();
-    if (raw == null || !seen.add(type.getType())) {
-      return;
-    }
-    addDeclared(type.getComponentType(), seen);
-    for (ResolvableType argument : type.getGenerics()) {
-      addDeclared(argument, seen);
-    }
-    add(raw);
-    if (!raw.getName().startsWith("java.")) {
-      addDeclared(type.getSuperType(), seen);
-      for (Class<?> subclass : raw.isSealed() ? raw.getPermittedSubclasses() : new Class<?>[0]) {
-        addDeclared(ResolvableType.forClass(subclass), seen);
-      }
-      ReflectionUtils.doWithLocalFields(
-          raw,
-          field -> {
-            if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0) {
-              addDeclared(ResolvableType.forField(field), seen);
-            }
-          });
-    }
   }
 }

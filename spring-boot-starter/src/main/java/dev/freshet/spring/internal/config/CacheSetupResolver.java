@@ -1,10 +1,10 @@
 package dev.freshet.spring.internal.config;
 
-import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.OptionalLibraries;
 import dev.freshet.spring.internal.cache.CacheCodecAndScope;
 import dev.freshet.spring.internal.cache.FreshetCacheManager;
-import dev.freshet.spring.internal.codec.JavaSerializationCodec;
+import dev.freshet.spring.internal.codec.DefaultValueCodec;
+import dev.freshet.spring.internal.codec.ValueCodec;
 import dev.freshet.spring.internal.jdbc.EnabledFilter;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,14 +32,14 @@ public final class CacheSetupResolver {
   public static Map<String, CacheCodecAndScope> findAll(
       ConfigurableListableBeanFactory beans,
       Collection<String> names,
-      @Nullable Codec<Object> own,
-      JavaSerializationCodec java,
+      @Nullable ValueCodec own,
+      DefaultValueCodec standard,
       List<Supplier<@Nullable String>> routers) {
     List<Cache> displaced =
         DisplacedCacheManagers.cachesOf(beans, FreshetCacheManager.BEAN_NAME, names);
     Map<String, CacheCodecAndScope> inherited =
         OptionalLibraries.SPRING_DATA_REDIS
-            ? new SpringDataRedisSetup(beans, own, java).of(names, displaced)
+            ? new SpringDataRedisSetup(beans, own, standard).of(names, displaced)
             : Map.of();
     List<Supplier<@Nullable String>> tenants = new ArrayList<>(routers);
     Supplier<List<EnabledFilter.Resolved>> filters = List::of;
@@ -51,7 +51,8 @@ public final class CacheSetupResolver {
     Map<String, CacheCodecAndScope> setups = new HashMap<>();
     for (String name : names) {
       CacheCodecAndScope setup =
-          inherited.getOrDefault(name, new CacheCodecAndScope(own == null ? java : own, List.of()));
+          inherited.getOrDefault(
+              name, new CacheCodecAndScope(own == null ? standard : own, List.of()));
       List<Supplier<@Nullable String>> parts = new ArrayList<>(setup.scopeParts());
       parts.addAll(tenants);
       setups.put(name, new CacheCodecAndScope(setup.codec(), List.copyOf(parts), filters));

@@ -1,12 +1,10 @@
 package dev.freshet.spring.internal.config;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.freshet.client.Codec;
 import dev.freshet.spring.internal.cache.CacheCodecAndScope;
+import dev.freshet.spring.internal.codec.DefaultValueCodec;
 import dev.freshet.spring.internal.codec.JavaSerializationCodec;
-import java.io.IOException;
-import java.nio.ByteBuffer;
+import dev.freshet.spring.internal.codec.RedisSerializerCodec;
+import dev.freshet.spring.internal.codec.ValueCodec;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -43,17 +41,17 @@ final class SpringDataRedisSetup {
           "org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer");
 
   private final ListableBeanFactory beans;
-  private final @Nullable Codec<Object> applicationCodec;
-  private final JavaSerializationCodec java;
+  private final @Nullable ValueCodec applicationCodec;
+  private final DefaultValueCodec standard;
   private final RedisCacheConfiguration defaults;
 
   SpringDataRedisSetup(
       ListableBeanFactory beans,
-      @Nullable Codec<Object> applicationCodec,
-      JavaSerializationCodec java) {
+      @Nullable ValueCodec applicationCodec,
+      DefaultValueCodec standard) {
     this.beans = beans;
     this.applicationCodec = applicationCodec;
-    this.java = java;
+    this.standard = standard;
     this.defaults =
         beans
             .getBeanProvider(RedisCacheConfiguration.class)
@@ -126,8 +124,8 @@ final class SpringDataRedisSetup {
     }
     return new CacheCodecAndScope(
         writesJavaSerialization(chosen)
-            ? java
-            : new SerializerCodec(chosen, commonIsJava ? java : null),
+            ? standard
+            : new RedisSerializerCodec(chosen, commonIsJava ? standard : null),
         scope);
   }
 
@@ -190,26 +188,5 @@ final class SpringDataRedisSetup {
     RedisCacheManager manager = builder.build();
     manager.afterPropertiesSet();
     return DisplacedCacheManagers.cachesOf("RedisCacheManagerBuilderCustomizer", manager, names);
-  }
-
-  /**
-   * Writes with the application's serializer.
-   *
-   * @param earlier reads entries that were stored in Java serialization before Freshet knew of this
-   *     serializer; null if there can be none
-   */
-  private record SerializerCodec(SerializationPair<Object> pair, @Nullable Codec<Object> earlier)
-      implements Codec<Object> {
-    @Override
-    public byte[] encode(Object value) {
-      return ByteUtils.getBytes(pair.write(value));
-    }
-
-    @Override
-    public Object decode(byte[] bytes) throws IOException {
-      return earlier != null && JavaSerializationCodec.isFormatOf(bytes)
-          ? earlier.decode(bytes)
-          : requireNonNull(pair.read(ByteBuffer.wrap(bytes)));
-    }
   }
 }
