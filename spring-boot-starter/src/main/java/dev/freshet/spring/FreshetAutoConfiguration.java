@@ -17,6 +17,7 @@ import dev.freshet.spring.internal.jdbc.ConnectionTenantResolver;
 import dev.freshet.spring.internal.jdbc.DataSourceOriginInspector;
 import dev.freshet.spring.internal.jdbc.DatabaseViewDetector;
 import dev.freshet.spring.internal.jdbc.RoutingDataSourceAdapter;
+import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +45,11 @@ import org.springframework.core.env.Environment;
       "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
     })
 @ConditionalOnBooleanProperty(name = "freshet.enabled", matchIfMissing = true)
-@EnableConfigurationProperties({FreshetProperties.class, RoutingProperties.class})
+@EnableConfigurationProperties({
+  FreshetProperties.class,
+  RoutingProperties.class,
+  TracingProperties.class
+})
 @Import({
   MonitoringConfiguration.MetricsConfiguration.class,
   MonitoringConfiguration.HealthOfBoot3.class,
@@ -82,6 +87,8 @@ public final class FreshetAutoConfiguration {
       RoutingProperties routing,
       CacheAdvicePostProcessor postProcessor,
       ObjectProvider<Codec<Object>> own,
+      TracingProperties tracing,
+      ObjectProvider<ObservationRegistry> observations,
       ConfigurableListableBeanFactory beans,
       Environment environment) {
     if (isCachingOff(environment)) {
@@ -101,7 +108,10 @@ public final class FreshetAutoConfiguration {
             postProcessor.routes(),
             postProcessor.connectionSettings(),
             new DatabaseViewDetector(),
-            new ReturnTypes(allowList)),
+            new ReturnTypes(allowList),
+            tracing.enabled()
+                ? observations.getIfUnique(() -> ObservationRegistry.NOOP)
+                : ObservationRegistry.NOOP),
         names -> {
           List<Supplier<@Nullable String>> routers = new ArrayList<>();
           if (OptionalLibraries.SPRING_JDBC && routing.separateRoutes()) {

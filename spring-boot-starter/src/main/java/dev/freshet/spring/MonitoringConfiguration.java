@@ -9,6 +9,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
@@ -23,6 +24,10 @@ final class MonitoringConfiguration {
   private static final String DEGRADED = "DEGRADED";
 
   private MonitoringConfiguration() {}
+
+  private static List<String> problems(Freshet freshet, FreshetCacheManager caches) {
+    return Stream.concat(freshet.problems().stream(), caches.problems().stream()).toList();
+  }
 
   private static String status(List<String> problems) {
     return problems.isEmpty() ? "UP" : DEGRADED;
@@ -62,9 +67,9 @@ final class MonitoringConfiguration {
   static final class HealthOfBoot3 {
     @Bean
     org.springframework.boot.actuate.health.HealthIndicator freshetHealthIndicator(
-        Freshet freshet) {
+        Freshet freshet, FreshetCacheManager caches) {
       return () -> {
-        List<String> problems = freshet.problems();
+        List<String> problems = problems(freshet, caches);
         return org.springframework.boot.actuate.health.Health.status(status(problems))
             .withDetail("problems", problems)
             .build();
@@ -77,9 +82,9 @@ final class MonitoringConfiguration {
   static final class HealthOfBoot4 {
     @Bean
     org.springframework.boot.health.contributor.HealthIndicator freshetHealthIndicator(
-        Freshet freshet) {
+        Freshet freshet, FreshetCacheManager caches) {
       return () -> {
-        List<String> problems = freshet.problems();
+        List<String> problems = problems(freshet, caches);
         return org.springframework.boot.health.contributor.Health.status(status(problems))
             .withDetail("problems", problems)
             .build();

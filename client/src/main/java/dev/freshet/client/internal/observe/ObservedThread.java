@@ -1,6 +1,5 @@
 package dev.freshet.client.internal.observe;
 
-import dev.freshet.client.internal.TaskStack;
 import dev.freshet.client.internal.concurrent.LoadExecutor;
 import java.util.List;
 import java.util.Set;

@@ -19,6 +19,7 @@ import dev.freshet.spring.internal.call.FillPermit;
 import dev.freshet.spring.internal.call.SharedCacheServices;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
+import io.micrometer.observation.Observation;
 import java.io.IOException;
 import java.lang.reflect.Parameter;
 import java.sql.SQLException;
@@ -70,7 +71,23 @@ final class CacheLookup {
       refusals.count(FillRefusal.NESTED);
       return LookupOutcome.NEITHER;
     }
-    return call.lookUp(() -> readUnlessRefused(key, call));
+    if (context.traces().isNoop()) {
+      return call.lookUp(() -> readUnlessRefused(key, call));
+    }
+    Observation read =
+        Observation.createNotStarted("freshet.read", context.traces())
+            .lowCardinalityKeyValue("cache", settings.name())
+            .lowCardinalityKeyValue("result", "failure")
+            .start();
+    // No exception is recorded, because its message may quote the key.
+    try (Observation.Scope scope = read.openScope()) {
+      LookupOutcome outcome = call.lookUp(() -> readUnlessRefused(key, call));
+      read.lowCardinalityKeyValue(
+          "result", outcome.hit() != null ? "hit" : outcome.permit() != null ? "miss" : "bypass");
+      return outcome;
+    } finally {
+      read.stop();
+    }
   }
 
   private LookupOutcome readUnlessRefused(Supplier<List<Object>> key, CachedCall call) {
@@ -208,6 +225,8 @@ final class CacheLookup {
           stored.isEmpty()
               ? null
               : declared.toClass().cast(setup.get().codec().decode(stored.get(), declared));
+
+      refusals.noteUse();
       return new LookupOutcome(new SimpleValueWrapper(value), null);
     } catch (IOException | RuntimeException e) {
       // Only a method can replace the entry, and a direct reader may merely not know its type.

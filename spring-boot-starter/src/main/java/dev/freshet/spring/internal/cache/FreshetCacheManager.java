@@ -137,6 +137,14 @@ public final class FreshetCacheManager implements CacheManager, SmartInitializin
     return caches.keySet().stream().sorted().toList();
   }
 
+  /** Returns a sentence for each cache whose calls store nothing. */
+  public List<String> problems() {
+    return caches.values().stream()
+        .flatMap(cache -> cache.refusals().problem().stream())
+        .sorted()
+        .toList();
+  }
+
   /**
    * Shows the observer the refusals of each cache that has been opened, and of each that will be.
    */

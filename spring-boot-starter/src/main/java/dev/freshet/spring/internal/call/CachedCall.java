@@ -1,5 +1,6 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.client.internal.ForkedCallDetector;
 import dev.freshet.client.internal.NestedReadDetector;
 import dev.freshet.spring.internal.FillRefusal;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
@@ -84,12 +85,12 @@ public final class CachedCall implements AutoCloseable {
           .forEach(session -> afterMethod(session.bypassSecondLevelCache()));
       Optional.ofNullable(invocation)
           .map(MethodInvocation::getThis)
-          .ifPresent(bean -> afterMethod(forked.begin(bean)));
+          .ifPresent(bean -> afterMethod(forked.begin(ClassUtils.getUserClass(bean))));
       Class<?> owner =
           invocation == null || invocation.getThis() == null
               ? method.getClass()
               : ClassUtils.getUserClass(invocation.getThis());
-      permits.forEach(permit -> permit.observe(owner));
+      permits.forEach(permit -> afterMethod(permit.observe(owner)));
       Object value = method.run();
       if (freshCaches.sawRead()) {
         refuseFills(FillRefusal.OTHER_CACHE);

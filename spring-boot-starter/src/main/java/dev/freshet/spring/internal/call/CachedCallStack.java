@@ -1,5 +1,6 @@
 package dev.freshet.spring.internal.call;
 
+import dev.freshet.client.internal.ForkedCallDetector;
 import dev.freshet.spring.internal.FillRefusal;
 import java.util.List;
 import java.util.Optional;

@@ -9,6 +9,7 @@ import dev.freshet.spring.internal.FillRefusalCounter;
 import dev.freshet.spring.internal.codec.DamagedValueException;
 import dev.freshet.spring.internal.jdbc.CurrentTransaction;
 import dev.freshet.spring.internal.jdbc.OriginQueryRunner;
+import io.micrometer.observation.Observation;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -79,11 +80,24 @@ public final class FillPermit {
         .ifPresentOrElse(this::refuse, () -> store(value));
   }
 
-  /** Begins to observe the SQL of the method, which is about to run. */
-  void observe(Class<?> owner) {
-    if (!ended) {
-      permit.observe(owner);
+  /**
+   * Begins to observe the SQL of the method, which is about to run, and to trace it. Returns what
+   * to do when the method ends.
+   */
+  Runnable observe(Class<?> owner) {
+    if (ended) {
+      return () -> {};
     }
+    permit.observe(owner);
+    Observation load =
+        Observation.createNotStarted("freshet.load", context.traces())
+            .lowCardinalityKeyValue("cache", refusals.cache())
+            .start();
+    Observation.Scope scope = load.openScope();
+    return () -> {
+      scope.close();
+      load.stop();
+    };
   }
 
   private Optional<FillRefusal> refusalAfterMethod() {
@@ -158,6 +172,7 @@ public final class FillPermit {
       }
     }
     ended = true;
+    refusals.noteUse();
     permit.fill(encoded, Set.copyOf(origins), unvouched);
   }
 }

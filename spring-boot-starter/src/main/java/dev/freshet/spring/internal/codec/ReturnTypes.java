@@ -3,6 +3,7 @@ package dev.freshet.spring.internal.codec;
 import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ public final class ReturnTypes {
 
   private final Map<BeanMethod, ResolvableType> types = new ConcurrentHashMap<>();
   private final DeserializationAllowList allowList;
+  private final UnversionedEntityReporter entities = new UnversionedEntityReporter();
 
   private record BeanMethod(Class<?> bean, Method method) {}
 
@@ -43,7 +45,9 @@ public final class ReturnTypes {
         ResolvableType.forMethodReturnType(
             AopUtils.getMostSpecificMethod(called.method(), called.bean()), called.bean());
     ResolvableType stored = returned.toClass() == Optional.class ? returned.getGeneric() : returned;
-    ClassShapes.declaredBy(stored).forEach(allowList::add);
+    Set<Class<?>> declared = ClassShapes.declaredBy(stored);
+    declared.forEach(allowList::add);
+    entities.check(called.method(), declared);
     return stored.toClass().isPrimitive()
         ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(stored.toClass()))
         : stored;

@@ -1,4 +1,4 @@
-package dev.freshet.client.internal;
+package dev.freshet.client.internal.observe;
 
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,17 +1,16 @@
-package dev.freshet.spring.internal.call;
+package dev.freshet.client.internal;
 
-import dev.freshet.client.internal.TaskStack;
+import dev.freshet.client.internal.observe.TaskStack;
 import java.util.concurrent.ConcurrentHashMap;
-import org.springframework.util.ClassUtils;
 
 /**
  * Recognizes a cached call that a loading method has handed to another thread. Such a call must not
  * get a hit, because its result may become part of the stored value.
  *
- * <p>{@link CachedCall} has the current thread's {@link TaskStack} searched, and only while some
+ * <p>The Spring starter has the current thread's {@link TaskStack} searched, and only while some
  * method is loading.
  */
-final class ForkedCallDetector {
+public final class ForkedCallDetector {
 
   /** The number of running loads for each bean class. */
   private final ConcurrentHashMap<Class<?>, Integer> loading = new ConcurrentHashMap<>();
@@ -24,16 +23,16 @@ final class ForkedCallDetector {
   private final ThreadLocal<Boolean> runsNoTasks = new ThreadLocal<>();
 
   /**
-   * Records that a method of this bean is loading, and returns the action to run when the load
+   * Records that a method of this class is loading, and returns the action to run when the load
    * ends.
    */
-  Runnable begin(Object bean) {
-    Class<?> type = ClassUtils.getUserClass(bean);
+  public Runnable begin(Class<?> type) {
     loading.merge(type, 1, Integer::sum);
     return () -> loading.computeIfPresent(type, (same, count) -> count == 1 ? null : count - 1);
   }
 
-  boolean isCurrentThreadForked() {
+  /** Whether the current thread seems to work for a method that is loading. */
+  public boolean isCurrentThreadForked() {
     if (loading.isEmpty() || runsNoTasks.get() != null) {
       return false;
     }

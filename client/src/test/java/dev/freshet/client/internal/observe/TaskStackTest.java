@@ -1,4 +1,4 @@
-package dev.freshet.client.internal;
+package dev.freshet.client.internal.observe;
 
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
