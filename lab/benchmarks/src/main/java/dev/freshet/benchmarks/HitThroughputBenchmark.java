@@ -52,10 +52,14 @@ record HitThroughputBenchmark(
     this(title, threads, keys, valueBytes, inPairs, libraries, /* warmUpFactor= */ 1);
   }
 
-  /** Returns this benchmark with a longer warm-up, for a reader whose loads leave much code to compile. */
-HitThroughputBenchmark withLongWarmUp() {
-  return new HitThroughputBenchmark(title, threads, keys, valueBytes, inPairs, libraries, /* warmUpFactor= */ 3);
-}
+  /**
+   * Returns this benchmark with a longer warm-up, for a reader whose loads leave much code to
+   * compile.
+   */
+  HitThroughputBenchmark withLongWarmUp() {
+    return new HitThroughputBenchmark(
+        title, threads, keys, valueBytes, inPairs, libraries, /* warmUpFactor= */ 3);
+  }
 
   /** Prints the results, and returns them by each library's label. */
   ScoreTable run(BenchmarkEnvironment environment, int rounds) throws RunnerException {
@@ -101,7 +105,9 @@ HitThroughputBenchmark withLongWarmUp() {
             .forks(1)
             .jvmArgs("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .warmupIterations(
-                (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS) * warmUpFactor * together.size())
+                (inPairs ? WARM_UP_ITERATIONS_IN_PAIRS : WARM_UP_ITERATIONS)
+                    * warmUpFactor
+                    * together.size())
             .warmupTime(TimeValue.milliseconds(TURN_MILLIS))
             .measurementIterations(MEASURED_ITERATIONS * together.size())
             .measurementTime(TimeValue.milliseconds(TURN_MILLIS))
