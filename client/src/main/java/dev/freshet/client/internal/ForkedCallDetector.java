@@ -33,7 +33,9 @@ public final class ForkedCallDetector {
 
   /** Whether the current thread seems to work for a method that is loading. */
   public boolean isCurrentThreadForked() {
-    if (loading.isEmpty() || runsNoTasks.get() != null) {
+    // The map's own count may be wrong while other threads change it, but an iterator misses no
+    // key.
+    if (runsNoTasks.get() != null || !loading.keySet().iterator().hasNext()) {
       return false;
     }
     TaskStack stack = new TaskStack();
