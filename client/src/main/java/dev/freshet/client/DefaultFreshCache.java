@@ -221,7 +221,7 @@ final class DefaultFreshCache<K, V> implements FreshCache<K, V>, CacheInternals<
   }
 
   private long sessionFloor() {
-    return cache.freshness().sessionFloor(ThreadSession.lastWriteOfThread());
+    return ThreadSession.floorFor(cache.freshness());
   }
 
   private Read<V> read(K key, FreshnessRequirement requirement) {

@@ -122,15 +122,6 @@ public final class FreshnessPolicy {
   }
 
   /**
-   * Returns the earliest as-of that a session may be served.
-   *
-   * @param lastWrite the time of the session's last write; 0 if it has made none
-   */
-  public long sessionFloor(long lastWrite) {
-    return lastWrite == 0 ? Long.MIN_VALUE : asOfIncluding(lastWrite);
-  }
-
-  /**
    * Returns the requirement of a read that starts now and must also reflect a given commit. The
    * commit's time may come from any machine's clock.
    */

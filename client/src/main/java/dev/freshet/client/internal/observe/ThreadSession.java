@@ -1,5 +1,6 @@
 package dev.freshet.client.internal.observe;
 
+import dev.freshet.client.internal.freshness.FreshnessPolicy;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,6 @@ public final class ThreadSession {
   private final @Nullable ThreadSession outer = current.get();
   private Runnable afterWrite = () -> {};
   private long lastWrite;
-  private boolean closed;
 
   private ThreadSession(long lastWrite) {
     this.lastWrite = lastWrite;
@@ -33,8 +33,15 @@ public final class ThreadSession {
     return session;
   }
 
-  /** Returns the last write of the current thread's session, in milliseconds since the epoch. */
-  public static long lastWriteOfThread() {
+  /**
+   * Returns the earliest as-of that a cache may serve to the current thread, whatever its bound.
+   */
+  public static long floorFor(FreshnessPolicy freshness) {
+    long lastWrite = lastWriteOfThread();
+    return lastWrite == NO_WRITE ? Long.MIN_VALUE : freshness.asOfIncluding(lastWrite);
+  }
+
+  private static long lastWriteOfThread() {
     ThreadSession session = ofThread();
     return session == null ? NO_WRITE : session.lastWrite;
   }
@@ -68,11 +75,12 @@ public final class ThreadSession {
    * report a commit.
    */
   public void close() {
-    for (ThreadSession open = current.get(); !closed && open != null; open = open.outer) {
+    for (ThreadSession open = current.get(); open != null; open = open.outer) {
       if (open.equals(this)) {
-        closed = true;
+
         afterWrite = () -> {};
         current.set(outer);
+        return;
       }
     }
   }

@@ -82,7 +82,7 @@ public final class CallerLoadingReader<K> implements CallerLoadingCache<K> {
             same ->
                 cache.newReaderOrigin(
                     connectionSettings.isEmpty() ? Presumption.POOLED : Presumption.SWITCHABLE));
-    long floor = cache.freshness().sessionFloor(ThreadSession.lastWriteOfThread());
+    long floor = ThreadSession.floorFor(cache.freshness());
     NearCache near = cache.servingNear();
     CachedValue value =
         near == null

@@ -1,9 +1,10 @@
 package dev.freshet.spring.internal.cache;
 
+import static dev.freshet.spring.internal.codec.ClassShapes.isFromJdk;
+
 import dev.freshet.core.settings.CacheSettings;
 import dev.freshet.core.settings.TableDependency;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
+import dev.freshet.spring.internal.codec.ClassShapes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -109,19 +110,8 @@ final class MethodArgumentInspector {
       }
       return object instanceof Optional<?> optional ? optional.stream() : Stream.empty();
     }
-    List<Field> fields = new ArrayList<>();
-    ReflectionUtils.doWithFields(
-        object.getClass(),
-        fields::add,
-        field ->
-            !Modifier.isStatic(field.getModifiers())
-                && !field.isSynthetic()
-                && !isFromJdk(field.getDeclaringClass())
-                && field.trySetAccessible());
-    return fields.stream().map(field -> ReflectionUtils.getField(field, object));
-  }
-
-  private static boolean isFromJdk(Class<?> type) {
-    return type.getClassLoader() == null || type.getName().startsWith("java.");
+    return ClassShapes.fieldsOf(object.getClass()).stream()
+        .filter(field -> !field.isSynthetic() && field.trySetAccessible())
+        .map(field -> ReflectionUtils.getField(field, object));
   }
 }

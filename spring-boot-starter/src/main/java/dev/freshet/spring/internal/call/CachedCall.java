@@ -83,13 +83,11 @@ public final class CachedCall implements AutoCloseable {
     try (NestedReadDetector freshCaches = NestedReadDetector.open()) {
       CurrentTransaction.sessions()
           .forEach(session -> afterMethod(session.bypassSecondLevelCache()));
-      Optional.ofNullable(invocation)
-          .map(MethodInvocation::getThis)
-          .ifPresent(bean -> afterMethod(forked.begin(ClassUtils.getUserClass(bean))));
-      Class<?> owner =
-          invocation == null || invocation.getThis() == null
-              ? method.getClass()
-              : ClassUtils.getUserClass(invocation.getThis());
+      Object bean = invocation == null ? null : invocation.getThis();
+      Class<?> owner = bean == null ? method.getClass() : ClassUtils.getUserClass(bean);
+      if (bean != null) {
+        afterMethod(forked.begin(owner));
+      }
       permits.forEach(permit -> afterMethod(permit.observe(owner)));
       Object value = method.run();
       if (freshCaches.sawRead()) {

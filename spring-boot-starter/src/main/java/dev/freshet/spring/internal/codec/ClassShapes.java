@@ -17,10 +17,10 @@ import org.springframework.util.ReflectionUtils;
  * Describes the classes that values are made of, so that a class which has changed is not filled
  * from old bytes.
  */
-final class ClassShapes {
+public final class ClassShapes {
   private ClassShapes() {}
 
-  static boolean isFromJdk(Class<?> type) {
+  public static boolean isFromJdk(Class<?> type) {
     return type.getClassLoader() == null || type.getName().startsWith("java.");
   }
 
@@ -28,7 +28,7 @@ final class ClassShapes {
    * Returns the instance fields of a class and its superclasses, without those that the JDK
    * declares.
    */
-  static List<Field> fieldsOf(Class<?> type) {
+  public static List<Field> fieldsOf(Class<?> type) {
     List<Field> fields = new ArrayList<>();
     ReflectionUtils.doWithFields(
         type,
