@@ -70,6 +70,8 @@ class SessionsIT {
               () ->
                   pages.getFresh(1, written).isPresent()
                       && pages.read(1).asOf().isAfter(written.plusMillis(300)));
+      // Only a hit shows that the stored row passes for as new as the statement.
+      await().until(() -> pages.read(1).source() == Source.REDIS);
       switch (how) {
         case "commit" -> connection.commit();
         case "statement" -> run(connection, 1, "commit");

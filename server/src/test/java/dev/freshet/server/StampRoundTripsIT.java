@@ -82,6 +82,22 @@ class StampRoundTripsIT {
     assertThat(pages.get(1)).contains("");
   }
 
+  @Test
+  void stampsThatStillHoldDoNotVouchForAnEntryWithOtherStamps() throws IOException {
+    cachePageOf(1);
+    ObservedReads.change(deployment, "insert into item values (2)");
+    FreshCache<Integer, String> ofOtherRow =
+        ObservedReads.open(deployment, "page", "select id from item where id = 2");
+    ofOtherRow.invalidate(1);
+    await().until(() -> ofOtherRow.read(1).source() == Source.REDIS);
+    assertThat(ofOtherRow.get(1)).contains("2");
+
+    // The stamp of row 1, which this process remembers for the key, is untouched.
+    ObservedReads.change(deployment, "delete from item where id = 2");
+
+    assertThat(pages.get(1)).contains("");
+  }
+
   private void storeElsewhere(int key) {
     await().until(() -> pagesElsewhere.read(key).source() == Source.REDIS);
   }
