@@ -158,12 +158,16 @@ final class DatabaseFaults {
           Waits.sleep(ItemTable.BOUND);
           primary.execute("flush binary logs");
           environment.database.awaitReplicated();
-          primary.execute(
-              "purge binary logs to '"
-                  + Iterables.getLast(primary.column("show binary logs"))
-                  + "'");
+          Waits.until("the binlog is purged", () -> tryPurgeBinlog(primary));
         });
     return Fault.NO_REPAIR;
+  }
+
+  /** MariaDB silently keeps a file for as long as its crash recovery would need it. */
+  private static boolean tryPurgeBinlog(Database primary) {
+    primary.execute(
+        "purge binary logs to '" + Iterables.getLast(primary.column("show binary logs")) + "'");
+    return primary.column("show binary logs").size() == 1;
   }
 
   private static boolean tryDropSlot(Database database) {

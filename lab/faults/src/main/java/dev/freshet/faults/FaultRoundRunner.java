@@ -1,6 +1,7 @@
 package dev.freshet.faults;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -30,10 +31,11 @@ final class FaultRoundRunner {
   }
 
   FaultRound runRound(List<Fault> faults) {
-
     long start = System.nanoTime();
     List<ScheduledFault> scheduledFaults =
         faults.stream()
+            // An application is repaired last, because it needs the gateway in order to start.
+            .sorted(Comparator.comparing(fault -> fault.parts().contains(Fault.Part.APPLICATION)))
             .map(
                 fault ->
                     new ScheduledFault(

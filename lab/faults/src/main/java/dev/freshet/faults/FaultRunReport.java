@@ -145,7 +145,7 @@ final class FaultRunReport {
 
     promises.forEach(checker -> checker.check(event));
     cacheAside.check(event);
-    impactAt(event.start()).ifPresent(impact -> impact.accept(event, commitLog));
+    impactAt(event.end()).ifPresent(impact -> impact.accept(event, commitLog));
     Source source = event.source();
     if (event.kind() == HistoryEvent.Kind.READ && source != null) {
       reads.add(source);
