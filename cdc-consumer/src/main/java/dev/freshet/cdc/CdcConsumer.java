@@ -10,6 +10,7 @@ import dev.freshet.topics.CheckpointReader;
 import dev.freshet.topics.DeploymentTopics;
 import dev.freshet.topics.LagLimit;
 import dev.freshet.topics.PipelineRole;
+import java.io.Closeable;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -118,7 +119,8 @@ public final class CdcConsumer extends PipelineRole {
       try (LogReader reader = capture.read(skipsBacklog, processor::isFlooding, processor::handle);
           FencedProducer closedEarly = producer;
           LogEventProcessor closedFirst = processor) {
-        try {
+        // The log connection goes before all else, because the database may be waiting for that.
+        try (Closeable dropped = capture::dropLogConnection) {
           commitBeats(election, capture, beats, reader, processor);
         } catch (Exception e) {
           // Leave the election first, so that a standby need not wait while unresponsive

@@ -68,6 +68,12 @@ public interface CaptureSession extends AutoCloseable {
     return false;
   }
 
+  /**
+   * Closes the log connection's socket, without waiting for its reader. This matters only for a
+   * database that does not shut down until that connection has ended.
+   */
+  default void dropLogConnection() {}
+
   @Override
   void close() throws SQLException;
 }

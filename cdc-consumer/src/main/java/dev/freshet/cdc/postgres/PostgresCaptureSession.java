@@ -175,6 +175,17 @@ final class PostgresCaptureSession implements CaptureSession {
     SynchronousStandbyNames.requireSafe(beat.getKey());
   }
 
+  /**
+   * A server that is shutting down waits for its whole log to be confirmed, which Freshet never
+   * does. It asks again and again, so the driver never returns to Debezium, which cannot stop.
+   */
+  @Override
+  public void dropLogConnection() {
+    if (filter != null) {
+      filter.disconnect();
+    }
+  }
+
   @Override
   public void close() throws SQLException {
     try (sql;

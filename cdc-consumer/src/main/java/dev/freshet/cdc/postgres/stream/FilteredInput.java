@@ -68,6 +68,7 @@ final class FilteredInput extends InputStream {
                 0,
                 START_REPLICATION.length)) {
           isFiltering = true;
+          filter.attachTo(socket);
         }
         out.write(bytes, offset, length);
       }

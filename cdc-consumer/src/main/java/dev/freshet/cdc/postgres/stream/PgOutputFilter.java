@@ -7,6 +7,7 @@ import com.google.common.primitives.Ints;
 import dev.freshet.cdc.database.SkippedChangeLog;
 import dev.freshet.core.redis.RandomTokens;
 import dev.freshet.core.settings.TableName;
+import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -76,6 +77,7 @@ public final class PgOutputFilter implements AutoCloseable {
   private long droppedRows;
   private volatile @Nullable TableName lastTable;
   private volatile long lastPosition;
+  private volatile @Nullable Closeable logSocket;
 
   private PgOutputFilter(Predicate<TableName> isFlooding) {
     this.isFlooding = isFlooding;
@@ -125,9 +127,22 @@ public final class PgOutputFilter implements AutoCloseable {
     return table == null ? "" : table + " at " + position(lastPosition);
   }
 
+  /** Closes the socket whose log is filtered, if there is one. Any thread may call this. */
+  public void disconnect() {
+    try (Closeable ifAny = logSocket) {
+      logSocket = null;
+    } catch (IOException e) {
+      log.debug("The log connection was already broken", e);
+    }
+  }
+
   @Override
   public void close() {
     OPEN_FILTERS.remove(token);
+  }
+
+  void attachTo(Closeable socket) {
+    logSocket = socket;
   }
 
   /**
